@@ -1,0 +1,60 @@
+// Package action holds the words that every other package shares: what an
+// agent wants to do, the verdict on it, and the places that verdicts are about.
+package action
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Tool is a kind of action, spelled as in a rule.
+type Tool string
+
+// The tools that the gate judges.
+const (
+	Bash     Tool = "Bash"
+	Read     Tool = "Read"
+	Edit     Tool = "Edit"
+	WebFetch Tool = "WebFetch"
+)
+
+// An Action is one thing that an agent wants to do.
+type Action struct {
+	Tool Tool
+	// Input is the shell line, the file's path or the URL.
+	Input string
+	// Dir is the absolute folder where relative paths start.
+	Dir string
+	// Args are a line's $0, $1 and so on.
+	Args []string
+	// ShellOptions are the options that bash will be started with, such as "-e".
+	ShellOptions []string
+}
+
+// A Mode decides what neither rules, fixed policy nor the sandbox settle.
+type Mode string
+
+// The six modes.
+const (
+	Default           Mode = "default"
+	Plan              Mode = "plan"
+	AcceptEdits       Mode = "acceptEdits"
+	Auto              Mode = "auto"
+	DontAsk           Mode = "dontAsk"
+	BypassPermissions Mode = "bypassPermissions"
+)
+
+// ParseMode returns the mode called name, in any case. "manual" is Claude
+// Code's other name for the default mode.
+func ParseMode(name string) (Mode, error) {
+	name = strings.TrimSpace(name)
+	if strings.EqualFold(name, "manual") {
+		return Default, nil
+	}
+	for _, mode := range []Mode{Default, Plan, AcceptEdits, Auto, DontAsk, BypassPermissions} {
+		if strings.EqualFold(name, string(mode)) {
+			return mode, nil
+		}
+	}
+	return "", fmt.Errorf("unknown mode %q: use default, plan, acceptEdits, auto, dontAsk or bypassPermissions", name)
+}

@@ -1,0 +1,43 @@
+package action
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A Glob is an absolute path pattern in doublestar's syntax. As in gitignore,
+// one that matches a folder covers everything in it.
+type Glob string
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+
+// Literal returns the Glob that covers exactly path and what is under it.
+func Literal(path string) Glob { return Glob(globEscaper.Replace(path)) }
+
+// Covers reports whether g matches path or a folder above it.
+func (g Glob) Covers(path string) bool {
+	return doublestar.MatchUnvalidated(string(g), path) ||
+		doublestar.MatchUnvalidated(strings.TrimSuffix(string(g), "/")+"/**", path)
+}
+
+// Split returns the longest leading path that has no wildcard, unescaped, and
+// the pattern that follows it. The pattern is empty if g names a single path.
+func (g Glob) Split() (base, pattern string) {
+	base, pattern = doublestar.SplitPattern(strings.TrimSuffix(string(g), "/**") + "/*")
+	return filepath.Clean(base), strings.TrimSuffix(strings.TrimSuffix(pattern, "*"), "/")
+}
+
+// Globs is a list of patterns that covers what any of them covers.
+type Globs []Glob
+
+// Covers reports whether any pattern covers path.
+func (gs Globs) Covers(path string) bool {
+	for _, g := range gs {
+		if g.Covers(path) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,70 @@
+package action
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// Needs is the set of things that a line requires beyond the plain sandbox.
+// In JSON it is a list of names.
+type Needs uint8
+
+// The needs that a line can have.
+const (
+	// Network is the host's network, with credentials still hidden.
+	Network Needs = 1 << iota
+	// Repo is a writable .git, apart from its hooks and config.
+	Repo
+	// Host is no confinement at all.
+	Host
+)
+
+var needNames = [...]string{"network", "repo", "host"}
+
+// ParseNeeds reads names separated by commas or spaces, as in LOOPSH_NEEDS.
+func ParseNeeds(list string) (Needs, error) {
+	var needs Needs
+	for name := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
+		var named Needs
+		for i, known := range needNames {
+			if strings.EqualFold(name, known) {
+				named = 1 << i
+			}
+		}
+		if named == 0 {
+			return 0, fmt.Errorf("unknown need %q: use network, repo or host", name)
+		}
+		needs |= named
+	}
+	return needs, nil
+}
+
+// Has reports whether n holds any of other.
+func (n Needs) Has(other Needs) bool { return n&other != 0 }
+
+// Names lists the needs in a fixed order. It is never nil.
+func (n Needs) Names() []string {
+	names := []string{}
+	for i, name := range needNames {
+		if n.Has(1 << i) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (n Needs) String() string { return strings.Join(n.Names(), ",") }
+
+// MarshalJSON writes the list of names.
+func (n Needs) MarshalJSON() ([]byte, error) { return json.Marshal(n.Names()) }
+
+// UnmarshalJSON reads a list of names.
+func (n *Needs) UnmarshalJSON(data []byte) (err error) {
+	var names []string
+	if err := json.Unmarshal(data, &names); err != nil {
+		return err
+	}
+	*n, err = ParseNeeds(strings.Join(names, ","))
+	return err
+}

@@ -1,0 +1,122 @@
+package action
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Places says where things are. Every path in it, and every path given to its
+// methods, is absolute and clean, with symlinks resolved.
+type Places struct {
+	Home string
+	// Root is the workspace's top folder, where project settings and rules start.
+	Root string
+	// Additional are the folders that additionalDirectories adds to the workspace.
+	Additional []string
+	// AllowWrite are further paths that confined commands may write.
+	AllowWrite []string
+	// State holds the log, sessions and trust.
+	State string
+	// Own are loopsh's binaries, shims and settings files, wherever they are.
+	Own []string
+}
+
+// Within reports whether path is dir or lies under it.
+func Within(dir, path string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
+}
+
+func withinAny(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
+}
+
+// Workspace returns Root and the additional folders.
+func (p Places) Workspace() []string { return append([]string{p.Root}, p.Additional...) }
+
+// InWorkspace reports whether path is in Root or an additional folder.
+func (p Places) InWorkspace(path string) bool {
+	return Within(p.Root, path) || withinAny(p.Additional, path)
+}
+
+// WritableFolders returns what confined commands may write: the workspace and
+// AllowWrite, less home and its parents.
+func (p Places) WritableFolders() []string {
+	return slices.DeleteFunc(append(p.Workspace(), p.AllowWrite...), func(dir string) bool {
+		return Within(dir, p.Home)
+	})
+}
+
+// Writable reports whether path is in one of the WritableFolders.
+func (p Places) Writable(path string) bool { return withinAny(p.WritableFolders(), path) }
+
+// Scratch reports whether path is in /tmp, of which the sandbox has its own.
+// A home, workspace or state folder that happens to lie there is not scratch.
+func (p Places) Scratch(path string) bool {
+	return (Within("/tmp", path) || Within("/private/tmp", path)) &&
+		!Within(p.State, path) && !p.Writable(path) && (p.Home == "/" || !Within(p.Home, path))
+}
+
+// LookPath finds a program that loopsh itself runs. It passes over every folder
+// that a confined command can write, and falls back on the system's folders.
+func (p Places) LookPath(name string) (string, error) {
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin", "/usr/local/bin") {
+		path := filepath.Join(dir, name)
+		if !filepath.IsAbs(dir) || !Executable(path) {
+			continue
+		}
+		real := Resolve(path)
+		if !p.Writable(Resolve(dir)) && !p.Writable(real) && !withinAny(p.Own, real) {
+			return real, nil
+		}
+	}
+	return "", fmt.Errorf("%s is not installed outside the workspace", name)
+}
+
+// Executable reports whether path is a file that can be run.
+func Executable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
+// Display shortens path for a person: relative to the workspace, or to home.
+func (p Places) Display(path string) string {
+	switch {
+	case path != p.Root && p.Root != "/" && Within(p.Root, path):
+		return path[len(p.Root)+1:]
+	case p.Home != "/" && Within(p.Home, path):
+		return "~" + path[len(p.Home):]
+	}
+	return path
+}
+
+// Resolve follows the symlinks in an absolute path as the kernel would, so
+// "link/.." is the folder above the link's target. Unlike filepath.EvalSymlinks
+// it also follows a dangling link and keeps the parts that do not exist, since
+// a write would create them.
+func Resolve(path string) string {
+	const maxLinks = 40 // the kernel's own limit
+	done, links := "/", 0
+	for rest := path; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		if name == "" || name == "." {
+			continue
+		}
+		next := filepath.Join(done, name)
+		target, err := os.Readlink(next)
+		if err != nil || links == maxLinks {
+			done = next
+			continue
+		}
+		links++
+		if filepath.IsAbs(target) {
+			done = "/"
+		}
+		rest = target + "/" + rest
+	}
+	return done
+}

@@ -1,0 +1,67 @@
+package action
+
+// A Decision is the gate's answer.
+type Decision string
+
+// The three decisions.
+const (
+	Allow Decision = "allow"
+	Ask   Decision = "ask"
+	Deny  Decision = "deny"
+)
+
+// A Stage names what settled a verdict.
+type Stage string
+
+// The stages. ByPerson appears only in the log, once an ask has been answered.
+const (
+	ByInput   Stage = "input"
+	ByRule    Stage = "rule"
+	ByPolicy  Stage = "policy"
+	BySandbox Stage = "sandbox"
+	ByMode    Stage = "mode"
+	ByPerson  Stage = "person"
+)
+
+// A Verdict is a decision with its grounds.
+type Verdict struct {
+	Decision Decision `json:"decision"`
+	Stage    Stage    `json:"stage"`
+	Reason   string   `json:"reason"`
+	// Rule is the rule that decided, if one did, and Source is where it stands.
+	Rule   string `json:"rule"`
+	Source string `json:"source"`
+	// Needs holds Host alone when the line needs it, since Host includes the rest.
+	Needs Needs `json:"needs"`
+	// Sandboxed reports whether the line is confined if it runs.
+	Sandboxed bool `json:"sandboxed"`
+	// Remember holds the rules that "always" would save. It is empty when no
+	// rule could let the action through, and then only "once" may be offered.
+	Remember []string `json:"remember"`
+
+	// Hint is a way forward for an agent that was refused.
+	Hint string `json:"-"`
+	// RememberEach holds the rules that would serve in place of Remember if
+	// the person switched matchEachCommand on.
+	RememberEach []string `json:"-"`
+	// Reach fits the sandbox to this line.
+	Reach Reach `json:"-"`
+}
+
+// Reach is what the gate saw in a line that the sandbox has to know. All
+// paths are absolute, with symlinks resolved.
+type Reach struct {
+	// Reads and Writes are the files and folders that the line names. They need
+	// not exist, and a path whose use is unclear counts as read.
+	Reads, Writes []string
+	// Screened are folders whose sensitive files must be hidden, because the
+	// line searches them or runs a package's install scripts there.
+	Screened []string
+	// Revealed are sensitive paths that stay readable all the same: those the
+	// line names, and the configuration of a package manager that it runs.
+	Revealed []string
+	// Repos are the folders in which git runs with the Repo need.
+	Repos []string
+	// ReadOnly is set when the line must not change the workspace at all.
+	ReadOnly bool
+}
