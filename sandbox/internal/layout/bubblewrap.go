@@ -1,0 +1,62 @@
+package layout
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Bubblewrap returns the options that build l. Each line gets a user namespace
+// of its own, or it could reach a sibling's mounts through /proc. All options
+// are in bubblewrap 0.6.
+func (l Layout) Bubblewrap() []string {
+	args := []string{"--unshare-user", "--cap-drop", "ALL", "--chdir", "/", "--ro-bind", "/", "/"}
+	// A mount point cannot be renamed even when later mounts lie over it. Were
+	// the pins on top, a file could not be renamed across one.
+	for _, dir := range l.pins() {
+		args = append(args, "--ro-bind", dir, dir)
+	}
+	args = append(args, "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", l.Tmp, "/tmp")
+	if l.Cache != "" {
+		args = append(args, "--bind", l.Cache, CacheMount)
+	}
+	for _, dir := range l.Scaffold() {
+		args = append(args, "--bind", filepath.Join(l.Tmp, strings.TrimPrefix(dir, "/tmp")), dir)
+	}
+	for _, link := range l.Links {
+		args = append(args, "--symlink", link.Target, link.Path)
+	}
+	for _, path := range sorted(slices.Concat(l.Shown, l.Writable, l.ReadOnly)) {
+		if l.opens(path) {
+			args = append(args, "--bind", path, path)
+		} else {
+			args = append(args, "--ro-bind", path, path)
+		}
+	}
+	for _, standIn := range l.StandIns {
+		args = append(args, "--ro-bind", standIn.Target, standIn.Path)
+	}
+	for _, mask := range l.Masks {
+		args = append(args, mask.bubblewrap()...)
+	}
+	return args
+}
+
+// opens reports whether path is listed as writable and not as read-only too.
+func (l Layout) opens(path string) bool {
+	return slices.Contains(l.Writable, path) && !slices.Contains(l.ReadOnly, path)
+}
+
+func (m Mask) bubblewrap() []string {
+	switch m.Look {
+	case LockedFolder:
+		return []string{"--perms", "000", "--tmpfs", m.Path, "--remount-ro", m.Path}
+	case BlankFolder:
+		return []string{"--tmpfs", m.Path, "--remount-ro", m.Path}
+	case BlankDevice:
+		return []string{"--dev-bind", "/dev/null", m.Path}
+	default:
+		// This mount forbids devices, so opening the file fails.
+		return []string{"--ro-bind", "/dev/null", m.Path}
+	}
+}

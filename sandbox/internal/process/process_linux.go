@@ -1,0 +1,53 @@
+package process
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+)
+
+// Places in /proc/PID/stat, counted from the field after the program's name.
+const (
+	stateField  = 0
+	parentField = 1
+	startField  = 19
+)
+
+func stat(pid int) []string {
+	text, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if fields := strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:])); len(fields) > startField {
+		return fields
+	}
+	return nil
+}
+
+func started(pid int) string {
+	if fields := stat(pid); fields != nil && fields[stateField] != "Z" {
+		return fields[startField]
+	}
+	return ""
+}
+
+// List returns the processes in a mount of the proc file system.
+func List(proc string) []int {
+	entries, _ := os.ReadDir(proc)
+	var pids []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// Children returns the processes whose parent is pid.
+func Children(pid int) []int {
+	var found []int
+	for _, other := range List("/proc") {
+		if fields := stat(other); fields != nil && fields[parentField] == strconv.Itoa(pid) {
+			found = append(found, other)
+		}
+	}
+	return found
+}

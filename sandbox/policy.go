@@ -1,0 +1,35 @@
+package sandbox
+
+import "loopsh/gate/action"
+
+// A Policy is what one line may do.
+type Policy struct {
+	// Needs widens the sandbox. With Host the line runs unconfined, but still
+	// finds the files of the session's /tmp that it names.
+	Needs action.Needs
+	Reach action.Reach
+	// Hidden is what Read denies and denyRead name.
+	Hidden action.Globs
+	// ReadOnly is what Edit denies and denyWrite name.
+	ReadOnly action.Globs
+	// Ordinary are sensitive or credential paths that need not be hidden. Hidden
+	// wins over it, and loopsh's state is always hidden.
+	Ordinary action.Globs
+	// Network gives every line the host's network.
+	Network bool
+	// Domains can be reached through a proxy by a line that has no network.
+	Domains action.Domains
+	// LocalPorts are the ports of the host's loopback that a line can reach.
+	LocalPorts []uint16
+	// KeepEnv names secret-looking variables that the line still gets. A name may hold a *.
+	KeepEnv []string
+}
+
+// A Command is a call of bash. Its stdin, stdout and stderr are this process's own.
+type Command struct {
+	// Path is bash's absolute path.
+	Path string
+	// Args is the whole argument list, from argv[0] on, and Env the whole environment.
+	Args, Env []string
+	Dir       string
+}

@@ -1,0 +1,39 @@
+package sandbox
+
+import (
+	"os"
+	"strconv"
+	"syscall"
+)
+
+// A Result is how a line ended. Its texts may hold anything that the line chose
+// to put in a file name, so escape them before printing.
+type Result struct {
+	// Code is the exit status as bash reports it: 128+n for signal n.
+	Code int
+	// Signal is set when bash itself died of one.
+	Signal syscall.Signal
+	// Notes say what the sandbox did to the workspace, such as setting a file aside.
+	Notes []string
+	// Hint says what the sandbox blocked and how to ask for it. It is empty if
+	// the sandbox did not cause a failure.
+	Hint string
+}
+
+func resultOf(status syscall.WaitStatus) Result {
+	if status.Signaled() {
+		return Result{Code: 128 + int(status.Signal()), Signal: status.Signal()}
+	}
+	return Result{Code: status.ExitStatus()}
+}
+
+// Exit ends this process the way bash ended, by the same signal if it died of one.
+func (r Result) Exit() {
+	if r.Signal != 0 {
+		// Go answers many signals with a stack trace, and cannot be told not to. After exec they are plain again.
+		_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{})
+		script := "kill -" + strconv.Itoa(int(r.Signal)) + " $$; exit " + strconv.Itoa(r.Code)
+		_ = syscall.Exec("/bin/sh", []string{"sh", "-c", script}, nil)
+	}
+	os.Exit(r.Code)
+}
