@@ -1,131 +1,107 @@
-// Package sandbox runs a line under the operating system's sandbox.
+// Package sandbox runs a line under the operating system's sandbox: bubblewrap
+// on Linux, Seatbelt on macOS.
+//
+//	func main() {
+//		sandbox.Init()
+//		box, err := sandbox.Open(sandbox.Session{Dir: dir, Owner: os.Getppid(), Places: places})
+//		…
+//		result, err := box.Run(sandbox.Policy{}, sandbox.Command{
+//			Path: "/bin/bash", Args: []string{"bash", "-c", "make test"}, Env: os.Environ(), Dir: places.Root,
+//		})
+//		…
+//		result.Exit()
+//	}
+//
+// A confined line writes only to the workspace, the session's /tmp and caches of
+// the workspace's own. It has no network, and sees no credential store, secret
+// variable or socket of the host.
+//
+// It can still read every other file that the user can, change any unprotected
+// file in the workspace, signal the session's other jobs, listen on a loopback
+// port that the host can reach, and use up memory, disk and processor time. A
+// protected file that it creates exists until the line ends. docs/sandbox.md has
+// the full account.
+//
+// The package prints nothing, and never falls back on running a line unconfined.
 package sandbox
 
 import (
 	"errors"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
-	"syscall"
 
 	"loopsh/gate/action"
-	"loopsh/sandbox/internal/layout"
-	"loopsh/sandbox/internal/role"
-	"loopsh/sandbox/internal/supervise"
-	"loopsh/sandbox/internal/wire"
+	"loopsh/sandbox/internal/keeper"
+	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/process"
 )
 
-// Init plays the sandbox's helper role and exits, if this process was started for one.
-func Init() {
-	r, socket := role.Asked()
-	if r == "" {
-		return
-	}
-	if socket == nil || r != role.Supervise || supervise.Serve(socket) != nil {
-		os.Exit(role.Refused)
-	}
-	os.Exit(0)
+// A Session is one run of an agent. Its lines share /tmp, loopback and background jobs.
+type Session struct {
+	// Dir is a private folder under Places.State for this session alone. It is
+	// removed, whole, when the session ends.
+	Dir string
+	// Owner is the agent's process. The session ends, and its jobs are killed,
+	// once every Owner with which it was opened has exited.
+	Owner int
+	// Places may differ from one call to the next, apart from State.
+	Places action.Places
 }
 
-// Unavailable says why the sandbox does not work here.
+// Unavailable says why the sandbox does not work here, and what to do about it.
+// From Run it means that no part of the line ran.
 type Unavailable struct{ Cause, Fix string }
 
 func (u *Unavailable) Error() string { return u.Cause + "; " + u.Fix }
 
-// A Session is one run of an agent.
-type Session struct {
-	Dir    string
-	Owner  int
-	Places action.Places
-}
-
-// A Sandbox runs a session's lines.
-type Sandbox struct{ session Session }
-
-// Probe reports whether the sandbox works here.
-func Probe(places action.Places) error {
-	_, err := launch(places, layout.Layout{Tmp: "/tmp"}, supervise.Spec{Confined: true})
+// public gives an error of the inner packages the type that callers know.
+func public(err error) error {
+	if trouble, ok := errors.AsType[*launch.Trouble](err); ok {
+		return (*Unavailable)(trouble)
+	}
 	return err
 }
 
-// Open returns the session's sandbox.
+// lookPath finds the sandbox's programs. Tests take some away.
+var lookPath = action.Places.LookPath
+
+func findTools(places action.Places) (launch.Tools, error) {
+	return launch.Find(func(name string) (string, error) { return lookPath(places, name) })
+}
+
+// Probe finds out whether the sandbox works here by running it. It leaves no
+// file or process behind. An error is an *Unavailable.
+func Probe(places action.Places) error {
+	tools, err := findTools(places)
+	if err == nil {
+		err = launch.Prove(tools, 0)
+	}
+	return public(err)
+}
+
+// A Sandbox runs the lines of a session.
+type Sandbox struct {
+	session  keeper.Session
+	degraded *Unavailable
+}
+
+// Open joins a session, or starts it, and proves that its sandbox works. Only
+// the first call of a session is costly. An error is an *Unavailable.
 func Open(s Session) (*Sandbox, error) {
-	if err := Probe(s.Places); err != nil {
-		return nil, err
+	tools, err := findTools(s.Places)
+	if err != nil {
+		return nil, public(err)
 	}
-	return &Sandbox{s}, os.MkdirAll(filepath.Join(s.Dir, "tmp"), 0o700)
+	if _, alive := process.Find(s.Owner); !alive {
+		s.Owner = os.Getpid()
+	}
+	session := keeper.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools}
+	call, err := keeper.Begin(session, nil)
+	if err != nil {
+		return nil, public(err)
+	}
+	return &Sandbox{session, (*Unavailable)(call.Degraded)}, nil
 }
 
-// Degraded is non-nil when the sandbox works with less.
-func (*Sandbox) Degraded() *Unavailable { return nil }
-
-// Run runs c under p.
-func (s *Sandbox) Run(p Policy, c Command) (Result, error) {
-	if p.Needs.Has(action.Host) {
-		return RunUnconfined(c)
-	}
-	places := s.session.Places
-	l := layout.Layout{Tmp: filepath.Join(s.session.Dir, "tmp"), HostNetwork: p.Network || p.Needs.Has(action.Network)}
-	l.Shown = slices.DeleteFunc(append(places.Workspace(), places.Home), func(dir string) bool { return !layout.Covered(dir) })
-	if !p.Reach.ReadOnly {
-		l.Writable = places.WritableFolders()
-	}
-	for _, name := range []string{".loopcode", ".git/config", ".git/hooks", ".git"} {
-		if _, err := os.Stat(filepath.Join(places.Root, name)); err == nil && (name != ".git" || !p.Needs.Has(action.Repo)) {
-			l.ReadOnly = append(l.ReadOnly, filepath.Join(places.Root, name))
-		}
-	}
-	for _, store := range places.Credentials() {
-		if info, err := os.Stat(store); err == nil && info.IsDir() {
-			l.Masks = append(l.Masks, layout.Mask{Path: action.Resolve(store), Look: layout.LockedFolder})
-		} else if err == nil {
-			l.Masks = append(l.Masks, layout.Mask{Path: action.Resolve(store)})
-		}
-	}
-	env := slices.DeleteFunc(slices.Clone(c.Env), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return action.SecretVariable(name) && !slices.Contains(p.KeepEnv, name)
-	})
-	return launch(places, l, supervise.Spec{Path: c.Path, Args: c.Args, Env: env, Dir: c.Dir, Confined: true, Writable: l.Openings()})
-}
-
-func launch(places action.Places, l layout.Layout, spec supervise.Spec) (Result, error) {
-	bwrap, err := places.LookPath("bwrap")
-	if err != nil {
-		return Result{}, &Unavailable{err.Error(), "install bubblewrap"}
-	}
-	lifeline, far, err := wire.Pair()
-	if err != nil {
-		return Result{}, err
-	}
-	defer lifeline.Close()
-	self, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return Result{}, err
-	}
-	defer self.Close()
-	args := append(l.Bubblewrap(), "--unshare-pid", "--unshare-ipc")
-	if !l.HostNetwork {
-		args = append(args, "--unshare-net")
-	}
-	cmd := exec.Command(bwrap, slices.Concat(args, []string{"/proc/self/fd/4"}, role.Supervise.Args(3))...)
-	cmd.Env, cmd.ExtraFiles, cmd.SysProcAttr = []string{}, []*os.File{far, self}, &syscall.SysProcAttr{Setsid: true}
-	err = cmd.Start()
-	far.Close()
-	if err != nil {
-		return Result{}, err
-	}
-	outcome, err := supervise.Call(lifeline, spec)
-	if errors.Is(err, supervise.ErrNotStarted) {
-		return Result{}, &Unavailable{"bubblewrap failed", "allow user namespaces"}
-	}
-	return resultOf(outcome.Status), err
-}
-
-// RunUnconfined runs c with no sandbox at all.
-func RunUnconfined(c Command) (Result, error) {
-	outcome, err := supervise.Unconfined(supervise.Spec{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir})
-	return resultOf(outcome.Status), err
-}
+// Degraded is not nil when the sandbox confines as ever but offers less: with
+// no nsenter, each line gets a fresh one and its jobs end with it.
+func (s *Sandbox) Degraded() *Unavailable { return s.degraded }

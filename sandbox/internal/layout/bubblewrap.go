@@ -17,6 +17,9 @@ func (l Layout) Bubblewrap() []string {
 		args = append(args, "--ro-bind", dir, dir)
 	}
 	args = append(args, "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", l.Tmp, "/tmp")
+	if l.Superuser {
+		args = append(args, "--ro-bind", "/proc/sys", "/proc/sys")
+	}
 	if l.Cache != "" {
 		args = append(args, "--bind", l.Cache, CacheMount)
 	}
@@ -51,6 +54,8 @@ func (m Mask) bubblewrap() []string {
 	switch m.Look {
 	case LockedFolder:
 		return []string{"--perms", "000", "--tmpfs", m.Path, "--remount-ro", m.Path}
+	case BlankFile:
+		return []string{"--ro-bind", m.Source, m.Path}
 	case BlankFolder:
 		return []string{"--tmpfs", m.Path, "--remount-ro", m.Path}
 	case BlankDevice:

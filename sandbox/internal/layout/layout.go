@@ -30,6 +30,8 @@ type Layout struct {
 	Frozen, Unreadable action.Globs
 	// HostNetwork gives the line the host's network.
 	HostNetwork bool
+	// Superuser is set for root, who needs no capability to change the kernel's settings.
+	Superuser bool
 }
 
 // A Link makes Path lead to Target.
@@ -39,6 +41,8 @@ type Link struct{ Path, Target string }
 type Mask struct {
 	Path string
 	Look Look
+	// Source is an empty file, for the look BlankFile.
+	Source string
 }
 
 // A Look is how a hidden path appears.
@@ -48,6 +52,7 @@ type Look uint8
 const (
 	LockedFile Look = iota
 	LockedFolder
+	BlankFile
 	BlankFolder
 	// BlankDevice is /dev/null itself, which searches skip altogether. It is only
 	// for lines that change nothing, since root could change the real one's mode.
@@ -61,9 +66,12 @@ const CacheMount = "/run/loopsh"
 // privateFolders are those of which a line under bubblewrap has its own.
 var privateFolders = []string{"/tmp", "/run", "/dev"}
 
-// Covered reports whether path lies below a folder of which the sandbox has its own.
+// macTmp is where /tmp leads on macOS.
+const macTmp = "/private/tmp"
+
+// Covered reports whether path lies below a folder that the sandbox treats as its own.
 func Covered(path string) bool {
-	return !slices.Contains(privateFolders, path) && Under(privateFolders, path)
+	return Under(privateFolders, filepath.Dir(path)) || action.Within(macTmp, filepath.Dir(path))
 }
 
 // Under reports whether path is one of dirs or lies below one.
@@ -85,6 +93,15 @@ func Outermost(paths []string) []string {
 // Openings lists where the line may write, by the paths it has under bubblewrap.
 func (l Layout) Openings() []string {
 	return slices.Concat(privateFolders, []string{"/proc"}, l.Writable)
+}
+
+// Masked returns the paths of the Masks.
+func (l Layout) Masked() []string {
+	paths := make([]string, len(l.Masks))
+	for i, mask := range l.Masks {
+		paths[i] = mask.Path
+	}
+	return paths
 }
 
 // pins returns the writable folders above protected paths. Renaming one would
@@ -125,3 +142,11 @@ func parents(path string) []string {
 
 // sorted puts every folder before what is in it, and drops repeats.
 func sorted(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
+
+// StandIn adds links to StandIns. They are read-only already, and need no other mount.
+func (l *Layout) StandIn(links []Link) {
+	for _, link := range links {
+		l.ReadOnly = slices.DeleteFunc(l.ReadOnly, func(path string) bool { return path == link.Path })
+		l.StandIns = append(l.StandIns, link)
+	}
+}

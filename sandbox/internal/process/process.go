@@ -1,6 +1,11 @@
 // Package process looks at other processes.
 package process
 
+import (
+	"os"
+	"strconv"
+)
+
 // An ID names one process, and on Linux not a later one with the same number.
 type ID struct {
 	pid     int
@@ -17,4 +22,16 @@ func Find(pid int) (ID, bool) {
 }
 
 // Alive reports whether the process still runs.
-func (id ID) Alive() bool { return started(id.pid) == id.started }
+func (id ID) Alive() bool { return id.started != "" && started(id.pid) == id.started }
+
+// List returns the processes in a mount of the proc file system.
+func List(proc string) []int {
+	entries, _ := os.ReadDir(proc)
+	var pids []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}

@@ -29,18 +29,6 @@ func started(pid int) string {
 	return ""
 }
 
-// List returns the processes in a mount of the proc file system.
-func List(proc string) []int {
-	entries, _ := os.ReadDir(proc)
-	var pids []int
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
 // Children returns the processes whose parent is pid.
 func Children(pid int) []int {
 	var found []int

@@ -19,6 +19,8 @@ type Role string
 const (
 	// Supervise starts one line's bash and stays with it.
 	Supervise Role = "supervise"
+	// Alone does the same in a sandbox that has no holder, and stands in for one.
+	Alone Role = "alone"
 	// Detach starts the keeper and leaves, so that the keeper descends from no line.
 	Detach Role = "detach"
 	// Keep looks after a session from outside the sandbox.
@@ -77,4 +79,10 @@ func SealDescriptors() error {
 		}
 	}
 	return err
+}
+
+// Second returns the descriptor that a role inherits after its socket.
+func Second() *os.File {
+	unix.CloseOnExec(FirstExtra + 1)
+	return os.NewFile(FirstExtra+1, "second")
 }

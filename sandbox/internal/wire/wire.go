@@ -68,3 +68,19 @@ func ReceiveFDs(socket *os.File) ([]int, error) {
 	}
 	return fds, err
 }
+
+// Socket returns a new local socket that prepare has connected or bound.
+func Socket(prepare func(fd int) error) (*os.File, error) {
+	syscall.ForkLock.RLock()
+	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)
+	unix.CloseOnExec(fd)
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, os.NewSyscallError("socket", err)
+	}
+	if err := prepare(fd); err != nil {
+		unix.Close(fd)
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), "socket"), nil
+}

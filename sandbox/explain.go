@@ -1,0 +1,48 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/gateway"
+	"loopsh/sandbox/internal/hint"
+	"loopsh/sandbox/internal/supervise"
+)
+
+// hint says what the sandbox had to do with a failure.
+func (r *run) hint(result Result, outcome supervise.Outcome) string {
+	if result.Code == 0 || result.Signal != 0 || r.line.Needs.Has(action.Host) {
+		return ""
+	}
+	failure := hint.Failure{
+		Line: r.line, Layout: r.plan.Layout, Stderr: string(outcome.Stderr), Refusal: r.refusal, Withheld: r.withheld,
+		Exists:    func(path string) bool { _, err := os.Lstat(path); return err == nil },
+		Listening: func(port uint16) bool { return slices.Contains(gateway.Listening(os.Getpid()), port) },
+	}
+	if text := failure.Hint(); text != "" {
+		return text
+	}
+	seen := outcome.Watched && !strings.Contains(r.script(), "2>&1")
+	if seen || r.line.Reach.ReadOnly || !r.firstUnexplained() {
+		return ""
+	}
+	return hint.General
+}
+
+func (r *run) firstUnexplained() bool {
+	return os.Mkdir(filepath.Join(r.session.Folder(), "hinted"), 0o700) == nil
+}
+
+// unseen warns a line that runs git of the changes that git left out.
+func (r *run) unseen() []string {
+	var notes []string
+	for _, path := range r.plan.Unseen {
+		if strings.Contains(r.script(), "git ") {
+			notes = append(notes, r.line.Places.Display(path)+" has changes, but is hidden from this line, so git passed over it")
+		}
+	}
+	return notes
+}

@@ -1,0 +1,188 @@
+// Package hint says what the sandbox blocked, from what a failed line printed.
+package hint
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/policy"
+	"loopsh/sandbox/internal/proxy"
+)
+
+// General is for a failure whose cause could not be seen.
+const General = "the line ran in the sandbox, with no network and no writing to .git or outside the workspace; " +
+	"if that is why it failed, put LOOPSH_NEEDS=network, LOOPSH_NEEDS=repo or LOOPSH_NEEDS=host in front of it"
+
+// A Failure is what is known of a confined line that failed.
+type Failure struct {
+	Line   policy.Line
+	Layout layout.Layout
+	Stderr string
+	// Refusal is the proxy's, if it made one while the line ran.
+	Refusal *proxy.Refusal
+	// Withheld are the secret variables that the line did not get.
+	Withheld []string
+	// Exists reports whether the host has a path, and Listening whether it has a port open.
+	Exists    func(path string) bool
+	Listening func(port uint16) bool
+}
+
+func ask(need string) string { return "put LOOPSH_NEEDS=" + need + " in front of the line" }
+
+// Hint returns the cause and the way to ask for it, or nothing if the sandbox is not to blame.
+func (f Failure) Hint() string {
+	if f.Refusal != nil && f.Refusal.Private {
+		return f.Refusal.Error() + "; " + ask("network")
+	} else if f.Refusal != nil {
+		return f.Refusal.Error() + "; add it there, or " + ask("network")
+	}
+	// The last complaint is the likeliest to have been fatal.
+	for _, text := range slices.Backward(strings.Split(f.Stderr, "\n")) {
+		m := message{text, strings.ToLower(text)}
+		for _, cause := range []func(message) string{f.write, f.service, f.read, f.network, f.variable} {
+			if hint := cause(m); hint != "" {
+				return hint
+			}
+		}
+	}
+	return ""
+}
+
+// A message is one line of stderr.
+type message struct{ text, lower string }
+
+func (m message) has(parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(m.lower, part) })
+}
+
+// paths returns what may be paths in m, the likeliest first: quoted text, then words.
+func (m message) paths(dir string) []string {
+	var paths []string
+	add := func(name string) {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(dir, name)
+		}
+		paths = append(paths, action.Resolve(name))
+	}
+	for i, part := range strings.Split(strings.NewReplacer(`"`, "'", "‘", "'", "’", "'", "`", "'").Replace(strings.ReplaceAll(m.text, "n't", "")), "'") {
+		if i%2 == 1 && part != "" {
+			add(part)
+		}
+	}
+	// In "script.sh: line 2: out/file: …", the first path is only the speaker.
+	for _, word := range slices.Backward(strings.FieldsFunc(m.text, func(r rune) bool { return strings.ContainsRune(" :,()[]'\"`‘’", r) })) {
+		add(word)
+	}
+	return paths
+}
+
+func (f Failure) write(m message) string {
+	readOnly := m.has("read-only file system", "erofs")
+	if !readOnly && !m.has("resource busy", "ebusy", "operation not permitted") {
+		return ""
+	}
+	places := f.Line.Places
+	for _, path := range m.paths(f.Line.Dir) {
+		name := places.Display(path)
+		switch {
+		case f.Line.ReadOnly.Covers(path):
+			return name + " is read-only by an Edit deny or denyWrite in the settings"
+		case f.hidden(path):
+			return f.whyHidden(path)
+		case strings.Contains(path+"/", "/.git/") && !f.Line.Needs.Has(action.Repo) && !m.has("/config", "/hooks"):
+			return ".git is read-only in the sandbox; " + ask("repo")
+		case places.Protected(path), layout.Under(f.Layout.ReadOnly, path):
+			return name + " is protected, and read-only in the sandbox; " + ask("host")
+		case readOnly && !places.Writable(path) && !places.Scratch(path) && (strings.Contains(m.text, path) || strings.Contains(m.text, "../")):
+			return "the sandbox blocked a write to " + name + ", outside the workspace; add its folder to sandbox.filesystem.allowWrite, or " + ask("host")
+		case m.has("busy") && slices.ContainsFunc(slices.Concat(f.Layout.ReadOnly, f.Layout.Anchors), func(held string) bool { return action.Within(path, held) }):
+			return name + " holds a protected or hidden file, so the sandbox keeps it in place; " + ask("host")
+		}
+	}
+	if readOnly {
+		return "the sandbox blocked a write; add the folder to sandbox.filesystem.allowWrite, or " + ask("host")
+	}
+	return ""
+}
+
+func (f Failure) hidden(path string) bool { return layout.Under(f.Layout.Masked(), path) }
+
+func (f Failure) whyHidden(path string) string {
+	name := f.Line.Places.Display(path)
+	if f.Line.Hidden.Covers(path) {
+		return name + " is hidden by a Read deny or denyRead in the settings"
+	}
+	return name + " is hidden in the sandbox; allow it with a Read rule, or " + ask("host")
+}
+
+func (f Failure) read(m message) string {
+	missing := m.has("no such file", "enoent")
+	if !missing && !m.has("permission denied", "eacces", "operation not permitted", "unsupported file type", "can only add regular files") {
+		return ""
+	}
+	for _, path := range m.paths(f.Line.Dir) {
+		switch {
+		case f.hidden(path) && (!missing || f.Exists(path)):
+			return f.whyHidden(path)
+		case missing && action.Within("/tmp", path) && path != "/tmp" && f.Line.Places.Scratch(path) && f.Exists(path) &&
+			!slices.Contains(f.Line.Reach.Reads, path):
+			return "the sandbox has a /tmp of its own; name " + path + " in the line to have it brought in"
+		}
+	}
+	return ""
+}
+
+// services are how programs say that they cannot reach the host, and what they were after.
+var services = [][2]string{
+	{"docker.sock", "Docker's socket"}, {"docker daemon", "Docker's socket"}, {"podman.sock", "Podman's socket"},
+	{"authentication agent", "ssh-agent"}, {"gpg-agent", "gpg-agent"}, {"gpg failed to sign", "gpg-agent"},
+	{"connect to bus", "D-Bus"}, {"/tmp/tmux-", "the host's tmux"}, {"open display", "the display"},
+	{"no new privileges", "sudo"}, {"/.s.pgsql.", "the database's socket"}, {"mysqld.sock", "the database's socket"},
+	{"/dev/tty", "the terminal"},
+}
+
+func (Failure) service(m message) string {
+	for _, service := range services {
+		if m.has(service[0]) {
+			return service[1] + " is out of the sandbox's reach; " + ask("host")
+		}
+	}
+	return ""
+}
+
+func (f Failure) network(m message) string {
+	if f.Layout.HostNetwork {
+		return ""
+	}
+	if m.has("connection refused", "econnrefused", "failed to connect", "couldn't connect") && m.has("localhost", "127.0.0.1", "::1") {
+		for _, word := range strings.FieldsFunc(m.text, func(r rune) bool { return strings.ContainsRune(" :,()/'\"=", r) }) {
+			port, err := strconv.ParseUint(word, 10, 16)
+			if err == nil && !slices.Contains(f.Line.LocalPorts, uint16(port)) && f.Listening(uint16(port)) {
+				return fmt.Sprintf("port %d is open on the host, not in the sandbox; add it to sandbox.network.allowLocalPorts, or %s", port, ask("network"))
+			}
+		}
+		return ""
+	}
+	if m.has("network is unreachable", "enetunreach", "could not resolve", "couldn't resolve", "unable to resolve", "name resolution",
+		"eai_again", "enotfound", "dial tcp: lookup", "unknownhostexception", "unknown host", "failed to lookup address",
+		"name or service not known", "nodename nor servname", "failed to connect to") && !m.has("dependenc", `resolve "`, "resolve '.") {
+		return "the sandbox has no network; " + ask("network") + ", or list the host in sandbox.network.allowedDomains"
+	}
+	return ""
+}
+
+func (f Failure) variable(m message) string {
+	words := strings.FieldsFunc(m.text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for _, name := range f.Withheld {
+		if slices.Contains(words, name) {
+			return name + " looks secret, so the sandbox withholds it; add it to sandbox.env.keep, or " + ask("host")
+		}
+	}
+	return ""
+}

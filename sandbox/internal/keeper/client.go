@@ -1,0 +1,135 @@
+package keeper
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/policy"
+	"loopsh/sandbox/internal/role"
+	"loopsh/sandbox/internal/supervise"
+	"loopsh/sandbox/internal/wire"
+)
+
+// Folder returns the part of the session's folder that the sandbox uses.
+func (s Session) Folder() string { return filepath.Join(s.Dir, "sandbox") }
+
+// A Call is a line that the keeper knows to be running.
+type Call struct {
+	Plan
+	link wire.Link
+}
+
+// Begin announces line, starting the keeper if need be. With no line, it only
+// makes sure that the sandbox works. Every error is a *launch.Trouble.
+func Begin(s Session, line *policy.Line) (*Call, error) {
+	var err error
+	// A keeper that is ending hangs up, and one that is starting is not yet listening.
+	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		var socket *os.File
+		if socket, err = connect(s); errors.Is(err, errBusy) {
+			continue
+		} else if err != nil {
+			break
+		}
+		call := &Call{link: wire.NewLink(socket)}
+		if err = call.link.Encode(request{version, s, line}); err == nil {
+			err = call.link.Decode(&call.Plan)
+		}
+		if err != nil || call.Trouble != nil || line == nil {
+			socket.Close()
+		}
+		if err == nil && call.Trouble != nil {
+			return nil, call.Trouble
+		} else if err == nil {
+			return call, nil
+		}
+	}
+	return nil, &launch.Trouble{Cause: fmt.Sprintf("the session's sandbox cannot be reached (%v)", err), Fix: "check that " + s.Dir + " can be written"}
+}
+
+// End says how the line ended.
+func (c *Call) End(outcome supervise.Outcome) Aftermath {
+	defer c.link.Close()
+	var after Aftermath
+	if c.link.Encode(ending{outcome.Jobs, outcome.Group}) != nil || c.link.Decode(&after) != nil {
+		after.Notes = []string{"the session's sandbox ended while the line ran, so protected files that it created may still be in place"}
+	}
+	return after
+}
+
+var errBusy = errors.New("another keeper is starting or ending")
+
+// connect returns a connection to the session's keeper. Of many simultaneous
+// callers, the one that gets the lock on the folder starts it, and passes the lock on.
+func connect(s Session) (*os.File, error) {
+	folder, err := os.Open(s.Folder())
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, cmp.Or(os.MkdirAll(s.Folder(), 0o700), errBusy)
+	} else if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	address := &unix.SockaddrUnix{Name: filepath.Join(s.Folder(), "socket")}
+	if !launch.Seatbelt {
+		address.Name = fmt.Sprintf("/proc/self/fd/%d/socket", folder.Fd()) // the real path may be too long for an address
+	}
+	dial := func(fd int) error { return unix.Connect(fd, address) }
+	if socket, err := wire.Socket(dial); err == nil {
+		return socket, nil
+	}
+	if unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+		return nil, errBusy
+	}
+	_ = os.Remove(address.Name) // a killed keeper's
+	listener, err := wire.Socket(func(fd int) error { return cmp.Or(unix.Bind(fd, address), unix.Listen(fd, unix.SOMAXCONN)) })
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, errBusy // the folder was that of a keeper that has just ended
+	} else if err != nil {
+		return nil, err
+	}
+	defer listener.Close()
+	socket, err := wire.Socket(dial)
+	if err != nil {
+		return nil, err
+	}
+	detach, err := start(role.Detach, listener, folder)
+	if err == nil {
+		err = detach.Wait()
+	}
+	if err != nil {
+		socket.Close()
+		return nil, fmt.Errorf("start the keeper: %w", err)
+	}
+	return socket, nil
+}
+
+func start(r role.Role, listener, lock *os.File) (*exec.Cmd, error) {
+	self, err := role.Self()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(self, r.Args(role.FirstExtra)...)
+	cmd.Args[0] = "loopsh"
+	cmd.Env, cmd.Dir, cmd.ExtraFiles = []string{}, "/", []*os.File{listener, lock}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd, cmd.Start()
+}
+
+// Detach starts the keeper as an orphan with no descriptor of the line's. An
+// agent that kills a line's descendants, or waits for its pipes, then spares it.
+func Detach(listener *os.File) error {
+	if err := role.SealDescriptors(); err != nil {
+		return err
+	}
+	_, err := start(role.Keep, listener, role.Second())
+	return err
+}

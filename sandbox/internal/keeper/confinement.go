@@ -1,0 +1,71 @@
+package keeper
+
+import (
+	"errors"
+	"slices"
+	"syscall"
+
+	"loopsh/sandbox/internal/gateway"
+	"loopsh/sandbox/internal/launch"
+)
+
+// confinement is what the lines of a session share, and the proof that it works.
+type confinement struct {
+	proven launch.Tools
+	// holder is nil on macOS, and where degraded says why. In the second case so is gateway.
+	holder   *launch.Holder
+	degraded *launch.Trouble
+	gateway  *gateway.Gateway
+	// groups are the process groups of jobs on macOS, which has no namespace to hold them.
+	groups []int
+}
+
+// confine makes sure that lines can be confined with tools, and replaces a dead holder.
+func (c *confinement) confine(tools launch.Tools) error {
+	if c.holder != nil && !c.holder.Alive() {
+		c.release()
+	}
+	if c.holder != nil && tools.Nsenter == "" {
+		return &launch.Trouble{Cause: "nsenter has gone since the session began", Fix: "install util-linux"}
+	}
+	if c.holder != nil || c.proven == tools {
+		return nil
+	}
+	holder, degraded, err := launch.Establish(tools)
+	if err != nil {
+		return err
+	}
+	c.proven, c.holder, c.degraded = tools, holder, degraded
+	if holder != nil {
+		c.gateway = gateway.New(holder.Network)
+	} else if launch.Seatbelt && c.gateway == nil {
+		c.gateway = gateway.New(gateway.Host{})
+	}
+	return nil
+}
+
+// idle reports whether no job of the session is alive.
+func (c *confinement) idle() bool {
+	c.groups = slices.DeleteFunc(c.groups, func(group int) bool { return errors.Is(syscall.Kill(-group, 0), syscall.ESRCH) })
+	return len(c.groups) == 0 && (c.holder == nil || c.holder.Idle())
+}
+
+func (c *confinement) publish() {
+	if c.holder != nil {
+		c.gateway.Publish(gateway.Listening(c.holder.PID))
+	}
+}
+
+// release kills every job.
+func (c *confinement) release() {
+	if c.gateway != nil {
+		c.gateway.Close()
+	}
+	if c.holder != nil {
+		c.holder.Stop()
+	}
+	for _, group := range c.groups {
+		_ = syscall.Kill(-group, syscall.SIGKILL)
+	}
+	*c = confinement{}
+}

@@ -1,0 +1,201 @@
+package keeper
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/process"
+	"loopsh/sandbox/internal/repo"
+	"loopsh/sandbox/internal/role"
+	"loopsh/sandbox/internal/scratch"
+	"loopsh/sandbox/internal/survey"
+	"loopsh/sandbox/internal/tree"
+	"loopsh/sandbox/internal/watch"
+	"loopsh/sandbox/internal/wire"
+)
+
+// tick is how often the keeper looks for new servers and for the end of its owners.
+const tick = 200 * time.Millisecond
+
+// unclaimed is how long a keeper waits for its first caller.
+const unclaimed = 10 * time.Second
+
+type keeper struct {
+	mu sync.Mutex
+	// lock is the session's folder, locked for as long as the keeper lives.
+	lock   *os.File
+	born   time.Time
+	owners []process.ID
+	// session is the first caller's, and tmp is nil until there has been one.
+	session Session
+	tmp     *scratch.Tmp
+
+	confinement
+	surveyor     survey.Surveyor
+	indexes      repo.Indexes
+	placeholders watch.Placeholders
+	shelf        watch.Shelf
+	// running are the lines under way. lingering are the watches of lines that have left jobs.
+	running   []*line
+	lingering []*watch.Watch
+}
+
+// Keep plays the keeper.
+func Keep(socket *os.File) error {
+	listener, err := net.FileListener(socket)
+	if err != nil {
+		return err
+	}
+	k := &keeper{lock: role.Second(), born: time.Now(), placeholders: watch.Placeholders{}}
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				time.Sleep(tick) // out of descriptors, for now
+				continue
+			}
+			go k.serve(wire.NewLink(conn))
+		}
+	}()
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	for ticks := time.Tick(tick); ; {
+		// The last lock is never released: a caller that comes now is hung up on, and starts a new keeper.
+		select {
+		case <-stop:
+			k.mu.Lock()
+			k.clearUp()
+			return nil
+		case <-ticks:
+			k.mu.Lock()
+			if k.over() {
+				k.clearUp()
+				return k.removeFolder()
+			}
+			k.attend()
+			k.mu.Unlock()
+		}
+	}
+}
+
+func (k *keeper) serve(link wire.Link) {
+	defer link.Close()
+	var r request
+	if link.Decode(&r) != nil {
+		return
+	}
+	k.mu.Lock()
+	l, plan := k.answer(r)
+	k.mu.Unlock()
+	sent := link.Encode(plan)
+	if l == nil {
+		return
+	}
+	var end ending
+	heard := sent == nil && link.Decode(&end) == nil
+	if !heard {
+		end = ending{Jobs: true} // the caller was killed, and its line may not be dead yet
+	}
+	k.mu.Lock()
+	k.end(l, end)
+	var after Aftermath
+	if heard {
+		after = Aftermath{k.shelf.Notes(), l.refusal()}
+	}
+	k.mu.Unlock()
+	_ = link.Encode(after)
+}
+
+func (k *keeper) answer(r request) (*line, Plan) {
+	var l *line
+	var plan Plan
+	err := k.admit(r)
+	if err == nil {
+		err = k.confine(r.Session.Tools)
+	}
+	if err == nil && r.Line != nil {
+		l, plan, err = k.begin(*r.Line, r.Session.Tools)
+	}
+	if trouble, ok := errors.AsType[*launch.Trouble](err); ok {
+		return nil, Plan{Trouble: trouble}
+	} else if err != nil {
+		return nil, Plan{Trouble: &launch.Trouble{Cause: fmt.Sprintf("the sandbox cannot be laid out (%v)", err), Fix: "mend that, and try again"}}
+	}
+	plan.Degraded = k.degraded
+	if k.holder != nil {
+		plan.Holder = k.holder.PID
+	}
+	return l, plan
+}
+
+// admit notes who is calling, and sets the session up for the first.
+func (k *keeper) admit(r request) error {
+	if r.Version != version {
+		return &launch.Trouble{Cause: "another version of loopsh started this session", Fix: "start the agent again"}
+	}
+	s := r.Session
+	if s.Dir == s.Places.State || !action.Within(s.Places.State, s.Dir) || !k.keeps(s) {
+		return fmt.Errorf("%s is not a session's folder in %s", s.Dir, s.Places.State)
+	}
+	if owner, ok := process.Find(s.Owner); ok && !slices.Contains(k.owners, owner) {
+		k.owners = append(k.owners, owner)
+	}
+	if k.tmp != nil {
+		return nil
+	}
+	tmp, err := scratch.Open(filepath.Join(s.Folder(), "tmp"))
+	if err == nil {
+		k.session, k.tmp = s, tmp
+		k.indexes.Dir = filepath.Join(s.Folder(), "indexes")
+		err = k.makeStandIns()
+	}
+	return err
+}
+
+// keeps reports whether the folder of s is the one that this keeper has locked.
+func (k *keeper) keeps(s Session) bool {
+	locked, err := k.lock.Stat()
+	named, _ := os.Stat(s.Folder())
+	return err == nil && os.SameFile(locked, named)
+}
+
+func (k *keeper) over() bool {
+	if k.tmp == nil {
+		return time.Since(k.born) > unclaimed
+	}
+	k.owners = slices.DeleteFunc(k.owners, func(owner process.ID) bool { return !owner.Alive() })
+	return len(k.owners) == 0 || !k.keeps(k.session)
+}
+
+func (k *keeper) clearUp() {
+	if k.tmp == nil {
+		return
+	}
+	k.release()
+	k.sweep(k.watches())
+	k.indexes.Unmark()
+	k.placeholders.Release()
+	k.tmp.Close()
+}
+
+// removeFolder moves the folder away first, so that a new keeper can start at once in its place.
+func (k *keeper) removeFolder() error {
+	if k.tmp == nil || !k.keeps(k.session) {
+		return nil
+	}
+	ended := fmt.Sprintf("%s.ended-%d", k.session.Dir, os.Getpid())
+	if err := os.Rename(k.session.Dir, ended); err != nil {
+		return err
+	}
+	return tree.Remove(ended)
+}

@@ -1,0 +1,148 @@
+package keeper
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/policy"
+	"loopsh/sandbox/internal/proxy"
+	"loopsh/sandbox/internal/repo"
+	"loopsh/sandbox/internal/survey"
+	"loopsh/sandbox/internal/watch"
+)
+
+// A line is one that is under way.
+type line struct {
+	policy.Line
+	// watch is nil if the line is unconfined or can write nothing.
+	watch   *watch.Watch
+	refusal func() *proxy.Refusal
+}
+
+func (l *line) unconfined() bool { return l.Needs.Has(action.Host) }
+
+// The files that stand in for hidden ones and for a missing settings folder.
+func (k *keeper) blankFile() string     { return filepath.Join(k.session.Folder(), "blank") }
+func (k *keeper) blankSettings() string { return filepath.Join(k.session.Folder(), "settings") }
+
+func (k *keeper) makeStandIns() error {
+	return errors.Join(
+		os.WriteFile(k.blankFile(), nil, 0o644),
+		os.MkdirAll(k.blankSettings(), 0o755),
+		// git clean would otherwise try to remove the folder, and fail.
+		os.WriteFile(filepath.Join(k.blankSettings(), ".gitignore"), []byte("*\n"), 0o644),
+	)
+}
+
+func (k *keeper) begin(p policy.Line, tools launch.Tools) (*line, Plan, error) {
+	l := &line{Line: p, refusal: func() *proxy.Refusal { return nil }}
+	k.sweepLingering()
+	var plan Plan
+	var err error
+	if l.unconfined() || l.HostNetwork() {
+		k.publish() // it reaches the session's servers as the host does
+	}
+	if l.unconfined() {
+		// Nothing that was planted may be there for it to run.
+		k.sweep(k.watches())
+		_ = k.tmp.Export(p) // the line reports what it misses
+	} else if plan, err = k.plan(l, tools); err != nil {
+		return nil, Plan{}, err
+	}
+	k.running = append(k.running, l)
+	return l, plan, nil
+}
+
+func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
+	var plan Plan
+	if k.gateway != nil && !l.HostNetwork() {
+		access, err := k.gateway.Admit(l.Places.Root, l.Domains, l.LocalPorts)
+		if err != nil {
+			return Plan{}, err
+		}
+		plan.Proxy, l.refusal = access.Proxy, access.Refusal
+	}
+	v := k.surveyor.Survey(l.Line, tools.Git)
+	var frozen, borrowed []string
+	var standIns []layout.Link
+	if !launch.Seatbelt {
+		borrowed = k.tmp.Import(l.Line)
+	}
+	if len(v.Openings) > 0 {
+		v.Prepare()
+		if v.Open(l.Places.Root) && !launch.Seatbelt {
+			if path, empty := k.placeholders.Hold(l.Places.Root); empty {
+				standIns = append(standIns, layout.Link{Path: path, Target: k.blankSettings()})
+				for _, other := range k.watches() {
+					other.Accept([]string{path})
+				}
+			}
+		}
+		l.watch, frozen = watch.Start(v)
+	}
+	plan.Layout = v.Layout(frozen, borrowed, k.blankFile())
+	plan.Layout.Tmp = k.tmp.Dir()
+	if launch.Seatbelt {
+		return plan, nil
+	}
+	indexes, unseen, err := k.overlook(v, plan.Layout, tools.Git)
+	plan.Layout.StandIn(append(standIns, indexes...))
+	plan.Unseen = unseen
+	mounts := layout.Outermost(slices.Concat(plan.Layout.Shown, plan.Layout.Writable))
+	return plan, errors.Join(err, k.tmp.Prepare(plan.Layout.Scaffold(), mounts))
+}
+
+// overlook has git pass over the tracked files that l hides. It returns the
+// indexes to show in place of real ones, and the files whose changes go unseen.
+func (k *keeper) overlook(v *survey.Survey, l layout.Layout, git string) (indexes []layout.Link, unseen []string, err error) {
+	hidden := map[repo.Repo][]string{}
+	for _, path := range l.Masked() {
+		if !v.Places.InWorkspace(path) || git == "" {
+			continue
+		}
+		if r, ok := repo.Around(filepath.Dir(path)); ok && !layout.Under(l.Masked(), r.GitDir) && !strings.Contains(path, "/.git/") {
+			hidden[r] = append(hidden[r], path)
+		}
+	}
+	k.indexes.Git = git
+	for r, paths := range hidden {
+		var done repo.Overlooked
+		if slices.ContainsFunc(v.Opened, func(opened repo.Repo) bool { return action.Within(opened.Common, r.GitDir) }) {
+			// Without the marks, git add -A would stage hidden files as deleted.
+			if done, err = k.indexes.Mark(r, paths); err != nil {
+				return nil, nil, err
+			}
+		} else if done, _ = k.indexes.Copy(r, paths); done.Index != "" { // in a broken repository, git fails by itself
+			indexes = append(indexes, layout.Link{Path: r.Index(), Target: done.Index})
+		}
+		unseen = append(unseen, done.Changed...)
+	}
+	return indexes, unseen, nil
+}
+
+func (k *keeper) end(l *line, e ending) {
+	k.running = slices.DeleteFunc(k.running, func(other *line) bool { return other == l })
+	if launch.Seatbelt && e.Jobs && e.Group > 1 && !l.unconfined() {
+		k.groups = append(k.groups, e.Group)
+	}
+	switch {
+	case l.unconfined():
+		k.tmp.Settle(l.Line)
+		for _, w := range k.watches() {
+			w.Accept(l.written())
+		}
+	case l.watch != nil:
+		k.sweep([]*watch.Watch{l.watch})
+		if e.Jobs && !slices.ContainsFunc(k.lingering, func(w *watch.Watch) bool { return w.Covers(l.watch) }) {
+			k.lingering = append(k.lingering, l.watch)
+		}
+	}
+	k.sweepLingering()
+	k.unmark()
+}

@@ -1,0 +1,57 @@
+// Package keeper is the process that looks after a session from outside the
+// sandbox, and the calls that lines make to it.
+//
+// The keeper owns the holder, the gateway, the session's /tmp and the watch on
+// the workspace. It ends when the session's owners have, and clears up. It runs
+// no command, and its socket lies in loopsh's state, which no line can see.
+package keeper
+
+import (
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/policy"
+	"loopsh/sandbox/internal/proxy"
+)
+
+// version changes with any type in a message, since a keeper outlives an upgrade.
+const version = 1
+
+// A Session tells which keeper is meant, and who is calling.
+type Session struct {
+	Dir    string
+	Owner  int
+	Places action.Places
+	Tools  launch.Tools
+}
+
+// A request opens a connection. With a Line, a Plan answers it, and an ending and an Aftermath follow.
+type request struct {
+	Version int
+	Session Session
+	Line    *policy.Line
+}
+
+// A Plan says how to run a line.
+type Plan struct {
+	// Trouble is why nothing can be confined. Degraded is why there is no holder.
+	Trouble, Degraded *launch.Trouble
+	Holder            int
+	Layout            layout.Layout
+	// Proxy is the filtering proxy's URL, if the line is to use the session's.
+	Proxy string
+	// Unseen are tracked files with changes that git cannot show, as they are hidden.
+	Unseen []string
+}
+
+type ending struct {
+	// Jobs is set if processes of the line may live on, in the process group Group.
+	Jobs  bool
+	Group int
+}
+
+// An Aftermath is what the keeper saw of a line.
+type Aftermath struct {
+	Notes   []string
+	Refusal *proxy.Refusal
+}

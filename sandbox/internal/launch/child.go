@@ -1,0 +1,95 @@
+package launch
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+
+	"loopsh/sandbox/internal/role"
+	"loopsh/sandbox/internal/wire"
+)
+
+// A child is a confiner that is to start this program in a role.
+type child struct {
+	exec.Cmd
+	// socket is this end of the role's socket.
+	socket *os.File
+	// output is where the confiner complains.
+	output *os.File
+	// near are this process's ends of the descriptors in ExtraFiles.
+	near []*os.File
+	err  error
+}
+
+func newChild() *child {
+	c := &child{}
+	// A session of its own keeps it from typing into the terminal. It gets no
+	// variables, since the line's could load code into it.
+	c.Env, c.Dir, c.SysProcAttr = []string{}, "/", &syscall.SysProcAttr{Setsid: true}
+	c.socket, _ = c.pair()
+	return c
+}
+
+// pass hands file to the child, and returns the number that it has there.
+func (c *child) pass(file *os.File, err error) string {
+	if err != nil {
+		c.err = err
+	}
+	c.ExtraFiles = append(c.ExtraFiles, file)
+	return strconv.Itoa(role.FirstExtra + len(c.ExtraFiles) - 1)
+}
+
+// pair returns a socket, and the number of the child's end.
+func (c *child) pair() (*os.File, string) {
+	near, far, err := wire.Pair()
+	c.near = append(c.near, near)
+	return near, c.pass(far, err)
+}
+
+// playing returns the command with which the confiner starts r. Under bubblewrap
+// the program is passed as a descriptor, as its path may be out of view.
+func (c *child) playing(r role.Role) []string {
+	self, err := role.Self()
+	if err != nil {
+		c.err = err
+	} else if !Seatbelt {
+		self = "/proc/self/fd/" + c.pass(os.Open(self))
+	}
+	return append([]string{self}, r.Args(role.FirstExtra)...)
+}
+
+func (c *child) start(argv []string) error {
+	output, input, err := os.Pipe()
+	if c.err == nil {
+		c.err = err
+	}
+	c.Path, c.Args, c.Stderr, c.output = argv[0], argv, input, output
+	c.near = append(c.near, output)
+	if c.err == nil {
+		c.err = c.Start()
+	}
+	for _, far := range append(c.ExtraFiles, input) {
+		far.Close()
+	}
+	return c.err
+}
+
+// failure ends the child, and explains why it did not get as far as its role.
+func (c *child) failure(err error) error {
+	c.socket.Close()
+	var output []byte
+	if c.Process != nil {
+		output, _ = io.ReadAll(c.output)
+		_ = c.Wait()
+	}
+	c.close()
+	return explain(string(output), err)
+}
+
+func (c *child) close() {
+	for _, near := range c.near {
+		near.Close()
+	}
+}

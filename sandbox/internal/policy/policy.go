@@ -1,0 +1,52 @@
+// Package policy is what the parts of the sandbox are told about a line.
+package policy
+
+import "loopsh/gate/action"
+
+// Policy has the fields of sandbox.Policy, which documents them and converts to it.
+type Policy struct {
+	Needs                      action.Needs
+	Reach                      action.Reach
+	Hidden, ReadOnly, Ordinary action.Globs
+	Network                    bool
+	Domains                    action.Domains
+	LocalPorts                 []uint16
+	KeepEnv                    []string
+}
+
+// A Line is a Policy with the circumstances in which it applies.
+type Line struct {
+	Policy
+	Places action.Places
+	// Dir is where the line starts, with symlinks resolved.
+	Dir string
+	// SearchPath holds the folders of its PATH.
+	SearchPath []string
+}
+
+// HostNetwork reports whether a confined line is on the host's network.
+func (p Policy) HostNetwork() bool { return p.Network || p.Needs.Has(action.Network) }
+
+// Proxied reports whether a confined line goes through the filtering proxy.
+func (p Policy) Proxied() bool { return !p.HostNetwork() && len(p.Domains) > 0 }
+
+// Revealed reports whether path stays readable although it is sensitive.
+func (p Policy) Revealed(path string) bool {
+	for _, revealed := range p.Reach.Revealed {
+		if action.Within(revealed, path) {
+			return true
+		}
+	}
+	return p.Ordinary.Covers(path)
+}
+
+// Writable returns what a confined line may write, if it exists.
+func (l Line) Writable() []string {
+	var open []string
+	for _, path := range l.Places.WritableFolders() {
+		if !l.Reach.ReadOnly && !l.ReadOnly.Covers(path) && !l.Places.Protected(path) {
+			open = append(open, path)
+		}
+	}
+	return open
+}

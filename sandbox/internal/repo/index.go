@@ -1,0 +1,157 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/sandbox/internal/tree"
+)
+
+// Indexes has git overlook tracked files that are hidden from a line. Git would
+// otherwise show them as changed or deleted, and stage them so.
+type Indexes struct {
+	// Git is the program, and Dir is where copies of indexes go.
+	Git, Dir string
+
+	copies map[string]Overlooked
+	marked map[Repo][]string
+}
+
+// Overlooked says what was done for one repository.
+type Overlooked struct {
+	// Index is a copy to show in place of the real index. It is empty if none is needed.
+	Index string
+	// Changed are the hidden files that do have changes, which git now cannot show.
+	Changed []string
+	stamp   string
+}
+
+// Copy makes an index in which the tracked files at or under hidden are marked skip-worktree.
+func (x *Indexes) Copy(r Repo, hidden []string) (Overlooked, error) {
+	index := r.Index()
+	dir := filepath.Join(x.Dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", index, hidden))))
+	stamp := tree.Stamp(append([]string{index}, hidden...)...)
+	if known, ok := x.copies[dir]; ok && known.stamp == stamp {
+		return known, nil
+	}
+	files, err := x.list(r, hidden)
+	result := Overlooked{Changed: files[changed], stamp: stamp}
+	if err == nil && len(files[tracked]) > 0 {
+		result.Index = filepath.Join(dir, "index")
+		err = x.markCopy(r, result.Index, files[tracked])
+	}
+	if err != nil {
+		return Overlooked{}, err
+	}
+	if x.copies == nil {
+		x.copies = map[string]Overlooked{}
+	}
+	x.copies[dir] = result
+	return result, nil
+}
+
+func (x *Indexes) markCopy(r Repo, index string, files []string) error {
+	original, draft := r.Index(), index+".new"
+	info, err := os.Stat(original)
+	if err != nil {
+		return err
+	}
+	text, err := os.ReadFile(original)
+	// Git trusts no entry that is as new as the index, so the copy needs the same time.
+	err = errors.Join(err, os.MkdirAll(filepath.Dir(index), 0o700), os.WriteFile(draft, text, 0o600),
+		os.Chtimes(draft, info.ModTime(), info.ModTime()))
+	if err == nil {
+		err = x.update(r, draft, "--skip-worktree", files)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, index)
+}
+
+// Mark marks the real index instead, for a line that may replace it. Unmark undoes that.
+func (x *Indexes) Mark(r Repo, hidden []string) (Overlooked, error) {
+	files, err := x.list(r, hidden)
+	if err != nil || len(files[tracked]) == 0 {
+		return Overlooked{}, err
+	}
+	if x.marked == nil {
+		x.marked = map[Repo][]string{}
+	}
+	x.marked[r] = append(x.marked[r], files[tracked]...)
+	return Overlooked{Changed: files[changed]}, x.update(r, r.Index(), "--skip-worktree", files[tracked])
+}
+
+// Unmark takes back every Mark. What fails, as when the index is locked, is tried again by the next call.
+func (x *Indexes) Unmark() {
+	for r, marked := range x.marked {
+		files, err := x.list(r, marked)
+		if err == nil {
+			err = x.update(r, r.Index(), "--no-skip-worktree", files[skipped])
+		}
+		if _, exists := At(r.Top); err == nil || !exists {
+			delete(x.marked, r)
+		}
+	}
+}
+
+// The tags of git ls-files.
+const (
+	tracked = 'H'
+	changed = 'C'
+	skipped = 'S'
+)
+
+func (x *Indexes) list(r Repo, paths []string) (map[byte][]string, error) {
+	out, err := x.git(r, r.Index(), "", slices.Concat([]string{"ls-files", "-z", "-t", "--cached", "--modified", "--"}, paths)...)
+	files := map[byte][]string{}
+	for row := range strings.SplitSeq(out, "\x00") {
+		if len(row) > 2 {
+			files[row[0]] = append(files[row[0]], filepath.Join(r.Top, row[2:]))
+		}
+	}
+	return files, err
+}
+
+func (x *Indexes) update(r Repo, index, flag string, files []string) error {
+	_, err := x.git(r, index, strings.Join(files, "\x00"), "update-index", flag, "-z", "--stdin")
+	return err
+}
+
+// git runs outside the sandbox, so every setting that could start a program of
+// the workspace is switched off: the monitor, hooks and filters.
+func (x *Indexes) git(r Repo, index, stdin string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.CommandContext(ctx, x.Git, append([]string{"--git-dir", r.GitDir, "--work-tree", r.Top, "--literal-pathspecs"}, args...)...)
+		cmd.Dir, cmd.Env = r.Top, []string{"GIT_INDEX_FILE=" + index, "GIT_ALLOW_PROTOCOL=none"}
+		return cmd
+	}
+	settings := [][2]string{{"core.fsmonitor", ""}, {"core.hooksPath", "/dev/null"}, {"core.splitIndex", "false"}}
+	filters, _ := command("config", "-z", "--name-only", "--get-regexp", `^filter\.`).Output() // it fails when nothing matches
+	for key := range strings.FieldsFuncSeq(string(filters), func(r rune) bool { return r == 0 }) {
+		settings = append(settings, [2]string{key, ""})
+	}
+	cmd := command(args...)
+	cmd.Env = append(cmd.Env, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
+	for i, setting := range settings {
+		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
+	}
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		reason, _, _ := strings.Cut(stderr.String(), "\n")
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, reason)
+	}
+	return string(out), nil
+}

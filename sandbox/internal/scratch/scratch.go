@@ -1,0 +1,198 @@
+// Package scratch is a session's private /tmp, and its trade with the host's.
+//
+// What a line names there is copied to the side on which the line runs, if the
+// other side's is newer. So a confined line never changes the host's /tmp, and
+// sees nothing of it that it did not name.
+package scratch
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/mirror"
+	"loopsh/sandbox/internal/policy"
+	"loopsh/sandbox/internal/tree"
+)
+
+const hostTmp = "/tmp"
+
+// What is larger than this is shown read-only instead of being copied.
+const (
+	maxBytes = 64 << 20
+	maxFiles = 2000
+)
+
+// A Tmp is one session's /tmp.
+type Tmp struct {
+	own, host *os.Root
+	// traded holds the host's stamp of each name when the two sides last agreed on it.
+	traded map[string]string
+	// lent are the names that exist on the host only because Export put them there.
+	lent map[string]bool
+	// borrowed are the host's paths that are too large to copy. Once named, they stay in view.
+	borrowed []string
+}
+
+// Open returns the Tmp that is kept in dir.
+func Open(dir string) (*Tmp, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	own, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	host, err := os.OpenRoot(hostTmp)
+	return &Tmp{own: own, host: host, traded: map[string]string{}, lent: map[string]bool{}}, err
+}
+
+// Dir returns the folder that a confined line has as /tmp.
+func (t *Tmp) Dir() string { return t.own.Name() }
+
+// named returns the names in /tmp that line mentions.
+func named(line policy.Line) []string {
+	var names []string
+	for _, path := range slices.Concat(line.Reach.Reads, line.Reach.Writes) {
+		if name, ok := strings.CutPrefix(path, hostTmp+"/"); ok && line.Places.Scratch(path) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func onHost(name string) string { return filepath.Join(hostTmp, name) }
+
+// Import fetches what a confined line names, and the folder in which it starts.
+// It returns the host's paths that are to be shown instead.
+func (t *Tmp) Import(line policy.Line) []string {
+	line.Reach.Reads = append(slices.Clone(line.Reach.Reads), line.Dir)
+	copier := mirror.Mirror{From: t.host, To: t.own, Made: t.agree, Choose: func(name string, from, to fs.FileInfo) mirror.Way {
+		path := onHost(name)
+		switch {
+		case !line.Places.Scratch(path), line.Hidden.Covers(path), !tree.Mine(from) && from.Mode()&0o004 == 0:
+			return mirror.Skip
+		case from.IsDir() && to == nil && t.traded[name] == tree.Stamp(path):
+			return mirror.Skip // a line has deleted its copy
+		case from.IsDir():
+			return mirror.Copy
+		case line.Places.Sensitive(path) && !line.Revealed(path), t.traded[name] == tree.Stamp(path):
+			return mirror.Skip
+		case t.traded[name] != "" || mirror.Newer(from, to):
+			return mirror.Copy
+		}
+		return mirror.Skip
+	}}
+	for _, name := range named(line) {
+		path := onHost(name)
+		switch _, err := t.own.Lstat(name); {
+		case slices.ContainsFunc(t.borrowed, func(top string) bool { return action.Within(top, path) }):
+		case !large(path):
+			_ = copier.Run(name) // the line reports what it misses
+		case err != nil && slices.Contains(line.Reach.Reads, path):
+			t.borrowed = append(t.borrowed, path)
+		}
+	}
+	for _, path := range line.Reach.Writes {
+		// A folder that the host has is there to be written in.
+		if dir, ok := strings.CutPrefix(filepath.Dir(path), hostTmp+"/"); ok && line.Places.Scratch(path) && tree.Stamp(onHost(dir)) != "" {
+			_ = t.own.MkdirAll(dir, 0o700)
+		}
+	}
+	return t.borrowed
+}
+
+func (t *Tmp) agree(name string, _ fs.FileInfo) { t.traded[name] = tree.Stamp(onHost(name)) }
+
+func large(path string) bool {
+	var bytes, files int64
+	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			if info, err := entry.Info(); err == nil {
+				bytes, files = bytes+info.Size(), files+1
+			}
+		}
+		if bytes > maxBytes || files > maxFiles {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return bytes > maxBytes || files > maxFiles
+}
+
+// Export hands the host what an unconfined line names. A symlink that leads
+// out of its folder stays behind: outside, it could lead to a hidden file.
+func (t *Tmp) Export(line policy.Line) error {
+	copier := mirror.Mirror{From: t.own, To: t.host}
+	copier.Choose = func(name string, from, to fs.FileInfo) mirror.Way {
+		target, err := t.own.Readlink(name)
+		path := onHost(name)
+		if !line.Places.Scratch(path) || slices.Contains(t.borrowed, path) || (to != nil && !tree.Mine(to)) ||
+			(err == nil && (!filepath.IsLocal(target) || !strings.Contains(name, "/") || slices.Contains(named(line), name))) ||
+			(!from.IsDir() && !mirror.Newer(from, to)) {
+			return mirror.Skip
+		}
+		return mirror.Copy
+	}
+	copier.Made = func(name string, replaced fs.FileInfo) {
+		t.agree(name, nil)
+		t.lent[name] = t.lent[name] || replaced == nil
+	}
+	var err error
+	for _, name := range named(line) {
+		err = errors.Join(err, copier.Run(name))
+	}
+	return err
+}
+
+// Settle follows an unconfined line in deleting what it was handed.
+func (t *Tmp) Settle(line policy.Line) {
+	for name := range t.traded {
+		if tree.Stamp(onHost(name)) == "" && slices.ContainsFunc(named(line), func(top string) bool { return action.Within(top, name) }) {
+			delete(t.traded, name)
+			delete(t.lent, name)
+			_ = t.own.RemoveAll(name) // at worst the copy stays
+		}
+	}
+}
+
+// Prepare makes the folders on the way to the paths that are mounted in /tmp,
+// in place of whatever a line has left there. A symlink would lead the mount astray.
+func (t *Tmp) Prepare(scaffold, mounts []string) error {
+	for _, path := range slices.Concat(scaffold, mounts) {
+		name, ok := strings.CutPrefix(path, hostTmp+"/")
+		if !ok {
+			continue
+		}
+		want, err := os.Lstat(path)
+		if err != nil {
+			continue
+		}
+		if info, err := t.own.Lstat(name); err == nil && info.Mode().Type() != want.Mode().Type() {
+			if err := t.own.RemoveAll(name); err != nil {
+				return err
+			}
+		}
+		if want.IsDir() {
+			if err := t.own.MkdirAll(name, 0o700); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close takes back from the host what was exported and has not changed since.
+func (t *Tmp) Close() {
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(t.lent))) {
+		info, err := t.host.Lstat(name)
+		if err == nil && t.lent[name] && (info.IsDir() || t.traded[name] == tree.Stamp(onHost(name))) {
+			_ = t.host.Remove(name) // a folder stays if something else is in it
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package survey
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/repo"
+)
+
+// Guarded returns the existing paths that the line could write but must not:
+// the protected ones and those under an Edit deny. Some may be symlinks.
+func (v *Survey) Guarded() []string {
+	var paths []string
+	for _, top := range v.tops() {
+		for _, entry := range v.indexed(top, guarded) {
+			paths = append(paths, entry.Path)
+		}
+	}
+	for _, glob := range slices.Concat(v.ReadOnly, literals(v.Places.Own), literals(v.frozenLinks)) {
+		base, pattern := glob.Split()
+		if _, indexed := v.topOf(base); v.Open(base) && (pattern == "" || !indexed) {
+			paths = append(paths, Expand(glob)...)
+		}
+	}
+	return append(paths, v.Controls()...)
+}
+
+// Controls returns the part of Guarded that lies in the opened repositories.
+func (v *Survey) Controls() []string {
+	var paths []string
+	for _, r := range v.Opened {
+		paths = append(paths, r.Controls()...)
+	}
+	return paths
+}
+
+// Implied returns what must not be written because of the paths in Guarded:
+// where their symlinks lead, and what git's pointers and configuration name.
+// It need not exist.
+func (v *Survey) Implied(paths []string) action.Globs {
+	var implied action.Globs
+	for _, name := range action.ProtectedNames() {
+		// A repository of dotfiles holds what the links in home lead to.
+		for _, path := range Expand(action.Literal(v.Places.Home) + action.Glob("/"+name)) {
+			implied = append(implied, action.Literal(action.Resolve(path)))
+		}
+	}
+	for _, path := range paths {
+		if patterns := protectedIn(path); len(patterns) > 0 && !v.Places.Protected(path) && !v.ReadOnly.Covers(path) {
+			for _, pattern := range patterns {
+				implied = append(implied, action.Literal(action.Resolve(path))+action.Glob("/"+pattern))
+			}
+			continue
+		}
+		implied = append(implied, literals(linked(path))...)
+		if r, ok := repo.At(filepath.Dir(path)); ok && filepath.Base(path) == ".git" {
+			implied = append(implied, literals(v.ofRepo(r))...)
+		}
+	}
+	if r, ok := repo.Around(filepath.Dir(v.Places.Root)); ok {
+		implied = append(implied, literals(v.ofRepo(r))...)
+	}
+	return slices.DeleteFunc(implied, func(glob action.Glob) bool {
+		base, _ := glob.Split()
+		// A hook folder that is the workspace itself would freeze it all.
+		return !v.Open(base) || action.Within(base, v.Places.Root)
+	})
+}
+
+func (v *Survey) ofRepo(r repo.Repo) []string {
+	paths := []string{r.GitDir, r.Common}
+	for _, path := range append(v.by.configs.Paths(v.git, v.Places.Home, r), filepath.Join(r.Common, "hooks"), filepath.Join(r.Common, "config")) {
+		paths = append(append(paths, path), linked(path)...)
+	}
+	return paths
+}
+
+// linked returns where path leads, and where the symlinks directly in it do.
+func linked(path string) []string {
+	var targets []string
+	if isLink(path) {
+		path = action.Resolve(path)
+		targets = append(targets, path)
+	}
+	for _, entry := range children(path) {
+		if entry.Type == fs.ModeSymlink {
+			targets = append(targets, action.Resolve(entry.Path))
+		}
+	}
+	return targets
+}
+
+// Open reports whether path lies in one of the Openings.
+func (v *Survey) Open(path string) bool { return layout.Under(v.Openings, path) }
+
+func literals(paths []string) action.Globs {
+	globs := make(action.Globs, len(paths))
+	for i, path := range paths {
+		globs[i] = action.Literal(path)
+	}
+	return globs
+}

@@ -1,0 +1,169 @@
+package survey
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/tree"
+)
+
+// credentials returns the parts of the credential stores that the line may not see.
+func (v *Survey) credentials() []string {
+	paths := []string{v.Places.State}
+	for _, store := range v.Places.Credentials() {
+		if _, err := os.Lstat(store); err == nil && store != v.Places.State {
+			paths = append(paths, v.withheld(store)...)
+		}
+	}
+	return paths
+}
+
+// withheld returns a store, less what is revealed of it. Links in it are
+// followed, since dotfile managers keep the real files elsewhere.
+func (v *Survey) withheld(path string) []string {
+	target := action.Resolve(path)
+	if v.Revealed(path) || v.Revealed(target) {
+		return nil
+	}
+	partly := v.revealsPartOf(path) || v.revealsPartOf(target)
+	var paths []string
+	if !partly {
+		paths = append(paths, target)
+	}
+	for _, child := range children(path) {
+		if partly && (child.Type != fs.ModeSymlink || !action.Within(action.Resolve(child.Path), target)) {
+			paths = append(paths, v.withheld(child.Path)...)
+		} else if info, err := os.Stat(child.Path); child.Type == fs.ModeSymlink && err == nil && holdsKey(info) {
+			paths = append(paths, action.Resolve(child.Path))
+		}
+	}
+	return paths
+}
+
+// holdsKey tells a linked secret from a linked program, which the rest of the system still needs.
+func holdsKey(info fs.FileInfo) bool {
+	return tree.Mine(info) && (info.IsDir() || info.Mode()&0o011 == 0)
+}
+
+func (v *Survey) revealsPartOf(dir string) bool {
+	return slices.ContainsFunc(slices.Concat(v.Ordinary, literals(v.Reach.Revealed)), func(glob action.Glob) bool {
+		base, _ := glob.Split()
+		return action.Within(dir, base)
+	})
+}
+
+// denied returns what the Read denies name.
+func (v *Survey) denied() []string {
+	var paths, tops []string
+	for _, glob := range v.Hidden {
+		base, pattern := glob.Split()
+		top, indexed := v.topOf(base)
+		switch {
+		case pattern == "" || (!indexed && !strings.Contains(pattern, "**")):
+			paths = append(paths, Expand(glob)...)
+		case indexed:
+			tops = append(tops, top)
+		case base == "/":
+			// To watch the whole machine would cost more than a line is worth.
+			tops = append(append(tops, v.tops()...), v.Places.Home, v.Places.Root)
+		default:
+			tops = append(tops, base)
+		}
+	}
+	for _, top := range slices.Compact(slices.Sorted(slices.Values(tops))) {
+		for _, entry := range v.indexed(top, denied) {
+			paths = append(paths, entry.Path)
+		}
+	}
+	return followed(paths)
+}
+
+// crowd is how many files of one secrets folder are hidden one by one. Each costs a mount.
+const crowd = 16
+
+// screened returns the sensitive files in the folders that the line searches.
+func (v *Survey) screened() []string {
+	groups := map[string][]string{}
+	for _, folder := range v.Reach.Screened {
+		for _, entry := range v.sensitiveIn(folder) {
+			if action.Within(folder, entry.Path) && !v.Revealed(entry.Path) && !v.Revealed(action.Resolve(entry.Path)) {
+				group := v.secretFolder(folder, entry.Path)
+				groups[group] = append(groups[group], entry.Path)
+			}
+		}
+	}
+	var paths []string
+	for group, files := range groups {
+		if len(files) > crowd && !v.revealsPartOf(group) {
+			files = []string{group}
+		}
+		paths = append(paths, files...)
+	}
+	return followed(paths)
+}
+
+func (v *Survey) sensitiveIn(folder string) []tree.Entry {
+	if top, indexed := v.topOf(folder); indexed {
+		return v.indexed(top, sensitive)
+	}
+	if v.Places.Scratch(folder) && !action.Within(folder, v.Places.Home) && !action.Within(folder, v.Places.Root) {
+		return nil
+	}
+	return slices.DeleteFunc(tree.Walk(folder, v.mark), func(entry tree.Entry) bool { return entry.Marks&sensitive == 0 })
+}
+
+// secretFolder returns the topmost folder under top that makes all in it sensitive, or else file.
+func (v *Survey) secretFolder(top, file string) string {
+	for dir := filepath.Dir(file); action.Within(top, dir) && dir != "/" && v.Places.Sensitive(filepath.Join(dir, "any")); dir = filepath.Dir(dir) {
+		file = dir
+	}
+	return file
+}
+
+func followed(paths []string) []string {
+	for i, path := range paths {
+		paths[i] = action.Resolve(path)
+	}
+	return paths
+}
+
+// readAtStart are configuration files without which, if they cannot be opened,
+// a package manager does not even run a project's tests.
+var readAtStart = []string{".npmrc", ".yarnrc.yml", ".bunfig.toml", ".cargo/credentials", ".cargo/credentials.toml"}
+
+// hide adds to l what hides path. Mostly, opening it fails. It looks empty
+// where the line would stumble over it without having asked for it.
+func (v *Survey) hide(l *layout.Layout, path, blank string) {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode()&(fs.ModeSymlink|fs.ModeDevice) != 0 {
+		return
+	}
+	if info.IsDir() && path != v.Places.State && !v.Hidden.Covers(path) && (action.Within(path, v.Places.Home) || action.Within(path, v.Places.Root)) {
+		return // a stray link, such as secrets/up -> ..
+	}
+	named := slices.Contains(v.Reach.Reads, path) || slices.Contains(v.Reach.Writes, path)
+	passing := !named && layout.Under(v.Reach.Screened, path)
+	mask := layout.Mask{Path: path, Look: layout.LockedFile}
+	switch {
+	case info.IsDir() && (passing || (!named && v.Places.InWorkspace(path))): // git status warns of a locked folder
+		mask.Look = layout.BlankFolder
+	case info.IsDir():
+		mask.Look = layout.LockedFolder
+	case passing && v.Reach.ReadOnly:
+		mask.Look = layout.BlankDevice
+	case passing && len(v.Opened) == 0, !named && v.readAtStart(path): // git add would stage an empty file
+		mask.Look, mask.Source = layout.BlankFile, blank
+	}
+	l.Masks = append(l.Masks, mask)
+}
+
+func (v *Survey) readAtStart(path string) bool {
+	return !v.Open(path) && slices.ContainsFunc(readAtStart, func(name string) bool {
+		return path == action.Resolve(filepath.Join(v.Places.Home, name))
+	})
+}

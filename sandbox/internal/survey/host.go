@@ -1,0 +1,73 @@
+package survey
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/repo"
+)
+
+// show adds to l what a line needs from the folders of which the sandbox has its own.
+func (v *Survey) show(l *layout.Layout, borrowed []string) {
+	paths := slices.Concat(v.Places.Workspace(), v.Places.AllowWrite, v.Places.Own, borrowed,
+		[]string{v.Places.Home, action.Resolve("/etc/resolv.conf")})
+	if r, ok := repo.Around(v.Places.Root); ok {
+		paths = append(paths, r.GitDir, r.Common)
+	}
+	for _, dir := range append([]string{"/run/current-system"}, v.SearchPath...) {
+		if !layout.Covered(dir) {
+			continue
+		}
+		paths = append(paths, action.Resolve(dir))
+		if link := firstLink(dir); action.Within("/run", link) { // as NixOS and fnm have
+			l.Links = append(l.Links, layout.Link{Path: link, Target: action.Resolve(link)})
+			paths = append(paths, action.Resolve(link))
+		}
+	}
+	l.Shown = layout.Outermost(slices.DeleteFunc(paths, func(path string) bool {
+		if !layout.Covered(path) || v.Open(path) || action.Within(v.Places.State, path) {
+			return true
+		}
+		info, err := os.Lstat(path)
+		return err != nil || (!info.IsDir() && !info.Mode().IsRegular())
+	}))
+	slices.SortFunc(l.Links, func(a, b layout.Link) int { return strings.Compare(a.Path, b.Path) })
+	l.Links = slices.DeleteFunc(slices.Compact(l.Links), func(link layout.Link) bool { return visible(*l, link.Path) })
+}
+
+// firstLink returns the topmost symlink on the way to path, if there is one.
+func firstLink(path string) string {
+	if path == "/" {
+		return ""
+	}
+	if link := firstLink(filepath.Dir(path)); link != "" || !isLink(path) {
+		return link
+	}
+	return path
+}
+
+// visible reports whether the host's path can be seen in l, unless it is masked.
+func visible(l layout.Layout, path string) bool {
+	return !layout.Covered(path) || layout.Under(l.Shown, path) || layout.Under(l.Writable, path)
+}
+
+// hostSockets returns the sockets that processes on the host's network have bound to a path.
+func hostSockets(l layout.Layout) []string {
+	table, _ := os.ReadFile("/proc/net/unix") // Seatbelt needs no list
+	var paths []string
+	for row := range strings.Lines(string(table)) {
+		if _, name, ok := strings.Cut(strings.TrimSuffix(row, "\n"), " /"); ok && visible(l, "/"+name) {
+			paths = append(paths, "/"+name)
+		}
+	}
+	slices.Sort(paths)
+	return slices.DeleteFunc(followed(slices.Compact(paths)), func(path string) bool {
+		info, err := os.Lstat(path)
+		return err != nil || info.Mode().Type() != fs.ModeSocket
+	})
+}
