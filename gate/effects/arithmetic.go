@@ -1,0 +1,131 @@
+package effects
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/effects/program"
+)
+
+// numeric reports whether a word is digits, or nothing.
+func numeric(word program.Word) bool {
+	return word.Shape <= program.Number && strings.Trim(strings.TrimPrefix(word.Text, "-"), "0123456789"+program.Hole) == ""
+}
+
+// arithmetic walks an expression. bash evaluates a variable's value as an
+// expression in turn, and runs the substitutions in a subscript there, so any
+// operand that is not certain to be a number is unseen code.
+func (w *walker) arithmetic(s *state, expr syntax.ArithmExpr) {
+	if expr == nil || !w.spend(1) {
+		return
+	}
+	w.aborted = w.merge(w.aborted, []state{*s})
+	switch expr := expr.(type) {
+	case *syntax.ParenArithm:
+		w.arithmetic(s, expr.X)
+	case *syntax.UnaryArithm:
+		if w.arithmetic(s, expr.X); expr.Op == syntax.Inc || expr.Op == syntax.Dec {
+			w.count(s, expr.X)
+		}
+	case *syntax.BinaryArithm:
+		before := *s
+		if target, ok := expr.X.(*syntax.Word); !ok || expr.Op != syntax.Assgn || target.Lit() == "" {
+			w.arithmetic(s, expr.X)
+		}
+		w.arithmetic(s, expr.Y)
+		switch op := expr.Op.String(); op {
+		case "&&", "||", "?", ":":
+			*s = w.join([]state{before, *s}) // one side may be skipped
+		case "==", "!=", "<=", ">=":
+		default:
+			if strings.HasSuffix(op, "=") {
+				w.count(s, expr.X)
+			}
+		}
+	case *syntax.Word:
+		w.operand(s, w.single(w.parts(s, expr.Parts, doubleQuoted)))
+	default:
+		w.unseen("arithmetic that is not understood", *s)
+	}
+}
+
+// operand checks a value that bash will evaluate as arithmetic.
+func (w *walker) operand(s *state, value program.Word) {
+	if syntax.ValidName(value.Text) {
+		value = w.elements(s, &syntax.ParamExp{Param: &syntax.Lit{Value: value.Text}}, false)[0]
+	}
+	based := value.Known() && value.Text != "" && numeric(program.Lit(value.Text[:1])) && syntax.ValidName("_"+strings.Replace(value.Text, "#", "", 1))
+	if !numeric(value) && !based {
+		w.unseen("arithmetic on a value that can run a command", *s)
+		if _, code, ok := strings.Cut(value.Text, "["); ok && value.Known() {
+			w.subshell(func() { w.evaluate(program.Lit(": "+code), *s) })
+		}
+	}
+}
+
+// count notes that an expression assigns a number to target.
+func (w *walker) count(s *state, target syntax.ArithmExpr) {
+	word, ok := target.(*syntax.Word)
+	if ok && syntax.ValidName(word.Lit()) {
+		w.assign(s, word.Lit(), someNumber)
+		return
+	}
+	if ok && len(word.Parts) == 1 {
+		if element, ok := word.Parts[0].(*syntax.ParamExp); ok && element.Param != nil && !element.Dollar.IsValid() {
+			w.assign(s, element.Param.Value, program.Unknown(program.Spread))
+			return
+		}
+	}
+	w.unseen("an assignment to a variable of unknown name", *s)
+}
+
+// test walks the inside of [[ ]].
+func (w *walker) test(s *state, expr syntax.TestExpr) {
+	value := func(operand syntax.TestExpr) program.Word {
+		if word, ok := operand.(*syntax.Word); ok {
+			return w.literal(s, word)
+		}
+		w.test(s, operand)
+		return program.Unknown(program.Single)
+	}
+	stat := func(word program.Word) {
+		w.Files = append(w.Files, w.resolve(s.dir, program.Operand{Word: word, Access: program.Stat})...)
+	}
+	switch expr := expr.(type) {
+	case *syntax.Word:
+		value(expr)
+	case *syntax.ParenTest:
+		w.test(s, expr.X)
+	case *syntax.UnaryTest:
+		switch operand := value(expr.X); {
+		case expr.Op == syntax.TsVarSet || expr.Op == syntax.TsRefVar:
+			w.variableName(s, operand)
+		case program.FileTest(expr.Op.String()):
+			stat(operand)
+		}
+	case *syntax.BinaryTest:
+		left := value(expr.X)
+		switch right, _ := expr.Y.(*syntax.Word); {
+		case expr.Op == syntax.AndTest || expr.Op == syntax.OrTest:
+			before := *s
+			w.test(s, expr.Y)
+			*s = w.join([]state{before, *s})
+		case program.FileTest(expr.Op.String()):
+			stat(left)
+			stat(value(expr.Y))
+		case strings.HasPrefix(expr.Op.String(), "-"):
+			w.operand(s, left)
+			w.operand(s, value(expr.Y))
+		case right != nil:
+			w.pattern(s, right)
+			if text := w.script.source(right); expr.Op == syntax.TsReMatch && (strings.Contains(text, "<(") || strings.Contains(text, ">(")) {
+				w.unseen("a process substitution inside a pattern", *s)
+			}
+		default:
+			w.test(s, expr.Y)
+		}
+	default:
+		w.unseen("a test that is not understood", *s)
+	}
+}

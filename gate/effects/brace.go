@@ -1,0 +1,78 @@
+package effects
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/effects/program"
+)
+
+// maxVariants is how many words one brace expansion may give.
+const maxVariants = 4096
+
+// braces returns the words that a word's braces give. A long sequence is cut
+// short, and rest then stands for what is left.
+func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, rest []program.Word) {
+	opened, size, listed, odd := 0, 0, false, false
+	for _, part := range word.Parts {
+		if lit, ok := part.(*syntax.Lit); ok {
+			opened, size = opened+strings.Count(lit.Value, "{"), size+len(lit.Value)
+			listed = listed || strings.Contains(lit.Value, ",")
+			odd = odd || strings.Contains(lit.Value, "{}")
+		}
+	}
+	if opened > MaxDepth {
+		w.giveUp(errIntricate)
+	}
+	split := *word
+	if opened == 0 || opened > MaxDepth || !syntax.SplitBraces(&split) {
+		if opened > 0 && listed && odd {
+			rest = []program.Word{program.Unknown(program.Spread)} // bash finds a list in "a{},b}"
+		}
+		return []*syntax.Word{word}, rest
+	}
+	for variant, err := range expand.BracesSeq(nil, &split) {
+		if err != nil || len(variants) == maxVariants || !w.spend(size/64+len(variant.Parts)*(opened/8+1)) {
+			if listed {
+				w.giveUp(errIntricate) // a later item could be anything
+			} else if len(split.Parts) <= 3 && strings.Trim(word.Lit(), "{}.0123456789") == "" {
+				return variants[:min(1, len(variants))], []program.Word{someNumber}
+			}
+			return variants[:min(1, len(variants))], []program.Word{program.Unknown(program.Spread)}
+		}
+		joined, certain := joinLiterals(variant)
+		if variants = append(variants, joined); !certain || (listed && odd) {
+			rest = []program.Word{program.Unknown(program.Spread)}
+		}
+	}
+	return variants, rest
+}
+
+// joinLiterals puts together the text that braces had cut apart. bash expands
+// braces before anything else, so their text can lengthen the name in "$a{b,c}"
+// or make a parameter of "{$,x}a"; such a word is not certain.
+func joinLiterals(word *syntax.Word) (joined *syntax.Word, certain bool) {
+	joined, certain = &syntax.Word{}, true
+	for _, part := range word.Parts {
+		lit, isLit := part.(*syntax.Lit)
+		if isLit && lit.Value == "" {
+			continue
+		}
+		if n := len(joined.Parts); n > 0 {
+			switch last := joined.Parts[n-1].(type) {
+			case *syntax.Lit:
+				certain = certain && !strings.HasSuffix(last.Value, "$") && !strings.HasSuffix(last.Value, `\`) && !strings.HasSuffix(last.Value, "`")
+				if isLit {
+					joined.Parts[n-1] = &syntax.Lit{Value: last.Value + lit.Value}
+					continue
+				}
+			case *syntax.ParamExp:
+				certain = certain && (!isLit || !last.Short || !syntax.ValidName("_"+lit.Value[:1]))
+			}
+		}
+		joined.Parts = append(joined.Parts, part)
+	}
+	return joined, certain
+}

@@ -1,0 +1,72 @@
+package effects
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// andOr walks a chain of && and ||. The tree leans left, as deep as the chain is long.
+func (w *walker) andOr(in []state, last *syntax.BinaryCmd) flow {
+	chain := []*syntax.BinaryCmd{last}
+	for {
+		left := chain[len(chain)-1].X
+		link, ok := left.Cmd.(*syntax.BinaryCmd)
+		if !ok || (link.Op != syntax.AndStmt && link.Op != syntax.OrStmt) || left.Negated || len(left.Redirs) > 0 {
+			break
+		}
+		chain = append(chain, link)
+	}
+	f := w.branch(in, chain[len(chain)-1].X)
+	for _, link := range slices.Backward(chain) {
+		if link.Op == syntax.AndStmt {
+			f = w.union(flow{failed: f.failed}, w.possibly(f.ok, f.failed, link.Y))
+		} else {
+			f = w.union(flow{ok: f.ok}, w.possibly(f.failed, f.ok, link.Y))
+		}
+	}
+	return f
+}
+
+// possibly walks statements that are reached in the states taken. If there are
+// none, the statements are still shown to the rules, as if in the other states.
+func (w *walker) possibly(taken, others []state, stmts ...*syntax.Stmt) flow {
+	if len(taken) == 0 {
+		w.subshell(func() { w.list(others, stmts) })
+		return flow{}
+	}
+	return w.list(taken, stmts)
+}
+
+func (w *walker) ifClause(in []state, clause *syntax.IfClause) flow {
+	var f flow
+	for ; clause != nil && len(clause.Cond) > 0; clause = clause.Else {
+		cond := w.list(in, clause.Cond)
+		f = w.union(f, w.possibly(cond.ok, cond.failed, clause.Then...))
+		if in = cond.failed; len(in) == 0 {
+			in = cond.ok
+		}
+	}
+	if clause != nil {
+		return w.union(f, w.list(in, clause.Then))
+	}
+	return w.union(f, flow{ok: in})
+}
+
+func (w *walker) caseClause(s state, clause *syntax.CaseClause) flow {
+	w.literal(&s, clause.Word)
+	in, f := []state{s}, flow{}
+	for _, item := range clause.Items {
+		for i := range in {
+			for _, pattern := range item.Patterns {
+				w.pattern(&in[i], pattern)
+			}
+		}
+		body := w.list(in, item.Stmts)
+		if f = w.union(f, body); item.Op == syntax.Break {
+			body = flow{}
+		}
+		in = w.merge(in, body.ok, body.failed)
+	}
+	return w.union(f, flow{ok: w.merge(in, []state{s})})
+}

@@ -1,0 +1,235 @@
+package effects
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"loopsh/gate/effects/program"
+)
+
+// builtin walks the builtins that change the shell's own state or run other
+// code in it. It reports false for any other command.
+func (w *walker) builtin(c *Command, s state, in invocation) (flow, bool) {
+	if !in.shell {
+		return flow{}, false
+	}
+	args := c.Words[1:]
+	c.Kind, c.Utility, c.Prefix = program.Reader, true, 1
+	switch c.Name {
+	case "cd", "pushd", "popd":
+		return w.changeDir(c, s), true
+	case "pwd":
+		if s.dir != "" && len(args) == 0 {
+			c.Output = program.Lit(s.dir)
+		}
+	case "exit":
+		return flow{}, true
+	case "break", "continue", "return":
+		w.jumped = w.merge(w.jumped, []state{s})
+	case "command", "builtin", "exec":
+		return w.passThrough(c, s, in), true
+	case "eval":
+		var f flow
+		c.Blanked, c.Prefix = c.Words[:1], 0
+		w.launching(c, func() { f = w.evaluate(program.Join(withoutDashes(args)), s) })
+		return f, true
+	case "trap":
+		return w.trap(c, s), true
+	case "source", ".":
+		w.source(c, &s, in.stdin)
+	case "export", "local", "declare", "typeset", "readonly":
+		declare(w, c, &s)
+	case "unset":
+		w.unset(args, &s)
+	case "read", "mapfile", "readarray", "getopts":
+		w.readInto(c, &s)
+	case "shift":
+		shift(args, &s)
+	case "set":
+		w.set(c, &s)
+	case "shopt":
+		w.shopt(args, &s)
+	case "let":
+		for _, arg := range args {
+			w.operand(&s, arg)
+		}
+	case "alias":
+		for _, arg := range args {
+			if _, value, ok := cutAssignment(arg); ok {
+				w.launching(c, func() { w.evaluate(value, s) })
+			}
+		}
+		c.Kind = program.Other
+	case "umask", "ulimit", "disown", "dirs", "unalias", "fg", "bg", "history":
+		c.Kind, c.Touches = program.Other, w.named(s.dir, args)
+	case "hash", "enable", "compgen", "complete", "bind", "fc":
+		if len(args) > 1 || c.Name == "fc" || (len(args) == 1 && args[0].Text != "-r" && c.Name != "hash") || program.Join(args).Shape > program.Known {
+			w.unseen(c.Name+", which can change what a name runs", s)
+		}
+	default:
+		return w.assigningOption(c, s, in)
+	}
+	return either(s), true
+}
+
+// assigningOption is for builtins in the table of programs that have one option which the table cannot follow.
+func (w *walker) assigningOption(c *Command, s state, in invocation) (flow, bool) {
+	option := map[string]string{"printf": "v", "wait": "p", "jobs": "x"}[c.Name]
+	if option == "" || len(c.Words) < 2 {
+		return flow{}, false
+	}
+	if first := c.Words[1]; c.Name == "printf" && first.Text == "-v" && len(c.Words) > 2 {
+		w.overwrite(&s, c.Words[2])
+	} else {
+		for i, arg := range c.Words[1:] {
+			mayBe := (strings.HasPrefix(arg.Text, "-") && !strings.HasPrefix(arg.Text, "--") && strings.ContainsAny(arg.Text, option+program.Hole)) ||
+				(arg.Start() == "" && arg.Shape > program.Token && len(c.Words) > 2)
+			if mayBe && (i == 0 || c.Name != "printf") || (i == 0 && c.Name == "printf" && strings.Contains(arg.Text, "%n")) {
+				w.unseen(c.Name+" with an option that assigns or runs", s)
+			}
+		}
+	}
+	w.program(c, s, in)
+	return either(s), true
+}
+
+func withoutDashes(args []program.Word) []program.Word {
+	if len(args) > 0 && args[0].Text == "--" {
+		return args[1:]
+	}
+	return args
+}
+
+// passThrough is command, builtin and exec.
+func (w *walker) passThrough(c *Command, s state, in invocation) flow {
+	args := c.Words[1:]
+	for len(args) > 0 && args[0].Known() && strings.HasPrefix(args[0].Text, "-") {
+		option := args[0].Text
+		if args = args[1:]; option == "--" {
+			break
+		}
+		if c.Name == "command" && strings.ContainsAny(option, "vV") {
+			return either(s) // it only looks names up
+		}
+		if c.Name == "exec" {
+			c.Kind, c.Doubt = program.Other, option
+			if strings.HasSuffix(option, "a") && len(args) > 0 {
+				args = args[1:]
+			}
+		}
+	}
+	f := either(s)
+	if len(args) > 0 {
+		c.Prefix = len(c.Words) - len(args) + 1
+		c.Blanked = c.Words[:c.Prefix]
+		w.launching(c, func() {
+			f = w.invoke(s, invocation{args: args, stdin: in.stdin, via: program.Wrapper, shell: c.Name != "exec"})
+		})
+	}
+	return f
+}
+
+// trap walks a handler where it is set, and again at the end of the shell.
+func (w *walker) trap(c *Command, s state) flow {
+	args := withoutDashes(c.Words[1:])
+	if len(args) == 0 || (args[0].Known() && (len(args) == 1 || args[0].Text == "" || args[0].Text[0] == '-')) {
+		return either(s)
+	}
+	c.Kind, c.Prefix, c.Blanked = program.Other, 0, c.Words[:1]
+	handled := either(s)
+	w.launching(c, func() { w.subshell(func() { handled = w.evaluate(args[0], s) }) })
+	if !slices.Contains(w.traps, args[0]) {
+		w.traps = append(w.traps, args[0])
+	}
+	atExit := !slices.ContainsFunc(args[1:], func(signal program.Word) bool { return signal.Text != "EXIT" && signal.Text != "0" })
+	if !atExit && slices.ContainsFunc(w.after(handled), func(t state) bool { return !s.equal(t) }) {
+		w.giveUp(errIntricate) // it may change the shell between any two commands
+	}
+	return either(s)
+}
+
+// source runs a file in this shell. It is project code, and may export anything.
+func (w *walker) source(c *Command, s *state, stdin program.Stdin) {
+	c.Kind, c.Utility, c.Prefix, w.changed = program.Other, false, 0, true
+	args := withoutDashes(c.Words[1:])
+	if len(args) == 0 {
+		return
+	}
+	c.Touches = append(w.resolve(s.dir, program.Operand{Word: args[0], Access: program.Read}), w.named(s.dir, args[1:])...)
+	if len(c.Touches) == 0 || strings.HasPrefix(args[0].Text, "/dev/") {
+		text := program.Unknown(program.Single)
+		if args[0].Text == "/dev/stdin" && stdin.Fed {
+			text = stdin.Text
+		}
+		w.launching(c, func() { w.evaluate(text, *s) })
+	}
+	c.Unsure = !args[0].Known()
+	s.export("what " + args[0].String() + " sets")
+}
+
+func (w *walker) unset(args []program.Word, s *state) {
+	variablesOnly, functionsOnly := false, false
+	for _, arg := range args {
+		if arg.Known() && strings.HasPrefix(arg.Text, "-") {
+			variablesOnly, functionsOnly = arg.Text == "-v", arg.Text == "-f"
+			continue
+		}
+		if s.functions[arg.Text] != nil && !variablesOnly {
+			if !functionsOnly {
+				w.giveUp(errIntricate) // it goes only if no variable has the name
+			}
+			s.functions = maps.Clone(s.functions)
+			delete(s.functions, arg.Text)
+		}
+		if name := w.variableName(s, arg); name != "" && !functionsOnly {
+			w.assign(s, name, program.Word{})
+			s.forget(name)
+			w.pinned[name] = w.pinned[name] || slices.Contains(changingVariables, name) || name == "BASHPID"
+		}
+	}
+}
+
+// readInto is the builtins that fill variables from input.
+func (w *walker) readInto(c *Command, s *state) {
+	valued := map[string]string{"read": "adinNptu", "mapfile": "dnOsuCc", "readarray": "dnOsuCc"}[c.Name]
+	args := c.Words[1:]
+	if c.Name == "getopts" && len(args) > 1 && args[0].Shape != program.Spread {
+		args = args[1:2]
+	}
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		if !arg.Known() || !strings.HasPrefix(arg.Text, "-") {
+			w.overwrite(s, arg)
+			continue
+		}
+		at := strings.IndexAny(arg.Text, valued)
+		if at < 0 {
+			continue
+		}
+		value := program.Lit(arg.Text[at+1:])
+		if value.Text == "" && i+1 < len(args) {
+			i++
+			value = args[i]
+		}
+		if arg.Text[at] == 'a' || value.Shape == program.Spread {
+			w.overwrite(s, value)
+		} else if arg.Text[at] == 'C' {
+			w.launching(c, func() { w.evaluate(value.Plus(program.Lit(" ")).Plus(program.Unknown(program.Single)), *s) })
+		}
+	}
+}
+
+func shift(args []program.Word, s *state) {
+	n, err := 1, error(nil)
+	if len(args) > 0 {
+		n, err = strconv.Atoi(args[0].Text)
+	}
+	values, tracked := s.vars["@"]
+	if !tracked || err != nil || n < 0 || slices.ContainsFunc(values, func(v program.Word) bool { return !v.Known() }) {
+		s.forget("@")
+	} else if n <= len(values) {
+		s.set("@", values[n:]...)
+	}
+}

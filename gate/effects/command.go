@@ -1,0 +1,247 @@
+package effects
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects/program"
+)
+
+// An invocation is a command whose words have been expanded.
+type invocation struct {
+	args, assigned []program.Word
+	source         string
+	stdin          program.Stdin
+	via            program.Via
+	// shell is set when the shell itself looks the name up, and so finds
+	// builtins. With functions it finds those too.
+	shell, functions bool
+}
+
+// simple walks a simple command, with the assignments in front of it.
+func (w *walker) simple(s state, call *syntax.CallExpr, args []program.Word, stdin program.Stdin) flow {
+	inner := s
+	in := invocation{args: args, source: w.script.source(call), stdin: stdin, shell: true, functions: true}
+	for _, a := range call.Assigns {
+		value := w.assignment(&inner, a)
+		w.assign(&inner, a.Name.Value, value...)
+		if len(args) > 0 {
+			in.assigned = append(in.assigned, program.Lit(a.Name.Value+"=").Plus(program.Join(value)))
+			if a.Name.Value != "IFS" || args[0].Text != "read" {
+				w.export(&inner, a.Name.Value, program.Join(value))
+			}
+		}
+	}
+	if len(args) == 0 {
+		w.output = program.Unknown(program.Single)
+		return either(inner)
+	}
+	f := w.invoke(inner, in)
+	if len(call.Assigns) == 0 {
+		return f
+	}
+	// The assignments end with the command, unless it is a builtin that keeps them.
+	undo := func(after *state) {
+		for _, a := range call.Assigns {
+			old, tracked := s.vars[a.Name.Value]
+			kept := slices.Equal(after.vars[a.Name.Value], inner.vars[a.Name.Value])
+			if after.forget(a.Name.Value); tracked && kept && args[0].Known() && !keepsAssignments(args[0].Text) {
+				after.set(a.Name.Value, old...)
+			}
+		}
+		if slices.Equal(after.variables, inner.variables) && !keepsAssignments(args[0].Text) && s.functions[args[0].Text] == nil {
+			after.variables, after.declared = s.variables, s.declared
+		}
+	}
+	return flow{w.inEach(f.ok, undo), w.inEach(f.failed, undo)}
+}
+
+func keepsAssignments(name string) bool {
+	return slices.Contains([]string{"export", "declare", "typeset", "readonly", "eval", "command", "builtin"}, name)
+}
+
+// record adds a command of which nothing is known yet but its words.
+func (w *walker) record(words []program.Word, s state) *Command {
+	c := &Command{Words: words, Dir: s.dir, Variables: s.variables, Declared: s.declared}
+	c.Use = program.Use{Name: words[0].String(), Blanked: words, Output: program.Unknown(program.Single)}
+	*w.into = append(*w.into, c)
+	return c
+}
+
+func (w *walker) invoke(s state, in invocation) flow {
+	name := in.args[0]
+	if f := s.functions[name.Text]; f != nil && in.functions {
+		w.stdin = program.Stdin{}
+		return w.callFunction(f, in.args[1:], s)
+	}
+	c := w.record(in.args, s)
+	c.Source, c.Assigned, c.Via = in.source, in.assigned, in.via
+	f := either(s)
+	if !name.Known() {
+		c.Name, c.Unsure, w.changed = "a program whose name is decided at run time", true, true
+		c.Touches = w.named(s.dir, in.args[1:])
+		if base := path.Base(name.Text); strings.Contains(name.Text, "/") && !strings.Contains(base, program.Hole) {
+			// "$DIR/git push" is most likely git, whatever else it may be.
+			in.args = append([]program.Word{program.Lit(base)}, in.args[1:]...)
+			w.launching(c, func() { w.invoke(s, invocation{args: in.args, stdin: in.stdin}) })
+		}
+	} else if builtin, ok := w.builtin(c, s, in); ok {
+		f = builtin
+	} else {
+		w.program(c, s, in)
+	}
+	w.output = c.Output
+	return f
+}
+
+// launching runs walk with its commands recorded under c.
+func (w *walker) launching(c *Command, walk func()) {
+	if w.launches >= maxLaunches {
+		w.giveUp(errIntricate)
+		return
+	}
+	into := w.into
+	w.into = &c.Launched
+	w.launches++
+	walk()
+	w.launches--
+	w.into = into
+}
+
+// program describes a command from the table, and resolves its files.
+func (w *walker) program(c *Command, s state, in invocation) {
+	w.spend(len(in.args) / 4)
+	where := w.locate(s.dir, in.args[0].Text, in.shell)
+	args := in.args
+	if where.alias != "" {
+		args = append([]program.Word{program.Lit(where.alias)}, args[1:]...)
+	}
+	c.Use = program.Describe(args, in.stdin)
+	c.Spellings = append(c.Spellings, args)
+	if c.Project = where.project || (in.via == program.Runner && !c.Utility); where.project || where.foreign || in.via == program.Runner {
+		if c.Kind != program.Checker || where.foreign {
+			c.Kind, c.Output = program.Other, program.Unknown(program.Single)
+		}
+		if where.project || where.foreign {
+			c.Name, c.Doubt, c.Utility = in.args[0].Text+strings.TrimPrefix(c.Name, path.Base(args[0].Text)), "", false
+			if len(c.Files) == 0 && len(c.Launches) == 0 {
+				c.Touches = w.named(s.dir, args[1:])
+			}
+		}
+	}
+	if len(c.Variables) > 0 {
+		c.Output = program.Unknown(program.Single)
+	}
+	if strings.Contains(in.args[0].Text, "/") && (where.project || where.foreign) {
+		c.Touches = append(c.Touches, w.resolve(s.dir, program.Operand{Word: in.args[0], Access: program.Read})...)
+	}
+	for _, dir := range c.Dirs {
+		c.Dir = enter(c.Dir, dir)
+	}
+	if c.Git != nil {
+		w.git(c)
+	}
+	for _, operand := range c.Files {
+		c.Touches = append(c.Touches, w.resolve(c.Dir, operand)...)
+	}
+	w.changed = w.changed || (c.Kind != program.Reader && c.Kind != program.Inspector)
+	for _, launch := range c.Launches {
+		w.launching(c, func() { w.launch(c, s, launch, in.stdin) })
+	}
+}
+
+// enter returns the folder that a program is in after it changes to dir, or "" if that is unknown.
+func enter(from string, dir program.Word) string {
+	switch {
+	case !dir.Known() || (from == "" && !filepath.IsAbs(dir.Text)):
+		return ""
+	case filepath.IsAbs(dir.Text):
+		return action.Resolve(dir.Text)
+	}
+	return action.Resolve(from + "/" + dir.Text)
+}
+
+// git adds what depends on the folder that git works in.
+func (w *walker) git(c *Command) {
+	c.Touches = append(c.Touches, w.resolve(c.Dir, program.Operand{Word: program.Lit("."), Access: program.Stat})...)
+	if c.Git.Creates != nil {
+		for _, f := range w.resolve(c.Dir, program.Operand{Word: *c.Git.Creates, Access: program.Write}) {
+			c.Touches, c.Creates = append(c.Touches, f), &f
+		}
+	}
+	// A repository's settings can make any git command run a program, and only
+	// those of the workspace's own repository were never open to a confined command.
+	if top := repository(c.Dir); c.Kind == program.Reader && top != "" && w.places.InWorkspace(top) && !slices.Contains(w.places.Workspace(), top) {
+		c.Kind, c.Doubt = program.Inspector, "the settings of a nested repository"
+	}
+}
+
+// repository returns the nearest folder, from dir upwards, that git could take for a repository.
+func repository(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	for dir = action.Resolve(dir); !exists(dir + "/.git"); dir = filepath.Dir(dir) {
+		if exists(dir+"/HEAD") && filepath.Base(dir) != ".git" && !strings.Contains(dir, "/.git/") {
+			break // it may be a bare one
+		}
+		if dir == "/" {
+			return ""
+		}
+	}
+	return dir
+}
+
+// launch walks a command or script that c starts.
+func (w *walker) launch(c *Command, s state, l program.Launch, stdin program.Stdin) {
+	if s.dir = c.Dir; l.Dir.Text != "" {
+		s.dir = enter(s.dir, l.Dir)
+	}
+	// A new process keeps only what is exported, and of that we follow only HOME.
+	home := s.scalar("HOME")
+	s.vars, s.functions = map[string][]program.Word{}, nil
+	if l.Via != program.Elevator || !home.Known() {
+		s.set("HOME", home)
+	} else {
+		s.set("HOME", program.Unknown(program.Single).Plus(home))
+	}
+	if s.dir != "" {
+		s.set("PWD", program.Lit(s.dir))
+	}
+	var assigned []program.Word
+	for _, word := range l.Env {
+		name, value, assigns := cutAssignment(word)
+		if !name.Known() {
+			w.variableName(&s, name)
+			continue
+		}
+		if assigned = append(assigned, word); !assigns {
+			value = program.Unknown(program.Single)
+		}
+		if strings.HasPrefix(name.Text, "BASH_FUNC_") || name.Text == "SHELLOPTS" || name.Text == "BASHOPTS" {
+			w.unseen("the code in $"+name.Text, s)
+		}
+		w.assign(&s, name.Text, value)
+		w.export(&s, name.Text, value)
+	}
+	switch {
+	case l.Script != nil:
+		if sc, ok := w.read(*l.Script, s); ok {
+			s.begin(l.Args)
+			calls := w.calls
+			w.calls = nil
+			w.shell(sc, s, l.Options)
+			w.calls = calls
+		}
+	case len(l.Args) > 0:
+		if l.Via == program.Launcher {
+			stdin = program.Stdin{}
+		}
+		w.invoke(s, invocation{args: l.Args, assigned: assigned, stdin: stdin, via: l.Via})
+	}
+}

@@ -1,0 +1,141 @@
+// Package effects works out what a shell line runs, reads, writes and needs,
+// without running any of it.
+//
+//	fx, err := effects.Of(line, effects.Start{Places: places, Dir: dir, Environ: os.Environ()})
+//
+// It walks the syntax tree as bash would, through every branch, keeping the
+// folders and variable values that are possible at each point. What only run
+// time decides is marked unknown, and code that cannot be seen becomes a command
+// of unknown name. The insides of scripts and other programs are not looked at.
+package effects
+
+import (
+	"iter"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects/program"
+)
+
+// Start is the state in which bash begins the line.
+type Start struct {
+	Places action.Places
+	Dir    string
+	// Environ is the environment. Only PATH's value is used, to tell project
+	// code from the system's, and the other names, to tell what is exported.
+	Environ []string
+	// Args are $0, $1 and so on, and Options are bash's own, such as "-e".
+	Args, Options []string
+}
+
+// Effects is all that a line may do.
+type Effects struct {
+	// Commands are those that the line's own shell runs, substitutions and
+	// function bodies included. One that may run in several states appears once for each.
+	Commands []*Command
+	// Files are those that redirections and tests touch.
+	Files []File
+	// Doubts are features of the line that are not known to be harmless.
+	Doubts []string
+	// Simple is set when the line is one command, with no redirection or substitution.
+	Simple bool
+	// Unread is set when part of the line was not examined, because of a syntax
+	// error or because it is too intricate.
+	Unread error
+	// ForkBomb is set when a function starts copies of itself in the background or in a pipe.
+	ForkBomb bool
+	// Control names a variable of loopsh's own that the line sets or unsets.
+	Control string
+}
+
+// A Command is one run of a program or a builtin.
+type Command struct {
+	program.Use
+	// Words are its arguments after expansion. The first is unknown when the program is.
+	Words []program.Word
+	// Source is its text as written, or "" if another command launched it.
+	Source string
+	// Assigned holds the NAME=value words in front of it.
+	Assigned []program.Word
+	// Variables names those in force that may change what it does.
+	Variables []string
+	// Declared are the needs that LOOPSH_NEEDS asks for.
+	Declared action.Needs
+	// Dir is where it works, or "" if that is unknown.
+	Dir string
+	// Project is set when its name resolves into a folder that confined commands can write.
+	Project bool
+	// Touches are its Use's operands, resolved.
+	Touches []File
+	// Creates is the resolved folder of its GitUse.
+	Creates *File
+	// Launched are the commands that it starts, each in the way that its own Via says.
+	Launched []*Command
+	Via      program.Via
+}
+
+// A File is one access to a path.
+type File struct {
+	Access program.Access
+	// Name is the path as written, made absolute, and Path is where it leads.
+	// If the file is Unknown, both are only the likeliest reading.
+	Name, Path string
+	// Unknown is set when run time decides the path. Under is then the folder
+	// that it visibly starts in, if any, and Many is set if it may be several paths.
+	Unknown bool
+	Under   string
+	Many    bool
+	// Tree is set when the access goes through all under Path that passes Filter.
+	Tree   bool
+	Filter program.Filter
+	// From is the tree that is copied or moved to Path.
+	From string
+	// Sweeps is the folder of which this is one entry among all, as with "dir/*".
+	Sweeps string
+}
+
+// Of returns a line's effects. It fails only for a line past the limits on size and depth.
+func Of(line string, start Start) (*Effects, error) {
+	script, err := parse(line)
+	if err != nil {
+		return nil, err
+	}
+	w := newWalker(start)
+	w.Simple = script.simple()
+	w.shell(script, w.initial(start.Dir, start.Args), start.Options)
+	return &w.Effects, nil
+}
+
+// All yields every command, with those that each launches.
+func (fx *Effects) All() iter.Seq[*Command] {
+	return func(yield func(*Command) bool) { each(fx.Commands, yield) }
+}
+
+func each(commands []*Command, yield func(*Command) bool) bool {
+	for _, c := range commands {
+		if !yield(c) || !each(c.Launched, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Touched yields every file that the line touches.
+func (fx *Effects) Touched() iter.Seq[File] {
+	return func(yield func(File) bool) {
+		for c := range fx.All() {
+			for _, f := range c.Touches {
+				if !yield(f) {
+					return
+				}
+			}
+		}
+		for _, f := range fx.Files {
+			if !yield(f) {
+				return
+			}
+		}
+	}
+}
+
+// Hidden reports whether the program is not known until run time.
+func (c *Command) Hidden() bool { return !c.Words[0].Known() }

@@ -1,0 +1,305 @@
+package effects
+
+import (
+	"os/user"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/effects/program"
+)
+
+const defaultIFS = " \t\n"
+
+// A piece is part of a word after expansion, before it is split and matched against files.
+type piece struct {
+	program.Word
+	// quoted text is neither split nor a pattern. Unquoted text is split only if it was expanded.
+	quoted, expanded bool
+	// starts is set when a new word begins here, as between the elements of "$@".
+	starts bool
+}
+
+// A quoting is the context that a part of a word stands in.
+type quoting uint8
+
+const (
+	bare quoting = iota
+	doubleQuoted
+	hereDocument
+)
+
+// fields expands words into arguments.
+func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
+	var args []program.Word
+	for _, word := range words {
+		variants, rest := w.braces(word)
+		for _, variant := range variants {
+			for _, field := range split(w.word(s, variant, false), s.scalar("IFS")) {
+				args = append(args, w.glob(s, field)...)
+			}
+		}
+		args = append(args, rest...)
+	}
+	for i, arg := range args {
+		// A number that a failed command never printed leaves its option to take the next word.
+		if arg.Text == program.Hole && i > 0 && strings.HasPrefix(args[i-1].Text, "-") && arg.Shape < program.Single {
+			args[i].Shape = program.Spread
+		}
+	}
+	return args
+}
+
+// literal expands a word that is neither split nor matched, such as an assignment's value.
+func (w *walker) literal(s *state, word *syntax.Word) program.Word {
+	if word == nil {
+		return program.Word{}
+	}
+	return w.single(w.word(s, word, true))
+}
+
+// pattern walks a pattern of case or [[, where extended globs are at home.
+func (w *walker) pattern(s *state, word *syntax.Word) {
+	parts := slices.DeleteFunc(slices.Clone(word.Parts), func(part syntax.WordPart) bool {
+		glob, ok := part.(*syntax.ExtGlob)
+		return ok && !strings.ContainsAny(glob.Pattern.Value, "$`<>'\"\\")
+	})
+	w.parts(s, parts, bare)
+}
+
+// single joins pieces into one word.
+func (w *walker) single(pieces []piece) program.Word {
+	for i, p := range pieces {
+		if p.starts {
+			pieces[i].Word = program.Unknown(program.Single).Plus(p.Word) // IFS decides what joins them
+		}
+	}
+	word := concat(pieces)
+	if word.Shape = min(word.Shape, program.Single); len(word.Text) > MaxBytes {
+		return program.Unknown(program.Single)
+	}
+	return word
+}
+
+func concat(pieces []piece) (word program.Word) {
+	if len(pieces) <= 4 {
+		for _, p := range pieces {
+			word = word.Plus(p.Word)
+		}
+		return word
+	}
+	var text strings.Builder
+	for _, p := range pieces {
+		text.WriteString(p.Text)
+		word.Shape = max(word.Shape, p.Shape)
+	}
+	word.Text = text.String()
+	return word
+}
+
+// word expands a whole word. Tildes count at its start, and after the "=" and ":" of an assignment.
+func (w *walker) word(s *state, word *syntax.Word, assigned bool) []piece {
+	if !w.spend(1) || len(word.Parts) == 0 {
+		return nil
+	}
+	first, ok := word.Parts[0].(*syntax.Lit)
+	if !ok || !strings.Contains(first.Value, "~") {
+		return w.parts(s, word.Parts, bare)
+	}
+	var pieces []piece
+	rest := first.Value
+	if name, value, ok := strings.Cut(rest, "="); ok && !assigned && syntax.ValidName(name) {
+		pieces, rest, assigned = []piece{{Word: program.Lit(name + "=")}}, value, true
+	}
+	segments := []string{rest}
+	if assigned && !strings.Contains(rest, `\`) {
+		segments = strings.SplitAfter(rest, ":")
+	}
+	for i, segment := range segments {
+		end := strings.IndexAny(segment, "/:")
+		if end < 0 && i == len(segments)-1 && len(word.Parts) == 1 {
+			end = len(segment)
+		}
+		if end > 0 && segment[0] == '~' && !strings.Contains(segment[:end], `\`) {
+			pieces, segment = append(pieces, piece{Word: home(s, segment[1:end]), quoted: true}), segment[end:]
+		}
+		pieces = append(pieces, unescape(segment, bare)...)
+	}
+	return append(pieces, w.parts(s, word.Parts[1:], bare)...)
+}
+
+// home returns what ~name stands for.
+func home(s *state, name string) program.Word {
+	switch name {
+	case "":
+		return s.scalar("HOME")
+	case "+":
+		return s.scalar("PWD")
+	case "-":
+		return s.scalar("OLDPWD")
+	}
+	if account, err := user.Lookup(name); err == nil {
+		return program.Lit(account.HomeDir)
+	}
+	return program.Unknown(program.Single).Plus(program.Lit("~" + name))
+}
+
+func (w *walker) parts(s *state, parts []syntax.WordPart, in quoting) []piece {
+	var pieces []piece
+	for _, part := range parts {
+		added := w.part(s, part, in)
+		for _, p := range added {
+			if !w.spend(len(p.Text)/64 + 1) {
+				return nil
+			}
+		}
+		pieces = append(pieces, added...)
+	}
+	return pieces
+}
+
+func (w *walker) part(s *state, part syntax.WordPart, in quoting) []piece {
+	expanded := func(word program.Word) []piece { return []piece{{Word: word, quoted: in != bare, expanded: true}} }
+	switch part := part.(type) {
+	case *syntax.Lit:
+		return unescape(part.Value, in)
+	case *syntax.SglQuoted:
+		if in != bare && strings.ContainsAny(part.Value, "$`\\") {
+			// Inside "${x:-'…'}" the single quotes do not quote.
+			w.unseen("single quotes that bash may read through", *s)
+		}
+		return []piece{{Word: singleQuoted(part), quoted: true}}
+	case *syntax.DblQuoted:
+		if len(part.Parts) == 0 {
+			return []piece{{quoted: true}}
+		}
+		return w.parts(s, part.Parts, doubleQuoted)
+	case *syntax.ParamExp:
+		return w.parameter(s, part, in)
+	case *syntax.ArithmExp:
+		w.arithmetic(s, part.X)
+		return expanded(someNumber)
+	case *syntax.CmdSubst:
+		return expanded(w.substitute(*s, part))
+	case *syntax.ProcSubst:
+		w.forks++
+		w.substituted(*s, part.Stmts)
+		w.forks--
+		return []piece{{Word: program.Lit(substitutedPipe), quoted: true}}
+	default:
+		// An extended glob lands here. Unless the option is on, bash reads "!(x)" as running x.
+		w.unseen("syntax whose meaning depends on the shell's options", *s)
+		return expanded(program.Unknown(program.Spread))
+	}
+}
+
+// substitute walks a command substitution and returns what it prints.
+func (w *walker) substitute(s state, sub *syntax.CmdSubst) program.Word {
+	if text := w.script.source(sub); sub.TempFile || sub.ReplyVar ||
+		(sub.Backquotes && len(text) > 2 && strings.ContainsAny(text[1:len(text)-1], "`\\")) {
+		// bash finds the closing backquote before it parses, and unescapes what is between.
+		w.unseen("a substitution that bash may read differently", s)
+	}
+	w.substituted(s, sub.Stmts)
+	if len(sub.Stmts) != 1 {
+		return program.Unknown(program.Single)
+	}
+	output := w.output
+	output.Text = strings.TrimRight(output.Text, "\n")
+	return output
+}
+
+func (w *walker) substituted(s state, stmts []*syntax.Stmt) {
+	w.substitutions++
+	w.subshell(func() { w.list([]state{s}, stmts) })
+	w.substitutions--
+}
+
+func singleQuoted(part *syntax.SglQuoted) program.Word {
+	text := restore(part.Value)
+	if !part.Dollar {
+		return program.Lit(text)
+	}
+	decoded, _, err := expand.Format(nil, text, nil)
+	if err != nil || strings.Contains(decoded, program.Hole) || strings.Contains(text, `\c`) || strings.Contains(text, `\x{`) ||
+		strings.ContainsAny(decoded, `\`) && !strings.Contains(text, `\\`) {
+		return program.Unknown(program.Single)
+	}
+	return program.Lit(decoded)
+}
+
+// unescape removes the backslashes that quote in the given context.
+func unescape(text string, in quoting) []piece {
+	var pieces []piece
+	escapable := "$`\\\n"
+	if in == doubleQuoted {
+		escapable += `"`
+	}
+	text = restore(text)
+	for from := 0; ; {
+		at := strings.IndexByte(text[from:], '\\') + from
+		if at < from || at == len(text)-1 {
+			break
+		}
+		if in != bare && !strings.Contains(escapable, text[at+1:at+2]) {
+			from = at + 1
+			continue
+		}
+		if at > 0 {
+			pieces = append(pieces, piece{Word: program.Lit(text[:at]), quoted: in != bare})
+		}
+		if text[at+1] != '\n' {
+			pieces = append(pieces, piece{Word: program.Lit(text[at+1 : at+2]), quoted: true})
+		}
+		text, from = text[at+2:], 0
+	}
+	if text != "" {
+		pieces = append(pieces, piece{Word: program.Lit(text), quoted: in != bare})
+	}
+	return pieces
+}
+
+// split cuts pieces into words at the blanks in unquoted expansions.
+func split(pieces []piece, ifs program.Word) [][]piece {
+	var fields [][]piece
+	var field []piece
+	end := func() {
+		if len(field) > 0 {
+			fields, field = append(fields, field), nil
+		}
+	}
+	for _, p := range pieces {
+		if p.starts {
+			end()
+		}
+		switch {
+		case p.quoted || !p.expanded:
+			field = append(field, p)
+		case p.Shape > program.Token || ifs.Text != defaultIFS:
+			if p.Found != nil {
+				p.Found = &program.Found{Roots: p.Found.Roots, Filter: p.Found.Filter, Split: true}
+			}
+			if p.Shape = program.Spread; !strings.Contains(p.Text, program.Hole) {
+				p.Text = program.Hole + p.Text
+			}
+			field = append(field, p)
+		case p.Text != "" && !strings.ContainsAny(p.Text, defaultIFS):
+			field = append(field, p)
+		default:
+			for i, text := range strings.Split(strings.NewReplacer("\t", " ", "\n", " ").Replace(p.Text), " ") {
+				if i > 0 {
+					end()
+				}
+				if strings.Contains(text, program.Hole) {
+					field = append(field, piece{Word: program.Word{Text: text, Shape: p.Shape}})
+				} else if text != "" {
+					field = append(field, piece{Word: program.Lit(text), expanded: true})
+				}
+			}
+		}
+	}
+	end()
+	return fields
+}

@@ -1,0 +1,111 @@
+package effects
+
+import (
+	"path/filepath"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects/program"
+)
+
+// substitutedPipe stands for the name that bash gives to <(…).
+const substitutedPipe = "/dev/fd/63"
+
+// Touch returns one access to the file called name in dir, for the tools that take a path and no line.
+func Touch(dir, name string, access program.Access) File {
+	path := absolute(dir, name)
+	return File{Access: access, Name: filepath.Clean(path), Path: action.Resolve(path)}
+}
+
+// resolve returns the files that an operand stands for, in a command that works in dir.
+func (w *walker) resolve(dir string, o program.Operand) []File {
+	if !w.spend(1 + strings.Count(o.Word.Text, "/")/4) {
+		return nil
+	}
+	switch {
+	case o.Word.Found != nil:
+		return w.found(dir, o)
+	case o.Access == program.Named:
+		return w.named(dir, []program.Word{o.Word})
+	case o.Word.Text == "" || harmlessDevice(o):
+		return nil
+	case o.Sources != nil:
+		return w.arrivals(dir, o)
+	}
+	if o.InRepo && dir != "" {
+		if dir = repository(dir); dir == "" {
+			return nil
+		}
+	}
+	f := w.file(dir, o)
+	files := append([]File{f}, w.throughNewLinks(f)...)
+	if f.Access.Changes() {
+		w.make(f, origin{})
+	}
+	return files
+}
+
+// harmlessDevice reports whether the operand is a device that holds nothing, or one of the command's own streams.
+func harmlessDevice(o program.Operand) bool {
+	switch o.Word.Text {
+	case "/dev/null", substitutedPipe, "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2":
+		return o.Access <= program.Write
+	case "/dev/zero", "/dev/random", "/dev/urandom", "/dev/stdin", "/dev/fd/0":
+		return !o.Access.Changes() && !o.Tree
+	}
+	return false
+}
+
+func (w *walker) file(dir string, o program.Operand) File {
+	f := File{Access: o.Access, Tree: o.Tree, Filter: o.Filter, Unknown: !o.Word.Known(), Many: o.Word.Shape == program.Spread}
+	placed := dir != "" || filepath.IsAbs(o.Word.Text)
+	if dir == "" {
+		dir = w.places.Root
+	}
+	named := absolute(dir, o.Word.Guess())
+	f.Name = filepath.Clean(named)
+	if rest, ok := strings.CutPrefix(f.Name, "/proc/self/cwd"); ok {
+		named = dir + rest
+	}
+	// Deleting or looking at a link is done to the link, unless a slash follows it.
+	if folder, name := filepath.Split(named); o.Access == program.Delete && name != "" && name != "." && name != ".." {
+		f.Path = filepath.Join(action.Resolve(folder), name)
+	} else {
+		f.Path = action.Resolve(named)
+	}
+	if o.Word.Sweeps != "" {
+		f.Sweeps = action.Resolve(absolute(dir, strings.ReplaceAll(o.Word.Sweeps, program.Hole, "")))
+	}
+	// These lead to wherever the process that opens them has been.
+	perProcess := action.Within("/proc/self", f.Name) || action.Within("/proc/thread-self", f.Name) ||
+		action.Within("/dev/fd", f.Name) || strings.HasPrefix(f.Name, "/dev/std")
+	if start := o.Word.Start(); f.Unknown && placed && start != "" {
+		f.Under = action.Resolve(absolute(dir, start[:strings.LastIndex(start, "/")+1]))
+	}
+	f.Unknown = f.Unknown || !placed || (perProcess && !strings.HasPrefix(f.Name, "/proc/self/cwd"))
+	return f
+}
+
+// found returns the trees that find walks to give a word.
+func (w *walker) found(dir string, o program.Operand) []File {
+	var files []File
+	found := o.Word.Found
+	for _, root := range found.Roots {
+		root.Found = nil
+		each := program.Operand{Word: root, Access: o.Access, Tree: o.Access > program.List, Filter: found.Filter}
+		if each.Access == program.Read {
+			each.Access = program.Search
+		}
+		// What is given to a program is opened by name, through any link.
+		each.Filter.Follows = each.Filter.Follows || o.Access != program.Delete
+		if o.Tree {
+			each.Filter.Exclude = nil
+		}
+		f := w.file(dir, each)
+		if files = append(files, f); found.Split {
+			files = append(files, File{Access: o.Access, Name: f.Name + "/…", Path: f.Path + "/…", Unknown: true, Under: f.Path})
+		}
+	}
+	w.changed = w.changed || o.Access.Changes()
+	return files
+}

@@ -1,0 +1,65 @@
+package effects
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/effects/program"
+)
+
+// A frame is a call of a function.
+type frame struct {
+	function *function
+	forks    int
+	locals   []string
+}
+
+func (w *walker) define(s *state, decl *syntax.FuncDecl) {
+	if decl.Name == nil || len(w.defined) >= maxFunctions {
+		w.giveUp(errIntricate)
+		return
+	}
+	name := restore(decl.Name.Value)
+	at := slices.IndexFunc(w.defined, func(f *function) bool { return f.body == decl.Body })
+	if at < 0 {
+		at = len(w.defined)
+		w.defined = append(w.defined, &function{name: name, body: decl.Body, script: w.script})
+	}
+	functions := map[string]*function{}
+	maps.Copy(functions, s.functions)
+	functions[name] = w.defined[at]
+	s.functions = functions
+	w.defined[at].state = *s
+	if strings.ContainsAny(name, `\$`) {
+		w.unseen("a function whose name bash may refuse", *s)
+	}
+}
+
+func (w *walker) callFunction(f *function, args []program.Word, s state) flow {
+	f.called = true
+	if at := slices.IndexFunc(w.calls, func(call frame) bool { return call.function == f }); at >= 0 {
+		w.ForkBomb = w.ForkBomb || w.forks > w.calls[at].forks
+		w.unseen("the recursive function "+f.name, s)
+		return either(s)
+	}
+	outerArgs, tracked := s.vars["@"]
+	outerScript, jumped := w.script, w.jumped
+	w.script, w.jumped = f.script, nil
+	w.calls = append(w.calls, frame{function: f, forks: w.forks})
+	s.set("@", args...)
+	body := w.stmt(s, f.body)
+	out := w.merge(body.ok, body.failed, w.jumped)
+	for i := range out {
+		for _, name := range w.calls[len(w.calls)-1].locals {
+			out[i].forget(name)
+		}
+		if out[i].forget("@"); tracked {
+			out[i].set("@", outerArgs...)
+		}
+	}
+	w.script, w.jumped, w.calls = outerScript, jumped, w.calls[:len(w.calls)-1]
+	return either(w.merge(out)...)
+}

@@ -1,0 +1,157 @@
+package effects
+
+import (
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/pattern"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects/program"
+)
+
+// glob matches a word against the files that are there now, and those that the line has made so far.
+func (w *walker) glob(s *state, field []piece) []program.Word {
+	word := concat(field)
+	if !slices.ContainsFunc(field, func(p piece) bool { return !p.quoted && strings.ContainsAny(p.Text, "*?[") }) {
+		return []program.Word{word}
+	}
+	var built strings.Builder
+	for _, p := range field {
+		if p.quoted {
+			built.WriteString(string(action.Literal(p.Text)))
+		} else {
+			built.WriteString(p.Text)
+		}
+	}
+	glob := built.String()
+	if !pattern.HasMeta(glob, 0) || !strings.ContainsAny(glob, "*?]") {
+		return []program.Word{word}
+	}
+	word.Sweeps = swept(glob, word.Text)
+	if !word.Known() {
+		word.Shape = program.Spread
+		return []program.Word{word}
+	}
+	matches, complete := w.match(s.dir, glob)
+	var words []program.Word
+	for _, match := range matches {
+		words = append(words, program.Word{Text: match, Sweeps: word.Sweeps})
+	}
+	if len(words) == 0 && complete {
+		words = append(words, word)
+	}
+	if !complete || s.oddGlobs {
+		fixed := word.Text[:strings.IndexAny(word.Text, "*?[")]
+		words = append(words, program.Word{Text: fixed + program.Hole + word.Text[len(fixed):], Shape: program.Spread, Sweeps: word.Sweeps})
+	}
+	return words
+}
+
+// swept returns the folder of which a pattern takes every entry, or "".
+func swept(glob, text string) string {
+	globs, names := strings.Split(strings.TrimRight(glob, "/"), "/"), strings.Split(strings.TrimRight(text, "/"), "/")
+	n := len(globs)
+	for n > 0 && everything(globs[n-1]) {
+		n--
+	}
+	if n == len(globs) || len(globs) != len(names) {
+		return ""
+	}
+	return strings.Join(append(names[:n:n], "."), "/")
+}
+
+// everything reports whether a pattern picks by no letter of a name, as "*", ".*" and ".[!.]*" do.
+func everything(glob string) bool {
+	if open, end := strings.Index(glob, "["), strings.LastIndex(glob, "]"); open >= 0 && end > open {
+		if set := glob[open+1 : end]; strings.ContainsAny(set, "!^:") || strings.Contains(strings.ToLower(set), "a-z") {
+			glob = glob[:open] + glob[end+1:]
+		}
+	}
+	return strings.Contains(glob, "*") && strings.Trim(strings.TrimPrefix(glob, "."), "*?") == ""
+}
+
+// match returns a pattern's matches as bash would spell them, and whether those are all.
+func (w *walker) match(dir, glob string) (matches []string, complete bool) {
+	if strings.HasPrefix(glob, "/") {
+		dir = ""
+	} else if dir == "" {
+		return nil, false
+	}
+	if len(glob) > 4096 {
+		return nil, false
+	}
+	matches = []string{""}
+	segments := strings.Split(glob, "/")
+	for i, segment := range segments {
+		separator := "/"
+		if i == len(segments)-1 {
+			separator = ""
+		}
+		var next []string
+		if pattern.HasMeta(segment, 0) {
+			expr, err := pattern.Regexp(segment, pattern.EntireString)
+			if err != nil {
+				return nil, false
+			}
+			re, err := regexp.Compile(expr)
+			if err != nil {
+				return nil, false
+			}
+			dots := strings.HasPrefix(segment, ".") || strings.HasPrefix(segment, `\.`)
+			for _, start := range matches {
+				names, ok := w.names(dir + "/" + start)
+				if !ok {
+					return nil, false
+				}
+				for _, name := range names {
+					if (dots || name[0] != '.') && re.MatchString(name) {
+						next = append(next, start+name+separator)
+					}
+				}
+			}
+		} else {
+			name := concat(unescape(segment, bare)).Text
+			for _, start := range matches {
+				if path := dir + "/" + start + name; exists(path) || w.wasMade(action.Resolve(path)) {
+					next = append(next, start+name+separator)
+				}
+			}
+		}
+		matches = next
+	}
+	slices.Sort(matches)
+	return matches, w.spend(len(matches) / 8)
+}
+
+// names lists a folder, unless the line's globs have looked at too much already.
+func (w *walker) names(dir string) ([]string, bool) {
+	if w.entries > maxEntries {
+		return nil, false
+	}
+	var names []string
+	if folder, err := os.Open(dir + "/."); err == nil {
+		names, _ = folder.Readdirnames(maxEntries + 1) // bash too takes what it can read
+		folder.Close()
+	}
+	if len(w.made) > 0 {
+		names = slices.AppendSeq(names, maps.Keys(w.made[action.Resolve(dir)]))
+		slices.Sort(names)
+		names = slices.Compact(names)
+	}
+	w.entries += len(names) + 1
+	return names, w.entries <= maxEntries
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,82 @@
+package effects
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+// A location is what a program's name turns out to be.
+type location struct {
+	// project is set when a confined command could have put it there.
+	project bool
+	// foreign is set for a path outside the folders that programs are installed in.
+	foreign bool
+	// alias is the program that it is a link to, if a confined command could have made the link.
+	alias string
+}
+
+// describedBuiltins are in the table of programs, but bash does not look for them on PATH.
+var describedBuiltins = []string{"echo", "printf", "test", "[", "true", "false", ":", "type", "help", "wait", "jobs", "times", "kill", "pwd"}
+
+var systemFolders = []string{"/bin", "/usr/bin", "/sbin", "/usr/sbin", "/usr/local/bin", "/opt/homebrew/bin"}
+
+func (w *walker) locate(dir, name string, shell bool) location {
+	if shell && slices.Contains(describedBuiltins, name) {
+		return location{}
+	}
+	if strings.Contains(name, "/") {
+		if dir == "" && !filepath.IsAbs(name) {
+			return location{project: true}
+		}
+		path := absolute(dir, name)
+		where := w.classify(path)
+		folder := filepath.Dir(path)
+		where.foreign = !where.project && !slices.Contains(systemFolders, folder) && !slices.Contains(w.path, folder) || strings.Contains(name, "..") && !where.project
+		return where
+	}
+	key := dir + "\x00" + name
+	if where, ok := w.located[key]; ok {
+		return where
+	}
+	where := w.search(dir, name)
+	w.located[key] = where
+	return where
+}
+
+// search looks a name up on PATH, where an empty or relative folder starts at dir.
+func (w *walker) search(dir, name string) location {
+	for _, folder := range w.path {
+		if dir == "" && !filepath.IsAbs(folder) {
+			return location{project: true}
+		}
+		path := absolute(dir, filepath.Join(folder, name))
+		if action.Executable(path) || (len(w.made) > 0 && w.wasMade(action.Resolve(path))) {
+			return w.classify(path)
+		}
+	}
+	return location{}
+}
+
+func (w *walker) classify(path string) location {
+	plantable := func(path string) bool { return w.places.Writable(path) || w.places.Scratch(path) }
+	folder, name := filepath.Split(path)
+	real := action.Resolve(path)
+	where := location{project: plantable(filepath.Clean(folder)) || plantable(action.Resolve(folder)) || plantable(real)}
+	if slices.Contains(w.places.Own, real) {
+		where.alias = "loopsh"
+	} else if where.project && !plantable(real) && filepath.Base(real) != name {
+		where.alias = filepath.Base(real)
+	}
+	return where
+}
+
+// absolute joins without cleaning, since ".." after a symlink is not the folder before it.
+func absolute(dir, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return dir + "/" + name
+}

@@ -1,0 +1,139 @@
+package effects
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// The limits on a line.
+const (
+	MaxBytes = 128 << 10
+	MaxDepth = 200
+)
+
+var (
+	errTooLong   = fmt.Errorf("the line is over %d KiB", MaxBytes>>10)
+	errTooDeep   = fmt.Errorf("the line is nested over %d deep", MaxDepth)
+	errIntricate = errors.New("the line is too intricate to follow")
+)
+
+// carriageReturn stands in for "\r" while the parser works. The parser takes
+// that for a blank, and bash for a letter: in "ls \r#; rm x" only bash sees rm.
+const carriageReturn = "\U0010FFFD"
+
+// A script is parsed shell text.
+type script struct {
+	text  string
+	stmts []*syntax.Stmt
+	// err is a syntax error. bash runs the statements before one, so they are kept.
+	err error
+}
+
+func parse(text string) (script, error) {
+	if len(text) > MaxBytes {
+		return script{}, errTooLong
+	}
+	if strings.Contains(text, "\x00") || strings.Contains(text, carriageReturn) {
+		return script{err: errors.New("the line has a character that no command can contain")}, nil
+	}
+	s := script{text: strings.ReplaceAll(text, "\r", carriageReturn)}
+	input := &depthGuard{Reader: strings.NewReader(s.text)}
+	for stmt, err := range syntax.NewParser().StmtsSeq(input) {
+		if err != nil {
+			s.err = fmt.Errorf("syntax error at %w", err)
+			break
+		}
+		s.stmts = append(s.stmts, stmt)
+	}
+	if input.tripped {
+		return script{}, errTooDeep
+	}
+	for _, stmt := range s.stmts {
+		if tooDeep(stmt) {
+			return script{}, errTooDeep
+		}
+	}
+	return s, nil
+}
+
+// A depthGuard stops the parser before it exhausts the stack. The parser reads
+// a little at a time, from inside its recursion, so the stack's depth at each
+// read is an exact measure that quotes and here-documents cannot fool.
+type depthGuard struct {
+	io.Reader
+	tripped bool
+}
+
+func (g *depthGuard) Read(p []byte) (int, error) {
+	// A level of arithmetic, the costliest kind, takes some 30 frames.
+	const maxFrames = MaxDepth * 60
+	var frame [1]uintptr
+	if runtime.Callers(maxFrames, frame[:]) > 0 {
+		g.tripped = true
+		return 0, errTooDeep
+	}
+	return g.Reader.Read(p[:min(len(p), 512)])
+}
+
+func tooDeep(root syntax.Node) bool {
+	depths, deepest := []int{0}, 0
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if node == nil {
+			depths = depths[:len(depths)-1]
+			return true
+		}
+		depth := depths[len(depths)-1]
+		switch node := node.(type) {
+		case *syntax.Subshell, *syntax.Block, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.WhileClause, *syntax.ForClause,
+			*syntax.CaseClause, *syntax.ArithmExp, *syntax.ParenArithm, *syntax.ParenTest:
+			depth++
+		case *syntax.ParamExp:
+			if !node.Short {
+				depth++
+			}
+		case *syntax.IfClause:
+			// An elif or else is a child in the tree, but no deeper in the text.
+			if depth++; node.Else != nil {
+				depths = append(depths, depth-1)
+				deepest = max(deepest, depth)
+				return true
+			}
+		}
+		depths, deepest = append(depths, depth), max(deepest, depth)
+		return true
+	})
+	return deepest > MaxDepth
+}
+
+// simple reports whether the script is one command with no redirection or substitution.
+func (s script) simple() bool {
+	if len(s.stmts) != 1 || s.err != nil {
+		return false
+	}
+	simple := true
+	syntax.Walk(s.stmts[0], func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			simple = simple && !node.Background && len(node.Redirs) == 0
+		case *syntax.CallExpr, *syntax.DeclClause, *syntax.TimeClause:
+		case syntax.Command, *syntax.CmdSubst, *syntax.ProcSubst:
+			simple = false
+		}
+		return simple
+	})
+	return simple
+}
+
+// source returns a node's text as it was written.
+func (s script) source(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(s.text))
+	return restore(s.text[min(int(node.Pos().Offset()), end):end])
+}
+
+// restore puts back the carriage returns in text from the tree.
+func restore(text string) string { return strings.ReplaceAll(text, carriageReturn, "\r") }

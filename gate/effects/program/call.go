@@ -1,0 +1,250 @@
+package program
+
+import (
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+// A call is a command on its way to becoming a Use.
+type call struct {
+	Use
+	args  []Word
+	stdin Stdin
+	// next is the first argument that has not been read.
+	next int
+	// options and operands are those of the innermost subcommand so far.
+	options  []option
+	operands []operand
+	// dashes is how many operands came before "--", or -1.
+	dashes int
+}
+
+func (c *call) describe(e *entry) {
+	if c.Doubt == "" {
+		c.Kind = e.kind
+	}
+	c.Needs |= e.needs
+	c.Installs = c.Installs || e.installs
+	if e.packages != nil {
+		c.Registry, c.Config = e.packages.registry, strings.Fields(e.packages.config)
+	}
+	if e.raw != nil {
+		c.Prefix = 0
+		e.raw(c)
+		return
+	}
+	start := c.next
+	c.parse(e, e.stops || e.sub != nil || e.wraps != nil)
+	if c.has(e.online) {
+		c.Needs |= action.Network
+	}
+	if e.flags == "" && e.wraps == nil {
+		c.spellWithoutOptions(e, start)
+	}
+	if e.globals != nil {
+		e.globals(c)
+	}
+	if e.sub != nil && c.descend(e) {
+		return
+	}
+	for ; c.next < len(c.args); c.next++ {
+		c.operands = append(c.operands, operand{c.args[c.next], c.next})
+	}
+	c.keepVerbs(e)
+	if e.wraps != nil {
+		c.wrap(*e.wraps, e.skip)
+	} else if e.refine == nil || e.operands != nil {
+		c.assign(c.operands, e.operands...)
+	}
+	if e.refine != nil {
+		e.refine(c)
+	}
+	if c.has(e.offline) {
+		c.Needs &^= action.Network
+	}
+	if c.wantsHelp() {
+		c.Needs = 0
+	}
+}
+
+// descend goes on into the subcommand at c.next, and reports whether it found one.
+func (c *call) descend(e *entry) bool {
+	if c.next == len(c.args) {
+		return false
+	}
+	verb := c.args[c.next]
+	if !verb.Known() {
+		c.unsure()
+	}
+	sub := find(e.sub, verb.Text)
+	if sub == nil && e.flags == "" && len(c.options) > 0 && c.next+1 < len(c.args) && strings.HasPrefix(c.args[c.next-1].Text, "-") {
+		// The word was more likely the value of an option that we do not list.
+		if later := slices.IndexFunc(c.args[c.next:], func(w Word) bool { return find(e.sub, w.Text) != nil }); later > 0 {
+			for _, skipped := range c.args[c.next : c.next+later] {
+				c.file(skipped, Named)
+			}
+			c.next += later
+			c.doubt("the option " + c.options[len(c.options)-1].name)
+			return c.descend(e)
+		}
+	}
+	if sub == nil {
+		if sub = find(e.sub, "*"); sub == nil {
+			return false
+		}
+	}
+	offline := c.has(e.offline)
+	c.next++
+	c.Spellings = append(c.Spellings, c.respell(verb))
+	if listed(sub.aliases, verb.Text) {
+		c.Spellings = append(c.Spellings, c.respell(Lit(sub.names)))
+	}
+	c.Name += " " + verb.String()
+	c.Prefix = c.next
+	c.describe(sub)
+	if offline {
+		c.Needs &^= action.Network
+	}
+	return true
+}
+
+// respell returns the call as its name so far, verb and what has not been read yet.
+func (c *call) respell(verb ...Word) []Word {
+	var words []Word
+	for name := range strings.FieldsSeq(c.Name) {
+		words = append(words, Lit(name))
+	}
+	return slices.Concat(words, verb, c.args[c.next:])
+}
+
+// spellWithoutOptions adds the ways to read the call with its leading options
+// left out, when it is not known which of them take a value.
+func (c *call) spellWithoutOptions(e *entry, start int) {
+	const most = 8
+	reading := call{Use: c.Use, args: c.args}
+	mayBeValue := false
+	for i := start; i < len(c.args) && len(c.Spellings) < most; i++ {
+		text := c.args[i].Text
+		if strings.HasPrefix(text, "-") || strings.HasPrefix(text, "+") {
+			r := e.role(text)
+			if r > unsafeRole || usualRole(text, false) == dataRole {
+				i++
+			}
+			mayBeValue = r == unlisted && !strings.Contains(text, "=")
+			continue
+		}
+		if reading.next = i; i > start {
+			c.Spellings = append(c.Spellings, reading.respell())
+		}
+		if !mayBeValue {
+			return
+		}
+		mayBeValue = false
+	}
+}
+
+// keepVerbs settles how much of the call a saved rule keeps.
+func (c *call) keepVerbs(e *entry) {
+	wanted := e.verbs
+	if e.sub != nil && (e.needs != 0 || e.kind == Other) {
+		wanted = max(wanted, 1)
+	}
+	if e.exact {
+		c.Prefix = 0
+		return
+	}
+	for i, o := range c.operands {
+		if i == wanted || !o.Known() || strings.Contains(o.Text, "=") {
+			break
+		}
+		c.Name += " " + o.Text
+		c.Prefix = o.at + 1
+	}
+	if wanted > 0 && c.Prefix == 1 {
+		c.Prefix = 0 // a rule for the bare runner would cover all that it can run
+	}
+}
+
+// wantsHelp reports whether the call only asks for its usage or version.
+func (c *call) wantsHelp() bool {
+	last := c.args[len(c.args)-1].Text
+	if len(c.args) == 2 && last == "--version" {
+		return true
+	}
+	return last == "--help" && c.Git == nil && len(c.Launches) == 0 && len(c.options) == 1 && c.Prefix >= len(c.args)-1
+}
+
+// assign gives each operand its access, the last access standing for the rest.
+func (c *call) assign(operands []operand, accesses ...Access) {
+	for i, o := range operands {
+		access := Named
+		if len(accesses) > 0 {
+			access = accesses[min(i, len(accesses)-1)]
+		}
+		switch {
+		case access == Data:
+			c.blank(o.at, o.Word)
+			if o.Shape == Spread && slices.ContainsFunc(accesses, func(a Access) bool { return a != Data }) {
+				c.unsure()
+			}
+		case access == Value:
+			c.Unsure = c.Unsure || (!o.Known() && c.Kind != Reader)
+		default:
+			c.file(o.Word, access)
+		}
+	}
+}
+
+func (c *call) file(word Word, access Access) { c.touch(Operand{Word: word, Access: access}) }
+
+func (c *call) touch(o Operand) {
+	if o.Word.Text == "" || (o.Word.Text == "-" && o.Access != Delete && o.Sources == nil) {
+		return
+	}
+	if o.Access.Changes() && (c.Kind == Reader || c.Kind == Inspector) && o.Word.Text != "/dev/null" {
+		c.doubt("a write to " + o.Word.String())
+	}
+	c.Files = append(c.Files, o)
+}
+
+// trees gives the same recursive access to every operand, or to "." if there is none.
+func (c *call) trees(operands []operand, access Access, filter Filter) {
+	if len(operands) == 0 {
+		operands = []operand{{Word: Lit(".")}}
+	}
+	for _, o := range operands {
+		c.touch(Operand{Word: o.Word, Access: access, Tree: true, Filter: filter})
+	}
+}
+
+// blank marks value, the end of argument number at, as only data.
+func (c *call) blank(at int, value Word) {
+	c.Blanked[at] = Lit(strings.TrimSuffix(c.args[at].Text, value.Text) + Blank)
+}
+
+// doubt withdraws the call's kind.
+func (c *call) doubt(why string) {
+	if c.Kind = Other; c.Doubt == "" {
+		c.Doubt = why
+	}
+}
+
+func (c *call) unsure() {
+	c.Unsure = true
+	c.doubt("a word that only run time decides")
+}
+
+// script records shell text that the call runs.
+func (c *call) script(text Word, args ...Word) {
+	c.Launches = append(c.Launches, Launch{Script: &text, Args: args})
+}
+
+func words(operands []operand) []Word {
+	all := make([]Word, len(operands))
+	for i, o := range operands {
+		all[i] = o.Word
+	}
+	return all
+}

@@ -1,0 +1,105 @@
+package program
+
+import (
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+// An entry is what we know of one program or subcommand. Names and options are
+// lists separated by spaces.
+type entry struct {
+	// names are the programs or subcommands that it describes.
+	names string
+	// aliases are other names for a single subcommand, which deny rules see through.
+	aliases string
+	kind    Kind
+	needs   action.Needs
+
+	// flags are harmless options without a value. A final "?" lets a short one
+	// take a value in the same word. "*" stands for every option that is not
+	// listed; without it, an unlisted option costs the call its kind. An entry
+	// with no flags has options of unknown form, and they are not unbundled.
+	flags string
+	// Options with a value: plain, only data, a file read, a file written, and
+	// the folder to work in.
+	values, data, reads, writes, chdir string
+	// pairs are options with two values. The second is a file if the option's name ends in "file".
+	pairs string
+	// runs are options whose value is a command for the shell.
+	runs string
+	// unsafe are options that cost the call its kind. A final "=" marks one that takes a value.
+	unsafe string
+	// offline are options under which the Network need lapses, and online are those that bring it.
+	offline, online string
+
+	// operands gives the access to each operand, the last standing for the rest.
+	// With none, operands are Named.
+	operands []Access
+	// sub holds subcommands. Each inherits needs, and an entry called "*" takes those not listed.
+	sub []entry
+	// wraps says that the operands, after the first skip of them, are a command, and how it is run.
+	wraps *Via
+	skip  int
+	// stops says that options end at the first operand.
+	stops bool
+
+	// verbs is how many operands a saved rule keeps. With exact it is the whole line.
+	verbs int
+	exact bool
+
+	// packages marks a package manager, for itself and its subcommands.
+	packages *manager
+	// installs says that packages' own scripts may run.
+	installs bool
+
+	// raw replaces the reading of options, for a grammar of its own.
+	raw func(*call)
+	// globals reads the options in front of a subcommand.
+	globals func(*call)
+	// refine finishes what the fields above cannot say, when no subcommand takes
+	// over. It sees to the operands too, unless the entry lists them.
+	refine func(*call)
+}
+
+// A manager describes a package manager. See Use.Registry and Use.Config.
+type manager struct{ registry, config string }
+
+// Common lists of operands.
+var (
+	files   = []Access{Read}
+	names   = []Access{Stat}
+	texts   = []Access{Data}
+	plain   = []Access{Value}
+	written = []Access{Write}
+)
+
+// Values for entry.wraps.
+var (
+	asWrapper  = Wrapper
+	asRunner   = Runner
+	asElevator = Elevator
+	asLauncher = Launcher
+)
+
+func find(table []entry, name string) *entry {
+	for i := range table {
+		if listed(table[i].names, name) || listed(table[i].aliases, name) {
+			return &table[i]
+		}
+	}
+	return nil
+}
+
+// listed reports whether word is in a list separated by spaces.
+func listed(list, word string) bool {
+	if word == "" || !strings.Contains(list, word) {
+		return false
+	}
+	for item := range strings.FieldsSeq(list) {
+		if item == word {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,95 @@
+package program
+
+import (
+	"slices"
+	"strings"
+)
+
+// shell follows a shell into the text that it is given. Only bash reads that
+// text as we do, so the other shells' entries vouch for nothing.
+func shell(c *call) {
+	var options []string
+	command, fromStdin := false, false
+	for ; c.next < len(c.args); c.next++ {
+		arg := c.args[c.next]
+		if arg.Text == "--" || arg.Text == "-" {
+			c.next++
+			break
+		}
+		if !arg.Known() || !strings.HasPrefix(arg.Text, "-") && !strings.HasPrefix(arg.Text, "+") {
+			break
+		}
+		if listed("--version --help", arg.Text) {
+			return
+		}
+		values := strings.Count(strings.ToLower(arg.Text), "o")
+		if strings.HasPrefix(arg.Text, "--") {
+			if values = 0; listed("--rcfile --init-file", arg.Text) {
+				values = 1
+			}
+		} else {
+			command = command || strings.Contains(arg.Text, "c")
+			fromStdin = fromStdin || strings.Contains(arg.Text, "s")
+		}
+		values = min(values, len(c.args)-1-c.next)
+		for _, word := range c.args[c.next : c.next+1+values] {
+			options = append(options, word.Text)
+		}
+		c.next += values
+	}
+	rest := c.args[c.next:]
+	switch {
+	case command && len(rest) > 0:
+		c.Blanked = c.Blanked[:c.next]
+		c.script(rest[0], rest[1:]...)
+	case len(rest) == 0 || fromStdin || listed("/dev/stdin /dev/fd/0", rest[0].Text):
+		// Commands that read the same input would take part of the script away.
+		c.doubt("a script on its standard input")
+		c.script(c.input(), append([]Word{c.args[0]}, rest...)...)
+	case !rest[0].Known() || strings.HasPrefix(rest[0].Text, "/dev/fd/"):
+		c.script(Unknown(Single))
+	default:
+		c.doubt("the script " + rest[0].Text)
+		c.file(rest[0], Read)
+		for _, arg := range rest[1:] {
+			c.file(arg, Named)
+		}
+		c.Spellings = append(c.Spellings, rest)
+		return
+	}
+	c.Launches[0].Options = options
+}
+
+var pythonOptions = entry{flags: "*", values: "-W -X -m", data: "-c"}
+
+// python treats "python -m pip install" as a runner of "pip install".
+func python(c *call) {
+	at := slices.IndexFunc(c.args[1:], func(w Word) bool { return !strings.HasPrefix(w.Text, "-") || w.Text == "-m" }) + 1
+	if at > 0 && at+1 < len(c.args) && c.args[at].Text == "-m" {
+		for c.next = at + 1; c.next < len(c.args); c.next++ {
+			c.operands = append(c.operands, operand{c.args[c.next], c.next})
+		}
+		c.Kind, c.Prefix = Checker, 0
+		c.wrap(Runner, 0)
+		return
+	}
+	c.parse(&pythonOptions, true)
+	script(c)
+}
+
+// script treats the arguments left as a script's, whose options we cannot know.
+func script(c *call) {
+	c.parse(&entry{}, false)
+	c.assign(c.operands, Named)
+}
+
+// inPlaceScript is perl and ruby, whose -i rewrites the files after the program.
+func inPlaceScript(c *call) {
+	if !c.has("-i") {
+		c.assign(c.operands, Named)
+	} else if c.has("-e -E") {
+		c.assign(c.operands, Write)
+	} else {
+		c.assign(c.operands, Named, Write)
+	}
+}

@@ -1,0 +1,110 @@
+package program
+
+import (
+	"slices"
+	"strings"
+)
+
+// searched takes the pattern off the operands, unless an option gave it, and returns the paths.
+func (c *call) searched() []operand {
+	if len(c.operands) == 0 || c.has("-e --regexp -f --file") {
+		return c.operands
+	}
+	c.assign(c.operands[:1], Data, Read)
+	return c.operands[1:]
+}
+
+// knownTexts returns the words' texts, or nothing if any of them is unknown.
+func knownTexts(words []Word) []string {
+	var all []string
+	for _, w := range words {
+		if !w.Known() {
+			return nil
+		}
+		all = append(all, w.Text)
+	}
+	return all
+}
+
+func grep(c *call) {
+	paths := c.searched()
+	directories := c.valuesOf("-d --directories")
+	if !c.has("-r -R --recursive --dereference-recursive") && !slices.ContainsFunc(directories, func(w Word) bool { return w.Text != "skip" }) {
+		c.assign(paths, Read)
+		return
+	}
+	filter := Filter{Follows: c.has("-R -S --dereference-recursive")}
+	// With both kinds of pattern, their order decides, so neither can be relied on alone.
+	switch include, exclude := c.valuesOf("--include"), c.valuesOf("--exclude"); {
+	case len(exclude) == 0:
+		filter.Include = knownTexts(include)
+	case len(include) == 0:
+		filter.Exclude = knownTexts(exclude)
+	}
+	for _, dir := range knownTexts(c.valuesOf("--exclude-dir")) {
+		filter.Exclude = append(filter.Exclude, strings.TrimSuffix(dir, "/")+"/")
+	}
+	c.trees(paths, Search, filter)
+}
+
+// sourceTypes gives the files of rg's commonest types. Other types narrow nothing.
+var sourceTypes = map[string]string{
+	"go": "*.go", "rust": "*.rs", "py": "*.{py,pyi}", "python": "*.{py,pyi}", "ts": "*.{ts,tsx,cts,mts}",
+	"js": "*.{js,jsx,cjs,mjs,vue}", "java": "*.{java,jsp,jspx,properties}", "json": "*.{json,sarif,lock}",
+	"md": "*.{md,mdx,markdown,mdown,mdwn,mkd,mkdn}", "yaml": "*.{yaml,yml}", "css": "*.{css,scss}",
+}
+
+func ripgrep(c *call) {
+	if c.has("--files") {
+		list(c)
+		return
+	}
+	paths := c.searched()
+	if c.has("--type-list --version --help -V") || (len(paths) == 0 && c.stdin.Fed) {
+		return
+	}
+	filter := Filter{Follows: c.has("-L --follow"), Ignores: !c.has("-u -. --unrestricted --hidden --ignore-file")}
+	for _, o := range c.options {
+		filter.Ignores = filter.Ignores && !strings.HasPrefix(o.name, "--no-ignore") && o.name != "--no-require-git"
+	}
+	narrows := !c.has("--type-add --iglob --glob-case-insensitive")
+	for _, glob := range c.valuesOf("-g --glob --iglob") {
+		if pattern, negated := strings.CutPrefix(glob.Text, "!"); negated {
+			if name := strings.TrimPrefix(pattern, "**/"); !strings.Contains(strings.TrimSuffix(name, "/"), "/") {
+				filter.Exclude = append(filter.Exclude, name, name+"/")
+			}
+			continue
+		}
+		// A glob overrides the ignore files and the exclusions before it.
+		filter.Ignores, filter.Exclude = false, nil
+		narrows = narrows && glob.Known() && !strings.Contains(glob.Text[strings.LastIndex(glob.Text, "/")+1:], "**") &&
+			(!strings.Contains(glob.Text, "{") || !strings.Contains(glob.Text[strings.Index(glob.Text, "{"):], "/"))
+		filter.Include = append(filter.Include, glob.Text[strings.LastIndex(glob.Text, "/")+1:])
+	}
+	for _, name := range c.valuesOf("-t --type") {
+		pattern, ok := sourceTypes[name.Text]
+		filter.Include, filter.Ignores, narrows = append(filter.Include, pattern), false, narrows && ok
+	}
+	if !narrows {
+		filter.Include = nil
+	}
+	c.trees(paths, Search, filter)
+}
+
+func otherSearch(c *call) {
+	if paths := c.searched(); len(paths) > 0 || !c.stdin.Fed {
+		c.trees(paths, Search, Filter{})
+	}
+}
+
+func fd(c *call) {
+	start := slices.IndexFunc(c.args, func(w Word) bool { return listed("-x -X --exec --exec-batch", w.Text) })
+	if start > 0 && start+1 < len(c.args) {
+		c.Launches = append(c.Launches, Launch{Args: append(slices.Clone(c.args[start+1:]), Unknown(Spread))})
+		c.operands = slices.DeleteFunc(c.operands, func(o operand) bool { return o.at > start })
+	} else if c.has("-x -X --exec --exec-batch") {
+		c.script(Unknown(Single))
+	}
+	c.operands = c.searched()
+	list(c)
+}

@@ -1,0 +1,253 @@
+package program
+
+import (
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+var (
+	nodePackages   = manager{"npm", ".npmrc .yarnrc.yml .bunfig.toml"}
+	pythonPackages = manager{"pypi", ".config/pypoetry/auth.toml"}
+	rustPackages   = manager{"crates", ""}
+	goPackages     = manager{"golang", ""}
+	rubyPackages   = manager{"rubygems", ""}
+	javaPackages   = manager{"maven", ".m2/settings-security.xml"}
+	phpPackages    = manager{"packagist", ".config/composer/auth.json"}
+)
+
+// packageManagers fetch other people's code, and most also run the project's scripts.
+var packageManagers = []entry{
+	{
+		names: "npm pnpm yarn", packages: &nodePackages, chdir: "--prefix -C --dir --cwd", values: "-w --workspace --filter -F --registry --loglevel",
+		offline: "--offline", globals: global, sub: nodeCommands,
+	},
+	{names: "bun", packages: &nodePackages, chdir: "--cwd", values: "--filter -F", data: "-e -p --eval --print", globals: global, sub: nodeCommands},
+	{names: "npx bunx pnpx", kind: Checker, packages: &nodePackages, wraps: &asRunner, flags: npxFlags, values: "-p --package", runs: "-c --call", refine: npx},
+	{names: "corepack", needs: action.Host, verbs: 1},
+	{names: "deno", exact: true, sub: []entry{
+		{names: "test lint check", kind: Checker},
+		{names: "install add cache outdated upgrade", needs: action.Network},
+		{names: "publish", needs: action.Host},
+	}},
+
+	{names: "pip", packages: &pythonPackages, sub: pipCommands},
+	{names: "pipx", packages: &pythonPackages, sub: []entry{
+		{names: "run", needs: action.Network, installs: true, wraps: &asRunner, flags: "*", values: "--spec --python"},
+		{names: "list"},
+		{names: "*", needs: action.Host},
+	}},
+	{names: "uvx", packages: &pythonPackages, needs: action.Network, installs: true, wraps: &asRunner, flags: "*", values: uvValues, offline: "--offline"},
+	{names: "uv", packages: &pythonPackages, chdir: "--directory", offline: "--offline", sub: []entry{
+		{names: "run", kind: Checker, wraps: &asRunner, flags: "-q -m --quiet --no-sync --frozen --locked --offline --active --all-extras", values: uvValues, reads: "--env-file", refine: uvRun},
+		{names: "sync add remove lock build", needs: action.Network, installs: true, offline: "--offline"},
+		{names: "pip", sub: pipCommands},
+		{names: "tool python self publish", verbs: 1, needs: action.Host},
+	}},
+	{names: "poetry", packages: &pythonPackages, chdir: "-C --directory", sub: []entry{
+		{names: "run", kind: Checker, wraps: &asRunner, flags: "-q"},
+		{names: "install add update lock sync remove search", needs: action.Network, installs: true},
+		{names: "publish self config", needs: action.Host},
+	}},
+	{names: "conda mamba micromamba", sub: []entry{
+		{names: "run", wraps: &asRunner, flags: "*", values: "-n -p --name --prefix"},
+		{names: "search", needs: action.Network},
+		{names: "install create update remove env clean init", needs: action.Host},
+	}},
+	{names: "twine", verbs: 1, sub: []entry{{names: "upload register", needs: action.Host}}},
+
+	{names: "cargo", packages: &rustPackages, raw: cargo},
+	{names: "rustup", sub: []entry{
+		{names: "run", wraps: &asRunner, skip: 1, flags: "*"},
+		{names: "show which doc help"},
+		{names: "toolchain target component override", sub: []entry{{names: "list"}, {names: "*", needs: action.Host}}},
+		{names: "*", needs: action.Host},
+	}},
+
+	{names: "go", packages: &goPackages, chdir: "-C", sub: []entry{
+		{names: "test vet", kind: Checker, data: "-run -skip -bench", runs: "-exec -toolexec -vettool", unsafe: "-ldflags= -gcflags= -overlay= -modfile=", writes: "-trace", chdir: "-C"},
+		{names: "build", runs: "-toolexec", chdir: "-C"},
+		{names: "run", exact: true, stops: true, runs: "-exec -toolexec", refine: versioned},
+		{names: "get", needs: action.Network},
+		{names: "install", needs: action.Host},
+		{names: "mod work", sub: []entry{{names: "download tidy vendor sync", needs: action.Network}}},
+		{names: "list", online: "-u -versions"},
+		{names: "env", refine: hostWith("-w -u")},
+		{names: "tool", wraps: &asRunner, flags: "*"},
+	}},
+
+	{names: "bundle bundler", packages: &rubyPackages, sub: []entry{
+		{names: "exec", kind: Checker, wraps: &asRunner, flags: "--keep-file-descriptors"},
+		{names: "install update add outdated", needs: action.Network, installs: true, offline: "--local"},
+	}},
+	{names: "gem", packages: &rubyPackages, sub: []entry{
+		{names: "search fetch outdated", needs: action.Network},
+		{names: "install update uninstall push yank owner signin", needs: action.Host},
+	}},
+	{names: "composer", packages: &phpPackages, sub: []entry{
+		{names: "install update require remove outdated create-project", needs: action.Network, installs: true},
+		{names: "global self-update", needs: action.Host},
+	}},
+	{names: "mvn mvnw gradle gradlew", packages: &javaPackages, verbs: 1, values: "-pl -P -T -x --tests", online: "-U --refresh-dependencies", offline: "-o --offline", refine: jvmBuild},
+	{names: "dotnet", sub: []entry{{names: "test", kind: Checker}, {names: "restore add", needs: action.Network}, {names: "tool nuget workload", verbs: 1, needs: action.Host}}},
+
+	// Version managers, and the system's own.
+	{names: "mise rtx", chdir: "-C --cd", sub: []entry{
+		{names: "run", aliases: "r", verbs: 1, refine: task},
+		{names: "exec", aliases: "x", runs: "-c --command", refine: afterDashes},
+		{names: "ls-remote latest outdated search", needs: action.Network},
+		{names: "install i use u upgrade up uninstall self-update prune trust", needs: action.Host},
+	}},
+	{names: "nvm fnm pyenv rbenv asdf volta sdk", sub: []entry{
+		{names: "exec", wraps: &asRunner, flags: "*"},
+		{names: "install uninstall global alias default", needs: action.Host},
+	}},
+	{names: "apt apt-get dnf yum zypper apk brew port snap flatpak", sub: []entry{
+		{names: "list show policy config help deps"},
+		{names: "search info", needs: action.Network},
+		{names: "*", needs: action.Host},
+	}},
+	{names: "pacman nix nix-env nix-build", needs: action.Host, verbs: 1},
+}
+
+const (
+	npxFlags = "-q --quiet --no --no-install --bun --offline"
+	uvValues = "-p --python --with --from --extra --group --package --project --index"
+)
+
+var nodeCommands = []entry{
+	{names: "test", aliases: "t tst", kind: Checker, refine: checkArguments},
+	{names: "run", aliases: "run-script rum urn", verbs: 1, values: "-w --workspace --filter -F", chdir: "--prefix --cwd", refine: task},
+	{names: "exec", aliases: "x", kind: Checker, wraps: &asRunner, flags: npxFlags, values: "-p --package -w --workspace", runs: "-c --call", refine: npx},
+	{names: "dlx create", needs: action.Network, installs: true, wraps: &asRunner, flags: "*", values: "-p --package"},
+	{names: "install", aliases: "i in add isntall", needs: action.Network, installs: true, writes: "--prefix", offline: "--offline", refine: global},
+	{names: "uninstall", aliases: "remove rm un r", installs: true, writes: "--prefix", refine: global},
+	{names: "update", aliases: "up upgrade", needs: action.Network, installs: true, offline: "--offline", refine: global},
+	{names: "ci", needs: action.Network, installs: true, offline: "--offline"},
+	{names: "dedupe", needs: action.Network, installs: true},
+	{names: "view", aliases: "info show v", needs: action.Network, operands: plain},
+	{names: "search", needs: action.Network, operands: texts},
+	{names: "outdated", needs: action.Network},
+	{names: "audit", needs: action.Network, installs: true},
+	{names: "pack", writes: "--pack-destination", refine: packed},
+	{names: "config", aliases: "c", verbs: 1, sub: []entry{{names: "set delete edit", needs: action.Host}}},
+	{names: "publish", needs: action.Host},
+	{names: "unpublish deprecate dist-tag owner access login adduser logout whoami token link global set npm", needs: action.Host},
+	{names: "*", refine: scriptOrFile},
+}
+
+var pipCommands = []entry{
+	{names: "install", needs: action.Network, installs: true, reads: "-r --requirement -c --constraint", writes: "-t --target --prefix --root", offline: "--no-index", refine: hostWith("--user --system --break-system-packages")},
+	{names: "download wheel index compile sync", needs: action.Network, installs: true, writes: "-d -w"},
+	{names: "list", online: "-o --outdated"},
+	{names: "config", sub: []entry{{names: "set unset edit", needs: action.Host}}},
+}
+
+var cargoCommands = entry{values: "--color --config -Z", offline: "--offline --frozen", sub: []entry{
+	{names: "test", aliases: "t", kind: Checker, unsafe: "--config="},
+	{names: "check", aliases: "c", kind: Checker, unsafe: "--config="},
+	{names: "clippy nextest", kind: Checker, unsafe: "--fix --config="},
+	{names: "fmt", refine: checksWith("--check")},
+	{names: "add update fetch search info vendor generate-lockfile audit deny outdated", needs: action.Network, offline: "--offline --frozen"},
+	{names: "install uninstall binstall publish login logout owner yank", needs: action.Host},
+	{names: "*"},
+}}
+
+// cargo passes over a toolchain, as in "cargo +nightly test".
+func cargo(c *call) {
+	if c.Prefix = 1; len(c.args) > 1 && strings.HasPrefix(c.args[1].Text, "+") {
+		c.next++
+	}
+	c.describe(&cargoCommands)
+}
+
+// hostWith needs the host under any of the options, which write outside the project.
+func hostWith(options string) func(*call) {
+	return func(c *call) {
+		if c.has(options) {
+			c.Needs |= action.Host
+		}
+		c.assign(c.operands, Named)
+	}
+}
+
+// global is hostWith for Node's package managers. A bare "yarn" installs.
+func global(c *call) {
+	hostWith("-g --global --location")(c)
+	if c.Name == "yarn" && c.next == len(c.args) && len(c.operands) == 0 && !c.has("-v") {
+		c.Needs, c.Installs = c.Needs|action.Network, true
+	}
+}
+
+// npx visibly needs the network when it is told to fetch. Otherwise the package
+// is taken to be installed already.
+func npx(c *call) {
+	if c.has("-y --yes -p --package") || (len(c.operands) > 0 && strings.LastIndex(c.operands[0].Text, "@") > 0) {
+		c.Needs, c.Installs = c.Needs|action.Network, true
+		c.doubt("a package to fetch")
+	}
+	for _, l := range c.Launches {
+		if len(l.Args) > 0 && strings.LastIndex(l.Args[0].Text, "@") > 0 {
+			l.Args[0].Text = l.Args[0].Text[:strings.LastIndex(l.Args[0].Text, "@")]
+		}
+	}
+}
+
+func uvRun(c *call) {
+	if c.has("--with") {
+		c.Needs, c.Installs = c.Needs|action.Network, true
+		c.doubt("--with")
+	}
+}
+
+// versioned needs the network for a module at a version, as in "go run example.com/tool@latest".
+func versioned(c *call) {
+	if len(c.operands) > 0 && strings.Contains(c.operands[0].Text, "@") {
+		c.Needs |= action.Network
+	}
+	c.assign(c.operands, Named)
+}
+
+// packed needs the network to pack anything but a folder.
+func packed(c *call) {
+	if slices.ContainsFunc(c.operands, func(o operand) bool { return !strings.HasPrefix(o.Text, ".") && !strings.HasPrefix(o.Text, "/") }) {
+		c.Needs |= action.Network
+	}
+}
+
+// scriptOrFile is "yarn lint" or "bun main.ts": a script of the project's, or a file to interpret.
+func scriptOrFile(c *call) {
+	verb := c.args[c.Prefix-1]
+	if !strings.HasPrefix(c.Name, "npm ") {
+		c.Spellings = append(c.Spellings, c.args[c.Prefix-1:]) // it may also be a package's program
+	}
+	if strings.ContainsAny(verb.Text, "/.") {
+		c.file(verb, Named)
+		c.Prefix = 0
+	} else if checkName(verb.Text) && !c.Unsure && c.Doubt == "" {
+		c.Kind = Checker
+	}
+	checkArguments(c)
+}
+
+// afterDashes runs what follows "--", as in "mise exec node@22 -- npm test".
+func afterDashes(c *call) {
+	if c.dashes >= 0 {
+		c.wrap(Runner, c.dashes)
+	} else {
+		c.Prefix = 0
+	}
+}
+
+func jvmBuild(c *call) {
+	for _, o := range c.operands {
+		if strings.HasPrefix(o.Text, "dependency:") {
+			c.Needs |= action.Network
+		}
+		if o.Text == "deploy" || strings.HasPrefix(o.Text, "publish") || strings.HasPrefix(o.Text, "release:") {
+			c.Needs |= action.Host
+		}
+	}
+	targets(c)
+}

@@ -1,0 +1,230 @@
+package effects
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects/program"
+)
+
+const needsVariable = "LOOPSH_NEEDS"
+
+// harmlessVariables change how a program reports, never what it runs or where it writes.
+var harmlessVariables = []string{
+	"CI", "NODE_ENV", "RAILS_ENV", "RACK_ENV", "APP_ENV", "DEBUG", "VERBOSE", "LOG_LEVEL", "PORT", "TZ", "TERM", "COLUMNS", "LINES",
+	"LANG", "LANGUAGE", "NO_COLOR", "FORCE_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "RUST_BACKTRACE", "RUST_LOG", "CARGO_TERM_COLOR",
+	"GOOS", "GOARCH", "CGO_ENABLED", "GO111MODULE", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "PYTHONHASHSEED",
+	"NODE_NO_WARNINGS", "GIT_TERMINAL_PROMPT", "GIT_OPTIONAL_LOCKS", "DEBIAN_FRONTEND",
+}
+
+// shellVariables steer bash itself, exported or not.
+var shellVariables = []string{"PATH", "HOME", "CDPATH", "ENV", "EXECIGNORE", "GLOBIGNORE", "POSIXLY_CORRECT", "TMPDIR", "TEXTDOMAIN", "TEXTDOMAINDIR"}
+
+// codeVariables hold code, or arithmetic, that bash evaluates by itself.
+var codeVariables = []string{"PS4", "BASH_ENV", "BASH_CMDS", "BASH_ALIASES", "RANDOM", "SRANDOM", "OPTIND", "HISTCMD", "SECONDS", "MAILCHECK"}
+
+// changingVariables get values from bash, whatever the line assigns.
+var changingVariables = []string{
+	"_", "REPLY", "MAPFILE", "OPTARG", "OPTIND", "RANDOM", "SRANDOM", "SECONDS", "LINENO", "FUNCNAME", "PIPESTATUS", "DIRSTACK",
+	"GROUPS", "HISTCMD", "EPOCHSECONDS", "EPOCHREALTIME", "UID", "EUID", "PPID", "SHELLOPTS", "COPROC", "COMP_WORDBREAKS",
+}
+
+func harmless(name string, value program.Word) bool {
+	if name == "PAGER" || name == "GIT_PAGER" || name == "GH_PAGER" || name == "GIT_EDITOR" {
+		return value.Text == "cat" || value.Text == "true" || value.Text == ""
+	}
+	if name == "LANG" || strings.HasPrefix(name, "LC_") {
+		// In some older encodings a backslash can be half of a character, and bash would quote differently.
+		text := strings.ToLower(value.Text)
+		return value.Known() && (slices.Contains([]string{"", "c", "posix"}, text) || strings.HasSuffix(text, ".utf-8") || strings.HasSuffix(text, ".utf8"))
+	}
+	return slices.Contains(harmlessVariables, name)
+}
+
+// assign gives a variable a value. A Spread word stands for an array of unknown length.
+func (w *walker) assign(s *state, name string, value ...program.Word) {
+	if s.set(name, value...); w.pinned[name] || slices.Contains(changingVariables, name) || strings.HasPrefix(name, "BASH") {
+		s.forget(name)
+	}
+	joined := program.Join(value)
+	if slices.Contains(codeVariables, name) && !numeric(joined) {
+		w.unseen("the code in $"+name, *s)
+	}
+	s.oddGlobs = s.oddGlobs || name == "GLOBIGNORE"
+	if (w.inherited[name] && name != "_") || slices.Contains(shellVariables, name) || strings.HasPrefix(name, "LOOPSH_") ||
+		strings.HasPrefix(name, "LC_") || name == "LANG" {
+		w.export(s, name, joined)
+	}
+}
+
+// export notes that programs will see a variable.
+func (w *walker) export(s *state, name string, value program.Word) {
+	switch {
+	case program.OwnVariable(name):
+		w.Control = name
+	case name == needsVariable:
+		needs, err := action.ParseNeeds(value.Text)
+		if err != nil {
+			w.giveUp(&needsError{err})
+		}
+		s.declared |= needs
+		s.export(name)
+	case !harmless(name, value):
+		s.export(name)
+	default:
+		w.inherited[name] = true // a later value may not be harmless
+	}
+}
+
+type needsError struct{ error }
+
+func (e *needsError) Error() string { return needsVariable + " has an " + e.error.Error() }
+
+// variableName checks a word that a builtin takes as a variable's name, whose
+// subscript bash would evaluate. It returns the name, or "" if that is unknown.
+func (w *walker) variableName(s *state, word program.Word) string {
+	name, subscript, indexed := strings.Cut(word.Text, "[")
+	if !word.Known() {
+		w.unseen("a variable whose name is decided at run time", *s)
+		if strings.HasPrefix(word.Text, "LOOPSH_") {
+			w.Control = word.String()
+		}
+		return ""
+	}
+	if indexed {
+		w.operand(s, program.Lit(strings.TrimSuffix(subscript, "]")))
+		w.subshell(func() { w.evaluate(program.Lit(": "+subscript), *s) })
+	}
+	return name
+}
+
+// overwrite gives an unknown value to the variable that word names.
+func (w *walker) overwrite(s *state, word program.Word) {
+	if name := w.variableName(s, word); name != "" {
+		w.assign(s, name, program.Unknown(program.Spread))
+	}
+}
+
+// assignment walks NAME=value and returns the value's elements.
+func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
+	unknown := []program.Word{program.Unknown(program.Spread)}
+	value := []program.Word{w.literal(s, a.Value)}
+	old, tracked := s.vars[a.Name.Value]
+	if a.Array != nil {
+		value = nil
+		for _, element := range a.Array.Elems {
+			if element.Index != nil {
+				w.arithmetic(s, element.Index)
+				w.literal(s, element.Value)
+				value = append(unknown, value...)
+			} else if element.Value != nil {
+				value = append(value, w.fields(s, []*syntax.Word{element.Value})...)
+			}
+		}
+	}
+	switch {
+	case a.Index != nil:
+		w.arithmetic(s, a.Index)
+		return unknown
+	case a.Append && a.Array != nil && tracked && w.spend(len(old)/8):
+		return slices.Concat(old, value)
+	case a.Append && (a.Array != nil || len(old) > 1):
+		return unknown
+	case a.Append:
+		return []program.Word{w.single([]piece{{Word: s.scalar(a.Name.Value)}, {Word: value[0]}})}
+	case a.Array == nil && len(old) > 1:
+		return append(value, unknown...) // only an array's first element changes
+	}
+	return value
+}
+
+// declClause walks export, local, declare and readonly, as the parser found them.
+func (w *walker) declClause(s state, decl *syntax.DeclClause) flow {
+	args := []program.Word{program.Lit(decl.Variant.Value)}
+	arrays := map[string][]program.Word{}
+	for _, a := range decl.Args {
+		switch {
+		case a.Name == nil:
+			args = append(args, w.fields(&s, []*syntax.Word{a.Value})...)
+		case a.Naked:
+			w.arithmetic(&s, a.Index)
+			args = append(args, program.Lit(a.Name.Value))
+		default:
+			value := w.assignment(&s, a)
+			if a.Array != nil || len(value) != 1 || value[0].Shape == program.Spread {
+				arrays[a.Name.Value] = value
+				args = append(args, program.Lit(a.Name.Value+"=()"))
+			} else {
+				args = append(args, program.Lit(a.Name.Value+"=").Plus(value[0]))
+			}
+		}
+	}
+	f := w.invoke(s, invocation{args: args, source: w.script.source(decl), shell: true, functions: true})
+	return either(w.inEach(w.after(f), func(s *state) {
+		for name, value := range arrays {
+			w.assign(s, name, value...)
+		}
+	})...)
+}
+
+// declare is export, local, declare, typeset and readonly.
+func declare(w *walker, c *Command, s *state) {
+	verb, options := c.Words[0].Text, ""
+	named := false
+	for _, arg := range c.Words[1:] {
+		if arg.Known() && (strings.HasPrefix(arg.Text, "-") || strings.HasPrefix(arg.Text, "+")) {
+			options += arg.Text[1:]
+			continue
+		}
+		named = true
+		target, value, assigns := cutAssignment(arg)
+		appends := strings.HasSuffix(target.Text, "+")
+		target.Text = strings.TrimSuffix(target.Text, "+")
+		name := w.variableName(s, target)
+		if name == "" || strings.ContainsAny(options, "fF") {
+			c.Kind = program.Other
+			s.export("a function")
+			continue
+		}
+		// A reference or an integer makes later assignments evaluate, and an array's value may be parsed again.
+		reparsed := assigns && value.Text != "()" && (strings.HasPrefix(value.Text, "(") || value.Start() == "" && !value.Known()) &&
+			(strings.ContainsAny(options, "aA") || (verb != "export" && len(s.vars[name]) != 1 && s.vars[name] != nil))
+		if (verb != "export" && strings.ContainsAny(options, "ni")) || reparsed {
+			w.unseen(verb+" with a value that bash evaluates", *s)
+			if program.OwnVariable(value.Text) {
+				w.Control = value.Text
+			}
+		}
+		if verb == "readonly" || strings.Trim(options, "xga-") != "" || appends || name != target.Text || (verb == "local" && len(w.calls) == 0) {
+			w.pinned[name] = true
+			s.forget(name)
+		}
+		local := len(w.calls) > 0 && verb != "export" && verb != "readonly"
+		if local {
+			w.calls[len(w.calls)-1].locals = append(w.calls[len(w.calls)-1].locals, name)
+		}
+		if assigns {
+			w.assign(s, name, value)
+		} else if local {
+			w.assign(s, name, program.Unknown(program.Single))
+		}
+		if verb == "export" || strings.Contains(options, "x") {
+			w.export(s, name, s.scalar(name))
+		}
+	}
+	if (!named || strings.Contains(options, "p")) && c.Kind == program.Reader {
+		c.Kind = program.Inspector // it prints variables
+	}
+}
+
+// cutAssignment splits NAME=value.
+func cutAssignment(word program.Word) (name, value program.Word, assigns bool) {
+	at := strings.Index(word.Start(), "=")
+	if at < 0 || word.Shape == program.Spread || strings.Count(word.Text[:at], "[") != strings.Count(word.Text[:at], "]") {
+		return word, program.Word{}, false
+	}
+	return program.Lit(word.Text[:at]), program.Word{Text: word.Text[at+1:], Shape: word.Shape}, true
+}
