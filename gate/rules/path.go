@@ -1,0 +1,98 @@
+package rules
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"loopsh/gate/action"
+)
+
+// parsePath turns a gitignore-style pattern into absolute ones.
+func parsePath(spec string, effect action.Decision, at Anchors) (action.Globs, error) {
+	anchor, pattern := at.Root, spec
+	switch folder, _ := strings.CutSuffix(spec, "**"); {
+	case strings.HasPrefix(spec, "//"):
+		anchor = "/"
+	case spec == "~" || strings.HasPrefix(spec, "~/"):
+		anchor, pattern = at.Home, spec[1:]
+	case strings.HasPrefix(spec, "/"):
+		anchor = at.Slash
+	case strings.HasPrefix(spec, "./") || strings.HasPrefix(spec, "../") || spec == "." || spec == "..":
+	case !strings.Contains(spec, "/"):
+		pattern = "**/" + spec
+	case strings.Index(folder, "/") == len(folder)-1 && effect != action.Allow:
+		pattern = "**/" + spec // a single folder's name, at any depth
+	}
+	return globs(anchor, pattern, effect, at)
+}
+
+// globs returns the pattern under anchor, and the same with the symlinks in its
+// fixed part resolved. An allow rule does not follow those in the workspace,
+// where the agent can make them.
+func globs(anchor, pattern string, effect action.Decision, at Anchors) (action.Globs, error) {
+	glob := action.Glob(filepath.Join(string(action.Literal(anchor)), pattern))
+	if !doublestar.ValidatePattern(string(glob)) {
+		return nil, errors.New("has an unclosed bracket or brace")
+	}
+	base, rest := glob.Split()
+	if base == at.Root || (effect == action.Allow && action.Within(at.Root, base)) {
+		return action.Globs{glob}, nil
+	}
+	if real := action.Resolve(base); real != base {
+		return action.Globs{glob, action.Glob(filepath.Join(string(action.Literal(real)), rest))}, nil
+	}
+	return action.Globs{glob}, nil
+}
+
+// DenyPath returns the deny rule for an entry of denyRead or denyWrite. There,
+// unlike in a rule, one leading slash is the file system's root.
+func DenyPath(tool action.Tool, entry string, at Anchors) (Rule, error) {
+	anchor, pattern := at.Slash, entry
+	if entry == "~" || strings.HasPrefix(entry, "~/") {
+		anchor, pattern = at.Home, entry[1:]
+	} else if filepath.IsAbs(entry) {
+		anchor = "/"
+	}
+	patterns, err := globs(anchor, pattern, action.Deny, at)
+	return Rule{Text: entry, tool: strings.ToLower(string(tool)), globs: patterns}, err
+}
+
+// Path returns the first of a list of Read or Edit rules that covers path, or nil.
+func (l List) Path(path string) *Rule {
+	return l.first(func(r *Rule) bool { return r.bare || r.globs.Covers(path) })
+}
+
+// Naming returns the rules whose own pattern is one that is satisfies. It tells
+// Read(./.env), which is about a secret, from Read(**), which merely covers one.
+func (l List) Naming(is func(path string) bool) List {
+	return slices.DeleteFunc(slices.Clone(l), func(r Rule) bool {
+		return !slices.ContainsFunc(r.globs, func(g action.Glob) bool {
+			base, rest := g.Split()
+			return is(base) || is(filepath.Join(base, strings.TrimRight(rest, ".*")))
+		})
+	})
+}
+
+// Globs returns the patterns of a list of Read or Edit rules. A bare rule has none.
+func (l List) Globs() action.Globs {
+	var all action.Globs
+	for _, r := range l {
+		all = append(all, r.globs...)
+	}
+	return all
+}
+
+// ForPath returns the text of the rule that allows tool on path and nothing else.
+func ForPath(tool action.Tool, path string, at Anchors) string {
+	spec := "/" + string(action.Literal(path))
+	if action.Within(at.Root, path) && at.Root != "/" {
+		spec = "." + string(action.Literal(path[len(at.Root):]))
+	} else if action.Within(at.Home, path) && at.Home != "/" {
+		spec = "~" + string(action.Literal(path[len(at.Home):]))
+	}
+	return string(tool) + "(" + spec + ")"
+}

@@ -1,0 +1,223 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/gate/rules"
+)
+
+// A shape is the type of value that a key takes.
+type shape string
+
+const (
+	boolean shape = "true or false"
+	text    shape = "a string"
+	number  shape = "a number"
+	list    shape = "a list"
+	object  shape = "an object"
+)
+
+// A standing is when an entry of a project's file counts.
+type standing uint8
+
+const (
+	never standing = iota
+	afterTrust
+	atOnce
+)
+
+// A key is one setting.
+type key struct {
+	name  string
+	shape shape
+	// shared is its standing in a project's file, unless it has the value tight, which counts at once.
+	shared standing
+	tight  string
+	// apply takes one value or item. It is nil for the keys that only loopcode, the reviewer and undo read.
+	apply func(*Settings, Entry) error
+}
+
+const (
+	allowKey     = "permissions.allow"
+	modeKey      = "defaultMode"
+	matchEachKey = "permissions.matchEachCommand"
+	serversKey   = "languageServers"
+)
+
+// synonyms are the keys that may stand in two places.
+var synonyms = map[string]string{"permissions.defaultMode": modeKey, "additionalDirectories": "permissions.additionalDirectories"}
+
+var keys = []key{
+	{modeKey, text, afterTrust, "", setMode},
+	{allowKey, list, afterTrust, "", func(s *Settings, e Entry) error { return s.addRule(&s.Allow, action.Allow, e) }},
+	{"permissions.ask", list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Ask, action.Ask, e) }},
+	{"permissions.deny", list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Deny, action.Deny, e) }},
+	{"permissions.additionalDirectories", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.Additional, e.at.Root, e) }},
+	{matchEachKey, boolean, never, "", func(s *Settings, e Entry) error { return set(&s.MatchEachCommand, e) }},
+
+	{"sandbox.enabled", boolean, afterTrust, "true", func(s *Settings, e Entry) error { return set(&s.Sandbox.Enabled, e) }},
+	{"sandbox.allowUnsandboxedCommands", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.AllowUnsandboxed, e) }},
+	{"sandbox.failIfUnavailable", boolean, afterTrust, "true", func(s *Settings, e Entry) error { return set(&s.Sandbox.FailIfUnavailable, e) }},
+	{"sandbox.excludedCommands", list, afterTrust, "", exclude},
+	{"sandbox.filesystem.allowWrite", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.AllowWrite, e.at.Root, e) }},
+	{"sandbox.filesystem.denyWrite", list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Edit, e) }},
+	{"sandbox.filesystem.denyRead", list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Read, e) }},
+	{"sandbox.network.enabled", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.Network, e) }},
+	{"sandbox.network.allowedDomains", list, afterTrust, "", allowDomain},
+	{"sandbox.network.allowLocalPorts", list, afterTrust, "", allowPort},
+	{"sandbox.env.keep", list, afterTrust, "", func(s *Settings, e Entry) error { s.Sandbox.KeepEnv = append(s.Sandbox.KeepEnv, e.Value); return nil }},
+
+	{"autoReview.block", list, atOnce, "", nil},
+	{"autoReview.environment", list, never, "", nil},
+	{"autoReview.allow", list, never, "", nil},
+	{"autoReview.provider", text, never, "", nil},
+	{"autoReview.baseUrl", text, never, "", nil},
+	{"autoReview.apiKeyEnv", text, never, "", nil},
+	{"autoReview.quickModel", text, never, "", nil},
+	{"autoReview.carefulModel", text, never, "", nil},
+	{"autoReview.timeoutSeconds", number, never, "", nil},
+	{"undo.enabled", boolean, never, "", nil},
+	{"model.provider", text, never, "", nil},
+	{"model.name", text, never, "", nil},
+	{"model.baseUrl", text, never, "", nil},
+	{"model.apiKeyEnv", text, never, "", nil},
+	{serversKey, object, never, "", nil},
+}
+
+func findKey(name string) *key {
+	if usual, ok := synonyms[name]; ok {
+		name = usual
+	}
+	if at := slices.IndexFunc(keys, func(k key) bool { return k.name == name }); at >= 0 {
+		return &keys[at]
+	}
+	return nil
+}
+
+// standing returns when the key counts, with this value, in a project's file.
+func (k *key) standing(value string) standing {
+	if mode, _ := action.ParseMode(value); k.name == modeKey && mode == action.BypassPermissions {
+		return never
+	}
+	if k.tight != "" && value == k.tight {
+		return atOnce
+	}
+	return k.shared
+}
+
+// apply puts an entry in force. A bad item costs only itself; a bad single value
+// breaks the settings, since the default might be looser than what was meant.
+func (s *Settings) apply(e Entry) {
+	k := findKey(e.Key)
+	if k.apply == nil {
+		return
+	}
+	if err := k.apply(s, e); err != nil && k.shape == list {
+		s.warn(e.position, err.Error())
+		return
+	} else if err != nil {
+		s.fail(fmt.Errorf("%s: %w", e.position, err))
+		return
+	}
+	if k.shape != list {
+		s.InForce = slices.DeleteFunc(s.InForce, func(lower Entry) bool { return lower.Key == e.Key })
+	}
+	s.InForce = append(s.InForce, e)
+}
+
+func set(field *bool, e Entry) error {
+	*field = e.Value == "true"
+	return nil
+}
+
+func setMode(s *Settings, e Entry) error {
+	mode, err := action.ParseMode(e.Value)
+	if err == nil {
+		s.Mode = mode
+	}
+	return err
+}
+
+func (s *Settings) addRule(to *rules.List, effect action.Decision, e Entry) error {
+	rule, err := rules.Parse(e.Value, effect, e.at)
+	if err != nil {
+		return err
+	}
+	if _, spec, _ := strings.Cut(e.Value, "("); len(rules.List{rule}.Globs()) > 0 && strings.HasPrefix(spec, "/") && !strings.HasPrefix(spec, "//") && e.at.Slash != e.at.Root {
+		s.warn(e.position, fmt.Sprintf("rule %q starts at %s: write // for the file system's root, or ./ for the workspace", e.Value, s.Places.Display(e.at.Slash)))
+	}
+	rule.Source = e.Source
+	*to = append(*to, rule)
+	return nil
+}
+
+// exclude takes a Bash pattern. A program's name alone stands for all its uses.
+func exclude(s *Settings, e Entry) error {
+	if !strings.HasPrefix(strings.ToLower(e.Value), "bash(") {
+		if !strings.HasSuffix(e.Value, "*") {
+			e.Value += ":*"
+		}
+		e.Value = "Bash(" + e.Value + ")"
+	}
+	return s.addRule(&s.Sandbox.Excluded, action.Ask, e)
+}
+
+func (s *Settings) denyPath(tool action.Tool, e Entry) error {
+	at := e.at
+	at.Slash = at.Root
+	rule, err := rules.DenyPath(tool, e.Value, at)
+	if err != nil {
+		return fmt.Errorf("%q %w", e.Value, err)
+	}
+	rule.Text, rule.Source = fmt.Sprintf("%s(%s)", e.Key[strings.LastIndex(e.Key, ".")+1:], e.Value), e.Source
+	s.Deny = append(s.Deny, rule)
+	return nil
+}
+
+// addFolder widens what may be written.
+func (s *Settings) addFolder(to *[]string, from string, e Entry) error {
+	path := strings.TrimSuffix(e.Value, "/**")
+	if strings.Contains(path, "*") {
+		return fmt.Errorf("%q has a wildcard: name a folder", e.Value)
+	}
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = filepath.Join(s.Places.Home, path[1:])
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(from, path)
+	}
+	// A link that a confined command can point elsewhere would let it choose the folder.
+	for link := filepath.Clean(path); link != "/"; link = filepath.Dir(link) {
+		at := filepath.Join(action.Resolve(filepath.Dir(link)), filepath.Base(link))
+		if target := action.Resolve(at); target != at && s.Places.Writable(at) && !s.Places.Writable(target) {
+			return fmt.Errorf("%q goes through a symlink in the workspace: name %s itself", e.Value, target)
+		}
+	}
+	if path = action.Resolve(path); action.Within(path, s.Places.Home) {
+		s.warn(e.position, fmt.Sprintf("%q stays read-only: home and its parents are never writable", e.Value))
+	}
+	*to = append(*to, path)
+	return nil
+}
+
+func allowDomain(s *Settings, e Entry) error {
+	if strings.ContainsAny(e.Value, "/ ") {
+		return fmt.Errorf("%q is not a host name, such as example.com or *.example.com", e.Value)
+	}
+	s.Sandbox.Domains = append(s.Sandbox.Domains, action.Domain(e.Value))
+	return nil
+}
+
+func allowPort(s *Settings, e Entry) error {
+	port, err := strconv.ParseUint(e.Value, 10, 16)
+	if err != nil || port == 0 {
+		return errors.New(e.Value + " is not a port from 1 to 65535")
+	}
+	s.Sandbox.LocalPorts = append(s.Sandbox.LocalPorts, uint16(port))
+	return nil
+}

@@ -1,0 +1,139 @@
+// Package settings loads the layers of settings, decides how far a project's
+// own file is believed, and saves the rules that a person approves.
+//
+//	s := settings.Load(ctx, settings.Sources{Places: places})
+//
+// Load never fails. A file that cannot be read sets Broken, under which the gate allows nothing.
+package settings
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"loopsh/gate/action"
+	"loopsh/gate/rules"
+)
+
+// Where the files are. The first two are in the workspace, and the user's is in home.
+const (
+	ProjectFile = ".loopcode/settings.json"
+	LocalFile   = ".loopcode/settings.local.json"
+	UserFile    = ".loopcode/settings.json"
+	ManagedFile = "/etc/loopcode/managed-settings.json"
+)
+
+// Sources says where settings come from.
+type Sources struct {
+	// Places has Home, Root, State and Own.
+	Places action.Places
+	// Managed is the administrator's file, if there can be one.
+	Managed string
+	// File is a further settings file, which must exist, and Mode a mode's name.
+	// They come from flags, or from LOOPSH_SETTINGS and LOOPSH_MODE.
+	File, Mode string
+	// Session holds the allow rules that the person granted for this session.
+	Session []string
+}
+
+// Settings is all the layers taken together.
+type Settings struct {
+	// Places is that of the Sources, with what the settings add.
+	Places action.Places
+	Mode   action.Mode
+	// Deny includes denyRead and denyWrite.
+	Allow, Ask, Deny rules.List
+	MatchEachCommand bool
+	Sandbox          Sandbox
+
+	// InForce lists each entry that counts, from the lowest layer up, and Waiting
+	// those of the project's that will count once they are trusted.
+	InForce, Waiting []Entry
+	Warnings         []string
+	// Broken is the first file that could not be read, with the position of the fault.
+	Broken error
+
+	// trustable are the project's entries that need trust, whether or not they have it.
+	trustable []Entry
+}
+
+// Sandbox is the settings of the sandbox, other than its paths.
+type Sandbox struct {
+	Enabled, AllowUnsandboxed, FailIfUnavailable bool
+	// Excluded are the commands that need the host.
+	Excluded   rules.List
+	Network    bool
+	Domains    action.Domains
+	LocalPorts []uint16
+	KeepEnv    []string
+}
+
+// An Entry is one value, or one item of a list, in one layer.
+type Entry struct {
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Source string `json:"source"`
+
+	// position is file:line:column.
+	position string
+	at       rules.Anchors
+}
+
+// A layer is one settings file.
+type layer struct {
+	path string
+	// slash is where its paths start, when they start with one slash in a rule.
+	slash string
+	// shared is set when someone other than the user may have written it.
+	shared, user, required bool
+}
+
+// Load reads every layer.
+func Load(ctx context.Context, from Sources) *Settings {
+	s := &Settings{Places: from.Places, Mode: action.Default, Sandbox: Sandbox{Enabled: true, AllowUnsandboxed: true}}
+	s.Places.Own = slices.Clone(s.Places.Own)
+	root := s.Places.Root
+	user, project, local := filepath.Join(s.Places.Home, UserFile), filepath.Join(root, ProjectFile), filepath.Join(root, LocalFile)
+
+	entries := s.read(layer{path: user, slash: filepath.Dir(user), user: true})
+	if project != user {
+		entries = append(entries, s.read(layer{path: project, slash: root, shared: true})...)
+	}
+	if _, err := os.Lstat(local); err == nil {
+		entries = append(entries, s.read(layer{path: local, slash: root, shared: !ownLocalFile(ctx, s.Places)})...)
+	}
+	for _, rule := range from.Session {
+		entries = append(entries, Entry{Key: allowKey, Value: rule, Source: "this session", position: "this session", at: s.Anchors()})
+	}
+	if from.File != "" {
+		entries = append(entries, s.read(layer{path: from.File, slash: action.Resolve(filepath.Dir(from.File)), required: true})...)
+	}
+	if from.Mode != "" {
+		entries = append(entries, Entry{Key: modeKey, Value: from.Mode, Source: "--mode or LOOPSH_MODE", position: "LOOPSH_MODE"})
+	}
+	if from.Managed != "" {
+		entries = append(entries, s.read(layer{path: from.Managed, slash: root})...)
+	}
+
+	s.Waiting = s.untrusted()
+	for _, e := range entries {
+		if !slices.Contains(s.Waiting, e) {
+			s.apply(e)
+		}
+	}
+	return s
+}
+
+// Anchors returns where the paths in a local or session rule start.
+func (s *Settings) Anchors() rules.Anchors {
+	return rules.Anchors{Home: s.Places.Home, Root: s.Places.Root, Slash: s.Places.Root}
+}
+
+func (s *Settings) fail(err error) {
+	if s.Broken == nil {
+		s.Broken = err
+	}
+}
+
+func (s *Settings) warn(position, text string) { s.Warnings = append(s.Warnings, position+": "+text) }
