@@ -1,0 +1,80 @@
+// Package gate decides whether an agent's action may go ahead.
+//
+//	g := gate.Gate{Settings: s, Sandbox: true, Environ: os.Environ(), Git: repo.Git{Places: s.Places}}
+//	verdict := g.Judge(ctx, action.Action{Tool: action.Bash, Input: "npm test", Dir: dir})
+//
+// The gate runs nothing and changes nothing. It reads the file system to follow
+// links and globs, and is handed every other fact.
+package gate
+
+import (
+	"context"
+
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+)
+
+// A Gate judges actions under one set of facts.
+type Gate struct {
+	Settings *settings.Settings
+	// Sandbox says that the sandbox works here. The settings may still switch it off.
+	Sandbox bool
+	// Environ is the environment that lines will run in.
+	Environ []string
+	// Git is asked about repositories. Without it, each answer is the cautious one.
+	Git Git
+}
+
+// Git is what the gate has to know about repositories. See package repo.
+type Git interface {
+	Tracked(ctx context.Context, path string) (bool, error)
+	Signs(ctx context.Context, dir string) bool
+	Remote(ctx context.Context, dir, start string) (bool, error)
+	Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error)
+}
+
+// Judge returns the verdict on an action.
+func (g Gate) Judge(ctx context.Context, a action.Action) action.Verdict {
+	c, err := g.open(ctx, a)
+	if err != nil {
+		// Step 1: past the limits, or not an action at all.
+		return action.Verdict{Decision: action.Deny, Stage: action.ByInput, Reason: err.Error(), Remember: []string{}, Hint: limitHint(a.Tool)}
+	}
+	r := c.decide()
+	v := action.Verdict{
+		Decision: r.decision, Stage: r.stage, Reason: r.reason, Hint: r.hint,
+		Needs: c.needs, Sandboxed: c.confined, Remember: []string{}, Reach: c.reach(),
+	}
+	if r.rule != nil {
+		v.Rule, v.Source = r.rule.Text, r.rule.Source
+	}
+	if v.Decision == action.Ask && c.mode == action.DontAsk {
+		v.Decision, v.Reason = action.Deny, v.Reason+", and dontAsk mode denies what would ask"
+		v.Hint = "only what the rules, the fixed policy or the sandbox allow can run in this mode"
+	}
+	if v.Decision == action.Ask && !r.once {
+		v.Remember, v.RememberEach = c.remember()
+	}
+	return v
+}
+
+// decide takes the first step that applies.
+func (c *trial) decide() *ruling {
+	for _, step := range []func() *ruling{
+		c.deniedByRule,     // 2
+		c.catastrophic,     // 3
+		c.unreadable,       // 4
+		c.forbidden,        // 5
+		c.askedByRule,      // 6
+		c.writesProtected,  // 7
+		c.allowedByRule,    // 8
+		c.writesRepository, // 9
+		c.knownSafe,        // 10
+		c.confinable,       // 11
+	} {
+		if r := step(); r != nil {
+			return r
+		}
+	}
+	return c.byMode() // 12
+}

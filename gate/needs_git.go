@@ -1,0 +1,97 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+)
+
+// gitNeedsHost says why git would do only half its work with .git's settings read-only and the user's keys hidden.
+func (c *trial) gitNeedsHost(cmd *effects.Command) string {
+	git := cmd.Git
+	switch {
+	case cmd.Creates != nil && !c.places.Scratch(cmd.Creates.Path):
+		return "makes a repository, with its settings and hooks"
+	case !c.sandbox || c.scratchRepository(cmd):
+	case git.Commits && c.Git != nil && c.Git.Signs(c.ctx, action.Resolve(cmd.Dir)):
+		return "signs with the user's key"
+	case git.Starts != nil:
+		if c.Git == nil || !git.Starts.Known() {
+			return "may record an upstream in .git/config"
+		}
+		if remote, err := c.Git.Remote(c.ctx, action.Resolve(cmd.Dir), git.Starts.Text); remote || err != nil {
+			return "records an upstream in .git/config"
+		}
+	}
+	return ""
+}
+
+func (c *trial) scratchRepository(cmd *effects.Command) bool {
+	return cmd.Dir != "" && c.places.Scratch(action.Resolve(cmd.Dir))
+}
+
+// gitOutOfReach says which of the files that a git command writes are not open to a confined one.
+func (c *trial) gitOutOfReach(cmd *effects.Command) string {
+	if cmd.Dir == "" || cmd.Creates != nil || c.scratchRepository(cmd) {
+		return ""
+	}
+	dir := action.Resolve(cmd.Dir)
+	if !c.places.Writable(dir) {
+		return cmd.Name + " writes to the repository in " + c.places.Display(dir) + ", outside the workspace"
+	}
+	git := cmd.Git
+	if !c.sandbox || c.needs.Has(action.Host) || !git.Updates && !git.Cleans {
+		return ""
+	}
+	revisions, sure := c.revisions()
+	if c.Git == nil || !sure {
+		return cmd.Name + " may rewrite protected files"
+	}
+	differing, err := c.Git.Differing(c.ctx, dir, revisions, git.Cleans)
+	if err != nil {
+		return cmd.Name + " may rewrite protected files"
+	}
+	denied := c.Settings.Deny.For(action.Read, action.Edit)
+	for _, path := range differing {
+		if (c.places.Protected(path) || denied.Path(path) != nil) && covers(git.Paths, dir, path) {
+			return cmd.Name + " would rewrite " + c.places.Display(path) + ", which the sandbox keeps read-only"
+		}
+	}
+	return ""
+}
+
+// covers reports whether a list of pathspecs, given in dir, may take in path.
+func covers(specs []program.Word, dir, path string) bool {
+	return len(specs) == 0 || slices.ContainsFunc(specs, func(spec program.Word) bool {
+		return !spec.Known() || strings.ContainsAny(spec.Text, "*?[:") || action.Within(effects.Touch(dir, spec.Text, program.Write).Path, path)
+	})
+}
+
+// revisions returns those that any git command of the line names, since one may make a branch for the next.
+func (c *trial) revisions() (names []string, sure bool) {
+	const most = 16
+	for _, cmd := range c.commands {
+		if cmd.Git == nil {
+			continue
+		}
+		words := cmd.Git.Revisions
+		if cmd.Git.Starts != nil {
+			words = append(slices.Clip(words), *cmd.Git.Starts)
+		}
+		for _, word := range words {
+			if !word.Known() {
+				return nil, false
+			}
+			if word.Text == "-" {
+				word.Text = "@{-1}"
+			}
+			names = append(names, strings.Split(strings.ReplaceAll(word.Text, "...", ".."), "..")...)
+		}
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	return names, len(names) <= most
+}

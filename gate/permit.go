@@ -1,0 +1,193 @@
+package gate
+
+import (
+	"slices"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+	"loopsh/gate/rules"
+)
+
+// allowedByRule is step 8.
+func (c *trial) allowedByRule() *ruling {
+	rule := c.allowingRule()
+	if rule == nil {
+		return nil
+	}
+	return &ruling{decision: action.Allow, stage: action.ByRule, reason: "allowed by " + cite(rule), rule: rule}
+}
+
+func (c *trial) allowingRule() *rules.Rule {
+	if len(c.allow) == 0 {
+		return nil
+	}
+	own := c.allow.For(c.Tool)
+	switch c.Tool {
+	case action.WebFetch:
+		return own.Host(c.host)
+	case action.Bash:
+		if rule := own.Exact(c.Input); rule != nil {
+			return rule
+		}
+		if c.fx.Simple && len(c.fx.Commands) == 1 {
+			if rule := c.commandRule(); rule != nil {
+				return rule
+			}
+		} else if c.each {
+			if rule, asking := c.eachAlone(); rule != nil && len(asking) == 0 {
+				return rule
+			}
+		}
+	}
+	// A line of plain reads and edits passes if Read and Edit rules cover what would not pass by itself.
+	if rule, doubt := c.plain(editsByRule); doubt == "" {
+		return rule
+	}
+	return nil
+}
+
+// commandRule returns the Bash rule that covers the trial's only command, or nil.
+func (c *trial) commandRule() *rules.Rule {
+	cmd, own := c.fx.Commands[0], c.allow.For(action.Bash)
+	// The same words can mean other files after a cd, so in a longer line even an exact rule grants no need of a path.
+	if rule := own.ExactCommand(cmd); rule != nil && (cmd.Dir == c.Dir || (!c.pathNeed && c.sensitive() == "")) {
+		return rule
+	}
+	rule := own.Wildcard(cmd)
+	if rule == nil || c.pathNeed || len(c.fx.Doubts) > 0 || slices.ContainsFunc(c.files, func(f effects.File) bool { return f.Unknown }) {
+		return nil
+	}
+	if c.needs.Has(action.Host|action.Repo) && slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool { return cmd.Project }) {
+		return nil
+	}
+	if c.sensitive() != "" {
+		return nil
+	}
+	return rule
+}
+
+// eachAlone tries each command and redirection by itself, for matchEachCommand.
+// It returns a rule that let one through, and the parts that do not pass.
+func (c *trial) eachAlone() (rule *rules.Rule, asking []*trial) {
+	parts := []*effects.Effects{{Files: c.fx.Files, Doubts: c.fx.Doubts}}
+	for _, cmd := range c.fx.Commands {
+		parts = append(parts, &effects.Effects{Commands: []*effects.Command{cmd}, Simple: true})
+	}
+	for _, fx := range parts {
+		part := c.about(fx)
+		inherits := c.sandbox && c.needs&^part.needs != 0 && !part.needs.Has(action.Host)
+		part.confined = c.confined
+		var own *rules.Rule
+		if len(fx.Commands) > 0 {
+			own = part.commandRule()
+		}
+		switch {
+		case inherits && part.runsProjectCode():
+			asking = append(asking, part)
+		case own != nil:
+			if rule == nil {
+				rule = own
+			}
+		case !part.passesWithoutRule():
+			asking = append(asking, part)
+		}
+	}
+	return rule, asking
+}
+
+// runsProjectCode reports whether anything but git and the system's file tools runs.
+func (c *trial) runsProjectCode() bool {
+	return slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool {
+		return cmd.Project || len(cmd.Variables) > 0 || (!cmd.Utility && cmd.Kind != program.Reader)
+	})
+}
+
+// passesWithoutRule reports whether a part of a line passes by policy, sandbox or mode.
+func (c *trial) passesWithoutRule() bool {
+	if c.writesRepository() != nil {
+		return false
+	}
+	if _, doubt := c.plain(c.modeAccepts()); doubt == "" {
+		return true
+	}
+	if c.confinable() == nil {
+		return false
+	}
+	// A neighbour may take the line out of the sandbox. What the sandbox alone
+	// would have let through must then be fully understood, and stay inside it.
+	return c.confined || (len(c.fx.Doubts) == 0 &&
+		!slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool { return cmd.Doubt != "" || cmd.Kind == program.Inspector }) &&
+		!slices.ContainsFunc(c.files, func(f effects.File) bool { return f.Unknown }))
+}
+
+// knownSafe is step 10.
+func (c *trial) knownSafe() *ruling {
+	if _, doubt := c.plain(readsOnly); doubt != "" || c.Tool == action.WebFetch {
+		return nil
+	}
+	return &ruling{decision: action.Allow, stage: action.ByPolicy, reason: "only reads ordinary files in the workspace"}
+}
+
+// confinable is step 11.
+func (c *trial) confinable() *ruling {
+	if !c.sandbox || c.needs != 0 || c.sensitive() != "" || c.sweeps() != "" {
+		return nil
+	}
+	return &ruling{decision: action.Allow, stage: action.BySandbox, reason: "runs confined, and needs nothing beyond the sandbox"}
+}
+
+// sweeps says how the line may wipe the whole workspace, or returns "".
+func (c *trial) sweeps() string {
+	whole := func(path string) bool {
+		return slices.ContainsFunc(c.places.Workspace(), func(folder string) bool { return action.Within(path, folder) })
+	}
+	for _, f := range c.files {
+		if (f.Access != program.Delete && (f.Access != program.Chmod || !f.Tree)) || f.Filter.Narrowed {
+			continue
+		}
+		if f.Unknown && (f.Tree || f.Many) && (f.Under == "" || whole(f.Path) || whole(f.Sweeps)) {
+			return "the line deletes paths that are decided at run time, and could sweep the whole workspace"
+		}
+		if !f.Unknown && (whole(f.Sweeps) || (f.Tree && whole(f.Path))) {
+			return "the line sweeps the whole workspace"
+		}
+	}
+	return ""
+}
+
+// byMode is step 12.
+func (c *trial) byMode() *ruling {
+	if c.mode == action.BypassPermissions {
+		return &ruling{decision: action.Allow, stage: action.ByMode, reason: "bypassPermissions mode allows the rest"}
+	}
+	if rule := c.allow.For(action.Bash).Bare(); rule != nil && c.Tool == action.Bash && c.mode != action.Plan {
+		return &ruling{decision: action.Allow, stage: action.ByRule, reason: "allowed by " + cite(rule), rule: rule}
+	}
+	if c.Tool == action.WebFetch {
+		return &ruling{decision: action.Ask, stage: action.ByMode, reason: "no rule covers fetching from " + c.host}
+	}
+	_, doubt := c.plain(c.modeAccepts())
+	if doubt == "" {
+		return &ruling{decision: action.Allow, stage: action.ByMode, reason: string(c.mode) + " mode accepts this kind of work in the workspace"}
+	}
+	// The likeliest objection of a person comes first.
+	for _, reason := range []string{c.sensitive(), c.need, c.sweeps()} {
+		if reason != "" {
+			doubt = reason
+			break
+		}
+	}
+	return &ruling{decision: action.Ask, stage: action.ByMode, reason: doubt}
+}
+
+func (c *trial) modeAccepts() acceptance {
+	switch c.mode {
+	case action.AcceptEdits:
+		return edits
+	case action.Auto:
+		return editsAndChecks
+	default:
+		return editsByRule
+	}
+}

@@ -1,0 +1,153 @@
+package gate
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+	"loopsh/gate/rules"
+)
+
+// An acceptance is how much plain work passes without a sandbox to answer for it.
+type acceptance uint8
+
+const (
+	readsOnly acceptance = iota
+	// editsByRule adds plain edits of the files that an Edit rule allows.
+	editsByRule
+	// edits adds those of any ordinary file in the workspace.
+	edits
+	// editsAndChecks adds plain test, lint and type-check runs.
+	editsAndChecks
+)
+
+// plain says why the action is not made only of work that is fully understood
+// and accepted, or returns "". It also returns a Read or Edit rule that it relied on.
+func (c *trial) plain(accepts acceptance) (used *rules.Rule, doubt string) {
+	for _, cmd := range c.commands {
+		accepted := cmd.Kind == program.Reader || (cmd.Kind == program.Editor && accepts >= editsByRule) ||
+			(cmd.Kind == program.Checker && accepts == editsAndChecks && cmd.Dir != "" && c.places.InWorkspace(action.Resolve(cmd.Dir)))
+		switch {
+		case !accepted || cmd.Unsure || cmd.Needs != 0:
+			return nil, doubtOf(cmd)
+		case len(cmd.Variables) > 0:
+			return nil, variableDoubt(cmd)
+		}
+	}
+	if len(c.fx.Doubts) > 0 {
+		return nil, c.fx.Doubts[0]
+	}
+	for _, f := range c.files {
+		rule, doubt := c.plainFile(f, accepts)
+		if doubt != "" {
+			return nil, doubt
+		}
+		if used == nil {
+			used = rule
+		}
+	}
+	if doubt := c.sensitive(); doubt != "" {
+		return nil, doubt
+	}
+	return used, c.sweeps()
+}
+
+func (c *trial) plainFile(f effects.File, accepts acceptance) (*rules.Rule, string) {
+	inside := c.places.InWorkspace(f.Path)
+	switch {
+	case f.Unknown:
+		return nil, "the line opens " + c.show(f)
+	case f.Access.Changes():
+		if accepts >= edits && inside && c.places.Writable(f.Path) {
+			return nil, ""
+		}
+		if rule := allows(c.allow.For(action.Edit), f); rule != nil && accepts >= editsByRule {
+			return rule, ""
+		}
+		return nil, "this changes " + c.show(f)
+	case c.secret(f):
+		return c.madeOrdinary(f), ""
+	case inside:
+		return nil, ""
+	}
+	if rule := allows(c.allow.For(action.Read, action.Edit), f); rule != nil {
+		return rule, ""
+	}
+	return nil, c.show(f) + " is outside the workspace"
+}
+
+// allows returns the first rule of a list if they cover both a file's name and where it leads.
+func allows(list rules.List, f effects.File) *rules.Rule {
+	if len(list) == 0 || f.Unknown || list.Path(filepath.Join(action.Resolve(filepath.Dir(f.Name)), filepath.Base(f.Name))) == nil {
+		return nil
+	}
+	return list.Path(f.Path)
+}
+
+// secret reports whether the access is to a sensitive path. Looking at names is not, outside the credential stores.
+func (c *trial) secret(f effects.File) bool {
+	if f.Access == program.Stat || f.Access == program.List {
+		return c.credential(f)
+	}
+	if filepath.Base(f.Path) == ".env" && isFolder(f.Path) {
+		return false // a Python environment
+	}
+	return c.places.Sensitive(f.Name) || c.places.Sensitive(f.Path)
+}
+
+// madeOrdinary returns the allow rule that takes a sensitive file for an
+// ordinary one, or nil. A rule must name a secret to let it be changed, or to
+// open a credential store; one that merely covers it, as Read(~/**) does, is not enough.
+func (c *trial) madeOrdinary(f effects.File) *rules.Rule {
+	switch {
+	case len(c.allow) == 0 || action.Within(c.places.State, f.Path):
+		return nil
+	case f.Access.Changes():
+		return allows(c.allow.For(action.Edit).Naming(c.places.Sensitive), f)
+	case c.credential(f):
+		return allows(c.allow.For(action.Read, action.Edit).Naming(c.places.Sensitive), f)
+	}
+	return allows(slices.Concat(c.allow.For(action.Read), c.allow.For(action.Edit).Naming(c.places.Sensitive)), f)
+}
+
+// sensitive says which sensitive file the action names, or would reach with
+// nothing to hide it, or returns "".
+func (c *trial) sensitive() string {
+	for _, f := range c.files {
+		if c.secret(f) && c.madeOrdinary(f) == nil {
+			return c.show(f) + " may hold secrets"
+		}
+	}
+	if c.exposed == nil {
+		c.exposed = new(c.exposure())
+	}
+	return *c.exposed
+}
+
+func doubtOf(cmd *effects.Command) string {
+	switch {
+	case cmd.Hidden():
+		return "the line has " + cmd.Name
+	case cmd.Doubt != "":
+		return cmd.Name + " is not known to be safe with " + cmd.Doubt
+	case cmd.Project || cmd.Kind == program.Checker:
+		return cmd.Name + " runs the project's own code"
+	case cmd.Kind == program.Inspector:
+		return cmd.Name + " sees beyond the workspace"
+	case cmd.Kind == program.Editor:
+		return cmd.Name + " changes files"
+	}
+	return cmd.Name + " is not a known-safe read"
+}
+
+func variableDoubt(cmd *effects.Command) string {
+	return cmd.Variables[0] + " can change what " + cmd.Name + " does"
+}
+
+// shorten leaves out the second mention of a subject.
+func shorten(reason, subject string) string {
+	return strings.Replace(reason, ", and "+subject+" ", " and ", 1)
+}

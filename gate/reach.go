@@ -1,0 +1,64 @@
+package gate
+
+import (
+	"path/filepath"
+	"slices"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects/program"
+)
+
+// reach returns what the sandbox has to know of the line.
+func (c *trial) reach() action.Reach {
+	r := action.Reach{ReadOnly: c.mode == action.Plan}
+	for _, f := range c.files {
+		path := f.Path
+		if f.Unknown {
+			path = f.Under
+		}
+		switch {
+		case path == "":
+		case f.Access.Changes():
+			r.Writes = append(r.Writes, path)
+		default:
+			r.Reads = append(r.Reads, path)
+		}
+		switch {
+		case f.Unknown && (f.Access == program.Read || f.Access == program.Search):
+			// It could be any file, so the line may see no secret that it does not name.
+			r.Screened = append(r.Screened, c.places.Workspace()...)
+			if path != "" && f.Tree {
+				r.Screened = append(r.Screened, path)
+			}
+		case f.Access == program.Search && isFolder(path):
+			r.Screened = append(r.Screened, path)
+		}
+		if c.secret(f) && !f.Unknown {
+			r.Revealed = append(r.Revealed, path)
+		}
+	}
+	for _, cmd := range c.commands {
+		if cmd.Installs {
+			r.Screened = append(r.Screened, c.places.Workspace()...)
+		}
+		if cmd.Needs.Has(action.Network) {
+			for _, name := range cmd.Config {
+				r.Revealed = append(r.Revealed, action.Resolve(filepath.Join(c.places.Home, name)))
+			}
+		}
+		switch {
+		case !(cmd.Needs | cmd.Declared).Has(action.Repo):
+		case cmd.Creates != nil:
+			r.Repos = append(r.Repos, cmd.Creates.Path)
+		case cmd.Dir == "":
+			r.Repos = append(r.Repos, c.places.Root)
+		default:
+			r.Repos = append(r.Repos, action.Resolve(cmd.Dir))
+		}
+	}
+	for _, paths := range []*[]string{&r.Reads, &r.Writes, &r.Screened, &r.Revealed, &r.Repos} {
+		slices.Sort(*paths)
+		*paths = slices.Compact(*paths)
+	}
+	return r
+}

@@ -1,0 +1,210 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+	"loopsh/gate/rules"
+)
+
+func (c *trial) deniedByRule() *ruling {
+	r := c.restrictedBy(c.Settings.Deny, action.Deny)
+	if r != nil {
+		r.hint = "the user has ruled this out: take another approach, and do not try to get round the rule"
+	}
+	return r
+}
+
+// askedByRule is step 6. A denied file that a search would reach belongs here
+// too, when there is no sandbox to hide it.
+func (c *trial) askedByRule() *ruling {
+	if r := c.restrictedBy(c.Settings.Ask, action.Ask); r != nil {
+		return r
+	}
+	lists := []rules.List{c.Settings.Ask}
+	if !c.confined {
+		lists = append(lists, c.Settings.Deny)
+	}
+	for _, list := range lists {
+		for _, f := range c.files {
+			if !f.Tree || (f.Access.Changes() && !f.Filter.Tracked) {
+				continue
+			}
+			if path, rule := c.ruleReached(governing(list, f), f); rule != nil {
+				reason := fmt.Sprintf("going through %s would reach %s, which matches %s", c.show(f), c.places.Display(path), cite(rule))
+				return &ruling{decision: action.Ask, stage: action.ByRule, reason: reason, rule: rule, once: true, hint: "name narrower folders or file patterns"}
+			}
+		}
+	}
+	return nil
+}
+
+// restrictedBy finds the first command, file or host that a deny or ask rule matches.
+func (c *trial) restrictedBy(list rules.List, decision action.Decision) *ruling {
+	if len(list) == 0 {
+		return nil
+	}
+	matched := func(what string, rule *rules.Rule) *ruling {
+		return &ruling{decision: decision, stage: action.ByRule, reason: what + " matches " + cite(rule), rule: rule, once: true}
+	}
+	own := list.For(c.Tool)
+	if rule := own.Host(c.host); c.Tool == action.WebFetch && rule != nil {
+		return matched(c.host, rule)
+	}
+	if c.Tool == action.Bash {
+		if rule := own.Line(c.Input, c.fx.Simple); rule != nil {
+			return matched("the line", rule)
+		}
+		for _, cmd := range c.commands {
+			if rule, _ := own.Command(cmd); rule != nil {
+				return matched(brief(cmd.Words), rule)
+			}
+		}
+	}
+	reads, edits := list.For(action.Read), list.For(action.Read, action.Edit)
+	if decision == action.Ask {
+		edits = list.For(action.Edit)
+	}
+	for _, f := range c.files {
+		paths := reads
+		if f.Access.Changes() {
+			paths = edits
+		}
+		if len(paths) == 0 || f.Access == program.Stat || (f.Access == program.List && !isFolder(f.Path)) {
+			continue
+		}
+		for _, path := range append(known(f), f.Sweeps) {
+			if rule := paths.Path(path); rule != nil && path != "" {
+				return matched(c.places.Display(path), rule)
+			}
+		}
+		if f.Tree && f.Access.Changes() && !f.Filter.Tracked {
+			if path, rule := c.ruleReached(paths, f); rule != nil {
+				return matched(c.places.Display(path), rule)
+			}
+		}
+	}
+	return nil
+}
+
+// governing returns the rules in a list that bear on an access. One that
+// restricts reading a file restricts changing it too.
+func governing(list rules.List, f effects.File) rules.List {
+	if f.Access.Changes() {
+		return list.For(action.Read, action.Edit)
+	}
+	return list.For(action.Read)
+}
+
+func cite(rule *rules.Rule) string { return rule.Text + " in " + rule.Source }
+
+// unreadable is step 4: what cannot be seen cannot be checked against the rules.
+func (c *trial) unreadable() *ruling {
+	ask := func(reason, hint string) *ruling {
+		return &ruling{decision: action.Ask, stage: action.ByInput, reason: reason, hint: hint, once: true}
+	}
+	if err := c.Settings.Broken; err != nil {
+		return ask("the settings cannot be read: "+err.Error(), "the user has to mend the settings; until then nothing is allowed unasked")
+	}
+	if err := c.fx.Unread; err != nil {
+		return ask(err.Error(), "correct or simplify the line, and send it again")
+	}
+	if c.confined {
+		return nil
+	}
+	const spellOut = "write the words out, so that they can be checked"
+	restricting := slices.Concat(c.Settings.Deny, c.Settings.Ask)
+	commands := restricting.For(action.Bash)
+	for _, cmd := range c.commands {
+		if _, rule := commands.Command(cmd); rule != nil {
+			what := brief(cmd.Words)
+			if cmd.Hidden() {
+				what = cmd.Name
+			}
+			return ask(what+" would run unconfined, and could turn out to match "+cite(rule), spellOut)
+		}
+	}
+	for _, f := range c.files {
+		if !f.Unknown || f.Access <= program.List {
+			continue
+		}
+		if ruin := c.ruinous(f); ruin != "" {
+			return ask("if a variable is empty, the line "+ruin, spellOut)
+		}
+		if paths := governing(restricting, f); len(paths) > 0 {
+			return ask("a path that is decided at run time would be opened unconfined, and could turn out to match "+cite(&paths[0]), spellOut)
+		}
+	}
+	return nil
+}
+
+// forbidden is step 5.
+func (c *trial) forbidden() *ruling {
+	sandbox := c.Settings.Sandbox
+	if why := c.beyondReading(); c.mode == action.Plan && why != "" {
+		return &ruling{decision: action.Deny, stage: action.ByMode, reason: "plan mode only reads, and " + why, hint: "finish the plan first; the user can then change the mode"}
+	}
+	if !sandbox.AllowUnsandboxed && c.needs.Has(action.Host|action.Network) {
+		return &ruling{decision: action.Deny, stage: action.BySandbox, reason: c.need + ", which allowUnsandboxedCommands: false forbids", hint: "do the work inside the sandbox"}
+	}
+	if c.Tool == action.Bash && sandbox.Enabled && sandbox.FailIfUnavailable && !c.Sandbox {
+		return &ruling{decision: action.Deny, stage: action.BySandbox, reason: "the sandbox is unavailable, and failIfUnavailable is set", hint: "the user has to make the sandbox work"}
+	}
+	return nil
+}
+
+// beyondReading says what the action does other than read, or returns "".
+func (c *trial) beyondReading() string {
+	for _, f := range c.files {
+		if f.Access.Changes() {
+			return "this changes " + c.show(f)
+		}
+	}
+	for _, cmd := range c.commands {
+		if cmd.Kind != program.Reader && cmd.Kind != program.Inspector {
+			return doubtOf(cmd)
+		}
+		if len(cmd.Variables) > 0 {
+			return variableDoubt(cmd)
+		}
+	}
+	return ""
+}
+
+// writesProtected is step 7.
+func (c *trial) writesProtected() *ruling {
+	ask := func(reason string) *ruling {
+		return &ruling{decision: action.Ask, stage: action.ByPolicy, reason: reason, once: true}
+	}
+	for _, f := range c.files {
+		if !f.Access.Changes() {
+			continue
+		}
+		if path := c.protectedIn(f); path != "" {
+			return ask(c.places.Display(path) + " is protected: a change there can widen permissions or make a program run code")
+		}
+	}
+	for _, cmd := range c.commands {
+		if cmd.Git != nil && cmd.Git.Configures {
+			return ask(cmd.Name + " changes git's settings, which are protected: they can make git run any program")
+		}
+	}
+	return nil
+}
+
+// writesRepository is step 9.
+func (c *trial) writesRepository() *ruling {
+	for _, cmd := range c.commands {
+		if (cmd.Git != nil && cmd.Git.Writes) || cmd.Declared.Has(action.Repo) {
+			reason := cmd.Name + " writes to the repository"
+			if c.needs.Has(action.Host) {
+				reason += ", and " + c.need
+			}
+			return &ruling{decision: action.Ask, stage: action.ByPolicy, reason: shorten(reason, cmd.Name)}
+		}
+	}
+	return nil
+}
