@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate"
+	"loopsh/gate/action"
+	"loopsh/gate/ask"
+	"loopsh/gate/effects"
+	"loopsh/internal/paint"
+	"loopsh/shim"
+)
+
+func checkCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "check",
+		Usage:     "show the verdict on a line, without running or logging it",
+		UsageText: "loopsh check [--json] [--mode MODE] -c LINE\nloopsh check --batch [--mode MODE] < ROWS",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "c", Usage: "the `LINE` to judge"},
+			&cli.StringFlag{Name: "mode", Usage: "judge in `MODE`: default, plan, acceptEdits, auto, dontAsk or bypassPermissions"},
+			&cli.BoolFlag{Name: "json", Usage: "print the verdict as JSON"},
+			&cli.BoolFlag{Name: "batch", Usage: `read {"line": …} on each row of stdin, and print one JSON verdict for each`},
+		},
+		Before: noArguments,
+		Action: check,
+	}
+}
+
+func check(c *cli.Context) error {
+	if c.IsSet("c") == c.Bool("batch") {
+		return onUsageError(c, errors.New("check needs either -c LINE or --batch"), false)
+	}
+	if _, err := action.ParseMode(c.String("mode")); c.IsSet("mode") && err != nil {
+		return onUsageError(c, err, false)
+	}
+	shell, err := shim.Open(c.Context, shim.Options{Mode: c.String("mode"), Say: say})
+	if err != nil {
+		return err
+	}
+	for _, warning := range shell.Settings.Warnings {
+		say("warning: " + warning)
+	}
+	g, unavailable := shell.Gate()
+	if unavailable != nil {
+		say("the sandbox is unavailable: " + unavailable.Error())
+	}
+	if c.Bool("batch") {
+		return checkBatch(c.Context, shell, g)
+	}
+	verdict := g.Judge(c.Context, shell.Action(shim.Call{Line: c.String("c")}))
+	if c.Bool("json") {
+		return jsonLines(os.Stdout).Encode(verdict)
+	}
+	_, err = os.Stdout.WriteString(describe(verdict, paint.For(os.Stdout)))
+	return err
+}
+
+func jsonLines(to io.Writer) *json.Encoder {
+	encoder := json.NewEncoder(to)
+	encoder.SetEscapeHTML(false)
+	return encoder
+}
+
+func describe(v action.Verdict, p paint.Palette) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s: %s\n", coloured(p, v.Decision, string(v.Decision)), action.Printable(v.Reason))
+	field := func(name, text string) {
+		if text != "" {
+			fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-6s", name)), action.Printable(text))
+		}
+	}
+	field("stage", string(v.Stage))
+	if v.Decision != action.Deny {
+		field("needs", strings.Join(v.Needs.Names(), ", "))
+		field("runs", ask.How(v))
+	}
+	if v.Decision == action.Ask && len(v.Remember) == 0 {
+		field("always", "not offered: this can only be allowed once")
+	}
+	field("always", strings.Join(v.Remember, ", "))
+	field("hint", v.Hint)
+	return out.String()
+}
+
+// checkBatch answers each row as it comes. A row that is not a line is denied, so that the verdicts stay in step.
+func checkBatch(ctx context.Context, shell *shim.Shell, g gate.Gate) error {
+	// Escaped as JSON, a line within the limit takes at most six times its size.
+	rows, out := bufio.NewReaderSize(os.Stdin, 8*effects.MaxBytes), jsonLines(os.Stdout)
+	for n := 1; ; n++ {
+		row, err := rows.ReadSlice('\n')
+		var input struct{ Line *string }
+		var fault error
+		for errors.Is(err, bufio.ErrBufferFull) {
+			fault = fmt.Errorf("the line is over %d KiB", effects.MaxBytes>>10)
+			_, err = rows.ReadSlice('\n')
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if row = bytes.TrimSpace(bytes.TrimPrefix(row, []byte("\uFEFF"))); fault == nil && len(row) > 0 {
+			if json.Unmarshal(row, &input) != nil || input.Line == nil {
+				fault = errors.New(`it is not a JSON object with a "line" string`)
+			}
+		}
+		var verdict action.Verdict
+		if fault != nil {
+			verdict = action.Verdict{Decision: action.Deny, Stage: action.ByInput, Reason: fmt.Sprintf("row %d: %v", n, fault), Remember: []string{}}
+		} else if input.Line != nil {
+			verdict = g.Judge(ctx, shell.Action(shim.Call{Line: *input.Line}))
+		}
+		if verdict.Decision != "" {
+			if err := out.Encode(verdict); err != nil {
+				return err
+			}
+		}
+		if err != nil {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+	"loopsh/internal/paint"
+	"loopsh/shim"
+)
+
+func permissionsCommand() *cli.Command {
+	return &cli.Command{
+		Name:   "permissions",
+		Usage:  "list the rules and settings in force, with the file that each comes from",
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print them as JSON"}},
+		Before: noArguments,
+		Action: permissions,
+	}
+}
+
+func trustCommand() *cli.Command {
+	return &cli.Command{
+		Name:   "trust",
+		Usage:  "let the project's settings widen permissions, until those entries change",
+		Before: noArguments,
+		Action: trust,
+	}
+}
+
+// A report is what "permissions --json" prints.
+type report struct {
+	Workspace string           `json:"workspace"`
+	Mode      action.Mode      `json:"mode"`
+	Rules     []reportedRule   `json:"rules"`
+	Settings  []settings.Entry `json:"settings"`
+	Waiting   []settings.Entry `json:"waiting"`
+	Warnings  []string         `json:"warnings"`
+	Error     string           `json:"error"`
+}
+
+type reportedRule struct {
+	Decision action.Decision `json:"decision"`
+	Rule     string          `json:"rule"`
+	Source   string          `json:"source"`
+}
+
+func newReport(s *settings.Settings) report {
+	r := report{
+		Workspace: s.Places.Root, Mode: s.Mode, Rules: []reportedRule{},
+		Settings: append([]settings.Entry{}, s.InForce...), Waiting: append([]settings.Entry{}, s.Waiting...), Warnings: append([]string{}, s.Warnings...),
+	}
+	for _, decision := range []action.Decision{action.Deny, action.Ask, action.Allow} {
+		r.Settings = slices.DeleteFunc(r.Settings, func(e settings.Entry) bool {
+			isRule := e.Key == "permissions."+string(decision)
+			if isRule {
+				r.Rules = append(r.Rules, reportedRule{decision, e.Value, e.Source})
+			}
+			return isRule
+		})
+	}
+	if s.Broken != nil {
+		r.Error = s.Broken.Error()
+	}
+	return r
+}
+
+func permissions(c *cli.Context) error {
+	shell, err := shim.Open(c.Context, shim.Options{Say: say})
+	if err != nil {
+		return err
+	}
+	r, p := newReport(shell.Settings), paint.For(os.Stdout)
+	if c.Bool("json") {
+		err = jsonLines(os.Stdout).Encode(r)
+	} else {
+		err = r.print(p)
+	}
+	if err == nil && shell.Settings.Broken != nil {
+		return &failure{shell.Settings.Broken, "nothing is allowed unasked until that is mended", errorStatus}
+	}
+	return err
+}
+
+func (r report) print(p paint.Palette) error {
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(out, "%s %s, in %s mode\n", p.Bold("Workspace"), action.Printable(r.Workspace), r.Mode)
+	fmt.Fprintf(out, "\n%s\n", p.Bold("Rules, in the order they are tried"))
+	for _, rule := range r.Rules {
+		fmt.Fprintf(out, "  %s\t%s\t%s\n", coloured(p, rule.Decision, string(rule.Decision)), action.Printable(rule.Rule), p.Dim(action.Printable(rule.Source)))
+	}
+	if len(r.Rules) == 0 {
+		fmt.Fprintln(out, "  none")
+	}
+	printEntries(out, p, "Other settings", r.Settings)
+	printEntries(out, p, "Waiting for loopsh trust", r.Waiting)
+	if len(r.Warnings) > 0 {
+		fmt.Fprintf(out, "\n%s\n", p.Bold("Warnings"))
+	}
+	for _, warning := range r.Warnings {
+		fmt.Fprintf(out, "  %s\n", p.Yellow(action.Printable(warning)))
+	}
+	return out.Flush()
+}
+
+func printEntries(out *tabwriter.Writer, p paint.Palette, title string, entries []settings.Entry) {
+	if len(entries) > 0 {
+		fmt.Fprintf(out, "\n%s\n", p.Bold(title))
+	}
+	for _, e := range entries {
+		fmt.Fprintf(out, "  %s\t%s\t%s\n", strings.TrimPrefix(e.Key, "permissions."), action.Printable(e.Value), p.Dim(action.Printable(e.Source)))
+	}
+}
+
+func trust(c *cli.Context) error {
+	shell, err := shim.Open(c.Context, shim.Options{Say: say})
+	if err != nil {
+		return err
+	}
+	s := shell.Settings
+	if s.Broken != nil {
+		return &failure{s.Broken, "mend that first: nothing was trusted", errorStatus}
+	}
+	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	root := action.Printable(s.Places.Root)
+	if len(s.Waiting) == 0 {
+		fmt.Fprintf(out, "Nothing in %s is waiting for trust.\n", root)
+		return out.Flush()
+	}
+	if err := s.Trust(); err != nil {
+		return fmt.Errorf("the trust cannot be recorded: %w", err)
+	}
+	fmt.Fprintf(out, "Trusted the settings of %s.\n", root)
+	printEntries(out, paint.For(os.Stdout), "These now count, until any of them changes", s.Waiting)
+	return out.Flush()
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/internal/paint"
+	"loopsh/shim"
+)
+
+// The exit statuses of loopsh's own failures.
+const (
+	errorStatus    = 1
+	usageStatus    = 2
+	notFoundStatus = 127
+)
+
+// say writes one line on stderr. The text may come from a command or a file, so it is escaped.
+func say(text string) { fmt.Fprintln(os.Stderr, "loopsh: "+action.Printable(text)) }
+
+func hint(text string) {
+	if text != "" {
+		say("hint: " + text)
+	}
+}
+
+// A failure is an error with a next step and an exit status.
+type failure struct {
+	error
+	hint   string
+	status int
+}
+
+func usage(err error) error { return &failure{err, "loopsh --help shows the usage", usageStatus} }
+
+func onUsageError(c *cli.Context, err error, _ bool) error {
+	return &failure{err, c.Command.HelpName + " --help shows the usage", usageStatus}
+}
+
+// noArguments refuses the words that a command has no use for.
+func noArguments(c *cli.Context) error {
+	if c.Args().Present() {
+		return onUsageError(c, fmt.Errorf("unexpected argument %q", c.Args().First()), false)
+	}
+	return nil
+}
+
+// fail reports err and exits.
+func fail(err error) {
+	f := &failure{error: err, status: errorStatus}
+	if refusal, ok := errors.AsType[*shim.Refusal](err); ok {
+		f = &failure{errors.New("denied: " + refusal.Reason), refusal.Hint, shim.RefusedStatus}
+	} else if own, ok := errors.AsType[*failure](err); ok {
+		f = own
+	}
+	say(f.Error())
+	hint(f.hint)
+	os.Exit(f.status)
+}
+
+// coloured gives text the colour of a decision.
+func coloured(p paint.Palette, decision action.Decision, text string) string {
+	switch decision {
+	case action.Allow:
+		return p.Green(text)
+	case action.Deny:
+		return p.Red(text)
+	default:
+		return p.Yellow(text)
+	}
+}

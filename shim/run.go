@@ -1,0 +1,172 @@
+package shim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"loopsh/gate/action"
+	"loopsh/gate/audit"
+	"loopsh/gate/session"
+	"loopsh/gate/settings"
+	"loopsh/sandbox"
+)
+
+// RefusedStatus is the exit status of a line that did not run.
+const RefusedStatus = 126
+
+// A Refusal says why no part of a line ran, and what can be done instead.
+type Refusal struct{ Reason, Hint string }
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// Run judges a call, asks the person if it must, logs the decision and then runs
+// the line. An error is a *Refusal.
+func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
+	places := sh.Settings.Places
+	if err := sh.begin(); err != nil {
+		return sandbox.Result{}, cannotLog(err)
+	}
+	box := sh.openSandbox()
+	verdict := sh.gate(box != nil).Judge(ctx, sh.Action(call))
+
+	log := audit.In(places.State)
+	row := audit.Row{
+		ID: audit.NewID(), Time: time.Now(), Session: sh.Session.ID, Cwd: sh.Dir, Workspace: places.Root,
+		Line: call.Line, Args: call.Args, Mode: sh.Settings.Mode, Verdict: verdict, Asked: verdict.Decision == action.Ask,
+	}
+	if err := log.Add(row); err != nil {
+		return sandbox.Result{}, cannotLog(err)
+	}
+	if row.Asked {
+		verdict = sh.ask(row)
+		if err := log.Settle(row.ID, verdict); err != nil {
+			return sandbox.Result{}, cannotLog(err)
+		}
+	}
+
+	result, refusal := sandbox.Result{Code: RefusedStatus}, error(&Refusal{verdict.Reason, verdict.Hint})
+	if verdict.Decision == action.Allow {
+		if ran, err := sh.start(box, call, verdict); err != nil {
+			verdict.Decision, verdict.Stage, verdict.Reason = action.Deny, action.BySandbox, "the line could not be started: "+err.Error()
+			refusal = &Refusal{Reason: verdict.Reason}
+			_ = log.Settle(row.ID, verdict) // End, next, reports a log that fails
+		} else {
+			result, refusal = ran, nil
+		}
+	}
+	if err := log.End(row.ID, result.Code); err != nil {
+		sh.say("the line's exit status could not be logged: " + err.Error())
+	}
+	return result, refusal
+}
+
+func cannotLog(err error) error {
+	return &Refusal{"the log cannot be written, and no line runs unlogged: " + err.Error(), "the user has to make room there, or set XDG_STATE_HOME to a writable folder"}
+}
+
+// begin records what later calls must be able to rely on.
+func (sh *Shell) begin() error {
+	places := sh.Settings.Places
+	if err := os.MkdirAll(places.State, 0o700); err != nil {
+		return err
+	}
+	if info, err := os.Stat(places.State); err == nil && info.Mode().Perm()&0o077 != 0 {
+		if err := os.Chmod(places.State, 0o700); err != nil {
+			return err
+		}
+	}
+	if sh.fixes {
+		if err := sh.remember(func(m *session.Memory) {
+			if m.Workspace == "" {
+				m.Workspace = places.Root
+			}
+		}); err != nil {
+			return err
+		}
+	}
+	return settings.NoteWritable(places)
+}
+
+func (sh *Shell) remember(change func(*session.Memory)) error {
+	memory, err := sh.Session.Update(change)
+	if err == nil {
+		sh.memory = memory
+	}
+	return err
+}
+
+// sayOnce gives a notice the first time that it comes up in the session.
+func (sh *Shell) sayOnce(notice string) {
+	if slices.Contains(sh.memory.Said, notice) {
+		return
+	}
+	first := true
+	// If it cannot be remembered, it is said again next time.
+	_ = sh.remember(func(m *session.Memory) {
+		if first = !slices.Contains(m.Said, notice); first {
+			m.Said = append(m.Said, notice)
+		}
+	})
+	if first {
+		sh.say(notice)
+	}
+}
+
+// openSandbox returns the session's sandbox, or nil if there is none to be had.
+func (sh *Shell) openSandbox() *sandbox.Sandbox {
+	if !sh.Settings.Sandbox.Enabled {
+		return nil
+	}
+	places := sh.Settings.Places
+	dir := filepath.Join(places.State, "sandboxes", sh.Session.Key())
+	var box *sandbox.Sandbox
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		box, err = sandbox.Open(sandbox.Session{Dir: dir, Owner: sh.Session.Owner, Places: places})
+	}
+	if err != nil {
+		os.Remove(dir)
+		sh.sayOnce("the sandbox is unavailable, so lines run unconfined and more of them ask: " + err.Error())
+		return nil
+	}
+	if degraded := box.Degraded(); degraded != nil {
+		sh.sayOnce(degraded.Error())
+	}
+	return box
+}
+
+// start runs an allowed line. One that was judged as confined runs so or not at all.
+func (sh *Shell) start(box *sandbox.Sandbox, call Call, verdict action.Verdict) (sandbox.Result, error) {
+	command, err := sh.bash(call)
+	switch {
+	case err != nil:
+		return sandbox.Result{}, err
+	case box != nil:
+		return box.Run(sh.policy(verdict), command)
+	case verdict.Sandboxed:
+		return sandbox.Result{}, errors.New("the sandbox is gone")
+	}
+	result, err := sandbox.RunUnconfined(command)
+	if err != nil {
+		err = fmt.Errorf("bash: %w", err)
+	}
+	return result, err
+}
+
+func (sh *Shell) policy(verdict action.Verdict) sandbox.Policy {
+	s := sh.Settings
+	return sandbox.Policy{
+		Needs: verdict.Needs, Reach: verdict.Reach,
+		Hidden: s.Deny.For(action.Read).Globs(), ReadOnly: s.Deny.For(action.Edit).Globs(),
+		// A rule opens a credential store only if it names one.
+		Ordinary: s.Allow.For(action.Read).Naming(func(path string) bool {
+			return s.Places.Sensitive(path) || (s.Places.InWorkspace(path) && !action.Within(path, s.Places.Home) && s.Places.Writable(path))
+		}).Globs(),
+		Network: s.Sandbox.Network, Domains: s.Sandbox.Domains, LocalPorts: s.Sandbox.LocalPorts, KeepEnv: s.Sandbox.KeepEnv,
+	}
+}

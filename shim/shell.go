@@ -1,0 +1,140 @@
+// Package shim makes loopsh a shell. It takes bash's arguments, and takes each
+// line through the same sequence: judge, ask, log, run.
+//
+//	call, err := shim.ParseCall(os.Args[1:], os.Stdin)
+//	shell, err := shim.Open(ctx, shim.Options{})
+//	result, err := shell.Run(ctx, call)
+package shim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+	"path/filepath"
+
+	"github.com/mattn/go-isatty"
+
+	"loopsh/gate"
+	"loopsh/gate/action"
+	"loopsh/gate/ask"
+	"loopsh/gate/repo"
+	"loopsh/gate/session"
+	"loopsh/gate/settings"
+	"loopsh/sandbox"
+)
+
+// Options adjust a Shell.
+type Options struct {
+	// Mode takes the place of LOOPSH_MODE.
+	Mode string
+	// Say gives a notice to whoever reads stderr.
+	Say func(notice string)
+}
+
+// A Shell is loopsh in its surroundings: a folder, a session and the settings in force.
+type Shell struct {
+	Dir      string
+	Session  session.Session
+	Settings *settings.Settings
+
+	say    func(string)
+	memory session.Memory
+	// fixes is set when this call is the one that fixes the session's workspace.
+	fixes bool
+}
+
+// Open looks at the surroundings. It changes nothing.
+func Open(ctx context.Context, options Options) (*Shell, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, fmt.Errorf("the current folder is gone: %w", err)
+	}
+	places, err := Places()
+	if err != nil {
+		return nil, err
+	}
+	sh := &Shell{Dir: dir, Session: session.Current(places.State), say: options.Say}
+	// A memory that cannot be read grants nothing. Run reports the fault when it has to write.
+	sh.memory, _ = sh.Session.Recall()
+	if places.Root, err = sh.workspace(); err != nil {
+		return nil, err
+	}
+	from := settings.Sources{
+		Places: places, Managed: settings.ManagedFile, Session: sh.memory.Rules,
+		Mode: cmp.Or(options.Mode, os.Getenv("LOOPSH_MODE")),
+	}
+	if file := os.Getenv("LOOPSH_SETTINGS"); file != "" {
+		if from.File = file; !filepath.IsAbs(file) {
+			from.File = filepath.Join(places.Root, file) // not the current folder, which the agent chooses
+		}
+	}
+	sh.Settings = settings.Load(ctx, from)
+	return sh, nil
+}
+
+// Places returns where the things are that do not depend on the workspace.
+func Places() (action.Places, error) {
+	home := os.Getenv("HOME")
+	if !filepath.IsAbs(home) {
+		account, err := user.Current()
+		if err != nil {
+			return action.Places{}, fmt.Errorf("HOME is not set to a folder: %w", err)
+		}
+		home = account.HomeDir
+	}
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		state = filepath.Join(home, ".local", "state")
+	}
+	places := action.Places{Home: action.Resolve(home), State: action.Resolve(filepath.Join(state, "loopsh"))}
+	if self, err := os.Executable(); err == nil {
+		places.Own = []string{action.Resolve(self)}
+	}
+	return places, nil
+}
+
+// workspace returns the top of the workspace. Unless a person is at the terminal,
+// the session's first call fixes it, so that an agent cannot move it by changing folder.
+func (sh *Shell) workspace() (string, error) {
+	if named := os.Getenv("LOOPSH_WORKSPACE"); named != "" {
+		root, err := filepath.Abs(named)
+		if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
+			return "", fmt.Errorf("LOOPSH_WORKSPACE is %q, which is not a folder", named)
+		}
+		if filepath.IsAbs(named) || sh.memory.Workspace == "" {
+			sh.fixes = sh.memory.Workspace == ""
+			return action.Resolve(root), nil
+		}
+	}
+	if terminal := ask.OpenTerminal(); terminal != nil {
+		terminal.Close()
+	} else if sh.memory.Workspace != "" {
+		return sh.memory.Workspace, nil
+	} else {
+		sh.fixes = true
+	}
+	dir := action.Resolve(sh.Dir)
+	return cmp.Or(repo.Top(dir), dir), nil
+}
+
+// Gate returns the gate for these surroundings, with the reason why there is no
+// sandbox if the settings want one. It finds that out by trying, and leaves nothing behind.
+func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
+	if sh.Settings.Sandbox.Enabled {
+		unavailable = sandbox.Probe(sh.Settings.Places)
+	}
+	return sh.gate(unavailable == nil), unavailable
+}
+
+func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
+	return gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: os.Environ(), Git: repo.Git{Places: sh.Settings.Places}}
+}
+
+// Action returns what the gate is asked about a call.
+func (sh *Shell) Action(call Call) action.Action {
+	return action.Action{Tool: action.Bash, Input: call.Line, Dir: sh.Dir, Args: call.Args, ShellOptions: call.Options}
+}
+
+func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }
