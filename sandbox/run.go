@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"loopsh/gate/action"
@@ -82,7 +83,7 @@ func (r *run) attempt() (Result, error) {
 		r.refusal = after.Refusal
 	}
 	result := resultOf(outcome.Status)
-	result.Notes, result.Hint = append(r.notes, r.unseen()...), r.hint(result, outcome)
+	result.Notes, result.Hint = slices.Concat(r.notes, r.unseen()), r.hint(result, outcome)
 	return result, nil
 }
 

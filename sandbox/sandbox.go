@@ -28,6 +28,7 @@ package sandbox
 import (
 	"errors"
 	"os"
+	"path/filepath"
 
 	"loopsh/gate/action"
 	"loopsh/sandbox/internal/keeper"
@@ -87,6 +88,9 @@ type Sandbox struct {
 // Open joins a session, or starts it, and proves that its sandbox works. Only
 // the first call of a session is costly. An error is an *Unavailable.
 func Open(s Session) (*Sandbox, error) {
+	if s.Dir = filepath.Clean(s.Dir); !action.Within(s.Places.State, filepath.Dir(s.Dir)) {
+		return nil, &Unavailable{s.Dir + " is not in " + s.Places.State + ", so lines could reach it", "keep sessions in the state folder"}
+	}
 	tools, err := findTools(s.Places)
 	if err != nil {
 		return nil, public(err)

@@ -66,7 +66,11 @@ func (in *Inside) socket(at netip.AddrPort, use func(fd int, address unix.Sockad
 	if len(fds) != 1 {
 		return nil, errors.Join(errors.New("the sandbox supplied no socket"), err)
 	}
-	return os.NewFile(uintptr(fds[0]), at.String()), use(fds[0], address)
+	if err := use(fds[0], address); err != nil {
+		unix.Close(fds[0])
+		return nil, err
+	}
+	return os.NewFile(uintptr(fds[0]), at.String()), nil
 }
 
 // Listen opens a TCP port.
@@ -77,19 +81,19 @@ func (in *Inside) Listen(at netip.AddrPort) (net.Listener, error) {
 		}
 		return unix.Listen(fd, unix.SOMAXCONN)
 	})
-	defer socket.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer socket.Close()
 	return net.FileListener(socket)
 }
 
 // Dial connects to a TCP port.
 func (in *Inside) Dial(at netip.AddrPort) (net.Conn, error) {
 	socket, err := in.socket(at, unix.Connect)
-	defer socket.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer socket.Close()
 	return net.FileConn(socket)
 }

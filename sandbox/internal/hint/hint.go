@@ -105,6 +105,9 @@ func (f Failure) write(m message) string {
 			return name + " holds a protected or hidden file, so the sandbox keeps it in place; " + ask("host")
 		}
 	}
+	if m.has("cannot rename") && m.has("busy") { // sed -i names only its draft
+		return "the file to be replaced is protected, hidden or under an Edit deny; if it is only protected, " + ask("host")
+	}
 	if readOnly {
 		return "the sandbox blocked a write; add the folder to sandbox.filesystem.allowWrite, or " + ask("host")
 	}
@@ -160,7 +163,7 @@ func (f Failure) network(m message) string {
 	if f.Layout.HostNetwork {
 		return ""
 	}
-	if m.has("connection refused", "econnrefused", "failed to connect", "couldn't connect") && m.has("localhost", "127.0.0.1", "::1") {
+	if m.has("connection refused", "econnrefused", "failed to connect", "couldn't connect") && m.has("localhost", "127.0.0.1", "::1") && !m.has("lookup") {
 		for _, word := range strings.FieldsFunc(m.text, func(r rune) bool { return strings.ContainsRune(" :,()/'\"=", r) }) {
 			port, err := strconv.ParseUint(word, 10, 16)
 			if err == nil && !slices.Contains(f.Line.LocalPorts, uint16(port)) && f.Listening(uint16(port)) {
@@ -169,9 +172,9 @@ func (f Failure) network(m message) string {
 		}
 		return ""
 	}
-	if m.has("network is unreachable", "enetunreach", "could not resolve", "couldn't resolve", "unable to resolve", "name resolution",
-		"eai_again", "enotfound", "dial tcp: lookup", "unknownhostexception", "unknown host", "failed to lookup address",
-		"name or service not known", "nodename nor servname", "failed to connect to") && !m.has("dependenc", `resolve "`, "resolve '.") {
+	if strings.Contains(m.text, "ENOTFOUND") || m.has("network is unreachable", "enetunreach", "resolve host", "name resolution", "eai_again",
+		"dial tcp: lookup", "unknownhostexception", "unknown host", "failed to lookup address", "name or service not known",
+		"nodename nor servname", "temporary failure resolving") || (m.has("failed to connect to") && m.has(" port ")) {
 		return "the sandbox has no network; " + ask("network") + ", or list the host in sandbox.network.allowedDomains"
 	}
 	return ""

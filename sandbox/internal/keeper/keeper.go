@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"loopsh/gate/action"
 	"loopsh/sandbox/internal/launch"
 	"loopsh/sandbox/internal/process"
 	"loopsh/sandbox/internal/repo"
@@ -144,8 +143,8 @@ func (k *keeper) admit(r request) error {
 		return &launch.Trouble{Cause: "another version of loopsh started this session", Fix: "start the agent again"}
 	}
 	s := r.Session
-	if s.Dir == s.Places.State || !action.Within(s.Places.State, s.Dir) || !k.keeps(s) {
-		return fmt.Errorf("%s is not a session's folder in %s", s.Dir, s.Places.State)
+	if !k.keeps(s) {
+		return fmt.Errorf("%s has been replaced", s.Dir)
 	}
 	if owner, ok := process.Find(s.Owner); ok && !slices.Contains(k.owners, owner) {
 		k.owners = append(k.owners, owner)

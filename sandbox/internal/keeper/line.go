@@ -89,6 +89,8 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 	plan.Layout = v.Layout(frozen, borrowed, k.blankFile())
 	plan.Layout.Tmp = k.tmp.Dir()
 	if launch.Seatbelt {
+		// A rule needs no placeholder.
+		plan.Layout.ReadOnly = append(plan.Layout.ReadOnly, watch.SettingsFolder(l.Places.Root))
 		return plan, nil
 	}
 	indexes, unseen, err := k.overlook(v, plan.Layout, tools.Git)

@@ -28,8 +28,7 @@ type Holder struct {
 
 // Hold plays the holder, until the other end of socket hangs up.
 func Hold(socket *os.File) error {
-	signal.Ignore(syscall.SIGCHLD) // which reaps the orphans that it inherits
-	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGABRT)
+	signal.Ignore() // all of them: no line can end it, and ignoring SIGCHLD reaps the orphans
 	if err := wire.SendFDs(socket); err != nil {
 		return err
 	}

@@ -18,11 +18,10 @@ var (
 	private    = []syscall.Signal{syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGALRM, syscall.SIGABRT}
 )
 
+// ignoredOnEntry knows of SIGHUP and SIGINT, as nohup and & ignore them. Go
+// replaces the others' handlers before any code of ours runs, and does not say what they were.
 func ignoredOnEntry() []syscall.Signal {
-	others := []syscall.Signal{syscall.SIGPIPE, syscall.SIGTTIN, syscall.SIGTTOU, syscall.SIGXFSZ}
-	return slices.DeleteFunc(slices.Concat(ending, jobControl, private, others), func(sig syscall.Signal) bool {
-		return !wasIgnored(sig)
-	})
+	return slices.DeleteFunc(slices.Clone(ending), func(sig syscall.Signal) bool { return !signal.Ignored(sig) })
 }
 
 // catch sends to signals those that the command should get in this process's stead.
@@ -37,9 +36,7 @@ func catch(signals chan<- os.Signal, spec Spec) {
 			wanted = append(wanted, sig)
 		}
 	}
-	if len(wanted) > 0 {
-		signal.Notify(signals, wanted...)
-	}
+	signal.Notify(signals, wanted...)
 	for _, sig := range spec.Ignored {
 		signal.Ignore(sig)
 	}

@@ -16,7 +16,7 @@ import (
 func (v *Survey) credentials() []string {
 	paths := []string{v.Places.State}
 	for _, store := range v.Places.Credentials() {
-		if _, err := os.Lstat(store); err == nil && store != v.Places.State {
+		if store != v.Places.State && mayExist(store) {
 			paths = append(paths, v.withheld(store)...)
 		}
 	}
@@ -52,7 +52,7 @@ func holdsKey(info fs.FileInfo) bool {
 
 func (v *Survey) revealsPartOf(dir string) bool {
 	return slices.ContainsFunc(slices.Concat(v.Ordinary, literals(v.Reach.Revealed)), func(glob action.Glob) bool {
-		base, _ := glob.Split()
+		base, _ := split(glob)
 		return action.Within(dir, base)
 	})
 }
@@ -61,7 +61,7 @@ func (v *Survey) revealsPartOf(dir string) bool {
 func (v *Survey) denied() []string {
 	var paths, tops []string
 	for _, glob := range v.Hidden {
-		base, pattern := glob.Split()
+		base, pattern := split(glob)
 		top, indexed := v.topOf(base)
 		switch {
 		case pattern == "" || (!indexed && !strings.Contains(pattern, "**")):
@@ -143,7 +143,8 @@ func (v *Survey) hide(l *layout.Layout, path, blank string) {
 	if err != nil || info.Mode()&(fs.ModeSymlink|fs.ModeDevice) != 0 {
 		return
 	}
-	if info.IsDir() && path != v.Places.State && !v.Hidden.Covers(path) && (action.Within(path, v.Places.Home) || action.Within(path, v.Places.Root)) {
+	locked := info.Mode()&0o100 == 0
+	if info.IsDir() && !locked && path != v.Places.State && !v.Hidden.Covers(path) && (action.Within(path, v.Places.Home) || action.Within(path, v.Places.Root)) {
 		return // a stray link, such as secrets/up -> ..
 	}
 	named := slices.Contains(v.Reach.Reads, path) || slices.Contains(v.Reach.Writes, path)

@@ -28,15 +28,15 @@ func (v *Survey) Layout(frozen, borrowed []string, blank string) layout.Layout {
 	})
 	v.show(&l, borrowed)
 
-	lasting := slices.Concat(v.credentials(), v.denied())
-	hidden := slices.Concat(lasting, v.screened())
-	hidden = slices.Concat(hidden, v.aliases(hidden), hostSockets(l))
+	lasting := mountable(slices.Concat(v.credentials(), v.denied()))
+	screened := v.screened()
+	others := slices.Concat(screened, v.aliases(slices.Concat(lasting, screened)), hostSockets(l))
 	for _, dir := range borrowed {
 		for _, entry := range v.indexed(dir, socket) {
-			hidden = append(hidden, entry.Path)
+			others = append(others, entry.Path)
 		}
 	}
-	for _, path := range hidden {
+	for _, path := range slices.Concat(lasting, mountable(others)) {
 		if visible(l, path) {
 			v.hide(&l, path, blank)
 		}
@@ -46,7 +46,7 @@ func (v *Survey) Layout(frozen, borrowed []string, blank string) layout.Layout {
 	// Under another name, a later line would not know these for what they are.
 	l.Anchors = slices.DeleteFunc(lasting, func(path string) bool { return !slices.Contains(masked, path) })
 
-	frozen = slices.Concat(frozen, v.aliases(frozen))
+	frozen = mountable(slices.Concat(frozen, v.aliases(frozen)))
 	frozen = slices.DeleteFunc(frozen, func(path string) bool {
 		return slices.Contains(gitDirs, path) || layout.Under(masked, path) ||
 			slices.ContainsFunc(v.Opened, func(r repo.Repo) bool { return path == r.GitDir })

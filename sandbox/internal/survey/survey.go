@@ -60,7 +60,7 @@ func (s *Surveyor) Survey(line policy.Line, git string) *Survey {
 	}
 	v := &Survey{Line: line, by: s, git: git}
 	for _, glob := range line.ReadOnly {
-		if base, _ := glob.Split(); isLink(base) {
+		if base, _ := split(glob); isLink(base) {
 			v.frozenLinks = append(v.frozenLinks, filepath.Join(action.Resolve(filepath.Dir(base)), filepath.Base(base)))
 		}
 	}
@@ -78,10 +78,17 @@ func (s *Surveyor) Survey(line policy.Line, git string) *Survey {
 func resolved(globs action.Globs) action.Globs {
 	var out action.Globs
 	for _, glob := range globs {
-		base, pattern := glob.Split()
+		base, pattern := split(glob)
 		out = append(out, action.Glob(filepath.Join(string(action.Literal(action.Resolve(base))), pattern)))
 	}
 	return out
+}
+
+// split is Glob.Split, for a base that may hold a backslash, which that leaves escaped.
+func split(glob action.Glob) (base, pattern string) {
+	const standIn = "\x00" // no path has one
+	base, pattern = action.Glob(strings.ReplaceAll(string(glob), `\\`, standIn)).Split()
+	return strings.ReplaceAll(base, standIn, `\`), strings.ReplaceAll(pattern, standIn, `\\`)
 }
 
 // opened returns the repositories in or around the workspace in which the line runs git.
@@ -163,9 +170,9 @@ func (v *Survey) topOf(path string) (string, bool) {
 
 // Expand returns the existing paths that glob names.
 func Expand(glob action.Glob) []string {
-	base, pattern := glob.Split()
+	base, pattern := split(glob)
 	if pattern == "" {
-		if _, err := os.Lstat(base); err != nil {
+		if !mayExist(base) {
 			return nil
 		}
 		return []string{base}
@@ -175,6 +182,12 @@ func Expand(glob action.Glob) []string {
 		paths[i] = filepath.Join(base, paths[i])
 	}
 	return paths
+}
+
+// mayExist gives a path in a locked folder the benefit of the doubt.
+func mayExist(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil || os.IsPermission(err)
 }
 
 func isLink(path string) bool {

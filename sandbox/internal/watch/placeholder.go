@@ -13,9 +13,12 @@ import (
 // it holds a shared lock, and the last one out removes it.
 type Placeholders map[string]*os.File
 
+// SettingsFolder returns where a workspace has its settings.
+func SettingsFolder(root string) string { return filepath.Join(root, ".loopcode") }
+
 // Hold makes sure that root has a settings folder. It returns the folder if it is empty.
 func (p Placeholders) Hold(root string) (string, bool) {
-	path := filepath.Join(root, ".loopcode")
+	path := SettingsFolder(root)
 	for range 3 { // another session may be removing it
 		_ = os.Mkdir(path, 0o755) // where this fails, a line cannot make it either
 		dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)

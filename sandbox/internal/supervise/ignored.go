@@ -1,8 +1,0 @@
-package supervise
-
-import (
-	"os/signal"
-	"syscall"
-)
-
-func wasIgnored(sig syscall.Signal) bool { return signal.Ignored(sig) }

@@ -1,0 +1,244 @@
+package sandbox
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/keeper"
+	"loopsh/sandbox/internal/process"
+)
+
+var portsTried atomic.Int32
+
+// freePort returns a port below those that the kernel hands out, so that no other test takes it meanwhile.
+func freePort() string {
+	for {
+		port := strconv.Itoa(12000 + os.Getpid()%500*40 + int(portsTried.Add(1)))
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
+			listener.Close()
+			return port
+		}
+	}
+}
+
+func greets(port string) bool {
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: patience}
+	response, err := client.Get("http://127.0.0.1:" + port)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return string(body) == "greetings\n"
+}
+
+const fetch = `curl -s --retry 30 --retry-delay 1 --retry-all-errors `
+
+// holder returns the host's number of the session's holder.
+func (f *fixture) holder() int {
+	return must(keeper.Begin(keeper.Session{Dir: f.Session.Dir, Owner: f.Session.Owner, Places: f.Places, Tools: must(findTools(f.Places))}, nil)).Holder
+}
+
+// parent returns the parent of pid.
+func parent(pid int) int {
+	stat := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))))
+	return must(strconv.Atoi(strings.Fields(stat[strings.LastIndex(stat, ")"):])[2]))
+}
+
+func TestServerLivesFromCallToCall(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f, port := newFixture(t), freePort()
+	pid := f.run(serverProgram + ` tcp 127.0.0.1:` + port + ` &>/dev/null & echo $!`)
+	f.expect(fetch+"localhost:"+port, "greetings\n")
+	eventually(t, "the host reaches it", func() bool { return greets(port) })
+	f.with(Policy{Needs: action.Network}).expect("curl -s localhost:"+port, "greetings\n")
+	if !newFixture(t).try("curl -s localhost:" + port).failed() {
+		t.Error("another session reaches it")
+	}
+	f.run("kill " + pid)
+	eventually(t, "the host's port is free again", func() bool {
+		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
+		return err == nil && listener.Close() == nil
+	})
+}
+
+func TestServerDoesNotDisplaceTheHosts(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	port := servePort(t, http.NotFoundHandler())
+	f.expect(serverProgram+` tcp :`+port+` &>/dev/null & `+fetch+`localhost:`+port, "greetings\n")
+	f.with(Policy{Needs: action.Host}).expect(`curl -s 127.0.0.1:`+port+`; ! curl -s '[::1]:`+port+`'`, "404 page not found\n")
+}
+
+func TestOwnSocketsWork(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.run(serverProgram + ` unix s &>/dev/null & cd "${TMPDIR:-/tmp}"; ` + serverProgram + ` unix s &>/dev/null &`)
+	f.expect(fetch+`--unix-socket s http://a/; cd "${TMPDIR:-/tmp}"; `+fetch+`--unix-socket s http://a/`, "greetings\ngreetings\n")
+}
+
+func TestNothingIsLeftWhenTheAgentExits(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f, exported := newFixture(t), hostTmp(t)
+	before, mark := f.outside("ls -A"), f.mark()
+	f.run(`mkdir -p /tmp/d/e; chmod 0 /tmp/d; touch ` + exported + `; (setsid sleep 600 &>/dev/null &)`)
+	f.with(Policy{Needs: action.Host, Reach: action.Reach{Reads: []string{exported}}}).run("test -e " + exported)
+	holder := f.holder()
+	keeperID, _ := process.Find(parent(parent(holder)))
+	if len(marked(mark)) == 0 || !keeperID.Alive() {
+		t.Fatal("nothing is running")
+	}
+	stop(f.agent)
+	eventually(t, "the keeper ends", func() bool { return !keeperID.Alive() })
+	if _, alive := process.Find(holder); alive || len(marked(mark)) > 0 {
+		t.Error("a process is left")
+	}
+	if left := must(os.ReadDir(filepath.Dir(f.Session.Dir))); len(left) > 0 || exists(exported) || f.outside("ls -A") != before {
+		t.Errorf("files are left: %v, %s", left, f.outside("ls -A"))
+	}
+	f.startAgent()
+	f.expect(`test ! -e /tmp/d`, "")
+}
+
+func TestSessionLastsWhileAnyOwnerDoes(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.run(`echo kept > /tmp/file`)
+	first := f.agent
+	f.startAgent()
+	f.Write("../other/file", "")
+	f.Root, f.Command.Dir = f.Path("../other"), f.Path("../other")
+	f.run(`touch mine; ! touch ../work/file`)
+	stop(first)
+	f.expect(`sleep 0.6; cat /tmp/file`, "kept\n")
+}
+
+func TestSimultaneousFirstCallsShareASession(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	var shells []*shell
+	for i := range 20 {
+		shells = append(shells, f.shell(fmt.Sprintf(`touch /tmp/call%d; readlink /proc/self/ns/{net,pid}`, i)))
+	}
+	for _, s := range shells {
+		check(s.Start())
+	}
+	var seen []string
+	for _, s := range shells {
+		o := s.wait()
+		if o.failed() || o.Degraded != nil || o.Result.Notes != nil {
+			t.Errorf("got %+v", o)
+		}
+		seen = append(seen, o.stdout)
+	}
+	if seen = slices.Compact(seen); len(seen) != 1 || seen[0] == f.outside(`readlink /proc/self/ns/{net,pid}`) {
+		t.Errorf("the calls had the namespaces %q", seen)
+	}
+	f.expect(`ls /tmp | grep -c '^call'`, "20\n")
+}
+
+func TestKilledHelpersAreReplaced(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	for name, victim := range map[string]func(holder int) int{
+		"holder": func(holder int) int { return holder },
+		"keeper": func(holder int) int { return parent(parent(holder)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			s := f.shell(`echo kept > /tmp/file; echo ran >> count; echo ready; sleep 600`)
+			s.started()
+			check(syscall.Kill(victim(f.holder()), syscall.SIGKILL))
+			if o := s.wait(); o.Result.Code != 137 || o.Unavailable != nil {
+				t.Errorf("the running line ended with %+v", o)
+			}
+			port := freePort()
+			f.expect(`cat /tmp/file count; `+serverProgram+` tcp :`+port+` &>/dev/null &`, "kept\nran\n")
+			eventually(t, "the host reaches a new server", func() bool { return greets(port) })
+		})
+	}
+}
+
+func TestLineCannotEndTheSession(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	holder := f.holder()
+	f.run(`grep -q __sandbox /proc/1/cmdline && for s in TERM INT HUP QUIT ABRT TRAP SYS SEGV BUS FPE ILL KILL; do kill -$s 1; done; sleep 0.1`)
+	if f.holder() != holder {
+		t.Error("the holder was replaced")
+	}
+}
+
+func TestPlaces(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		prepare    func(*fixture)
+		line, want string
+	}{
+		"home is readable":      {func(*fixture) {}, `head -1 ~/.gitconfig`, "[user]\n"},
+		"workspace is home":     {func(f *fixture) { f.Root = f.Places.Home }, `head -1 README.md; test ! -e ~/.loopcode`, "# Example\n"},
+		"outside the workspace": {func(f *fixture) { f.Command.Dir = f.Places.Home }, `touch work/file; ls`, "work\n"},
+		"no repository":         {func(f *fixture) { f.outside(`rm -rf .git`) }, `touch file; ls file`, "file\n"},
+		"additional folder": {func(f *fixture) {
+			f.outside(`mkdir ~/more`)
+			f.Additional = []string{f.Path("../more"), f.Path("../gone")}
+		}, `touch ~/more/a`, ""},
+		"allowWrite": {func(f *fixture) {
+			f.Write("../out.log", "")
+			f.AllowWrite = []string{f.Path("../out.log"), f.Path("../new/dir"), f.Path("../missing.txt")}
+		}, `echo a >> ~/out.log; touch ~/new/dir/a; test ! -e ~/missing.txt`, ""},
+		"renames around protected files": {func(f *fixture) { f.Write("a/b/.envrc", "") }, `touch a/b/f; ln a/b/f g; mv src a/lib`, ""},
+		"history linked to nowhere":      {func(f *fixture) { f.Link("../.bash_history", "/dev/null"); f.Link("../.kube", "gone") }, `echo a >/dev/null`, ""},
+		"ordinary credentials": {func(f *fixture) {
+			f.Write("../.ssh/known_hosts", "known\n")
+			f.Policy.Ordinary, f.Policy.Reach.Revealed = f.globs([]string{"../.ssh/known_hosts"}), []string{f.Path("../.aws")}
+		}, `cat ~/.ssh/known_hosts; head -1 ~/.aws/credentials`, "known\n[default]\n"},
+		"sensitive files of the project": {func(*fixture) {}, `cat .env`, "TOKEN=workspace-secret\n"},
+		"kept variables":                 {func(f *fixture) { f.setenv("A_TOKEN=a", "B_TOKEN=b"); f.Policy.KeepEnv = []string{"A_*"} }, `echo $A_TOKEN$B_TOKEN`, "a\n"},
+		"temporary folder":               {func(f *fixture) { f.setenv("TMPDIR=/var/empty") }, `mktemp >/dev/null`, ""},
+		"odd characters": {func(f *fixture) {
+			odd := f.Path("../a b\n'\"$(x)[1]*{a,b}\\é")
+			check(os.Rename(f.Root, odd))
+			f.Root, f.Command.Dir = odd, odd
+			f.Policy.Hidden = f.globs([]string{"**/.env"})
+		}, `touch file; ! cat .env 2>/dev/null && ! touch .git/x 2>/dev/null && git status -s file`, "?? file\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			c.prepare(f)
+			f.expect("set -e; "+c.line, c.want)
+		})
+	}
+}
+
+// Root sees into other users' folders, but its sandbox cannot, and so cannot mount anything there.
+func TestRootBesideOtherUsers(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("only root can make another user's folder")
+	}
+	f := newFixture(t)
+	f.outside(`mkdir -m 700 db; touch db/.envrc db/server.key; chown -R 65534:65534 db`)
+	serve(t, "unix", f.Path("db/s"), greeter)
+	f.Policy.Reach.Screened = []string{f.Root}
+	f.expect(`! cat db/server.key 2>/dev/null`, "")
+}

@@ -1,0 +1,4 @@
+test: sum_test
+	./sum_test
+
+sum_test: sum_test.o sum.o

@@ -1,0 +1,5 @@
+class Sum {
+    static int next(int n) {
+        return n + 1;
+    }
+}

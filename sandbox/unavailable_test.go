@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"loopsh/gate/action"
+)
+
+func TestNothingRunsWithoutASandbox(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	for name, c := range map[string]struct{ bwrap, cause string }{
+		"missing": {"", "bubblewrap is not installed"},
+		"refused": {"#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1", "uid map"},
+		"silent":  {"#!/bin/sh\nexit 0", "did not start"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			f.Programs = map[string]string{"bwrap": ""}
+			if c.bwrap != "" {
+				f.Write("../bwrap", c.bwrap)
+				f.Programs["bwrap"] = f.Path("../bwrap")
+			}
+			s := f.shell(`touch ran`)
+			check(s.Start())
+			if u := s.wait().Unavailable; u == nil || !strings.Contains(u.Cause, c.cause) || u.Fix == "" || exists(f.Path("ran")) {
+				t.Errorf("got %v", u)
+			}
+			f.Programs = nil
+			f.expect(`echo mended`, "mended\n")
+		})
+	}
+}
+
+func TestFreshSandboxPerLine(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	for name, nsenter := range map[string]string{"missing": "", "broken": need(t, "false")} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			f.Programs = map[string]string{"nsenter": nsenter}
+			mark := f.mark()
+			o := f.try(`echo kept > /tmp/file; sleep 600 & touch ~/file || cat ~/.ssh/id_ed25519`)
+			if o.Degraded == nil || !strings.Contains(o.Degraded.Cause, "nsenter") || !o.failed() || o.stdout != "" {
+				t.Errorf("got %+v", o)
+			}
+			eventually(t, "the job ends with its line", func() bool { return len(marked(mark)) == 0 })
+			f.expect(`cat /tmp/file`, "kept\n")
+		})
+	}
+}
+
+func TestProbeLeavesNothing(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	before := f.outside(`find ~`)
+	if err := Probe(f.Places); err != nil || f.outside(`find ~`) != before {
+		t.Errorf("error %v, or files changed", err)
+	}
+}
+
+func TestWorkspacesBubblewrapIsNotUsed(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.Write("bin/bwrap", "#!/bin/sh\nexit 1")
+	s := f.shell(`true`)
+	s.Env = []string{"PATH=" + f.Path("bin")}
+	check(s.Start())
+	if o := s.wait(); o.failed() {
+		t.Errorf("got %+v", o)
+	}
+}
+
+func TestOnlyASessionsFolderIsTakenOver(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	for _, dir := range []string{f.State, f.Root} {
+		_, err := Open(Session{Dir: dir, Owner: f.Session.Owner, Places: action.Places{State: f.State}})
+		if _, ok := errors.AsType[*Unavailable](err); !ok || exists(dir+"/sandbox") {
+			t.Errorf("%s: got %v", dir, err)
+		}
+	}
+}
