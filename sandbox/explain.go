@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/hint"
 	"loopsh/sandbox/internal/supervise"
@@ -14,7 +13,7 @@ import (
 
 // hint says what the sandbox had to do with a failure.
 func (r *run) hint(result Result, outcome supervise.Outcome) string {
-	if result.Code == 0 || result.Signal != 0 || r.line.Needs.Has(action.Host) {
+	if result.Code == 0 || result.Signal != 0 {
 		return ""
 	}
 	failure := hint.Failure{

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -36,12 +37,16 @@ func (s *Sandbox) Run(p Policy, c Command) (result Result, err error) {
 			return Result{}, err
 		}
 	}
-	r := run{session: s.session, command: c, line: policy.Line{
+	r := run{Sandbox: s, command: c, line: policy.Line{
 		Policy: policy.Policy(p), Places: s.session.Places,
 		Dir: action.Resolve(c.Dir), SearchPath: filepath.SplitList(environ.Env(c.Env).Get("PATH")),
 	}}
+	if p.Needs.Has(action.Host) {
+		result, err = r.unconfined()
+		return result, public(err)
+	}
 	for range attempts {
-		result, err = r.attempt()
+		result, err = r.confined()
 		if _, nothingRan := errors.AsType[*launch.Trouble](err); !nothingRan {
 			break
 		}
@@ -51,7 +56,7 @@ func (s *Sandbox) Run(p Policy, c Command) (result Result, err error) {
 
 // A run is one line on its way through the sandbox.
 type run struct {
-	session keeper.Session
+	*Sandbox
 	command Command
 	line    policy.Line
 
@@ -62,71 +67,84 @@ type run struct {
 	notes []string
 }
 
-func (r *run) attempt() (Result, error) {
+func (r *run) unconfined() (Result, error) {
 	call, err := keeper.Begin(r.session, &r.line)
 	if err != nil {
 		return Result{}, err
 	}
-	r.plan = call.Plan
+	result, err := RunUnconfined(r.command)
+	result.Notes = call.End(supervise.Outcome{}).Notes
+	return result, err
+}
+
+var errHolderReplaced = errors.New("the session's holder keeps ending")
+
+func (r *run) confined() (Result, error) {
+	line, err := launch.Start(r.session.Tools, r.holder, launch.Net(r.line.HostNetwork()))
+	if err != nil {
+		return Result{}, err
+	}
+	call, err := keeper.Begin(r.session, &r.line)
+	if err != nil {
+		return Result{}, line.Abandon(err)
+	}
 	var outcome supervise.Outcome
-	if c := r.command; r.line.Needs.Has(action.Host) {
-		outcome, err = supervise.Unconfined(supervise.Spec{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir})
+	if r.plan = call.Plan; r.plan.Holder == r.holder {
+		outcome, err = r.inside(line)
 	} else {
-		outcome, err = r.confined()
+		r.holder, err = r.plan.Holder, line.Abandon(errHolderReplaced)
 	}
 	after := call.End(outcome)
-	r.notes = append(r.notes, after.Notes...)
+	r.notes, r.refusal = append(r.notes, after.Notes...), cmp.Or(r.refusal, after.Refusal)
 	if err != nil {
 		return Result{Notes: r.notes}, err
-	}
-	if after.Refusal != nil {
-		r.refusal = after.Refusal
 	}
 	result := resultOf(outcome.Status)
 	result.Notes, result.Hint = slices.Concat(r.notes, r.unseen()), r.hint(result, outcome)
 	return result, nil
 }
 
-func (r *run) confined() (supervise.Outcome, error) {
-	caches := environ.Caches{
-		Line: r.line, Script: r.script(), Session: r.session.Folder(),
-		Dir: environ.CacheDir(r.line.Places), Inside: layout.CacheMount,
+// inside builds the sandbox and runs the command in it.
+func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
+	r.plan.Layout.Cache = environ.CacheDir(r.line.Places)
+	err := os.MkdirAll(r.plan.Layout.Cache, 0o700)
+	if err == nil {
+		err = line.Build(r.plan.Layout)
 	}
+	if err == nil && line.Network != nil { // with no holder, the gateway lasts only as long as the line
+		own := gateway.New(line.Network)
+		defer own.Close()
+		var access gateway.Access
+		if access, err = own.Admit(r.line.Places.Root, r.line.Domains, r.line.LocalPorts); err == nil {
+			r.plan.Proxy = access.Proxy
+			defer func() { r.refusal = access.Refusal() }()
+		}
+	}
+	spec := supervise.Spec{Path: r.command.Path, Args: r.command.Args, Dir: r.command.Dir}
+	if err == nil {
+		spec.Env, err = r.environment()
+	}
+	if err != nil {
+		return supervise.Outcome{}, line.Abandon(err)
+	}
+	return line.Run(spec)
+}
+
+func (r *run) environment() (env environ.Env, err error) {
+	caches := environ.Caches{Line: r.line, Script: r.script(), Session: r.session.Folder(), Dir: r.plan.Layout.Cache, Inside: layout.CacheMount}
 	tmp := "/tmp"
 	if launch.Seatbelt {
 		caches.Inside, tmp = caches.Dir, r.plan.Layout.Tmp
 	}
-	r.plan.Layout.Cache = caches.Dir
-	if err := os.MkdirAll(caches.Dir, 0o700); err != nil {
-		return supervise.Outcome{}, err
-	}
-	line, err := launch.Start(r.session.Tools, r.plan.Holder, r.plan.Layout)
-	if err != nil {
-		return supervise.Outcome{}, err
-	}
-	// The rest is done while the sandbox is being built.
-	var env environ.Env
 	env, r.withheld = environ.Scrub(r.command.Env, r.line.KeepEnv)
 	if dir := env.Get("TMPDIR"); (dir != "" || launch.Seatbelt) && !r.line.Places.Writable(action.Resolve(dir)) {
 		env.Set("TMPDIR", tmp)
 	}
-	if err := caches.Apply(&env); err != nil {
-		return supervise.Outcome{}, line.Abandon(err)
-	}
-	if line.Network != nil { // with no holder, the gateway lasts only as long as the line
-		own := gateway.New(line.Network)
-		defer own.Close()
-		access, err := own.Admit(r.line.Places.Root, r.line.Domains, r.line.LocalPorts)
-		if err != nil {
-			return supervise.Outcome{}, line.Abandon(err)
-		}
-		r.plan.Proxy = access.Proxy
-		defer func() { r.refusal = access.Refusal() }()
-	}
 	if !r.line.HostNetwork() {
 		env.UseProxy(r.plan.Proxy)
 	}
-	return line.Run(supervise.Spec{Path: r.command.Path, Args: r.command.Args, Env: env, Dir: r.command.Dir})
+	err = caches.Apply(&env)
+	return env, err
 }
 
 func (r *run) script() string { return strings.Join(r.command.Args, " ") }

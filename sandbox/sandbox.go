@@ -83,6 +83,8 @@ func Probe(places action.Places) error {
 type Sandbox struct {
 	session  keeper.Session
 	degraded *Unavailable
+	// holder is the process whose namespaces the lines join, when last heard of.
+	holder int
 }
 
 // Open joins a session, or starts it, and proves that its sandbox works. Only
@@ -103,7 +105,7 @@ func Open(s Session) (*Sandbox, error) {
 	if err != nil {
 		return nil, public(err)
 	}
-	return &Sandbox{session, (*Unavailable)(call.Degraded)}, nil
+	return &Sandbox{session, (*Unavailable)(call.Degraded), call.Holder}, nil
 }
 
 // Degraded is not nil when the sandbox confines as ever but offers less: with

@@ -36,14 +36,22 @@ func Hold(socket *os.File) error {
 	return nil
 }
 
+// freshProc returns the options for a /proc in a new process namespace.
+func freshProc() []string {
+	if os.Geteuid() == 0 { // who needs no capability to change the kernel's settings
+		return []string{"--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys"}
+	}
+	return []string{"--proc", "/proc"}
+}
+
 // startHolder starts a Holder, which lasts no longer than this process.
 func startHolder(tools Tools) (*Holder, error) {
 	c := newChild()
 	info, infoFD := c.pair()
 	err := c.start(slices.Concat([]string{
 		tools.Confiner, "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--as-pid-1", "--cap-drop", "ALL",
-		"--dev-bind", "/", "/", "--proc", "/proc", "--chdir", "/", "--info-fd", infoFD,
-	}, c.playing(role.Hold)))
+		"--dev-bind", "/", "/", "--chdir", "/", "--info-fd", infoFD,
+	}, freshProc(), c.playing(role.Hold)))
 	var started struct {
 		PID int `json:"child-pid"`
 	}

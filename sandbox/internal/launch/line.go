@@ -16,94 +16,119 @@ import (
 	"loopsh/sandbox/internal/supervise"
 )
 
-// A Line is a sandbox that is being built for one command.
+// A Line is the sandbox of one command. Its first programs load while its layout is being worked out.
 type Line struct {
 	// Network is the line's own, if it has no holder's to join. It is nil otherwise.
 	Network gateway.Network
 
-	child  *child
-	layout layout.Layout
+	tools Tools
+	child *child
+	// options is where bubblewrap waits for its options. There, `ps` and `pkill -f` in the line do not see them.
+	options *os.File
+	// namespaces are the last of those.
+	namespaces []string
 	// alone is set if the sandbox, with every job in it, ends with the command.
-	alone bool
+	alone    bool
+	openings []string
 }
 
-// Start builds l in the namespaces of the process holder, or in new ones if that is 0.
-func Start(tools Tools, holder int, l layout.Layout) (*Line, error) {
+// A Net is the network that a line is on.
+type Net bool
+
+// The two networks.
+const (
+	OwnNet  Net = false
+	HostNet Net = true
+)
+
+// Start begins a sandbox in the namespaces of the process holder, or in new ones
+// if that is 0. Build and Run must follow, or Abandon.
+func Start(tools Tools, holder int, net Net) (*Line, error) {
 	c := newChild()
-	line := &Line{child: c, layout: l, alone: holder == 0 && !Seatbelt}
-	var err error
+	line := &Line{tools: tools, child: c}
 	if Seatbelt {
-		self := c.playing(role.Supervise)
-		err = c.start(slices.Concat([]string{tools.Confiner}, l.Seatbelt(self[0]), self))
-	} else {
-		err = line.bubblewrap(tools, holder)
+		return line, nil
 	}
-	if err != nil {
+	var enter []string
+	part := role.Supervise
+	if line.alone = holder == 0; line.alone {
+		line.namespaces = append(freshProc(), "--unshare-pid", "--unshare-ipc", "--die-with-parent")
+		if net == OwnNet {
+			supplier, _ := c.pair()
+			line.namespaces, part, line.Network = append(line.namespaces, "--unshare-net"), role.Alone, gateway.NewInside(supplier)
+		}
+	} else {
+		// bubblewrap cannot join a network namespace, and Go, being threaded, cannot join a user one.
+		enter = []string{tools.Nsenter, "-t", strconv.Itoa(holder), "-U", "-m", "-p", "-i", "--preserve-credentials"}
+		if net == OwnNet {
+			enter = append(enter, "-n")
+		}
+		line.namespaces = []string{"--bind", "/proc", "/proc"}
+	}
+	if term.IsTerminal(1) {
+		c.Stdout = os.Stdout // bubblewrap then gives the terminal a name in /dev
+	}
+	var optionsFD string
+	line.options, optionsFD = c.pair()
+	if err := c.start(slices.Concat(enter, []string{tools.Confiner, "--args", optionsFD}, c.playing(part))); err != nil {
 		return nil, c.failure(err)
 	}
 	return line, nil
 }
 
-func (line *Line) bubblewrap(tools Tools, holder int) error {
-	c, args, part := line.child, line.layout.Bubblewrap(), role.Supervise
-	var enter []string
-	if holder == 0 {
-		args = append(args, "--unshare-pid", "--unshare-ipc", "--die-with-parent")
-		if !line.layout.HostNetwork {
-			supplier, _ := c.pair()
-			args, part, line.Network = append(args, "--unshare-net"), role.Alone, gateway.NewInside(supplier)
-		}
-	} else {
-		// bubblewrap cannot join a network namespace, and Go, being threaded, cannot join a user one.
-		enter = []string{tools.Nsenter, "-t", strconv.Itoa(holder), "-U", "-m", "-p", "-i", "--preserve-credentials"}
-		if !line.layout.HostNetwork {
-			enter = append(enter, "-n")
-		}
+// Build has the sandbox laid out as l. It does not wait for that.
+func (line *Line) Build(l layout.Layout) error {
+	line.openings = l.Openings()
+	if Seatbelt {
+		self := line.child.playing(role.Supervise)
+		return line.child.start(slices.Concat([]string{line.tools.Confiner}, l.Seatbelt(self[0]), self))
 	}
-	if term.IsTerminal(1) {
-		c.Stdout = os.Stdout // bubblewrap then gives the terminal a name in /dev
-	}
-	// The options go by a socket, where `ps` and `pkill -f` in the line do not see them.
-	options, optionsFD := c.pair()
-	if err := c.start(slices.Concat(enter, []string{tools.Confiner, "--args", optionsFD}, c.playing(part))); err != nil {
-		return err
-	}
-	defer options.Close()
-	_, err := io.WriteString(options, strings.Join(args, "\x00")+"\x00")
-	return err
+	_, err := io.WriteString(line.options, strings.Join(append(l.Bubblewrap(), line.namespaces...), "\x00")+"\x00")
+	return errors.Join(err, line.options.Close())
 }
 
 // Run runs spec in the sandbox. If it returns a *Trouble, nothing has run.
 func (line *Line) Run(spec supervise.Spec) (supervise.Outcome, error) {
-	spec.Confined, spec.Writable = true, line.layout.Openings()
+	spec.Confined, spec.Writable = true, line.openings
 	outcome, err := supervise.Call(line.child.socket, spec)
 	if errors.Is(err, supervise.ErrNotStarted) {
-		return outcome, line.child.failure(err)
+		return outcome, line.Abandon(err)
 	}
 	line.child.close()
 	if line.alone {
 		_ = line.child.Process.Kill() // --die-with-parent does the rest
 	}
-	if outcome.Jobs && !line.alone {
-		go line.reap() // the supervisor stays for as long as a job needs its stderr
+	// Taking the sandbox down is slow, and the supervisor stays while a job needs
+	// its stderr. But a container's first process may never reap an orphan.
+	if reap := func() { _ = line.child.Wait() }; !outcome.Jobs && inContainer() {
+		reap()
 	} else {
-		line.reap()
+		go reap()
 	}
 	return outcome, err
 }
 
 // Abandon takes the sandbox down unused, and explains err.
-func (line *Line) Abandon(err error) error { return line.child.failure(err) }
-
-func (line *Line) reap() { _ = line.child.Wait() }
+func (line *Line) Abandon(err error) error {
+	line.options.Close()
+	return line.child.failure(err)
+}
 
 // Prove shows that the sandbox works by running it, with a holder or without.
 func Prove(tools Tools, holder int) error {
-	line, err := Start(tools, holder, layout.Layout{Tmp: "/tmp"})
-	if err == nil {
-		_, err = line.Run(supervise.Spec{})
+	line, err := Start(tools, holder, OwnNet)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := line.Build(layout.Layout{Tmp: "/tmp"}); err != nil {
+		return line.Abandon(err)
+	}
+	if _, err := supervise.Call(line.child.socket, supervise.Spec{Confined: true}); err != nil {
+		return line.Abandon(err)
+	}
+	defer line.child.close()
+	_ = line.child.Wait() // so that nothing of it is left
+	return nil
 }
 
 // Establish sets up the best sandbox that works here. On Linux that has a

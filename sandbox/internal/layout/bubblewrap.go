@@ -8,7 +8,7 @@ import (
 
 // Bubblewrap returns the options that build l. Each line gets a user namespace
 // of its own, or it could reach a sibling's mounts through /proc. All options
-// are in bubblewrap 0.6.
+// are in bubblewrap 0.6. /proc and the other namespaces are the launcher's to add.
 func (l Layout) Bubblewrap() []string {
 	args := []string{"--unshare-user", "--cap-drop", "ALL", "--chdir", "/", "--ro-bind", "/", "/"}
 	// A mount point cannot be renamed even when later mounts lie over it. Were
@@ -16,10 +16,7 @@ func (l Layout) Bubblewrap() []string {
 	for _, dir := range l.pins() {
 		args = append(args, "--ro-bind", dir, dir)
 	}
-	args = append(args, "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--bind", l.Tmp, "/tmp")
-	if l.Superuser {
-		args = append(args, "--ro-bind", "/proc/sys", "/proc/sys")
-	}
+	args = append(args, "--dev", "/dev", "--tmpfs", "/run", "--bind", l.Tmp, "/tmp")
 	if l.Cache != "" {
 		args = append(args, "--bind", l.Cache, CacheMount)
 	}

@@ -30,8 +30,6 @@ type Layout struct {
 	Frozen, Unreadable action.Globs
 	// HostNetwork gives the line the host's network.
 	HostNetwork bool
-	// Superuser is set for root, who needs no capability to change the kernel's settings.
-	Superuser bool
 }
 
 // A Link makes Path lead to Target.

@@ -22,7 +22,7 @@ var examples = map[string]Layout{
 		Masks:    []Mask{{Path: "/state", Look: LockedFolder}, {Path: "/h/.netrc", Look: LockedFile}},
 	},
 	"reading": {
-		Tmp: "/state/s/tmp", Superuser: true, Shown: []string{"/tmp/t/h"}, Links: []Link{{"/run/current-system", "/nix/store/system"}},
+		Tmp: "/state/s/tmp", Shown: []string{"/tmp/t/h"}, Links: []Link{{"/run/current-system", "/nix/store/system"}},
 		Masks: []Mask{{Path: "/tmp/t/h/work/.env", Look: BlankDevice}, {Path: "/tmp/t/h/work/secrets", Look: BlankFolder}},
 	},
 	"widened": {

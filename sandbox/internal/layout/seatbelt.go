@@ -46,6 +46,7 @@ func (l Layout) Seatbelt(self string) []string {
 	p.rule("deny "+read, subpath, l.Masked()...)
 	p.rule("deny "+read, pattern, regexes(l.Unreadable)...)
 	p.use("deny", l.Masked()...)
+	p.rule("deny file-link", subpath, slices.Concat(l.ReadOnly, l.Masked())...)
 	p.rule("allow "+read, subpath, own...)
 	p.use("allow", own...)
 	p.rule("allow file-read-data", literal, self)

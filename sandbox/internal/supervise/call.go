@@ -66,8 +66,12 @@ func Call(lifeline *os.File, spec Spec) (Outcome, error) {
 		spec.Ignored = ignoredOnEntry()
 		catch(signals, spec)
 	}
-	defer close(signals)
-	defer signal.Stop(signals)
+	defer func() {
+		go func() { // it takes a switch of threads for each signal
+			signal.Stop(signals)
+			close(signals)
+		}()
+	}()
 
 	var ready, ended report
 	if wire.SendFDs(lifeline, 0, 1, 2) != nil || link.Encode(spec) != nil || link.Decode(&ready) != nil {

@@ -38,7 +38,10 @@ func Serve(lifeline *os.File) error {
 		return link.Encode(report{})
 	}
 	direct := make(chan os.Signal, 16)
-	catch(direct, spec)
+	if spec.SharedGroup {
+		catch(direct, spec)
+	}
+	ignore(spec.Ignored)
 
 	var stderr tap = blind{}
 	if spec.Confined {
@@ -50,6 +53,10 @@ func Serve(lifeline *os.File) error {
 	})
 	if err != nil {
 		return link.Encode(report{Failure: fmt.Sprintf("start %s in %s: %v", spec.Path, spec.Dir, err)})
+	}
+	if !spec.SharedGroup {
+		// Some agents signal every descendant. To catch signals is slow, and to ignore them earlier would pass that on to bash.
+		ignore(slices.Concat(ending, private))
 	}
 	for _, fd := range stdio {
 		syscall.Close(fd)

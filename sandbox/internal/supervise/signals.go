@@ -37,7 +37,10 @@ func catch(signals chan<- os.Signal, spec Spec) {
 		}
 	}
 	signal.Notify(signals, wanted...)
-	for _, sig := range spec.Ignored {
+}
+
+func ignore(signals []syscall.Signal) {
+	for _, sig := range signals {
 		signal.Ignore(sig)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
-	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/tree"
 )
 
@@ -130,41 +129,4 @@ func followed(paths []string) []string {
 		paths[i] = action.Resolve(path)
 	}
 	return paths
-}
-
-// readAtStart are configuration files without which, if they cannot be opened,
-// a package manager does not even run a project's tests.
-var readAtStart = []string{".npmrc", ".yarnrc.yml", ".bunfig.toml", ".cargo/credentials", ".cargo/credentials.toml"}
-
-// hide adds to l what hides path. Mostly, opening it fails. It looks empty
-// where the line would stumble over it without having asked for it.
-func (v *Survey) hide(l *layout.Layout, path, blank string) {
-	info, err := os.Lstat(path)
-	if err != nil || info.Mode()&(fs.ModeSymlink|fs.ModeDevice) != 0 {
-		return
-	}
-	locked := info.Mode()&0o100 == 0
-	if info.IsDir() && !locked && path != v.Places.State && !v.Hidden.Covers(path) && (action.Within(path, v.Places.Home) || action.Within(path, v.Places.Root)) {
-		return // a stray link, such as secrets/up -> ..
-	}
-	named := slices.Contains(v.Reach.Reads, path) || slices.Contains(v.Reach.Writes, path)
-	passing := !named && layout.Under(v.Reach.Screened, path)
-	mask := layout.Mask{Path: path, Look: layout.LockedFile}
-	switch {
-	case info.IsDir() && (passing || (!named && v.Places.InWorkspace(path))): // git status warns of a locked folder
-		mask.Look = layout.BlankFolder
-	case info.IsDir():
-		mask.Look = layout.LockedFolder
-	case passing && v.Reach.ReadOnly:
-		mask.Look = layout.BlankDevice
-	case passing && len(v.Opened) == 0, !named && v.readAtStart(path): // git add would stage an empty file
-		mask.Look, mask.Source = layout.BlankFile, blank
-	}
-	l.Masks = append(l.Masks, mask)
-}
-
-func (v *Survey) readAtStart(path string) bool {
-	return !v.Open(path) && slices.ContainsFunc(readAtStart, func(name string) bool {
-		return path == action.Resolve(filepath.Join(v.Places.Home, name))
-	})
 }

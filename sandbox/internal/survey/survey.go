@@ -66,11 +66,8 @@ func (s *Surveyor) Survey(line policy.Line, git string) *Survey {
 	}
 	v.Hidden, v.ReadOnly = resolved(line.Hidden), resolved(line.ReadOnly)
 	v.rules = fmt.Sprintf("%q %q %q", line.Places, v.Hidden, v.ReadOnly)
-	v.Opened, v.Openings = v.opened(), v.Writable()
-	for _, r := range v.Opened {
-		v.Openings = append(v.Openings, r.Common, r.GitDir)
-	}
-	v.Openings = layout.Outermost(v.Openings)
+	v.Opened = v.opened()
+	v.Openings = layout.Outermost(append(v.Writable(), v.gitDirs()...))
 	return v
 }
 

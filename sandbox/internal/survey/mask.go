@@ -1,0 +1,78 @@
+package survey
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/tree"
+)
+
+// masks returns what hides paths, with blank as an empty file.
+func (v *Survey) masks(paths []string, blank string) []layout.Mask {
+	found := map[string]fs.FileInfo{}
+	for _, path := range paths {
+		if info, err := os.Lstat(path); err == nil && v.needsMask(path, info) {
+			found[path] = info
+		}
+	}
+	var masks []layout.Mask
+	for _, path := range layout.Outermost(slices.Collect(maps.Keys(found))) {
+		mask := layout.Mask{Path: path, Look: v.look(path, found[path])}
+		if mask.Look == layout.BlankFile {
+			mask.Source = blank
+		}
+		masks = append(masks, mask)
+	}
+	return masks
+}
+
+func (v *Survey) needsMask(path string, info fs.FileInfo) bool {
+	switch {
+	case info.Mode()&(fs.ModeSymlink|fs.ModeDevice) != 0:
+		return false // as when a history is linked to /dev/null
+	case !tree.Mine(info):
+		// What is closed to this user anyway is not worth the time of a mount.
+		return slices.ContainsFunc([]uint32{unix.R_OK, unix.W_OK, unix.X_OK}, func(use uint32) bool { return unix.Access(path, use) == nil })
+	case action.Within(path, v.Places.Home), action.Within(path, v.Places.Root):
+		// A stray link, such as secrets/up -> .., must not hide everything.
+		return v.Hidden.Covers(path) || action.Within(v.Places.State, path) || info.Mode()&0o100 == 0
+	}
+	return true
+}
+
+// look decides how a hidden path appears. Mostly, opening it fails. It looks
+// empty where the line would stumble over it without having asked for it.
+func (v *Survey) look(path string, info fs.FileInfo) layout.Look {
+	named := slices.Contains(v.Reach.Reads, path) || slices.Contains(v.Reach.Writes, path)
+	passing := !named && layout.Under(v.Reach.Screened, path)
+	switch {
+	case info.IsDir() && (passing || (!named && v.Places.InWorkspace(path))): // git status warns of a locked folder
+		return layout.BlankFolder
+	case info.IsDir():
+		return layout.LockedFolder
+	case passing && v.Reach.ReadOnly:
+		return layout.BlankDevice
+	case passing && len(v.Opened) == 0: // git add would stage an empty file
+		return layout.BlankFile
+	case !named && !v.Open(path) && v.readAtStart(info):
+		return layout.BlankFile
+	}
+	return layout.LockedFile
+}
+
+// readAtStart reports whether a file is one of the configurations without which,
+// if they cannot be opened, a package manager does not even run a project's tests.
+func (v *Survey) readAtStart(file fs.FileInfo) bool {
+	names := []string{".npmrc", ".yarnrc.yml", ".bunfig.toml", ".cargo/credentials", ".cargo/credentials.toml"}
+	return slices.ContainsFunc(names, func(name string) bool {
+		info, err := os.Stat(filepath.Join(v.Places.Home, name))
+		return err == nil && os.SameFile(info, file)
+	})
+}
