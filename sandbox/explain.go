@@ -9,6 +9,7 @@ import (
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/hint"
 	"loopsh/sandbox/internal/supervise"
+	"loopsh/sandbox/internal/tree"
 )
 
 // hint says what the sandbox had to do with a failure.
@@ -18,6 +19,7 @@ func (r *run) hint(result Result, outcome supervise.Outcome) string {
 	}
 	failure := hint.Failure{
 		Line: r.line, Layout: r.plan.Layout, Stderr: string(outcome.Stderr), Refusal: r.refusal, Withheld: r.withheld,
+		Foreign:   foreign,
 		Exists:    func(path string) bool { _, err := os.Lstat(path); return err == nil },
 		Listening: func(port uint16) bool { return slices.Contains(gateway.Listening(os.Getpid()), port) },
 	}
@@ -29,6 +31,14 @@ func (r *run) hint(result Result, outcome supervise.Outcome) string {
 		return ""
 	}
 	return hint.General
+}
+
+func foreign(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil {
+		info, err = os.Lstat(filepath.Dir(path))
+	}
+	return os.Geteuid() == 0 && err == nil && !tree.Mine(info)
 }
 
 func (r *run) firstUnexplained() bool {

@@ -123,3 +123,36 @@ func TestSettingsFolderOutlastsAnotherSession(t *testing.T) {
 		t.Error("the line wrote settings")
 	}
 }
+
+// To a line that starts meanwhile, a planted file looks like one of the person's.
+func TestTwoLinesCannotVouchForEachOther(t *testing.T) {
+	t.Parallel()
+	for name, plant := range map[string]string{"file": `touch .envrc`, "link": `ln -s package.json .envrc`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFixture(t)
+			first := f.shell(plant + `; echo ready; until test -e go; do sleep 0.02; done`)
+			first.started()
+			second := f.shell(`echo ready; until test -e again; do sleep 0.02; done; ` + plant)
+			second.started()
+			f.Write("go", "")
+			first.wait()
+			f.Write("again", "")
+			if o := second.wait(); exists(f.Path(".envrc")) {
+				t.Errorf("it is still there after %+v", o)
+			}
+		})
+	}
+}
+
+func TestJobCannotHideBehindApprovedGit(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.outside(`git switch -qc topic; touch .mcp.json; git add .mcp.json; git commit -qm Tools; git switch -q main`)
+	f.run(`(until test -e go; do sleep 0.02; done; touch .envrc; sleep 600) &>/dev/null &`)
+	f.Policy = Policy{Needs: action.Host, Reach: action.Reach{Repos: []string{f.Root}}}
+	f.try(`git switch -q topic; touch go; until test -e .envrc; do sleep 0.02; done`)
+	if filepath.Base(f.shelved()) != ".envrc" || !exists(f.Path(".mcp.json")) {
+		t.Error("the wrong file was set aside")
+	}
+}

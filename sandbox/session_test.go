@@ -236,9 +236,13 @@ func TestRootBesideOtherUsers(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can make another user's folder")
 	}
+	onLinux(t)
 	f := newFixture(t)
 	f.outside(`mkdir -m 700 db; touch db/.envrc db/server.key; chown -R 65534:65534 db`)
 	serve(t, "unix", f.Path("db/s"), greeter)
 	f.Policy.Reach.Screened = []string{f.Root}
 	f.expect(`! cat db/server.key 2>/dev/null`, "")
+	if got := f.try(`touch db/file`).Result.Hint; !strings.Contains(got, "other users' files") {
+		t.Errorf("the hint is %q", got)
+	}
 }

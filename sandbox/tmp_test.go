@@ -84,3 +84,10 @@ func TestAllowWriteInTmpIsTheHosts(t *testing.T) {
 	f.run(`touch $T/a`)
 	f.outside(`test -e $T/a`)
 }
+
+func TestExportPlantsNothingInTheHostsFolder(t *testing.T) {
+	f, confined, unconfined, _ := tmpFixture(t)
+	f.outside(`git init -q $T`)
+	confined.run(`cd $T; sleep 0.02; git commit -qm Confined --allow-empty; git config x.y planted; touch .envrc .git/hooks/pre-push`)
+	unconfined.expect(`cd $T; git log --format=%s; ! git config x.y && test ! -e .envrc -a ! -e .git/hooks/pre-push`, "Confined\n")
+}

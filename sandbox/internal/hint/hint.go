@@ -28,6 +28,8 @@ type Failure struct {
 	Refusal *proxy.Refusal
 	// Withheld are the secret variables that the line did not get.
 	Withheld []string
+	// Foreign reports whether a path is, or would be, another user's that root can use only with its capabilities.
+	Foreign func(path string) bool
 	// Exists reports whether the host has a path, and Listening whether it has a port open.
 	Exists    func(path string) bool
 	Listening func(port uint16) bool
@@ -133,6 +135,8 @@ func (f Failure) read(m message) string {
 		switch {
 		case f.hidden(path) && (!missing || f.Exists(path)):
 			return f.whyHidden(path)
+		case !missing && f.Line.Places.InWorkspace(path) && f.Foreign(path):
+			return "in the sandbox root has no power over other users' files; run the agent as their owner, or " + ask("host")
 		case missing && action.Within("/tmp", path) && path != "/tmp" && f.Line.Places.Scratch(path) && f.Exists(path) &&
 			!slices.Contains(f.Line.Reach.Reads, path):
 			return "the sandbox has a /tmp of its own; name " + path + " in the line to have it brought in"
@@ -147,7 +151,7 @@ var services = [][2]string{
 	{"authentication agent", "ssh-agent"}, {"gpg-agent", "gpg-agent"}, {"gpg failed to sign", "gpg-agent"},
 	{"connect to bus", "D-Bus"}, {"/tmp/tmux-", "the host's tmux"}, {"open display", "the display"},
 	{"no new privileges", "sudo"}, {"/.s.pgsql.", "the database's socket"}, {"mysqld.sock", "the database's socket"},
-	{"/dev/tty", "the terminal"},
+	{"/dev/tty", "the terminal"}, {"cannot change ownership to uid", "changing a file's owner"},
 }
 
 func (Failure) service(m message) string {

@@ -40,7 +40,8 @@ func TestHint(t *testing.T) {
 			Line:   policy.Line{Places: action.Places{Home: "/h", Root: "/h/work"}, Dir: "/h/work"},
 			Layout: layout.Layout{Masks: []layout.Mask{{Path: "/h/work/.env"}}},
 			Stderr: "before\n" + stderr + "\nafter\n", Withheld: []string{"API_TOKEN"},
-			Exists: func(string) bool { return false }, Listening: func(port uint16) bool { return port == 5432 },
+			Foreign: func(string) bool { return false },
+			Exists:  func(string) bool { return false }, Listening: func(port uint16) bool { return port == 5432 },
 		}.Hint()
 		if !strings.Contains(got, want) || (want == "") != (got == "") {
 			t.Errorf("%s:\n got %q\nwant %q", stderr, got, want)

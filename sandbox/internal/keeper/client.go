@@ -32,12 +32,9 @@ type Call struct {
 // makes sure that the sandbox works. Every error is a *launch.Trouble.
 func Begin(s Session, line *policy.Line) (*Call, error) {
 	var err error
-	// A keeper that is ending hangs up, and one that is starting is not yet listening.
-	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+	for range 4 { // a keeper that is ending hangs up
 		var socket *os.File
-		if socket, err = connect(s); errors.Is(err, errBusy) {
-			continue
-		} else if err != nil {
+		if socket, err = await(s); err != nil {
 			break
 		}
 		call := &Call{link: wire.NewLink(socket)}
@@ -47,7 +44,7 @@ func Begin(s Session, line *policy.Line) (*Call, error) {
 		if err != nil || call.Trouble != nil || line == nil {
 			socket.Close()
 		}
-		if err == nil && call.Trouble != nil {
+		if call.Trouble != nil {
 			return nil, call.Trouble
 		} else if err == nil {
 			return call, nil
@@ -67,6 +64,14 @@ func (c *Call) End(outcome supervise.Outcome) Aftermath {
 }
 
 var errBusy = errors.New("another keeper is starting or ending")
+
+func await(s Session) (*os.File, error) {
+	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(time.Millisecond) {
+		if socket, err := connect(s); !errors.Is(err, errBusy) || time.Now().After(deadline) {
+			return socket, err
+		}
+	}
+}
 
 // connect returns a connection to the session's keeper. Of many simultaneous
 // callers, the one that gets the lock on the folder starts it, and passes the lock on.

@@ -56,6 +56,7 @@ func Keep(socket *os.File) error {
 		return err
 	}
 	k := &keeper{lock: role.Second(), born: time.Now(), placeholders: watch.Placeholders{}}
+	k.shelf.Taken = k.forget
 	go func() {
 		for {
 			conn, err := listener.Accept()

@@ -42,6 +42,7 @@ func (k *keeper) makeStandIns() error {
 
 func (k *keeper) begin(p policy.Line, tools launch.Tools) (*line, Plan, error) {
 	l := &line{Line: p, refusal: func() *proxy.Refusal { return nil }}
+	k.indexes.Git = tools.Git
 	k.sweepLingering()
 	var plan Plan
 	var err error
@@ -51,7 +52,7 @@ func (k *keeper) begin(p policy.Line, tools launch.Tools) (*line, Plan, error) {
 	if l.unconfined() {
 		// Nothing that was planted may be there for it to run.
 		k.sweep(k.watches())
-		_ = k.tmp.Export(p) // the line reports what it misses
+		k.tmp.Export(p)
 	} else if plan, err = k.plan(l, tools); err != nil {
 		return nil, Plan{}, err
 	}
@@ -80,7 +81,7 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 			if path, empty := k.placeholders.Hold(l.Places.Root); empty {
 				standIns = append(standIns, layout.Link{Path: path, Target: k.blankSettings()})
 				for _, other := range k.watches() {
-					other.Accept([]string{path})
+					other.Accept(func(found string) bool { return found == path })
 				}
 			}
 		}
@@ -93,7 +94,7 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 		plan.Layout.ReadOnly = append(plan.Layout.ReadOnly, watch.SettingsFolder(l.Places.Root))
 		return plan, nil
 	}
-	indexes, unseen, err := k.overlook(v, plan.Layout, tools.Git)
+	indexes, unseen, err := k.overlook(v, plan.Layout)
 	plan.Layout.StandIn(append(standIns, indexes...))
 	plan.Unseen = unseen
 	mounts := layout.Outermost(slices.Concat(plan.Layout.Shown, plan.Layout.Writable))
@@ -102,17 +103,16 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 
 // overlook has git pass over the tracked files that l hides. It returns the
 // indexes to show in place of real ones, and the files whose changes go unseen.
-func (k *keeper) overlook(v *survey.Survey, l layout.Layout, git string) (indexes []layout.Link, unseen []string, err error) {
+func (k *keeper) overlook(v *survey.Survey, l layout.Layout) (indexes []layout.Link, unseen []string, err error) {
 	hidden := map[repo.Repo][]string{}
 	for _, path := range l.Masked() {
-		if !v.Places.InWorkspace(path) || git == "" {
+		if !v.Places.InWorkspace(path) || k.indexes.Git == "" {
 			continue
 		}
 		if r, ok := repo.Around(filepath.Dir(path)); ok && !layout.Under(l.Masked(), r.GitDir) && !strings.Contains(path, "/.git/") {
 			hidden[r] = append(hidden[r], path)
 		}
 	}
-	k.indexes.Git = git
 	for r, paths := range hidden {
 		var done repo.Overlooked
 		if slices.ContainsFunc(v.Opened, func(opened repo.Repo) bool { return action.Within(opened.Common, r.GitDir) }) {
@@ -137,7 +137,7 @@ func (k *keeper) end(l *line, e ending) {
 	case l.unconfined():
 		k.tmp.Settle(l.Line)
 		for _, w := range k.watches() {
-			w.Accept(l.written())
+			w.Accept(func(path string) bool { return k.madeBy(l, path) })
 		}
 	case l.watch != nil:
 		k.sweep([]*watch.Watch{l.watch})

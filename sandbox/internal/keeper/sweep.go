@@ -1,9 +1,13 @@
 package keeper
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/tree"
 	"loopsh/sandbox/internal/watch"
 )
 
@@ -18,15 +22,28 @@ func (k *keeper) watches() []*watch.Watch {
 	return all
 }
 
-// written returns where an unconfined line was approved to write.
-func (l *line) written() []string { return slices.Concat(l.Reach.Writes, l.Reach.Repos) }
+func (k *keeper) forget(path string) {
+	for _, w := range k.watches() {
+		w.Forget(path)
+	}
+}
+
+// madeBy reports whether a guarded path that appeared during an unconfined line
+// is that line's work, and not a job's: the line named it, or git made the change.
+func (k *keeper) madeBy(l *line, path string) bool {
+	if !layout.Under(l.Reach.Repos, path) {
+		return layout.Under(l.Reach.Writes, path)
+	}
+	return slices.Contains(l.Reach.Writes, path) || tree.Stamp(path) == "" || filepath.Base(path) == ".git" ||
+		strings.Contains(path, "/.git/modules/") || k.indexes.CheckedOut(path)
+}
 
 // spared returns where unconfined lines are writing now.
 func (k *keeper) spared() []string {
 	var paths []string
 	for _, l := range k.running {
 		if l.unconfined() {
-			paths = append(paths, l.written()...)
+			paths = slices.Concat(paths, l.Reach.Writes, l.Reach.Repos)
 		}
 	}
 	return paths
@@ -61,7 +78,7 @@ func (k *keeper) attend() {
 	k.publish()
 	k.unmark()
 	for _, w := range k.watches() {
-		w.SweepRepos(&k.shelf, k.spared())
+		w.SweepRepos(&k.shelf)
 	}
 	if len(k.lingering) > 0 && k.idle() {
 		k.sweepLingering() // from here on, a new protected file is the person's

@@ -103,6 +103,16 @@ func (x *Indexes) Unmark() {
 	}
 }
 
+// CheckedOut reports whether git tracks what is at path, and finds it unchanged.
+func (x *Indexes) CheckedOut(path string) bool {
+	r, ok := Around(filepath.Dir(path))
+	if !ok {
+		return false
+	}
+	files, _ := x.list(r, []string{path})
+	return len(files[tracked]) > 0 && len(files[changed]) == 0
+}
+
 // The tags of git ls-files.
 const (
 	tracked = 'H'
@@ -111,6 +121,10 @@ const (
 )
 
 func (x *Indexes) list(r Repo, paths []string) (map[byte][]string, error) {
+	// A line could have put a link to another repository's index there, or a pipe.
+	if info, err := os.Lstat(r.Index()); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a plain file", r.Index())
+	}
 	out, err := x.git(r, r.Index(), "", slices.Concat([]string{"ls-files", "-z", "-t", "--cached", "--modified", "--"}, paths)...)
 	files := map[byte][]string{}
 	for row := range strings.SplitSeq(out, "\x00") {

@@ -6,7 +6,6 @@
 package scratch
 
 import (
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -125,16 +124,14 @@ func large(path string) bool {
 	return bytes > maxBytes || files > maxFiles
 }
 
-// Export hands the host what an unconfined line names. A symlink that leads
-// out of its folder stays behind: outside, it could lead to a hidden file.
-func (t *Tmp) Export(line policy.Line) error {
+// Export hands the host what an unconfined line names.
+func (t *Tmp) Export(line policy.Line) {
 	copier := mirror.Mirror{From: t.own, To: t.host}
 	copier.Choose = func(name string, from, to fs.FileInfo) mirror.Way {
-		target, err := t.own.Readlink(name)
-		path := onHost(name)
-		if !line.Places.Scratch(path) || slices.Contains(t.borrowed, path) || (to != nil && !tree.Mine(to)) ||
-			(err == nil && (!filepath.IsLocal(target) || !strings.Contains(name, "/") || slices.Contains(named(line), name))) ||
-			(!from.IsDir() && !mirror.Newer(from, to)) {
+		switch path := onHost(name); {
+		case !line.Places.Scratch(path), slices.Contains(t.borrowed, path), to != nil && !tree.Mine(to):
+			return mirror.Skip
+		case !from.IsDir() && !mirror.Newer(from, to), t.strays(line, name), t.plants(line, name):
 			return mirror.Skip
 		}
 		return mirror.Copy
@@ -143,11 +140,27 @@ func (t *Tmp) Export(line policy.Line) error {
 		t.agree(name, nil)
 		t.lent[name] = t.lent[name] || replaced == nil
 	}
-	var err error
 	for _, name := range named(line) {
-		err = errors.Join(err, copier.Run(name))
+		_ = copier.Run(name) // the line reports what it misses
 	}
-	return err
+}
+
+// strays reports whether name is a symlink that leads out of what the line
+// names. On the host, it could lead to a hidden file.
+func (t *Tmp) strays(line policy.Line, name string) bool {
+	target, err := t.own.Readlink(name)
+	return err == nil && (!filepath.IsLocal(target) || slices.Contains(named(line), name))
+}
+
+// plants reports whether name is a file that runs code, in a folder that is the host's own.
+func (t *Tmp) plants(line policy.Line, name string) bool {
+	if top, _, _ := strings.Cut(name, "/"); t.lent[top] || tree.Stamp(onHost(top)) == "" {
+		return false
+	}
+	if strings.Contains(name+"/", "/.git/") {
+		return slices.Contains([]string{"config", "config.worktree", "commondir", "hooks"}, filepath.Base(name)) || strings.Contains(name, "/hooks/")
+	}
+	return line.Places.Protected(onHost(name))
 }
 
 // Settle follows an unconfined line in deleting what it was handed.

@@ -72,7 +72,9 @@ func (x *Index) Entries() []Entry {
 	info, err := os.Lstat(x.path)
 	if err != nil || !os.SameFile(info, x.info) || !x.update() {
 		x.Close()
-		x.info, x.changes = info, newNotifier()
+		if x.info = info; err == nil && info.IsDir() {
+			x.changes = newNotifier()
+		}
 		x.rebuild()
 	}
 	return x.list()

@@ -21,11 +21,14 @@ import (
 
 // A Shelf keeps what was set aside, in loopsh's state, where it outlasts the session.
 type Shelf struct {
+	// Taken is told of every path that is set aside.
+	Taken func(path string)
+
 	notes []string
-	taken map[string]taken
+	kept  map[string]kept
 }
 
-type taken struct {
+type kept struct {
 	to    string
 	inode tree.Inode
 }
@@ -48,13 +51,14 @@ func (s *Shelf) note(format string, args ...any) {
 
 // returned reports whether the person has moved path back from the shelf.
 func (s *Shelf) returned(path string, info fs.FileInfo) bool {
-	was, ok := s.taken[path]
+	was, ok := s.kept[path]
 	return ok && was.inode == tree.InodeOf(info) && tree.Stamp(was.to) == ""
 }
 
 // take sets path aside, and reports whether it could.
 func (s *Shelf) take(v *survey.Survey, path string) bool {
 	var to string
+	s.Taken(path)
 	err := inParent(v, path, func(parent *os.Root, name string) (err error) {
 		path = filepath.Join(parent.Name(), name)
 		to, err = s.move(parent, name, filepath.Join(v.Places.State, "set-aside"))
@@ -114,10 +118,10 @@ func (s *Shelf) move(parent *os.Root, name, shelf string) (string, error) {
 		tree.Unlock(from, 0o700) // a folder must be writable to be moved
 	}
 	if os.MkdirAll(dir, 0o700) == nil && unix.Renameat(int(folder.Fd()), name, unix.AT_FDCWD, to) == nil {
-		if s.taken == nil {
-			s.taken = map[string]taken{}
+		if s.kept == nil {
+			s.kept = map[string]kept{}
 		}
-		s.taken[from] = taken{to, tree.InodeOf(info)}
+		s.kept[from] = kept{to, tree.InodeOf(info)}
 		return to, nil
 	}
 	// The shelf is on another file system. Another name disarms the file at once, even if it cannot be copied.

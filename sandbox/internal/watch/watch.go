@@ -4,7 +4,10 @@ package watch
 
 import (
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"loopsh/gate/action"
@@ -22,7 +25,7 @@ type Watch struct {
 	implied action.Globs
 	known   map[string]bool
 	// inodes recognise a known file that the person has moved. A line cannot move one.
-	inodes map[tree.Inode]bool
+	inodes map[tree.Inode]string
 	links  map[string]link
 }
 
@@ -31,7 +34,7 @@ type link struct{ text, leads string }
 // Start returns a Watch on what v guards, and the paths that exist of it.
 func Start(v *survey.Survey) (*Watch, []string) {
 	paths := v.Guarded()
-	w := &Watch{survey: v, implied: v.Implied(paths), known: map[string]bool{}, inodes: map[tree.Inode]bool{}, links: map[string]link{}}
+	w := &Watch{survey: v, implied: v.Implied(paths), known: map[string]bool{}, inodes: map[tree.Inode]string{}, links: map[string]link{}}
 	paths = append(paths, w.expand()...)
 	for _, path := range paths {
 		w.accept(path)
@@ -53,7 +56,7 @@ func (w *Watch) accept(path string) {
 	if text, err := os.Readlink(path); err == nil {
 		w.links[path] = link{text, action.Resolve(path)}
 	} else if info, err := os.Lstat(path); err == nil {
-		w.inodes[tree.InodeOf(info)] = true
+		w.inodes[tree.InodeOf(info)] = path
 	}
 }
 
@@ -65,19 +68,30 @@ func (w *Watch) Covers(other *Watch) bool {
 	return key(w) == key(other)
 }
 
-// Accept takes as the person's own whatever is at or under paths now.
-func (w *Watch) Accept(paths []string) {
-	for _, path := range slices.Concat(w.survey.Guarded(), w.expand()) {
-		if layout.Under(paths, path) {
+// Accept takes as the person's own the paths that exist now and that are theirs.
+// It forgets their links that have gone.
+func (w *Watch) Accept(theirs func(path string) bool) {
+	for _, path := range w.list() {
+		if _, link := w.links[path]; (link || !w.known[path]) && theirs(path) {
 			w.accept(path)
 		}
 	}
 	for path := range w.links {
-		if _, err := os.Lstat(path); err != nil && layout.Under(paths, path) {
-			delete(w.links, path)
+		if _, err := os.Lstat(path); err != nil && theirs(path) {
+			w.Forget(path)
 		}
 	}
 }
+
+// Forget makes path new to w. What another line planted may have been there
+// when w started, and this line can make it again once it has been set aside.
+func (w *Watch) Forget(path string) {
+	delete(w.known, path)
+	delete(w.links, path)
+	maps.DeleteFunc(w.inodes, func(_ tree.Inode, at string) bool { return at == path })
+}
+
+func (w *Watch) list() []string { return slices.Concat(w.survey.Guarded(), w.expand()) }
 
 // Sweep sets aside what has appeared, bar what is at or under spared, and puts back changed links.
 func (w *Watch) Sweep(shelf *Shelf, spared []string) {
@@ -86,25 +100,33 @@ func (w *Watch) Sweep(shelf *Shelf, spared []string) {
 			w.restore(shelf, path, was)
 		}
 	}
-	w.sweep(shelf, spared, func() []string { return slices.Concat(w.survey.Guarded(), w.expand()) })
+	w.sweep(shelf, func() []string {
+		paths := w.list()
+		// What the person has deleted is new if it comes back.
+		maps.DeleteFunc(w.known, func(path string, _ bool) bool { return !slices.Contains(paths, path) })
+		return slices.DeleteFunc(paths, func(path string) bool { return layout.Under(spared, path) })
+	})
 }
 
 // SweepRepos is the part of Sweep that cannot wait for the line to end, since
-// editors and prompts run git unasked.
-func (w *Watch) SweepRepos(shelf *Shelf, spared []string) { w.sweep(shelf, spared, w.survey.Controls) }
+// editors and prompts run git unasked: files that redirect a repository's configuration.
+func (w *Watch) SweepRepos(shelf *Shelf) {
+	w.sweep(shelf, func() []string {
+		return slices.DeleteFunc(w.survey.Controls(), func(path string) bool {
+			return filepath.Base(path) != "commondir" && filepath.Base(path) != "config.worktree"
+		})
+	})
+}
 
 // maxRounds bounds a sweep against a job that plants as fast as it is swept.
 const maxRounds = 8
 
-func (w *Watch) sweep(shelf *Shelf, spared []string, list func() []string) {
+func (w *Watch) sweep(shelf *Shelf, list func() []string) {
 	// One planted file can keep another out of the list.
 	for round, moved := 0, true; moved && round < maxRounds; round++ {
 		moved = false
 		for _, path := range list() {
-			if w.known[path] || layout.Under(spared, path) {
-				continue
-			}
-			if w.planted(shelf, path) {
+			if !w.known[path] && w.planted(shelf, path) {
 				moved = shelf.take(w.survey, path) || moved
 			}
 		}
@@ -116,11 +138,17 @@ func (w *Watch) planted(shelf *Shelf, path string) bool {
 		return false
 	}
 	info, err := os.Lstat(path)
-	if err == nil && (w.inodes[tree.InodeOf(info)] || shelf.returned(path, info)) {
+	if err == nil && (w.moved(info) || shelf.returned(path, info)) {
 		w.accept(path)
 		return false
 	}
 	return err == nil || os.IsPermission(err)
+}
+
+// moved reports whether a file is a known one that is no longer in its old place.
+func (w *Watch) moved(info fs.FileInfo) bool {
+	was := w.inodes[tree.InodeOf(info)]
+	return was != "" && tree.Stamp(was) == ""
 }
 
 func (w *Watch) restore(shelf *Shelf, path string, was link) {
@@ -128,8 +156,7 @@ func (w *Watch) restore(shelf *Shelf, path string, was link) {
 	if text == was.text && action.Resolve(path) == was.leads {
 		return
 	}
-	delete(w.links, path)
-	delete(w.known, path)
+	w.Forget(path)
 	if _, err := os.Lstat(path); err == nil && !shelf.take(w.survey, path) {
 		return
 	}
