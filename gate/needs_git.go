@@ -40,7 +40,7 @@ func (c *trial) gitOutOfReach(cmd *effects.Command) string {
 	}
 	dir := action.Resolve(cmd.Dir)
 	if !c.places.Writable(dir) {
-		return cmd.Name + " writes to the repository in " + c.places.Display(dir) + ", outside the workspace"
+		return cmd.Name + " works in " + c.places.Display(dir) + ", outside the workspace"
 	}
 	git := cmd.Git
 	if !c.sandbox || c.needs.Has(action.Host) || !git.Updates && !git.Cleans {

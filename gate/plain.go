@@ -3,7 +3,6 @@ package gate
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -67,7 +66,7 @@ func (c *trial) plainFile(f effects.File, accepts acceptance) (*rules.Rule, stri
 		if rule := allows(c.allow.For(action.Edit), f); rule != nil && accepts >= editsByRule {
 			return rule, ""
 		}
-		return nil, "this changes " + c.show(f)
+		return nil, "this writes to " + c.show(f)
 	case c.secret(f):
 		return c.madeOrdinary(f), ""
 	case inside:
@@ -145,9 +144,4 @@ func doubtOf(cmd *effects.Command) string {
 
 func variableDoubt(cmd *effects.Command) string {
 	return cmd.Variables[0] + " can change what " + cmd.Name + " does"
-}
-
-// shorten leaves out the second mention of a subject.
-func shorten(reason, subject string) string {
-	return strings.Replace(reason, ", and "+subject+" ", " and ", 1)
 }

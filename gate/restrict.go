@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -112,7 +113,8 @@ func (c *trial) unreadable() *ruling {
 	if err := c.fx.Unread; err != nil {
 		return ask(err.Error(), "correct or simplify the line, and send it again")
 	}
-	if c.confined {
+	// What step 5 denies is not asked about here, or adding a deny rule would loosen it.
+	if c.confined || c.forbidden() != nil {
 		return nil
 	}
 	const spellOut = "write the words out, so that they can be checked"
@@ -160,7 +162,7 @@ func (c *trial) forbidden() *ruling {
 func (c *trial) beyondReading() string {
 	for _, f := range c.files {
 		if f.Access.Changes() {
-			return "this changes " + c.show(f)
+			return "this writes to " + c.show(f)
 		}
 	}
 	for _, cmd := range c.commands {
@@ -200,10 +202,12 @@ func (c *trial) writesRepository() *ruling {
 	for _, cmd := range c.commands {
 		if (cmd.Git != nil && cmd.Git.Writes) || cmd.Declared.Has(action.Repo) {
 			reason := cmd.Name + " writes to the repository"
-			if c.needs.Has(action.Host) {
+			if rest, same := strings.CutPrefix(c.need, cmd.Name); c.needs.Has(action.Host) && same {
+				reason += " and" + rest
+			} else if c.needs.Has(action.Host) {
 				reason += ", and " + c.need
 			}
-			return &ruling{decision: action.Ask, stage: action.ByPolicy, reason: shorten(reason, cmd.Name)}
+			return &ruling{decision: action.Ask, stage: action.ByPolicy, reason: reason}
 		}
 	}
 	return nil

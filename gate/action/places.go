@@ -68,9 +68,9 @@ func (p Places) LookPath(name string) (string, error) {
 		if !filepath.IsAbs(dir) || !Executable(path) {
 			continue
 		}
-		real := Resolve(path)
-		if !p.Writable(Resolve(dir)) && !p.Writable(real) && !withinAny(p.Own, real) {
-			return real, nil
+		resolved := Resolve(path)
+		if !p.Writable(Resolve(dir)) && !p.Writable(resolved) && !withinAny(p.Own, resolved) {
+			return resolved, nil
 		}
 	}
 	return "", fmt.Errorf("%s is not installed outside the workspace", name)

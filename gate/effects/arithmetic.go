@@ -73,7 +73,7 @@ func (w *walker) count(s *state, target syntax.ArithmExpr) {
 	}
 	if ok && len(word.Parts) == 1 {
 		if element, ok := word.Parts[0].(*syntax.ParamExp); ok && element.Param != nil && !element.Dollar.IsValid() {
-			w.assign(s, element.Param.Value, program.Unknown(program.Spread))
+			w.overwrite(s, program.Lit(element.Param.Value))
 			return
 		}
 	}

@@ -12,9 +12,9 @@ import (
 // maxVariants is how many words one brace expansion may give.
 const maxVariants = 4096
 
-// braces returns the words that a word's braces give. A long sequence is cut
-// short, and rest then stands for what is left.
-func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, rest []program.Word) {
+// braces returns the words that a word's braces give. Where they are too many,
+// or bash may give others, unknown stands for them and variants is only a sample.
+func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, unknown []program.Word) {
 	opened, size, listed, odd := 0, 0, false, false
 	for _, part := range word.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
@@ -29,9 +29,9 @@ func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, rest []prog
 	split := *word
 	if opened == 0 || opened > MaxDepth || !syntax.SplitBraces(&split) {
 		if opened > 0 && listed && odd {
-			rest = []program.Word{program.Unknown(program.Spread)} // bash finds a list in "a{},b}"
+			unknown = []program.Word{program.Unknown(program.Spread)} // bash finds a list in "a{},b}"
 		}
-		return []*syntax.Word{word}, rest
+		return []*syntax.Word{word}, unknown
 	}
 	for variant, err := range expand.BracesSeq(nil, &split) {
 		if err != nil || len(variants) == maxVariants || !w.spend(size/64+len(variant.Parts)*(opened/8+1)) {
@@ -44,10 +44,10 @@ func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, rest []prog
 		}
 		joined, certain := joinLiterals(variant)
 		if variants = append(variants, joined); !certain || (listed && odd) {
-			rest = []program.Word{program.Unknown(program.Spread)}
+			unknown = []program.Word{program.Unknown(program.Spread)}
 		}
 	}
-	return variants, rest
+	return variants, unknown
 }
 
 // joinLiterals puts together the text that braces had cut apart. bash expands

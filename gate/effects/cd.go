@@ -17,13 +17,14 @@ func (w *walker) changeDir(c *Command, s state) flow {
 	target, physical := w.destination(c, s)
 	moved := s
 	moved.dir = ""
+	there := target.Known() && isFolder(absolute(s.dir, target.Text))
 	if target.Known() && (s.dir != "" || filepath.IsAbs(target.Text)) {
 		// bash first tries the path with each ".." taking off the name before it.
 		named := absolute(s.dir, target.Text)
 		if moved.dir = filepath.Clean(named); physical || (!isFolder(moved.dir) && isFolder(named)) {
 			moved.dir = action.Resolve(named)
 		}
-		if real := action.Resolve(named); real != action.Resolve(moved.dir) && !isFolder(beforeLastParent(named)) {
+		if resolved := action.Resolve(named); resolved != action.Resolve(moved.dir) && !isFolder(beforeLastParent(named)) {
 			moved.dir = ""
 		}
 		target = program.Lit(moved.dir)
@@ -42,9 +43,8 @@ func (w *walker) changeDir(c *Command, s state) flow {
 	if c.Name != "cd" && (moved.dir == "" || s.dir == "") {
 		moved.forget(pushed)
 	}
-	certain := !w.changed && moved.dir != "" && len(c.Words) <= 2 && isFolder(moved.dir) && unix.Access(moved.dir, unix.X_OK) == nil &&
-		w.places.InWorkspace(action.Resolve(moved.dir)) && !w.places.Sensitive(action.Resolve(moved.dir)) &&
-		(len(c.Words) == 1 || isFolder(absolute(s.dir, c.Words[1].Text)))
+	certain := !w.changed && there && moved.dir != "" && len(c.Words) <= 2 && unix.Access(moved.dir, unix.X_OK) == nil &&
+		w.places.InWorkspace(action.Resolve(moved.dir)) && !w.places.Sensitive(action.Resolve(moved.dir))
 	if certain {
 		return flow{ok: []state{moved}}
 	}

@@ -174,9 +174,13 @@ func (w *walker) git(c *Command) {
 			c.Touches, c.Creates = append(c.Touches, f), &f
 		}
 	}
+	top := repository(c.Dir)
+	if c.Git.PrintsTop && top != "" && c.Kind == program.Reader && len(c.Variables) == 0 && slices.Contains(w.places.Workspace(), top) {
+		c.Output = program.Lit(top)
+	}
 	// A repository's settings can make any git command run a program, and only
 	// those of the workspace's own repository were never open to a confined command.
-	if top := repository(c.Dir); c.Kind == program.Reader && top != "" && w.places.InWorkspace(top) && !slices.Contains(w.places.Workspace(), top) {
+	if c.Kind == program.Reader && top != "" && w.places.InWorkspace(top) && !slices.Contains(w.places.Workspace(), top) {
 		c.Kind, c.Doubt = program.Inspector, "the settings of a nested repository"
 	}
 }

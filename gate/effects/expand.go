@@ -35,13 +35,13 @@ const (
 func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
 	var args []program.Word
 	for _, word := range words {
-		variants, rest := w.braces(word)
+		variants, unknown := w.braces(word)
+		args = append(args, unknown...)
 		for _, variant := range variants {
 			for _, field := range split(w.word(s, variant, false), s.scalar("IFS")) {
 				args = append(args, w.glob(s, field)...)
 			}
 		}
-		args = append(args, rest...)
 	}
 	for i, arg := range args {
 		// A number that a failed command never printed leaves its option to take the next word.

@@ -32,6 +32,9 @@ func (w *walker) resolve(dir string, o program.Operand) []File {
 	case o.Sources != nil:
 		return w.arrivals(dir, o)
 	}
+	if rest, ok := strings.CutPrefix(o.Word.Text, "~/"); ok && o.Tilde {
+		o.Word.Text = w.places.Home + "/" + rest
+	}
 	if o.InRepo && dir != "" {
 		if dir = repository(dir); dir == "" {
 			return nil

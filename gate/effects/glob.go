@@ -46,7 +46,7 @@ func (w *walker) glob(s *state, field []piece) []program.Word {
 	}
 	if !complete || s.oddGlobs {
 		fixed := word.Text[:strings.IndexAny(word.Text, "*?[")]
-		words = append(words, program.Word{Text: fixed + program.Hole + word.Text[len(fixed):], Shape: program.Spread, Sweeps: word.Sweeps})
+		words = slices.Insert(words, 0, program.Word{Text: fixed + program.Hole + word.Text[len(fixed):], Shape: program.Spread, Sweeps: word.Sweeps})
 	}
 	return words
 }
@@ -86,7 +86,12 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 	}
 	matches = []string{""}
 	segments := strings.Split(glob, "/")
+	matched := false
 	for i, segment := range segments {
+		if segment == "" && matched && i < len(segments)-1 {
+			continue // after a pattern, bash takes several slashes for one
+		}
+		matched = matched || pattern.HasMeta(segment, 0)
 		separator := "/"
 		if i == len(segments)-1 {
 			separator = ""

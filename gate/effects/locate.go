@@ -63,12 +63,12 @@ func (w *walker) search(dir, name string) location {
 func (w *walker) classify(path string) location {
 	plantable := func(path string) bool { return w.places.Writable(path) || w.places.Scratch(path) }
 	folder, name := filepath.Split(path)
-	real := action.Resolve(path)
-	where := location{project: plantable(filepath.Clean(folder)) || plantable(action.Resolve(folder)) || plantable(real)}
-	if slices.Contains(w.places.Own, real) {
+	resolved := action.Resolve(path)
+	where := location{project: plantable(filepath.Clean(folder)) || plantable(action.Resolve(folder)) || plantable(resolved)}
+	if slices.Contains(w.places.Own, resolved) {
 		where.alias = "loopsh"
-	} else if where.project && !plantable(real) && filepath.Base(real) != name {
-		where.alias = filepath.Base(real)
+	} else if where.project && !plantable(resolved) && filepath.Base(resolved) != name {
+		where.alias = filepath.Base(resolved)
 	}
 	return where
 }

@@ -60,10 +60,11 @@ func (w *walker) elements(s *state, p *syntax.ParamExp, all bool) []program.Word
 	case err == nil && at > 0:
 		name, at = "@", at-1
 	case p.Index != nil && !all:
-		w.arithmetic(s, p.Index)
-		at = -1
 		if index, ok := p.Index.(*syntax.Word); ok && len(index.Lit()) == 1 && numeric(program.Lit(index.Lit())) {
 			at = int(index.Lit()[0] - '0')
+		} else {
+			w.arithmetic(s, p.Index)
+			at = -1
 		}
 	case slices.Contains([]string{"?", "#", "$", "!", "RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "BASHPID"}, name) && !w.pinned[name]:
 		if name == "!" {

@@ -41,7 +41,58 @@ func parse(text string) (script, error) {
 	if strings.Contains(text, "\x00") || strings.Contains(text, carriageReturn) {
 		return script{err: errors.New("the line has a character that no command can contain")}, nil
 	}
-	s := script{text: strings.ReplaceAll(text, "\r", carriageReturn)}
+	text = strings.ReplaceAll(text, "\r", carriageReturn)
+	// The parser lets a backslash continue a comment's line, and bash does not.
+	// Blanking one can change how all that follows is read, so they go one by one.
+	const maxContinuedComments = 32
+	for range maxContinuedComments {
+		s, err := parseOnce(text)
+		at := s.continuedComment()
+		if at < 0 {
+			return s, err
+		}
+		text = text[:at] + " " + text[at+1:]
+	}
+	return script{err: errIntricate}, nil
+}
+
+// continuedComment returns the offset of the first backslash that ends a comment,
+// or -1. The tree does not keep every comment, so one is any "#" at the start of
+// a word that is not part of a text in the tree.
+func (s script) continuedComment() int {
+	if len(s.stmts) == 0 || !strings.Contains(s.text, "\\\n") || !strings.Contains(s.text, "#") {
+		return -1
+	}
+	inText := make([]bool, len(s.text))
+	for _, stmt := range s.stmts {
+		for node := range syntax.Preorder(stmt) {
+			switch node.(type) {
+			case *syntax.Lit, *syntax.SglQuoted:
+				for at := int(node.Pos().Offset()); at < min(int(node.End().Offset()), len(s.text)); at++ {
+					inText[at] = true
+				}
+			}
+		}
+	}
+	inComment := false
+	for at := range len(s.text) {
+		switch char := s.text[at]; {
+		case char == '\n' && inComment && s.text[at-1] == '\\':
+			return at - 1
+		case char == '\n':
+			inComment = false
+		case char == '#' && !inText[at] && (at == 0 || strings.IndexByte(" \t\n;&|()<>`", s.text[at-1]) >= 0):
+			if s.err != nil && at > int(s.stmts[len(s.stmts)-1].End().Offset()) {
+				return -1 // past the tree
+			}
+			inComment = true
+		}
+	}
+	return -1
+}
+
+func parseOnce(text string) (script, error) {
+	s := script{text: text}
 	input := &depthGuard{Reader: strings.NewReader(s.text)}
 	for stmt, err := range syntax.NewParser().StmtsSeq(input) {
 		if err != nil {

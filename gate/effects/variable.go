@@ -104,6 +104,7 @@ func (w *walker) variableName(s *state, word program.Word) string {
 // overwrite gives an unknown value to the variable that word names.
 func (w *walker) overwrite(s *state, word program.Word) {
 	if name := w.variableName(s, word); name != "" {
+		w.arrays[name] = true
 		w.assign(s, name, program.Unknown(program.Spread))
 	}
 }
@@ -113,6 +114,7 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 	unknown := []program.Word{program.Unknown(program.Spread)}
 	value := []program.Word{w.literal(s, a.Value)}
 	old, tracked := s.vars[a.Name.Value]
+	w.arrays[a.Name.Value] = w.arrays[a.Name.Value] || a.Array != nil || a.Index != nil
 	if a.Array != nil {
 		value = nil
 		for _, element := range a.Array.Elems {
@@ -189,9 +191,10 @@ func declare(w *walker, c *Command, s *state) {
 			s.export("a function")
 			continue
 		}
+		w.arrays[name] = w.arrays[name] || strings.ContainsAny(options, "aA") || value.Text == "()"
 		// A reference or an integer makes later assignments evaluate, and an array's value may be parsed again.
 		reparsed := assigns && value.Text != "()" && (strings.HasPrefix(value.Text, "(") || value.Start() == "" && !value.Known()) &&
-			(strings.ContainsAny(options, "aA") || (verb != "export" && len(s.vars[name]) != 1 && s.vars[name] != nil))
+			(w.arrays[name] || slices.Contains(changingVariables, name) || strings.HasPrefix(name, "BASH"))
 		if (verb != "export" && strings.ContainsAny(options, "ni")) || reparsed {
 			w.unseen(verb+" with a value that bash evaluates", *s)
 			if program.OwnVariable(value.Text) {

@@ -51,7 +51,8 @@ type walker struct {
 	defined       []*function
 	traps         []program.Word
 	// pinned are variables with attributes, whose values are never taken as known.
-	pinned map[string]bool
+	// arrays are those that may be arrays.
+	pinned, arrays map[string]bool
 
 	// changed is set once something may have changed the file system. made holds
 	// the paths written so far, by folder and name, with where each came from.
@@ -63,7 +64,7 @@ type walker struct {
 
 func newWalker(start Start) *walker {
 	w := &walker{
-		places: start.Places, inherited: map[string]bool{}, pinned: map[string]bool{},
+		places: start.Places, inherited: map[string]bool{}, pinned: map[string]bool{}, arrays: map[string]bool{},
 		made: map[string]map[string]origin{}, located: map[string]location{},
 	}
 	w.into = &w.Commands

@@ -42,8 +42,8 @@ func globs(anchor, pattern string, effect action.Decision, at Anchors) (action.G
 	if base == at.Root || (effect == action.Allow && action.Within(at.Root, base)) {
 		return action.Globs{glob}, nil
 	}
-	if real := action.Resolve(base); real != base {
-		return action.Globs{glob, action.Glob(filepath.Join(string(action.Literal(real)), rest))}, nil
+	if resolved := action.Resolve(base); resolved != base {
+		return action.Globs{glob, action.Glob(filepath.Join(string(action.Literal(resolved)), rest))}, nil
 	}
 	return action.Globs{glob}, nil
 }

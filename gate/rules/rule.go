@@ -70,7 +70,7 @@ func (r *Rule) parse(effect action.Decision, at Anchors) (err error) {
 	r.bare = !hasSpec || spec == "*"
 	switch name = strings.ToLower(strings.TrimSpace(name)); {
 	case name == "bash":
-		if r.tool = name; strings.HasPrefix(spec, "command:") && spec != "command:*" {
+		if r.tool = name; strings.HasPrefix(spec, "command:") && spec != "command:*" && !parseCommand(spec).exact() {
 			return errors.New("tests the command as an input: write the command alone")
 		}
 		r.command = parseCommand(spec)

@@ -90,8 +90,8 @@ func (d *document) position(v hujson.Value) string {
 
 // read returns the entries of a layer that can ever count.
 func (s *Settings) read(l layer) []Entry {
-	if real := action.Resolve(l.path); real != l.path || l.required {
-		s.Places.Own = append(s.Places.Own, real)
+	if resolved := action.Resolve(l.path); resolved != l.path || l.required {
+		s.Places.Own = append(s.Places.Own, resolved)
 	}
 	d, err := open(l.path, s.Places.Display(l.path))
 	if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) && !l.required {

@@ -65,7 +65,9 @@ func (c *call) describe(e *entry) {
 		c.Needs &^= action.Network
 	}
 	if c.wantsHelp() {
-		c.Needs = 0
+		if c.Needs = 0; c.Git != nil {
+			*c.Git = GitUse{}
+		}
 	}
 }
 
@@ -173,7 +175,7 @@ func (c *call) wantsHelp() bool {
 	if len(c.args) == 2 && last == "--version" {
 		return true
 	}
-	return last == "--help" && c.Git == nil && len(c.Launches) == 0 && len(c.options) == 1 && c.Prefix >= len(c.args)-1
+	return last == "--help" && !c.Acts && (c.Git == nil || len(c.args) == 3) && len(c.Launches) == 0 && len(c.options) == 1 && c.Prefix >= len(c.args)-1
 }
 
 // assign gives each operand its access, the last access standing for the rest.
@@ -183,13 +185,13 @@ func (c *call) assign(operands []operand, accesses ...Access) {
 		if len(accesses) > 0 {
 			access = accesses[min(i, len(accesses)-1)]
 		}
-		switch {
-		case access == Data:
+		switch access {
+		case Data:
 			c.blank(o.at, o.Word)
 			if o.Shape == Spread && slices.ContainsFunc(accesses, func(a Access) bool { return a != Data }) {
 				c.unsure()
 			}
-		case access == Value:
+		case Value:
 			c.Unsure = c.Unsure || (!o.Known() && c.Kind != Reader)
 		default:
 			c.file(o.Word, access)

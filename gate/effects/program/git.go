@@ -129,6 +129,7 @@ func (c *call) pathspec(spec Word, access Access) {
 }
 
 func gitHash(c *call) {
+	c.Git.PrintsTop = len(c.args) == 3 && c.has("--show-toplevel")
 	if len(c.operands) > 0 && (c.Name == "git merge-base" || c.has("--verify --short") || (len(c.options) == 0 && c.operands[0].Text == "HEAD" && len(c.operands) == 1)) &&
 		!c.has("--abbrev-ref --symbolic --symbolic-full-name") {
 		c.Output = Unknown(Token)

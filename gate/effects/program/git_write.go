@@ -39,11 +39,12 @@ func gitMerge(c *call) {
 func gitCheckout(c *call) {
 	revisions, paths := c.operands, []operand(nil)
 	if c.Name == "git checkout" {
-		if c.dashes >= 0 {
+		switch {
+		case c.dashes >= 0:
 			revisions, paths = c.operands[:c.dashes], c.operands[c.dashes:]
-		} else if len(c.operands) > 1 {
+		case len(c.operands) > 1:
 			revisions, paths = c.operands[:1], c.operands[1:]
-		} else if len(c.operands) == 1 && !c.has("-b -B") {
+		case len(c.operands) == 1 && !c.has("-b -B"):
 			c.file(c.operands[0].Word, Named)
 		}
 	}

@@ -49,7 +49,7 @@ func shell(c *call) {
 	case !rest[0].Known() || strings.HasPrefix(rest[0].Text, "/dev/fd/"):
 		c.script(Unknown(Single))
 	default:
-		c.doubt("the script " + rest[0].Text)
+		c.Kind = Other
 		c.file(rest[0], Read)
 		for _, arg := range rest[1:] {
 			c.file(arg, Named)
@@ -85,11 +85,12 @@ func script(c *call) {
 
 // inPlaceScript is perl and ruby, whose -i rewrites the files after the program.
 func inPlaceScript(c *call) {
-	if !c.has("-i") {
+	switch {
+	case !c.has("-i"):
 		c.assign(c.operands, Named)
-	} else if c.has("-e -E") {
+	case c.has("-e -E"):
 		c.assign(c.operands, Write)
-	} else {
+	default:
 		c.assign(c.operands, Named, Write)
 	}
 }

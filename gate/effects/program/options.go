@@ -173,9 +173,9 @@ func (c *call) value(name string, r role, value Word) {
 	case dataRole:
 		c.blank(c.next-1, value)
 	case readRole:
-		c.file(value, Read)
+		c.touch(Operand{Word: value, Access: Read, Tilde: !c.Utility})
 	case writeRole:
-		c.file(value, Write)
+		c.touch(Operand{Word: value, Access: Write, Tilde: !c.Utility})
 	case chdirRole:
 		c.Dirs = append(c.Dirs, value)
 	case runRole:

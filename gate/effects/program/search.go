@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -77,9 +78,9 @@ func ripgrep(c *call) {
 		}
 		// A glob overrides the ignore files and the exclusions before it.
 		filter.Ignores, filter.Exclude = false, nil
-		narrows = narrows && glob.Known() && !strings.Contains(glob.Text[strings.LastIndex(glob.Text, "/")+1:], "**") &&
-			(!strings.Contains(glob.Text, "{") || !strings.Contains(glob.Text[strings.Index(glob.Text, "{"):], "/"))
-		filter.Include = append(filter.Include, glob.Text[strings.LastIndex(glob.Text, "/")+1:])
+		folders, name := path.Split(glob.Text)
+		narrows = narrows && glob.Known() && !strings.Contains(name, "**") && !strings.Contains(folders, "{")
+		filter.Include = append(filter.Include, name)
 	}
 	for _, name := range c.valuesOf("-t --type") {
 		pattern, ok := sourceTypes[name.Text]

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -88,7 +89,7 @@ func targets(c *call) {
 		}
 		// Each target is a command of its own to a rule: "make lint deploy" does "make deploy".
 		if len(c.Spellings) < 32 {
-			c.Spellings = append(c.Spellings, []Word{c.args[0], o.Word})
+			c.Spellings = append(c.Spellings, append([]Word{Lit(path.Base(c.args[0].Text))}, c.args[o.at:]...))
 		}
 	}
 }

@@ -177,11 +177,12 @@ func parallel(c *call) {
 
 // outputFilter is rtk, which runs the command after it and shortens the output.
 func outputFilter(c *call) {
-	if len(c.operands) > 0 && listed("read smart", c.operands[0].Text) {
+	switch {
+	case len(c.operands) > 0 && listed("read smart", c.operands[0].Text):
 		c.assign(c.operands, Value, Read)
-	} else if len(c.operands) > 1 && listed("test err proxy summary", c.operands[0].Text) {
+	case len(c.operands) > 1 && listed("test err proxy summary", c.operands[0].Text):
 		c.wrap(Runner, 1)
-	} else {
+	default:
 		c.wrap(Runner, 0)
 	}
 }
@@ -206,11 +207,11 @@ func xargs(c *call) {
 			command[i] = replaced(word, mark.Text, item)
 		}
 	} else if input := c.input(); input.Known() && !c.has("-a --arg-file -0 --null -d --delimiter") && !strings.ContainsAny(input.Text, `'"\`) {
+		if slices.ContainsFunc(c.options, func(o option) bool { return !listed("-r -t --no-run-if-empty --verbose", o.name) }) {
+			command = append(command, Unknown(Spread)) // it may divide them among several calls
+		}
 		for field := range strings.FieldsSeq(input.Text) {
 			command = append(command, Lit(field))
-		}
-		if len(c.options) > 0 {
-			c.doubt("arguments that it divides among several calls")
 		}
 	} else {
 		item.Shape = Spread

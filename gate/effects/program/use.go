@@ -79,6 +79,8 @@ type Operand struct {
 	Sources []Word
 	// Symlink is set when the operand becomes a symbolic link to each source.
 	Symlink bool
+	// Tilde is set when the program may itself expand a leading "~/".
+	Tilde bool
 	// InRepo is set when the path starts at the top of the repository.
 	InRepo bool
 }
@@ -140,6 +142,8 @@ type GitUse struct {
 	// Revisions, or of HEAD: those under Paths, or all if there are none.
 	Updates          bool
 	Revisions, Paths []Word
+	// PrintsTop is set when all that it prints is the top folder of the work tree.
+	PrintsTop bool
 	// Cleans is set when untracked files are removed.
 	Cleans bool
 	// Starts is the point at which a branch may be made, which git then tracks

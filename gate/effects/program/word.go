@@ -19,7 +19,7 @@ const (
 	Token
 	// Single is any text, as one argument.
 	Single
-	// Spread is any number of arguments.
+	// Spread is any number of arguments, so the words after it are at no certain place.
 	Spread
 )
 
