@@ -1,0 +1,19 @@
+export CGO_ENABLED = 0
+
+.PHONY: build demo test lint bench
+
+build:
+	go build -o bin/loopsh ./cmd/loopsh
+
+demo: build
+	@sh docs/demo.sh bin/loopsh
+
+test:
+	go test ./...
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+
+bench:
+	go test -p 1 -run '^$$' -bench . ./...
