@@ -33,7 +33,7 @@ func TestApprovedGitWorks(t *testing.T) {
 			f.run(`git status; git log; git diff`)
 			f.Policy = Policy{Needs: action.Repo, Reach: action.Reach{Repos: []string{f.Command.Dir}}}
 			f.expect(`set -e; git switch -qc topic; echo a > a; git add a; git commit -qm Confined; git tag v1
-				echo b > a; git stash -q; git stash pop -q; git commit -qam Again; git rebase -qf v1; git gc -q`, "")
+				echo b > a; git stash -uq; git stash pop -q; git commit -qam Again; git rebase -qf v1; git gc -q`, "")
 			if got := f.outside(`cd "./` + c.dir + `"; git log -2 --format=%s topic; git fsck --no-dangling`); got != "Again\nConfined\n" {
 				t.Errorf("the log is %q", got)
 			}

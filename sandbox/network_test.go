@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"encoding/pem"
+	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"strconv"
@@ -51,18 +52,20 @@ func TestLocalPorts(t *testing.T) {
 	})
 }
 
-// serveTLS returns the port of a greeter for example.com, and has curl trust it.
-func (f *fixture) serveTLS() string {
-	server := httptest.NewTLSServer(greeter)
+// serveTLS returns the port of a server for example.com, and has every tool trust it.
+func (f *fixture) serveTLS(handler http.Handler) string {
+	server := httptest.NewTLSServer(handler)
 	f.t.Cleanup(server.Close)
-	f.Write("ca.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
-	f.setenv("CURL_CA_BUNDLE=" + f.Path("ca.crt"))
+	f.Write("../ca.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	for _, name := range []string{"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "SSL_CERT_FILE", "npm_config_cafile", "PIP_CERT", "CARGO_HTTP_CAINFO"} {
+		f.setenv(name + "=" + f.Path("../ca.crt"))
+	}
 	return must(url.Parse(server.URL)).Port()
 }
 
 func TestAllowedDomains(t *testing.T) {
 	withAndWithoutHolder(t, func(t *testing.T, f *fixture) {
-		plain, secure := servePort(t, greeter), f.serveTLS()
+		plain, secure := servePort(t, greeter), f.serveTLS(greeter)
 		f.Policy.Domains = action.Domains{"example.com", "*.listed.test"}
 		f.expect("curl -s http://a.listed.test:"+plain+" https://example.com:"+secure, "greetings\ngreetings\n")
 		for target, hint := range map[string]string{

@@ -10,16 +10,20 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"testing"
 )
 
 // A registry serves two small packages, first and second, to go, npm, pip and cargo.
-type registry struct{ port string }
+// Its fields are commands that point each tool at it.
+type registry struct{ local, remote string }
 
-func newRegistry(t *testing.T) registry {
-	return registry{servePort(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func newRegistry(f *fixture) registry {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		base := "http://" + r.Host
+		if r.TLS != nil {
+			base = "https://" + r.Host
+		}
 		for _, name := range []string{"first", "second"} {
-			if body, ok := registryFiles(name, "http://"+r.Host)[r.URL.Path]; ok {
+			if body, ok := registryFiles(name, base)[r.URL.Path]; ok {
 				if strings.HasPrefix(body, "<") {
 					w.Header().Set("Content-Type", "text/html")
 				}
@@ -28,14 +32,13 @@ func newRegistry(t *testing.T) registry {
 			}
 		}
 		http.NotFound(w, r)
-	}))}
-}
-
-// variables returns a command that points each tool at the registry, under this host name.
-func (r registry) variables(host string) string {
-	return fmt.Sprintf("export GOPROXY=%[1]s/go GOSUMDB=off npm_config_registry=%[1]s/npm/ npm_config_audit=false "+
-		"PIP_INDEX_URL=%[1]s/pip PIP_TRUSTED_HOST=%[2]s PIP_DISABLE_PIP_VERSION_CHECK=1 CARGO_REGISTRIES_TEST_INDEX=sparse+%[1]s/cargo/; ",
-		"http://"+host+":"+r.port, host)
+	})
+	const variables = "export GOPROXY=%[1]s/go GOSUMDB=off npm_config_registry=%[1]s/npm/ npm_config_audit=false npm_config_fetch_retries=0 " +
+		"PIP_INDEX_URL=%[1]s/pip PIP_DISABLE_PIP_VERSION_CHECK=1 CARGO_REGISTRIES_TEST_INDEX=sparse+%[1]s/cargo/; "
+	return registry{
+		local:  fmt.Sprintf(variables, "http://127.0.0.1:"+servePort(f.t, handler)),
+		remote: fmt.Sprintf(variables, "https://example.com:"+f.serveTLS(handler)),
+	}
 }
 
 func registryFiles(name, base string) map[string]string {
@@ -87,5 +90,3 @@ func zipped(prefix string, files ...string) string {
 	check(archive.Close())
 	return out.String()
 }
-
-func fileServer(dir string) http.Handler { return http.FileServer(http.Dir(dir)) }

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -237,6 +238,26 @@ func TestTerminal(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestSuspendAndResume(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	mark := f.mark()
+	s := f.shell(`echo ready; read -r`)
+	terminal, screen := s.onTerminal()
+	stopped := func(pid int) bool {
+		return strings.Contains(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)))), "(stopped)")
+	}
+	must(terminal.WriteString("\x1a"))
+	eventually(t, "the shell and bash stop", func() bool { return stopped(s.Process.Pid) && stopped(marked(mark)[0]) })
+	check(s.Process.Signal(syscall.SIGCONT))
+	must(terminal.WriteString("\n"))
+	_, _ = io.ReadAll(screen)
+	if o := s.wait(); o.failed() {
+		t.Errorf("got %+v", o)
+	}
 }
 
 // A line that held the terminal could type into the person's shell. One that is unconfined needs it for passwords.

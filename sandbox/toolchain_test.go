@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -46,14 +47,9 @@ func (f *fixture) builds(line, want string) {
 	}
 }
 
-// fetchOutside is the person fetching dependencies from the registry in a test.
-func (f *fixture) fetchOutside(r registry, line string) {
-	f.outside(r.variables("127.0.0.1") + line)
-}
-
 // throughProxy returns a fixture whose lines may reach the registry in a test, and nothing else.
 func (f *fixture) throughProxy() *fixture {
-	return f.with(Policy{Domains: action.Domains{"registry.test"}})
+	return f.with(Policy{Domains: action.Domains{"example.com"}})
 }
 
 func TestToolchainC(t *testing.T) {
@@ -66,11 +62,11 @@ func TestToolchainC(t *testing.T) {
 func TestToolchainGo(t *testing.T) {
 	f := toolchainFixture(t, "go")
 	need(t, "go")
-	r := newRegistry(t)
-	f.fetchOutside(r, `go get example.com/first@v1.0.0`)
+	r := newRegistry(f)
+	f.outside(r.local + `go get example.com/first@v1.0.0`)
 	f.builds(`go test ./...`, "ok")
 	// A second module is fetched in the sandbox, after which both are there offline.
-	f.throughProxy().builds(r.variables("registry.test")+`go get example.com/second@v1.0.0`, "added")
+	f.throughProxy().builds(r.remote+`go get example.com/second@v1.0.0`, "added")
 	f.Write("second.go", "package sum\n\nimport _ \"example.com/second\"\n")
 	f.builds(`go test ./...`, "ok")
 }
@@ -78,15 +74,15 @@ func TestToolchainGo(t *testing.T) {
 func TestToolchainNode(t *testing.T) {
 	f := toolchainFixture(t, "node")
 	need(t, "npm")
-	r := newRegistry(t)
+	r := newRegistry(f)
 	f.Write("../.npmrc", "fund=false\n")
-	f.fetchOutside(r, `npm install --ignore-scripts first`)
+	f.outside(r.local + `npm install --ignore-scripts first`)
 	f.builds(`npm test`, "pass 1")
-	f.throughProxy().builds(r.variables("registry.test")+`npm install --ignore-scripts second`, "added 1")
+	f.throughProxy().builds(r.remote+`npm install --ignore-scripts second`, "added 1")
 
 	// The packages' install script prints whatever secret it can read.
 	f.Policy = Policy{Needs: action.Network, Reach: action.Reach{Screened: []string{f.Root}}}
-	install := r.variables("127.0.0.1") + `rm -r node_modules package-lock.json; npm install --foreground-scripts`
+	install := r.local + `rm -r node_modules package-lock.json; npm install --foreground-scripts`
 	if out := f.run(install); !strings.Contains(out, "script ran") || strings.Contains(out, "home-private-key") || strings.Contains(out, "workspace-secret") {
 		t.Errorf("confined, the install printed:\n%s", out)
 	}
@@ -100,26 +96,25 @@ func TestToolchainPython(t *testing.T) {
 	if exec.Command(need(t, "python3"), "-c", "import pytest, ensurepip").Run() != nil {
 		testenv.Lacks(t, "a python3 with pytest and venv")
 	}
-	r := newRegistry(t)
+	r := newRegistry(f)
 	f.builds(`python3 -m venv --system-site-packages .venv`, "")
-	f.throughProxy().builds(r.variables("registry.test")+`.venv/bin/pip install first`, "Successfully installed")
+	f.throughProxy().builds(r.remote+`.venv/bin/pip install first`, "Successfully installed")
 	f.builds(`source .venv/bin/activate; python -m pytest`, "1 passed")
 }
 
 func TestToolchainRust(t *testing.T) {
 	f := toolchainFixture(t, "rust")
 	need(t, "cargo")
-	r := newRegistry(t)
-	f.fetchOutside(r, `cargo fetch`)
-	f.builds(r.variables("127.0.0.1")+`cargo test --lib`, "1 passed")
+	r := newRegistry(f)
+	f.outside(r.local + `cargo fetch`)
+	f.builds(r.local+`cargo test --lib`, "1 passed")
 
-	remote := r.variables("registry.test")
 	f.outside(`rm Cargo.lock`)
-	f.throughProxy().builds(remote+`cargo add --registry test second && cargo fetch`, "second")
-	f.builds(remote+`cargo test --lib`, "1 passed")
+	f.throughProxy().builds(r.remote+`cargo add --registry test second && cargo fetch`, "second")
+	f.builds(r.remote+`cargo test --lib`, "1 passed")
 	// What the person fetched is in the workspace's own store too.
 	f.outside(`rm Cargo.lock; sed -i.old /second/d Cargo.toml`)
-	f.builds(r.variables("127.0.0.1")+`cargo build --offline`, "Finished")
+	f.builds(r.local+`cargo build --offline`, "Finished")
 }
 
 func TestToolchainMaven(t *testing.T) {
@@ -137,8 +132,8 @@ func TestToolchainGitThroughProxy(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.outside(`git clone -q --bare . ~/served; git -C ~/served update-server-info`)
-	port := servePort(t, fileServer(f.Path("../served")))
-	f.throughProxy().builds(`git ls-remote http://registry.test:`+port+`/`, "refs/heads/main")
+	port := f.serveTLS(http.FileServer(http.Dir(f.Path("../served"))))
+	f.throughProxy().builds(`git ls-remote https://example.com:`+port+`/`, "refs/heads/main")
 }
 
 func TestCachesBelongToTheWorkspace(t *testing.T) {

@@ -57,7 +57,8 @@ func Begin(s Session, line *policy.Line) (*Call, error) {
 func (c *Call) End(outcome supervise.Outcome) Aftermath {
 	defer c.link.Close()
 	var after Aftermath
-	if c.link.Encode(ending{outcome.Jobs, outcome.Group}) != nil || c.link.Decode(&after) != nil {
+	heard := c.link.Encode(ending{outcome.Jobs, outcome.Group}) == nil && c.link.Decode(&after) == nil
+	if !heard && len(c.Layout.Writable) > 0 {
 		after.Notes = []string{"the session's sandbox ended while the line ran, so protected files that it created may still be in place"}
 	}
 	return after
