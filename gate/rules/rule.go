@@ -67,6 +67,9 @@ func (r *Rule) parse(effect action.Decision, at Anchors) (err error) {
 			return errors.New("has nothing between its parentheses")
 		}
 	}
+	if effect != action.Allow || !parseCommand(spec).exact() {
+		spec = strings.ReplaceAll(spec, "\u00a0", " ") // as in text copied from a web page
+	}
 	r.bare = !hasSpec || spec == "*"
 	switch name = strings.ToLower(strings.TrimSpace(name)); {
 	case name == "bash":

@@ -26,6 +26,7 @@ func TestCommandPatterns(t *testing.T) {
 		{"Bash(go test *)", "go test;go test ./...", "go testdata"},
 		{" bash( go  test:* ) ", "go test -v", "go vet"},
 		{"Bash(npm run test:*)", "npm run test -- -u", "npm run test:unit"},
+		{"Bash(go\u00a0test:*)", "go test -v", "go vet"},
 		{"Bash(go*)", "go vet;gofmt -l .", "cargo"},
 		{"Bash(docker * ls)", "docker image ls;docker -D volume ls", "docker image ls -q"},
 		{"Bash(docker * ls *)", "docker image ls -q;docker image ls", "docker image lsx"},
