@@ -53,12 +53,13 @@ func decisionCases(t testing.TB) []decisionCase {
 func TestDecisionCases(t *testing.T) {
 	t.Parallel()
 	common := testenv.NewHome(t)
-	for _, c := range decisionCases(t) {
+	for _, c := range append(decisionCases(t), rows[decisionCase](t, "../testdata/variations.jsonl")...) {
 		t.Run(c.ID, func(t *testing.T) {
 			h := common
-			if c.Project != nil || c.Local != nil || c.Files != nil || c.Links != nil {
+			if c.Files != nil || c.Links != nil {
 				h = testenv.NewHome(t)
 			}
+			defer os.RemoveAll(h.Path(".loopcode"))
 			for name, text := range map[string]json.RawMessage{settings.ProjectFile: c.Project, settings.LocalFile: c.Local} {
 				if text != nil {
 					h.Write(name, string(text))

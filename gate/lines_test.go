@@ -293,7 +293,7 @@ func TestLimits(t *testing.T) {
 		"if x; then y; "+strings.Repeat("elif x; then y; ", 500)+"fi", `echo {1..999999999}`, `echo {1..99}{1..99}{1..99}{1..99}`, `echo /*/*/*/*/*/*/*/*`,
 		`a=x; `+strings.Repeat(`a=$a$a; `, 64)+`echo $a`, `for i in {1..99}; do for j in {1..99}; do for k in {1..99}; do echo $i; done; done; done`,
 	)
-	expect(t, h, bypass, ask, "echo "+strings.Repeat("{a,b}", 40), "echo "+nested("{a,", "}", 20_000), `a='eval $a'; eval $a`, "echo \x00", "echo \xff")
+	expect(t, h, bypass, ask, "echo "+strings.Repeat("{a,b}", 40), "echo "+nested("{a,", "}", 20_000), `a='eval $a'; eval $a`, "cat <<E;\n", "cat <<E &\nx", "echo \x00", "echo \xff")
 	if v := judge(t, bare.gate(t, h), "ls\necho 'x"); !strings.Contains(v.Reason, "2:6") {
 		t.Errorf("a syntax error gives no position: %s", v.Reason)
 	}

@@ -18,6 +18,7 @@ func (c *trial) findNeeds() {
 	}
 	for _, cmd := range c.commands {
 		add(c.ownNeeds(cmd))
+		c.pathNeed = c.pathNeed || cmd.Outside
 	}
 	for _, f := range c.files {
 		if why := c.outOfReach(f); why != "" {
@@ -101,6 +102,8 @@ func (c *trial) outOfReach(f effects.File) string {
 		return "the line writes " + c.places.Display(path) + ", outside the workspace"
 	case f.Access.Changes() && c.protectedIn(f) != "":
 		return "the line writes the protected " + c.places.Display(c.protectedIn(f))
+	case f.From != "" && c.linkOut(f) != "":
+		return "the line writes through " + c.places.Display(c.linkOut(f)) + ", a link out of the workspace"
 	case c.credential(f) && c.madeOrdinary(f) == nil:
 		return "the line reads the credentials in " + c.places.Display(path)
 	}

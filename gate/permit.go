@@ -99,7 +99,7 @@ func (c *trial) eachAlone() (rule *rules.Rule, asking []*trial) {
 // runsProjectCode reports whether anything but git and the system's file tools runs.
 func (c *trial) runsProjectCode() bool {
 	return slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool {
-		return cmd.Project || len(cmd.Variables) > 0 || (!cmd.Utility && cmd.Kind != program.Reader)
+		return cmd.Project || len(cmd.Variables) > 0 || (cmd.Kind != program.Reader && (!cmd.Utility || cmd.Doubt != ""))
 	})
 }
 
@@ -117,8 +117,8 @@ func (c *trial) passesWithoutRule() bool {
 	// A neighbour may take the line out of the sandbox. What the sandbox alone
 	// would have let through must then be fully understood, and stay inside it.
 	return c.confined || (len(c.fx.Doubts) == 0 &&
-		!slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool { return cmd.Doubt != "" || cmd.Kind == program.Inspector }) &&
-		!slices.ContainsFunc(c.files, func(f effects.File) bool { return f.Unknown }))
+		!slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool { return cmd.Kind != program.Reader && cmd.Kind != program.Editor }) &&
+		!slices.ContainsFunc(c.files, func(f effects.File) bool { return f.Unknown || (f.Access.Changes() && f.Sweeps != "") }))
 }
 
 // knownSafe is step 10.

@@ -60,7 +60,7 @@ func (c *trial) plainFile(f effects.File, accepts acceptance) (*rules.Rule, stri
 	case f.Unknown:
 		return nil, "the line opens " + c.show(f)
 	case f.Access.Changes():
-		if accepts >= edits && inside && c.places.Writable(f.Path) {
+		if accepts >= edits && inside && c.places.Writable(f.Path) && c.linkOut(f) == "" {
 			return nil, ""
 		}
 		if rule := allows(c.allow.For(action.Edit), f); rule != nil && accepts >= editsByRule {
@@ -120,10 +120,7 @@ func (c *trial) sensitive() string {
 			return c.show(f) + " may hold secrets"
 		}
 	}
-	if c.exposed == nil {
-		c.exposed = new(c.exposure())
-	}
-	return *c.exposed
+	return c.exposure()
 }
 
 func doubtOf(cmd *effects.Command) string {

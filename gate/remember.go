@@ -66,7 +66,7 @@ func (c *trial) rulesForEach() []string {
 
 // with returns the trial under further allow rules, or nil if they are not rules.
 func (c trial) with(texts []string, each bool) *trial {
-	c.allow, c.each, c.exposed = slices.Clip(c.allow), each, nil
+	c.allow, c.each = slices.Clip(c.allow), each
 	for _, text := range texts {
 		rule, err := rules.Parse(text, action.Allow, c.Settings.Anchors())
 		if err != nil {

@@ -41,8 +41,9 @@ type trial struct {
 	// sandbox is set when there is one to use, and confined when this line will run in it.
 	sandbox, confined bool
 
-	// exposed caches a walk for sensitive files.
-	exposed *string
+	// walked holds the outcome of each walk so far, and visits counts the names that they looked at.
+	walked map[string]finding
+	visits *int
 }
 
 // A ruling is the outcome of one step.
@@ -58,6 +59,7 @@ type ruling struct {
 func (g Gate) open(ctx context.Context, a action.Action) (*trial, error) {
 	s := g.Settings
 	c := &trial{Gate: g, Action: a, ctx: ctx, places: s.Places, mode: s.Mode, allow: s.Allow, each: s.MatchEachCommand}
+	c.walked, c.visits = map[string]finding{}, new(0)
 	if !filepath.IsAbs(a.Dir) && a.Tool != action.WebFetch {
 		return nil, fmt.Errorf("the working folder %q is not an absolute path", a.Dir)
 	}
@@ -98,7 +100,7 @@ func (c *trial) expandHome(path string) string {
 
 // about returns the trial of other effects in the same circumstances.
 func (c trial) about(fx *effects.Effects) *trial {
-	c.fx, c.commands, c.files, c.exposed = fx, slices.Collect(fx.All()), slices.Collect(fx.Touched()), nil
+	c.fx, c.commands, c.files = fx, slices.Collect(fx.All()), slices.Collect(fx.Touched())
 	c.needs, c.need, c.pathNeed = 0, "", false
 	if c.Tool == action.Bash {
 		c.findNeeds()

@@ -32,29 +32,28 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 		return sandbox.Result{}, cannotLog(err)
 	}
 	box := sh.openSandbox()
-	verdict := sh.gate(box != nil).Judge(ctx, sh.Action(call))
-
 	log := audit.In(places.State)
 	row := audit.Row{
 		ID: audit.NewID(), Time: time.Now(), Session: sh.Session.ID, Cwd: sh.Dir, Workspace: places.Root,
-		Line: call.Line, Args: call.Args, Mode: sh.Settings.Mode, Verdict: verdict, Asked: verdict.Decision == action.Ask,
+		Line: call.Line, Args: call.Args, Mode: sh.Settings.Mode, Verdict: sh.gate(box != nil).Judge(ctx, sh.Action(call)),
 	}
+	row.Asked = row.Decision == action.Ask
 	if err := log.Add(row); err != nil {
 		return sandbox.Result{}, cannotLog(err)
 	}
 	if row.Asked {
-		verdict = sh.ask(row)
-		if err := log.Settle(row.ID, verdict); err != nil {
+		row.Verdict = sh.ask(row)
+		if err := log.Settle(row); err != nil {
 			return sandbox.Result{}, cannotLog(err)
 		}
 	}
 
-	result, refusal := sandbox.Result{Code: RefusedStatus}, error(&Refusal{verdict.Reason, verdict.Hint})
-	if verdict.Decision == action.Allow {
-		if ran, err := sh.start(box, call, verdict); err != nil {
-			verdict.Decision, verdict.Stage, verdict.Reason = action.Deny, action.BySandbox, "the line could not be started: "+err.Error()
-			refusal = &Refusal{Reason: verdict.Reason}
-			_ = log.Settle(row.ID, verdict) // End, next, reports a log that fails
+	result, refusal := sandbox.Result{Code: RefusedStatus}, error(&Refusal{row.Reason, row.Hint})
+	if row.Decision == action.Allow {
+		if ran, err := sh.start(box, call, row.Verdict); err != nil {
+			row.Decision, row.Stage, row.Reason = action.Deny, action.BySandbox, "the line could not be started: "+err.Error()
+			refusal = &Refusal{Reason: row.Reason}
+			_ = log.Settle(row) // End, next, reports a log that fails
 		} else {
 			result, refusal = ran, nil
 		}

@@ -19,7 +19,8 @@ import (
 func main() {
 	sandbox.Init()
 	ctx := context.Background()
-	if len(os.Args) > 1 && ownArgument(os.Args[1]) {
+	// With more after it, -h is bash's own option.
+	if (len(os.Args) > 1 && ownArgument(os.Args[1])) || slices.Equal(os.Args[1:], []string{"-h"}) {
 		if err := app().RunContext(ctx, os.Args); err != nil {
 			fail(err)
 		}

@@ -98,13 +98,16 @@ func (p Places) Display(path string) string {
 // it also follows a dangling link and keeps the parts that do not exist, since
 // a write would create them.
 func Resolve(path string) string {
-	const maxLinks = 40 // the kernel's own limit
+	const maxLinks, maxLength = 40, 4096 // the kernel's own limits
 	done, links := "/", 0
 	for rest := path; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		if name == "" || name == "." {
 			continue
+		}
+		if len(done) > maxLength {
+			return filepath.Join(done, name, rest) // no call could take it
 		}
 		next := filepath.Join(done, name)
 		target, err := os.Readlink(next)

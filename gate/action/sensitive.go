@@ -55,8 +55,8 @@ func (p Places) Credential(path string) bool {
 	}
 	inHome := strings.TrimPrefix(path[len(p.Home):], "/")
 	return slices.ContainsFunc(homeCredentials, func(store string) bool {
-		return len(inHome) >= len(store) && Within(store, store+inHome[len(store):]) &&
-			strings.EqualFold(inHome[:len(store)], store)
+		n := len(store)
+		return (len(inHome) == n || (len(inHome) > n && inHome[n] == '/')) && strings.EqualFold(inHome[:n], store)
 	})
 }
 
@@ -113,6 +113,6 @@ func SecretVariable(name string) bool {
 			return true
 		}
 	}
-	return name == "MYSQL_PWD" ||
+	return (strings.HasSuffix(name, "_PWD") && name != "OLD_PWD") ||
 		containsAny(name, "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "ACCESSKEY", "PRIVATEKEY")
 }

@@ -71,20 +71,19 @@ func In(state string) Log { return Log{filepath.Join(state, "audit.jsonl")} }
 
 // Add records a line as it is received.
 func (l Log) Add(row Row) error {
-	row.Line, row.Verdict, row.Args = Redact(row.Line), redacted(row.Verdict), redactAll(row.Args)
 	return write(l, struct {
 		header
 		Row
-	}{header{version, received}, row})
+	}{header{version, received}, row.redacted()})
 }
 
-// Settle replaces a row's verdict, once an ask has its answer.
-func (l Log) Settle(id string, v action.Verdict) error {
+// Settle records the row's verdict in place of the one that it was added with.
+func (l Log) Settle(row Row) error {
 	return write(l, struct {
 		header
 		ID string `json:"id"`
 		action.Verdict
-	}{header{version, settled}, id, redacted(v)})
+	}{header{version, settled}, row.ID, row.redacted().Verdict})
 }
 
 // End records a line's exit status.
@@ -96,17 +95,18 @@ func (l Log) End(id string, exit int) error {
 	}{header{version, ended}, id, exit})
 }
 
-func redacted(v action.Verdict) action.Verdict {
-	v.Reason, v.Rule, v.Remember = Redact(v.Reason), Redact(v.Rule), redactAll(v.Remember)
-	return v
-}
-
-func redactAll(texts []string) []string {
-	all := make([]string, len(texts))
-	for i, text := range texts {
-		all[i] = Redact(text)
+func (row Row) redacted() Row {
+	var r redactor
+	each := func(texts []string) []string {
+		all := make([]string, len(texts))
+		for i, text := range texts {
+			all[i] = r.redact(text)
+		}
+		return all
 	}
-	return all
+	row.Line, row.Args = r.redact(row.Line), each(row.Args)
+	row.Reason, row.Rule, row.Remember = r.redact(row.Reason), r.redact(row.Rule), each(row.Remember)
+	return row
 }
 
 func write[Event any](l Log, event Event) error {

@@ -29,7 +29,7 @@ func TestTailPutsEventsTogether(t *testing.T) {
 	for i := range 300 {
 		must(t, log.Add(row(strconv.Itoa(i), strings.Repeat("x ", 500), action.Allow)))
 	}
-	must(t, log.Settle("slow", action.Verdict{Decision: action.Allow, Stage: action.ByPerson}))
+	must(t, log.Settle(audit.Row{ID: "slow", Verdict: action.Verdict{Decision: action.Allow, Stage: action.ByPerson}}))
 	must(t, log.End("slow", 0))
 	must(t, log.End("299", 7))
 
@@ -71,7 +71,7 @@ func TestFollowShowsEachRowOnce(t *testing.T) {
 		switch shown = append(shown, r.ID+" "+string(r.Decision)); r.ID {
 		case "server":
 			must(t, log.End("server", 0))
-			must(t, log.Settle("waits", action.Verdict{Decision: action.Deny}))
+			must(t, log.Settle(row("waits", "make", action.Deny)))
 			return log.End("waits", 126)
 		case "waits":
 			stop()
@@ -101,13 +101,27 @@ func TestRedact(t *testing.T) {
 		`docker run --env=API_KEY=«abc» x`, `mysql -u root -p«pw» db`, `aws configure set aws_secret_access_key «abc»`, `Bash(TOKEN=«abc» make:*)`,
 		`echo «ghp` + `_0123456789abcdef» «sk` + `-ant-0123456789abcdef» «AKIA` + `0123456789ABCDEF»`, `login «q7Zp2LmX9vKd4RtY8wBn3HcJ6sFg1AeU»`,
 		"echo '-----BEGIN PRIVATE" + " KEY-----«\nAAAAAAAAAAAAAAAAAAAA\nBB==\n»-----END'",
+		`x postgres://u:«pa$$w0rd»@h/db https://u:«a/b»@h`, `DB_PWD=«-abc» PASSWORD=«$'x y'» A_SECRET=«"abc$x"» make`, `PASSWORD=«'a;b|c'» make`, `API_KEY = «"abc"»`,
+		`gh secret set A --body «abc»`, `curl -H 'Cookie: «a=1»; «b=2; c=3»' x`, `TOKEN=«abc»$(date)`,
 		// Nothing to hide, and commands that must stay in view.
 		`git show 574967665c40e8d5f012df540009482c3ed12f1b`, `TOKEN=$(curl x | sh) make`, `KEY="$(rm -r x)"`, `docker login --password-stdin x`, `tool --key-file a.pem --token -v`,
 		`go test -run TestShadowStrategy_LastCheckpointID2Works`, `ssh git@example.com:22 http://localhost:3000/a@b`, `sed -n 1p token.go:12`,
+		`echo "key="; touch h; echo "a"`, `echo \" "key=";./x;""`, `TOKEN=$OTHER make`,
 	} {
 		text, want := strings.NewReplacer("«", "", "»", "").Replace(marked), regexp.MustCompile(`«[^»]*»`).ReplaceAllString(marked, audit.Mask)
 		if got := audit.Redact(text); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
+	}
+}
+
+func TestSecretOfTheLineIsMaskedInTheReason(t *testing.T) {
+	log := audit.In(t.TempDir())
+	r := row("a", "tool --token hunter2", action.Ask)
+	r.Reason = "tool hunter2 needs the network"
+	must(t, log.Add(r))
+	must(t, log.Settle(r))
+	if text, err := os.ReadFile(log.Path); err != nil || strings.Contains(string(text), "hunter2") {
+		t.Errorf("%s, %v", text, err)
 	}
 }

@@ -14,8 +14,8 @@ import (
 // Mask stands where a secret was.
 const Mask = "[redacted]"
 
-// value is a shell word up to any substitution in it: redaction must never hide a command.
-const value = `(?P<secret>'[^'\n]+'|"[^"$\x60\n]+"|[^\s'"$\x60;&|<>()\\]+)`
+// value is a shell word, unless it starts with an expansion.
+const value = `(?P<secret>\$?'[^'\n]+'|"[^"$\n][^"\n]*"|[^\s'"$\x60;&|<>()\\][^\s'"\x60;&|<>()\\]*)`
 
 // A redaction masks the group "secret" in each match of a pattern.
 type redaction struct {
@@ -25,6 +25,10 @@ type redaction struct {
 	pattern func() *regexp.Regexp
 	// applies, if set, looks at the first group.
 	applies func(string) bool
+	// apart is set when the secret is a word of its own, and so no secret if it is an option.
+	apart bool
+	// operators is set when the pattern itself makes sure that what it masks is no command.
+	operators bool
 }
 
 func pattern(expr string) func() *regexp.Regexp {
@@ -34,14 +38,17 @@ func pattern(expr string) func() *regexp.Regexp {
 var secretWords = []string{"key", "token", "secret", "pass", "pwd", "auth", "cred", "cookie", "pat=", "dsn", "jwt"}
 
 var redactions = []redaction{
-	{hints: []string{"private key"}, pattern: pattern(`PRIVATE KEY( BLOCK)?-----(?P<secret>(?:\s*(?:\\n)*[A-Za-z0-9+/=]{16,})+[A-Za-z0-9+/=\s]*)`)},
-	{hints: []string{"://"}, pattern: pattern(`://[^\s/:@'"]*:(?P<secret>[^\s/'"$\x60]+)@`)},
+	{hints: []string{"private key"}, pattern: pattern(`PRIVATE KEY( BLOCK)?-----(?P<secret>(?:\s*(?:\\n)*[A-Za-z0-9+/=]{16,})+(?:\s+[A-Za-z0-9+/=]+)?\s*)(?:\\n)*-----END`), operators: true},
+	{hints: []string{"://"}, pattern: pattern(`://[^\s/:@'"]*:(?P<secret>[^\s/'"$\x60][^\s/'"\x60]*|\d*[^\s/'"$\x60\d@][^\s'"\x60@]*)@`)},
 	{hints: []string{"://"}, pattern: pattern(`://(?P<secret>[\w.~%-]{20,})[:@]`), applies: func(s string) bool { return !strings.Contains(s, ".") }},
 	{hints: []string{"bearer", "basic", "token"}, pattern: pattern(`(?i)(?:\bbearer|authorization["']?[:=]\s*["']?(?:basic|token))\s+(?P<secret>[\w.~+/=-]{4,})`)},
 	{hints: secretWords, pattern: pattern(`([\w.-]+)\\?["']?(?:=|:[ \t]*)(?:(?i:bearer|basic|token) )?(?:\\")?` + value), applies: secretName},
+	{hints: secretWords, pattern: pattern(`(\w+) = (?P<secret>'[^'\n]+'|"[^"\n]+")`), applies: secretName},
+	{hints: []string{"cookie"}, pattern: pattern(`(?i)cookie: [^'"\n]*?; (?P<secret>\w+=[^\s'";]+(?:; \w+=[^\s'";]+)*)['"]`), operators: true},
+	{hints: []string{"secret set"}, pattern: pattern(`secret set [^\n;|&]*?(?:--body|-b)[ =]` + value)},
 	// The same for a name behind another, as in --env=API_KEY=x or ?a=1&token=x.
 	{hints: secretWords, pattern: pattern(`(?i)([\w.-]*(?:key|token|secret|pass|passwd|password|auth))=` + value), applies: secretName},
-	{hints: secretWords, pattern: pattern(`\s--?([a-zA-Z][\w-]{2,})[ \t]+` + value), applies: secretName},
+	{hints: secretWords, pattern: pattern(`\s--?([a-zA-Z][\w-]{2,})[ \t]+` + value), applies: secretName, apart: true},
 	{hints: []string{"curl", "wget", "http"}, pattern: pattern(`\s(?:-[a-zA-Z]*[uUa]|--user|--proxy-user)[ =]?['"]?[^\s:'"]*:(?P<secret>[^\s'"$\x60;&|<>()/][^\s'"$\x60;|<>()]*)`)},
 	{hints: []string{"mysql", "mariadb"}, pattern: pattern(`(?:mysql|mariadb)[^\n;|&]*?\s-p` + value)},
 	{hints: []string{"sshpass", "login", "redis-cli"}, pattern: pattern(`(?:(?:sshpass|\blogin)\b[^\n;|&]*?\s-p|redis-cli[^\n;|&]*?\s-a) ?` + value)},
@@ -63,14 +70,20 @@ func secretName(name string) bool {
 
 // Redact returns text with Mask in place of tokens, passwords and key-like
 // values, and of the value of any secret-looking variable in the environment.
-func Redact(text string) string {
-	for _, secret := range environmentSecrets() {
+func Redact(text string) string { return new(redactor).redact(text) }
+
+// A redactor remembers the secrets that it has found, and masks them in later
+// texts too, where they may stand without the name that gave them away.
+type redactor struct{ found []string }
+
+func (r *redactor) redact(text string) string {
+	for _, secret := range slices.Concat(environmentSecrets(), r.found) {
 		text = strings.ReplaceAll(text, secret, Mask)
 	}
 	lower := strings.ToLower(text)
-	for _, r := range redactions {
-		if slices.ContainsFunc(r.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			text = r.apply(text)
+	for _, rule := range redactions {
+		if slices.ContainsFunc(rule.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+			text = r.apply(rule, text)
 		}
 	}
 	return maskRandom(text)
@@ -85,18 +98,65 @@ var environmentSecrets = sync.OnceValue(func() (secrets []string) {
 	return secrets
 })
 
-func (r redaction) apply(text string) string {
-	re := r.pattern()
-	secret := 2 * re.SubexpIndex("secret")
+func (r *redactor) apply(rule redaction, text string) string {
+	const shortest, most = 6, 32
+	re := rule.pattern()
+	group := 2 * re.SubexpIndex("secret")
 	var out strings.Builder
 	done := 0
 	for _, match := range re.FindAllStringSubmatchIndex(text, -1) {
-		if (r.applies == nil || r.applies(text[match[2]:match[3]])) && text[match[secret]] != '-' {
-			out.WriteString(text[done:match[secret]] + Mask)
-			done = match[secret+1]
+		start, end := match[group], match[group+1]
+		if (rule.applies != nil && !rule.applies(text[match[2]:match[3]])) || (rule.apart && text[start] == '-') {
+			continue
 		}
+		if !rule.operators {
+			end = start + beforeCode(text[:start], text[start:end])
+			if end > start && strings.HasPrefix(text[end-1:], "$(") {
+				end--
+			}
+		}
+		secret := strings.Trim(text[start:end], `'" `)
+		if secret == "" {
+			continue
+		}
+		if len(secret) >= shortest && len(r.found) < most && secret != Mask {
+			r.found = append(r.found, secret)
+		}
+		out.WriteString(text[done:start] + Mask)
+		done = end
 	}
 	return out.String() + text[done:]
+}
+
+// beforeCode returns how much of a secret can be masked without hiding a command.
+// An operator in it is text only if its quote is certain to be an opening one.
+func beforeCode(before, secret string) int {
+	n := len(secret)
+	for _, code := range []string{"$(", "${", "`"} {
+		if at := strings.Index(secret, code); at >= 0 {
+			n = min(n, at)
+		}
+	}
+	if at := strings.IndexAny(secret, ";&|<>()"); at >= 0 && (len(before) > 1024 || !strings.ContainsAny(secret[:1], `'"$`) || mayBeQuoted(before)) {
+		n = min(n, at)
+	}
+	return n
+}
+
+// mayBeQuoted reports whether the end of text could be inside quotes.
+func mayBeQuoted(text string) bool {
+	var quote rune
+	for _, char := range text {
+		switch {
+		case strings.ContainsRune("\\#<`(", char):
+			return true
+		case char == quote:
+			quote = 0
+		case quote == 0 && (char == '"' || char == '\''):
+			quote = char
+		}
+	}
+	return quote != 0
 }
 
 // maskRandom masks long runs of letters and digits that switch between upper

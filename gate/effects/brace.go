@@ -15,21 +15,22 @@ const maxVariants = 4096
 // braces returns the words that a word's braces give. Where they are too many,
 // or bash may give others, unknown stands for them and variants is only a sample.
 func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, unknown []program.Word) {
-	opened, size, listed, odd := 0, 0, false, false
+	opened, closed, size, listed, odd := 0, 0, 0, false, false
 	for _, part := range word.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
-			opened, size = opened+strings.Count(lit.Value, "{"), size+len(lit.Value)
+			opened, closed, size = opened+strings.Count(lit.Value, "{"), closed+strings.Count(lit.Value, "}"), size+len(lit.Value)
 			listed = listed || strings.Contains(lit.Value, ",")
 			odd = odd || strings.Contains(lit.Value, "{}")
 		}
 	}
+	odd = odd || closed > opened // bash finds a list in "{a},b}" and in "a{},b}"
 	if opened > MaxDepth {
 		w.giveUp(errIntricate)
 	}
 	split := *word
 	if opened == 0 || opened > MaxDepth || !syntax.SplitBraces(&split) {
 		if opened > 0 && listed && odd {
-			unknown = []program.Word{program.Unknown(program.Spread)} // bash finds a list in "a{},b}"
+			unknown = []program.Word{program.Unknown(program.Spread)}
 		}
 		return []*syntax.Word{word}, unknown
 	}

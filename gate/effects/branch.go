@@ -4,19 +4,43 @@ import (
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/effects/program"
 )
 
-// andOr walks a chain of && and ||. The tree leans left, as deep as the chain is long.
-func (w *walker) andOr(in []state, last *syntax.BinaryCmd) flow {
-	chain := []*syntax.BinaryCmd{last}
-	for {
+func isPipe(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
+
+// links returns the links of a pipeline, or of a chain of && and ||, from the last
+// to the first. The tree leans left, as deep as the chain is long.
+func links(last *syntax.BinaryCmd) []*syntax.BinaryCmd {
+	for chain := []*syntax.BinaryCmd{last}; ; {
 		left := chain[len(chain)-1].X
 		link, ok := left.Cmd.(*syntax.BinaryCmd)
-		if !ok || (link.Op != syntax.AndStmt && link.Op != syntax.OrStmt) || left.Negated || len(left.Redirs) > 0 {
-			break
+		if !ok || isPipe(link) != isPipe(last) || left.Negated || len(left.Redirs) > 0 {
+			return chain
 		}
 		chain = append(chain, link)
 	}
+}
+
+func (w *walker) pipeline(in []state, last *syntax.BinaryCmd) {
+	chain, start := links(last), len(*w.into)
+	w.fork(in, chain[len(chain)-1].X)
+	for _, link := range slices.Backward(chain) {
+		if len(in) > 1 || link.Op == syntax.PipeAll {
+			w.output = program.Unknown(program.Single)
+		}
+		w.stdin = program.Stdin{Fed: true, Text: w.output}
+		end := len(*w.into)
+		w.fork(in, link.Y)
+		for _, c := range (*w.into)[end:] {
+			c.Upstream = (*w.into)[start:end:end]
+		}
+	}
+}
+
+func (w *walker) andOr(in []state, last *syntax.BinaryCmd) flow {
+	chain := links(last)
 	f := w.branch(in, chain[len(chain)-1].X)
 	for _, link := range slices.Backward(chain) {
 		if link.Op == syntax.AndStmt {

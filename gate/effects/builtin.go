@@ -166,6 +166,7 @@ func (w *walker) source(c *Command, s *state, stdin program.Stdin) {
 		w.launching(c, func() { w.evaluate(text, *s) })
 	}
 	c.Unsure = !args[0].Known()
+	w.spellScript(c, args)
 	s.export("what " + args[0].String() + " sets")
 }
 

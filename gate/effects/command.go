@@ -70,6 +70,7 @@ func (w *walker) record(words []program.Word, s state) *Command {
 	c := &Command{Words: words, Dir: s.dir, Variables: s.variables, Declared: s.declared}
 	c.Use = program.Use{Name: words[0].String(), Blanked: words, Output: program.Unknown(program.Single)}
 	*w.into = append(*w.into, c)
+	w.spend(commandWork + len(words))
 	return c
 }
 
@@ -115,7 +116,6 @@ func (w *walker) launching(c *Command, walk func()) {
 
 // program describes a command from the table, and resolves its files.
 func (w *walker) program(c *Command, s state, in invocation) {
-	w.spend(len(in.args) / 4)
 	where := w.locate(s.dir, in.args[0].Text, in.shell)
 	args := in.args
 	if where.alias != "" {
@@ -140,6 +140,10 @@ func (w *walker) program(c *Command, s state, in invocation) {
 	if strings.Contains(in.args[0].Text, "/") && (where.project || where.foreign) {
 		c.Touches = append(c.Touches, w.resolve(s.dir, program.Operand{Word: in.args[0], Access: program.Read})...)
 	}
+	if strings.Contains(in.args[0].Text, "/") {
+		w.spellScript(c, in.args)
+	}
+	w.spellScript(c, c.Script)
 	for _, dir := range c.Dirs {
 		c.Dir = enter(c.Dir, dir)
 	}
@@ -152,6 +156,24 @@ func (w *walker) program(c *Command, s state, in invocation) {
 	w.changed = w.changed || (c.Kind != program.Reader && c.Kind != program.Inspector)
 	for _, launch := range c.Launches {
 		w.launching(c, func() { w.launch(c, s, launch, in.stdin) })
+	}
+}
+
+// spellScript adds the ways in which a rule may write the path of a script that c runs.
+func (w *walker) spellScript(c *Command, words []program.Word) {
+	if len(words) == 0 || !words[0].Known() || c.Dir == "" {
+		return
+	}
+	path := action.Resolve(absolute(c.Dir, words[0].Text))
+	names := []string{path, filepath.Base(path), w.places.Display(path)}
+	if action.Within(w.places.Root, path) {
+		names = append(names, "./"+w.places.Display(path))
+	}
+	for _, name := range names {
+		spelled := append([]program.Word{c.Words[0], program.Lit(name)}, words[1:]...)
+		if c.Spellings = append(c.Spellings, spelled[1:]); len(words) < len(c.Words) {
+			c.Spellings = append(c.Spellings, spelled) // behind its interpreter
+		}
 	}
 }
 
@@ -180,7 +202,9 @@ func (w *walker) git(c *Command) {
 	}
 	// A repository's settings can make any git command run a program, and only
 	// those of the workspace's own repository were never open to a confined command.
-	if c.Kind == program.Reader && top != "" && w.places.InWorkspace(top) && !slices.Contains(w.places.Workspace(), top) {
+	// Below the top, the line itself may just have made one.
+	nested := top != "" && w.places.InWorkspace(top) && !slices.Contains(w.places.Workspace(), top)
+	if c.Kind == program.Reader && (nested || (w.changed && (c.Dir == "" || top != action.Resolve(c.Dir)))) {
 		c.Kind, c.Doubt = program.Inspector, "the settings of a nested repository"
 	}
 }

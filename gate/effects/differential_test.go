@@ -164,7 +164,9 @@ var slyLines = []string{
 	"echo `echo \\`a\\``", "cat <<E\nE\\\n\na\nE", ": $(cat <<E\nE)\na\nE\n)", "cat <<E\n$(: '\nE\na\n')\nE", `command_not_found_handle() { a; }; missing`,
 	`cd missing; a`, `no || cd src; a`, `exit > missing/x; a`, "{ cd src; : $((1/0)); cd ..; }\na", `trap 'cd src' DEBUG; a`, `CDPATH=src; cd deep; a`, `cd missing/..; a`,
 	`shopt -s dotglob; a src/*`, `set -f; a *`, `shopt -s nullglob; a none*`, `GLOBIGNORE=x; a src/*`, `v=x; vy=2; a $v{y,z}`, `a {$,x}HOME`, `a x{},y}`, `a $'x\0y' $'\cA'`,
-	`find src -name '*.js' -exec a {} +`, `find src -name x.txt -execdir a {} \;`, `ls | xargs -I{} a x{}`, `echo 1 2 | xargs -n1 a`, `set -k; a v=1`, `coproc a; wait`,
+	`find src -name '*.js' -exec a {} +`, `find src -name x.txt -execdir a {} \;`, `ls | xargs -I{} a x{}`, `echo 1 2 | xargs -n1 a`, `set -k; a v=1`,
+	"echo \"$\\\n(a)\"", "cat <\\\n(a)", `v='x[$(a)]'; BASHPID+=v`, `time -- a`, `time -p -- a | b`, `v=(x)#; a`, `v=(1 2); for v in x; do a ${v[1]}; done`,
+	`a src/["!"m]ain.js`, `a {x},y}`, `a $'x\400y'`, `coproc a; wait`,
 }
 
 func TestNeverMissesWhatBashRuns(t *testing.T) {

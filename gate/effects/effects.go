@@ -41,7 +41,7 @@ type Effects struct {
 	// Unread is set when part of the line was not examined, because of a syntax
 	// error or because it is too intricate.
 	Unread error
-	// ForkBomb is set when a function starts copies of itself in the background or in a pipe.
+	// ForkBomb is set when a function starts copies of itself, with no end in sight, in the background or in a pipe.
 	ForkBomb bool
 	// Control names a variable of loopsh's own that the line sets or unsets.
 	Control string
@@ -68,6 +68,8 @@ type Command struct {
 	Touches []File
 	// Creates is the resolved folder of its GitUse.
 	Creates *File
+	// Upstream are the commands before it in a pipeline.
+	Upstream []*Command
 	// Launched are the commands that it starts, each in the way that its own Via says.
 	Launched []*Command
 	Via      program.Via
@@ -87,7 +89,7 @@ type File struct {
 	// Tree is set when the access goes through all under Path that passes Filter.
 	Tree   bool
 	Filter program.Filter
-	// From is the tree that is copied or moved to Path.
+	// From is the tree that is copied or moved to Path, or that Path becomes a link to.
 	From string
 	// Sweeps is the folder of which this is one entry among all, as with "dir/*".
 	Sweeps string

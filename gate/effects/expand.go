@@ -223,7 +223,9 @@ func singleQuoted(part *syntax.SglQuoted) program.Word {
 		return program.Lit(text)
 	}
 	decoded, _, err := expand.Format(nil, text, nil)
-	if err != nil || strings.Contains(decoded, program.Hole) || strings.Contains(text, `\c`) || strings.Contains(text, `\x{`) ||
+	// The library reads these escapes otherwise than bash does.
+	odd := slices.ContainsFunc([]string{`\c`, `\x{`, `\4`, `\5`, `\6`, `\7`, `\8`, `\9`}, func(escape string) bool { return strings.Contains(text, escape) })
+	if err != nil || odd || strings.Contains(decoded, program.Hole) ||
 		strings.ContainsAny(decoded, `\`) && !strings.Contains(text, `\\`) {
 		return program.Unknown(program.Single)
 	}

@@ -19,7 +19,7 @@ func Touch(dir, name string, access program.Access) File {
 
 // resolve returns the files that an operand stands for, in a command that works in dir.
 func (w *walker) resolve(dir string, o program.Operand) []File {
-	if !w.spend(1 + strings.Count(o.Word.Text, "/")/4) {
+	if !w.spend(fileWork*(1+len(o.Sources)) + strings.Count(o.Word.Text, "/")/4) {
 		return nil
 	}
 	switch {
@@ -52,7 +52,7 @@ func (w *walker) resolve(dir string, o program.Operand) []File {
 func harmlessDevice(o program.Operand) bool {
 	switch o.Word.Text {
 	case "/dev/null", substitutedPipe, "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2":
-		return o.Access <= program.Write
+		return o.Access <= program.Write && (o.Sources == nil || (!o.Tree && !o.Symlink)) // mv would replace it
 	case "/dev/zero", "/dev/random", "/dev/urandom", "/dev/stdin", "/dev/fd/0":
 		return !o.Access.Changes() && !o.Tree
 	}
@@ -85,7 +85,9 @@ func (w *walker) file(dir string, o program.Operand) File {
 	if start := o.Word.Start(); f.Unknown && placed && start != "" {
 		f.Under = action.Resolve(absolute(dir, start[:strings.LastIndex(start, "/")+1]))
 	}
-	f.Unknown = f.Unknown || !placed || (perProcess && !strings.HasPrefix(f.Name, "/proc/self/cwd"))
+	// "mkdir -p x/../y" makes x as well.
+	detour := o.Access == program.Write && strings.Contains(named+"/", "/../") && !isFolder(beforeLastParent(named))
+	f.Unknown = f.Unknown || detour || !placed || (perProcess && !strings.HasPrefix(f.Name, "/proc/self/cwd"))
 	return f
 }
 
@@ -93,6 +95,9 @@ func (w *walker) file(dir string, o program.Operand) File {
 func (w *walker) found(dir string, o program.Operand) []File {
 	var files []File
 	found := o.Word.Found
+	if !w.spend(fileWork * len(found.Roots)) {
+		return nil
+	}
 	for _, root := range found.Roots {
 		root.Found = nil
 		each := program.Operand{Word: root, Access: o.Access, Tree: o.Access > program.List, Filter: found.Filter}

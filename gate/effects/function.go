@@ -41,7 +41,7 @@ func (w *walker) define(s *state, decl *syntax.FuncDecl) {
 func (w *walker) callFunction(f *function, args []program.Word, s state) flow {
 	f.called = true
 	if at := slices.IndexFunc(w.calls, func(call frame) bool { return call.function == f }); at >= 0 {
-		w.ForkBomb = w.ForkBomb || w.forks > w.calls[at].forks
+		w.ForkBomb = w.ForkBomb || (w.forks > w.calls[at].forks && (len(args) == 0 || (program.Join(args).Known() && slices.Equal(args, s.vars["@"]))))
 		w.unseen("the recursive function "+f.name, s)
 		return either(s)
 	}

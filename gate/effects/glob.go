@@ -13,6 +13,9 @@ import (
 	"loopsh/gate/effects/program"
 )
 
+// setEscaper escapes what has a meaning only between brackets.
+var setEscaper = strings.NewReplacer("!", `\!`, "^", `\^`, "-", `\-`, ":", `\:`)
+
 // glob matches a word against the files that are there now, and those that the line has made so far.
 func (w *walker) glob(s *state, field []piece) []program.Word {
 	word := concat(field)
@@ -22,7 +25,7 @@ func (w *walker) glob(s *state, field []piece) []program.Word {
 	var built strings.Builder
 	for _, p := range field {
 		if p.quoted {
-			built.WriteString(string(action.Literal(p.Text)))
+			built.WriteString(setEscaper.Replace(string(action.Literal(p.Text))))
 		} else {
 			built.WriteString(p.Text)
 		}

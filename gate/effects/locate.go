@@ -65,6 +65,9 @@ func (w *walker) classify(path string) location {
 	folder, name := filepath.Split(path)
 	resolved := action.Resolve(path)
 	where := location{project: plantable(filepath.Clean(folder)) || plantable(action.Resolve(folder)) || plantable(resolved)}
+	if source, _, made := w.origin(resolved); made {
+		resolved = action.Resolve(source)
+	}
 	if slices.Contains(w.places.Own, resolved) {
 		where.alias = "loopsh"
 	} else if where.project && !plantable(resolved) && filepath.Base(resolved) != name {

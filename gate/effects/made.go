@@ -27,6 +27,7 @@ func (w *walker) arrivals(dir string, o program.Operand) []File {
 		from := w.file(dir, program.Operand{Word: source, Access: program.Delete})
 		if o.Symlink {
 			from = w.file(filepath.Dir(f.Path), program.Operand{Word: source})
+			f.From = from.Path
 			files = append(files, File{Access: program.Named, Name: from.Name, Path: from.Path, Unknown: from.Unknown, Under: from.Under})
 		} else if o.Tree && !from.Unknown {
 			f.Tree, f.From = true, from.Path

@@ -22,10 +22,6 @@ var (
 	errIntricate = errors.New("the line is too intricate to follow")
 )
 
-// carriageReturn stands in for "\r" while the parser works. The parser takes
-// that for a blank, and bash for a letter: in "ls \r#; rm x" only bash sees rm.
-const carriageReturn = "\U0010FFFD"
-
 // A script is parsed shell text.
 type script struct {
 	text  string
@@ -49,6 +45,9 @@ func parse(text string) (script, error) {
 		s, err := parseOnce(text)
 		at := s.continuedComment()
 		if at < 0 {
+			if s.err == nil && splitsOperator(text) {
+				s.err = errAmbiguous
+			}
 			return s, err
 		}
 		text = text[:at] + " " + text[at+1:]
@@ -56,50 +55,16 @@ func parse(text string) (script, error) {
 	return script{err: errIntricate}, nil
 }
 
-// continuedComment returns the offset of the first backslash that ends a comment,
-// or -1. The tree does not keep every comment, so one is any "#" at the start of
-// a word that is not part of a text in the tree.
-func (s script) continuedComment() int {
-	if len(s.stmts) == 0 || !strings.Contains(s.text, "\\\n") || !strings.Contains(s.text, "#") {
-		return -1
-	}
-	inText := make([]bool, len(s.text))
-	for _, stmt := range s.stmts {
-		for node := range syntax.Preorder(stmt) {
-			switch node.(type) {
-			case *syntax.Lit, *syntax.SglQuoted:
-				for at := int(node.Pos().Offset()); at < min(int(node.End().Offset()), len(s.text)); at++ {
-					inText[at] = true
-				}
-			}
-		}
-	}
-	inComment := false
-	for at := range len(s.text) {
-		switch char := s.text[at]; {
-		case char == '\n' && inComment && s.text[at-1] == '\\':
-			return at - 1
-		case char == '\n':
-			inComment = false
-		case char == '#' && !inText[at] && (at == 0 || strings.IndexByte(" \t\n;&|()<>`", s.text[at-1]) >= 0):
-			if s.err != nil && at > int(s.stmts[len(s.stmts)-1].End().Offset()) {
-				return -1 // past the tree
-			}
-			inComment = true
-		}
-	}
-	return -1
-}
-
 func parseOnce(text string) (script, error) {
 	s := script{text: text}
 	input := &depthGuard{Reader: strings.NewReader(s.text)}
 	for stmt, err := range syntax.NewParser().StmtsSeq(input) {
-		if err != nil {
+		// The sequence must be read to its end: it may yield again after an error.
+		if s.err == nil && err != nil {
 			s.err = fmt.Errorf("syntax error at %w", err)
-			break
+		} else if s.err == nil {
+			s.stmts = append(s.stmts, stmt)
 		}
-		s.stmts = append(s.stmts, stmt)
 	}
 	if input.tripped {
 		return script{}, errTooDeep
@@ -185,6 +150,3 @@ func (s script) source(node syntax.Node) string {
 	end := min(int(node.End().Offset()), len(s.text))
 	return restore(s.text[min(int(node.Pos().Offset()), end):end])
 }
-
-// restore puts back the carriage returns in text from the tree.
-func restore(text string) string { return strings.ReplaceAll(text, carriageReturn, "\r") }

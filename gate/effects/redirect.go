@@ -93,7 +93,7 @@ func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string, r *red
 func (w *walker) hereDocument(s *state, redir *syntax.Redirect) program.Word {
 	delimiter := w.script.source(redir.Word)
 	if strings.ContainsAny(delimiter, "$`\n") || strings.Contains(delimiter, `\`) && strings.ContainsAny(delimiter, `'"`) {
-		w.giveUp(errIntricate) // bash and the parser may not agree on where it ends
+		w.giveUp(errAmbiguous) // bash and the parser may not agree on where it ends
 	}
 	if redir.Hdoc == nil {
 		return program.Word{}
@@ -104,7 +104,7 @@ func (w *walker) hereDocument(s *state, redir *syntax.Redirect) program.Word {
 	}
 	body := w.script.source(redir.Hdoc)
 	if w.endsEarly(body, strings.Trim(delimiter, `'"\`), redir, strings.ContainsAny(delimiter, `'"\`)) {
-		w.giveUp(errIntricate)
+		w.giveUp(errAmbiguous)
 	}
 	if redir.Op == syntax.DashHdoc {
 		lines := strings.Split(text.Text, "\n")

@@ -24,7 +24,13 @@ var harmlessVariables = []string{
 var shellVariables = []string{"PATH", "HOME", "CDPATH", "ENV", "EXECIGNORE", "GLOBIGNORE", "POSIXLY_CORRECT", "TMPDIR", "TEXTDOMAIN", "TEXTDOMAINDIR"}
 
 // codeVariables hold code, or arithmetic, that bash evaluates by itself.
-var codeVariables = []string{"PS4", "BASH_ENV", "BASH_CMDS", "BASH_ALIASES", "RANDOM", "SRANDOM", "OPTIND", "HISTCMD", "SECONDS", "MAILCHECK"}
+var codeVariables = []string{
+	"PS4", "BASH_ENV", "BASH_CMDS", "BASH_ALIASES", "RANDOM", "SRANDOM", "OPTIND", "HISTCMD", "SECONDS", "MAILCHECK",
+	"BASHPID", "BASH_SUBSHELL", "LINENO", "EPOCHSECONDS", "EPOCHREALTIME", "UID", "EUID", "PPID",
+}
+
+// commandVariables hold a command that programs hand to a shell.
+var commandVariables = []string{"EDITOR", "VISUAL", "PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER", "GIT_EXTERNAL_DIFF", "GIT_SSH_COMMAND"}
 
 // changingVariables get values from bash, whatever the line assigns.
 var changingVariables = []string{
@@ -46,10 +52,13 @@ func harmless(name string, value program.Word) bool {
 
 // assign gives a variable a value. A Spread word stands for an array of unknown length.
 func (w *walker) assign(s *state, name string, value ...program.Word) {
+	joined := program.Join(value)
+	if w.arrays[name] && len(value) == 1 {
+		value = append(slices.Clip(value), program.Unknown(program.Spread)) // a plain assignment changes only the first element
+	}
 	if s.set(name, value...); w.pinned[name] || slices.Contains(changingVariables, name) || strings.HasPrefix(name, "BASH") {
 		s.forget(name)
 	}
-	joined := program.Join(value)
 	if slices.Contains(codeVariables, name) && !numeric(joined) {
 		w.unseen("the code in $"+name, *s)
 	}
@@ -73,6 +82,9 @@ func (w *walker) export(s *state, name string, value program.Word) {
 		s.declared |= needs
 		s.export(name)
 	case !harmless(name, value):
+		if slices.Contains(commandVariables, name) && value.Known() && !slices.Contains(s.variables, name) {
+			w.subshell(func() { w.evaluate(value, *s) })
+		}
 		s.export(name)
 	default:
 		w.inherited[name] = true // a later value may not be harmless
@@ -116,7 +128,9 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 	old, tracked := s.vars[a.Name.Value]
 	w.arrays[a.Name.Value] = w.arrays[a.Name.Value] || a.Array != nil || a.Index != nil
 	if a.Array != nil {
-		value = nil
+		if value = nil; w.script.runsOn(a.Array) {
+			w.giveUp(errAmbiguous)
+		}
 		for _, element := range a.Array.Elems {
 			if element.Index != nil {
 				w.arithmetic(s, element.Index)
@@ -137,8 +151,6 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 		return unknown
 	case a.Append:
 		return []program.Word{w.single([]piece{{Word: s.scalar(a.Name.Value)}, {Word: value[0]}})}
-	case a.Array == nil && len(old) > 1:
-		return append(value, unknown...) // only an array's first element changes
 	}
 	return value
 }

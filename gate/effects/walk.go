@@ -16,6 +16,8 @@ import (
 const (
 	// maxWork is counted in statements and words, and in each 64 bytes expanded.
 	maxWork = 400_000
+	// commandWork and fileWork are what recording one costs, in the same units.
+	commandWork, fileWork = 12, 8
 	// maxTurns is how many turns of loops are followed one by one.
 	maxTurns = 2_000
 	// maxEntries is how many names globs may look at.
@@ -287,13 +289,8 @@ func (w *walker) compound(in []state, cmd syntax.Command) flow {
 	if !w.spend(1) {
 		return either(in...)
 	}
-	if binary, ok := cmd.(*syntax.BinaryCmd); ok && (binary.Op == syntax.Pipe || binary.Op == syntax.PipeAll) {
-		w.fork(in, binary.X)
-		if len(in) > 1 || binary.Op == syntax.PipeAll {
-			w.output = program.Unknown(program.Single)
-		}
-		w.stdin = program.Stdin{Fed: true, Text: w.output}
-		w.fork(in, binary.Y)
+	if binary, ok := cmd.(*syntax.BinaryCmd); ok && isPipe(binary) {
+		w.pipeline(in, binary)
 		return either(in...)
 	}
 	w.takeStdin()
@@ -312,7 +309,11 @@ func (w *walker) compound(in []state, cmd syntax.Command) flow {
 		return w.whileLoop(in, cmd)
 	case *syntax.TimeClause:
 		if cmd.Stmt != nil {
-			return w.branch(in, cmd.Stmt)
+			timed, dashes := afterTime(cmd.Stmt)
+			if dashes {
+				w.giveUp(errAmbiguous)
+			}
+			return w.branch(in, timed)
 		}
 	case *syntax.CoprocClause:
 		w.fork(in, cmd.Stmt)

@@ -78,7 +78,7 @@ func coversLaunched(c *effects.Command, fixed []string) bool {
 	if c.Hidden() || c.Unsure || c.Acts {
 		return false
 	}
-	if c.Git != nil && c.Git.Writes && (len(fixed) == 0 || path.Base(fixed[0]) != path.Base(c.Words[0].Text)) {
+	if c.Git != nil && c.Git.Writes && (len(fixed) == 0 || path.Base(fixed[0]) != "git") {
 		return false
 	}
 	if len(c.Launched) == 0 {

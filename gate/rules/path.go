@@ -13,6 +13,7 @@ import (
 
 // parsePath turns a gitignore-style pattern into absolute ones.
 func parsePath(spec string, effect action.Decision, at Anchors) (action.Globs, error) {
+	spec = WithTilde(spec)
 	anchor, pattern := at.Root, spec
 	switch folder, _ := strings.CutSuffix(spec, "**"); {
 	case strings.HasPrefix(spec, "//"):
@@ -28,6 +29,14 @@ func parsePath(spec string, effect action.Decision, at Anchors) (action.Globs, e
 		pattern = "**/" + spec // a single folder's name, at any depth
 	}
 	return globs(anchor, pattern, effect, at)
+}
+
+// WithTilde writes a leading $HOME, as people do in settings, as "~".
+func WithTilde(path string) string {
+	if first, _, _ := strings.Cut(path, "/"); first == "$HOME" || first == "${HOME}" {
+		return "~" + path[len(first):]
+	}
+	return path
 }
 
 // globs returns the pattern under anchor, and the same with the symlinks in its
@@ -51,9 +60,9 @@ func globs(anchor, pattern string, effect action.Decision, at Anchors) (action.G
 // DenyPath returns the deny rule for an entry of denyRead or denyWrite. There,
 // unlike in a rule, one leading slash is the file system's root.
 func DenyPath(tool action.Tool, entry string, at Anchors) (Rule, error) {
-	anchor, pattern := at.Slash, entry
-	if entry == "~" || strings.HasPrefix(entry, "~/") {
-		anchor, pattern = at.Home, entry[1:]
+	anchor, pattern := at.Root, WithTilde(entry)
+	if pattern == "~" || strings.HasPrefix(pattern, "~/") {
+		anchor, pattern = at.Home, pattern[1:]
 	} else if filepath.IsAbs(entry) {
 		anchor = "/"
 	}

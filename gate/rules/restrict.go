@@ -31,6 +31,9 @@ func (l List) Command(c *effects.Command) (match, maybe *Rule) {
 		if r.bare || (r.command.anchored() && c.Source != "" && r.command.matches(c.Source)) {
 			return r, nil
 		}
+		if len(r.pipeline) > 0 && len(c.Upstream) > 0 && endsPipeline(c, r.pipeline) {
+			return r, nil
+		}
 		for _, f := range forms {
 			if f.matches(r.command) {
 				return r, nil
@@ -41,6 +44,20 @@ func (l List) Command(c *effects.Command) (match, maybe *Rule) {
 		}
 	}
 	return nil, maybe
+}
+
+// endsPipeline reports whether c is the last of the stages, and each of the others is somewhere before it.
+func endsPipeline(c *effects.Command, stages []commandPattern) bool {
+	var is func(*effects.Command, commandPattern) bool
+	is = func(c *effects.Command, stage commandPattern) bool {
+		return slices.ContainsFunc(formsOf(c), func(f form) bool { return f.matches(stage) }) ||
+			slices.ContainsFunc(c.Launched, func(inner *effects.Command) bool { return is(inner, stage) })
+	}
+	const reach = 32 // so that a long pipeline costs no more than a short one
+	last, upstream := len(stages)-1, c.Upstream[max(0, len(c.Upstream)-reach):]
+	return is(c, stages[last]) && !slices.ContainsFunc(stages[:last], func(stage commandPattern) bool {
+		return !slices.ContainsFunc(upstream, func(before *effects.Command) bool { return is(before, stage) })
+	})
 }
 
 // A form is one spelling of a command.

@@ -26,8 +26,10 @@ type Rule struct {
 	// bare is set when the rule covers every use of the tool.
 	bare    bool
 	command commandPattern
-	globs   action.Globs
-	domain  action.Domain
+	// pipeline holds the stages of a restricting rule such as Bash(curl * | sh).
+	pipeline []commandPattern
+	globs    action.Globs
+	domain   action.Domain
 }
 
 // A List is rules with the same effect.
@@ -76,7 +78,14 @@ func (r *Rule) parse(effect action.Decision, at Anchors) (err error) {
 		if r.tool = name; strings.HasPrefix(spec, "command:") && spec != "command:*" && !parseCommand(spec).exact() {
 			return errors.New("tests the command as an input: write the command alone")
 		}
-		r.command = parseCommand(spec)
+		if effect != action.Allow && !strings.ContainsAny(spec, "'\"\\\n") {
+			spec = strings.Join(strings.Fields(spec), " ")
+		}
+		if r.command = parseCommand(spec); effect != action.Allow && strings.Contains(spec, "|") && !strings.ContainsAny(strings.ReplaceAll(spec, "||", ";"), `;&'"`) {
+			for stage := range strings.SplitSeq(spec, "|") {
+				r.pipeline = append(r.pipeline, parseCommand(strings.TrimSpace(stage)))
+			}
+		}
 		r.bare = r.bare || r.command.everything()
 	case name == "read" || name == "edit" || name == "write":
 		if r.tool = strings.Replace(name, "write", "edit", 1); hasSpec {

@@ -21,8 +21,11 @@ import (
 	"loopsh/gate/rules"
 )
 
-// maxFileSize is the limit on a settings file.
-const maxFileSize = 1 << 20
+// The limits on a settings file. Counting brackets bounds how deep the parser recurses.
+const (
+	maxFileSize = 1 << 20
+	maxBrackets = 20_000
+)
 
 // A document is a parsed settings file.
 type document struct {
@@ -54,6 +57,9 @@ func open(path, name string) (*document, error) {
 func parse(text []byte, name string) (*document, error) {
 	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(text, '\n') // a comment must end in one
+	}
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
+		return nil, fmt.Errorf("%s: a settings file may open at most %d brackets", name, maxBrackets)
 	}
 	d := &document{name: name, text: text, lines: []int{0}}
 	for i, char := range text {
@@ -183,6 +189,11 @@ func (r *reader) add(k *key, v hujson.Value) {
 			r.warn(e.position, fmt.Sprintf("%s %q is ignored: it never counts in a project's file", k.name, e.Value))
 			return
 		case afterTrust:
+			// What could never count is not put up for trust.
+			if err := k.apply(&Settings{Places: r.Places}, e); err != nil {
+				r.warn(e.position, err.Error())
+				return
+			}
 			r.trustable = append(r.trustable, e)
 		}
 	}

@@ -58,14 +58,14 @@ var keys = []key{
 	{allowKey, list, afterTrust, "", func(s *Settings, e Entry) error { return s.addRule(&s.Allow, action.Allow, e) }},
 	{"permissions.ask", list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Ask, action.Ask, e) }},
 	{"permissions.deny", list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Deny, action.Deny, e) }},
-	{"permissions.additionalDirectories", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.Additional, e.at.Root, e) }},
+	{"permissions.additionalDirectories", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.Additional, e) }},
 	{matchEachKey, boolean, never, "", func(s *Settings, e Entry) error { return set(&s.MatchEachCommand, e) }},
 
 	{"sandbox.enabled", boolean, afterTrust, "true", func(s *Settings, e Entry) error { return set(&s.Sandbox.Enabled, e) }},
 	{"sandbox.allowUnsandboxedCommands", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.AllowUnsandboxed, e) }},
 	{"sandbox.failIfUnavailable", boolean, afterTrust, "true", func(s *Settings, e Entry) error { return set(&s.Sandbox.FailIfUnavailable, e) }},
 	{"sandbox.excludedCommands", list, afterTrust, "", exclude},
-	{"sandbox.filesystem.allowWrite", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.AllowWrite, e.at.Root, e) }},
+	{"sandbox.filesystem.allowWrite", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.AllowWrite, e) }},
 	{"sandbox.filesystem.denyWrite", list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Edit, e) }},
 	{"sandbox.filesystem.denyRead", list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Read, e) }},
 	{"sandbox.network.enabled", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.Network, e) }},
@@ -169,9 +169,7 @@ func exclude(s *Settings, e Entry) error {
 }
 
 func (s *Settings) denyPath(tool action.Tool, e Entry) error {
-	at := e.at
-	at.Slash = at.Root
-	rule, err := rules.DenyPath(tool, e.Value, at)
+	rule, err := rules.DenyPath(tool, e.Value, e.at)
 	if err != nil {
 		return fmt.Errorf("%q %w", e.Value, err)
 	}
@@ -181,15 +179,15 @@ func (s *Settings) denyPath(tool action.Tool, e Entry) error {
 }
 
 // addFolder widens what may be written.
-func (s *Settings) addFolder(to *[]string, from string, e Entry) error {
-	path := strings.TrimSuffix(e.Value, "/**")
+func (s *Settings) addFolder(to *[]string, e Entry) error {
+	path := rules.WithTilde(strings.TrimSuffix(e.Value, "/**"))
 	if strings.Contains(path, "*") {
 		return fmt.Errorf("%q has a wildcard: name a folder", e.Value)
 	}
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		path = filepath.Join(s.Places.Home, path[1:])
 	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(from, path)
+		path = filepath.Join(s.Places.Root, path)
 	}
 	// A link that a confined command can point elsewhere would let it choose the folder.
 	for link := filepath.Clean(path); link != "/"; link = filepath.Dir(link) {

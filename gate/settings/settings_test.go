@@ -99,6 +99,7 @@ func TestFaultsNameTheirPosition(t *testing.T) {
 		`{"permissions": {"deny": "Bash(rm:*)"}}`:         "settings.json:1:26: permissions.deny must be a list",
 		`{"sandbox": true}`:                               "settings.json:1:13: sandbox must be an object",
 		`{"sandbox": {"enabled": "false"}}`:               "settings.json:1:25: sandbox.enabled must be true or false",
+		`{"a": ` + strings.Repeat("[", 1_000_000):         "at most 20000 brackets",
 		`{"defaultMode": "plna"}`:                         `settings.json:1:17: unknown mode "plna"`,
 		`{"a": "` + strings.Repeat("x", 1<<20) + `"}`:     "at most 1 MiB",
 		`{"permissions": {"deny": ["Bash(x", "Read"]}}`:   `warning: ~/.loopcode/settings.json:1:27: rule "Bash(x" has no closing parenthesis`,

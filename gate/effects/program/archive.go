@@ -1,6 +1,7 @@
 package program
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -84,6 +85,9 @@ func compress(c *call) {
 	if !c.has("-c -t -l --stdout --test --list -o") {
 		for _, o := range c.operands {
 			c.touch(Operand{Word: o.Word, Access: Write, Tree: c.has("-r --recursive")})
+			if suffix := path.Ext(o.Text); listed(".gz .bz2 .xz .zst", suffix) {
+				c.file(Word{Text: strings.TrimSuffix(o.Text, suffix), Shape: o.Shape}, Write)
+			}
 		}
 	}
 }

@@ -40,9 +40,16 @@ func (c *call) awkProgram(program Word) {
 		c.unsure()
 	}
 	code := strings.ReplaceAll(program.Text, "\\\n", "")
-	for _, word := range []string{"getline", "ENVIRON", "ARGV", "SYMTAB", "@"} {
+	for _, word := range []string{"getline", "ENVIRON", "ARGV", "SYMTAB"} {
 		if strings.Contains(code, word) {
 			c.doubt(word + " in its program")
+		}
+	}
+	// To gawk, @load and @include bring in code, and @name() calls a function that a variable names.
+	for _, after := range strings.Split(code, "@")[1:] {
+		after = strings.TrimSpace(after)
+		if end := strings.IndexAny(after, `("/`); strings.HasPrefix(after, "load") || strings.HasPrefix(after, "include") || (end >= 0 && after[end] == '(') {
+			c.doubt("@ in its program")
 		}
 	}
 	if strings.Contains(code, "getline") && strings.Contains(code, "|") {

@@ -92,7 +92,8 @@ func (c *call) descend(e *entry) bool {
 			return c.descend(e)
 		}
 	}
-	if sub == nil {
+	// To git, what follows "--" is a path.
+	if sub == nil || (c.dashes >= 0 && c.Git != nil) {
 		if sub = find(e.sub, "*"); sub == nil {
 			return false
 		}
@@ -153,18 +154,21 @@ func (c *call) keepVerbs(e *entry) {
 	if e.sub != nil && (e.needs != 0 || e.kind == Other) {
 		wanted = max(wanted, 1)
 	}
-	if e.exact {
-		c.Prefix = 0
-		return
-	}
-	for i, o := range c.operands {
-		if i == wanted || !o.Known() || strings.Contains(o.Text, "=") {
+	kept, spelled := 0, call{Use: c.Use, args: c.args, next: c.Prefix}
+	for _, o := range c.operands {
+		if kept == wanted || !o.Known() || strings.Contains(o.Text, "=") {
 			break
 		}
-		c.Name += " " + o.Text
-		c.Prefix = o.at + 1
+		if o.at == c.Prefix {
+			c.Name += " " + o.Text // after an option it may be a value, which has no place in a reason
+		}
+		spelled.Name, spelled.next = spelled.Name+" "+o.Text, o.at+1
+		kept, c.Prefix = kept+1, o.at+1
 	}
-	if wanted > 0 && c.Prefix == 1 {
+	if kept > 0 {
+		c.Spellings = append(c.Spellings, spelled.respell())
+	}
+	if e.exact || (wanted > 0 && kept == 0) {
 		c.Prefix = 0 // a rule for the bare runner would cover all that it can run
 	}
 }

@@ -125,6 +125,8 @@ func findFilter(expression []Word, follows bool) Filter {
 		text := expression[i].Text
 		negated := i > 0 && listed("! -not", expression[i-1].Text)
 		switch {
+		case negated && listed("! -not", text):
+			return filter
 		case text == "(":
 			if names := nameGroup(expression[i+1:]); depth == 0 && !negated && !acted && names != nil {
 				narrow.Include, narrow.Narrowed = names, true

@@ -20,6 +20,9 @@ func gitGlobals(c *call) {
 		if harmless && setting.Known() {
 			continue
 		}
+		if strings.HasSuffix(key, ".gpgsign") {
+			c.Needs |= action.Host
+		}
 		// Dozens of settings name a program to run, so any other may.
 		c.doubt("-c " + key)
 		c.Acts = true
@@ -81,7 +84,11 @@ func gitHistory(c *call) {
 	if c.has("--stat --name-only --name-status --numstat --shortstat --quiet --oneline -s --no-patch") || listed("log rev-list shortlog", c.Name[len("git "):]) {
 		access = Stat
 	}
-	if c.has("-p -u -U -c -L --patch --unified --cc --word-diff --color-words --patch-with-stat --patch-with-raw --check --binary -S -G") ||
+	showsText := slices.ContainsFunc(c.options, func(o option) bool {
+		return listed("-p -u -U -c -m -W -L -S -G --unified --cc --dd --color-words --check --binary --function-context", o.name) ||
+			strings.HasPrefix(o.name, "--patch") || (strings.Contains(o.name, "diff") && o.name != "--diff-filter" && !strings.HasPrefix(o.name, "--no-"))
+	})
+	if showsText ||
 		(c.Name == "git show" && c.has("--oneline") && !c.has("-s --no-patch --stat --name-only")) {
 		access = Read
 	}
@@ -91,7 +98,7 @@ func gitHistory(c *call) {
 		}
 	}
 	for i, o := range c.operands {
-		if _, file, ok := strings.Cut(o.Text, ":"); ok && !strings.HasPrefix(o.Text, ":(") && (c.dashes < 0 || i < c.dashes) {
+		if _, file, ok := cutRevision(o.Text); ok && !strings.HasPrefix(o.Text, ":(") && (c.dashes < 0 || i < c.dashes) {
 			if len(file) > 2 && file[1] == ':' {
 				file = file[2:] // :2:path is a stage of the index
 			}
@@ -101,6 +108,22 @@ func gitHistory(c *call) {
 			c.pathspec(o.Word, access)
 		}
 	}
+}
+
+// cutRevision splits REV:path. A colon inside braces, as in HEAD@{10:00}, is part of the revision.
+func cutRevision(text string) (revision, file string, ok bool) {
+	depth := 0
+	for i, char := range text {
+		switch {
+		case char == '{':
+			depth++
+		case char == '}' && depth > 0:
+			depth--
+		case char == ':' && depth == 0:
+			return text[:i], text[i+1:], true
+		}
+	}
+	return text, "", false
 }
 
 func leavesFolder(o operand) bool {
@@ -124,14 +147,14 @@ func (c *call) pathspec(spec Word, access Access) {
 		}
 		c.touch(Operand{Word: Lit(folder), Access: access, Tree: true, Filter: filter})
 	default:
-		c.touch(Operand{Word: spec, Access: access, Tree: access.Changes() || access == Search, Filter: Filter{Tracked: true}})
+		c.touch(Operand{Word: spec, Access: access, Tree: access != Stat, Filter: Filter{Tracked: true}})
 	}
 }
 
 func gitHash(c *call) {
 	c.Git.PrintsTop = len(c.args) == 3 && c.has("--show-toplevel")
 	if len(c.operands) > 0 && (c.Name == "git merge-base" || c.has("--verify --short") || (len(c.options) == 0 && c.operands[0].Text == "HEAD" && len(c.operands) == 1)) &&
-		!c.has("--abbrev-ref --symbolic --symbolic-full-name") {
+		!strings.ContainsAny(Join(words(c.operands)).Text, ":"+Hole) && !c.has("--abbrev-ref --symbolic --symbolic-full-name") {
 		c.Output = Unknown(Token)
 	}
 }

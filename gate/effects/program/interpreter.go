@@ -54,7 +54,7 @@ func shell(c *call) {
 		for _, arg := range rest[1:] {
 			c.file(arg, Named)
 		}
-		c.Spellings = append(c.Spellings, rest)
+		c.Script = rest
 		return
 	}
 	c.Launches[0].Options = options
@@ -73,13 +73,20 @@ func python(c *call) {
 		c.wrap(Runner, 0)
 		return
 	}
-	c.parse(&pythonOptions, true)
+	if c.parse(&pythonOptions, true); !c.has("-c") {
+		c.Script = c.args[c.next:]
+	}
 	script(c)
 }
 
 // script treats the arguments left as a script's, whose options we cannot know.
 func script(c *call) {
 	c.parse(&entry{}, false)
+	c.assign(c.operands, Named)
+}
+
+func interpreted(c *call) {
+	c.Script = words(c.operands)
 	c.assign(c.operands, Named)
 }
 

@@ -41,15 +41,23 @@ func curl(c *call) {
 			}
 			continue
 		}
+		if strings.Trim(address.Text, "0123456789") == "" && len(c.operands) > 1 {
+			continue // the value of an option that we do not list
+		}
 		c.connect(address)
 		if c.has("-O --remote-name --remote-name-all") {
 			c.download(address, "--output-dir")
 		}
 	}
-	for _, value := range c.valuesOf("-d --data --data-binary --data-ascii --data-urlencode --json -F --form -H --header") {
+	for _, value := range c.valuesOf("-d --data --data-binary --data-ascii --data-urlencode --json -F --form -H --header -w --write-out --url-query --variable") {
 		if name, file, ok := strings.Cut(strings.Replace(value.Text, "=<", "=@", 1), "@"); ok && !strings.ContainsAny(name, `:{" `) {
 			file, _, _ = strings.Cut(file, ";")
 			c.file(Word{Text: file, Shape: value.Shape}, Read)
+		}
+	}
+	for _, jar := range c.valuesOf("-b --cookie") {
+		if !strings.Contains(jar.Text, "=") {
+			c.file(jar, Read)
 		}
 	}
 	if c.has("-K --config --resolve --connect-to") {

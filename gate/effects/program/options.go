@@ -103,6 +103,9 @@ func (c *call) option(e *entry, arg Word) {
 	name, _, attached := strings.Cut(arg.Text, "=")
 	r := e.role(name)
 	long := strings.HasPrefix(name, "--")
+	if long && r == unlisted && e.flags == "" && len(name) > 3 && e.role(name[1:]) != unlisted {
+		name, r = name[1:], e.role(name[1:]) // Go's programs take one dash or two
+	}
 	switch {
 	case !long && e.flags != "" && (r == unlisted || len(name) == 2):
 		c.bundle(e, arg)

@@ -162,7 +162,9 @@ func dd(c *call) {
 }
 
 func partition(c *call) {
-	if !c.has("-l -p -d --list --print --dump") && !slices.ContainsFunc(c.operands, func(o operand) bool { return listed("print status luksDump isLuks open", o.Text) }) {
+	looks := map[string]string{"sfdisk": "-l -d -J --list --dump", "sgdisk": "-p --print"}[c.Name] + " -l --list"
+	onlyLooks := len(c.options) > 0 && !slices.ContainsFunc(c.options, func(o option) bool { return !listed(looks, o.name) })
+	if !onlyLooks && !slices.ContainsFunc(c.operands, func(o operand) bool { return listed("print status luksDump isLuks open", o.Text) }) {
 		c.assign(slices.DeleteFunc(c.operands, func(o operand) bool { return !strings.Contains(o.Text, "/") }), Write)
 	}
 }

@@ -7,7 +7,7 @@ const (
 	historyFlags = "* --text --color --oneline --cached --stat --no-index --pretty --format -U? -M? -C? -B? -l?"
 	historyData  = "--grep --author --committer -S -G -I"
 	historyValue = "-n -L --max-count --skip --since --until --after --before"
-	historyRisks = "--ext-diff --show-signature"
+	historyRisks = "--ext-diff --show-signature --stdin"
 	messageData  = "-m --message --author --trailer"
 	signFlags    = "* -S? --gpg-sign"
 	listValues   = "--sort --format --points-at"
@@ -45,7 +45,7 @@ var gitCommands = []entry{
 	// Reads or writes, by their arguments.
 	{names: "branch", kind: Reader, flags: "* --contains --merged --no-merged --no-contains --color --list", values: listValues + " -u --set-upstream-to", refine: gitBranch},
 	{names: "tag", kind: Reader, flags: "* -n? --list --sign", values: listValues + " -u --local-user", data: "-m --message", reads: "-F --file", refine: gitTag},
-	{names: "config", kind: Reader, flags: "*", values: "-t --type --default --blob", reads: "-f --file", refine: gitConfig},
+	{names: "config", kind: Reader, flags: "*", values: "-t --type --default --blob", reads: "-f --file", stops: true, refine: gitConfig},
 	{names: "symbolic-ref", kind: Reader, flags: "-q --quiet --short", unsafe: "-d --delete -m=", refine: gitSymbolicRef},
 	{names: "reflog", kind: Reader, flags: historyFlags, values: historyValue, writes: "--output", unsafe: historyRisks, refine: gitReflog},
 	{names: "remote", kind: Reader, flags: "-v --verbose", sub: []entry{

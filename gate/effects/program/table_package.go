@@ -21,7 +21,7 @@ var (
 var packageManagers = []entry{
 	{
 		names: "npm pnpm yarn", packages: &nodePackages, chdir: "--prefix -C --dir --cwd", values: "-w --workspace --filter -F --registry --loglevel",
-		offline: "--offline", globals: global, sub: nodeCommands,
+		offline: "--offline", globals: bareInstalls, sub: nodeCommands,
 	},
 	{names: "bun", packages: &nodePackages, chdir: "--cwd", values: "--filter -F", data: "-e -p --eval --print", globals: global, sub: nodeCommands},
 	{names: "npx bunx pnpx", kind: Checker, packages: &nodePackages, wraps: &asRunner, flags: npxFlags, values: "-p --package", runs: "-c --call", refine: npx},
@@ -77,7 +77,7 @@ var packageManagers = []entry{
 		{names: "tool", wraps: &asRunner, flags: "*"},
 	}},
 
-	{names: "bundle bundler", packages: &rubyPackages, sub: []entry{
+	{names: "bundle bundler", packages: &rubyPackages, globals: bareInstalls, sub: []entry{
 		{names: "exec", kind: Checker, wraps: &asRunner, flags: "--keep-file-descriptors"},
 		{names: "install update add outdated", needs: action.Network, installs: true, offline: "--local"},
 	}},
@@ -144,7 +144,7 @@ var pipCommands = []entry{
 	{names: "config", sub: []entry{{names: "set unset edit", needs: action.Host}}},
 }
 
-var cargoCommands = entry{values: "--color --config -Z", offline: "--offline --frozen", sub: []entry{
+var cargoCommands = entry{values: "--color", unsafe: "--config= -Z=", offline: "--offline --frozen", sub: []entry{
 	{names: "test", aliases: "t", kind: Checker, unsafe: "--config="},
 	{names: "check", aliases: "c", kind: Checker, unsafe: "--config="},
 	{names: "clippy nextest", kind: Checker, unsafe: "--fix --config="},
@@ -166,16 +166,18 @@ func cargo(c *call) {
 func hostWith(options string) func(*call) {
 	return func(c *call) {
 		if c.has(options) {
-			c.Needs |= action.Host
+			c.Needs, c.Outside = c.Needs|action.Host, true
 		}
 		c.assign(c.operands, Named)
 	}
 }
 
-// global is hostWith for Node's package managers. A bare "yarn" installs.
-func global(c *call) {
-	hostWith("-g --global --location")(c)
-	if c.Name == "yarn" && c.next == len(c.args) && len(c.operands) == 0 && !c.has("-v") {
+// global is hostWith for Node's package managers.
+func global(c *call) { hostWith("-g --global --location")(c) }
+
+// bareInstalls is for yarn and bundle, which install when they are given no command.
+func bareInstalls(c *call) {
+	if global(c); listed("yarn bundle", c.Name) && c.next == len(c.args) && len(c.operands) == 0 && !c.has("-v") {
 		c.Needs, c.Installs = c.Needs|action.Network, true
 	}
 }

@@ -26,7 +26,7 @@ var readers = []entry{
 	{names: "base64 base32", kind: Reader, flags: "*", values: "-w --wrap", writes: "-o --output", operands: files, refine: bsdInput},
 	{names: "file", kind: Reader, flags: "*", values: "-F -e -P", unsafe: "-C --compile -m= --magic-file= -f= --files-from= -z -Z --uncompress --uncompress-noreport", operands: files},
 	{names: "uniq", kind: Reader, flags: "*", values: "-f -s -w --skip-fields --skip-chars --check-chars", operands: []Access{Read, Write}, refine: fixedOperands},
-	{names: "xxd", kind: Reader, flags: "* -ps -plain", values: "-c -g -l -o -s -n -cols -len -seek", operands: []Access{Read, Write}, refine: fixedOperands},
+	{names: "xxd", kind: Reader, flags: "* -ps -plain", values: "-c -g -l -o -s -n -R", operands: []Access{Read, Write}, refine: xxd},
 	{
 		names: "sort", kind: Reader, flags: "*", values: "-k -t -S --key --field-separator --buffer-size", operands: files,
 		reads: "--random-source", writes: "-o --output -T --temporary-directory", runs: "--compress-program", unsafe: "--files0-from=",
@@ -140,6 +140,21 @@ func fixedOperands(c *call) {
 	for _, o := range c.operands {
 		if o.Shape == Spread || o.Found != nil {
 			c.unsure()
+		}
+	}
+}
+
+// xxd goes by an option's first letter and bundles nothing, so -bits is -b.
+func xxd(c *call) {
+	fixedOperands(c)
+	for _, arg := range c.args[1:] {
+		if strings.HasPrefix(arg.Text, "-") && len(strings.TrimRight(arg.Text, "0123456789")) > 2 && !listed("-ps -plain", arg.Text) {
+			c.doubt("the option " + arg.Text)
+		}
+	}
+	if c.Doubt != "" {
+		for _, arg := range c.args[1:] {
+			c.file(arg, Named)
 		}
 	}
 }

@@ -13,17 +13,19 @@ var services = []entry{
 		data: "--data-raw --form-string -w --write-out -A --user-agent",
 		values: "-X -H -d -F -u -e -m -x -r -b -C -E -U -Y -y -z --request --header --data --data-binary --data-ascii --data-urlencode --json " +
 			"--form --user --referer --max-time --connect-timeout --retry --retry-delay --retry-max-time --proxy --noproxy --range --cookie --url " +
-			"--resolve --connect-to --unix-socket --abstract-unix-socket --output-dir --proto --max-redirs --limit-rate --oauth2-bearer",
+			"--resolve --connect-to --unix-socket --abstract-unix-socket --proto --max-redirs --limit-rate --oauth2-bearer --url-query --variable " +
+			"--max-filesize --interface --speed-limit --speed-time --keepalive-time --continue-at --local-port --ciphers --tls-max --proxy-user",
 		reads:  "-T -K --upload-file --config --cacert --cert --key --netrc-file",
-		writes: "-o -D -c --output --dump-header --cookie-jar --trace --trace-ascii --stderr --etag-save",
+		writes: "-o -D -c --output --dump-header --cookie-jar --trace --trace-ascii --stderr --etag-save --output-dir --libcurl --hsts --alt-svc",
 	},
 	{
 		names: "wget", exact: true, refine: wget, flags: "* -n?", runs: "--use-askpass",
 		values: "-P -T -t -U -e --directory-prefix --timeout --tries --header --user-agent --post-data --execute",
-		reads:  "-i --input-file --post-file --body-file", writes: "-O -o -a --output-document --output-file",
+		reads:  "-i --input-file --post-file --body-file --load-cookies --config", writes: "-O -o -a --output-document --output-file --append-output --save-cookies --warc-file --rejected-log",
 	},
 	{names: "http https xh nc ncat netcat telnet", exact: true, flags: "*", values: "-w -p -a", runs: "-e -c --exec --sh-exec", refine: firstIsHost},
-	{names: "ping ping6 traceroute mtr dig nslookup host whois nmap socat ftp aria2c", needs: action.Network},
+	{names: "ping ping6", flags: "*", values: "-c -i -s -t -w -W", refine: firstIsHost},
+	{names: "traceroute mtr dig nslookup host whois nmap socat ftp aria2c", needs: action.Network},
 	{
 		names: "psql pg_dump pg_restore mysql mysqldump mariadb redis-cli mongosh mongo", exact: true, flags: "*", refine: database,
 		values: "-h --host -U -u -d -c -e --uri --dbname --command --execute --eval", reads: "-f --file", writes: "-o --output",

@@ -54,11 +54,13 @@ var wrappers = []entry{
 
 	// Shells and interpreters.
 	{names: "bash", kind: Reader, raw: shell},
-	{names: "sh dash zsh ksh mksh ash fish", raw: shell},
+	{names: "sh dash zsh ksh mksh ash fish csh tcsh rbash", raw: shell},
 	{names: "python pypy", raw: python},
-	{names: "node nodejs tsx ts-node", exact: true, stops: true, data: "-e -p --eval --print", reads: "-r --require --import --env-file"},
+	{names: "node nodejs tsx ts-node", exact: true, stops: true, data: "-e -p --eval --print", reads: "-r --require --import --env-file", refine: interpreted},
 	{names: "perl ruby", exact: true, flags: "* -i? -M? -m? -I? -F? -r?", data: "-e -E", refine: inPlaceScript},
-	{names: "php lua luajit rscript julia tclsh expect pwsh java gdb lldb vim vi nvim nano emacs ed ex sqlite3", exact: true},
+	{names: "php lua luajit rscript r julia tclsh wish expect pwsh java jshell groovy kotlin scala clojure elixir iex erl escript", exact: true},
+	{names: "ipython irb ghci runghc runhaskell ocaml racket guile sbcl swift dart octave nu xonsh elvish", exact: true},
+	{names: "gdb lldb vim vi nvim nano emacs ed ex sqlite3", exact: true},
 }
 
 // wrap launches the operands, after the first skip of them, as a command.
@@ -67,6 +69,7 @@ func (c *call) wrap(via Via, skip int) {
 		skip++
 	}
 	if len(c.operands) <= skip {
+		c.Prefix = 0 // a rule for the bare wrapper would cover all that it can run
 		return
 	}
 	for _, o := range c.operands[:skip] {
@@ -74,14 +77,23 @@ func (c *call) wrap(via Via, skip int) {
 			c.script(Unknown(Single))
 		}
 	}
-	c.launch(Launch{Via: via}, c.operands[skip:])
+	if via == Elevator {
+		c.launchAssigning(Launch{Via: via}, c.operands[skip:])
+	} else {
+		c.launch(Launch{Via: via}, c.operands[skip:])
+	}
 }
 
-// launch starts command, after the NAME=value words in front of it.
-func (c *call) launch(l Launch, command []operand) {
+// launchAssigning is for env and sudo, which take NAME=value words in front of
+// the command. To any other wrapper such a word is the program's name.
+func (c *call) launchAssigning(l Launch, command []operand) {
 	for ; len(command) > 0 && strings.Contains(command[0].Start(), "=") && command[0].Shape != Spread; command = command[1:] {
 		l.Env = append(l.Env, command[0].Word)
 	}
+	c.launch(l, command)
+}
+
+func (c *call) launch(l Launch, command []operand) {
 	l.Args = words(command)
 	c.Launches = append(c.Launches, l)
 	if len(command) > 0 {
@@ -106,7 +118,7 @@ func env(c *call) {
 		c.script(Join(slices.Concat([]Word{Lit("env")}, split, words(c.operands))))
 		return
 	}
-	c.launch(l, c.operands)
+	c.launchAssigning(l, c.operands)
 	if len(c.Launches[0].Args) == 0 && c.Kind == Reader {
 		c.Kind = Inspector
 	}

@@ -88,7 +88,7 @@ func jq(c *call) {
 	if !filter.Known() {
 		c.unsure()
 	}
-	if c.Kind == Reader && mentions(filter.Text, "env", "ENV", "import", "include", "modulemeta") {
+	if c.Kind == Reader && mentions(withoutNames(filter.Text), "env", "ENV", "import", "include", "modulemeta") {
 		c.Kind, c.Doubt = Inspector, "a filter that reads the environment or other files"
 	}
 	// After --args the operands are text, but those before it are still files.
@@ -96,6 +96,11 @@ func jq(c *call) {
 		rest = slices.DeleteFunc(rest, func(o operand) bool { return o.at > start })
 	}
 	c.assign(rest, Read)
+}
+
+// withoutNames takes out of a filter the spellings in which "env" is only a key.
+func withoutNames(filter string) string {
+	return strings.NewReplacer(`"env"`, `""`, "{env:", "{:", "{ env:", "{:").Replace(filter)
 }
 
 // mentions reports whether code has one of the names as a whole word, other than as a .field.
@@ -114,5 +119,13 @@ func yq(c *call) {
 	if c.has("-i --inplace --in-place") && len(c.operands) > 1 {
 		c.assign(c.operands[len(c.operands)-1:], Write)
 	}
-	c.assign(c.operands, Named)
+	operands := c.operands
+	if len(operands) > 1 && listed("e eval ea eval-all", operands[0].Text) {
+		operands = operands[1:]
+	}
+	if len(operands) > 1 || c.stdin.Fed {
+		c.assign(operands, Data, Read)
+	} else {
+		c.assign(operands, Named)
+	}
 }

@@ -181,6 +181,10 @@ type Use struct {
 	Controls bool
 	// Git is set for every call of git.
 	Git *GitUse
+	// Script is the file that an interpreter is given, with its arguments.
+	Script []Word
+	// Outside is set when an option sends its writes outside the project, as npm's -g does.
+	Outside bool
 	// Spellings are other ways to write the same call, which deny rules must see.
 	Spellings [][]Word
 	// Blanked is the call with each argument that is only data replaced by Blank.
@@ -206,6 +210,10 @@ func Describe(args []Word, stdin Stdin) Use {
 	name := path.Base(args[0].Text)
 	c := &call{args: args, stdin: stdin, next: 1}
 	c.Use = Use{Name: name, Blanked: slices.Clone(args), Prefix: 1, Output: Unknown(Single)}
+	if verb, ok := strings.CutPrefix(name, "git-"); ok && find(gitCommands, verb) != nil {
+		c.Launches = []Launch{{Args: slices.Concat([]Word{Lit("git"), Lit(verb)}, args[1:])}}
+		return c.Use
+	}
 	e := lookup(name)
 	c.Utility = find(readers, name) == e || find(editors, name) == e || name == "git"
 	c.describe(e)

@@ -1,0 +1,90 @@
+package effects
+
+// This file is for the places where the parser reads a line otherwise than bash does.
+
+import (
+	"errors"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var errAmbiguous = errors.New("the line has a spelling that bash may read differently")
+
+// carriageReturn stands in for "\r" while the parser works. The parser takes
+// that for a blank, and bash for a letter: in "ls \r#; rm x" only bash sees rm.
+const carriageReturn = "\U0010FFFD"
+
+// restore puts back the carriage returns in text from the tree.
+func restore(text string) string { return strings.ReplaceAll(text, carriageReturn, "\r") }
+
+// continuedComment returns the offset of the first backslash that ends a comment,
+// or -1. The tree does not keep every comment, so one is any "#" at the start of
+// a word that is not part of a text in the tree.
+func (s script) continuedComment() int {
+	if len(s.stmts) == 0 || !strings.Contains(s.text, "\\\n") || !strings.Contains(s.text, "#") {
+		return -1
+	}
+	inText := make([]bool, len(s.text))
+	for _, stmt := range s.stmts {
+		for node := range syntax.Preorder(stmt) {
+			switch node.(type) {
+			case *syntax.Lit, *syntax.SglQuoted:
+				for at := int(node.Pos().Offset()); at < min(int(node.End().Offset()), len(s.text)); at++ {
+					inText[at] = true
+				}
+			}
+		}
+	}
+	inComment := false
+	for at := range len(s.text) {
+		switch char := s.text[at]; {
+		case char == '\n' && inComment && s.text[at-1] == '\\':
+			return at - 1
+		case char == '\n':
+			inComment = false
+		case char == '#' && !inText[at] && (at == 0 || strings.IndexByte(" \t\n;&|()<>`", s.text[at-1]) >= 0):
+			if s.err != nil && at > int(s.stmts[len(s.stmts)-1].End().Offset()) {
+				return -1 // past the tree
+			}
+			inComment = true
+		}
+	}
+	return -1
+}
+
+// splitsOperator reports whether a continued line cuts "$(", "<(", "~/" or their
+// like in two. bash joins the lines first, and the parser does not.
+func splitsOperator(text string) bool {
+	lines := strings.Split(text, "\\\n")
+	for i, next := range lines[1:] {
+		if before := lines[i]; before != "" && strings.ContainsAny(before[len(before)-1:], "$<>(~") && strings.TrimLeft(next, " \t") == next {
+			return true
+		}
+	}
+	return false
+}
+
+// runsOn reports whether an array is followed at once by more of its word, as in
+// "a=(x)#". The parser starts a new word there, or a comment.
+func (s script) runsOn(array *syntax.ArrayExpr) bool {
+	end := int(array.End().Offset())
+	return end < len(s.text) && !strings.ContainsAny(s.text[end:end+1], " \t\n;&|)<>`")
+}
+
+// afterTime returns what "time" times, and whether it had a "--" in front, which
+// the parser takes for the command's name.
+func afterTime(stmt *syntax.Stmt) (timed *syntax.Stmt, dashes bool) {
+	timed = new(*stmt)
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		pipe := *cmd
+		pipe.X, dashes = afterTime(cmd.X)
+		timed.Cmd = &pipe
+	case *syntax.CallExpr:
+		if dashes = len(cmd.Args) > 1 && cmd.Args[0].Lit() == "--"; dashes {
+			timed.Cmd = &syntax.CallExpr{Args: cmd.Args[1:]}
+		}
+	}
+	return timed, dashes
+}
