@@ -42,7 +42,7 @@ func foreign(path string) bool {
 }
 
 func (r *run) firstUnexplained() bool {
-	return os.Mkdir(filepath.Join(r.session.Folder(), "hinted"), 0o700) == nil
+	return os.Mkdir(filepath.Join(r.keeper.Folder(), "hinted"), 0o700) == nil
 }
 
 // unseen warns a line that runs git of the changes that git left out.

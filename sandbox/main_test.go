@@ -5,6 +5,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -83,6 +84,8 @@ type call struct {
 	Command Command
 	// NoSandbox has it use RunUnconfined.
 	NoSandbox bool
+	// Pause has it print a line after Open, and wait for the end of stdin.
+	Pause bool
 	// Programs replaces some that the sandbox looks for. An empty path is a missing program.
 	Programs map[string]string
 }
@@ -110,6 +113,10 @@ func playShell(file string) {
 	if c.NoSandbox {
 		a.Result, err = RunUnconfined(c.Command)
 	} else if box, err = Open(c.Session); err == nil {
+		if c.Pause {
+			fmt.Println("open")
+			must(io.ReadAll(os.Stdin))
+		}
 		a.Degraded = box.Degraded()
 		a.Result, err = box.Run(c.Policy, c.Command)
 	}

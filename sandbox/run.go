@@ -37,8 +37,8 @@ func (s *Sandbox) Run(p Policy, c Command) (result Result, err error) {
 			return Result{}, err
 		}
 	}
-	r := run{Sandbox: s, command: c, line: policy.Line{
-		Policy: policy.Policy(p), Places: s.session.Places,
+	r := run{keeper: &s.keeper, command: c, line: policy.Line{
+		Policy: policy.Policy(p), Places: s.keeper.Places,
 		Dir: action.Resolve(c.Dir), SearchPath: filepath.SplitList(environ.Env(c.Env).Get("PATH")),
 	}}
 	if p.Needs.Has(action.Host) {
@@ -56,7 +56,7 @@ func (s *Sandbox) Run(p Policy, c Command) (result Result, err error) {
 
 // A run is one line on its way through the sandbox.
 type run struct {
-	*Sandbox
+	keeper  *keeper.Client
 	command Command
 	line    policy.Line
 
@@ -68,33 +68,32 @@ type run struct {
 }
 
 func (r *run) unconfined() (Result, error) {
-	call, err := keeper.Begin(r.session, &r.line)
-	if err != nil {
+	if err := r.keeper.Begin(r.line); err != nil {
 		return Result{}, err
 	}
 	result, err := RunUnconfined(r.command)
-	result.Notes = call.End(supervise.Outcome{}).Notes
+	result.Notes = r.keeper.End(supervise.Outcome{}).Notes
 	return result, err
 }
 
 var errHolderReplaced = errors.New("the session's holder keeps ending")
 
 func (r *run) confined() (Result, error) {
-	line, err := launch.Start(r.session.Tools, r.holder, launch.Net(r.line.HostNetwork()))
+	holder := r.keeper.Plan.Holder
+	line, err := launch.Start(r.keeper.Tools, holder, launch.Net(r.line.HostNetwork()))
 	if err != nil {
 		return Result{}, err
 	}
-	call, err := keeper.Begin(r.session, &r.line)
-	if err != nil {
+	if err := r.keeper.Begin(r.line); err != nil {
 		return Result{}, line.Abandon(err)
 	}
 	var outcome supervise.Outcome
-	if r.plan = call.Plan; r.plan.Holder == r.holder {
+	if r.plan = r.keeper.Plan; r.plan.Holder == holder {
 		outcome, err = r.inside(line)
 	} else {
-		r.holder, err = r.plan.Holder, line.Abandon(errHolderReplaced)
+		err = line.Abandon(errHolderReplaced)
 	}
-	after := call.End(outcome)
+	after := r.keeper.End(outcome)
 	r.notes, r.refusal = append(r.notes, after.Notes...), cmp.Or(r.refusal, after.Refusal)
 	if err != nil {
 		return Result{Notes: r.notes}, err
@@ -131,7 +130,7 @@ func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
 }
 
 func (r *run) environment() (env environ.Env, err error) {
-	caches := environ.Caches{Line: r.line, Script: r.script(), Session: r.session.Folder(), Dir: r.plan.Layout.Cache, Inside: layout.CacheMount}
+	caches := environ.Caches{Line: r.line, Script: r.script(), Session: r.keeper.Folder(), Dir: r.plan.Layout.Cache, Inside: layout.CacheMount}
 	tmp := "/tmp"
 	if launch.Seatbelt {
 		caches.Inside, tmp = caches.Dir, r.plan.Layout.Tmp

@@ -80,12 +80,7 @@ func Probe(places action.Places) error {
 }
 
 // A Sandbox runs the lines of a session.
-type Sandbox struct {
-	session  keeper.Session
-	degraded *Unavailable
-	// holder is the process whose namespaces the lines join, when last heard of.
-	holder int
-}
+type Sandbox struct{ keeper keeper.Client }
 
 // Open joins a session, or starts it, and proves that its sandbox works. Only
 // the first call of a session is costly. An error is an *Unavailable.
@@ -100,14 +95,13 @@ func Open(s Session) (*Sandbox, error) {
 	if _, alive := process.Find(s.Owner); !alive {
 		s.Owner = os.Getpid()
 	}
-	session := keeper.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools}
-	call, err := keeper.Begin(session, nil)
-	if err != nil {
+	box := &Sandbox{keeper.Client{Session: keeper.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools}}}
+	if err := box.keeper.Join(); err != nil {
 		return nil, public(err)
 	}
-	return &Sandbox{session, (*Unavailable)(call.Degraded), call.Holder}, nil
+	return box, nil
 }
 
 // Degraded is not nil when the sandbox confines as ever but offers less: with
 // no nsenter, each line gets a fresh one and its jobs end with it.
-func (s *Sandbox) Degraded() *Unavailable { return s.degraded }
+func (s *Sandbox) Degraded() *Unavailable { return (*Unavailable)(s.keeper.Plan.Degraded) }

@@ -15,7 +15,6 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
-	"loopsh/sandbox/internal/keeper"
 	"loopsh/sandbox/internal/process"
 )
 
@@ -47,7 +46,9 @@ const fetch = `curl -s --retry 30 --retry-delay 1 --retry-all-errors `
 
 // holder returns the host's number of the session's holder.
 func (f *fixture) holder() int {
-	return must(keeper.Begin(keeper.Session{Dir: f.Session.Dir, Owner: f.Session.Owner, Places: f.Places, Tools: must(findTools(f.Places))}, nil)).Holder
+	session := f.Session
+	session.Places = f.Places
+	return must(Open(session)).keeper.Plan.Holder
 }
 
 // parent returns the parent of pid.
@@ -244,5 +245,24 @@ func TestRootBesideOtherUsers(t *testing.T) {
 	f.expect(`! cat db/server.key 2>/dev/null`, "")
 	if got := f.try(`touch db/file`).Result.Hint; !strings.Contains(got, "other users' files") {
 		t.Errorf("the hint is %q", got)
+	}
+}
+
+func TestHolderDiesBetweenOpenAndRun(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	for _, victim := range []func(int) int{func(holder int) int { return holder }, func(holder int) int { return parent(parent(holder)) }} {
+		f := newFixture(t)
+		f.Pause = true
+		s := f.shell(`echo ran >> count`)
+		stdin := must(s.StdinPipe())
+		s.started()
+		holder, _ := process.Find(f.holder())
+		check(syscall.Kill(victim(f.holder()), syscall.SIGKILL))
+		eventually(t, "the holder is dead", func() bool { return !holder.Alive() })
+		stdin.Close()
+		if o := s.wait(); o.failed() || f.Read("count") != "ran\n" {
+			t.Errorf("got %+v", o)
+		}
 	}
 }

@@ -22,46 +22,64 @@ import (
 // Folder returns the part of the session's folder that the sandbox uses.
 func (s Session) Folder() string { return filepath.Join(s.Dir, "sandbox") }
 
-// A Call is a line that the keeper knows to be running.
-type Call struct {
-	Plan
-	link wire.Link
+// A Client calls a session's keeper, and starts one if need be. It serves one
+// line at a time. Every error of its methods is a *launch.Trouble.
+type Client struct {
+	Session
+	// Plan is the keeper's latest answer.
+	Plan Plan
+
+	link *wire.Link
 }
 
-// Begin announces line, starting the keeper if need be. With no line, it only
-// makes sure that the sandbox works. Every error is a *launch.Trouble.
-func Begin(s Session, line *policy.Line) (*Call, error) {
+// Join makes sure that the session's sandbox works.
+func (c *Client) Join() error { return c.ask(nil) }
+
+// Begin announces a line, and fetches its Plan. Unless it fails, End must follow.
+func (c *Client) Begin(line policy.Line) error { return c.ask(&line) }
+
+func (c *Client) ask(line *policy.Line) error {
 	var err error
 	for range 4 { // a keeper that is ending hangs up
-		var socket *os.File
-		if socket, err = await(s); err != nil {
-			break
+		if c.link == nil {
+			var socket *os.File
+			if socket, err = await(c.Session); err != nil {
+				break
+			}
+			c.link = new(wire.NewLink(socket))
 		}
-		call := &Call{link: wire.NewLink(socket)}
-		if err = call.link.Encode(request{version, s, line}); err == nil {
-			err = call.link.Decode(&call.Plan)
+		var plan Plan
+		if err = c.exchange(request{version, c.Session, line}, &plan); err != nil {
+			continue
 		}
-		if err != nil || call.Trouble != nil || line == nil {
-			socket.Close()
+		if plan.Trouble != nil {
+			return plan.Trouble
 		}
-		if call.Trouble != nil {
-			return nil, call.Trouble
-		} else if err == nil {
-			return call, nil
-		}
+		c.Plan = plan
+		return nil
 	}
-	return nil, &launch.Trouble{Cause: fmt.Sprintf("the session's sandbox cannot be reached (%v)", err), Fix: "check that " + s.Dir + " can be written"}
+	return &launch.Trouble{Cause: fmt.Sprintf("the session's sandbox cannot be reached (%v)", err), Fix: "check that " + c.Dir + " can be written"}
 }
 
 // End says how the line ended.
-func (c *Call) End(outcome supervise.Outcome) Aftermath {
-	defer c.link.Close()
+func (c *Client) End(outcome supervise.Outcome) Aftermath {
 	var after Aftermath
-	heard := c.link.Encode(ending{outcome.Jobs, outcome.Group}) == nil && c.link.Decode(&after) == nil
-	if !heard && len(c.Layout.Writable) > 0 {
+	if c.exchange(ending{outcome.Jobs, outcome.Group}, &after) != nil && len(c.Plan.Layout.Writable) > 0 {
 		after.Notes = []string{"the session's sandbox ended while the line ran, so protected files that it created may still be in place"}
 	}
 	return after
+}
+
+func (c *Client) exchange(message, answer any) error {
+	err := c.link.Encode(message)
+	if err == nil {
+		err = c.link.Decode(answer)
+	}
+	if err != nil {
+		c.link.Close()
+		c.link = nil
+	}
+	return err
 }
 
 var errBusy = errors.New("another keeper is starting or ending")

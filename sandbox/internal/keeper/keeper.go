@@ -90,19 +90,21 @@ func Keep(socket *os.File) error {
 
 func (k *keeper) serve(link wire.Link) {
 	defer link.Close()
-	var r request
-	if link.Decode(&r) != nil {
-		return
+	for r := new(request); link.Decode(r) == nil; r = new(request) {
+		k.mu.Lock()
+		l, plan := k.answer(*r)
+		k.mu.Unlock()
+		_ = link.Encode(plan) // the next read sees a hang-up too
+		if l != nil {
+			k.follow(l, link)
+		}
 	}
-	k.mu.Lock()
-	l, plan := k.answer(r)
-	k.mu.Unlock()
-	sent := link.Encode(plan)
-	if l == nil {
-		return
-	}
+}
+
+// follow waits for a line to end.
+func (k *keeper) follow(l *line, link wire.Link) {
 	var end ending
-	heard := sent == nil && link.Decode(&end) == nil
+	heard := link.Decode(&end) == nil
 	if !heard {
 		end = ending{Jobs: true} // the caller was killed, and its line may not be dead yet
 	}

@@ -94,6 +94,9 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 		plan.Layout.ReadOnly = append(plan.Layout.ReadOnly, watch.SettingsFolder(l.Places.Root))
 		return plan, nil
 	}
+	if k.holder != nil {
+		plan.Layout.Masks = slices.DeleteFunc(plan.Layout.Masks, k.holder.Inherits)
+	}
 	indexes, unseen, err := k.overlook(v, plan.Layout)
 	plan.Layout.StandIn(append(standIns, indexes...))
 	plan.Unseen = unseen

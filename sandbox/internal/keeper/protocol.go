@@ -25,7 +25,7 @@ type Session struct {
 	Tools  launch.Tools
 }
 
-// A request opens a connection. With a Line, a Plan answers it, and an ending and an Aftermath follow.
+// A request is answered by a Plan. If it has a Line, an ending and an Aftermath follow.
 type request struct {
 	Version int
 	Session Session

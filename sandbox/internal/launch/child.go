@@ -26,8 +26,8 @@ type child struct {
 func newChild() *child {
 	c := &child{}
 	// A session of its own keeps it from typing into the terminal. It gets none of
-	// the line's variables, which could load code into it. Go starts sooner with one thread.
-	c.Env, c.Dir, c.SysProcAttr = []string{"GOMAXPROCS=1"}, "/", &syscall.SysProcAttr{Setsid: true}
+	// the line's variables, which could load code into it.
+	c.Env, c.Dir, c.SysProcAttr = []string{}, "/", &syscall.SysProcAttr{Setsid: true}
 	c.socket, _ = c.pair()
 	return c
 }

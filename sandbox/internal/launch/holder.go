@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"syscall"
 
 	"loopsh/sandbox/internal/gateway"
+	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/process"
 	"loopsh/sandbox/internal/role"
 	"loopsh/sandbox/internal/wire"
@@ -44,6 +46,17 @@ func freshProc() []string {
 	return []string{"--proc", "/proc"}
 }
 
+// passwordMasks hides the password files from root once, and not for every line.
+func passwordMasks() []string {
+	var args []string
+	for _, path := range []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-"} {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && os.Geteuid() == 0 {
+			args = append(args, "--ro-bind", "/dev/null", path)
+		}
+	}
+	return args
+}
+
 // startHolder starts a Holder, which lasts no longer than this process.
 func startHolder(tools Tools) (*Holder, error) {
 	c := newChild()
@@ -51,7 +64,7 @@ func startHolder(tools Tools) (*Holder, error) {
 	err := c.start(slices.Concat([]string{
 		tools.Confiner, "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--as-pid-1", "--cap-drop", "ALL",
 		"--dev-bind", "/", "/", "--chdir", "/", "--info-fd", infoFD,
-	}, freshProc(), c.playing(role.Hold)))
+	}, freshProc(), passwordMasks(), c.playing(role.Hold)))
 	var started struct {
 		PID int `json:"child-pid"`
 	}
@@ -71,9 +84,20 @@ func startHolder(tools Tools) (*Holder, error) {
 // Alive reports whether the holder still runs.
 func (h *Holder) Alive() bool { return h.id.Alive() }
 
+// Inherits reports whether every line has mask already. That ends if the file is replaced.
+func (h *Holder) Inherits(mask layout.Mask) bool {
+	if mask.Look != layout.LockedFile || filepath.Dir(mask.Path) != "/etc" {
+		return false
+	}
+	info, err := os.Lstat(h.root() + mask.Path)
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+func (h *Holder) root() string { return "/proc/" + strconv.Itoa(h.PID) + "/root" }
+
 // Idle reports whether the holder is the session's only process.
 func (h *Holder) Idle() bool {
-	return len(process.List("/proc/"+strconv.Itoa(h.PID)+"/root/proc")) <= 1
+	return len(process.List(h.root()+"/proc")) <= 1
 }
 
 // Stop ends the holder, and returns once every process of the session has gone.

@@ -54,6 +54,7 @@ func Serve(lifeline *os.File) error {
 	if err != nil {
 		return link.Encode(report{Failure: fmt.Sprintf("start %s in %s: %v", spec.Path, spec.Dir, err)})
 	}
+	runtime.UnlockOSThread()
 	if !spec.SharedGroup {
 		// Some agents signal every descendant. To catch signals is slow, and to ignore them earlier would pass that on to bash.
 		ignore(slices.Concat(ending, private))
