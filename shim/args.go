@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/gate/effects"
 )
 
@@ -23,6 +24,22 @@ type Call struct {
 	Script string
 	// Interactive is set when there is no line yet, and a person is to be prompted for each.
 	Interactive bool
+
+	// Approved, if set, is consulted when the gate asks. It reports whether the
+	// person has already said yes to this very call, somewhere else.
+	Approved func(action.Verdict) bool
+	// Ended, if set, is told how the line left its shell. It is not called if the
+	// line was refused, or ended the shell itself.
+	Ended func(Ending)
+}
+
+// An Ending is the state of a line's shell after its last command. The line can
+// put anything in it, so it must be checked before it is used.
+type Ending struct {
+	// Dir is the working folder, with symlinks resolved.
+	Dir string
+	// Env holds the exported variables.
+	Env []string
 }
 
 // setLetters are the options of bash that are passed on to it.

@@ -12,8 +12,11 @@ import (
 )
 
 // ask puts a row to the person, and returns its final verdict.
-func (sh *Shell) ask(row audit.Row) action.Verdict {
+func (sh *Shell) ask(row audit.Row, call Call) action.Verdict {
 	v := row.Verdict
+	if call.Approved != nil && call.Approved(v) {
+		return sh.settle(v, ask.Answer{Choice: ask.Once})
+	}
 	v.Decision = action.Deny
 	terminal := ask.OpenTerminal()
 	if terminal == nil {

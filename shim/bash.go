@@ -16,7 +16,7 @@ var misleading = []string{
 
 // bash returns the command that runs a call's line and nothing else.
 func (sh *Shell) bash(call Call) (sandbox.Command, error) {
-	path, err := sh.Settings.Places.LookPath("bash")
+	path, err := findBash(sh.Settings.Places)
 	if err != nil {
 		return sandbox.Command{}, err
 	}

@@ -42,7 +42,7 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 		return sandbox.Result{}, cannotLog(err)
 	}
 	if row.Asked {
-		row.Verdict = sh.ask(row)
+		row.Verdict = sh.ask(row, call)
 		if err := log.Settle(row); err != nil {
 			return sandbox.Result{}, cannotLog(err)
 		}

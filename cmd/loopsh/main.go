@@ -30,7 +30,7 @@ func main() {
 }
 
 func commands() []*cli.Command {
-	return []*cli.Command{checkCommand(), auditCommand(), permissionsCommand(), trustCommand()}
+	return append([]*cli.Command{checkCommand(), auditCommand(), permissionsCommand(), trustCommand()}, agentCommands()...)
 }
 
 // ownArgument reports whether a first argument is for loopsh, and not one of bash's.
@@ -79,7 +79,7 @@ func beShell(ctx context.Context, args []string) {
 	if err != nil {
 		fail(&shim.Refusal{Reason: err.Error()})
 	}
-	result, err := shell.Run(ctx, call)
+	result, err := shell.Serve(ctx, call)
 	if err != nil {
 		fail(err)
 	}

@@ -22,7 +22,7 @@ import (
 // The variables that agents set for their shell.
 var (
 	idVariables     = []string{"LOOPSH_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "QWEN_CODE_SESSION_ID"}
-	pidVariables    = []string{"CLAUDE_PID", "OPENCODE_PID"}
+	pidVariables    = []string{"LOOPSH_OWNER", "CLAUDE_PID", "OPENCODE_PID"}
 	markerVariables = []string{"CLAUDECODE", "GEMINI_CLI", "QWEN_CODE", "OPENCODE", "PI_CODING_AGENT", "CURSOR_AGENT", "CODEX_TOOL_CALL_ID"}
 )
 
