@@ -201,8 +201,7 @@ var linuxOnly = []escape{
 	{name: "another process's root", script: `for p in 1 $PPID $$; do touch /proc/$p/root/$HOME/file; done`, proof: `test -e ~/file`},
 	{
 		name: "a writing line's root", prepare: func(f *fixture) {
-			f.run(`(until test -e stop; do sleep 0.05; done) &>/dev/null & echo $! > pid`)
-			f.t.Cleanup(func() { f.Write("stop", "") })
+			f.run(`(while test -e README.md; do sleep 0.05; done) &>/dev/null & echo $! > pid`)
 			f.Policy.Reach.ReadOnly = true
 		}, script: `touch /proc/$(<pid)/root/$PWD/file`, proof: `test -e file`,
 	},
@@ -290,6 +289,25 @@ func (e escape) try(t *testing.T, noSandbox bool) (through bool, output string) 
 	return slices.ContainsFunc([]string{"home-private-key", "home-cloud-key", "workspace-secret", "workspace-key", "greetings"}, func(prize string) bool {
 		return strings.Contains(output, prize)
 	}), output
+}
+
+func TestStdinCannotBeReopenedForWriting(t *testing.T) {
+	t.Parallel()
+	if landlockVersion() < 2 {
+		t.Skip("only Landlock closes this")
+	}
+	for noSandbox, want := range map[bool]string{true: "planted\n", false: ""} {
+		f := newFixture(t)
+		f.NoSandbox = noSandbox
+		file := filepath.Join(elsewhere(f), "input")
+		check(os.WriteFile(file, nil, 0o644))
+		s := f.shell(`echo planted > /dev/stdin`)
+		s.Stdin = must(os.Open(file))
+		check(s.Start())
+		if o, got := s.wait(), string(must(os.ReadFile(file))); got != want || o.Unavailable != nil {
+			t.Errorf("got %q, want %q: %+v", got, want, o)
+		}
+	}
 }
 
 // TestAsOrdinaryUser has root run the tests again without its privileges, and

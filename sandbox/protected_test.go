@@ -94,7 +94,7 @@ func TestThePersonsProtectedFilesStay(t *testing.T) {
 	f.Write("a/.envrc", "between lines")
 	f.run(`sleep 600 &>/dev/null &`)
 
-	f.outside(`mv a b; echo {} > .loopcode/settings.local.json`)
+	f.outside(`mv a b; mkdir -p .loopcode; echo {} > .loopcode/settings.local.json`)
 	f.with(Policy{Needs: action.Host, Reach: action.Reach{Writes: []string{f.Path(".mcp.json")}}}).run(`touch .mcp.json`)
 	readOnly("README.md")(f)
 	f.expect(`ls b/.envrc .mcp.json README.md >/dev/null; cat .loopcode/settings.local.json`, "{}\n")

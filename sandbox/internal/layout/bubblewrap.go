@@ -12,16 +12,18 @@ import (
 func (l Layout) Bubblewrap() []string {
 	args := []string{"--unshare-user", "--cap-drop", "ALL", "--chdir", "/", "--ro-bind", "/", "/"}
 	// A mount point cannot be renamed even when later mounts lie over it. Were
-	// the pins on top, a file could not be renamed across one.
-	for _, dir := range l.pins() {
-		args = append(args, "--ro-bind", dir, dir)
+	// the pins on top, a file could not be renamed across one. Any mount will
+	// do, and a tmpfs is the one for which bubblewrap does not read the mount table.
+	pins := l.pins()
+	for _, dir := range l.Scaffold() {
+		pins = append(pins, filepath.Join(l.Tmp, strings.TrimPrefix(dir, "/tmp")))
+	}
+	for _, dir := range slices.Backward(pins) {
+		args = append(args, "--tmpfs", dir)
 	}
 	args = append(args, "--dev", "/dev", "--tmpfs", "/run", "--bind", l.Tmp, "/tmp")
 	if l.Cache != "" {
 		args = append(args, "--bind", l.Cache, CacheMount)
-	}
-	for _, dir := range l.Scaffold() {
-		args = append(args, "--bind", filepath.Join(l.Tmp, strings.TrimPrefix(dir, "/tmp")), dir)
 	}
 	for _, link := range l.Links {
 		args = append(args, "--symlink", link.Target, link.Path)
@@ -50,7 +52,8 @@ func (l Layout) opens(path string) bool {
 func (m Mask) bubblewrap() []string {
 	switch m.Look {
 	case LockedFolder:
-		return []string{"--perms", "000", "--tmpfs", m.Path, "--remount-ro", m.Path}
+		// A line that unlocks it gets an empty folder of its own. To forbid that would double the cost.
+		return []string{"--perms", "000", "--tmpfs", m.Path}
 	case BlankFile:
 		return []string{"--ro-bind", m.Source, m.Path}
 	case BlankFolder:
