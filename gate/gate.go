@@ -8,9 +8,11 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 
 	"loopsh/gate/action"
+	"loopsh/gate/effects"
 	"loopsh/gate/settings"
 )
 
@@ -40,10 +42,23 @@ func (g Gate) Judge(ctx context.Context, a action.Action) action.Verdict {
 		// Step 1: past the limits, or not an action at all.
 		return action.Verdict{Decision: action.Deny, Stage: action.ByInput, Reason: err.Error(), Remember: []string{}, Hint: limitHint(a.Tool)}
 	}
-	r := c.decide()
+	return c.verdict(c.decide())
+}
+
+// JudgeNested returns the verdict on a program that an allowed line starts. The
+// line has answered for all but the deny rules, catastrophes and the ask rules.
+func (g Gate) JudgeNested(ctx context.Context, args []string, dir string) action.Verdict {
+	fx := effects.OfCommand(args, effects.Start{Places: g.Settings.Places, Dir: dir})
+	c := g.newTrial(ctx, action.Action{Tool: action.Bash, Dir: dir}).about(fx)
+	c.needs = 0 // it runs where its line does
+	passes := &ruling{decision: action.Allow, stage: action.ByPolicy, reason: "no deny or ask rule matches"}
+	return c.verdict(cmp.Or(c.deniedByRule(), c.catastrophic(), c.restrictedBy(g.Settings.Ask, action.Ask), passes))
+}
+
+func (c *trial) verdict(r *ruling) action.Verdict {
 	v := action.Verdict{
 		Decision: r.decision, Stage: r.stage, Reason: r.reason, Hint: r.hint,
-		Needs: c.needs, Sandboxed: c.confined, Remember: []string{}, Reach: c.reach(),
+		Needs: c.needs, Sandboxed: c.confined, Remember: []string{}, Reach: c.reach(), Commands: c.words(),
 	}
 	if r.rule != nil {
 		v.Rule, v.Source = r.rule.Text, r.rule.Source

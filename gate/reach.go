@@ -62,3 +62,15 @@ func (c *trial) reach() action.Reach {
 	}
 	return r
 }
+
+// words returns those of each command.
+func (c *trial) words() [][]string {
+	all := make([][]string, len(c.commands))
+	for i, cmd := range c.commands {
+		all[i] = make([]string, len(cmd.Words))
+		for j, word := range cmd.Words {
+			all[i][j] = word.Text
+		}
+	}
+	return all
+}

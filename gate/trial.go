@@ -56,10 +56,15 @@ type ruling struct {
 	once bool
 }
 
-func (g Gate) open(ctx context.Context, a action.Action) (*trial, error) {
+func (g Gate) newTrial(ctx context.Context, a action.Action) *trial {
 	s := g.Settings
 	c := &trial{Gate: g, Action: a, ctx: ctx, places: s.Places, mode: s.Mode, allow: s.Allow, each: s.MatchEachCommand}
 	c.walked, c.visits = map[string]finding{}, new(0)
+	return c
+}
+
+func (g Gate) open(ctx context.Context, a action.Action) (*trial, error) {
+	s, c := g.Settings, g.newTrial(ctx, a)
 	if !filepath.IsAbs(a.Dir) && a.Tool != action.WebFetch {
 		return nil, fmt.Errorf("the working folder %q is not an absolute path", a.Dir)
 	}
@@ -70,7 +75,7 @@ func (g Gate) open(ctx context.Context, a action.Action) (*trial, error) {
 	switch a.Tool {
 	case action.Bash:
 		var err error
-		start := effects.Start{Places: s.Places, Dir: a.Dir, Environ: g.Environ, Args: a.Args, Options: a.ShellOptions}
+		start := effects.Start{Places: s.Places, Dir: a.Dir, Environ: g.Environ, Args: a.Args, Options: a.ShellOptions, Exported: a.Exported}
 		if fx, err = effects.Of(a.Input, start); err != nil {
 			return nil, err
 		}

@@ -31,6 +31,8 @@ type Call struct {
 	// Ended, if set, is told how the line left its shell. It is not called if the
 	// line was refused, or ended the shell itself.
 	Ended func(Ending)
+	// began is told the same before the line's first command.
+	began func(Ending)
 }
 
 // An Ending is the state of a line's shell after its last command. The line can

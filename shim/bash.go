@@ -34,3 +34,5 @@ func (sh *Shell) bash(call Call) (sandbox.Command, error) {
 	args := slices.Concat([]string{"bash", "--norc", "--noprofile"}, call.Options, []string{"-c", "--", call.Line}, call.Args)
 	return sandbox.Command{Path: path, Args: args, Env: env, Dir: sh.Dir}, nil
 }
+
+func (sh *Shell) environ() []string { return os.Environ() }

@@ -42,7 +42,7 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 		return sandbox.Result{}, cannotLog(err)
 	}
 	if row.Asked {
-		row.Verdict = sh.ask(row, call)
+		row.Verdict = sh.ask(ctx, row, call, "")
 		if err := log.Settle(row); err != nil {
 			return sandbox.Result{}, cannotLog(err)
 		}
@@ -79,9 +79,9 @@ func (sh *Shell) begin() error {
 			return err
 		}
 	}
-	if sh.fixes {
+	if sh.fixes || sh.memory.Latest != sh.Settings.Mode {
 		if err := sh.remember(func(m *session.Memory) {
-			if m.Workspace == "" {
+			if m.Latest = sh.Settings.Mode; sh.fixes && m.Workspace == "" {
 				m.Workspace = places.Root
 			}
 		}); err != nil {

@@ -23,6 +23,7 @@ import (
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
 	"loopsh/sandbox"
+	"loopsh/shim/nested"
 )
 
 // Options adjust a Shell.
@@ -31,6 +32,9 @@ type Options struct {
 	Mode string
 	// Say gives a notice to whoever reads stderr.
 	Say func(notice string)
+
+	// root, if set, is the top of the workspace.
+	root string
 }
 
 // A Shell is loopsh in its surroundings: a folder, a session and the settings in force.
@@ -43,6 +47,9 @@ type Shell struct {
 	memory session.Memory
 	// fixes is set when this call is the one that fixes the session's workspace.
 	fixes bool
+	// exported holds what the earlier lines at an interactive prompt did to the
+	// environment: NAME=value, or a bare name for one that they unset.
+	exported []string
 }
 
 // Open looks at the surroundings. It changes nothing.
@@ -58,11 +65,13 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	sh := &Shell{Dir: dir, Session: session.Current(places.State), say: options.Say}
 	// A memory that cannot be read grants nothing. Run reports the fault when it has to write.
 	sh.memory, _ = sh.Session.Recall()
-	if places.Root, err = sh.workspace(); err != nil {
-		return nil, err
+	if places.Root = options.root; places.Root == "" {
+		if places.Root, err = sh.workspace(); err != nil {
+			return nil, err
+		}
 	}
 	from := settings.Sources{
-		Places: places, Managed: settings.ManagedFile, Session: sh.memory.Rules,
+		Places: places, Managed: settings.ManagedFile, Session: sh.memory.Rules, SessionMode: sh.memory.Mode,
 		Mode: cmp.Or(options.Mode, os.Getenv("LOOPSH_MODE")),
 	}
 	if file := os.Getenv("LOOPSH_SETTINGS"); file != "" {
@@ -129,12 +138,15 @@ func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
 }
 
 func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
-	return gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: os.Environ(), Git: repo.Git{Places: sh.Settings.Places}}
+	return gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: sh.environ(), Git: repo.Git{Places: sh.Settings.Places}}
 }
 
 // Action returns what the gate is asked about a call.
 func (sh *Shell) Action(call Call) action.Action {
-	return action.Action{Tool: action.Bash, Input: call.Line, Dir: sh.Dir, Args: call.Args, ShellOptions: call.Options}
+	return action.Action{Tool: action.Bash, Input: call.Line, Dir: sh.Dir, Args: call.Args, ShellOptions: call.Options, Exported: sh.exported}
 }
 
 func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }
+
+// Nested reports whether this process was started by a line that loopsh runs.
+func Nested() bool { return os.Getenv(nested.Variable) != "" }

@@ -105,6 +105,9 @@ func (t *table) show(row audit.Row) error {
 			exit = t.Red(exit)
 		}
 	}
+	if row.Parent != "" {
+		row.Line = "↳ " + row.Line + " (under " + row.Parent + ")"
+	}
 	decision := coloured(t.Palette, row.Decision, fmt.Sprintf("%-5s", action.Printable(string(row.Decision))))
 	text := fmt.Sprintf(columns, when, action.Printable(row.ID), decision, action.Printable(string(row.Stage)), ran(row), exit) + t.fit(row.Line, lineColumn)
 	if row.Decision != action.Allow || row.Asked {

@@ -30,7 +30,9 @@ func main() {
 }
 
 func commands() []*cli.Command {
-	return append([]*cli.Command{checkCommand(), auditCommand(), permissionsCommand(), trustCommand()}, agentCommands()...)
+	return append([]*cli.Command{
+		checkCommand(), auditCommand(), permissionsCommand(), trustCommand(), watchCommand(), approveCommand(), denyCommand(), modeCommand(),
+	}, agentCommands()...)
 }
 
 // ownArgument reports whether a first argument is for loopsh, and not one of bash's.

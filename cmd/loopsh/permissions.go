@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -29,7 +30,7 @@ func trustCommand() *cli.Command {
 	return &cli.Command{
 		Name:   "trust",
 		Usage:  "let the project's settings widen permissions, until those entries change",
-		Before: noArguments,
+		Before: func(c *cli.Context) error { return cmp.Or(noArguments(c), byThePerson(c)) },
 		Action: trust,
 	}
 }

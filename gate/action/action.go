@@ -29,6 +29,9 @@ type Action struct {
 	Args []string
 	// ShellOptions are the options that bash will be started with, such as "-e".
 	ShellOptions []string
+	// Exported holds what earlier lines did to the environment that this one runs
+	// in: NAME=value, or a bare name for a variable that they unset.
+	Exported []string
 }
 
 // A Mode decides what neither rules, fixed policy nor the sandbox settle.

@@ -53,7 +53,7 @@ func TestDomain(t *testing.T) {
 func TestGlob(t *testing.T) {
 	sorts(t, action.Glob("/w/**/.env").Covers, `/w/.env /w/a/b/.env /w/.env/x | /w/.envrc /x/.env`)
 	sorts(t, action.Literal("/w/[id]*").Covers, `/w/[id]* /w/[id]*/x | /w/i /w/[id]x`)
-	for glob, want := range map[action.Glob][2]string{"/w/a/**": {"/w/a", ""}, `/w/\[x\]/*.c`: {"/w/[x]", "*.c"}, "/**/.env": {"/", "**/.env"}, "/w/f": {"/w/f", ""}} {
+	for glob, want := range map[action.Glob][2]string{"/w/a/**": {"/w/a", ""}, `/w/\[x\]/*.c`: {"/w/[x]", "*.c"}, "/**/.env": {"/", "**/.env"}, `/w/a\\b`: {`/w/a\b`, ""}} {
 		if base, pattern := glob.Split(); [2]string{base, pattern} != want {
 			t.Errorf("%s splits into %q and %q, want %q", glob, base, pattern, want)
 		}

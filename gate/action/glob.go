@@ -25,8 +25,11 @@ func (g Glob) Covers(path string) bool {
 // Split returns the longest leading path that has no wildcard, unescaped, and
 // the pattern that follows it. The pattern is empty if g names a single path.
 func (g Glob) Split() (base, pattern string) {
-	base, pattern = doublestar.SplitPattern(strings.TrimSuffix(string(g), "/**") + "/*")
-	return filepath.Clean(base), strings.TrimSuffix(strings.TrimSuffix(pattern, "*"), "/")
+	// doublestar would leave an escaped backslash escaped. No path has a NUL to be confused with it.
+	text := strings.ReplaceAll(strings.TrimSuffix(string(g), "/**"), `\\`, "\x00")
+	base, pattern = doublestar.SplitPattern(text + "/*")
+	pattern = strings.TrimSuffix(strings.TrimSuffix(pattern, "*"), "/")
+	return filepath.Clean(strings.ReplaceAll(base, "\x00", `\`)), strings.ReplaceAll(pattern, "\x00", `\\`)
 }
 
 // Globs is a list of patterns that covers what any of them covers.

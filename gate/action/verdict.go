@@ -44,6 +44,9 @@ type Verdict struct {
 	// RememberEach holds the rules that would serve in place of Remember if
 	// the person switched matchEachCommand on.
 	RememberEach []string `json:"-"`
+	// Commands are the words of each command that the line visibly runs. A NUL
+	// stands for what only run time decides.
+	Commands [][]string `json:"-"`
 	// Reach fits the sandbox to this line.
 	Reach Reach `json:"-"`
 }

@@ -1,9 +1,11 @@
-// Package ask puts a question to the person, and returns the answer.
+// Package ask puts a question to the person: on their terminal, or on the board
+// that approvers such as "loopsh watch" answer from.
 package ask
 
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"loopsh/gate/action"
 )
@@ -11,11 +13,17 @@ import (
 // A Request is a line that waits for the person.
 type Request struct {
 	// ID is that of its row in the log.
-	ID      string
-	Line    string
-	Args    []string
-	Dir     string
-	Verdict action.Verdict
+	ID      string         `json:"id"`
+	Time    time.Time      `json:"time"`
+	Session string         `json:"session"`
+	Line    string         `json:"line"`
+	Args    []string       `json:"args,omitempty"`
+	Dir     string         `json:"cwd"`
+	Verdict action.Verdict `json:"verdict"`
+	// Each holds the rules that the choice Each saves.
+	Each []string `json:"each,omitempty"`
+	// Under is the line that started this command, if it is a nested one.
+	Under string `json:"under,omitempty"`
 }
 
 // A Choice is one of the person's answers.
@@ -32,8 +40,8 @@ const (
 
 // An Answer is a choice, with the reason for the agent if it is Deny.
 type Answer struct {
-	Choice Choice
-	Reason string
+	Choice Choice `json:"choice"`
+	Reason string `json:"reason,omitempty"`
 }
 
 // Offers reports whether the request can be answered with choice.
@@ -42,7 +50,7 @@ func (r Request) Offers(choice Choice) bool {
 	case Session, Always:
 		return len(r.Verdict.Remember) > 0
 	case Each:
-		return len(r.Verdict.RememberEach) > 0
+		return len(r.Each) > 0
 	default:
 		return choice == Once || choice == Deny
 	}

@@ -1,8 +1,8 @@
 package ask
 
 import (
-	"fmt"
-	"io"
+	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"strings"
@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"loopsh/gate/action"
 	"loopsh/gate/session"
 	"loopsh/internal/paint"
 )
@@ -44,56 +43,115 @@ func OpenTerminal() *Terminal {
 // Close lets go of the terminal.
 func (t *Terminal) Close() error { return t.tty.Close() }
 
-// keys gives the choice for each key. Ctrl-C, Ctrl-D and Esc deny.
-var keys = map[byte]Choice{'y': Once, 's': Session, 'a': Always, 'e': Each, 'n': Deny, 'r': Deny, 3: Deny, 4: Deny, 27: Deny}
+// keys gives the choice for each key. Esc denies too.
+var keys = map[string]Choice{"y": Once, "s": Session, "a": Always, "e": Each, "n": Deny, "r": Deny, "\x1b": Deny}
 
-// Ask shows the request and waits for one key.
-func (t *Terminal) Ask(r Request) (Answer, error) {
-	fd := int(t.tty.Fd())
-	cooked, err := term.MakeRaw(fd)
+// The ways in which a question ends without an answer.
+var (
+	errInterrupted = errors.New("interrupted")
+	errWithdrawn   = errors.New("withdrawn")
+)
+
+// Ask shows the request and waits for one key, or until ctx ends. Ctrl-C denies.
+func (t *Terminal) Ask(ctx context.Context, r Request) (Answer, error) {
+	restore, err := t.raw()
 	if err != nil {
 		return Answer{}, err
 	}
-	restore := func() { _ = term.Restore(fd, cooked) } // there is no one to tell if it fails
 	defer restore()
-	defer onKill(restore)()
-
-	t.discardInput(0)
-	screen := term.NewTerminal(t.tty, "  Reason for the agent: ")
-	if _, err := io.WriteString(screen, Prompt(r, paint.For(t.tty))); err != nil {
-		return Answer{}, err
+	r.Session = "" // it is the person's own
+	answer, err := t.question(r, func() bool { return ctx.Err() == nil })
+	if errors.Is(err, errInterrupted) {
+		answer, err = Answer{Choice: Deny}, nil
 	}
-	for {
-		var key [1]byte
-		if _, err := t.tty.Read(key[:]); err != nil {
+	if err == nil {
+		t.print("  " + outcomes[answer.Choice] + "\n")
+	}
+	return answer, err
+}
+
+// raw makes keys arrive one by one, until restore is called or a signal ends the process.
+func (t *Terminal) raw() (restore func(), err error) {
+	fd := int(t.tty.Fd())
+	cooked, err := term.MakeRaw(fd)
+	if err != nil {
+		return nil, err
+	}
+	undo := func() { _ = term.Restore(fd, cooked) } // there is no one to tell if it fails
+	stop := onKill(undo)
+	return func() { stop(); undo() }, nil
+}
+
+// print writes to a raw terminal. If that fails, so will the next read.
+func (t *Terminal) print(text string) {
+	_, _ = t.tty.WriteString(strings.ReplaceAll(text, "\n", "\r\n"))
+}
+
+// question shows a request and waits for its answer for as long as it is open.
+func (t *Terminal) question(r Request, open func() bool) (Answer, error) {
+	t.discardInput(0)
+	t.print(prompt(r, paint.For(t.tty)))
+	for open() {
+		key, err := t.key()
+		if err != nil {
 			return Answer{}, err
 		}
-		answer := Answer{Choice: keys[strings.ToLower(string(key[:]))[0]]}
+		answer := Answer{Choice: keys[key]}
+		if key == "\x1b" && t.typed(20*time.Millisecond) {
+			t.skipSequence()
+			continue
+		}
 		if !r.Offers(answer.Choice) {
 			continue
 		}
-		if key[0]|0x20 == 'r' {
-			answer.Reason, _ = screen.ReadLine() // Ctrl-C here still denies
+		if key == "r" {
+			answer.Reason, _ = term.NewTerminal(t.tty, "  Reason for the agent: ").ReadLine() // Ctrl-C here still denies
 		}
 		t.discardInput(20 * time.Millisecond)
-		_, err := fmt.Fprintf(screen, "  %s\n", outcomes[answer.Choice])
-		return answer, err
+		return answer, nil
 	}
+	return Answer{}, errWithdrawn
+}
+
+// key returns the next key in lower case, or "" if none comes soon.
+func (t *Terminal) key() (string, error) {
+	const ctrlC, ctrlD = 3, 4
+	var key [1]byte
+	if !t.typed(50 * time.Millisecond) {
+		return "", nil
+	}
+	if _, err := t.tty.Read(key[:]); err != nil {
+		return "", err
+	}
+	if key[0] == ctrlC || key[0] == ctrlD {
+		return "", errInterrupted
+	}
+	return strings.ToLower(string(key[:])), nil
+}
+
+// skipSequence reads the rest of a key such as an arrow, whose last byte may be one of our letters.
+func (t *Terminal) skipSequence() {
+	for key, _ := t.key(); key == "[" || key == "o" || (key != "" && key[0] < '@'); {
+		key, _ = t.key()
+	}
+}
+
+// typed reports whether there is input within the time given.
+func (t *Terminal) typed(wait time.Duration) bool {
+	var ready unix.FdSet
+	ready.Set(int(t.tty.Fd()))
+	timeout := unix.NsecToTimeval(wait.Nanoseconds())
+	n, err := unix.Select(int(t.tty.Fd())+1, &ready, nil, nil, &timeout)
+	return err == nil && n > 0
 }
 
 var outcomes = map[Choice]string{Once: "Allowed once.", Session: "Allowed for this session.", Always: "Always allowed.", Each: "Always allowed.", Deny: "Denied."}
 
 // discardInput drops what has been typed: before a prompt it is no answer, and after one it is not for the command.
 func (t *Terminal) discardInput(wait time.Duration) {
-	var typed [256]byte
-	for {
-		var ready unix.FdSet
-		ready.Set(int(t.tty.Fd()))
-		timeout := unix.NsecToTimeval(wait.Nanoseconds())
-		if n, err := unix.Select(int(t.tty.Fd())+1, &ready, nil, nil, &timeout); err != nil || n == 0 {
-			return
-		}
-		if _, err := t.tty.Read(typed[:]); err != nil {
+	var dropped [256]byte
+	for t.typed(wait) {
+		if _, err := t.tty.Read(dropped[:]); err != nil {
 			return
 		}
 	}
@@ -118,38 +176,4 @@ func onKill(cleanUp func()) (stop func()) {
 		signal.Stop(signals)
 		close(signals)
 	}
-}
-
-// Prompt returns the text that shows a request to a person. The whole line is
-// shown, behind a bar that its own text cannot imitate.
-func Prompt(r Request, p paint.Palette) string {
-	var out strings.Builder
-	out.WriteString("\n" + p.Bold("loopsh: allow this line?") + "\n")
-	for line := range strings.SplitSeq(strings.TrimRight(r.Line, "\n"), "\n") {
-		out.WriteString("  " + p.Yellow("│") + " " + p.Bold(action.Printable(strings.ReplaceAll(line, "\t", "    "))) + "\n")
-	}
-	field := func(name, text string) {
-		fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-5s", name)), action.Printable(text))
-	}
-	if len(r.Args) > 1 {
-		field("with", fmt.Sprintf("%q", r.Args[1:]))
-	}
-	field("in", r.Dir)
-	field("why", r.Verdict.Reason)
-	if r.Verdict.Needs != 0 {
-		field("needs", strings.Join(r.Verdict.Needs.Names(), ", "))
-	}
-	field("runs", How(r.Verdict))
-	out.WriteString("\n")
-	option := func(key, text string) { fmt.Fprintf(&out, "  %s %s\n", p.Bold("["+key+"]"), action.Printable(text)) }
-	option("y", "allow once")
-	if r.Offers(Always) {
-		option("s", "allow for this session")
-		option("a", "always allow, saving "+strings.Join(r.Verdict.Remember, ", "))
-	}
-	if r.Offers(Each) {
-		option("e", "always allow each command, switching matchEachCommand on and saving "+strings.Join(r.Verdict.RememberEach, ", "))
-	}
-	option("n", "deny, or [r] deny with a reason for the agent")
-	return out.String()
 }

@@ -31,6 +31,8 @@ type Row struct {
 	Cwd       string    `json:"cwd"`
 	Workspace string    `json:"workspace"`
 	Line      string    `json:"line"`
+	// Parent is the id of the line that started this command, if it is a nested one.
+	Parent string `json:"parent,omitempty"`
 	// Args are the line's $0, $1 and so on, if it was given any.
 	Args []string    `json:"args,omitempty"`
 	Mode action.Mode `json:"mode"`
@@ -74,7 +76,7 @@ func (l Log) Add(row Row) error {
 	return write(l, struct {
 		header
 		Row
-	}{header{version, received}, row.redacted()})
+	}{header{version, received}, row.Redacted()})
 }
 
 // Settle records the row's verdict in place of the one that it was added with.
@@ -83,7 +85,7 @@ func (l Log) Settle(row Row) error {
 		header
 		ID string `json:"id"`
 		action.Verdict
-	}{header{version, settled}, row.ID, row.redacted().Verdict})
+	}{header{version, settled}, row.ID, row.Redacted().Verdict})
 }
 
 // End records a line's exit status.
@@ -95,7 +97,8 @@ func (l Log) End(id string, exit int) error {
 	}{header{version, ended}, id, exit})
 }
 
-func (row Row) redacted() Row {
+// Redacted returns the row as it is logged.
+func (row Row) Redacted() Row {
 	var r redactor
 	each := func(texts []string) []string {
 		all := make([]string, len(texts))

@@ -25,6 +25,8 @@ type Start struct {
 	Environ []string
 	// Args are $0, $1 and so on, and Options are bash's own, such as "-e".
 	Args, Options []string
+	// Exported holds the NAME=value words, and the names unset, that earlier lines put in Environ.
+	Exported []string
 }
 
 // Effects is all that a line may do.
@@ -103,8 +105,18 @@ func Of(line string, start Start) (*Effects, error) {
 	}
 	w := newWalker(start)
 	w.Simple = script.simple()
-	w.shell(script, w.initial(start.Dir, start.Args), start.Options)
+	s := w.initial(start.Dir, start.Args)
+	w.setEnv(&s, program.Lits(start.Exported))
+	w.shell(script, s, start.Options)
 	return &w.Effects, nil
+}
+
+// OfCommand returns the effects of a program that is started with args, by no shell.
+func OfCommand(args []string, start Start) *Effects {
+	w := newWalker(start)
+	w.Simple = true
+	w.invoke(w.initial(start.Dir, nil), invocation{args: program.Lits(args)})
+	return &w.Effects
 }
 
 // All yields every command, with those that each launches.

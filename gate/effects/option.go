@@ -63,14 +63,6 @@ func (w *walker) options(args []program.Word, s *state) (rest []program.Word, en
 	return args, len(args) > 0
 }
 
-func (w *walker) startOptions(options []string, s *state) {
-	words := make([]program.Word, len(options))
-	for i, option := range options {
-		words[i] = program.Lit(option)
-	}
-	w.options(words, s)
-}
-
 func (w *walker) set(c *Command, s *state) {
 	if len(c.Words) == 1 {
 		c.Kind = program.Inspector // it prints every variable

@@ -55,6 +55,14 @@ func parse(text string) (script, error) {
 	return script{err: errIntricate}, nil
 }
 
+// Incomplete reports whether text stops in the middle of a command, so that a prompt should ask for more.
+func Incomplete(text string) bool {
+	s, _ := parse(text + "\n")
+	open, ok := errors.AsType[syntax.ParseError](s.err)
+	continued := (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
+	return continued || (ok && (open.Incomplete || strings.Contains(open.Text, "unclosed here-document")))
+}
+
 func parseOnce(text string) (script, error) {
 	s := script{text: text}
 	input := &depthGuard{Reader: strings.NewReader(s.text)}

@@ -81,11 +81,7 @@ func newWalker(start Start) *walker {
 
 func (w *walker) initial(dir string, args []string) state {
 	s := state{dir: dir, vars: map[string][]program.Word{"HOME": {program.Lit(w.places.Home)}, "PWD": {program.Lit(dir)}}}
-	var words []program.Word
-	for _, arg := range args {
-		words = append(words, program.Lit(arg))
-	}
-	s.begin(words)
+	s.begin(program.Lits(args))
 	return s
 }
 
@@ -134,7 +130,7 @@ func (w *walker) shell(sc script, s state, options []string) {
 	defined, traps := w.defined, w.traps
 	w.defined, w.traps = nil, nil
 	w.subshell(func() {
-		w.startOptions(options, &s)
+		w.options(program.Lits(options), &s)
 		end := w.after(w.run(sc, s))
 		for _, trap := range w.traps {
 			for _, s := range end {

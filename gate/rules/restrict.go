@@ -18,6 +18,21 @@ func (l List) Line(line string, simple bool) *Rule {
 	})
 }
 
+// Programs returns the names of the programs that a list of Bash rules begin with.
+func (l List) Programs() []string {
+	var names []string
+	for _, r := range l {
+		if r.bare {
+			continue
+		}
+		name, _, more := strings.Cut(r.command.literals[0], " ")
+		if whole := more || len(r.command.literals) == 1; whole && r.pipeline == nil && name != "" && !strings.ContainsAny(name, "=$'\"") {
+			names = append(names, path.Base(name))
+		}
+	}
+	return names
+}
+
 // Command returns the first of a list of restricting Bash rules that matches c,
 // however it is spelled. If none does, maybe is the first that could, once c's
 // unknown words have their values.

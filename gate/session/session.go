@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,9 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
+
+	"loopsh/gate/action"
+	"loopsh/internal/lock"
 )
 
 // The variables that agents set for their shell.
@@ -79,6 +82,9 @@ type Memory struct {
 	Workspace string `json:"workspace,omitempty"`
 	// Rules are those that the person allowed for this session.
 	Rules []string `json:"rules,omitempty"`
+	// Mode is the one that the person has put the session in, and Latest the one that its latest line was judged in.
+	Mode   action.Mode `json:"mode,omitempty"`
+	Latest action.Mode `json:"latest,omitempty"`
 	// Said holds the notices that are given only once.
 	Said []string `json:"said,omitempty"`
 }
@@ -117,24 +123,20 @@ func (s Session) Recall() (Memory, error) {
 // Update changes the session's memory, and returns the result. Calls at the same time take turns.
 func (s Session) Update(change func(*Memory)) (Memory, error) {
 	folder := filepath.Dir(s.path())
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return Memory{}, err
-	}
-	lock, err := os.Open(folder)
+	unlock, err := lock.Folder(folder, 0o700)
 	if err != nil {
 		return Memory{}, err
 	}
-	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return Memory{}, fmt.Errorf("lock %s: %w", folder, err)
-	}
+	defer unlock()
 	r, err := read(s.path())
 	if errors.Is(err, fs.ErrNotExist) {
 		prune(folder)
 	} else if err != nil {
 		return Memory{}, err
 	}
-	change(&r.Memory)
+	if change(&r.Memory); r.Owner != 0 && started(r.Owner) != "" {
+		s.Owner = r.Owner // the caller may be the person, naming the session from outside
+	}
 	data, err := json.Marshal(record{version, s.ID, s.Owner, s.process, r.Memory})
 	if err != nil {
 		return Memory{}, err
@@ -142,17 +144,45 @@ func (s Session) Update(change func(*Memory)) (Memory, error) {
 	return r.Memory, renameio.WriteFile(s.path(), data, 0o600, renameio.WithTempDir(folder))
 }
 
+// records yields the sessions that are remembered in a folder.
+func records(folder string) iter.Seq2[string, record] {
+	return func(yield func(string, record) bool) {
+		entries, _ := os.ReadDir(folder) // with no folder, there are none
+		for _, entry := range entries {
+			path := filepath.Join(folder, entry.Name())
+			if filepath.Ext(path) != ".json" {
+				continue
+			}
+			if r, err := read(path); err == nil && !yield(path, r) {
+				return
+			}
+		}
+	}
+}
+
+// All returns the sessions that are remembered.
+func All(state string) []Session {
+	var all []Session
+	for _, r := range records(filepath.Join(state, "sessions")) {
+		all = append(all, Session{ID: r.ID, Owner: r.Owner, state: state, process: r.Process})
+	}
+	return all
+}
+
+// Running reports whether the session's owner is still there.
+func (s Session) Running() bool {
+	now := started(s.Owner)
+	return now != "" && (s.process == "" || s.process == now)
+}
+
+// Named reports whether the environment names the session, so that it is not known by a process alone.
+func (s Session) Named() bool { return s.process == "" }
+
 // prune forgets the sessions that have ended.
 func prune(folder string) {
-	paths, _ := filepath.Glob(filepath.Join(folder, "*.json"))
-	for _, path := range paths {
-		r, err := read(path)
-		info, statErr := os.Stat(path)
-		if err != nil || statErr != nil {
-			continue
-		}
-		now := started(r.Owner)
-		if (r.Process != "" && r.Process != now) || (now == "" && time.Since(info.ModTime()) > maxIdle) {
+	for path, r := range records(folder) {
+		s := Session{Owner: r.Owner, process: r.Process}
+		if info, err := os.Stat(path); err == nil && !s.Running() && (!s.Named() || time.Since(info.ModTime()) > maxIdle) {
 			os.Remove(path)
 		}
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
-	"golang.org/x/sys/unix"
 
 	"loopsh/gate/action"
+	"loopsh/internal/lock"
 )
 
 // A Grant is what a person's "always" adds to the local file.
@@ -29,17 +29,11 @@ type Grant struct {
 func Save(places action.Places, grant Grant) error {
 	path := filepath.Join(places.Root, LocalFile)
 	folder := filepath.Dir(path)
-	if err := os.MkdirAll(folder, 0o755); err != nil {
-		return err
-	}
-	lock, err := os.Open(folder)
+	unlock, err := lock.Folder(folder, 0o755)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
-	if err := unix.Flock(int(lock.Fd()), unix.LOCK_EX); err != nil {
-		return fmt.Errorf("lock %s: %w", folder, err)
-	}
+	defer unlock()
 
 	d, err := open(path, LocalFile)
 	if errors.Is(err, fs.ErrNotExist) {

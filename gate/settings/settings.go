@@ -33,8 +33,10 @@ type Sources struct {
 	// File is a further settings file, which must exist, and Mode a mode's name.
 	// They come from flags, or from LOOPSH_SETTINGS and LOOPSH_MODE.
 	File, Mode string
-	// Session holds the allow rules that the person granted for this session.
-	Session []string
+	// Session holds the allow rules that the person granted for this session, and
+	// SessionMode the mode that they put it in, which is above Mode.
+	Session     []string
+	SessionMode action.Mode
 }
 
 // Settings is all the layers taken together.
@@ -112,6 +114,9 @@ func Load(ctx context.Context, from Sources) *Settings {
 	if from.Mode != "" {
 		entries = append(entries, Entry{Key: modeKey, Value: from.Mode, Source: "--mode or LOOPSH_MODE", position: "LOOPSH_MODE"})
 	}
+	if from.SessionMode != "" {
+		entries = append(entries, Entry{Key: modeKey, Value: string(from.SessionMode), Source: "loopsh mode", position: "loopsh mode"})
+	}
 	if from.Managed != "" {
 		entries = append(entries, s.read(layer{path: from.Managed, slash: root})...)
 	}
@@ -128,6 +133,11 @@ func Load(ctx context.Context, from Sources) *Settings {
 // Anchors returns where the paths in a local or session rule start.
 func (s *Settings) Anchors() rules.Anchors {
 	return rules.Anchors{Home: s.Places.Home, Root: s.Places.Root, Slash: s.Places.Root}
+}
+
+// ManagedMode reports whether the managed file sets the mode, so that nothing else can.
+func (s *Settings) ManagedMode() bool {
+	return slices.ContainsFunc(s.InForce, func(e Entry) bool { return e.Key == modeKey && e.Source == ManagedFile })
 }
 
 func (s *Settings) fail(err error) {

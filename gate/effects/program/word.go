@@ -48,6 +48,15 @@ type Found struct {
 // Lit returns the known word text.
 func Lit(text string) Word { return Word{Text: text} }
 
+// Lits returns a known word for each of the texts.
+func Lits(texts []string) []Word {
+	words := make([]Word, len(texts))
+	for i, text := range texts {
+		words[i] = Lit(text)
+	}
+	return words
+}
+
 // Unknown returns a word of which only the shape is known.
 func Unknown(shape Shape) Word { return Word{Text: Hole, Shape: shape} }
 

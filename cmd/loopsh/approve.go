@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/gate/ask"
+	"loopsh/internal/paint"
+	"loopsh/shim"
+)
+
+func approveCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "approve",
+		Usage:     "allow a line that waits, or that was denied with nobody to ask; with no id, list them",
+		UsageText: "loopsh approve [ID [--session | --always]]",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "session", Usage: "allow lines like it for the rest of its session"},
+			&cli.BoolFlag{Name: "always", Usage: "save the rule for it in the workspace's local settings"},
+		},
+		Action: approve,
+	}
+}
+
+func denyCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "deny",
+		Usage:     "refuse a request, with a reason for the agent if you like",
+		UsageText: "loopsh deny ID [REASON…]",
+		Action: func(c *cli.Context) error {
+			if !c.Args().Present() {
+				return onUsageError(c, errors.New("deny needs the id of a request"), false)
+			}
+			return give(c, ask.Answer{Choice: ask.Deny, Reason: strings.Join(c.Args().Tail(), " ")})
+		},
+	}
+}
+
+// byThePerson refuses a command that an agent's line has started, in the sandbox or out of it.
+func byThePerson(c *cli.Context) error {
+	if shim.Nested() {
+		return &failure{fmt.Errorf("%s cannot be used by a line that loopsh runs", c.Command.HelpName), "only the user may do this, in a terminal of their own", shim.RefusedStatus}
+	}
+	return nil
+}
+
+func approve(c *cli.Context) error {
+	// The options may come after the id, where the parser no longer looks for them.
+	after := c.Args().Tail()
+	session, always := c.Bool("session") || slices.Contains(after, "--session"), c.Bool("always") || slices.Contains(after, "--always")
+	extra := slices.DeleteFunc(after, func(arg string) bool { return arg == "--session" || arg == "--always" })
+	switch {
+	case len(extra) > 0:
+		return onUsageError(c, fmt.Errorf("unexpected argument %q", extra[0]), false)
+	case session && always:
+		return onUsageError(c, errors.New("give --session or --always, not both"), false)
+	case !c.Args().Present() && (session || always):
+		return onUsageError(c, errors.New("approve needs the id of a request"), false)
+	case !c.Args().Present():
+		return listRequests()
+	case session:
+		return give(c, ask.Answer{Choice: ask.Session})
+	case always:
+		return give(c, ask.Answer{Choice: ask.Always})
+	}
+	return give(c, ask.Answer{Choice: ask.Once})
+}
+
+func give(c *cli.Context, answer ask.Answer) error {
+	if err := byThePerson(c); err != nil {
+		return err
+	}
+	places, err := shim.Places()
+	if err != nil {
+		return err
+	}
+	n, err := shim.Answer(places, c.Args().First(), answer)
+	if err != nil {
+		return &failure{err, "loopsh approve lists the open requests", errorStatus}
+	}
+	rules := strings.Join(n.Verdict.Remember, ", ")
+	outcome := map[ask.Choice]string{ask.Once: "Allowed once", ask.Session: "Allowed " + rules + " for the session", ask.Always: "Saved " + rules, ask.Deny: "Denied"}[answer.Choice]
+	fmt.Printf("%s: %s\n", action.Printable(outcome), action.Printable(n.Line))
+	if !n.Waiting() && answer.Choice != ask.Deny {
+		fmt.Println("It runs when the agent sends it again.")
+	}
+	return nil
+}
+
+func listRequests() error {
+	places, err := shim.Places()
+	if err != nil {
+		return err
+	}
+	open, p := ask.BoardIn(places.State).Open(), paint.For(os.Stdout)
+	if len(open) == 0 {
+		fmt.Println("No request is open.")
+	}
+	for _, n := range open {
+		state := "denied at " + n.Time.Local().Format(time.TimeOnly)
+		if n.Waiting() {
+			state = p.Yellow("waiting")
+		}
+		fmt.Printf("%s  %s, session %s\n%s\n", p.Bold(action.Printable(n.ID)), state, action.Printable(n.Session), ask.Describe(n.Request, p))
+	}
+	return nil
+}

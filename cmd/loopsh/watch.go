@@ -1,0 +1,59 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"html"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/gate/ask"
+	"loopsh/shim"
+)
+
+func watchCommand() *cli.Command {
+	return &cli.Command{
+		Name:   "watch",
+		Usage:  "answer the requests of every session as they come, in this terminal",
+		Before: func(c *cli.Context) error { return cmp.Or(noArguments(c), byThePerson(c)) },
+		Action: watch,
+	}
+}
+
+func watch(c *cli.Context) error {
+	shell, err := shim.Open(c.Context, shim.Options{Say: say})
+	if err != nil {
+		return err
+	}
+	places := shell.Settings.Places
+	return ask.Watcher{
+		Board: ask.BoardIn(places.State),
+		Give: func(id string, answer ask.Answer) error {
+			_, err := shim.Answer(places, id, answer)
+			return err
+		},
+		Announce: func(r ask.Request) { go notify(c.Context, places, r) },
+	}.Watch(os.Stdin)
+}
+
+// notify sends a desktop notification where there is a program for it. The line is only ever an argument.
+func notify(ctx context.Context, places action.Places, r ask.Request) {
+	const title, longest = "loopsh: allow this line?", 200
+	line := []rune(action.Printable(r.Line))
+	body := string(line[:min(len(line), longest)])
+	program, args := "notify-send", []string{"--app-name=loopsh", "--", title, html.EscapeString(body)} // it takes markup
+	if runtime.GOOS == "darwin" {
+		program = "osascript"
+		args = []string{"-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", title, body}
+	}
+	if path, err := places.LookPath(program); err == nil {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		_ = exec.CommandContext(ctx, path, args...).Run() // the bell has rung in any case
+	}
+}

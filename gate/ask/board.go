@@ -1,0 +1,221 @@
+package ask
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+
+	"loopsh/internal/lock"
+)
+
+const (
+	// Patience is how long a line waits for an approver. Agents give up on a command at 120 s.
+	Patience = 100 * time.Second
+	// lifetime is how long a request can be answered, and its answer used.
+	lifetime = 24 * time.Hour
+	// maxNotices bounds the board. The oldest go first.
+	maxNotices = 200
+	version    = 1
+)
+
+// A Board holds the requests that no terminal could be asked about. It is a
+// folder in loopsh's state, so no confined command can read or answer it.
+type Board struct{ folder string }
+
+// BoardIn returns the board of a state folder.
+func BoardIn(state string) Board { return Board{filepath.Join(state, "requests")} }
+
+// A Notice is a request on the board.
+type Notice struct {
+	Version int `json:"version"`
+	Request
+	// Binding is what an answer holds for: one line, in one folder and session, with the same needs.
+	Binding string `json:"binding"`
+	// Workspace and SessionKey say where a lasting answer is kept.
+	Workspace  string `json:"workspace"`
+	SessionKey string `json:"sessionKey"`
+	// Waiter is the process whose line waits for the answer, if one does.
+	Waiter int     `json:"waiter,omitempty"`
+	Answer *Answer `json:"answer,omitempty"`
+}
+
+// Waiting reports whether the line would resume if it were answered now.
+func (n Notice) Waiting() bool {
+	return n.Waiter > 0 && time.Since(n.Time) < Patience && unix.Kill(n.Waiter, 0) == nil
+}
+
+func (b Board) path(id string) string { return filepath.Join(b.folder, id+".json") }
+
+func (b Board) read(id string) (Notice, error) {
+	var n Notice
+	data, err := os.ReadFile(b.path(id))
+	if err == nil {
+		err = json.Unmarshal(data, &n)
+	}
+	if err != nil || n.Version != version || n.ID != id || time.Since(n.Time) > lifetime {
+		return Notice{}, fmt.Errorf("there is no open request %q", id)
+	}
+	return n, nil
+}
+
+func (b Board) write(n Notice) error {
+	n.Version = version
+	data, err := json.Marshal(n)
+	if err != nil {
+		return err
+	}
+	return renameio.WriteFile(b.path(n.ID), data, 0o600, renameio.WithTempDir(b.folder))
+}
+
+// all returns the notices, oldest first, and the ids of the files that hold none any more.
+func (b Board) all() (notices []Notice, spent []string) {
+	entries, _ := os.ReadDir(b.folder) // with no folder, there are none
+	for _, entry := range entries {
+		if name := entry.Name(); filepath.Ext(name) == ".json" {
+			id := name[:len(name)-len(".json")]
+			if n, err := b.read(id); err == nil {
+				notices = append(notices, n)
+			} else {
+				spent = append(spent, id)
+			}
+		}
+	}
+	slices.SortFunc(notices, func(a, b Notice) int { return a.Time.Compare(b.Time) })
+	return notices, spent
+}
+
+// Open returns the requests that have no answer, oldest first. Of a line that
+// was sent and denied several times, only the latest is listed.
+func (b Board) Open() []Notice {
+	notices, _ := b.all()
+	var open []Notice
+	for i, n := range notices {
+		if n.Answer == nil && (n.Waiting() || !slices.ContainsFunc(notices[i+1:], func(later Notice) bool { return later.Binding == n.Binding })) {
+			open = append(open, n)
+		}
+	}
+	return open
+}
+
+// Post puts up a request.
+func (b Board) Post(n Notice) error {
+	if err := os.MkdirAll(b.folder, 0o700); err != nil {
+		return err
+	}
+	return b.write(n)
+}
+
+// Take uses up the answer that was left for a line, if there is one. It also clears old requests away.
+func (b Board) Take(binding string) (answer *Answer) {
+	unlock, err := lock.Folder(b.folder, 0o700)
+	if err != nil {
+		return nil
+	}
+	defer unlock()
+	notices, spent := b.all()
+	for _, n := range notices[:max(0, len(notices)-maxNotices)] {
+		spent = append(spent, n.ID)
+	}
+	same := slices.DeleteFunc(notices, func(n Notice) bool { return n.Binding != binding || n.Waiting() })
+	for _, n := range same {
+		// Where the answers differ, a denial wins.
+		if n.Answer != nil && (answer == nil || n.Answer.Choice == Deny) {
+			answer = n.Answer
+		}
+	}
+	for _, n := range same {
+		if answer != nil && os.Remove(b.path(n.ID)) != nil {
+			return nil // an answer that cannot be used up is not used
+		}
+	}
+	for _, id := range spent {
+		os.Remove(b.path(id))
+	}
+	return answer
+}
+
+// Wait returns the answer to a posted request. It returns nil once Patience has
+// run out, ctx has ended or no approver is left, and the request then stays open.
+func (b Board) Wait(ctx context.Context, id string) (*Answer, error) {
+	for n, err := b.read(id); err == nil && n.Answer == nil && n.Waiting() && b.Watched() && ctx.Err() == nil; n, err = b.read(id) {
+		time.Sleep(20 * time.Millisecond)
+	}
+	unlock, err := lock.Folder(b.folder, 0o700)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	n, err := b.read(id)
+	if err != nil {
+		return nil, err
+	}
+	if n.Answer != nil {
+		return n.Answer, os.Remove(b.path(id))
+	}
+	n.Waiter = 0
+	return nil, b.write(n)
+}
+
+// Give answers a request, once. If its line is not waiting, keep is called first,
+// and reports whether it has made the answer last in some other way.
+func (b Board) Give(id string, answer Answer, keep func(Notice) (bool, error)) (Notice, error) {
+	unlock, err := lock.Folder(b.folder, 0o700)
+	if err != nil {
+		return Notice{}, err
+	}
+	defer unlock()
+	n, err := b.read(id)
+	switch {
+	case err != nil:
+		return n, err
+	case n.Answer != nil:
+		return n, fmt.Errorf("request %s already has its answer: %s", id, n.Answer.Choice)
+	case !n.Offers(answer.Choice):
+		return n, fmt.Errorf("request %s can only be allowed once: %s", id, n.Verdict.Reason)
+	}
+	if !n.Waiting() {
+		if kept, err := keep(n); err != nil {
+			return n, err
+		} else if kept {
+			return n, os.Remove(b.path(id))
+		}
+	}
+	n.Answer = &answer
+	return n, b.write(n)
+}
+
+func (b Board) approvers() string { return filepath.Join(b.folder, "approvers") }
+
+// Attend marks this process as an approver, for whom lines wait, until it calls leave or ends.
+func (b Board) Attend() (leave func(), err error) {
+	if err := os.MkdirAll(b.folder, 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(b.approvers(), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.FcntlFlock(file.Fd(), unix.F_SETLK, &unix.Flock_t{Type: unix.F_RDLCK}); err != nil {
+		return nil, errors.Join(fmt.Errorf("lock %s: %w", file.Name(), err), file.Close())
+	}
+	return func() { file.Close() }, nil
+}
+
+// Watched reports whether another process is an approver.
+func (b Board) Watched() bool {
+	file, err := os.Open(b.approvers())
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	held := unix.Flock_t{Type: unix.F_WRLCK}
+	return unix.FcntlFlock(file.Fd(), unix.F_GETLK, &held) == nil && held.Type != unix.F_UNLCK
+}

@@ -1,0 +1,55 @@
+package ask
+
+import (
+	"fmt"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/internal/paint"
+)
+
+// Describe returns the text that shows a request to a person. The whole line is
+// shown, behind a bar that its own text cannot imitate.
+func Describe(r Request, p paint.Palette) string {
+	var out strings.Builder
+	for line := range strings.SplitSeq(strings.TrimRight(r.Line, "\n"), "\n") {
+		out.WriteString("  " + p.Yellow("│") + " " + p.Bold(action.Printable(strings.ReplaceAll(line, "\t", "    "))) + "\n")
+	}
+	field := func(name, text string) {
+		fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-5s", name)), action.Printable(text))
+	}
+	if len(r.Args) > 1 {
+		field("with", fmt.Sprintf("%q", r.Args[1:]))
+	}
+	if r.Under != "" {
+		field("under", r.Under)
+	}
+	field("in", r.Dir)
+	field("why", r.Verdict.Reason)
+	if r.Verdict.Needs != 0 {
+		field("needs", strings.Join(r.Verdict.Needs.Names(), ", "))
+	}
+	field("runs", How(r.Verdict))
+	return out.String()
+}
+
+// prompt returns a request with the answers that it can be given.
+func prompt(r Request, p paint.Palette) string {
+	var out strings.Builder
+	out.WriteString("\n" + p.Bold("loopsh: allow this line?"))
+	if r.Session != "" {
+		out.WriteString(p.Dim(action.Printable(fmt.Sprintf("  request %s, session %s", r.ID, r.Session))))
+	}
+	out.WriteString("\n" + Describe(r, p) + "\n")
+	option := func(key, text string) { fmt.Fprintf(&out, "  %s %s\n", p.Bold("["+key+"]"), action.Printable(text)) }
+	option("y", "allow once")
+	if r.Offers(Always) {
+		option("s", "allow for this session")
+		option("a", "always allow, saving "+strings.Join(r.Verdict.Remember, ", "))
+	}
+	if r.Offers(Each) {
+		option("e", "always allow each command, switching matchEachCommand on and saving "+strings.Join(r.Each, ", "))
+	}
+	option("n", "deny, or [r] deny with a reason for the agent")
+	return out.String()
+}
