@@ -1,0 +1,67 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/install/hook"
+	"loopsh/shim"
+)
+
+// blockStatus is the one exit status of a hook after which no agent goes ahead.
+const blockStatus = 2
+
+func hookCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "hook",
+		Usage:     "answer an agent's hook; run and install set this up",
+		UsageText: "loopsh hook claude|codex|gemini|pi < EVENT",
+		Flags:     []cli.Flag{&cli.StringFlag{Name: "shell", Usage: "hand each of Codex's commands over to the stand-in at `PATH`"}},
+		Action: func(c *cli.Context) error {
+			if c.NArg() != 1 || !slices.Contains(hook.Agents(), c.Args().First()) {
+				return onUsageError(c, errors.New("hook needs one of "+strings.Join(hook.Agents(), ", ")), false)
+			}
+			if err := answerHook(c); err != nil {
+				return &failure{fmt.Errorf("denied: the hook failed: %w", err), "the user can look into it with loopsh doctor", blockStatus}
+			}
+			return nil
+		},
+	}
+}
+
+func answerHook(c *cli.Context) error {
+	if shim.FromCommand() {
+		return errors.New("only the agent may call it, and not one of its commands")
+	}
+	var event hook.Event
+	if err := json.NewDecoder(os.Stdin).Decode(&event); err != nil {
+		return fmt.Errorf("stdin is not an event in JSON: %w", err)
+	}
+	h := hook.Hook{Agent: c.Args().First(), StandIn: c.String("shell")}
+	// The hook has to see the folder and the session that the agent's shell will.
+	if filepath.IsAbs(event.Cwd) {
+		if err := os.Chdir(event.Cwd); err != nil {
+			return err
+		}
+	}
+	if variable, ok := map[string]string{"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}[h.Agent]; ok && event.Session != "" {
+		os.Setenv(variable, event.Session)
+	}
+	var err error
+	if h.Shell, err = shim.Open(c.Context, shim.Options{Say: say}); err != nil {
+		return err
+	}
+	event.Cwd = h.Shell.Dir
+	reply, err := h.Answer(c.Context, event)
+	if err != nil || reply == (hook.Reply{}) {
+		return err
+	}
+	return jsonLines(os.Stdout).Encode(reply)
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/gate/session"
+	"loopsh/install"
+	"loopsh/shim"
+)
+
+func runCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "run",
+		Usage:     "start an agent with loopsh as its only shell",
+		UsageText: "loopsh run [--mode MODE] [--task TEXT] [--as AGENT] -- AGENT [ARG…]",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "mode", Usage: "start the session in `MODE`: default, plan, acceptEdits, auto, dontAsk or bypassPermissions"},
+			&cli.StringFlag{Name: "task", Usage: "record `TEXT` as what you asked the agent to do"},
+			&cli.StringFlag{Name: "as", Usage: "treat the program as `AGENT`, when it has another name or starts that agent"},
+		},
+		Action: runAgent,
+	}
+}
+
+func runAgent(c *cli.Context) error {
+	if !c.Args().Present() {
+		return onUsageError(c, errors.New("run needs an agent to start, as in: loopsh run -- claude"), false)
+	}
+	request := install.Request{Command: c.Args().Slice(), As: c.String("as")}
+	if name := os.Getenv("LOOPSH_MODE"); name != "" || c.IsSet("mode") {
+		if c.IsSet("mode") {
+			name = c.String("mode")
+		}
+		var err error
+		if request.Mode, err = action.ParseMode(name); err != nil {
+			return onUsageError(c, err, false)
+		}
+	}
+	launch, err := prepare(c, request)
+	if uncaught, ok := errors.AsType[*install.Uncaught](err); ok {
+		return &failure{uncaught, uncaught.Fix, errorStatus}
+	} else if errors.Is(err, install.ErrNoProgram) {
+		return &failure{err, "loopsh doctor lists the agents that it finds", notFoundStatus}
+	} else if err != nil {
+		return err
+	}
+	for _, note := range launch.Notes {
+		say(note)
+	}
+	result, err := launch.Run()
+	if err == nil {
+		result.Exit()
+	}
+	return err
+}
+
+// prepare opens a new session for the agent, in the workspace around the current folder.
+func prepare(c *cli.Context, request install.Request) (*install.Launch, error) {
+	if shim.FromCommand() {
+		return nil, errors.New("an agent's command cannot start a session of its own")
+	}
+	// Whatever session the user's own shell is in has no say in this one's workspace.
+	os.Setenv("LOOPSH_SESSION", fmt.Sprint("starting-", os.Getpid()))
+	shell, err := shim.Open(c.Context, shim.Options{Mode: string(request.Mode), Say: say})
+	if err != nil {
+		return nil, err
+	}
+	request.Places = shell.Settings.Places
+	launch, err := install.Prepare(c.Context, request)
+	if err != nil {
+		return nil, err
+	}
+	// What is said to the agent's shell later would reach only the model.
+	launch.Notes = append(startingTroubles(shell), launch.Notes...)
+	if os.Setenv("LOOPSH_SESSION", launch.Session); c.String("task") != "" {
+		if err := session.Current(request.Places.State).AddMessage(c.String("task")); err != nil {
+			launch.Discard()
+			return nil, fmt.Errorf("the task cannot be recorded: %w", err)
+		}
+	}
+	return launch, nil
+}
+
+func startingTroubles(shell *shim.Shell) (notes []string) {
+	if s := shell.Settings; s.Broken != nil {
+		notes = append(notes, "every line will ask until this is mended: "+s.Broken.Error())
+	} else if len(s.Warnings) > 0 {
+		notes = append(notes, "the settings have warnings, which loopsh doctor lists")
+	}
+	if _, unavailable := shell.Gate(); unavailable != nil {
+		notes = append(notes, "the sandbox is unavailable: "+unavailable.Error())
+	}
+	return notes
+}

@@ -1,0 +1,82 @@
+package session
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Message is something that the person said to the agent.
+type Message struct {
+	Time time.Time `json:"time"`
+	Text string    `json:"text"`
+}
+
+type storedMessage struct {
+	Version int `json:"version"`
+	Message
+}
+
+// messagesPath is in the state folder, so no confined command can read a message or add one.
+func (s Session) messagesPath() string { return filepath.Join(s.state, "messages", s.Key()+".jsonl") }
+
+// AddMessage records the person's words. The caller must know that they are the person's.
+func (s Session) AddMessage(text string) error {
+	folder := filepath.Dir(s.messagesPath())
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	forgetMessages(folder)
+	file, err := os.OpenFile(s.messagesPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX); err == nil {
+		err = json.NewEncoder(file).Encode(storedMessage{version, Message{time.Now(), text}})
+	}
+	return errors.Join(err, file.Close())
+}
+
+// Messages returns what the person has said in the session, oldest first.
+func (s Session) Messages() ([]Message, error) {
+	file, err := os.Open(s.messagesPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_SH); err != nil {
+		return nil, err
+	}
+	var messages []Message
+	for rows := json.NewDecoder(file); ; {
+		var row storedMessage
+		switch err := rows.Decode(&row); {
+		case errors.Is(err, io.EOF):
+			return messages, nil
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", file.Name(), err)
+		case row.Version != version:
+			return nil, fmt.Errorf("%s has format %d, from a newer loopsh", file.Name(), row.Version)
+		}
+		messages = append(messages, row.Message)
+	}
+}
+
+// forgetMessages removes those of the sessions in which nothing has been said for long.
+func forgetMessages(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maxIdle {
+			os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
+}

@@ -1,0 +1,47 @@
+package install
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+)
+
+// piExtension takes the stand-in's path and loopsh's. pi does not start if an extension fails to load.
+const piExtension = `import { spawnSync } from "node:child_process";
+import { createBashTool } from "@mariozechner/pi-coding-agent";
+
+const shellPath = %s;
+const loopsh = %s;
+
+function hook(event) {
+  const input = JSON.stringify({ cwd: process.cwd(), ...event });
+  const reply = spawnSync(loopsh, ["hook", "pi"], { input, encoding: "utf8" });
+  if (reply.status !== 0) return { block: true, reason: reply.stderr || "loopsh did not answer" };
+  const { decision, reason } = JSON.parse(reply.stdout || "{}");
+  return decision === "deny" ? { block: true, reason } : undefined;
+}
+
+export default function (pi) {
+  pi.registerTool(createBashTool(process.cwd(), { shellPath }));
+  pi.on("tool_call", ({ toolName, input }) =>
+    toolName === "bash" ? undefined : hook({ hook_event_name: "PreToolUse", tool_name: toolName, tool_input: input }));
+  pi.on("input", ({ text, source }) => {
+    if (source !== "extension") hook({ hook_event_name: "UserPromptSubmit", prompt: text });
+  });
+}
+`
+
+// catchPi replaces pi's bash tool through an extension, which outranks shellPath in any settings file.
+func catchPi(_ context.Context, l *Launch) error {
+	path, err := l.write("loopsh.ts", fmt.Appendf(nil, piExtension, settings.Set("", l.shell()).Value, settings.Set("", self(l.places)).Value))
+	l.addOptions("--extension", path)
+	return err
+}
+
+func settlePi(places action.Places) edit {
+	folder := folderFrom("PI_CODING_AGENT_DIR", filepath.Join(places.Home, ".pi", "agent"))
+	return edit{filepath.Join(folder, "settings.json"), []settings.Amendment{settings.Set("shellPath", lastingShell(places))}}
+}

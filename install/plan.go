@@ -1,0 +1,147 @@
+package install
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+)
+
+// A Change is one file that is to be made, rewritten or removed.
+type Change struct {
+	Path string
+	// Before is nil for a new file, and After for one that goes.
+	Before, After []byte
+
+	mode fs.FileMode
+}
+
+// A Plan is a set of changes, which can be shown before any is made.
+type Plan struct {
+	Changes []Change
+	// Notes say what is left for the user to do or know.
+	Notes []string
+
+	// first and last are loopsh's own records, which are written before the changes and removed after them.
+	first, last []Change
+	// emptied are the folders to remove if nothing is left in them.
+	emptied []string
+}
+
+// readIfThere returns nil for a file that does not exist, and never for one that does.
+func readIfThere(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return os.ReadFile(path)
+}
+
+// put plans for the file at path to hold text, or to be gone if that is nil.
+func put(changes *[]Change, path string, text []byte, mode fs.FileMode) error {
+	before, err := readIfThere(path)
+	if err == nil && (!bytes.Equal(before, text) || (before == nil) != (text == nil)) {
+		*changes = append(*changes, Change{path, before, text, mode})
+	}
+	return err
+}
+
+// Apply makes the changes. It makes none if a file is no longer as it was shown.
+func (p *Plan) Apply() error {
+	for _, c := range p.Changes {
+		if now, err := readIfThere(c.Path); err != nil || !bytes.Equal(now, c.Before) {
+			return errors.Join(fmt.Errorf("%s changed in the meantime, so nothing was done", c.Path), err)
+		}
+	}
+	for _, c := range slices.Concat(p.first, p.Changes, p.last) {
+		if err := c.apply(); err != nil {
+			return err
+		}
+	}
+	for _, folder := range p.emptied {
+		os.Remove(folder)
+	}
+	return nil
+}
+
+// apply writes through a symlink, as into a repository of dotfiles, and keeps the file's mode.
+func (c Change) apply() error {
+	path := action.Resolve(c.Path)
+	if c.After == nil {
+		return os.Remove(path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, c.After, c.mode, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// An edit is what loopsh adds to one settings file.
+type edit struct {
+	Path       string               `json:"path"`
+	Amendments []settings.Amendment `json:"amendments"`
+}
+
+// made reports whether the file has the edit in it.
+func (e edit) made() bool {
+	before, err := readIfThere(e.Path)
+	after, amendErr := settings.Amend(before, e.Path, e.Amendments)
+	return err == nil && amendErr == nil && bytes.Equal(before, after)
+}
+
+const receiptVersion = 1
+
+// A receipt records an edit, so that it can be taken back.
+type receipt struct {
+	Version int `json:"version"`
+	edit
+	// Original is null if there was no file. Result is what the edit made of it.
+	Original []byte `json:"original"`
+	Result   []byte `json:"result"`
+	// Folders are those that were made for the file, innermost first.
+	Folders []string `json:"folders,omitempty"`
+}
+
+func receiptPath(places action.Places, a agent) string {
+	return filepath.Join(places.State, "installed", a.name+".json")
+}
+
+// readReceipt returns nil if the agent's settings have not been edited.
+func readReceipt(places action.Places, a agent) (*receipt, error) {
+	path := receiptPath(places, a)
+	text, err := readIfThere(path)
+	if text == nil || err != nil {
+		return nil, err
+	}
+	var r receipt
+	if err := json.Unmarshal(text, &r); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	} else if r.Version != receiptVersion {
+		return nil, fmt.Errorf("%s has format %d, from a newer loopsh", path, r.Version)
+	}
+	return &r, nil
+}
+
+// without returns the file as it would be without the edit: the original, to the
+// byte, unless someone has changed it since.
+func (r *receipt) without() ([]byte, error) {
+	now, err := readIfThere(r.Path)
+	switch {
+	case err != nil || now == nil:
+		return nil, err
+	case bytes.Equal(now, r.Result):
+		return r.Original, nil
+	}
+	return settings.Retract(now, r.Original, r.Path, r.Amendments)
+}
