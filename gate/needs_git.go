@@ -54,10 +54,11 @@ func (c *trial) gitOutOfReach(cmd *effects.Command) string {
 	if err != nil {
 		return cmd.Name + " may rewrite protected files"
 	}
-	denied := c.Settings.Deny.For(action.Read, action.Edit)
+	denied, screens := c.Settings.Deny.For(action.Read, action.Edit), len(c.reach().Screened) > 0
 	for _, path := range differing {
-		if (c.places.Protected(path) || denied.Path(path) != nil) && covers(git.Paths, dir, path) {
-			return cmd.Name + " would rewrite " + c.places.Display(path) + ", which the sandbox keeps read-only"
+		closed := c.places.Protected(path) || denied.Path(path) != nil || !c.places.Writable(path) || (screens && c.places.Sensitive(path))
+		if closed && covers(git.Paths, dir, path) {
+			return cmd.Name + " would rewrite " + c.places.Display(path) + ", which the sandbox does not let it"
 		}
 	}
 	return ""

@@ -3,14 +3,16 @@ package gate
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 )
 
 // reach returns what the sandbox has to know of the line.
 func (c *trial) reach() action.Reach {
-	r := action.Reach{ReadOnly: c.mode == action.Plan}
+	r := action.Reach{ReadOnly: c.mode == action.Plan || c.onlyLooks()}
 	for _, f := range c.files {
 		path := f.Path
 		if f.Unknown {
@@ -61,6 +63,13 @@ func (c *trial) reach() action.Reach {
 		*paths = slices.Compact(*paths)
 	}
 	return r
+}
+
+// onlyLooks reports whether the line is sure to change nothing, and would not notice a read-only workspace.
+func (c *trial) onlyLooks() bool {
+	// The text is a cheap stand-in for the tests of whether a file is writable.
+	return c.fx.Unread == nil && len(c.fx.Doubts) == 0 && c.beyondReading() == "" && !strings.Contains(c.Input, "-w") &&
+		!slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool { return cmd.Kind != program.Reader })
 }
 
 // words returns those of each command.

@@ -1,6 +1,10 @@
 package sandbox
 
-import "loopsh/gate/action"
+import (
+	"loopsh/gate/action"
+	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/layout"
+)
 
 // A Policy is what one line may do.
 type Policy struct {
@@ -23,6 +27,17 @@ type Policy struct {
 	LocalPorts []uint16
 	// KeepEnv names secret-looking variables that the line still gets. A name may hold a *.
 	KeepEnv []string
+	// Desk is a folder of the caller's, which may be in loopsh's state. The line can
+	// read it and connect to the sockets in it, and cannot change it.
+	Desk string
+}
+
+// DeskInside returns the path at which the line finds Desk.
+func (p Policy) DeskInside() string {
+	if launch.Seatbelt || p.Needs.Has(action.Host) {
+		return p.Desk
+	}
+	return layout.DeskMount
 }
 
 // A Command is a call of bash. Its stdin, stdout and stderr are this process's own.

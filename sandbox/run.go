@@ -105,7 +105,7 @@ func (r *run) confined() (Result, error) {
 
 // inside builds the sandbox and runs the command in it.
 func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
-	r.plan.Layout.Cache = environ.CacheDir(r.line.Places)
+	r.plan.Layout.Cache, r.plan.Layout.Desk = environ.CacheDir(r.line.Places), r.line.Desk
 	err := os.MkdirAll(r.plan.Layout.Cache, 0o700)
 	if err == nil {
 		err = line.Build(r.plan.Layout)

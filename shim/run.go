@@ -3,7 +3,6 @@ package shim
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
 	"loopsh/sandbox"
+	"loopsh/shim/nested"
 )
 
 // RefusedStatus is the exit status of a line that did not run.
@@ -27,30 +27,19 @@ func (r *Refusal) Error() string { return r.Reason }
 // Run judges a call, asks the person if it must, logs the decision and then runs
 // the line. An error is a *Refusal.
 func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
-	places := sh.Settings.Places
 	if err := sh.begin(); err != nil {
 		return sandbox.Result{}, cannotLog(err)
 	}
 	box := sh.openSandbox()
-	log := audit.In(places.State)
-	row := audit.Row{
-		ID: audit.NewID(), Time: time.Now(), Session: sh.Session.ID, Cwd: sh.Dir, Workspace: places.Root,
-		Line: call.Line, Args: call.Args, Mode: sh.Settings.Mode, Verdict: sh.gate(box != nil).Judge(ctx, sh.Action(call)),
-	}
-	row.Asked = row.Decision == action.Ask
-	if err := log.Add(row); err != nil {
-		return sandbox.Result{}, cannotLog(err)
-	}
-	if row.Asked {
-		row.Verdict = sh.ask(ctx, row, call, "")
-		if err := log.Settle(row); err != nil {
-			return sandbox.Result{}, cannotLog(err)
-		}
+	log, row := audit.In(sh.Settings.Places.State), sh.newRow(call.Line, sh.gate(box != nil).Judge(ctx, sh.Action(call)))
+	row.Args = call.Args
+	if err := sh.record(ctx, &row, call, ""); err != nil {
+		return sandbox.Result{}, err
 	}
 
 	result, refusal := sandbox.Result{Code: RefusedStatus}, error(&Refusal{row.Reason, row.Hint})
 	if row.Decision == action.Allow {
-		if ran, err := sh.start(box, call, row.Verdict); err != nil {
+		if ran, err := sh.start(ctx, box, call, row); err != nil {
 			row.Decision, row.Stage, row.Reason = action.Deny, action.BySandbox, "the line could not be started: "+err.Error()
 			refusal = &Refusal{Reason: row.Reason}
 			_ = log.Settle(row) // End, next, reports a log that fails
@@ -64,7 +53,28 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 	return result, refusal
 }
 
-func cannotLog(err error) error {
+func (sh *Shell) newRow(line string, v action.Verdict) audit.Row {
+	return audit.Row{
+		ID: audit.NewID(), Time: time.Now(), Session: sh.Session.ID, Cwd: sh.Dir, Workspace: sh.Settings.Places.Root,
+		Line: line, Mode: sh.Settings.Mode, Verdict: v, Asked: v.Decision == action.Ask,
+	}
+}
+
+// record logs a row. If it asks, record gets the answer and puts that in the row and the log.
+func (sh *Shell) record(ctx context.Context, row *audit.Row, call Call, under string) error {
+	log := audit.In(sh.Settings.Places.State)
+	err := log.Add(*row)
+	if err == nil && row.Asked {
+		row.Verdict = sh.ask(ctx, *row, call, under)
+		err = log.Settle(*row)
+	}
+	if err != nil {
+		return cannotLog(err)
+	}
+	return nil
+}
+
+func cannotLog(err error) *Refusal {
 	return &Refusal{"the log cannot be written, and no line runs unlogged: " + err.Error(), "the user has to make room there, or set XDG_STATE_HOME to a writable folder"}
 }
 
@@ -116,13 +126,18 @@ func (sh *Shell) sayOnce(notice string) {
 	}
 }
 
+// sandboxFolder is the session's own, which the sandbox removes when the session ends.
+func (sh *Shell) sandboxFolder() string {
+	return filepath.Join(sh.Settings.Places.State, "sandboxes", sh.Session.Key())
+}
+
 // openSandbox returns the session's sandbox, or nil if there is none to be had.
 func (sh *Shell) openSandbox() *sandbox.Sandbox {
 	if !sh.Settings.Sandbox.Enabled {
 		return nil
 	}
 	places := sh.Settings.Places
-	dir := filepath.Join(places.State, "sandboxes", sh.Session.Key())
+	dir := sh.sandboxFolder()
 	var box *sandbox.Sandbox
 	err := os.MkdirAll(dir, 0o700)
 	if err == nil {
@@ -140,21 +155,31 @@ func (sh *Shell) openSandbox() *sandbox.Sandbox {
 }
 
 // start runs an allowed line. One that was judged as confined runs so or not at all.
-func (sh *Shell) start(box *sandbox.Sandbox, call Call, verdict action.Verdict) (sandbox.Result, error) {
-	command, err := sh.bash(call)
+func (sh *Shell) start(ctx context.Context, box *sandbox.Sandbox, call Call, row audit.Row) (sandbox.Result, error) {
+	if box == nil && row.Sandboxed {
+		return sandbox.Result{}, errors.New("the sandbox is gone")
+	}
+	policy := sh.policy(row.Verdict)
+	var desk nested.Seen
+	// A line that only reads starts nothing that the gate has not seen.
+	if !row.Reach.ReadOnly || call.Ended != nil {
+		opened, err := sh.openDesk(ctx, box != nil, call, row)
+		if err != nil {
+			return sandbox.Result{}, err
+		}
+		defer opened.Close()
+		if policy.Desk, desk = opened.Folder, opened.At(opened.Folder); box != nil {
+			desk = opened.At(policy.DeskInside())
+		}
+	}
+	command, err := sh.bash(call, desk)
 	switch {
 	case err != nil:
 		return sandbox.Result{}, err
 	case box != nil:
-		return box.Run(sh.policy(verdict), command)
-	case verdict.Sandboxed:
-		return sandbox.Result{}, errors.New("the sandbox is gone")
+		return box.Run(policy, command)
 	}
-	result, err := sandbox.RunUnconfined(command)
-	if err != nil {
-		err = fmt.Errorf("bash: %w", err)
-	}
-	return result, err
+	return sandbox.RunUnconfined(command)
 }
 
 func (sh *Shell) policy(verdict action.Verdict) sandbox.Policy {

@@ -7,26 +7,37 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"loopsh/sandbox"
 	"loopsh/shim"
+	"loopsh/shim/nested"
 )
 
 func main() {
 	sandbox.Init()
 	ctx := context.Background()
-	// With more after it, -h is bash's own option.
-	if (len(os.Args) > 1 && ownArgument(os.Args[1])) || slices.Equal(os.Args[1:], []string{"-h"}) {
+	name := filepath.Base(os.Args[0])
+	asShell := nested.ShellName(name) && !strings.Contains(name, "loopsh")
+	switch asProgram := nested.Find(os.Args); {
+	case asProgram != nil:
+		if refused := asProgram.Play(ctx); refused != nil {
+			fail(&shim.Refusal{Reason: refused.Reason, Hint: refused.Hint})
+		}
+	case asShell && shim.Nested():
+		fail(shim.PassOn(os.Args))
+	case !asShell && ownArguments(os.Args[1:]):
 		if err := app().RunContext(ctx, os.Args); err != nil {
 			fail(err)
 		}
-		return
+	default:
+		beShell(ctx, os.Args[1:])
 	}
-	beShell(ctx, os.Args[1:])
 }
 
 func commands() []*cli.Command {
@@ -35,10 +46,13 @@ func commands() []*cli.Command {
 	}, agentCommands()...)
 }
 
-// ownArgument reports whether a first argument is for loopsh, and not one of bash's.
-func ownArgument(arg string) bool {
-	return slices.Contains([]string{"help", "--help", "--version"}, arg) ||
-		(arg != "" && arg[0] != '-' && slices.ContainsFunc(commands(), func(c *cli.Command) bool { return c.Name == arg }))
+// ownArguments reports whether the arguments are for loopsh, and not bash's.
+func ownArguments(args []string) bool {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+		// With more after it, -h is an option of bash's.
+		return slices.Equal(args, []string{"-h"}) || (len(args) > 0 && (args[0] == "--help" || args[0] == "--version"))
+	}
+	return args[0] == "help" || slices.ContainsFunc(commands(), func(c *cli.Command) bool { return c.Name == args[0] })
 }
 
 func app() *cli.App {
@@ -48,7 +62,8 @@ func app() *cli.App {
 		Version: version(),
 		UsageText: "loopsh [bash's options] -c LINE [NAME ARG…]\n" +
 			"loopsh [bash's options] SCRIPT [ARG…]\n" +
-			"loopsh COMMAND [options]",
+			"loopsh COMMAND [options]\n" +
+			"loopsh, with no line, prompts for them",
 		Commands:       commands(),
 		OnUsageError:   onUsageError,
 		ExitErrHandler: func(*cli.Context, error) {}, // fail has the only voice
@@ -74,20 +89,18 @@ func beShell(ctx context.Context, args []string) {
 	} else if err != nil {
 		fail(usage(err))
 	}
-	if call.Interactive {
-		fail(usage(errors.New("there is no line to run: give one with -c, as a script or on stdin")))
-	}
 	shell, err := shim.Open(ctx, shim.Options{Say: say})
 	if err != nil {
 		fail(&shim.Refusal{Reason: err.Error()})
 	}
-	result, err := shell.Serve(ctx, call)
+	var result sandbox.Result
+	if call.Interactive {
+		result, err = shell.Interact(ctx, call, tell)
+	} else if result, err = shell.Serve(ctx, call); err == nil {
+		tell(result, nil)
+	}
 	if err != nil {
 		fail(err)
 	}
-	for _, note := range result.Notes {
-		say(note)
-	}
-	hint(result.Hint)
 	result.Exit()
 }

@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "loopsh-test-")
 	if err == nil {
 		binary = filepath.Join(dir, "loopsh")
-		build := exec.CommandContext(context.Background(), "go", "build", "-o", binary, ".")
+		build := exec.CommandContext(context.Background(), "go", "build", "-tags", "urfave_cli_no_docs", "-o", binary, ".")
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		err = build.Run()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/paint"
+	"loopsh/sandbox"
 	"loopsh/shim"
 )
 
@@ -49,8 +50,23 @@ func noArguments(c *cli.Context) error {
 	return nil
 }
 
+// tell says what there is to say about a line that ran, or was refused.
+func tell(result sandbox.Result, err error) {
+	if err != nil {
+		explain(err)
+		return
+	}
+	for _, note := range result.Notes {
+		say(note)
+	}
+	hint(result.Hint)
+}
+
 // fail reports err and exits.
-func fail(err error) {
+func fail(err error) { os.Exit(explain(err)) }
+
+// explain reports err, and returns the exit status that goes with it.
+func explain(err error) int {
 	f := &failure{error: err, status: errorStatus}
 	if refusal, ok := errors.AsType[*shim.Refusal](err); ok {
 		f = &failure{errors.New("denied: " + refusal.Reason), refusal.Hint, shim.RefusedStatus}
@@ -59,7 +75,7 @@ func fail(err error) {
 	}
 	say(f.Error())
 	hint(f.hint)
-	os.Exit(f.status)
+	return f.status
 }
 
 // coloured gives text the colour of a decision.

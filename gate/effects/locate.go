@@ -68,9 +68,10 @@ func (w *walker) classify(path string) location {
 	if source, _, made := w.origin(resolved); made {
 		resolved = action.Resolve(source)
 	}
-	if slices.Contains(w.places.Own, resolved) {
+	// Under a shell's name, loopsh passes the call on to that shell.
+	if slices.Contains(w.places.Own, resolved) && !slices.Contains([]string{"bash", "sh", "zsh"}, name) {
 		where.alias = "loopsh"
-	} else if where.project && !plantable(resolved) && filepath.Base(resolved) != name {
+	} else if where.project && !plantable(resolved) && !slices.Contains(w.places.Own, resolved) && filepath.Base(resolved) != name {
 		where.alias = filepath.Base(resolved)
 	}
 	return where

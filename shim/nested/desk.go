@@ -76,14 +76,19 @@ func (d *Desk) Close() {
 	d.serving.Wait()
 }
 
-// Shims returns the folder to put first on PATH, for a line that sees Folder at seen.
-func (d *Desk) Shims(seen string) string { return filepath.Join(seen, d.shims) }
+// Seen is a desk as its line sees it. The zero value is no desk.
+type Seen struct {
+	// Shims is the folder to put first on PATH, and Reporter the program that reports to the Clerk.
+	Shims, Reporter string
+	// Address is the value for Variable.
+	Address string
+}
 
-// Reporter returns the program with which such a line reports to the Clerk.
-func (d *Desk) Reporter(seen string) string { return filepath.Join(d.Shims(seen), reporter) }
-
-// Address returns the value of Variable for the line.
-func (d *Desk) Address() string { return d.socket + ":" + d.token }
+// At returns the desk as seen by a line that finds Folder at path.
+func (d *Desk) At(path string) Seen {
+	shims := filepath.Join(path, d.shims)
+	return Seen{shims, filepath.Join(shims, reporter), d.socket + ":" + d.token}
+}
 
 // makeShims makes a folder that is named after its contents, unless it is there.
 func (d *Desk) makeShims(s *settings.Settings, path []string) error {

@@ -75,11 +75,6 @@ func isSelf(program string) bool {
 	return errShim == nil || (errMine == nil && errTheirs == nil && os.SameFile(mine, theirs))
 }
 
-// Real returns the program on PATH that name stands for when it is not loopsh, or "".
-func Real(name string) string {
-	return lookPath(name, append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin"))
-}
-
 // Play becomes the real program if that is allowed. Otherwise it returns the
 // refusal, or nil once a report has been sent.
 func (s *Shim) Play(ctx context.Context) *Reply {

@@ -25,6 +25,9 @@ func (l Layout) Bubblewrap() []string {
 	if l.Cache != "" {
 		args = append(args, "--bind", l.Cache, CacheMount)
 	}
+	if l.Desk != "" {
+		args = append(args, "--ro-bind", l.Desk, DeskMount)
+	}
 	for _, link := range l.Links {
 		args = append(args, "--symlink", link.Target, link.Path)
 	}

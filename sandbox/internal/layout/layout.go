@@ -14,6 +14,8 @@ import (
 type Layout struct {
 	// Tmp and Cache are the session's /tmp and the workspace's caches, on the host.
 	Tmp, Cache string
+	// Desk is a read-only folder whose sockets the line may connect to.
+	Desk string
 	// Shown are read-only paths that lie in a folder of which the sandbox has its own.
 	Shown []string
 	// Links are symlinks to make again in the sandbox's /run.
@@ -60,6 +62,9 @@ const (
 // CacheMount is where a line finds Cache under bubblewrap. The host has no such
 // path, so a reference to it that is left in the workspace leads nowhere outside.
 const CacheMount = "/run/loopsh"
+
+// DeskMount is where a line finds Desk under bubblewrap.
+const DeskMount = "/run/loopsh-desk"
 
 // privateFolders are those of which a line under bubblewrap has its own.
 var privateFolders = []string{"/tmp", "/run", "/dev"}

@@ -50,6 +50,10 @@ func (l Layout) Seatbelt(self string) []string {
 	p.rule("allow "+read, subpath, own...)
 	p.use("allow", own...)
 	p.rule("allow file-read-data", literal, self)
+	if l.Desk != "" {
+		p.rule("allow "+read, subpath, l.Desk)
+		p.rule("allow network-outbound", dials, l.Desk)
+	}
 
 	args := []string{"-p", p.text.String()}
 	for i, value := range p.values {

@@ -12,6 +12,7 @@ type Policy struct {
 	Domains                    action.Domains
 	LocalPorts                 []uint16
 	KeepEnv                    []string
+	Desk                       string
 }
 
 // A Line is a Policy with the circumstances in which it applies.

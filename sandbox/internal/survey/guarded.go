@@ -20,7 +20,7 @@ func (v *Survey) Guarded() []string {
 		}
 	}
 	for _, glob := range slices.Concat(v.ReadOnly, literals(v.Places.Own), literals(v.frozenLinks)) {
-		base, pattern := split(glob)
+		base, pattern := glob.Split()
 		if _, indexed := v.topOf(base); v.Open(base) && (pattern == "" || !indexed) {
 			paths = append(paths, Expand(glob)...)
 		}
@@ -64,7 +64,7 @@ func (v *Survey) Implied(paths []string) action.Globs {
 		implied = append(implied, literals(v.ofRepo(r))...)
 	}
 	return slices.DeleteFunc(implied, func(glob action.Glob) bool {
-		base, _ := split(glob)
+		base, _ := glob.Split()
 		// A hook folder that is the workspace itself would freeze it all.
 		return !v.Open(base) || action.Within(base, v.Places.Root)
 	})

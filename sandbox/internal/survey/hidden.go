@@ -51,7 +51,7 @@ func holdsKey(info fs.FileInfo) bool {
 
 func (v *Survey) revealsPartOf(dir string) bool {
 	return slices.ContainsFunc(slices.Concat(v.Ordinary, literals(v.Reach.Revealed)), func(glob action.Glob) bool {
-		base, _ := split(glob)
+		base, _ := glob.Split()
 		return action.Within(dir, base)
 	})
 }
@@ -60,7 +60,7 @@ func (v *Survey) revealsPartOf(dir string) bool {
 func (v *Survey) denied() []string {
 	var paths, tops []string
 	for _, glob := range v.Hidden {
-		base, pattern := split(glob)
+		base, pattern := glob.Split()
 		top, indexed := v.topOf(base)
 		switch {
 		case pattern == "" || (!indexed && !strings.Contains(pattern, "**")):

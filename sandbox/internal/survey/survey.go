@@ -60,7 +60,7 @@ func (s *Surveyor) Survey(line policy.Line, git string) *Survey {
 	}
 	v := &Survey{Line: line, by: s, git: git}
 	for _, glob := range line.ReadOnly {
-		if base, _ := split(glob); isLink(base) {
+		if base, _ := glob.Split(); isLink(base) {
 			v.frozenLinks = append(v.frozenLinks, filepath.Join(action.Resolve(filepath.Dir(base)), filepath.Base(base)))
 		}
 	}
@@ -75,17 +75,10 @@ func (s *Surveyor) Survey(line policy.Line, git string) *Survey {
 func resolved(globs action.Globs) action.Globs {
 	var out action.Globs
 	for _, glob := range globs {
-		base, pattern := split(glob)
+		base, pattern := glob.Split()
 		out = append(out, action.Glob(filepath.Join(string(action.Literal(action.Resolve(base))), pattern)))
 	}
 	return out
-}
-
-// split is Glob.Split, for a base that may hold a backslash, which that leaves escaped.
-func split(glob action.Glob) (base, pattern string) {
-	const standIn = "\x00" // no path has one
-	base, pattern = action.Glob(strings.ReplaceAll(string(glob), `\\`, standIn)).Split()
-	return strings.ReplaceAll(base, standIn, `\`), strings.ReplaceAll(pattern, standIn, `\\`)
 }
 
 // opened returns the repositories in or around the workspace in which the line runs git.
@@ -167,7 +160,7 @@ func (v *Survey) topOf(path string) (string, bool) {
 
 // Expand returns the existing paths that glob names.
 func Expand(glob action.Glob) []string {
-	base, pattern := split(glob)
+	base, pattern := glob.Split()
 	if pattern == "" {
 		if !mayExist(base) {
 			return nil

@@ -1,0 +1,116 @@
+package main_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+	"loopsh/internal/testenv"
+)
+
+// restricted adds rules about two harmless programs, "deploy" and "migrate".
+func restricted(h testenv.Home) {
+	for _, name := range []string{"deploy", "migrate"} {
+		h.Write("../bin/"+name, "#!/bin/sh\necho \""+name+" $*\"\n")
+	}
+	h.Write(settings.ProjectFile, `{"permissions": {"deny": ["Bash(deploy prod:*)", "Bash(absent:*)"], "ask": ["Bash(migrate:*)"]}}`)
+}
+
+func sendWithBin(t *testing.T, h testenv.Home, line string) outcome {
+	cmd := command(t, h, binary, "-c", line)
+	cmd.Env = append(cmd.Env, "PATH="+h.Path("../bin")+":"+os.Getenv("PATH"))
+	return observe(cmd, "")
+}
+
+func TestNestedCommandsAreJudged(t *testing.T) {
+	bothWays(t, func(t *testing.T, h testenv.Home) {
+		restricted(h)
+		h.Write("Makefile", "all:\n\t@deploy test\n\t@sh -c 'echo inner'\n\t@touch junk && rm junk\n\t@command -v absent || echo honest\n\t@deploy prod 'a b'\n\t@echo after\n")
+		got := sendWithBin(t, h, "make")
+		if got.stdout != "deploy test\ninner\nhonest\n" || !strings.Contains(got.stderr, "loopsh: denied: deploy prod a b matches Bash(deploy prod:*)") {
+			t.Errorf("%q", got)
+		}
+		rows := logged(t, h)
+		if len(rows) != 2 || rows[1].Parent != rows[0].ID || rows[1].Line != "deploy prod 'a b'" || rows[1].Decision != action.Deny || rows[1].Sandboxed != rows[0].Sandboxed {
+			t.Errorf("%+v", rows)
+		}
+
+		// The home is a scratch one, and -i with no input would delete nothing in any case.
+		h.Write("clean.sh", `rm -ri "$HOME"`)
+		contains(t, sendWithBin(t, h, "sh clean.sh").stderr, "denied: the line deletes everything in the home folder")
+
+		// With no desk to reach, a shim still refuses.
+		h.Write("cut.sh", "unset LOOPSH_LINE; deploy prod || migrate || deploy test")
+		if got := sendWithBin(t, h, "sh cut.sh"); got.stdout != "deploy test\n" {
+			t.Errorf("%q", got)
+		}
+	})
+}
+
+func TestNestedAskReachesThePerson(t *testing.T) {
+	bothWays(t, func(t *testing.T, h testenv.Home) {
+		restricted(h)
+		h.Write("setup.sh", "migrate up")
+		ran(t, send(t, h, "", "approve", requestID(t, sendWithBin(t, h, "sh setup.sh"))))
+		contains(t, ran(t, sendWithBin(t, h, "sh setup.sh")), "migrate up")
+
+		// What the person saw in the line is not asked again, and what they did not see is.
+		const line = "migrate down && sh setup.sh"
+		ran(t, send(t, h, "", "approve", requestID(t, sendWithBin(t, h, line))))
+		got := sendWithBin(t, h, line)
+		if requestID(t, got); got.stdout != "migrate down\n" {
+			t.Errorf("%q", got)
+		}
+	})
+}
+
+func TestCalledAsAnotherShell(t *testing.T) {
+	bothWays(t, func(t *testing.T, h testenv.Home) {
+		h.Link("../shells/bash", binary)
+		h.Link("../shells/sh", binary)
+		h.Write("check", "sh -c 'echo nested'; bash -c 'echo $0'")
+		cmd := command(t, h, h.Path("../shells/bash"), "check")
+		cmd.Env = append(cmd.Env, "PATH="+h.Path("../shells")+":"+os.Getenv("PATH"))
+		if got := observe(cmd, ""); got != (outcome{"nested\nbash\n", "", "<nil>"}) {
+			t.Errorf("%q", got)
+		}
+		h.Write("other.sh", "bash -c 'echo unjudged'")
+		cmd = command(t, h, h.Path("../shells/sh"), "-c", "-l", "sh other.sh")
+		cmd.Env = append(cmd.Env, "PATH="+h.Path("../shells")+":"+os.Getenv("PATH"))
+		if got := observe(cmd, ""); got.stdout != "unjudged\n" || len(logged(t, h)) != 2 {
+			t.Errorf("%q, %+v", got, logged(t, h))
+		}
+	})
+}
+
+func TestInteractivePromptKeepsFolderAndVariables(t *testing.T) {
+	bothWays(t, func(t *testing.T, h testenv.Home) {
+		cmd := command(t, h, binary, "-i")
+		cmd.Env = append(cmd.Env, "GONE=here")
+		got := observe(cmd, "cd src\nexport A='1 2' PATH=$PATH:/extra; B=2; unset GONE\nif true; then\necho \"$A|$B|$GONE|${PATH##*:}\"; ls\nfi\nloopsh trust\ncat <<E\nx\nE\ncd -\nexit 3\necho never\n")
+		if got.stdout != "1 2|||/extra\nmain.js\nx\n"+h.Root+"\n" || got.status != "exit status 3" || !strings.Contains(got.stderr, "denied") {
+			t.Errorf("%q", got)
+		}
+	})
+}
+
+func TestInteractivePromptOnATerminal(t *testing.T) {
+	t.Parallel()
+	term, _ := person(t, `$L`)
+	typeAt := func(prompt, keys string) {
+		term.until(prompt)
+		if _, err := term.pty.WriteString(keys); err != nil {
+			t.Fatal(err)
+		}
+	}
+	typeAt("loopsh ~/work$ ", "echo dropped\x03")
+	typeAt("loopsh ~/work$ ", "cd src; export PATH=.:$PATH\r")
+	// A variable from an earlier line counts as one in front of this line.
+	typeAt("loopsh ~/work/src$ ", "ls\r")
+	contains(t, term.answer("y"), "PATH can change what ls does")
+	term.until("main.js")
+	typeAt("loopsh ~/work/src$ ", "\x04")
+	term.finish("0")
+}

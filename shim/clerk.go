@@ -1,0 +1,107 @@
+package shim
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/action"
+	"loopsh/gate/audit"
+	"loopsh/shim/nested"
+)
+
+// A clerk answers for what one line starts.
+type clerk struct {
+	*Shell
+	call Call
+	row  audit.Row
+}
+
+func (sh *Shell) openDesk(ctx context.Context, inSandboxFolder bool, call Call, row audit.Row) (*nested.Desk, error) {
+	folder := sh.Settings.Places.State
+	if inSandboxFolder {
+		folder = sh.sandboxFolder()
+	}
+	path := filepath.SplitList(lookUp(sh.environ(), "PATH"))
+	return nested.Open(ctx, filepath.Join(folder, "desk"), sh.Settings, path, &clerk{sh, call, row})
+}
+
+// Question judges a nested command afresh, and logs it under its line.
+func (c *clerk) Question(ctx context.Context, args []string, dir string) nested.Reply {
+	if !filepath.IsAbs(dir) || strings.Contains(dir+strings.Join(args, ""), "\x00") {
+		return nested.Reply{Reason: "that is not a command"}
+	}
+	v := c.gate(false).JudgeNested(ctx, args, dir)
+	if v.Decision == action.Allow || (v.Decision == action.Ask && c.approved(args)) {
+		return nested.Reply{Allowed: true}
+	}
+	v.Sandboxed, v.Needs = c.row.Sandboxed, c.row.Needs
+	row := c.newRow(quoted(args), v)
+	row.Parent, row.Cwd = c.row.ID, dir
+	if refusal, ok := errors.AsType[*Refusal](c.record(ctx, &row, Call{}, c.row.Line)); ok {
+		return nested.Reply{Reason: refusal.Reason, Hint: refusal.Hint}
+	}
+	if row.Decision != action.Allow {
+		_ = audit.In(c.Settings.Places.State).End(row.ID, RefusedStatus) // the decision itself is logged
+	}
+	return nested.Reply{Allowed: row.Decision == action.Allow, Reason: row.Reason, Hint: row.Hint}
+}
+
+// approved reports whether the person saw this command in the line and allowed it.
+func (c *clerk) approved(args []string) bool {
+	return c.row.Stage == action.ByPerson && slices.ContainsFunc(c.row.Commands, func(words []string) bool {
+		if filepath.Base(words[0]) != args[0] {
+			return false
+		}
+		for i := 1; i < len(words); i++ {
+			if start, _, unknown := strings.Cut(words[i], "\x00"); unknown {
+				return start == "" || (i < len(args) && strings.HasPrefix(args[i], start))
+			} else if i >= len(args) || words[i] != args[i] {
+				return false
+			}
+		}
+		return len(words) == len(args)
+	})
+}
+
+// Report takes the report from before the line, if one is due, and after that those from its end.
+func (c *clerk) Report(dir string, env []string) {
+	if began := c.call.began; began != nil {
+		c.call.began = nil
+		began(Ending{dir, env})
+	} else if c.call.Ended != nil {
+		c.call.Ended(Ending{dir, env})
+	}
+}
+
+// quoted returns a line that bash would read as args.
+func quoted(args []string) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i], _ = syntax.Quote(arg, syntax.LangBash) // only a NUL cannot be quoted
+	}
+	return strings.Join(words, " ")
+}
+
+// PassOn becomes the real shell that args call. A script or a Makefile that a
+// line runs may find loopsh under a shell's name, and is not judged again.
+func PassOn(args []string) error {
+	places, err := Places()
+	if err != nil {
+		return err
+	}
+	name := strings.TrimPrefix(filepath.Base(args[0]), "-")
+	path := filepath.Join(Uncovered(places), name)
+	if !action.Executable(path) {
+		if path, err = FindShell(places, name); err != nil {
+			return err
+		}
+	}
+	return syscall.Exec(path, args, os.Environ())
+}
