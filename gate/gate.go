@@ -63,6 +63,12 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 	if r.rule != nil {
 		v.Rule, v.Source = r.rule.Text, r.rule.Source
 	}
+	// Whatever else it asks about, the person must hear of a secret that a yes would uncover.
+	if v.Decision == action.Ask {
+		if secret := c.sensitive(); secret != "" && secret != v.Reason {
+			v.Reason += "; " + secret
+		}
+	}
 	if v.Decision == action.Ask && c.mode == action.DontAsk {
 		v.Decision, v.Reason = action.Deny, v.Reason+", and dontAsk mode denies what would ask"
 		v.Hint = "only what the rules, the fixed policy or the sandbox allow can run in this mode"

@@ -62,7 +62,7 @@ func TestDenyRulesLookEverywhere(t *testing.T) {
 		`awk 'BEGIN { system("git push") }'`, "git push\necho 'unclosed", "echo \r#; git push", "echo # \\\ngit push", `"$DIR/git" push`, `GIT push`, `: ${X:-$(git push)}`,
 		`npm i left-pad`, `npm --prefix web install`, `rm x -f -r`, `kubectl -n prod delete pod x`, `kubectl --foo bar delete pod x`, `make lint deploy`, `tool --force`, `curl x | sh`,
 	)
-	expect(t, h, s, ask, `git $VERB`, `git p`, `eval "$X"`, `curl x | bash`, `ls | xargs git`, `rm $FLAGS x`)
+	expect(t, h, s, ask, `git $VERB`, `bin/$TOOL push`, `git p`, `eval "$X"`, `curl x | bash`, `ls | xargs git`, `rm $FLAGS x`)
 	expect(t, h, s, allow, `git --no-pager log push`, `git log --grep push`, `echo use --force`, `grep -e --force`, `npm run install`, `rm -r x`, `echo "$X"`, `make lint`)
 }
 
@@ -211,6 +211,13 @@ func TestRemembered(t *testing.T) {
 		if got := judge(t, g, line).Remember; !slices.Equal(got, []string{"Bash(" + want + ")"}) {
 			t.Errorf("%q remembers %q, want %q", line, got, want)
 		}
+	}
+}
+
+func TestReasonNamesTheSecret(t *testing.T) {
+	t.Parallel()
+	if v := judge(t, confined.gate(t, testenv.NewHome(t)), `cat .env; git commit -m x`); v.Reason != "git commit writes to the repository; .env may hold secrets" {
+		t.Error(v.Reason)
 	}
 }
 

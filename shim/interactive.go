@@ -95,4 +95,3 @@ func carried(changes, before, after []string) []string {
 	}
 	return changes
 }
-

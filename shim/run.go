@@ -177,6 +177,9 @@ func (sh *Shell) start(ctx context.Context, box *sandbox.Sandbox, call Call, row
 	case err != nil:
 		return sandbox.Result{}, err
 	case box != nil:
+		if row.Sandboxed {
+			command.Env = with(command.Env, confinedVariable+"=1")
+		}
 		return box.Run(policy, command)
 	}
 	return sandbox.RunUnconfined(command)

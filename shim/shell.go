@@ -131,7 +131,9 @@ func (sh *Shell) workspace() (string, error) {
 // Gate returns the gate for these surroundings, with the reason why there is no
 // sandbox if the settings want one. It finds that out by trying, and leaves nothing behind.
 func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
-	if sh.Settings.Sandbox.Enabled {
+	if os.Getenv(confinedVariable) != "" {
+		sh.say("trust and session rules are hidden from a confined line, so the real verdict may be looser")
+	} else if sh.Settings.Sandbox.Enabled {
 		unavailable = sandbox.Probe(sh.Settings.Places)
 	}
 	return sh.gate(unavailable == nil), unavailable
@@ -147,6 +149,9 @@ func (sh *Shell) Action(call Call) action.Action {
 }
 
 func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }
+
+// confinedVariable is set in a confined line, where the sandbox cannot be tried but is known to work.
+const confinedVariable = "LOOPSH_CONFINED"
 
 // Nested reports whether this process was started by a line that loopsh runs.
 func Nested() bool { return os.Getenv(nested.Variable) != "" }

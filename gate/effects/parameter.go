@@ -93,7 +93,7 @@ func (w *walker) modified(s *state, p *syntax.ParamExp, value program.Word, in q
 		if word == nil {
 			return program.Word{}
 		}
-		// A subscript in it, a prompt string or a process substitution may be run where we see only text.
+		// Here the parser takes a process substitution for text.
 		if slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
 			lit, ok := part.(*syntax.Lit)
 			return ok && (strings.Contains(lit.Value, "<(") || strings.Contains(lit.Value, ">("))
@@ -105,11 +105,9 @@ func (w *walker) modified(s *state, p *syntax.ParamExp, value program.Word, in q
 		}
 		return w.single(w.parts(s, word.Parts, in))
 	}
-	if p.Excl && p.Names == 0 && p.Index == nil && (!value.Known() || !syntax.ValidName(value.Text)) {
-		w.unseen("an indirect expansion, which can run a command", *s)
-	} else if p.Excl && p.Names == 0 && !strings.HasSuffix(w.script.source(p), "[@]}") {
-		w.doubt("an indirect expansion")
-		if p.Index != nil {
+	// ${!name} expands the variable that name holds, subscript and all. ${!name[@]} only lists indices.
+	if p.Excl && p.Names == 0 && !strings.HasSuffix(w.script.source(p), "[@]}") {
+		if w.doubt("an indirect expansion"); p.Index != nil || !syntax.ValidName(value.Text) {
 			w.unseen("an indirect expansion, which can run a command", *s)
 		}
 	}

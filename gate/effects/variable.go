@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -77,7 +78,7 @@ func (w *walker) export(s *state, name string, value program.Word) {
 	case name == needsVariable:
 		needs, err := action.ParseNeeds(value.Text)
 		if err != nil {
-			w.giveUp(&needsError{err})
+			w.giveUp(fmt.Errorf("%s has an %w", needsVariable, err))
 		}
 		s.declared |= needs
 		s.export(name)
@@ -90,10 +91,6 @@ func (w *walker) export(s *state, name string, value program.Word) {
 		w.inherited[name] = true // a later value may not be harmless
 	}
 }
-
-type needsError struct{ error }
-
-func (e *needsError) Error() string { return needsVariable + " has an " + e.error.Error() }
 
 // variableName checks a word that a builtin takes as a variable's name, whose
 // subscript bash would evaluate. It returns the name, or "" if that is unknown.
@@ -153,86 +150,6 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 		return []program.Word{w.single([]piece{{Word: s.scalar(a.Name.Value)}, {Word: value[0]}})}
 	}
 	return value
-}
-
-// declClause walks export, local, declare and readonly, as the parser found them.
-func (w *walker) declClause(s state, decl *syntax.DeclClause) flow {
-	args := []program.Word{program.Lit(decl.Variant.Value)}
-	arrays := map[string][]program.Word{}
-	for _, a := range decl.Args {
-		switch {
-		case a.Name == nil:
-			args = append(args, w.fields(&s, []*syntax.Word{a.Value})...)
-		case a.Naked:
-			w.arithmetic(&s, a.Index)
-			args = append(args, program.Lit(a.Name.Value))
-		default:
-			value := w.assignment(&s, a)
-			if a.Array != nil || len(value) != 1 || value[0].Shape == program.Spread {
-				arrays[a.Name.Value] = value
-				args = append(args, program.Lit(a.Name.Value+"=()"))
-			} else {
-				args = append(args, program.Lit(a.Name.Value+"=").Plus(value[0]))
-			}
-		}
-	}
-	f := w.invoke(s, invocation{args: args, source: w.script.source(decl), shell: true, functions: true})
-	return either(w.inEach(w.after(f), func(s *state) {
-		for name, value := range arrays {
-			w.assign(s, name, value...)
-		}
-	})...)
-}
-
-// declare is export, local, declare, typeset and readonly.
-func declare(w *walker, c *Command, s *state) {
-	verb, options := c.Words[0].Text, ""
-	named := false
-	for _, arg := range c.Words[1:] {
-		if arg.Known() && (strings.HasPrefix(arg.Text, "-") || strings.HasPrefix(arg.Text, "+")) {
-			options += arg.Text[1:]
-			continue
-		}
-		named = true
-		target, value, assigns := cutAssignment(arg)
-		appends := strings.HasSuffix(target.Text, "+")
-		target.Text = strings.TrimSuffix(target.Text, "+")
-		name := w.variableName(s, target)
-		if name == "" || strings.ContainsAny(options, "fF") {
-			c.Kind = program.Other
-			s.export("a function")
-			continue
-		}
-		w.arrays[name] = w.arrays[name] || strings.ContainsAny(options, "aA") || value.Text == "()"
-		// A reference or an integer makes later assignments evaluate, and an array's value may be parsed again.
-		reparsed := assigns && value.Text != "()" && (strings.HasPrefix(value.Text, "(") || value.Start() == "" && !value.Known()) &&
-			(w.arrays[name] || slices.Contains(changingVariables, name) || strings.HasPrefix(name, "BASH"))
-		if (verb != "export" && strings.ContainsAny(options, "ni")) || reparsed {
-			w.unseen(verb+" with a value that bash evaluates", *s)
-			if program.OwnVariable(value.Text) {
-				w.Control = value.Text
-			}
-		}
-		if verb == "readonly" || strings.Trim(options, "xga-") != "" || appends || name != target.Text || (verb == "local" && len(w.calls) == 0) {
-			w.pinned[name] = true
-			s.forget(name)
-		}
-		local := len(w.calls) > 0 && verb != "export" && verb != "readonly"
-		if local {
-			w.calls[len(w.calls)-1].locals = append(w.calls[len(w.calls)-1].locals, name)
-		}
-		if assigns {
-			w.assign(s, name, value)
-		} else if local {
-			w.assign(s, name, program.Unknown(program.Single))
-		}
-		if verb == "export" || strings.Contains(options, "x") {
-			w.export(s, name, s.scalar(name))
-		}
-	}
-	if (!named || strings.Contains(options, "p")) && c.Kind == program.Reader {
-		c.Kind = program.Inspector // it prints variables
-	}
 }
 
 // cutAssignment splits NAME=value.

@@ -53,7 +53,7 @@ func (l List) Command(c *effects.Command) (match, maybe *Rule) {
 			if f.matches(r.command) {
 				return r, nil
 			}
-			if maybe == nil && f.mayMatch(r.command) {
+			if maybe == nil && (c.Hidden() || f.mayMatch(r.command)) {
 				maybe = r
 			}
 		}

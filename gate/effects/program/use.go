@@ -220,13 +220,17 @@ func Describe(args []Word, stdin Stdin) Use {
 	return c.Use
 }
 
+func tables() [][]entry {
+	return [][]entry{readers, editors, wrappers, gitTable, packageManagers, buildTools, services}
+}
+
 // lookup finds a program's entry. Case does not matter, as macOS ignores it,
 // and neither does a version, as in python3.12, or a variant, as in mkfs.ext4.
 func lookup(name string) *entry {
 	name = strings.ToLower(name)
 	family, _, _ := strings.Cut(name, ".")
 	for _, candidate := range []string{name, strings.TrimRight(name, "0123456789."), family + ".*"} {
-		for _, table := range [][]entry{readers, editors, wrappers, gitTable, packageManagers, buildTools, services} {
+		for _, table := range tables() {
 			if e := find(table, candidate); e != nil {
 				if candidate != name && e.kind != Other && e.kind != Checker {
 					break // "cat2" is not cat

@@ -1,0 +1,90 @@
+package effects
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/effects/program"
+)
+
+// declClause walks export, local, declare and readonly, as the parser found them.
+func (w *walker) declClause(s state, decl *syntax.DeclClause) flow {
+	args := []program.Word{program.Lit(decl.Variant.Value)}
+	arrays := map[string][]program.Word{}
+	for _, a := range decl.Args {
+		switch {
+		case a.Name == nil:
+			args = append(args, w.fields(&s, []*syntax.Word{a.Value})...)
+		case a.Naked:
+			w.arithmetic(&s, a.Index)
+			args = append(args, program.Lit(a.Name.Value))
+		default:
+			value := w.assignment(&s, a)
+			if a.Array != nil || len(value) != 1 || value[0].Shape == program.Spread {
+				arrays[a.Name.Value] = value
+				args = append(args, program.Lit(a.Name.Value+"=()"))
+			} else {
+				args = append(args, program.Lit(a.Name.Value+"=").Plus(value[0]))
+			}
+		}
+	}
+	f := w.invoke(s, invocation{args: args, source: w.script.source(decl), shell: true, functions: true})
+	return either(w.inEach(w.after(f), func(s *state) {
+		for name, value := range arrays {
+			w.assign(s, name, value...)
+		}
+	})...)
+}
+
+// declare is export, local, declare, typeset and readonly.
+func declare(w *walker, c *Command, s *state) {
+	verb, options := c.Words[0].Text, ""
+	named := false
+	for _, arg := range c.Words[1:] {
+		if arg.Known() && (strings.HasPrefix(arg.Text, "-") || strings.HasPrefix(arg.Text, "+")) {
+			options += arg.Text[1:]
+			continue
+		}
+		named = true
+		target, value, assigns := cutAssignment(arg)
+		appends := strings.HasSuffix(target.Text, "+")
+		target.Text = strings.TrimSuffix(target.Text, "+")
+		name := w.variableName(s, target)
+		if name == "" || strings.ContainsAny(options, "fF") {
+			c.Kind = program.Other
+			s.export("a function")
+			continue
+		}
+		w.arrays[name] = w.arrays[name] || strings.ContainsAny(options, "aA") || value.Text == "()"
+		// A reference or an integer makes later assignments evaluate, and an array's value may be parsed again.
+		reparsed := assigns && value.Text != "()" && (strings.HasPrefix(value.Text, "(") || value.Start() == "" && !value.Known()) &&
+			(w.arrays[name] || slices.Contains(changingVariables, name) || strings.HasPrefix(name, "BASH"))
+		if (verb != "export" && strings.ContainsAny(options, "ni")) || reparsed {
+			w.unseen(verb+" with a value that bash evaluates", *s)
+			if program.OwnVariable(value.Text) {
+				w.Control = value.Text
+			}
+		}
+		if verb == "readonly" || strings.Trim(options, "xga-") != "" || appends || name != target.Text || (verb == "local" && len(w.calls) == 0) {
+			w.pinned[name] = true
+			s.forget(name)
+		}
+		local := len(w.calls) > 0 && verb != "export" && verb != "readonly"
+		if local {
+			w.calls[len(w.calls)-1].locals = append(w.calls[len(w.calls)-1].locals, name)
+		}
+		if assigns {
+			w.assign(s, name, value)
+		} else if local {
+			w.assign(s, name, program.Unknown(program.Single))
+		}
+		if verb == "export" || strings.Contains(options, "x") {
+			w.export(s, name, s.scalar(name))
+		}
+	}
+	if (!named || strings.Contains(options, "p")) && c.Kind == program.Reader {
+		c.Kind = program.Inspector // it prints variables
+	}
+}

@@ -1,0 +1,97 @@
+package program
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"loopsh/gate/action"
+)
+
+// TestTable catches the slips of a new entry, which would otherwise fail in silence.
+func TestTable(t *testing.T) {
+	var check func(parent string, table []entry)
+	check = func(parent string, table []entry) {
+		seen := map[string]bool{}
+		for _, e := range table {
+			for name := range strings.FieldsSeq(e.names + " " + e.aliases) {
+				if seen[name] {
+					t.Errorf("%s%s has two entries, and the second is never used", parent, name)
+				}
+				seen[name] = true
+			}
+			if e.aliases != "" && strings.Contains(e.names, " ") {
+				t.Errorf("%s%s: aliases are for a single name", parent, e.names)
+			}
+			for _, list := range e.roles() {
+				for option := range strings.FieldsSeq(list.options) {
+					if option != "*" && !strings.HasPrefix(option, "-") {
+						t.Errorf("%s%s: %q is not an option", parent, e.names, option)
+					}
+				}
+			}
+			check(parent+e.names+" ", e.sub)
+		}
+	}
+	check("", slices.Concat(tables()...))
+}
+
+func TestDescribe(t *testing.T) {
+	for line, want := range map[string]struct {
+		kind          Kind
+		needs         action.Needs
+		reads, writes string
+	}{
+		"grep -n -A 2 -f patterns a b":     {Reader, 0, "patterns a b", ""},
+		"sort -rno out -k 2 in":            {Other, 0, "in", "out"},
+		"sed -i.bak -e s/a/b/ f":           {Editor, 0, "f", "f f.bak"},
+		"tar czf x.tgz -C src .":           {Other, 0, "src/.", "x.tgz"},
+		"python3.12 -m pip install -r req": {Checker, 0, "", ""},
+		"pip3 install -r req":              {Other, action.Network, "req", ""},
+		"git commit -F message":            {Other, action.Repo, "message", ""},
+		"curl -sSLo out example.com":       {Other, action.Network, "", "out"},
+		"cat2 a":                           {Other, 0, "", ""},
+	} {
+		use := Describe(Lits(strings.Fields(line)), Stdin{})
+		files := map[bool][]string{}
+		for _, f := range use.Files {
+			if f.Access >= Read {
+				files[f.Access.Changes()] = append(files[f.Access.Changes()], f.Word.Text)
+			}
+		}
+		if use.Kind != want.kind || use.Needs != want.needs || strings.Join(files[false], " ") != want.reads || strings.Join(files[true], " ") != want.writes {
+			t.Errorf("%s: kind %d, needs %q, files %v; want %+v", line, use.Kind, use.Needs, files, want)
+		}
+	}
+}
+
+// TestOddArguments gives every entry its own options in any order, with values missing, empty or unknown.
+func TestOddArguments(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	odd := append(Lits([]string{"", "-", "--", "=", "x", "a=b", "@", "{}", ";", "+", "(", ")", "!", "-o", "-c", "-m", "-exec", "-name", "-prune", ":", "x@1"}),
+		Unknown(Single), Unknown(Spread), Lit("-").Plus(Unknown(Single)), Lit("--").Plus(Unknown(Single)))
+	var try func(start []Word, table []entry)
+	try = func(start []Word, table []entry) {
+		for _, e := range table {
+			pool := slices.Clone(odd)
+			for _, list := range e.roles() {
+				pool = append(pool, Lits(strings.Fields(strings.NewReplacer("?", "", "=", "").Replace(list.options)))...)
+			}
+			for name := range strings.FieldsSeq(e.names) {
+				called := append(slices.Clone(start), Lit(name))
+				for range 40 {
+					args := slices.Clone(called)
+					for range random.IntN(6) {
+						args = append(args, pool[random.IntN(len(pool))])
+					}
+					if use := Describe(args, Stdin{}); use.Prefix > len(args) || len(use.Blanked) > len(args) || (use.Kind == Reader && use.Unsure) {
+						t.Fatalf("%q: %+v", args, use)
+					}
+				}
+				try(called, e.sub)
+			}
+		}
+	}
+	try(nil, slices.Concat(tables()...))
+}

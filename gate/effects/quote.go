@@ -1,0 +1,100 @@
+package effects
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/gate/effects/program"
+)
+
+func singleQuoted(part *syntax.SglQuoted) program.Word {
+	text := restore(part.Value)
+	if !part.Dollar {
+		return program.Lit(text)
+	}
+	decoded, _, err := expand.Format(nil, text, nil)
+	// The library reads these escapes otherwise than bash does.
+	odd := slices.ContainsFunc([]string{`\c`, `\x{`, `\4`, `\5`, `\6`, `\7`, `\8`, `\9`}, func(escape string) bool { return strings.Contains(text, escape) })
+	if err != nil || odd || strings.Contains(decoded, program.Hole) ||
+		strings.ContainsAny(decoded, `\`) && !strings.Contains(text, `\\`) {
+		return program.Unknown(program.Single)
+	}
+	return program.Lit(decoded)
+}
+
+// unescape removes the backslashes that quote in the given context.
+func unescape(text string, in quoting) []piece {
+	var pieces []piece
+	escapable := "$`\\\n"
+	if in == doubleQuoted {
+		escapable += `"`
+	}
+	text = restore(text)
+	for from := 0; ; {
+		at := strings.IndexByte(text[from:], '\\') + from
+		if at < from || at == len(text)-1 {
+			break
+		}
+		if in != bare && !strings.Contains(escapable, text[at+1:at+2]) {
+			from = at + 1
+			continue
+		}
+		if at > 0 {
+			pieces = append(pieces, piece{Word: program.Lit(text[:at]), quoted: in != bare})
+		}
+		if text[at+1] != '\n' {
+			pieces = append(pieces, piece{Word: program.Lit(text[at+1 : at+2]), quoted: true})
+		}
+		text, from = text[at+2:], 0
+	}
+	if text != "" {
+		pieces = append(pieces, piece{Word: program.Lit(text), quoted: in != bare})
+	}
+	return pieces
+}
+
+// split cuts pieces into words at the blanks in unquoted expansions.
+func split(pieces []piece, ifs program.Word) [][]piece {
+	var fields [][]piece
+	var field []piece
+	end := func() {
+		if len(field) > 0 {
+			fields, field = append(fields, field), nil
+		}
+	}
+	for _, p := range pieces {
+		if p.starts {
+			end()
+		}
+		switch {
+		case p.quoted || !p.expanded:
+			field = append(field, p)
+		case p.Shape > program.Token || ifs.Text != defaultIFS:
+			if p.Found != nil {
+				p.Found = &program.Found{Roots: p.Found.Roots, Filter: p.Found.Filter, Split: true}
+			}
+			if p.Shape = program.Spread; !strings.Contains(p.Text, program.Hole) {
+				p.Text = program.Hole + p.Text
+			}
+			field = append(field, p)
+		case p.Text != "" && !strings.ContainsAny(p.Text, defaultIFS):
+			field = append(field, p)
+		default:
+			for i, text := range strings.Split(strings.NewReplacer("\t", " ", "\n", " ").Replace(p.Text), " ") {
+				if i > 0 {
+					end()
+				}
+				if strings.Contains(text, program.Hole) {
+					field = append(field, piece{Word: program.Word{Text: text, Shape: p.Shape}})
+				} else if text != "" {
+					field = append(field, piece{Word: program.Lit(text), expanded: true})
+				}
+			}
+		}
+	}
+	end()
+	return fields
+}
