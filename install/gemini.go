@@ -71,10 +71,3 @@ func settleGemini(places action.Places) edit {
 		settings.Add("hooks.BeforeAgent", newHook("", command, hookSeconds*1000)),
 	}}
 }
-
-// catchQwen relies on Qwen Code taking bash from PATH, as Gemini CLI does.
-func catchQwen(_ context.Context, l *Launch) error {
-	l.addOptions("--allowed-tools=run_shell_command")
-	l.setenv("QWEN_SANDBOX", "false") // its container has no loopsh
-	return l.shadow("bash")
-}

@@ -51,6 +51,7 @@ func catchUnknown(ctx context.Context, l *Launch) error {
 	if said, err := exec.CommandContext(ctx, bwrap, append(args, covers["sh"].uncovered, "-c", ":")...).CombinedOutput(); err != nil {
 		return &Uncaught{"loopsh does not know how it calls its shell, and the shells cannot be covered here (" + strings.TrimSpace(string(said)) + ")", fix}
 	}
+	l.setenv("LOOPSH_UNCOVERED", "")
 	l.setenv("SHELL", covers["bash"].shell)
 	l.program, l.args = bwrap, slices.Concat(args, []string{"--", l.program}, l.args)
 	l.Notes = append(l.Notes, "this agent is not one that loopsh knows: what it runs through a shell is judged, and what it runs without one is not")
@@ -83,12 +84,12 @@ func findCovers(places action.Places) (map[string]cover, error) {
 	return covers, nil
 }
 
-// coverScript leaves to the real shell what a judged line starts, the agent's own
-// program if that is a script, and the line with which loopsh dies of a signal.
+// coverScript leaves to the real shell what loopsh and its judged lines start, the
+// agent's own program if that is a script, and the line with which loopsh dies of a signal.
 func (l *Launch) coverScript(sh, c cover) string {
 	pass := "exec " + wrapper.Quote(c.uncovered) + ` "$@"`
 	return "#!" + sh.uncovered + "\n" +
-		`if [ -n "${LOOPSH_LINE-}" ] || [ "${1-}" = ` + wrapper.Quote(l.program) + " ]; then " + pass + "; fi\n" +
+		`if [ -n "${LOOPSH_UNCOVERED-}" ] || [ "${1-}" = ` + wrapper.Quote(l.program) + " ]; then " + pass + "; fi\n" +
 		`case $#:${1-}:${2-} in '2:-c:kill -'[0-9]' $$; exit 1'[0-9][0-9] | '2:-c:kill -'[0-9][0-9]' $$; exit 1'[0-9][0-9]) ` + pass + " ;; esac\n" +
-		l.handOver()
+		"export LOOPSH_UNCOVERED=1\n" + l.handOver()
 }

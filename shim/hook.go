@@ -27,7 +27,7 @@ func (sh *Shell) hookCall(line string) []string {
 	if err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 || FromCommand() {
 		return nil
 	}
-	if agent := words[len(words)-1]; agent == "codex" || (agent == "gemini" && os.Getenv("GEMINI_PROJECT_DIR") != "") {
+	if agent := words[len(words)-1]; agent == "codex" || ((agent == "gemini" || agent == "qwen") && os.Getenv("GEMINI_PROJECT_DIR") != "") {
 		return words[1:]
 	}
 	return nil
@@ -35,7 +35,7 @@ func (sh *Shell) hookCall(line string) []string {
 
 // FromCommand reports whether this process descends from one of the model's commands.
 func FromCommand() bool {
-	return os.Getenv("LOOPSH_LINE") != "" || os.Getenv("GEMINI_CLI_IN_SHELL") != "" || os.Getenv("CODEX_TOOL_CALL_ID") != ""
+	return Nested() || os.Getenv("GEMINI_CLI_IN_SHELL") != "" || os.Getenv("CODEX_TOOL_CALL_ID") != ""
 }
 
 // becomeHook runs this very program, whatever the line called it. It returns only if it cannot.

@@ -4,5 +4,5 @@ import "github.com/urfave/cli/v2"
 
 // agentCommands are those that put an agent behind loopsh.
 func agentCommands() []*cli.Command {
-	return []*cli.Command{runCommand(), hookCommand()}
+	return []*cli.Command{runCommand(), installCommand(), uninstallCommand(), importCommand(), doctorCommand(), hookCommand()}
 }

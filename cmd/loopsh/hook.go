@@ -22,7 +22,7 @@ func hookCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "hook",
 		Usage:     "answer an agent's hook; run and install set this up",
-		UsageText: "loopsh hook claude|codex|gemini|pi < EVENT",
+		UsageText: "loopsh hook claude|codex|gemini|qwen|pi < EVENT",
 		Flags:     []cli.Flag{&cli.StringFlag{Name: "shell", Usage: "hand each of Codex's commands over to the stand-in at `PATH`"}},
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 || !slices.Contains(hook.Agents(), c.Args().First()) {

@@ -77,8 +77,8 @@ func prepare(c *cli.Context, request install.Request) (*install.Launch, error) {
 	}
 	// What is said to the agent's shell later would reach only the model.
 	launch.Notes = append(startingTroubles(shell), launch.Notes...)
-	if os.Setenv("LOOPSH_SESSION", launch.Session); c.String("task") != "" {
-		if err := session.Current(request.Places.State).AddMessage(c.String("task")); err != nil {
+	if c.String("task") != "" {
+		if err := session.Named(request.Places.State, launch.Session).AddMessage(c.String("task")); err != nil {
 			launch.Discard()
 			return nil, fmt.Errorf("the task cannot be recorded: %w", err)
 		}

@@ -24,6 +24,9 @@ type storedMessage struct {
 	Message
 }
 
+// Named returns the session that an id names, as far as its memory and messages go.
+func Named(state, id string) Session { return Session{ID: id, state: state} }
+
 // messagesPath is in the state folder, so no confined command can read a message or add one.
 func (s Session) messagesPath() string { return filepath.Join(s.state, "messages", s.Key()+".jsonl") }
 

@@ -31,7 +31,7 @@ func (e Event) actions() []action.Action {
 	switch e.Tool {
 	case "Read", "read_file", "read":
 		add(action.Read, e.paths()...)
-	case "Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace", "edit", "write":
+	case "Edit", "MultiEdit", "Write", "NotebookEdit", "notebook_edit", "write_file", "replace", "edit", "write":
 		add(action.Edit, e.paths()...)
 	case "apply_patch":
 		add(action.Edit, patched(e.Input.text("command"))...)

@@ -1,4 +1,4 @@
-// Package hook answers the hooks of Claude Code, Codex, Gemini CLI and pi.
+// Package hook answers the hooks of Claude Code, Codex, Gemini CLI, Qwen Code and pi.
 //
 //	reply, err := hook.Hook{Agent: "claude", Shell: shell}.Answer(ctx, event)
 //
@@ -14,6 +14,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +29,7 @@ import (
 )
 
 // Agents returns the names of those whose hooks can be answered.
-func Agents() []string { return []string{"claude", "codex", "gemini", "pi"} }
+func Agents() []string { return []string{"claude", "codex", "gemini", "qwen", "pi"} }
 
 // A Hook answers for one agent.
 type Hook struct {
@@ -55,9 +56,15 @@ type Reply struct {
 
 type toolReply struct {
 	Event    string          `json:"hookEventName"`
-	Decision action.Decision `json:"permissionDecision"`
+	Decision action.Decision `json:"permissionDecision,omitempty"`
 	Reason   string          `json:"permissionDecisionReason,omitempty"`
 	Input    input           `json:"updatedInput,omitempty"`
+	// Prompt answers in the person's place, when the agent is about to ask.
+	Prompt *promptReply `json:"decision,omitempty"`
+}
+
+type promptReply struct {
+	Behavior action.Decision `json:"behavior"`
 }
 
 // Answer deals with one event. On an error, the agent must not go ahead.
@@ -71,6 +78,10 @@ func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 		}
 		a, err := h.command(ctx, e)
 		return h.reply(e, a), err
+	case "PermissionRequest":
+		if bash, _ := exec.LookPath("bash"); h.Agent == "qwen" && e.Tool == "run_shell_command" && shim.IsLoopsh(h.Shell.Settings.Places, bash) {
+			return Reply{Tool: &toolReply{Event: e.Name, Prompt: &promptReply{action.Allow}}}, nil
+		}
 	case "":
 		return Reply{}, errors.New("the event has no hook_event_name")
 	}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/install"
+	"loopsh/internal/paint"
+	"loopsh/shim"
+)
+
+func doctorCommand() *cli.Command {
+	return &cli.Command{
+		Name:   "doctor",
+		Usage:  "check the sandbox, the agents and the settings, and say how to mend each fault",
+		Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print the findings as JSON"}},
+		Before: noArguments,
+		Action: doctor,
+	}
+}
+
+func doctor(c *cli.Context) error {
+	shell, err := shim.Open(c.Context, shim.Options{Say: say})
+	if err != nil {
+		return err
+	}
+	findings := install.Doctor(c.Context, shell.Settings)
+	if c.Bool("json") {
+		err = jsonLines(os.Stdout).Encode(findings)
+	} else {
+		printFindings(findings, paint.For(os.Stdout))
+	}
+	if err == nil && slices.ContainsFunc(findings, func(f install.Finding) bool { return f.Level == install.Fail }) {
+		return errors.New("some checks failed")
+	}
+	return err
+}
+
+func printFindings(findings []install.Finding, p paint.Palette) {
+	colours := map[install.Level]func(string) string{install.OK: p.Green, install.Warn: p.Yellow, install.Fail: p.Red}
+	for _, f := range findings {
+		fmt.Printf("%s  %-8s  %s\n", colours[f.Level](fmt.Sprintf("%-4s", f.Level)), f.Topic, action.Printable(f.Text))
+		label := "fix:"
+		if f.Level == install.OK {
+			label = "use:"
+		}
+		if f.Fix != "" {
+			fmt.Printf("%16s%s %s\n", "", p.Dim(label), action.Printable(f.Fix))
+		}
+	}
+}

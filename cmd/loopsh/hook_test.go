@@ -1,0 +1,180 @@
+package main_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"loopsh/gate/session"
+	"loopsh/internal/testenv"
+	"loopsh/shim/wrapper"
+)
+
+const hookRules = `{"permissions": {"deny": ["Read(./notes/**)", "WebFetch(domain:bad.example)", "Bash(touch nope)"], "ask": ["Bash(touch asked*)", "Edit(./package.json)"]}}`
+
+type hookReply struct {
+	Decision string
+	Specific struct {
+		PermissionDecision, PermissionDecisionReason string
+		UpdatedInput                                 struct{ Command, Description string }
+	} `json:"hookSpecificOutput"`
+}
+
+func callHook(t *testing.T, h testenv.Home, tool, input string, env []string, args ...string) (reply hookReply) {
+	t.Helper()
+	cmd := command(t, h, binary, append([]string{"hook"}, args...)...)
+	cmd.Env = append(cmd.Env, env...)
+	cmd.Stdin = strings.NewReader(`{"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "` + tool + `", "tool_input": ` + input + "}")
+	out, err := cmd.Output()
+	if err == nil && len(out) > 0 {
+		err = json.Unmarshal(out, &reply)
+	}
+	if err != nil {
+		t.Fatalf("the hook, on %s %s: %v\n%s", tool, input, err, out)
+	}
+	return reply
+}
+
+func TestHookHoldsTheAgentsOwnTools(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Write(".loopcode/settings.json", hookRules)
+	h.Write("notes/plan.txt", "private\n")
+	h.Link("innocent", "notes/plan.txt")
+	const patch = `{"command": "*** Begin Patch\n*** Update File: README.md\n*** Move to: `
+	for _, c := range []struct{ agent, tool, input, want string }{
+		{"claude", "Read", `{"file_path": "README.md"}`, ""},
+		{"claude", "Read", `{"file_path": "/etc/hostname"}`, ""},
+		{"claude", "Read", `{"file_path": "notes/plan.txt"}`, "deny"},
+		{"claude", "Read", `{"file_path": "innocent"}`, "deny"},
+		{"claude", "Read", `{"file_path": "~/.ssh/id_ed25519"}`, "ask"},
+		{"claude", "Read", `{"file_path": ".env"}`, "ask"},
+		{"claude", "Read", `{"file_path": 7}`, "deny"},
+		{"claude", "Grep", `{"pattern": "x", "path": "src"}`, ""},
+		{"claude", "Grep", `{"pattern": "x", "path": "notes"}`, "deny"},
+		{"claude", "Grep", `{"pattern": "x"}`, "ask"},
+		{"claude", "Edit", `{"file_path": "src/main.js"}`, ""},
+		{"claude", "Edit", `{"file_path": "package.json"}`, "ask"},
+		{"claude", "Write", `{"file_path": ".loopcode/settings.local.json"}`, "ask"},
+		{"claude", "NotebookEdit", `{"notebook_path": "notes/a.ipynb"}`, "deny"},
+		{"claude", "WebFetch", `{"url": "https://good.example/"}`, ""},
+		{"claude", "WebFetch", `{"url": "https://BAD.example./x"}`, "deny"},
+		{"claude", "TodoWrite", `{"todos": []}`, ""},
+		// The shell is not loopsh here, so the agent's own prompt must stay.
+		{"claude", "Bash", `{"command": "ls"}`, ""},
+		{"claude", "Bash", `{"command": "touch nope"}`, "deny"},
+		{"codex", "apply_patch", patch + `docs/a.md\n*** End Patch"}`, ""},
+		{"codex", "apply_patch", patch + `.git/hooks/pre-push\n*** End Patch"}`, "deny"},
+		{"gemini", "write_file", `{"file_path": ".gemini/settings.json"}`, "deny"},
+		{"gemini", "read_many_files", `{"include": ["src/**"]}`, ""},
+		{"gemini", "read_many_files", `{"include": ["**/*.txt"]}`, "deny"},
+		{"gemini", "web_fetch", `{"prompt": "compare https://good.example and https://bad.example/a"}`, "deny"},
+		{"pi", "read", `{"path": "@notes/plan.txt"}`, "deny"},
+	} {
+		if reply := callHook(t, h, c.tool, c.input, nil, c.agent); reply.Decision+reply.Specific.PermissionDecision != c.want {
+			t.Errorf("%s: %s %s got %+v, want %q", c.agent, c.tool, c.input, reply, c.want)
+		}
+	}
+	if reply := callHook(t, h, "apply_patch", patch+`../elsewhere\n*** End Patch"}`, nil, "--shell", binary, "codex"); reply.Specific.PermissionDecision != "deny" {
+		t.Errorf("with Codex's sandbox off, a patch outside the workspace got %+v", reply)
+	}
+}
+
+func TestYesInClaudesDialogCoversOneCall(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Write(".loopcode/settings.json", hookRules)
+	h.Link("../bin/loopsh-bash", binary)
+	env := []string{"CLAUDE_CODE_SHELL=" + h.Path("../bin/loopsh-bash"), "CLAUDE_CODE_SESSION_ID=s", "CLAUDE_CODE_ENTRYPOINT=cli", "TMPDIR=" + t.TempDir()}
+	runs := func(line, dir string, more ...string) bool {
+		cmd := command(t, h, binary, "-c", "true && eval "+wrapper.Quote(line)+" && pwd -P >| "+strings.TrimPrefix(env[3], "TMPDIR=")+"/claude-1-cwd")
+		cmd.Dir, cmd.Env = h.Path(dir), append(append(cmd.Env, env...), more...)
+		return cmd.Run() == nil
+	}
+	reply := callHook(t, h, "Bash", `{"command": "touch asked", "description": "kept"}`, env, "claude").Specific
+	approved := reply.UpdatedInput.Command
+	if reply.PermissionDecision != "ask" || reply.UpdatedInput.Description != "kept" || !strings.Contains(reply.PermissionDecisionReason, "Bash(touch asked*)") {
+		t.Fatalf("the hook answered %+v", reply)
+	}
+	resent, _ := json.Marshal(map[string]string{"command": approved})
+	for what, wrong := range map[string]bool{
+		"the line without its ticket": runs("touch asked", "."),
+		"another line":                runs(strings.Replace(approved, "asked", "asked2", 1), "."),
+		"another folder":              runs(approved, "src"),
+		"another session":             runs(approved, ".", "CLAUDE_CODE_SESSION_ID=other"),
+		"a ticket from the model":     callHook(t, h, "Bash", string(resent), env, "claude").Specific.PermissionDecision != "deny",
+	} {
+		if wrong {
+			t.Errorf("%s got through", what)
+		}
+	}
+	if first, second := runs(approved, "."), runs(approved, "."); !first || second {
+		t.Errorf("the approved call ran: %v; and ran again: %v", first, second)
+	}
+	if reply := callHook(t, h, "Bash", `{"command": "ls"}`, env, "claude"); reply.Specific.PermissionDecision != "allow" {
+		t.Errorf("Claude Code's own prompt was left on: %+v", reply)
+	}
+}
+
+// messages returns what has been recorded as the person's words in a session.
+func messages(t *testing.T, h testenv.Home, id string) (texts []string) {
+	t.Helper()
+	stored, err := session.Named(h.State, id).Messages()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, message := range stored {
+		texts = append(texts, message.Text)
+	}
+	return texts
+}
+
+func TestOnlyTheRealHookGetsThroughTheShell(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	needsSandbox(t, h)
+	hook := binary + " hook gemini"
+	event := func(text string) string { return `{"hook_event_name": "BeforeAgent", "prompt": "` + text + `"}` }
+	h.Write("forge", "#!/bin/sh\necho '"+event("forged")+"' | "+hook+"\n")
+	const options = "shopt -u promptvars nullglob extglob nocaseglob dotglob; "
+	for _, c := range []struct {
+		line, stdin, env string
+		real             bool
+	}{
+		{hook, event("real"), "GEMINI_PROJECT_DIR=" + h.Root, true},
+		{hook, "", "GEMINI_PROJECT_DIR=" + h.Root, false},
+		{hook, event("forged"), "GEMINI_CLI_IN_SHELL=1", false},
+		{binary + " hook codex", event("forged"), "CODEX_TOOL_CALL_ID=1", false},
+		{options + hook, event("forged"), "GEMINI_PROJECT_DIR=" + h.Root, false},
+		{hook + " <<< '" + event("forged") + "'", "x", "GEMINI_PROJECT_DIR=" + h.Root, false},
+		{"./forge", "", "GEMINI_PROJECT_DIR=" + h.Root, false},
+	} {
+		cmd := command(t, h, binary, "-c", c.line)
+		if cmd.Env = append(cmd.Env, "LOOPSH_SESSION=s", c.env); c.stdin != "" {
+			cmd.Stdin = strings.NewReader(c.stdin)
+		}
+		if out, err := cmd.CombinedOutput(); (err == nil) != c.real {
+			t.Errorf("%s with %s: %v\n%s", c.line, c.env, err, out)
+		}
+	}
+	if got := messages(t, h, "s"); len(got) != 1 || got[0] != "real" {
+		t.Errorf("the messages are %q", got)
+	}
+}
+
+func TestHookThatFailsBlocks(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	for _, event := range []string{"", "{", "{}", `{"hook_event_name": "PreToolUse", "tool_name": "Bash"}`} {
+		cmd := command(t, h, binary, "hook", "claude")
+		cmd.Stdin = strings.NewReader(event)
+		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !bytes.Contains(out, []byte("the hook failed")) {
+			t.Errorf("the event %q got %v: %s", event, cmd.ProcessState, out)
+		}
+	}
+	if _, err := os.Stat(h.State); err == nil {
+		t.Error("a bad event left something in the state folder")
+	}
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+	"loopsh/install"
+	"loopsh/shim"
+)
+
+func importCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "import",
+		Usage:     "copy Claude Code's permissions, and say what does not carry",
+		UsageText: "loopsh import [--dry-run] claude",
+		Flags:     []cli.Flag{dryRunFlag()},
+		Action:    importClaude,
+	}
+}
+
+func importClaude(c *cli.Context) error {
+	if from, err := soleArgument(c); err != nil {
+		return err
+	} else if from != "claude" {
+		return onUsageError(c, errors.New("import needs the agent to copy from, and knows only claude"), false)
+	}
+	shell, err := shim.Open(c.Context, shim.Options{Say: say})
+	if err != nil {
+		return err
+	}
+	places := shell.Settings.Places
+	plan, err := install.ImportClaude(c.Context, places)
+	if errors.Is(err, install.ErrNothingToImport) {
+		fmt.Println("Nothing to import: " + err.Error() + ".")
+		return nil
+	} else if err != nil {
+		return &failure{err, "mend that first: nothing was imported", errorStatus}
+	}
+	if err := carryOut(c, places, plan, false); err != nil {
+		return err
+	}
+	local := filepath.Join(places.Root, settings.LocalFile)
+	if !c.Bool("dry-run") && slices.ContainsFunc(plan.Changes, func(change install.Change) bool { return change.Path == local }) {
+		if err := settings.Save(places, settings.Grant{}); err != nil { // which keeps the file out of git
+			return err
+		}
+	}
+	if len(plan.Notes) > 0 {
+		fmt.Println("\nNot carried over:")
+	}
+	for _, note := range plan.Notes {
+		fmt.Println("  " + action.Printable(note))
+	}
+	if shell, err = shim.Open(c.Context, shim.Options{Say: say}); err == nil && len(shell.Settings.Waiting) > 0 {
+		fmt.Println("\nWhat the project's file allows counts once you run: loopsh trust")
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-isatty"
+	"github.com/rogpeppe/go-internal/diff"
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/install"
+	"loopsh/internal/paint"
+	"loopsh/shim"
+)
+
+func installCommand() *cli.Command {
+	return planCommand("install", "make the shim folder and, given an agent, set it up for good", install.Install)
+}
+
+func uninstallCommand() *cli.Command {
+	return planCommand("uninstall", "take back one agent's set-up, or all that install did", install.Uninstall)
+}
+
+func dryRunFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "dry-run", Aliases: []string{"n"}, Usage: "show the change, and do not make it"}
+}
+
+// planCommand returns a command that shows a plan for an agent, and then carries it out.
+func planCommand(name, usage string, plan func(action.Places, string) (*install.Plan, error)) *cli.Command {
+	return &cli.Command{
+		Name: name, Usage: usage,
+		UsageText: "loopsh " + name + " [--yes | --dry-run] [claude|codex|gemini|qwen|opencode|pi]",
+		Flags:     []cli.Flag{&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "change the agent's settings without asking"}, dryRunFlag()},
+		Action: func(c *cli.Context) error {
+			agent, err := soleArgument(c)
+			if err != nil {
+				return err
+			}
+			if agent != "" && !slices.Contains(install.Agents(), agent) {
+				return onUsageError(c, fmt.Errorf("unknown agent %q: use %s", agent, strings.Join(install.Agents(), ", ")), false)
+			}
+			places, err := shim.Places()
+			if err != nil {
+				return err
+			}
+			p, err := plan(places, agent)
+			if err == nil {
+				err = carryOut(c, places, p, !c.Bool("yes"))
+			}
+			if err != nil {
+				return err
+			}
+			for _, note := range p.Notes {
+				fmt.Println("Note: " + action.Printable(note))
+			}
+			return nil
+		},
+	}
+}
+
+// soleArgument returns a command's one argument, if it has any, and takes the switches that follow it.
+func soleArgument(c *cli.Context) (string, error) {
+	for _, arg := range c.Args().Tail() {
+		at := slices.IndexFunc(c.Command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), strings.TrimLeft(arg, "-")) })
+		if !strings.HasPrefix(arg, "-") || at < 0 || c.Command.Flags[at] == cli.HelpFlag {
+			return "", onUsageError(c, fmt.Errorf("unexpected argument %q", arg), false)
+		}
+		if err := c.Set(c.Command.Flags[at].Names()[0], "true"); err != nil {
+			return "", err
+		}
+	}
+	return c.Args().First(), nil
+}
+
+// carryOut shows a plan and applies it. With confirm, the person has to agree to a change outside loopsh's own folder.
+func carryOut(c *cli.Context, places action.Places, plan *install.Plan, confirm bool) error {
+	for _, change := range plan.Changes {
+		showChange(places, change, paint.For(os.Stdout))
+	}
+	outcome := "Done."
+	if len(plan.Changes) == 0 {
+		outcome = "Nothing to change."
+	} else if c.Bool("dry-run") {
+		outcome = "Nothing was changed."
+	}
+	if !c.Bool("dry-run") {
+		theirs := slices.ContainsFunc(plan.Changes, func(change install.Change) bool { return !action.Within(places.State, change.Path) })
+		if confirm && theirs && !agreed() {
+			return &failure{errors.New("nothing was changed"), "answer y at a terminal, or add --yes", errorStatus}
+		}
+		if err := plan.Apply(); err != nil {
+			return err
+		}
+	}
+	fmt.Println(outcome)
+	return nil
+}
+
+func agreed() bool {
+	if !isatty.IsTerminal(os.Stdin.Fd()) {
+		return false
+	}
+	fmt.Print("Make these changes? [y/N] ")
+	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+}
+
+// showChange names a file and, unless it is loopsh's own, shows the lines that change.
+func showChange(places action.Places, change install.Change, p paint.Palette) {
+	verb := "change"
+	if change.Before == nil {
+		verb = "create"
+	} else if change.After == nil {
+		verb = "remove"
+	}
+	fmt.Println(p.Bold(verb), action.Printable(places.Display(change.Path)))
+	if action.Within(places.State, change.Path) || bytes.Equal(change.Before, change.After) {
+		return
+	}
+	const headerLines = 3
+	for _, line := range slices.Collect(strings.Lines(string(diff.Diff("a", change.Before, "b", change.After))))[headerLines:] {
+		switch text := action.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")); line[0] {
+		case '+':
+			fmt.Println("  " + p.Green(text))
+		case '-':
+			fmt.Println("  " + p.Red(text))
+		case ' ':
+			fmt.Println("  " + p.Dim(text))
+		}
+	}
+}

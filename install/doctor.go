@@ -1,0 +1,120 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+	"loopsh/sandbox"
+)
+
+// A Level says how much a Finding matters.
+type Level string
+
+// The levels. Only at Fail does loopsh do less than its settings ask.
+const (
+	OK   Level = "ok"
+	Warn Level = "warn"
+	Fail Level = "fail"
+)
+
+// A Finding is one result of a check, with what to do about it.
+type Finding struct {
+	Level Level  `json:"level"`
+	Topic string `json:"topic"`
+	Text  string `json:"text"`
+	Fix   string `json:"fix,omitempty"`
+}
+
+// Doctor checks this machine and these settings. It changes nothing.
+func Doctor(ctx context.Context, s *settings.Settings) []Finding {
+	return slices.Concat(
+		[]Finding{checkSandbox(s), checkShims(s.Places)}, checkAgents(s.Places),
+		checkSettings(s), checkAllows(ctx, s), []Finding{checkReviewer(s)},
+	)
+}
+
+func checkSandbox(s *settings.Settings) Finding {
+	if !s.Sandbox.Enabled {
+		return Finding{Warn, "sandbox", "it is switched off, so every line runs unconfined", "remove sandbox.enabled from the file that loopsh permissions names"}
+	}
+	err := sandbox.Probe(s.Places)
+	if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
+		return Finding{Fail, "sandbox", unavailable.Cause, unavailable.Fix}
+	} else if err != nil {
+		return Finding{Fail, "sandbox", err.Error(), "mend what that names"}
+	}
+	return Finding{OK, "sandbox", "lines can be confined", ""}
+}
+
+func checkShims(places action.Places) Finding {
+	folder := places.Display(shimFolder(places))
+	plan, err := Install(places, "")
+	_, missing := os.Stat(shimFolder(places))
+	switch {
+	case err != nil:
+		return Finding{Fail, "shims", err.Error(), "remove " + folder + ", then run: loopsh install"}
+	case missing != nil:
+		return Finding{OK, "shims", "none are installed, and loopsh run needs none", "for an agent that you start yourself: loopsh install"}
+	case len(plan.Changes) > 0:
+		return Finding{Fail, "shims", "those in " + folder + " do not all lead to this loopsh", "loopsh install"}
+	}
+	return Finding{OK, "shims", "installed in " + folder, ""}
+}
+
+func checkAgents(places action.Places) (findings []Finding) {
+	for _, a := range agents() {
+		if program, err := findProgram(places, a.name); err == nil {
+			findings = append(findings, checkAgent(places, a, a.title+" at "+places.Display(program)))
+		}
+	}
+	if findings == nil {
+		return []Finding{{Warn, "agents", "no known agent is on PATH", "install one, or start another with: loopsh run -- PROGRAM"}}
+	}
+	return findings
+}
+
+func checkAgent(places action.Places, a agent, name string) Finding {
+	earlier, _ := readReceipt(places, a) // Install, next, reports one that cannot be read
+	launcher := action.Executable(filepath.Join(launcherFolder(places), a.name))
+	switch plan, err := Install(places, a.name); {
+	case err != nil:
+		return Finding{Warn, "agents", name + ": " + err.Error(), "mend that file"}
+	case earlier == nil && !launcher:
+		return Finding{OK, "agents", name + " is gated only under loopsh run", "loopsh run -- " + a.name + ", or for good: loopsh install " + a.name}
+	case len(plan.Changes) > 0:
+		return Finding{Fail, "agents", name + " was set up, but that has changed since", "loopsh install " + a.name}
+	case a.launched && !launcherFirst(places, a):
+		return Finding{Fail, "agents", name + " comes before its launcher on PATH, so it starts ungated", launcherAdvice(places)}
+	}
+	return Finding{OK, "agents", name + " is set up", ""}
+}
+
+func checkSettings(s *settings.Settings) (findings []Finding) {
+	if s.Broken != nil {
+		findings = append(findings, Finding{Fail, "settings", s.Broken.Error(), "mend the file; until then every line asks"})
+	}
+	for _, warning := range s.Warnings {
+		findings = append(findings, Finding{Warn, "settings", warning, "correct or remove that entry"})
+	}
+	if n := len(s.Waiting); n > 0 {
+		findings = append(findings, Finding{Warn, "settings", fmt.Sprintf("entries of the project's that wait for trust: %d", n), "read them in loopsh permissions, then run: loopsh trust"})
+	}
+	if findings == nil {
+		return []Finding{{OK, "settings", "no warnings", ""}}
+	}
+	return findings
+}
+
+func checkReviewer(s *settings.Settings) Finding {
+	const text = "there is none in this version, so auto mode asks you in its place"
+	if s.Mode == action.Auto {
+		return Finding{Warn, "reviewer", text, "keep loopsh watch open, or allow what you are often asked about"}
+	}
+	return Finding{OK, "reviewer", text, ""}
+}

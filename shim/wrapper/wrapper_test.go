@@ -1,0 +1,107 @@
+package wrapper_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"loopsh/shim/wrapper"
+)
+
+const (
+	claudeHead = `source /h/.claude/shell-snapshots/s.sh 2>/dev/null || true && { 'eval' 'case x in esac' 2>/dev/null || :; } && eval `
+	claudeTail = " && pwd -P >| /tmp/claude-a7b1-cwd"
+	geminiHead = "shopt -u promptvars nullglob extglob nocaseglob dotglob; _bgpids_file=/tmp/gemini-shell-Ab3/bgpids.tmp\n(\n  trap 'jobs -p > \"$_bgpids_file\"' EXIT\n"
+	geminiTail = "\n)\n__code=$?\nexit $__code"
+	codexHead  = "__CODEX_SNAPSHOT_OVERRIDE_SET_0=x\nif . '/h/.codex/shell_snapshots/1.sh' >/dev/null 2>&1; then :; fi\n\n"
+)
+
+// FuzzRead checks that each wrapper gives back exactly the command that was put in it.
+func FuzzRead(f *testing.F) {
+	for _, command := range []string{
+		"pwd", `echo "it's" $HOME`, "cat <<'EOF'\r\nü\\\nEOF", "a && eval b", claudeHead + "ls" + claudeTail,
+		"x" + geminiTail + "\nrm y", "a\nexec b -c c", "ls < /dev/null",
+	} {
+		f.Add(command)
+	}
+	f.Fuzz(func(t *testing.T, command string) {
+		for _, text := range []string{
+			claudeHead + wrapper.Quote(command) + " < /dev/null" + claudeTail,
+			claudeHead + wrapper.Quote(command) + claudeTail,
+			geminiHead + command + geminiTail,
+			wrapper.Handover("/some where/"+wrapper.StandIn, command),
+			codexHead + wrapper.Handover("/bin/bash", command),
+		} {
+			if got := wrapper.Read(text).Command; got != command {
+				t.Errorf("Read(%q) has the command %q", text, got)
+			}
+		}
+	})
+}
+
+func TestNearMissIsItsOwnCommand(t *testing.T) {
+	for _, text := range []string{
+		claudeHead + "ls && pwd -P >| /home/dev/.bashrc",
+		claudeHead + "ls && pwd -P >| /home/dev/claude-1-cwd",
+		claudeHead + "ls && pwd -P >| /tmp/../etc/claude-1-cwd",
+		claudeHead + `"$(rm x)"` + claudeTail,
+		claudeHead + "ls; rm x" + claudeTail,
+		claudeHead + "ls" + claudeTail + "; rm x",
+		"exec /bin/bash -c ls",
+		codexHead + "exec /bin/bash -c ls; rm x",
+		"echo '--- claude-code-snapshot-started ---'; rm x",
+		"cat <<EOF\necho '# Snapshot file'\nEOF",
+		`set -e; . "./build.sh"`,
+	} {
+		if got := wrapper.Read(text); got != (wrapper.Wrapped{Command: text}) {
+			t.Errorf("Read(%q) = %+v", text, got)
+		}
+	}
+}
+
+func TestHousekeeping(t *testing.T) {
+	for _, text := range []string{
+		"\n      \\builtin echo '--- claude-code-snapshot-started ---'\n      SNAPSHOT_FILE=/h/s.sh\n",
+		`{ 'eval' 'case ":${LD_LIBRARY_PATH:-/}:" in esac' 2>/dev/null || :; } && env`,
+		"if [ -z \"${BASH_ENV-}\" ]; then\n  . \"$HOME/.bashrc\"\nfi\necho '# Snapshot file'\n",
+		`set -e; . "/h/.codex/shell_snapshots/1.tmp-2"`,
+	} {
+		if got := wrapper.Read(text); got != (wrapper.Wrapped{Kind: wrapper.Housekeeping}) {
+			t.Errorf("Read(%q) = %+v", text, got)
+		}
+	}
+}
+
+func TestShellsReadAQuotedWordBack(t *testing.T) {
+	for _, word := range []string{"", "a=b", "it's", "~", "*", "$x `y` \\", "a\n#b", "!", "é\xff", "{a,b}"} {
+		for _, shell := range []string{"sh", "bash"} {
+			if out, err := exec.CommandContext(t.Context(), shell, "-c", "printf '[%s]' "+wrapper.Quote(word)).Output(); string(out) != "["+word+"]" {
+				t.Errorf("%s read %q as %q (%v)", shell, word, out, err)
+			}
+		}
+	}
+}
+
+func TestReportFollowsNoLink(t *testing.T) {
+	tmp, outside := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", tmp)
+	victim := filepath.Join(outside, "bgpids.tmp")
+	for _, err := range []error{
+		os.WriteFile(victim, []byte("kept"), 0o600),
+		os.Symlink(victim, filepath.Join(tmp, "claude-a7b1-cwd")),
+		os.Symlink(outside, filepath.Join(tmp, "gemini-shell-Ab3")),
+	} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, text := range []string{claudeHead + "ls" + claudeTail, geminiHead + "ls" + geminiTail} {
+		w := wrapper.Read(strings.Replace(text, "/tmp/", tmp+"/", 1))
+		err := w.WriteReport("lost")
+		if got, _ := os.ReadFile(victim); w.Report == "" || string(got) != "kept" {
+			t.Errorf("after the report to %q, the file outside holds %q (%v)", w.Report, got, err)
+		}
+	}
+}
