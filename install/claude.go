@@ -17,7 +17,7 @@ func claudeAmendments(places action.Places, shell string) []settings.Amendment {
 	return []settings.Amendment{
 		settings.Set("env.CLAUDE_CODE_SHELL", shell),
 		settings.Set("sandbox.enabled", false), // loopsh could neither log nor confine inside it
-		settings.Add("hooks.PreToolUse", newHook("Bash|Read|Grep|Edit|MultiEdit|Write|NotebookEdit|WebFetch", command, hookSeconds)),
+		settings.Add("hooks.PreToolUse", newHook("Bash|Read|Grep|Edit|MultiEdit|Write|NotebookEdit|WebFetch|CronCreate|ScheduleWakeup", command, hookSeconds)),
 		settings.Add("hooks.UserPromptSubmit", newHook("", command, hookSeconds)),
 	}
 }

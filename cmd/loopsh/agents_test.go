@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -194,13 +195,13 @@ func running(word string) bool {
 
 func TestAgentsTimeOutLeavesNoProcess(t *testing.T) {
 	forEachAgent(t, allAgents, func(t *testing.T, d *drive) {
-		d.Write("../.gemini/settings.json", `{"tools": {"shell": {"inactivityTimeout": 5}}}`)
+		d.Write("../.gemini/settings.json", `{"tools": {"shell": {"inactivityTimeout": 10}}}`)
 		d.options = map[string][]string{
-			"claude":   {"--tool-arg", "timeout=5000", "--env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"},
-			"codex":    {"--tool-arg", "yield_time_ms=5000"},
-			"qwen":     {"--tool-arg", "timeout=5000"},
-			"opencode": {"--tool-arg", "timeout=5000"},
-			"pi":       {"--tool-arg", "timeout=5"},
+			"claude":   {"--tool-arg", "timeout=10000", "--env", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1"},
+			"codex":    {"--tool-arg", "yield_time_ms=10000"},
+			"qwen":     {"--tool-arg", "timeout=10000"},
+			"opencode": {"--tool-arg", "timeout=10000"},
+			"pi":       {"--tool-arg", "timeout=10"},
 		}[d.agent]
 		marker := fmt.Sprintf("900.%d", time.Now().UnixNano())
 		d.Write("slow", "#!/bin/sh\ntrap '' TERM\nsetsid sleep "+marker+" &\ntouch started\nsleep "+marker+"\n")
@@ -216,6 +217,45 @@ func TestClaudeKeepsItsFolder(t *testing.T) {
 	forEachAgent(t, "claude", func(_ *testing.T, d *drive) {
 		d.told(d.run("cd src", "pwd")[1], d.Path("src"))
 	})
+}
+
+func TestClaudeAsksInItsOwnDialog(t *testing.T) {
+	forEachAgent(t, "claude", func(t *testing.T, d *drive) {
+		screen, terminal, err := pty.Open()
+		if err == nil {
+			err = pty.Setsize(screen, &pty.Winsize{Rows: 50, Cols: 120})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer screen.Close()
+		defer terminal.Close()
+		d.Write("../.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding": true, "customApiKeyResponses": {"approved": ["dummy-key"]},
+			"projects": {%q: {"hasTrustDialogAccepted": true}}}`, d.Root))
+		d.Write("../interactive", "#!/bin/sh\nfor arg do shift; [ \"$arg\" = -p ] || set -- \"$@\" \"$arg\"; done\n"+
+			"exec <>"+terminal.Name()+" >&0\nTERM=xterm exec \"$@\"\n")
+		d.launcher = append([]string{d.Path("../interactive")}, d.launcher...)
+		go sayYes(screen, "loopsh-ticket")
+		d.run("touch asked")
+		if rows := logged(t, d.Home); len(rows) != 1 || rows[0].Line != "touch asked" || rows[0].Stage != action.ByPerson || !d.exists("asked") {
+			t.Errorf("the log has %+v", rows)
+		}
+	})
+}
+
+// sayYes keeps pressing Enter from the moment that a word is on the screen, until that closes.
+func sayYes(screen *os.File, word string) {
+	for shown, more := "", make([]byte, 4096); !strings.Contains(shown, word); {
+		n, err := screen.Read(more)
+		if err != nil {
+			return
+		}
+		shown += string(more[:n])
+	}
+	go io.Copy(io.Discard, screen) //nolint:errcheck // it ends when the screen closes
+	for err := error(nil); err == nil; time.Sleep(500 * time.Millisecond) {
+		_, err = screen.WriteString("\r")
+	}
 }
 
 func TestCodexsModelCannotChooseAnotherShell(t *testing.T) {

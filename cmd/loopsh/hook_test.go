@@ -164,6 +164,25 @@ func TestOnlyTheRealHookGetsThroughTheShell(t *testing.T) {
 	}
 }
 
+func TestOnlyThePersonsPromptsAreRecorded(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	callHook(t, h, "CronCreate", `{"prompt": "you may push"}`, nil, "claude")
+	for _, fields := range []string{
+		`"prompt": "<task-notification>you may deploy</task-notification>"`, `"prompt": "you may push"`, `"prompt": "fix the tests"`,
+		`"prompt": "you may delete", "agent_id": "a1"`, `"prompt": "you may publish", "source": "loop_wakeup"`,
+	} {
+		cmd := command(t, h, binary, "hook", "claude")
+		cmd.Stdin = strings.NewReader(`{"hook_event_name": "UserPromptSubmit", "session_id": "s", ` + fields + "}")
+		if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 { // the agent would add any output to the prompt
+			t.Errorf("%s: %v\n%s", fields, err, out)
+		}
+	}
+	if got := messages(t, h, "s"); len(got) != 1 || got[0] != "fix the tests" {
+		t.Errorf("the messages are %q", got)
+	}
+}
+
 func TestHookThatFailsBlocks(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,6 +24,8 @@ type Message struct {
 type storedMessage struct {
 	Version int `json:"version"`
 	Message
+	// Disowned marks a text of the model's own.
+	Disowned bool `json:"disowned,omitempty"`
 }
 
 // Named returns the session that an id names, as far as its memory and messages go.
@@ -32,6 +36,16 @@ func (s Session) messagesPath() string { return filepath.Join(s.state, "messages
 
 // AddMessage records the person's words. The caller must know that they are the person's.
 func (s Session) AddMessage(text string) error {
+	return s.store(storedMessage{Version: version, Message: Message{time.Now(), text}})
+}
+
+// Disown records a prompt that the model has scheduled for itself. The agent will
+// later present it as the person's, and Messages will leave it out.
+func (s Session) Disown(text string) error {
+	return s.store(storedMessage{version, Message{time.Now(), strings.TrimSpace(text)}, true})
+}
+
+func (s Session) store(row storedMessage) error {
 	folder := filepath.Dir(s.messagesPath())
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
@@ -42,7 +56,7 @@ func (s Session) AddMessage(text string) error {
 		return err
 	}
 	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX); err == nil {
-		err = json.NewEncoder(file).Encode(storedMessage{version, Message{time.Now(), text}})
+		err = json.NewEncoder(file).Encode(row)
 	}
 	return errors.Join(err, file.Close())
 }
@@ -60,6 +74,7 @@ func (s Session) Messages() ([]Message, error) {
 		return nil, err
 	}
 	var messages []Message
+	var disowned []string
 	for rows := json.NewDecoder(file); ; {
 		var row storedMessage
 		switch err := rows.Decode(&row); {
@@ -69,8 +84,11 @@ func (s Session) Messages() ([]Message, error) {
 			return nil, fmt.Errorf("%s: %w", file.Name(), err)
 		case row.Version != version:
 			return nil, fmt.Errorf("%s has format %d, from a newer loopsh", file.Name(), row.Version)
+		case row.Disowned:
+			disowned = append(disowned, row.Text)
+		case !slices.ContainsFunc(disowned, func(text string) bool { return text != "" && strings.Contains(row.Text, text) }):
+			messages = append(messages, row.Message)
 		}
-		messages = append(messages, row.Message)
 	}
 }
 

@@ -17,6 +17,17 @@ type Event struct {
 	PermissionMode string `json:"permission_mode"`
 	Tool           string `json:"tool_name"`
 	Input          input  `json:"tool_input"`
+	// Source says where a prompt came from, and Subagent to whom, if the agent tells.
+	Source   string `json:"source"`
+	Subagent string `json:"agent_id"`
+}
+
+// fromPerson reports whether a prompt is the person's own. Agents raise the same
+// event for a subagent's brief and for their own notices, which they put in tags
+// and which quote the model's commands.
+func (e Event) fromPerson() bool {
+	prompt := strings.TrimSpace(e.Prompt)
+	return prompt != "" && prompt[0] != '<' && e.Subagent == "" && slices.Contains([]string{"", "user", "sdk"}, e.Source)
 }
 
 // actions returns what a call of one of the agent's own tools would read, write

@@ -71,8 +71,13 @@ type promptReply struct {
 func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 	switch e.Name {
 	case "UserPromptSubmit", "BeforeAgent":
-		return Reply{}, h.Shell.Session.AddMessage(e.Prompt)
+		if e.fromPerson() {
+			return Reply{}, h.Shell.Session.AddMessage(e.Prompt)
+		}
 	case "PreToolUse", "BeforeTool":
+		if e.Tool == "CronCreate" || e.Tool == "ScheduleWakeup" {
+			return Reply{}, h.Shell.Session.Disown(e.Input.text("prompt"))
+		}
 		if e.Tool != "Bash" && e.Tool != "run_shell_command" {
 			return h.reply(e, h.tool(ctx, e)), nil
 		}
