@@ -152,12 +152,15 @@ func TestNeeds(t *testing.T) {
 	check(confined, action.Network|action.Repo, `npm install && git add -A`)
 	check(confined, action.Host,
 		`git switch hooked`, `git merge hooked`, `git checkout hooked -- .`, `git branch x hooked && git switch x`, `git switch theirs`, `git checkout -b x origin/theirs`, `git switch --track y`,
-		`git commit -S -m x`, `git init sub`, `git -C ~/other commit`, `git add . && git push`, `npm i -g x`, `cat ~/.aws/credentials`, `docker run -v ~/.ssh:/k x`,
+		`git commit -S -m x`, `git init sub`, `git co hooked`, `git clean -fdx`, `git -C ~/other commit`, `git add . && git push`, `npm i -g x`, `cat ~/.aws/credentials`, `docker run -v ~/.ssh:/k x`,
 	)
 	listed := setting{sandbox: true, user: `{"sandbox": {"excludedCommands": ["bazel"], "filesystem": {"allowWrite": ["~/out"]}, "network": {"allowedDomains": ["*.example.com", "npm.example.org"]}}}`}
 	check(listed, 0, `curl "https://a.example.com/$X"`, `npm ci`, `touch ~/out/x`)
 	check(listed, action.Network, `curl https://a.example.com https://example.net`, `curl "https://a.example.com$X"`, `pip install x`, `curl -x example.net a.example.com`)
 	check(listed, action.Host, `bazel build //...`)
+	check(confined, action.Repo, `git gc`, `git clean -fdx src`)
+	h.Git("worktree", "add", "-q", "../other-tree", "same")
+	check(confined, action.Host, `git gc`, `git reflog expire --all`)
 	h.Git("config", "commit.gpgsign", "yes")
 	check(confined, action.Host, `git commit -m x`)
 }
@@ -228,6 +231,9 @@ func TestReach(t *testing.T) {
 	r := judge(t, g, `cat .env; grep -r x src > /tmp/out; git add .`).Reach
 	if !slices.Equal(r.Screened, []string{h.Path("src")}) || !slices.Equal(r.Revealed, []string{h.Path(".env")}) ||
 		!slices.Equal(r.Writes, []string{action.Resolve("/tmp/out")}) || !slices.Equal(r.Repos, []string{h.Root}) {
+		t.Errorf("%+v", r)
+	}
+	if r := judge(t, g, `F=/tmp/a python3 -c "open('/tmp/b/c')"`).Reach; !slices.Contains(r.Reads, "/tmp/a") || !slices.Contains(r.Reads, "/tmp/b/c") {
 		t.Errorf("%+v", r)
 	}
 	for _, line := range []string{`npm install`, `cat "$X"`} {

@@ -1,12 +1,14 @@
 package gate
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
+	"loopsh/gate/repo"
 )
 
 // gitNeedsHost says why git would do only half its work with .git's settings read-only and the user's keys hidden.
@@ -15,7 +17,13 @@ func (c *trial) gitNeedsHost(cmd *effects.Command) string {
 	switch {
 	case cmd.Creates != nil && !c.places.Scratch(cmd.Creates.Path):
 		return "makes a repository, with its settings and hooks"
-	case !c.sandbox || c.scratchRepository(cmd):
+	case !c.sandbox:
+	case c.scratchRepository(cmd):
+		if linkedTree(cmd.Dir) {
+			return "works in a tree whose repository the sandbox does not open"
+		}
+	case git.AllTrees && (linkedTree(cmd.Dir) || isFolder(filepath.Join(repo.Top(cmd.Dir), ".git/worktrees"))):
+		return "reaches into the repository's other work trees"
 	case git.Commits && c.Git != nil && c.Git.Signs(c.ctx, action.Resolve(cmd.Dir)):
 		return "signs with the user's key"
 	case git.Starts != nil:
@@ -27,6 +35,12 @@ func (c *trial) gitNeedsHost(cmd *effects.Command) string {
 		}
 	}
 	return ""
+}
+
+// linkedTree reports whether dir is in a work tree that has its repository elsewhere.
+func linkedTree(dir string) bool {
+	top := repo.Top(dir)
+	return top != "" && !isFolder(filepath.Join(top, ".git"))
 }
 
 func (c *trial) scratchRepository(cmd *effects.Command) bool {
@@ -45,6 +59,9 @@ func (c *trial) gitOutOfReach(cmd *effects.Command) string {
 	git := cmd.Git
 	if !c.sandbox || c.needs.Has(action.Host) || !git.Updates && !git.Cleans {
 		return ""
+	}
+	if settings := filepath.Join(c.places.Root, ".loopcode"); git.CleansIgnored && action.Within(dir, settings) && covers(git.Paths, dir, settings) {
+		return cmd.Name + " would remove ignored files that are protected, such as local settings"
 	}
 	revisions, sure := c.revisions()
 	if c.Git == nil || !sure {

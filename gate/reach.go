@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -23,7 +24,9 @@ func (c *trial) reach() action.Reach {
 		case f.Access.Changes():
 			r.Writes = append(r.Writes, path)
 		default:
-			r.Reads = append(r.Reads, path)
+			if r.Reads = append(r.Reads, path); !f.Unknown && c.places.Scratch(f.Name) {
+				r.Reads = append(r.Reads, f.Name) // a link there has to be brought along
+			}
 		}
 		switch {
 		case f.Unknown && (f.Access == program.Read || f.Access == program.Search):
@@ -39,6 +42,7 @@ func (c *trial) reach() action.Reach {
 			r.Revealed = append(r.Revealed, path)
 		}
 	}
+	r.Reads = append(r.Reads, scratchMentions(c.Input)...)
 	for _, cmd := range c.commands {
 		if cmd.Installs {
 			r.Screened = append(r.Screened, c.places.Workspace()...)
@@ -63,6 +67,19 @@ func (c *trial) reach() action.Reach {
 		*paths = slices.Compact(*paths)
 	}
 	return r
+}
+
+// scratchMentions returns what looks like a path in /tmp anywhere in a line, such
+// as in a program's text or a variable, where the walker sees no file.
+func scratchMentions(line string) []string {
+	const most = 32
+	var paths []string
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`=:,;|&()<>{}\\", r) }) {
+		if path := filepath.Clean(word); strings.HasPrefix(path, "/tmp/") && !strings.ContainsAny(word, "$*?[") && len(paths) < most {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // onlyLooks reports whether the line is sure to change nothing, and would not notice a read-only workspace.

@@ -1,11 +1,13 @@
 package sandbox
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/hint"
 	"loopsh/sandbox/internal/supervise"
@@ -14,6 +16,10 @@ import (
 
 // hint says what the sandbox had to do with a failure.
 func (r *run) hint(result Result, outcome supervise.Outcome) string {
+	// git only warns, and exits 0, when it cannot replace a file.
+	if result.Code == 0 && r.line.Needs.Has(action.Repo) && bytes.Contains(outcome.Stderr, []byte("unable to unlink")) {
+		return "git could not update a protected file, so its work is half done; run it again with LOOPSH_NEEDS=host in front"
+	}
 	if result.Code == 0 || result.Signal != 0 {
 		return ""
 	}

@@ -21,8 +21,12 @@ import (
 
 // RunUnconfined runs c with no sandbox at all, on any Unix.
 func RunUnconfined(c Command) (Result, error) {
-	outcome, err := supervise.Unconfined(supervise.Spec{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir})
+	outcome, err := unconfined(c)
 	return resultOf(outcome.Status), err
+}
+
+func unconfined(c Command) (supervise.Outcome, error) {
+	return supervise.Unconfined(supervise.Spec{Path: c.Path, Args: c.Args, Env: c.Env, Dir: c.Dir})
 }
 
 // attempts is how often Run builds a sandbox. That fails if a file vanishes, or
@@ -71,8 +75,9 @@ func (r *run) unconfined() (Result, error) {
 	if err := r.keeper.Begin(r.line); err != nil {
 		return Result{}, err
 	}
-	result, err := RunUnconfined(r.command)
-	result.Notes = r.keeper.End(supervise.Outcome{}).Notes
+	outcome, err := unconfined(r.command)
+	result := resultOf(outcome.Status)
+	result.Notes = r.keeper.End(outcome).Notes
 	return result, err
 }
 

@@ -105,3 +105,7 @@ func Open(s Session) (*Sandbox, error) {
 // Degraded is not nil when the sandbox confines as ever but offers less: with
 // no nsenter, each line gets a fresh one and its jobs end with it.
 func (s *Sandbox) Degraded() *Unavailable { return (*Unavailable)(s.keeper.Plan.Degraded) }
+
+// Swept reports whether a planted file has just been set aside. Settings that
+// were read before Open may then have come from it.
+func (s *Sandbox) Swept() bool { return s.keeper.Plan.Swept }

@@ -59,6 +59,9 @@ func (sh *Shell) bash(call Call, desk nested.Seen) (sandbox.Command, error) {
 	if !strings.HasPrefix(lookUp(env, "HOME"), "/") {
 		env = with(env, "HOME="+sh.Settings.Places.Home)
 	}
+	if IsLoopsh(sh.Settings.Places, lookUp(env, "SHELL")) {
+		env = with(env, "SHELL="+path) // what the line starts is not judged again
+	}
 	if call.Script != "" {
 		env = with(env, "BASH_SOURCE="+call.Script) // by which a script finds its own folder
 	}

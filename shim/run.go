@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"loopsh/gate/action"
@@ -31,6 +32,10 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 		return sandbox.Result{}, cannotLog(err)
 	}
 	box := sh.openSandbox()
+	if box != nil && box.Swept() {
+		sh.Settings = settings.Load(ctx, sh.sources)
+		box = sh.openSandbox()
+	}
 	log, row := audit.In(sh.Settings.Places.State), sh.newRow(call.Line, sh.gate(box != nil).Judge(ctx, sh.Action(call)))
 	row.Args = call.Args
 	if err := sh.record(ctx, &row, call, ""); err != nil {
@@ -44,7 +49,9 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 			refusal = &Refusal{Reason: row.Reason}
 			_ = log.Settle(row) // End, next, reports a log that fails
 		} else {
-			result, refusal = ran, nil
+			if result, refusal = ran, nil; !sh.Settings.Sandbox.AllowUnsandboxed && strings.Contains(result.Hint, "LOOPSH_NEEDS") {
+				result.Hint += " (but allowUnsandboxedCommands: false forbids network and host)"
+			}
 		}
 	}
 	if err := log.End(row.ID, result.Code); err != nil {
@@ -145,7 +152,11 @@ func (sh *Shell) openSandbox() *sandbox.Sandbox {
 	}
 	if err != nil {
 		os.Remove(dir)
-		sh.sayOnce("the sandbox is unavailable, so lines run unconfined and more of them ask: " + err.Error())
+		effect := "lines run unconfined and more of them ask"
+		if sh.Settings.Sandbox.FailIfUnavailable {
+			effect = "no line runs"
+		}
+		sh.sayOnce("the sandbox is unavailable, so " + effect + ": " + err.Error())
 		return nil
 	}
 	if degraded := box.Degraded(); degraded != nil {

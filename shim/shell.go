@@ -43,8 +43,9 @@ type Shell struct {
 	Session  session.Session
 	Settings *settings.Settings
 
-	say    func(string)
-	memory session.Memory
+	say     func(string)
+	memory  session.Memory
+	sources settings.Sources
 	// fixes is set when this call is the one that fixes the session's workspace.
 	fixes bool
 	// exported holds what the earlier lines at an interactive prompt did to the
@@ -79,7 +80,7 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 			from.File = filepath.Join(places.Root, file) // not the current folder, which the agent chooses
 		}
 	}
-	sh.Settings = settings.Load(ctx, from)
+	sh.sources, sh.Settings = from, settings.Load(ctx, from)
 	return sh, nil
 }
 
@@ -131,7 +132,7 @@ func (sh *Shell) workspace() (string, error) {
 // Gate returns the gate for these surroundings, with the reason why there is no
 // sandbox if the settings want one. It finds that out by trying, and leaves nothing behind.
 func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
-	if os.Getenv(confinedVariable) != "" {
+	if Confined() {
 		sh.say("trust and session rules are hidden from a confined line, so the real verdict may be looser")
 	} else if sh.Settings.Sandbox.Enabled {
 		unavailable = sandbox.Probe(sh.Settings.Places)
@@ -152,6 +153,9 @@ func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }
 
 // confinedVariable is set in a confined line, where the sandbox cannot be tried but is known to work.
 const confinedVariable = "LOOPSH_CONFINED"
+
+// Confined reports whether this process was started by a line in the sandbox.
+func Confined() bool { return os.Getenv(confinedVariable) != "" }
 
 // Nested reports whether this process was started by a line that loopsh runs.
 func Nested() bool { return os.Getenv(nested.Variable) != "" }

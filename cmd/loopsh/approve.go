@@ -45,7 +45,7 @@ func denyCommand() *cli.Command {
 
 // byThePerson refuses a command that an agent's line has started, in the sandbox or out of it.
 func byThePerson(c *cli.Context) error {
-	if shim.Nested() {
+	if shim.Nested() || shim.Confined() {
 		return &failure{fmt.Errorf("%s cannot be used by a line that loopsh runs", c.Command.HelpName), "only the user may do this, in a terminal of their own", shim.RefusedStatus}
 	}
 	return nil

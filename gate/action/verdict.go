@@ -52,7 +52,7 @@ type Verdict struct {
 }
 
 // Reach is what the gate saw in a line that the sandbox has to know. All
-// paths are absolute, with symlinks resolved.
+// paths are absolute, and all but some Reads in /tmp have their symlinks resolved.
 type Reach struct {
 	// Reads and Writes are the files and folders that the line names. They need
 	// not exist, and a path whose use is unclear counts as read.

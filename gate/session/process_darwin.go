@@ -14,3 +14,6 @@ func started(pid int) string {
 	}
 	return strconv.FormatInt(info.Proc.P_starttime.Nano(), 10)
 }
+
+// pastWrappers returns pid: only on Linux are programs such as timeout looked past.
+func pastWrappers(pid int) int { return pid }

@@ -16,3 +16,6 @@ func started(pid int) string {
 	}
 	return strconv.Itoa(leader)
 }
+
+// pastWrappers returns pid: only on Linux are programs such as timeout looked past.
+func pastWrappers(pid int) int { return pid }

@@ -43,7 +43,7 @@ type Session struct {
 
 // Current returns the session that this process belongs to. state is loopsh's state folder.
 func Current(state string) Session {
-	s := Session{Owner: os.Getppid(), state: state}
+	s := Session{Owner: pastWrappers(os.Getppid()), state: state}
 	for _, name := range pidVariables {
 		if pid, err := strconv.Atoi(os.Getenv(name)); err == nil && pid > 1 && started(pid) != "" {
 			s.Owner = pid

@@ -118,7 +118,7 @@ func (s *Shim) judge(ctx context.Context, args []string, dir string) Reply {
 	}
 	reply, err := s.send(message{Dir: dir, Args: args})
 	if err != nil && v.Decision == action.Ask {
-		return Reply{Reason: v.Reason + ", and the line that could ask has ended", Hint: "run it from a line that waits for it"}
+		return Reply{Reason: v.Reason + ", and its line cannot be asked", Hint: "the line has ended, or " + Variable + " was not passed on; send the command as a line of its own"}
 	} else if err != nil {
 		return Reply{Reason: v.Reason, Hint: v.Hint}
 	}

@@ -51,6 +51,11 @@ func gitWrites(c *call) {
 	c.Needs |= action.Repo
 }
 
+func gitMaintains(c *call) {
+	gitWrites(c)
+	c.Git.AllTrees = true
+}
+
 func gitWritesWith(options string) func(*call) {
 	return func(c *call) {
 		if c.has(options) {
@@ -68,7 +73,9 @@ func gitConfigures(c *call) {
 
 // gitAlias is a subcommand that we do not know, and that may stand for any other.
 func gitAlias(c *call) {
-	gitWrites(c)
+	if c.updates(words(c.operands)...); len(c.operands) > 0 {
+		c.Git.Starts = &c.operands[len(c.operands)-1].Word
+	}
 	c.assign(c.operands, Named)
 	c.Spellings = append(c.Spellings, []Word{Lit("git"), Unknown(Spread)})
 }
@@ -234,7 +241,7 @@ func gitSymbolicRef(c *call) {
 
 func gitReflog(c *call) {
 	if c.Unsure || (len(c.operands) > 0 && listed("expire delete drop write", c.operands[0].Text)) {
-		gitWrites(c)
+		gitMaintains(c)
 	} else {
 		gitHistory(c)
 	}

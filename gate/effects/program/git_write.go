@@ -91,7 +91,7 @@ func gitClean(c *call) {
 		return
 	}
 	gitWrites(c)
-	c.Git.Cleans, c.Git.Paths = true, words(c.operands)
+	c.Git.Cleans, c.Git.CleansIgnored, c.Git.Paths = true, c.has("-x -X"), words(c.operands)
 	c.assign(c.operands, Delete)
 }
 
@@ -119,6 +119,7 @@ func gitStash(c *call) {
 	default:
 		c.updates()
 		c.Git.Cleans = c.has("-u -a --include-untracked --all")
+		c.Git.CleansIgnored = c.has("-a --all")
 	}
 }
 

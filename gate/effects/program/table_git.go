@@ -61,7 +61,7 @@ var gitCommands = []entry{
 	{names: "worktree", sub: []entry{
 		{names: "list", kind: Reader, flags: "*"},
 		{names: "add", flags: "*", values: "-b -B --reason", refine: gitWorktreeAdd},
-		{names: "*", needs: action.Host, refine: gitWrites},
+		{names: "*", needs: action.Host, operands: []Access{Named}, refine: gitWrites},
 	}},
 	{names: "submodule", kind: Inspector, flags: "-q --quiet --cached", sub: []entry{
 		{names: "status", kind: Inspector, flags: "*", operands: names},
@@ -112,6 +112,7 @@ var gitCommands = []entry{
 	{names: "credential send-email svn daemon instaweb request-pull", needs: action.Host, exact: true},
 
 	// Plumbing that writes, and then aliases and extensions.
-	{names: "gc prune repack pack-refs update-ref update-index write-tree commit-tree replace rerere bundle mktree mktag fast-import", refine: gitWrites},
+	{names: "gc prune repack", refine: gitMaintains},
+	{names: "pack-refs update-ref update-index write-tree commit-tree replace rerere bundle mktree mktag fast-import", refine: gitWrites},
 	{names: "*", refine: gitAlias},
 }

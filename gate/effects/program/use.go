@@ -144,8 +144,10 @@ type GitUse struct {
 	Revisions, Paths []Word
 	// PrintsTop is set when all that it prints is the top folder of the work tree.
 	PrintsTop bool
-	// Cleans is set when untracked files are removed.
-	Cleans bool
+	// Cleans is set when untracked files are removed, and CleansIgnored when ignored ones are too.
+	Cleans, CleansIgnored bool
+	// AllTrees is set when it writes to the files of every work tree, or drops those that it cannot find.
+	AllTrees bool
 	// Starts is the point at which a branch may be made, which git then tracks
 	// if it belongs to a remote.
 	Starts *Word

@@ -101,7 +101,7 @@ func (f Failure) write(m message) string {
 			return ".git is read-only in the sandbox; " + ask("repo")
 		case places.Protected(path), layout.Under(f.Layout.ReadOnly, path):
 			return name + " is protected, and read-only in the sandbox; " + ask("host")
-		case readOnly && !places.Writable(path) && !places.Scratch(path) && (strings.Contains(m.text, path) || strings.Contains(m.text, "../")):
+		case readOnly && !places.Writable(path) && !places.Scratch(path) && (strings.Contains(m.text, path) || (strings.Contains(m.text, "../") && strings.Contains(m.text, "/"+filepath.Base(path)))):
 			return "the sandbox blocked a write to " + name + ", outside the workspace; add its folder to sandbox.filesystem.allowWrite, or " + ask("host")
 		case m.has("busy") && slices.ContainsFunc(slices.Concat(f.Layout.ReadOnly, f.Layout.Anchors), func(held string) bool { return action.Within(path, held) }):
 			return name + " holds a protected or hidden file, so the sandbox keeps it in place; " + ask("host")
@@ -128,6 +128,9 @@ func (f Failure) whyHidden(path string) string {
 
 func (f Failure) read(m message) string {
 	missing := m.has("no such file", "enoent")
+	if m.has("cannot create special file") {
+		return "a hidden file cannot be copied; leave it out, or allow it with a Read rule"
+	}
 	if !missing && !m.has("permission denied", "eacces", "operation not permitted", "unsupported file type", "can only add regular files") {
 		return ""
 	}

@@ -46,9 +46,11 @@ func (c *confinement) confine(tools launch.Tools) error {
 
 // idle reports whether no job of the session is alive.
 func (c *confinement) idle() bool {
-	c.groups = slices.DeleteFunc(c.groups, func(group int) bool { return errors.Is(syscall.Kill(-group, 0), syscall.ESRCH) })
+	c.groups = slices.DeleteFunc(c.groups, ended)
 	return len(c.groups) == 0 && (c.holder == nil || c.holder.Idle())
 }
+
+func ended(group int) bool { return errors.Is(syscall.Kill(-group, 0), syscall.ESRCH) }
 
 func (c *confinement) publish() {
 	if c.holder != nil {

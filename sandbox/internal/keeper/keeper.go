@@ -47,6 +47,8 @@ type keeper struct {
 	// running are the lines under way. lingering are the watches of lines that have left jobs.
 	running   []*line
 	lingering []*watch.Watch
+	// hostGroups are the process groups of the jobs that unconfined lines have left.
+	hostGroups []int
 }
 
 // Keep plays the keeper.
@@ -56,7 +58,7 @@ func Keep(socket *os.File) error {
 		return err
 	}
 	k := &keeper{lock: role.Second(), born: time.Now(), placeholders: watch.Placeholders{}}
-	k.shelf.Taken = k.forget
+	k.shelf.Taken, k.shelf.Spares = k.forget, k.gitsOwn
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -123,6 +125,8 @@ func (k *keeper) answer(r request) (*line, Plan) {
 	var plan Plan
 	err := k.admit(r)
 	if err == nil {
+		k.keepCovered()
+		k.sweepLingering()
 		err = k.confine(r.Session.Tools)
 	}
 	if err == nil && r.Line != nil {
@@ -133,7 +137,7 @@ func (k *keeper) answer(r request) (*line, Plan) {
 	} else if err != nil {
 		return nil, Plan{Trouble: &launch.Trouble{Cause: fmt.Sprintf("the sandbox cannot be laid out (%v)", err), Fix: "mend that, and try again"}}
 	}
-	plan.Degraded = k.degraded
+	plan.Degraded, plan.Swept = k.degraded, k.shelf.Pending()
 	if k.holder != nil {
 		plan.Holder = k.holder.PID
 	}
@@ -184,6 +188,9 @@ func (k *keeper) clearUp() {
 		return
 	}
 	k.release()
+	for _, group := range k.hostGroups {
+		_ = syscall.Kill(-group, syscall.SIGKILL)
+	}
 	k.sweep(k.watches())
 	k.indexes.Unmark()
 	k.placeholders.Release()

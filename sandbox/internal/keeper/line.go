@@ -43,7 +43,6 @@ func (k *keeper) makeStandIns() error {
 func (k *keeper) begin(p policy.Line, tools launch.Tools) (*line, Plan, error) {
 	l := &line{Line: p, refusal: func() *proxy.Refusal { return nil }}
 	k.indexes.Git = tools.Git
-	k.sweepLingering()
 	var plan Plan
 	var err error
 	if l.unconfined() || l.HostNetwork() {
@@ -77,8 +76,11 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 	}
 	if len(v.Openings) > 0 {
 		v.Prepare()
-		if v.Open(l.Places.Root) && !launch.Seatbelt {
-			if path, empty := k.placeholders.Hold(l.Places.Root); empty {
+		for _, top := range l.Places.Workspace() {
+			if !v.Open(top) || launch.Seatbelt {
+				continue
+			}
+			if path, empty := k.placeholders.Hold(top); empty {
 				standIns = append(standIns, layout.Link{Path: path, Target: k.blankSettings()})
 				for _, other := range k.watches() {
 					other.Accept(func(found string) bool { return found == path })
@@ -91,7 +93,9 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 	plan.Layout.Tmp = k.tmp.Dir()
 	if launch.Seatbelt {
 		// A rule needs no placeholder.
-		plan.Layout.ReadOnly = append(plan.Layout.ReadOnly, watch.SettingsFolder(l.Places.Root))
+		for _, top := range l.Places.Workspace() {
+			plan.Layout.ReadOnly = append(plan.Layout.ReadOnly, watch.SettingsFolder(top))
+		}
 		return plan, nil
 	}
 	if k.holder != nil {
@@ -132,20 +136,28 @@ func (k *keeper) overlook(v *survey.Survey, l layout.Layout) (indexes []layout.L
 }
 
 func (k *keeper) end(l *line, e ending) {
+	k.keepCovered()
+	if l.watch != nil {
+		k.sweep([]*watch.Watch{l.watch}) // while it still counts among those that may write to a repository
+	}
 	k.running = slices.DeleteFunc(k.running, func(other *line) bool { return other == l })
 	if launch.Seatbelt && e.Jobs && e.Group > 1 && !l.unconfined() {
 		k.groups = append(k.groups, e.Group)
 	}
 	switch {
 	case l.unconfined():
+		if e.Jobs && e.Group > 1 {
+			k.hostGroups = append(k.hostGroups, e.Group)
+		}
 		k.tmp.Settle(l.Line)
 		for _, w := range k.watches() {
 			w.Accept(func(path string) bool { return k.madeBy(l, path) })
 		}
 	case l.watch != nil:
-		k.sweep([]*watch.Watch{l.watch})
 		if e.Jobs && !slices.ContainsFunc(k.lingering, func(w *watch.Watch) bool { return w.Covers(l.watch) }) {
 			k.lingering = append(k.lingering, l.watch)
+		} else {
+			l.watch.Close()
 		}
 	}
 	k.sweepLingering()

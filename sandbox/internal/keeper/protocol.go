@@ -40,6 +40,8 @@ type Plan struct {
 	Layout            layout.Layout
 	// Proxy is the filtering proxy's URL, if the line is to use the session's.
 	Proxy string
+	// Swept is set if something has been set aside that no line has reported yet.
+	Swept bool
 	// Unseen are tracked files with changes that git cannot show, as they are hidden.
 	Unseen []string
 }

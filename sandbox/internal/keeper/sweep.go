@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/sandbox/internal/launch"
 	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/repo"
 	"loopsh/sandbox/internal/tree"
 	"loopsh/sandbox/internal/watch"
 )
@@ -38,6 +40,33 @@ func (k *keeper) madeBy(l *line, path string) bool {
 		strings.Contains(path, "/.git/modules/") || k.indexes.CheckedOut(path)
 }
 
+// gitsOwn reports whether a new guarded path is what git, outside the sandbox, has
+// put there: a tracked file, unchanged, or the pointer of a worktree that it lists.
+// That proves nothing while a confined line can write to a repository.
+func (k *keeper) gitsOwn(path string) bool {
+	if slices.ContainsFunc(k.watches(), (*watch.Watch).Opens) {
+		return false
+	}
+	if filepath.Base(path) == ".git" {
+		outer, ok := repo.Around(k.session.Places.Root)
+		return ok && outer.Lists(path)
+	}
+	return k.indexes.Git != "" && k.indexes.CheckedOut(path)
+}
+
+// keepCovered ends the session's processes if one of them has lost a mount that it must not be without.
+func (k *keeper) keepCovered() {
+	if launch.Seatbelt {
+		return // its rules go by path
+	}
+	for _, w := range k.watches() {
+		if path := w.Uncovered(); path != "" && !k.idle() {
+			k.release()
+			k.shelf.Note("ended the session's background jobs: %s was replaced, and they could have written to it", k.session.Places.Display(path))
+		}
+	}
+}
+
 // spared returns where unconfined lines are writing now.
 func (k *keeper) spared() []string {
 	var paths []string
@@ -63,6 +92,9 @@ func (k *keeper) sweepLingering() {
 	idle := k.idle()
 	k.sweep(k.lingering)
 	if idle {
+		for _, w := range k.lingering {
+			w.Close()
+		}
 		k.lingering = nil
 	}
 }
@@ -75,6 +107,8 @@ func (k *keeper) unmark() {
 
 // attend does what cannot wait for the next line.
 func (k *keeper) attend() {
+	k.keepCovered()
+	k.hostGroups = slices.DeleteFunc(k.hostGroups, ended) // before another process can get the number
 	k.publish()
 	k.unmark()
 	for _, w := range k.watches() {

@@ -110,7 +110,23 @@ func (x *Indexes) CheckedOut(path string) bool {
 		return false
 	}
 	files, _ := x.list(r, []string{path})
-	return len(files[tracked]) > 0 && len(files[changed]) == 0
+	others, err := x.git(r, r.Index(), "", "ls-files", "-z", "--others", "--", path)
+	return len(files[tracked]) > 0 && len(files[changed]) == 0 && others == "" && err == nil
+}
+
+// Gitlinks returns the folders that r's index takes for repositories of their own. git status runs in each.
+func (x *Indexes) Gitlinks(r Repo) []string {
+	if info, err := os.Lstat(r.Index()); err != nil || !info.Mode().IsRegular() || x.Git == "" {
+		return nil
+	}
+	out, _ := x.git(r, r.Index(), "", "ls-files", "-z", "--stage") // an index that we cannot read, git status cannot
+	var dirs []string
+	for row := range strings.SplitSeq(out, "\x00") {
+		if _, name, _ := strings.Cut(row, "\t"); strings.HasPrefix(row, "160000 ") {
+			dirs = append(dirs, filepath.Join(r.Top, name))
+		}
+	}
+	return dirs
 }
 
 // The tags of git ls-files.

@@ -73,3 +73,13 @@ func from(dir, path string) string {
 
 // Index returns the path of r's index.
 func (r Repo) Index() string { return filepath.Join(r.GitDir, "index") }
+
+// Lists reports whether the file at path is the pointer of one of r's worktrees.
+func (r Repo) Lists(path string) bool {
+	target, ok := strings.CutPrefix(pointer(path), "gitdir: ")
+	if !ok {
+		return false
+	}
+	gitDir := from(filepath.Dir(path), target)
+	return filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees") && from(gitDir, pointer(filepath.Join(gitDir, "gitdir"))) == path
+}

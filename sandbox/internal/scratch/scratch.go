@@ -54,12 +54,16 @@ func Open(dir string) (*Tmp, error) {
 // Dir returns the folder that a confined line has as /tmp.
 func (t *Tmp) Dir() string { return t.own.Name() }
 
-// named returns the names in /tmp that line mentions.
-func named(line policy.Line) []string {
+// named returns the names in /tmp that line mentions, and those on either side that its patterns match.
+func (t *Tmp) named(line policy.Line) []string {
 	var names []string
 	for _, path := range slices.Concat(line.Reach.Reads, line.Reach.Writes) {
 		if name, ok := strings.CutPrefix(path, hostTmp+"/"); ok && line.Places.Scratch(path) {
-			names = append(names, name)
+			if names = append(names, name); strings.ContainsAny(name, "*?[") {
+				own, _ := fs.Glob(t.own.FS(), name) // a malformed pattern is only a name
+				host, _ := fs.Glob(t.host.FS(), name)
+				names = slices.Concat(names, own, host)
+			}
 		}
 	}
 	return names
@@ -87,7 +91,7 @@ func (t *Tmp) Import(line policy.Line) []string {
 		}
 		return mirror.Skip
 	}}
-	for _, name := range named(line) {
+	for _, name := range t.named(line) {
 		path := onHost(name)
 		switch _, err := t.own.Lstat(name); {
 		case slices.ContainsFunc(t.borrowed, func(top string) bool { return action.Within(top, path) }):
@@ -140,7 +144,12 @@ func (t *Tmp) Export(line policy.Line) {
 		t.agree(name, nil)
 		t.lent[name] = t.lent[name] || replaced == nil
 	}
-	for _, name := range named(line) {
+	names := t.named(line)
+	t.takeBack(func(name string) bool {
+		_, err := t.own.Lstat(name)
+		return err != nil && slices.ContainsFunc(names, func(top string) bool { return action.Within(top, name) })
+	})
+	for _, name := range names {
 		_ = copier.Run(name) // the line reports what it misses
 	}
 }
@@ -149,7 +158,7 @@ func (t *Tmp) Export(line policy.Line) {
 // names. On the host, it could lead to a hidden file.
 func (t *Tmp) strays(line policy.Line, name string) bool {
 	target, err := t.own.Readlink(name)
-	return err == nil && (!filepath.IsLocal(target) || slices.Contains(named(line), name))
+	return err == nil && (!filepath.IsLocal(target) || slices.Contains(t.named(line), name))
 }
 
 // plants reports whether name is a file that runs code, in a folder that is the host's own.
@@ -165,8 +174,9 @@ func (t *Tmp) plants(line policy.Line, name string) bool {
 
 // Settle follows an unconfined line in deleting what it was handed.
 func (t *Tmp) Settle(line policy.Line) {
+	names := t.named(line)
 	for name := range t.traded {
-		if tree.Stamp(onHost(name)) == "" && slices.ContainsFunc(named(line), func(top string) bool { return action.Within(top, name) }) {
+		if tree.Stamp(onHost(name)) == "" && slices.ContainsFunc(names, func(top string) bool { return action.Within(top, name) }) {
 			delete(t.traded, name)
 			delete(t.lent, name)
 			_ = t.own.RemoveAll(name) // at worst the copy stays
@@ -201,10 +211,13 @@ func (t *Tmp) Prepare(scaffold, mounts []string) error {
 }
 
 // Close takes back from the host what was exported and has not changed since.
-func (t *Tmp) Close() {
+func (t *Tmp) Close() { t.takeBack(func(string) bool { return true }) }
+
+// takeBack removes from the host the chosen names that were exported, unless they have changed since.
+func (t *Tmp) takeBack(chosen func(name string) bool) {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(t.lent))) {
 		info, err := t.host.Lstat(name)
-		if err == nil && t.lent[name] && (info.IsDir() || t.traded[name] == tree.Stamp(onHost(name))) {
+		if err == nil && t.lent[name] && chosen(name) && (info.IsDir() || t.traded[name] == tree.Stamp(onHost(name))) {
 			_ = t.host.Remove(name) // a folder stays if something else is in it
 		}
 	}

@@ -25,6 +25,14 @@ func (v *Survey) Guarded() []string {
 			paths = append(paths, Expand(glob)...)
 		}
 	}
+	// The index does not reach into dependency folders, but git follows a gitlink anywhere.
+	for _, r := range v.Opened {
+		for _, dir := range (&repo.Indexes{Git: v.git}).Gitlinks(r) {
+			if _, indexed := v.topOf(dir); !indexed && v.Open(dir) && mayExist(filepath.Join(dir, ".git")) {
+				paths = append(paths, filepath.Join(dir, ".git"))
+			}
+		}
+	}
 	return append(paths, v.Controls()...)
 }
 

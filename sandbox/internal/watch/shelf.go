@@ -23,6 +23,8 @@ import (
 type Shelf struct {
 	// Taken is told of every path that is set aside.
 	Taken func(path string)
+	// Spares reports whether a new path, as it is now, cannot be a confined line's work.
+	Spares func(path string) bool
 
 	notes []string
 	kept  map[string]kept
@@ -43,7 +45,11 @@ func (s *Shelf) Notes() []string {
 // maxNotes keeps a job that plants in a loop from flooding the next line's output.
 const maxNotes = 20
 
-func (s *Shelf) note(format string, args ...any) {
+// Pending reports whether anything has been done that Notes has not yet returned.
+func (s *Shelf) Pending() bool { return len(s.notes) > 0 }
+
+// Note adds to what Notes will return.
+func (s *Shelf) Note(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); len(s.notes) < maxNotes && !slices.Contains(s.notes, note) {
 		s.notes = append(s.notes, note)
 	}
@@ -66,9 +72,9 @@ func (s *Shelf) take(v *survey.Survey, path string) bool {
 	})
 	switch {
 	case err == nil:
-		s.note("set aside %s, which a confined command may not create or replace; it is now %s", v.Places.Display(path), v.Places.Display(to))
+		s.Note("set aside %s, which a confined command may not create or replace (if it was yours, move it back); it is now %s", v.Places.Display(path), v.Places.Display(to))
 	case !errors.Is(err, fs.ErrNotExist):
-		s.note("%s is protected and new, and could not be set aside (%v); do not trust it", v.Places.Display(path), err)
+		s.Note("%s is protected and new, and could not be set aside (%v); do not trust it", v.Places.Display(path), err)
 	}
 	return err == nil
 }
@@ -76,7 +82,7 @@ func (s *Shelf) take(v *survey.Survey, path string) bool {
 func (s *Shelf) relink(v *survey.Survey, path, text string) bool {
 	err := inParent(v, path, func(parent *os.Root, name string) error { return parent.Symlink(text, name) })
 	if err == nil {
-		s.note("put back the link %s, which a confined command may not change", v.Places.Display(path))
+		s.Note("put back the link %s, which a confined command may not change", v.Places.Display(path))
 	}
 	return err == nil
 }

@@ -27,6 +27,9 @@ type Watch struct {
 	// inodes recognise a known file that the person has moved. A line cannot move one.
 	inodes map[tree.Inode]string
 	links  map[string]link
+	// vital are the covered paths that must not be open to the line even for a while.
+	// They are kept open, so that no new file can get the same inode.
+	vital map[string]*os.File
 }
 
 type link struct{ text, leads string }
@@ -39,8 +42,12 @@ func Start(v *survey.Survey) (*Watch, []string) {
 	for _, path := range paths {
 		w.accept(path)
 	}
+	w.holdVital()
 	return w, paths
 }
+
+// Opens reports whether the line may write to a repository.
+func (w *Watch) Opens() bool { return len(w.survey.Opened) > 0 }
 
 func (w *Watch) expand() []string {
 	var paths []string
@@ -142,7 +149,7 @@ func (w *Watch) planted(shelf *Shelf, path string) bool {
 		w.accept(path)
 		return false
 	}
-	return err == nil || os.IsPermission(err)
+	return (err == nil && !shelf.Spares(path)) || os.IsPermission(err)
 }
 
 // moved reports whether a file is a known one that is no longer in its old place.
