@@ -213,6 +213,15 @@ func TestAgentsTimeOutLeavesNoProcess(t *testing.T) {
 	})
 }
 
+func TestPlainSHELL(t *testing.T) {
+	forEachAgent(t, "opencode", func(_ *testing.T, d *drive) {
+		d.launcher, d.options = nil, []string{"--env", "SHELL=" + binary}
+		results := d.run("echo $((6 * 7))", "touch nope")
+		d.told(results[0], "42")
+		d.told(results[1], "denied: touch nope")
+	})
+}
+
 func TestClaudeKeepsItsFolder(t *testing.T) {
 	forEachAgent(t, "claude", func(_ *testing.T, d *drive) {
 		d.told(d.run("cd src", "pwd")[1], d.Path("src"))
