@@ -97,7 +97,11 @@ func (sh *Shell) leaveStandIns() {
 // FindShell returns the real shell called name, passing over loopsh's stand-ins.
 func FindShell(places action.Places, name string) (string, error) {
 	places.Own = append(slices.Clone(places.Own), filepath.Join(places.State, ShimFolder), filepath.Join(places.State, RunsFolder))
-	return places.LookPath(name)
+	path, err := places.LookPath(name)
+	if system := filepath.Join("/bin", name); err != nil && action.Executable(system) && !IsLoopsh(places, system) {
+		return action.Resolve(system), nil // a line must run even with a PATH of the agent's own
+	}
+	return path, err
 }
 
 // Uncovered returns the folder that holds the real shells while stand-ins are

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -60,10 +61,10 @@ func (p Places) Scratch(path string) bool {
 		!Within(p.State, path) && !p.Writable(path) && (p.Home == "/" || !Within(p.Home, path))
 }
 
-// LookPath finds a program that loopsh itself runs. It passes over every folder
-// that a confined command can write, and falls back on the system's folders.
+// LookPath finds on PATH a program that loopsh itself runs. It passes over every
+// folder that a confined command can write.
 func (p Places) LookPath(name string) (string, error) {
-	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/bin", "/bin", "/usr/local/bin") {
+	for _, dir := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")) {
 		path := filepath.Join(dir, name)
 		if !filepath.IsAbs(dir) || !Executable(path) {
 			continue
@@ -73,7 +74,7 @@ func (p Places) LookPath(name string) (string, error) {
 			return resolved, nil
 		}
 	}
-	return "", fmt.Errorf("%s is not installed outside the workspace", name)
+	return "", fmt.Errorf("%s is not on PATH outside the workspace", name)
 }
 
 // Executable reports whether path is a file that can be run.
