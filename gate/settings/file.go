@@ -167,7 +167,13 @@ func (r *reader) key(k *key, v hujson.Value) {
 				r.warn(r.position(item), "an item of "+k.name+" must be a string")
 			}
 		}
-	case got != object:
+	case got == object:
+		for _, member := range v.Value.(*hujson.Object).Members {
+			alone := hujson.Value{Value: &hujson.Object{Members: []hujson.ObjectMember{member}}}.Clone()
+			alone.Minimize()
+			r.entries = append(r.entries, Entry{Key: k.name, Value: alone.String(), Source: r.name, position: r.position(member.Name)})
+		}
+	default:
 		r.add(k, v)
 	}
 }

@@ -39,7 +39,7 @@ type key struct {
 	// shared is its standing in a project's file, unless it has the value tight, which counts at once.
 	shared standing
 	tight  string
-	// apply takes one value or item. It is nil for the keys that only loopcode, the reviewer and undo read.
+	// apply takes one value, item or member.
 	apply func(*Settings, Entry) error
 }
 
@@ -73,21 +73,23 @@ var keys = []key{
 	{"sandbox.network.allowLocalPorts", list, afterTrust, "", allowPort},
 	{"sandbox.env.keep", list, afterTrust, "", func(s *Settings, e Entry) error { s.Sandbox.KeepEnv = append(s.Sandbox.KeepEnv, e.Value); return nil }},
 
-	{"autoReview.block", list, atOnce, "", nil},
-	{"autoReview.environment", list, never, "", nil},
-	{"autoReview.allow", list, never, "", nil},
-	{"autoReview.provider", text, never, "", nil},
-	{"autoReview.baseUrl", text, never, "", nil},
-	{"autoReview.apiKeyEnv", text, never, "", nil},
-	{"autoReview.quickModel", text, never, "", nil},
-	{"autoReview.carefulModel", text, never, "", nil},
-	{"autoReview.timeoutSeconds", number, never, "", nil},
-	{"undo.enabled", boolean, never, "", nil},
-	{"model.provider", text, never, "", nil},
-	{"model.name", text, never, "", nil},
-	{"model.baseUrl", text, never, "", nil},
-	{"model.apiKeyEnv", text, never, "", nil},
-	{serversKey, object, never, "", nil},
+	{BlockKey, list, atOnce, "", listed},
+	{EnvironmentKey, list, never, "", listed},
+	{ExceptionKey, list, never, "", listed},
+	{"autoReview.provider", text, never, "", func(s *Settings, e Entry) error { return s.AutoReview.setProvider(e) }},
+	{"autoReview.baseUrl", text, never, "", func(s *Settings, e Entry) error { return s.AutoReview.setBaseURL(e) }},
+	{"autoReview.apiKeyEnv", text, never, "", func(s *Settings, e Entry) error { return s.AutoReview.setKeyVariable(e) }},
+	{"autoReview.quickModel", text, never, "", func(s *Settings, e Entry) error { s.AutoReview.QuickModel = e.Value; return nil }},
+	{"autoReview.carefulModel", text, never, "", func(s *Settings, e Entry) error { s.AutoReview.CarefulModel = e.Value; return nil }},
+	{"autoReview.timeoutSeconds", number, never, "", setTimeout},
+
+	{"undo.enabled", boolean, never, "", func(s *Settings, e Entry) error { return set(&s.Undo, e) }},
+
+	{"model.provider", text, never, "", func(s *Settings, e Entry) error { return s.Model.setProvider(e) }},
+	{"model.name", text, never, "", func(s *Settings, e Entry) error { s.Model.Name = e.Value; return nil }},
+	{"model.baseUrl", text, never, "", func(s *Settings, e Entry) error { return s.Model.setBaseURL(e) }},
+	{"model.apiKeyEnv", text, never, "", func(s *Settings, e Entry) error { return s.Model.setKeyVariable(e) }},
+	{serversKey, object, never, "", addServer},
 }
 
 func findKey(name string) *key {
@@ -115,21 +117,22 @@ func (k *key) standing(value string) standing {
 // breaks the settings, since the default might be looser than what was meant.
 func (s *Settings) apply(e Entry) {
 	k := findKey(e.Key)
-	if k.apply == nil {
-		return
-	}
-	if err := k.apply(s, e); err != nil && k.shape == list {
+	several := k.shape == list || k.shape == object
+	if err := k.apply(s, e); err != nil && several {
 		s.warn(e.position, err.Error())
 		return
 	} else if err != nil {
 		s.fail(fmt.Errorf("%s: %w", e.position, err))
 		return
 	}
-	if k.shape != list {
+	if !several {
 		s.InForce = slices.DeleteFunc(s.InForce, func(lower Entry) bool { return lower.Key == e.Key })
 	}
 	s.InForce = append(s.InForce, e)
 }
+
+// listed is for a list whose items are read from InForce.
+func listed(*Settings, Entry) error { return nil }
 
 func set(field *bool, e Entry) error {
 	*field = e.Value == "true"

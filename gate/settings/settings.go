@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
@@ -48,6 +49,11 @@ type Settings struct {
 	Allow, Ask, Deny rules.List
 	MatchEachCommand bool
 	Sandbox          Sandbox
+	AutoReview       AutoReview
+	// Undo is undo.enabled.
+	Undo            bool
+	Model           Model
+	LanguageServers map[string]LanguageServer
 
 	// InForce lists each entry that counts, from the lowest layer up, and Waiting
 	// those of the project's that will count once they are trusted.
@@ -93,7 +99,8 @@ type layer struct {
 
 // Load reads every layer.
 func Load(ctx context.Context, from Sources) *Settings {
-	s := &Settings{Places: from.Places, Mode: action.Default, Sandbox: Sandbox{Enabled: true, AllowUnsandboxed: true}}
+	s := &Settings{Places: from.Places, Mode: action.Default, Sandbox: Sandbox{Enabled: true, AllowUnsandboxed: true}, Undo: true}
+	s.AutoReview.Timeout = 20 * time.Second
 	s.Places.Own = slices.Clone(s.Places.Own)
 	root := s.Places.Root
 	user, project, local := filepath.Join(s.Places.Home, UserFile), filepath.Join(root, ProjectFile), filepath.Join(root, LocalFile)
