@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
@@ -36,12 +35,12 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 		sh.Settings = settings.Load(ctx, sh.sources)
 		box = sh.openSandbox()
 	}
-	log, row := audit.In(sh.Settings.Places.State), sh.newRow(call.Line, sh.gate(box != nil).Judge(ctx, sh.Action(call)))
-	row.Args = call.Args
-	if err := sh.record(ctx, &row, call, ""); err != nil {
+	row, err := sh.admit(ctx, sh.gate(box != nil), sh.Action(call), call)
+	if err != nil {
 		return sandbox.Result{}, err
 	}
 
+	log := audit.In(sh.Settings.Places.State)
 	result, refusal := sandbox.Result{Code: RefusedStatus}, error(&Refusal{row.Reason, row.Hint})
 	if row.Decision == action.Allow {
 		if ran, err := sh.start(ctx, box, call, row); err != nil {
@@ -58,31 +57,6 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 		sh.say("the line's exit status could not be logged: " + err.Error())
 	}
 	return result, refusal
-}
-
-func (sh *Shell) newRow(line string, v action.Verdict) audit.Row {
-	return audit.Row{
-		ID: audit.NewID(), Time: time.Now(), Session: sh.Session.ID, Cwd: sh.Dir, Workspace: sh.Settings.Places.Root,
-		Line: line, Mode: sh.Settings.Mode, Verdict: v, Asked: v.Decision == action.Ask,
-	}
-}
-
-// record logs a row. If it asks, record gets the answer and puts that in the row and the log.
-func (sh *Shell) record(ctx context.Context, row *audit.Row, call Call, under string) error {
-	log := audit.In(sh.Settings.Places.State)
-	err := log.Add(*row)
-	if err == nil && row.Asked {
-		row.Verdict = sh.ask(ctx, *row, call, under)
-		err = log.Settle(*row)
-	}
-	if err != nil {
-		return cannotLog(err)
-	}
-	return nil
-}
-
-func cannotLog(err error) *Refusal {
-	return &Refusal{"the log cannot be written, and no line runs unlogged: " + err.Error(), "the user has to make room there, or set XDG_STATE_HOME to a writable folder"}
 }
 
 // begin records what later calls must be able to rely on.

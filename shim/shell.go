@@ -16,13 +16,11 @@ import (
 
 	"github.com/mattn/go-isatty"
 
-	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/repo"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
-	"loopsh/sandbox"
 	"loopsh/shim/nested"
 )
 
@@ -127,21 +125,6 @@ func (sh *Shell) workspace() (string, error) {
 	}
 	dir := action.Resolve(sh.Dir)
 	return cmp.Or(repo.Top(dir), dir), nil
-}
-
-// Gate returns the gate for these surroundings, with the reason why there is no
-// sandbox if the settings want one. It finds that out by trying, and leaves nothing behind.
-func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
-	if Confined() {
-		sh.say("trust and session rules are hidden from a confined line, so the real verdict may be looser")
-	} else if sh.Settings.Sandbox.Enabled {
-		unavailable = sandbox.Probe(sh.Settings.Places)
-	}
-	return sh.gate(unavailable == nil), unavailable
-}
-
-func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
-	return gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: sh.environ(), Git: repo.Git{Places: sh.Settings.Places}}
 }
 
 // Action returns what the gate is asked about a call.

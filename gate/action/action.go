@@ -23,6 +23,8 @@ type Action struct {
 	Tool Tool
 	// Input is the shell line, the file's path or the URL.
 	Input string
+	// Text is what an Edit writes, in the agent's own words. Only the reviewer reads it.
+	Text string
 	// Dir is the absolute folder where relative paths start.
 	Dir string
 	// Args are a line's $0, $1 and so on.

@@ -113,6 +113,12 @@ func (b Board) Post(n Notice) error {
 	return b.write(n)
 }
 
+// Answered reports whether Take would find an answer for a line.
+func (b Board) Answered(binding string) bool {
+	notices, _ := b.all()
+	return slices.ContainsFunc(notices, func(n Notice) bool { return n.Binding == binding && n.Answer != nil && !n.Waiting() })
+}
+
 // Take uses up the answer that was left for a line, if there is one. It also clears old requests away.
 func (b Board) Take(binding string) (answer *Answer) {
 	unlock, err := lock.Folder(b.folder, 0o700)

@@ -31,6 +31,8 @@ type Row struct {
 	Cwd       string    `json:"cwd"`
 	Workspace string    `json:"workspace"`
 	Line      string    `json:"line"`
+	// Tool is set for a Read, Edit or WebFetch, whose Line is written as a rule is.
+	Tool action.Tool `json:"tool,omitempty"`
 	// Parent is the id of the line that started this command, if it is a nested one.
 	Parent string `json:"parent,omitempty"`
 	// Args are the line's $0, $1 and so on, if it was given any.

@@ -1,0 +1,47 @@
+package shim
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"loopsh/gate"
+	"loopsh/gate/action"
+	"loopsh/gate/audit"
+)
+
+// admit judges an action, asks the person if it must, and logs the decision.
+// call is the zero one unless the action is a line. An error is a *Refusal.
+func (sh *Shell) admit(ctx context.Context, g gate.Gate, a action.Action, call Call) (audit.Row, error) {
+	row := sh.newRow(a.Input, g.Judge(ctx, a))
+	if row.Args = a.Args; a.Tool != action.Bash {
+		row.Tool, row.Line = a.Tool, fmt.Sprintf("%s(%s)", a.Tool, a.Input)
+	}
+	err := sh.record(ctx, &row, call, "")
+	return row, err
+}
+
+func (sh *Shell) newRow(line string, v action.Verdict) audit.Row {
+	return audit.Row{
+		ID: audit.NewID(), Time: time.Now(), Session: sh.Session.ID, Cwd: sh.Dir, Workspace: sh.Settings.Places.Root,
+		Line: line, Mode: sh.Settings.Mode, Verdict: v, Asked: v.Decision == action.Ask,
+	}
+}
+
+// record logs a row. If it asks, record gets the answer and puts that in the row and the log.
+func (sh *Shell) record(ctx context.Context, row *audit.Row, call Call, under string) error {
+	log := audit.In(sh.Settings.Places.State)
+	err := log.Add(*row)
+	if err == nil && row.Asked {
+		row.Verdict = sh.ask(ctx, *row, call, under)
+		err = log.Settle(*row)
+	}
+	if err != nil {
+		return cannotLog(err)
+	}
+	return nil
+}
+
+func cannotLog(err error) *Refusal {
+	return &Refusal{"the log cannot be written, and no line runs unlogged: " + err.Error(), "the user has to make room there, or set XDG_STATE_HOME to a writable folder"}
+}

@@ -1,0 +1,22 @@
+package shim
+
+import (
+	"loopsh/gate"
+	"loopsh/gate/repo"
+	"loopsh/sandbox"
+)
+
+// Gate returns the gate for these surroundings, with the reason why there is no
+// sandbox if the settings want one. It finds that out by trying, and leaves nothing behind.
+func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
+	if Confined() {
+		sh.say("trust and session rules are hidden from a confined line, so the real verdict may be looser")
+	} else if sh.Settings.Sandbox.Enabled {
+		unavailable = sandbox.Probe(sh.Settings.Places)
+	}
+	return sh.gate(unavailable == nil), unavailable
+}
+
+func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
+	return gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: sh.environ(), Git: repo.Git{Places: sh.Settings.Places}}
+}
