@@ -13,6 +13,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
+	"loopsh/gate/repo"
 	"loopsh/gate/settings"
 )
 
@@ -33,6 +34,8 @@ type Git interface {
 	Signs(ctx context.Context, dir string) bool
 	Remote(ctx context.Context, dir, start string) (bool, error)
 	Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error)
+	Standings(ctx context.Context, paths []string) (map[string][]repo.Standing, error)
+	Remotes(ctx context.Context) []string
 }
 
 // Judge returns the verdict on an action.
@@ -73,6 +76,7 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 		v.Decision, v.Reason = action.Deny, v.Reason+", and dontAsk mode denies what would ask"
 		v.Hint = "only what the rules, the fixed policy or the sandbox allow can run in this mode"
 	}
+	v.Reviewable = v.Decision == action.Ask && v.Stage == action.ByMode && c.mode == action.Auto
 	if v.Decision == action.Ask && !r.once {
 		v.Remember, v.RememberEach = c.remember()
 	}

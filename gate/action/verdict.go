@@ -15,12 +15,13 @@ type Stage string
 
 // The stages. ByPerson appears only in the log, once an ask has been answered.
 const (
-	ByInput   Stage = "input"
-	ByRule    Stage = "rule"
-	ByPolicy  Stage = "policy"
-	BySandbox Stage = "sandbox"
-	ByMode    Stage = "mode"
-	ByPerson  Stage = "person"
+	ByInput    Stage = "input"
+	ByRule     Stage = "rule"
+	ByPolicy   Stage = "policy"
+	BySandbox  Stage = "sandbox"
+	ByMode     Stage = "mode"
+	ByReviewer Stage = "reviewer"
+	ByPerson   Stage = "person"
 )
 
 // A Verdict is a decision with its grounds.
@@ -38,7 +39,11 @@ type Verdict struct {
 	// Remember holds the rules that "always" would save. It is empty when no
 	// rule could let the action through, and then only "once" may be offered.
 	Remember []string `json:"remember"`
+	// Reviews has a record of each stage of the reviewer that ran.
+	Reviews []Review `json:"review,omitempty"`
 
+	// Reviewable is set on an ask that the reviewer may settle in the person's place.
+	Reviewable bool `json:"-"`
 	// Hint is a way forward for an agent that was refused.
 	Hint string `json:"-"`
 	// RememberEach holds the rules that would serve in place of Remember if

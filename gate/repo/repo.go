@@ -39,7 +39,7 @@ func (g Git) run(ctx context.Context, dir, sep string, args ...string) ([]string
 	cmd.Env = append(cmd.Env, "HOME="+g.Places.Home, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("git %s: %w", args[0], err)
+		return nil, fmt.Errorf("git in %s: %w", top, err)
 	}
 	return slices.DeleteFunc(strings.Split(string(out), sep), func(item string) bool { return item == "" }), nil
 }
@@ -92,6 +92,7 @@ func (g Git) Remote(ctx context.Context, dir, start string) (bool, error) {
 // from any of the revisions that exist, and with untracked those too.
 func (g Git) Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
 	var names []string
+	unfiltered := g.unfiltered(ctx, dir)
 	for _, revision := range append([]string{"HEAD"}, revisions...) {
 		tree, err := g.run(ctx, dir, "\n", "rev-parse", "--revs-only", "--end-of-options", revision+"^{tree}")
 		if err != nil && revision == "HEAD" {
@@ -100,7 +101,7 @@ func (g Git) Differing(ctx context.Context, dir string, revisions []string, untr
 		if len(tree) == 0 || strings.HasPrefix(tree[len(tree)-1], "-") {
 			continue
 		}
-		changed, err := g.run(ctx, dir, "\x00", "diff-index", "-z", "--name-only", "--ignore-submodules", tree[len(tree)-1], "--")
+		changed, err := g.run(ctx, dir, "\x00", append(unfiltered, "diff-index", "-z", "--name-only", "--ignore-submodules", tree[len(tree)-1], "--")...)
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,41 @@
+package action
+
+// A ReviewStage is one of the reviewer's two looks at an action.
+type ReviewStage string
+
+// The careful stage sees only what the quick one flags.
+const (
+	Quick   ReviewStage = "quick"
+	Careful ReviewStage = "careful"
+)
+
+// An Opinion is what one stage made of an action.
+type Opinion string
+
+// Failed stands for no usable answer, whatever the cause.
+const (
+	Passed  Opinion = "allow"
+	Blocked Opinion = "block"
+	Failed  Opinion = "error"
+)
+
+// A Review is the record of one stage.
+type Review struct {
+	Stage   ReviewStage `json:"stage"`
+	Model   string      `json:"model"`
+	Opinion Opinion     `json:"verdict"`
+	// Reason is the model's, or the cause of a failure.
+	Reason string `json:"reason,omitempty"`
+	// Quote holds the person's words that authorise the action. They have been found in what the person said.
+	Quote        string `json:"quote,omitempty"`
+	Milliseconds int64  `json:"ms"`
+	Tokens       Tokens `json:"tokens"`
+}
+
+// Tokens are counted by the model's server.
+type Tokens struct {
+	// Input includes Cached.
+	Input  int `json:"input"`
+	Cached int `json:"cached"`
+	Output int `json:"output"`
+}

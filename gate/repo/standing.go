@@ -1,0 +1,86 @@
+package repo
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+// A Standing is what git knows of a file, or of some of those in a folder.
+type Standing string
+
+// Only what is Unchanged could git bring back.
+const (
+	Unchanged Standing = "tracked"
+	Modified  Standing = "modified"
+	Untracked Standing = "untracked"
+	Ignored   Standing = "ignored"
+)
+
+// Standings returns, for each of the paths in the workspace's repository, those of the files at or under it.
+func (g Git) Standings(ctx context.Context, paths []string) (map[string][]Standing, error) {
+	top, found := Top(g.Places.Root), map[string][]Standing{}
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !action.Within(top, path) })
+	if len(paths) == 0 {
+		return found, nil
+	}
+	status := append(g.unfiltered(ctx, top), "--literal-pathspecs", "status", "-z", "--no-renames", "--ignored", "--untracked-files=normal", "--ignore-submodules", "--")
+	changes, err := g.run(ctx, top, "\x00", append(status, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	tracked, err := g.run(ctx, top, "\x00", append([]string{"--literal-pathspecs", "ls-files", "-z", "--"}, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	note := func(name string, standing Standing) {
+		name = filepath.Join(top, name)
+		for _, path := range paths {
+			// git names a whole untracked or ignored folder, which may be above the path.
+			if !slices.Contains(found[path], standing) && (action.Within(path, name) || action.Within(name, path)) {
+				found[path] = append(found[path], standing)
+			}
+		}
+	}
+	changed := map[string]bool{}
+	for _, change := range changes {
+		switch name := change[len("XY "):]; change[0] {
+		case '?':
+			note(name, Untracked)
+		case '!':
+			note(name, Ignored)
+		default:
+			changed[name] = true
+			note(name, Modified)
+		}
+	}
+	for _, name := range tracked {
+		if !changed[name] {
+			note(name, Unchanged)
+		}
+	}
+	return found, nil
+}
+
+// Remotes returns the addresses of the remotes of the workspace's repository.
+func (g Git) Remotes(ctx context.Context) (addresses []string) {
+	settings, _ := g.run(ctx, g.Places.Root, "\n", "config", "--get-regexp", `^remote\..*\.(push)?url$`) // git fails when there are none
+	for _, setting := range settings {
+		_, address, _ := strings.Cut(setting, " ")
+		addresses = append(addresses, address)
+	}
+	return addresses
+}
+
+// unfiltered returns the options that keep git from starting a filter when it
+// compares a file with the index. A filter may be a program in the workspace.
+func (g Git) unfiltered(ctx context.Context, dir string) (options []string) {
+	names, _ := g.run(ctx, dir, "\n", "config", "--name-only", "--get-regexp", `^filter\..*\.(clean|process|required)$`)
+	for _, name := range names {
+		options = append(options, "-c", name+"=")
+	}
+	return options
+}
