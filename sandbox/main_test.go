@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
+	"loopsh/internal/testenv"
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/proxy"
 	"loopsh/sandbox/internal/role"
@@ -41,6 +42,7 @@ func TestMain(m *testing.M) {
 	case serverProgram:
 		playServer(os.Args[1], os.Args[2])
 	}
+	testenv.HearSignals()
 	check(role.SealDescriptors()) // what `go test` inherited is no part of any comparison
 	programs = must(os.MkdirTemp("", "programs"))
 	programs = action.Resolve(programs)

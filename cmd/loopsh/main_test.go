@@ -22,6 +22,7 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	testenv.HearSignals()
 	dir, err := os.MkdirTemp("", "loopsh-test-")
 	if err == nil {
 		binary = filepath.Join(dir, "loopsh")
