@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"loopsh/gate/action"
+	"loopsh/gate/review"
 	"loopsh/gate/settings"
 	"loopsh/sandbox"
 )
@@ -111,10 +112,15 @@ func checkSettings(s *settings.Settings) (findings []Finding) {
 	return findings
 }
 
+// checkReviewer sends no request, as that may cost money.
 func checkReviewer(s *settings.Settings) Finding {
-	const text = "there is none in this version, so auto mode asks you in its place"
-	if s.Mode == action.Auto {
-		return Finding{Warn, "reviewer", text, "keep loopsh watch open, or allow what you are often asked about"}
+	reviewer, err := review.New(s, os.Getenv)
+	if err == nil {
+		return Finding{OK, "reviewer", "auto mode uses " + reviewer.String(), "to try it: loopsh check --mode auto -c 'npm install'"}
 	}
-	return Finding{OK, "reviewer", text, ""}
+	level := Warn
+	if errors.Is(err, review.ErrNoReviewer) && s.Mode != action.Auto {
+		level = OK
+	}
+	return Finding{level, "reviewer", "there is none, so auto mode asks you in its place", err.Error()}
 }

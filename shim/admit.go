@@ -10,15 +10,34 @@ import (
 	"loopsh/gate/audit"
 )
 
-// admit judges an action, asks the person if it must, and logs the decision.
-// call is the zero one unless the action is a line. An error is a *Refusal.
+// admit judges an action, has it reviewed or asks the person if it must, and logs
+// the decision. call is the zero one unless the action is a line. An error is a *Refusal.
 func (sh *Shell) admit(ctx context.Context, g gate.Gate, a action.Action, call Call) (audit.Row, error) {
-	row := sh.newRow(a.Input, g.Judge(ctx, a))
+	v := g.Judge(ctx, a)
+	if !sh.redeem(&call, &v) {
+		v = sh.review(ctx, g, a, call, v)
+	}
+	row := sh.rowFor(a, v)
+	if err := sh.record(ctx, &row, call, ""); err != nil {
+		return row, err
+	}
+	if v.Stage == action.ByReviewer && v.Decision == action.Deny {
+		sh.offerAppeal(&row, call)
+	}
+	if err := sh.Note(a, row.Verdict); err != nil && row.Decision == action.Allow {
+		// An action that a later review did not know of could mislead it.
+		row.Decision, row.Reason = action.Deny, "the session's history cannot be written: "+err.Error()
+		_ = audit.In(sh.Settings.Places.State).Settle(row) // it is denied whether or not the log takes it
+	}
+	return row, nil
+}
+
+func (sh *Shell) rowFor(a action.Action, v action.Verdict) audit.Row {
+	row := sh.newRow(a.Input, v)
 	if row.Args = a.Args; a.Tool != action.Bash {
 		row.Tool, row.Line = a.Tool, fmt.Sprintf("%s(%s)", a.Tool, a.Input)
 	}
-	err := sh.record(ctx, &row, call, "")
-	return row, err
+	return row
 }
 
 func (sh *Shell) newRow(line string, v action.Verdict) audit.Row {

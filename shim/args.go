@@ -31,6 +31,8 @@ type Call struct {
 	// Ended, if set, is told how the line left its shell. It is not called if the
 	// line was refused, or ended the shell itself.
 	Ended func(Ending)
+	// ticket is the one that came with the line, if any.
+	ticket string
 	// began is told the same before the line's first command.
 	began func(Ending)
 }

@@ -3,6 +3,7 @@ package shim
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,8 +25,16 @@ func (sh *Shell) environ() []string {
 	}
 	return slices.DeleteFunc(env, func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(misleading, name) || strings.HasPrefix(name, "BASH_FUNC_")
+		return slices.Contains(misleading, name) || strings.HasPrefix(name, "BASH_FUNC_") || sh.ownKey(name)
 	})
+}
+
+// ownKey reports whether the settings name a variable as holding a model's key,
+// and do not keep it. Its name need not look like a secret's.
+func (sh *Shell) ownKey(name string) bool {
+	s := sh.Settings
+	return (name == s.AutoReview.APIKeyEnv || name == s.Model.APIKeyEnv) &&
+		!slices.ContainsFunc(s.Sandbox.KeepEnv, func(pattern string) bool { ok, _ := filepath.Match(pattern, name); return ok })
 }
 
 // with sets NAME=value in env, or unsets a bare name.

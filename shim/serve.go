@@ -54,7 +54,7 @@ func (sh *Shell) serveClaude(ctx context.Context, call Call, w wrapper.Wrapped) 
 		_ = unix.Dup2(int(null.Fd()), 0)
 		null.Close()
 	}
-	call.Line, call.Approved = sh.redeem(call.Line)
+	call.Line, call.ticket = cutTicket(call.Line)
 	dir := action.Resolve(sh.Dir)
 	call.Ended = func(e Ending) {
 		if info, err := os.Stat(e.Dir); err == nil && info.IsDir() && filepath.IsAbs(e.Dir) && !strings.Contains(e.Dir, "\n") {

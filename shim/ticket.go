@@ -1,9 +1,11 @@
 package shim
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,7 +17,8 @@ import (
 
 // A ticket carries a yes from an agent's own dialog to its shell. The hook adds
 // one to the call that the dialog shows, so it reaches the shell only if the
-// person allows that call. It is good once, for what the person was shown.
+// person allows that call. It is good once, for what the person was shown. It
+// carries the reviewer's verdict too, which the hook needs in order to know whether to ask.
 const (
 	ticketMark = "\n# loopsh-ticket "
 	ticketLife = 12 * time.Hour
@@ -43,12 +46,31 @@ func (sh *Shell) ticketFile(ticket, line string, v action.Verdict) string {
 	return filepath.Join(sh.Settings.Places.State, "tickets", fmt.Sprintf("%x", sum))
 }
 
-// WithTicket returns line with a ticket that answers the question in v.
-func (sh *Shell) WithTicket(line string, v action.Verdict) (string, error) {
+// A stub is what a ticket stands for: the verdict once the reviewer has had its say.
+type stub struct {
+	action.Verdict
+	Hint string `json:"hint"`
+}
+
+// Prejudge judges a line for an agent's hook, as its shell later will. If the
+// reviewer had a say or the person is to be asked, it returns the line with a
+// ticket, so that neither is asked again. Otherwise it returns no line.
+func (sh *Shell) Prejudge(ctx context.Context, line string) (v action.Verdict, ticketed string, err error) {
+	g, _ := sh.Gate() // the shell reports a missing sandbox
+	call := Call{Line: line}
+	judged := g.Judge(ctx, sh.Action(call))
+	if judged.Decision != action.Ask || sh.answered(sh.Action(call), call, judged) {
+		return judged, "", nil
+	}
+	v = sh.review(ctx, g, sh.Action(call), call, judged)
 	ticket := rand.Text()
-	path := sh.ticketFile(ticket, line, v)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
+	path := sh.ticketFile(ticket, line, judged)
+	data, err := json.Marshal(stub{v, v.Hint})
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	}
+	if err != nil {
+		return v, "", err
 	}
 	others, _ := os.ReadDir(filepath.Dir(path))
 	for _, other := range others {
@@ -56,18 +78,23 @@ func (sh *Shell) WithTicket(line string, v action.Verdict) (string, error) {
 			os.Remove(filepath.Join(filepath.Dir(path), other.Name()))
 		}
 	}
-	return line + ticketMark + ticket, os.WriteFile(path, nil, 0o600)
+	return v, line + ticketMark + ticket, os.WriteFile(path, data, 0o600)
 }
 
-// redeem takes the ticket off a line, and returns the function that spends it.
-func (sh *Shell) redeem(text string) (line string, approved func(action.Verdict) bool) {
-	line, ticket := cutTicket(text)
-	if ticket == "" {
-		return text, nil
+// redeem spends the call's ticket, if it has one for the gate's verdict v. It
+// then puts the reviewer's say in v, and the person's yes in call.
+func (sh *Shell) redeem(call *Call, v *action.Verdict) bool {
+	if call.ticket == "" {
+		return false
 	}
-	return line, func(v action.Verdict) bool {
-		path := sh.ticketFile(ticket, line, v)
-		info, err := os.Stat(path)
-		return err == nil && os.Remove(path) == nil && time.Since(info.ModTime()) < ticketLife
+	path := sh.ticketFile(call.ticket, call.Line, *v)
+	info, statErr := os.Stat(path)
+	data, readErr := os.ReadFile(path)
+	var s stub
+	if errors.Join(statErr, readErr, os.Remove(path), json.Unmarshal(data, &s)) != nil || time.Since(info.ModTime()) > ticketLife {
+		return false
 	}
+	v.Decision, v.Stage, v.Reason, v.Remember, v.Reviews, v.Hint = s.Decision, s.Stage, s.Reason, s.Remember, s.Reviews, s.Hint
+	call.Approved = func(action.Verdict) bool { return true }
+	return true
 }

@@ -58,7 +58,8 @@ func check(c *cli.Context) error {
 	if c.Bool("batch") {
 		return checkBatch(c.Context, shell, g)
 	}
-	verdict := g.Judge(c.Context, shell.Action(shim.Call{Line: c.String("c")}))
+	a := shell.Action(shim.Call{Line: c.String("c")})
+	verdict := shell.Review(c.Context, g, a, g.Judge(c.Context, a))
 	if c.Bool("json") {
 		return jsonLines(os.Stdout).Encode(verdict)
 	}
@@ -81,6 +82,11 @@ func describe(v action.Verdict, p paint.Palette) string {
 		}
 	}
 	field("stage", string(v.Stage))
+	for _, r := range v.Reviews {
+		field("review", fmt.Sprintf("%s: %s by %s in %d ms, %d tokens in (%d cached) and %d out",
+			r.Stage, r.Opinion, r.Model, r.Milliseconds, r.Tokens.Input, r.Tokens.Cached, r.Tokens.Output))
+		field("quote", r.Quote)
+	}
 	if v.Decision != action.Deny {
 		field("needs", strings.Join(v.Needs.Names(), ", "))
 		field("runs", ask.How(v))
@@ -88,7 +94,9 @@ func describe(v action.Verdict, p paint.Palette) string {
 	if v.Decision == action.Ask && len(v.Remember) == 0 {
 		field("always", "not offered: this can only be allowed once")
 	}
-	field("always", strings.Join(v.Remember, ", "))
+	if v.Decision == action.Ask {
+		field("always", strings.Join(v.Remember, ", "))
+	}
 	field("hint", v.Hint)
 	return out.String()
 }

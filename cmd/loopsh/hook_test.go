@@ -121,12 +121,14 @@ func TestYesInClaudesDialogCoversOneCall(t *testing.T) {
 // messages returns what has been recorded as the person's words in a session.
 func messages(t *testing.T, h testenv.Home, id string) (texts []string) {
 	t.Helper()
-	stored, err := session.Named(h.State, id).Messages()
+	stored, err := session.Named(h.State, id).History()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, message := range stored {
-		texts = append(texts, message.Text)
+	for _, entry := range stored {
+		if entry.Message != nil && !entry.Message.Doubted {
+			texts = append(texts, entry.Message.Text)
+		}
 	}
 	return texts
 }

@@ -1,10 +1,10 @@
 package session
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,91 +12,157 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"loopsh/gate/action"
 )
+
+// A History is what the person said and the agent did, oldest first. It has no
+// place for what the agent thought or wrote to the person, nor for any output.
+type History []Entry
+
+// An Entry has one of its fields set.
+type Entry struct {
+	Message *Message `json:"message,omitempty"`
+	Deed    *Deed    `json:"deed,omitempty"`
+}
 
 // A Message is something that the person said to the agent.
 type Message struct {
-	Time time.Time `json:"time"`
-	Text string    `json:"text"`
+	Text string `json:"text"`
+	// Doubted is set when the model may have sent it to itself, so that it authorises nothing.
+	Doubted bool `json:"-"`
 }
 
-type storedMessage struct {
-	Version int `json:"version"`
-	Message
-	// Disowned marks a text of the model's own.
-	Disowned bool `json:"disowned,omitempty"`
+// A Deed is an action that the agent attempted.
+type Deed struct {
+	Tool  action.Tool `json:"tool"`
+	Input string      `json:"input"`
+	// Text is what an edit writes.
+	Text    string  `json:"text,omitempty"`
+	Dir     string  `json:"cwd,omitempty"`
+	Outcome Outcome `json:"outcome"`
+	// Words are the person's reason, with the outcome PersonRefused.
+	Words string `json:"words,omitempty"`
 }
 
-// Named returns the session that an id names, as far as its memory and messages go.
+// An Outcome is what was decided about a deed.
+type Outcome string
+
+// The outcomes. Allowed and Refused are those that neither reviewer nor person gave.
+const (
+	Allowed         Outcome = "allowed"
+	Refused         Outcome = "refused"
+	ReviewerAllowed Outcome = "allowed by the reviewer"
+	ReviewerBlocked Outcome = "blocked by the reviewer"
+	PersonAllowed   Outcome = "allowed by the person"
+	PersonRefused   Outcome = "refused by the person"
+)
+
+// Blocks counts the reviewer's blocks since it last allowed something, or the person last spoke.
+func (h History) Blocks() (n int) {
+	for _, e := range slices.Backward(h) {
+		switch {
+		case e.Message != nil || slices.Contains([]Outcome{ReviewerAllowed, PersonAllowed, PersonRefused}, e.Deed.Outcome):
+			return n
+		case e.Deed.Outcome == ReviewerBlocked:
+			n++
+		}
+	}
+	return n
+}
+
+type storedEntry struct {
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	Entry
+	// Disowned is a text of the model's own.
+	Disowned string `json:"disowned,omitempty"`
+}
+
+// Named returns the session that an id names, as far as its memory and history go.
 func Named(state, id string) Session { return Session{ID: id, state: state} }
 
-// messagesPath is in the state folder, so no confined command can read a message or add one.
-func (s Session) messagesPath() string { return filepath.Join(s.state, "messages", s.Key()+".jsonl") }
+// historyPath is in the state folder, so no confined command can read an entry or add one.
+func (s Session) historyPath() string { return filepath.Join(s.state, "history", s.Key()+".jsonl") }
 
 // AddMessage records the person's words. The caller must know that they are the person's.
 func (s Session) AddMessage(text string) error {
-	return s.store(storedMessage{Version: version, Message: Message{time.Now(), text}})
+	return s.store(storedEntry{Entry: Entry{Message: &Message{Text: text}}})
 }
+
+// AddDeed records an action of the agent's.
+func (s Session) AddDeed(d Deed) error { return s.store(storedEntry{Entry: Entry{Deed: &d}}) }
 
 // Disown records a prompt that the model has scheduled for itself. The agent will
-// later present it as the person's, and Messages will leave it out.
+// later present it as the person's, and History will not.
 func (s Session) Disown(text string) error {
-	return s.store(storedMessage{version, Message{time.Now(), strings.TrimSpace(text)}, true})
+	return s.store(storedEntry{Disowned: strings.TrimSpace(text)})
 }
 
-func (s Session) store(row storedMessage) error {
-	folder := filepath.Dir(s.messagesPath())
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return err
-	}
-	forgetMessages(folder)
-	file, err := os.OpenFile(s.messagesPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+func (s Session) store(row storedEntry) error {
+	row.Version, row.Time = version, time.Now()
+	data, err := json.Marshal(row)
 	if err != nil {
 		return err
 	}
-	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX); err == nil {
-		err = json.NewEncoder(file).Encode(row)
+	if _, err := os.Lstat(s.historyPath()); err != nil {
+		if err := os.MkdirAll(filepath.Dir(s.historyPath()), 0o700); err != nil {
+			return err
+		}
+		forgetHistories(filepath.Dir(s.historyPath()))
 	}
+	file, err := os.OpenFile(s.historyPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	// The newline comes first, so that a row which was cut short cannot take this one with it.
+	_, err = file.Write(append([]byte{'\n'}, data...))
 	return errors.Join(err, file.Close())
 }
 
-// Messages returns what the person has said in the session, oldest first.
-func (s Session) Messages() ([]Message, error) {
-	file, err := os.Open(s.messagesPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
+// History returns the session's history.
+func (s Session) History() (History, error) {
+	data, err := os.ReadFile(s.historyPath())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	defer file.Close()
-	if err := unix.Flock(int(file.Fd()), unix.LOCK_SH); err != nil {
-		return nil, err
-	}
-	var messages []Message
+	var history History
 	var disowned []string
-	for rows := json.NewDecoder(file); ; {
-		var row storedMessage
-		switch err := rows.Decode(&row); {
-		case errors.Is(err, io.EOF):
-			return messages, nil
-		case err != nil:
-			return nil, fmt.Errorf("%s: %w", file.Name(), err)
+	for line := range bytes.Lines(data) {
+		var row storedEntry
+		switch {
+		case json.Unmarshal(line, &row) != nil:
+			// Whoever wrote it got an error, and did not go on.
 		case row.Version != version:
-			return nil, fmt.Errorf("%s has format %d, from a newer loopsh", file.Name(), row.Version)
-		case row.Disowned:
-			disowned = append(disowned, row.Text)
-		case !slices.ContainsFunc(disowned, func(text string) bool { return text != "" && strings.Contains(row.Text, text) }):
-			messages = append(messages, row.Message)
+			return nil, fmt.Errorf("%s has format %d, from a newer loopsh", s.historyPath(), row.Version)
+		case row.Disowned != "":
+			disowned = append(disowned, row.Disowned)
+		case row.Deed != nil || (row.Message != nil && row.Message.vet(disowned)):
+			history = append(history, row.Entry)
 		}
 	}
+	return history, nil
 }
 
-// forgetMessages removes those of the sessions in which nothing has been said for long.
-func forgetMessages(folder string) {
+// vet reports whether a message may be the person's. By scheduling a few common
+// words, the model must not be able to silence whatever the person says with them.
+func (m *Message) vet(disowned []string) bool {
+	const unguessable = 80
+	for _, text := range disowned {
+		if strings.Contains(m.Text, text) {
+			if m.Doubted = true; len(text) >= unguessable {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// forgetHistories removes those of the sessions in which nothing has happened for long.
+func forgetHistories(folder string) {
+	const kept = 30 * 24 * time.Hour
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maxIdle {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > kept {
 			os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}

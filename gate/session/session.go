@@ -86,7 +86,17 @@ type Memory struct {
 	Mode   action.Mode `json:"mode,omitempty"`
 	Latest action.Mode `json:"latest,omitempty"`
 	// Said holds the notices that are given only once.
-	Said []string `json:"said,omitempty"`
+	Said   []string `json:"said,omitempty"`
+	Outage Outage   `json:"outage,omitzero"`
+}
+
+// An Outage is a run of requests to which a reviewer's server gave no answer.
+type Outage struct {
+	Reviewer string `json:"reviewer"`
+	Count    int    `json:"count"`
+	// Last and Cause are those of the latest.
+	Last  time.Time `json:"last"`
+	Cause string    `json:"cause"`
 }
 
 type record struct {

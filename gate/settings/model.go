@@ -68,6 +68,8 @@ func (p *Endpoint) setProvider(e Entry) error {
 func (p *Endpoint) setBaseURL(e Entry) error {
 	if address, err := url.Parse(e.Value); err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Host == "" {
 		return fmt.Errorf("%s must start with http:// or https:// and a host", e.Key)
+	} else if address.User != nil || address.RawQuery != "" {
+		return fmt.Errorf("%s cannot hold a password or a query: name the key's variable in apiKeyEnv", e.Key)
 	}
 	p.BaseURL = strings.TrimRight(e.Value, "/")
 	return nil

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,6 +73,27 @@ func (e Event) paths() []string {
 		return []string{""}
 	}
 	return slices.Compact(paths)
+}
+
+// written returns the text that an edit puts in. What it replaces, and a patch's
+// context, are a file's contents and are left out.
+func (e Event) written() string {
+	var texts []string
+	var parts []input
+	_ = json.Unmarshal(e.Input["edits"], &parts) // most tools make only one
+	for _, in := range append(parts, e.Input) {
+		for _, key := range []string{"content", "new_string", "new_source", "newText"} {
+			if text := in.text(key); text != "" {
+				texts = append(texts, text)
+			}
+		}
+	}
+	for line := range strings.Lines(e.Input.text("command")) {
+		if added, ok := strings.CutPrefix(line, "+"); ok {
+			texts = append(texts, strings.TrimSuffix(added, "\n"))
+		}
+	}
+	return strings.Join(texts, "\n")
 }
 
 // patched returns the files that a patch of Codex's adds, changes, deletes or moves to.

@@ -79,7 +79,8 @@ func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 			return Reply{}, h.Shell.Session.Disown(e.Input.text("prompt"))
 		}
 		if e.Tool != "Bash" && e.Tool != "run_shell_command" {
-			return h.reply(e, h.tool(ctx, e)), nil
+			a := h.tool(ctx, e)
+			return h.reply(e, a), h.noteEdits(e, a)
 		}
 		a, err := h.command(ctx, e)
 		return h.reply(e, a), err
@@ -162,11 +163,10 @@ func hasDialog(e Event) bool {
 
 // inDialog puts the gate's question, if it has one, in Claude Code's own dialog.
 func (h Hook) inDialog(ctx context.Context, line string) (answer, error) {
-	v := h.judgeLine(ctx, line)
-	if v.Decision != action.Ask {
-		return answer{decision: action.Allow, reason: "loopsh judges it as it runs"}, nil
+	v, command, err := h.Shell.Prejudge(ctx, line)
+	if v.Decision != action.Ask || command == "" {
+		return answer{action.Allow, "loopsh judges it as it runs", command}, err
 	}
-	command, err := h.Shell.WithTicket(line, v)
 	return answer{action.Ask, "loopsh: " + action.Printable(v.Reason) + ". It runs " + ask.How(v) + ".", command}, err
 }
 
@@ -188,6 +188,20 @@ func (h Hook) tool(ctx context.Context, e Event) (a answer) {
 		}
 	}
 	return a
+}
+
+// noteEdits puts the edits that the agent may go on to make in the session's
+// history, so that the reviewer knows a script that was written and is then run.
+func (h Hook) noteEdits(e Event, a answer) error {
+	for _, act := range e.actions() {
+		if act.Tool == action.Edit && a.decision != action.Deny {
+			act.Text = e.written()
+			if err := h.Shell.Note(act, action.Verdict{Decision: action.Allow}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // refuse logs a denial that the shell will never hear of.
