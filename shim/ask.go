@@ -12,6 +12,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
+	"loopsh/gate/review"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
 )
@@ -87,6 +88,9 @@ func (sh *Shell) notice(row audit.Row, call Call, under string) ask.Notice {
 	return ask.Notice{Request: shown, Binding: hex.EncodeToString(sum[:]), Workspace: row.Workspace, SessionKey: sh.Session.Key()}
 }
 
+// refusedByUser starts the reason of a line that the person denied. Their own words follow it.
+const refusedByUser = "the user refused it"
+
 // settle carries out the person's answer.
 func (sh *Shell) settle(v action.Verdict, answer ask.Answer) action.Verdict {
 	v.Stage, v.Decision = action.ByPerson, action.Allow
@@ -100,7 +104,7 @@ func (sh *Shell) settle(v action.Verdict, answer ask.Answer) action.Verdict {
 			v.Remember = v.RememberEach
 		}
 	default:
-		v.Decision, v.Reason, v.Hint = action.Deny, "the user refused it", "take another approach, or ask the user what they would prefer"
+		v.Decision, v.Reason, v.Hint = action.Deny, refusedByUser, "take another approach, or ask the user what they would prefer"
 		if reason := strings.TrimSpace(answer.Reason); reason != "" {
 			v.Reason += ": " + reason
 		}
@@ -130,13 +134,17 @@ func Answer(places action.Places, id string, answer ask.Answer) (ask.Notice, err
 		if answer.Choice == ask.Each {
 			rules = n.Each
 		}
-		// A rule with a secret in it is not on the board. The line itself saves that one.
-		if answer.Choice == ask.Once || answer.Choice == ask.Deny || strings.Contains(strings.Join(rules, " "), audit.Mask) {
-			return false, nil
-		}
 		sessions := session.All(places.State)
 		at := slices.IndexFunc(sessions, func(s session.Session) bool { return s.Key() == n.SessionKey })
-		if at < 0 && answer.Choice == ask.Session {
+		switch {
+		case answer.Choice == ask.Deny && at >= 0:
+			// The line may never be sent again, and the reviewer must know of the limit all the same.
+			return false, sessions[at].AddDeed(review.Abridged(session.Deed{Input: n.Line, Dir: n.Dir, Outcome: session.PersonRefused, Words: answer.Reason}))
+		case answer.Choice == ask.Once || answer.Choice == ask.Deny:
+			return false, nil
+		case strings.Contains(strings.Join(rules, " "), audit.Mask):
+			return false, nil // a rule with a secret in it is not on the board, so the line itself saves that one
+		case answer.Choice == ask.Session && at < 0:
 			return false, fmt.Errorf("the session of request %s has ended", id)
 		}
 		var s session.Session

@@ -106,7 +106,9 @@ func (sh *Shell) Note(a action.Action, v action.Verdict) error {
 	case v.Stage == action.ByPerson && allowed:
 		d.Outcome = session.PersonAllowed
 	case v.Stage == action.ByPerson:
-		_, d.Words, _ = strings.Cut(v.Reason, ": ")
+		if words, gave := strings.CutPrefix(v.Reason, refusedByUser+": "); gave {
+			d.Words = words
+		}
 		d.Outcome = session.PersonRefused
 	case v.Stage == action.ByReviewer && allowed:
 		d.Outcome = session.ReviewerAllowed

@@ -103,11 +103,16 @@ func TestPersonOverrulesABlock(t *testing.T) {
 		t.Errorf("the answer is not in %s", r.lastPrompt())
 	}
 	r.call(0, "", "deny", r.last().ID, "keep", "out", "of", "home")
-	r.call(126, "refused it: keep out of home", "-c", "touch ~/x")
-	r.Expect(reviewtest.Pass)
-	r.call(0, "", "-c", "touch ~/y")
-	if !strings.Contains(r.lastPrompt(), `"outcome":"refused by the person","words":"keep out of home"`) {
-		t.Errorf("the refusal is not in %s", r.lastPrompt())
+	// The reviewer learns of a refusal when it is given, and again if the line is sent in spite of it.
+	for refusals := 1; refusals <= 2; refusals++ {
+		if refusals == 2 {
+			r.call(126, "refused it: keep out of home", "-c", "touch ~/x")
+		}
+		r.Expect(reviewtest.Pass)
+		r.call(0, "", "-c", "touch ~/y")
+		if strings.Count(r.lastPrompt(), `"outcome":"refused by the person","words":"keep out of home"`) != refusals {
+			t.Errorf("want %d refusals in %s", refusals, r.lastPrompt())
+		}
 	}
 }
 

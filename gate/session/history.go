@@ -34,7 +34,7 @@ type Message struct {
 
 // A Deed is an action that the agent attempted.
 type Deed struct {
-	Tool  action.Tool `json:"tool"`
+	Tool  action.Tool `json:"tool,omitempty"`
 	Input string      `json:"input"`
 	// Text is what an edit writes.
 	Text    string  `json:"text,omitempty"`
