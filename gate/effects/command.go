@@ -25,6 +25,7 @@ type invocation struct {
 
 // simple walks a simple command, with the assignments in front of it.
 func (w *walker) simple(s state, call *syntax.CallExpr, args []program.Word, stdin program.Stdin) flow {
+	defer w.within(call)()
 	inner := s
 	in := invocation{args: args, source: w.script.source(call), stdin: stdin, shell: true, functions: true}
 	for _, a := range call.Assigns {
@@ -67,7 +68,7 @@ func keepsAssignments(name string) bool {
 
 // record adds a command of which nothing is known yet but its words.
 func (w *walker) record(words []program.Word, s state) *Command {
-	c := &Command{Words: words, Dir: s.dir, Variables: s.variables, Declared: s.declared}
+	c := &Command{Words: words, At: w.at, Dir: s.dir, Variables: s.variables, Declared: s.declared}
 	c.Use = program.Use{Name: words[0].String(), Blanked: words, Output: program.Unknown(program.Single)}
 	*w.into = append(*w.into, c)
 	w.spend(commandWork + len(words))

@@ -56,6 +56,8 @@ type Command struct {
 	Words []program.Word
 	// Source is its text as written, or "" if another command launched it.
 	Source string
+	// At is the part of the line that leads to it: its own text, or that of the eval or the wrapper.
+	At Span
 	// Assigned holds the NAME=value words in front of it.
 	Assigned []program.Word
 	// Variables names those in force that may change what it does.
@@ -95,7 +97,12 @@ type File struct {
 	From string
 	// Sweeps is the folder of which this is one entry among all, as with "dir/*".
 	Sweeps string
+	// At is the part of the line that a redirection is in. Other files have none.
+	At Span
 }
+
+// A Span is a part of a line, as offsets in bytes.
+type Span struct{ Start, End int }
 
 // Of returns a line's effects. It fails only for a line past the limits on size and depth.
 func Of(line string, start Start) (*Effects, error) {
@@ -104,7 +111,7 @@ func Of(line string, start Start) (*Effects, error) {
 		return nil, err
 	}
 	w := newWalker(start)
-	w.Simple = script.simple()
+	w.Simple, script.outermost = script.simple(), true
 	s := w.initial(start.Dir, start.Args)
 	w.setEnv(&s, program.Lits(start.Exported))
 	w.shell(script, s, start.Options)

@@ -24,10 +24,14 @@ var (
 
 // A script is parsed shell text.
 type script struct {
-	text  string
-	stmts []*syntax.Stmt
+	text string
+	// returns are the offsets in text of the stand-ins for carriage returns.
+	returns []int
+	stmts   []*syntax.Stmt
 	// err is a syntax error. bash runs the statements before one, so they are kept.
 	err error
+	// outermost is set on the line itself, as against a script that it builds.
+	outermost bool
 }
 
 func parse(text string) (script, error) {
@@ -48,6 +52,7 @@ func parse(text string) (script, error) {
 			if s.err == nil && splitsOperator(text) {
 				s.err = errAmbiguous
 			}
+			s.returns = standIns(text)
 			return s, err
 		}
 		text = text[:at] + " " + text[at+1:]

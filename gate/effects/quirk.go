@@ -4,6 +4,7 @@ package effects
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -17,6 +18,23 @@ const carriageReturn = "\U0010FFFD"
 
 // restore puts back the carriage returns in text from the tree.
 func restore(text string) string { return strings.ReplaceAll(text, carriageReturn, "\r") }
+
+// standIns returns the offsets of each carriageReturn in text.
+func standIns(text string) (offsets []int) {
+	for i, r := range text {
+		if string(r) == carriageReturn {
+			offsets = append(offsets, i)
+		}
+	}
+	return offsets
+}
+
+// offset returns where a position of the tree is in the text as it was written.
+func (s script) offset(pos syntax.Pos) int {
+	at := min(int(pos.Offset()), len(s.text))
+	before, _ := slices.BinarySearch(s.returns, at)
+	return at - before*(len(carriageReturn)-1)
+}
 
 // continuedComment returns the offset of the first backslash that ends a comment,
 // or -1. The tree does not keep every comment, so one is any "#" at the start of

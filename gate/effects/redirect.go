@@ -45,6 +45,7 @@ func (w *walker) redirect(s *state, redirs []*syntax.Redirect, stdin program.Std
 
 // redirectOne records one redirection, and returns the input that it gives, if any.
 func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string, r *redirections) (input program.Word, fed bool) {
+	defer w.within(redir)()
 	input = program.Unknown(program.Single)
 	var accesses []program.Access
 	switch redir.Op {
@@ -79,8 +80,8 @@ func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string, r *red
 		fed = len(targets) == 1 && target.Known() && (!strings.HasPrefix(target.Text, "/dev/") || target.Text == substitutedPipe)
 		for _, access := range accesses {
 			files := w.resolve(s.dir, program.Operand{Word: target, Access: access})
-			for _, f := range files {
-				fed = fed && !isFolder(f.Path)
+			for i, f := range files {
+				fed, files[i].At = fed && !isFolder(f.Path), w.at
 			}
 			fed = fed && (len(files) > 0 || target.Text == substitutedPipe)
 			w.Files = append(w.Files, files...)

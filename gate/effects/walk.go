@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
 )
@@ -35,6 +37,8 @@ type walker struct {
 	// script is the text being walked, and into is where its commands go.
 	script script
 	into   *[]*Command
+	// at is the part of the line that is being walked.
+	at Span
 	// stdin is what the next command reads, and output what the last one printed.
 	stdin  program.Stdin
 	output program.Word
@@ -93,6 +97,16 @@ func (s *state) begin(args []program.Word) {
 			s.forget("@")
 		}
 	}
+}
+
+// within makes node the part being walked, and returns the way back. The nodes of
+// an inner script have no place in the line, and count as the part that runs them.
+func (w *walker) within(node syntax.Node) (leave func()) {
+	outer := w.at
+	if w.script.outermost {
+		w.at = Span{w.script.offset(node.Pos()), w.script.offset(node.End())}
+	}
+	return func() { w.at = outer }
 }
 
 func (w *walker) giveUp(err error) {
