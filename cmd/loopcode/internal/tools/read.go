@@ -53,7 +53,7 @@ func (r readTool) Run(ctx context.Context, input json.RawMessage) Result {
 	}
 	var page, summary string
 	row, err := r.do(ctx, action.Read, t, "", func() error {
-		file, text, err := r.load(ctx, t)
+		file, text, err := r.load(t)
 		if err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func (r readTool) Run(ctx context.Context, input json.RawMessage) Result {
 }
 
 // load reads a text file that the gate has let be read.
-func (s *Set) load(_ context.Context, t target) (file disk.File, text string, err error) {
+func (s *Set) load(t target) (file disk.File, text string, err error) {
 	if file, err = disk.Read(t.path); err == nil {
 		text, err = textOf(file.Data)
 	}

@@ -32,6 +32,8 @@ func explain(name string, err error) error {
 		return fmt.Errorf("%s %w: Glob lists the files in it", name, err)
 	case errors.Is(err, disk.ErrHuge):
 		return fmt.Errorf("%s %w: use head, tail, sed or grep in Bash", name, err)
+	case errors.Is(err, disk.ErrChanged):
+		return fmt.Errorf("%s %w, and was left as it is: Read it again", name, err)
 	case errors.Is(err, errBinary):
 		return fmt.Errorf("%s %w: use a program that knows its format, in Bash", name, err)
 	case errors.Is(err, disk.ErrLink), errors.Is(err, disk.ErrSpecial):

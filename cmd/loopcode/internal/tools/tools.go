@@ -88,16 +88,18 @@ type Set struct {
 	gate Gate
 	dir  string
 	seen ledger
+	// turn is held while a file is being changed.
+	turn chan struct{}
 }
 
 // New returns the tools. Relative paths start at dir, which is absolute.
 func New(gate Gate, dir string) *Set {
-	return &Set{gate: gate, dir: action.Resolve(dir)}
+	return &Set{gate: gate, dir: action.Resolve(dir), turn: make(chan struct{}, 1)}
 }
 
 // Tools returns every tool, always in the same order.
 func (s *Set) Tools() []Tool {
-	return []Tool{readTool{s}}
+	return []Tool{readTool{s}, writeTool{s}, editTool{s}}
 }
 
 // Forget makes every file count as unread. It is for when the model loses its history.

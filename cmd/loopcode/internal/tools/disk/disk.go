@@ -44,6 +44,16 @@ func Read(path string) (File, error) {
 	return readAt(dir, filepath.Base(path))
 }
 
+// Check returns nil if there is a regular file at path. It opens no file.
+func Check(path string) error {
+	dir, err := descend(filepath.Dir(path), nil)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(dir)
+	return regularAt(dir, filepath.Base(path))
+}
+
 // descend opens a folder one name at a time. It calls missing, if there is one, for a name that does not exist.
 func descend(path string, missing func(dir int, name string) error) (int, error) {
 	dir, err := unix.Open("/", searchOnly|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)

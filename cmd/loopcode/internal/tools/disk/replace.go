@@ -1,0 +1,107 @@
+package disk
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// ErrChanged means that a file is no longer what the caller took it for.
+var ErrChanged = errors.New("has changed since it was read")
+
+// Replace puts data at path in one step, provided that the file there still holds
+// what old does. A nil old stands for no file, and then missing folders are made.
+// The mode is kept, and so are the owner and extended attributes where the system lets them be.
+func Replace(path string, old *File, data []byte) error {
+	var missing func(int, string) error
+	mode := uint32(0o600)
+	if old == nil {
+		missing, mode = makeFolder, 0o666
+	}
+	dir, err := descend(filepath.Dir(path), missing)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(dir)
+
+	name, draft := filepath.Base(path), ".loopcode-"+rand.Text()
+	fd, err := unix.Openat(dir, draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(fd), name)
+	if _, err = file.Write(data); err == nil && old != nil {
+		err = inherit(fd, dir, name)
+	}
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = still(dir, name, old) // last, as the rest takes time
+	}
+	if err == nil {
+		err = unix.Renameat(dir, draft, dir, name)
+	}
+	if err != nil {
+		_ = unix.Unlinkat(dir, draft, 0) // the first error is the one that matters
+	}
+	return err
+}
+
+func makeFolder(dir int, name string) error {
+	if err := unix.Mkdirat(dir, name, 0o777); !errors.Is(err, unix.EEXIST) {
+		return err
+	}
+	return nil
+}
+
+func still(dir int, name string, old *File) error {
+	now, err := readAt(dir, name)
+	gone := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case err != nil && !gone:
+		return err
+	case gone != (old == nil), old != nil && !bytes.Equal(now.Data, old.Data):
+		return ErrChanged
+	}
+	return nil
+}
+
+// inherit gives a draft the attributes of the file that it is to replace.
+func inherit(draft, dir int, name string) error {
+	if err := regularAt(dir, name); err != nil {
+		return err
+	}
+	// A rename would get past a file's own permissions.
+	if err := unix.Faccessat(dir, name, unix.W_OK, 0); err != nil {
+		return err
+	}
+	fd, err := openAt(dir, name, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return err
+	}
+	mode := stat.Mode & 0o7777
+	if unix.Fchown(draft, int(stat.Uid), int(stat.Gid)) != nil {
+		mode &^= unix.S_ISUID | unix.S_ISGID
+		_ = unix.Fchown(draft, -1, int(stat.Gid)) // only root can give a file away, but a member can keep its group
+	}
+	names, value := make([]byte, 64<<10), make([]byte, 64<<10)
+	length, _ := unix.Flistxattr(fd, names) // not every file system has them
+	for attribute := range strings.SplitSeq(string(names[:max(length, 0)]), "\x00") {
+		if n, err := unix.Fgetxattr(fd, attribute, value); err == nil && attribute != "security.capability" {
+			_ = unix.Fsetxattr(draft, attribute, value[:n], 0)
+		}
+	}
+	return chmod(draft, mode)
+}
+
+// chmod takes a mode of the width that this system's stat has.
+func chmod[Mode uint16 | uint32](fd int, mode Mode) error { return unix.Fchmod(fd, uint32(mode)) }

@@ -1,0 +1,82 @@
+package tools
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const byteOrderMark = "\ufeff"
+
+// withLF returns text as the model sees and writes it.
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// withEndingsOf gives text the line endings of old. Where old has both kinds, a line
+// that stays keeps its own and a new one follows its neighbour.
+func withEndingsOf(old, text string) string {
+	switch lines, crlf := strings.Count(old, "\n"), strings.Count(old, "\r\n"); {
+	case lines == 0:
+		return text
+	case crlf == 0:
+		return withLF(text)
+	case crlf == lines:
+		return strings.ReplaceAll(withLF(text), "\n", "\r\n")
+	}
+	var out strings.Builder
+	before, at, ending := withLF(old), 0, ""
+	// take returns the lines of old that stand for before[at:end].
+	take := func(end int) string {
+		length := 0
+		for range strings.Lines(before[at:end]) {
+			length += cmp.Or(strings.IndexByte(old[length:], '\n')+1, len(old)-length)
+		}
+		taken := old[:length]
+		old, at = old[length:], end
+		return taken
+	}
+	for _, edit := range udiff.Lines(before, withLF(text)) {
+		kept := take(edit.Start)
+		out.WriteString(kept)
+		replaced, own := take(edit.End), map[string]string{}
+		for line := range strings.Lines(replaced) {
+			own[withLF(line)] = line
+		}
+		ending = cmp.Or(endingOf(replaced), endingOf(kept), ending, "\n")
+		for line := range strings.Lines(edit.New) {
+			out.WriteString(cmp.Or(own[line], strings.Replace(line, "\n", ending, 1)))
+		}
+	}
+	return out.String() + old
+}
+
+// endingOf returns the ending that text ends with, if any.
+func endingOf(text string) string {
+	if !strings.HasSuffix(text, "\n") {
+		return ""
+	}
+	return text[len(chomp(text)):]
+}
+
+// encodedLike returns text in the encoding of old, which textOf read as oldText, with its byte-order mark.
+func encodedLike(old []byte, oldText, text string) ([]byte, error) {
+	var wide encoding.Encoding
+	switch {
+	case bytes.HasPrefix(old, []byte(byteOrderMark)):
+		return []byte(byteOrderMark + strings.TrimPrefix(text, byteOrderMark)), nil
+	case bytes.HasPrefix(old, []byte("\xff\xfe")):
+		wide = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(old, []byte("\xfe\xff")):
+		wide = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	default:
+		return []byte(text), nil
+	}
+	if again, err := wide.NewEncoder().String(byteOrderMark + oldText); err != nil || again != string(old) {
+		return nil, errors.New("it is not valid UTF-16, so saving it would lose some of it: change it in Bash")
+	}
+	return wide.NewEncoder().Bytes([]byte(byteOrderMark + strings.TrimPrefix(text, byteOrderMark)))
+}
