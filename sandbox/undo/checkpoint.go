@@ -1,0 +1,159 @@
+package undo
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/undo/internal/scope"
+	"loopsh/sandbox/undo/internal/snap"
+)
+
+// Work is a line, an edit or an undo that is about to start.
+type Work struct {
+	// ID is that of its row in the log. Line is stored as it is, so redact it first.
+	ID, Line string
+	// Named are the absolute paths that it visibly changes. They are saved first,
+	// and a file among them is covered even if it is ignored or outside the workspace.
+	Named []string
+	// OnlyNamed says that it changes nothing else, so that the workspace need not be looked at.
+	OnlyNamed bool
+	// Confined says that it runs in the sandbox, and so cannot be what changed a protected path.
+	Confined bool
+}
+
+// A Checkpoint is the state of the files before some work.
+type Checkpoint struct {
+	// Shortfall says why part of what should have been saved was not, or is "".
+	Shortfall string
+	// JobsUntil may be set before Finish, if the work has left processes running.
+	// While the process with this id lives, what changes between lines is recorded too.
+	JobsUntil int
+
+	store *Store
+	work  Work
+	// began orders it among the records.
+	began  int64
+	before *snap.Entry
+	// held tells other processes that the work is still going on.
+	held *os.File
+}
+
+// Begin takes a checkpoint. If the process dies before Finish, the next use of the store finishes it.
+func (s *Store) Begin(work Work) (*Checkpoint, error) {
+	if err := checkID(work.ID); err != nil {
+		return nil, err
+	}
+	unlock, err := s.lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	defer s.tidy()
+	if s.recover(); !work.OnlyNamed {
+		os.Remove(s.betweenPath(snapshotSuffix)) // what changes from here on is this work's
+	}
+	h, err := s.history()
+	if err != nil {
+		return nil, err
+	}
+	work.Named = s.nameable(work)
+	c := &Checkpoint{store: s, work: work, began: h.now()}
+
+	budget, patience := time.Now().Add(s.Limits.Budget), time.Now().Add(s.Limits.Patience)
+	named := setOf(work.Named)
+	scan := snap.Scan{FileSize: s.Limits.File, Deadline: func(folder string) time.Time {
+		if named.covers(folder) || named.above[folder] {
+			return patience
+		}
+		return budget
+	}}
+	if !work.OnlyNamed {
+		scan.Known, _ = snap.Read(s.latestPath()) // without it, every file is read again
+	}
+	var news bool
+	c.before, news = scan.Run(c.top())
+	urgent, rest := s.unsaved(c.before, named)
+	err = cmp.Or(s.objects.Save(urgent, patience), s.objects.Save(rest, budget))
+	c.Shortfall = s.shortfall(c.before, err)
+	if err := c.keep(news || len(urgent)+len(rest) > 0); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// nameable returns the named paths that naming can get saved. No copy is made of
+// a credential store, nor of what a line keeps in /tmp.
+func (s *Store) nameable(work Work) []string {
+	return slices.DeleteFunc(slices.Clone(work.Named), func(path string) bool {
+		system := slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return action.Within(dir, path) })
+		return !filepath.IsAbs(path) || path == s.places.Root || s.places.Credential(path) ||
+			(system && !s.places.Writable(path)) || (!work.OnlyNamed && s.places.Scratch(path))
+	})
+}
+
+func (c *Checkpoint) top() *scope.Folder {
+	covered := c.store.scope()
+	if c.work.OnlyNamed {
+		covered.Trees = nil
+	}
+	return covered.Top(c.work.Named)
+}
+
+// Finish records what has changed since the checkpoint. If nothing has, the
+// change has no Files and is not kept.
+func (c *Checkpoint) Finish() (Change, error) {
+	defer c.held.Close()
+	unlock, err := c.store.lock()
+	if err != nil {
+		return Change{}, err
+	}
+	defer unlock()
+	defer c.store.tidy()
+	return c.finish("")
+}
+
+func (c *Checkpoint) finish(caveat string) (Change, error) {
+	change, after, err := c.record(cmp.Or(caveat, c.Shortfall))
+	if err != nil {
+		return Change{}, err
+	}
+	s := c.store
+	if err = s.drop(c.work.ID); err == nil && !c.work.OnlyNamed {
+		err = s.watchJobs(after, c.JobsUntil)
+	}
+	return change, err
+}
+
+// record adds what has changed to the history, and returns it with the snapshot that shows it.
+func (c *Checkpoint) record(caveat string) (Change, *snap.Entry, error) {
+	s := c.store
+	patience := time.Now().Add(s.Limits.Patience)
+	scan := snap.Scan{Known: c.before, Follow: true, FileSize: s.Limits.File, Deadline: func(string) time.Time { return patience }}
+	after, _ := scan.Run(c.top())
+	pairs := snap.Compare(c.before, after)
+	var jobs []snap.Job
+	for _, pair := range pairs {
+		if e := pair.After; e.Gap == scope.Late && !e.IsFolder() && (pair.Before.Saved() || !pair.Before.SameFile(e.State)) {
+			jobs = append(jobs, snap.Job{Folder: filepath.Dir(pair.Path), Entry: e})
+		}
+	}
+	if len(jobs) > 0 {
+		jobs, _ = fitting(jobs, min(s.Limits.Store/4, s.diskRoom()))
+		// What is not saved now cannot be shown, but undo saves it before it replaces it.
+		_ = s.objects.Save(jobs, time.Now().Add(s.Limits.Budget))
+	}
+	change := Change{ID: c.work.ID, Line: c.work.Line}
+	steps := c.steps(pairs)
+	if len(steps) == 0 {
+		return change, after, nil
+	}
+	h, err := s.history()
+	if steps = c.own(h, steps); err == nil && len(steps) > 0 {
+		change, err = s.add(h, c.work.ID, "", record{Line: c.work.Line, Caveat: caveat, Steps: steps})
+	}
+	return change, after, err
+}

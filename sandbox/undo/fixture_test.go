@@ -1,0 +1,147 @@
+package undo_test
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"loopsh/gate/action"
+	"loopsh/internal/testenv"
+	"loopsh/sandbox/undo"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A bench is a scratch workspace with its store. Its ids count from "1".
+type bench struct {
+	testenv.Home
+	*undo.Store
+	t   *testing.T
+	ids int
+}
+
+func newBench(t *testing.T) *bench {
+	h := testenv.NewHome(t)
+	return &bench{Home: h, Store: undo.Open(h.Places), t: t}
+}
+
+// placesIn returns those of a workspace with no repository.
+func placesIn(home string) action.Places {
+	return action.Places{Home: home, Root: home + "/work", State: home + "/state"}
+}
+
+func (b *bench) work(named ...string) undo.Work {
+	b.ids++
+	w := undo.Work{ID: fmt.Sprint(b.ids)}
+	for _, name := range named {
+		w.Named = append(w.Named, b.Path(name))
+	}
+	return w
+}
+
+func (b *bench) begin(w undo.Work) *undo.Checkpoint {
+	b.t.Helper()
+	point, err := b.Begin(w)
+	must(b.t, err)
+	return point
+}
+
+func (b *bench) finish(point *undo.Checkpoint) undo.Change {
+	b.t.Helper()
+	change, err := point.Finish()
+	must(b.t, err)
+	return change
+}
+
+// sh runs a script in the workspace, with no checkpoint.
+func (b *bench) sh(script string) {
+	b.t.Helper()
+	cmd := exec.CommandContext(b.t.Context(), "sh", "-ec", script)
+	cmd.Dir, cmd.Env = b.Root, b.Env()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		b.t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+}
+
+// line runs a script as a line that names some paths.
+func (b *bench) line(script string, named ...string) undo.Change {
+	b.t.Helper()
+	point := b.begin(b.work(named...))
+	b.sh(script)
+	return b.finish(point)
+}
+
+func (b *bench) undo(id string) undo.Outcome {
+	b.t.Helper()
+	outcome, err := b.Undo(id, b.work())
+	must(b.t, err)
+	return outcome
+}
+
+// lists checks files against a text such as "A new, D old (is too large to keep)".
+func (b *bench) lists(files []undo.File, want string) {
+	b.t.Helper()
+	var got []string
+	for _, f := range files {
+		got = append(got, strings.TrimSuffix(fmt.Sprintf("%s %s (%s)", f.Op.Letter(), b.Display(f.Path), f.Lost), " ()"))
+	}
+	if text := strings.Join(got, ", "); text != want {
+		b.t.Errorf("got  %s\nwant %s", text, want)
+	}
+}
+
+// A picture holds the type, mode and contents of each path under a folder.
+type picture map[string]string
+
+func pictureOf(t testing.TB, root string) picture {
+	t.Helper()
+	p := picture{}
+	var take func(path string)
+	take = func(path string) {
+		info, err := os.Lstat(path)
+		must(t, err)
+		var contents []byte
+		if need := fs.FileMode(0o500); info.Mode().Type() != fs.ModeSymlink && info.Mode()&need != need && os.Geteuid() != 0 {
+			must(t, os.Chmod(path, info.Mode()|need))
+			defer func() { must(t, os.Chmod(path, info.Mode())) }()
+		}
+		switch info.Mode().Type() {
+		case fs.ModeDir:
+			entries, err := os.ReadDir(path)
+			must(t, err)
+			for _, entry := range entries {
+				take(filepath.Join(path, entry.Name()))
+			}
+		case fs.ModeSymlink:
+			target, err := os.Readlink(path)
+			must(t, err)
+			contents = []byte(target)
+		case 0:
+			contents, err = os.ReadFile(path)
+			must(t, err)
+		}
+		p[path[len(root):]] = fmt.Sprintf("%v %q", info.Mode(), contents)
+	}
+	take(root)
+	return p
+}
+
+func (p picture) mustBe(t testing.TB, want picture, when string) {
+	t.Helper()
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(p)), slices.Sorted(maps.Keys(want))) {
+		if p[name] != want[name] {
+			t.Fatalf("%s, %q is\n%.200s\nand should be\n%.200s", when, name, p[name], want[name])
+		}
+	}
+}

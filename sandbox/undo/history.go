@@ -1,0 +1,154 @@
+package undo
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"loopsh/sandbox/undo/internal/snap"
+)
+
+const version = 1
+
+// A quoted is a path that JSON carries byte for byte, by way of Go's escapes.
+type quoted string
+
+func (q quoted) MarshalText() ([]byte, error) {
+	text := strconv.Quote(string(q))
+	return []byte(text[1 : len(text)-1]), nil
+}
+
+func (q *quoted) UnmarshalText(text []byte) error {
+	path, err := strconv.Unquote(`"` + string(text) + `"`)
+	*q = quoted(path)
+	return err
+}
+
+func (q quoted) folder() string { return filepath.Dir(string(q)) }
+func (q quoted) name() string   { return filepath.Base(string(q)) }
+
+// versioned starts each JSON file in the store.
+type versioned struct {
+	Version int `json:"v"`
+}
+
+func (v versioned) known() bool { return v.Version == version }
+
+func readJSON[T interface{ known() bool }](path string) (value T, err error) {
+	data, err := os.ReadFile(path)
+	if err == nil && (json.Unmarshal(data, &value) != nil || !value.known()) {
+		err = fmt.Errorf("%s is damaged, or from another version of loopsh", path)
+	}
+	return value, err
+}
+
+func writeJSON[T interface{ known() bool }](path string, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return snap.WriteFile(path, append(data, '\n'))
+}
+
+// A record is a change as it is stored.
+type record struct {
+	versioned
+	Line   string `json:"line"`
+	Caveat string `json:"caveat,omitempty"`
+	Steps  []step `json:"steps"`
+}
+
+// A recordName holds enough to order the changes and to tell which are undone, so that no file need be read for that.
+type recordName struct {
+	time       int64
+	id, undoes string
+}
+
+func (n recordName) String() string { return fmt.Sprintf("%019d.%s.%s.json", n.time, n.id, n.undoes) }
+
+// A history lists the records, oldest first.
+type history []recordName
+
+func (s *Store) recordPath(name recordName) string {
+	return filepath.Join(s.dir, "changes", name.String())
+}
+
+func (s *Store) history() (history, error) {
+	entries, err := os.ReadDir(filepath.Join(s.dir, "changes"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var h history
+	for _, entry := range entries {
+		if parts := strings.Split(entry.Name(), "."); len(parts) == 4 && parts[3] == "json" {
+			if at, err := strconv.ParseInt(parts[0], 10, 64); err == nil {
+				h = append(h, recordName{at, parts[1], parts[2]})
+			}
+		}
+	}
+	return h, nil
+}
+
+// now returns a time that is after every record's, even if the clock has been set back.
+func (h history) now() int64 {
+	if len(h) == 0 {
+		return time.Now().UnixNano()
+	}
+	return max(time.Now().UnixNano(), h[len(h)-1].time+1)
+}
+
+// undone maps the id of each change that is undone to that of its undo.
+func (h history) undone() map[string]string {
+	by := map[string]string{}
+	for _, name := range slices.Backward(h) {
+		if name.undoes != "" && by[name.id] == "" {
+			by[name.undoes] = name.id
+		}
+	}
+	return by
+}
+
+func (s *Store) read(h history, name recordName) (Change, error) {
+	r, err := readJSON[record](s.recordPath(name))
+	if err != nil {
+		return Change{}, err
+	}
+	change := r.change(name)
+	change.UndoneBy = h.undone()[name.id]
+	return change, nil
+}
+
+func (r record) change(name recordName) Change {
+	change := Change{ID: name.id, Line: r.Line, Time: time.Unix(0, name.time), Undoes: name.undoes, Between: name.between(), Caveat: r.Caveat, steps: r.Steps}
+	for _, st := range listed(r.Steps) {
+		change.Files = append(change.Files, st.file())
+	}
+	return change
+}
+
+// add appends a record to the history.
+func (s *Store) add(h history, id, undoes string, r record) (Change, error) {
+	name := recordName{h.now(), id, undoes}
+	r.Version = version
+	slices.SortFunc(r.Steps, byPath)
+	s.objects.Added.Add(r.size())
+	return r.change(name), writeJSON(s.recordPath(name), r)
+}
+
+// byPath puts each folder before what is in it.
+func byPath(a, b step) int { return strings.Compare(string(a.Path), string(b.Path)) }
+
+// checkID refuses an id that could not be part of a file's name.
+func checkID(id string) error {
+	if id == "" || strings.ContainsAny(id, "./\x00") {
+		return fmt.Errorf("%q cannot be the id of a change", id)
+	}
+	return nil
+}

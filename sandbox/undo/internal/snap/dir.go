@@ -1,0 +1,139 @@
+package snap
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Dir is an open folder. No link was followed on the way to it, and all is done
+// through its descriptor, so a job that swaps a folder for a link cannot lead a
+// checkpoint or an undo elsewhere.
+type Dir struct {
+	// FD is for the calls that end in "at".
+	FD   int
+	path string
+	// relock is the mode that Close puts back, with its type bits, or 0.
+	relock uint32
+}
+
+const folderFlags = unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
+
+// OpenDir opens the folder at an absolute, clean path.
+func OpenDir(path string) (*Dir, error) {
+	fd, err := unix.Open("/", folderFlags|searchOnly, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: "/", Err: err}
+	}
+	dir := &Dir{FD: fd}
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+		next, err := dir.open(name)
+		if dir.Close(); err != nil {
+			return nil, err
+		}
+		dir = next
+		dir.Unlock(0o500)
+	}
+	return dir, nil
+}
+
+// open opens a folder in d. One that its owner has made unreadable is readable
+// until Close, or a line could hide its work with chmod.
+func (d *Dir) open(name string) (*Dir, error) {
+	sub := &Dir{path: d.path + "/" + name}
+	var err error
+	if sub.FD, err = unix.Openat(d.FD, name, folderFlags, 0); errors.Is(err, unix.EACCES) {
+		flags := folderFlags | searchOnly
+		// If it has the permissions by now, another thread has lent them, and will take them back.
+		if e, _ := d.Look(name); e.IsFolder() && e.Mode&0o500 != 0o500 && d.Chmod(name, e.Permissions()|0o500) == nil {
+			flags, sub.relock = folderFlags, e.Mode
+		}
+		sub.FD, err = unix.Openat(d.FD, name, flags, 0)
+	}
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: sub.path, Err: err}
+	}
+	return sub, nil
+}
+
+// Unlock gives the folder's owner these permissions until Close, if that is this user and they are needed.
+func (d *Dir) Unlock(need uint32) {
+	var stat unix.Stat_t
+	if unix.Fstat(d.FD, &stat) != nil {
+		return
+	}
+	e := entryOf("", &stat, time.Time{})
+	if e.Mode&need != need && unix.Geteuid() != 0 && unix.Fchmod(d.FD, e.Permissions()|need) == nil && d.relock == 0 {
+		d.relock = e.Mode
+	}
+}
+
+// Close lets go of the folder.
+func (d *Dir) Close() {
+	if d.relock != 0 {
+		_ = unix.Fchmod(d.FD, d.relock&^unix.S_IFMT) // it could be unlocked, so it is this user's
+	}
+	unix.Close(d.FD)
+}
+
+// Chmod sets the permissions of a name in the folder, and never those of what a link leads to.
+func (d *Dir) Chmod(name string, mode uint32) error { return chmodAt(d.FD, name, mode) }
+
+// Look returns what stat says of a name in the folder. A missing one is no error.
+func (d *Dir) Look(name string) (Entry, error) { return d.look(name, time.Now()) }
+
+func (d *Dir) look(name string, now time.Time) (Entry, error) {
+	var stat unix.Stat_t
+	if err := unix.Fstatat(d.FD, name, &stat, unix.AT_SYMLINK_NOFOLLOW); errors.Is(err, unix.ENOENT) {
+		return Entry{}, nil
+	} else if err != nil {
+		return Entry{}, &os.PathError{Op: "stat", Path: d.path + "/" + name, Err: err}
+	}
+	return entryOf(name, &stat, now), nil
+}
+
+// Names lists the folder, in no order. It can do so once.
+func (d *Dir) Names() ([]string, error) {
+	var names []string
+	var buffer [8 << 10]byte
+	for {
+		n, err := unix.ReadDirent(d.FD, buffer[:])
+		if err != nil || n == 0 {
+			return names, err
+		}
+		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+	}
+}
+
+var errReplaced = errors.New("it was replaced while it was read")
+
+// Read returns the contents of the file that e describes, or the target of the link.
+func (d *Dir) Read(e *Entry) ([]byte, error) {
+	data := make([]byte, e.Size+1)
+	if e.IsLink() {
+		n, err := unix.Readlinkat(d.FD, e.Name, data)
+		if err == nil && n == len(data) {
+			err = errReplaced
+		}
+		return data[:max(n, 0)], err
+	}
+	fd, err := unix.Openat(d.FD, e.Name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil || entryOf("", &stat, time.Time{}).Kind() != unix.S_IFREG {
+		return nil, errors.Join(errReplaced, err)
+	}
+	// If it is being written, this is a state that it passed through, and its times will show that it has moved on.
+	for got := 0; ; {
+		n, err := unix.Read(fd, data[got:e.Size])
+		if got += max(n, 0); err != nil || n == 0 || int64(got) == e.Size {
+			return data[:got], err
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package undo_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"loopsh/sandbox/undo"
+)
+
+// limited returns a workspace with one path of each kind, and small limits.
+func limited(t *testing.T) *bench {
+	b := newBench(t)
+	b.Limits.File, b.Limits.Ignored, b.Limits.Crowd = 2000, 200, 3
+	b.Write(".gitignore", "node_modules\n/dist/\n*.db\n*.log\ndata\nnotes\nenv\n")
+	for name, size := range map[string]int{
+		"large": 2001, "small.db": 200, "big.db": 201, "run.log": 1, "node_modules/x/i.js": 1, "dist/built": 1, "dist/tracked": 1,
+		"notes/one": 1, "data/1": 1, "data/2": 1, "data/3": 1, "data/4": 1, "env/pyvenv.cfg": 1, "src/dist/source": 1,
+	} {
+		b.Write(name, strings.Repeat("x", size))
+	}
+	b.Git("add", "-f", "dist/tracked")
+	return b
+}
+
+func TestWhatIsCovered(t *testing.T) {
+	t.Parallel()
+	for _, index := range []string{"--index-version=2", "--index-version=4", "--split-index"} {
+		b := limited(t)
+		b.Git("update-index", index)
+		b.lists(b.line("rm -r large *.db run.log node_modules dist notes data env src/dist").Files,
+			"D big.db (is ignored, and too large to keep), D data (is in an ignored folder with too many files to keep), "+
+				"D dist/tracked, D large (is too large to keep), D notes/one, D small.db, D src/dist/source")
+		if left := b.undo("").Left; len(left) != 3 {
+			t.Errorf("%+v", left)
+		}
+		b.sh("cat small.db notes/one dist/tracked src/dist/source")
+	}
+}
+
+func TestNamingAFileCoversIt(t *testing.T) {
+	t.Parallel()
+	b := limited(t)
+	b.Write("../outside", "outside")
+	before := pictureOf(t, b.Root)
+	names := []string{"big.db", "data/1", "dist/built", "../outside", "../.ssh/id_ed25519"}
+	b.lists(b.line("rm "+strings.Join(names, " "), names...).Files, "D ~/outside, D big.db, D data/1, D dist/built")
+	b.undo("")
+	pictureOf(t, b.Root).mustBe(t, before, "after the undo")
+	b.sh("test -f ../outside")
+}
+
+// TestForesightAgreesWithTheCheckpoint deletes each file in turn, named and not.
+func TestForesightAgreesWithTheCheckpoint(t *testing.T) {
+	t.Parallel()
+	b := limited(t)
+	for name, is := range pictureOf(t, b.Root) {
+		if is[0] == 'd' || strings.HasPrefix(name, "/.git") || strings.HasSuffix(name, ".cfg") {
+			continue
+		}
+		for _, work := range []undo.Work{b.work(), b.work(name)} {
+			text := b.Read(name)
+			lost, output := b.Coverage().Foresee(work.Named)(b.Path(name))
+			point := b.begin(work)
+			must(t, os.Remove(b.Path(name)))
+			if len(b.finish(point).Files) > 0 {
+				b.undo(work.ID)
+			}
+			if _, err := os.Stat(b.Path(name)); (err == nil) != (lost == "" && !output) {
+				t.Errorf("%s, naming %q: foreseen as %q, output %v, but %v", name, work.Named, lost, output, err)
+			}
+			b.Write(name, text)
+		}
+	}
+}
+
+func TestWhatIsNotKeptIsMovedBack(t *testing.T) {
+	t.Parallel()
+	b := limited(t)
+	before := pictureOf(t, b.Root)
+	b.lists(b.line("mkdir new; mv large new/; mv data src/data").Files, "R new/large, R src/data")
+	b.undo("")
+	pictureOf(t, b.Root).mustBe(t, before, "after the undo")
+
+	b.line("cat large large >twice; rm large")
+	b.lists(b.undo("").Left, "D large (is too large to keep), A twice (may be all that is left of what could not be kept)")
+}
+
+func TestTimeBudgetSparesWhatIsNamed(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.Limits.Budget = -time.Second
+	point := b.begin(b.work("src"))
+	foresee := point.Coverage().Foresee(nil)
+	saved, _ := foresee(b.Path("src/main.js"))
+	if late, _ := foresee(b.Path("README.md")); saved != "" || late != "was not saved in time" || !strings.Contains(point.Shortfall, "not saved within") {
+		t.Errorf("%q, %q, %q", saved, late, point.Shortfall)
+	}
+	b.sh("rm -r src README.md")
+	b.lists(b.finish(point).Files, "D README.md (was not saved in time), D src/main.js")
+}
+
+func TestStoreStaysWithinItsSize(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.Limits.Store = 400 << 10
+	for i := range 40 {
+		point := b.begin(b.work())
+		b.Write("file", strings.Repeat(fmt.Sprintf("%4d", i), 8<<10))
+		b.finish(point)
+		var size int64
+		must(t, filepath.Walk(b.State, func(_ string, info fs.FileInfo, err error) error {
+			if err == nil && !info.IsDir() {
+				size += info.Size()
+			}
+			return err
+		}))
+		if size > b.Limits.Store {
+			t.Fatalf("the store has %d bytes", size)
+		}
+	}
+	changes, err := b.Changes()
+	if must(t, err); len(changes) < 5 || len(changes) > 12 {
+		t.Fatalf("%d changes are left", len(changes))
+	}
+	for range changes {
+		b.undo("")
+		b.Limits.Store *= 2 // or the undos would push out the rest
+	}
+
+	b.Limits.Store = 100 << 10
+	if lost, _ := b.Coverage().Foresee(nil)(b.Path("file")); lost != "is among more files than one checkpoint keeps" {
+		t.Errorf("%q", lost)
+	}
+}
+
+func TestOldChangesAndStoresGo(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	other := b.Places
+	other.Root = b.Path("src")
+	point, err := undo.Open(other).Begin(undo.Work{ID: "other"})
+	must(t, err)
+	b.finish(point)
+	old := b.line("rm README.md")
+	b.Limits.Age = time.Nanosecond
+	b.line("true")
+	if _, err := b.Change(old.ID); !errors.Is(err, undo.ErrNoChange) || undo.Open(other).Exists() {
+		t.Errorf("they are still there: %v", err)
+	}
+	b.sh("! grep -rq '# Example' " + b.State)
+}

@@ -1,0 +1,124 @@
+// Package undo records what each line changes in the workspace, shows it, and takes it back.
+//
+//	store := undo.Open(places)
+//	point, err := store.Begin(undo.Work{ID: id, Line: line})  // before the line starts
+//	change, err := point.Finish()                             // once it has ended
+//
+//	change, err = store.Change(id)                            // with "", the newest
+//	for file := range store.Diff(change) { … }
+//	undone, err := store.Undo(change.ID, undo.Work{ID: newID})
+//
+// The store is loopsh's own, in its state folder. It runs no git and writes nothing
+// of a repository's, so it serves any folder. It does not keep build output, large
+// files, git's own folder, or anything outside the workspace that a line does not name.
+package undo
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/undo/internal/scope"
+	"loopsh/sandbox/undo/internal/snap"
+)
+
+// Limits bound what a store keeps, and how long a line waits for it.
+type Limits struct {
+	// File and Ignored are the largest file, and the largest that git ignores.
+	File, Ignored int64
+	// Crowd is how many names an ignored folder may hold and still be covered.
+	Crowd int
+	// Store is the size of one workspace's store. Half of it is for the files as
+	// they are, and a quarter for what one line names or changes.
+	Store int64
+	// Age is how long a change is kept.
+	Age time.Duration
+	// Budget is the time that a checkpoint may take. For the paths that its line
+	// names, and to wait its turn, it may take Patience.
+	Budget, Patience time.Duration
+}
+
+// DefaultLimits are those of a store that Open returns.
+var DefaultLimits = Limits{
+	File: 32 << 20, Ignored: 1 << 20, Crowd: 1000, Store: 2 << 30, Age: 14 * 24 * time.Hour,
+	Budget: 3 * time.Second, Patience: 30 * time.Second,
+}
+
+// A Store holds the checkpoints and changes of one workspace. Any number of
+// processes may use it at once.
+type Store struct {
+	Limits Limits
+	// Withheld reports whether Diff must keep a file's contents to itself. Open
+	// sets it to the sensitive paths, and nil withholds nothing.
+	Withheld func(path string) bool
+	// Recovered, if set, is told of each change that is recorded late because
+	// loopsh was killed while its line ran.
+	Recovered func(Change)
+
+	places  action.Places
+	dir     string
+	objects *snap.Objects
+}
+
+// Open returns the store of a workspace. It makes nothing until there is something to keep.
+func Open(places action.Places) *Store {
+	sum := sha256.Sum256([]byte(places.Root))
+	dir := filepath.Join(places.State, "undo", fmt.Sprintf("%x", sum[:8]))
+	return &Store{Limits: DefaultLimits, Withheld: places.Sensitive, places: places, dir: dir, objects: &snap.Objects{Dir: filepath.Join(dir, "objects")}}
+}
+
+// Exists reports whether a checkpoint has been taken in the workspace.
+func (s *Store) Exists() bool {
+	_, err := os.Stat(s.dir)
+	return err == nil
+}
+
+// scope covers the workspace, unless that is home or above it.
+func (s *Store) scope() scope.Scope {
+	trees := slices.DeleteFunc(s.places.Workspace(), func(dir string) bool { return action.Within(dir, s.places.Home) })
+	return scope.Scope{Places: s.places, Trees: trees, FileSize: s.Limits.File, IgnoredSize: s.Limits.Ignored, Crowd: s.Limits.Crowd}
+}
+
+// lock waits for the store, but not for ever: its holder may have been stopped.
+func (s *Store) lock() (unlock func(), err error) {
+	for deadline := time.Now().Add(s.Limits.Patience); ; time.Sleep(2 * time.Millisecond) {
+		if err := os.MkdirAll(s.dir, 0o700); err != nil {
+			return nil, err
+		}
+		held, err := tryLock(s.dir)
+		switch {
+		case err == nil:
+			return func() { held.Close() }, nil
+		case !errors.Is(err, unix.EWOULDBLOCK) && !errors.Is(err, os.ErrNotExist):
+			return nil, err
+		case time.Now().After(deadline):
+			return nil, fmt.Errorf("another loopsh has held %s for %v", s.dir, s.Limits.Patience)
+		}
+	}
+}
+
+// tryLock takes the lock on a file or folder, until the result is closed or the process dies.
+func tryLock(path string) (*os.File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
+		held, _ := file.Stat()
+		if now, _ := os.Stat(path); !os.SameFile(held, now) {
+			err = os.ErrNotExist // its last holder removed it
+		}
+	}
+	if err != nil {
+		file.Close()
+		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+	}
+	return file, nil
+}
