@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"os"
 	"strings"
 	"testing"
 
@@ -69,7 +70,7 @@ func TestWorkspacesBubblewrapIsNotUsed(t *testing.T) {
 	f := newFixture(t)
 	f.Write("bin/bwrap", "#!/bin/sh\nexit 1")
 	s := f.shell(`true`)
-	s.Env = []string{"PATH=" + f.Path("bin")}
+	s.Env = []string{"PATH=" + f.Path("bin") + ":" + os.Getenv("PATH")}
 	check(s.Start())
 	if o := s.wait(); o.failed() {
 		t.Errorf("got %+v", o)
