@@ -3,6 +3,7 @@ package install
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,10 @@ func ImportClaude(ctx context.Context, places action.Places) (*Plan, error) {
 			continue
 		}
 		if found = true; !slices.Contains(targets, f.Target) {
+			// A link that came with a repository could lead its rules into a file that needs no trust.
+			if f.Target != filepath.Join(places.Home, settings.UserFile) && places.Root != places.Home && action.Resolve(f.Target) != f.Target {
+				return nil, fmt.Errorf("%s leads through a symlink to %s", places.Display(f.Target), places.Display(action.Resolve(f.Target)))
+			}
 			targets = append(targets, f.Target)
 			if texts[f.Target], err = readIfThere(f.Target); err != nil {
 				return nil, err

@@ -34,6 +34,12 @@ func Save(places action.Places, grant Grant) error {
 		return err
 	}
 	defer unlock()
+	// Replacing a link that came with a repository would copy what it leads to, a key perhaps, into the workspace.
+	for _, file := range []string{path, filepath.Join(folder, ".gitignore")} {
+		if _, err := os.Readlink(file); err == nil {
+			return fmt.Errorf("%s is a symlink: put a plain file in its place", places.Display(file))
+		}
+	}
 
 	d, err := open(path, LocalFile)
 	if errors.Is(err, fs.ErrNotExist) {

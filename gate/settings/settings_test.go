@@ -225,6 +225,18 @@ func TestSaveLeavesABrokenFileAlone(t *testing.T) {
 	}
 }
 
+func TestSaveCopiesNothingThroughALink(t *testing.T) {
+	for _, name := range []string{settings.LocalFile, ".loopcode/.gitignore"} {
+		h := testenv.NewHome(t)
+		h.Write("../.docker/config.json", `{"auths": "secret"}`)
+		h.Link(name, "../../.docker/config.json")
+		err := settings.Save(h.Places, settings.Grant{Rules: []string{"Read"}})
+		if err == nil || action.Resolve(h.Path(name)) != h.Path("../.docker/config.json") || h.Read(name) != `{"auths": "secret"}` {
+			t.Errorf("with a link at %s: %v", name, err)
+		}
+	}
+}
+
 func TestSavesAtOnceLoseNothing(t *testing.T) {
 	h := testenv.NewHome(t)
 	var savers sync.WaitGroup
