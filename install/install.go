@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -140,6 +141,9 @@ func (p *Plan) retract(places action.Places, a agent) error {
 	restored, err := r.without()
 	if err != nil {
 		return err
+	}
+	if bytes.Contains(restored, []byte(" hook "+a.name+`"`)) {
+		p.Notes = append(p.Notes, places.Display(r.Path)+" still calls loopsh hook, in an entry that is not as install left it: take that out yourself")
 	}
 	p.emptied = append(p.emptied, r.Folders...)
 	return errors.Join(put(&p.Changes, r.Path, restored, 0o600), put(&p.last, receiptPath(places, a), nil, 0))

@@ -89,6 +89,12 @@ func (d *document) amend(a Amendment) error {
 		if at.Value.Kind() != '{' {
 			return fmt.Errorf("%s: %s must be %s", d.position(*at), strings.Join(names[:depth], "."), object)
 		}
+		// An agent reads only the last, so a change to the first would do nothing.
+		if named := slices.DeleteFunc(slices.Clone(at.Value.(*hujson.Object).Members), func(m hujson.ObjectMember) bool {
+			return m.Name.Value.(hujson.Literal).String() != name
+		}); len(named) > 1 {
+			return fmt.Errorf("%s: %s is given twice: merge the two", d.position(named[1].Name), name)
+		}
 		var empty hujson.ValueTrimmed = &hujson.Object{}
 		if depth == len(names)-1 {
 			empty = &hujson.Array{}

@@ -39,9 +39,13 @@ func TestAmendTakesFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestAmendNamesAValueOfTheWrongKind(t *testing.T) {
-	_, err := settings.Amend([]byte(`{"hooks": []}`), "f", []settings.Amendment{settings.Add("hooks.Stop", 1)})
-	if err == nil || err.Error() != "f:1:11: hooks must be an object" {
-		t.Errorf("got %v", err)
+func TestAmendNamesWhatIsInItsWay(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"hooks": []}`:              "f:1:11: hooks must be an object",
+		`{"hooks": {}, "hooks": {}}`: "f:1:15: hooks is given twice: merge the two",
+	} {
+		if _, err := settings.Amend([]byte(text), "f", []settings.Amendment{settings.Add("hooks.Stop", 1)}); err == nil || err.Error() != want {
+			t.Errorf("%s: got %v", text, err)
+		}
 	}
 }
