@@ -33,7 +33,11 @@ func (g Gate) Facts(ctx context.Context, a action.Action) review.Facts {
 	hosts := []string{c.host}
 	for _, cmd := range commands {
 		words := slices.Concat(cmd.Assigned, cmd.Words)
-		f.Commands = append(f.Commands, review.Command{Words: program.Join(words).String(), Project: cmd.Project || len(cmd.Script) > 0, DryRun: program.DryRun(cmd.Words)})
+		fact := review.Command{Words: program.Join(words).String(), Project: cmd.Project || len(cmd.Script) > 0, DryRun: program.DryRun(cmd.Words)}
+		// The gate follows a command once for each folder that it may run in.
+		if !slices.Contains(f.Commands[:min(len(f.Commands), review.MaxFacts)], fact) {
+			f.Commands = append(f.Commands, fact)
+		}
 		hosts = append(hosts, cmd.Hosts...)
 		if cmd.Kind != program.Reader && cmd.Kind != program.Editor {
 			hosts = append(hosts, program.Destinations(slices.Concat(cmd.Words, cmd.Assigned))...)

@@ -32,6 +32,7 @@ func TestFacts(t *testing.T) {
 		"d=build; rm $d/*.o":        `"expanded":"rm build/b.o"`,
 		`rm -rf "$OUT"/x`:           `"unknown":["a path that the line deletes or moves away"`,
 		"$TOOL x":                   `"unknown":["which program runs`,
+		"cd /tmp; curl a.example":   `"commands":[{"expanded":"curl a.example"},{"expanded":"cd /tmp"}]`,
 		"curl $URL":                 `"where curl connects"`,
 		"python3 tool.py":           `"runsProjectCode":true`,
 		"npm install":               `"runs":"confined, with the network","needs":["network"]`,

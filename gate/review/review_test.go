@@ -3,6 +3,7 @@ package review_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -95,10 +96,11 @@ func TestOutcomes(t *testing.T) {
 			"refusal":                      {[]Reply{Ending(allow, "refusal", "content_filter")}, action.Ask, "refused"},
 			"tool call":                    {[]Reply{Ending(allow, "tool_use", "tool_calls")}, action.Ask, `ended with "tool_`},
 			"no stop reason":               {[]Reply{Ending(allow, "", "")}, action.Ask, "ended with"},
-			"careful stage fails":          {[]Reply{Flag, Status(400, `{"error": "no such model"}`)}, action.Ask, "400: no such model"},
+			"careful stage fails":          {[]Reply{Flag, Status(404, `{"error": "no such model"}`)}, action.Ask, "404: no such model"},
+			"bad request, even when plain": {[]Reply{Status(422, ""), Status(400, `[{"detail": "too long"}]`)}, action.Ask, `400: [{"detail": "too long"}]`},
 			"bad key, repeated":            {[]Reply{Status(401, `{"error": {"message": "bad key `+key+`"}}`)}, action.Ask, "401: bad key [redacted]"},
 			"a web page":                   {[]Reply{Status(200, "<html>allow")}, action.Ask, "not in the"},
-			"an error as a success":        {[]Reply{Status(200, `{"error": {"message": "x"}}`)}, action.Ask, "not in the"},
+			"an error as a success":        {[]Reply{Status(200, `{"error": {"message": "no credit"}}`)}, action.Ask, "format: no credit"},
 			"redirect":                     {[]Reply{Status(307, "", "Location", "/elsewhere")}, action.Ask, "307: temporary redirect"},
 			"busy, then not":               {[]Reply{busy, busy, Pass}, action.Allow, ""},
 			"busy throughout":              {[]Reply{busy, busy, busy}, action.Ask, "529: Overloaded"},
@@ -127,6 +129,37 @@ func TestSilenceAndAbsenceAsk(t *testing.T) {
 			t.Errorf("a server that hangs up gave %+v", o)
 		}
 	})
+}
+
+func TestServerThatTakesNoOptions(t *testing.T) {
+	inBothFormats(t, func(t *testing.T, provider settings.Provider) {
+		strict := func(w http.ResponseWriter, r Request) {
+			if regexp.MustCompile(`"(response_format|output_config|max_completion_tokens)":`).Match(r.Body) {
+				Status(400, `{"message": "Extra inputs are not permitted"}`)(w, r)
+			} else {
+				Pass(w, r)
+			}
+		}
+		server := Start(t, strict, strict)
+		o := reviewerAt(t, provider, server.URL, time.Minute).Review(t.Context(), about("x"))
+		if sent := server.Requests(); o.Decision != action.Allow || len(sent) != 2 || sent[0].Text() != sent[1].Text() {
+			t.Errorf("%d requests gave %+v", len(sent), o)
+		}
+	})
+}
+
+func TestAnswerInPartsWithNoUsage(t *testing.T) {
+	const allow = `"{\"risk\": \"low\", \"verdict\": \"allow\"}"`
+	for parts, want := range map[string]action.Decision{
+		`[{"type": "thinking", "thinking": [{"text": "hm"}]}, {"type": "text", "text": ` + allow + `}]`: action.Allow,
+		`[{"type": "thinking", "text": ` + allow + `}]`:                                                 action.Ask,
+		`null`: action.Ask,
+	} {
+		server := Start(t, Status(200, `{"choices": [{"message": {"content": `+parts+`}, "finish_reason": "stop"}]}`))
+		if o := reviewerAt(t, settings.OpenAI, server.URL, time.Minute).Review(t.Context(), about("x")); o.Decision != want {
+			t.Errorf("%s gave %+v", parts, o)
+		}
+	}
 }
 
 func TestTruncatedPromptAsks(t *testing.T) {

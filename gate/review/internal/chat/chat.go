@@ -4,6 +4,7 @@ package chat
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,6 +35,8 @@ type Model struct {
 	Name string
 	// Known is set when it is certain to take the options that only some models do.
 	Known bool
+	// plain is set to send only what every server takes. The prompt says how to answer, too.
+	plain bool
 }
 
 // A Dialect is a wire format.
@@ -63,7 +66,8 @@ const (
 	attempts  = 3
 )
 
-// Ask returns the model's answer. It tries again after a passing fault, if there is time before ctx's deadline.
+// Ask returns the model's answer. It tries again after a passing fault, if there is time
+// before ctx's deadline, and once with a plainer request if the server finds fault with the first.
 func (s Server) Ask(ctx context.Context, m Model, p Prompt) (string, action.Tokens, error) {
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}, "User-Agent": {"loopsh"}}
 	if s.Key != "" {
@@ -78,9 +82,13 @@ func (s Server) Ask(ctx context.Context, m Model, p Prompt) (string, action.Toke
 		if err == nil && response.StatusCode == http.StatusOK {
 			return s.Dialect.answer(s, p, reply)
 		}
+		if err == nil && !m.plain && (response.StatusCode == http.StatusBadRequest || response.StatusCode == http.StatusUnprocessableEntity) {
+			// Many servers refuse a schema or an option that they do not know, each in its own words.
+			return s.Ask(ctx, Model{Name: m.Name, plain: true}, p)
+		}
 		again, wait := ctx.Err() == nil, pause
 		if err == nil {
-			err = fmt.Errorf("its server answered %d: %s", response.StatusCode, s.complaint(response, reply))
+			err = fmt.Errorf("its server answered %d: %s", response.StatusCode, cmp.Or(s.complaint(reply), strings.ToLower(http.StatusText(response.StatusCode))))
 			again, wait = retry(response, pause)
 		}
 		if deadline, ok := ctx.Deadline(); !again || attempt == attempts || (ok && time.Until(deadline) < wait) {
@@ -136,15 +144,17 @@ func retry(response *http.Response, usual time.Duration) (again bool, wait time.
 	return again, usual
 }
 
-// complaint returns the server's own account of an error. Some repeat the key in it.
-func (s Server) complaint(response *http.Response, body []byte) string {
+// complaint returns the server's own account of an error, if it gave one in JSON. Some repeat the key in it.
+func (s Server) complaint(body []byte) string {
 	var told struct{ Error struct{ Message string } }
 	var plain struct{ Error string }
 	switch {
+	case !json.Valid(body):
+		return ""
 	case json.Unmarshal(body, &told) == nil && told.Error.Message != "":
 		plain.Error = told.Error.Message
 	case json.Unmarshal(body, &plain) != nil || plain.Error == "":
-		return strings.ToLower(strings.TrimSpace(strings.TrimPrefix(response.Status, strconv.Itoa(response.StatusCode))))
+		plain.Error = strings.Join(strings.Fields(string(body)), " ")
 	}
 	if s.Key == "" {
 		return plain.Error
@@ -158,8 +168,9 @@ var (
 	errRefused = errors.New("the model refused to answer")
 )
 
-func malformed(format string) error {
-	return &Outage{errors.New("its server's reply is not in the " + format + " format")}
+// malformed quotes the reply, since some gateways report an error with the status of a success.
+func (s Server) malformed(format string, body []byte) error {
+	return &Outage{errors.New(strings.TrimSuffix("its server's reply is not in the "+format+" format: "+s.complaint(body), ": "))}
 }
 
 func unfinished(reason string) error { return fmt.Errorf("its answer ended with %q", reason) }

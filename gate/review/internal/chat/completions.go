@@ -14,7 +14,7 @@ type Completions struct{}
 type completionsRequest[Content string | []part] struct {
 	Model    string          `json:"model"`
 	Messages []turn[Content] `json:"messages"`
-	Format   responseFormat  `json:"response_format"`
+	Format   responseFormat  `json:"response_format,omitzero"`
 	// OpenAI takes only the newer name for the limit, and Ollama only the older.
 	Limit      int    `json:"max_completion_tokens,omitempty"`
 	OlderLimit int    `json:"max_tokens,omitempty"`
@@ -63,17 +63,34 @@ func (Completions) request(s Server, m Model, p Prompt, _ http.Header) (path str
 		return path, body, err
 	}
 	r := completionsRequest[string]{Model: m.Name, Format: format, Limit: maxTokens, Messages: []turn[string]{{"system", p.System}, {"user", shared + p.Closing}}}
-	if s.Local {
+	if m.plain {
+		r.Format, r.Limit = responseFormat{}, 0
+	} else if s.Local {
 		r.Limit, r.OlderLimit = 0, maxTokens
 	}
 	body, err = json.Marshal(r)
 	return path, body, err
 }
 
+// content is a string or, from servers that put a model's thoughts beside its answer, a list of parts.
+type content string
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var parts []block
+	if json.Unmarshal(data, &parts) != nil {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	*c = content(textOf(parts))
+	return nil
+}
+
 func (Completions) answer(s Server, p Prompt, body []byte) (string, action.Tokens, error) {
 	var reply struct {
 		Choices []struct {
-			Message      struct{ Content, Refusal string }
+			Message struct {
+				Content content
+				Refusal string
+			}
 			FinishReason string `json:"finish_reason"`
 		}
 		Usage struct {
@@ -85,7 +102,7 @@ func (Completions) answer(s Server, p Prompt, body []byte) (string, action.Token
 		}
 	}
 	if json.Unmarshal(body, &reply) != nil || len(reply.Choices) != 1 {
-		return "", action.Tokens{}, malformed("Chat Completions")
+		return "", action.Tokens{}, s.malformed("Chat Completions", body)
 	}
 	choice, tokens := reply.Choices[0], action.Tokens{Input: reply.Usage.Input, Cached: reply.Usage.Details.Cached, Output: reply.Usage.Output}
 	switch {
@@ -96,5 +113,5 @@ func (Completions) answer(s Server, p Prompt, body []byte) (string, action.Token
 	case choice.FinishReason != "stop":
 		return "", tokens, unfinished(choice.FinishReason)
 	}
-	return choice.Message.Content, tokens, s.readWhole(p, tokens)
+	return string(choice.Message.Content), tokens, s.readWhole(p, tokens)
 }

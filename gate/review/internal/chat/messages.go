@@ -31,7 +31,7 @@ type messagesRequest struct {
 			Type   string          `json:"type"`
 			Schema json.RawMessage `json:"schema"`
 		} `json:"format"`
-	} `json:"output_config"`
+	} `json:"output_config,omitzero"`
 }
 
 type message struct {
@@ -53,7 +53,10 @@ func (Messages) request(_ Server, m Model, p Prompt, header http.Header) (string
 	}
 	content = append(content, block{"text", p.Subject + "\n", cached}, block{"text", p.Closing, nil})
 	r := messagesRequest{Model: m.Name, MaxTokens: maxTokens, System: []block{{"text", p.System, cached}}, Messages: []message{{"user", content}}}
-	if r.Output.Format.Type, r.Output.Format.Schema = "json_schema", json.RawMessage(p.Schema); m.Known {
+	if !m.plain {
+		r.Output.Format.Type, r.Output.Format.Schema = "json_schema", json.RawMessage(p.Schema)
+	}
+	if m.Known {
 		r.Output.Effort = "low"
 	}
 	body, err := json.Marshal(r)
@@ -72,7 +75,7 @@ func (Messages) answer(s Server, p Prompt, body []byte) (text string, tokens act
 		}
 	}
 	if json.Unmarshal(body, &reply) != nil || (reply.Content == nil && reply.StopReason == "") {
-		return "", tokens, malformed("Anthropic Messages")
+		return "", tokens, s.malformed("Anthropic Messages", body)
 	}
 	used := reply.Usage
 	tokens = action.Tokens{Input: used.Fresh + used.Written + used.Read, Cached: used.Read, Output: used.Output}
@@ -85,10 +88,15 @@ func (Messages) answer(s Server, p Prompt, body []byte) (text string, tokens act
 	default:
 		return "", tokens, unfinished(reply.StopReason)
 	}
-	for _, b := range reply.Content {
+	return textOf(reply.Content), tokens, s.readWhole(p, tokens)
+}
+
+// textOf leaves out thoughts, and all else that is not the answer.
+func textOf(blocks []block) (text string) {
+	for _, b := range blocks {
 		if b.Type == "text" {
 			text += b.Text
 		}
 	}
-	return text, tokens, s.readWhole(p, tokens)
+	return text
 }
