@@ -60,11 +60,14 @@ func (sh *Shell) follow(e Ending) {
 	if logical := lookUp(e.Env, "PWD"); filepath.IsAbs(logical) && action.Resolve(logical) == dir {
 		dir = filepath.Clean(logical)
 	}
-	if err := os.Chdir(dir); err != nil {
-		sh.say("staying in " + sh.Dir + ": the new folder is there only inside the sandbox")
-		return
+	for _, next := range []string{dir, sh.Dir, sh.Settings.Places.Root} {
+		if os.Chdir(next) == nil {
+			if os.Setenv("PWD", next); next != dir {
+				sh.say("now in " + next + ": the line's folder is gone, or is there only inside the sandbox")
+			}
+			return
+		}
 	}
-	os.Setenv("PWD", dir)
 }
 
 // carried returns the changes to the environment so far, with those between a line's start and its end.

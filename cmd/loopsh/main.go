@@ -29,7 +29,7 @@ func main() {
 		if refused := asProgram.Play(ctx); refused != nil {
 			fail(&shim.Refusal{Reason: refused.Reason, Hint: refused.Hint})
 		}
-	case asShell && shim.Nested():
+	case asShell && (shim.Nested() || slices.Equal(os.Args[1:], []string{"--version"})):
 		fail(shim.PassOn(os.Args))
 	case !asShell && ownArguments(os.Args[1:]):
 		if err := app().RunContext(ctx, os.Args); err != nil {

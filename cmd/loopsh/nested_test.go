@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -66,6 +67,21 @@ func TestNestedAskReachesThePerson(t *testing.T) {
 	})
 }
 
+func TestShimLeadsToTheProgramThatWasMeant(t *testing.T) {
+	bothWays(t, func(t *testing.T, h testenv.Home) {
+		h.Write(settings.ProjectFile, `{"permissions": {"deny": ["Bash(cat nope)", "Bash(tac nope)"]}}`)
+		// As pyenv does for the system's Python, this looks for its own name on the rest of PATH.
+		h.Write("../bin/tac", `#!/usr/bin/env bash
+[ -z "$SEEN" ] || exit 9
+SEEN=1 exec "$(PATH=${PATH//${0%/*}:/} command -v tac)" "$@"`)
+		h.Write("check.sh", `printf 'a\nb\n' | tac; rm missing; cat missing`)
+		got := sendWithBin(t, h, "sh check.sh")
+		if got.stdout != "b\na\n" || !strings.HasPrefix(got.stderr, "rm: ") || (runtime.GOOS == "linux" && !strings.Contains(got.stderr, "/bin/cat: missing")) {
+			t.Errorf("%q", got)
+		}
+	})
+}
+
 func TestCalledAsAnotherShell(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		h.Link("../shells/bash", binary)
@@ -76,6 +92,7 @@ func TestCalledAsAnotherShell(t *testing.T) {
 		if got := observe(cmd, ""); got != (outcome{"nested\nbash\n", "", "<nil>"}) {
 			t.Errorf("%q", got)
 		}
+		contains(t, ran(t, observe(command(t, h, h.Path("../shells/bash"), "--version"), "")), "GNU bash")
 		h.Write("other.sh", "bash -c 'echo unjudged'")
 		cmd = command(t, h, h.Path("../shells/sh"), "-c", "-l", "sh other.sh")
 		cmd.Env = append(cmd.Env, "PATH="+h.Path("../shells")+":"+os.Getenv("PATH"))
@@ -91,6 +108,14 @@ func TestInteractivePromptKeepsFolderAndVariables(t *testing.T) {
 		cmd.Env = append(cmd.Env, "GONE=here")
 		got := observe(cmd, "cd src\nexport A='1 2' PATH=$PATH:/extra; B=2; unset GONE\nif true; then\necho \"$A|$B|$GONE|${PATH##*:}\"; ls\nfi\nloopsh trust\ncat <<E\nx\nE\ncd -\nexit 3\necho never\n")
 		if got.stdout != "1 2|||/extra\nmain.js\nx\n"+h.Root+"\n" || got.status != "exit status 3" || !strings.Contains(got.stderr, "denied") {
+			t.Errorf("%q", got)
+		}
+	})
+}
+
+func TestInteractivePromptOutlivesItsFolder(t *testing.T) {
+	bothWays(t, func(t *testing.T, h testenv.Home) {
+		if got := observe(command(t, h, binary, "-i"), "mkdir gone; cd gone\nrmdir ../gone\npwd\n"); got.stdout != h.Root+"\n" {
 			t.Errorf("%q", got)
 		}
 	})

@@ -2,6 +2,7 @@ package nested
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -29,6 +30,17 @@ type Shim struct {
 	args []string
 	// folder is that of the shims, if it was found, and program is the real one.
 	folder, program string
+	// again is set when the program that this very call became has handed it back.
+	again bool
+}
+
+// passedVariable holds a call's identity, and the program that it was passed to.
+// A version manager's stand-in, such as pyenv's, may look for the system's program
+// on PATH and find the shim. The two would hand the call to each other for ever.
+const passedVariable = "LOOPSH_PASSED"
+
+func (s *Shim) identity() string {
+	return fmt.Sprintf("%.8x:", sha256.Sum256(fmt.Appendf(nil, "%d %q %q", os.Getpid(), filepath.Base(s.args[0]), s.args[1:])))
 }
 
 // Find returns the shim that args call, or nil if they call loopsh itself.
@@ -39,6 +51,10 @@ func Find(args []string) *Shim {
 	}
 	path := filepath.SplitList(os.Getenv("PATH"))
 	s := &Shim{args: args, program: lookPath(name, append(slices.Clip(path), "/usr/local/bin", "/usr/bin", "/bin"))}
+	if passed, ok := strings.CutPrefix(os.Getenv(passedVariable), s.identity()); ok {
+		tried := func(folder string) bool { return filepath.Join(folder, name) == filepath.Clean(passed) }
+		s.program, s.again = lookPath(name, slices.DeleteFunc(slices.Clone(path[slices.IndexFunc(path, tried)+1:]), tried)), true
+	}
 	for _, folder := range append([]string{filepath.Dir(args[0])}, path...) {
 		if _, err := os.Stat(filepath.Join(folder, briefFile)); err == nil && filepath.IsAbs(folder) {
 			s.folder = folder
@@ -94,8 +110,10 @@ func (s *Shim) Play(ctx context.Context) *Reply {
 	if s.program == "" {
 		return &Reply{Reason: name + " is not on PATH"}
 	}
-	if strings.Contains(s.args[0], "/") {
-		s.args[0] = s.program // some programs find their own files by it
+	// Some programs find their own files by their name, as Python does its virtual
+	// environment, and on PATH they would find the shim. rm only starts its messages with it.
+	if os.Setenv(passedVariable, s.identity()+s.program); s.args[0] != "rm" {
+		s.args[0] = s.program
 	}
 	err = syscall.Exec(s.program, s.args, os.Environ())
 	if errors.Is(err, syscall.ENOEXEC) {
@@ -105,8 +123,8 @@ func (s *Shim) Play(ctx context.Context) *Reply {
 }
 
 func (s *Shim) judge(ctx context.Context, args []string, dir string) Reply {
-	if s.folder == "" {
-		return Reply{Allowed: true} // called with another PATH, it is as if called by its full path
+	if s.folder == "" || s.again {
+		return Reply{Allowed: true} // either is as if it were called by its full path
 	}
 	g, err := readBrief(filepath.Join(s.folder, briefFile))
 	if err != nil {
