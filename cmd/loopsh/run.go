@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"loopsh/gate/action"
+	"loopsh/gate/review"
 	"loopsh/gate/session"
 	"loopsh/install"
 	"loopsh/shim"
@@ -94,6 +95,12 @@ func startingTroubles(shell *shim.Shell) (notes []string) {
 	}
 	if _, unavailable := shell.Gate(); unavailable != nil {
 		notes = append(notes, "the sandbox is unavailable: "+unavailable.Error())
+	}
+	if places := shell.Settings.Places; action.Within(places.Root, places.Home) {
+		notes = append(notes, "commands cannot write in "+places.Root+" without asking: start the agent in a project's folder")
+	}
+	if _, err := review.New(shell.Settings, os.Getenv); err != nil && shell.Settings.Mode == action.Auto {
+		notes = append(notes, "there is no reviewer, so auto mode asks you in its place: "+err.Error())
 	}
 	return notes
 }
