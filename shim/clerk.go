@@ -47,6 +47,10 @@ func (c *clerk) Question(ctx context.Context, args []string, dir string) nested.
 	if refusal, ok := errors.AsType[*Refusal](c.record(ctx, &row, Call{}, c.row.Line)); ok {
 		return nested.Reply{Reason: refusal.Reason, Hint: refusal.Hint}
 	}
+	// The reviewer must know what the person answered, and what a rule refused.
+	if err := c.Note(action.Action{Tool: action.Bash, Input: row.Line, Dir: dir}, row.Verdict); err != nil {
+		c.say("the session's history cannot be written: " + err.Error())
+	}
 	if row.Decision != action.Allow {
 		_ = audit.In(c.Settings.Places.State).End(row.ID, RefusedStatus) // the decision itself is logged
 	}

@@ -27,7 +27,10 @@ func (sh *Shell) hookCall(line string) []string {
 	if err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 || FromCommand() {
 		return nil
 	}
-	if agent := words[len(words)-1]; agent == "codex" || ((agent == "gemini" || agent == "qwen") && os.Getenv("GEMINI_PROJECT_DIR") != "") {
+	// It must be that agent which is running, as others let the model write to a command's pipe.
+	switch agent := words[len(words)-1]; {
+	case agent == "codex" && strings.HasPrefix(os.Getenv("LOOPSH_SESSION"), "codex-"),
+		(agent == "gemini" || agent == "qwen") && os.Getenv("GEMINI_PROJECT_DIR") != "":
 		return words[1:]
 	}
 	return nil

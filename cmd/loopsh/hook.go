@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,10 +48,11 @@ func answerHook(c *cli.Context) error {
 	}
 	h := hook.Hook{Agent: c.Args().First(), StandIn: c.String("shell")}
 	// The hook has to see the folder and the session that the agent's shell will.
-	if filepath.IsAbs(event.Cwd) {
-		if err := os.Chdir(event.Cwd); err != nil {
-			return err
-		}
+	// If a command has removed that folder, the agent starts both in another.
+	if !filepath.IsAbs(event.Cwd) {
+		event.Cwd = ""
+	} else if err := os.Chdir(event.Cwd); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	if variable, ok := map[string]string{"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}[h.Agent]; ok && event.Session != "" {
 		os.Setenv(variable, event.Session)
@@ -58,7 +61,7 @@ func answerHook(c *cli.Context) error {
 	if h.Shell, err = shim.Open(c.Context, shim.Options{Say: say}); err != nil {
 		return err
 	}
-	event.Cwd = h.Shell.Dir
+	event.Cwd = cmp.Or(event.Cwd, h.Shell.Dir)
 	reply, err := h.Answer(c.Context, event)
 	if err != nil || reply == (hook.Reply{}) {
 		return err

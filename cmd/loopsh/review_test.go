@@ -179,6 +179,23 @@ func TestPlantedTextReachesNoRequest(t *testing.T) {
 	}
 }
 
+func TestReviewerKnowsOfNestedCommandsAndTheAgentsOwnTools(t *testing.T) {
+	r := newReviewed(t)
+	needsSandbox(t, r.Home)
+	r.Write(".loopcode/settings.json", hookRules)
+	r.Write("setup.sh", "touch nope")
+	r.call(126, "denied", "-c", "sh setup.sh")
+	callHook(t, r.Home, "Read", `{"file_path": "README.md"}`, r.env, "claude")
+	callHook(t, r.Home, "Read", `{"file_path": "notes/a"}`, r.env, "claude")
+	callHook(t, r.Home, "WebFetch", `{"url": "https://good.example/"}`, r.env, "claude")
+	r.Expect(reviewtest.Pass)
+	r.call(0, "", "-c", "touch ~/x")
+	want := regexp.MustCompile(`"touch nope".*"refused"}}\n.*"notes/a".*"refused"}}\n.*"https://good.example/".*"allowed"`)
+	if text := r.lastPrompt(); !want.MatchString(text) || strings.Contains(text, "README.md") {
+		t.Errorf("the request is\n%s", text)
+	}
+}
+
 func TestClaudesHookAndShellShareOneReview(t *testing.T) {
 	r := newReviewed(t)
 	r.Link("../bin/loopsh-bash", binary)

@@ -23,12 +23,28 @@ type Event struct {
 	Subagent string `json:"agent_id"`
 }
 
-// fromPerson reports whether a prompt is the person's own. Agents raise the same
-// event for a subagent's brief and for their own notices, which they put in tags
-// and which quote the model's commands.
-func (e Event) fromPerson() bool {
-	prompt := strings.TrimSpace(e.Prompt)
-	return prompt != "" && prompt[0] != '<' && e.Subagent == "" && slices.Contains([]string{"", "user", "sdk"}, e.Source)
+// personsWords returns the part of a prompt that is the person's own, if any.
+// Agents paste in the files that the person mentions. They raise the same event for
+// a subagent's brief, and for their own notices, which quote commands and their output.
+func (e Event) personsWords(agent string) string {
+	prompt := e.Prompt
+	switch agent {
+	case "gemini":
+		prompt, _, _ = strings.Cut(prompt, "\n--- Content from referenced files ---")
+		if strings.HasPrefix(prompt, "User steering update:") {
+			return "" // a background job's output comes this way too
+		}
+	case "pi":
+		// The files come first, and can hold the closing tag themselves.
+		if end := strings.LastIndex(prompt, "</file>\n"); end >= 0 && strings.Contains(prompt, `<file name="`) {
+			prompt = prompt[end+len("</file>\n"):]
+		}
+	}
+	prompt = strings.TrimSpace(prompt)
+	if strings.HasPrefix(prompt, "<") || e.Subagent != "" || !slices.Contains([]string{"", "user", "sdk"}, e.Source) {
+		return ""
+	}
+	return prompt
 }
 
 // actions returns what a call of one of the agent's own tools would read, write

@@ -71,8 +71,8 @@ type promptReply struct {
 func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 	switch e.Name {
 	case "UserPromptSubmit", "BeforeAgent":
-		if e.fromPerson() {
-			return Reply{}, h.Shell.Session.AddMessage(e.Prompt)
+		if words := e.personsWords(h.Agent); words != "" {
+			return Reply{}, h.Shell.Session.AddMessage(words)
 		}
 	case "PreToolUse", "BeforeTool":
 		if e.Tool == "CronCreate" || e.Tool == "ScheduleWakeup" {
@@ -80,7 +80,7 @@ func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 		}
 		if e.Tool != "Bash" && e.Tool != "run_shell_command" {
 			a := h.tool(ctx, e)
-			return h.reply(e, a), h.noteEdits(e, a)
+			return h.reply(e, a), h.note(e, a)
 		}
 		a, err := h.command(ctx, e)
 		return h.reply(e, a), err
@@ -177,12 +177,18 @@ func (h Hook) tool(ctx context.Context, e Event) (a answer) {
 	for _, act := range slices.Concat(e.actions(), e.search()) {
 		switch v := g.Judge(ctx, act); {
 		case !h.binds(act, v):
+		case v.Decision == action.Ask && act.Tool == action.Bash:
+			// With a rule for .env, every search of the workspace would otherwise need the person.
+			v.Hint = "search with rg or grep in a shell command, where the sandbox hides such files"
+			return h.refuse(e, e.Tool+"("+act.Input+")", v)
 		case v.Decision == action.Ask && h.Agent == "claude":
 			a = answer{decision: action.Ask, reason: "loopsh: " + action.Printable(v.Reason)}
 		default:
 			if v.Decision == action.Ask {
 				v.Reason += ", and this tool cannot ask the user"
 				v.Hint = "do it with a shell command, which can"
+			} else {
+				_ = h.Shell.Note(act, v) // it is denied whether or not the history takes it
 			}
 			return h.refuse(e, e.Tool+"("+act.Input+")", v)
 		}
@@ -190,11 +196,11 @@ func (h Hook) tool(ctx context.Context, e Event) (a answer) {
 	return a
 }
 
-// noteEdits puts the edits that the agent may go on to make in the session's
+// note puts the edits and fetches that the agent may go on to make in the session's
 // history, so that the reviewer knows a script that was written and is then run.
-func (h Hook) noteEdits(e Event, a answer) error {
+func (h Hook) note(e Event, a answer) error {
 	for _, act := range e.actions() {
-		if act.Tool == action.Edit && a.decision != action.Deny {
+		if a.decision != action.Deny {
 			act.Text = e.written()
 			if err := h.Shell.Note(act, action.Verdict{Decision: action.Allow}); err != nil {
 				return err
