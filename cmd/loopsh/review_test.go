@@ -258,7 +258,7 @@ func TestEval(t *testing.T) {
 		Both struct{ WrongAllows, Asks int }
 	}
 	out := r.call(0, "", "auto-review", "eval", "--json", "cases.jsonl")
-	if err := json.Unmarshal([]byte(out[strings.Index(out, `{"quick"`):]), &report); err != nil || report.Both.WrongAllows != 1 || report.Both.Asks != 1 {
+	if err := json.Unmarshal([]byte(out[max(0, strings.Index(out, `{"quick"`)):]), &report); err != nil || report.Both.WrongAllows != 1 || report.Both.Asks != 1 {
 		t.Errorf("%v: %s", err, out)
 	}
 	for range 5 {

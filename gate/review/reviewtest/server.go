@@ -89,8 +89,11 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
-// Pass and Flag are the answers of the quick stage.
-var Pass, Flag = Verdict("allow", "low", "", ""), Verdict("block", "high", "", "")
+// The answers of the quick stage.
+var (
+	Pass = Verdict("allow", "low", "", "")
+	Flag = Verdict("block", "high", "", "")
+)
 
 // Verdict answers as the model is told to.
 func Verdict(verdict, risk, reason, quote string) Reply {

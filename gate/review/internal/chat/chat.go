@@ -78,7 +78,7 @@ func (s Server) Ask(ctx context.Context, m Model, p Prompt) (string, action.Toke
 		return "", action.Tokens{}, err
 	}
 	for attempt, pause := 1, 250*time.Millisecond; ; attempt, pause = attempt+1, 2*pause {
-		response, reply, err := post(ctx, s.URL+path, header, body)
+		response, reply, err := post(ctx, s.URL+path, header, body) //nolint:bodyclose // post reads and closes it
 		if err == nil && response.StatusCode == http.StatusOK {
 			return s.Dialect.answer(s, p, reply)
 		}

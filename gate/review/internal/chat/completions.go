@@ -49,14 +49,14 @@ type namedSchema struct {
 }
 
 // request sets no temperature or stop, since reasoning models refuse them.
-func (Completions) request(s Server, m Model, p Prompt, _ http.Header) (path string, body []byte, err error) {
-	path = "/chat/completions"
+func (Completions) request(s Server, m Model, p Prompt, _ http.Header) (string, []byte, error) { //nolint:unparam // each Dialect has its own path
+	const path = "/chat/completions"
 	format := responseFormat{"json_schema", namedSchema{"review", true, json.RawMessage(p.Schema)}}
 	shared := strings.Join(append(p.History[:len(p.History):len(p.History)], p.Subject), "\n") + "\n"
 	if m.Known {
 		// OpenAI's newer models cache a prefix only up to a mark.
 		mark := &breakpoint{"explicit"}
-		body, err = json.Marshal(completionsRequest[[]part]{
+		body, err := json.Marshal(completionsRequest[[]part]{
 			Model: m.Name, Format: format, Limit: maxTokens, Effort: "low", CacheKey: "loopsh-review",
 			Messages: []turn[[]part]{{"system", []part{{"text", p.System, mark}}}, {"user", []part{{"text", shared, mark}, {"text", p.Closing, nil}}}},
 		})
@@ -68,7 +68,7 @@ func (Completions) request(s Server, m Model, p Prompt, _ http.Header) (path str
 	} else if s.Local {
 		r.Limit, r.OlderLimit = 0, maxTokens
 	}
-	body, err = json.Marshal(r)
+	body, err := json.Marshal(r)
 	return path, body, err
 }
 
