@@ -78,11 +78,16 @@ func prepare(c *cli.Context, request install.Request) (*install.Launch, error) {
 	}
 	// What is said to the agent's shell later would reach only the model.
 	launch.Notes = append(startingTroubles(shell), launch.Notes...)
-	if c.String("task") != "" {
-		if err := session.Named(request.Places.State, launch.Session).AddMessage(c.String("task")); err != nil {
-			launch.Discard()
-			return nil, fmt.Errorf("the task cannot be recorded: %w", err)
-		}
+	// "loopsh mode" must find the session before the agent has sent a line.
+	s := session.Named(request.Places.State, launch.Session)
+	s.Owner = os.Getpid()
+	_, err = s.Update(func(m *session.Memory) { m.Workspace, m.Latest = request.Places.Root, shell.Settings.Mode })
+	if err == nil && c.String("task") != "" {
+		err = s.AddMessage(c.String("task"))
+	}
+	if err != nil {
+		launch.Discard()
+		return nil, fmt.Errorf("the session cannot be recorded: %w", err)
 	}
 	return launch, nil
 }
