@@ -28,7 +28,11 @@ func decode[T any](input json.RawMessage) (T, error) {
 		return parameters, fmt.Errorf("%s must be %s", wrong.Field, kinds[wrong.Type.Kind()])
 	}
 	if err != nil {
-		return parameters, fmt.Errorf("the input does not fit the tool's schema: %s", strings.TrimPrefix(err.Error(), "json: "))
+		var names []string
+		for field := range reflect.TypeFor[T]().Fields() {
+			names = append(names, field.Tag.Get("json"))
+		}
+		return parameters, fmt.Errorf("the input does not fit the tool's schema: %s; its parameters are %s", strings.TrimPrefix(err.Error(), "json: "), strings.Join(names, ", "))
 	}
 	return parameters, nil
 }

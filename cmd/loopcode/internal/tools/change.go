@@ -67,9 +67,6 @@ func (s *Set) draft(t target, c change) (draft, error) {
 }
 
 func (d draft) diff(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' }) {
-		name = action.Printable(name) // a line break would forge a header
-	}
 	name = strings.TrimPrefix(name, "/")
 	if d.old == nil {
 		if d.after == "" {
@@ -89,7 +86,7 @@ func (s *Set) propose(ctx context.Context, c change) string {
 	if err != nil {
 		return ""
 	}
-	return d.diff(s.show(t.path))
+	return d.diff(s.label(t.path))
 }
 
 // commit makes a change. Changes take turns, so that each is worked out on top of the last.
@@ -129,7 +126,7 @@ func (s *Set) commit(ctx context.Context, c change) Result {
 	if err != nil {
 		return failure(row, err)
 	}
-	diff := d.diff(s.show(t.path))
+	diff := d.diff(s.label(t.path))
 	summary := tally(diff)
 	text := fmt.Sprintf("Changed %s: %s.", s.show(t.name), summary)
 	if d.old == nil {

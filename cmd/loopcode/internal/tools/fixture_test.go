@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 // A bench is the tools on the real gate, in a scratch home with nobody to ask.
 type bench struct {
 	testenv.Home
-	t   *testing.T
+	t   testing.TB
 	set *Set
 	// actions are those that reached the gate.
 	actions []action.Action
@@ -31,7 +31,7 @@ type bench struct {
 	beforeVerdict, afterVerdict func()
 }
 
-func newBench(t *testing.T, mode action.Mode) *bench {
+func newBench(t testing.TB, mode action.Mode) *bench {
 	b := &bench{Home: testenv.NewHome(t), t: t}
 	for name, value := range map[string]string{
 		"HOME": b.Home.Home, "XDG_STATE_HOME": "", "XDG_CONFIG_HOME": "", "XDG_CACHE_HOME": "", "LOOPSH_SETTINGS": "",

@@ -13,6 +13,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"loopsh/cmd/loopcode/internal/tools/web"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/gate/settings"
@@ -90,16 +91,17 @@ type Set struct {
 	seen ledger
 	// turn is held while a file is being changed.
 	turn chan struct{}
+	web  web.Client
 }
 
 // New returns the tools. Relative paths start at dir, which is absolute.
 func New(gate Gate, dir string) *Set {
-	return &Set{gate: gate, dir: action.Resolve(dir), turn: make(chan struct{}, 1)}
+	return &Set{gate: gate, dir: action.Resolve(dir), turn: make(chan struct{}, 1), web: web.Client{Network: web.System, Timeout: fetchTime}}
 }
 
 // Tools returns every tool, always in the same order.
 func (s *Set) Tools() []Tool {
-	return []Tool{readTool{s}, writeTool{s}, editTool{s}}
+	return []Tool{readTool{s}, writeTool{s}, editTool{s}, globTool{s}, grepTool{s}, fetchTool{s}}
 }
 
 // Forget makes every file count as unread. It is for when the model loses its history.

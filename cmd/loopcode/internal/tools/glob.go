@@ -1,0 +1,93 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	_ "embed" // for the description
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"loopsh/cmd/loopcode/internal/tools/disk"
+	"loopsh/gate/action"
+)
+
+//go:embed glob.md
+var globDescription string
+
+const maxPaths = 500
+
+type globTool struct{ *Set }
+
+type globInput struct {
+	Pattern string `json:"pattern"`
+	Path    string `json:"path"`
+}
+
+func (globTool) Spec() Spec {
+	return Spec{Name: "Glob", Description: globDescription, About: []string{"pattern", "path"}, Schema: json.RawMessage(`{
+		"type": "object", "required": ["pattern"], "additionalProperties": false,
+		"properties": {
+			"pattern": {"type": "string", "description": "A glob, such as src/**/*.go"},
+			"path": {"type": "string", "description": "The folder to look in; by default the working folder"}
+		}}`)}
+}
+
+// split moves the pattern's fixed start to the folder, so that the gate judges where the walk really begins.
+func (in globInput) split() (folder, pattern string) {
+	folder = cmp.Or(in.Path, ".")
+	if !strings.Contains(in.Pattern, "/") || strings.HasPrefix(in.Pattern, "!") {
+		return folder, in.Pattern
+	}
+	base, rest := doublestar.SplitPattern(in.Pattern)
+	if !filepath.IsAbs(base) && base != "~" && !strings.HasPrefix(base, "~/") {
+		base = folder + "/" + base
+	}
+	return base, "./" + rest
+}
+
+func (g globTool) Run(ctx context.Context, input json.RawMessage) Result {
+	in, err := decode[globInput](input)
+	if err != nil {
+		return failure(nil, err)
+	}
+	if in.Pattern == "" {
+		return failure(nil, errors.New("pattern is required"))
+	}
+	folder, pattern := in.split()
+	wanted, err := parseFilter(pattern)
+	if err != nil {
+		return failure(nil, err)
+	}
+	t, err := g.locate(ctx, folder)
+	if err != nil {
+		return failure(nil, err)
+	}
+	var text, summary string
+	row, err := g.do(ctx, action.Read, t, "", func() error {
+		if disk.Check(t.path) == nil {
+			return fmt.Errorf("%s is a file: path must be a folder", g.show(t.name))
+		}
+		ctx, cancel := context.WithTimeout(ctx, searchTime)
+		defer cancel()
+		found, err := g.list(ctx, t, wanted)
+		var lines strings.Builder
+		for i, file := range found.files {
+			if i == maxPaths || lines.Len() > maxOutput {
+				found.notes = append(found.notes, fmt.Sprintf("the first %d of %d files: give a narrower pattern or path", i, len(found.files)))
+				break
+			}
+			lines.WriteString(g.label(file.Path) + "\n")
+		}
+		text, summary = report(ctx, lines.String(), "No file matches.", found.notes), count(len(found.files), "file")
+		return err
+	})
+	if err != nil {
+		return failure(row, err)
+	}
+	return success(row, summary, text)
+}

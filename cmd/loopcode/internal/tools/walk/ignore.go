@@ -1,0 +1,75 @@
+package walk
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/git-pkgs/gitignore"
+
+	"loopsh/cmd/loopcode/internal/tools/disk"
+	"loopsh/gate/action"
+	"loopsh/gate/repo"
+)
+
+// maxPatterns bounds the bytes of an ignore file that counts.
+const maxPatterns = 1 << 20
+
+// An ignoreList is the patterns that have been met so far.
+type ignoreList struct {
+	base    string
+	matcher *gitignore.Matcher
+}
+
+// The matcher gets no root, or it would run whatever git is on PATH and follow links.
+func newIgnoreList(base string) ignoreList { return ignoreList{base, gitignore.New("")} }
+
+// ignoredAt returns the patterns that reach into top from outside it. If they
+// ignore top itself, which was asked for by name, there are none.
+func ignoredAt(ctx context.Context, places action.Places, top string) ignoreList {
+	l := newIgnoreList(cmp.Or(repo.Top(top), top))
+	if l.base == top && action.Within(places.Root, top) && repo.Top(top) == "" {
+		l.base = places.Root
+	}
+	l.add(l.base, action.Resolve(usersIgnoreFile(ctx, places)))
+	l.add(l.base, filepath.Join(l.base, ".git/info/exclude"))
+	for dir := l.base; dir != top; {
+		l.add(dir, filepath.Join(dir, ".gitignore"))
+		next, _, _ := strings.Cut(strings.TrimPrefix(top[len(dir):], "/"), "/")
+		dir = filepath.Join(dir, next)
+	}
+	if top != l.base && l.has(top, fs.ModeDir) {
+		return newIgnoreList(top)
+	}
+	return l
+}
+
+// usersIgnoreFile asks git outside any repository, so no repository's settings are read.
+func usersIgnoreFile(ctx context.Context, places action.Places) string {
+	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(places.Home, ".config"))
+	var named []byte
+	if git, err := places.LookPath("git"); err == nil {
+		cmd := exec.CommandContext(ctx, git, "config", "--global", "--includes", "--path", "core.excludesFile")
+		cmd.Dir, cmd.Env = "/", []string{"HOME=" + places.Home, "XDG_CONFIG_HOME=" + config}
+		named, _ = cmd.Output() // it fails if that is not set
+	}
+	return cmp.Or(strings.TrimSpace(string(named)), filepath.Join(config, "git/ignore"))
+}
+
+// add takes the patterns of a file, if it can be read, as starting at dir.
+func (l ignoreList) add(dir, path string) {
+	if file, err := disk.Read(path); err == nil && len(file.Data) <= maxPatterns {
+		l.matcher.AddPatterns(bytes.TrimPrefix(file.Data, []byte("\ufeff")), l.below(dir))
+	}
+}
+
+func (l ignoreList) has(path string, kind fs.FileMode) bool {
+	return l.matcher.MatchPath(l.below(path), kind.IsDir())
+}
+
+func (l ignoreList) below(path string) string { return strings.TrimPrefix(path[len(l.base):], "/") }

@@ -1,0 +1,84 @@
+// Package walk lists the files of a folder that are the project's own. It leaves out
+// version-control internals, dependency folders and what git ignores, and follows no link.
+// The folder at which it starts is entered even if it is one of those.
+package walk
+
+import (
+	"context"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"loopsh/cmd/loopcode/internal/tools/disk"
+	"loopsh/gate/action"
+)
+
+// A File is a regular file, or a link.
+type File struct {
+	Path string
+	Link bool
+}
+
+// A Walk says where to look.
+type Walk struct {
+	Places action.Places
+	// Top is a folder's absolute path, with no link in it.
+	Top string
+	// Withheld reports whether a file or folder must be left out. It is asked of ignored ones too.
+	Withheld func(path string) bool
+	// Depth, unless it is 0, is how many names a path may have below Top.
+	Depth int
+}
+
+// Files calls found with each file, in order of name. It passes over the folders
+// below Top that cannot be read, and returns their number.
+func (w Walk) Files(ctx context.Context, found func(File)) (unread int, err error) {
+	ignored := ignoredAt(ctx, w.Places, w.Top)
+	var enter func(dir string, depth int) error
+	enter = func(dir string, depth int) error {
+		entries, err := disk.List(dir)
+		has := func(name string) bool {
+			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+		}
+		switch {
+		case err != nil && dir == w.Top:
+			return err
+		case err != nil:
+			unread++
+		case dir != w.Top && (has("pyvenv.cfg") || has("conda-meta")):
+			return nil // a Python environment, whatever it is called
+		case has(".gitignore"):
+			ignored.add(dir, filepath.Join(dir, ".gitignore"))
+		}
+		for _, entry := range entries {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			path, kind := filepath.Join(dir, entry.Name()), entry.Type()
+			switch {
+			case foreign(path, kind) || w.Withheld(path) || ignored.has(path, kind):
+			case kind.IsDir() && depth != w.Depth:
+				if err := enter(path, depth+1); err != nil {
+					return err
+				}
+			case kind.IsRegular() || kind == fs.ModeSymlink:
+				found(File{path, kind == fs.ModeSymlink})
+			}
+		}
+		return nil
+	}
+	err = enter(w.Top, 1)
+	return unread, err
+}
+
+// foreign reports whether a path belongs to version control, a package manager or the kernel.
+func foreign(path string, kind fs.FileMode) bool {
+	switch name := filepath.Base(path); name {
+	case ".git", ".hg", ".svn", ".bzr", ".jj", ".sl", "_darcs":
+		return true
+	case "vendor", ".venv", ".tox", ".yarn", ".gradle", "Pods":
+		return kind.IsDir()
+	default:
+		return kind.IsDir() && (action.DependencyFolder(name) || path == "/proc" || path == "/sys" || path == "/dev")
+	}
+}
