@@ -58,6 +58,7 @@ func (sh *Shell) record(ctx context.Context, row *audit.Row, call Call, under st
 	if err != nil {
 		return cannotLog(err)
 	}
+	sh.tellDecided(*row)
 	return nil
 }
 

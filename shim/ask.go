@@ -18,8 +18,8 @@ import (
 )
 
 // ask puts a row to the person, and returns its final verdict. It tries an answer
-// that was given already, an approver, and the terminal, in that order. under is
-// the line that started a nested command.
+// that was given already, the host, an approver, and the terminal, in that order.
+// under is the line that started a nested command.
 func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string) action.Verdict {
 	v := row.Verdict
 	if call.Approved != nil && call.Approved(v) {
@@ -33,6 +33,13 @@ func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string
 	unanswered := func(why string) action.Verdict {
 		v.Decision, v.Reason = action.Deny, v.Reason+", and "+why
 		return v
+	}
+	if sh.host != nil {
+		answer, err := sh.askHost(ctx, notice, request(row, under))
+		if err != nil {
+			return unanswered(err.Error())
+		}
+		return sh.settle(v, answer)
 	}
 
 	watched := board.Watched()

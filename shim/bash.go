@@ -33,7 +33,7 @@ func (sh *Shell) environ() []string {
 // and do not keep it. Its name need not look like a secret's.
 func (sh *Shell) ownKey(name string) bool {
 	s := sh.Settings
-	return (name == s.AutoReview.APIKeyEnv || name == s.Model.APIKeyEnv) &&
+	return (name == s.AutoReview.APIKeyEnv || name == s.Model.APIKeyEnv || (sh.host != nil && name == sh.host.KeyVariable)) &&
 		!slices.ContainsFunc(s.Sandbox.KeepEnv, func(pattern string) bool { ok, _ := filepath.Match(pattern, name); return ok })
 }
 

@@ -93,6 +93,9 @@ func (sh *Shell) answered(a action.Action, call Call, v action.Verdict) bool {
 
 // offerAppeal puts a blocked row on the board, so that the person can overrule the reviewer.
 func (sh *Shell) offerAppeal(row *audit.Row, call Call) {
+	if sh.host != nil && !sh.host.Attended {
+		return
+	}
 	if ask.BoardIn(sh.Settings.Places.State).Post(sh.notice(*row, call, "")) == nil {
 		row.Hint += fmt.Sprintf("; they can overrule it with \"loopsh approve %s\" in a terminal of their own, and you can then send it again", row.ID)
 	}

@@ -25,6 +25,9 @@ const (
 // Serve answers a call of the shell as an agent makes it. Of a wrapper, it runs
 // the model's command alone and does the bookkeeping itself. An error is a *Refusal.
 func (sh *Shell) Serve(ctx context.Context, call Call) (sandbox.Result, error) {
+	if sh.host != nil {
+		return sh.serveHost(ctx, call)
+	}
 	if call.Script != "" || len(call.Args) > 0 || len(call.Options) > 0 {
 		sh.leaveStandIns()
 		return sh.Run(ctx, call) // no agent's wrapper comes so

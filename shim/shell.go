@@ -30,6 +30,8 @@ type Options struct {
 	Mode string
 	// Say gives a notice to whoever reads stderr.
 	Say func(notice string)
+	// Host takes the place of LOOPSH_HOST.
+	Host *Host
 
 	// root, if set, is the top of the workspace.
 	root string
@@ -42,6 +44,7 @@ type Shell struct {
 	Settings *settings.Settings
 
 	say     func(string)
+	host    *Host
 	memory  session.Memory
 	sources settings.Sources
 	// fixes is set when this call is the one that fixes the session's workspace.
@@ -61,7 +64,15 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	sh := &Shell{Dir: dir, Session: session.Current(places.State), say: options.Say}
+	sh := &Shell{Dir: dir, Session: session.Current(places.State), say: options.Say, host: options.Host}
+	if sh.host == nil {
+		if sh.host, err = inheritedHost(); err != nil {
+			return nil, err
+		}
+	}
+	if sh.host != nil {
+		places.Own = append(places.Own, sh.host.Programs...)
+	}
 	// A memory that cannot be read grants nothing. Run reports the fault when it has to write.
 	sh.memory, _ = sh.Session.Recall()
 	if places.Root = options.root; places.Root == "" {
@@ -99,6 +110,9 @@ func Places() (action.Places, error) {
 	places := action.Places{Home: action.Resolve(home), State: action.Resolve(filepath.Join(state, "loopsh"))}
 	if self, err := os.Executable(); err == nil {
 		places.Own = []string{action.Resolve(self)}
+		if agent := action.Resolve(filepath.Join(filepath.Dir(places.Own[0]), "loopcode")); agent != places.Own[0] && action.Executable(agent) {
+			places.Own = append(places.Own, agent)
+		}
 	}
 	return places, nil
 }

@@ -43,14 +43,22 @@ type Notice struct {
 	Workspace  string `json:"workspace"`
 	SessionKey string `json:"sessionKey"`
 	// Waiter is the process whose line waits for the answer, if one does.
-	Waiter int     `json:"waiter,omitempty"`
+	Waiter int `json:"waiter,omitempty"`
+	// Host is the agent's process, if that puts the request to its own person. The
+	// line then waits for as long as the host runs.
+	Host   int     `json:"host,omitempty"`
 	Answer *Answer `json:"answer,omitempty"`
 }
 
 // Waiting reports whether the line would resume if it were answered now.
 func (n Notice) Waiting() bool {
-	return n.Waiter > 0 && time.Since(n.Time) < Patience && unix.Kill(n.Waiter, 0) == nil
+	if n.Host > 0 {
+		return running(n.Waiter) && running(n.Host)
+	}
+	return running(n.Waiter) && time.Since(n.Time) < Patience
 }
+
+func running(pid int) bool { return pid > 0 && unix.Kill(pid, 0) == nil }
 
 func (b Board) path(id string) string { return filepath.Join(b.folder, id+".json") }
 
@@ -60,7 +68,7 @@ func (b Board) read(id string) (Notice, error) {
 	if err == nil {
 		err = json.Unmarshal(data, &n)
 	}
-	if err != nil || n.Version != version || n.ID != id || time.Since(n.Time) > lifetime {
+	if err != nil || n.Version != version || n.ID != id || (time.Since(n.Time) > lifetime && !n.Waiting()) {
 		return Notice{}, fmt.Errorf("there is no open request %q", id)
 	}
 	return n, nil
@@ -128,7 +136,9 @@ func (b Board) Take(binding string) (answer *Answer) {
 	defer unlock()
 	notices, spent := b.all()
 	for _, n := range notices[:max(0, len(notices)-maxNotices)] {
-		spent = append(spent, n.ID)
+		if !n.Waiting() {
+			spent = append(spent, n.ID)
+		}
 	}
 	same := slices.DeleteFunc(notices, func(n Notice) bool { return n.Binding != binding || n.Waiting() })
 	for _, n := range same {
@@ -148,10 +158,18 @@ func (b Board) Take(binding string) (answer *Answer) {
 	return answer
 }
 
-// Wait returns the answer to a posted request. It returns nil once Patience has
-// run out, ctx has ended or no approver is left, and the request then stays open.
+// Withdraw takes a request down, with any answer to it. A line that waits for it gives up.
+func (b Board) Withdraw(id string) {
+	if unlock, err := lock.Folder(b.folder, 0o700); err == nil {
+		defer unlock()
+		os.Remove(b.path(id))
+	}
+}
+
+// Wait returns the answer to a posted request. It returns nil once the request is no
+// longer Waiting, ctx has ended or no approver is left, and the request then stays open.
 func (b Board) Wait(ctx context.Context, id string) (*Answer, error) {
-	for n, err := b.read(id); err == nil && n.Answer == nil && n.Waiting() && b.Watched() && ctx.Err() == nil; n, err = b.read(id) {
+	for n, err := b.read(id); err == nil && n.Answer == nil && n.Waiting() && (n.Host > 0 || b.Watched()) && ctx.Err() == nil; n, err = b.read(id) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	unlock, err := lock.Folder(b.folder, 0o700)

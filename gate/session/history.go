@@ -76,6 +76,8 @@ type storedEntry struct {
 	Entry
 	// Disowned is a text of the model's own.
 	Disowned string `json:"disowned,omitempty"`
+	// Cleared ends the effect of the messages before it.
+	Cleared bool `json:"cleared,omitempty"`
 }
 
 // Named returns the session that an id names, as far as its memory and history go.
@@ -97,6 +99,10 @@ func (s Session) AddDeed(d Deed) error { return s.store(storedEntry{Entry: Entry
 func (s Session) Disown(text string) error {
 	return s.store(storedEntry{Disowned: strings.TrimSpace(text)})
 }
+
+// ClearMessages is for when the person starts a new conversation. What they said in
+// the last one authorises nothing any more. What the agent did is still done.
+func (s Session) ClearMessages() error { return s.store(storedEntry{Cleared: true}) }
 
 func (s Session) store(row storedEntry) error {
 	row.Version, row.Time = version, time.Now()
@@ -134,6 +140,8 @@ func (s Session) History() (History, error) {
 			// Whoever wrote it got an error, and did not go on.
 		case row.Version != version:
 			return nil, fmt.Errorf("%s has format %d, from a newer loopsh", s.historyPath(), row.Version)
+		case row.Cleared:
+			history = slices.DeleteFunc(history, func(e Entry) bool { return e.Message != nil })
 		case row.Disowned != "":
 			disowned = append(disowned, row.Disowned)
 		case row.Deed != nil || (row.Message != nil && row.Message.vet(disowned)):

@@ -89,6 +89,7 @@ var keys = []key{
 	{"model.name", text, never, "", func(s *Settings, e Entry) error { s.Model.Name = e.Value; return nil }},
 	{"model.baseUrl", text, never, "", func(s *Settings, e Entry) error { return s.Model.setBaseURL(e) }},
 	{"model.apiKeyEnv", text, never, "", func(s *Settings, e Entry) error { return s.Model.setKeyVariable(e) }},
+	{"model.contextWindow", number, never, "", setContextWindow},
 	{serversKey, object, never, "", addServer},
 }
 

@@ -46,6 +46,8 @@ const (
 type Model struct {
 	Endpoint
 	Name string
+	// ContextWindow is in tokens, and 0 unless a file sets it.
+	ContextWindow int64
 }
 
 // A LanguageServer is one entry of languageServers.
@@ -92,6 +94,16 @@ func setTimeout(s *Settings, e Entry) error {
 		return fmt.Errorf("%s must be above 0 and at most %d", e.Key, most)
 	}
 	s.AutoReview.Timeout = time.Duration(seconds * float64(time.Second))
+	return nil
+}
+
+func setContextWindow(s *Settings, e Entry) error {
+	const least = 2048
+	tokens, err := strconv.ParseInt(e.Value, 10, 32)
+	if err != nil || tokens < least {
+		return fmt.Errorf("%s must be a whole number of tokens, at least %d", e.Key, least)
+	}
+	s.Model.ContextWindow = tokens
 	return nil
 }
 
