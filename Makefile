@@ -3,7 +3,7 @@ export CGO_ENABLED = 0
 .PHONY: build demo test lint bench
 
 build:
-	go build -tags urfave_cli_no_docs -o bin/loopsh ./cmd/loopsh
+	go build -tags urfave_cli_no_docs -o bin/ ./cmd/loopsh ./cmd/loopcode
 
 demo: build
 	@sh docs/demo.sh bin/loopsh

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/gate/action"
+)
+
+// stdinPatience is how long a prompt waits for material on stdin. Many callers leave a pipe open that they never write to.
+const stdinPatience = 3 * time.Second
+
+// headless runs one turn with nobody to ask, and prints its result.
+func headless(ctx context.Context, c call) error {
+	r := result{Version: resultVersion, Outcome: agent.Failed, Denials: []denial{}}
+	err := r.work(ctx, c)
+	if err != nil {
+		r.Error = err.Error()
+	}
+	if c.asJSON {
+		return errors.Join(err, r.printJSON())
+	}
+	return errors.Join(err, r.printText())
+}
+
+func (r *result) work(ctx context.Context, c call) error {
+	prompt, material, err := input(c.prompt)
+	if err != nil {
+		return err
+	}
+	a, err := agent.Open(ctx, c.options)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	if err := a.Settings(ctx).Broken; err != nil {
+		return &failure{err, "with broken settings every action would be denied", errorStatus}
+	}
+	status, first := a.Status(ctx), a.Next()
+	r.Session = status.Session
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	if err := a.SendWith(prompt, material); err != nil {
+		return err
+	}
+	warn(status)
+
+	ended := make(chan agent.TurnEnded)
+	go func() { ended <- r.follow(a.Events(ctx, first)) }()
+	for caught := syscall.Signal(0); ; {
+		select {
+		case s := <-signals:
+			caught = s.(syscall.Signal)
+			a.Interrupt()
+		case e := <-ended:
+			switch r.Outcome = e.Outcome; e.Outcome {
+			case agent.Interrupted:
+				return &failure{errors.New("interrupted"), "loopcode --continue takes the conversation up again", 128 + int(caught)}
+			case agent.Failed:
+				return errors.New(e.Error)
+			}
+			return nil
+		}
+	}
+}
+
+func warn(status agent.Status) {
+	for _, warning := range status.Warnings {
+		say("warning: " + action.Printable(warning))
+	}
+	if status.NoSandbox != "" {
+		say("warning: lines are not confined: " + status.NoSandbox)
+	}
+	if status.Mode == action.Auto && status.NoReviewer != "" {
+		say("warning: auto mode has no reviewer: " + status.NoReviewer)
+	}
+	if len(status.Untrusted) > 0 {
+		say("warning: some of the project's settings count only after loopsh trust; loopsh permissions lists them")
+	}
+}
+
+// input returns the person's prompt, and what else came on stdin.
+func input(prompt string) (_, material string, err error) {
+	given := strings.TrimSpace(prompt) != ""
+	if !isTerminal(os.Stdin) {
+		if material, err = readStdin(given); err != nil {
+			return "", "", err
+		}
+	}
+	switch {
+	case given:
+		return prompt, material, nil
+	case strings.TrimSpace(material) == "":
+		return "", "", usage(errors.New("there is no prompt: give one as an argument, or on stdin"))
+	}
+	return strings.TrimSpace(material), "", nil
+}
+
+func readStdin(optional bool) (string, error) {
+	stdin, started := bufio.NewReader(os.Stdin), make(chan struct{})
+	go func() {
+		_, _ = stdin.Peek(1) // the next read meets any error again
+		close(started)
+	}()
+	var patience <-chan time.Time
+	if optional {
+		patience = time.After(stdinPatience)
+	}
+	select {
+	case <-started:
+	case <-patience:
+		say(fmt.Sprintf("warning: going on without stdin, which was silent for %s; redirect it from a file, or from /dev/null", stdinPatience))
+		return "", nil
+	}
+	// One byte past the limit is enough for the agent to refuse it.
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(unicode.UTF8.NewDecoder())), agent.MaxMessage+1))
+	return string(text), err
+}

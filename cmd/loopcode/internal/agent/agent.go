@@ -1,0 +1,239 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"loopsh/cmd/loopcode/internal/bash"
+	"loopsh/cmd/loopcode/internal/model"
+	"loopsh/cmd/loopcode/internal/tools"
+	"loopsh/gate/action"
+	"loopsh/gate/ask"
+	"loopsh/gate/session"
+	"loopsh/gate/settings"
+	"loopsh/shim"
+)
+
+// Options say how an Agent starts.
+type Options struct {
+	// Attended is set when a person can answer questions. Otherwise what would ask is denied.
+	Attended bool
+	// Mode and SettingsFile take the place of LOOPSH_MODE and LOOPSH_SETTINGS.
+	Mode         action.Mode
+	SettingsFile string
+	// Allow holds rules for this session.
+	Allow []string
+	// Continue takes up the latest conversation of the workspace.
+	Continue bool
+}
+
+// An Agent works in the current folder.
+type Agent struct {
+	dir     string
+	places  action.Places
+	session session.Session
+	// modes are those that a key cycles through.
+	modes     []action.Mode
+	noSandbox func() error
+	restore   func()
+	shell     *bash.Shell
+	files     *tools.Set
+	tools     []tools.Tool
+	feed      feed
+	log       transcript
+
+	// control is held to start a turn, and by whoever needs there to be none.
+	control sync.Mutex
+	// talk belongs to the turn, or with none to whoever holds control.
+	talk talk
+	// loading keeps older settings from being taken for newer ones.
+	loading sync.Mutex
+
+	mu     sync.Mutex
+	host   shim.Host
+	last   *settings.Settings
+	closed bool
+	// turn is the one that is going, and call its call.
+	turn *turn
+	call *call
+	// inbox holds the messages, and news the notes, that the model has yet to be given.
+	inbox     []letter
+	news      []string
+	questions []Question
+	usage     Usage
+}
+
+// A letter is a message of the person's, with any material that is not their own words.
+type letter struct{ text, material string }
+
+// MaxMessage bounds a message in bytes, with its material.
+const MaxMessage = 1 << 20
+
+// ErrClosed is the answer of an Agent that has been closed.
+var ErrClosed = errors.New("the session has ended")
+
+// Open starts a session. It needs no model: Status says if there is none.
+func Open(ctx context.Context, options Options) (*Agent, error) {
+	a := &Agent{host: shim.Host{Attended: options.Attended}}
+	loopsh, err := a.enter(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	a.shell = &bash.Shell{
+		Program: loopsh, Dir: a.dir, Board: ask.BoardIn(a.places.State), Host: a.currentHost, Watch: a.watch,
+		Places: func(ctx context.Context) action.Places { return a.Settings(ctx).Places },
+	}
+	a.files = tools.New(gateway{a}, a.dir)
+	a.tools = slices.Concat(a.shell.Tools(), a.files.Tools())
+	a.log = transcript{folder: transcriptFolder(a.places), session: a.session.ID, complain: func(text string) { a.feed.add(Notice{text}) }}
+	if options.Continue {
+		if err := a.resume(); err != nil {
+			a.Close()
+			return nil, err
+		}
+	}
+	return a, nil
+}
+
+// Send gives the model a message of the person's, and starts a turn unless one is
+// going. The reviewer takes it for the person's word, so nothing else may be sent.
+// After an error, such as model.ErrNotConfigured, nothing has happened.
+func (a *Agent) Send(text string) error { return a.SendWith(text, "") }
+
+// SendWith is Send with material that the person did not write, such as piped
+// input. The reviewer is not shown that.
+func (a *Agent) SendWith(text, material string) error {
+	switch {
+	case strings.TrimSpace(text) == "":
+		return errors.New("the message is empty")
+	case len(text)+len(material) > MaxMessage:
+		return fmt.Errorf("the message is over %d MiB: put it in a file, and name that", MaxMessage>>20)
+	}
+	text, material = strings.ToValidUTF8(text, "\uFFFD"), strings.ToValidUTF8(material, "\uFFFD")
+	a.control.Lock()
+	defer a.control.Unlock()
+	endpoint, err := findModel(a.Settings(context.Background()))
+	if err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.closed {
+		return ErrClosed
+	}
+	if err := a.session.AddMessage(text); err != nil {
+		return fmt.Errorf("the message cannot be recorded for the reviewer: %w", err)
+	}
+	if a.inbox = append(a.inbox, letter{text, material}); a.turn == nil {
+		a.begin(endpoint)
+	} else {
+		a.emit(Queued{text})
+	}
+	return nil
+}
+
+// Interrupt ends the turn, with its request, command or question. Background jobs
+// go on. It returns at once. Queued messages then start the next turn.
+func (a *Agent) Interrupt() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.turn != nil {
+		a.turn.cancel()
+	}
+}
+
+// halt drops the queued messages, and waits for the turn to end. The caller holds control.
+func (a *Agent) halt() {
+	a.mu.Lock()
+	t := a.turn
+	a.inbox = nil
+	a.mu.Unlock()
+	if t != nil {
+		t.cancel()
+		<-t.done
+	}
+}
+
+// Clear interrupts any turn and starts a new conversation. The session goes on,
+// with its mode, rules and jobs.
+func (a *Agent) Clear() error {
+	a.control.Lock()
+	defer a.control.Unlock()
+	a.halt()
+	if err := a.session.ClearMessages(); err != nil {
+		return fmt.Errorf("the reviewer's history cannot be written: %w", err)
+	}
+	a.log.close()
+	a.talk = talk{window: a.talk.window}
+	a.forget()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.usage = Usage{}
+	a.emit(Cleared{})
+	for _, q := range a.questions { // those of jobs
+		a.emit(q)
+	}
+	return nil
+}
+
+// forget is for when the model loses its history.
+func (a *Agent) forget() {
+	a.files.Forget()
+	a.shell.GoBack()
+	a.talk.mode = ""
+	a.inform(a.shell.Running()...)
+}
+
+// inform leaves notes for the model's next request.
+func (a *Agent) inform(news ...string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.news = append(a.news, news...)
+}
+
+// Close ends the turn, the jobs and the language servers, and then the readers of Events.
+func (a *Agent) Close() {
+	a.control.Lock()
+	defer a.control.Unlock()
+	a.mu.Lock()
+	again := a.closed
+	a.closed = true
+	a.mu.Unlock()
+	if again {
+		return
+	}
+	a.halt()
+	a.shell.Close()
+	_ = a.files.Close() // what is left ends with the session's sandbox
+	a.log.close()
+	a.feed.close()
+	a.restore()
+}
+
+// emit gives out an event, and saves it if it is needed to redraw the conversation.
+func (a *Agent) emit(e Event) {
+	a.log.event(e)
+	a.feed.add(e)
+}
+
+// A talk is the conversation as the model has it.
+type talk struct {
+	system   string
+	messages []model.Message
+	// mode is the one that the model was last told of.
+	mode action.Mode
+	// tokens is the size of the first counted messages, by the server's count.
+	tokens  int64
+	counted int
+	// window is the size of the model's context, if the server has let it be known.
+	window int64
+}
+
+func (a *Agent) record(m model.Message) {
+	a.talk.messages = append(a.talk.messages, m)
+	a.log.write(entry{Message: &m})
+}

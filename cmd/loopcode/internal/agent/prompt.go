@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"context"
+	_ "embed" // for the prompt
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"text/template"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"loopsh/cmd/loopcode/internal/tools/disk"
+	"loopsh/gate"
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+)
+
+//go:embed prompt.md
+var promptText string
+
+var prompt = template.Must(template.New("prompt").Parse(promptText))
+
+var modeAdvice = map[action.Mode]string{
+	action.Default:           "the user is asked about your edits, and about lines that need more than the sandbox.",
+	action.AcceptEdits:       "your edits in the workspace pass, and the user is asked about lines that need more than the sandbox.",
+	action.Plan:              "you may only read. Look into the task, change nothing, and end your turn with a plan. Only the user can leave this mode.",
+	action.Auto:              "your edits in the workspace pass, and a reviewer holds riskier actions against what the user asked for.",
+	action.DontAsk:           "whatever would need the user's approval is denied, your edits included unless a rule allows them.",
+	action.BypassPermissions: "most actions pass unasked, so take care. Deny rules still hold.",
+}
+
+const (
+	guideName = "AGENTS.md"
+	maxGuide  = 64 << 10
+)
+
+// A guide is an AGENTS.md.
+type guide struct{ Path, Text string }
+
+// systemPrompt holds only what stays the same for a conversation, so that it can be cached.
+func (a *Agent) systemPrompt(ctx context.Context) string {
+	s := a.Settings(ctx)
+	var out strings.Builder
+	_ = prompt.Execute(&out, struct { // the template is fixed, and every conversation runs it
+		Dir, Workspace, System, Date string
+		Sandbox, Attended            bool
+		Guides                       []guide
+	}{a.dir, s.Places.Root, runtime.GOOS, time.Now().Format(time.DateOnly), a.sandboxFault(s) == "", a.currentHost().Attended, a.guides(ctx, s)})
+	return out.String()
+}
+
+// guides returns the user's own, and then those from the top of the workspace down to the working folder.
+func (a *Agent) guides(ctx context.Context, s *settings.Settings) (guides []guide) {
+	var paths []string
+	for dir := a.dir; action.Within(s.Places.Root, dir) && dir != s.Places.Root; dir = filepath.Dir(dir) {
+		paths = append(paths, filepath.Join(dir, guideName))
+	}
+	own := filepath.Join(s.Places.Home, filepath.Dir(settings.UserFile), guideName)
+	for _, path := range slices.Backward(append(paths, filepath.Join(s.Places.Root, guideName), own)) {
+		target := action.Resolve(path)
+		file, err := disk.Read(target)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		// A repository's link must not send a secret to the model.
+		if err == nil && path != own {
+			if v := (gate.Gate{Settings: s}).Judge(ctx, action.Action{Tool: action.Read, Input: target, Dir: a.dir}); v.Decision != action.Allow {
+				err = errors.New(v.Reason)
+			}
+		}
+		if err != nil {
+			a.emit(Notice{fmt.Sprintf("%s was left out: %v", s.Places.Display(path), err)})
+			continue
+		}
+		text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(file.Data)) // it replaces what it cannot decode
+		if len(text) > maxGuide {
+			a.emit(Notice{fmt.Sprintf("only the first %d KiB of %s are given to the model", maxGuide>>10, s.Places.Display(path))})
+			text = strings.ToValidUTF8(text[:maxGuide], "") + "\n[The file goes on.]"
+		}
+		guides = append(guides, guide{path, strings.TrimSpace(text)})
+	}
+	return guides
+}

@@ -1,0 +1,64 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"loopsh/cmd/loopcode/internal/model"
+	"loopsh/gate/audit"
+)
+
+const (
+	// The waits double from firstWait to longestWait, and come to about a minute and a half.
+	maxAttempts            = 9
+	firstWait, longestWait = 500 * time.Millisecond, 30 * time.Second
+	// longestAsked is the longest Retry-After that is sat out.
+	longestAsked = 5 * time.Minute
+)
+
+// request makes a request until it succeeds, or cannot. With an error it returns the text that had come.
+func (t *turn) request(ctx context.Context, r model.Request, show func(reply string, d model.Delta)) (model.Reply, error) {
+	client := t.endpoint.Client()
+	for attempt := 1; ; attempt++ {
+		id := audit.NewID()
+		var shown strings.Builder
+		reply, err := client.Stream(ctx, r, func(d model.Delta) {
+			if show(id, d); !d.Thinking {
+				shown.WriteString(d.Text)
+			}
+		})
+		if err == nil {
+			// Not every server sends its text in pieces first.
+			if rest, ok := strings.CutPrefix(reply.Text, shown.String()); ok && rest != "" {
+				show(id, model.Delta{Text: rest})
+			}
+			return reply, nil
+		}
+		reply.Text = shown.String()
+		failure, ok := errors.AsType[*model.Error](err)
+		switch {
+		case !ok || !failure.Passing:
+			return reply, err
+		case attempt == maxAttempts:
+			return reply, fmt.Errorf("gave up after %d attempts: %w", attempt, err)
+		case failure.After > longestAsked:
+			return reply, fmt.Errorf("%w; it asks for a wait of %s", err, failure.After.Round(time.Second))
+		}
+		wait := max(failure.After, backoff(attempt))
+		t.emit(Retrying{id, failure.Text, attempt, wait})
+		select {
+		case <-ctx.Done():
+			return model.Reply{}, ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+func backoff(attempt int) time.Duration {
+	wait := min(firstWait<<(attempt-1), longestWait)
+	return wait - rand.N(wait/4)
+}

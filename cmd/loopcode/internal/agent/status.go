@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"loopsh/gate/action"
+	"loopsh/gate/review"
+	"loopsh/gate/session"
+	"loopsh/gate/settings"
+)
+
+// Status is how things stand.
+type Status struct {
+	// Session is the name that the log shows.
+	Session   string `json:"session"`
+	Dir       string `json:"dir"`
+	Workspace string `json:"workspace"`
+
+	Mode action.Mode `json:"mode"`
+	// Modes are those to cycle through. dontAsk and bypassPermissions are among them only if the session started so.
+	Modes []action.Mode `json:"modes"`
+	// NoSandbox says why lines are not confined, NoModel what to set before Send can
+	// work (in several lines), and NoReviewer why auto mode would ask. Each is empty if all is well.
+	NoSandbox  string `json:"noSandbox,omitempty"`
+	NoModel    string `json:"noModel,omitempty"`
+	NoReviewer string `json:"noReviewer,omitempty"`
+	Model      string `json:"model"`
+
+	// Busy is set during a turn, and Questions are those that wait.
+	Busy      bool       `json:"busy"`
+	Questions []Question `json:"questions"`
+	// Usage sums up the conversation's requests in this session.
+	Usage Usage `json:"usage"`
+
+	// Untrusted are the project's entries that count only after Trust.
+	Untrusted []settings.Entry `json:"untrusted"`
+	// Warnings are about the settings.
+	Warnings []string `json:"warnings"`
+}
+
+// Status reads the settings files, so it is for after an event and not for every frame.
+func (a *Agent) Status(ctx context.Context) Status {
+	s := a.Settings(ctx)
+	status := Status{
+		Session: a.session.ID, Dir: a.dir, Workspace: s.Places.Root, Mode: s.Mode, Modes: slices.Clone(a.modes), NoSandbox: a.sandboxFault(s),
+		Model: s.Model.Name, Untrusted: s.Waiting, Warnings: s.Warnings,
+	}
+	if s.Broken != nil {
+		status.Warnings = append([]string{"nothing is allowed unasked until this is mended: " + s.Broken.Error()}, s.Warnings...)
+	}
+	if _, err := findModel(s); err != nil {
+		status.NoModel = err.Error()
+	}
+	if _, err := review.New(s, os.Getenv); err != nil {
+		status.NoReviewer = err.Error()
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	status.Busy, status.Questions, status.Usage = a.turn != nil, slices.Clone(a.questions), a.usage
+	return status
+}
+
+func (a *Agent) sandboxFault(s *settings.Settings) string {
+	if !s.Sandbox.Enabled {
+		return "sandbox.enabled is false"
+	}
+	if err := a.noSandbox(); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
+// SetMode changes the mode from the next action on. A question that waits still needs its answer.
+func (a *Agent) SetMode(ctx context.Context, mode action.Mode) error {
+	mode, err := action.ParseMode(string(mode))
+	switch {
+	case err != nil:
+		return err
+	case mode == action.BypassPermissions && !slices.Contains(a.modes, mode):
+		return errors.New("bypassPermissions can be chosen only in a session that started with it")
+	case a.Settings(ctx).ManagedMode():
+		return errors.New("the mode is fixed by " + settings.ManagedFile)
+	}
+	if _, err := a.session.Update(func(m *session.Memory) { m.Mode = mode }); err != nil {
+		return err
+	}
+	a.Settings(ctx) // which tells of the change
+	return nil
+}
+
+// Trust lets the entries count that the person was shown, from Status.Untrusted.
+// It fails if they have changed since.
+func (a *Agent) Trust(ctx context.Context, shown []settings.Entry) error {
+	s := a.Settings(ctx)
+	if !slices.EqualFunc(s.Waiting, shown, func(a, b settings.Entry) bool { return a.Key == b.Key && a.Value == b.Value && a.Source == b.Source }) {
+		return errors.New("the project's settings have changed since they were shown, so nothing was trusted")
+	}
+	if err := s.Trust(); err != nil {
+		return err
+	}
+	a.Settings(ctx) // the mode may be among them
+	return nil
+}

@@ -1,0 +1,202 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"loopsh/cmd/loopcode/internal/model"
+)
+
+const (
+	// maxResumes is how often in a row the model is told to go on with a reply that reached its limit.
+	maxResumes = 3
+	// maxRepeats is how often in a row it may make the same call, and have it fail.
+	maxRepeats = 10
+)
+
+// A turn is the agent's work from a message of the person's until it waits for the next.
+type turn struct {
+	*Agent
+	endpoint model.Endpoint
+	cancel   context.CancelFunc
+	done     chan struct{}
+
+	// failing is the latest call, if it failed, and repeats how often it has.
+	failing string
+	repeats int
+}
+
+// begin starts a turn. The caller holds mu.
+func (a *Agent) begin(endpoint model.Endpoint) {
+	ctx, cancel := context.WithCancel(context.Background())
+	t := &turn{Agent: a, endpoint: endpoint, cancel: cancel, done: make(chan struct{})}
+	a.turn, a.host.KeyVariable = t, endpoint.KeyVariable
+	a.emit(TurnStarted{})
+	go func() {
+		defer close(t.done)
+		defer cancel()
+		ended := TurnEnded{Outcome: Finished}
+		switch err := t.run(ctx); {
+		case err != nil && ctx.Err() != nil:
+			ended.Outcome = Interrupted
+			a.record(note("The user interrupted you here."))
+		case err != nil:
+			ended = TurnEnded{Failed, err.Error()}
+		}
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.turn = nil
+		if a.emit(ended); len(a.inbox) > 0 {
+			a.begin(endpoint)
+		}
+	}()
+}
+
+func (t *turn) run(ctx context.Context) error {
+	if t.talk.system == "" {
+		t.talk.system = t.systemPrompt(ctx)
+	}
+	for resumes := 0; ; {
+		t.takeIn(ctx)
+		reply, err := t.nextReply(ctx)
+		if err != nil {
+			return err
+		}
+		if reply.Stop == model.Refused {
+			return errors.New("the model, or its provider's filter, refused to go on")
+		}
+		for _, c := range reply.Calls {
+			t.use(ctx, c, reply.Stop)
+		}
+		if resumes++; reply.Stop != model.TooLong {
+			resumes = 0
+		}
+		switch {
+		case len(reply.Calls) > 0 && ctx.Err() != nil:
+			return ctx.Err()
+		case t.repeats >= maxRepeats:
+			return fmt.Errorf("the model made the same failing call %d times in a row", t.repeats)
+		case resumes > maxResumes:
+			return errors.New("the model's replies keep reaching their limit of length")
+		case len(reply.Calls) > 0:
+		case reply.Stop == model.TooLong:
+			t.inform("Your reply reached its limit of length. Go on from where it stopped.")
+		case strings.TrimSpace(reply.Text) == "":
+			t.emit(Notice{"the model ended its turn without a word"})
+			return nil
+		default:
+			return nil
+		}
+	}
+}
+
+// takeIn adds the news and the person's messages to the conversation.
+func (t *turn) takeIn(ctx context.Context) {
+	t.takeNews(ctx)
+	t.mu.Lock()
+	inbox := t.inbox
+	t.inbox = nil
+	t.mu.Unlock()
+	for _, l := range inbox {
+		text := l.text
+		if strings.TrimSpace(l.material) != "" {
+			text += "\n\n<stdin>\n" + l.material + "\n</stdin>"
+		}
+		t.record(model.Message{Role: model.User, Text: text})
+		t.emit(Message{l.text})
+		t.repeats = 0
+	}
+}
+
+// takeNews tells the model what has changed. That goes among the messages, so that the cached start of the prompt stays as it is.
+func (t *turn) takeNews(ctx context.Context) {
+	if mode := t.Settings(ctx).Mode; mode != t.talk.mode {
+		t.talk.mode = mode
+		t.inform(fmt.Sprintf("The permission mode is %s: %s", mode, modeAdvice[mode]))
+	}
+	t.inform(t.shell.News()...)
+	t.mu.Lock()
+	news := t.news
+	t.news = nil
+	t.mu.Unlock()
+	if len(news) > 0 {
+		t.record(note(strings.Join(news, "\n")))
+	}
+}
+
+const noteStart = "<loopcode>\n"
+
+// note returns a message from loopcode itself.
+func note(text string) model.Message {
+	return model.Message{Role: model.User, Text: noteStart + text + "\n</loopcode>"}
+}
+
+// nextReply gets the model's next message, and makes room for it if it must.
+func (t *turn) nextReply(ctx context.Context) (model.Reply, error) {
+	compacted := false
+	if t.crowded(ctx) {
+		if err := t.compact(ctx); err != nil {
+			return model.Reply{}, err
+		}
+		compacted = true
+	}
+	for {
+		reply, err := t.request(ctx, t.conversation(), t.show)
+		failure, _ := errors.AsType[*model.Error](err)
+		switch {
+		case failure == nil || !failure.Overflow:
+			t.keep(ctx, reply, err)
+			return reply, err
+		case compacted || !t.compactable():
+			return reply, t.tooLarge(err)
+		}
+		t.learnWindow(failure)
+		if err := t.compact(ctx); err != nil {
+			return reply, err
+		}
+		compacted = true
+	}
+}
+
+func (t *turn) conversation() model.Request {
+	request := model.Request{System: t.talk.system, Messages: t.talk.messages, CacheKey: t.session.ID}
+	for _, tool := range t.tools {
+		spec := tool.Spec()
+		request.Tools = append(request.Tools, model.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
+	}
+	return request
+}
+
+func (t *turn) show(reply string, d model.Delta) {
+	if d.Thinking {
+		t.emit(Thinking{reply, d.Text})
+	} else {
+		t.emit(Text{reply, d.Text})
+	}
+}
+
+// keep adds a reply to the conversation. Of one that broke off or was refused, it keeps the text that the person saw.
+func (t *turn) keep(ctx context.Context, reply model.Reply, err error) {
+	if err != nil || reply.Stop == model.Refused {
+		reply.Message = model.Message{Role: model.Assistant, Text: reply.Text}
+	}
+	if strings.TrimSpace(reply.Text) != "" || len(reply.Calls) > 0 { // servers refuse an empty message
+		t.record(reply.Message)
+	}
+	if err == nil {
+		if reply.Usage.Input > 0 {
+			t.talk.tokens, t.talk.counted = reply.Usage.Input+reply.Usage.Output, len(t.talk.messages)
+		}
+		t.count(ctx, reply.Usage)
+	}
+}
+
+func (t *turn) count(ctx context.Context, used model.Usage) {
+	e := Usage{used, t.size(), t.window(ctx)}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.usage = Usage{t.usage.Plus(used), e.Context, e.Window}
+	t.emit(e)
+}

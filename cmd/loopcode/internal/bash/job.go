@@ -1,0 +1,128 @@
+package bash
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"loopsh/cmd/loopcode/internal/tools"
+	"loopsh/gate/action"
+)
+
+// A job is a line that runs in the background. Its number is its place in the list, from 1.
+type job struct {
+	*process
+	line string
+	// told is set once the model knows that it has ended.
+	told bool
+}
+
+// adopt makes a job of a line once it has been let run.
+func (s *Shell) adopt(ctx context.Context, line string, p *process) tools.Result {
+	select {
+	case <-p.decided:
+	case <-p.done:
+		return p.result("")
+	case <-ctx.Done():
+		s.stop(p)
+		return p.result("interrupted by the user")
+	}
+	if p.row.Decision != action.Allow {
+		<-p.done
+		return p.result("")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.jobs = append(s.jobs, &job{process: p, line: line})
+	summary := fmt.Sprint("started as job ", len(s.jobs))
+	return tools.Result{Text: summary + ": the Job tool gives its output, or stops it", Summary: summary, Row: p.row}
+}
+
+type jobTool struct{ *Shell }
+
+type jobInput struct {
+	ID   int  `json:"id"`
+	Wait int  `json:"wait"`
+	Stop bool `json:"stop"`
+}
+
+func (jobTool) Spec() tools.Spec {
+	return tools.Spec{
+		Name:        "Job",
+		Description: "Returns what a background job of Bash has printed since you last asked, and whether it still runs. It can wait for the job first, or stop it.",
+		Schema: json.RawMessage(`{
+		"type": "object", "required": ["id"], "additionalProperties": false,
+		"properties": {
+			"id": {"type": "integer", "description": "The job's number"},
+			"wait": {"type": "integer", "description": "How many milliseconds to wait for it to end"},
+			"stop": {"type": "boolean", "description": "End the job"}
+		}}`),
+	}
+}
+
+func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
+	in, err := tools.Decode[jobInput](input)
+	if err != nil {
+		return failure(err)
+	}
+	jobs := t.allJobs()
+	if in.ID < 1 || in.ID > len(jobs) {
+		return failure(fmt.Errorf("there is no job %d: this session has started %d", in.ID, len(jobs)))
+	}
+	j := jobs[in.ID-1]
+	if in.Stop {
+		t.stop(j.process)
+	}
+	select {
+	case <-j.done:
+	case <-ctx.Done():
+	case <-time.After(milliseconds(in.Wait)):
+	}
+	summary := fmt.Sprintf("job %d is running", in.ID)
+	if j.ended() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		summary, j.told = fmt.Sprintf("job %d ended with status %d", in.ID, j.status), true
+	}
+	return tools.Result{Text: withNote(j.output.take(), summary), Summary: summary}
+}
+
+func (s *Shell) allJobs() []*job {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.jobs)
+}
+
+// News returns a sentence for each job that has ended without the model's knowing.
+func (s *Shell) News() (news []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, j := range s.jobs {
+		if !j.told && j.ended() {
+			news, j.told = append(news, fmt.Sprintf("Job %d ended with status %d.", i+1, j.status)), true
+		}
+	}
+	return news
+}
+
+// Running returns a sentence for each job that still runs.
+func (s *Shell) Running() (running []string) {
+	for i, j := range s.allJobs() {
+		if !j.ended() {
+			running = append(running, fmt.Sprintf("Job %d is running: %.200q.", i+1, j.line))
+		}
+	}
+	return running
+}
+
+// Close stops the jobs.
+func (s *Shell) Close() {
+	var stopping sync.WaitGroup
+	for _, j := range s.allJobs() {
+		stopping.Go(func() { s.stop(j.process) })
+	}
+	stopping.Wait()
+}

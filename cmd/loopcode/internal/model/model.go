@@ -1,0 +1,128 @@
+// Package model speaks to language models: Anthropic's Messages, and OpenAI's
+// Responses and Chat Completions.
+//
+//	endpoint, err := model.Find(s.Model, os.Getenv)
+//	reply, err := endpoint.Client().Stream(ctx, request, show)
+//
+// A Client makes one attempt. Its errors say whether another is worth making.
+package model
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+)
+
+// A Client is one model behind one wire format.
+type Client interface {
+	// Stream returns the model's next message, and meanwhile hands its text to
+	// show. Unless ctx has ended, an error is an *Error.
+	Stream(ctx context.Context, request Request, show func(Delta)) (Reply, error)
+}
+
+// A Request is all that the model gets to see.
+type Request struct {
+	System   string
+	Tools    []Tool
+	Messages []Message
+	// CacheKey is the same for the requests of one conversation.
+	CacheKey string
+}
+
+// A Tool is what the model is told of one.
+type Tool struct {
+	Name, Description string
+	// Schema is the JSON Schema of its input.
+	Schema json.RawMessage
+}
+
+// A Role says who a message is from.
+type Role string
+
+// The roles. Each call of an Assistant message is followed by one Result.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Result    Role = "result"
+)
+
+// A Message is one step of a conversation, in a form that any wire format can carry.
+type Message struct {
+	Role  Role   `json:"role"`
+	Text  string `json:"text,omitempty"`
+	Calls []Call `json:"calls,omitempty"`
+	// CallID and Failed belong to a Result.
+	CallID string `json:"callId,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+	// Native holds an Assistant message as the server wrote it, thinking included.
+	Native Native `json:"native,omitzero"`
+}
+
+// Native is the parts of a message in one wire format. Servers refuse thinking
+// that comes from another model or prompt, so it goes back only where it is Bound.
+type Native struct {
+	Bound string            `json:"bound"`
+	Parts []json.RawMessage `json:"parts"`
+}
+
+// A Call is the model's use of a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Input is as the model wrote it, which need not be JSON.
+	Input string `json:"input"`
+}
+
+// Object returns the input if it is a JSON object, and else an empty one, since
+// servers refuse a history that holds anything else.
+func (c Call) Object() (input json.RawMessage, ok bool) {
+	input = bytes.TrimSpace([]byte(c.Input))
+	if !bytes.HasPrefix(input, []byte("{")) || !json.Valid(input) {
+		return json.RawMessage("{}"), len(input) == 0
+	}
+	return input, true
+}
+
+// A Delta is a piece of a reply on its way.
+type Delta struct {
+	Text     string
+	Thinking bool
+}
+
+// A Stop says why the model ended its message.
+type Stop string
+
+// The reasons. Finished covers a message that calls tools.
+const (
+	Finished Stop = "finished"
+	TooLong  Stop = "too long"
+	Refused  Stop = "refused"
+)
+
+// A Reply is a whole message of the model's.
+type Reply struct {
+	Message
+	Stop  Stop
+	Usage Usage
+}
+
+// Usage counts tokens. Input includes Cached.
+type Usage struct {
+	Input  int64 `json:"inputTokens"`
+	Cached int64 `json:"cachedTokens"`
+	Output int64 `json:"outputTokens"`
+}
+
+// Plus returns the sum of two counts.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.Output + v.Output}
+}
+
+// binding names all that a message's Native parts depend on, apart from the messages before it.
+func (e Endpoint) binding(r Request) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.Wire, e.URL, e.Name, r.System, r.Tools))
+	return hex.EncodeToString(sum[:8])
+}

@@ -1,0 +1,109 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/param"
+	"github.com/openai/openai-go/v3/responses"
+)
+
+type responsesClient struct{ Endpoint }
+
+func (e Endpoint) openAIOptions() []option.RequestOption {
+	options := []option.RequestOption{option.WithBaseURL(e.URL), option.WithHTTPClient(transport{e}), option.WithMaxRetries(0)}
+	if e.Key != "" {
+		options = append(options, option.WithAPIKey(e.Key))
+	}
+	return options
+}
+
+func (c responsesClient) Stream(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
+	service := responses.NewResponseService(c.openAIOptions()...)
+	stream := service.NewStreaming(ctx, c.params(r))
+	defer stream.Close()
+
+	reply := Reply{Message: Message{Role: Assistant, Native: Native{Bound: c.binding(r)}}, Stop: Finished}
+	for stream.Next() {
+		switch event := stream.Current(); event.Type {
+		case "response.output_text.delta", "response.refusal.delta":
+			show(Delta{Text: event.Delta})
+		case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+			show(Delta{Text: event.Delta, Thinking: true})
+		case "response.output_item.done":
+			reply.addItem(event.Item)
+		case "response.completed", "response.incomplete":
+			if event.Response.IncompleteDetails.Reason == "content_filter" {
+				reply.Stop = Refused
+			} else if event.Type == "response.incomplete" {
+				// Its last item may be reasoning, which the server takes back only with what follows it.
+				reply.Stop, reply.Native = TooLong, Native{}
+			}
+			used := event.Response.Usage
+			reply.Usage = Usage{used.InputTokens, used.InputTokensDetails.CachedTokens, used.OutputTokens}
+			return reply, nil
+		case "response.failed":
+			return Reply{}, c.explain(ctx, fmt.Errorf("%s (%s)", event.Response.Error.Message, event.Response.Error.Code))
+		case "error":
+			return Reply{}, c.explain(ctx, fmt.Errorf("%s (%s)", event.Message, event.Code))
+		}
+	}
+	return Reply{}, c.explain(ctx, cmp.Or(stream.Err(), errCutShort))
+}
+
+func (r *Reply) addItem(item responses.ResponseOutputItemUnion) {
+	r.Native.Parts = append(r.Native.Parts, json.RawMessage(item.RawJSON()))
+	switch item.Type {
+	case "function_call":
+		r.Calls = append(r.Calls, Call{item.CallID, item.Name, item.Arguments.OfString})
+	case "message":
+		for _, part := range item.Content {
+			if r.Text += part.Text + part.Refusal; part.Refusal != "" {
+				r.Stop = Refused
+			}
+		}
+	}
+}
+
+// params leaves nothing stored at the server, so reasoning travels with the conversation, encrypted.
+func (c responsesClient) params(r Request) responses.ResponseNewParams {
+	params := responses.ResponseNewParams{
+		Model: c.Name, Instructions: param.NewOpt(r.System), Store: param.NewOpt(false), PromptCacheKey: param.NewOpt(r.CacheKey),
+		Include: []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
+	}
+	for _, tool := range r.Tools {
+		// Strict schemas cannot have optional fields.
+		function := responses.FunctionToolParam{Name: tool.Name, Description: param.NewOpt(tool.Description), Strict: param.NewOpt(false)}
+		function.SetExtraFields(map[string]any{"parameters": tool.Schema})
+		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &function})
+	}
+	bound := c.binding(r)
+	for _, m := range r.Messages {
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, inputItems(m, bound)...)
+	}
+	return params
+}
+
+func inputItems(m Message, bound string) (items []responses.ResponseInputItemUnionParam) {
+	switch {
+	case m.Role == Result:
+		item := responses.ResponseInputItemParamOfFunctionCallOutput(m.Text)
+		item.OfFunctionCallOutput.CallID = param.NewOpt(m.CallID)
+		return append(items, item)
+	case m.Native.Bound == bound:
+		for _, part := range m.Native.Parts {
+			items = append(items, param.Override[responses.ResponseInputItemUnionParam](part))
+		}
+		return items
+	case m.Text != "":
+		items = append(items, responses.ResponseInputItemParamOfMessage(m.Text, responses.EasyInputMessageRole(m.Role)))
+	}
+	for _, call := range m.Calls {
+		input, _ := call.Object()
+		items = append(items, responses.ResponseInputItemParamOfFunctionCall(string(input), call.ID, call.Name))
+	}
+	return items
+}

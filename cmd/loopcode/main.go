@@ -1,0 +1,75 @@
+// Command loopcode is a coding agent whose every action passes loopsh.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"slices"
+
+	"github.com/mattn/go-isatty"
+
+	"loopsh/gate/review"
+	"loopsh/sandbox"
+	"loopsh/shim"
+)
+
+func main() {
+	sandbox.Init()
+	os.Exit(explain(run(context.Background(), os.Args[1:])))
+}
+
+func run(ctx context.Context, args []string) error {
+	if len(args) > 0 && args[0] == "auto-review" {
+		return autoReview(ctx, args[1:])
+	}
+	call, err := parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		_, err = os.Stdout.WriteString(help)
+		return err
+	case err != nil:
+		return usage(err)
+	case call.version:
+		_, err = fmt.Println("loopcode version", version())
+		return err
+	case call.headless || !isTerminal(os.Stdin):
+		return headless(ctx, call)
+	}
+	return interactive(ctx, call)
+}
+
+// interactive is the place of the terminal UI.
+func interactive(context.Context, call) error {
+	return usage(errors.New("there is no interactive mode yet: give a prompt with -p"))
+}
+
+func autoReview(ctx context.Context, args []string) error {
+	if !slices.Equal(args, []string{"defaults"}) {
+		return usage(errors.New("auto-review takes one word: defaults"))
+	}
+	shell, err := shim.Open(ctx, shim.Options{Say: say})
+	if err != nil {
+		return err
+	}
+	for _, warning := range shell.Settings.Warnings {
+		say("warning: " + warning)
+	}
+	if shell.Settings.Broken != nil {
+		return shell.Settings.Broken
+	}
+	_, err = os.Stdout.WriteString(review.Defaults(shell.Settings))
+	return err
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "development"
+}
+
+func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }

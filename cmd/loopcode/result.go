@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/cmd/loopcode/internal/model"
+	"loopsh/gate/action"
+	"loopsh/gate/audit"
+	"loopsh/shim/wrapper"
+)
+
+const resultVersion = 1
+
+// A result is what a headless run prints.
+type result struct {
+	Version int           `json:"version"`
+	Outcome agent.Outcome `json:"outcome"`
+	// Text is the model's last reply.
+	Text    string      `json:"result"`
+	Error   string      `json:"error,omitempty"`
+	Denials []denial    `json:"denials"`
+	Session string      `json:"session"`
+	Usage   model.Usage `json:"usage"`
+}
+
+// A denial is an action that did not run. Rules are those that together would have let it, if any can.
+type denial struct {
+	ID     string   `json:"id"`
+	Line   string   `json:"line"`
+	Reason string   `json:"reason"`
+	Rules  []string `json:"rules"`
+}
+
+// follow gathers the result of a turn. A person at the terminal is shown each call.
+func (r *result) follow(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
+	var reply string
+	var text strings.Builder
+	defer func() { r.Text = text.String() }()
+	for _, event := range events {
+		switch e := event.(type) {
+		case agent.Text:
+			if e.Reply != reply {
+				text.Reset()
+			}
+			reply = e.Reply
+			text.WriteString(e.Text)
+		case agent.Retrying:
+			if e.Reply == reply {
+				text.Reset()
+			}
+			say(fmt.Sprintf("%s; trying again in %s", action.Printable(e.Cause), e.Wait.Round(100*time.Millisecond)))
+		case agent.ToolStarted:
+			if text.Reset(); isTerminal(os.Stderr) {
+				say(fmt.Sprintf("%s %.200s", e.Tool, e.Subject))
+			}
+		case agent.Decided:
+			r.note(e.Row)
+		case agent.Usage:
+			r.Usage = r.Usage.Plus(e.Usage)
+		case agent.Notice:
+			say(action.Printable(e.Text))
+		case agent.TurnEnded:
+			return e
+		}
+	}
+	return agent.TurnEnded{Outcome: agent.Interrupted}
+}
+
+func (r *result) note(row audit.Row) {
+	if row.Decision == action.Deny && !slices.ContainsFunc(r.Denials, func(d denial) bool { return d.Line == row.Line && d.Reason == row.Reason }) {
+		r.Denials = append(r.Denials, denial{row.ID, row.Line, row.Reason, append([]string{}, row.Remember...)})
+	}
+}
+
+func (r *result) printJSON() error {
+	out := json.NewEncoder(os.Stdout)
+	out.SetEscapeHTML(false)
+	return out.Encode(r)
+}
+
+// printText keeps stdout for the answer.
+func (r *result) printText() (err error) {
+	text := strings.Trim(r.Text, "\n")
+	if isTerminal(os.Stdout) {
+		text = printable(text)
+	}
+	if text != "" {
+		_, err = fmt.Println(text)
+	}
+	for _, d := range r.Denials {
+		say(action.Printable(fmt.Sprintf("denied: %s: %s", d.Line, d.Reason)))
+		var flags []string
+		for _, rule := range d.Rules {
+			flags = append(flags, "--allow "+wrapper.Quote(rule))
+		}
+		if len(flags) > 0 {
+			say("hint: " + action.Printable(strings.Join(flags, " ")) + " would cover it")
+		}
+	}
+	return err
+}

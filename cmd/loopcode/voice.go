@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+// The exit statuses. After a signal it is 128 plus its number.
+const (
+	errorStatus = 1
+	usageStatus = 2
+)
+
+// say writes on stderr. The text may come from a model or a server, so it is escaped.
+func say(text string) { fmt.Fprintln(os.Stderr, "loopcode: "+printable(text)) }
+
+// printable escapes a text, apart from its newlines and tabs.
+func printable(text string) string {
+	var out strings.Builder
+	for {
+		at := strings.IndexAny(text, "\n\t")
+		if at < 0 {
+			return out.String() + action.Printable(text)
+		}
+		out.WriteString(action.Printable(text[:at]) + text[at:at+1])
+		text = text[at+1:]
+	}
+}
+
+// A failure is an error with a next step and an exit status.
+type failure struct {
+	error
+	hint   string
+	status int
+}
+
+func usage(err error) error { return &failure{err, "loopcode --help shows the usage", usageStatus} }
+
+// explain reports err, if there is one, and returns the exit status that goes with it.
+func explain(err error) int {
+	if err == nil {
+		return 0
+	}
+	f, ok := errors.AsType[*failure](err)
+	if !ok {
+		f = &failure{error: err, status: errorStatus}
+	}
+	if say(f.Error()); f.hint != "" {
+		say("hint: " + f.hint)
+	}
+	return f.status
+}
