@@ -10,6 +10,7 @@ import (
 	"loopsh/gate/repo"
 	"loopsh/gate/settings"
 	"loopsh/internal/testenv"
+	"loopsh/sandbox/undo"
 )
 
 // A setting is the circumstances of a line. The zero value is the default mode with no sandbox.
@@ -40,7 +41,7 @@ func (s setting) gate(t testing.TB, h testenv.Home) gate.Gate {
 	}
 	loaded := settings.Load(t.Context(), settings.Sources{Places: h.Places, Mode: string(s.mode)})
 	environ := []string{"HOME=" + h.Home, "PATH=" + h.Path(".venv/bin") + ":/usr/bin:/bin"}
-	return gate.Gate{Settings: loaded, Sandbox: s.sandbox, Environ: environ, Git: repo.Git{Places: loaded.Places}}
+	return gate.Gate{Settings: loaded, Sandbox: s.sandbox, Environ: environ, Git: repo.Git{Places: loaded.Places}, Undo: undo.Open(loaded.Places).Coverage()}
 }
 
 func judge(t testing.TB, g gate.Gate, line string) action.Verdict {

@@ -26,6 +26,15 @@ type Gate struct {
 	Environ []string
 	// Git is asked about repositories. Without it, each answer is the cautious one.
 	Git Git
+	// Undo is asked what a checkpoint would cover. Without it, nothing can be restored.
+	Undo Undo
+}
+
+// Undo is what the gate has to know about checkpoints. See package undo.
+type Undo interface {
+	// Foresee answers for each path that a line would destroy, given those that it
+	// names: why undo could not restore it, or that it is build output.
+	Foresee(named []string) func(path string) (lost string, output bool)
 }
 
 // Git is what the gate has to know about repositories. See package repo.

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 
 	"loopsh/gate/action"
@@ -131,7 +132,7 @@ func (c *trial) knownSafe() *ruling {
 
 // confinable is step 11.
 func (c *trial) confinable() *ruling {
-	if !c.sandbox || c.needs != 0 || c.sensitive() != "" || c.sweeps() != "" {
+	if !c.sandbox || c.needs != 0 || c.sensitive() != "" || c.sweeps() != "" || c.destroys() != "" {
 		return nil
 	}
 	return &ruling{decision: action.Allow, stage: action.BySandbox, reason: "runs confined, and needs nothing beyond the sandbox"}
@@ -172,13 +173,11 @@ func (c *trial) byMode() *ruling {
 		return &ruling{decision: action.Allow, stage: action.ByMode, reason: string(c.mode) + " mode accepts this kind of work in the workspace"}
 	}
 	// The likeliest objection of a person comes first.
-	for _, reason := range []string{c.sensitive(), c.need, c.sweeps()} {
-		if reason != "" {
-			doubt = reason
-			break
-		}
+	reason := cmp.Or(c.sensitive(), c.need, c.sweeps())
+	if reason == "" && c.sandbox {
+		reason = c.destroys()
 	}
-	return &ruling{decision: action.Ask, stage: action.ByMode, reason: doubt}
+	return &ruling{decision: action.Ask, stage: action.ByMode, reason: cmp.Or(reason, doubt)}
 }
 
 func (c *trial) modeAccepts() acceptance {

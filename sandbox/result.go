@@ -4,6 +4,8 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+
+	"loopsh/sandbox/internal/supervise"
 )
 
 // A Result is how a line ended. Its texts may hold anything that the line chose
@@ -13,6 +15,8 @@ type Result struct {
 	Code int
 	// Signal is set when bash itself died of one.
 	Signal syscall.Signal
+	// Jobs is set if processes of the line may live on.
+	Jobs bool
 	// Notes say what the sandbox did to the workspace, such as setting a file aside.
 	Notes []string
 	// Hint says what the sandbox blocked and how to ask for it. It is empty if
@@ -20,11 +24,11 @@ type Result struct {
 	Hint string
 }
 
-func resultOf(status syscall.WaitStatus) Result {
-	if status.Signaled() {
-		return Result{Code: 128 + int(status.Signal()), Signal: status.Signal()}
+func resultOf(outcome supervise.Outcome) Result {
+	if status := outcome.Status; status.Signaled() {
+		return Result{Code: 128 + int(status.Signal()), Signal: status.Signal(), Jobs: outcome.Jobs}
 	}
-	return Result{Code: status.ExitStatus()}
+	return Result{Code: outcome.Status.ExitStatus(), Jobs: outcome.Jobs}
 }
 
 // Exit ends this process the way bash ended, by the same signal if it died of one.

@@ -22,7 +22,7 @@ import (
 // RunUnconfined runs c with no sandbox at all, on any Unix.
 func RunUnconfined(c Command) (Result, error) {
 	outcome, err := unconfined(c)
-	return resultOf(outcome.Status), err
+	return resultOf(outcome), err
 }
 
 func unconfined(c Command) (supervise.Outcome, error) {
@@ -76,7 +76,7 @@ func (r *run) unconfined() (Result, error) {
 		return Result{}, err
 	}
 	outcome, err := unconfined(r.command)
-	result := resultOf(outcome.Status)
+	result := resultOf(outcome)
 	result.Notes = r.keeper.End(outcome).Notes
 	return result, err
 }
@@ -103,7 +103,7 @@ func (r *run) confined() (Result, error) {
 	if err != nil {
 		return Result{Notes: r.notes}, err
 	}
-	result := resultOf(outcome.Status)
+	result := resultOf(outcome)
 	result.Notes, result.Hint = slices.Concat(r.notes, r.unseen()), r.hint(result, outcome)
 	return result, nil
 }

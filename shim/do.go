@@ -8,7 +8,8 @@ import (
 )
 
 // Do takes a Read, Edit or WebFetch through the same sequence as a line, and calls
-// work if it is allowed. It returns the row as logged, with a *Refusal or work's error.
+// work if it is allowed. An Edit gets a checkpoint of its file, under the row's id.
+// It returns the row as logged, with a *Refusal or work's error.
 func (sh *Shell) Do(ctx context.Context, a action.Action, work func() error) (audit.Row, error) {
 	if err := sh.begin(); err != nil {
 		return audit.Row{}, cannotLog(err)
@@ -20,8 +21,12 @@ func (sh *Shell) Do(ctx context.Context, a action.Action, work func() error) (au
 	exit := 0
 	if row.Decision != action.Allow {
 		exit, err = RefusedStatus, &Refusal{row.Reason, row.Hint}
-	} else if err = work(); err != nil {
-		exit = 1
+	} else {
+		point := sh.checkpoint(&row)
+		if err = work(); err != nil {
+			exit = 1
+		}
+		sh.finish(point, &row)
 	}
 	row.Exit = &exit
 	if err := audit.In(sh.Settings.Places.State).End(row.ID, exit); err != nil {

@@ -4,6 +4,7 @@ import (
 	"loopsh/gate"
 	"loopsh/gate/repo"
 	"loopsh/sandbox"
+	"loopsh/sandbox/undo"
 )
 
 // Gate returns the gate for these surroundings, with the reason why there is no
@@ -18,5 +19,11 @@ func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
 }
 
 func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
-	return gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: sh.environ(), Git: repo.Git{Places: sh.Settings.Places}}
+	g := gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: sh.environ(), Git: repo.Git{Places: sh.Settings.Places}}
+	if store := undo.Open(sh.Settings.Places); sh.Settings.Undo {
+		g.Undo = store.Coverage()
+	} else {
+		g.Undo = store.NoCoverage("is not saved while undo.enabled is false")
+	}
+	return g
 }

@@ -24,8 +24,8 @@ type Refusal struct{ Reason, Hint string }
 
 func (r *Refusal) Error() string { return r.Reason }
 
-// Run judges a call, asks the person if it must, logs the decision and then runs
-// the line. An error is a *Refusal.
+// Run judges a call, asks the person if it must, logs the decision, takes a
+// checkpoint and then runs the line. An error is a *Refusal.
 func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 	if err := sh.begin(); err != nil {
 		return sandbox.Result{}, cannotLog(err)
@@ -35,9 +35,16 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 		sh.Settings = settings.Load(ctx, sh.sources)
 		box = sh.openSandbox()
 	}
-	row, err := sh.admit(ctx, sh.gate(box != nil), sh.Action(call), call)
+	g := sh.gate(box != nil)
+	row, err := sh.admit(ctx, g, sh.Action(call), call)
 	if err != nil {
 		return sandbox.Result{}, err
+	}
+	point := sh.checkpoint(&row)
+	if row.Unsaved != "" && sh.Settings.Undo && row.Stage == action.BySandbox {
+		if point, err = sh.reconsider(ctx, g, point, &row, call); err != nil {
+			return sandbox.Result{}, err
+		}
 	}
 
 	log := audit.In(sh.Settings.Places.State)
@@ -53,6 +60,10 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 			}
 		}
 	}
+	if result.Jobs && point != nil {
+		point.JobsUntil = sh.Session.Owner
+	}
+	sh.finish(point, &row)
 	if err := log.End(row.ID, result.Code); err != nil {
 		sh.say("the line's exit status could not be logged: " + err.Error())
 	}

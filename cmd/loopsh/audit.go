@@ -4,19 +4,31 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
+	"unicode/utf16"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/internal/paint"
+	"loopsh/gate/repo"
 	"loopsh/shim"
 )
 
 func auditCommand() *cli.Command {
+	filters := func(more ...cli.Flag) []cli.Flag {
+		return append(more,
+			&cli.StringFlag{Name: "session", Usage: "only the session called `NAME`"},
+			&cli.StringFlag{Name: "decision", Usage: "only lines with the outcome allow or deny, or with ask all that asked"},
+			&cli.StringFlag{Name: "workspace", Usage: "only the workspace at `FOLDER`, such as ."},
+			&cli.StringFlag{Name: "since", Usage: "only from `TIME` on: 90m, 2d, 14:30, 2026-03-01 or 2026-03-01T14:30"},
+			&cli.StringFlag{Name: "until", Usage: "only before `TIME`"},
+		)
+	}
 	return &cli.Command{
 		Name:  "audit",
 		Usage: "read the log of every line and its verdict",
@@ -28,14 +40,20 @@ func auditCommand() *cli.Command {
 		},
 		Subcommands: []*cli.Command{{
 			Name:  "tail",
-			Usage: "show the latest lines, oldest first",
-			Flags: []cli.Flag{
+			Usage: "show the latest lines, oldest first, with the files that they changed",
+			Flags: filters(
 				&cli.IntFlag{Name: "n", Value: 20, Usage: "show the last `N` lines"},
 				&cli.BoolFlag{Name: "f", Aliases: []string{"follow"}, Usage: "go on showing lines as they come"},
 				&cli.BoolFlag{Name: "json", Usage: "print one JSON object for each line"},
-			},
+			),
 			Before: noArguments,
 			Action: tail,
+		}, {
+			Name:   "stats",
+			Usage:  "show what settled the lines, what asked most, and the rules that would have saved prompts",
+			Flags:  filters(&cli.BoolFlag{Name: "json", Usage: "print one JSON object"}),
+			Before: noArguments,
+			Action: stats,
 		}},
 	}
 }
@@ -44,99 +62,105 @@ func tail(c *cli.Context) error {
 	if c.Int("n") < 0 {
 		return onUsageError(c, errors.New("-n cannot be negative"), false)
 	}
-	places, err := shim.Places()
+	log, filter, err := filteredLog(c)
 	if err != nil {
 		return err
 	}
-	log := audit.In(places.State)
-	rows, end, err := log.Tail(c.Int("n"))
+	page, err := log.Page(filter, 0, c.Int("n"))
 	if err != nil {
 		return fmt.Errorf("the log cannot be read: %w", err)
 	}
-	show := newTable().show
-	if c.Bool("json") {
-		out := jsonLines(os.Stdout)
-		show = func(row audit.Row) error { return out.Encode(row) }
-	} else if end == 0 && !c.Bool("f") {
-		say("the log is empty")
+	table, shown := newTable(), map[string]bool{}
+	show := func(row audit.Row) error {
+		again := shown[row.ID]
+		switch shown[row.ID] = true; {
+		case again && (c.Bool("json") || row.Exit == nil || len(row.Changed) == 0):
+			return nil
+		case c.Bool("json"):
+			return printJSON(row)
+		}
+		return table.show(row)
 	}
-	for _, row := range rows {
+	if len(page.Rows) == 0 && page.Older == 0 && !c.Bool("f") && !c.Bool("json") {
+		sayNoRows(filter)
+	}
+	for _, row := range page.Rows {
 		if err := show(row); err != nil {
 			return err
 		}
 	}
 	if c.Bool("f") {
-		return log.Follow(c.Context, end, show)
+		return log.Follow(c.Context, filter, page.End, show)
 	}
 	return nil
 }
 
-// A table shows rows in columns.
-type table struct {
-	paint.Palette
-	// width is the terminal's, or 0 if lines are never cut.
-	width  int
-	headed bool
+func sayNoRows(filter audit.Filter) {
+	if filter == (audit.Filter{}) {
+		say("the log is empty")
+	} else {
+		say("no line in the log matches")
+	}
 }
 
-func newTable() *table {
-	width, _, _ := term.GetSize(int(os.Stdout.Fd())) // 0 for anything but a terminal
-	return &table{Palette: paint.For(os.Stdout), width: width}
-}
-
-const (
-	columns = "%-12s  %-10s  %s  %-7s  %-8s  %s  "
-	// lineColumn is where the line starts.
-	lineColumn = 58
-)
-
-func (t *table) show(row audit.Row) error {
-	if !t.headed && t.width > 0 {
-		t.headed = true
-		fmt.Println(t.Dim(fmt.Sprintf(columns+"LINE", "TIME", "ID", "WHAT ", "BY", "RAN", "EXIT")))
+func filteredLog(c *cli.Context) (audit.Log, audit.Filter, error) {
+	filter := audit.Filter{Session: c.String("session"), Decision: action.Decision(strings.ToLower(c.String("decision")))}
+	if !slices.Contains([]action.Decision{"", action.Allow, action.Ask, action.Deny}, filter.Decision) {
+		return audit.Log{}, filter, onUsageError(c, fmt.Errorf("--decision is %q, and must be allow, ask or deny", filter.Decision), false)
 	}
-	when := row.Time.Local().Format("Jan _2 15:04")
-	if time.Since(row.Time) < 12*time.Hour {
-		when = row.Time.Local().Format(time.TimeOnly)
-	}
-	exit := "   -"
-	if row.Exit != nil && row.Decision == action.Allow {
-		if exit = fmt.Sprintf("%4s", strconv.Itoa(*row.Exit)); *row.Exit != 0 {
-			exit = t.Red(exit)
+	var err error
+	for name, bound := range map[string]*time.Time{"since": &filter.Since, "until": &filter.Until} {
+		if *bound, err = parseTime(c.String(name), time.Now()); c.IsSet(name) && err != nil {
+			return audit.Log{}, filter, onUsageError(c, fmt.Errorf("--%s: %w", name, err), false)
 		}
 	}
-	if row.Parent != "" {
-		row.Line = "↳ " + row.Line + " (under " + row.Parent + ")"
+	if c.IsSet("workspace") {
+		dir, err := filepath.Abs(c.String("workspace"))
+		if err != nil {
+			return audit.Log{}, filter, err
+		}
+		// "." in a repository means the whole of it. Any other name is taken as it is.
+		if filter.Workspace = action.Resolve(dir); c.String("workspace") == "." && repo.Top(filter.Workspace) != "" {
+			filter.Workspace = repo.Top(filter.Workspace)
+		}
 	}
-	decision := coloured(t.Palette, row.Decision, fmt.Sprintf("%-5s", action.Printable(string(row.Decision))))
-	text := fmt.Sprintf(columns, when, action.Printable(row.ID), decision, action.Printable(string(row.Stage)), ran(row), exit) + t.fit(row.Line, lineColumn)
-	if row.Decision != action.Allow || row.Asked {
-		text += fmt.Sprintf("\n%14s%s", "", t.Dim(t.fit(row.Reason, 14)))
+	places, err := shim.Places()
+	return audit.In(places.State), filter, err
+}
+
+// parseTime reads an age, a time of today or a date. It is local unless it has a zone.
+func parseTime(text string, now time.Time) (time.Time, error) {
+	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
+		return now.Add(-age), nil
 	}
-	_, err := fmt.Println(text)
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		return now.AddDate(0, 0, -int(days)), nil
+	}
+	for _, full := range []string{strings.Replace(text, " ", "T", 1), now.Format(time.DateOnly) + "T" + text} {
+		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
+			if at, err := time.ParseInLocation(layout, full, time.Local); err == nil {
+				return at, nil
+			}
+		}
+	}
+	return time.Time{}, fmt.Errorf("%q is not a time such as 90m, 2d, 14:30, 2026-03-01 or 2026-03-01T14:30", text)
+}
+
+// printJSON prints a value on one line. It escapes all that a terminal would act on, which JSON itself does not ask for.
+func printJSON[T audit.Row | audit.Stats](value T) error {
+	var plain, out strings.Builder
+	if err := jsonLines(&plain).Encode(value); err != nil {
+		return err
+	}
+	for _, r := range plain.String() {
+		if strconv.IsPrint(r) || r == '\n' {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	_, err := os.Stdout.WriteString(out.String())
 	return err
-}
-
-// ran says how far a line was confined.
-func ran(row audit.Row) string {
-	switch {
-	case row.Decision != action.Allow:
-		return "-"
-	case !row.Sandboxed:
-		return "host"
-	case row.Needs.Has(action.Network) && row.Needs.Has(action.Repo):
-		return "net+repo"
-	case row.Needs != 0:
-		return row.Needs.String()
-	}
-	return "confined"
-}
-
-// fit escapes text, and on a terminal cuts it to what is left of the row after column.
-func (t *table) fit(text string, column int) string {
-	shown := []rune(action.Printable(text))
-	if room := max(t.width-column, 20); t.width > 0 && len(shown) > room {
-		return string(shown[:room-1]) + "…"
-	}
-	return string(shown)
 }

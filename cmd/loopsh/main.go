@@ -43,7 +43,7 @@ func main() {
 func commands() []*cli.Command {
 	return append([]*cli.Command{
 		checkCommand(), auditCommand(), permissionsCommand(), trustCommand(), watchCommand(), approveCommand(), denyCommand(), modeCommand(),
-		autoReviewCommand(),
+		diffCommand(), undoCommand(), autoReviewCommand(),
 	}, agentCommands()...)
 }
 

@@ -5,20 +5,16 @@
 //	err = log.End(row.ID, 0)  // once it has ended
 //	rows, _, err := log.Tail(20)
 //
-// The file only grows: a later event about a row is a further line with the same
-// id. Secrets are redacted on the way in.
+// Nothing is rewritten: a later event about a row is a further line with the same
+// id. A full file is set aside, and the oldest removed. Secrets are redacted on the way in.
 package audit
 
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
-	"fmt"
-	"os"
 	"path/filepath"
+	"slices"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"loopsh/gate/action"
 )
@@ -31,7 +27,7 @@ type Row struct {
 	Cwd       string    `json:"cwd"`
 	Workspace string    `json:"workspace"`
 	Line      string    `json:"line"`
-	// Tool is set for a Read, Edit or WebFetch, whose Line is written as a rule is.
+	// Tool is set for a Read, Edit or WebFetch, whose Line is written as a rule is, and for an Undo.
 	Tool action.Tool `json:"tool,omitempty"`
 	// Parent is the id of the line that started this command, if it is a nested one.
 	Parent string `json:"parent,omitempty"`
@@ -39,10 +35,41 @@ type Row struct {
 	Args []string    `json:"args,omitempty"`
 	Mode action.Mode `json:"mode"`
 	action.Verdict
-	// Asked is set when the gate's own verdict was to ask.
-	Asked bool `json:"asked,omitempty"`
+	// Asked is set when the gate's own verdict was to ask, and Question is the reason that it gave.
+	Asked    bool   `json:"asked,omitempty"`
+	Question string `json:"question,omitempty"`
+	// Each is the verdict's RememberEach.
+	Each []string `json:"rememberEach,omitempty"`
+	Effect
 	// Exit is nil until the line has ended.
 	Exit *int `json:"exit,omitempty"`
+}
+
+// Undo is the Tool of a row in which the person took a change back.
+const Undo action.Tool = "Undo"
+
+// An Effect is what a row did to the files.
+type Effect struct {
+	// Changed are the first MaxChanged of the paths, and More counts the rest.
+	Changed []File `json:"changed,omitempty"`
+	More    int    `json:"moreChanged,omitempty"`
+	// Unsaved says why the checkpoint was missing or incomplete.
+	Unsaved string `json:"unsaved,omitempty"`
+	// Undoes is the id of the row that an Undo took back.
+	Undoes string `json:"undoes,omitempty"`
+}
+
+// MaxChanged is how many paths a row lists.
+const MaxChanged = 20
+
+// A File is one path that a row changed.
+type File struct {
+	// Path starts at the top of the workspace, at "~" or at "/". A folder's ends in a slash.
+	Path string `json:"path"`
+	// Op is "added", "modified", "deleted" or "moved".
+	Op string `json:"op"`
+	// Lost says why undo cannot put it back.
+	Lost string `json:"lost,omitempty"`
 }
 
 const version = 1
@@ -51,6 +78,7 @@ const version = 1
 const (
 	received = "received"
 	settled  = "settled"
+	changed  = "changed"
 	ended    = "ended"
 )
 
@@ -67,27 +95,43 @@ func NewID() string {
 	return hex.EncodeToString(id[:])
 }
 
-// A Log is the file of one state folder.
-type Log struct{ Path string }
+// A Log is the files of one state folder.
+type Log struct {
+	// Path is the file that is being written.
+	Path string
+	// FileSize is the size from which it is set aside, and Files is how many such are kept.
+	FileSize int64
+	Files    int
+}
 
 // In returns the log in a state folder.
-func In(state string) Log { return Log{filepath.Join(state, "audit.jsonl")} }
+func In(state string) Log { return Log{filepath.Join(state, "audit.jsonl"), 32 << 20, 15} }
 
 // Add records a line as it is received.
 func (l Log) Add(row Row) error {
+	row.Each = row.RememberEach
 	return write(l, struct {
 		header
 		Row
 	}{header{version, received}, row.Redacted()})
 }
 
-// Settle records the row's verdict in place of the one that it was added with.
+// Settle records the row's verdict in place of the one that it had.
 func (l Log) Settle(row Row) error {
 	return write(l, struct {
 		header
 		ID string `json:"id"`
 		action.Verdict
 	}{header{version, settled}, row.ID, row.Redacted().Verdict})
+}
+
+// Change records the row's Effect in place of the one that it had.
+func (l Log) Change(row Row) error {
+	return write(l, struct {
+		header
+		ID string `json:"id"`
+		Effect
+	}{header{version, changed}, row.ID, row.Redacted().Effect})
 }
 
 // End records a line's exit status.
@@ -111,36 +155,13 @@ func (row Row) Redacted() Row {
 	}
 	row.Line, row.Args = r.redact(row.Line), each(row.Args)
 	row.Reason, row.Rule, row.Remember = r.redact(row.Reason), r.redact(row.Rule), each(row.Remember)
+	row.Question, row.Each, row.Unsaved = r.redact(row.Question), each(row.Each), r.redact(row.Unsaved)
+	row.Reviews, row.Changed = slices.Clone(row.Reviews), slices.Clone(row.Changed)
+	for i, review := range row.Reviews {
+		row.Reviews[i].Reason, row.Reviews[i].Quote = r.redact(review.Reason), r.redact(review.Quote)
+	}
+	for i, file := range row.Changed {
+		row.Changed[i].Path = r.redact(file.Path)
+	}
 	return row
-}
-
-func write[Event any](l Log, event Event) error {
-	data, err := json.Marshal(event)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(l.Path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(l.Path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX); err != nil {
-		return fmt.Errorf("lock %s: %w", l.Path, err)
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	// A line that a crash or a full disk cut short must not take this one with it.
-	var last [1]byte
-	if _, err := file.ReadAt(last[:], info.Size()-1); err == nil && last[0] != '\n' {
-		data = append([]byte{'\n'}, data...)
-	}
-	if _, err := file.Write(append(data, '\n')); err != nil {
-		return err
-	}
-	return file.Close()
 }

@@ -47,15 +47,16 @@ func TestTornRowCostsOnlyItself(t *testing.T) {
 	log := audit.In(t.TempDir())
 	must(t, log.Add(row("a", "ls", action.Allow)))
 	must(t, log.Add(row("b", "ls", action.Allow)))
-	_, size, _ := log.Tail(0)
-	must(t, os.Truncate(log.Path, size-20))
+	info, err := os.Stat(log.Path)
+	must(t, err)
+	must(t, os.Truncate(log.Path, info.Size()-20))
 	must(t, log.Add(row("c", "ls", action.Allow)))
 	if rows, _, err := log.Tail(9); err != nil || len(rows) != 2 || rows[0].ID != "a" || rows[1].ID != "c" {
 		t.Errorf("%+v, %v", rows, err)
 	}
 }
 
-func TestFollowShowsEachRowOnce(t *testing.T) {
+func TestFollowShowsRowsAsTheySettle(t *testing.T) {
 	log := audit.In(t.TempDir())
 	must(t, log.Add(row("old", "ls", action.Allow)))
 	_, end, _ := log.Tail(0)
@@ -67,18 +68,19 @@ func TestFollowShowsEachRowOnce(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	var shown []string
-	must(t, log.Follow(ctx, end, func(r audit.Row) error {
-		switch shown = append(shown, r.ID+" "+string(r.Decision)); r.ID {
-		case "server":
+	must(t, log.Follow(ctx, audit.Filter{}, end, func(r audit.Row) error {
+		switch shown = append(shown, r.ID+" "+string(r.Decision)); {
+		case r.ID == "server" && r.Exit == nil:
 			must(t, log.End("server", 0))
 			must(t, log.Settle(row("waits", "make", action.Deny)))
-			return log.End("waits", 126)
-		case "waits":
+			must(t, log.End("waits", 126))
+			return log.End("old", 0)
+		case r.ID == "old":
 			stop()
 		}
 		return nil
 	}))
-	if got := strings.Join(shown, ", "); got != "quick allow, server allow, waits deny" {
+	if got := strings.Join(shown, ", "); got != "quick allow, server allow, waits deny, server allow, old allow" {
 		t.Error(got)
 	}
 }

@@ -93,6 +93,8 @@ type File struct {
 	// Tree is set when the access goes through all under Path that passes Filter.
 	Tree   bool
 	Filter program.Filter
+	// Keeps is set on a write that loses nothing of what the file holds.
+	Keeps bool
 	// From is the tree that is copied or moved to Path, or that Path becomes a link to.
 	From string
 	// Sweeps is the folder of which this is one entry among all, as with "dir/*".

@@ -60,7 +60,7 @@ func harmlessDevice(o program.Operand) bool {
 }
 
 func (w *walker) file(dir string, o program.Operand) File {
-	f := File{Access: o.Access, Tree: o.Tree, Filter: o.Filter, Unknown: !o.Word.Known(), Many: o.Word.Shape == program.Spread}
+	f := File{Access: o.Access, Tree: o.Tree, Filter: o.Filter, Keeps: o.Keeps, Unknown: !o.Word.Known(), Many: o.Word.Shape == program.Spread}
 	placed := dir != "" || filepath.IsAbs(o.Word.Text)
 	if dir == "" {
 		dir = w.places.Root
@@ -100,7 +100,7 @@ func (w *walker) found(dir string, o program.Operand) []File {
 	}
 	for _, root := range found.Roots {
 		root.Found = nil
-		each := program.Operand{Word: root, Access: o.Access, Tree: o.Access > program.List, Filter: found.Filter}
+		each := program.Operand{Word: root, Access: o.Access, Tree: o.Access > program.List, Filter: found.Filter, Keeps: o.Keeps}
 		if each.Access == program.Read {
 			each.Access = program.Search
 		}

@@ -79,7 +79,7 @@ func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string, r *red
 		}
 		fed = len(targets) == 1 && target.Known() && (!strings.HasPrefix(target.Text, "/dev/") || target.Text == substitutedPipe)
 		for _, access := range accesses {
-			files := w.resolve(s.dir, program.Operand{Word: target, Access: access})
+			files := w.resolve(s.dir, program.Operand{Word: target, Access: access, Keeps: redir.Op == syntax.AppOut || redir.Op == syntax.AppAll})
 			for i, f := range files {
 				fed, files[i].At = fed && !isFolder(f.Path), w.at
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"loopsh/gate/action"
 	"loopsh/sandbox/undo/internal/scope"
 	"loopsh/sandbox/undo/internal/snap"
 )
@@ -57,6 +58,14 @@ type File struct {
 	Folder     bool
 	// Lost says why undo cannot put the path back, as in "is too large to keep".
 	Lost string
+}
+
+// Name returns the path for a person, with a slash after a folder's.
+func (f File) Name(places action.Places) string {
+	if f.Folder {
+		return places.Display(f.Path) + "/"
+	}
+	return places.Display(f.Path)
 }
 
 // A step takes one path from one state to another.

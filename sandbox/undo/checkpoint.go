@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"loopsh/gate/action"
@@ -60,7 +61,8 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	work.Named = s.nameable(work)
+	var unnamed string
+	work.Named, unnamed = s.nameable(work)
 	c := &Checkpoint{store: s, work: work, began: h.now()}
 
 	budget, patience := time.Now().Add(s.Limits.Budget), time.Now().Add(s.Limits.Patience)
@@ -78,21 +80,33 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 	c.before, news = scan.Run(c.top())
 	urgent, rest := s.unsaved(c.before, named)
 	err = cmp.Or(s.objects.Save(urgent, patience), s.objects.Save(rest, budget))
-	c.Shortfall = s.shortfall(c.before, err)
+	c.Shortfall = cmp.Or(s.shortfall(c.before, err), unnamed)
 	if err := c.keep(news || len(urgent)+len(rest) > 0); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// nameable returns the named paths that naming can get saved. No copy is made of
-// a credential store, nor of what a line keeps in /tmp.
-func (s *Store) nameable(work Work) []string {
-	return slices.DeleteFunc(slices.Clone(work.Named), func(path string) bool {
+// nameable returns the named paths that naming can get saved, and says why one of
+// the rest cannot be. What a line does to /tmp or a device goes unsaid.
+func (s *Store) nameable(work Work) (named []string, shortfall string) {
+	for _, path := range work.Named {
 		system := slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return action.Within(dir, path) })
-		return !filepath.IsAbs(path) || path == s.places.Root || s.places.Credential(path) ||
-			(system && !s.places.Writable(path)) || (!work.OnlyNamed && s.places.Scratch(path))
-	})
+		_, inGit, _ := strings.Cut(path, "/.git/")
+		switch inGit, _, _ = strings.Cut(inGit, "/"); {
+		case !filepath.IsAbs(path), path == s.places.Root, system && !s.places.Writable(path), !work.OnlyNamed && s.places.Scratch(path):
+		case s.places.Credential(path):
+			shortfall = s.places.Display(path) + " is in a credential store, of which no copy is made"
+		case !slices.Contains([]string{"", "config", "hooks", "info"}, inGit):
+			shortfall = s.places.Display(path) + " " + scope.Repository.String()
+		default:
+			named = append(named, path)
+		}
+	}
+	if !work.OnlyNamed && !s.places.Writable(s.places.Root) {
+		shortfall = "the workspace holds the home folder, so only the files that the line names were saved"
+	}
+	return named, shortfall
 }
 
 func (c *Checkpoint) top() *scope.Folder {
@@ -114,6 +128,12 @@ func (c *Checkpoint) Finish() (Change, error) {
 	defer unlock()
 	defer c.store.tidy()
 	return c.finish("")
+}
+
+// Drop takes the place of Finish for work that did not start.
+func (c *Checkpoint) Drop() {
+	defer c.held.Close()
+	_ = c.store.drop(c.work.ID) // what is left is finished like a killed line's
 }
 
 func (c *Checkpoint) finish(caveat string) (Change, error) {

@@ -41,7 +41,8 @@ func (c *Checkpoint) Coverage() Coverage {
 // that it is build output, which nobody misses. A folder is never lost, only files in it.
 func (c Coverage) Foresee(named []string) func(path string) (lost string, output bool) {
 	s := c.store
-	gaps := s.scope().Gaps(s.nameable(Work{Named: named}))
+	named, _ = s.nameable(Work{Named: named})
+	gaps := s.scope().Gaps(named)
 	room, counted := s.Limits.Store/4, map[string]bool{}
 	return func(path string) (string, bool) {
 		info, err := os.Lstat(path)

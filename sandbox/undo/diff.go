@@ -22,7 +22,7 @@ type FileDiff struct {
 	Hunks string
 	// Added and Removed count the lines in it.
 	Added, Removed int
-	// Note says why changed contents have no Hunks, as in "binary, 10 to 12 bytes".
+	// Note says why changed contents have no Hunks, as in "is binary: 10 to 12 bytes".
 	Note string
 }
 
@@ -55,21 +55,21 @@ func (s *Store) compare(d *FileDiff, st step) string {
 		if state.Saved() {
 			var err error
 			if sides[i], err = s.objects.Get(state.Sum); err != nil {
-				return err.Error()
+				return "cannot be shown: " + err.Error()
 			}
 		}
 	}
 	sizes := fmt.Sprintf("%d to %d bytes", len(sides[0]), len(sides[1]))
 	switch {
 	case bytes.IndexByte(sides[0], 0) >= 0 || bytes.IndexByte(sides[1], 0) >= 0:
-		return "binary, " + sizes
+		return "is binary: " + sizes
 	case max(len(sides[0]), len(sides[1])) > most:
-		return "too long to show, " + sizes
+		return "is too long to show: " + sizes
 	}
 	before := string(sides[0])
 	unified, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, string(sides[1])), udiff.DefaultContextLines)
 	if err != nil {
-		return err.Error()
+		return "cannot be shown: " + err.Error()
 	}
 	var text strings.Builder
 	for _, hunk := range unified.Hunks {

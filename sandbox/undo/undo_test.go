@@ -224,7 +224,7 @@ func TestDiffNotes(t *testing.T) {
 	}
 	want := `.env 100644 100600 is sensitive or denied, so its contents are not shown""
 README.md 100644 100700 ""
-binary 0 100600 binary, 0 to 2 bytes""
+binary 0 100600 is binary: 0 to 2 bytes""
 link 0 120700 "@@ -0,0 +1,1 @@\n+src\n\\ No newline at end of file\n"`
 	if text := strings.Join(got, "\n"); text != want {
 		t.Error(text)

@@ -9,9 +9,9 @@ import (
 
 // editors are the programs whose job is to change files.
 var editors = []entry{
-	{names: "mkdir", kind: Editor, flags: "-p -v --parents --verbose", values: "-m --mode", operands: written},
-	{names: "touch", kind: Editor, flags: "-a -c -m -h --no-create", values: "-d -t --date", reads: "-r --reference", operands: written},
-	{names: "tee", kind: Editor, flags: "-a -i -p --append --ignore-interrupts", operands: written},
+	{names: "mkdir", kind: Editor, flags: "-p -v --parents --verbose", values: "-m --mode", refine: keeping},
+	{names: "touch", kind: Editor, flags: "-a -c -m -h --no-create", values: "-d -t --date", reads: "-r --reference", refine: keeping},
+	{names: "tee", kind: Editor, flags: "-a -i -p --append --ignore-interrupts", refine: tee},
 	{
 		names: "cp", kind: Editor, values: "-t --target-directory", unsafe: "-l -s --link --symbolic-link --parents", refine: copyFiles,
 		flags: "-a -f -i -n -p -r -R -u -v -L -P -H -T -d --archive --force --no-clobber --preserve --recursive --update --verbose " +
@@ -45,6 +45,21 @@ var editors = []entry{
 	{names: "mkfs mkfs.* mke2fs mkswap mkdosfs newfs newfs_hfs newfs_apfs wipefs blkdiscard badblocks", flags: "*", values: "-t -L", exact: true, operands: written},
 	{names: "fdisk sfdisk cfdisk gdisk sgdisk parted cryptsetup pvcreate", flags: "*", needs: action.Host, exact: true, refine: partition},
 	{names: "diskutil", needs: action.Host, exact: true, refine: diskutil},
+}
+
+// keeping records writes that lose nothing.
+func keeping(c *call) {
+	for _, o := range c.operands {
+		c.touch(Operand{Word: o.Word, Access: Write, Keeps: true})
+	}
+}
+
+func tee(c *call) {
+	if c.has("-a --append") {
+		keeping(c)
+	} else {
+		c.assign(c.operands, Write)
+	}
 }
 
 // destination splits the operands of cp and its kin into sources and where they go.

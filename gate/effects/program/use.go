@@ -75,6 +75,8 @@ type Operand struct {
 	// passes Filter.
 	Tree   bool
 	Filter Filter
+	// Keeps is set on a write that loses nothing of what the file holds, as an append.
+	Keeps bool
 	// Sources are copied, moved or linked to the operand, or into it if it is a folder.
 	Sources []Word
 	// Symlink is set when the operand becomes a symbolic link to each source.

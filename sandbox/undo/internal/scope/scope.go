@@ -68,13 +68,10 @@ func (f *Folder) Enter(name string, gap Gap) *Folder {
 }
 
 // Wanted returns the names that are covered in a folder with a gap: those that a
-// line names or git tracks. Of git's own files, only settings can be among them.
+// line names or git tracks.
 func (f *Folder) Wanted() []string {
 	names := slices.Clone(f.scope.ways[f.Path])
-	switch {
-	case filepath.Base(f.Path) == ".git":
-		names = slices.DeleteFunc(names, func(name string) bool { return name != "config" && name != "hooks" && name != "info" })
-	case f.Gap == Output || f.Gap == Crowded:
+	if f.Gap == Output || f.Gap == Crowded {
 		f.load()
 		names = append(names, f.repo.namesIn(f.Path)...)
 	}

@@ -22,40 +22,62 @@ type Dir struct {
 
 const folderFlags = unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
 
-// OpenDir opens the folder at an absolute, clean path.
+// OpenDir opens the folder at an absolute, clean path. It unlocks the folders on
+// its way, so only one thread may use it at a time.
 func OpenDir(path string) (*Dir, error) {
+	return descend(path, func(d *Dir, name string) (*Dir, error) {
+		sub, err := d.open(name)
+		if err == nil {
+			sub.Unlock(0o500)
+		}
+		return sub, err
+	})
+}
+
+// reachDir opens a folder for the files in it, and changes no mode.
+func reachDir(path string) (*Dir, error) {
+	return descend(path, func(d *Dir, name string) (*Dir, error) { return d.openAs(name, searchOnly) })
+}
+
+func descend(path string, open func(d *Dir, name string) (*Dir, error)) (*Dir, error) {
 	fd, err := unix.Open("/", folderFlags|searchOnly, 0)
 	if err != nil {
 		return nil, &os.PathError{Op: "open", Path: "/", Err: err}
 	}
 	dir := &Dir{FD: fd}
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
-		next, err := dir.open(name)
+		next, err := open(dir, name)
 		if dir.Close(); err != nil {
 			return nil, err
 		}
 		dir = next
-		dir.Unlock(0o500)
 	}
 	return dir, nil
+}
+
+func (d *Dir) openAs(name string, flags int) (*Dir, error) {
+	fd, err := unix.Openat(d.FD, name, folderFlags|flags, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: d.path + "/" + name, Err: err}
+	}
+	return &Dir{FD: fd, path: d.path + "/" + name}, nil
 }
 
 // open opens a folder in d. One that its owner has made unreadable is readable
 // until Close, or a line could hide its work with chmod.
 func (d *Dir) open(name string) (*Dir, error) {
-	sub := &Dir{path: d.path + "/" + name}
-	var err error
-	if sub.FD, err = unix.Openat(d.FD, name, folderFlags, 0); errors.Is(err, unix.EACCES) {
-		flags := folderFlags | searchOnly
-		// If it has the permissions by now, another thread has lent them, and will take them back.
-		if e, _ := d.Look(name); e.IsFolder() && e.Mode&0o500 != 0o500 && d.Chmod(name, e.Permissions()|0o500) == nil {
-			flags, sub.relock = folderFlags, e.Mode
-		}
-		sub.FD, err = unix.Openat(d.FD, name, flags, 0)
+	sub, err := d.openAs(name, unix.O_RDONLY)
+	if !errors.Is(err, unix.EACCES) {
+		return sub, err
 	}
-	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: sub.path, Err: err}
+	e, _ := d.Look(name)
+	if !e.IsFolder() || d.Chmod(name, e.Permissions()|0o500) != nil {
+		return d.openAs(name, searchOnly)
 	}
+	if sub, err = d.openAs(name, unix.O_RDONLY); err != nil {
+		return nil, errors.Join(err, d.Chmod(name, e.Permissions()))
+	}
+	sub.relock = e.Mode
 	return sub, nil
 }
 

@@ -102,13 +102,13 @@ type Job struct {
 // Save keeps the contents of the entries, in order until the deadline, and closes
 // their gaps. It returns the first error of the store's own, and then saves no more.
 func (o *Objects) Save(jobs []Job, deadline time.Time) error {
-	err := o.saveOn(min(len(jobs), runtime.GOMAXPROCS(0), 8), jobs, deadline)
-	// One thread may have locked a folder again while another was in it.
+	err := o.saveOn(min(len(jobs), runtime.GOMAXPROCS(0), 8), reachDir, jobs, deadline)
+	// Those in locked folders are left to one thread, or each could take another's mode for the real one.
 	again := slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return job.Gap != scope.Unreadable })
-	return cmp.Or(err, o.saveOn(1, again, deadline))
+	return cmp.Or(err, o.saveOn(1, OpenDir, again, deadline))
 }
 
-func (o *Objects) saveOn(threads int, jobs []Job, deadline time.Time) error {
+func (o *Objects) saveOn(threads int, open func(string) (*Dir, error), jobs []Job, deadline time.Time) error {
 	var next atomic.Int64
 	var failure atomic.Pointer[error]
 	var workers sync.WaitGroup
@@ -117,7 +117,7 @@ func (o *Objects) saveOn(threads int, jobs []Job, deadline time.Time) error {
 			for i := next.Add(1) - 1; i < int64(len(jobs)) && time.Now().Before(deadline); i = next.Add(1) - 1 {
 				if failure.Load() != nil {
 					jobs[i].Gap = scope.Full
-				} else if err := o.save(jobs[i]); err != nil {
+				} else if err := o.save(jobs[i], open); err != nil {
 					failure.CompareAndSwap(nil, &err)
 				}
 			}
@@ -130,15 +130,15 @@ func (o *Objects) saveOn(threads int, jobs []Job, deadline time.Time) error {
 	return nil
 }
 
-func (o *Objects) save(job Job) error {
-	var data []byte
-	dir, err := OpenDir(job.Folder)
-	if err == nil {
-		data, err = dir.Read(job.Entry)
-		dir.Close()
+func (o *Objects) save(job Job, open func(string) (*Dir, error)) error {
+	dir, err := open(job.Folder)
+	if err != nil {
+		job.Gap = scope.Unreadable
+		return nil
 	}
-	switch {
-	case errors.Is(err, fs.ErrPermission) && job.Sum != Sum{}:
+	defer dir.Close()
+	switch data, err := dir.Read(job.Entry); {
+	case errors.Is(err, fs.ErrPermission) && job.Sum != Sum{} && job.Mode&0o400 == 0:
 		job.Gap = scope.None // only its mode has changed since it was saved
 	case err != nil:
 		job.Gap = scope.Unreadable

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-isatty"
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/internal/paint"
+	"loopsh/sandbox/undo"
+	"loopsh/shim"
+)
+
+func diffCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "diff",
+		Usage:     "show what a line changed; with no id, the newest change that is not yet undone",
+		UsageText: "loopsh diff [--stat] [ID]\nloopsh diff --list",
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "stat", Usage: "count the changed lines of each file"},
+			&cli.BoolFlag{Name: "list", Usage: "list this workspace's changes, newest first"},
+		},
+		Action: showDiff,
+	}
+}
+
+func showDiff(c *cli.Context) error {
+	// The option may come after the id, where the parser no longer looks for it.
+	ids := slices.DeleteFunc(c.Args().Slice(), func(arg string) bool { return arg == "--stat" })
+	stat := c.Bool("stat") || len(ids) < c.NArg()
+	if len(ids) > 1 || (len(ids) > 0 && c.Bool("list")) {
+		return onUsageError(c, fmt.Errorf("unexpected argument %q", ids[len(ids)-1]), false)
+	}
+	if shim.Confined() {
+		return &failure{errors.New("checkpoints are hidden from a confined line"), "send loopsh diff as a line of its own", errorStatus}
+	}
+	shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
+	if err != nil {
+		return err
+	}
+	store, id := shell.Store(), strings.Join(ids, "")
+	if c.Bool("list") {
+		return listChanges(store)
+	}
+	change, err := store.Change(id)
+	if err != nil {
+		return noChange(shell, id, err)
+	}
+	out := bufio.NewWriter(os.Stdout)
+	p := patch{out, paint.For(os.Stdout), shell.Settings.Places, isatty.IsTerminal(os.Stdout.Fd())}
+	fmt.Fprintf(out, "%s %s  %s%s\n", p.Yellow("change "+change.ID), p.Dim(when(change.Time)), action.Printable(title(change)), undoneBy(change))
+	if change.Caveat != "" {
+		p.note(change.Caveat)
+	}
+	var added, removed int
+	for d := range store.Diff(change) {
+		if added, removed = added+d.Added, removed+d.Removed; stat {
+			p.stat(d)
+		} else {
+			p.file(d)
+		}
+	}
+	if stat {
+		fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n", count(len(change.Files), "file"), count(added, "insertion"), count(removed, "deletion"))
+	}
+	return out.Flush()
+}
+
+func undoneBy(change undo.Change) string {
+	if change.UndoneBy == "" {
+		return ""
+	}
+	return "  (undone by " + change.UndoneBy + ")"
+}
+
+func listChanges(store *undo.Store) error {
+	changes, err := store.Changes()
+	if err == nil && len(changes) == 0 {
+		say("no change is recorded in this workspace")
+	}
+	t := newTable()
+	for _, change := range changes {
+		undone := undoneBy(change)
+		fmt.Printf("%-12s  %-10s  %10s  %s%s\n", when(change.Time), change.ID, count(len(change.Files), "file"), t.fit(title(change), 38+len(undone)), t.Dim(undone))
+	}
+	return err
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+)
+
+func stats(c *cli.Context) error {
+	log, filter, err := filteredLog(c)
+	if err != nil {
+		return err
+	}
+	s, err := log.Stats(filter)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the log cannot be read: %w", err)
+	case c.Bool("json"):
+		return printJSON(s)
+	case s.Rows == 0:
+		sayNoRows(filter)
+		return nil
+	}
+	t := newTable()
+	head := func(text string) { fmt.Println("\n" + t.Dim(text)) }
+	share := func(n int) float64 { return 100 * float64(n) / float64(s.Rows) }
+	const day = "Jan 2 15:04"
+	fmt.Printf("%s from %s to %s. %d (%.1f%%) asked.\n", count(s.Rows, "line"), s.First.Local().Format(day), s.Last.Local().Format(day), s.Asked, share(s.Asked))
+
+	head("SETTLED BY     LINES   SHARE  ALLOWED   DENIED     OPEN")
+	for _, stage := range s.Stages {
+		fmt.Printf("%-10s  %8d  %5.1f%%  %7d  %7d  %7d\n", action.Printable(string(stage.Stage)), stage.Rows(), share(stage.Rows()), stage.Allowed, stage.Denied, stage.Open)
+	}
+	if len(s.Reviews) > 0 {
+		head("REVIEW        PASSED  BLOCKED  FAILED  MEDIAN MS  TOKENS")
+	}
+	for _, r := range s.Reviews {
+		fmt.Printf("%-10s  %8d  %7d  %6d  %9d  %d in (%d cached), %d out\n",
+			action.Printable(string(r.Stage)), r.Passed, r.Blocked, r.Failed, r.Milliseconds, r.Tokens.Input, r.Tokens.Cached, r.Tokens.Output)
+	}
+	if len(s.Questions) > 0 {
+		head("ASKED  ALLOWED  REFUSED  WHY")
+	}
+	for _, q := range s.Questions {
+		fmt.Printf("%5d  %7d  %7d  %s\n", q.Count, q.Allowed, q.Refused, t.fit(q.Reason, 25))
+	}
+	if len(s.Savings) > 0 {
+		head("SAVES  RULE FOR permissions.allow")
+	}
+	for _, saving := range s.Savings {
+		text := strings.Join(saving.Rules, ", ")
+		if saving.MatchEachCommand {
+			text += ", with matchEachCommand"
+		}
+		fmt.Printf("%5d  %s\n", saving.Prompts, t.fit(text, 7))
+	}
+	return nil
+}
+
+// count returns "1 file" or "2 files".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"loopsh/gate/action"
+	"loopsh/gate/audit"
+	"loopsh/internal/paint"
+	"loopsh/sandbox/undo"
+	"loopsh/shim"
+)
+
+func undoCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "undo",
+		Usage:     "take back what a line changed; with no id, the newest change that is not yet undone",
+		UsageText: "loopsh undo [ID]",
+		Action:    takeBack,
+	}
+}
+
+func takeBack(c *cli.Context) error {
+	if c.NArg() > 1 {
+		return onUsageError(c, fmt.Errorf("unexpected argument %q", c.Args().Get(1)), false)
+	}
+	if err := byThePerson(c); err != nil {
+		return err
+	}
+	// An empty variable must not undo the newest.
+	if c.NArg() == 1 && c.Args().First() == "" {
+		return onUsageError(c, errors.New("the id is empty"), false)
+	}
+	shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
+	if err != nil {
+		return err
+	}
+	outcome, err := shell.Undo(c.Args().First())
+	if conflict, ok := errors.AsType[*undo.ConflictError](err); ok {
+		next := "move what is newer aside, or put it back as the line left it; loopsh diff " + conflict.ID + " shows the change"
+		if len(conflict.Later) > 0 {
+			next = "first undo " + strings.Join(conflict.Later, ", then ")
+		}
+		return &failure{err, next, errorStatus}
+	} else if err != nil {
+		return noChange(shell, c.Args().First(), err)
+	}
+	p, places := paint.For(os.Stdout), shell.Settings.Places
+	const most = 40
+	files, did := outcome.Change.Files, "Undid"
+	if len(files) == 0 {
+		did = "Changed no file, and passed over"
+	}
+	fmt.Printf("%s %s: %s\n", did, p.Bold(outcome.Undone.ID), action.Printable(title(outcome.Undone)))
+	for _, f := range files[:min(most, len(files))] {
+		verb := map[undo.Op]string{undo.Added: "brought back", undo.Modified: "restored", undo.Deleted: "removed", undo.Moved: "moved back"}[f.Op]
+		fmt.Printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", verb)), action.Printable(f.Name(places)))
+	}
+	if len(files) > most {
+		fmt.Printf("  and %d more\n", len(files)-most)
+	}
+	if len(files) > 0 {
+		fmt.Println(p.Dim("loopsh undo " + outcome.Change.ID + " takes this back."))
+	}
+	if outcome.Undone.Caveat != "" {
+		say("note: " + outcome.Undone.Caveat)
+	}
+	var incomplete error
+	for _, f := range outcome.Left {
+		say(f.Name(places) + " was left as it is: it " + f.Lost)
+		// A folder that is still in use is no loss.
+		if !f.Folder || f.Op != undo.Added {
+			incomplete = errors.New("not all of the change could be undone")
+		}
+	}
+	return incomplete
+}
+
+// title says what made a change.
+func title(change undo.Change) string {
+	if change.Between {
+		return "(between lines)"
+	}
+	return change.Line
+}
+
+// noChange adds what the log knows to the error for an id that the store does not have.
+func noChange(shell *shim.Shell, id string, err error) error {
+	if !errors.Is(err, undo.ErrNoChange) {
+		return err
+	}
+	places, next := shell.Settings.Places, "loopsh diff --list shows this workspace's changes"
+	switch row, missing := audit.In(places.State).Find(id); {
+	case missing != nil:
+	case row.Workspace != places.Root:
+		next = "that line ran in " + row.Workspace + ", so run this there"
+	case row.Parent != "":
+		next = "that command ran under " + row.Parent + ", which has its changes"
+	case len(row.Changed) > 0:
+		next = "its checkpoint has been pruned"
+	case row.Unsaved != "":
+		next = "it was not checkpointed: " + row.Unsaved
+	case row.Decision != action.Allow:
+		next = "that line did not run"
+	case row.Exit == nil:
+		next = "that line has not ended"
+	default:
+		next = "that line changed no file that undo covers"
+	}
+	return &failure{err, next, errorStatus}
+}

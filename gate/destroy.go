@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+)
+
+// destroys says which file the line visibly deletes or overwrites that undo could not restore, or returns "".
+func (c *trial) destroys() string {
+	doomed := c.doomed()
+	if len(doomed) == 0 {
+		return ""
+	}
+	foresee := func(path string) (string, bool) {
+		if info, err := os.Lstat(path); err != nil || info.IsDir() {
+			return "", false
+		}
+		return "has no checkpoint", false
+	}
+	if c.Undo != nil {
+		foresee = c.Undo.Foresee(c.reach().Writes)
+	}
+	for _, f := range doomed {
+		// A tree that is copied over another replaces only what both have.
+		from := f.From
+		reaches := func(path string) bool {
+			_, err := os.Lstat(from + strings.TrimPrefix(path, f.Path))
+			return from == "" || err == nil
+		}
+		lost := func(path string) string { why, _ := foresee(path); return why }
+		found := finding{path: f.Path}
+		if f.From = ""; lost(f.Path) == "" {
+			found = walk{
+				trial: c, purpose: "lost " + from, file: f,
+				enters: func(dir string) bool { _, output := foresee(dir); return !output && reaches(dir) },
+				finds:  func(path string, folder bool) bool { return !folder && (from == "" || reaches(path)) && lost(path) != "" },
+			}.first()
+		}
+		verb := map[program.Access]string{program.Delete: "deletes", program.Write: "overwrites"}[f.Access]
+		switch name := c.places.Display(found.path); {
+		case found.incomplete:
+			return "the line " + verb + " files in " + name + ", which is too large to check that undo could restore them"
+		case found.path != "":
+			return "the line " + verb + " " + name + ", which " + cmp.Or(lost(found.path), "is not saved") + ", so undo could not restore it"
+		}
+	}
+	return ""
+}
+
+// doomed returns the accesses that do away with what a file holds, outside the sandbox's own /tmp.
+func (c *trial) doomed() []effects.File {
+	var doomed []effects.File
+	for _, cmd := range c.commands {
+		doomed = append(doomed, slices.DeleteFunc(slices.Clone(cmd.Touches), func(f effects.File) bool { return c.onlyMoves(cmd, f) })...)
+	}
+	doomed = append(doomed, c.fx.Files...)
+	for i, f := range doomed {
+		// "rm -r data/$x" may be any of what is in data.
+		if f.Unknown && f.Access == program.Delete && f.Under != "" && !slices.Contains(c.places.Workspace(), f.Under) {
+			doomed[i] = effects.File{Access: f.Access, Path: f.Under, Tree: true}
+		}
+	}
+	return slices.DeleteFunc(doomed, func(f effects.File) bool { return !destructive(f) || f.Unknown || !c.places.Writable(f.Path) })
+}
+
+func destructive(f effects.File) bool {
+	return f.Access == program.Delete || (f.Access == program.Write && !f.Keeps)
+}
+
+// onlyMoves reports whether cmd moves f within the workspace, to where the rest
+// of the line leaves it alone. Undo moves such a file back, whatever its size.
+func (c *trial) onlyMoves(cmd *effects.Command, f effects.File) bool {
+	if f.Access != program.Delete {
+		return false
+	}
+	arrives := false
+	for _, to := range cmd.Touches {
+		if to.From != f.Path {
+			continue
+		}
+		disturbs := func(other effects.File) bool {
+			above := other.Access == program.Delete && action.Within(other.Path, to.Path)
+			return destructive(other) && other.From != f.Path && (above || action.Within(to.Path, other.Path))
+		}
+		if arrives = true; to.Unknown || !c.places.InWorkspace(to.Path) || slices.ContainsFunc(c.files, disturbs) {
+			return false
+		}
+	}
+	return arrives
+}
