@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"cmp"
-	"os"
 	"slices"
 	"strings"
 
@@ -17,21 +15,16 @@ func (c *trial) destroys() string {
 	if len(doomed) == 0 {
 		return ""
 	}
-	foresee := func(path string) (string, bool) {
-		if info, err := os.Lstat(path); err != nil || info.IsDir() {
-			return "", false
-		}
-		return "has no checkpoint", false
+	undo := c.Undo
+	if undo == nil {
+		undo = noUndo{}
 	}
-	if c.Undo != nil {
-		foresee = c.Undo.Foresee(c.reach().Writes)
-	}
+	foresee := undo.Foresee(c.reach().Writes)
 	for _, f := range doomed {
 		// A tree that is copied over another replaces only what both have.
 		from := f.From
 		reaches := func(path string) bool {
-			_, err := os.Lstat(from + strings.TrimPrefix(path, f.Path))
-			return from == "" || err == nil
+			return from == "" || kindOf(from+strings.TrimPrefix(path, f.Path)) != "missing"
 		}
 		lost := func(path string) string { why, _ := foresee(path); return why }
 		found := finding{path: f.Path}
@@ -39,7 +32,7 @@ func (c *trial) destroys() string {
 			found = walk{
 				trial: c, purpose: "lost " + from, file: f,
 				enters: func(dir string) bool { _, output := foresee(dir); return !output && reaches(dir) },
-				finds:  func(path string, folder bool) bool { return !folder && (from == "" || reaches(path)) && lost(path) != "" },
+				finds:  func(path string, folder bool) bool { return !folder && reaches(path) && lost(path) != "" },
 			}.first()
 		}
 		verb := map[program.Access]string{program.Delete: "deletes", program.Write: "overwrites"}[f.Access]
@@ -47,10 +40,22 @@ func (c *trial) destroys() string {
 		case found.incomplete:
 			return "the line " + verb + " files in " + name + ", which is too large to check that undo could restore them"
 		case found.path != "":
-			return "the line " + verb + " " + name + ", which " + cmp.Or(lost(found.path), "is not saved") + ", so undo could not restore it"
+			return "the line " + verb + " " + name + ", which " + lost(found.path) + ", so undo could not restore it"
 		}
 	}
 	return ""
+}
+
+// noUndo can restore nothing.
+type noUndo struct{}
+
+func (noUndo) Foresee([]string) func(string) (string, bool) {
+	return func(path string) (lost string, output bool) {
+		if kindOf(path) == "file" {
+			lost = "has no checkpoint"
+		}
+		return lost, false
+	}
 }
 
 // doomed returns the accesses that do away with what a file holds, outside the sandbox's own /tmp.

@@ -15,6 +15,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/sandbox/internal/role"
+	"loopsh/sandbox/internal/supervise"
 )
 
 // everyWay runs test for each way in which a line can be run.
@@ -63,7 +64,7 @@ func TestSameAsBash(t *testing.T) {
 			if got.stdout != want.stdout || got.stderr != want.stderr || got.status != want.status {
 				t.Errorf("%s:\n got %.200q %.200q %v\nwant %.200q %.200q %v", line, got.stdout, got.stderr, got.status, want.stdout, want.stderr, want.status)
 			}
-			if r, bash := got.Result, resultOf(want.status); r.Code != bash.Code || r.Signal != bash.Signal || r.Hint != "" || r.Notes != nil {
+			if r, bash := got.Result, resultOf(supervise.Outcome{Status: want.status}); r.Code != bash.Code || r.Signal != bash.Signal || r.Hint != "" || r.Notes != nil {
 				t.Errorf("%s: got %+v, want %+v", line, r, bash)
 			}
 		}

@@ -121,8 +121,10 @@ func TestSecretOfTheLineIsMaskedInTheReason(t *testing.T) {
 	log := audit.In(t.TempDir())
 	r := row("a", "tool --token hunter2", action.Ask)
 	r.Reason = "tool hunter2 needs the network"
+	r.RememberEach, r.Reviews, r.Changed = []string{"Bash(tool --token hunter2)"}, []action.Review{{Reason: "it sends hunter2"}}, []audit.File{{Path: "hunter2.txt"}}
 	must(t, log.Add(r))
 	must(t, log.Settle(r))
+	must(t, log.Change(r))
 	if text, err := os.ReadFile(log.Path); err != nil || strings.Contains(string(text), "hunter2") {
 		t.Errorf("%s, %v", text, err)
 	}
