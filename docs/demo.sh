@@ -33,5 +33,8 @@ send 'A secret asks, and here there is nobody to answer.' 'cat .env'
 send 'A deny rule sees through wrappers.' 'timeout 60 bash -c "git -C . push"'
 send 'No mode or rule allows a catastrophe.' 'rm -rf ~'
 
+printf '\n# What a line changed can be seen.\n$ loopsh diff\n'
+"$loopsh" diff
+
 printf '\n# Every line is in the log.\n$ loopsh audit tail\n'
 "$loopsh" audit tail
