@@ -80,7 +80,7 @@ func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string
 func request(row audit.Row, under string) ask.Request {
 	return ask.Request{
 		ID: row.ID, Time: row.Time, Session: row.Session, Line: row.Line, Args: row.Args, Dir: row.Cwd,
-		Verdict: row.Verdict, Each: row.RememberEach, Under: under,
+		Verdict: row.Verdict, Action: row.Tool, Each: row.RememberEach, Under: under,
 	}
 }
 

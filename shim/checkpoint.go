@@ -90,5 +90,6 @@ func (sh *Shell) reconsider(ctx context.Context, g gate.Gate, point *undo.Checkp
 	if err != nil {
 		return nil, cannotLog(err)
 	}
+	sh.tellDecided(*row)
 	return sh.checkpoint(row), nil
 }

@@ -20,6 +20,8 @@ type Request struct {
 	Args    []string       `json:"args,omitempty"`
 	Dir     string         `json:"cwd"`
 	Verdict action.Verdict `json:"verdict"`
+	// Action is set for a Read, Edit or WebFetch, whose Line is written as a rule is, and which runs nothing.
+	Action action.Tool `json:"action,omitempty"`
 	// Each holds the rules that the choice Each saves.
 	Each []string `json:"each,omitempty"`
 	// Under is the line that started this command, if it is a nested one.

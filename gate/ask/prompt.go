@@ -29,7 +29,9 @@ func Describe(r Request, p paint.Palette) string {
 	if r.Verdict.Needs != 0 {
 		field("needs", strings.Join(r.Verdict.Needs.Names(), ", "))
 	}
-	field("runs", How(r.Verdict))
+	if r.Action == "" {
+		field("runs", How(r.Verdict))
+	}
 	return out.String()
 }
 

@@ -59,7 +59,7 @@ type Agent struct {
 	closed bool
 	// turn is the one that is going, and call its call.
 	turn *turn
-	call *call
+	call call
 	// inbox holds the messages, and news the notes, that the model has yet to be given.
 	inbox     []letter
 	news      []string
@@ -79,12 +79,13 @@ var ErrClosed = errors.New("the session has ended")
 // Open starts a session. It needs no model: Status says if there is none.
 func Open(ctx context.Context, options Options) (*Agent, error) {
 	a := &Agent{host: shim.Host{Attended: options.Attended}}
+	a.call.agent = a
 	loopsh, err := a.enter(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	a.shell = &bash.Shell{
-		Program: loopsh, Dir: a.dir, Board: ask.BoardIn(a.places.State), Host: a.currentHost, Watch: a.watch,
+		Program: loopsh, Dir: a.dir, Board: ask.BoardIn(a.places.State), Host: a.currentHost, Watch: a.watcher,
 		Places: func(ctx context.Context) action.Places { return a.Settings(ctx).Places },
 	}
 	a.files = tools.New(gateway{a}, a.dir)
@@ -231,6 +232,10 @@ type talk struct {
 	counted int
 	// window is the size of the model's context, if the server has let it be known.
 	window int64
+	// reached is set once the server has replied.
+	reached bool
+	// asked is the person's latest message.
+	asked string
 }
 
 func (a *Agent) record(m model.Message) {

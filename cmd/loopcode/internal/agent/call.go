@@ -1,27 +1,16 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"loopsh/cmd/loopcode/internal/model"
 	"loopsh/cmd/loopcode/internal/tools"
 	"loopsh/gate/action"
-	"loopsh/gate/ask"
 	"loopsh/gate/audit"
-	"loopsh/shim"
 )
-
-// A call is one use of a tool. Its id is our own, as a model's may repeat.
-type call struct {
-	id, name string
-	// propose returns the diff that it would make.
-	propose func() string
-}
 
 // use makes a call, and gives it a result whatever happens: servers refuse a conversation that lacks one.
 func (t *turn) use(ctx context.Context, c model.Call, stop model.Stop) {
@@ -52,13 +41,12 @@ func (t *turn) use(ctx context.Context, c model.Call, stop model.Stop) {
 		result = t.runTool(ctx, started, tool, input)
 	}
 
-	ended := ToolEnded{Call: started.Call, Text: result.Text, Summary: result.Summary, Failed: result.Failed, Denied: result.Refusal != nil, Diff: result.Diff}
-	if result.Row != nil {
-		ended.Row = result.Row.ID
-	}
+	ended := t.outcome(started.Call, result)
 	if strings.TrimSpace(result.Text) == "" {
 		result.Text = "(nothing)" // servers refuse an empty text
 	}
+	// A result that filled a small context would be compacted away unread.
+	result.Text = shorten(result.Text, int(t.window(ctx)*bytesPerToken/4))
 	t.record(model.Message{Role: model.Result, CallID: c.ID, Text: result.Text, Failed: result.Failed})
 	t.emit(ended)
 
@@ -69,60 +57,27 @@ func (t *turn) use(ctx context.Context, c model.Call, stop model.Stop) {
 	}
 }
 
+// outcome describes a result to a face. Whatever a line changed is found in its checkpoint.
+func (a *Agent) outcome(call string, r tools.Result) ToolEnded {
+	e := ToolEnded{Call: call, Text: r.Text, Summary: r.Summary, Failed: r.Failed, Denied: r.Refusal != nil, Diff: r.Diff}
+	if r.Row != nil {
+		if e.Row = r.Row.ID; r.Row.Tool == "" && r.Row.Exit != nil {
+			e.Diff, _ = a.diff(context.Background(), e.Row, maxEventDiff) // most lines change nothing
+		}
+	}
+	return e
+}
+
 func mistake(text string) tools.Result {
 	return tools.Result{Text: text, Summary: action.Printable(text), Failed: true}
 }
 
 func (t *turn) runTool(ctx context.Context, started ToolStarted, tool tools.Tool, input json.RawMessage) tools.Result {
-	c := &call{id: started.Call, name: started.Tool, propose: func() string { return "" }}
+	c := call{agent: t.Agent, id: started.Call, name: started.Tool}
 	if proposer, ok := tool.(tools.Proposer); ok {
 		c.propose = func() string { return proposer.Propose(ctx, input) }
 	}
 	t.setCall(c)
-	defer t.setCall(nil)
+	defer t.setCall(call{agent: t.Agent})
 	return tool.Run(ctx, input)
-}
-
-func (a *Agent) setCall(c *call) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.call = c
-}
-
-// watch returns what turns the output and reports of the current call into events.
-func (a *Agent) watch() (output func(string), tell func(shim.Report)) {
-	a.mu.Lock()
-	c := cmp.Or(a.call, &call{propose: func() string { return "" }})
-	a.mu.Unlock()
-	return func(text string) { a.emit(Output{c.id, text}) }, func(r shim.Report) {
-		var q Question
-		if r.Asking != nil {
-			q = Question{Call: c.id, Request: *r.Asking, Tool: c.name, Diff: c.propose()}
-		}
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		switch {
-		case r.Asking != nil:
-			a.questions = append(a.questions, q)
-			a.emit(q)
-		case r.Answered != "":
-			a.questions = slices.DeleteFunc(a.questions, func(q Question) bool { return q.ID == r.Answered })
-			a.emit(Withdrawn{r.Answered})
-		case r.Decided != nil:
-			a.emit(Decided{c.id, *r.Decided})
-		}
-	}
-}
-
-// Answer gives the person's answer to a Question. It fails if that has its answer
-// already, was withdrawn, or does not offer the choice.
-func (a *Agent) Answer(id string, answer ask.Answer) error {
-	a.mu.Lock()
-	waits := slices.ContainsFunc(a.questions, func(q Question) bool { return q.ID == id })
-	a.mu.Unlock()
-	if !waits {
-		return fmt.Errorf("request %q is not waiting in this session", id)
-	}
-	_, err := shim.Answer(a.places, id, answer)
-	return err
 }

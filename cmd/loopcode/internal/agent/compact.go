@@ -29,7 +29,10 @@ func (t *turn) window(ctx context.Context) int64 {
 }
 
 // learnWindow takes the size from a refusal. If that names none, the conversation's own is too much.
-func (t *turn) learnWindow(failure *model.Error) { t.talk.window = cmp.Or(failure.Window, t.size()) }
+func (t *turn) learnWindow(failure *model.Error) {
+	const smallest = 8192
+	t.talk.window = cmp.Or(failure.Window, max(t.size(), smallest))
+}
 
 // size estimates the tokens of the next request.
 func (t *turn) size() int64 {
@@ -64,9 +67,7 @@ func (t *turn) unanswered() (before, fresh []model.Message) {
 
 // tooLarge drops what cannot fit even after compaction, or else no later message could be sent either.
 func (t *turn) tooLarge(cause error) error {
-	t.replace(slices.DeleteFunc(slices.Clone(t.talk.messages), func(m model.Message) bool {
-		return m.Role == model.User && !strings.HasPrefix(m.Text, noteStart)
-	}))
+	t.replace(slices.DeleteFunc(slices.Clone(t.talk.messages), byThePerson))
 	return fmt.Errorf("%w; the message was dropped: send a shorter one, clear the conversation, or give the model a larger context", cause)
 }
 
@@ -97,14 +98,28 @@ func (t *turn) compact(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("the context is full, and could not be compacted: %w", err)
 		}
-		t.replace(append([]model.Message{note("The context was full, so this summary, which you wrote, stands for the conversation so far. " +
-			"Read a file again before you edit it. Bash is in the folder that it started in. Go on with the work.\n\n" + summary)}, fresh...))
+		t.replace(append([]model.Message{t.recap(summary, fresh)}, fresh...))
 		t.forget()
 		t.takeNews(ctx)
 		t.emit(Compacted{summary})
 		t.count(ctx, reply.Usage)
 		return nil
 	}
+}
+
+// recap returns the message that stands for the conversation. The task at hand does not depend on the summary's being good.
+func (t *turn) recap(summary string, fresh []model.Message) model.Message {
+	const longestQuote = 4000
+	text := "The context was full, so this summary, which you wrote, stands for the conversation so far. " +
+		"Read a file again before you edit it. Bash is in the folder that it started in. Go on with the work.\n\n" + summary
+	if !slices.ContainsFunc(fresh, byThePerson) {
+		text += "\n\nThe user's latest message was:\n" + shorten(t.talk.asked, longestQuote)
+	}
+	return note(text)
+}
+
+func byThePerson(m model.Message) bool {
+	return m.Role == model.User && !strings.HasPrefix(m.Text, noteStart)
 }
 
 // digest writes messages out in at most about room bytes. It shortens what the tools

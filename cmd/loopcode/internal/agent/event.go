@@ -108,6 +108,10 @@ type ToolEnded struct {
 	Diff string `json:"diff,omitempty"`
 }
 
+// JobEnded says that a Bash call which became a background job is over. Diff has what
+// changed while it ran, and Text is empty. It may come just before the call's own ToolEnded.
+type JobEnded ToolEnded
+
 // Compacting says that the conversation is being summarised to make room.
 type Compacting struct{}
 
@@ -138,9 +142,11 @@ type ModeChanged struct {
 	Mode action.Mode `json:"mode"`
 }
 
-// Undone says that the change of Row was taken back. Summary may have several lines.
+// Undone says that the change of Row was taken back. Summary is printable, in several lines.
 type Undone struct {
-	Row     string `json:"row"`
+	Row string `json:"row"`
+	// By is the undo's own row. Undoing that makes the change again.
+	By      string `json:"by"`
 	Summary string `json:"summary"`
 }
 
@@ -168,6 +174,7 @@ func (Withdrawn) event()   {}
 func (Decided) event()     {}
 func (Output) event()      {}
 func (ToolEnded) event()   {}
+func (JobEnded) event()    {}
 func (Compacting) event()  {}
 func (Compacted) event()   {}
 func (TurnEnded) event()   {}

@@ -16,6 +16,8 @@ const (
 	// The waits double from firstWait to longestWait, and come to about a minute and a half.
 	maxAttempts            = 9
 	firstWait, longestWait = 500 * time.Millisecond, 30 * time.Second
+	// firstContact is the attempts at a server that has never been reached, which is more likely misnamed than down.
+	firstContact = 3
 	// longestAsked is the longest Retry-After that is sat out.
 	longestAsked = 5 * time.Minute
 )
@@ -32,6 +34,7 @@ func (t *turn) request(ctx context.Context, r model.Request, show func(reply str
 			}
 		})
 		if err == nil {
+			t.talk.reached = true
 			// Not every server sends its text in pieces first.
 			if rest, ok := strings.CutPrefix(reply.Text, shown.String()); ok && rest != "" {
 				show(id, model.Delta{Text: rest})
@@ -43,6 +46,8 @@ func (t *turn) request(ctx context.Context, r model.Request, show func(reply str
 		switch {
 		case !ok || !failure.Passing:
 			return reply, err
+		case failure.Unreachable && !t.talk.reached && attempt == firstContact:
+			return reply, fmt.Errorf("%w; start the server, or check model.baseUrl and the network", err)
 		case attempt == maxAttempts:
 			return reply, fmt.Errorf("gave up after %d attempts: %w", attempt, err)
 		case failure.After > longestAsked:

@@ -134,8 +134,7 @@ func findModel(s *settings.Settings) (model.Endpoint, error) {
 type gateway struct{ *Agent }
 
 func (g gateway) Do(ctx context.Context, act action.Action, work func() error) (audit.Row, error) {
-	_, tell := g.watch()
-	shell, err := g.openShell(ctx, tell)
+	shell, err := g.openShell(ctx, g.watcher().Report)
 	if err != nil {
 		return audit.Row{}, err
 	}

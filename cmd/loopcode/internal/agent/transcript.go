@@ -38,7 +38,7 @@ type entry struct {
 // saved holds the decoders of the events that are kept, by kind.
 var saved = map[string]func(json.RawMessage) (Event, error){
 	"TurnStarted": decode[TurnStarted], "Message": decode[Message], "Text": decode[Text], "Thinking": decode[Thinking], "Usage": decode[Usage],
-	"ToolStarted": decode[ToolStarted], "Decided": decode[Decided], "ToolEnded": decode[ToolEnded],
+	"ToolStarted": decode[ToolStarted], "Decided": decode[Decided], "ToolEnded": decode[ToolEnded], "JobEnded": decode[JobEnded],
 	"Compacted": decode[Compacted], "TurnEnded": decode[TurnEnded], "Undone": decode[Undone],
 }
 

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -117,7 +118,7 @@ func TestAFullContextIsCompacted(t *testing.T) {
 	inEachWire(t, []step{call("Read", `{"file_path": "README.md"}`), full, say("We read the README."), bash("pwd"), done}, func(t *testing.T, b *bench) {
 		b.Turn("The original task")
 		has(t, b.Model.Requests()[2].Body, "The original task", "early-output", "Write the summary")
-		has(t, prompt(b), "We read the README.", "The permission mode", "!early-output")
+		has(t, prompt(b), "We read the README.", "The original task", "The permission mode", "!early-output")
 		told(t, b, b.Root+"\n")
 		has(t, kinds(b), "Compacting Compacted")
 		has(t, shown(b), "!We read")
@@ -159,5 +160,25 @@ func TestThePromptStaysCacheable(t *testing.T) {
 	same := slices.EqualFunc(first.Messages, last.Messages[:len(first.Messages)], func(a, b model.Message) bool { return a.Text == b.Text })
 	if marks := strings.Count(last.Body, `"cache_control"`); marks != 3 || first.System != last.System || !same {
 		t.Errorf("there are %d marks; or the start has changed from\n%s\nto\n%s", marks, first.Body, last.Body)
+	}
+}
+
+func TestAServerThatWasNeverThereIsSoonGivenUp(t *testing.T) {
+	b := agenttest.New(t)
+	gone := httptest.NewServer(nil)
+	gone.Close()
+	b.Configure(model.Chat, `"model": {"baseUrl": "`+gone.URL+`"}`)
+	b.Open(attended)
+	b.Send("Go")
+	has(t, agenttest.Await[agent.TurnEnded](b).Error, gone.URL+" cannot be reached", "start the server")
+}
+
+func TestAResultLeavesRoomInASmallContext(t *testing.T) {
+	b := agenttest.New(t, bash("seq 5000"), done)
+	b.Configure(model.Chat, `"model": {"contextWindow": 16000}`)
+	b.Open(attended)
+	b.Turn("Go")
+	if result := b.Model.Last().Results()[0]; len(result) > 12_100 || !strings.HasPrefix(result, "1\n") || !strings.HasSuffix(result, "5000\n") {
+		t.Errorf("the model got %d bytes", len(result))
 	}
 }

@@ -106,7 +106,7 @@ func (t *turn) takeIn(ctx context.Context) {
 		}
 		t.record(model.Message{Role: model.User, Text: text})
 		t.emit(Message{l.text})
-		t.repeats = 0
+		t.talk.asked, t.repeats = l.text, 0
 	}
 }
 

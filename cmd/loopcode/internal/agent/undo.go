@@ -3,34 +3,89 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"os/exec"
 	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/undo"
 )
 
-// Diff returns what the call with a Row changed, as a unified diff. With "" it is
-// the workspace's newest change that is not undone.
+// The limits on a diff in an event, and on one that is asked for.
+const maxEventDiff, maxDiff = 256 << 10, 16 << 20
+
+// Diff returns what the call with a Row changed, as a unified diff in git's form. A
+// line that starts with "# " says what that cannot show. With "" it is the workspace's
+// newest change that is not undone. If there is none, the error is undo.ErrNoChange.
 func (a *Agent) Diff(ctx context.Context, row string) (string, error) {
-	return a.loopsh(ctx, "diff", row)
+	return a.diff(ctx, row, maxDiff)
+}
+
+func (a *Agent) diff(ctx context.Context, row string, most int) (string, error) {
+	shell, err := a.openShell(ctx, nil)
+	if err != nil {
+		return "", err
+	}
+	change, err := shell.Store().Change(row)
+	if err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, a.shell.Program, "diff", change.ID)
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", err
+	}
+	data, readErr := io.ReadAll(io.LimitReader(out, int64(most)))
+	out.Close()
+	_, text, _ := strings.Cut(string(data), "\n") // after the change's title
+	if err := errors.Join(readErr, cmd.Wait()); len(data) == most {
+		text = text[:strings.LastIndexByte(text, '\n')+1] + "# cut short: loopsh diff " + change.ID + " shows all of it\n"
+	} else if err != nil {
+		return "", fmt.Errorf("loopsh diff %s: %w", change.ID, err)
+	}
+	return text, nil
 }
 
 // Undo takes back the change that Diff shows, emits Undone and lets the model know.
+// If a file has changed since, it changes nothing, and the error is an *undo.ConflictError.
 func (a *Agent) Undo(ctx context.Context, row string) error {
-	summary, err := a.loopsh(ctx, "undo", row)
-	if err == nil {
-		a.emit(Undone{row, summary})
-		a.inform("The user undid a change. Do not make it again unless they ask.\n" + summary)
+	shell, err := a.openShell(ctx, nil)
+	if err != nil {
+		return err
 	}
-	return err
+	outcome, err := shell.Undo(row)
+	if conflict, ok := errors.AsType[*undo.ConflictError](err); ok && len(conflict.Later) > 0 {
+		return fmt.Errorf("%w: first undo %s", err, strings.Join(conflict.Later, ", then "))
+	} else if err != nil {
+		return err
+	}
+	summary := summarise(outcome, shell.Settings.Places)
+	a.emit(Undone{outcome.Undone.ID, outcome.Change.ID, summary})
+	a.inform("The user took a change back. Do not make it again unless they ask.\n" + summary)
+	return nil
 }
 
-func (a *Agent) loopsh(ctx context.Context, command, row string) (string, error) {
-	cmd := exec.CommandContext(ctx, a.shell.Program, command)
-	if row != "" {
-		cmd.Args = append(cmd.Args, row)
+func summarise(outcome undo.Outcome, places action.Places) string {
+	const most = 20
+	lines := []string{fmt.Sprintf("Undid %s: %.200s", outcome.Undone.ID, outcome.Undone.Line)}
+	for _, f := range outcome.Left {
+		lines = append(lines, fmt.Sprintf("  %s was left as it is: it %s", f.Name(places), f.Lost))
 	}
-	out, err := cmd.Output()
-	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = errors.New(strings.TrimSpace(string(failed.Stderr)))
+	for _, f := range outcome.Change.Files {
+		lines = append(lines, fmt.Sprintf("  %s %s", f.Op.Letter(), f.Name(places)))
 	}
-	return string(out), err
+	if len(lines) > most+1 {
+		lines = append(lines[:most], fmt.Sprintf("  and %d more", len(lines)-most))
+	}
+	if outcome.Undone.Caveat != "" {
+		lines = append(lines, "Note: "+outcome.Undone.Caveat)
+	}
+	for i, line := range lines {
+		lines[i] = action.Printable(line)
+	}
+	return strings.Join(lines, "\n")
 }

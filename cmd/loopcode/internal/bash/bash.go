@@ -18,6 +18,7 @@ import (
 	"loopsh/cmd/loopcode/internal/tools"
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
+	"loopsh/gate/audit"
 	"loopsh/gate/effects"
 	"loopsh/shim"
 )
@@ -35,13 +36,23 @@ type Shell struct {
 	// Host and Places say how things stand now.
 	Host   func() shim.Host
 	Places func(context.Context) action.Places
-	// Watch is called as a line starts, and returns who is to hear of it. A job's reports go on after its call.
-	Watch func() (output func(string), tell func(shim.Report))
+	// Watch is called as a line starts, and returns who is to hear of it.
+	Watch func() Watcher
 
 	mu sync.Mutex
 	// moved is where the last line left its shell, if that is not Dir.
 	moved string
 	jobs  []*job
+	// ending counts the jobs whose watchers have yet to hear of their end.
+	ending sync.WaitGroup
+}
+
+// A Watcher hears of one line. If that becomes a job, it goes on hearing after the call has returned.
+type Watcher interface {
+	// Output takes what the line prints, unless it is a job.
+	Output(text string)
+	Report(shim.Report)
+	JobEnded(tools.Result)
 }
 
 // Find returns loopsh: the one beside this program, or else the one on PATH. It
@@ -102,18 +113,18 @@ func (b bashTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 	if err != nil {
 		return failure(err)
 	}
-	show, tell := b.Watch()
-	live := newTicker(show)
+	watcher := b.Watch()
+	live := newTicker(watcher.Output)
 	dir, gone := b.folder()
 	if gone != nil {
 		return failure(gone)
 	}
-	p, err := b.start(in.Command, dir, live, tell)
+	p, err := b.start(in.Command, dir, live, watcher.Report)
 	if err != nil {
 		return failure(fmt.Errorf("loopsh could not be started: %w", err))
 	}
 	if in.Background || in.RunInBackground {
-		return b.adopt(ctx, in.Command, p)
+		return b.adopt(ctx, in.Command, p, watcher)
 	}
 	ending := b.await(ctx, p, live, cmp.Or(milliseconds(in.Timeout), defaultTimeout))
 	live.flush()
@@ -152,11 +163,7 @@ func (s *Shell) await(ctx context.Context, p *process, live *ticker, timeout tim
 // result describes a process that has ended, with why if it was stopped.
 func (p *process) result(stopped string) tools.Result {
 	r := tools.Result{Text: p.output.take(), Failed: p.status != 0 || stopped != "", Summary: cmp.Or(stopped, fmt.Sprint("exit status ", p.status))}
-	if p.row != nil {
-		row := *p.row
-		row.Exit, r.Row = &p.status, &row
-	}
-	switch {
+	switch r.Row = p.endedRow(); {
 	case stopped == "" && p.row != nil && p.row.Decision != action.Allow:
 		r.Refusal, r.Summary = &shim.Refusal{Reason: p.row.Reason}, action.Printable("denied: "+p.row.Reason)
 	case r.Failed:
@@ -165,6 +172,16 @@ func (p *process) result(stopped string) tools.Result {
 		r.Text = "(no output)"
 	}
 	return r
+}
+
+// endedRow returns the row of a process that has ended, if it got as far as a verdict.
+func (p *process) endedRow() *audit.Row {
+	if p.row == nil {
+		return nil
+	}
+	row := *p.row
+	row.Exit = &p.status
+	return &row
 }
 
 func withNote(text, note string) string {

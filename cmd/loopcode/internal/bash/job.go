@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"loopsh/cmd/loopcode/internal/tools"
@@ -21,7 +20,7 @@ type job struct {
 }
 
 // adopt makes a job of a line once it has been let run.
-func (s *Shell) adopt(ctx context.Context, line string, p *process) tools.Result {
+func (s *Shell) adopt(ctx context.Context, line string, p *process, watcher Watcher) tools.Result {
 	select {
 	case <-p.decided:
 	case <-p.done:
@@ -30,15 +29,25 @@ func (s *Shell) adopt(ctx context.Context, line string, p *process) tools.Result
 		s.stop(p)
 		return p.result("interrupted by the user")
 	}
-	if p.row.Decision != action.Allow {
+	row := p.verdict()
+	if row.Decision != action.Allow {
 		<-p.done
 		return p.result("")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.jobs = append(s.jobs, &job{process: p, line: line})
-	summary := fmt.Sprint("started as job ", len(s.jobs))
-	return tools.Result{Text: summary + ": the Job tool gives its output, or stops it", Summary: summary, Row: p.row}
+	id := len(s.jobs)
+	s.ending.Go(func() {
+		<-p.done
+		watcher.JobEnded(tools.Result{Summary: p.ending(id), Failed: p.status != 0, Row: p.endedRow()})
+	})
+	summary := fmt.Sprint("started as job ", id)
+	return tools.Result{Text: summary + ": the Job tool gives its output, or stops it", Summary: summary, Row: row}
+}
+
+func (p *process) ending(id int) string {
+	return fmt.Sprintf("job %d ended with status %d", id, p.status)
 }
 
 type jobTool struct{ *Shell }
@@ -85,7 +94,7 @@ func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 	if j.ended() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		summary, j.told = fmt.Sprintf("job %d ended with status %d", in.ID, j.status), true
+		summary, j.told = j.ending(in.ID), true
 	}
 	return tools.Result{Text: withNote(j.output.take(), summary), Summary: summary}
 }
@@ -102,7 +111,7 @@ func (s *Shell) News() (news []string) {
 	defer s.mu.Unlock()
 	for i, j := range s.jobs {
 		if !j.told && j.ended() {
-			news, j.told = append(news, fmt.Sprintf("Job %d ended with status %d.", i+1, j.status)), true
+			news, j.told = append(news, "Background "+j.ending(i+1)+"."), true
 		}
 	}
 	return news
@@ -120,9 +129,8 @@ func (s *Shell) Running() (running []string) {
 
 // Close stops the jobs.
 func (s *Shell) Close() {
-	var stopping sync.WaitGroup
 	for _, j := range s.allJobs() {
-		stopping.Go(func() { s.stop(j.process) })
+		s.ending.Go(func() { s.stop(j.process) })
 	}
-	stopping.Wait()
+	s.ending.Wait()
 }

@@ -110,9 +110,9 @@ func (p *process) readReports(pipe *os.File, tell func(shim.Report)) {
 			return
 		}
 		p.mu.Lock()
-		first := r.Decided != nil && p.row == nil
+		first := r.Decided != nil && r.Decided.Parent == "" && p.row == nil
 		switch {
-		case first:
+		case r.Decided != nil && r.Decided.Parent == "": // a line whose checkpoint falls short is judged again
 			p.row = r.Decided
 		case r.Asking != nil:
 			p.asking = append(p.asking, r.Asking.ID)
@@ -126,6 +126,12 @@ func (p *process) readReports(pipe *os.File, tell func(shim.Report)) {
 			close(p.decided)
 		}
 	}
+}
+
+func (p *process) verdict() *audit.Row {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.row
 }
 
 func (p *process) requests() []string {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -20,6 +21,8 @@ type Error struct {
 	// Passing is set when the same request may succeed later, and After if the server said when.
 	Passing bool
 	After   time.Duration
+	// Unreachable is set when no connection could be made.
+	Unreachable bool
 	// Overflow is set when the request does not fit the model's context, and Window if the server named its size.
 	Overflow bool
 	Window   int64
@@ -97,6 +100,9 @@ func (e Endpoint) explain(ctx context.Context, err error) error {
 	explained, ok := errors.AsType[*Error](err)
 	if !ok {
 		explained = classified(err.Error(), err.Error())
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		explained.Text, explained.Unreachable = fmt.Sprintf("%s cannot be reached: %v", e.URL, op.Err), true
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		explained.Passing = false
