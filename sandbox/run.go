@@ -35,13 +35,32 @@ const attempts = 3
 
 // Run runs c under p, and returns when bash has ended. Meanwhile the signals
 // that this process gets go to the line, so a process runs one line at a time.
-func (s *Sandbox) Run(p Policy, c Command) (result Result, err error) {
+func (s *Sandbox) Run(p Policy, c Command) (Result, error) { return s.run(p, c, nil) }
+
+// Apart is what a command has in place of this process's stdio and signals.
+type Apart struct {
+	// The caller closes these once the command has ended.
+	Stdin, Stdout, Stderr *os.File
+	// When Stop is closed, the command is killed with all that it started.
+	Stop <-chan struct{}
+}
+
+// RunApart is Run for a confined command, such as a server, that runs beside this
+// process and not in its stead. It gets nothing of this process's terminal.
+func (s *Sandbox) RunApart(p Policy, c Command, apart Apart) (Result, error) {
+	if p.Needs.Has(action.Host) {
+		return Result{}, errors.New("only a confined command can run apart")
+	}
+	return s.run(p, c, (*supervise.Apart)(&apart))
+}
+
+func (s *Sandbox) run(p Policy, c Command, apart *supervise.Apart) (result Result, err error) {
 	if c.Dir == "" {
 		if c.Dir, err = os.Getwd(); err != nil {
 			return Result{}, err
 		}
 	}
-	r := run{keeper: &s.keeper, command: c, line: policy.Line{
+	r := run{keeper: &s.keeper, command: c, apart: apart, line: policy.Line{
 		Policy: policy.Policy(p), Places: s.keeper.Places,
 		Dir: action.Resolve(c.Dir), SearchPath: filepath.SplitList(environ.Env(c.Env).Get("PATH")),
 	}}
@@ -62,6 +81,7 @@ func (s *Sandbox) Run(p Policy, c Command) (result Result, err error) {
 type run struct {
 	keeper  *keeper.Client
 	command Command
+	apart   *supervise.Apart
 	line    policy.Line
 
 	plan     keeper.Plan
@@ -85,7 +105,7 @@ var errHolderReplaced = errors.New("the session's holder keeps ending")
 
 func (r *run) confined() (Result, error) {
 	holder := r.keeper.Plan.Holder
-	line, err := launch.Start(r.keeper.Tools, holder, launch.Net(r.line.HostNetwork()))
+	line, err := launch.Start(r.keeper.Tools, holder, launch.Net(r.line.HostNetwork()), r.apart)
 	if err != nil {
 		return Result{}, err
 	}

@@ -23,6 +23,7 @@ type Line struct {
 
 	tools Tools
 	child *child
+	apart *supervise.Apart
 	// options is where bubblewrap waits for its options. There, `ps` and `pkill -f` in the line do not see them.
 	options *os.File
 	// namespaces are the last of those.
@@ -43,9 +44,9 @@ const (
 
 // Start begins a sandbox in the namespaces of the process holder, or in new ones
 // if that is 0. Build and Run must follow, or Abandon.
-func Start(tools Tools, holder int, net Net) (*Line, error) {
+func Start(tools Tools, holder int, net Net, apart *supervise.Apart) (*Line, error) {
 	c := newChild()
-	line := &Line{tools: tools, child: c}
+	line := &Line{tools: tools, child: c, apart: apart}
 	if Seatbelt {
 		return line, nil
 	}
@@ -65,7 +66,7 @@ func Start(tools Tools, holder int, net Net) (*Line, error) {
 		}
 		line.namespaces = []string{"--bind", "/proc", "/proc"}
 	}
-	if term.IsTerminal(1) {
+	if apart == nil && term.IsTerminal(1) {
 		c.Stdout = os.Stdout // bubblewrap then gives the terminal a name in /dev
 	}
 	var optionsFD string
@@ -90,7 +91,7 @@ func (line *Line) Build(l layout.Layout) error {
 // Run runs spec in the sandbox. If it returns a *Trouble, nothing has run.
 func (line *Line) Run(spec supervise.Spec) (supervise.Outcome, error) {
 	spec.Confined, spec.Writable = true, line.openings
-	outcome, err := supervise.Call(line.child.socket, spec)
+	outcome, err := supervise.Call(line.child.socket, spec, line.apart)
 	if errors.Is(err, supervise.ErrNotStarted) {
 		return outcome, line.Abandon(err)
 	}
@@ -116,14 +117,14 @@ func (line *Line) Abandon(err error) error {
 
 // Prove shows that the sandbox works by running it, with a holder or without.
 func Prove(tools Tools, holder int) error {
-	line, err := Start(tools, holder, OwnNet)
+	line, err := Start(tools, holder, OwnNet, nil)
 	if err != nil {
 		return err
 	}
 	if err := line.Build(layout.Layout{Tmp: "/tmp"}); err != nil {
 		return line.Abandon(err)
 	}
-	if _, err := supervise.Call(line.child.socket, supervise.Spec{Confined: true}); err != nil {
+	if _, err := supervise.Call(line.child.socket, supervise.Spec{Confined: true}, nil); err != nil {
 		return line.Abandon(err)
 	}
 	defer line.child.close()

@@ -57,12 +57,21 @@ type report struct {
 // ErrNotStarted means that no part of the command ran.
 var ErrNotStarted = errors.New("the supervisor did not start")
 
-// Call has the supervisor at the other end of lifeline run spec on this
-// process's stdio, and passes it this process's signals until it ends.
-func Call(lifeline *os.File, spec Spec) (Outcome, error) {
+// Apart has the fields of sandbox.Apart, which documents them and converts to it.
+type Apart struct {
+	Stdin, Stdout, Stderr *os.File
+	Stop                  <-chan struct{}
+}
+
+// Call has the supervisor at the other end of lifeline run spec. If apart is nil, it
+// runs on this process's stdio, and is passed this process's signals until it ends.
+func Call(lifeline *os.File, spec Spec, apart *Apart) (Outcome, error) {
 	link := wire.NewLink(lifeline)
 	signals := make(chan os.Signal, 16)
-	if spec.Path != "" {
+	stdio := []int{0, 1, 2}
+	if apart != nil {
+		stdio = []int{int(apart.Stdin.Fd()), int(apart.Stdout.Fd()), int(apart.Stderr.Fd())}
+	} else if spec.Path != "" {
 		spec.Ignored = ignoredOnEntry()
 		catch(signals, spec)
 	}
@@ -74,13 +83,17 @@ func Call(lifeline *os.File, spec Spec) (Outcome, error) {
 	}()
 
 	var ready, ended report
-	if wire.SendFDs(lifeline, 0, 1, 2) != nil || link.Encode(spec) != nil || link.Decode(&ready) != nil {
+	if wire.SendFDs(lifeline, stdio...) != nil || link.Encode(spec) != nil || link.Decode(&ready) != nil {
 		return Outcome{}, ErrNotStarted
 	}
 	if ready.Failure != "" {
 		return Outcome{}, fmt.Errorf("%w: %s", ErrNotStarted, ready.Failure)
 	}
-	go forward(signals, link)
+	if apart != nil {
+		go kill(apart.Stop, signals, link)
+	} else {
+		go forward(signals, link)
+	}
 	if link.Decode(&ended) != nil {
 		// The supervisor was killed, alone or with the whole sandbox.
 		return Outcome{Status: syscall.WaitStatus(syscall.SIGKILL), Jobs: true}, nil
@@ -117,7 +130,7 @@ func Unconfined(spec Spec) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := Call(lifeline, spec)
+	outcome, err := Call(lifeline, spec, nil)
 	_ = supervisor.Wait() // its own status says nothing about the command
 	return outcome, err
 }

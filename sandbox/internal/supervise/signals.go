@@ -53,6 +53,16 @@ func forward(signals <-chan os.Signal, link wire.Link) {
 	}
 }
 
+// kill ends the command when stop is closed, unless ended is closed first.
+func kill(stop <-chan struct{}, ended <-chan os.Signal, link wire.Link) {
+	select {
+	case <-stop:
+		// After an ending signal the supervisor leaves no process. A broken link has the same effect.
+		_, _ = link.Encode(syscall.SIGTERM), link.Encode(syscall.SIGKILL)
+	case <-ended:
+	}
+}
+
 // A witness tells a signal that was sent to the caller alone from one that was
 // sent to the group that caller, supervisor and command share. The command
 // already has the second kind, and so has the supervisor.
