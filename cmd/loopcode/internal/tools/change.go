@@ -134,7 +134,8 @@ func (s *Set) commit(ctx context.Context, c change) Result {
 	} else if diff == "" {
 		summary, text = "no change", s.show(t.name)+" already had that text."
 	}
-	result := success(row, summary, text)
+	added, found := s.afterChange(ctx, t, d.after)
+	result := success(row, summary+found, text+added)
 	result.Diff = diff
 	return result
 }

@@ -14,8 +14,8 @@ import (
 // A matcher finds the lines that match a regular expression.
 type matcher struct {
 	expression *regexp.Regexp
-	// Every match has one of the clues in it, if there are any. Looking for them is far quicker than matching.
-	clues []string
+	// Looking for the clues is far quicker than matching.
+	clues []clue
 	// folds is set if the clues are for folded text.
 	folds bool
 }
@@ -35,42 +35,46 @@ func compile(pattern string, ignoreCase bool) (matcher, error) {
 	}
 	tree, _ := syntax.Parse(pattern, syntax.Perl) // it has just compiled
 	m.clues = m.cluesOf(tree)
-	for i, clue := range m.clues {
-		if strings.Contains(clue, "\n") && len(m.clues) == 1 {
+	for _, c := range m.clues {
+		if len(c) == 1 && strings.Contains(c[0], "\n") {
 			return m, errors.New("a match lies within one line: take the line break out of the pattern, and set context")
 		}
-		m.clues[i] = m.fold(clue)
+		for i := range c {
+			c[i] = m.fold(c[i])
+		}
 	}
 	return m, nil
 }
 
-func (m *matcher) cluesOf(tree *syntax.Regexp) (clues []string) {
-	shortest := func(texts []string) int {
-		return len(slices.MinFunc(texts, func(a, b string) int { return len(a) - len(b) }))
-	}
+// A clue is some texts, one of which is in every match.
+type clue []string
+
+// cluesOf returns the longest first.
+func (m *matcher) cluesOf(tree *syntax.Regexp) (clues []clue) {
 	switch tree.Op {
 	case syntax.OpLiteral:
 		// U+FFFD stands for any stray byte, and outside ASCII regexp has its own idea of case.
 		text, folds := string(tree.Rune), tree.Flags&syntax.FoldCase != 0
 		if !strings.Contains(text, "\uFFFD") && (!folds || len(text) == len(tree.Rune)) {
-			m.folds, clues = m.folds || folds, []string{text}
+			m.folds, clues = m.folds || folds, []clue{{text}}
 		}
 	case syntax.OpCapture, syntax.OpPlus:
 		return m.cluesOf(tree.Sub[0])
 	case syntax.OpConcat:
 		for _, part := range tree.Sub {
-			if own := m.cluesOf(part); own != nil && (clues == nil || shortest(own) > shortest(clues)) {
-				clues = own
-			}
+			clues = append(clues, m.cluesOf(part)...)
 		}
+		slices.SortStableFunc(clues, func(a, b clue) int { return len(b[0]) - len(a[0]) })
 	case syntax.OpAlternate:
+		var either clue
 		for _, part := range tree.Sub {
 			own := m.cluesOf(part)
 			if own == nil {
 				return nil
 			}
-			clues = append(clues, own...)
+			either = append(either, own[0]...)
 		}
+		return []clue{either}
 	}
 	return clues
 }
@@ -85,7 +89,12 @@ func (m matcher) fold(text string) string {
 
 func (m matcher) mayMatch(text string) bool {
 	text = m.fold(text)
-	return m.clues == nil || slices.ContainsFunc(m.clues, func(clue string) bool { return strings.Contains(text, clue) })
+	for _, c := range m.clues {
+		if !slices.ContainsFunc(c, func(part string) bool { return strings.Contains(text, part) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // lines yields the index of each line that matches.

@@ -13,6 +13,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"loopsh/cmd/loopcode/internal/tools/lsp"
 	"loopsh/cmd/loopcode/internal/tools/web"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
@@ -92,20 +93,29 @@ type Set struct {
 	// turn is held while a file is being changed.
 	turn chan struct{}
 	web  web.Client
+
+	servers  lsp.Pool
+	patience patience
 }
 
 // New returns the tools. Relative paths start at dir, which is absolute.
 func New(gate Gate, dir string) *Set {
-	return &Set{gate: gate, dir: action.Resolve(dir), turn: make(chan struct{}, 1), web: web.Client{Network: web.System, Timeout: fetchTime}}
+	return &Set{
+		gate: gate, dir: action.Resolve(dir), turn: make(chan struct{}, 1),
+		web: web.Client{Network: web.System, Timeout: fetchTime}, patience: usualPatience,
+	}
 }
 
 // Tools returns every tool, always in the same order.
 func (s *Set) Tools() []Tool {
-	return []Tool{readTool{s}, writeTool{s}, editTool{s}, globTool{s}, grepTool{s}, fetchTool{s}}
+	return []Tool{readTool{s}, writeTool{s}, editTool{s}, globTool{s}, grepTool{s}, fetchTool{s}, lspTool{s}}
 }
 
 // Forget makes every file count as unread. It is for when the model loses its history.
 func (s *Set) Forget() { s.seen.clear() }
 
 // Close stops the language servers.
-func (s *Set) Close() error { return nil }
+func (s *Set) Close() error {
+	s.servers.Close()
+	return nil
+}
