@@ -42,7 +42,7 @@ func (sh *Shell) Interact(ctx context.Context, call Call, show func(sandbox.Resu
 			sh.follow(*after)
 		}
 		// The settings are read again, since an answer may have added to them.
-		if sh, err = Open(ctx, Options{Say: sh.say, root: sh.Settings.Places.Root}); err != nil {
+		if sh, err = Open(ctx, Options{Say: sh.say, Workspace: sh.Settings.Places.Root}); err != nil {
 			return last, err
 		}
 		sh.exported = exported

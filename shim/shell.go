@@ -32,9 +32,8 @@ type Options struct {
 	Say func(notice string)
 	// Host takes the place of LOOPSH_HOST.
 	Host *Host
-
-	// root, if set, is the top of the workspace.
-	root string
+	// Workspace, if set, is the top of the workspace, with no link in it.
+	Workspace string
 }
 
 // A Shell is loopsh in its surroundings: a folder, a session and the settings in force.
@@ -75,7 +74,7 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	}
 	// A memory that cannot be read grants nothing. Run reports the fault when it has to write.
 	sh.memory, _ = sh.Session.Recall()
-	if places.Root = options.root; places.Root == "" {
+	if places.Root = options.Workspace; places.Root == "" {
 		if places.Root, err = sh.workspace(); err != nil {
 			return nil, err
 		}

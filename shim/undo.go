@@ -65,7 +65,7 @@ func OpenAtChanges(ctx context.Context, options Options) (*Shell, error) {
 	}
 	for places := sh.Settings.Places; !action.Within(places.Root, places.Home); places.Root = filepath.Dir(places.Root) {
 		if undo.Open(places).Exists() {
-			options.root = places.Root
+			options.Workspace = places.Root
 			return Open(ctx, options)
 		}
 	}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/mattn/go-isatty"
 
+	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/cmd/loopcode/internal/tui"
 	"loopsh/gate/review"
 	"loopsh/sandbox"
 	"loopsh/shim"
@@ -42,9 +44,17 @@ func run(ctx context.Context, args []string) error {
 	return interactive(ctx, call)
 }
 
-// interactive is the place of the terminal UI.
-func interactive(context.Context, call) error {
-	return usage(errors.New("there is no interactive mode yet: give a prompt with -p"))
+func interactive(ctx context.Context, c call) error {
+	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
+		return usage(errors.New("stdout is not a terminal that can be drawn on: give a prompt with -p"))
+	}
+	c.options.Attended = true
+	a, err := agent.Open(ctx, c.options)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	return tui.Run(ctx, a, c.prompt)
 }
 
 func autoReview(ctx context.Context, args []string) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -35,53 +34,16 @@ func trustCommand() *cli.Command {
 	}
 }
 
-// A report is what "permissions --json" prints.
-type report struct {
-	Workspace string           `json:"workspace"`
-	Mode      action.Mode      `json:"mode"`
-	Rules     []reportedRule   `json:"rules"`
-	Settings  []settings.Entry `json:"settings"`
-	Waiting   []settings.Entry `json:"waiting"`
-	Warnings  []string         `json:"warnings"`
-	Error     string           `json:"error"`
-}
-
-type reportedRule struct {
-	Decision action.Decision `json:"decision"`
-	Rule     string          `json:"rule"`
-	Source   string          `json:"source"`
-}
-
-func newReport(s *settings.Settings) report {
-	r := report{
-		Workspace: s.Places.Root, Mode: s.Mode, Rules: []reportedRule{},
-		Settings: append([]settings.Entry{}, s.InForce...), Waiting: append([]settings.Entry{}, s.Waiting...), Warnings: append([]string{}, s.Warnings...),
-	}
-	for _, decision := range []action.Decision{action.Deny, action.Ask, action.Allow} {
-		r.Settings = slices.DeleteFunc(r.Settings, func(e settings.Entry) bool {
-			isRule := e.Key == "permissions."+string(decision)
-			if isRule {
-				r.Rules = append(r.Rules, reportedRule{decision, e.Value, e.Source})
-			}
-			return isRule
-		})
-	}
-	if s.Broken != nil {
-		r.Error = s.Broken.Error()
-	}
-	return r
-}
-
 func permissions(c *cli.Context) error {
 	shell, err := shim.Open(c.Context, shim.Options{Say: say})
 	if err != nil {
 		return err
 	}
-	r, p := newReport(shell.Settings), paint.For(os.Stdout)
+	r, p := shell.Settings.Report(), paint.For(os.Stdout)
 	if c.Bool("json") {
 		err = jsonLines(os.Stdout).Encode(r)
 	} else {
-		err = r.print(p)
+		err = printReport(r, p)
 	}
 	if err == nil && shell.Settings.Broken != nil {
 		return &failure{shell.Settings.Broken, "nothing is allowed unasked until that is mended", errorStatus}
@@ -89,7 +51,7 @@ func permissions(c *cli.Context) error {
 	return err
 }
 
-func (r report) print(p paint.Palette) error {
+func printReport(r settings.Report, p paint.Palette) error {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "%s %s, in %s mode\n", p.Bold("Workspace"), action.Printable(r.Workspace), r.Mode)
 	fmt.Fprintf(out, "\n%s\n", p.Bold("Rules, in the order they are tried"))

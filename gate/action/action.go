@@ -49,6 +49,21 @@ const (
 	BypassPermissions Mode = "bypassPermissions"
 )
 
+// Modes returns the six, in the order that a person is offered them.
+func Modes() []Mode { return []Mode{Default, AcceptEdits, Plan, Auto, DontAsk, BypassPermissions} }
+
+// Summary says in a few words what a mode does.
+func (m Mode) Summary() string {
+	return map[Mode]string{
+		Default:           "reads and confined lines pass; edits and the rest ask",
+		AcceptEdits:       "edits in the workspace pass too",
+		Plan:              "only reads: changes are refused",
+		Auto:              "edits pass, and a reviewer model decides on most of the rest",
+		DontAsk:           "what would ask is denied",
+		BypassPermissions: "all passes but what a rule or the fixed policy holds up",
+	}[m]
+}
+
 // ParseMode returns the mode called name, in any case. "manual" is Claude
 // Code's other name for the default mode.
 func ParseMode(name string) (Mode, error) {
@@ -56,7 +71,7 @@ func ParseMode(name string) (Mode, error) {
 	if strings.EqualFold(name, "manual") {
 		return Default, nil
 	}
-	for _, mode := range []Mode{Default, Plan, AcceptEdits, Auto, DontAsk, BypassPermissions} {
+	for _, mode := range Modes() {
 		if strings.EqualFold(name, string(mode)) {
 			return mode, nil
 		}

@@ -9,6 +9,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
+	"loopsh/shim"
 )
 
 // An Event is a value of one of the types in this file.
@@ -69,6 +70,8 @@ type ToolStarted struct {
 type Question struct {
 	Call string `json:"call"`
 	ask.Request
+	// Parts are the line, with what holds it up marked.
+	Parts []shim.Part `json:"parts"`
 	// Tool is the call's, and Diff what an Edit or Write would change, as a unified diff.
 	Tool string `json:"tool"`
 	Diff string `json:"diff,omitempty"`

@@ -41,6 +41,11 @@ type Status struct {
 	Warnings []string `json:"warnings"`
 }
 
+// Offers reports whether the person may choose a mode.
+func (s Status) Offers(mode action.Mode) bool {
+	return mode != action.BypassPermissions || slices.Contains(s.Modes, mode)
+}
+
 // Status reads the settings files, so it is for after an event and not for every frame.
 func (a *Agent) Status(ctx context.Context) Status {
 	s := a.Settings(ctx)
@@ -79,7 +84,7 @@ func (a *Agent) SetMode(ctx context.Context, mode action.Mode) error {
 	switch {
 	case err != nil:
 		return err
-	case mode == action.BypassPermissions && !slices.Contains(a.modes, mode):
+	case !(Status{Modes: a.modes}).Offers(mode):
 		return errors.New("bypassPermissions can be chosen only in a session that started with it")
 	case a.Settings(ctx).ManagedMode():
 		return errors.New("the mode is fixed by " + settings.ManagedFile)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -37,15 +38,17 @@ func (c call) Output(text string) { c.agent.emit(Output{c.id, text}) }
 func (c call) JobEnded(r tools.Result) { c.agent.emit(JobEnded(c.agent.outcome(c.id, r))) }
 
 func (c call) Report(r shim.Report) {
-	a, diff := c.agent, ""
-	if r.Asking != nil && c.propose != nil {
-		diff = c.propose()
+	a, q := c.agent, Question{Call: c.id, Tool: c.name}
+	if r.Asking != nil {
+		q.Request, q.Parts = *r.Asking, shim.Marked(context.Background(), a.places.Root, *r.Asking)
+		if c.propose != nil {
+			q.Diff = c.propose()
+		}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch {
 	case r.Asking != nil:
-		q := Question{Call: c.id, Request: *r.Asking, Tool: c.name, Diff: diff}
 		a.questions = append(a.questions, q)
 		a.emit(q)
 	case r.Answered != "":

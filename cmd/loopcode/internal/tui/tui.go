@@ -1,0 +1,54 @@
+// Package tui is loopcode in a terminal.
+//
+//	err := tui.Run(ctx, a, "Fix the failing test")
+//
+// What is finished is printed once, into the terminal's own scrollback. Only the
+// rows below that are redrawn: the work in progress or a question, the composer
+// and the status line. All of it is drawn from the agent's events.
+package tui
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/cmd/loopcode/internal/tui/composer"
+)
+
+// Run holds the terminal until the person leaves, or a signal comes. A prompt that
+// is not empty is sent first. The caller closes the agent.
+func Run(ctx context.Context, a *agent.Agent, prompt string) error {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stop()
+	places := a.Settings(ctx).Places
+	m := &model{
+		ctx: ctx, agent: a, places: places, status: a.Status(ctx), first: prompt,
+		history: composer.HistoryOf(places), profile: colorprofile.Detect(os.Stdout, os.Environ()), events: make(chan agent.Event, 1024),
+	}
+	if os.Getenv("NO_COLOR") != "" { // Detect wants a value such as 1
+		m.profile = min(m.profile, colorprofile.ASCII)
+	}
+	past, err := m.history.Load()
+	if m.composer = composer.New(past); err != nil {
+		m.status.Warnings = append(m.status.Warnings, "the history of messages cannot be read: "+err.Error())
+	}
+	go func() {
+		for _, e := range a.Events(ctx, 0) {
+			select {
+			case m.events <- e:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	_, err = tea.NewProgram(m, tea.WithContext(ctx), tea.WithColorProfile(m.profile)).Run()
+	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
+		return nil
+	}
+	return err
+}

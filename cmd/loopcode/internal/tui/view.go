@@ -1,0 +1,145 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"charm.land/lipgloss/v2"
+
+	"loopsh/cmd/loopcode/internal/tui/draw"
+	"loopsh/gate/action"
+)
+
+// View draws the rows below the scrollback. None is padded to the edge, since a
+// terminal that is narrowed would wrap it and leave a part behind.
+func (m *model) View() tea.View {
+	if m.width == 0 || m.leaving {
+		return tea.NewView("")
+	}
+	input, cursor := m.input()
+	status := m.statusLine()
+	hints := m.hints()
+	below := append(hints[:min(len(hints), max(m.height/3, 1))], status...)
+	room := m.height - len(input) - len(below) - 2
+
+	var above []string
+	if len(m.prompts) > 0 {
+		p := m.prompts[0]
+		if above = p.view(m.width, room, m.ready(p)); p.turned && p.reason == nil {
+			cursor = nil
+		}
+	} else {
+		above = draw.Last(m.progress(), room)
+	}
+	if len(above) > 0 {
+		above = append([]string{""}, above...)
+	}
+	rows := draw.Last(slices.Concat(above, []string{""}, input, below), m.height)
+	for i, row := range rows {
+		rows[i] = draw.Clip(draw.Guard(row), m.width)
+	}
+	view := tea.NewView(strings.Join(rows, "\n"))
+	if view.Cursor = cursor; cursor != nil {
+		cursor.X, cursor.Y = cursor.X+2, max(0, cursor.Y+len(rows)-len(below)-len(input))
+	}
+	return view
+}
+
+// input draws the composer, or the reason for a denial while that is written.
+func (m *model) input() ([]string, *tea.Cursor) {
+	field, mark, hint := m.composer, draw.Blue, "Say what to do, or type / for commands"
+	switch {
+	case len(m.prompts) > 0 && m.prompts[0].reason != nil:
+		field, mark, hint = m.prompts[0].reason, draw.Amber, "Tell the agent why, or what to do instead"
+		field.Resize(m.width-3, m.height/6)
+	case len(m.prompts) > 0:
+		hint = ""
+	case m.busy():
+		hint = "Type to queue a message"
+	}
+	rows, cursor := field.View(hint)
+	return draw.Hang(mark.Bold(true).Render("› "), rows), cursor
+}
+
+// progress draws what the agent is doing.
+func (m *model) progress() (rows []string) {
+	if !m.busy() {
+		return nil
+	}
+	phase := cmp.Or(m.phase, "Working")
+	switch {
+	case m.call != nil:
+		rows = m.call.running(m.width)
+	case m.reply != "":
+		rows = slices.Clone(m.preview)
+	case m.thinking != "":
+		rows, phase = draw.Last(draw.Prose(draw.Dim.Italic(true), strings.TrimSpace(m.thinking), m.width), 3), "Thinking"
+	}
+	if len(rows) > 0 {
+		rows = append(rows, "")
+	}
+	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	rows = append(rows, draw.Blue.Render(string(spinner[m.beats%len(spinner)])+" "+phase)+
+		draw.Dim.Render(fmt.Sprintf(" %s · Esc interrupts", time.Since(m.since).Truncate(time.Second))))
+	for _, text := range m.queued {
+		rows = append(rows, draw.Dim.Render("  queued: "+action.Printable(strings.ToValidUTF8(text[:min(len(text), 4*m.width)], ""))))
+	}
+	return rows
+}
+
+// hints draws what the next key could do.
+func (m *model) hints() []string {
+	text := m.hint
+	if text == "" && len(m.prompts) > 0 {
+		switch p := m.prompts[0]; {
+		case p.reason != nil:
+			text = "Enter denies, and Esc goes back."
+		case m.ready(p):
+			text = "Press a key to answer."
+		case p.counting():
+			text = "Keys go to your message, until you pause."
+		default:
+			text = "Press Tab, then a key to answer. Your message stays."
+		}
+		if waiting := len(m.prompts) - 1; waiting > 0 {
+			text += fmt.Sprintf(" %d more to come.", waiting)
+		}
+	}
+	commands := m.commandHints()
+	if text == "" && len(commands) == 0 && m.status.Mode == action.Auto && m.status.NoReviewer != "" {
+		return []string{draw.Dim.Render("  no reviewer, so auto mode asks you: /mode says why")}
+	} else if text == "" {
+		return commands
+	}
+	return draw.Indent("  ", draw.Prose(draw.Amber, text, m.width-2))
+}
+
+var modeStyles = map[action.Mode]lipgloss.Style{
+	action.AcceptEdits: draw.Purple, action.Plan: draw.Teal, action.Auto: draw.Amber, action.BypassPermissions: draw.Red,
+}
+
+// statusLine has the mode and the sandbox at any width, in two rows if need be, and more as there is room.
+func (m *model) statusLine() []string {
+	mode, sandbox := modeStyles[m.status.Mode].Bold(true).Render(string(m.status.Mode)), draw.Green.Render("sandbox on")
+	if m.status.NoSandbox != "" {
+		sandbox = draw.Red.Bold(true).Render("sandbox OFF")
+	}
+	line := "  " + mode + " mode" + draw.Dim.Render(" · ") + sandbox
+	if lipgloss.Width(line) > m.width {
+		return []string{mode, sandbox}
+	}
+	extras := []string{cmp.Or(action.Printable(m.status.Model), "no model"), "Shift+Tab: mode"}
+	if m.usage.Window > 0 {
+		extras = slices.Insert(extras, 1, fmt.Sprintf("context %d%%", 100*m.usage.Context/m.usage.Window))
+	}
+	for _, extra := range extras {
+		if longer := line + draw.Dim.Render(" · "+extra); lipgloss.Width(longer) < m.width {
+			line = longer
+		}
+	}
+	return []string{line}
+}
