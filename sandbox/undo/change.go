@@ -30,6 +30,7 @@ type Change struct {
 	// Files are sorted by path. A folder that came or went with files in it is not listed.
 	Files []File
 
+	began int64
 	steps []step
 }
 

@@ -63,6 +63,8 @@ type record struct {
 	Line   string `json:"line"`
 	Caveat string `json:"caveat,omitempty"`
 	Steps  []step `json:"steps"`
+	// Began is when its checkpoint was taken, on the clock of the records' names. An undo has none.
+	Began int64 `json:"began,omitempty"`
 }
 
 // A recordName holds enough to order the changes and to tell which are undone, so that no file need be read for that.
@@ -126,7 +128,7 @@ func (s *Store) read(h history, name recordName) (Change, error) {
 }
 
 func (r record) change(name recordName) Change {
-	change := Change{ID: name.id, Line: r.Line, Time: time.Unix(0, name.time), Undoes: name.undoes, Between: name.between(), Caveat: r.Caveat, steps: r.Steps}
+	change := Change{ID: name.id, Line: r.Line, Time: time.Unix(0, name.time), Undoes: name.undoes, Between: name.between(), Caveat: r.Caveat, began: r.Began, steps: r.Steps}
 	for _, st := range listed(r.Steps) {
 		change.Files = append(change.Files, st.file())
 	}

@@ -102,6 +102,7 @@ type plan struct {
 	*Store
 	// resumed is set if an earlier try was cut short.
 	resumed bool
+	sequel  sequel
 
 	// todo go from what is there now, and done are those that the earlier try took.
 	todo, done []step
@@ -110,6 +111,7 @@ type plan struct {
 }
 
 func (p *plan) make(h history, change Change) error {
+	p.sequel = p.sequelOf(h, change)
 	for _, st := range change.steps {
 		if err := p.reverse(st); err != nil {
 			return fmt.Errorf("%s cannot be restored, so nothing was undone: %w", p.places.Display(string(st.Path)), err)
@@ -124,13 +126,7 @@ func (p *plan) make(h history, change Change) error {
 	for _, path := range conflict.Paths {
 		conflict.shown = append(conflict.shown, p.places.Display(path))
 	}
-	inTheWay := func(st step) bool { _, found := slices.BinarySearch(conflict.Paths, string(st.Path)); return found }
-	undone := h.undone()
-	for i := len(h) - 1; h[i].id != change.ID; i-- {
-		if r, _ := readJSON[record](p.recordPath(h[i])); undone[h[i].id] == "" && h[i].undoes == "" && slices.ContainsFunc(r.Steps, inTheWay) {
-			conflict.Later = append(conflict.Later, h[i].id)
-		}
-	}
+	conflict.Later = p.sequel.touching(conflict.Paths)
 	return conflict
 }
 
@@ -164,7 +160,9 @@ func (p *plan) reverse(st step) error {
 			p.done = append(p.done, back)
 		}
 		return nil
-	case !now.Same(st.After) && !midway:
+	case !now.Same(st.After) && slices.ContainsFunc(p.sequel.earlier[st.Path], now.Same):
+		return nil
+	case !now.Same(st.After) && !midway && !slices.ContainsFunc(p.sequel.midway[st.Path], now.Same):
 		p.conflicts = append(p.conflicts, string(st.Path))
 		return nil
 	case now.Gap != scope.None && now.Gap != scope.Special && !now.SameContents(st.Before):

@@ -137,6 +137,39 @@ func TestLinesAtOnceKeepTheirOwnFiles(t *testing.T) {
 	}
 }
 
+func TestALineThatBeganHalfwayThroughAnother(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	before := pictureOf(t, b.Root)
+	first := b.begin(b.work())
+	b.sh("echo half >file")
+	second := b.begin(b.work())
+	b.sh("echo whole >>file")
+	b.finish(first)
+	b.finish(second)
+	if b.undo(""); b.Read("file") != "half\n" {
+		t.Errorf("the state that only the second line saw is lost: %q", b.Read("file"))
+	}
+	b.undo("")
+	pictureOf(t, b.Root).mustBe(t, before, "with both undone")
+
+	first = b.begin(b.work())
+	b.sh("echo half >file")
+	b.line("echo whole >>file")
+	b.finish(first)
+	b.undo("")
+	b.undo("")
+	pictureOf(t, b.Root).mustBe(t, before, "with both undone, of which the later began first")
+
+	// The person's own work between two lines is no such state.
+	early := b.line("echo line >file")
+	b.sh("echo mine >file")
+	b.undo(b.line("echo later >file").ID)
+	if _, err := b.Undo(early.ID, b.work()); err == nil || b.Read("file") != "mine\n" {
+		t.Errorf("the undo went over the person's work: %v", err)
+	}
+}
+
 func TestManyLinesAtOnce(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
