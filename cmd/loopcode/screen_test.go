@@ -54,18 +54,17 @@ func (s *screen) tmux(args ...string) string {
 // text returns the scrollback and the screen.
 func (s *screen) text() string { return s.tmux("capture-pane", "-p", "-S", "-") }
 
-// see waits until each of the parts is there, and returns the text.
-func (s *screen) see(parts ...string) (text string) {
+// see waits until each of the parts is there.
+func (s *screen) see(parts ...string) {
 	s.t.Helper()
 	for _, part := range parts {
 		stuck := time.Now().Add(time.Minute)
-		for text = s.text(); !strings.Contains(text, part); text = s.text() {
+		for text := s.text(); !strings.Contains(text, part); text = s.text() {
 			if time.Sleep(30 * time.Millisecond); time.Now().After(stuck) {
 				s.t.Fatalf("%q never came:\n%s", part, text)
 			}
 		}
 	}
-	return text
 }
 
 func (s *screen) press(keys ...string) { s.tmux(append([]string{"send-keys"}, keys...)...) }

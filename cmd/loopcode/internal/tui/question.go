@@ -79,7 +79,7 @@ func (m *model) askTrust(entries []settings.Entry, then func()) {
 	m.ask(&prompt{
 		id: "trust", title: "Trust this project's settings?",
 		subject: func(width int) []string { return m.entries(entries, width) },
-		facts: []fact{{name: "why", text: "these widen what the agent may do unasked, so they count only once you trust them, and until they change"}},
+		facts:   []fact{{name: "why", text: "these widen what the agent may do unasked, so they count only once you trust them, and until they change"}},
 		options: []option{
 			{key: "y", label: "trust them", answer: func(string) {
 				m.chores = append(m.chores, func() func() {

@@ -23,7 +23,7 @@ func (m *model) View() tea.View {
 	input, cursor := m.input()
 	status := m.statusLine()
 	hints := m.hints()
-	below := append(hints[:min(len(hints), max(m.height/3, 1))], status...)
+	below := slices.Concat(hints[:min(len(hints), max(m.height/3, 1))], status)
 	room := m.height - len(input) - len(below) - 2
 
 	var above []string
