@@ -28,7 +28,8 @@ type Scan struct {
 	Deadline func(folder string) time.Time
 
 	started time.Time
-	helpers chan struct{}
+	// working has an element for each goroutine that is scanning, and none for one that waits for others.
+	working chan struct{}
 }
 
 // Run returns the top entry, and whether it differs in any way from Known.
@@ -36,7 +37,8 @@ func (s Scan) Run(from *scope.Folder) (*Entry, bool) {
 	if s.Known == nil {
 		s.Known = nothing
 	}
-	s.started, s.helpers = time.Now(), make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+	s.started, s.working = time.Now(), make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+	s.working <- struct{}{}
 	e := &Entry{State: State{Mode: unix.S_IFDIR, Gap: from.Gap}}
 	if top, err := OpenDir("/"); err != nil {
 		e.Gap = scope.Unreadable
@@ -130,7 +132,12 @@ func (s *Scan) fill(e, known *Entry, dir *Dir, in *scope.Folder) {
 			s.descend(&children[len(children)-1], was, dir, in, &helpers)
 		}
 	}
-	helpers.Wait()
+	if children != nil {
+		// Or the folders on the way down to a workspace would use up every place.
+		<-s.working
+		helpers.Wait()
+		s.working <- struct{}{}
+	}
 	if e.Children = children; children == nil {
 		e.Children = known.Children[:same]
 	} else if slices.EqualFunc(children, known.Children, func(a, b Entry) bool { return a.equal(&b) }) {
@@ -150,10 +157,10 @@ func (s *Scan) descend(e, was *Entry, parent *Dir, in *scope.Folder, helpers *sy
 	}
 	sub := in.Enter(e.Name, e.Gap)
 	select {
-	case s.helpers <- struct{}{}:
+	case s.working <- struct{}{}:
 		helpers.Go(func() {
 			s.folder(e, was, parent, sub)
-			<-s.helpers
+			<-s.working
 		})
 	default:
 		s.folder(e, was, parent, sub)
