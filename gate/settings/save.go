@@ -28,12 +28,16 @@ type Grant struct {
 // The rest of the file stays as it is, and writers at the same time lose nothing.
 func Save(places action.Places, grant Grant) error {
 	path := filepath.Join(places.Root, LocalFile)
-	folder := filepath.Dir(path)
-	unlock, err := lock.Folder(folder, 0o755)
+	folder, trustFile := filepath.Dir(path), stateFile(places, "trust", places.Root)
+	// The lock is in the state: a sandbox holds one on the settings folder, and any command could.
+	unlock, err := lock.Folder(filepath.Dir(trustFile), 0o700)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	if err := os.MkdirAll(folder, 0o755); err != nil {
+		return err
+	}
 	// Replacing a link that came with a repository would copy what it leads to, a key perhaps, into the workspace.
 	for _, file := range []string{path, filepath.Join(folder, ".gitignore")} {
 		if _, err := os.Readlink(file); err == nil {
@@ -61,7 +65,7 @@ func Save(places action.Places, grant Grant) error {
 			t.Saved = append(t.Saved, id)
 		}
 	}
-	if err := t.write(stateFile(places, "trust", places.Root)); err != nil {
+	if err := t.write(trustFile); err != nil {
 		return err
 	}
 	return renameio.WriteFile(path, d.root.Pack(), 0o600, renameio.WithTempDir(folder))

@@ -13,6 +13,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
+	"loopsh/internal/lock"
 	"loopsh/internal/testenv"
 )
 
@@ -214,6 +215,17 @@ func TestSaveKeepsTheFile(t *testing.T) {
 		if status := h.Git("status", "--porcelain", "-uall"); strings.Contains(status, ".loopcode") {
 			t.Errorf("git sees\n%s", status)
 		}
+	}
+}
+
+func TestSaveDoesNotWaitForALockInTheWorkspace(t *testing.T) {
+	h := testenv.NewHome(t)
+	unlock, err := lock.Folder(h.Path(".loopcode"), 0o755)
+	must(t, err)
+	defer unlock()
+	must(t, settings.Save(h.Places, settings.Grant{Rules: []string{"Bash(make:*)"}}))
+	if got := texts(load(t, h).Allow); got != "Bash(make:*)" {
+		t.Errorf("the rules are %q", got)
 	}
 }
 
