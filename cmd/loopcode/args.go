@@ -15,6 +15,7 @@ const help = `loopcode is a coding agent whose every action passes loopsh.
 Usage:
   loopcode [options] [PROMPT]       work in the terminal
   loopcode -p [options] [PROMPT]    do one task with nobody to ask, and print the answer
+  loopcode app [options]            work, and supervise any agent under loopsh, in the browser
   loopcode auto-review defaults     show the policy of auto mode's reviewer
 
 Options:
@@ -24,6 +25,7 @@ Options:
   --allow RULE              allow for this session, as in 'Bash(npm test:*)'; may be repeated
   --settings FILE           read this settings file too
   -c, --continue            take up the workspace's latest conversation
+  --no-open                 with app: print the link, and open no browser
   -h, --help, --version
 `
 
@@ -32,6 +34,7 @@ type call struct {
 	options                   agent.Options
 	prompt                    string
 	headless, asJSON, version bool
+	app, noOpen               bool
 }
 
 // parse takes options before and after the words of the prompt, up to "--".
@@ -39,6 +42,10 @@ func parse(args []string) (call, error) {
 	var c call
 	flags := flag.NewFlagSet("loopcode", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
+	if c.app = len(args) > 0 && args[0] == "app"; c.app {
+		args = args[1:]
+		flags.BoolVar(&c.noOpen, "no-open", false, "")
+	}
 	flags.BoolVar(&c.headless, "p", false, "")
 	flags.BoolVar(&c.headless, "print", false, "")
 	flags.BoolVar(&c.options.Continue, "c", false, "")

@@ -38,6 +38,8 @@ func run(ctx context.Context, args []string) error {
 	case call.version:
 		_, err = fmt.Println("loopcode version", version())
 		return err
+	case call.app:
+		return serve(ctx, call)
 	case call.headless || !isTerminal(os.Stdin):
 		return headless(ctx, call)
 	}

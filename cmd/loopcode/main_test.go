@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { agenttest.Main(m) }
 var say, bash, call = modeltest.Say, modeltest.Bash, modeltest.Call
 
 // finish runs a command that must end with a status.
-func finish(t *testing.T, cmd *exec.Cmd, status int) (stdout, stderr string) {
+func finish(t testing.TB, cmd *exec.Cmd, status int) (stdout, stderr string) {
 	t.Helper()
 	var out, errs strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &errs
@@ -33,7 +33,7 @@ func finish(t *testing.T, cmd *exec.Cmd, status int) (stdout, stderr string) {
 	return out.String(), errs.String()
 }
 
-func contains(t *testing.T, text string, parts ...string) {
+func contains(t testing.TB, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
@@ -42,7 +42,7 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -133,7 +133,7 @@ func TestAutoReviewDefaultsAreLoopshs(t *testing.T) {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for start := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Since(start) > 2*time.Minute {

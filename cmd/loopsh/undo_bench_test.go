@@ -1,18 +1,14 @@
 package main_test
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/gate/audit/audittest"
 	"loopsh/internal/testenv"
 )
 
@@ -67,8 +63,8 @@ func BenchmarkCheckpoint(b *testing.B) {
 // BenchmarkTail runs audit tail -n 20 in turns on a thousand rows and on a million, and reports the ratio of the medians.
 func BenchmarkTail(b *testing.B) {
 	small, large := testenv.NewHome(b), testenv.NewHome(b)
-	fillLog(b, audit.In(small.State), 1000)
-	fillLog(b, audit.In(large.State), 1000000)
+	audittest.Fill(b, audit.In(small.State), 1000)
+	audittest.Fill(b, audit.In(large.State), 1000000)
 	var thousand, million stopwatch
 	for b.Loop() {
 		thousand.time(b, small, "NO_COLOR=1", binary, "audit", "tail", "-n", "20")
@@ -78,27 +74,4 @@ func BenchmarkTail(b *testing.B) {
 	b.ReportMetric(thousand.median(), "thousand-ms")
 	b.ReportMetric(million.median(), "million-ms")
 	b.ReportMetric(million.median()/thousand.median(), "x-thousand")
-}
-
-// fillLog writes one row as loopsh does, and then copies of it under new ids, rotating as it goes.
-func fillLog(b *testing.B, log audit.Log, rows int) {
-	row := audit.Row{ID: "0000000000", Time: time.Now(), Session: "pid-1", Cwd: "/work", Workspace: "/work", Line: "go test ./...", Mode: action.Default}
-	row.Verdict = action.Verdict{Decision: action.Allow, Stage: action.BySandbox, Reason: "runs confined, and needs nothing beyond the sandbox", Sandboxed: true}
-	err := errors.Join(log.Add(row), log.End(row.ID, 0))
-	events, readErr := os.ReadFile(log.Path)
-	for n := 1; n < rows && err == nil && readErr == nil; n++ {
-		var file *os.File
-		if file, err = os.OpenFile(log.Path, os.O_APPEND|os.O_WRONLY, 0); err != nil {
-			break
-		}
-		out := bufio.NewWriter(file)
-		for last := min(n+10000, rows-1); n < last; n++ {
-			_, _ = out.Write(bytes.ReplaceAll(events, []byte("0000000000"), fmt.Appendf(nil, "%010x", n))) // Flush reports it
-		}
-		row.ID = audit.NewID()
-		err = errors.Join(out.Flush(), file.Close(), log.Add(row), log.End(row.ID, 0))
-	}
-	if err := errors.Join(err, readErr); err != nil {
-		b.Fatal(err)
-	}
 }

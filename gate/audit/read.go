@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"loopsh/gate/action"
@@ -14,6 +15,8 @@ import (
 // A Filter picks rows. Each field that is set must hold.
 type Filter struct {
 	ID, Session, Workspace string
+	// Text is part of the line, in any case.
+	Text string
 	// Decision is the outcome, but Ask picks all that asked, however it was answered.
 	Decision action.Decision
 	// Since and Until bound the time at which a row was received. Until itself is left out.
@@ -24,6 +27,7 @@ func (f Filter) picks(row *Row) bool {
 	is := func(want, got string) bool { return want == "" || want == got }
 	return is(f.ID, row.ID) && is(f.Session, row.Session) && is(f.Workspace, row.Workspace) &&
 		(is(string(f.Decision), string(row.Decision)) || (f.Decision == action.Ask && row.Asked)) &&
+		(f.Text == "" || strings.Contains(strings.ToLower(row.Line), strings.ToLower(f.Text))) &&
 		!row.Time.Before(f.Since) && (f.Until.IsZero() || row.Time.Before(f.Until))
 }
 

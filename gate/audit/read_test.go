@@ -68,6 +68,7 @@ func TestPagesHaveEveryRowWhole(t *testing.T) {
 	}{
 		{audit.Filter{}, func(int, *audit.Row) bool { return true }},
 		{audit.Filter{Session: "s<1", Workspace: "/w0"}, func(i int, _ *audit.Row) bool { return i%6 == 4 }},
+		{audit.Filter{Text: strings.Repeat("X ", 900)}, func(_ int, r *audit.Row) bool { return len(r.Line) >= 1800 }},
 		{audit.Filter{Decision: action.Deny}, func(_ int, r *audit.Row) bool { return r.Decision == action.Deny }},
 		{audit.Filter{Decision: action.Ask}, func(_ int, r *audit.Row) bool { return r.Asked }},
 		{audit.Filter{Since: want[50].Time, Until: want[90].Time}, func(i int, _ *audit.Row) bool { return i >= 50 && i < 90 }},

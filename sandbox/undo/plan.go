@@ -37,6 +37,14 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("%s %s changed since %s, so nothing was undone", list, verb, e.ID)
 }
 
+// Advised adds to a *ConflictError the undos that would clear its way, if there are any.
+func Advised(err error) error {
+	if conflict, ok := errors.AsType[*ConflictError](err); ok && len(conflict.Later) > 0 {
+		return fmt.Errorf("%w: first undo %s", err, strings.Join(conflict.Later, ", then "))
+	}
+	return err
+}
+
 // An Outcome is what an undo did.
 type Outcome struct {
 	// Change is the undo, as a change that can itself be undone, and Undone is what it took back.

@@ -52,21 +52,19 @@ func (a *Agent) diff(ctx context.Context, row string, most int) (string, error) 
 
 // Undo takes back the change that Diff shows, emits Undone and lets the model know.
 // If a file has changed since, it changes nothing, and the error is an *undo.ConflictError.
-func (a *Agent) Undo(ctx context.Context, row string) error {
+func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 	shell, err := a.openShell(ctx, nil)
 	if err != nil {
-		return err
+		return undo.Outcome{}, err
 	}
 	outcome, err := shell.Undo(row)
-	if conflict, ok := errors.AsType[*undo.ConflictError](err); ok && len(conflict.Later) > 0 {
-		return fmt.Errorf("%w: first undo %s", err, strings.Join(conflict.Later, ", then "))
-	} else if err != nil {
-		return err
+	if err != nil {
+		return outcome, undo.Advised(err)
 	}
 	summary := summarise(outcome, shell.Settings.Places)
 	a.emit(Undone{outcome.Undone.ID, outcome.Change.ID, summary})
 	a.inform("The user took a change back. Do not make it again unless they ask.\n" + summary)
-	return nil
+	return outcome, nil
 }
 
 func summarise(outcome undo.Outcome, places action.Places) string {

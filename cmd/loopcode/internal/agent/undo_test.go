@@ -44,7 +44,7 @@ func TestAFailingTestIsFixedCommittedAndUndone(t *testing.T) {
 		}
 
 		diff, err := b.Agent.Diff(t.Context(), edit.ID)
-		must(t, errors.Join(err, b.Agent.Undo(t.Context(), "")))
+		must(t, errors.Join(err, takeBack(t, b.Agent, "")))
 		has(t, diff, "+++ b/src/add.sh\n", "+echo $(($1 + $2))")
 		if undone := agenttest.Await[agent.Undone](b); undone.Row != edit.ID || b.Read("src/add.sh") != broken {
 			t.Errorf("after %+v the file holds %q", undone, b.Read("src/add.sh"))
@@ -55,6 +55,11 @@ func TestAFailingTestIsFixedCommittedAndUndone(t *testing.T) {
 		must(t, err)
 		has(t, string(log), "./test.sh", "Read(src/add.sh)", "Edit(src/add.sh)", "git commit", "loopsh undo "+edit.ID)
 	})
+}
+
+func takeBack(t *testing.T, a *agent.Agent, row string) error {
+	_, err := a.Undo(t.Context(), row)
+	return err
 }
 
 func TestWhatALineChangesComesAsADiff(t *testing.T) {
@@ -76,7 +81,7 @@ func TestWhatALineChangesComesAsADiff(t *testing.T) {
 	if _, err := a.Diff(t.Context(), ended[2].Row); !errors.Is(err, undo.ErrNoChange) || ended[2].Diff != "" {
 		t.Errorf("ls has the diff %q, and %v", ended[2].Diff, err)
 	}
-	has(t, fmt.Sprint(a.Undo(t.Context(), ended[0].Row)), "README.md has changed", "first undo "+ended[1].Row)
-	must(t, errors.Join(a.Undo(t.Context(), ended[1].Row), a.Undo(t.Context(), ended[0].Row)))
+	has(t, fmt.Sprint(takeBack(t, a, ended[0].Row)), "README.md has changed", "first undo "+ended[1].Row)
+	must(t, errors.Join(takeBack(t, a, ended[1].Row), takeBack(t, a, ended[0].Row)))
 	has(t, b.Read("README.md"), "# Example", "!one")
 }

@@ -76,13 +76,13 @@ type Bench struct {
 	Agent *agent.Agent
 	Seen  []agent.Event
 
-	t       *testing.T
+	t       testing.TB
 	next    int
 	entered bool
 }
 
 // New makes a Bench, in Anthropic's wire format. It ends the test where there is no sandbox.
-func New(t *testing.T, steps ...modeltest.Step) *Bench {
+func New(t testing.TB, steps ...modeltest.Step) *Bench {
 	t.Helper()
 	Program(t, "loopsh")
 	b := &Bench{Home: testenv.NewHome(t), Model: modeltest.Start(t, steps...), t: t}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/cmd/loopcode/internal/app"
+	"loopsh/gate/action"
+)
+
+// serve runs the app until a signal comes.
+func serve(ctx context.Context, c call) error {
+	if c.headless || c.prompt != "" {
+		return usage(errors.New("app takes no prompt: write it in the page"))
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	environ := os.Environ() // the browser is no part of the agent's session
+	c.options.Attended = true
+	a, err := agent.Open(ctx, c.options)
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	server, err := app.Listen(ctx, a)
+	if err != nil {
+		return err
+	}
+	fmt.Println(server.Link())
+	say("whoever has that link can approve commands; Ctrl+C stops the app")
+	if !c.noOpen {
+		go func() {
+			if err := browse(server.Invitation(), environ, a.Settings(ctx).Places); err != nil {
+				say("no browser could be opened, so open the link yourself: " + err.Error())
+			}
+		}()
+	}
+	return server.Serve(ctx)
+}
+
+// browse starts the person's browser, which outlives loopcode.
+func browse(address string, environ []string, places action.Places) error {
+	name := "xdg-open"
+	if runtime.GOOS == "darwin" {
+		name = "open"
+	}
+	opener, err := exec.LookPath(name)
+	if err != nil {
+		return err
+	}
+	if places.Writable(action.Resolve(opener)) {
+		return fmt.Errorf("%s is where the agent can write", opener)
+	}
+	cmd := exec.CommandContext(context.Background(), opener, address)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", environ, &syscall.SysProcAttr{Setsid: true}
+	return cmd.Run()
+}

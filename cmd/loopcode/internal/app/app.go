@@ -1,0 +1,122 @@
+// Package app is loopcode's face in the browser: one page on the loopback address.
+//
+//	server, err := app.Listen(ctx, a)
+//	fmt.Println(server.Link())
+//	err = server.Serve(ctx)
+//
+// The page shows the agent's conversation, and the requests, changes and log of
+// every loopsh session. It keeps nothing of its own but a draft: each time that it
+// connects it is told how all things stand, so a reload loses nothing.
+//
+// Whoever has the link can approve any command. guard.go has what keeps others out.
+package app
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"time"
+
+	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/gate/action"
+	"loopsh/gate/ask"
+	"loopsh/gate/audit"
+)
+
+//go:embed web/*.html web/*.svg web/css web/js/*.js
+var embedded embed.FS
+
+// A Server serves the page for one Agent.
+type Server struct {
+	agent    *agent.Agent
+	places   action.Places
+	log      audit.Log
+	listener net.Listener
+	guard    *guard
+	talk     conversation
+	desk     desk
+	// leave stops the lines of other sessions from waiting for this page.
+	leave func()
+}
+
+// Listen takes a free port. From then on, a line that asks waits for the page.
+func Listen(ctx context.Context, a *agent.Agent) (*Server, error) {
+	places := a.Settings(ctx).Places
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{agent: a, places: places, log: audit.In(places.State), listener: listener, guard: newGuard(listener.Addr())}
+	s.desk.board = ask.BoardIn(places.State)
+	if s.leave, err = s.desk.board.Attend(); err != nil {
+		listener.Close()
+		return nil, fmt.Errorf("other sessions could not be told that the app takes requests: %w", err)
+	}
+	return s, nil
+}
+
+// Link is the page's address, with the token in it.
+func (s *Server) Link() string { return s.guard.link() }
+
+// Invitation returns an address that leads to Link once, and soon lapses. It is
+// for a browser's arguments, which other processes can read.
+func (s *Server) Invitation() string { return s.guard.invite() }
+
+// Serve answers until ctx ends.
+func (s *Server) Serve(ctx context.Context) error {
+	defer s.leave()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		for _, event := range s.agent.Events(ctx, 0) {
+			s.talk.take(event)
+		}
+	}()
+	server := &http.Server{
+		Handler: s.guard.around(s.routes()), BaseContext: func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- server.Serve(s.listener) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+	}
+	// An undo that is under way is let finish.
+	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer stop()
+	if errors.Is(server.Shutdown(grace), context.DeadlineExceeded) {
+		return server.Close()
+	}
+	return nil
+}
+
+func (s *Server) routes() http.Handler {
+	page, _ := fs.Sub(embedded, "web") // it is in the binary
+	mux := http.NewServeMux()
+	mux.Handle("GET /", http.FileServerFS(page))
+	mux.HandleFunc("GET /api/stream", s.stream)
+
+	mux.Handle("POST /api/send", command(s.send))
+	mux.Handle("POST /api/stop", command(s.stop))
+	mux.Handle("POST /api/clear", command(s.clear))
+	mux.Handle("POST /api/mode", call(s.setMode))
+	mux.Handle("POST /api/answer", command(s.answer))
+
+	mux.Handle("POST /api/changes", call(s.changes))
+	mux.Handle("POST /api/diff", call(s.diff))
+	mux.Handle("POST /api/undo", call(s.undo))
+
+	mux.Handle("POST /api/rows", call(s.rows))
+	mux.Handle("POST /api/stats", call(s.stats))
+	mux.Handle("POST /api/sources", call(s.sources))
+
+	mux.Handle("POST /api/explain", call(s.explain))
+	mux.Handle("POST /api/trust", command(s.trust))
+	return mux
+}

@@ -1,0 +1,149 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/undo"
+	"loopsh/shim"
+)
+
+// A place names a change. An empty Workspace is the agent's.
+type place struct{ Workspace, ID string }
+
+// A change is one entry in the list of changes.
+type change struct {
+	ID   string    `json:"id"`
+	Line string    `json:"line"`
+	Time time.Time `json:"time"`
+	// Files counts the paths, and Names are the first few.
+	Files    int      `json:"files"`
+	Names    []string `json:"names"`
+	Undoes   string   `json:"undoes,omitempty"`
+	UndoneBy string   `json:"undoneBy,omitempty"`
+	Between  bool     `json:"between,omitempty"`
+	Caveat   string   `json:"caveat,omitempty"`
+}
+
+type changeQuery struct {
+	Workspace string
+	Most      int
+}
+
+type changeList struct {
+	Changes []change `json:"changes"`
+	More    bool     `json:"more"`
+}
+
+func (s *Server) changes(ctx context.Context, in changeQuery) (changeList, error) {
+	const named = 3
+	out := changeList{Changes: []change{}}
+	shell, err := shellIn(ctx, in.Workspace)
+	if err != nil {
+		return out, err
+	}
+	all, err := shell.Store().Changes()
+	for _, c := range all {
+		if out.More = len(out.Changes) >= in.Most; out.More {
+			break
+		}
+		names := []string{}
+		for _, f := range c.Files[:min(named, len(c.Files))] {
+			names = append(names, f.Name(shell.Settings.Places))
+		}
+		out.Changes = append(out.Changes, change{c.ID, c.Line, c.Time, len(c.Files), names, c.Undoes, c.UndoneBy, c.Between, c.Caveat})
+	}
+	return out, err
+}
+
+type fileDiff struct {
+	Name    string  `json:"name"`
+	Op      undo.Op `json:"op"`
+	Added   int     `json:"added"`
+	Removed int     `json:"removed"`
+	// Notes say what the hunks cannot.
+	Notes []string `json:"notes"`
+	Hunks string   `json:"hunks"`
+}
+
+type diff struct {
+	Files []fileDiff `json:"files"`
+	// More counts the files that are left out.
+	More int `json:"more"`
+}
+
+// A diff ends at the file that takes it past either limit.
+const maxDiffFiles, maxDiffBytes = 300, 4 << 20
+
+func (s *Server) diff(ctx context.Context, in place) (diff, error) {
+	shell, err := shellIn(ctx, in.Workspace)
+	if err != nil {
+		return diff{}, err
+	}
+	store, places := shell.Store(), shell.Settings.Places
+	c, err := store.Change(in.ID)
+	out, size := diff{[]fileDiff{}, len(c.Files)}, 0
+	for d := range store.Diff(c) {
+		out.Files, out.More = append(out.Files, fileDiff{d.Name(places), d.Op, d.Added, d.Removed, notes(d, places), d.Hunks}), out.More-1
+		if size += len(d.Hunks); size > maxDiffBytes || len(out.Files) == maxDiffFiles {
+			break
+		}
+	}
+	return out, err
+}
+
+func notes(d undo.FileDiff, places action.Places) (all []string) {
+	if d.From != "" {
+		all = append(all, "It was at "+places.Display(d.From)+".")
+	}
+	if d.Op == undo.Modified && d.OldMode != d.NewMode {
+		all = append(all, fmt.Sprintf("Its mode went from %06o to %06o.", d.OldMode, d.NewMode))
+	}
+	if d.Note != "" && d.Note != d.Lost {
+		all = append(all, "It "+d.Note+".")
+	}
+	if d.Lost != "" {
+		all = append(all, "Undo cannot restore it: it "+d.Lost+".")
+	}
+	return all
+}
+
+type undone struct {
+	// Left says, for each path that was not put back, why.
+	Left []string `json:"left"`
+}
+
+func (s *Server) undo(ctx context.Context, in place) (undone, error) {
+	if strings.TrimSpace(in.ID) == "" {
+		return undone{}, errors.New("the id is empty") // it must not mean whichever is newest by now
+	}
+	shell, err := shellIn(ctx, in.Workspace)
+	if err != nil {
+		return undone{}, err
+	}
+	var outcome undo.Outcome
+	if shell.Settings.Places.Root == s.places.Root {
+		outcome, err = s.agent.Undo(ctx, in.ID) // which tells the model
+	} else {
+		outcome, err = shell.Undo(in.ID)
+		err = undo.Advised(err)
+	}
+	out := undone{[]string{}}
+	for _, f := range outcome.Left {
+		out.Left = append(out.Left, f.Name(shell.Settings.Places)+" "+f.Lost)
+	}
+	return out, err
+}
+
+// shellIn returns loopsh as it stands in a workspace, or with "" in the agent's.
+func shellIn(ctx context.Context, workspace string) (*shim.Shell, error) {
+	if workspace != "" && (!filepath.IsAbs(workspace) || filepath.Clean(workspace) != workspace) {
+		return nil, fmt.Errorf("%q is not the path of a workspace", workspace)
+	}
+	return shim.Open(ctx, shim.Options{Workspace: workspace, Say: func(string) {}})
+}

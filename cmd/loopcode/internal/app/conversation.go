@@ -1,0 +1,231 @@
+package app
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/cmd/loopcode/internal/app/markdown"
+	"loopsh/gate/audit"
+)
+
+// A conversation is the agent's events, folded into what the page draws.
+type conversation struct {
+	mu    sync.Mutex
+	items []*item
+	// open holds the replies, reasonings and calls, which later events add to.
+	open    map[key]*item
+	queued  []string
+	waiting []agent.Question
+	doing   activity
+	usage   agent.Usage
+	now     position
+}
+
+// A position is how far a reader has got. Each member counts: events, clearings, changes of mode.
+type position struct{ events, clears, modes int }
+
+type key struct {
+	kind kind
+	id   string
+}
+
+type kind string
+
+const (
+	messageItem  kind = "message"
+	replyItem    kind = "reply"
+	thinkingItem kind = "thinking"
+	callItem     kind = "call"
+	noticeItem   kind = "notice"
+	failureItem  kind = "failure"
+	// A voidItem is a reply that broke off, and is asked for again.
+	voidItem kind = "void"
+)
+
+// An activity is what the agent is at, or "" when it waits for a message.
+type activity string
+
+const (
+	working     activity = "Working"
+	summarising activity = "Summarising the conversation to make room"
+)
+
+// An item is one block of the conversation.
+type item struct {
+	Index int    `json:"index"`
+	Kind  kind   `json:"kind"`
+	Text  string `json:"text,omitempty"`
+	// Body takes the place of a reply's Text.
+	Body []markdown.Node `json:"body,omitempty"`
+
+	// The rest is a call's, whose Text is its output.
+	Tool    string           `json:"tool,omitempty"`
+	Subject string           `json:"subject,omitempty"`
+	Rows    []audit.Row      `json:"rows,omitempty"`
+	Ended   *agent.ToolEnded `json:"ended,omitempty"`
+	Undone  bool             `json:"undone,omitempty"`
+
+	// changed is the number of the event that last did so.
+	changed int
+	// lastUndo is the latest undo of the call's change, or of an undo of that.
+	lastUndo string
+}
+
+// maxOutput is how much of a running command's output is kept, from its end.
+const maxOutput = 16 << 10
+
+func (c *conversation) take(event agent.Event) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.now.events++
+	switch e := event.(type) {
+	case agent.TurnStarted:
+		c.doing = working
+	case agent.TurnEnded:
+		if c.doing = ""; e.Outcome == agent.Failed {
+			c.add(failureItem, e.Error)
+		} else if e.Outcome == agent.Interrupted {
+			c.add(noticeItem, "Stopped.")
+		}
+	case agent.Queued:
+		c.queued = append(c.queued, e.Text)
+	case agent.Message:
+		c.queued = c.queued[min(1, len(c.queued)):]
+		c.add(messageItem, e.Text)
+	case agent.Text:
+		c.item(replyItem, e.Reply).Text += e.Text
+	case agent.Thinking:
+		c.item(thinkingItem, e.Reply).Text += e.Text
+	case agent.Retrying:
+		for _, k := range []kind{replyItem, thinkingItem} {
+			if c.open[key{k, e.Reply}] != nil {
+				c.item(k, e.Reply).Kind = voidItem
+				delete(c.open, key{k, e.Reply})
+			}
+		}
+		c.add(noticeItem, fmt.Sprintf("Trying again in %s: %s", e.Wait.Round(100*time.Millisecond), e.Cause))
+	case agent.Usage:
+		c.usage = e
+	case agent.Compacting:
+		c.doing = summarising
+	case agent.Compacted:
+		c.doing = working
+		c.add(noticeItem, "The model now has a summary in place of the conversation above.")
+	case agent.Notice:
+		c.add(noticeItem, e.Text)
+	case agent.Resumed:
+		c.doing, c.queued = "", nil
+		c.add(noticeItem, "Continued from here.")
+	case agent.ModeChanged:
+		c.now.modes++
+	case agent.Cleared:
+		c.items, c.open, c.queued, c.waiting, c.usage = nil, nil, nil, nil, agent.Usage{}
+		c.now.clears++
+	default:
+		c.takeOfCall(event)
+	}
+}
+
+func (c *conversation) takeOfCall(event agent.Event) {
+	switch e := event.(type) {
+	case agent.ToolStarted:
+		var input struct{ Command string }
+		_ = json.Unmarshal(e.Input, &input) // without one, the subject serves
+		it := c.item(callItem, e.Call)
+		it.Tool, it.Subject = e.Tool, cmp.Or(input.Command, e.Subject)
+	case agent.Question:
+		c.waiting = append(c.waiting, e)
+	case agent.Withdrawn:
+		c.waiting = slices.DeleteFunc(c.waiting, func(q agent.Question) bool { return q.ID == e.ID })
+	case agent.Decided:
+		if c.open[key{callItem, e.Call}] != nil {
+			it := c.item(callItem, e.Call)
+			it.Rows = append(it.Rows, e.Row)
+		}
+	case agent.Output:
+		if it := c.open[key{callItem, e.Call}]; it != nil && it.Ended == nil {
+			text := it.Text + e.Text
+			c.item(callItem, e.Call).Text = strings.ToValidUTF8(text[max(0, len(text)-maxOutput):], "")
+		}
+	case agent.ToolEnded:
+		it := c.item(callItem, e.Call)
+		it.Text, e.Text = e.Text, ""
+		it.Ended = &e
+	case agent.JobEnded:
+		if started := c.open[key{callItem, e.Call}]; started != nil {
+			it, ended := c.add(callItem, "The job has ended: "+e.Summary), agent.ToolEnded(e)
+			it.Tool, it.Subject, it.Ended = started.Tool, started.Subject, &ended
+		}
+	case agent.Undone:
+		for _, it := range c.items {
+			if it.Ended != nil && (it.Ended.Row == e.Row || it.lastUndo == e.Row) {
+				it.Undone, it.lastUndo, it.changed = it.Ended.Row == e.Row || !it.Undone, e.By, c.now.events
+			}
+		}
+		c.add(noticeItem, strings.TrimSpace(e.Summary))
+	}
+}
+
+func (c *conversation) add(k kind, text string) *item {
+	it := &item{Index: len(c.items), Kind: k, Text: text, changed: c.now.events}
+	c.items = append(c.items, it)
+	return it
+}
+
+// item returns the one with an id, to be changed. It is added if it is new.
+func (c *conversation) item(k kind, id string) *item {
+	if c.open == nil {
+		c.open = map[key]*item{}
+	}
+	if c.open[key{k, id}] == nil {
+		c.open[key{k, id}] = c.add(k, "")
+	}
+	c.open[key{k, id}].changed = c.now.events
+	return c.open[key{k, id}]
+}
+
+// A patch brings a page up to date.
+type patch struct {
+	// Whole is set when Items take the place of all that the page has.
+	Whole  bool     `json:"whole"`
+	Items  []item   `json:"items"`
+	Queued []string `json:"queued"`
+	Doing  activity `json:"doing"`
+	// Full is how much of the model's context is taken, from 0 to 1.
+	Full float64 `json:"full"`
+}
+
+// since returns what has changed after a position, and the position that this leads to.
+// From the zero position, it returns everything.
+func (c *conversation) since(seen position) (patch, position) {
+	c.mu.Lock()
+	now := c.now
+	now.clears++ // so that no reader has seen the first
+	p := patch{Whole: now.clears != seen.clears, Items: []item{}, Queued: append([]string{}, c.queued...), Doing: c.doing}
+	p.Full = float64(c.usage.Context) / float64(max(1, c.usage.Window))
+	for _, it := range c.items {
+		if now != seen && (p.Whole || it.changed > seen.events) {
+			p.Items = append(p.Items, *it)
+		}
+	}
+	c.mu.Unlock()
+	for i, it := range p.Items {
+		if it.Kind == replyItem {
+			p.Items[i].Text, p.Items[i].Body = "", markdown.Parse(it.Text)
+		}
+	}
+	return p, now
+}
+
+// questions returns those of the agent's that wait.
+func (c *conversation) questions() []agent.Question {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.waiting)
+}

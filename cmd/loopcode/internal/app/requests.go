@@ -1,0 +1,76 @@
+package app
+
+import (
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/gate/ask"
+	"loopsh/shim"
+)
+
+// A request is a question to the person, from any session.
+type request struct {
+	ask.Request
+	Workspace string `json:"workspace"`
+	// Parts are the line, with what is risky marked.
+	Parts []shim.Part `json:"parts"`
+	How   string      `json:"how"`
+	// Waiting is unset once the line has been denied. An answer then holds for when it is sent again.
+	Waiting bool `json:"waiting"`
+	// Until is when it stops waiting, if it does.
+	Until time.Time `json:"until,omitzero"`
+	// Own is set on those of this page's agent, and Diff is what its edit would change.
+	Own  bool   `json:"own"`
+	Diff string `json:"diff,omitempty"`
+}
+
+// A desk reads the board of requests.
+type desk struct {
+	board ask.Board
+
+	mu sync.Mutex
+	// marked holds the parts of each open request, which take judging to find.
+	marked map[string][]shim.Part
+}
+
+// requests returns the open ones, oldest first. own are the agent's, which it has unredacted.
+func (d *desk) requests(ctx context.Context, own []agent.Question) []request {
+	notices := d.board.Open()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	known, requests := d.marked, []request{}
+	d.marked = map[string][]shim.Part{}
+	for _, n := range notices {
+		r := request{Request: n.Request, Workspace: n.Workspace, Waiting: n.Waiting()}
+		if n.Action == "" {
+			r.How = ask.How(n.Verdict)
+		}
+		switch at := slices.IndexFunc(own, func(q agent.Question) bool { return q.ID == n.ID }); {
+		case at >= 0:
+			r.Request, r.Own, r.Diff = own[at].Request, true, own[at].Diff
+		case n.Host == os.Getpid():
+			continue // the agent is about to ask it, with its diff
+		case n.Host == 0:
+			r.Until = n.Time.Add(ask.Patience)
+		}
+		if r.Parts = known[n.ID]; r.Parts == nil {
+			r.Parts = shim.Marked(context.WithoutCancel(ctx), n.Workspace, r.Request)
+		}
+		d.marked[n.ID], requests = r.Parts, append(requests, r)
+	}
+	return requests
+}
+
+type answer struct {
+	ID string
+	ask.Answer
+}
+
+func (s *Server) answer(_ context.Context, in answer) error {
+	_, err := shim.Answer(s.places, in.ID, in.Answer)
+	return err
+}

@@ -1,0 +1,63 @@
+package app
+
+import (
+	"context"
+
+	"loopsh/gate/action"
+	"loopsh/gate/settings"
+)
+
+// A status is what the page always shows of the agent's session.
+type status struct {
+	Session   string      `json:"session"`
+	Workspace string      `json:"workspace"`
+	Home      string      `json:"home"`
+	Model     string      `json:"model"`
+	Mode      action.Mode `json:"mode"`
+	Modes     []choice    `json:"modes"`
+	// Each of these three says what is wrong, or is empty.
+	NoSandbox  string          `json:"noSandbox"`
+	NoModel    string          `json:"noModel"`
+	NoReviewer string          `json:"noReviewer"`
+	Settings   settings.Report `json:"settings"`
+}
+
+// A choice is an entry of the mode picker.
+type choice struct {
+	Mode    action.Mode `json:"mode"`
+	Summary string      `json:"summary"`
+	Offered bool        `json:"offered"`
+}
+
+func (s *Server) status(ctx context.Context) status {
+	from := s.agent.Status(ctx)
+	out := status{
+		Session: from.Session, Workspace: from.Workspace, Home: s.places.Home, Model: from.Model, Mode: from.Mode,
+		NoSandbox: from.NoSandbox, NoModel: from.NoModel, NoReviewer: from.NoReviewer, Settings: s.agent.Settings(ctx).Report(),
+	}
+	for _, mode := range action.Modes() {
+		out.Modes = append(out.Modes, choice{mode, mode.Summary(), from.Offers(mode)})
+	}
+	return out
+}
+
+func (s *Server) setMode(ctx context.Context, in struct{ Mode action.Mode }) (status, error) {
+	err := s.agent.SetMode(ctx, in.Mode)
+	return s.status(ctx), err
+}
+
+func (s *Server) send(_ context.Context, in struct{ Text string }) error {
+	return s.agent.Send(in.Text)
+}
+
+func (s *Server) stop(context.Context, nothing) error {
+	s.agent.Interrupt()
+	return nil
+}
+
+func (s *Server) clear(context.Context, nothing) error { return s.agent.Clear() }
+
+// trust takes the entries that the page showed, so that a file which has changed since is not trusted unseen.
+func (s *Server) trust(ctx context.Context, in struct{ Entries []settings.Entry }) error {
+	return s.agent.Trust(ctx, in.Entries)
+}

@@ -1,0 +1,74 @@
+// What each line, edit and undo changed, in any workspace.
+import { diffOf } from "./diff.js";
+import { byId, exact, field, fill, folded, h, name, offer, sync } from "./dom.js";
+import { attempt, call, on, refresher } from "./server.js";
+import { onView, showing } from "./views.js";
+import { count, tidy, when } from "./words.js";
+
+const workspace = field("changes-workspace"), list = byId("change-list"), error = byId("changes-error");
+const step = 50;
+let most = step;
+
+const changes = refresher((signal) => attempt(error, async () => {
+  const found = await call("changes", { workspace: workspace.value, most }, signal);
+  const first = list.children.length ? undefined : found.changes[0];
+  sync(list, found.changes, (change, old) => card(change, change === first || !!old?.querySelector("details[open]"), old));
+  byId("no-changes").hidden = found.changes.length > 0;
+  byId("more-changes").hidden = !found.more;
+}));
+
+on("log", () => showing("changes") && changes.soon());
+onView(() => {
+  if (!showing("changes")) return;
+  changes.now();
+  attempt(error, async () => offer(workspace, (await call("sources", {})).workspaces.map((path) => [path, tidy(path)])));
+});
+workspace.onchange = () => {
+  most = step;
+  fill(list);
+  changes.now();
+};
+byId("more-changes").onclick = () => {
+  most += step;
+  changes.now();
+};
+
+/** @param {Change} change @param {boolean} open @param {Element} [old] */
+function card(change, open, old) {
+  const where = { workspace: workspace.value, id: change.id }, fault = old?.querySelector(":scope > .error") ?? h("p.error", { role: "alert" });
+  async function undo() {
+    /** @type {string[]} */
+    let left = [];
+    await attempt(fault, async () => ({ left } = await call("undo", where)));
+    if (left.length) fill(fault, `Undone, but for what could not be put back:\n${left.join("\n")}`);
+    changes.now();
+  }
+  const others = change.files - change.names.length;
+  const summary = [
+    h("code.subject", {}, change.between ? "Between lines: a background job's work, or yours" : exact(change.line)),
+    h("span.small.faint", {}, when(change.time), " · ", name(change.names.join(", ")), others > 0 && ` and ${count(others, "more file")}`),
+  ];
+  return h(`article.card.change${change.undoneBy ? ".undone" : ""}`, { "data-id": change.id },
+    folded("files", summary, () => [!!change.caveat && h("p.note.warn", {}, change.caveat), files(where)], open),
+    change.undoneBy ? h("span.badge", {}, "Undone") : h("button", { type: "button", click: undo }, change.undoes ? "Redo" : "Undo"),
+    /** @type {HTMLElement} */ (fault));
+}
+
+/** @param {{workspace: string, id: string}} where */
+function files(where) {
+  const fault = h("p.error", { role: "alert" }), body = h("div", {}, h("p.note.faint", {}, "Loading…"));
+  attempt(fault, async () => {
+    const found = await call("diff", where).finally(() => fill(body));
+    fill(body, ...found.files.map(file), found.more > 0 && h("p.note", {}, `${count(found.more, "more file")}. loopsh diff ${where.id} shows them all.`));
+  });
+  return h("div", {}, fault, body);
+}
+
+/** @param {FileDiff} f */
+const file = (f) =>
+  h("section.changed", {},
+    h("header", {},
+      h("code", {}, name(f.name)), f.op !== "modified" && h("span.badge", {}, f.op),
+      h("span.small.tally", {}, f.added > 0 && h("span.plus", {}, `+${f.added}`), f.removed > 0 && h("span.minus", {}, `−${f.removed}`))),
+    ...(f.notes ?? []).map((note) => h("p.note.faint", {}, note)),
+    !!f.hunks && diffOf(f.hunks));

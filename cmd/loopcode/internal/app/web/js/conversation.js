@@ -1,0 +1,97 @@
+// The thread: messages, replies, and calls with their verdicts and output.
+import { diffOf } from "./diff.js";
+import { byId, exact, fill, folded, h } from "./dom.js";
+import { attempt, call, on } from "./server.js";
+import { onView } from "./views.js";
+import { badge, code, tidy } from "./words.js";
+
+const thread = byId("thread"), pane = byId("thread-pane");
+/** @type {string[]} what each element of the thread was drawn from */
+let drawn = [];
+
+on("conversation", (patch) => {
+  // After a dropped connection most items are as they were, and keep what is open or selected in them.
+  while (patch.whole && thread.children.length > patch.items.length) thread.lastElementChild?.remove();
+  drawn.length = thread.children.length;
+  for (const item of patch.items) {
+    const old = thread.children[item.index], state = JSON.stringify(item);
+    if (drawn[item.index] === state) continue;
+    drawn[item.index] = state;
+    const element = draw(item, old);
+    if (old) old.replaceWith(element);
+    else thread.append(element);
+    if (!item.ended) element.querySelector(".output")?.scrollTo(0, Number.MAX_SAFE_INTEGER);
+    if (item.kind === "message") following = true;
+  }
+  fill(byId("queued"), ...patch.queued.map((text) => h("div.message.queued", {}, h("span.small.faint", {}, "Queued"), text)));
+  if (byId("doing").textContent !== patch.doing) fill(byId("doing"), patch.doing);
+  byId("welcome").hidden = thread.children.length > 0;
+  byId("clear").hidden = !thread.children.length;
+});
+
+on("status", (status) => {
+  fill(byId("welcome"), status.noModel
+    ? h("div.empty", {}, h("h2", {}, "There is no model to talk to yet"), h("pre.advice", {}, status.noModel),
+      h("p", {}, "The other views work without one: they supervise any agent that runs under loopsh."))
+    : h("div.empty", {}, h("h2", {}, "What shall we work on?"),
+      h("p", {}, "The agent reads, builds and tests in ", code(tidy(status.workspace)), " by itself, and asks before it reaches further. Each change can be undone.")));
+});
+
+byId("clear").onclick = () => confirm("Start a new conversation? The model will not remember this one.") && attempt(byId("composer-error"), () => call("clear", {}));
+
+// The pane follows the end of the thread, unless the person has scrolled up from it.
+let following = true, lastTop = 0;
+const follow = () => following && pane.scrollTo(0, pane.scrollHeight);
+pane.onscroll = () => {
+  const atEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < 40;
+  [following, lastTop] = [atEnd || (following && pane.scrollTop >= lastTop), pane.scrollTop];
+};
+pane.addEventListener("click", (event) => event.target instanceof Element && event.target.closest("summary") && (following = false));
+const sizes = new ResizeObserver(follow);
+sizes.observe(pane);
+sizes.observe(byId("thread-end"));
+onView(follow);
+
+/** @param {Item} item @param {Element} [old] */
+function draw(item, old) {
+  const text = item.text ?? "";
+  switch (item.kind) {
+    case "reply":
+      return h("div.reply", {}, ...(item.body ?? []).map(markdown));
+    case "thinking":
+      return folded("thinking", ["Reasoning"], () => [text], !!old?.hasAttribute("open"));
+    case "call":
+      return drawCall(item, old);
+    case "void":
+      return h("div", { hidden: true });
+    default:
+      return h(`div.${item.kind}`, { role: item.kind === "failure" && "alert" }, text);
+  }
+}
+
+/** @param {MarkdownNode} node @returns {Node | string} */
+function markdown({ tag, text = "", href, start, children = [] }) {
+  if (!tag) return text;
+  const attributes = href ? { href, title: href, target: "_blank", rel: "noopener noreferrer" } : { start: start?.toString() };
+  return h(tag, attributes, text, ...children.map(markdown));
+}
+
+/** @param {Item} item @param {Element} [old] */
+function drawCall({ tool = "", subject = "", text = "", rows = [], ended, undone }, old) {
+  const row = rows.findLast((r) => !r.parent), isLine = tool === "Bash", error = h("p.error", { role: "alert" });
+  const output = () => [h("pre.output", { tabindex: "0" }, text.replaceAll("\r\n", "\n").trimEnd())];
+  const undo = () => attempt(error, () => call("undo", { workspace: "", id: ended?.row ?? "" }));
+  // What a file tool read is seldom of interest. What a command prints, and any failure, is.
+  const shown = isLine || !!ended?.failed;
+  return h(`div.card.call${ended ? "" : ".running"}`, {},
+    h("header", {},
+      h("span.tool", {}, isLine ? "$" : tool),
+      h("code.subject", {}, exact(subject)),
+      h("span.verdict", {},
+        isLine && row?.decision === "allow" && h(row.sandboxed ? "span.small.faint" : "span.small.caution", {}, row.sandboxed ? "confined" : "unconfined"),
+        row && h("span", { title: row.reason }, badge(row)))),
+    ...rows.filter((r) => r.parent).map((r) => h("p.nested", {}, h("code", {}, exact(r.line)), badge(r))),
+    !!text.trim() && (shown ? output()[0] : folded("result", [ended?.summary ?? "Result"], output, !!old?.querySelector(".result[open]"))),
+    !!ended?.diff && diffOf(ended.diff),
+    !!ended?.diff && !!ended.row && h("footer", {}, error, undone ? h("span.badge", {}, "Undone") : h("button.quiet", { type: "button", click: undo }, "Undo")));
+}
