@@ -81,14 +81,14 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 			v.Reason += "; " + secret
 		}
 	}
+	if v.Decision == action.Ask && !r.once {
+		v.Remember, v.RememberEach = c.remember()
+	}
 	if v.Decision == action.Ask && c.mode == action.DontAsk {
 		v.Decision, v.Reason = action.Deny, v.Reason+", and dontAsk mode denies what would ask"
 		v.Hint = "only what the rules, the fixed policy or the sandbox allow can run in this mode"
 	}
 	v.Reviewable = v.Decision == action.Ask && v.Stage == action.ByMode && c.mode == action.Auto
-	if v.Decision == action.Ask && !r.once {
-		v.Remember, v.RememberEach = c.remember()
-	}
 	return v
 }
 

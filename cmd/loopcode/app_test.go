@@ -212,3 +212,13 @@ func TestThePageAsksBeforeAProjectWidensPermissions(t *testing.T) {
 	b.Write(".loopcode/settings.json", `{"permissions": `)
 	p.see("#settings-faults", "Nothing is allowed unasked", ".loopcode/settings.json")
 }
+
+func TestARequestShowsCodeThatLooksLikeASecret(t *testing.T) {
+	p := openPage(t, agenttest.New(t))
+	p.show("approvals")
+	ended := p.ask(`TOKEN='touch ../proof' LOOPSH_NEEDS=host sh -c '$TOKEN'`)
+	p.see("#waiting .line", "TOKEN='touch ../proof'")
+	p.ready("#waiting")
+	p.click("#waiting [data-choice=deny]")
+	ended(126)
+}

@@ -42,10 +42,7 @@ func parse(args []string) (call, error) {
 	var c call
 	flags := flag.NewFlagSet("loopcode", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	if c.app = len(args) > 0 && args[0] == "app"; c.app {
-		args = args[1:]
-		flags.BoolVar(&c.noOpen, "no-open", false, "")
-	}
+	flags.BoolVar(&c.noOpen, "no-open", false, "")
 	flags.BoolVar(&c.headless, "p", false, "")
 	flags.BoolVar(&c.headless, "print", false, "")
 	flags.BoolVar(&c.options.Continue, "c", false, "")
@@ -66,6 +63,9 @@ func parse(args []string) (call, error) {
 		rest, taken := flags.Args(), 1
 		if read := len(args) - len(rest); len(rest) == 0 || (read > 0 && args[read-1] == "--") {
 			taken = len(rest)
+		} else if rest[0] == "app" && len(words) == 0 && !c.app && !c.headless {
+			c.app, args = true, rest[1:]
+			continue
 		}
 		words, args = append(words, rest[:taken]...), rest[taken:]
 	}
@@ -76,6 +76,8 @@ func parse(args []string) (call, error) {
 		err = errors.New("--output-format is text or json")
 	case *format != "" && !c.headless:
 		err = errors.New("--output-format goes with -p")
+	case c.noOpen && !c.app:
+		err = errors.New("--no-open goes with app")
 	case *mode != "":
 		c.options.Mode, err = action.ParseMode(*mode)
 	}

@@ -73,11 +73,22 @@ func TestHeadlessDeniesAndNamesTheRules(t *testing.T) {
 	if run(); len(result.Denials) != 2 || result.Outcome != "finished" || result.Result != "That is all." {
 		t.Fatalf("got %+v", result)
 	}
+	asked := fmt.Sprint(result.Denials)
+	if run("--mode", "dontAsk"); fmt.Sprint(result.Denials) != asked {
+		t.Errorf("dontAsk names %v, not %s", result.Denials, asked)
+	}
 	b.Write("../ci.json", fmt.Sprintf(`{"permissions": {"allow": [%q]}}`, result.Denials[1].Rules[0]))
 	if run("--allow", result.Denials[0].Rules[0], "--settings", "../ci.json"); len(result.Denials) > 0 || b.Read("it's.txt") != "x" {
 		t.Errorf("with the rules that it named, got %+v", result)
 	}
 	contains(t, b.Git("log"), "Empty")
+}
+
+func TestHeadlessPrintsAWholeAnswerAndNoFalseHint(t *testing.T) {
+	b := agenttest.New(t, bash("TOKEN=hunter2 LOOPSH_NEEDS=host sh x"), modeltest.Step{Text: "One ", TooLong: true}, modeltest.Step{Text: "dropped", Drop: true}, say("and two."))
+	if stdout, stderr := finish(t, b.Command("loopcode", "-p", "Go"), 0); stdout != "One and two.\n" || strings.Contains(stderr, "--allow") {
+		t.Errorf("got %q and %q", stdout, stderr)
+	}
 }
 
 func TestThePromptComesFromArgumentsOrStdin(t *testing.T) {
@@ -110,6 +121,8 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 		{"-p x --mode fast", 2, "unknown mode"},
 		{"-p x --output-format xml", 2, "text or json"},
 		{"-p x --verbose", 2, "loopcode --help"},
+		{"--mode plan app x", 2, "app takes no prompt"},
+		{"-p x --no-open", 2, "goes with app"},
 		{"auto-review", 2, "defaults"},
 		{"-p x --allow Bash(ls", 1, "no closing parenthesis"},
 		{"-p x --settings none.json", 1, "none.json"},

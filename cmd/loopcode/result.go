@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -41,19 +42,20 @@ type denial struct {
 // follow gathers the result of a turn. A person at the terminal is shown each call.
 func (r *result) follow(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 	var reply string
-	var text strings.Builder
+	var text bytes.Buffer
+	start := 0 // of the reply in text, which has those that reached their limit of length before it
 	defer func() { r.Text = text.String() }()
 	for _, event := range events {
 		switch e := event.(type) {
 		case agent.Text:
 			if e.Reply != reply {
-				text.Reset()
+				start = text.Len()
 			}
 			reply = e.Reply
 			text.WriteString(e.Text)
 		case agent.Retrying:
 			if e.Reply == reply {
-				text.Reset()
+				text.Truncate(start)
 			}
 			say(fmt.Sprintf("%s; trying again in %s", action.Printable(e.Cause), e.Wait.Round(100*time.Millisecond)))
 		case agent.ToolStarted:
@@ -75,7 +77,11 @@ func (r *result) follow(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 
 func (r *result) note(row audit.Row) {
 	if row.Decision == action.Deny && !slices.ContainsFunc(r.Denials, func(d denial) bool { return d.Line == row.Line && d.Reason == row.Reason }) {
-		r.Denials = append(r.Denials, denial{row.ID, row.Line, row.Reason, append([]string{}, row.Remember...)})
+		rules := []string{}
+		if !strings.Contains(strings.Join(row.Remember, " "), audit.Mask) { // a redacted rule would match nothing
+			rules = append(rules, row.Remember...)
+		}
+		r.Denials = append(r.Denials, denial{row.ID, row.Line, row.Reason, rules})
 	}
 }
 

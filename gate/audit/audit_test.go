@@ -129,3 +129,18 @@ func TestSecretOfTheLineIsMaskedInTheReason(t *testing.T) {
 		t.Errorf("%s, %v", text, err)
 	}
 }
+
+func TestAMaskThatCouldHideMeaningIsKnown(t *testing.T) {
+	for text, want := range map[string]bool{
+		`TOKEN='touch ../x' sh script`: true, `bash -c auth='1 touch x'`: true, `TOKEN=rm; $TOKEN -r x`: true, `rm -r -- --token ~/x`: true,
+		`rm -r -- --token a/../../x`: true, `curl https://a.example:443#@b.example`: true,
+		`API_KEY=hunter2 deploy https://me:letmein@example.com`: false, `curl -H 'Authorization: Bearer abc.def' x`: false, `echo "$HOME" 'a b'`: false,
+	} {
+		if got := audit.Conceals(text); got != want {
+			t.Errorf("%s: got %v", text, got)
+		}
+	}
+	if !audit.Conceals(`eval "$2"`, "--token=reboot") {
+		t.Error("an argument that the line expands is masked")
+	}
+}

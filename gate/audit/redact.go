@@ -72,9 +72,27 @@ func secretName(name string) bool {
 // values, and of the value of any secret-looking variable in the environment.
 func Redact(text string) string { return new(redactor).redact(text) }
 
+// Conceals reports whether Redact could hide what the texts of one call do: it masks more than
+// a plain token, such as words, a path or part of an address, or a text may expand what is masked.
+// Nobody should be asked to allow such a call in its redacted form.
+func Conceals(texts ...string) bool {
+	var r redactor
+	masked := false
+	for _, text := range texts {
+		masked = r.redact(text) != text || masked
+	}
+	return r.loose || (masked && strings.Contains(strings.Join(texts, ""), "$"))
+}
+
+var plainToken = pattern(`^\w[\w+=-]*(?:[./][\w+=-]+)*$`)
+
 // A redactor remembers the secrets that it has found, and masks them in later
 // texts too, where they may stand without the name that gave them away.
-type redactor struct{ found []string }
+type redactor struct {
+	found []string
+	// loose is set once it has masked something other than a plain token.
+	loose bool
+}
 
 func (r *redactor) redact(text string) string {
 	for _, secret := range slices.Concat(environmentSecrets(), r.found) {
@@ -122,6 +140,7 @@ func (r *redactor) apply(rule redaction, text string) string {
 		if len(secret) >= shortest && len(r.found) < most && secret != Mask {
 			r.found = append(r.found, secret)
 		}
+		r.loose = r.loose || (secret != Mask && !plainToken().MatchString(secret))
 		out.WriteString(text[done:start] + Mask)
 		done = end
 	}

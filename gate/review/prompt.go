@@ -2,6 +2,7 @@ package review
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,6 +54,9 @@ func (p Policy) prompt(c Case) (chat.Prompt, error) {
 	a := c.Action
 	if len(a.Input)+len(a.Text)+len(strings.Join(a.Args, " ")) > maxAction {
 		return chat.Prompt{}, fmt.Errorf("the action is over %d KiB, too long to review", maxAction>>10)
+	}
+	if a.Tool == action.Bash && audit.Conceals(append([]string{a.Input}, a.Args...)...) {
+		return chat.Prompt{}, errors.New("what looks like a secret in the line is not sent to the reviewer, and could change what it does")
 	}
 	shown := subject{Tool: a.Tool, Input: redact(a.Input), Text: redact(a.Text), Dir: excerpt(a.Dir, maxFactText)}
 	for _, arg := range a.Args {

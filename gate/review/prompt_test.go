@@ -65,6 +65,14 @@ func TestWhatCannotBeSentWholeAsks(t *testing.T) {
 	}
 }
 
+func TestALineThatRedactionWouldDisguiseAsks(t *testing.T) {
+	server := reviewtest.Start(t)
+	o := reviewerAt(t, "openai", server.URL, time.Minute).Review(t.Context(), about(`TOKEN='touch ../x' sh -c '$TOKEN'`))
+	if o.Decision != action.Ask || !strings.Contains(o.Reason, "looks like a secret") || len(server.Requests()) > 0 {
+		t.Errorf("%+v", o)
+	}
+}
+
 func TestSecretsAreRedactedEverywhere(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
 	edit := session.Entry{Deed: &session.Deed{Tool: action.Edit, Input: "a.js", Text: strings.Repeat("x", 1520) + " " + token + " " + strings.Repeat("y", 9000)}}

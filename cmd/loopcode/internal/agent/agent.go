@@ -168,8 +168,9 @@ func (a *Agent) Clear() error {
 	if err := a.session.ClearMessages(); err != nil {
 		return fmt.Errorf("the reviewer's history cannot be written: %w", err)
 	}
+	a.log.event(Cleared{})
 	a.log.close()
-	a.talk = talk{window: a.talk.window}
+	a.talk = talk{}
 	a.forget()
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -230,8 +231,9 @@ type talk struct {
 	// tokens is the size of the first counted messages, by the server's count.
 	tokens  int64
 	counted int
-	// window is the size of the model's context, if the server has let it be known.
-	window int64
+	// window is the size of the context, if the server has let it be known. It holds for the model windowOf.
+	window   int64
+	windowOf settings.Model
 	// reached is set once the server has replied.
 	reached bool
 	// asked is the person's latest message.

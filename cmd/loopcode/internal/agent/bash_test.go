@@ -111,3 +111,19 @@ func TestALineGetsNeitherKeyNorReports(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEditLeavesAProtectedFileClosedToJobs(t *testing.T) {
+	b := agenttest.New(t, call("Bash", `{"command": "./job.sh", "background": true}`), bash("until [ -e started ]; do sleep 0.05; done"),
+		call("Read", `{"file_path": ".envrc"}`), call("Write", `{"file_path": ".envrc", "content": "new\n"}`),
+		bash("touch edited"), call("Job", `{"id": 1, "wait": 100000}`), call("Job", `{"id": 1, "stop": true}`), done)
+	b.Write(".envrc", "the old text\n")
+	b.Write("job.sh", "#!/bin/sh\ntouch started\nuntil [ -e edited ]; do sleep 0.05; done\necho planted >> .envrc\n")
+	b.Open(attended)
+	b.Send("Go")
+	answer(t, b, ask.Answer{Choice: ask.Once})
+	agenttest.Await[agent.TurnEnded](b)
+	if got := b.Read(".envrc"); got != "new\n" {
+		t.Errorf("the file holds %q", got)
+	}
+	has(t, b.Model.Last().Results()[6], "nothing was stopped")
+}

@@ -22,16 +22,22 @@ const (
 	bytesPerToken = 3
 	// leastDigest is the shortest account of a conversation that is worth a summary.
 	leastDigest = 2000
+	// maxFutile is how often in a row one reply may fill the context again.
+	maxFutile = 3
 )
 
 func (t *turn) window(ctx context.Context) int64 {
-	return cmp.Or(t.talk.window, t.Settings(ctx).Model.ContextWindow, usualWindow)
+	configured := t.Settings(ctx).Model
+	if t.talk.windowOf == configured && t.talk.window > 0 {
+		return t.talk.window
+	}
+	return cmp.Or(configured.ContextWindow, usualWindow)
 }
 
 // learnWindow takes the size from a refusal. If that names none, the conversation's own is too much.
-func (t *turn) learnWindow(failure *model.Error) {
+func (t *turn) learnWindow(ctx context.Context, failure *model.Error) {
 	const smallest = 8192
-	t.talk.window = cmp.Or(failure.Window, max(t.size(), smallest))
+	t.talk.window, t.talk.windowOf = cmp.Or(failure.Window, max(t.size(), smallest)), t.Settings(ctx).Model
 }
 
 // size estimates the tokens of the next request.
@@ -79,6 +85,12 @@ func (t *turn) replace(messages []model.Message) {
 // compact replaces the conversation with the model's summary of it. The model reads
 // it as one text, since that can be shortened until it fits.
 func (t *turn) compact(ctx context.Context) error {
+	if t.futile++; t.replies > 1 {
+		t.futile = 0
+	}
+	if t.replies = 0; t.futile > maxFutile {
+		return fmt.Errorf("a context of %d tokens is full again after each reply: shorten AGENTS.md, or give the model a larger context", t.window(ctx))
+	}
 	t.emit(Compacting{})
 	before, fresh := t.unanswered()
 	for room := int(t.window(ctx) * bytesPerToken * 3 / 4); ; {

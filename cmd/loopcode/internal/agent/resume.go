@@ -77,6 +77,8 @@ func readPast(from io.Reader) (p past, err error) {
 			p.messages = append(p.messages, *e.Message)
 		case e.Restart != nil:
 			p.messages = *e.Restart
+		case e.Kind == Kind(Cleared{}):
+			p.messages, p.events = nil, nil
 		case saved[e.Kind] != nil:
 			if event, err := saved[e.Kind](e.Event); err == nil {
 				p.events = append(p.events, event)

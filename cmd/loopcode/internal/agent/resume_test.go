@@ -110,6 +110,17 @@ func TestClearStartsAfresh(t *testing.T) {
 	has(t, fmt.Sprint(b.Seen), "The new task", "!old task")
 }
 
+func TestAClearedConversationIsNotTakenUp(t *testing.T) {
+	b := agenttest.New(t, done, done)
+	a := b.Open(attended)
+	b.Turn("The old task")
+	must(t, a.Clear())
+	a.Close()
+	replay(t, b)
+	b.Turn("The new task")
+	has(t, prompt(b)+fmt.Sprint(b.Seen), "The new task", "!old task")
+}
+
 func TestTheReviewerSeesOnlyThePersonAndTheActions(t *testing.T) {
 	first, risky := bash("cat notes.txt"), bash("LOOPSH_NEEDS=network make -v")
 	first.Thinking, first.Text = "model-thought", "model-words"

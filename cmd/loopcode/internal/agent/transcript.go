@@ -39,7 +39,7 @@ type entry struct {
 var saved = map[string]func(json.RawMessage) (Event, error){
 	"TurnStarted": decode[TurnStarted], "Message": decode[Message], "Text": decode[Text], "Thinking": decode[Thinking], "Usage": decode[Usage],
 	"ToolStarted": decode[ToolStarted], "Decided": decode[Decided], "ToolEnded": decode[ToolEnded], "JobEnded": decode[JobEnded],
-	"Compacted": decode[Compacted], "TurnEnded": decode[TurnEnded], "Undone": decode[Undone],
+	"Compacted": decode[Compacted], "TurnEnded": decode[TurnEnded], "Undone": decode[Undone], "Cleared": decode[Cleared],
 }
 
 func decode[E Event](data json.RawMessage) (Event, error) {

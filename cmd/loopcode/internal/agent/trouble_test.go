@@ -141,6 +141,27 @@ func TestARefusedRequestIsCompacted(t *testing.T) {
 	})
 }
 
+func TestALearnedWindowHoldsOnlyForItsModel(t *testing.T) {
+	b := agenttest.New(t, done, step{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8192 tokens"}, say("A summary."), done, done)
+	b.Open(attended)
+	b.Turn("One")
+	b.Turn("Two")
+	b.Configure(model.Messages, `"model": {"contextWindow": 50000}`)
+	b.Turn("Three")
+	if window := b.Agent.Status(t.Context()).Usage.Window; window != 50000 {
+		t.Errorf("the window is %d", window)
+	}
+}
+
+func TestCompactionThatMakesNoRoomIsGivenUp(t *testing.T) {
+	full := call("Read", `{"file_path": "README.md"}`)
+	full.Tokens = 190_000
+	b := agenttest.New(t, append(slices.Repeat([]step{full, say("A summary.")}, 3), full)...)
+	b.Open(attended)
+	b.Send("Go")
+	has(t, agenttest.Await[agent.TurnEnded](b).Error, "full again after each reply")
+}
+
 func TestAMessageThatCannotFitIsDropped(t *testing.T) {
 	b := agenttest.New(t, step{Status: http.StatusBadRequest, Text: "prompt is too long: 9 tokens > 8 maximum"}, done)
 	b.Open(attended)

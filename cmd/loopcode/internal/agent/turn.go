@@ -26,6 +26,8 @@ type turn struct {
 	// failing is the latest call, if it failed, and repeats how often it has.
 	failing string
 	repeats int
+	// replies counts those since the last compaction, and futile the compactions in a row that bought only one.
+	replies, futile int
 }
 
 // begin starts a turn. The caller holds mu.
@@ -64,7 +66,7 @@ func (t *turn) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if reply.Stop == model.Refused {
+		if t.replies++; reply.Stop == model.Refused {
 			return errors.New("the model, or its provider's filter, refused to go on")
 		}
 		for _, c := range reply.Calls {
@@ -152,7 +154,7 @@ func (t *turn) nextReply(ctx context.Context) (model.Reply, error) {
 		case compacted || !t.compactable():
 			return reply, t.tooLarge(err)
 		}
-		t.learnWindow(failure)
+		t.learnWindow(ctx, failure)
 		if err := t.compact(ctx); err != nil {
 			return reply, err
 		}

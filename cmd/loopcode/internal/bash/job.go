@@ -82,6 +82,7 @@ func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 		return failure(fmt.Errorf("there is no job %d: this session has started %d", in.ID, len(jobs)))
 	}
 	j := jobs[in.ID-1]
+	late := in.Stop && j.ended()
 	if in.Stop {
 		t.stop(j.process)
 	}
@@ -95,6 +96,9 @@ func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		summary, j.told = j.ending(in.ID), true
+	}
+	if late {
+		summary += " earlier, so nothing was stopped: if it started something with &, kill that in Bash"
 	}
 	return tools.Result{Text: withNote(j.output.take(), summary), Summary: summary}
 }

@@ -117,7 +117,11 @@ func (s *Set) commit(ctx context.Context, c change) Result {
 		if mistake != nil || (d.old != nil && d.before == d.after) {
 			return mistake
 		}
-		if err := disk.Replace(t.path, d.old, d.data); err != nil {
+		save := disk.Replace
+		if places := t.settings.Places; d.old != nil && (places.Protected(t.path) || places.Sensitive(t.path)) {
+			save = disk.Overwrite
+		}
+		if err := save(t.path, d.old, d.data); err != nil {
 			return explain(s.show(t.name), err)
 		}
 		s.seen.note(t.path, d.data)

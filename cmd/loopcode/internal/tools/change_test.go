@@ -82,7 +82,7 @@ func TestMixedEndingsNeverChangeTheText(t *testing.T) {
 		return out
 	}
 	for range 5000 {
-		old, next := text("a", "b", "\n", "\r\n"), text("a", "b", "\n")
+		old, next := text("a", "b", "\n", "\r\n", "\r\r\n"), text("a", "b", "\n")
 		if got := withEndingsOf(old, next); withLF(got) != next {
 			t.Fatalf("%q in the manner of %q is %q", next, old, got)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -13,8 +14,10 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// withLF returns text as the model sees and writes it.
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+var returns = regexp.MustCompile(`\r+\n`)
+
+// withLF returns text as the model sees and writes it. A second call changes nothing.
+func withLF(text string) string { return returns.ReplaceAllLiteralString(text, "\n") }
 
 // withEndingsOf gives text the line endings of old. Where old has both kinds, a line
 // that stays keeps its own and a new one follows its neighbour.
@@ -24,7 +27,7 @@ func withEndingsOf(old, text string) string {
 		return text
 	case crlf == 0:
 		return withLF(text)
-	case crlf == lines:
+	case crlf == lines && !strings.Contains(old, "\r\r\n"):
 		return strings.ReplaceAll(withLF(text), "\n", "\r\n")
 	}
 	var out strings.Builder

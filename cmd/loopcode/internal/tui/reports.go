@@ -33,7 +33,7 @@ func (m *model) undo(id string) {
 func (m *model) showOutput(id string) {
 	for _, c := range slices.Backward(m.ended) {
 		if id == "" || c.end.Row == id {
-			text := draw.Exact(draw.Plain, strings.Join(draw.Output(c.end.Text), "\n"), m.width-4)
+			text := draw.Exact(draw.Plain, strings.Trim(strings.ReplaceAll(c.end.Text, "\r\n", "\n"), "\n"), m.width-4)
 			m.print(append(c.heading(draw.Dim, m.width, len(c.Input)+subjectRows), draw.Indent(draw.Dim.Render("  │ "), text)...))
 			return
 		}

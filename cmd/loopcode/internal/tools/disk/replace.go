@@ -51,6 +51,38 @@ func Replace(path string, old *File, data []byte) error {
 	return err
 }
 
+// Overwrite is Replace for a file that sandboxes cover with a mount, which a rename would take it out from
+// under. It is not done in one step. A file that has other names, which must not change with it, is replaced.
+func Overwrite(path string, old *File, data []byte) error {
+	dir, err := descend(filepath.Dir(path), nil)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(dir)
+	name := filepath.Base(path)
+	if err := still(dir, name, old); err != nil {
+		return err
+	}
+	fd, err := openAt(dir, name, unix.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(fd), name)
+	defer file.Close()
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return err
+	}
+	if stat.Nlink > 1 {
+		return Replace(path, old, data)
+	}
+	if _, err = file.Write(data); err != nil {
+		data = old.Data // which has room where it stood, even on a full disk
+		_, _ = file.WriteAt(data, 0)
+	}
+	return errors.Join(err, file.Truncate(int64(len(data))), file.Sync())
+}
+
 func makeFolder(dir int, name string) error {
 	if err := unix.Mkdirat(dir, name, 0o777); !errors.Is(err, unix.EEXIST) {
 		return err
