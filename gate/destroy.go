@@ -11,8 +11,7 @@ import (
 
 // destroys says which file the line visibly deletes or overwrites that undo could not restore, or returns "".
 func (c *trial) destroys() string {
-	doomed := c.doomed()
-	if len(doomed) == 0 {
+	if len(c.doomed(func(string) bool { return true })) == 0 {
 		return ""
 	}
 	undo := c.Undo
@@ -20,7 +19,8 @@ func (c *trial) destroys() string {
 		undo = noUndo{}
 	}
 	foresee := undo.Foresee(c.reach().Writes)
-	for _, f := range doomed {
+	isOutput := func(path string) bool { _, output := foresee(path); return output }
+	for _, f := range c.doomed(isOutput) {
 		// A tree that is copied over another replaces only what both have.
 		from := f.From
 		reaches := func(path string) bool {
@@ -31,7 +31,7 @@ func (c *trial) destroys() string {
 		if f.From = ""; lost(f.Path) == "" {
 			found = walk{
 				trial: c, purpose: "lost " + from, file: f,
-				enters: func(dir string) bool { _, output := foresee(dir); return !output && reaches(dir) },
+				enters: func(dir string) bool { return !isOutput(dir) && reaches(dir) },
 				finds:  func(path string, folder bool) bool { return !folder && reaches(path) && lost(path) != "" },
 			}.first()
 		}
@@ -59,10 +59,10 @@ func (noUndo) Foresee([]string) func(string) (string, bool) {
 }
 
 // doomed returns the accesses that do away with what a file holds, outside the sandbox's own /tmp.
-func (c *trial) doomed() []effects.File {
+func (c *trial) doomed(isOutput func(path string) bool) []effects.File {
 	var doomed []effects.File
 	for _, cmd := range c.commands {
-		doomed = append(doomed, slices.DeleteFunc(slices.Clone(cmd.Touches), func(f effects.File) bool { return c.onlyMoves(cmd, f) })...)
+		doomed = append(doomed, slices.DeleteFunc(slices.Clone(cmd.Touches), func(f effects.File) bool { return c.onlyMoves(cmd, f, isOutput) })...)
 	}
 	doomed = append(doomed, c.fx.Files...)
 	for i, f := range doomed {
@@ -79,8 +79,8 @@ func destructive(f effects.File) bool {
 }
 
 // onlyMoves reports whether cmd moves f within the workspace, to where the rest
-// of the line leaves it alone. Undo moves such a file back, whatever its size.
-func (c *trial) onlyMoves(cmd *effects.Command, f effects.File) bool {
+// of the line leaves it alone and undo looks. Undo moves such a file back, whatever its size.
+func (c *trial) onlyMoves(cmd *effects.Command, f effects.File, isOutput func(path string) bool) bool {
 	if f.Access != program.Delete {
 		return false
 	}
@@ -93,7 +93,7 @@ func (c *trial) onlyMoves(cmd *effects.Command, f effects.File) bool {
 			above := other.Access == program.Delete && action.Within(other.Path, to.Path)
 			return destructive(other) && other.From != f.Path && (above || action.Within(to.Path, other.Path))
 		}
-		if arrives = true; to.Unknown || !c.places.InWorkspace(to.Path) || slices.ContainsFunc(c.files, disturbs) {
+		if arrives = true; to.Unknown || !c.places.InWorkspace(to.Path) || isOutput(to.Path) || slices.ContainsFunc(c.files, disturbs) {
 			return false
 		}
 	}

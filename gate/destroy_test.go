@@ -34,7 +34,7 @@ func TestAsksBeforeDestroyingWhatUndoCannotRestore(t *testing.T) {
 		"rm huge", "rm -r assets", "rm assets/*", "cd assets && rm video", ": > huge", "echo x > alias", "cp README.md huge", "mv README.md huge",
 		"sed -i s/a/b/ huge", "truncate -s0 huge", "dd if=/dev/zero of=huge", "gzip huge", "echo | tee huge", "bash -c 'rm huge'",
 		"find . -name video -delete", "find assets -type f -exec rm {} +", "cp -r newer/. assets", "rm -r var", "rm -rf data", `rm -r "data/$X"`,
-		"mv huge /tmp/", "mv huge x && rm x", "mv huge x; echo > x", "mv huge new/; rm -r new", "cp -r assets copy && rm -r assets")
+		"mv huge /tmp/", "mv assets dist/", "mv assets data/", "mv assets src/node_modules", "mv huge x && rm x", "mv huge x; echo > x", "mv huge new/; rm -r new", "cp -r assets copy && rm -r assets")
 	expect(t, h, confined, action.Allow,
 		"rm README.md", "rm -r src", "rm alias", "rm app.db", "rm data/7", "rm -rf node_modules dist", "rm run.log", "make > run.log", "rm missing",
 		"echo >> huge", "echo | tee -a huge", "touch huge", "chmod +x huge", "mkdir -p assets data", "cp huge copy", "cp -r new/. assets", "cp README.md assets/",

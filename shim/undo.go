@@ -38,6 +38,9 @@ func (sh *Shell) Undo(id string) (undo.Outcome, error) {
 	if err != nil {
 		return undo.Outcome{}, err
 	}
+	if id == "" && change.Mixed {
+		return undo.Outcome{}, fmt.Errorf("nothing was undone, as the newest change may hold your own work: %s. Look at its diff, then undo it by its id, %s", change.Caveat, change.ID)
+	}
 	row := sh.newRow("loopsh undo "+change.ID, action.Verdict{Decision: action.Allow, Stage: action.ByPerson, Reason: "the user ran it"})
 	row.Tool = audit.Undo
 	if err := log.Add(row); err != nil {
@@ -46,7 +49,9 @@ func (sh *Shell) Undo(id string) (undo.Outcome, error) {
 	exit := 1
 	outcome, err := store.Undo(change.ID, undo.Work{ID: row.ID, Line: row.Line})
 	if err == nil {
-		exit, row.Undoes = 0, change.ID
+		if row.Undoes = change.ID; outcome.Whole() {
+			exit = 0
+		}
 		row.Changed, row.More = sh.listed(outcome.Change)
 		sh.logEffect(row)
 	}

@@ -15,7 +15,6 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/gate/repo"
 	"loopsh/shim"
 )
 
@@ -74,7 +73,7 @@ func tail(c *cli.Context) error {
 	show := func(row audit.Row) error {
 		again := shown[row.ID]
 		switch shown[row.ID] = true; {
-		case again && (c.Bool("json") || row.Exit == nil || len(row.Changed) == 0):
+		case again && (row.Exit == nil || (!c.Bool("json") && len(row.Changed) == 0)):
 			return nil
 		case c.Bool("json"):
 			return printJSON(row)
@@ -119,9 +118,13 @@ func filteredLog(c *cli.Context) (audit.Log, audit.Filter, error) {
 		if err != nil {
 			return audit.Log{}, filter, err
 		}
-		// "." in a repository means the whole of it. Any other name is taken as it is.
-		if filter.Workspace = action.Resolve(dir); c.String("workspace") == "." && repo.Top(filter.Workspace) != "" {
-			filter.Workspace = repo.Top(filter.Workspace)
+		// "." means the whole of the workspace that it is in. Any other name is taken as it is.
+		if filter.Workspace = action.Resolve(dir); c.String("workspace") == "." {
+			shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
+			if err != nil {
+				return audit.Log{}, filter, err
+			}
+			filter.Workspace = shell.Settings.Places.Root
 		}
 	}
 	places, err := shim.Places()

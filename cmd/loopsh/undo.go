@@ -41,7 +41,7 @@ func takeBack(c *cli.Context) error {
 	}
 	outcome, err := shell.Undo(c.Args().First())
 	if conflict, ok := errors.AsType[*undo.ConflictError](err); ok {
-		next := "move what is newer aside, or put it back as the line left it; loopsh diff " + conflict.ID + " shows the change"
+		next := "keep a copy of what is newer, and put each path back as the line left it; loopsh diff " + conflict.ID + " shows the change"
 		if len(conflict.Later) > 0 {
 			next = "first undo " + strings.Join(conflict.Later, ", then ")
 		}
@@ -69,15 +69,13 @@ func takeBack(c *cli.Context) error {
 	if outcome.Undone.Caveat != "" {
 		say("note: " + outcome.Undone.Caveat)
 	}
-	var incomplete error
 	for _, f := range outcome.Left {
 		say(f.Name(places) + " was left as it is: it " + f.Lost)
-		// A folder that is still in use is no loss.
-		if !f.Folder || f.Op != undo.Added {
-			incomplete = errors.New("not all of the change could be undone")
-		}
 	}
-	return incomplete
+	if !outcome.Whole() {
+		return errors.New("not all of the change could be undone")
+	}
+	return nil
 }
 
 // title says what made a change.

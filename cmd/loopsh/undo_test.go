@@ -55,6 +55,30 @@ func TestUndoesALineWhoseLoopshWasKilled(t *testing.T) {
 	})
 }
 
+func TestWorkAfterAKilledLineIsUndoneOnlyByName(t *testing.T) {
+	h := testenv.NewHome(t)
+	h.Write("../.loopcode/settings.json", `{"permissions": {"allow": ["Bash"]}}`)
+	cmd := command(t, h, binary, "-c", "rm README.md; echo gone; read")
+	stdin, _ := cmd.StdinPipe()
+	defer stdin.Close()
+	stdout, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	bufio.NewScanner(stdout).Scan()
+	_ = cmd.Process.Signal(syscall.SIGKILL)
+	_ = cmd.Wait()
+	h.Write("mine.txt", "mine")
+	out, err := command(t, h, binary, "undo").CombinedOutput()
+	id := logged(t, h)[0].ID
+	if err == nil || !strings.Contains(string(out), id) || h.Read("mine.txt") != "mine" {
+		t.Fatalf("%v: %s", err, out)
+	}
+	if succeeds(t, h, binary, "undo", id); h.Read("README.md") != "# Example\nmain\n" {
+		t.Error("it did not come back")
+	}
+}
+
 func TestUndoesWhatAJobDidAfterItsLine(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		for _, name := range []string{"go", "done"} {

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"loopsh/internal/lock"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 // The files of a log are numbered from 1. The one being written has the next
@@ -68,11 +67,11 @@ func (l Log) lock() (*os.File, int64, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		err = unix.Flock(int(file.Fd()), unix.LOCK_EX)
+		err = lock.File(file, lock.Patience)
 		held, statErr := file.Stat()
 		if err = errors.Join(err, statErr); err != nil {
 			file.Close()
-			return nil, 0, fmt.Errorf("lock %s: %w", l.Path, err)
+			return nil, 0, err
 		}
 		// Another writer may have set it aside meanwhile. One that cannot be set aside goes on growing.
 		if now, _ := os.Stat(l.Path); os.SameFile(held, now) && (held.Size() < l.FileSize || l.rotate() != nil) {

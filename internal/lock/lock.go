@@ -2,9 +2,11 @@
 package lock
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,9 +20,26 @@ func Folder(path string, mode fs.FileMode) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.Flock(int(folder.Fd()), unix.LOCK_EX); err != nil {
+	if err := File(folder, Patience); err != nil {
 		folder.Close()
-		return nil, fmt.Errorf("lock %s: %w", path, err)
+		return nil, err
 	}
 	return func() { folder.Close() }, nil
+}
+
+// Patience is far longer than any holder needs, unless it has been stopped.
+const Patience = 10 * time.Second
+
+// File waits until no other holder has a file, but not for ever. Closing the file unlocks it.
+func File(file *os.File, patience time.Duration) error {
+	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
+		switch err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
+		case !errors.Is(err, unix.EWOULDBLOCK) && err != nil:
+			return fmt.Errorf("lock %s: %w", file.Name(), err)
+		case err == nil:
+			return nil
+		case time.Now().After(deadline):
+			return fmt.Errorf("another process, perhaps a stopped loopsh, has held %s for %v", file.Name(), patience)
+		}
+	}
 }

@@ -27,6 +27,8 @@ type Change struct {
 	Between bool
 	// Caveat says why Files may be more or less than the line's own work.
 	Caveat string
+	// Mixed is set if it was recorded late and has paths that its line did not name, which may be the person's work.
+	Mixed bool
 	// Files are sorted by path. A folder that came or went with files in it is not listed.
 	Files []File
 

@@ -173,7 +173,9 @@ func (c *Checkpoint) record(caveat string) (Change, *snap.Entry, error) {
 	}
 	h, err := s.history()
 	if steps = c.own(h, steps); err == nil && len(steps) > 0 {
-		change, err = s.add(h, c.work.ID, "", record{Line: c.work.Line, Caveat: caveat, Steps: steps, Began: c.began})
+		named := setOf(c.work.Named)
+		mixed := caveat == killed && slices.ContainsFunc(steps, func(st step) bool { return !named.covers(string(st.Path)) })
+		change, err = s.add(h, c.work.ID, "", record{Line: c.work.Line, Caveat: caveat, Mixed: mixed, Steps: steps, Began: c.began})
 	}
 	return change, after, err
 }

@@ -39,6 +39,7 @@ func (c *Checkpoint) Coverage() Coverage {
 // Foresee returns a function to be called on each path that a line would destroy,
 // given the paths that it names. That says why the path could not be restored, or
 // that it is build output, which nobody misses. A folder is never lost, only files in it.
+// A missing path counts as output if undo would not look into a folder that is put there.
 func (c Coverage) Foresee(named []string) func(path string) (lost string, output bool) {
 	s := c.store
 	named, _ = s.nameable(Work{Named: named})
@@ -47,7 +48,7 @@ func (c Coverage) Foresee(named []string) func(path string) (lost string, output
 	return func(path string) (string, bool) {
 		info, err := os.Lstat(path)
 		if err != nil {
-			return "", false // the line cannot reach it either
+			return "", gaps(path, nil) != scope.None // the line cannot reach it either
 		}
 		switch gap := gaps(path, info); {
 		case gap.Quiet():

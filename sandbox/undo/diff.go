@@ -7,7 +7,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"loopsh/sandbox/undo/internal/snap"
 )
@@ -66,37 +66,10 @@ func (s *Store) compare(d *FileDiff, st step) string {
 	case max(len(sides[0]), len(sides[1])) > most:
 		return "is too long to show: " + sizes
 	}
-	before := string(sides[0])
-	unified, err := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, string(sides[1])), udiff.DefaultContextLines)
-	if err != nil {
-		return "cannot be shown: " + err.Error()
+	// Its first three lines name the files.
+	if parts := strings.SplitN(string(diff.Diff("a", sides[0], "b", sides[1])), "\n", 4); len(parts) == 4 {
+		d.Hunks = parts[3]
 	}
-	var text strings.Builder
-	for _, hunk := range unified.Hunks {
-		d.write(&text, hunk)
-	}
-	d.Hunks = text.String()
+	d.Added, d.Removed = strings.Count(d.Hunks, "\n+"), strings.Count(d.Hunks, "\n-")
 	return ""
-}
-
-// write adds a hunk to the text, and its lines to the counts.
-func (d *FileDiff) write(text *strings.Builder, hunk *udiff.Hunk) {
-	var body strings.Builder
-	counts := map[udiff.OpKind]int{}
-	signs := map[udiff.OpKind]string{udiff.Insert: "+", udiff.Delete: "-", udiff.Equal: " "}
-	for _, line := range hunk.Lines {
-		counts[line.Kind]++
-		if body.WriteString(signs[line.Kind] + line.Content); !strings.HasSuffix(line.Content, "\n") {
-			body.WriteString("\n\\ No newline at end of file\n")
-		}
-	}
-	span := func(start, lines int) string {
-		if lines == 0 {
-			start-- // an empty side is placed after the line before it
-		}
-		return fmt.Sprintf("%d,%d", start, lines)
-	}
-	fmt.Fprintf(text, "@@ -%s +%s @@\n%s", span(hunk.FromLine, counts[udiff.Equal]+counts[udiff.Delete]),
-		span(hunk.FromLine+d.Added-d.Removed, counts[udiff.Equal]+counts[udiff.Insert]), body.String())
-	d.Added, d.Removed = d.Added+counts[udiff.Insert], d.Removed+counts[udiff.Delete]
 }

@@ -62,6 +62,7 @@ type record struct {
 	versioned
 	Line   string `json:"line"`
 	Caveat string `json:"caveat,omitempty"`
+	Mixed  bool   `json:"mixed,omitempty"`
 	Steps  []step `json:"steps"`
 	// Began is when its checkpoint was taken, on the clock of the records' names. An undo has none.
 	Began int64 `json:"began,omitempty"`
@@ -128,7 +129,7 @@ func (s *Store) read(h history, name recordName) (Change, error) {
 }
 
 func (r record) change(name recordName) Change {
-	change := Change{ID: name.id, Line: r.Line, Time: time.Unix(0, name.time), Undoes: name.undoes, Between: name.between(), Caveat: r.Caveat, began: r.Began, steps: r.Steps}
+	change := Change{ID: name.id, Line: r.Line, Time: time.Unix(0, name.time), Undoes: name.undoes, Between: name.between(), Caveat: r.Caveat, Mixed: r.Mixed, began: r.Began, steps: r.Steps}
 	for _, st := range listed(r.Steps) {
 		change.Files = append(change.Files, st.file())
 	}

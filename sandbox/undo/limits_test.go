@@ -6,11 +6,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"loopsh/sandbox/undo"
+	"loopsh/sandbox/undo/internal/snap"
 )
 
 // limited returns a workspace with one path of each kind, and small limits.
@@ -154,4 +156,42 @@ func TestOldChangesAndStoresGo(t *testing.T) {
 		t.Errorf("they are still there: %v", err)
 	}
 	b.sh("! grep -rq '# Example' " + b.State)
+}
+
+func TestIgnoredSettingsForTestsAreNoOutput(t *testing.T) {
+	b := newBench(t)
+	b.sh(`printf '.env*\n*.test\n' > .gitignore; mkdir cfg; cd cfg; touch .env.test db.test pkg.test; chmod +x pkg.test`)
+	b.lists(b.line("rm -r cfg").Files, "D cfg/.env.test, D cfg/db.test")
+}
+
+func TestADamagedCopyOfANamedFileIsMadeAgain(t *testing.T) {
+	b := newBench(t)
+	b.Write("precious", "text")
+	time.Sleep(50 * time.Millisecond) // or it is read again for being so new
+	b.line("touch other")
+	b.sh("find '" + b.State + "'/undo/*/objects -type f -exec cp /dev/null {} ';'")
+	b.line("rm precious", "precious")
+	if b.undo(""); b.Read("precious") != "text" {
+		t.Error("it did not come back")
+	}
+}
+
+func TestWhatWasMovedOutOfAnUncoveredFolderStays(t *testing.T) {
+	b := newBench(t)
+	b.sh("echo dist > .gitignore; mkdir dist; echo only > dist/report; echo old > old")
+	time.Sleep(50 * time.Millisecond) // a file's clock is coarse
+	if !snap.Predates(b.Path("old"), time.Now()) {
+		t.Skip("this file system keeps no birth times")
+	}
+	b.line("mv dist/report .; cp -p old copy; mv old moved")
+	b.lists(b.undo("").Left, "A report (was moved here from a place that undo does not cover)")
+}
+
+func TestScatteredEditsAreCountedAsTheyAre(t *testing.T) {
+	b := newBench(t)
+	b.sh("seq 1000 > list")
+	diffs := slices.Collect(b.Diff(b.line(`sed 's/0$/0x/' list > new; mv new list`)))
+	if len(diffs) != 1 || diffs[0].Added != 100 || diffs[0].Removed != 100 {
+		t.Errorf("got %.200v", diffs)
+	}
 }

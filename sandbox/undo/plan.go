@@ -53,6 +53,11 @@ type Outcome struct {
 	Left []File
 }
 
+// Whole reports whether nothing was left but new folders that are still in use, which are no loss.
+func (o Outcome) Whole() bool {
+	return !slices.ContainsFunc(o.Left, func(f File) bool { return !f.Folder || f.Op != Added })
+}
+
 // Undo takes back the change with an id, or with "" the newest as Change has it, and records that as
 // the work given. If any of its paths has changed since, it changes nothing and
 // returns a *ConflictError. An undo that was cut short is finished by calling it again.

@@ -29,6 +29,10 @@ func (s *Store) diskRoom() int64 {
 func (s *Store) unsaved(top *snap.Entry, named pathSet) (urgent, rest []snap.Job) {
 	share := s.Limits.Store / 2
 	top.Walk(func(folder string, e *snap.Entry) {
+		// The gate lets the work destroy what it names on the strength of these copies.
+		if e.Saved() && named.covers(folder+e.Name) && !s.objects.Has(e.Sum, e.Size) {
+			e.Gap = scope.Late
+		}
 		switch {
 		case e.Saved():
 			// What lines have named adds up, and must not crowd out the history.

@@ -85,9 +85,11 @@ func (c *Checkpoint) load() (err error) {
 	return err
 }
 
+// killed is the caveat of a change that was recorded late.
+const killed = "loopsh was killed while this ran, so it includes all that changed until loopsh was next used"
+
 // recover finishes the checkpoints whose processes have died, and records what jobs have done. The store must be locked.
 func (s *Store) recover() {
-	const caveat = "loopsh was killed while this ran, so it includes all that changed until loopsh was next used"
 	for _, id := range s.running() {
 		held, err := tryLock(s.runningPath(id, noteSuffix))
 		if err != nil {
@@ -97,7 +99,7 @@ func (s *Store) recover() {
 		recorded := slices.ContainsFunc(h, func(name recordName) bool { return name.id == id })
 		if c, err := s.resume(id); recorded || err != nil || c.load() != nil {
 			_ = s.drop(id) // it is tried again next time
-		} else if change, err := c.finish(caveat); err == nil && len(change.Files) > 0 && s.Recovered != nil {
+		} else if change, err := c.finish(killed); err == nil && len(change.Files) > 0 && s.Recovered != nil {
 			s.Recovered(change)
 		}
 		held.Close()

@@ -2,6 +2,9 @@ package undo
 
 import (
 	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"loopsh/sandbox/undo/internal/scope"
 	"loopsh/sandbox/undo/internal/snap"
@@ -21,6 +24,7 @@ func (c *Checkpoint) steps(pairs []snap.Pair) []step {
 			steps = append(steps, st)
 		}
 	}
+	c.keepArrivals(steps)
 	steps = slices.DeleteFunc(withMoves(steps), func(st step) bool {
 		return st.From == "" && (!st.Before.Exists() || st.Before.Gap.Quiet()) && (!st.After.Exists() || st.After.Gap.Quiet())
 	})
@@ -38,6 +42,21 @@ func (c *Checkpoint) steps(pairs []snap.Pair) []step {
 		}
 	}
 	return steps
+}
+
+// keepArrivals marks the new paths whose files are older than the work and were in
+// no snapshot. They were moved from where undo does not look, and may be the only copies.
+func (c *Checkpoint) keepArrivals(steps []step) {
+	began := time.Unix(0, c.began).Add(-20 * time.Millisecond) // the clock that stamps files lags
+	seen := map[uint64]bool{}
+	for _, st := range steps {
+		seen[st.Before.Inode] = true
+	}
+	for i, st := range steps {
+		if a := st.After; !st.Before.Exists() && a.Kind() == unix.S_IFREG && !a.Gap.Quiet() && !seen[a.Inode] && a.Modified < began.UnixNano() && snap.Predates(string(st.Path), began) {
+			steps[i].Stays = "was moved here from a place that undo does not cover"
+		}
+	}
 }
 
 // withMoves joins the two steps of each path that was not saved and has turned up

@@ -7,6 +7,7 @@ import (
 )
 
 // Gaps returns a function that gives the gap of any one path, as a scan from Top(named) would come to it.
+// With no info, it is that of a folder that is yet to be made.
 func (s Scope) Gaps(named []string) func(path string, info fs.FileInfo) Gap {
 	folders, wanted := map[string]*Folder{"/": s.Top(named)}, map[*Folder][]string{}
 	var folder func(path string) *Folder
@@ -18,7 +19,7 @@ func (s Scope) Gaps(named []string) func(path string, info fs.FileInfo) Gap {
 		return folders[path]
 	}
 	return func(path string, info fs.FileInfo) Gap {
-		if info.IsDir() {
+		if info == nil || info.IsDir() {
 			return folder(path).Gap
 		}
 		in, name := folder(filepath.Dir(path)), filepath.Base(path)

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"io/fs"
 	"path/filepath"
 	"strings"
 )
@@ -83,9 +84,11 @@ func outputFolder(name string) bool {
 var outputMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}
 
 // outputFile reports whether an ignored file called name is one that tools write.
-func outputFile(name string) bool {
+func outputFile(name string, mode fs.FileMode) bool {
 	switch filepath.Ext(name) {
-	case ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".pyc", ".pyo", ".rlib", ".test", ".tsbuildinfo",
+	case ".test": // Go's test binary, unless it is the settings for tests
+		return mode&0o100 != 0 && name[0] != '.'
+	case ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".pyc", ".pyo", ".rlib", ".tsbuildinfo",
 		".log", ".pid", ".swp", ".coverage", ".eslintcache", ".DS_Store":
 		return true
 	}

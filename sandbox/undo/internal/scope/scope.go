@@ -108,13 +108,13 @@ func (f *Folder) FolderGap(name string) Gap {
 
 // FileGap returns the gap of the plain file called name.
 func (f *Folder) FileGap(name string, size int64, mode fs.FileMode) Gap {
-	small := size <= f.scope.IgnoredSize
-	if small && !outputFile(name) {
+	output := outputFile(name, mode) && !f.scope.Places.Sensitive(f.Join(name))
+	if size <= f.scope.IgnoredSize && !output {
 		return None
 	}
 	gap := None
 	if path := f.Join(name); (f.Gap == Output || f.ignores(path, false)) && !f.repo.tracks(path) {
-		if gap = LargeIgnored; f.Gap == Output || outputFile(name) || program(name, mode) {
+		if gap = LargeIgnored; f.Gap == Output || output || program(name, mode) {
 			gap = Output
 		}
 	}

@@ -2,6 +2,7 @@ package snap
 
 import (
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,4 +18,11 @@ func chmodAt(dir int, name string, mode uint32) error {
 	}
 	defer unix.Close(fd)
 	return unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), mode)
+}
+
+// Predates reports whether the file at path has only that name, and is known to have been made before t.
+func Predates(path string, t time.Time) bool {
+	var stat unix.Statx_t
+	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_NLINK, &stat)
+	return err == nil && stat.Mask&unix.STATX_BTIME != 0 && stat.Nlink == 1 && time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)).Before(t)
 }

@@ -58,13 +58,17 @@ func (o *Objects) path(sum Sum) string {
 // Put keeps data.
 func (o *Objects) Put(data []byte) (Sum, error) {
 	sum := Sum(sha256.Sum256(data))
-	path := o.path(sum)
-	// A power cut can leave a file short.
-	if info, err := os.Lstat(path); err == nil && info.Size() == int64(len(data)) {
+	if o.Has(sum, int64(len(data))) {
 		return sum, nil
 	}
 	o.Added.Add(Cost(int64(len(data))))
-	return sum, WriteFile(path, data)
+	return sum, WriteFile(o.path(sum), data)
+}
+
+// Has reports whether contents are there at their full size. A power cut can leave a file short.
+func (o *Objects) Has(sum Sum, size int64) bool {
+	info, err := os.Lstat(o.path(sum))
+	return err == nil && info.Size() == size
 }
 
 // Get returns exactly what was put in, or an error.
