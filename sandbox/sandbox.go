@@ -69,16 +69,6 @@ func findTools(places action.Places) (launch.Tools, error) {
 	return launch.Find(func(name string) (string, error) { return lookPath(places, name) })
 }
 
-// Probe finds out whether the sandbox works here by running it. It leaves no
-// file or process behind. An error is an *Unavailable.
-func Probe(places action.Places) error {
-	tools, err := findTools(places)
-	if err == nil {
-		err = launch.Prove(tools, 0)
-	}
-	return public(err)
-}
-
 // A Sandbox runs the lines of a session.
 type Sandbox struct{ keeper keeper.Client }
 

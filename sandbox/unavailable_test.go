@@ -64,6 +64,31 @@ func TestProbeLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestProbeLatelyRemembersOnlySuccess(t *testing.T) {
+	onLinux(t)
+	f := newFixture(t)
+	counted := "#!/bin/sh\necho >> " + f.Path("runs") + "\n"
+	working := counted + "exec " + need(t, "bwrap") + ` "$@"`
+	t.Setenv("PATH", f.Path("../bin"))
+	probes := func(bwrap string) (failures, runs int) {
+		f.Write("../bin/bwrap", bwrap)
+		f.Write("runs", "")
+		for range 4 {
+			if ProbeLately(f.Places) != nil {
+				failures++
+			}
+		}
+		return failures, len(f.Read("runs"))
+	}
+	// A proof may expire once meanwhile.
+	if failures, runs := probes(working); failures != 0 || runs < 1 || runs > 2 {
+		t.Errorf("a working sandbox: %d failures in %d runs", failures, runs)
+	}
+	if failures, runs := probes(counted); failures != 4 || runs != 4 {
+		t.Errorf("a broken one in its place: %d failures in %d runs", failures, runs)
+	}
+}
+
 func TestWorkspacesBubblewrapIsNotUsed(t *testing.T) {
 	onLinux(t)
 	t.Parallel()

@@ -8,12 +8,12 @@ import (
 )
 
 // Gate returns the gate for these surroundings, with the reason why there is no
-// sandbox if the settings want one. It finds that out by trying, and leaves nothing behind.
+// sandbox if the settings want one. It starts no session, and is for verdicts that no line runs on.
 func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
 	if Confined() {
 		sh.say("trust and session rules are hidden from a confined line, so the real verdict may be looser")
 	} else if sh.Settings.Sandbox.Enabled {
-		unavailable = sandbox.Probe(sh.Settings.Places)
+		unavailable = sandbox.ProbeLately(sh.Settings.Places)
 	}
 	return sh.gate(unavailable == nil), unavailable
 }

@@ -53,7 +53,7 @@ type Shell struct {
 	exported []string
 }
 
-// Open looks at the surroundings. It changes nothing.
+// Open looks at the surroundings. It changes nothing but memos.
 func Open(ctx context.Context, options Options) (*Shell, error) {
 	dir, err := os.Getwd()
 	if err != nil {

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -13,10 +12,8 @@ import (
 	"slices"
 
 	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
 
 	"loopsh/gate/action"
-	"loopsh/gate/repo"
 )
 
 const trustVersion = 1
@@ -104,39 +101,4 @@ func (s *Settings) Trust() error {
 	t, _ := readTrust(s.Places) // a record that cannot be read is replaced
 	t.Entries = s.pending(t)
 	return t.write(stateFile(s.Places, "trust", s.Places.Root))
-}
-
-// ownLocalFile reports whether the local file can only be the user's own work.
-// It is not if it came with the repository, by git or through a link, or if it
-// has changed since confined commands were given a folder above the workspace.
-func ownLocalFile(ctx context.Context, places action.Places) bool {
-	path := filepath.Join(places.Root, LocalFile)
-	var file, mark unix.Stat_t
-	if action.Resolve(path) != path || unix.Stat(path, &file) != nil || repo.Top(filepath.Dir(path)) == filepath.Dir(path) {
-		return false
-	}
-	for dir := places.Root; dir != "/"; {
-		dir = filepath.Dir(dir)
-		err := unix.Stat(stateFile(places, "workspaces", dir), &mark)
-		if (err == nil && file.Ctim.Nano() >= mark.Mtim.Nano()) || (err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENOTDIR)) {
-			return false
-		}
-	}
-	tracked, err := repo.Git{Places: places}.Tracked(ctx, path)
-	return err == nil && !tracked
-}
-
-// NoteWritable records the folders that the agent is about to be able to write,
-// so that local settings which appear below them later are not believed.
-func NoteWritable(places action.Places) error {
-	for _, dir := range places.WritableFolders() {
-		path := stateFile(places, "workspaces", dir)
-		if _, err := os.Stat(path); err == nil {
-			continue
-		}
-		if err := (trust{Version: trustVersion, Root: dir}).write(path); err != nil {
-			return err
-		}
-	}
-	return nil
 }

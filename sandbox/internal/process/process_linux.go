@@ -2,9 +2,12 @@ package process
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // Places in /proc/PID/stat, counted from the field after the program's name.
@@ -38,4 +41,14 @@ func Children(pid int) []int {
 		}
 	}
 	return found
+}
+
+// Restrictions returns a text that differs between this process and one of
+// another user, in another container, or in another program's sandbox.
+func Restrictions() string {
+	users, _ := os.Readlink("/proc/self/ns/user")
+	mounts, _ := os.Readlink("/proc/self/ns/mnt")
+	filtered, _ := unix.PrctlRetInt(unix.PR_GET_SECCOMP, 0, 0, 0, 0)
+	capped, _ := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) // as Landlock requires
+	return fmt.Sprint(os.Geteuid(), users, mounts, filtered, capped)
 }

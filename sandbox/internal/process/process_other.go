@@ -4,6 +4,8 @@ package process
 
 import (
 	"errors"
+	"os"
+	"strconv"
 	"syscall"
 )
 
@@ -13,3 +15,6 @@ func started(pid int) string {
 	}
 	return "some time"
 }
+
+// Restrictions returns a text that differs between this process and one of another user.
+func Restrictions() string { return strconv.Itoa(os.Geteuid()) }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"loopsh/internal/gitdir"
 	"loopsh/sandbox/internal/tree"
 )
 
@@ -39,15 +40,15 @@ func (c Configs) Paths(git, home string, r Repo) []string {
 
 	found := configured{sources: []string{
 		filepath.Join(r.Common, "config"), filepath.Join(r.GitDir, "config.worktree"),
-		from(home, ".gitconfig"), from(home, ".config/git/config"),
+		gitdir.From(home, ".gitconfig"), gitdir.From(home, ".config/git/config"),
 	}}
 	for fields := strings.Split(string(out), "\x00"); len(fields) >= 2; fields = fields[2:] {
 		switch key, value, _ := strings.Cut(fields[1], "\n"); {
 		case value == "":
 		case key == "core.hookspath":
-			found.paths = append(found.paths, from(r.Top, value))
+			found.paths = append(found.paths, gitdir.From(r.Top, value))
 		default:
-			included := from(filepath.Dir(strings.TrimPrefix(fields[0], "file:")), value)
+			included := gitdir.From(filepath.Dir(strings.TrimPrefix(fields[0], "file:")), value)
 			found.paths, found.sources = append(found.paths, included), append(found.sources, included)
 		}
 	}

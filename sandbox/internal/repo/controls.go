@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"loopsh/internal/gitdir"
 	"loopsh/sandbox/internal/tree"
 )
 
@@ -67,5 +68,5 @@ func existing(dir string, names ...string) []string {
 func (r Repo) Stock(control string) bool {
 	info, err := os.Lstat(control)
 	return err == nil && info.Mode().IsRegular() && filepath.Base(control) == "commondir" &&
-		filepath.Dir(filepath.Dir(control)) == filepath.Join(r.Common, "worktrees") && pointer(control) == "../.."
+		filepath.Dir(filepath.Dir(control)) == filepath.Join(r.Common, "worktrees") && gitdir.Pointer(control) == "../.."
 }

@@ -3,13 +3,11 @@
 package repo
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
-	"loopsh/gate/action"
+	"loopsh/internal/gitdir"
 )
 
 // A Repo is one working tree of a repository.
@@ -21,24 +19,15 @@ type Repo struct {
 
 // At returns the Repo whose top is dir.
 func At(dir string) (Repo, bool) {
-	entry := filepath.Join(dir, ".git")
-	info, err := os.Stat(entry)
-	if err != nil {
+	own, ok := gitdir.Of(dir)
+	if !ok {
 		return Repo{}, false
 	}
-	r := Repo{Top: dir, GitDir: action.Resolve(entry)}
-	if !info.IsDir() {
-		target, ok := strings.CutPrefix(pointer(entry), "gitdir: ")
-		if !ok {
-			return Repo{}, false
-		}
-		r.GitDir = from(dir, target)
+	r := Repo{Top: dir, GitDir: own, Common: own}
+	if target := gitdir.Pointer(filepath.Join(r.GitDir, "commondir")); target != "" {
+		r.Common = gitdir.From(r.GitDir, target)
 	}
-	r.Common = r.GitDir
-	if target := pointer(filepath.Join(r.GitDir, "commondir")); target != "" {
-		r.Common = from(r.GitDir, target)
-	}
-	_, err = os.Lstat(filepath.Join(r.Common, "config"))
+	_, err := os.Lstat(filepath.Join(r.Common, "config"))
 	return r, err == nil
 }
 
@@ -50,36 +39,15 @@ func Around(dir string) (Repo, bool) {
 	return Around(filepath.Dir(dir))
 }
 
-// pointer reads a file that holds one path.
-func pointer(path string) string {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	text, _ := io.ReadAll(io.LimitReader(file, 8<<10))
-	return strings.TrimRight(string(text), "\r\n")
-}
-
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return action.Resolve(path)
-	}
-	return action.Resolve(dir + "/" + path)
-}
-
 // Index returns the path of r's index.
 func (r Repo) Index() string { return filepath.Join(r.GitDir, "index") }
 
 // Lists reports whether the file at path is the pointer of one of r's worktrees.
 func (r Repo) Lists(path string) bool {
-	target, ok := strings.CutPrefix(pointer(path), "gitdir: ")
+	target, ok := strings.CutPrefix(gitdir.Pointer(path), "gitdir: ")
 	if !ok {
 		return false
 	}
-	gitDir := from(filepath.Dir(path), target)
-	return filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees") && from(gitDir, pointer(filepath.Join(gitDir, "gitdir"))) == path
+	gitDir := gitdir.From(filepath.Dir(path), target)
+	return filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees") && gitdir.From(gitDir, gitdir.Pointer(filepath.Join(gitDir, "gitdir"))) == path
 }

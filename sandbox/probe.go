@@ -1,0 +1,44 @@
+package sandbox
+
+import (
+	"fmt"
+	"time"
+
+	"loopsh/gate/action"
+	"loopsh/internal/memo"
+	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/process"
+)
+
+// Probe finds out whether the sandbox works here by running it. It leaves no
+// file or process behind. An error is an *Unavailable.
+func Probe(places action.Places) error {
+	tools, err := findTools(places)
+	if err == nil {
+		err = launch.Prove(tools, 0)
+	}
+	return public(err)
+}
+
+// proofLife bounds how long ProbeLately can miss a change to the machine, such as a new AppArmor profile.
+const proofLife = 5 * time.Minute
+
+// ProbeLately is Probe, but takes the word of one that passed in the last few
+// minutes under the same restrictions, and notes its own in places.State. It is for
+// foretelling a verdict. No line rests on it: Open proves the sandbox for itself.
+func ProbeLately(places action.Places) error {
+	tools, err := findTools(places)
+	if err != nil {
+		return public(err)
+	}
+	confiner, _ := memo.Stamp(tools.Confiner)
+	proof, grounds := memo.In(places.State, "sandbox"), fmt.Sprintln(confiner, process.Restrictions(), time.Now().Truncate(proofLife).Unix())
+	if proof.Holds(grounds) {
+		return nil
+	}
+	if err := launch.Prove(tools, 0); err != nil {
+		return public(err)
+	}
+	proof.Keep(grounds)
+	return nil
+}
