@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -13,27 +14,83 @@ func numeric(word program.Word) bool {
 	return word.Shape <= program.Number && strings.Trim(strings.TrimPrefix(word.Text, "-"), "0123456789"+program.Hole) == ""
 }
 
-// arithmetic walks an expression. bash evaluates a variable's value as an
+// eitherNumber returns a word that stands for both of two numeric ones.
+func eitherNumber(a, b program.Word) program.Word {
+	if a.Guess() != "" && b.Guess() != "" {
+		return someNumber
+	}
+	return program.Unknown(program.Number)
+}
+
+// arithmetic walks an expression whose assignments are not certain to last: it
+// may fail half way, be skipped, or be expanded in another process.
+func (w *walker) arithmetic(s *state, expr syntax.ArithmExpr) {
+	before := *s
+	w.term(s, expr)
+	*s = w.join([]state{before, *s})
+}
+
+// calculate walks an expression that is a command of its own.
+func (w *walker) calculate(s *state, expr syntax.ArithmExpr) {
+	if w.initializes(expr) {
+		w.term(s, expr)
+	} else {
+		w.arithmetic(s, expr)
+	}
+}
+
+// initializes reports whether an expression only gives variables decimal constants, and so cannot fail.
+func (w *walker) initializes(expr syntax.ArithmExpr) bool {
+	binary, ok := expr.(*syntax.BinaryArithm)
+	if !ok || binary.Op == syntax.Comma {
+		return ok && w.initializes(binary.X) && w.initializes(binary.Y)
+	}
+	name, named := binary.X.(*syntax.Word)
+	value, plain := binary.Y.(*syntax.Word)
+	if binary.Op != syntax.Assgn || !named || !plain || !w.assignable(name.Lit()) {
+		return false
+	}
+	n, err := strconv.Atoi(value.Lit())
+	return err == nil && strconv.Itoa(n) == value.Lit()
+}
+
+// let walks what the parser takes for arithmetic and bash for an ordinary
+// command, in which "1>2" writes a file and "2*3" is a pattern.
+func (w *walker) let(s state, clause *syntax.LetClause) flow {
+	text := w.script.source(clause)
+	if s.functions["let"] == nil && !strings.ContainsAny(text, "<>&|()*?[{~#\\") {
+		for _, expr := range clause.Exprs {
+			w.calculate(&s, expr)
+		}
+		return either(s)
+	}
+	if again, err := parse(`\` + text); err != nil || !again.simple() {
+		w.giveUp(errAmbiguous)
+	}
+	return w.evaluate(program.Lit(`\`+text), s)
+}
+
+// term walks a part of an expression. bash evaluates a variable's value as an
 // expression in turn, and runs the substitutions in a subscript there, so any
 // operand that is not certain to be a number is unseen code.
-func (w *walker) arithmetic(s *state, expr syntax.ArithmExpr) {
+func (w *walker) term(s *state, expr syntax.ArithmExpr) {
 	if expr == nil || !w.spend(1) {
 		return
 	}
-	w.aborted = w.merge(w.aborted, []state{*s})
+	w.mayAbort(*s)
 	switch expr := expr.(type) {
 	case *syntax.ParenArithm:
-		w.arithmetic(s, expr.X)
+		w.term(s, expr.X)
 	case *syntax.UnaryArithm:
-		if w.arithmetic(s, expr.X); expr.Op == syntax.Inc || expr.Op == syntax.Dec {
+		if w.term(s, expr.X); expr.Op == syntax.Inc || expr.Op == syntax.Dec {
 			w.count(s, expr.X)
 		}
 	case *syntax.BinaryArithm:
 		before := *s
 		if target, ok := expr.X.(*syntax.Word); !ok || expr.Op != syntax.Assgn || target.Lit() == "" {
-			w.arithmetic(s, expr.X)
+			w.term(s, expr.X)
 		}
-		w.arithmetic(s, expr.Y)
+		w.term(s, expr.Y)
 		switch op := expr.Op.String(); op {
 		case "&&", "||", "?", ":":
 			*s = w.join([]state{before, *s}) // one side may be skipped

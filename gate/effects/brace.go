@@ -75,5 +75,10 @@ func joinLiterals(word *syntax.Word) (joined *syntax.Word, certain bool) {
 		}
 		joined.Parts = append(joined.Parts, part)
 	}
+	// A sequence of letters from "Z" to "a" passes through characters that bash then reads as syntax.
+	if n := len(joined.Parts); n > 0 {
+		last, ok := joined.Parts[n-1].(*syntax.Lit)
+		certain = certain && (!ok || !strings.HasSuffix(last.Value, `\`))
+	}
 	return joined, certain
 }

@@ -32,7 +32,11 @@ func (w *walker) pipeline(in []state, last *syntax.BinaryCmd) {
 		}
 		w.stdin = program.Stdin{Fed: true, Text: w.output}
 		end := len(*w.into)
-		w.fork(in, link.Y)
+		stage, certain := asProgram(link.Y)
+		if !certain {
+			w.giveUp(errAmbiguous)
+		}
+		w.fork(in, stage)
 		for _, c := range (*w.into)[end:] {
 			c.Upstream = (*w.into)[start:end:end]
 		}

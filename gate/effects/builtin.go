@@ -25,8 +25,11 @@ func (w *walker) builtin(c *Command, s state, in invocation) (flow, bool) {
 			c.Output = program.Lit(s.dir)
 		}
 	case "exit":
-		return flow{}, true
+		if w.counts(args, s) {
+			return flow{}, true
+		}
 	case "break", "continue", "return":
+		w.counts(args, s)
 		w.jumped = w.merge(w.jumped, []state{s})
 	case "command", "builtin", "exec":
 		return w.passThrough(c, s, in), true
@@ -46,6 +49,9 @@ func (w *walker) builtin(c *Command, s state, in invocation) (flow, bool) {
 	case "read", "mapfile", "readarray", "getopts":
 		w.readInto(c, &s)
 	case "shift":
+		if !w.counts(args, s) {
+			s.forget("@")
+		}
 		shift(args, &s)
 	case "set":
 		w.set(c, &s)
@@ -74,22 +80,58 @@ func (w *walker) builtin(c *Command, s state, in invocation) (flow, bool) {
 	return either(s), true
 }
 
+// counts reports whether a builtin that takes one number at most is given no
+// more. Otherwise it may do nothing, or abandon the rest of the line.
+func (w *walker) counts(args []program.Word, s state) bool {
+	if len(args) == 0 || (len(args) == 1 && numeric(args[0]) && strings.Trim(args[0].Text, "-") != "") {
+		return true
+	}
+	w.mayAbort(s)
+	return false
+}
+
+// printf walks what printf assigns: its output with -v, and a count with %n.
+func (w *walker) printf(args []program.Word, s *state) {
+	for len(args) > 1 && args[0].Text == "-v" {
+		w.overwrite(s, args[1])
+		args = args[2:]
+	}
+	if len(args) == 0 {
+		return
+	}
+	if start := args[0].Start(); strings.HasPrefix(start, "-v") || (start == "-" && !args[0].Known()) {
+		w.unseen("printf with an option that assigns", *s)
+	}
+	args = withoutDashes(args)
+	if (len(args) > 1 && mayCount(args[0])) || (len(args) == 1 && args[0].Shape == program.Spread) {
+		w.unseen("printf with a format that may assign", *s)
+	}
+}
+
+// mayCount reports whether a format may have the conversion %n.
+func mayCount(format program.Word) bool {
+	for _, conversion := range strings.Split(strings.ReplaceAll(format.Text, "%%", ""), "%")[1:] {
+		if rest := strings.TrimLeft(conversion, "#'-+ 0123456789.*hjlLtz"); rest == "" || rest[0] == 'n' || rest[:1] == program.Hole {
+			return true
+		}
+	}
+	return format.Shape > program.Token
+}
+
 // assigningOption is for builtins in the table of programs that have one option which the table cannot follow.
 func (w *walker) assigningOption(c *Command, s state, in invocation) (flow, bool) {
 	option := map[string]string{"printf": "v", "wait": "p", "jobs": "x"}[c.Name]
 	if option == "" || len(c.Words) < 2 {
 		return flow{}, false
 	}
-	if first := c.Words[1]; c.Name == "printf" && first.Text == "-v" && len(c.Words) > 2 {
-		w.overwrite(&s, c.Words[2])
-	} else {
-		for i, arg := range c.Words[1:] {
-			mayBe := (strings.HasPrefix(arg.Text, "-") && !strings.HasPrefix(arg.Text, "--") && strings.ContainsAny(arg.Text, option+program.Hole)) ||
-				(arg.Start() == "" && arg.Shape > program.Token && len(c.Words) > 2)
-			if mayBe && (i == 0 || c.Name != "printf") || (i == 0 && c.Name == "printf" && strings.Contains(arg.Text, "%n")) {
-				w.unseen(c.Name+" with an option that assigns or runs", s)
-			}
-		}
+	mayBe := func(arg program.Word) bool {
+		return (strings.HasPrefix(arg.Text, "-") && !strings.HasPrefix(arg.Text, "--") && strings.ContainsAny(arg.Text, option+program.Hole)) ||
+			(arg.Start() == "" && arg.Shape > program.Token && len(c.Words) > 2)
+	}
+	if c.Name == "printf" {
+		w.printf(c.Words[1:], &s)
+	} else if slices.ContainsFunc(c.Words[1:], mayBe) {
+		w.unseen(c.Name+" with an option that assigns or runs", s)
 	}
 	w.program(c, s, in)
 	return either(s), true
@@ -187,7 +229,9 @@ func (w *walker) unset(args []program.Word, s *state) {
 		if name := w.variableName(s, arg); name != "" && !functionsOnly {
 			w.assign(s, name, program.Word{})
 			s.forget(name)
-			w.pinned[name] = w.pinned[name] || slices.Contains(changingVariables, name) || name == "BASHPID"
+			if slices.Contains(changingVariables, name) || name == "BASHPID" {
+				w.pinned[name] = true
+			}
 		}
 	}
 }

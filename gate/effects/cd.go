@@ -27,7 +27,9 @@ func (w *walker) changeDir(c *Command, s state) flow {
 		if resolved := action.Resolve(named); resolved != action.Resolve(moved.dir) && !isFolder(beforeLastParent(named)) {
 			moved.dir = ""
 		}
-		target = program.Lit(moved.dir)
+		if target = program.Lit(moved.dir); perProcess(named) {
+			moved.dir, target = "", program.Lit(named)
+		}
 	}
 	c.Touches = w.resolve(s.dir, program.Operand{Word: target, Access: program.Stat})
 	w.assign(&moved, "OLDPWD", s.scalar("PWD"))

@@ -23,29 +23,39 @@ type invocation struct {
 	shell, functions bool
 }
 
+// assignments walks a simple command that has nothing else.
+func (w *walker) assignments(s state, call *syntax.CallExpr) state {
+	defer w.within(call)()
+	for _, a := range call.Assigns {
+		w.assign(&s, a.Name.Value, w.assignment(&s, a)...)
+	}
+	return s
+}
+
 // simple walks a simple command, with the assignments in front of it.
 func (w *walker) simple(s state, call *syntax.CallExpr, args []program.Word, stdin program.Stdin) flow {
 	defer w.within(call)()
 	inner := s
 	in := invocation{args: args, source: w.script.source(call), stdin: stdin, shell: true, functions: true}
-	for _, a := range call.Assigns {
-		value := w.assignment(&inner, a)
-		w.assign(&inner, a.Name.Value, value...)
-		if len(args) > 0 {
+	if len(call.Assigns) == 0 {
+		return w.invoke(s, in)
+	}
+	var f flow
+	w.scope(func() {
+		for _, a := range call.Assigns {
+			value := w.assignment(&inner, a)
+			w.assign(&inner, a.Name.Value, value...)
 			in.assigned = append(in.assigned, program.Lit(a.Name.Value+"=").Plus(program.Join(value)))
 			if a.Name.Value != "IFS" || args[0].Text != "read" {
 				w.export(&inner, a.Name.Value, program.Join(value))
 			}
 		}
-	}
-	if len(args) == 0 {
-		w.output = program.Unknown(program.Single)
-		return either(inner)
-	}
-	f := w.invoke(inner, in)
-	if len(call.Assigns) == 0 {
-		return f
-	}
+		f = w.invoke(inner, in)
+	}, func(left *state) {
+		for _, a := range call.Assigns {
+			left.forget(a.Name.Value)
+		}
+	})
 	// The assignments end with the command, unless it is a builtin that keeps them.
 	undo := func(after *state) {
 		for _, a := range call.Assigns {
@@ -181,7 +191,7 @@ func (w *walker) spellScript(c *Command, words []program.Word) {
 // enter returns the folder that a program is in after it changes to dir, or "" if that is unknown.
 func enter(from string, dir program.Word) string {
 	switch {
-	case !dir.Known() || (from == "" && !filepath.IsAbs(dir.Text)):
+	case !dir.Known() || (from == "" && !filepath.IsAbs(dir.Text)) || perProcess(absolute(from, dir.Text)):
 		return ""
 	case filepath.IsAbs(dir.Text):
 		return action.Resolve(dir.Text)

@@ -18,7 +18,7 @@ func (w *walker) declClause(s state, decl *syntax.DeclClause) flow {
 		case a.Name == nil:
 			args = append(args, w.fields(&s, []*syntax.Word{a.Value})...)
 		case a.Naked:
-			w.arithmetic(&s, a.Index)
+			w.subscript(&s, a.Index)
 			args = append(args, program.Lit(a.Name.Value))
 		default:
 			value := w.assignment(&s, a)
@@ -41,10 +41,14 @@ func (w *walker) declClause(s state, decl *syntax.DeclClause) flow {
 // declare is export, local, declare, typeset and readonly.
 func declare(w *walker, c *Command, s *state) {
 	verb, options := c.Words[0].Text, ""
-	named := false
+	// plain is set while the options leave the assignments as they are written.
+	named, ended, plain := false, false, verb != "readonly" && (verb != "local" || len(w.calls) > 0)
 	for _, arg := range c.Words[1:] {
-		if arg.Known() && (strings.HasPrefix(arg.Text, "-") || strings.HasPrefix(arg.Text, "+")) {
-			options += arg.Text[1:]
+		if !named && !ended && arg.Known() && len(arg.Text) > 1 && (arg.Text[0] == '-' || arg.Text[0] == '+') {
+			if ended = arg.Text == "--"; !ended {
+				options += arg.Text[1:]
+				plain = plain && verb != "export" && arg.Text[0] == '-' && strings.Trim(arg.Text[1:], "xa") == ""
+			}
 			continue
 		}
 		named = true
@@ -57,7 +61,9 @@ func declare(w *walker, c *Command, s *state) {
 			s.export("a function")
 			continue
 		}
-		w.arrays[name] = w.arrays[name] || strings.ContainsAny(options, "aA") || value.Text == "()"
+		if strings.ContainsAny(options, "aA") || value.Text == "()" {
+			w.arrays[name] = true
+		}
 		// A reference or an integer makes later assignments evaluate, and an array's value may be parsed again.
 		reparsed := assigns && value.Text != "()" && (strings.HasPrefix(value.Text, "(") || value.Start() == "" && !value.Known()) &&
 			(w.arrays[name] || slices.Contains(changingVariables, name) || strings.HasPrefix(name, "BASH"))
@@ -67,7 +73,7 @@ func declare(w *walker, c *Command, s *state) {
 				w.Control = value.Text
 			}
 		}
-		if verb == "readonly" || strings.Trim(options, "xga-") != "" || appends || name != target.Text || (verb == "local" && len(w.calls) == 0) {
+		if (!plain || appends || name != target.Text) && syntax.ValidName(name) {
 			w.pinned[name] = true
 			s.forget(name)
 		}

@@ -43,6 +43,9 @@ func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
 		}
 	}
 	for i, arg := range args {
+		if len(arg.Text) >= MaxBytes {
+			w.lapses++ // the kernel refuses so long an argument
+		}
 		// A number that a failed command never printed leaves its option to take the next word.
 		if arg.Text == program.Hole && i > 0 && strings.HasPrefix(args[i-1].Text, "-") && arg.Shape < program.Single {
 			args[i].Shape = program.Spread

@@ -11,6 +11,9 @@ import (
 // substitutedPipe stands for the name that bash gives to <(…).
 const substitutedPipe = "/dev/fd/63"
 
+// maxPath is the length of the longest path that the kernel takes.
+const maxPath = 4096
+
 // Touch returns one access to the file called name in dir, for the tools that take a path and no line.
 func Touch(dir, name string, access program.Access) File {
 	path := absolute(dir, name)
@@ -67,8 +70,9 @@ func (w *walker) file(dir string, o program.Operand) File {
 	}
 	named := absolute(dir, o.Word.Guess())
 	f.Name = filepath.Clean(named)
-	if rest, ok := strings.CutPrefix(f.Name, "/proc/self/cwd"); ok {
-		named = dir + rest
+	rest, inOwnFolder := strings.CutPrefix(named+"/", "/proc/self/cwd/")
+	if inOwnFolder {
+		named = strings.TrimSuffix(dir+"/"+rest, "/")
 	}
 	// Deleting or looking at a link is done to the link, unless a slash follows it.
 	if folder, name := filepath.Split(named); o.Access == program.Delete && name != "" && name != "." && name != ".." {
@@ -79,16 +83,31 @@ func (w *walker) file(dir string, o program.Operand) File {
 	if o.Word.Sweeps != "" {
 		f.Sweeps = action.Resolve(absolute(dir, strings.ReplaceAll(o.Word.Sweeps, program.Hole, "")))
 	}
-	// These lead to wherever the process that opens them has been.
-	perProcess := action.Within("/proc/self", f.Name) || action.Within("/proc/thread-self", f.Name) ||
-		action.Within("/dev/fd", f.Name) || strings.HasPrefix(f.Name, "/dev/std")
 	if start := o.Word.Start(); f.Unknown && placed && start != "" {
 		f.Under = action.Resolve(absolute(dir, start[:strings.LastIndex(start, "/")+1]))
 	}
 	// "mkdir -p x/../y" makes x as well.
 	detour := o.Access == program.Write && strings.Contains(named+"/", "/../") && !isFolder(beforeLastParent(named))
-	f.Unknown = f.Unknown || detour || !placed || (perProcess && !strings.HasPrefix(f.Name, "/proc/self/cwd"))
+	f.Unknown = f.Unknown || detour || !placed || perProcess(named) || perProcess(f.Path)
 	return f
+}
+
+// perProcess reports whether a path goes by way of a link that leads elsewhere for each process that follows it.
+func perProcess(path string) bool {
+	if !strings.Contains(path, "self") && !strings.Contains(path, "/dev/") {
+		return false
+	}
+	at := "/"
+	for name := range strings.SplitSeq(path, "/") {
+		at = filepath.Join(at, name)
+		if at == "/proc/self" || at == "/proc/thread-self" || at == "/dev/fd" || strings.HasPrefix(at, "/dev/std") {
+			return true
+		}
+		if len(at) > maxPath {
+			break
+		}
+	}
+	return false
 }
 
 // found returns the trees that find walks to give a word.

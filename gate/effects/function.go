@@ -46,20 +46,23 @@ func (w *walker) callFunction(f *function, args []program.Word, s state) flow {
 		return either(s)
 	}
 	outerArgs, tracked := s.vars["@"]
-	outerScript, jumped := w.script, w.jumped
-	w.script, w.jumped = f.script, nil
+	outerScript := w.script
+	w.script = f.script
 	w.calls = append(w.calls, frame{function: f, forks: w.forks})
-	s.set("@", args...)
-	body := w.stmt(s, f.body)
-	out := w.merge(body.ok, body.failed, w.jumped)
-	for i := range out {
+	leave := func(s *state) {
 		for _, name := range w.calls[len(w.calls)-1].locals {
-			out[i].forget(name)
+			s.forget(name)
 		}
-		if out[i].forget("@"); tracked {
-			out[i].set("@", outerArgs...)
+		if s.forget("@"); tracked {
+			s.set("@", outerArgs...)
 		}
 	}
-	w.script, w.jumped, w.calls = outerScript, jumped, w.calls[:len(w.calls)-1]
-	return either(w.merge(out)...)
+	var out []state
+	w.scope(func() {
+		s.set("@", args...)
+		body := w.stmt(s, f.body)
+		out, w.jumped = w.inEach(w.merge(body.ok, body.failed, w.jumped), leave), nil
+	}, leave)
+	w.script, w.calls = outerScript, w.calls[:len(w.calls)-1]
+	return either(out...)
 }

@@ -47,6 +47,9 @@ func (w *walker) glob(s *state, field []piece) []program.Word {
 	if len(words) == 0 && complete {
 		words = append(words, word)
 	}
+	if s.oddGlobs {
+		w.mayAbort(*s) // as with failglob
+	}
 	if !complete || s.oddGlobs {
 		fixed := word.Text[:strings.IndexAny(word.Text, "*?[")]
 		words = slices.Insert(words, 0, program.Word{Text: fixed + program.Hole + word.Text[len(fixed):], Shape: program.Spread, Sweeps: word.Sweeps})
@@ -84,12 +87,12 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 	} else if dir == "" {
 		return nil, false
 	}
-	if len(glob) > 4096 {
+	if len(glob) > maxPath {
 		return nil, false
 	}
 	matches = []string{""}
 	segments := strings.Split(glob, "/")
-	matched := false
+	matched, certain := false, true
 	for i, segment := range segments {
 		if segment == "" && matched && i < len(segments)-1 {
 			continue // after a pattern, bash takes several slashes for one
@@ -110,12 +113,23 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 				return nil, false
 			}
 			dots := strings.HasPrefix(segment, ".") || strings.HasPrefix(segment, `\.`)
+			// Before 5.2, bash lets such a pattern match "..".
+			climbs := dots && re.MatchString("..")
+			if climbs {
+				w.doubt("a pattern that may match ..")
+			}
+			fixed := segment[:strings.IndexAny(segment, `*?[\`)]
 			for _, start := range matches {
 				names, ok := w.names(dir + "/" + start)
 				if !ok {
 					return nil, false
 				}
+				if climbs && strings.Join(segments[i+1:], "") != "" {
+					names, certain = append(slices.Clip(names), ".."), false
+				}
 				for _, name := range names {
+					// The locale says what one character is.
+					certain = certain && (ascii(name) || !strings.HasPrefix(name, fixed) || !strings.ContainsAny(segment, "?["))
 					if (dots || name[0] != '.') && re.MatchString(name) {
 						next = append(next, start+name+separator)
 					}
@@ -124,7 +138,8 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 		} else {
 			name := concat(unescape(segment, bare)).Text
 			for _, start := range matches {
-				if path := dir + "/" + start + name; exists(path) || w.wasMade(action.Resolve(path)) {
+				path := dir + "/" + start + name
+				if certain = certain && !perProcess(path); exists(path) || w.wasMade(action.Resolve(path)) {
 					next = append(next, start+name+separator)
 				}
 			}
@@ -132,12 +147,12 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 		matches = next
 	}
 	slices.Sort(matches)
-	return matches, w.spend(len(matches) / 8)
+	return matches, w.spend(len(matches)/8) && certain
 }
 
 // names lists a folder, unless the line's globs have looked at too much already.
 func (w *walker) names(dir string) ([]string, bool) {
-	if w.entries > maxEntries {
+	if w.entries > maxEntries || perProcess(dir) {
 		return nil, false
 	}
 	var names []string

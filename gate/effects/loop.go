@@ -13,17 +13,22 @@ import (
 // a variable that keeps changing becomes unknown.
 func (w *walker) repeat(in []state, turn func([]state) []state) flow {
 	for n := 0; w.spend(1); n++ {
+		learnt := w.learnt()
 		next := w.merge(in, turn(in), w.jumped)
 		if n > 0 {
 			next = []state{w.join(next)}
 		}
-		if len(next) == len(in) && !slices.ContainsFunc(next, func(s state) bool { return !slices.ContainsFunc(in, s.equal) }) {
+		settled := n > 0 || learnt == w.learnt()
+		if settled && len(next) == len(in) && !slices.ContainsFunc(next, func(s state) bool { return !slices.ContainsFunc(in, s.equal) }) {
 			break
 		}
 		in = next
 	}
 	return either(in...)
 }
+
+// learnt grows with what the walker knows apart from the states, by which a second turn may differ from the first.
+func (w *walker) learnt() int { return len(w.pinned) + len(w.arrays) + w.makings }
 
 func (w *walker) whileLoop(in []state, loop *syntax.WhileClause) flow {
 	if len(in) == 0 {
@@ -38,7 +43,7 @@ func (w *walker) whileLoop(in []state, loop *syntax.WhileClause) flow {
 func (w *walker) forLoop(s state, loop *syntax.ForClause) flow {
 	switch head := loop.Loop.(type) {
 	case *syntax.CStyleLoop:
-		w.arithmetic(&s, head.Init)
+		w.calculate(&s, head.Init)
 		return w.repeat([]state{s}, func(in []state) []state {
 			in = w.inEach(in, func(s *state) { w.arithmetic(s, head.Cond) })
 			out := w.merge(w.after(w.list(in, loop.Do)), w.jumped)
@@ -55,7 +60,11 @@ func (w *walker) forLoop(s state, loop *syntax.ForClause) flow {
 			s.forget("REPLY")
 			items = []program.Word{program.Unknown(program.Spread)}
 		}
-		return w.forEach(s, head.Name.Value, items, loop.Do)
+		f := w.forEach(s, head.Name.Value, items, loop.Do)
+		if !w.assignable(head.Name.Value) {
+			f = w.union(f, either(s)) // the body may never run
+		}
+		return f
 	}
 	w.giveUp(errIntricate)
 	return either(s)

@@ -65,9 +65,11 @@ func (w *walker) make(f File, from origin) {
 	if w.made[folder] == nil {
 		w.made[folder] = map[string]origin{}
 	}
-	if _, known := w.made[folder][name]; !known || from.path != "" {
-		w.made[folder][name] = from
+	if old, known := w.made[folder][name]; known && (from.path == "" || from == old) {
+		return
 	}
+	w.made[folder][name] = from
+	w.makings++
 	if slices.ContainsFunc(w.path, func(dir string) bool { return !filepath.IsAbs(dir) || w.places.Writable(dir) }) {
 		clear(w.located)
 	}

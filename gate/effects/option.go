@@ -23,6 +23,7 @@ var (
 func (w *walker) option(name string, s *state) {
 	switch {
 	case slices.Contains(harmlessOptions, name):
+		s.strict = s.strict || name == "u" || name == "nounset"
 	case slices.Contains(globOptions, name):
 		s.oddGlobs = true
 	case slices.Contains(startupOptions, name):
@@ -68,7 +69,9 @@ func (w *walker) set(c *Command, s *state) {
 		c.Kind = program.Inspector // it prints every variable
 	}
 	if rest, ok := w.options(c.Words[1:], s); ok {
-		if s.set("@", rest...); len(rest) == 0 && c.Words[len(c.Words)-1].Text == "-" {
+		// After an option that set does not take, the parameters stay as they were.
+		before := c.Words[1 : len(c.Words)-len(rest)]
+		if s.set("@", rest...); len(before) > 1 || (len(before) == 1 && before[0].Text != "--") {
 			s.forget("@")
 		}
 	}

@@ -32,8 +32,11 @@ func (w *walker) parameter(s *state, p *syntax.ParamExp, in quoting) []piece {
 	if len(elements) == 1 {
 		value = elements[0]
 	}
+	if s.strict && value.Start() == "" {
+		w.lapses++
+	}
 	if p.Excl || p.Length || p.Slice != nil || p.Repl != nil || p.Exp != nil {
-		w.aborted = w.merge(w.aborted, []state{*s})
+		w.mayAbort(*s)
 		elements = []program.Word{w.modified(s, p, value, in)}
 		if all && !p.Length {
 			elements[0] = program.Word{Text: program.Hole + elements[0].Text, Shape: program.Spread}
@@ -160,7 +163,8 @@ func (w *walker) modified(s *state, p *syntax.ParamExp, value program.Word, in q
 			w.unseen("a prompt expansion, which can run a command", *s)
 		}
 	case syntax.RemSmallPrefix, syntax.RemLargePrefix, syntax.RemSmallSuffix, syntax.RemLargeSuffix:
-		if value.Known() && !p.Excl && p.Exp.Word != nil && plainPattern(p.Exp.Word.Lit()) && len(value.Text) < 4096 {
+		if value.Known() && !p.Excl && p.Exp.Word != nil && plainPattern(p.Exp.Word.Lit()) && len(value.Text) < 4096 &&
+			(ascii(value.Text) || !strings.Contains(p.Exp.Word.Lit(), "?")) { // the locale says what one character is
 			return trimmed(value.Text, p.Exp)
 		}
 	}

@@ -5,6 +5,7 @@ package effects
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -88,6 +89,69 @@ func splitsOperator(text string) bool {
 func (s script) runsOn(array *syntax.ArrayExpr) bool {
 	end := int(array.End().Offset())
 	return end < len(s.text) && !strings.ContainsAny(s.text[end:end+1], " \t\n;&|)<>`")
+}
+
+// hasShellOperator reports whether arithmetic has an operator that would end a word outside it.
+func hasShellOperator(expr syntax.ArithmExpr) (found bool) {
+	syntax.Walk(expr, func(node syntax.Node) bool {
+		binary, ok := node.(*syntax.BinaryArithm)
+		found = found || (ok && strings.ContainsAny(binary.Op.String(), "<>&|"))
+		_, word := node.(*syntax.Word)
+		return !word
+	})
+	return found
+}
+
+// descriptor returns the one that a redirection is for, in its shortest spelling.
+// It is not certain where bash takes a part of the redirection for a word: a
+// number that is too large or in front of "&>", or what follows ">&-".
+func (s script) descriptor(redir *syntax.Redirect) (fd string, certain bool) {
+	target := s.source(redir.Word)
+	certain = (redir.Op != syntax.DplIn && redir.Op != syntax.DplOut) || len(target) < 2 || target[0] != '-'
+	switch {
+	case redir.N == nil && strings.HasPrefix(redir.Op.String(), "<"):
+		return "0", certain
+	case redir.N == nil:
+		return "1", certain
+	case redir.Op == syntax.RdrAll || redir.Op == syntax.AppAll:
+		return "1", false
+	case strings.HasPrefix(redir.N.Value, "{"):
+		return redir.N.Value, certain
+	}
+	n, err := strconv.ParseInt(redir.N.Value, 10, 32)
+	return strconv.FormatInt(n, 10), certain && err == nil
+}
+
+// asProgram returns a later stage of a pipeline, where bash takes "time" for a
+// program's name and the parser for the keyword.
+func asProgram(stmt *syntax.Stmt) (stage *syntax.Stmt, certain bool) {
+	clause, timed := stmt.Cmd.(*syntax.TimeClause)
+	if !timed {
+		return stmt, true
+	}
+	if clause.Stmt == nil {
+		return stmt, false
+	}
+	name := func(text string) *syntax.Word {
+		return &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{ValuePos: clause.Time, ValueEnd: clause.Time, Value: text}}}
+	}
+	stage = new(*clause.Stmt)
+	switch cmd := stage.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		pipe := *cmd
+		pipe.X, certain = asProgram(&syntax.Stmt{Cmd: &syntax.TimeClause{Time: clause.Time, PosixFormat: clause.PosixFormat, Stmt: cmd.X}})
+		stage.Cmd = &pipe
+	case *syntax.CallExpr:
+		words := []*syntax.Word{name("time")}
+		if clause.PosixFormat {
+			words = append(words, name("-p"))
+		}
+		stage.Cmd, certain = &syntax.CallExpr{Args: append(words, cmd.Args...)}, len(cmd.Assigns) == 0
+	}
+	if !certain {
+		return stmt, false
+	}
+	return stage, true
 }
 
 // afterTime returns what "time" times, and whether it had a "--" in front, which

@@ -3,6 +3,7 @@ package effects
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -22,7 +23,14 @@ func singleQuoted(part *syntax.SglQuoted) program.Word {
 		strings.ContainsAny(decoded, `\`) && !strings.Contains(text, `\\`) {
 		return program.Unknown(program.Single)
 	}
+	if !ascii(decoded) && (strings.Contains(text, `\u`) || strings.Contains(text, `\U`)) {
+		return program.Unknown(program.Single).Plus(program.Lit(decoded)) // the locale says how it is encoded
+	}
 	return program.Lit(decoded)
+}
+
+func ascii(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 // unescape removes the backslashes that quote in the given context.

@@ -22,11 +22,9 @@ func (w *walker) redirect(s *state, redirs []*syntax.Redirect, stdin program.Std
 	r := redirections{stdin: stdin}
 	for _, redir := range redirs {
 		reads := strings.HasPrefix(redir.Op.String(), "<")
-		fd := "1"
-		if redir.N != nil {
-			fd = redir.N.Value
-		} else if reads {
-			fd = "0"
+		fd, certain := w.script.descriptor(redir)
+		if !certain {
+			w.giveUp(errAmbiguous)
 		}
 		if name, ok := strings.CutPrefix(fd, "{"); ok {
 			w.overwrite(s, program.Lit(strings.TrimSuffix(name, "}")))
@@ -38,6 +36,8 @@ func (w *walker) redirect(s *state, redirs []*syntax.Redirect, stdin program.Std
 			// Through /dev/stdout or /dev/fd, a file that is open for reading can be opened again for writing.
 			w.doubt("input on descriptor " + fd)
 		}
+		// A descriptor past the process's limit cannot be opened.
+		r.mayFail = r.mayFail || len(fd) > 1
 		r.output = r.output || fd == "1" || redir.Op == syntax.DplOut
 	}
 	return r
@@ -63,7 +63,9 @@ func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string, r *red
 	targets := w.fields(s, []*syntax.Word{redir.Word})
 	for _, target := range targets {
 		if (redir.Op == syntax.DplIn || redir.Op == syntax.DplOut) && numeric(program.Word{Text: strings.TrimSuffix(target.Text, "-"), Shape: target.Shape}) {
-			if target.Text != "1" && target.Text != "2" && target.Text != "-" {
+			if target.Text == "-" && (fd == "1" || fd == "2") {
+				w.doubt("descriptor " + fd + " closed") // a later copy of it fails
+			} else if target.Text != "1" && target.Text != "2" && target.Text != "-" {
 				w.doubt("descriptor " + target.String() + " copied to " + fd)
 				r.mayFail = true
 			}

@@ -32,6 +32,8 @@ type state struct {
 	declared  action.Needs
 	// oddGlobs is set once an option has changed how patterns match.
 	oddGlobs bool
+	// strict is set once an unset variable may be an error, as after set -u.
+	strict bool
 }
 
 // A function is a definition, with the script that it stands in.
@@ -78,7 +80,7 @@ func (s *state) export(name string) {
 }
 
 func (s *state) equal(t state) bool {
-	return s.dir == t.dir && s.declared == t.declared && s.oddGlobs == t.oddGlobs && slices.Equal(s.variables, t.variables) &&
+	return s.dir == t.dir && s.declared == t.declared && s.oddGlobs == t.oddGlobs && s.strict == t.strict && slices.Equal(s.variables, t.variables) &&
 		maps.Equal(s.functions, t.functions) && maps.EqualFunc(s.vars, t.vars, slices.Equal)
 }
 
@@ -110,7 +112,7 @@ func (w *walker) join(states []state) state {
 			switch other, tracked := s.vars[name]; {
 			case tracked && slices.Equal(value, other):
 			case len(value) == 1 && len(other) == 1 && numeric(value[0]) && numeric(other[0]):
-				joined.vars[name] = []program.Word{program.Unknown(program.Number)}
+				joined.vars[name] = []program.Word{eitherNumber(value[0], other[0])}
 			default:
 				delete(joined.vars, name)
 			}
@@ -119,7 +121,7 @@ func (w *walker) join(states []state) state {
 			joined.export(name)
 		}
 		joined.declared |= s.declared
-		joined.oddGlobs = joined.oddGlobs || s.oddGlobs
+		joined.oddGlobs, joined.strict = joined.oddGlobs || s.oddGlobs, joined.strict || s.strict
 		if !maps.Equal(s.functions, joined.functions) {
 			w.giveUp(errIntricate)
 		}

@@ -15,6 +15,14 @@ func (w *walker) subshell(walk func()) {
 	w.jumped, w.aborted = jumped, aborted
 }
 
+// scope runs walk, and applies leave to the states in which it jumps or aborts.
+func (w *walker) scope(walk func(), leave func(*state)) {
+	jumped, aborted := w.jumped, w.aborted
+	w.jumped, w.aborted = nil, nil
+	walk()
+	w.jumped, w.aborted = w.merge(jumped, w.inEach(w.jumped, leave)), w.merge(aborted, w.inEach(w.aborted, leave))
+}
+
 // next walks stmt after f. Code that exit makes unreachable is walked all the same.
 func (w *walker) next(f flow, stmt *syntax.Stmt) flow {
 	return w.branch(w.after(f), stmt)
@@ -56,20 +64,28 @@ func (w *walker) stmt(s state, stmt *syntax.Stmt) (f flow) {
 		w.output = program.Unknown(program.Single)
 		return either(s)
 	}
-	before := s
+	before, lapses := s, w.lapses
 	var redirected redirections
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
 		// bash expands a command's words first, and its redirections after.
 		stdin := w.takeStdin()
-		args := w.fields(&s, call.Args)
-		redirected = w.redirect(&s, stmt.Redirs, stdin)
-		f = w.simple(s, call, args, redirected.stdin)
+		if args := w.fields(&s, call.Args); len(args) > 0 {
+			redirected = w.redirect(&s, stmt.Redirs, stdin)
+			f = w.simple(s, call, args, redirected.stdin)
+		} else {
+			// With no command, the assignments come before the redirections.
+			s = w.assignments(s, call)
+			redirected = w.redirect(&s, stmt.Redirs, stdin)
+			f, w.output = either(s), program.Unknown(program.Single)
+		}
 	} else {
 		redirected = w.redirect(&s, stmt.Redirs, w.takeStdin())
 		f = w.compound([]state{s}, stmt.Cmd)
 	}
 	if redirected.output {
 		w.output = program.Unknown(program.Single)
+	} else if redirected.mayFail || w.lapses > lapses {
+		w.output = orNothing(w.output)
 	}
 	if redirected.mayFail {
 		f.failed = w.merge(f.failed, []state{before})
@@ -78,6 +94,17 @@ func (w *walker) stmt(s state, stmt *syntax.Stmt) (f flow) {
 		f.ok, f.failed = f.failed, f.ok
 	}
 	return f
+}
+
+// orNothing returns the output of a command that may not get to run.
+func orNothing(output program.Word) program.Word {
+	switch {
+	case output.Start() != "":
+		return program.Unknown(program.Single).Plus(output)
+	case output.Shape == program.Number || output.Shape == program.Token:
+		return program.Unknown(output.Shape)
+	}
+	return output
 }
 
 // takeStdin hands the input to one command. Those after it cannot know what is left.
@@ -153,11 +180,9 @@ func (w *walker) inState(s state, cmd syntax.Command) flow {
 	case *syntax.TestClause:
 		w.test(&s, cmd.X)
 	case *syntax.ArithmCmd:
-		w.arithmetic(&s, cmd.X)
+		w.calculate(&s, cmd.X)
 	case *syntax.LetClause:
-		for _, expr := range cmd.Exprs {
-			w.arithmetic(&s, expr)
-		}
+		return w.let(s, cmd)
 	default:
 		w.giveUp(fmt.Errorf("%s: this kind of command is not understood", cmd.Pos()))
 	}

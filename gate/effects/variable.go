@@ -22,7 +22,13 @@ var harmlessVariables = []string{
 }
 
 // shellVariables steer bash itself, exported or not.
-var shellVariables = []string{"PATH", "HOME", "CDPATH", "ENV", "EXECIGNORE", "GLOBIGNORE", "POSIXLY_CORRECT", "TMPDIR", "TEXTDOMAIN", "TEXTDOMAINDIR"}
+var shellVariables = []string{
+	"PATH", "HOME", "CDPATH", "ENV", "EXECIGNORE", "GLOBIGNORE", "POSIXLY_CORRECT", "TMPDIR", "TEXTDOMAIN", "TEXTDOMAINDIR",
+	"DIRSTACK", "GLOBSORT", "INPUTRC", "HOSTFILE", "LOCPATH", "TERMINFO", "TERMCAP",
+}
+
+// actingVariables take effect as they are assigned: the first cuts $HISTFILE short, and the others change how bash goes on.
+var actingVariables = []string{"HISTFILESIZE", "FUNCNEST", "BASH_COMPAT", "BASH_XTRACEFD"}
 
 // codeVariables hold code, or arithmetic, that bash evaluates by itself.
 var codeVariables = []string{
@@ -43,12 +49,22 @@ func harmless(name string, value program.Word) bool {
 	if name == "PAGER" || name == "GIT_PAGER" || name == "GH_PAGER" || name == "GIT_EDITOR" {
 		return value.Text == "cat" || value.Text == "true" || value.Text == ""
 	}
-	if name == "LANG" || strings.HasPrefix(name, "LC_") {
+	locale := name == "LANG" || strings.HasPrefix(name, "LC_")
+	if (locale || name == "TZ" || name == "TERM" || name == "LANGUAGE") &&
+		(!value.Known() || strings.IndexAny(value.Text, "/:") == 0 || strings.Contains(value.Text, "..") || strings.Contains(value.Text, ":/")) {
+		return false // it names a file, which programs then read
+	}
+	if locale {
 		// In some older encodings a backslash can be half of a character, and bash would quote differently.
 		text := strings.ToLower(value.Text)
 		return value.Known() && (slices.Contains([]string{"", "c", "posix"}, text) || strings.HasSuffix(text, ".utf-8") || strings.HasSuffix(text, ".utf8"))
 	}
 	return slices.Contains(harmlessVariables, name)
+}
+
+// assignable reports whether an assignment to name is certain to succeed, and its value to stay.
+func (w *walker) assignable(name string) bool {
+	return syntax.ValidName(name) && !w.pinned[name] && !slices.Contains(changingVariables, name) && !strings.HasPrefix(name, "BASH")
 }
 
 // assign gives a variable a value. A Spread word stands for an array of unknown length.
@@ -57,8 +73,16 @@ func (w *walker) assign(s *state, name string, value ...program.Word) {
 	if w.arrays[name] && len(value) == 1 {
 		value = append(slices.Clip(value), program.Unknown(program.Spread)) // a plain assignment changes only the first element
 	}
-	if s.set(name, value...); w.pinned[name] || slices.Contains(changingVariables, name) || strings.HasPrefix(name, "BASH") {
+	switch {
+	case w.assignable(name):
+		s.set(name, value...)
+	case name == "BASH_ARGV0":
+		s.forget("0")
+	case syntax.ValidName(name):
 		s.forget(name)
+	}
+	if slices.Contains(actingVariables, name) {
+		w.unseen("the effect of $"+name+" on bash", *s)
 	}
 	if slices.Contains(codeVariables, name) && !numeric(joined) {
 		w.unseen("the code in $"+name, *s)
@@ -123,7 +147,12 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 	unknown := []program.Word{program.Unknown(program.Spread)}
 	value := []program.Word{w.literal(s, a.Value)}
 	old, tracked := s.vars[a.Name.Value]
-	w.arrays[a.Name.Value] = w.arrays[a.Name.Value] || a.Array != nil || a.Index != nil
+	if a.Array != nil || a.Index != nil {
+		w.arrays[a.Name.Value] = true
+	}
+	if !w.assignable(a.Name.Value) {
+		w.mayAbort(*s)
+	}
 	if a.Array != nil {
 		if value = nil; w.script.runsOn(a.Array) {
 			w.giveUp(errAmbiguous)
@@ -140,7 +169,7 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 	}
 	switch {
 	case a.Index != nil:
-		w.arithmetic(s, a.Index)
+		w.subscript(s, a.Index)
 		return unknown
 	case a.Append && a.Array != nil && tracked && w.spend(len(old)/8):
 		return slices.Concat(old, value)
@@ -150,6 +179,15 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 		return []program.Word{w.single([]piece{{Word: s.scalar(a.Name.Value)}, {Word: value[0]}})}
 	}
 	return value
+}
+
+// subscript walks the index in NAME[index]=value. Only at the very start of a
+// command does bash keep it in one word; elsewhere "a[1>2]=x" writes a file.
+func (w *walker) subscript(s *state, index syntax.ArithmExpr) {
+	if index != nil && hasShellOperator(index) {
+		w.giveUp(errAmbiguous)
+	}
+	w.arithmetic(s, index)
 }
 
 // cutAssignment splits NAME=value.

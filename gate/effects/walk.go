@@ -46,6 +46,8 @@ type walker struct {
 	// jumped holds the states at break, continue and return, and aborted those
 	// at which an error in an expansion may abandon the rest of a line of text.
 	jumped, aborted []state
+	// lapses counts the expansions that may fail, and so keep their command from running.
+	lapses int
 	// calls are the functions being walked, and forks counts the pipes and background jobs around the walk.
 	calls []frame
 	forks int
@@ -61,6 +63,8 @@ type walker struct {
 	// the paths written so far, by folder and name, with where each came from.
 	changed bool
 	made    map[string]map[string]origin
+	// makings counts the changes to made.
+	makings int
 	// located caches where program names lead.
 	located map[string]location
 }
@@ -121,6 +125,12 @@ func (w *walker) spend(n int) bool {
 		w.giveUp(errIntricate)
 	}
 	return w.work <= maxWork
+}
+
+// mayAbort notes that an error in state s may abandon the rest of a line of text.
+func (w *walker) mayAbort(s state) {
+	w.lapses++
+	w.aborted = w.merge(w.aborted, []state{s})
 }
 
 func (w *walker) doubt(why string) {
