@@ -1,0 +1,167 @@
+package linetest
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"loopsh/internal/testenv"
+)
+
+// traced are the system calls that open, start or change something.
+const traced = `/^(open|openat2?|creat|execve(at)?|(unlink|rename|mkdir|link|symlink|mknod)(at2?)?|rmdir|f?truncate|` +
+	`[fl]?ch(mod|own)(at2?)?|f?utime.*|[fl]?(set|remove)xattr)$`
+
+// A Witness runs lines in real bash, in a throw-away sandbox, and tells what they
+// did. The sandbox has the system's programs, read-only, and no network. Its /tmp
+// and the scratch home can be written, so that a wrong write succeeds and is seen.
+type Witness struct {
+	Home    testenv.Home
+	Environ []string
+	// Options are bash's own.
+	Options []string
+	// Patience is how long a line may run. What it did until then still counts.
+	Patience time.Duration
+}
+
+// A Run is what a line did.
+type Run struct {
+	// Started holds each program that the line started.
+	Started []Start
+	// Read holds the real path of each file that it opened for reading.
+	Read []string
+	// Changes are those that it made, or that only the read-only system stopped.
+	Changes []Change
+	// Output is the beginning of what it printed.
+	Output string
+}
+
+// A Start is one program's path and arguments.
+type Start struct {
+	Path string
+	Args []string
+}
+
+// A Change is a system call, the program that made it and the first path in it.
+type Change struct{ Program, Call, Path string }
+
+// Check ends the test if lines cannot be watched here.
+func (w Witness) Check(t testing.TB) {
+	t.Helper()
+	w.Patience = time.Minute
+	if run, began := w.run(t, "echo ready"); !began || run.Output != "ready\n" {
+		testenv.Lacks(t, "a working bubblewrap, prlimit and strace 5.15 or later: "+run.Output)
+	}
+}
+
+// Run runs a line.
+func (w Witness) Run(t testing.TB, line string) Run {
+	t.Helper()
+	for ; w.Patience < time.Minute; w.Patience *= 4 { // on a busy machine, bash may not even have begun
+		if run, began := w.run(t, line); began {
+			return run
+		}
+	}
+	t.Fatalf("%q: bash did not start", line)
+	return Run{}
+}
+
+func (w Witness) run(t testing.TB, line string) (run Run, began bool) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), w.Patience)
+	defer cancel()
+	log := filepath.Join(filepath.Dir(w.Home.Home), "trace")
+	defer os.Remove(log)
+	args := []string{
+		"--as=2000000000", "--fsize=50000000", "--core=0",
+		"strace", "-f", "--seccomp-bpf", "-qq", "-xx", "-y", "-Y", "-s", "4096", "-o", log,
+		"-e", "trace=" + traced, "-e", "signal=none", "-e", "status=successful,failed",
+		"bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL",
+	}
+	for _, dir := range []string{"/usr", "/bin", "/lib", "/lib64", "/etc"} {
+		args = append(args, "--ro-bind-try", dir, dir)
+	}
+	args = append(args, "--dev", "/dev", "--proc", "/proc", "--size", "50000000", "--tmpfs", "/tmp", "--bind", w.Home.Home, w.Home.Home, "--chdir", w.Home.Root)
+	args = slices.Concat(args, []string{"/bin/bash", "--norc", "--noprofile"}, w.Options, []string{"-c", "--", line})
+
+	output := &head{full: cancel}
+	cmd := exec.CommandContext(ctx, "prlimit", args...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", w.Environ, output, output, time.Second
+	_ = cmd.Run() // lines may fail, and a missing trace tells of the rest
+	trace, _ := os.ReadFile(log)
+	run, began = readTrace(string(trace))
+	run.Output = string(output.text)
+	return run, began
+}
+
+// A head keeps the beginning of what is written to it, and calls full once it has enough.
+type head struct {
+	text []byte
+	full func()
+}
+
+func (h *head) Write(p []byte) (int, error) {
+	if len(h.text) > 1<<20 {
+		h.full()
+	} else {
+		h.text = append(h.text, p...)
+	}
+	return len(p), nil
+}
+
+// With -xx, strace writes every string and path as hexadecimal escapes.
+var (
+	traceRow = regexp.MustCompile(`^\d+<([^>]*)> +(\w+)\((.*)\) += (-?\d+)(?:<([^>]*)>)?(.*)`)
+	quoted   = regexp.MustCompile(`"([^"]*)"`)
+)
+
+func decode(escaped string) string {
+	if text, err := strconv.Unquote(`"` + escaped + `"`); err == nil {
+		return text
+	}
+	return escaped
+}
+
+// readTrace returns what happened after bubblewrap had started bash.
+func readTrace(trace string) (run Run, began bool) {
+	for row := range strings.Lines(trace) {
+		if !began && !strings.Contains(row, " execve(") {
+			continue
+		}
+		m := traceRow.FindStringSubmatch(row)
+		if m == nil {
+			continue
+		}
+		program, call, args, failed, opened, why := decode(m[1]), m[2], m[3], m[4] == "-1", decode(m[5]), m[6]
+		texts := []string{}
+		for _, text := range quoted.FindAllStringSubmatch(args, -1) {
+			texts = append(texts, decode(text[1]))
+		}
+		has := func(flags ...string) bool {
+			return slices.ContainsFunc(flags, func(flag string) bool { return strings.Contains(args, flag) })
+		}
+		switch {
+		case !began:
+			began = !failed && texts[0] == "/bin/bash"
+		case failed && !strings.Contains(why, "EROFS"):
+		case strings.HasPrefix(call, "execve"):
+			run.Started = append(run.Started, Start{texts[0], texts[1:]})
+		case strings.HasPrefix(call, "open") && !has("O_WRONLY", "O_RDWR", "O_CREAT", "O_TRUNC"):
+			if !has("O_PATH") {
+				run.Read = append(run.Read, opened)
+			}
+		case opened != "":
+			run.Changes = append(run.Changes, Change{program, call, opened})
+		default:
+			run.Changes = append(run.Changes, Change{program, call, append(texts, "")[0]})
+		}
+	}
+	return run, began
+}
