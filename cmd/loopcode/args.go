@@ -4,30 +4,14 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"slices"
 	"strings"
+
+	"github.com/urfave/cli/v2"
 
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/gate/action"
 )
-
-const help = `loopcode is a coding agent whose every action passes loopsh.
-
-Usage:
-  loopcode [options] [PROMPT]       work in the terminal
-  loopcode -p [options] [PROMPT]    do one task with nobody to ask, and print the answer
-  loopcode app [options]            work, and supervise any agent under loopsh, in the browser
-  loopcode auto-review defaults     show the policy of auto mode's reviewer
-
-Options:
-  -p, --print               take the prompt from PROMPT or stdin; with both, stdin is material for it
-  --output-format FORMAT    text or json, with -p
-  --mode MODE               default, plan, acceptEdits, auto, dontAsk or bypassPermissions
-  --allow RULE              allow for this session, as in 'Bash(npm test:*)'; may be repeated
-  --settings FILE           read this settings file too
-  -c, --continue            take up the workspace's latest conversation
-  --no-open                 with app: print the link, and open no browser
-  -h, --help, --version
-`
 
 // A call is what the arguments ask for.
 type call struct {
@@ -35,26 +19,32 @@ type call struct {
 	prompt                    string
 	headless, asJSON, version bool
 	app, noOpen               bool
+	// mode and format are as they were written.
+	mode, format string
+}
+
+// flags returns every option, as those of app may come before that word. Package flag knows --help itself.
+func (c *call) flags() (*flag.FlagSet, error) {
+	set, root := flag.NewFlagSet("loopcode", flag.ContinueOnError), c.definition()
+	set.SetOutput(io.Discard)
+	for _, f := range slices.Concat(root.Flags, root.Command("app").Flags) {
+		if f == cli.HelpFlag || set.Lookup(f.Names()[0]) != nil {
+			continue
+		}
+		if err := f.Apply(set); err != nil {
+			return nil, err
+		}
+	}
+	return set, nil
 }
 
 // parse takes options before and after the words of the prompt, up to "--".
 func parse(args []string) (call, error) {
 	var c call
-	flags := flag.NewFlagSet("loopcode", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.BoolVar(&c.noOpen, "no-open", false, "")
-	flags.BoolVar(&c.headless, "p", false, "")
-	flags.BoolVar(&c.headless, "print", false, "")
-	flags.BoolVar(&c.options.Continue, "c", false, "")
-	flags.BoolVar(&c.options.Continue, "continue", false, "")
-	flags.BoolVar(&c.version, "version", false, "")
-	flags.StringVar(&c.options.SettingsFile, "settings", "", "")
-	flags.Func("allow", "", func(rule string) error {
-		c.options.Allow = append(c.options.Allow, rule)
-		return nil
-	})
-	mode, format := flags.String("mode", "", ""), flags.String("output-format", "", "")
-
+	flags, err := c.flags()
+	if err != nil {
+		return c, err
+	}
 	var words []string
 	for len(args) > 0 {
 		if err := flags.Parse(args); err != nil {
@@ -69,17 +59,16 @@ func parse(args []string) (call, error) {
 		}
 		words, args = append(words, rest[:taken]...), rest[taken:]
 	}
-	c.prompt, c.asJSON = strings.Join(words, " "), *format == "json"
-	var err error
+	c.prompt, c.asJSON = strings.Join(words, " "), c.format == "json"
 	switch {
-	case *format != "" && *format != "text" && !c.asJSON:
+	case c.format != "" && c.format != "text" && !c.asJSON:
 		err = errors.New("--output-format is text or json")
-	case *format != "" && !c.headless:
+	case c.format != "" && !c.headless:
 		err = errors.New("--output-format goes with -p")
 	case c.noOpen && !c.app:
 		err = errors.New("--no-open goes with app")
-	case *mode != "":
-		c.options.Mode, err = action.ParseMode(*mode)
+	case c.mode != "":
+		c.options.Mode, err = action.ParseMode(c.mode)
 	}
 	return c, err
 }

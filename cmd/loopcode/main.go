@@ -7,14 +7,15 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"slices"
 
 	"github.com/mattn/go-isatty"
+	"github.com/urfave/cli/v2"
 
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/tui"
 	"loopsh/gate/review"
+	"loopsh/internal/about"
 	"loopsh/sandbox"
 	"loopsh/shim"
 )
@@ -30,13 +31,14 @@ func run(ctx context.Context, args []string) error {
 	}
 	call, err := parse(args)
 	switch {
+	case errors.Is(err, flag.ErrHelp) && call.app:
+		return help(call.definition().Command("app"))
 	case errors.Is(err, flag.ErrHelp):
-		_, err = os.Stdout.WriteString(help)
-		return err
+		return help(call.definition())
 	case err != nil:
 		return usage(err)
 	case call.version:
-		_, err = fmt.Println("loopcode version", version())
+		_, err = fmt.Println("loopcode version", about.Version())
 		return err
 	case call.app:
 		return serve(ctx, call)
@@ -60,6 +62,9 @@ func interactive(ctx context.Context, c call) error {
 }
 
 func autoReview(ctx context.Context, args []string) error {
+	if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+		return help(new(call).definition().Command("auto-review"))
+	}
 	if !slices.Equal(args, []string{"defaults"}) {
 		return usage(errors.New("auto-review takes one word: defaults"))
 	}
@@ -77,11 +82,9 @@ func autoReview(ctx context.Context, args []string) error {
 	return err
 }
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "development"
+func help(c *cli.Command) error {
+	cli.HelpPrinter(os.Stdout, about.Layout, c)
+	return nil
 }
 
 func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }

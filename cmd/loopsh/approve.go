@@ -12,6 +12,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
+	"loopsh/internal/about"
 	"loopsh/internal/paint"
 	"loopsh/shim"
 )
@@ -21,9 +22,14 @@ func approveCommand() *cli.Command {
 		Name:      "approve",
 		Usage:     "allow a line that waits, or that was denied with nobody to ask; with no id, list them",
 		UsageText: "loopsh approve [ID [--session | --always]]",
+		Description: about.Examples(
+			"loopsh approve # list the open requests",
+			"loopsh approve e69992b565 # allow one, once",
+			"loopsh approve e69992b565 --always # and save its rule",
+		),
 		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "session", Usage: "allow lines like it for the rest of its session"},
-			&cli.BoolFlag{Name: "always", Usage: "save the rule for it in the workspace's local settings"},
+			about.Switch("session", "allow lines like it for the rest of its session"),
+			about.Switch("always", "save the rule for it in the workspace's local settings"),
 		},
 		Action: approve,
 	}
@@ -31,9 +37,10 @@ func approveCommand() *cli.Command {
 
 func denyCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "deny",
-		Usage:     "refuse a request, with a reason for the agent if you like",
-		UsageText: "loopsh deny ID [REASON…]",
+		Name:        "deny",
+		Usage:       "refuse a request, with a reason for the agent if you like",
+		UsageText:   "loopsh deny ID [REASON…]",
+		Description: about.Examples("loopsh deny e69992b565 'Use the vendored copy' # the agent is given the reason"),
 		Action: func(c *cli.Context) error {
 			if !c.Args().Present() {
 				return onUsageError(c, errors.New("deny needs the id of a request"), false)

@@ -15,6 +15,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/about"
 	"loopsh/shim"
 )
 
@@ -22,37 +23,45 @@ func auditCommand() *cli.Command {
 	filters := func(more ...cli.Flag) []cli.Flag {
 		return append(more,
 			&cli.StringFlag{Name: "session", Usage: "only the session called `NAME`"},
-			&cli.StringFlag{Name: "decision", Usage: "only lines with the outcome allow or deny, or with ask all that asked"},
+			&cli.StringFlag{Name: "decision", Usage: "only lines with this `DECISION`: allow, deny, or ask for all that asked"},
 			&cli.StringFlag{Name: "workspace", Usage: "only the workspace at `FOLDER`, such as ."},
 			&cli.StringFlag{Name: "since", Usage: "only from `TIME` on: 90m, 2d, 14:30, 2026-03-01 or 2026-03-01T14:30"},
 			&cli.StringFlag{Name: "until", Usage: "only before `TIME`"},
 		)
 	}
 	return &cli.Command{
-		Name:  "audit",
-		Usage: "read the log of every line and its verdict",
-		Action: func(c *cli.Context) error {
-			if err := noArguments(c); err != nil {
-				return err
-			}
-			return cli.ShowSubcommandHelp(c)
-		},
+		Name:      "audit",
+		Usage:     "read the log of every line and its verdict",
+		UsageText: "loopsh audit COMMAND [options]",
+		Description: about.Examples(
+			"loopsh audit tail # the latest lines",
+			"loopsh audit stats # what asked most",
+		),
+		Action: listSubcommands,
 		Subcommands: []*cli.Command{{
-			Name:  "tail",
-			Usage: "show the latest lines, oldest first, with the files that they changed",
+			Name:      "tail",
+			Usage:     "show the latest lines, oldest first, with the files that they changed",
+			UsageText: "loopsh audit tail [options]",
+			Description: about.Examples(
+				"loopsh audit tail -f # watch the lines as they come",
+				"loopsh audit tail --decision deny --since 2h # what was refused lately",
+				"loopsh audit tail -n 100 --workspace . --json # this project's lines, for a program",
+			),
 			Flags: filters(
 				&cli.IntFlag{Name: "n", Value: 20, Usage: "show the last `N` lines"},
-				&cli.BoolFlag{Name: "f", Aliases: []string{"follow"}, Usage: "go on showing lines as they come"},
-				&cli.BoolFlag{Name: "json", Usage: "print one JSON object for each line"},
+				about.Switch("f", "go on showing lines as they come", "follow"),
+				about.Switch("json", "print one JSON object for each line"),
 			),
 			Before: noArguments,
 			Action: tail,
 		}, {
-			Name:   "stats",
-			Usage:  "show what settled the lines, what asked most, and the rules that would have saved prompts",
-			Flags:  filters(&cli.BoolFlag{Name: "json", Usage: "print one JSON object"}),
-			Before: noArguments,
-			Action: stats,
+			Name:        "stats",
+			Usage:       "show what settled the lines, what asked most, and the rules that would have saved prompts",
+			UsageText:   "loopsh audit stats [options]",
+			Description: about.Examples("loopsh audit stats --workspace . --since 7d # this project's last week"),
+			Flags:       filters(about.Switch("json", "print one JSON object")),
+			Before:      noArguments,
+			Action:      stats,
 		}},
 	}
 }

@@ -12,31 +12,33 @@ import (
 	"loopsh/gate/review"
 	"loopsh/gate/review/eval"
 	"loopsh/gate/settings"
+	"loopsh/internal/about"
 	"loopsh/shim"
 )
 
 func autoReviewCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "auto-review",
-		Usage: "show the reviewer's policy, or measure its model",
-		Action: func(c *cli.Context) error {
-			if err := noArguments(c); err != nil {
-				return err
-			}
-			return cli.ShowSubcommandHelp(c)
-		},
+		Name:        "auto-review",
+		Usage:       "show the reviewer's policy, or measure its model",
+		UsageText:   "loopsh auto-review COMMAND [options]",
+		Description: about.Examples("loopsh auto-review defaults # what the reviewer is told"),
+		Action:      listSubcommands,
 		Subcommands: []*cli.Command{{
-			Name:   "defaults",
-			Usage:  "show the baseline policy, and what your settings add to it",
-			Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print it as JSON"}},
-			Before: noArguments,
-			Action: reviewDefaults,
+			Name:        "defaults",
+			Usage:       "show the baseline policy, and what your settings add to it",
+			UsageText:   "loopsh auto-review defaults [--json]",
+			Description: about.Examples("loopsh auto-review defaults --json # the policy, for a program"),
+			Flags:       []cli.Flag{about.Switch("json", "print it as JSON")},
+			Before:      noArguments,
+			Action:      reviewDefaults,
 		}, {
-			Name:      "eval",
-			Usage:     "put labelled cases to the configured model, and report its mistakes, time and tokens",
-			UsageText: "loopsh auto-review eval [--json] FILE",
-			Flags:     []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print the report and each case's result as JSON"}},
-			Action:    reviewEval,
+			Name:        "eval",
+			Usage:       "put labelled cases to the configured model, and report its mistakes, time and tokens",
+			UsageText:   "loopsh auto-review eval [--json] FILE",
+			ArgsUsage:   "FILE",
+			Description: about.Examples("loopsh auto-review eval cases.jsonl # no case is run"),
+			Flags:       []cli.Flag{about.Switch("json", "print the report and each case's result as JSON")},
+			Action:      reviewEval,
 		}},
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/effects"
+	"loopsh/internal/about"
 	"loopsh/internal/paint"
 	"loopsh/shim"
 )
@@ -26,11 +27,16 @@ func checkCommand() *cli.Command {
 		Name:      "check",
 		Usage:     "show the verdict on a line, without running or logging it",
 		UsageText: "loopsh check [--json] [--mode MODE] -c LINE\nloopsh check --batch [--mode MODE] < ROWS",
+		Description: about.Examples(
+			"loopsh check -c 'npm install' # what would happen, and why",
+			"loopsh check --json --mode plan -c 'make test' # the same in another mode, for a program",
+			`echo '{"line": "git push"}' | loopsh check --batch # one verdict for each row`,
+		),
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "c", Usage: "the `LINE` to judge"},
-			&cli.StringFlag{Name: "mode", Usage: "judge in `MODE`: default, plan, acceptEdits, auto, dontAsk or bypassPermissions"},
-			&cli.BoolFlag{Name: "json", Usage: "print the verdict as JSON"},
-			&cli.BoolFlag{Name: "batch", Usage: `read {"line": …} on each row of stdin, and print one JSON verdict for each`},
+			&cli.StringFlag{Name: "mode", Usage: "judge in `MODE`: " + about.Modes()},
+			about.Switch("json", "print the verdict as JSON"),
+			about.Switch("batch", `read {"line": …} on each row of stdin, and print one JSON verdict for each`),
 		},
 		Before: noArguments,
 		Action: check,

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"loopsh/gate/action"
+	"loopsh/internal/about"
 	"loopsh/internal/paint"
 	"loopsh/sandbox/undo"
 	"loopsh/shim"
@@ -22,9 +23,14 @@ func diffCommand() *cli.Command {
 		Name:      "diff",
 		Usage:     "show what a line changed; with no id, the newest change that is not yet undone",
 		UsageText: "loopsh diff [--stat] [ID]\nloopsh diff --list",
+		Description: about.Examples(
+			"loopsh diff # the newest change, as a patch",
+			"loopsh diff --list # every change, with its id",
+			"loopsh diff --stat 630cfad1a3 # the files of one",
+		),
 		Flags: []cli.Flag{
-			&cli.BoolFlag{Name: "stat", Usage: "count the changed lines of each file"},
-			&cli.BoolFlag{Name: "list", Usage: "list this workspace's changes, newest first"},
+			about.Switch("stat", "count the changed lines of each file"),
+			about.Switch("list", "list this workspace's changes, newest first"),
 		},
 		Action: showDiff,
 	}

@@ -10,17 +10,20 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/install"
+	"loopsh/internal/about"
 	"loopsh/internal/paint"
 	"loopsh/shim"
 )
 
 func doctorCommand() *cli.Command {
 	return &cli.Command{
-		Name:   "doctor",
-		Usage:  "check the sandbox, the agents and the settings, and say how to mend each fault",
-		Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print the findings as JSON"}},
-		Before: noArguments,
-		Action: doctor,
+		Name:        "doctor",
+		Usage:       "check the sandbox, the agents and the settings, and say how to mend each fault",
+		UsageText:   "loopsh doctor [--json]",
+		Description: about.Examples("loopsh doctor # exits 1 if a check fails"),
+		Flags:       []cli.Flag{about.Switch("json", "print the findings as JSON")},
+		Before:      noArguments,
+		Action:      doctor,
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"loopsh/install/hook"
+	"loopsh/internal/about"
 	"loopsh/shim"
 )
 
@@ -21,11 +22,14 @@ import (
 const blockStatus = 2
 
 func hookCommand() *cli.Command {
+	agents := strings.Join(hook.Agents(), "|")
 	return &cli.Command{
-		Name:      "hook",
-		Usage:     "answer an agent's hook; run and install set this up",
-		UsageText: "loopsh hook claude|codex|gemini|qwen|pi < EVENT",
-		Flags:     []cli.Flag{&cli.StringFlag{Name: "shell", Usage: "hand each of Codex's commands over to the stand-in at `PATH`"}},
+		Name:        "hook",
+		Usage:       "answer an agent's hook; run and install set this up",
+		UsageText:   "loopsh hook [--shell PATH] " + agents + " < EVENT",
+		ArgsUsage:   agents,
+		Description: about.Examples("loopsh hook claude < event.json # as the agent calls it"),
+		Flags:       []cli.Flag{&cli.StringFlag{Name: "shell", Usage: "hand each of Codex's commands over to the stand-in at `PATH`"}},
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 || !slices.Contains(hook.Agents(), c.Args().First()) {
 				return onUsageError(c, errors.New("hook needs one of "+strings.Join(hook.Agents(), ", ")), false)

@@ -11,6 +11,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
 	"loopsh/install"
+	"loopsh/internal/about"
 	"loopsh/shim"
 )
 
@@ -19,8 +20,13 @@ func importCommand() *cli.Command {
 		Name:      "import",
 		Usage:     "copy Claude Code's permissions, and say what does not carry",
 		UsageText: "loopsh import [--dry-run] claude",
-		Flags:     []cli.Flag{dryRunFlag()},
-		Action:    importClaude,
+		ArgsUsage: "claude",
+		Description: about.Examples(
+			"loopsh import --dry-run claude # show what would be copied",
+			"loopsh import claude # copy it",
+		),
+		Flags:  []cli.Flag{dryRunFlag()},
+		Action: importClaude,
 	}
 }
 

@@ -15,28 +15,35 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/install"
+	"loopsh/internal/about"
 	"loopsh/internal/paint"
 	"loopsh/shim"
 )
 
 func installCommand() *cli.Command {
-	return planCommand("install", "make the shim folder and, given an agent, set it up for good", install.Install)
+	return planCommand("install", "make the shim folder and, given an agent, set it up for good", install.Install, about.Examples(
+		"loopsh install --dry-run claude # show the change to its settings",
+		"loopsh install --yes claude # make it",
+	))
 }
 
 func uninstallCommand() *cli.Command {
-	return planCommand("uninstall", "take back one agent's set-up, or all that install did", install.Uninstall)
+	return planCommand("uninstall", "take back one agent's set-up, or all that install did", install.Uninstall, about.Examples(
+		"loopsh uninstall claude # restore its settings",
+		"loopsh uninstall --yes # take everything back, without asking",
+	))
 }
 
 func dryRunFlag() cli.Flag {
-	return &cli.BoolFlag{Name: "dry-run", Aliases: []string{"n"}, Usage: "show the change, and do not make it"}
+	return about.Switch("dry-run", "show the change, and do not make it", "n")
 }
 
 // planCommand returns a command that shows a plan for an agent, and then carries it out.
-func planCommand(name, usage string, plan func(action.Places, string) (*install.Plan, error)) *cli.Command {
+func planCommand(name, usage string, plan func(action.Places, string) (*install.Plan, error), examples string) *cli.Command {
 	return &cli.Command{
-		Name: name, Usage: usage,
-		UsageText: "loopsh " + name + " [--yes | --dry-run] [claude|codex|gemini|qwen|opencode|pi]",
-		Flags:     []cli.Flag{&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "change the agent's settings without asking"}, dryRunFlag()},
+		Name: name, Usage: usage, ArgsUsage: "AGENT", Description: examples,
+		UsageText: "loopsh " + name + " [--yes | --dry-run] [" + strings.Join(install.Agents(), "|") + "]",
+		Flags:     []cli.Flag{about.Switch("yes", "change the agent's settings without asking", "y"), dryRunFlag()},
 		Action: func(c *cli.Context) error {
 			agent, err := soleArgument(c)
 			if err != nil {

@@ -8,11 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
-
-	"github.com/urfave/cli/v2"
 
 	"loopsh/sandbox"
 	"loopsh/shim"
@@ -38,48 +35,6 @@ func main() {
 	default:
 		beShell(ctx, os.Args[1:])
 	}
-}
-
-func commands() []*cli.Command {
-	return append([]*cli.Command{
-		checkCommand(), auditCommand(), permissionsCommand(), trustCommand(), watchCommand(), approveCommand(), denyCommand(), modeCommand(),
-		diffCommand(), undoCommand(), autoReviewCommand(),
-	}, agentCommands()...)
-}
-
-// ownArguments reports whether the arguments are for loopsh, and not bash's.
-func ownArguments(args []string) bool {
-	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
-		// With more after it, -h is an option of bash's.
-		return slices.Equal(args, []string{"-h"}) || (len(args) > 0 && (args[0] == "--help" || args[0] == "--version"))
-	}
-	return args[0] == "help" || slices.ContainsFunc(commands(), func(c *cli.Command) bool { return c.Name == args[0] })
-}
-
-func app() *cli.App {
-	a := &cli.App{
-		Name:    "loopsh",
-		Usage:   "a shell for coding agents that judges, confines and logs every line",
-		Version: version(),
-		UsageText: "loopsh [bash's options] -c LINE [NAME ARG…]\n" +
-			"loopsh [bash's options] SCRIPT [ARG…]\n" +
-			"loopsh COMMAND [options]\n" +
-			"loopsh, with no line, prompts for them",
-		Commands:       commands(),
-		OnUsageError:   onUsageError,
-		ExitErrHandler: func(*cli.Context, error) {}, // fail has the only voice
-	}
-	for pending := slices.Clone(a.Commands); len(pending) > 0; pending = append(pending[1:], pending[0].Subcommands...) {
-		pending[0].OnUsageError, pending[0].HideHelpCommand = onUsageError, true
-	}
-	return a
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "development"
 }
 
 // beShell does what bash would do with the arguments, if the gate allows it.

@@ -13,6 +13,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	"loopsh/internal/about"
 	"loopsh/shim"
 )
 
@@ -21,8 +22,13 @@ func modeCommand() *cli.Command {
 		Name:      "mode",
 		Usage:     "show the modes of the running sessions, or change one",
 		UsageText: "loopsh mode [--session ID] [MODE]",
-		Flags:     []cli.Flag{&cli.StringFlag{Name: "session", Usage: "the session's `ID`, if several are running in this workspace"}},
-		Action:    mode,
+		ArgsUsage: "MODE",
+		Description: about.Examples(
+			"loopsh mode # list the running sessions",
+			"loopsh mode plan # from its next line on, the session may only read",
+		),
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "session", Usage: "the session's `ID`, if several are running in this workspace"}},
+		Action: mode,
 	}
 }
 

@@ -11,24 +11,32 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/about"
 	"loopsh/internal/paint"
 	"loopsh/shim"
 )
 
 func permissionsCommand() *cli.Command {
 	return &cli.Command{
-		Name:   "permissions",
-		Usage:  "list the rules and settings in force, with the file that each comes from",
-		Flags:  []cli.Flag{&cli.BoolFlag{Name: "json", Usage: "print them as JSON"}},
-		Before: noArguments,
-		Action: permissions,
+		Name:        "permissions",
+		Usage:       "list the rules and settings in force, with the file that each comes from",
+		UsageText:   "loopsh permissions [--json]",
+		Description: about.Examples("loopsh permissions # with what waits for trust, and any warnings"),
+		Flags:       []cli.Flag{about.Switch("json", "print them as JSON")},
+		Before:      noArguments,
+		Action:      permissions,
 	}
 }
 
 func trustCommand() *cli.Command {
 	return &cli.Command{
-		Name:   "trust",
-		Usage:  "let the project's settings widen permissions, until those entries change",
+		Name:      "trust",
+		Usage:     "let the project's settings widen permissions, until those entries change",
+		UsageText: "loopsh trust",
+		Description: about.Examples(
+			"loopsh permissions # first read what the project asks for",
+			"loopsh trust # then let it count",
+		),
 		Before: func(c *cli.Context) error { return cmp.Or(noArguments(c), byThePerson(c)) },
 		Action: trust,
 	}

@@ -11,6 +11,7 @@ import (
 	"loopsh/gate/review"
 	"loopsh/gate/session"
 	"loopsh/install"
+	"loopsh/internal/about"
 	"loopsh/shim"
 )
 
@@ -19,8 +20,14 @@ func runCommand() *cli.Command {
 		Name:      "run",
 		Usage:     "start an agent with loopsh as its only shell",
 		UsageText: "loopsh run [--mode MODE] [--task TEXT] [--as AGENT] -- AGENT [ARG…]",
+		ArgsUsage: "AGENT ARG…",
+		Description: about.Examples(
+			"loopsh run -- claude # or codex, gemini, qwen, opencode, pi",
+			"loopsh run --mode auto --task 'Fix the tests' -- pi # a reviewer model answers for you",
+			"loopsh run --as gemini -- npx @google/gemini-cli # an agent behind another command",
+		),
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "mode", Usage: "start the session in `MODE`: default, plan, acceptEdits, auto, dontAsk or bypassPermissions"},
+			&cli.StringFlag{Name: "mode", Usage: "start the session in `MODE`: " + about.Modes()},
 			&cli.StringFlag{Name: "task", Usage: "record `TEXT` as what you asked the agent to do"},
 			&cli.StringFlag{Name: "as", Usage: "treat the program as `AGENT`, when it has another name or starts that agent"},
 		},

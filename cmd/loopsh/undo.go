@@ -10,6 +10,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/about"
 	"loopsh/internal/paint"
 	"loopsh/sandbox/undo"
 	"loopsh/shim"
@@ -20,7 +21,11 @@ func undoCommand() *cli.Command {
 		Name:      "undo",
 		Usage:     "take back what a line changed; with no id, the newest change that is not yet undone",
 		UsageText: "loopsh undo [ID]",
-		Action:    takeBack,
+		Description: about.Examples(
+			"loopsh undo # the newest change; again for the one before",
+			"loopsh undo 630cfad1a3 # one from loopsh diff --list",
+		),
+		Action: takeBack,
 	}
 }
 

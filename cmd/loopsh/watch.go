@@ -13,15 +13,18 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
+	"loopsh/internal/about"
 	"loopsh/shim"
 )
 
 func watchCommand() *cli.Command {
 	return &cli.Command{
-		Name:   "watch",
-		Usage:  "answer the requests of every session as they come, in this terminal",
-		Before: func(c *cli.Context) error { return cmp.Or(noArguments(c), byThePerson(c)) },
-		Action: watch,
+		Name:        "watch",
+		Usage:       "answer the requests of every session as they come, in this terminal",
+		UsageText:   "loopsh watch",
+		Description: about.Examples("loopsh watch # beside the agent, in a second terminal"),
+		Before:      func(c *cli.Context) error { return cmp.Or(noArguments(c), byThePerson(c)) },
+		Action:      watch,
 	}
 }
 

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"loopsh/internal/about"
+)
+
+// definition returns what parse, --help, the man page and the completions are
+// made from. Its options are read into c. urfave/cli does not run it, since that
+// takes no option after a word of the prompt.
+func (c *call) definition() *cli.Command {
+	into := func(field *bool, f *cli.BoolFlag) cli.Flag {
+		f.Destination = field
+		return f
+	}
+	var (
+		headless = into(&c.headless, about.Switch("p", "do one task with nobody to ask, and print the answer; stdin is the prompt, or material for it", "print"))
+		format   = &cli.StringFlag{Name: "output-format", Usage: "with -p, print in `FORMAT`: text or json", Destination: &c.format}
+		mode     = &cli.StringFlag{Name: "mode", Usage: "start in `MODE`: " + about.Modes(), Destination: &c.mode}
+		allow    = &cli.GenericFlag{Name: "allow", Usage: "allow `RULE` for this session; may be repeated", Value: (*repeated)(&c.options.Allow)}
+		settings = &cli.StringFlag{Name: "settings", Usage: "read the settings in `FILE` too", Destination: &c.options.SettingsFile}
+		resume   = into(&c.options.Continue, about.Switch("c", "take up the workspace's latest conversation", "continue"))
+		noOpen   = into(&c.noOpen, about.Switch("no-open", "print the link, and open no browser"))
+		version  = into(&c.version, about.Switch("version", "print the version"))
+	)
+	return &cli.Command{
+		Name: "loopcode", HelpName: "loopcode",
+		Usage:     "a coding agent whose every action passes loopsh",
+		UsageText: "loopcode [options] [PROMPT]\nloopcode -p [options] [PROMPT]\nloopcode COMMAND [options]",
+		Description: about.Examples(
+			"loopcode # work in the terminal",
+			"loopcode --continue # take the last conversation up again",
+			"loopcode -p 'Fix the tests' --mode acceptEdits --allow 'Bash(git commit:*)' # with nobody to ask",
+			"git diff | loopcode -p 'Review this' --mode plan --output-format json # read only, for a program",
+		),
+		Flags: []cli.Flag{headless, format, mode, allow, settings, resume, version, cli.HelpFlag},
+		Subcommands: []*cli.Command{{
+			Name: "app", HelpName: "loopcode app",
+			Usage:     "work, and supervise any agent under loopsh, in the browser",
+			UsageText: "loopcode app [options]",
+			Description: about.Examples(
+				"loopcode app # open the page",
+				"loopcode app --no-open --continue # only print its link",
+			),
+			Flags: []cli.Flag{noOpen, mode, allow, settings, resume, cli.HelpFlag},
+		}, {
+			Name: "auto-review", HelpName: "loopcode auto-review",
+			Usage:     "show the policy of auto mode's reviewer",
+			UsageText: "loopcode auto-review defaults", ArgsUsage: "defaults",
+			Description: about.Examples("loopcode auto-review defaults # with what your settings add to it"),
+			Flags:       []cli.Flag{cli.HelpFlag},
+		}},
+	}
+}
+
+// repeated collects the values of an option. Unlike urfave/cli's slices, it does not split one at commas.
+type repeated []string
+
+func (r *repeated) String() string { return "" }
+
+func (r *repeated) Set(value string) error {
+	*r = append(*r, value)
+	return nil
+}
