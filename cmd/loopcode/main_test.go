@@ -138,6 +138,17 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 	contains(t, stdout, `"outcome":"failed"`, "no model is configured")
 }
 
+func TestHelpAndVersion(t *testing.T) {
+	b := agenttest.New(t)
+	for args, want := range map[string]string{
+		"--help": "loopcode -p 'Fix the tests'", "-p x -h": "--output-format FORMAT", "app --help": "loopcode app --no-open",
+		"auto-review --help": "loopcode auto-review defaults  #", "--version": "loopcode version ",
+	} {
+		stdout, _ := finish(t, b.Command("loopcode", strings.Fields(args)...), 0)
+		contains(t, stdout, want)
+	}
+}
+
 func TestAutoReviewDefaultsAreLoopshs(t *testing.T) {
 	b := agenttest.New(t)
 	ours, _ := finish(t, b.Command("loopcode", "auto-review", "defaults"), 0)

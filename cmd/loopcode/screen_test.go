@@ -24,6 +24,12 @@ type screen struct {
 // openScreen starts loopcode at 80x24. When it exits, the screen shows its status.
 func openScreen(t *testing.T, b *agenttest.Bench, args ...string) *screen {
 	t.Helper()
+	return openScreenOn(t, b, append([]string{agenttest.Program(t, "loopcode")}, args...))
+}
+
+// openScreenOn takes the whole of the command that starts loopcode.
+func openScreenOn(t *testing.T, b *agenttest.Bench, command []string) *screen {
+	t.Helper()
 	if _, err := exec.LookPath("tmux"); err != nil {
 		testenv.Lacks(t, "tmux")
 	}
@@ -36,7 +42,7 @@ func openScreen(t *testing.T, b *agenttest.Bench, args ...string) *screen {
 		os.RemoveAll(folder)
 	})
 	const script = `"$@"; echo "left with $?"; stty -a | grep -o ' icanon'; read -r _`
-	s.tmux(append([]string{"-u", "-f", os.DevNull, "new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script, "sh", agenttest.Program(t, "loopcode")}, args...)...)
+	s.tmux(append([]string{"-u", "-f", os.DevNull, "new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script, "sh"}, command...)...)
 	return s
 }
 

@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -171,4 +172,24 @@ func TestWithNoModelTheTerminalSaysWhatToSet(t *testing.T) {
 	s.send("/help")
 	s.see("/permissions", "Shift+Tab")
 	s.leave()
+}
+
+func TestNoColorLeavesOnlyWeightAndSlant(t *testing.T) {
+	t.Parallel()
+	colour := regexp.MustCompile(`\x1b\[(\d+;)*([349][0-8]|10[0-7])[;m]`)
+	// Any value but the empty one counts.
+	for value, coloured := range map[string]bool{"": true, "0": false} {
+		b := agenttest.New(t, bash("echo more >>README.md"), bash("git commit -am More"), say("# Heading\n\n```go\nfunc main() {}\n```\n\nThe `end`."))
+		s := openScreenOn(t, b, []string{"env", "NO_COLOR=" + value, agenttest.Program(t, "loopcode"), "Go"})
+		s.see("+ more", "Press a key to answer.")
+		shown := s.tmux("capture-pane", "-p", "-e", "-S", "-")
+		s.answer("n")
+		s.see("func main")
+		s.send("/permissions")
+		s.send("/help")
+		s.see("/output")
+		if shown += s.tmux("capture-pane", "-p", "-e", "-S", "-"); colour.MatchString(shown) != coloured {
+			t.Errorf("NO_COLOR=%s:\n%q", value, shown)
+		}
+	}
 }
