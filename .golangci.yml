@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [manual]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]

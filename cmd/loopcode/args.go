@@ -61,7 +61,7 @@ func parse(args []string) (call, error) {
 	}
 	c.prompt, c.asJSON = strings.Join(words, " "), c.format == "json"
 	switch {
-	case c.format != "" && c.format != "text" && !c.asJSON:
+	case c.format != "" && !slices.Contains(formats, c.format):
 		err = errors.New("--output-format is text or json")
 	case c.format != "" && !c.headless:
 		err = errors.New("--output-format goes with -p")

@@ -6,6 +6,9 @@ import (
 	"loopsh/internal/about"
 )
 
+// formats are what --output-format takes.
+var formats = []string{"text", "json"}
+
 // definition returns what parse, --help, the man page and the completions are
 // made from. Its options are read into c. urfave/cli does not run it, since that
 // takes no option after a word of the prompt.

@@ -19,6 +19,9 @@ import (
 	"loopsh/shim"
 )
 
+// decisions are what --decision takes.
+var decisions = []string{string(action.Allow), string(action.Ask), string(action.Deny)}
+
 func auditCommand() *cli.Command {
 	filters := func(more ...cli.Flag) []cli.Flag {
 		return append(more,
@@ -113,7 +116,7 @@ func sayNoRows(filter audit.Filter) {
 
 func filteredLog(c *cli.Context) (audit.Log, audit.Filter, error) {
 	filter := audit.Filter{Session: c.String("session"), Decision: action.Decision(strings.ToLower(c.String("decision")))}
-	if !slices.Contains([]action.Decision{"", action.Allow, action.Ask, action.Deny}, filter.Decision) {
+	if filter.Decision != "" && !slices.Contains(decisions, string(filter.Decision)) {
 		return audit.Log{}, filter, onUsageError(c, fmt.Errorf("--decision is %q, and must be allow, ask or deny", filter.Decision), false)
 	}
 	var err error
