@@ -1,12 +1,36 @@
-export CGO_ENABLED = 0
+PREFIX ?= /usr/local
+# With SUDO=sudo, only the copying is done as root.
+SUDO =
+TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build demo test lint bench
+export VERSION := $(shell sh packaging/version.sh)
+export CGO_ENABLED = 0
+# Every target has -trimpath, so that all of them share one build cache.
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
+
+.PHONY: build demo install uninstall dist distcheck test lint cross bench
 
 build:
-	go build -tags urfave_cli_no_docs -o bin/ ./cmd/loopsh ./cmd/loopcode
+	@sh packaging/build.sh bin
 
 demo: build
 	@sh docs/demo.sh bin/loopsh
+
+# These take their paths from the environment, where no character needs quoting.
+install uninstall: export PREFIX := $(PREFIX)
+
+install:
+	@sh packaging/stage.sh dist/tree
+	@$(SUDO) sh dist/tree/install.sh --destdir "$$DESTDIR" "$$PREFIX"
+
+uninstall:
+	@$(SUDO) sh packaging/install.sh --uninstall --destdir "$$DESTDIR" "$$PREFIX"
+
+dist:
+	@sh packaging/dist.sh $(TARGETS)
+
+distcheck:
+	@sh packaging/check.sh
 
 test:
 	go test -p 1 -timeout 40m ./...
@@ -14,6 +38,12 @@ test:
 lint:
 	go vet ./...
 	golangci-lint run ./...
+
+cross:
+	for target in darwin/arm64 darwin/amd64 freebsd/amd64; do \
+		export GOOS=$${target%/*} GOARCH=$${target#*/}; \
+		go build -o /dev/null ./cmd/loopsh && go vet ./... || exit; \
+	done
 
 bench:
 	go test -p 1 -run '^$$' -bench . ./...
