@@ -64,7 +64,11 @@ func (s *Sandbox) run(p Policy, c Command, apart *supervise.Apart) (result Resul
 		Policy: policy.Policy(p), Places: s.keeper.Places,
 		Dir: action.Resolve(c.Dir), SearchPath: filepath.SplitList(environ.Env(c.Env).Get("PATH")),
 	}}
+	if apart == nil {
+		r.ahead = s.ahead
+	}
 	if p.Needs.Has(action.Host) {
+		r.ahead.drop()
 		result, err = r.unconfined()
 		return result, public(err)
 	}
@@ -82,6 +86,7 @@ type run struct {
 	keeper  *keeper.Client
 	command Command
 	apart   *supervise.Apart
+	ahead   *headStart
 	line    policy.Line
 
 	plan     keeper.Plan
@@ -103,9 +108,17 @@ func (r *run) unconfined() (Result, error) {
 
 var errHolderReplaced = errors.New("the session's holder keeps ending")
 
+func (r *run) start(holder int) (*launch.Line, error) {
+	net := launch.Net(r.line.HostNetwork())
+	if line := r.ahead.take(holder, net); line != nil {
+		return line, nil
+	}
+	return launch.Start(r.keeper.Tools, holder, net, r.apart)
+}
+
 func (r *run) confined() (Result, error) {
 	holder := r.keeper.Plan.Holder
-	line, err := launch.Start(r.keeper.Tools, holder, launch.Net(r.line.HostNetwork()), r.apart)
+	line, err := r.start(holder)
 	if err != nil {
 		return Result{}, err
 	}
@@ -151,6 +164,7 @@ func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
 	if err != nil {
 		return supervise.Outcome{}, line.Abandon(err)
 	}
+	line.Orphanable = !r.plan.Zombies
 	return line.Run(spec)
 }
 

@@ -46,6 +46,8 @@ type Session struct {
 	Owner int
 	// Places may differ from one call to the next, apart from State.
 	Places action.Places
+	// Eager has Open begin a sandbox for a Run that is about to follow. If none does, call Close.
+	Eager bool
 }
 
 // Unavailable says why the sandbox does not work here, and what to do about it.
@@ -70,7 +72,10 @@ func findTools(places action.Places) (launch.Tools, error) {
 }
 
 // A Sandbox runs the lines of a session.
-type Sandbox struct{ keeper keeper.Client }
+type Sandbox struct {
+	keeper keeper.Client
+	ahead  *headStart
+}
 
 // Open joins a session, or starts it, and proves that its sandbox works. Only
 // the first call of a session is costly. An error is an *Unavailable.
@@ -85,11 +90,21 @@ func Open(s Session) (*Sandbox, error) {
 	if _, alive := process.Find(s.Owner); !alive {
 		s.Owner = os.Getpid()
 	}
-	box := &Sandbox{keeper.Client{Session: keeper.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools}}}
+	box := &Sandbox{keeper: keeper.Client{Session: keeper.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools}}}
+	if s.Eager {
+		box.ahead = startAhead(tools, box.keeper.LikelyHolder())
+	}
 	if err := box.keeper.Join(); err != nil {
+		box.Close()
 		return nil, public(err)
 	}
 	return box, nil
+}
+
+// Close lets go of what this process holds. The session and its jobs go on.
+func (s *Sandbox) Close() {
+	s.ahead.drop()
+	s.keeper.Close()
 }
 
 // Degraded is not nil when the sandbox confines as ever but offers less: with

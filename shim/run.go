@@ -32,8 +32,12 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 	}
 	box := sh.openSandbox()
 	if box != nil && box.Swept() {
+		box.Close()
 		sh.Settings = settings.Load(ctx, sh.sources)
 		box = sh.openSandbox()
+	}
+	if box != nil {
+		defer box.Close()
 	}
 	g := sh.gate(box != nil)
 	row, err := sh.admit(ctx, g, sh.Action(call), call)
@@ -133,7 +137,7 @@ func (sh *Shell) openSandbox() *sandbox.Sandbox {
 	var box *sandbox.Sandbox
 	err := os.MkdirAll(dir, 0o700)
 	if err == nil {
-		box, err = sandbox.Open(sandbox.Session{Dir: dir, Owner: sh.Session.Owner, Places: places})
+		box, err = sandbox.Open(sandbox.Session{Dir: dir, Owner: sh.Session.Owner, Places: places, Eager: true})
 	}
 	if err != nil {
 		os.Remove(dir)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -21,6 +22,15 @@ import (
 
 // Folder returns the part of the session's folder that the sandbox uses.
 func (s Session) Folder() string { return filepath.Join(s.Dir, "sandbox") }
+
+func (s Session) sign() string { return filepath.Join(s.Folder(), "holder") }
+
+// LikelyHolder returns the session's holder without asking the keeper, or 0. Only a Plan can confirm it.
+func (s Session) LikelyHolder() int {
+	number, _ := os.Readlink(s.sign())
+	pid, _ := strconv.Atoi(number)
+	return pid
+}
 
 // A Client calls a session's keeper, and starts one if need be. It serves one
 // line at a time. Every error of its methods is a *launch.Trouble.
@@ -70,14 +80,21 @@ func (c *Client) End(outcome supervise.Outcome) Aftermath {
 	return after
 }
 
+// Close hangs up. A later call connects again.
+func (c *Client) Close() {
+	if c.link != nil {
+		c.link.Close()
+		c.link = nil
+	}
+}
+
 func (c *Client) exchange(message, answer any) error {
 	err := c.link.Encode(message)
 	if err == nil {
 		err = c.link.Decode(answer)
 	}
 	if err != nil {
-		c.link.Close()
-		c.link = nil
+		c.Close()
 	}
 	return err
 }

@@ -2,7 +2,9 @@ package keeper
 
 import (
 	"errors"
+	"os"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"loopsh/sandbox/internal/gateway"
@@ -11,6 +13,8 @@ import (
 
 // confinement is what the lines of a session share, and the proof that it works.
 type confinement struct {
+	// sign is the symlink from which a caller can read the holder's number before it asks.
+	sign   string
 	proven launch.Tools
 	// holder is nil on macOS, and where degraded says why. In the second case so is gateway.
 	holder   *launch.Holder
@@ -21,7 +25,8 @@ type confinement struct {
 }
 
 // confine makes sure that lines can be confined with tools, and replaces a dead holder.
-func (c *confinement) confine(tools launch.Tools) error {
+func (c *confinement) confine(s Session) error {
+	tools := s.Tools
 	if c.holder != nil && !c.holder.Alive() {
 		c.release()
 	}
@@ -37,7 +42,9 @@ func (c *confinement) confine(tools launch.Tools) error {
 	}
 	c.proven, c.holder, c.degraded = tools, holder, degraded
 	if holder != nil {
-		c.gateway = gateway.New(holder.Network)
+		c.gateway, c.sign = gateway.New(holder.Network), s.sign()
+		_ = os.Remove(c.sign) // a killed keeper's
+		_ = os.Symlink(strconv.Itoa(holder.PID), c.sign)
 	} else if launch.Seatbelt && c.gateway == nil {
 		c.gateway = gateway.New(gateway.Host{})
 	}
@@ -64,6 +71,7 @@ func (c *confinement) release() {
 		c.gateway.Close()
 	}
 	if c.holder != nil {
+		_ = os.Remove(c.sign)
 		c.holder.Stop()
 	}
 	for _, group := range c.groups {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -38,6 +39,8 @@ type keeper struct {
 	// session is the first caller's, and tmp is nil until there has been one.
 	session Session
 	tmp     *scratch.Tmp
+	// zombies is set once an orphan has been seen to stay one.
+	zombies atomic.Bool
 
 	confinement
 	surveyor     survey.Surveyor
@@ -59,6 +62,7 @@ func Keep(socket *os.File) error {
 	}
 	k := &keeper{lock: role.Second(), born: time.Now(), placeholders: watch.Placeholders{}}
 	k.shelf.Taken, k.shelf.Spares = k.forget, k.gitsOwn
+	go func() { k.zombies.Store(!process.OrphansAreReaped()) }()
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -127,7 +131,7 @@ func (k *keeper) answer(r request) (*line, Plan) {
 	if err == nil {
 		k.keepCovered()
 		k.sweepLingering()
-		err = k.confine(r.Session.Tools)
+		err = k.confine(r.Session)
 	}
 	if err == nil && r.Line != nil {
 		l, plan, err = k.begin(*r.Line, r.Session.Tools)
@@ -137,7 +141,7 @@ func (k *keeper) answer(r request) (*line, Plan) {
 	} else if err != nil {
 		return nil, Plan{Trouble: &launch.Trouble{Cause: fmt.Sprintf("the sandbox cannot be laid out (%v)", err), Fix: "mend that, and try again"}}
 	}
-	plan.Degraded, plan.Swept = k.degraded, k.shelf.Pending()
+	plan.Degraded, plan.Swept, plan.Zombies = k.degraded, k.shelf.Pending(), k.zombies.Load()
 	if k.holder != nil {
 		plan.Holder = k.holder.PID
 	}

@@ -14,7 +14,7 @@ import (
 	"loopsh/sandbox/internal/proxy"
 )
 
-// version changes with any type in a message, since a keeper outlives an upgrade.
+// version changes when an older peer would misread a message, since a keeper outlives an upgrade.
 const version = 1
 
 // A Session tells which keeper is meant, and who is calling.
@@ -40,6 +40,8 @@ type Plan struct {
 	Layout            layout.Layout
 	// Proxy is the filtering proxy's URL, if the line is to use the session's.
 	Proxy string
+	// Zombies is set if nothing here reaps orphans, so a line must wait for its sandbox to be taken down.
+	Zombies bool
 	// Swept is set if something has been set aside that no line has reported yet.
 	Swept bool
 	// Unseen are tracked files with changes that git cannot show, as they are hidden.

@@ -20,6 +20,8 @@ import (
 type Line struct {
 	// Network is the line's own, if it has no holder's to join. It is nil otherwise.
 	Network gateway.Network
+	// Orphanable lets Run return before the sandbox has been taken down.
+	Orphanable bool
 
 	tools Tools
 	child *child
@@ -99,12 +101,11 @@ func (line *Line) Run(spec supervise.Spec) (supervise.Outcome, error) {
 	if line.alone {
 		_ = line.child.Process.Kill() // --die-with-parent does the rest
 	}
-	// Taking the sandbox down is slow, and the supervisor stays while a job needs
-	// its stderr. But a container's first process may never reap an orphan.
-	if reap := func() { _ = line.child.Wait() }; !outcome.Jobs && inContainer() {
-		reap()
-	} else {
+	// Taking the sandbox down is slow, and the supervisor stays while a job needs its stderr.
+	if reap := func() { _ = line.child.Wait() }; outcome.Jobs || line.Orphanable {
 		go reap()
+	} else {
+		reap()
 	}
 	return outcome, err
 }
@@ -113,6 +114,15 @@ func (line *Line) Run(spec supervise.Spec) (supervise.Outcome, error) {
 func (line *Line) Abandon(err error) error {
 	line.options.Close()
 	return line.child.failure(err)
+}
+
+// Discard takes down a sandbox that has not been built.
+func (line *Line) Discard() {
+	// With no options at all, bubblewrap would go on to build an empty one.
+	_, _ = io.WriteString(line.options, "--discarded\x00")
+	line.options.Close()
+	_ = line.child.Wait()
+	line.child.close()
 }
 
 // Prove shows that the sandbox works by running it, with a holder or without.

@@ -62,19 +62,15 @@ func ThisMachine() Machine {
 		text, _ := os.ReadFile("/proc/sys/" + strings.ReplaceAll(name, ".", "/"))
 		return strings.TrimSpace(string(text))
 	}
-	m := Machine{AppArmor: sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1", Container: inContainer()}
+	_, docker := os.Stat("/.dockerenv")
+	_, podman := os.Stat("/run/.containerenv")
+	m := Machine{AppArmor: sysctl("kernel.apparmor_restrict_unprivileged_userns") == "1", Container: docker == nil || podman == nil}
 	for _, name := range []string{"kernel.unprivileged_userns_clone", "user.max_user_namespaces"} {
 		if sysctl(name) == "0" {
 			m.Disabled = name
 		}
 	}
 	return m
-}
-
-func inContainer() bool {
-	_, docker := os.Stat("/.dockerenv")
-	_, podman := os.Stat("/run/.containerenv")
-	return docker == nil || podman == nil
 }
 
 // Diagnose names the cause of a failure to start from what the programs printed.

@@ -2,6 +2,8 @@
 package wire
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/gob"
 	"errors"
 	"io"
@@ -14,15 +16,20 @@ import (
 // A Link exchanges values over a stream. It uses gob because paths, arguments
 // and variables are bytes, which JSON would alter.
 type Link struct {
-	*gob.Encoder
 	*gob.Decoder
 	io.Closer
+	encoder *gob.Encoder
+	pending *bufio.Writer
 }
 
 // NewLink returns a Link over stream.
 func NewLink(stream io.ReadWriteCloser) Link {
-	return Link{gob.NewEncoder(stream), gob.NewDecoder(stream), stream}
+	pending := bufio.NewWriter(stream)
+	return Link{gob.NewDecoder(stream), stream, gob.NewEncoder(pending), pending}
 }
+
+// Encode sends a value together with the types that describe it, so that the other end wakes once.
+func (l Link) Encode(value any) error { return cmp.Or(l.encoder.Encode(value), l.pending.Flush()) }
 
 // Pair returns two connected sockets.
 func Pair() (near, far *os.File, err error) {

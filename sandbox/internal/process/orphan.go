@@ -1,0 +1,33 @@
+package process
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// OrphansAreReaped finds out, by making one, whether an orphan is cleared away
+// when it ends. The first process of a container often leaves it a zombie.
+func OrphansAreReaped() bool {
+	const pause, patience = 5 * time.Millisecond, 5 * time.Second
+	held, release, err := os.Pipe()
+	if err != nil {
+		return false
+	}
+	defer held.Close()
+	parent := exec.Command("/bin/sh", "-c", "read _ <&3 >/dev/null 2>&1 & echo $!")
+	parent.ExtraFiles = []*os.File{held}
+	out, _ := parent.Output() // with no number, the answer is no
+	release.Close()
+	orphan, _ := strconv.Atoi(strings.TrimSpace(string(out)))
+	for deadline := time.Now().Add(patience); orphan > 1 && time.Now().Before(deadline); time.Sleep(pause) {
+		if errors.Is(syscall.Kill(orphan, 0), syscall.ESRCH) {
+			return true
+		}
+	}
+	return false
+}
