@@ -22,6 +22,8 @@ type Gate struct {
 	Settings *settings.Settings
 	// Sandbox says that the sandbox works here. The settings may still switch it off.
 	Sandbox bool
+	// SandboxLost says that it does not, but did earlier in the session.
+	SandboxLost bool
 	// Environ is the environment that lines will run in.
 	Environ []string
 	// Git is asked about repositories. Without it, each answer is the cautious one.
@@ -95,12 +97,13 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 // decide takes the first step that applies.
 func (c *trial) decide() *ruling {
 	for _, step := range []func() *ruling{
-		c.deniedByRule,     // 2
-		c.catastrophic,     // 3
-		c.unreadable,       // 4
-		c.forbidden,        // 5
-		c.askedByRule,      // 6
-		c.writesProtected,  // 7
+		c.deniedByRule,    // 2
+		c.catastrophic,    // 3
+		c.unreadable,      // 4
+		c.forbidden,       // 5
+		c.askedByRule,     // 6
+		c.writesProtected, // 7
+		c.lostSandbox,
 		c.allowedByRule,    // 8
 		c.writesRepository, // 9
 		c.knownSafe,        // 10

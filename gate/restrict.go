@@ -159,6 +159,15 @@ func (c *trial) forbidden() *ruling {
 }
 
 // beyondReading says what the action does other than read, or returns "".
+// lostSandbox keeps a line that has broken the sandbox from having the next one run without it.
+func (c *trial) lostSandbox() *ruling {
+	if !c.SandboxLost || c.Tool != action.Bash || c.knownSafe() != nil {
+		return nil
+	}
+	const reason = "the session's sandbox has stopped working, so this would run unconfined"
+	return &ruling{decision: action.Ask, stage: action.BySandbox, reason: reason, once: true, hint: "the user can mend the sandbox, or start the agent again"}
+}
+
 func (c *trial) beyondReading() string {
 	for _, f := range c.files {
 		if f.Access.Changes() {

@@ -33,6 +33,8 @@ type Call struct {
 	Ended func(Ending)
 	// ticket is the one that came with the line, if any.
 	ticket string
+	// onlyFolder lets Ended go uncalled for a line that is sure to stay in its folder.
+	onlyFolder bool
 	// began is told the same before the line's first command.
 	began func(Ending)
 }

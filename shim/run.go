@@ -39,6 +39,11 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 	if box != nil {
 		defer box.Close()
 	}
+	if box != nil && !sh.memory.Sandboxed {
+		if err := sh.remember(func(m *session.Memory) { m.Sandboxed = true }); err != nil {
+			return sandbox.Result{}, cannotLog(err)
+		}
+	}
 	g := sh.gate(box != nil)
 	row, err := sh.admit(ctx, g, sh.Action(call), call)
 	if err != nil {
@@ -132,15 +137,8 @@ func (sh *Shell) openSandbox() *sandbox.Sandbox {
 	if !sh.Settings.Sandbox.Enabled {
 		return nil
 	}
-	places := sh.Settings.Places
-	dir := sh.sandboxFolder()
-	var box *sandbox.Sandbox
-	err := os.MkdirAll(dir, 0o700)
-	if err == nil {
-		box, err = sandbox.Open(sandbox.Session{Dir: dir, Owner: sh.Session.Owner, Places: places, Eager: true})
-	}
+	box, err := sandbox.Open(sandbox.Session{Dir: sh.sandboxFolder(), Owner: sh.Session.Owner, Places: sh.Settings.Places, Eager: true})
 	if err != nil {
-		os.Remove(dir)
 		effect := "lines run unconfined and more of them ask"
 		if sh.Settings.Sandbox.FailIfUnavailable {
 			effect = "no line runs"
@@ -160,6 +158,9 @@ func (sh *Shell) start(ctx context.Context, box *sandbox.Sandbox, call Call, row
 		return sandbox.Result{}, errors.New("the sandbox is gone")
 	}
 	policy := sh.policy(row.Verdict)
+	if call.onlyFolder && row.Reach.ReadOnly && !slices.ContainsFunc(row.Commands, changesFolder) {
+		call.Ended = nil // the report would cost a third start of this program
+	}
 	var desk nested.Seen
 	// A line that only reads starts nothing that the gate has not seen.
 	if !row.Reach.ReadOnly || call.Ended != nil {
@@ -183,6 +184,10 @@ func (sh *Shell) start(ctx context.Context, box *sandbox.Sandbox, call Call, row
 		return box.Run(policy, command)
 	}
 	return sandbox.RunUnconfined(command)
+}
+
+func changesFolder(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return word == "cd" || word == "pushd" || word == "popd" })
 }
 
 func (sh *Shell) policy(verdict action.Verdict) sandbox.Policy {

@@ -59,6 +59,7 @@ func (sh *Shell) serveClaude(ctx context.Context, call Call, w wrapper.Wrapped) 
 	}
 	call.Line, call.ticket = cutTicket(call.Line)
 	dir := action.Resolve(sh.Dir)
+	call.onlyFolder = true
 	call.Ended = func(e Ending) {
 		if info, err := os.Stat(e.Dir); err == nil && info.IsDir() && filepath.IsAbs(e.Dir) && !strings.Contains(e.Dir, "\n") {
 			dir = e.Dir

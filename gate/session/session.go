@@ -85,6 +85,8 @@ type Memory struct {
 	// Mode is the one that the person has put the session in, and Latest the one that its latest line was judged in.
 	Mode   action.Mode `json:"mode,omitempty"`
 	Latest action.Mode `json:"latest,omitempty"`
+	// Sandboxed is set once the session has had a sandbox that works.
+	Sandboxed bool `json:"sandboxed,omitempty"`
 	// Said holds the notices that are given only once.
 	Said   []string `json:"said,omitempty"`
 	Outage Outage   `json:"outage,omitzero"`
@@ -188,8 +190,12 @@ func (s Session) Running() bool {
 // Named reports whether the environment names the session, so that it is not known by a process alone.
 func (s Session) Named() bool { return s.process == "" }
 
-// prune forgets the sessions that have ended.
+// prune forgets the sessions that have ended, and the drafts of killed writers. The folder must be locked.
 func prune(folder string) {
+	drafts, _ := fs.Glob(os.DirFS(folder), ".*.json?*") // the pattern is well formed
+	for _, name := range drafts {
+		os.Remove(filepath.Join(folder, name))
+	}
 	for path, r := range records(folder) {
 		s := Session{Owner: r.Owner, process: r.Process}
 		if info, err := os.Stat(path); err == nil && !s.Running() && (!s.Named() || time.Since(info.ModTime()) > maxIdle) {
