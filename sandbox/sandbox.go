@@ -39,7 +39,7 @@ import (
 // A Session is one run of an agent. Its lines share /tmp, loopback and background jobs.
 type Session struct {
 	// Dir is a private folder under Places.State for this session alone. It is
-	// removed, whole, when the session ends.
+	// removed, whole, when the session ends, or else by a session that starts beside it.
 	Dir string
 	// Owner is the agent's process. The session ends, and its jobs are killed,
 	// once every Owner with which it was opened has exited.

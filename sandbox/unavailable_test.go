@@ -55,6 +55,17 @@ func TestFreshSandboxPerLine(t *testing.T) {
 	}
 }
 
+func TestOneFailureDoesNotCostTheHolder(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.Write("../nsenter", "#!/bin/sh\n"+need(t, "mkdir")+" "+f.Path("../failed")+" 2>/dev/null && kill -KILL $$\nexec "+need(t, "nsenter")+` "$@"`)
+	f.Programs = map[string]string{"nsenter": f.Path("../nsenter")}
+	if o := f.try(`true`); o.failed() || o.Degraded != nil || !exists(f.Path("../failed")) {
+		t.Errorf("got %+v", o)
+	}
+}
+
 func TestProbeLeavesNothing(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

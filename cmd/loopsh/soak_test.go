@@ -167,12 +167,9 @@ var lasting = []string{
 	`\.local/(state/(loopsh/)?)?`,
 	`work\d/\.git/(objects/.*|refs/.*|logs/.*|COMMIT_EDITMSG)`,
 	`\.local/state/loopsh/(audit(\.\d+)?\.jsonl|sandboxes/|cache/.*)`,
-	`\.local/state/loopsh/(history|requests|sessions|workspaces)/([0-9a-f]+(\.[a-z]+)*)?`,
+	`\.local/state/loopsh/(history|memos|requests|sessions|workspaces)/([0-9a-f]+(\.[a-z]+)*)?`,
 	`\.local/state/loopsh/undo/([0-9a-f]+/(store\.json|latest\.snapshot|between\.[a-z]+|running/|changes/([^.].*\.json)?|objects/[0-9a-f/]*)?)?`,
 }
-
-// orphanedSnapshot stays if loopsh is killed between a checkpoint's snapshot and its note.
-const orphanedSnapshot = `\.local/state/loopsh/undo/[0-9a-f]+/running/[0-9a-f]+\.snapshot`
 
 // checkSoakFiles checks that the only new files are those that lines made, and loopsh's records.
 func checkSoakFiles(t *testing.T, h testenv.Home, before []string, sent []sentLine) {
@@ -183,7 +180,7 @@ func checkSoakFiles(t *testing.T, h testenv.Home, before []string, sent []sentLi
 			t.Errorf("what %s made is gone: %v", s, err)
 		}
 	}
-	kept := regexp.MustCompile(`^(` + strings.Join(append(lasting, orphanedSnapshot), "|") + `)$`)
+	kept := regexp.MustCompile(`^(` + strings.Join(lasting, "|") + `)$`)
 	after, stray := filesUnder(t, h.Home), ""
 	for _, name := range after {
 		if _, old := slices.BinarySearch(before, name); !old && !made[filepath.Join(h.Home, name)] && !kept.MatchString(name) {
@@ -200,12 +197,7 @@ func checkSoakFiles(t *testing.T, h testenv.Home, before []string, sent []sentLi
 	}
 	inTmp, _ := filepath.Glob(fmt.Sprintf("/tmp/soak-%d-*", os.Getpid()))
 	for _, path := range inTmp {
-		// Only the keeper knows what it has lent to the host's /tmp.
-		if session, _, _ := strings.Cut(filepath.Base(path), "_"); !slices.ContainsFunc(sent, func(s sentLine) bool {
-			return s.Kill == "helper SIGKILL" && strings.Contains(s.Text, session+"_")
-		}) {
-			t.Errorf("%s is left", path)
-		}
+		t.Errorf("%s is left", path)
 		os.Remove(path)
 	}
 }

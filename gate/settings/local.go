@@ -1,7 +1,9 @@
 package settings
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -64,7 +66,9 @@ func NoteWritable(places action.Places) error {
 		if _, err := os.Stat(path); err == nil {
 			continue
 		}
-		if err := (trust{Version: trustVersion, Root: dir}).write(path); err != nil {
+		// Only its time counts, so it need not be written whole or not at all.
+		mark, _ := json.Marshal(trust{Version: trustVersion, Root: dir})
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, mark, 0o600)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,8 @@
 package undo
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,6 +21,17 @@ type ledger struct {
 }
 
 const ledgerName = "store.json"
+
+// markBusy leaves a mark in the locked store until done is called. One that is there
+// already shows that a process was killed at work, with drafts lying about and
+// its additions not booked. Without a ledger, the next tidy prunes and counts afresh.
+func (s *Store) markBusy() (done func()) {
+	mark := filepath.Join(s.dir, "busy")
+	if errors.Is(os.Symlink(ledgerName, mark), fs.ErrExist) {
+		os.Remove(filepath.Join(s.dir, ledgerName))
+	}
+	return func() { os.Remove(mark) }
+}
 
 // tidy books what has been added, and prunes if the store is over its size or has
 // not been pruned lately. The store must be locked. What fails is tried again next time.

@@ -95,7 +95,8 @@ func (s *Store) lock() (unlock func(), err error) {
 		held, err := tryLock(s.dir)
 		switch {
 		case err == nil:
-			return func() { held.Close() }, nil
+			done := s.markBusy()
+			return func() { done(); held.Close() }, nil
 		case !errors.Is(err, unix.EWOULDBLOCK) && !errors.Is(err, os.ErrNotExist):
 			return nil, err
 		case time.Now().After(deadline):

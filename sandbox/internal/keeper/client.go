@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -19,18 +18,6 @@ import (
 	"loopsh/sandbox/internal/supervise"
 	"loopsh/sandbox/internal/wire"
 )
-
-// Folder returns the part of the session's folder that the sandbox uses.
-func (s Session) Folder() string { return filepath.Join(s.Dir, "sandbox") }
-
-func (s Session) sign() string { return filepath.Join(s.Folder(), "holder") }
-
-// LikelyHolder returns the session's holder without asking the keeper, or 0. Only a Plan can confirm it.
-func (s Session) LikelyHolder() int {
-	number, _ := os.Readlink(s.sign())
-	pid, _ := strconv.Atoi(number)
-	return pid
-}
 
 // A Client calls a session's keeper, and starts one if need be. It serves one
 // line at a time. Every error of its methods is a *launch.Trouble.

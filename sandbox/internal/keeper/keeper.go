@@ -19,7 +19,6 @@ import (
 	"loopsh/sandbox/internal/role"
 	"loopsh/sandbox/internal/scratch"
 	"loopsh/sandbox/internal/survey"
-	"loopsh/sandbox/internal/tree"
 	"loopsh/sandbox/internal/watch"
 	"loopsh/sandbox/internal/wire"
 )
@@ -86,7 +85,10 @@ func Keep(socket *os.File) error {
 			k.mu.Lock()
 			if k.over() {
 				k.clearUp()
-				return k.removeFolder()
+				if k.tmp == nil || !k.session.lockedBy(k.lock) {
+					return nil
+				}
+				return k.session.remove()
 			}
 			k.attend()
 			k.mu.Unlock()
@@ -154,17 +156,19 @@ func (k *keeper) admit(r request) error {
 		return &launch.Trouble{Cause: "another version of loopsh started this session", Fix: "start the agent again"}
 	}
 	s := r.Session
-	if !k.keeps(s) {
+	if !s.lockedBy(k.lock) {
 		return fmt.Errorf("%s has been replaced", s.Dir)
 	}
 	if owner, ok := process.Find(s.Owner); ok && !slices.Contains(k.owners, owner) {
 		k.owners = append(k.owners, owner)
+		s.noteOwners(k.owners)
 	}
 	if k.tmp != nil {
 		return nil
 	}
-	tmp, err := scratch.Open(filepath.Join(s.Folder(), "tmp"))
+	tmp, err := scratch.Open(s.Folder())
 	if err == nil {
+		go s.clearAbandoned()
 		k.session, k.tmp = s, tmp
 		k.indexes.Dir = filepath.Join(s.Folder(), "indexes")
 		err = k.makeStandIns()
@@ -172,19 +176,12 @@ func (k *keeper) admit(r request) error {
 	return err
 }
 
-// keeps reports whether the folder of s is the one that this keeper has locked.
-func (k *keeper) keeps(s Session) bool {
-	locked, err := k.lock.Stat()
-	named, _ := os.Stat(s.Folder())
-	return err == nil && os.SameFile(locked, named)
-}
-
 func (k *keeper) over() bool {
 	if k.tmp == nil {
 		return time.Since(k.born) > unclaimed
 	}
 	k.owners = slices.DeleteFunc(k.owners, func(owner process.ID) bool { return !owner.Alive() })
-	return len(k.owners) == 0 || !k.keeps(k.session)
+	return len(k.owners) == 0 || !k.session.lockedBy(k.lock)
 }
 
 func (k *keeper) clearUp() {
@@ -199,16 +196,4 @@ func (k *keeper) clearUp() {
 	k.indexes.Unmark()
 	k.placeholders.Release()
 	k.tmp.Close()
-}
-
-// removeFolder moves the folder away first, so that a new keeper can start at once in its place.
-func (k *keeper) removeFolder() error {
-	if k.tmp == nil || !k.keeps(k.session) {
-		return nil
-	}
-	ended := fmt.Sprintf("%s.ended-%d", k.session.Dir, os.Getpid())
-	if err := os.Rename(k.session.Dir, ended); err != nil {
-		return err
-	}
-	return tree.Remove(ended)
 }

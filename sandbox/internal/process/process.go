@@ -8,8 +8,8 @@ import (
 
 // An ID names one process, and on Linux not a later one with the same number.
 type ID struct {
-	pid     int
-	started string
+	PID     int
+	Started string
 }
 
 // Find returns the ID of the running process pid.
@@ -18,11 +18,11 @@ func Find(pid int) (ID, bool) {
 		return ID{}, false
 	}
 	id := ID{pid, started(pid)}
-	return id, id.started != ""
+	return id, id.Started != ""
 }
 
 // Alive reports whether the process still runs.
-func (id ID) Alive() bool { return id.started != "" && started(id.pid) == id.started }
+func (id ID) Alive() bool { return id.Started != "" && started(id.PID) == id.Started }
 
 // List returns the processes in a mount of the proc file system.
 func List(proc string) []int {

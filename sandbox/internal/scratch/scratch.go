@@ -7,7 +7,6 @@ package scratch
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,17 +37,21 @@ type Tmp struct {
 	borrowed []string
 }
 
-// Open returns the Tmp that is kept in dir.
-func Open(dir string) (*Tmp, error) {
+// Open returns the Tmp of a session's folder, as an earlier process may have left it.
+func Open(session string) (*Tmp, error) {
+	dir := filepath.Join(session, "tmp")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
+	defer tree.Unlock(dir, 0o700)()
 	own, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
 	host, err := os.OpenRoot(hostTmp)
-	return &Tmp{own: own, host: host, traded: map[string]string{}, lent: map[string]bool{}}, err
+	t := &Tmp{own: own, host: host, traded: map[string]string{}, lent: map[string]bool{}}
+	t.recallLoans()
+	return t, err
 }
 
 // Dir returns the folder that a confined line has as /tmp.
@@ -152,6 +155,7 @@ func (t *Tmp) Export(line policy.Line) {
 	for _, name := range names {
 		_ = copier.Run(name) // the line reports what it misses
 	}
+	t.noteLoans()
 }
 
 // strays reports whether name is a symlink that leads out of what the line
@@ -208,17 +212,4 @@ func (t *Tmp) Prepare(scaffold, mounts []string) error {
 		}
 	}
 	return nil
-}
-
-// Close takes back from the host what was exported and has not changed since.
-func (t *Tmp) Close() { t.takeBack(func(string) bool { return true }) }
-
-// takeBack removes from the host the chosen names that were exported, unless they have changed since.
-func (t *Tmp) takeBack(chosen func(name string) bool) {
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(t.lent))) {
-		info, err := t.host.Lstat(name)
-		if err == nil && t.lent[name] && chosen(name) && (info.IsDir() || t.traded[name] == tree.Stamp(onHost(name))) {
-			_ = t.host.Remove(name) // a folder stays if something else is in it
-		}
-	}
 }

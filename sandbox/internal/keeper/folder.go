@@ -1,0 +1,77 @@
+package keeper
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"loopsh/sandbox/internal/process"
+	"loopsh/sandbox/internal/scratch"
+	"loopsh/sandbox/internal/tree"
+)
+
+// Folder returns the part of the session's folder that the sandbox uses.
+func (s Session) Folder() string { return filepath.Join(s.Dir, "sandbox") }
+
+func (s Session) sign() string       { return filepath.Join(s.Folder(), "holder") }
+func (s Session) ownersFile() string { return filepath.Join(s.Folder(), "owners.json") }
+
+// LikelyHolder returns the session's holder without asking the keeper, or 0. Only a Plan can confirm it.
+func (s Session) LikelyHolder() int {
+	number, _ := os.Readlink(s.sign())
+	pid, _ := strconv.Atoi(number)
+	return pid
+}
+
+// noteOwners lets other keepers see when the session is over, should this one be killed.
+func (s Session) noteOwners(owners []process.ID) {
+	text, _ := json.Marshal(owners)               // numbers and text
+	_ = os.WriteFile(s.ownersFile(), text, 0o600) // without it, the session counts as over once it has no keeper
+}
+
+const endedInfix = ".ended-"
+
+// remove moves the folder away first, so that a new keeper can start at once in its place.
+func (s Session) remove() error {
+	ended := fmt.Sprint(s.Dir, endedInfix, os.Getpid())
+	if err := os.Rename(s.Dir, ended); err != nil {
+		return err
+	}
+	return tree.Remove(ended)
+}
+
+// clearAbandoned does for the sessions beside s what their keepers were killed too soon to do.
+func (s Session) clearAbandoned() {
+	entries, _ := os.ReadDir(filepath.Dir(s.Dir))
+	for _, entry := range entries {
+		other := Session{Dir: filepath.Join(filepath.Dir(s.Dir), entry.Name())}
+		if strings.Contains(entry.Name(), endedInfix) {
+			_ = tree.Remove(other.Dir) // its keeper may be at it too
+		} else if lock, err := os.Open(other.Folder()); err == nil {
+			if unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil && other.lockedBy(lock) && !other.owned() {
+				scratch.Reclaim(other.Folder())
+				_ = other.remove() // the next keeper tries again
+			}
+			lock.Close()
+		}
+	}
+}
+
+func (s Session) owned() bool {
+	var owners []process.ID
+	text, _ := os.ReadFile(s.ownersFile())
+	return json.Unmarshal(text, &owners) == nil && slices.ContainsFunc(owners, process.ID.Alive)
+}
+
+// lockedBy reports whether lock is the session's folder, and not one that was in its place.
+func (s Session) lockedBy(lock *os.File) bool {
+	locked, err := lock.Stat()
+	named, _ := os.Stat(s.Folder())
+	return err == nil && os.SameFile(locked, named)
+}
