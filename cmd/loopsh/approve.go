@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -59,13 +58,10 @@ func byThePerson(c *cli.Context) error {
 }
 
 func approve(c *cli.Context) error {
-	// The options may come after the id, where the parser no longer looks for them.
-	after := c.Args().Tail()
-	session, always := c.Bool("session") || slices.Contains(after, "--session"), c.Bool("always") || slices.Contains(after, "--always")
-	extra := slices.DeleteFunc(after, func(arg string) bool { return arg == "--session" || arg == "--always" })
-	switch {
-	case len(extra) > 0:
-		return onUsageError(c, fmt.Errorf("unexpected argument %q", extra[0]), false)
+	if _, err := soleArgument(c); err != nil {
+		return err
+	}
+	switch session, always := c.Bool("session"), c.Bool("always"); {
 	case session && always:
 		return onUsageError(c, errors.New("give --session or --always, not both"), false)
 	case !c.Args().Present() && (session || always):

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/mattn/go-isatty"
 	"github.com/urfave/cli/v2"
@@ -37,11 +35,12 @@ func diffCommand() *cli.Command {
 }
 
 func showDiff(c *cli.Context) error {
-	// The option may come after the id, where the parser no longer looks for it.
-	ids := slices.DeleteFunc(c.Args().Slice(), func(arg string) bool { return arg == "--stat" })
-	stat := c.Bool("stat") || len(ids) < c.NArg()
-	if len(ids) > 1 || (len(ids) > 0 && c.Bool("list")) {
-		return onUsageError(c, fmt.Errorf("unexpected argument %q", ids[len(ids)-1]), false)
+	id, err := soleArgument(c)
+	if err != nil {
+		return err
+	}
+	if c.Args().Present() && c.Bool("list") {
+		return unexpected(c, id)
 	}
 	if shim.Confined() {
 		return &failure{errors.New("checkpoints are hidden from a confined line"), "send loopsh diff as a line of its own", errorStatus}
@@ -50,7 +49,7 @@ func showDiff(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	store, id := shell.Store(), strings.Join(ids, "")
+	store := shell.Store()
 	if c.Bool("list") {
 		return listChanges(store)
 	}
@@ -65,6 +64,7 @@ func showDiff(c *cli.Context) error {
 		p.note(change.Caveat)
 	}
 	var added, removed int
+	stat := c.Bool("stat")
 	for d := range store.Diff(change) {
 		if added, removed = added+d.Added, removed+d.Removed; stat {
 			p.stat(d)

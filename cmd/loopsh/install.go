@@ -71,20 +71,6 @@ func planCommand(name, usage string, plan func(action.Places, string) (*install.
 	}
 }
 
-// soleArgument returns a command's one argument, if it has any, and takes the switches that follow it.
-func soleArgument(c *cli.Context) (string, error) {
-	for _, arg := range c.Args().Tail() {
-		at := slices.IndexFunc(c.Command.Flags, func(f cli.Flag) bool { return slices.Contains(f.Names(), strings.TrimLeft(arg, "-")) })
-		if !strings.HasPrefix(arg, "-") || at < 0 || c.Command.Flags[at] == cli.HelpFlag {
-			return "", onUsageError(c, fmt.Errorf("unexpected argument %q", arg), false)
-		}
-		if err := c.Set(c.Command.Flags[at].Names()[0], "true"); err != nil {
-			return "", err
-		}
-	}
-	return c.Args().First(), nil
-}
-
 // carryOut shows a plan and applies it. With confirm, the person has to agree to a change outside loopsh's own folder.
 func carryOut(c *cli.Context, places action.Places, plan *install.Plan, confirm bool) error {
 	for _, change := range plan.Changes {

@@ -33,8 +33,8 @@ func modeCommand() *cli.Command {
 }
 
 func mode(c *cli.Context) error {
-	if c.NArg() > 1 {
-		return onUsageError(c, fmt.Errorf("unexpected argument %q", c.Args().Get(1)), false)
+	if _, err := soleArgument(c); err != nil {
+		return err
 	}
 	shell, err := shim.Open(c.Context, shim.Options{Say: say})
 	if err != nil {

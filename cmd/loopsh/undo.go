@@ -30,8 +30,8 @@ func undoCommand() *cli.Command {
 }
 
 func takeBack(c *cli.Context) error {
-	if c.NArg() > 1 {
-		return onUsageError(c, fmt.Errorf("unexpected argument %q", c.Args().Get(1)), false)
+	if _, err := soleArgument(c); err != nil {
+		return err
 	}
 	if err := byThePerson(c); err != nil {
 		return err

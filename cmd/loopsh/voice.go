@@ -42,14 +42,6 @@ func onUsageError(c *cli.Context, err error, _ bool) error {
 	return &failure{err, c.Command.HelpName + " --help shows the usage", usageStatus}
 }
 
-// noArguments refuses the words that a command has no use for.
-func noArguments(c *cli.Context) error {
-	if c.Args().Present() {
-		return onUsageError(c, fmt.Errorf("unexpected argument %q", c.Args().First()), false)
-	}
-	return nil
-}
-
 // tell says what there is to say about a line that ran, or was refused.
 func tell(result sandbox.Result, err error) {
 	if err != nil {
