@@ -5,7 +5,7 @@ set -eu
 
 checkout=$PWD
 arch=$(go env GOHOSTARCH)
-scratch=$(mktemp -d)
+scratch=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$scratch"' EXIT
 
 fail() {
@@ -43,6 +43,9 @@ use() (
 	prints '"sandboxed":true' loopsh audit tail -n 1 --json
 	prints Done loopsh install
 	prints sandbox loopsh doctor
+	if sh "$checkout/packaging/install.sh" --uninstall "$1" 2>/dev/null; then
+		fail "loopsh was removed from under its shims"
+	fi
 	prints Done loopsh uninstall
 	for page in loopsh loopcode loopsh-settings; do
 		prints "$1/share/man" man -w "$page"
@@ -66,7 +69,8 @@ use "$scratch/from the archive"
 echo "installing the package"
 root=$scratch/root
 mkdir -p "$root/var/lib/dpkg"
-in_root() { dpkg --root="$root" --log="$scratch/dpkg.log" --force-not-root --force-bad-path "$@"; }
+# A slim system tells dpkg to leave out documentation.
+in_root() { dpkg --path-include='*' --root="$root" --log="$scratch/dpkg.log" --force-not-root --force-bad-path "$@"; }
 prints bubblewrap dpkg-deb --field dist/*.deb Recommends
 in_root --install dist/*.deb
 [ -z "$(in_root --verify loopsh)" ] || fail "the package's files do not match its checksums"

@@ -28,7 +28,7 @@ case ${1:-} in
 /*) prefix=$1 ;;
 *) fail "the prefix must be an absolute path, and is $1" ;;
 esac
-root=$destdir$prefix
+root=$destdir${prefix%/}
 
 # The last two are folders that hold nothing but loopsh's.
 parts='bin/loopsh bin/loopcode
@@ -62,6 +62,10 @@ install() {
 
 uninstall() {
 	[ -e "$root/bin/loopsh" ] || [ -e "$root/share/loopsh" ] || fail "loopsh is not installed in $root"
+	state=${XDG_STATE_HOME:-$HOME/.local/state}/loopsh
+	if grep -qsF "${root##*\'}/bin/loopsh" "$state"/shims/* "$state"/launchers/*; then # they quote an apostrophe
+		fail "agents are set up with this loopsh, and would be left with no shell: first run loopsh uninstall"
+	fi
 	for part in $parts; do
 		rm -rf "${root:?}/$part"
 	done

@@ -57,7 +57,7 @@ func TestManShowsThePages(t *testing.T) {
 			t.Errorf("groff on %s: %v\n%s", page, err, out)
 		}
 		man := exec.CommandContext(t.Context(), "man", "-M", filepath.Join(share, "man"), strings.TrimSuffix(filepath.Base(page), filepath.Ext(page)))
-		man.Env = []string{"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "MANWIDTH=200", "MANPAGER=col -bx"}
+		man.Env = []string{"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "MANWIDTH=200"}
 		out, err := man.CombinedOutput()
 		if err != nil {
 			t.Fatalf("man on %s: %v\n%s", page, err, out)
