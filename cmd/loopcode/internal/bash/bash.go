@@ -70,7 +70,7 @@ func Find(places action.Places) (string, error) {
 	}
 	path, err := places.LookPath("loopsh")
 	if err != nil {
-		return "", fmt.Errorf("loopsh is neither beside loopcode nor on PATH%s: install both outside the workspace, as with \"go install ./cmd/...\"", passedOver)
+		return "", fmt.Errorf("loopsh is neither beside loopcode nor on PATH%s: install both outside the workspace, as with \"make install PREFIX=~/.local\"", passedOver)
 	}
 	return path, nil
 }
