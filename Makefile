@@ -8,7 +8,7 @@ export CGO_ENABLED = 0
 # Every target has -trimpath, so that all of them share one build cache.
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
-.PHONY: build demo install uninstall dist distcheck test lint cross bench
+.PHONY: build demo install uninstall dist distcheck test race lint cross bench
 
 build:
 	@sh packaging/build.sh bin
@@ -35,6 +35,10 @@ distcheck:
 test:
 	go test -p 1 -timeout 40m ./...
 
+# The race detector needs a C compiler. Only the tests get it, and not the programs that they build.
+race:
+	CGO_ENABLED=1 go test -race -p 1 -timeout 90m ./...
+
 lint:
 	go vet ./...
 	golangci-lint run ./...
@@ -45,5 +49,5 @@ cross:
 		go build -o /dev/null ./cmd/loopsh && go vet ./... || exit; \
 	done
 
-bench:
-	go test -p 1 -run '^$$' -bench . ./...
+bench: build
+	@go run ./internal/bench bin/loopsh

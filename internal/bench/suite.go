@@ -1,0 +1,165 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A suite holds the kinds of work that are measured, one to a method.
+type suite struct {
+	loopsh, scratch string
+	rounds          int
+}
+
+const (
+	compound     = "git status --short && grep -rn TODO src | head -20; cat README.md | wc -l"
+	userSettings = ".loopcode/settings.json"
+	// mayWrite is not a known read, so it gets all that project code does: a writable workspace, a checkpoint and shims.
+	mayWrite = "umask 022"
+)
+
+func (s suite) shell(name string, h home, line string, target float64) contender {
+	return contender{name: name, home: h, argv: []string{s.loopsh, "-c", line}, target: target}
+}
+
+func (s suite) checker(name string, h home, line string, target float64) contender {
+	return contender{name: name, home: h, argv: []string{s.loopsh, "check", "-c", line}, target: target}
+}
+
+func bubblewrap(h home) contender {
+	return contender{name: "bare bubblewrap", home: h, argv: []string{
+		"bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
+		"--bind", h.workspace(), h.workspace(), "bash", "-c", "true",
+	}}
+}
+
+// memory has to come first, while this process is smaller than the one that it measures.
+func (s suite) memory() error {
+	const target = 15
+	h, err := newHome(s.scratch, nil)
+	if err != nil {
+		return err
+	}
+	fmt.Println("\nPeak memory, the most of ten runs")
+	for _, c := range []contender{
+		s.checker("loopsh check", h, compound, 0), s.shell("loopsh -c, the compound line", h, compound, 0), s.shell("loopsh -c, a line that may write", h, mayWrite, 0),
+	} {
+		var megabytes float64
+		for range 10 {
+			ran, err := h.run("", c.argv...)
+			if err != nil {
+				return err
+			}
+			megabytes = max(megabytes, float64(ran.peak)/1e6)
+		}
+		fmt.Printf("  %-44s %8.1f MB          %s\n", c.name, megabytes, against(megabytes, target, "MB"))
+	}
+	return nil
+}
+
+func (s suite) check() error {
+	h, err := newHome(s.scratch, nil)
+	if err != nil {
+		return err
+	}
+	ruled, err := newHome(s.scratch, files{"work/.loopcode/settings.local.json": denying(20)})
+	if err != nil {
+		return err
+	}
+	return race("Judging "+compound, s.rounds,
+		contender{name: "bash -c true", home: h, argv: []string{"bash", "-c", "true"}},
+		s.checker("loopsh check", h, compound, 4),
+		s.checker("loopsh check, 20 rules in a local file", ruled, compound, 4),
+		safetyNet(h, compound))
+}
+
+// sandboxed reports whether there is a bare bubblewrap to compare with, and says so if not.
+func sandboxed(h home) bool {
+	_, err := h.run("", bubblewrap(h).argv...)
+	if err != nil {
+		fmt.Printf("\nConfined lines are not measured: %v\n", err)
+	}
+	return err == nil
+}
+
+func (s suite) confined() error {
+	h, err := newHome(s.scratch, sandboxSettings(""))
+	if err != nil || !sandboxed(h) {
+		return err
+	}
+	return race("Confined true, a later call of a session", s.rounds,
+		bubblewrap(h), s.shell("loopsh -c", h, "true", 2.5), s.shell("loopsh -c, a line that may write", h, mayWrite, 0),
+		codex(h, "true"), sandboxRuntime(h, "true"))
+}
+
+func (s suite) largeTree() error {
+	all := sandboxSettings("**/.env")
+	all[userSettings] = `{"permissions": {"deny": ["Read(**/.env)"]}}`
+	for i := range 50_000 {
+		all[fmt.Sprintf("work/lib/%d/%d/%d.js", i/1000, i/10%100, i)] = ""
+	}
+	h, err := newHome(s.scratch, all)
+	if err != nil || !sandboxed(h) {
+		return err
+	}
+	if err := race("The same in 50,000 files, with **/.env denied", s.rounds,
+		bubblewrap(h), s.shell("loopsh -c", h, "true", 4), codex(h, "true"), sandboxRuntime(h, "true"),
+	); err != nil {
+		return err
+	}
+	if err := h.write(files{"work/lib/7/7/.env": "secret", "work/lib/7/7/.eat": "plain"}); err != nil {
+		return err
+	}
+	// The gate cannot see these names, so only the sandbox can hide one.
+	ran, _ := h.run("", s.loopsh, "-c", `for name in $(echo tae. vne. | rev); do cat "lib/7/7/$name" 2>/dev/null; done`)
+	if !strings.Contains(ran.output, "plain") || strings.Contains(ran.output, "secret") {
+		return fmt.Errorf("with a new .env beside a plain file, a line read %q", ran.output)
+	}
+	fmt.Println("  a new .env is hidden from the next line")
+	return nil
+}
+
+// denying returns settings with that many deny rules, half for commands and half for files.
+func denying(rules int) string {
+	texts := make([]string, 0, rules)
+	for i := range rules / 2 {
+		texts = append(texts, fmt.Sprintf(`"Bash(tool%d run:*)"`, i), fmt.Sprintf(`"Read(./folder%d/**)"`, i))
+	}
+	return `{"permissions": {"deny": [` + strings.Join(texts, ", ") + `]}}`
+}
+
+func (s suite) manyRules() error {
+	few, err := newHome(s.scratch, files{userSettings: denying(100)})
+	if err != nil {
+		return err
+	}
+	many, err := newHome(s.scratch, files{userSettings: denying(1000)})
+	if err != nil {
+		return err
+	}
+	if err := race("Ten times the rules, judged", s.rounds/4+1, s.checker("100 rules", few, compound, 0), s.checker("1,000 rules", many, compound, 10)); err != nil {
+		return err
+	}
+	return race("Ten times the rules, run", s.rounds/4+1, s.shell("100 rules", few, compound, 0), s.shell("1,000 rules", many, compound, 10))
+}
+
+func (s suite) longLine() error {
+	h, err := newHome(s.scratch, nil)
+	if err != nil {
+		return err
+	}
+	line := func(size int) string { return strings.Repeat(compound+"\n", size/(len(compound)+1)) }
+	return race("Ten times the line, judged", s.rounds/10+1, s.checker("12 KB of commands", h, line(12_000), 0), s.checker("120 KB", h, line(120_000), 10))
+}
+
+func (s suite) stream() error {
+	h, err := newHome(s.scratch, nil)
+	if err != nil {
+		return err
+	}
+	through := func(name, shell string) contender {
+		const pipeline = `test "$(head -c 1000000000 /dev/zero | "$1" -c cat | wc -c)" -eq 1000000000`
+		return contender{name: name, home: h, argv: []string{"sh", "-c", pipeline, "sh", shell}}
+	}
+	return race("1 GB piped through cat", s.rounds/20+1, through("bash -c", "bash"), through("loopsh -c", s.loopsh))
+}
