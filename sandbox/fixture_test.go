@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"loopsh/gate/action"
+	"loopsh/internal/process"
 	"loopsh/internal/testenv"
-	"loopsh/sandbox/internal/process"
 	"loopsh/sandbox/internal/tree"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/memo"
+	"loopsh/internal/process"
 	"loopsh/sandbox/internal/launch"
-	"loopsh/sandbox/internal/process"
 )
 
 // Probe finds out whether the sandbox works here by running it. It leaves no

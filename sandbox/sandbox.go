@@ -31,9 +31,9 @@ import (
 	"path/filepath"
 
 	"loopsh/gate/action"
+	"loopsh/internal/process"
 	"loopsh/sandbox/internal/keeper"
 	"loopsh/sandbox/internal/launch"
-	"loopsh/sandbox/internal/process"
 )
 
 // A Session is one run of an agent. Its lines share /tmp, loopback and background jobs.

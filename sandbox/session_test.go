@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
-	"loopsh/sandbox/internal/process"
+	"loopsh/internal/process"
 )
 
 var portsTried atomic.Int32

@@ -20,6 +20,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/lock"
+	"loopsh/internal/process"
 )
 
 // The variables that agents set for their shell.
@@ -57,6 +58,20 @@ func Current(state string) Session {
 	}
 	s.ID, s.process = "pid-"+strconv.Itoa(s.Owner), started(s.Owner)
 	return s
+}
+
+// pastWrappers returns pid, or its nearest ancestor that is not a program such as timeout, which lasts for one call.
+func pastWrappers(pid int) int {
+	if name, parent := process.Lineage(pid); parent > 1 && (name == "timeout" || name == "time") {
+		return pastWrappers(parent)
+	}
+	return pid
+}
+
+// started returns a text that tells a process from any other with its pid, or "" if there is none.
+func started(pid int) string {
+	id, _ := process.Find(pid)
+	return id.Started
 }
 
 // UnderAgent reports whether an agent has marked the environment as its own.

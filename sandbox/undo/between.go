@@ -2,14 +2,12 @@ package undo
 
 import (
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"loopsh/internal/process"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -35,7 +33,7 @@ func (s *Store) watchJobs(now *snap.Entry, until int) error {
 	os.Remove(s.betweenPath(snapshotSuffix))
 	if until == 0 {
 		n, err := readJSON[jobNote](s.betweenPath(noteSuffix))
-		if until = n.Until; err != nil || errors.Is(unix.Kill(until, 0), unix.ESRCH) {
+		if until = n.Until; err != nil || process.Gone(until) {
 			os.Remove(s.betweenPath(noteSuffix))
 			return nil
 		}

@@ -1,12 +1,12 @@
 package keeper
 
 import (
-	"errors"
 	"os"
 	"slices"
 	"strconv"
 	"syscall"
 
+	"loopsh/internal/process"
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/launch"
 )
@@ -57,7 +57,7 @@ func (c *confinement) idle() bool {
 	return len(c.groups) == 0 && (c.holder == nil || c.holder.Idle())
 }
 
-func ended(group int) bool { return errors.Is(syscall.Kill(-group, 0), syscall.ESRCH) }
+func ended(group int) bool { return process.Gone(-group) }
 
 func (c *confinement) publish() {
 	if c.holder != nil {

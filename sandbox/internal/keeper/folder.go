@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/sandbox/internal/process"
+	"loopsh/internal/process"
 	"loopsh/sandbox/internal/scratch"
 	"loopsh/sandbox/internal/tree"
 )

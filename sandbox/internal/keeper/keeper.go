@@ -13,8 +13,8 @@ import (
 	"syscall"
 	"time"
 
+	"loopsh/internal/process"
 	"loopsh/sandbox/internal/launch"
-	"loopsh/sandbox/internal/process"
 	"loopsh/sandbox/internal/repo"
 	"loopsh/sandbox/internal/role"
 	"loopsh/sandbox/internal/scratch"

@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"syscall"
 
+	"loopsh/internal/process"
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/layout"
-	"loopsh/sandbox/internal/process"
 	"loopsh/sandbox/internal/role"
 	"loopsh/sandbox/internal/wire"
 )

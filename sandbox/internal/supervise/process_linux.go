@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/sandbox/internal/process"
+	"loopsh/internal/process"
 )
 
 const bytesWaiting = unix.TIOCINQ

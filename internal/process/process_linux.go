@@ -6,37 +6,58 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// Places in /proc/PID/stat, counted from the field after the program's name.
+// Places in what stat returns.
 const (
-	stateField  = 0
-	parentField = 1
-	startField  = 19
+	nameField   = 0
+	stateField  = 1
+	parentField = 2
+	startField  = 20
 )
 
+// stat returns the fields of /proc/PID/stat from the program's name on, which may hold anything.
 func stat(pid int) []string {
 	text, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	if fields := strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:])); len(fields) > startField {
+	open, end := bytes.IndexByte(text, '('), bytes.LastIndexByte(text, ')')
+	if open < 0 || end < open {
+		return nil
+	}
+	if fields := append([]string{string(text[open+1 : end])}, strings.Fields(string(text[end+1:]))...); len(fields) > startField {
 		return fields
 	}
 	return nil
 }
 
+var boot = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // the time alone nearly always suffices
+	return strings.TrimSpace(string(id))
+})
+
 func started(pid int) string {
 	if fields := stat(pid); fields != nil && fields[stateField] != "Z" {
-		return fields[startField]
+		return boot() + "/" + fields[startField]
 	}
 	return ""
+}
+
+// Lineage returns a process's program name and its parent, or zero values where they cannot be had.
+func Lineage(pid int) (name string, parent int) {
+	if fields := stat(pid); fields != nil {
+		parent, _ = strconv.Atoi(fields[parentField])
+		name = fields[nameField]
+	}
+	return name, parent
 }
 
 // Children returns the processes whose parent is pid.
 func Children(pid int) []int {
 	var found []int
 	for _, other := range List("/proc") {
-		if fields := stat(other); fields != nil && fields[parentField] == strconv.Itoa(pid) {
+		if _, parent := Lineage(other); parent == pid {
 			found = append(found, other)
 		}
 	}

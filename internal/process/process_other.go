@@ -3,18 +3,12 @@
 package process
 
 import (
-	"errors"
 	"os"
 	"strconv"
-	"syscall"
 )
 
-func started(pid int) string {
-	if errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
-		return ""
-	}
-	return "some time"
-}
+// Lineage returns zero values: only Linux is asked for a process's name and parent.
+func Lineage(int) (name string, parent int) { return "", 0 }
 
 // Restrictions returns a text that differs between this process and one of another user.
 func Restrictions() string { return strconv.Itoa(os.Geteuid()) }

@@ -1,12 +1,10 @@
 package process
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -25,7 +23,7 @@ func OrphansAreReaped() bool {
 	release.Close()
 	orphan, _ := strconv.Atoi(strings.TrimSpace(string(out)))
 	for deadline := time.Now().Add(patience); orphan > 1 && time.Now().Before(deadline); time.Sleep(pause) {
-		if errors.Is(syscall.Kill(orphan, 0), syscall.ESRCH) {
+		if Gone(orphan) {
 			return true
 		}
 	}

@@ -2,11 +2,13 @@
 package process
 
 import (
+	"errors"
 	"os"
 	"strconv"
+	"syscall"
 )
 
-// An ID names one process, and on Linux not a later one with the same number.
+// An ID names one process, and not a later one with the same number. It can be stored.
 type ID struct {
 	PID     int
 	Started string
@@ -23,6 +25,9 @@ func Find(pid int) (ID, bool) {
 
 // Alive reports whether the process still runs.
 func (id ID) Alive() bool { return id.Started != "" && started(id.PID) == id.Started }
+
+// Gone reports whether no process has this number, not even a zombie. A negative one names a group.
+func Gone(pid int) bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
 
 // List returns the processes in a mount of the proc file system.
 func List(proc string) []int {
