@@ -11,10 +11,17 @@ import (
 // one that matches a folder covers everything in it.
 type Glob string
 
-var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
-
 // Literal returns the Glob that covers exactly path and what is under it.
-func Literal(path string) Glob { return Glob(globEscaper.Replace(path)) }
+func Literal(path string) Glob {
+	escaped := make([]byte, 0, len(path))
+	for i := range len(path) {
+		if strings.IndexByte(`\*?[]{}`, path[i]) >= 0 {
+			escaped = append(escaped, '\\')
+		}
+		escaped = append(escaped, path[i])
+	}
+	return Glob(escaped)
+}
 
 // Covers reports whether g matches path or a folder above it.
 func (g Glob) Covers(path string) bool {
