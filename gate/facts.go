@@ -66,9 +66,12 @@ func last(a, b bool) int {
 	return -1
 }
 
-var accessNames = map[program.Access]string{
-	program.Stat: "looks at", program.List: "lists", program.Read: "reads", program.Search: "searches",
-	program.Write: "writes", program.Chmod: "changes the mode or owner", program.Delete: "deletes or moves away",
+// accessName says what a line does to a path.
+func accessName(access program.Access) string {
+	return cmp.Or(map[program.Access]string{
+		program.Stat: "looks at", program.List: "lists", program.Read: "reads", program.Search: "searches",
+		program.Write: "writes", program.Chmod: "changes the mode or owner", program.Delete: "deletes or moves away",
+	}[access], "names")
 }
 
 // pathFacts describes the known paths, those that are changed or lie outside the workspace first.
@@ -80,7 +83,7 @@ func (c *trial) pathFacts() []review.Path {
 	var facts []review.Path
 	var described []string
 	for _, f := range files {
-		p := review.Path{Path: f.Path, Access: cmp.Or(accessNames[f.Access], "names"), Region: c.region(f.Path), Recursive: f.Tree, Sensitive: c.secret(f)}
+		p := review.Path{Path: f.Path, Access: accessName(f.Access), Region: c.region(f.Path), Recursive: f.Tree, Sensitive: c.secret(f)}
 		if f.Name != f.Path {
 			p.Link = f.Name
 		}
@@ -151,6 +154,9 @@ func countFiles(folder string) string {
 // unknowns says what the gate could not tell about the line.
 func (c *trial) unknowns() []string {
 	unknown := slices.Clone(c.fx.Doubts)
+	if planted := c.planted(); planted != "" {
+		unknown = append(unknown, "what code runs, as "+planted)
+	}
 	for _, cmd := range c.commands {
 		switch {
 		case cmd.Hidden():
@@ -166,7 +172,7 @@ func (c *trial) unknowns() []string {
 	}
 	for _, f := range c.files {
 		if f.Unknown && f.Access != program.Named {
-			unknown = append(unknown, strings.TrimSuffix("a path that the line "+accessNames[f.Access]+", under "+f.Under, ", under "))
+			unknown = append(unknown, strings.TrimSuffix("a path that the line "+accessName(f.Access)+", under "+f.Under, ", under "))
 		}
 	}
 	slices.Sort(unknown)

@@ -77,10 +77,13 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 	if r.rule != nil {
 		v.Rule, v.Source = r.rule.Text, r.rule.Source
 	}
-	// Whatever else it asks about, the person must hear of a secret that a yes would uncover.
+	// Whatever else it asks about, the person must hear of a secret that a yes would uncover, and of code that it would run.
 	if v.Decision == action.Ask {
-		if secret := c.sensitive(); secret != "" && secret != v.Reason {
-			v.Reason += "; " + secret
+		v.Planted = c.planted()
+		for _, more := range []string{c.sensitive(), v.Planted} {
+			if more != "" && more != r.reason {
+				v.Reason += "; " + more
+			}
 		}
 	}
 	if v.Decision == action.Ask && !r.once {

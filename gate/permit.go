@@ -28,17 +28,8 @@ func (c *trial) allowingRule() *rules.Rule {
 	case action.WebFetch:
 		return own.Host(c.host)
 	case action.Bash:
-		if rule := own.Exact(c.Input); rule != nil {
+		if rule := c.lineRule(own); rule != nil && c.planted() == "" {
 			return rule
-		}
-		if c.fx.Simple && len(c.fx.Commands) == 1 {
-			if rule := c.commandRule(); rule != nil {
-				return rule
-			}
-		} else if c.each {
-			if rule, asking := c.eachAlone(); rule != nil && len(asking) == 0 {
-				return rule
-			}
 		}
 	}
 	// A line of plain reads and edits passes if Read and Edit rules cover what would not pass by itself.
@@ -48,11 +39,27 @@ func (c *trial) allowingRule() *rules.Rule {
 	return nil
 }
 
+// lineRule returns the one of the Bash rules that covers the line's words, or nil.
+func (c *trial) lineRule(own rules.List) *rules.Rule {
+	if rule := own.Exact(c.Input); rule != nil && c.spelledOut() {
+		return rule
+	}
+	if c.fx.Simple && len(c.fx.Commands) == 1 {
+		return c.commandRule()
+	}
+	if c.each {
+		if rule, asking := c.eachAlone(); len(asking) == 0 {
+			return rule
+		}
+	}
+	return nil
+}
+
 // commandRule returns the Bash rule that covers the trial's only command, or nil.
 func (c *trial) commandRule() *rules.Rule {
 	cmd, own := c.fx.Commands[0], c.allow.For(action.Bash)
 	// The same words can mean other files after a cd, so in a longer line even an exact rule grants no need of a path.
-	if rule := own.ExactCommand(cmd); rule != nil && (cmd.Dir == c.Dir || (!c.pathNeed && c.sensitive() == "")) {
+	if rule := own.ExactCommand(cmd); rule != nil && (cmd.Dir == c.Dir || (!c.pathNeed && c.sensitive() == "")) && c.spelledOut() {
 		return rule
 	}
 	rule := own.Wildcard(cmd)
@@ -62,7 +69,7 @@ func (c *trial) commandRule() *rules.Rule {
 	if c.needs.Has(action.Host|action.Repo) && slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool { return cmd.Project }) {
 		return nil
 	}
-	if c.sensitive() != "" {
+	if c.sensitive() != "" || c.raisedByArguments(rule) {
 		return nil
 	}
 	return rule

@@ -13,7 +13,7 @@ import (
 
 // reach returns what the sandbox has to know of the line.
 func (c *trial) reach() action.Reach {
-	r := action.Reach{ReadOnly: c.mode == action.Plan || c.onlyLooks()}
+	r := action.Reach{ReadOnly: c.mode == action.Plan || c.onlyLooks(), Installed: c.Tool == action.Bash && !c.confined && c.onlyInstalled()}
 	for _, f := range c.files {
 		path := f.Path
 		if f.Unknown {

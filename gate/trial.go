@@ -44,6 +44,8 @@ type trial struct {
 	// walked holds the outcome of each walk so far, and visits counts the names that they looked at.
 	walked map[string]finding
 	visits *int
+	// wording is filled in by asWritten, for all the trials of a line.
+	wording *wording
 }
 
 // A ruling is the outcome of one step.
@@ -59,7 +61,7 @@ type ruling struct {
 func (g Gate) newTrial(ctx context.Context, a action.Action) *trial {
 	s := g.Settings
 	c := &trial{Gate: g, Action: a, ctx: ctx, places: s.Places, mode: s.Mode, allow: s.Allow, each: s.MatchEachCommand}
-	c.walked, c.visits = map[string]finding{}, new(0)
+	c.walked, c.visits, c.wording = map[string]finding{}, new(0), &wording{}
 	return c
 }
 

@@ -97,7 +97,7 @@ func (p Places) Display(path string) string {
 // Resolve follows the symlinks in an absolute path as the kernel would, so
 // "link/.." is the folder above the link's target. Unlike filepath.EvalSymlinks
 // it also follows a dangling link and keeps the parts that do not exist, since
-// a write would create them.
+// a write would create them. It stops at /proc/self, which is another process's for a line.
 func Resolve(path string) string {
 	const maxLinks, maxLength = 40, 4096 // the kernel's own limits
 	done, links := "/", 0
@@ -111,6 +111,9 @@ func Resolve(path string) string {
 			return filepath.Join(done, name, rest) // no call could take it
 		}
 		next := filepath.Join(done, name)
+		if next == "/proc/self" || next == "/proc/thread-self" {
+			return filepath.Join(next, filepath.Clean("/"+rest))
+		}
 		target, err := os.Readlink(next)
 		if err != nil || links == maxLinks {
 			done = next

@@ -9,7 +9,7 @@ import (
 // protectedNames are the files and folders that make some program run code unasked.
 var protectedNames = []string{
 	".git", ".loopcode", ".gitconfig", ".husky", ".envrc", ".mcp.json", ".codex", ".gemini", ".qwen", ".pi",
-	".opencode", "opencode.json", "opencode.jsonc", ".vscode/tasks.json", ".claude/settings*.json",
+	".opencode", "opencode.json", "opencode.jsonc", ".vscode/tasks.json", ".claude/settings*.json", ".claude/hooks",
 	".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".profile",
 	".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".kshrc", ".cshrc", ".tcshrc",
 	".config/fish", ".config/git", ".config/opencode",

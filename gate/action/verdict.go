@@ -52,6 +52,8 @@ type Verdict struct {
 	// Commands are the words of each command that the line visibly runs. A NUL
 	// stands for what only run time decides.
 	Commands [][]string `json:"-"`
+	// Planted, on an ask, says what the line would obey, unconfined, that the agent could have put there.
+	Planted string `json:"-"`
 	// Reach fits the sandbox to this line.
 	Reach Reach `json:"-"`
 }
@@ -72,4 +74,7 @@ type Reach struct {
 	Repos []string
 	// ReadOnly is set when the line must not change the workspace at all.
 	ReadOnly bool
+	// Installed is set when the line is unconfined, and meant to run only the
+	// system's tools. Those must not find their helpers where the agent can write.
+	Installed bool
 }
