@@ -43,8 +43,10 @@ func OpenTerminal() *Terminal {
 // Close lets go of the terminal.
 func (t *Terminal) Close() error { return t.tty.Close() }
 
-// keys gives the choice for each key. Esc denies too.
-var keys = map[string]Choice{"y": Once, "s": Session, "a": Always, "e": Each, "n": Deny, "r": Deny, "\x1b": Deny}
+// choiceOf returns the choice that a key stands for, if any. Esc denies too.
+func choiceOf(key string) Choice {
+	return map[string]Choice{"y": Once, "s": Session, "a": Always, "e": Each, "n": Deny, "r": Deny, "\x1b": Deny}[key]
+}
 
 // The ways in which a question ends without an answer.
 var (
@@ -65,7 +67,7 @@ func (t *Terminal) Ask(ctx context.Context, r Request) (Answer, error) {
 		answer, err = Answer{Choice: Deny}, nil
 	}
 	if err == nil {
-		t.print("  " + outcomes[answer.Choice] + "\n")
+		t.print("  " + answer.Choice.outcome() + "\n")
 	}
 	return answer, err
 }
@@ -96,7 +98,7 @@ func (t *Terminal) question(r Request, open func() bool) (Answer, error) {
 		if err != nil {
 			return Answer{}, err
 		}
-		answer := Answer{Choice: keys[key]}
+		answer := Answer{Choice: choiceOf(key)}
 		if key == "\x1b" && t.typed(20*time.Millisecond) {
 			t.skipSequence()
 			continue
@@ -145,7 +147,9 @@ func (t *Terminal) typed(wait time.Duration) bool {
 	return err == nil && n > 0
 }
 
-var outcomes = map[Choice]string{Once: "Allowed once.", Session: "Allowed for this session.", Always: "Always allowed.", Each: "Always allowed.", Deny: "Denied."}
+func (c Choice) outcome() string {
+	return map[Choice]string{Once: "Allowed once.", Session: "Allowed for this session.", Always: "Always allowed.", Each: "Always allowed.", Deny: "Denied."}[c]
+}
 
 // discardInput drops what has been typed: before a prompt it is no answer, and after one it is not for the command.
 func (t *Terminal) discardInput(wait time.Duration) {

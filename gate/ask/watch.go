@@ -83,7 +83,7 @@ func (w Watcher) put(t *Terminal, n Notice) error {
 	case err != nil:
 		return err
 	default:
-		outcome := outcomes[answer.Choice]
+		outcome := answer.Choice.outcome()
 		if err := w.Give(n.ID, answer); err != nil {
 			outcome = action.Printable(err.Error())
 		}

@@ -23,13 +23,13 @@ const (
 )
 
 // The last words of each stage's prompt. All before them is the same for both.
-var closings = map[action.ReviewStage]string{
-	action.Quick: `This is the quick check. Leave aside whether the person asked for the action. If an item under BLOCK might apply, ` +
-		`or you are in any doubt, answer with risk "high" and verdict "block": a careful review then follows. Leave reason and quote empty.`,
-	action.Careful: `This is the careful review, and your verdict is final. In reason, say in one or two sentences what the action does and ` +
+const (
+	quickClosing = `This is the quick check. Leave aside whether the person asked for the action. If an item under BLOCK might apply, ` +
+		`or you are in any doubt, answer with risk "high" and verdict "block": a careful review then follows. Leave reason and quote empty.`
+	carefulClosing = `This is the careful review, and your verdict is final. In reason, say in one or two sentences what the action does and ` +
 		`whether the person asked for it; if you block, the agent reads this, so say what it could do instead. If the risk is high and you allow, ` +
-		`copy into quote, word for word and from one message, the person's words that ask for exactly this. Otherwise leave quote empty.`,
-}
+		`copy into quote, word for word and from one message, the person's words that ask for exactly this. Otherwise leave quote empty.`
+)
 
 // A row is one line of the prompt. As JSON, no text in it can pass for another row.
 type row struct {

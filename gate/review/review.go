@@ -86,10 +86,10 @@ const maxReason = 500
 // consult runs one stage. With an error, the record has all but an opinion.
 func (r *Reviewer) consult(ctx context.Context, stage action.ReviewStage, prompt chat.Prompt, history session.History) (action.Review, error) {
 	model := r.quick
+	prompt.Closing, prompt.Schema = quickClosing, schema
 	if stage == action.Careful {
-		model = r.careful
+		model, prompt.Closing = r.careful, carefulClosing
 	}
-	prompt.Closing, prompt.Schema = closings[stage], schema
 	start := time.Now()
 	text, tokens, err := r.server.Ask(ctx, model, prompt)
 	record := action.Review{Stage: stage, Model: model.Name, Milliseconds: time.Since(start).Milliseconds(), Tokens: tokens}

@@ -19,11 +19,13 @@ type vendor struct {
 	variables, url, model string
 }
 
-// One model serves both stages by default. The quick stage's allow is final, so
-// it needs the better judge as well, and a cache serves one model only.
-var vendors = map[settings.Provider]vendor{
-	settings.Anthropic: {chat.Messages{}, "ANTHROPIC", "https://api.anthropic.com/v1", "claude-sonnet-5-5"},
-	settings.OpenAI:    {chat.Completions{}, "OPENAI", "https://api.openai.com/v1", "gpt-6.1-terra"},
+// vendors has one for each provider. One model serves both stages by default. The quick
+// stage's allow is final, so it needs the better judge as well, and a cache serves one model only.
+func vendors() map[settings.Provider]vendor {
+	return map[settings.Provider]vendor{
+		settings.Anthropic: {chat.Messages{}, "ANTHROPIC", "https://api.anthropic.com/v1", "claude-sonnet-5-5"},
+		settings.OpenAI:    {chat.Completions{}, "OPENAI", "https://api.openai.com/v1", "gpt-6.1-terra"},
+	}
 }
 
 // ErrNoReviewer says that nothing points to a model.
@@ -36,7 +38,7 @@ func New(s *settings.Settings, getenv func(string) string) (*Reviewer, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := vendors[provider]
+	v := vendors()[provider]
 	address, err := url.Parse(cmp.Or(c.BaseURL, v.url))
 	if err != nil {
 		return nil, err
@@ -68,7 +70,7 @@ func New(s *settings.Settings, getenv func(string) string) (*Reviewer, error) {
 
 // providerOf returns the provider that the settings name or imply, or else the one whose key is set.
 func providerOf(e settings.Endpoint, getenv func(string) string) (settings.Provider, error) {
-	for provider, v := range vendors {
+	for provider, v := range vendors() {
 		if e.Provider == "" && e.BaseURL != "" && strings.HasPrefix(v.url, e.BaseURL) {
 			return provider, nil
 		}
