@@ -74,7 +74,11 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 	// An empty one is pinned too, or a project's .env, which some agents load, could set it.
 	l.pinned = []string{
 		"LOOPSH_SESSION=" + l.Session, "LOOPSH_WORKSPACE=" + r.Places.Root, "LOOPSH_MODE=" + string(r.Mode),
-		"LOOPSH_OWNER=" + strconv.Itoa(os.Getpid()), "LOOPSH_SETTINGS=" + os.Getenv("LOOPSH_SETTINGS"), "LOOPSH_LINE=",
+		"LOOPSH_OWNER=" + strconv.Itoa(os.Getpid()), "LOOPSH_SETTINGS=" + os.Getenv("LOOPSH_SETTINGS"), "LOOPSH_LINE=", "LOOPSH_CONFINED=", shim.HostVariable + "=",
+	}
+	// An empty entry, as a stray colon leaves, has each stand-in load its libraries from the workspace.
+	if folders := filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")); slices.Contains(folders, "") {
+		l.setenv("LD_LIBRARY_PATH", strings.Join(slices.DeleteFunc(folders, func(dir string) bool { return dir == "" }), ":"))
 	}
 	if err := l.catch(ctx, a); err != nil {
 		l.Discard()

@@ -14,6 +14,7 @@ import (
 // the decision. call is the zero one unless the action is a line. An error is a *Refusal.
 func (sh *Shell) admit(ctx context.Context, g gate.Gate, a action.Action, call Call) (audit.Row, error) {
 	v := g.Judge(ctx, a)
+	judged := v
 	if !sh.redeem(&call, &v) {
 		v = sh.review(ctx, g, a, call, v)
 	}
@@ -24,12 +25,33 @@ func (sh *Shell) admit(ctx context.Context, g gate.Gate, a action.Action, call C
 	if v.Stage == action.ByReviewer && v.Decision == action.Deny {
 		sh.offerAppeal(&row, call)
 	}
-	if err := sh.Note(a, row.Verdict); err != nil && row.Decision == action.Allow {
-		// An action that a later review did not know of could mislead it.
-		row.Decision, row.Reason = action.Deny, "the session's history cannot be written: "+err.Error()
+	overturn := func(reason, hint string) {
+		row.Decision, row.Reason, row.Hint = action.Deny, reason, hint
 		_ = audit.In(sh.Settings.Places.State).Settle(row) // it is denied whether or not the log takes it
 	}
+	waited := row.Stage == action.ByPerson || row.Stage == action.ByReviewer
+	if waited && row.Decision == action.Allow && a.Tool == action.Bash && !row.Sandboxed && grounds(g.Judge(ctx, a)) != grounds(judged) {
+		row.Stage = action.ByInput
+		overturn("what the line names changed while it waited for its answer", "send it again")
+	}
+	if err := sh.Note(a, row.Verdict); err != nil && row.Decision == action.Allow {
+		// An action that a later review did not know of could mislead it.
+		overturn("the session's history cannot be written: "+err.Error(), "")
+	}
+	// A person's own lines keep the environment that they set up.
+	if row.Decision == action.Allow && row.Reach.Installed && !call.Interactive {
+		preferInstalled(sh.Settings.Places)
+	}
 	return row, nil
+}
+
+// grounds returns what a yes to a verdict gives away, beside the line's text. Links and
+// globs can change it. Where the sandbox holds the line, only the secrets that it sees matter.
+func grounds(v action.Verdict) string {
+	if v.Sandboxed {
+		return fmt.Sprintf("%s %q", v.Needs, v.Reach.Revealed)
+	}
+	return fmt.Sprintf("%s unconfined %q %q %q %q", v.Needs, v.Reach.Reads, v.Reach.Writes, v.Commands, v.Planted)
 }
 
 func (sh *Shell) rowFor(a action.Action, v action.Verdict) audit.Row {

@@ -87,8 +87,8 @@ func request(row audit.Row, under string) ask.Request {
 // notice returns the request as it is kept on the board: redacted like the log,
 // unless that could hide from the person what they allow.
 func (sh *Shell) notice(row audit.Row, call Call, under string) ask.Notice {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %v", slices.Concat([]string{sh.Session.Key(), row.Workspace, row.Cwd, row.Line, under, row.Needs.String()}, row.Args),
-		slices.Concat(call.Options, sh.exported), row.Sandboxed))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", slices.Concat([]string{sh.Session.Key(), row.Workspace, row.Cwd, row.Line, under, grounds(row.Verdict)}, row.Args),
+		slices.Concat(call.Options, sh.exported)))
 	shown := request(row.Redacted(), audit.Redact(under))
 	if audit.Conceals(append([]string{row.Line}, row.Args...)...) {
 		shown = request(row, audit.Redact(under))

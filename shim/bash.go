@@ -2,58 +2,12 @@ package shim
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"loopsh/sandbox"
 	"loopsh/shim/nested"
 )
-
-// misleading are the variables with which bash would run other code than the
-// line, or read it otherwise than the gate did.
-var misleading = []string{
-	"BASH_ENV", "ENV", "SHELLOPTS", "BASHOPTS", "BASH_COMPAT", "POSIXLY_CORRECT", "POSIX_PEDANTIC", "CDPATH", "GLOBIGNORE", "EXECIGNORE", "PS4",
-}
-
-// environ returns the environment that lines start from.
-func (sh *Shell) environ() []string {
-	env := os.Environ()
-	for _, change := range sh.exported {
-		env = with(env, change)
-	}
-	return slices.DeleteFunc(env, func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(misleading, name) || strings.HasPrefix(name, "BASH_FUNC_") || sh.ownKey(name)
-	})
-}
-
-// ownKey reports whether the settings name a variable as holding a model's key,
-// and do not keep it. Its name need not look like a secret's.
-func (sh *Shell) ownKey(name string) bool {
-	s := sh.Settings
-	return (name == s.AutoReview.APIKeyEnv || name == s.Model.APIKeyEnv || (sh.host != nil && name == sh.host.KeyVariable)) &&
-		!slices.ContainsFunc(s.Sandbox.KeepEnv, func(pattern string) bool { ok, _ := filepath.Match(pattern, name); return ok })
-}
-
-// with sets NAME=value in env, or unsets a bare name.
-func with(env []string, change string) []string {
-	name, _, sets := strings.Cut(change, "=")
-	if env = slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }); sets {
-		env = append(env, change)
-	}
-	return env
-}
-
-func lookUp(env []string, name string) string {
-	for _, pair := range env {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
 
 // bash returns the command that runs a call's line and nothing else.
 func (sh *Shell) bash(call Call, desk nested.Seen) (sandbox.Command, error) {

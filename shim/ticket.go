@@ -41,8 +41,8 @@ func cutTicket(text string) (line, ticket string) {
 // ticketFile is named after everything that a ticket is bound to.
 func (sh *Shell) ticketFile(ticket, line string, v action.Verdict) string {
 	const version = 1
-	grounds, _ := json.Marshal(v) // it holds nothing that cannot be encoded
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %s", version, ticket, sh.Session.Key(), action.Resolve(sh.Dir), line, grounds))
+	shown, _ := json.Marshal(v) // it holds nothing that cannot be encoded
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %s %s", version, ticket, sh.Session.Key(), action.Resolve(sh.Dir), line, shown, grounds(v)))
 	return filepath.Join(sh.Settings.Places.State, "tickets", fmt.Sprintf("%x", sum))
 }
 

@@ -61,10 +61,13 @@ func (p Places) Scratch(path string) bool {
 		!Within(p.State, path) && !p.Writable(path) && (p.Home == "/" || !Within(p.Home, path))
 }
 
+// DefaultPath stands in for a PATH that is empty.
+const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
+
 // LookPath finds on PATH a program that loopsh itself runs. It passes over every
 // folder that a confined command can write.
 func (p Places) LookPath(name string) (string, error) {
-	for _, dir := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")) {
+	for _, dir := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), DefaultPath)) {
 		path := filepath.Join(dir, name)
 		if !filepath.IsAbs(dir) || !Executable(path) {
 			continue

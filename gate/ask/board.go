@@ -37,7 +37,7 @@ func BoardIn(state string) Board { return Board{filepath.Join(state, "requests")
 type Notice struct {
 	Version int `json:"version"`
 	Request
-	// Binding is what an answer holds for: one line, in one folder and session, with the same needs.
+	// Binding is what an answer holds for: one line, in one folder and session, with the same needs and files.
 	Binding string `json:"binding"`
 	// Workspace and SessionKey say where a lasting answer is kept.
 	Workspace  string `json:"workspace"`
@@ -83,7 +83,7 @@ func (b Board) write(n Notice) error {
 	return renameio.WriteFile(b.path(n.ID), data, 0o600, renameio.WithTempDir(b.folder))
 }
 
-// all returns the notices, oldest first, and the ids of the files that hold none any more.
+// all returns the notices, oldest first, and the names of the files that hold none any more.
 func (b Board) all() (notices []Notice, spent []string) {
 	entries, _ := os.ReadDir(b.folder) // with no folder, there are none
 	for _, entry := range entries {
@@ -92,8 +92,10 @@ func (b Board) all() (notices []Notice, spent []string) {
 			if n, err := b.read(id); err == nil {
 				notices = append(notices, n)
 			} else {
-				spent = append(spent, id)
+				spent = append(spent, name)
 			}
+		} else if info, err := entry.Info(); err == nil && name[0] == '.' && time.Since(info.ModTime()) > Patience {
+			spent = append(spent, name) // the draft of a writer that was killed
 		}
 	}
 	slices.SortFunc(notices, func(a, b Notice) int { return a.Time.Compare(b.Time) })
@@ -137,7 +139,7 @@ func (b Board) Take(binding string) (answer *Answer) {
 	notices, spent := b.all()
 	for _, n := range notices[:max(0, len(notices)-maxNotices)] {
 		if !n.Waiting() {
-			spent = append(spent, n.ID)
+			spent = append(spent, filepath.Base(b.path(n.ID)))
 		}
 	}
 	same := slices.DeleteFunc(notices, func(n Notice) bool { return n.Binding != binding || n.Waiting() })
@@ -152,8 +154,8 @@ func (b Board) Take(binding string) (answer *Answer) {
 			return nil // an answer that cannot be used up is not used
 		}
 	}
-	for _, id := range spent {
-		os.Remove(b.path(id))
+	for _, name := range spent {
+		os.Remove(filepath.Join(b.folder, name))
 	}
 	return answer
 }

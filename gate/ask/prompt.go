@@ -8,6 +8,9 @@ import (
 	"loopsh/internal/paint"
 )
 
+// The room that a line is sure to have on a screen, above the rest of its prompt.
+const screenWidth, screenRows = 76, 12
+
 // Describe returns the text that shows a request to a person. The whole line is
 // shown, behind a bar that its own text cannot imitate.
 func Describe(r Request, p paint.Palette) string {
@@ -18,8 +21,15 @@ func Describe(r Request, p paint.Palette) string {
 	field := func(name, text string) {
 		fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-5s", name)), action.Printable(text))
 	}
+	// Padding could push the start of a line off the screen.
+	if rows := strings.Count(r.Line, "\n") + len(r.Line)/screenWidth; rows > screenRows {
+		field("size", fmt.Sprintf("%d bytes, which may not fit on the screen: scroll up to its start", len(r.Line)))
+	}
 	if len(r.Args) > 1 {
 		field("with", fmt.Sprintf("%q", r.Args[1:]))
+	}
+	if len(r.Args) > 0 && strings.Contains(r.Line, "$") {
+		field("$0", r.Args[0])
 	}
 	if r.Under != "" {
 		field("under", r.Under)

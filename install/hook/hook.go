@@ -69,6 +69,10 @@ type promptReply struct {
 
 // Answer deals with one event. On an error, the agent must not go ahead.
 func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
+	// The session may be in plan mode, or have another workspace.
+	if _, err := h.Shell.Session.Recall(); err != nil {
+		return Reply{}, err
+	}
 	switch e.Name {
 	case "UserPromptSubmit", "BeforeAgent":
 		if words := e.personsWords(h.Agent); words != "" {
