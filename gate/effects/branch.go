@@ -85,11 +85,11 @@ func (w *walker) caseClause(s state, clause *syntax.CaseClause) flow {
 	w.literal(&s, clause.Word)
 	in, f := []state{s}, flow{}
 	for _, item := range clause.Items {
-		for i := range in {
+		in = w.inEach(in, func(s *state) {
 			for _, pattern := range item.Patterns {
-				w.pattern(&in[i], pattern)
+				w.pattern(s, pattern)
 			}
-		}
+		})
 		body := w.list(in, item.Stmts)
 		if f = w.union(f, body); item.Op == syntax.Break {
 			body = flow{}

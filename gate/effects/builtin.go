@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -182,7 +181,9 @@ func (w *walker) trap(c *Command, s state) flow {
 	c.Kind, c.Prefix, c.Blanked = program.Other, 0, c.Words[:1]
 	handled := either(s)
 	w.launching(c, func() { w.subshell(func() { handled = w.evaluate(args[0], s) }) })
-	if !slices.Contains(w.traps, args[0]) {
+	if len(w.traps) >= maxFunctions {
+		w.giveUp(errIntricate)
+	} else if !slices.Contains(w.traps, args[0]) {
 		w.traps = append(w.traps, args[0])
 	}
 	atExit := !slices.ContainsFunc(args[1:], func(signal program.Word) bool { return signal.Text != "EXIT" && signal.Text != "0" })
@@ -219,12 +220,11 @@ func (w *walker) unset(args []program.Word, s *state) {
 			variablesOnly, functionsOnly = arg.Text == "-v", arg.Text == "-f"
 			continue
 		}
-		if s.functions[arg.Text] != nil && !variablesOnly {
+		if s.functions.function(arg.Text) != nil && !variablesOnly {
 			if !functionsOnly {
 				w.giveUp(errIntricate) // it goes only if no variable has the name
 			}
-			s.functions = maps.Clone(s.functions)
-			delete(s.functions, arg.Text)
+			s.functions = s.functions.without(arg.Text)
 		}
 		if name := w.variableName(s, arg); name != "" && !functionsOnly {
 			w.assign(s, name, program.Word{})
@@ -271,8 +271,8 @@ func shift(args []program.Word, s *state) {
 	if len(args) > 0 {
 		n, err = strconv.Atoi(args[0].Text)
 	}
-	values, tracked := s.vars["@"]
-	if !tracked || err != nil || n < 0 || slices.ContainsFunc(values, func(v program.Word) bool { return !v.Known() }) {
+	values, tracked := s.vars.value("@")
+	if !tracked || err != nil || n < 0 || slices.ContainsFunc(values[:min(n, len(values))], func(v program.Word) bool { return !v.Known() }) {
 		s.forget("@")
 	} else if n <= len(values) {
 		s.set("@", values[n:]...)

@@ -7,7 +7,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
 )
 
@@ -17,14 +16,14 @@ func (w *walker) changeDir(c *Command, s state) flow {
 	target, physical := w.destination(c, s)
 	moved := s
 	moved.dir = ""
-	there := target.Known() && isFolder(absolute(s.dir, target.Text))
+	there := target.Known() && w.isFolder(absolute(s.dir, target.Text))
 	if target.Known() && (s.dir != "" || filepath.IsAbs(target.Text)) {
 		// bash first tries the path with each ".." taking off the name before it.
 		named := absolute(s.dir, target.Text)
-		if moved.dir = filepath.Clean(named); physical || (!isFolder(moved.dir) && isFolder(named)) {
-			moved.dir = action.Resolve(named)
+		if moved.dir = filepath.Clean(named); physical || (!w.isFolder(moved.dir) && w.isFolder(named)) {
+			moved.dir = w.real(named)
 		}
-		if resolved := action.Resolve(named); resolved != action.Resolve(moved.dir) && !isFolder(beforeLastParent(named)) {
+		if resolved := w.real(named); resolved != w.real(moved.dir) && !w.isFolder(beforeLastParent(named)) {
 			moved.dir = ""
 		}
 		if target = program.Lit(moved.dir); perProcess(named) {
@@ -37,16 +36,16 @@ func (w *walker) changeDir(c *Command, s state) flow {
 		moved.set("PWD", program.Lit(moved.dir))
 	}
 	moved.variables = s.variables
-	if c.Name == "pushd" && s.dir != "" {
-		moved.set(pushed, append([]program.Word{program.Lit(s.dir)}, s.vars[pushed]...)...)
+	if stack := s.elements(pushed); c.Name == "pushd" && s.dir != "" {
+		moved.set(pushed, append([]program.Word{program.Lit(s.dir)}, stack[:min(len(stack), maxPushed)]...)...)
 	} else if c.Name == "popd" && moved.dir != "" {
-		moved.set(pushed, s.vars[pushed][1:]...)
+		moved.set(pushed, stack[1:]...)
 	}
 	if c.Name != "cd" && (moved.dir == "" || s.dir == "") {
 		moved.forget(pushed)
 	}
 	certain := !w.changed && there && moved.dir != "" && len(c.Words) <= 2 && unix.Access(moved.dir, unix.X_OK) == nil &&
-		w.places.InWorkspace(action.Resolve(moved.dir)) && !w.places.Sensitive(action.Resolve(moved.dir))
+		w.places.InWorkspace(w.real(moved.dir)) && !w.places.Sensitive(w.real(moved.dir))
 	if certain {
 		return flow{ok: []state{moved}}
 	}
@@ -55,6 +54,9 @@ func (w *walker) changeDir(c *Command, s state) flow {
 
 // pushed is the key in state.vars for the known top of pushd's stack.
 const pushed = "pushd stack"
+
+// maxPushed is how much of that stack is kept.
+const maxPushed = 32
 
 func (w *walker) destination(c *Command, s state) (target program.Word, physical bool) {
 	unknown := program.Unknown(program.Single)
@@ -65,7 +67,7 @@ func (w *walker) destination(c *Command, s state) (target program.Word, physical
 	}
 	switch {
 	case c.Name == "popd":
-		if stack := s.vars[pushed]; len(stack) > 0 && len(args) == 0 && !slices.Contains(s.variables, "DIRSTACK") {
+		if stack := s.elements(pushed); len(stack) > 0 && len(args) == 0 && !slices.Contains(s.variables, "DIRSTACK") {
 			return stack[0], false
 		}
 	case len(args) == 0 && c.Name == "cd":

@@ -59,13 +59,13 @@ func (w *walker) simple(s state, call *syntax.CallExpr, args []program.Word, std
 	// The assignments end with the command, unless it is a builtin that keeps them.
 	undo := func(after *state) {
 		for _, a := range call.Assigns {
-			old, tracked := s.vars[a.Name.Value]
-			kept := slices.Equal(after.vars[a.Name.Value], inner.vars[a.Name.Value])
+			old, tracked := s.vars.value(a.Name.Value)
+			kept := slices.Equal(after.elements(a.Name.Value), inner.elements(a.Name.Value))
 			if after.forget(a.Name.Value); tracked && kept && args[0].Known() && !keepsAssignments(args[0].Text) {
 				after.set(a.Name.Value, old...)
 			}
 		}
-		if slices.Equal(after.variables, inner.variables) && !keepsAssignments(args[0].Text) && s.functions[args[0].Text] == nil {
+		if slices.Equal(after.variables, inner.variables) && !keepsAssignments(args[0].Text) && s.functions.function(args[0].Text) == nil {
 			after.variables, after.declared = s.variables, s.declared
 		}
 	}
@@ -87,7 +87,7 @@ func (w *walker) record(words []program.Word, s state) *Command {
 
 func (w *walker) invoke(s state, in invocation) flow {
 	name := in.args[0]
-	if f := s.functions[name.Text]; f != nil && in.functions {
+	if f := s.functions.function(name.Text); f != nil && in.functions {
 		w.stdin = program.Stdin{}
 		return w.callFunction(f, in.args[1:], s)
 	}
@@ -156,11 +156,12 @@ func (w *walker) program(c *Command, s state, in invocation) {
 	}
 	w.spellScript(c, c.Script)
 	for _, dir := range c.Dirs {
-		c.Dir = enter(c.Dir, dir)
+		c.Dir = w.enter(c.Dir, dir)
 	}
 	if c.Git != nil {
 		w.git(c)
 	}
+	c.Touches = slices.Grow(c.Touches, len(c.Files))
 	for _, operand := range c.Files {
 		c.Touches = append(c.Touches, w.resolve(c.Dir, operand)...)
 	}
@@ -175,7 +176,7 @@ func (w *walker) spellScript(c *Command, words []program.Word) {
 	if len(words) == 0 || !words[0].Known() || c.Dir == "" {
 		return
 	}
-	path := action.Resolve(absolute(c.Dir, words[0].Text))
+	path := w.real(absolute(c.Dir, words[0].Text))
 	names := []string{path, filepath.Base(path), w.places.Display(path)}
 	if action.Within(w.places.Root, path) {
 		names = append(names, "./"+w.places.Display(path))
@@ -189,12 +190,12 @@ func (w *walker) spellScript(c *Command, words []program.Word) {
 }
 
 // enter returns the folder that a program is in after it changes to dir, or "" if that is unknown.
-func enter(from string, dir program.Word) string {
+func (w *walker) enter(from string, dir program.Word) string {
 	switch {
 	case !dir.Known() || (from == "" && !filepath.IsAbs(dir.Text)) || perProcess(absolute(from, dir.Text)):
 		return ""
 	case filepath.IsAbs(dir.Text):
-		return action.Resolve(dir.Text)
+		return w.real(dir.Text)
 	}
-	return action.Resolve(from + "/" + dir.Text)
+	return w.real(from + "/" + dir.Text)
 }

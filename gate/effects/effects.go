@@ -81,20 +81,19 @@ type Command struct {
 
 // A File is one access to a path.
 type File struct {
-	Access program.Access
 	// Name is the path as written, made absolute, and Path is where it leads.
 	// If the file is Unknown, both are only the likeliest reading.
 	Name, Path string
-	// Unknown is set when run time decides the path. Under is then the folder
-	// that it visibly starts in, if any, and Many is set if it may be several paths.
-	Unknown bool
-	Under   string
-	Many    bool
+	// Under is the folder that an Unknown path visibly starts in, if any.
+	Under  string
+	Access program.Access
+	// Unknown is set when run time decides the path, and Many if it may then be several.
+	Unknown, Many bool
+	// Keeps is set on a write that loses nothing of what the file holds.
+	Keeps bool
 	// Tree is set when the access goes through all under Path that passes Filter.
 	Tree   bool
 	Filter program.Filter
-	// Keeps is set on a write that loses nothing of what the file holds.
-	Keeps bool
 	// From is the tree that is copied or moved to Path, or that Path becomes a link to.
 	From string
 	// Sweeps is the folder of which this is one entry among all, as with "dir/*".

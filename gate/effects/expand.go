@@ -32,8 +32,12 @@ const (
 
 // fields expands words into arguments.
 func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
-	var args []program.Word
+	args := make([]program.Word, 0, len(words))
 	for _, word := range words {
+		if text, ok := plainWord(word); ok && w.spend(2+len(text)/64) {
+			args = append(args, program.Lit(text))
+			continue
+		}
 		variants, unknown := w.braces(word)
 		args = append(args, unknown...)
 		for _, variant := range variants {
@@ -52,6 +56,18 @@ func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
 		}
 	}
 	return args
+}
+
+// plainWord returns the text of a word in which nothing expands, as in most.
+func plainWord(word *syntax.Word) (text string, ok bool) {
+	if len(word.Parts) != 1 {
+		return "", false
+	}
+	lit, ok := word.Parts[0].(*syntax.Lit)
+	if !ok || lit.Value == "" || strings.ContainsAny(lit.Value, `\{~*?[`) {
+		return "", false
+	}
+	return restore(lit.Value), true
 }
 
 // literal expands a word that is neither split nor matched, such as an assignment's value.
@@ -149,7 +165,7 @@ func home(s *state, name string) program.Word {
 }
 
 func (w *walker) parts(s *state, parts []syntax.WordPart, in quoting) []piece {
-	var pieces []piece
+	pieces := make([]piece, 0, len(parts))
 	for _, part := range parts {
 		added := w.part(s, part, in)
 		for _, p := range added {

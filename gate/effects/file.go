@@ -11,9 +11,6 @@ import (
 // substitutedPipe stands for the name that bash gives to <(…).
 const substitutedPipe = "/dev/fd/63"
 
-// maxPath is the length of the longest path that the kernel takes.
-const maxPath = 4096
-
 // Touch returns one access to the file called name in dir, for the tools that take a path and no line.
 func Touch(dir, name string, access program.Access) File {
 	path := absolute(dir, name)
@@ -39,7 +36,7 @@ func (w *walker) resolve(dir string, o program.Operand) []File {
 		o.Word.Text = w.places.Home + "/" + rest
 	}
 	if o.InRepo && dir != "" {
-		if dir = repository(dir); dir == "" {
+		if dir = w.repository(dir); dir == "" {
 			return nil
 		}
 	}
@@ -76,38 +73,20 @@ func (w *walker) file(dir string, o program.Operand) File {
 	}
 	// Deleting or looking at a link is done to the link, unless a slash follows it.
 	if folder, name := filepath.Split(named); o.Access == program.Delete && name != "" && name != "." && name != ".." {
-		f.Path = filepath.Join(action.Resolve(folder), name)
+		f.Path = filepath.Join(w.real(folder), name)
 	} else {
-		f.Path = action.Resolve(named)
+		f.Path = w.real(named)
 	}
 	if o.Word.Sweeps != "" {
-		f.Sweeps = action.Resolve(absolute(dir, strings.ReplaceAll(o.Word.Sweeps, program.Hole, "")))
+		f.Sweeps = w.real(absolute(dir, strings.ReplaceAll(o.Word.Sweeps, program.Hole, "")))
 	}
 	if start := o.Word.Start(); f.Unknown && placed && start != "" {
-		f.Under = action.Resolve(absolute(dir, start[:strings.LastIndex(start, "/")+1]))
+		f.Under = w.real(absolute(dir, start[:strings.LastIndex(start, "/")+1]))
 	}
 	// "mkdir -p x/../y" makes x as well.
-	detour := o.Access == program.Write && strings.Contains(named+"/", "/../") && !isFolder(beforeLastParent(named))
+	detour := o.Access == program.Write && strings.Contains(named+"/", "/../") && !w.isFolder(beforeLastParent(named))
 	f.Unknown = f.Unknown || detour || !placed || perProcess(named) || perProcess(f.Path)
 	return f
-}
-
-// perProcess reports whether a path goes by way of a link that leads elsewhere for each process that follows it.
-func perProcess(path string) bool {
-	if !strings.Contains(path, "self") && !strings.Contains(path, "/dev/") {
-		return false
-	}
-	at := "/"
-	for name := range strings.SplitSeq(path, "/") {
-		at = filepath.Join(at, name)
-		if at == "/proc/self" || at == "/proc/thread-self" || at == "/dev/fd" || strings.HasPrefix(at, "/dev/std") {
-			return true
-		}
-		if len(at) > maxPath {
-			break
-		}
-	}
-	return false
 }
 
 // found returns the trees that find walks to give a word.

@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -28,10 +27,10 @@ func (w *walker) define(s *state, decl *syntax.FuncDecl) {
 		at = len(w.defined)
 		w.defined = append(w.defined, &function{name: name, body: decl.Body, script: w.script})
 	}
-	functions := map[string]*function{}
-	maps.Copy(functions, s.functions)
-	functions[name] = w.defined[at]
-	s.functions = functions
+	if len(s.functions.entries) >= maxFunctions {
+		w.giveUp(errIntricate)
+	}
+	s.functions = s.functions.with(binding{name: name, function: w.defined[at]}, maxFunctions)
 	w.defined[at].state = *s
 	if strings.ContainsAny(name, `\$`) {
 		w.unseen("a function whose name bash may refuse", *s)
@@ -41,11 +40,11 @@ func (w *walker) define(s *state, decl *syntax.FuncDecl) {
 func (w *walker) callFunction(f *function, args []program.Word, s state) flow {
 	f.called = true
 	if at := slices.IndexFunc(w.calls, func(call frame) bool { return call.function == f }); at >= 0 {
-		w.ForkBomb = w.ForkBomb || (w.forks > w.calls[at].forks && (len(args) == 0 || (program.Join(args).Known() && slices.Equal(args, s.vars["@"]))))
+		w.ForkBomb = w.ForkBomb || (w.forks > w.calls[at].forks && (len(args) == 0 || (program.Join(args).Known() && slices.Equal(args, s.elements("@")))))
 		w.unseen("the recursive function "+f.name, s)
 		return either(s)
 	}
-	outerArgs, tracked := s.vars["@"]
+	outerArgs, tracked := s.vars.value("@")
 	outerScript := w.script
 	w.script = f.script
 	w.calls = append(w.calls, frame{function: f, forks: w.forks})

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
 )
 
@@ -17,29 +16,29 @@ func (w *walker) git(c *Command) {
 			c.Touches, c.Creates = append(c.Touches, f), &f
 		}
 	}
-	top := repository(c.Dir)
+	top := w.repository(c.Dir)
 	if c.Git.PrintsTop && top != "" && c.Kind == program.Reader && len(c.Variables) == 0 && slices.Contains(w.places.Workspace(), top) {
 		c.Output = program.Lit(top)
 	}
 	// A repository's settings can make any git command run a program, and only
 	// those of the workspace's own repository were never open to a confined command.
-	// Below the top, the line itself may just have made one.
-	nested := top != "" && w.places.InWorkspace(top) && !slices.Contains(w.places.Workspace(), top)
-	if c.Kind == program.Reader && (nested || (w.changed && (c.Dir == "" || top != action.Resolve(c.Dir)))) {
+	// Below the top, or where there is no .git, the line itself may just have made one.
+	nested := top != "" && w.places.InWorkspace(top) && (!slices.Contains(w.places.Workspace(), top) || !w.exists(top+"/.git"))
+	if c.Kind == program.Reader && (nested || (w.changed && (c.Dir == "" || top != w.real(c.Dir)))) {
 		c.Kind, c.Doubt = program.Inspector, "the settings of a nested repository"
 	}
 }
 
 // repository returns the nearest folder, from dir upwards, that git could take for a repository.
-func repository(dir string) string {
+func (w *walker) repository(dir string) string {
 	if dir == "" {
 		return ""
 	}
-	for dir = action.Resolve(dir); !exists(dir + "/.git"); dir = filepath.Dir(dir) {
-		if exists(dir+"/HEAD") && filepath.Base(dir) != ".git" && !strings.Contains(dir, "/.git/") {
+	for dir = w.real(dir); !w.exists(dir + "/.git"); dir = filepath.Dir(dir) {
+		if w.exists(dir+"/HEAD") && filepath.Base(dir) != ".git" && !strings.Contains(dir, "/.git/") {
 			break // it may be a bare one
 		}
-		if dir == "/" {
+		if dir == "/" || !w.spend(len(dir)/64) {
 			return ""
 		}
 	}

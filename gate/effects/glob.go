@@ -2,7 +2,6 @@ package effects
 
 import (
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -87,7 +86,7 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 	} else if dir == "" {
 		return nil, false
 	}
-	if len(glob) > maxPath {
+	if len(glob) > maxPath || w.entries > maxEntries {
 		return nil, false
 	}
 	matches = []string{""}
@@ -104,12 +103,8 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 		}
 		var next []string
 		if pattern.HasMeta(segment, 0) {
-			expr, err := pattern.Regexp(segment, pattern.EntireString)
-			if err != nil {
-				return nil, false
-			}
-			re, err := regexp.Compile(expr)
-			if err != nil {
+			re := w.compile(segment)
+			if re == nil {
 				return nil, false
 			}
 			dots := strings.HasPrefix(segment, ".") || strings.HasPrefix(segment, `\.`)
@@ -139,7 +134,7 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 			name := concat(unescape(segment, bare)).Text
 			for _, start := range matches {
 				path := dir + "/" + start + name
-				if certain = certain && !perProcess(path); exists(path) || w.wasMade(action.Resolve(path)) {
+				if certain = certain && !perProcess(path); w.exists(path) || w.wasMade(w.real(path)) {
 					next = append(next, start+name+separator)
 				}
 			}
@@ -150,31 +145,33 @@ func (w *walker) match(dir, glob string) (matches []string, complete bool) {
 	return matches, w.spend(len(matches)/8) && certain
 }
 
+// compile returns the expression for one name of a pattern, or nil if there is none.
+func (w *walker) compile(glob string) *regexp.Regexp {
+	const kept = 64 // they are large
+	re, ok := w.compiled[glob]
+	if ok {
+		return re
+	}
+	if expr, err := pattern.Regexp(glob, pattern.EntireString); err == nil && w.spend(len(glob)) {
+		re, _ = regexp.Compile(expr)
+	}
+	if len(w.compiled) < kept {
+		w.compiled[glob] = re
+	}
+	return re
+}
+
 // names lists a folder, unless the line's globs have looked at too much already.
 func (w *walker) names(dir string) ([]string, bool) {
 	if w.entries > maxEntries || perProcess(dir) {
 		return nil, false
 	}
-	var names []string
-	if folder, err := os.Open(dir + "/."); err == nil {
-		names, _ = folder.Readdirnames(maxEntries + 1) // bash too takes what it can read
-		folder.Close()
-	}
-	if len(w.made) > 0 {
-		names = slices.AppendSeq(names, maps.Keys(w.made[action.Resolve(dir)]))
+	names := w.listing(dir)
+	if made := w.made[w.real(dir)]; len(made) > 0 {
+		names = slices.AppendSeq(slices.Clone(names), maps.Keys(made))
 		slices.Sort(names)
 		names = slices.Compact(names)
 	}
 	w.entries += len(names) + 1
 	return names, w.entries <= maxEntries
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -9,11 +9,11 @@ import (
 // launch walks a command or script that c starts.
 func (w *walker) launch(c *Command, s state, l program.Launch, stdin program.Stdin) {
 	if s.dir = c.Dir; l.Dir.Text != "" {
-		s.dir = enter(s.dir, l.Dir)
+		s.dir = w.enter(s.dir, l.Dir)
 	}
 	// A new process keeps only what is exported, and of that we follow only HOME.
 	home := s.scalar("HOME")
-	s.vars, s.functions = map[string][]program.Word{}, nil
+	s.vars, s.functions = bindings{}, bindings{}
 	if l.Via != program.Elevator || !home.Known() {
 		s.set("HOME", home)
 	} else {

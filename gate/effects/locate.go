@@ -53,7 +53,7 @@ func (w *walker) search(dir, name string) location {
 			return location{project: true}
 		}
 		path := absolute(dir, filepath.Join(folder, name))
-		if action.Executable(path) || (len(w.made) > 0 && w.wasMade(action.Resolve(path))) {
+		if action.Executable(path) || (len(w.made) > 0 && w.wasMade(w.real(path))) {
 			return w.classify(path)
 		}
 	}
@@ -63,10 +63,10 @@ func (w *walker) search(dir, name string) location {
 func (w *walker) classify(path string) location {
 	plantable := func(path string) bool { return w.places.Writable(path) || w.places.Scratch(path) }
 	folder, name := filepath.Split(path)
-	resolved := action.Resolve(path)
-	where := location{project: plantable(filepath.Clean(folder)) || plantable(action.Resolve(folder)) || plantable(resolved)}
+	resolved := w.real(path)
+	where := location{project: plantable(filepath.Clean(folder)) || plantable(w.real(folder)) || plantable(resolved)}
 	if source, _, made := w.origin(resolved); made {
-		resolved = action.Resolve(source)
+		resolved = w.real(source)
 	}
 	// Under a shell's name, loopsh passes the call on to that shell.
 	if slices.Contains(w.places.Own, resolved) && !slices.Contains([]string{"bash", "sh", "zsh"}, name) {

@@ -50,7 +50,7 @@ func (w *walker) forLoop(s state, loop *syntax.ForClause) flow {
 			return w.merge(in, w.inEach(out, func(s *state) { w.arithmetic(s, head.Post) }))
 		})
 	case *syntax.WordIter:
-		items, tracked := s.vars["@"]
+		items, tracked := s.vars.value("@")
 		if head.InPos.IsValid() {
 			items = w.fields(&s, head.Items)
 		} else if !tracked {
@@ -111,9 +111,10 @@ func widest(items []program.Word) program.Word {
 
 // inEach returns the states with change made to each.
 func (w *walker) inEach(states []state, change func(*state)) []state {
-	states = slices.Clone(states)
-	for i := range states {
-		change(&states[i])
+	var changed []state
+	for _, s := range states {
+		change(&s)
+		changed = adding(changed, s)
 	}
-	return w.merge(states)
+	return changed
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
 )
 
@@ -20,7 +19,7 @@ type origin struct {
 // arrivals returns where the sources of a copy, move or link end up.
 func (w *walker) arrivals(dir string, o program.Operand) []File {
 	target := w.file(dir, o)
-	into := len(o.Sources) > 1 || strings.HasSuffix(o.Word.Text, "/") || isFolder(target.Path)
+	into := len(o.Sources) > 1 || strings.HasSuffix(o.Word.Text, "/") || w.isFolder(target.Path)
 	var files []File
 	arrive := func(word, source program.Word) {
 		f := w.file(dir, program.Operand{Word: word, Access: program.Write})
@@ -44,7 +43,7 @@ func (w *walker) arrivals(dir string, o program.Operand) []File {
 			arrive(o.Word, source)
 		}
 		// A target that is no folder now may be one by then.
-		if into || (w.wasMade(target.Path) && !exists(target.Path) && w.made[filepath.Dir(target.Path)][filepath.Base(target.Path)].path == "") {
+		if into || (w.wasMade(target.Path) && !w.exists(target.Path) && w.made[filepath.Dir(target.Path)][filepath.Base(target.Path)].path == "") {
 			name := program.Word{Text: filepath.Base(source.Text), Shape: source.Shape}
 			if !source.Known() {
 				name = program.Word{Text: program.Hole + "…", Shape: program.Single}
@@ -81,7 +80,7 @@ func (w *walker) wasMade(path string) bool {
 		return true
 	}
 	source, _, ok := w.origin(path)
-	return ok && exists(source)
+	return ok && w.exists(source)
 }
 
 // origin returns what path was before the line linked, moved or copied it there.
@@ -102,7 +101,7 @@ func (w *walker) throughNewLinks(f File) []File {
 		if !ok || (f.Access == program.Delete && !f.Tree) {
 			return files
 		}
-		f.Name, f.Path = source, action.Resolve(source)
+		f.Name, f.Path = source, w.real(source)
 		if symlink && (f.Access != program.Delete || f.Path != source || f.Sweeps != "") {
 			files = append(files, f)
 		} else if f.Path != source {

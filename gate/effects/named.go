@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -44,11 +43,11 @@ func (w *walker) mayBePath(dir, text string) (File, bool) {
 		return File{}, false
 	}
 	f := w.file(dir, o)
-	info, err := os.Stat(f.Path)
+	there := w.place(f.Path)
 	pathLike := (strings.Contains(text, "/") || text[0] == '.') && !strings.Contains(text, " ")
-	if err != nil && pathLike && action.Within(w.places.Home, f.Path) && !w.places.InWorkspace(f.Path) && isFolder(filepath.Dir(f.Path)) && !f.Unknown {
+	if there.missing && pathLike && action.Within(w.places.Home, f.Path) && !w.places.InWorkspace(f.Path) && w.isFolder(filepath.Dir(f.Path)) && !f.Unknown {
 		f.Access = program.Write // what is not there yet can only be meant as an output
 	}
 	// A bare word that happens to be a folder's name is more often a verb or a target.
-	return f, pathLike || (err == nil && (!info.IsDir() || strings.Contains(text, "/"))) || w.wasMade(f.Path)
+	return f, pathLike || (!there.missing && (!there.folder || strings.Contains(text, "/"))) || w.wasMade(f.Path)
 }

@@ -22,7 +22,7 @@ func (w *walker) parameter(s *state, p *syntax.ParamExp, in quoting) []piece {
 		return []piece{{Word: program.Unknown(program.Spread)}}
 	}
 	name := p.Param.Value
-	if _, own := s.vars[name]; !own && action.SecretVariable(name) {
+	if _, own := s.vars.value(name); !own && action.SecretVariable(name) {
 		w.doubt("$" + name + " may hold a secret")
 	}
 	index, _ := p.Index.(*syntax.Word)
@@ -32,6 +32,7 @@ func (w *walker) parameter(s *state, p *syntax.ParamExp, in quoting) []piece {
 	if len(elements) == 1 {
 		value = elements[0]
 	}
+	w.spend(len(elements)/4 + len(value.Text)/256)
 	if s.strict && value.Start() == "" {
 		w.lapses++
 	}
@@ -75,7 +76,7 @@ func (w *walker) elements(s *state, p *syntax.ParamExp, all bool) []program.Word
 		}
 		return []program.Word{someNumber}
 	}
-	values, tracked := s.vars[name]
+	values, tracked := s.vars.value(name)
 	switch {
 	case all && tracked:
 		return values

@@ -91,7 +91,7 @@ func split(pieces []piece, ifs program.Word) [][]piece {
 		case p.Text != "" && !strings.ContainsAny(p.Text, defaultIFS):
 			field = append(field, p)
 		default:
-			for i, text := range strings.Split(strings.NewReplacer("\t", " ", "\n", " ").Replace(p.Text), " ") {
+			for i, text := range strings.Split(strings.ReplaceAll(strings.ReplaceAll(p.Text, "\t", " "), "\n", " "), " ") {
 				if i > 0 {
 					end()
 				}

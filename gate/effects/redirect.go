@@ -83,7 +83,7 @@ func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string, r *red
 		for _, access := range accesses {
 			files := w.resolve(s.dir, program.Operand{Word: target, Access: access, Keeps: redir.Op == syntax.AppOut || redir.Op == syntax.AppAll})
 			for i, f := range files {
-				fed, files[i].At = fed && !isFolder(f.Path), w.at
+				fed, files[i].At = fed && !w.isFolder(f.Path), w.at
 			}
 			fed = fed && (len(files) > 0 || target.Text == substitutedPipe)
 			w.Files = append(w.Files, files...)

@@ -35,6 +35,9 @@ func (w *walker) run(sc script, s state) flow {
 	w.script = sc
 	f := either(s)
 	for _, stmt := range sc.stmts {
+		if !w.spend(0) {
+			break
+		}
 		f = w.next(f, stmt)
 		f = w.union(f, either(w.aborted...))
 	}

@@ -1,7 +1,6 @@
 package effects
 
 import (
-	"maps"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -18,15 +17,14 @@ const (
 	maxFunctions = 128
 )
 
-// A state is one possible state of the shell. It is a value: the maps and slices
+// A state is one possible state of the shell. It is a value: the lists
 // in it are shared, and copied before a change.
 type state struct {
 	// dir is the logical working folder, or "" if it is unknown.
 	dir string
 	// vars holds the elements of each variable that something is known about.
 	// "@" is the positional parameters.
-	vars      map[string][]program.Word
-	functions map[string]*function
+	vars, functions bindings
 	// variables names the exported ones that may change what a program does.
 	variables []string
 	declared  action.Needs
@@ -47,22 +45,20 @@ type function struct {
 }
 
 func (s *state) set(name string, value ...program.Word) {
-	if _, tracked := s.vars[name]; tracked || len(s.vars) < maxVariables {
-		s.vars = maps.Clone(s.vars)
-		s.vars[name] = value
-	}
+	s.vars = s.vars.with(binding{name: name, value: value}, maxVariables)
 }
 
-func (s *state) forget(name string) {
-	if _, tracked := s.vars[name]; tracked {
-		s.vars = maps.Clone(s.vars)
-		delete(s.vars, name)
-	}
+func (s *state) forget(name string) { s.vars = s.vars.without(name) }
+
+// elements returns what is known of a variable's elements, if anything.
+func (s *state) elements(name string) []program.Word {
+	value, _ := s.vars.value(name)
+	return value
 }
 
 // scalar returns what $name is.
 func (s *state) scalar(name string) program.Word {
-	switch value, tracked := s.vars[name]; {
+	switch value, tracked := s.vars.value(name); {
 	case !tracked || (len(value) > 0 && value[0].Shape == program.Spread):
 		return program.Unknown(program.Single)
 	case len(value) == 0:
@@ -80,49 +76,68 @@ func (s *state) export(name string) {
 }
 
 func (s *state) equal(t state) bool {
-	return s.dir == t.dir && s.declared == t.declared && s.oddGlobs == t.oddGlobs && s.strict == t.strict && slices.Equal(s.variables, t.variables) &&
-		maps.Equal(s.functions, t.functions) && maps.EqualFunc(s.vars, t.vars, slices.Equal)
+	return s.vars.equal(t.vars) && s.dir == t.dir && s.declared == t.declared && s.oddGlobs == t.oddGlobs && s.strict == t.strict &&
+		slices.Equal(s.variables, t.variables) && s.functions.equal(t.functions)
 }
 
-// merge returns the distinct states in the lists, or one that covers them all if there are too many.
+// merge returns the distinct states in the lists, or one that covers them all if
+// there are too many. Those within the first list must be distinct already. No
+// list is changed, and the result may share its memory.
 func (w *walker) merge(lists ...[]state) []state {
 	var all []state
 	for _, list := range lists {
-		for _, s := range list {
-			if !slices.ContainsFunc(all, s.equal) {
-				all = append(all, s)
-			}
+		if len(all) == 0 {
+			all = slices.Clip(list)
+		} else {
+			all = adding(all, list...)
 		}
 	}
-	if len(all) > maxStates {
-		return []state{w.join(all)}
+	return w.bounded(all)
+}
+
+// adding appends the states that are not in all yet.
+func adding(all []state, states ...state) []state {
+	if len(all) > 0 && len(all) == len(states) && &all[0] == &states[0] {
+		return all
+	}
+	for _, s := range states {
+		if !slices.ContainsFunc(all, s.equal) {
+			all = append(all, s)
+		}
 	}
 	return all
+}
+
+func (w *walker) bounded(states []state) []state {
+	if len(states) > maxStates {
+		return []state{w.join(states)}
+	}
+	return states
 }
 
 // join returns a state that knows only what all the states agree on.
 func (w *walker) join(states []state) state {
 	joined := states[0]
-	joined.vars = maps.Clone(joined.vars)
 	for _, s := range states[1:] {
 		if s.dir != joined.dir {
 			joined.dir = ""
 		}
-		for name, value := range joined.vars {
-			switch other, tracked := s.vars[name]; {
-			case tracked && slices.Equal(value, other):
-			case len(value) == 1 && len(other) == 1 && numeric(value[0]) && numeric(other[0]):
-				joined.vars[name] = []program.Word{eitherNumber(value[0], other[0])}
-			default:
-				delete(joined.vars, name)
+		var differing [][2]*binding
+		joined.vars, differing = joined.vars.common(s.vars)
+		for _, pair := range differing {
+			if a, b := pair[0].value, pair[1].value; len(a) == 1 && len(b) == 1 && numeric(a[0]) && numeric(b[0]) {
+				joined.set(pair[0].name, eitherNumber(a[0], b[0]))
 			}
 		}
-		for _, name := range s.variables {
-			joined.export(name)
+		if !slices.Equal(s.variables, joined.variables) {
+			w.spend(len(s.variables))
+			for _, name := range s.variables {
+				joined.export(name)
+			}
 		}
 		joined.declared |= s.declared
 		joined.oddGlobs, joined.strict = joined.oddGlobs || s.oddGlobs, joined.strict || s.strict
-		if !maps.Equal(s.functions, joined.functions) {
+		if !s.functions.equal(joined.functions) {
 			w.giveUp(errIntricate)
 		}
 	}
@@ -136,6 +151,22 @@ type flow struct{ ok, failed []state }
 func either(states ...state) flow { return flow{states, states} }
 
 func (w *walker) after(f flow) []state { return w.merge(f.ok, f.failed) }
+
+// across walks a command in each of the states.
+func (w *walker) across(in []state, walk func(state) flow) flow {
+	if len(in) == 1 {
+		return walk(in[0])
+	}
+	all := flow{make([]state, 0, len(in)), make([]state, 0, len(in))}
+	for _, s := range in {
+		if !w.spend(1) {
+			return either(in...)
+		}
+		f := walk(s)
+		all = flow{w.bounded(adding(all.ok, f.ok...)), w.bounded(adding(all.failed, f.failed...))}
+	}
+	return all
+}
 
 func (w *walker) union(a, b flow) flow {
 	return flow{w.merge(a.ok, b.ok), w.merge(a.failed, b.failed)}

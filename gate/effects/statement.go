@@ -44,13 +44,11 @@ func (w *walker) branch(in []state, stmt *syntax.Stmt) flow {
 	if _, plain := stmt.Cmd.(*syntax.CallExpr); !plain && len(stmt.Redirs) == 0 && !stmt.Background && !stmt.Negated {
 		return w.compound(in, stmt.Cmd)
 	}
-	var f flow
 	stdin := w.stdin
-	for _, s := range in {
+	return w.across(in, func(s state) flow {
 		w.stdin = stdin
-		f = w.union(f, w.stmt(s, stmt))
-	}
-	return f
+		return w.stmt(s, stmt)
+	})
 }
 
 func (w *walker) stmt(s state, stmt *syntax.Stmt) (f flow) {
@@ -157,11 +155,7 @@ func (w *walker) compound(in []state, cmd syntax.Command) flow {
 			w.unseen("coproc", s)
 		}
 	default:
-		var f flow
-		for _, s := range in {
-			f = w.union(f, w.inState(s, cmd))
-		}
-		return f
+		return w.across(in, func(s state) flow { return w.inState(s, cmd) })
 	}
 	return either(in...)
 }

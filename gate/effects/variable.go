@@ -70,7 +70,7 @@ func (w *walker) assignable(name string) bool {
 // assign gives a variable a value. A Spread word stands for an array of unknown length.
 func (w *walker) assign(s *state, name string, value ...program.Word) {
 	joined := program.Join(value)
-	if w.arrays[name] && len(value) == 1 {
+	if w.spend(len(value) / 2); w.arrays[name] && len(value) == 1 {
 		value = append(slices.Clip(value), program.Unknown(program.Spread)) // a plain assignment changes only the first element
 	}
 	switch {
@@ -146,7 +146,7 @@ func (w *walker) overwrite(s *state, word program.Word) {
 func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 	unknown := []program.Word{program.Unknown(program.Spread)}
 	value := []program.Word{w.literal(s, a.Value)}
-	old, tracked := s.vars[a.Name.Value]
+	old, tracked := s.vars.value(a.Name.Value)
 	if a.Array != nil || a.Index != nil {
 		w.arrays[a.Name.Value] = true
 	}
@@ -171,11 +171,12 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 	case a.Index != nil:
 		w.subscript(s, a.Index)
 		return unknown
-	case a.Append && a.Array != nil && tracked && w.spend(len(old)/8):
+	case a.Append && a.Array != nil && tracked:
 		return slices.Concat(old, value)
 	case a.Append && (a.Array != nil || len(old) > 1):
 		return unknown
 	case a.Append:
+		w.spend(len(s.scalar(a.Name.Value).Text) / 64)
 		return []program.Word{w.single([]piece{{Word: s.scalar(a.Name.Value)}, {Word: value[0]}})}
 	}
 	return value

@@ -2,6 +2,7 @@ package effects
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -65,14 +66,18 @@ type walker struct {
 	made    map[string]map[string]origin
 	// makings counts the changes to made.
 	makings int
-	// located caches where program names lead.
-	located map[string]location
+	// The caches: where program names and paths lead, what folders hold, and patterns as compiled.
+	located  map[string]location
+	looked   map[string]place
+	listed   map[string][]string
+	compiled map[string]*regexp.Regexp
 }
 
 func newWalker(start Start) *walker {
 	w := &walker{
 		places: start.Places, inherited: map[string]bool{}, pinned: map[string]bool{}, arrays: map[string]bool{},
 		made: map[string]map[string]origin{}, located: map[string]location{},
+		looked: map[string]place{}, listed: map[string][]string{}, compiled: map[string]*regexp.Regexp{},
 	}
 	w.into = &w.Commands
 	for _, pair := range start.Environ {
@@ -85,7 +90,9 @@ func newWalker(start Start) *walker {
 }
 
 func (w *walker) initial(dir string, args []string) state {
-	s := state{dir: dir, vars: map[string][]program.Word{"HOME": {program.Lit(w.places.Home)}, "PWD": {program.Lit(dir)}}}
+	s := state{dir: dir}
+	s.set("HOME", program.Lit(w.places.Home))
+	s.set("PWD", program.Lit(dir))
 	s.begin(program.Lits(args))
 	return s
 }
