@@ -56,8 +56,10 @@ func (c *trial) lineRule(own rules.List) *rules.Rule {
 }
 
 // commandRule returns the Bash rule that covers the trial's only command, or nil.
-func (c *trial) commandRule() *rules.Rule {
-	cmd, own := c.fx.Commands[0], c.allow.For(action.Bash)
+func (c *trial) commandRule() *rules.Rule { return c.commandRuleIn(c.allow.For(action.Bash)) }
+
+func (c *trial) commandRuleIn(own rules.List) *rules.Rule {
+	cmd := c.fx.Commands[0]
 	// The same words can mean other files after a cd, so in a longer line even an exact rule grants no need of a path.
 	if rule := own.ExactCommand(cmd); rule != nil && (cmd.Dir == c.Dir || (!c.pathNeed && c.sensitive() == "")) && c.spelledOut() {
 		return rule
@@ -82,13 +84,14 @@ func (c *trial) eachAlone() (rule *rules.Rule, asking []*trial) {
 	for _, cmd := range c.fx.Commands {
 		parts = append(parts, &effects.Effects{Commands: []*effects.Command{cmd}, Simple: true})
 	}
+	commands := c.allow.For(action.Bash).Index()
 	for _, fx := range parts {
 		part := c.about(fx)
 		inherits := c.sandbox && c.needs&^part.needs != 0 && !part.needs.Has(action.Host)
 		part.confined = c.confined
 		var own *rules.Rule
 		if len(fx.Commands) > 0 {
-			own = part.commandRule()
+			own = part.commandRuleIn(commands.NearCommand(fx.Commands[0]))
 		}
 		switch {
 		case inherits && part.runsProjectCode():

@@ -30,8 +30,9 @@ func (c *trial) askedByRule() *ruling {
 		lists = append(lists, c.Settings.Deny)
 	}
 	for _, list := range lists {
+		fresh := freshTrees()
 		for _, f := range c.files {
-			if !f.Tree || (f.Access.Changes() && !f.Filter.Tracked) {
+			if len(list) == 0 || !f.Tree || (f.Access.Changes() && !f.Filter.Tracked) || !fresh(f) {
 				continue
 			}
 			if path, rule := c.ruleReached(governing(list, f), f); rule != nil {
@@ -59,8 +60,9 @@ func (c *trial) restrictedBy(list rules.List, decision action.Decision) *ruling 
 		if rule := own.Line(c.Input, c.fx.Simple); rule != nil {
 			return matched("the line", rule)
 		}
+		commands := own.Index()
 		for _, cmd := range c.commands {
-			if rule, _ := own.Command(cmd); rule != nil {
+			if rule, _ := commands.NearCommand(cmd).Command(cmd); rule != nil {
 				return matched(brief(cmd.Words), rule)
 			}
 		}
@@ -69,26 +71,41 @@ func (c *trial) restrictedBy(list rules.List, decision action.Decision) *ruling 
 	if decision == action.Ask {
 		edits = list.For(action.Edit)
 	}
+	readIndex, editIndex, fresh := reads.Index(), edits.Index(), freshTrees()
 	for _, f := range c.files {
-		paths := reads
+		paths, index := reads, readIndex
 		if f.Access.Changes() {
-			paths = edits
+			paths, index = edits, editIndex
 		}
 		if len(paths) == 0 || f.Access == program.Stat || (f.Access == program.List && !isFolder(f.Path)) {
 			continue
 		}
 		for _, path := range append(known(f), f.Sweeps) {
-			if rule := paths.Path(path); rule != nil && path != "" {
+			if rule := index.NearPaths(path).Path(path); rule != nil && path != "" {
 				return matched(c.places.Display(path), rule)
 			}
 		}
-		if f.Tree && f.Access.Changes() && !f.Filter.Tracked {
+		if f.Tree && f.Access.Changes() && !f.Filter.Tracked && fresh(f) {
 			if path, rule := c.ruleReached(paths, f); rule != nil {
 				return matched(c.places.Display(path), rule)
 			}
 		}
 	}
 	return nil
+}
+
+// freshTrees returns a test of whether an access has a tree to walk, and is the
+// first to go through it in that way. Only those are worth trying every rule on.
+func freshTrees() func(effects.File) bool {
+	seen := map[string]bool{}
+	return func(f effects.File) bool {
+		key := fmt.Sprintf("%d %q %q %#v", f.Access, f.Path, f.From, f.Filter)
+		if f.Unknown || seen[key] {
+			return false
+		}
+		seen[key] = true
+		return f.From != "" || isFolder(f.Path)
+	}
 }
 
 // governing returns the rules in a list that bear on an access. One that
@@ -121,7 +138,7 @@ func (c *trial) unreadable() *ruling {
 	restricting := slices.Concat(c.Settings.Deny, c.Settings.Ask)
 	commands := restricting.For(action.Bash)
 	for _, cmd := range c.commands {
-		if _, rule := commands.Command(cmd); rule != nil {
+		if rule := commands.Possible(cmd); rule != nil {
 			what := brief(cmd.Words)
 			if cmd.Hidden() {
 				what = cmd.Name
@@ -129,6 +146,7 @@ func (c *trial) unreadable() *ruling {
 			return ask(what+" would run unconfined, and could turn out to match "+cite(rule), spellOut)
 		}
 	}
+	reads, changes := restricting.For(action.Read), restricting.For(action.Read, action.Edit)
 	for _, f := range c.files {
 		if !f.Unknown || f.Access <= program.List {
 			continue
@@ -136,7 +154,11 @@ func (c *trial) unreadable() *ruling {
 		if ruin := c.ruinous(f); ruin != "" {
 			return ask("if a variable is empty, the line "+ruin, spellOut)
 		}
-		if paths := governing(restricting, f); len(paths) > 0 {
+		paths := reads
+		if f.Access.Changes() {
+			paths = changes
+		}
+		if len(paths) > 0 {
 			return ask("a path that is decided at run time would be opened unconfined, and could turn out to match "+cite(&paths[0]), spellOut)
 		}
 	}
@@ -158,7 +180,6 @@ func (c *trial) forbidden() *ruling {
 	return nil
 }
 
-// beyondReading says what the action does other than read, or returns "".
 // lostSandbox keeps a line that has broken the sandbox from having the next one run without it.
 func (c *trial) lostSandbox() *ruling {
 	if !c.SandboxLost || c.Tool != action.Bash || c.knownSafe() != nil {
@@ -168,6 +189,7 @@ func (c *trial) lostSandbox() *ruling {
 	return &ruling{decision: action.Ask, stage: action.BySandbox, reason: reason, once: true, hint: "the user can mend the sandbox, or start the agent again"}
 }
 
+// beyondReading says what the action does other than read, or returns "".
 func (c *trial) beyondReading() string {
 	for _, f := range c.files {
 		if f.Access.Changes() {

@@ -61,6 +61,15 @@ func (l List) Command(c *effects.Command) (match, maybe *Rule) {
 	return nil, maybe
 }
 
+// Possible returns the maybe of Command, and costs little for a command with no unknown word.
+func (l List) Possible(c *effects.Command) *Rule {
+	if len(l) == 0 || (!c.Hidden() && commandTexts(c, func(text string) bool { return !strings.Contains(text, program.Hole) })) {
+		return nil
+	}
+	_, maybe := l.Command(c)
+	return maybe
+}
+
 // endsPipeline reports whether c is the last of the stages, and each of the others is somewhere before it.
 func endsPipeline(c *effects.Command, stages []commandPattern) bool {
 	var is func(*effects.Command, commandPattern) bool
@@ -129,7 +138,10 @@ func (f form) mayMatch(p commandPattern) bool {
 // order and place, so that Bash(rm -rf:*) is also "rm x -f -r". With lenient,
 // the options are taken to be there.
 func (f form) reordered(p commandPattern, lenient bool) bool {
-	if !p.prefix || len(p.literals) > 1 || !strings.HasPrefix(p.literals[0], f.words[0]+" ") || !strings.Contains(p.literals[0], " -") {
+	if !p.prefix || len(p.literals) > 1 || !strings.HasPrefix(p.literals[0], f.words[0]) {
+		return false
+	}
+	if rest := p.literals[0][len(f.words[0]):]; !strings.HasPrefix(rest, " ") || !strings.Contains(p.literals[0], " -") {
 		return false
 	}
 	wantOperands, wantOptions := sortWords(strings.Fields(p.literals[0]))

@@ -111,17 +111,28 @@ func (r *Rule) parse(effect action.Decision, at Anchors) (err error) {
 }
 
 func (r *Rule) of(tool action.Tool) bool {
-	name := strings.ToLower(string(tool))
-	if !strings.Contains(r.tool, "*") {
-		return r.tool == name
+	if !r.bare || !strings.Contains(r.tool, "*") {
+		return len(r.tool) == len(tool) && strings.EqualFold(r.tool, string(tool))
 	}
-	matched, _ := path.Match(r.tool, name)
+	matched, _ := path.Match(r.tool, strings.ToLower(string(tool)))
 	return matched
 }
 
-// For returns the rules for any of the tools.
+// For returns the rules for any of the tools. The result may share the list's memory.
 func (l List) For(tools ...action.Tool) List {
-	var kept List
+	n := 0
+	for i := range l {
+		if slices.ContainsFunc(tools, l[i].of) {
+			n++
+		}
+	}
+	switch n {
+	case 0:
+		return nil
+	case len(l):
+		return slices.Clip(l)
+	}
+	kept := make(List, 0, n)
 	for i := range l {
 		if slices.ContainsFunc(tools, l[i].of) {
 			kept = append(kept, l[i])
