@@ -129,12 +129,21 @@ func Load(ctx context.Context, from Sources) *Settings {
 	}
 
 	s.Waiting = s.untrusted()
+	waiting := setOf(s.Waiting)
 	for _, e := range entries {
-		if !slices.Contains(s.Waiting, e) {
+		if !waiting[e] {
 			s.apply(e)
 		}
 	}
 	return s
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
 }
 
 // Anchors returns where the paths in a local or session rule start.

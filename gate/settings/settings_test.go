@@ -2,6 +2,7 @@ package settings_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -31,7 +32,7 @@ func texts(list rules.List) string {
 	return strings.Join(all, " ")
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -269,9 +270,10 @@ func TestSavesAtOnceLoseNothing(t *testing.T) {
 func FuzzProjectFile(f *testing.F) {
 	f.Add(project)
 	f.Add(`{"sandbox.enabled": false, "permissions.allow": ["Bash"], "sandbox": {"env": {"keep": ["*"]}, "excludedCommands": ["*"]}}`)
+	h := testenv.NewHome(f)
+	h.Write(settings.ProjectFile, "")
 	f.Fuzz(func(t *testing.T, text string) {
-		h := testenv.NewHome(t)
-		h.Write(settings.ProjectFile, text)
+		must(t, os.WriteFile(h.Path(settings.ProjectFile), []byte(text), 0o600))
 		s := load(t, h)
 		box := s.Sandbox
 		if len(s.Allow)+len(s.Places.Additional)+len(s.Places.AllowWrite)+len(box.Excluded)+len(box.Domains)+len(box.LocalPorts)+len(box.KeepEnv) > 0 ||

@@ -69,8 +69,9 @@ func (t trust) write(path string) error {
 // pending returns the identities of the entries that take the user's trust, in order.
 func (s *Settings) pending(t trust) []string {
 	var ids []string
+	saved := setOf(t.Saved)
 	for _, e := range s.trustable {
-		if !slices.Contains(t.Saved, e.identity()) {
+		if !saved[e.identity()] {
 			ids = append(ids, e.identity())
 		}
 	}
@@ -90,7 +91,8 @@ func (s *Settings) untrusted() []Entry {
 	if slices.Equal(s.pending(t), t.Entries) {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(s.trustable), func(e Entry) bool { return slices.Contains(t.Saved, e.identity()) })
+	saved := setOf(t.Saved)
+	return slices.DeleteFunc(slices.Clone(s.trustable), func(e Entry) bool { return saved[e.identity()] })
 }
 
 // Trust accepts the Waiting entries, until any of them changes.
