@@ -4,8 +4,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/shell"
 
 	"loopsh/shim/wrapper"
 )
@@ -36,6 +41,34 @@ func FuzzRead(f *testing.F) {
 		} {
 			if got := wrapper.Read(text).Command; got != command {
 				t.Errorf("Read(%q) has the command %q", text, got)
+			}
+		}
+	})
+}
+
+// FuzzText checks, for any text, that a report goes only to a temporary folder, that
+// what is no wrapper stays whole, and that a full parser finds the same words as Words.
+func FuzzText(f *testing.F) {
+	for _, text := range []string{
+		claudeHead + "ls" + claudeTail, geminiHead + "ls" + geminiTail, codexHead + "exec /bin/bash -c ls", `set -e; . "/h/shell_snapshots/1"`,
+		`a 'b c' "d\"\x" e\ f`, claudeHead + "ls && pwd -P >| /tmp/a/../claude-1-cwd",
+	} {
+		f.Add(text)
+	}
+	for _, name := range []string{"TMPDIR", "TMP", "TEMP", "CLAUDE_CODE_TMPDIR"} {
+		f.Setenv(name, "")
+	}
+	reports := regexp.MustCompile(`^/tmp/(claude-\d+/)?(claude-\w+-cwd|gemini-shell-\w+/bgpids\.tmp)$`)
+	f.Fuzz(func(t *testing.T, text string) {
+		w := wrapper.Read(text)
+		if (w.Report != "" && !reports.MatchString(filepath.Clean(w.Report))) || (w.Kind == wrapper.Bare && w != wrapper.Wrapped{Command: text}) ||
+			(w.Kind == wrapper.Housekeeping && w.Command != "") {
+			t.Errorf("Read(%q) = %+v", text, w)
+		}
+		// The parser drops a carriage return before a newline, and refuses what is not UTF-8.
+		if words := wrapper.Words(text); words != nil && utf8.ValidString(text) && !strings.ContainsAny(text, "\x00\r\ufeff") {
+			if parsed, err := shell.Fields("x "+text, func(string) string { return "expanded" }); err != nil || !slices.Equal(parsed[1:], words) {
+				t.Errorf("Words(%q) = %q, but a parser finds %q (%v)", text, words, parsed, err)
 			}
 		}
 	})
