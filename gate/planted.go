@@ -24,10 +24,8 @@ func (c *trial) planted() string {
 		if cmd.Dir == "" || (cmd.Git == nil && !cmd.Needs.Has(action.Host)) {
 			continue
 		}
-		for _, path := range append([]string{repositoryAround(action.Resolve(cmd.Dir))}, namedRepositories(cmd)...) {
-			if c.unguarded(path) {
-				return cmd.Name + " would obey " + c.places.Display(path) + ", whose hooks and settings the agent can write"
-			}
+		if path := c.unguardedFor(cmd); path != "" {
+			return cmd.Name + " would obey " + c.places.Display(path) + ", whose hooks and settings the agent can write"
 		}
 		if helper := remoteHelper(cmd); helper != "" {
 			return cmd.Name + " would run git-remote-" + helper
@@ -51,6 +49,34 @@ func (c *trial) onlyInstalled() bool {
 func (c *trial) agentWrites(path string) bool {
 	return c.places.Writable(path) || c.places.Scratch(path)
 }
+
+// unguardedFor returns an unguarded repository that a command works in or names, or a path that the line may turn into one.
+func (c *trial) unguardedFor(cmd *effects.Command) string {
+	dir := action.Resolve(cmd.Dir)
+	named, found := namedPaths(cmd)
+	found = append(found, repositoryAround(dir))
+	for _, path := range named {
+		if found = append(found, repositoryAt(path)); pointsToRepository(path) {
+			found = append(found, path)
+		}
+	}
+	for _, f := range c.files {
+		if f.Access != program.Write || (cmd.Creates != nil && f.Path == cmd.Creates.Path) {
+			continue
+		}
+		reaches := func(path string) bool { return path == f.Path || (f.From != "" && action.Within(f.Path, path)) }
+		if filepath.Base(f.Path) == "HEAD" || (f.From != "" && reaches(dir) && !isWorkTree(f.Path)) || slices.ContainsFunc(named, reaches) {
+			found = append(found, f.Path)
+		}
+	}
+	if at := slices.IndexFunc(found, c.unguarded); at >= 0 {
+		return found[at]
+	}
+	return ""
+}
+
+// isWorkTree reports whether dir has a .git, which git takes before any other repository there.
+func isWorkTree(dir string) bool { return filepath.Base(repositoryAt(dir)) == ".git" }
 
 // unguarded reports whether a confined line could have made the repository at
 // path. Only a .git is protected, and not in /tmp or in a dependency folder.
@@ -80,11 +106,11 @@ func repositoryAround(dir string) string {
 	return repositoryAround(filepath.Dir(dir))
 }
 
-// namedRepositories returns those on this machine that a git command's words
-// could mean as a remote, and the folder of templates that it copies hooks from.
-func namedRepositories(cmd *effects.Command) (paths []string) {
+// namedPaths returns those that a git command's words could mean as a remote, and
+// the folders of templates that it copies hooks from.
+func namedPaths(cmd *effects.Command) (remotes, templates []string) {
 	if cmd.Git == nil || (!cmd.Needs.Has(action.Host) && cmd.Creates == nil) {
-		return nil
+		return nil, nil
 	}
 	for i, word := range cmd.Words[1:] {
 		text := optionValue(word.Text)
@@ -97,15 +123,11 @@ func namedRepositories(cmd *effects.Command) (paths []string) {
 		}
 		path := effects.Touch(cmd.Dir, text, program.Read).Path
 		if strings.HasPrefix(word.Text, "--te") || strings.HasPrefix(cmd.Words[i].Text, "--te") {
-			paths = append(paths, path)
+			templates = append(templates, path)
 		}
-		for _, path := range []string{path, action.Resolve(path + ".git")} {
-			if paths = append(paths, repositoryAt(path)); pointsToRepository(path) {
-				paths = append(paths, path)
-			}
-		}
+		remotes = append(remotes, path, action.Resolve(path+".git"))
 	}
-	return paths
+	return remotes, templates
 }
 
 func optionValue(word string) string {

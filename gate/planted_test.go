@@ -87,6 +87,16 @@ func TestRuleDoesNotCoverAPlantedRepository(t *testing.T) {
 	}
 }
 
+func TestRuleDoesNotCoverARepositoryThatTheLineMakes(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Git("init", "-q", "--bare", "ready")
+	s := setting{sandbox: true, user: `{"permissions": {"matchEachCommand": true, "allow": ["Bash(git push:*)"]}}`}
+	expect(t, h, s, ask, "mv ready b && git push b", "ln -s ready b && git push b", "cp -r ready b && git -C b push", "echo 'gitdir: ready' > b && git push b",
+		"cp ready/HEAD src && git -C src push")
+	expect(t, h, s, allow, "cp -r src copy && git push origin main", "git push > log")
+}
+
 func TestRuleDoesNotCoverAPlantedTool(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
