@@ -99,7 +99,7 @@ func (t *Terminal) question(r Request, open func() bool) (Answer, error) {
 			return Answer{}, err
 		}
 		answer := Answer{Choice: choiceOf(key)}
-		if key == "\x1b" && t.typed(20*time.Millisecond) {
+		if (key == "\x1b" || key > "\x7f") && t.typed(20*time.Millisecond) {
 			t.skipSequence()
 			continue
 		}
@@ -131,11 +131,15 @@ func (t *Terminal) key() (string, error) {
 	return strings.ToLower(string(key[:])), nil
 }
 
-// skipSequence reads the rest of a key such as an arrow, whose last byte may be one of our letters.
+// skipSequence reads the rest of an arrow key. Of any other sequence it drops all that
+// follows: it may be the terminal's reply to a query in a line's output, and hold our letters.
 func (t *Terminal) skipSequence() {
-	for key, _ := t.key(); key == "[" || key == "o" || (key != "" && key[0] < '@'); {
-		key, _ = t.key()
+	if kind, _ := t.key(); kind == "[" || kind == "o" {
+		if last, _ := t.key(); last >= "a" && last <= "d" {
+			return
+		}
 	}
+	t.discardInput(50 * time.Millisecond)
 }
 
 // typed reports whether there is input within the time given.
