@@ -83,9 +83,9 @@ func (g Gate) open(ctx context.Context, a action.Action) (*trial, error) {
 		}
 		c.sandbox = g.Sandbox && s.Sandbox.Enabled
 	case action.Read:
-		fx.Files = []effects.File{effects.Touch(a.Dir, c.expandHome(a.Input), program.Read)}
+		fx.Files = []effects.File{effects.Touch(a.Dir, c.places.Absolute(a.Dir, a.Input), program.Read)}
 	case action.Edit:
-		fx.Files = []effects.File{effects.Touch(a.Dir, c.expandHome(a.Input), program.Write)}
+		fx.Files = []effects.File{effects.Touch(a.Dir, c.places.Absolute(a.Dir, a.Input), program.Write)}
 	case action.WebFetch:
 		address, err := url.Parse(a.Input)
 		if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Hostname() == "" || strings.Contains(address.Host, "*") {
@@ -96,13 +96,6 @@ func (g Gate) open(ctx context.Context, a action.Action) (*trial, error) {
 		return nil, fmt.Errorf("there is no tool called %q", a.Tool)
 	}
 	return c.about(fx), nil
-}
-
-func (c *trial) expandHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return c.places.Home + path[1:]
-	}
-	return path
 }
 
 // about returns the trial of other effects in the same circumstances.

@@ -122,11 +122,11 @@ func Uninstall(places action.Places, name string) (*Plan, error) {
 			return nil, err
 		}
 	}
-	for _, shell := range shimNames {
-		if name != "" {
-			break
-		} else if err := put(&p.Changes, filepath.Join(shimFolder(places), shell), nil, 0); err != nil {
-			return nil, err
+	if name == "" {
+		for _, shell := range shimNames {
+			if err := put(&p.Changes, filepath.Join(shimFolder(places), shell), nil, 0); err != nil {
+				return nil, err
+			}
 		}
 	}
 	p.emptied = slices.Concat(p.emptied, []string{shimFolder(places), launcherFolder(places), filepath.Dir(receiptPath(places, agent{}))})

@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +12,6 @@ import (
 	"github.com/google/renameio/v2"
 
 	"loopsh/gate/action"
-	"loopsh/gate/settings"
 )
 
 // A Change is one file that is to be made, rewritten or removed.
@@ -85,63 +83,4 @@ func (c Change) apply() error {
 		return err
 	}
 	return renameio.WriteFile(path, c.After, c.mode, renameio.WithTempDir(filepath.Dir(path)))
-}
-
-// An edit is what loopsh adds to one settings file.
-type edit struct {
-	Path       string               `json:"path"`
-	Amendments []settings.Amendment `json:"amendments"`
-}
-
-// made reports whether the file has the edit in it.
-func (e edit) made() bool {
-	before, err := readIfThere(e.Path)
-	after, amendErr := settings.Amend(before, e.Path, e.Amendments)
-	return err == nil && amendErr == nil && bytes.Equal(before, after)
-}
-
-const receiptVersion = 1
-
-// A receipt records an edit, so that it can be taken back.
-type receipt struct {
-	Version int `json:"version"`
-	edit
-	// Original is null if there was no file. Result is what the edit made of it.
-	Original []byte `json:"original"`
-	Result   []byte `json:"result"`
-	// Folders are those that were made for the file, innermost first.
-	Folders []string `json:"folders,omitempty"`
-}
-
-func receiptPath(places action.Places, a agent) string {
-	return filepath.Join(places.State, "installed", a.name+".json")
-}
-
-// readReceipt returns nil if the agent's settings have not been edited.
-func readReceipt(places action.Places, a agent) (*receipt, error) {
-	path := receiptPath(places, a)
-	text, err := readIfThere(path)
-	if text == nil || err != nil {
-		return nil, err
-	}
-	var r receipt
-	if err := json.Unmarshal(text, &r); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	} else if r.Version != receiptVersion {
-		return nil, fmt.Errorf("%s has format %d, from a newer loopsh", path, r.Version)
-	}
-	return &r, nil
-}
-
-// without returns the file as it would be without the edit: the original, to the
-// byte, unless someone has changed it since.
-func (r *receipt) without() ([]byte, error) {
-	now, err := readIfThere(r.Path)
-	switch {
-	case err != nil || now == nil:
-		return nil, err
-	case bytes.Equal(now, r.Result):
-		return r.Original, nil
-	}
-	return settings.Retract(now, r.Original, r.Path, r.Amendments)
 }

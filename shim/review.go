@@ -127,12 +127,7 @@ func (sh *Shell) Note(a action.Action, v action.Verdict) error {
 
 // shown returns an action as the reviewer may see it: without what is written to a file of secrets.
 func (sh *Shell) shown(a action.Action) action.Action {
-	path := a.Input
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		path = filepath.Join(sh.Settings.Places.Home, rest)
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(a.Dir, path)
-	}
+	path := sh.Settings.Places.Absolute(a.Dir, a.Input)
 	if places := sh.Settings.Places; a.Text != "" && (places.Sensitive(filepath.Clean(path)) || places.Sensitive(action.Resolve(path))) {
 		a.Text = audit.Mask
 	}

@@ -86,6 +86,18 @@ func Executable(path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
+// Absolute returns where a file tool's path starts: in home for "~", else in dir.
+// It is not cleaned, since ".." after a symlink is not the folder before it.
+func (p Places) Absolute(dir, path string) string {
+	switch {
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return p.Home + path[1:]
+	case filepath.IsAbs(path):
+		return path
+	}
+	return dir + "/" + path
+}
+
 // Display shortens path for a person: relative to the workspace, or to home.
 func (p Places) Display(path string) string {
 	switch {

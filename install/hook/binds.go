@@ -39,12 +39,7 @@ func (h Hook) binds(a action.Action, v action.Verdict) bool {
 	case a.Tool == action.WebFetch:
 		return false
 	}
-	path := a.Input
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		path = s.Places.Home + "/" + rest
-	} else if !filepath.IsAbs(path) {
-		path = a.Dir + "/" + path
-	}
+	path := s.Places.Absolute(a.Dir, a.Input)
 	resolved := action.Resolve(path)
 	if s.Places.Sensitive(filepath.Clean(path)) || s.Places.Sensitive(resolved) {
 		return true
