@@ -12,7 +12,7 @@ type contender struct {
 	home  home
 	argv  []string
 	stdin string
-	// target is the most that it should take, as a multiple of the baseline, or 0.
+	// target is the most that it should take, as a multiple of the baseline or in megabytes. 0 is none.
 	target float64
 	// A peer runs in every fifth round only, since each takes many times as long as the rest.
 	peer bool
@@ -49,6 +49,23 @@ func race(title string, rounds int, field ...contender) error {
 		took := median(times[i])
 		ratio := float64(took) / float64(median(times[0]))
 		fmt.Printf("  %-44s %8.1f ms %7.2f x%s\n", c.name, took.Seconds()*1000, ratio, against(ratio, c.target, "x"))
+	}
+	return nil
+}
+
+// weigh prints the most memory that each contender has in ten runs.
+func weigh(title string, field ...contender) error {
+	fmt.Printf("\n%s\n", title)
+	for _, c := range field {
+		var megabytes float64
+		for range 10 {
+			ran, err := c.home.run(c.stdin, c.argv...)
+			if err != nil {
+				return err
+			}
+			megabytes = max(megabytes, float64(ran.peak)/1e6)
+		}
+		fmt.Printf("  %-44s %8.1f MB          %s\n", c.name, megabytes, against(megabytes, c.target, "MB"))
 	}
 	return nil
 }

@@ -16,6 +16,8 @@ const (
 	userSettings = ".loopcode/settings.json"
 	// mayWrite is not a known read, so it gets all that project code does: a writable workspace, a checkpoint and shims.
 	mayWrite = "umask 022"
+
+	mostMegabytes = 15
 )
 
 func (s suite) shell(name string, h home, line string, target float64) contender {
@@ -24,6 +26,11 @@ func (s suite) shell(name string, h home, line string, target float64) contender
 
 func (s suite) checker(name string, h home, line string, target float64) contender {
 	return contender{name: name, home: h, argv: []string{s.loopsh, "check", "-c", line}, target: target}
+}
+
+// newcomer has a parent of its own each time, and so starts a session.
+func (s suite) newcomer(h home) contender {
+	return contender{name: "loopsh -c, a session's first call", home: h, argv: []string{"sh", "-c", `"$0" -c true; exit`, s.loopsh}}
 }
 
 func bubblewrap(h home) contender {
@@ -35,26 +42,14 @@ func bubblewrap(h home) contender {
 
 // memory has to come first, while this process is smaller than the one that it measures.
 func (s suite) memory() error {
-	const target = 15
 	h, err := newHome(s.scratch, nil)
 	if err != nil {
 		return err
 	}
-	fmt.Println("\nPeak memory, the most of ten runs")
-	for _, c := range []contender{
-		s.checker("loopsh check", h, compound, 0), s.shell("loopsh -c, the compound line", h, compound, 0), s.shell("loopsh -c, a line that may write", h, mayWrite, 0),
-	} {
-		var megabytes float64
-		for range 10 {
-			ran, err := h.run("", c.argv...)
-			if err != nil {
-				return err
-			}
-			megabytes = max(megabytes, float64(ran.peak)/1e6)
-		}
-		fmt.Printf("  %-44s %8.1f MB          %s\n", c.name, megabytes, against(megabytes, target, "MB"))
-	}
-	return nil
+	return weigh("Peak memory",
+		s.checker("loopsh check", h, compound, mostMegabytes),
+		s.shell("loopsh -c, the compound line", h, compound, mostMegabytes),
+		s.shell("loopsh -c, a line that may write", h, mayWrite, mostMegabytes))
 }
 
 func (s suite) check() error {
@@ -87,9 +82,13 @@ func (s suite) confined() error {
 	if err != nil || !sandboxed(h) {
 		return err
 	}
-	return race("Confined true, a later call of a session", s.rounds,
+	if err := race("Confined true, a later call of a session", s.rounds,
 		bubblewrap(h), s.shell("loopsh -c", h, "true", 2.5), s.shell("loopsh -c, a line that may write", h, mayWrite, 0),
-		codex(h, "true"), sandboxRuntime(h, "true"))
+		codex(h, "true"), sandboxRuntime(h, "true"),
+	); err != nil {
+		return err
+	}
+	return race("What a session pays once", s.rounds/10+1, bubblewrap(h), s.newcomer(h))
 }
 
 func (s suite) largeTree() error {
@@ -116,7 +115,13 @@ func (s suite) largeTree() error {
 		return fmt.Errorf("with a new .env beside a plain file, a line read %q", ran.output)
 	}
 	fmt.Println("  a new .env is hidden from the next line")
-	return nil
+
+	writer := s.shell("loopsh -c, a line that may write", h, mayWrite, 0)
+	if err := race("What has to look at all 50,000 files", s.rounds/10+1, bubblewrap(h), s.newcomer(h), writer); err != nil {
+		return err
+	}
+	writer.target = mostMegabytes
+	return weigh("Peak memory in 50,000 files", writer)
 }
 
 // denying returns settings with that many deny rules, half for commands and half for files.
