@@ -33,8 +33,11 @@ func (g Git) run(ctx context.Context, dir, sep string, args ...string) ([]string
 	defer cancel()
 	cmd := exec.CommandContext(ctx, git, append([]string{"-c", "core.fsmonitor=false", "-c", "protocol.allow=never"}, args...)...)
 	cmd.Dir = top
+	// git runs unconfined, in a folder that confined commands write. A search path
+	// for programs or libraries could lead there, so it gets only what finds its settings.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		return strings.HasPrefix(pair, "GIT_") && !strings.HasPrefix(pair, "GIT_CONFIG")
+		name, _, _ := strings.Cut(pair, "=")
+		return !strings.HasPrefix(name, "GIT_CONFIG") && name != "XDG_CONFIG_HOME" && name != "SUDO_UID"
 	})
 	cmd.Env = append(cmd.Env, "HOME="+g.Places.Home, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
 	out, err := cmd.Output()
