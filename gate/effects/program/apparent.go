@@ -39,22 +39,27 @@ func DryRun(args []Word) (option string) {
 	return option
 }
 
+const (
+	addressPattern = `([a-zA-Z][\w+]*)://(?:[^\s/?#]*@)?(\[[\w:.]+\]|[^\s/?#:'"\\,;)]+)`
+	loginPattern   = `^(?:[^\s@/]+@([\w.-]+)(?::|$)|([\w.-]*[a-zA-Z][\w.-]*):|([a-zA-Z][\w-]*(?:\.[\w-]+)+|\d+(?:\.\d+){3})$)`
+)
+
+// The patterns are compiled on first use, as most runs never need them.
 var (
-	addressPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([a-zA-Z][\w+]*)://(?:[^\s/?#]*@)?(\[[\w:.]+\]|[^\s/?#:'"\\,;)]+)`)
-	})
-	loginPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[^\s@/]+@([\w.-]+)(?::|$)|([\w.-]*[a-zA-Z][\w.-]*):|([a-zA-Z][\w-]*(?:\.[\w-]+)+|\d+(?:\.\d+){3})$)`)
-	})
+	compilePatterns            sync.Once
+	addressRegexp, loginRegexp *regexp.Regexp
 )
 
 // Destinations returns the hosts that a command's words seem to name, and the
 // buckets, each with its scheme.
 func Destinations(args []Word) (hosts []string) {
+	compilePatterns.Do(func() {
+		addressRegexp, loginRegexp = regexp.MustCompile(addressPattern), regexp.MustCompile(loginPattern)
+	})
 	name := path.Base(args[0].Text)
 	copies, logsIn := listed("scp rsync", name), listed("ssh sftp mosh ssh-copy-id", name)
 	for i, arg := range args[1:] {
-		addresses := addressPattern().FindAllStringSubmatch(arg.Text, -1)
+		addresses := addressRegexp.FindAllStringSubmatch(arg.Text, -1)
 		for _, match := range addresses {
 			if host := strings.Trim(match[2], "[]"); listed("s3 gs az r2", match[1]) {
 				hosts = append(hosts, match[1]+"://"+host)
@@ -63,7 +68,7 @@ func Destinations(args []Word) (hosts []string) {
 			}
 		}
 		if before := args[i].Text; addresses == nil && (copies || logsIn) && !listed("-i -o -F -e -L -R", before) {
-			if match := loginPattern().FindStringSubmatch(arg.Text); match != nil && (match[3] == "" || logsIn) {
+			if match := loginRegexp.FindStringSubmatch(arg.Text); match != nil && (match[3] == "" || logsIn) {
 				hosts, logsIn = append(hosts, strings.Join(match[1:], "")), false
 			}
 		}

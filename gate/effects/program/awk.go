@@ -22,7 +22,7 @@ func awk(c *call) {
 		c.awkProgram(source)
 	}
 	for _, o := range operands {
-		if name, _, assigns := strings.Cut(o.Text, "="); assigns && !strings.ContainsAny(name, "/.-") && o.Shape != Spread {
+		if name, _, assigns := strings.Cut(o.Text, "="); assigns && identifier(name) && o.Shape != Spread {
 			continue
 		}
 		if strings.HasPrefix(o.Text, "/inet") {
@@ -33,6 +33,11 @@ func awk(c *call) {
 			c.file(o.Word, Write)
 		}
 	}
+}
+
+func identifier(name string) bool {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	return strings.IndexAny(name, letters) == 0 && strings.Trim(name, letters+"0123456789") == ""
 }
 
 func (c *call) awkProgram(program Word) {

@@ -19,6 +19,10 @@ type call struct {
 	operands []operand
 	// dashes is how many operands came before "--", or -1.
 	dashes int
+	// late are the arguments after the first operand that were read as options or their values.
+	late []operand
+	// unsettled is set when it is not certain which words the options took for values.
+	unsettled bool
 }
 
 func (c *call) describe(e *entry) {
@@ -49,17 +53,21 @@ func (c *call) describe(e *entry) {
 	if e.sub != nil && c.descend(e) {
 		return
 	}
-	for ; c.next < len(c.args); c.next++ {
-		c.operands = append(c.operands, operand{c.args[c.next], c.next})
-	}
+	c.restAreOperands()
 	c.keepVerbs(e)
 	if e.wraps != nil {
 		c.wrap(*e.wraps, e.skip)
 	} else if e.refine == nil || e.operands != nil {
 		c.assign(c.operands, e.operands...)
 	}
+	if e.operands != nil && !e.permutes && c.Git == nil {
+		c.assignLate(e.operands[len(e.operands)-1])
+	}
 	if e.refine != nil {
 		e.refine(c)
+	}
+	if e.wraps != nil {
+		c.wrapOtherwise(e)
 	}
 	if c.has(e.offline) {
 		c.Needs &^= action.Network
@@ -68,6 +76,12 @@ func (c *call) describe(e *entry) {
 		if c.Needs = 0; c.Git != nil {
 			*c.Git = GitUse{}
 		}
+	}
+}
+
+func (c *call) restAreOperands() {
+	for ; c.next < len(c.args); c.next++ {
+		c.operands = append(c.operands, operand{c.args[c.next], c.next})
 	}
 }
 
@@ -203,10 +217,26 @@ func (c *call) assign(operands []operand, accesses ...Access) {
 	}
 }
 
+// assignLate gives an access to what may be options or operands, depending on
+// the system. A call that is vouched for by no one is left with its likelier reading.
+func (c *call) assignLate(access Access) {
+	if access <= Value || c.Kind == Other {
+		return
+	}
+	for _, o := range c.late {
+		// For an editor, a file in this folder with an option's name is no more than clutter.
+		if c.Kind != Editor || o.Text == "" || o.Text[0] != '-' || strings.Contains(o.Text, "/") {
+			c.file(o.Word, access)
+		}
+	}
+}
+
 func (c *call) file(word Word, access Access) { c.touch(Operand{Word: word, Access: access}) }
 
 func (c *call) touch(o Operand) {
-	if o.Word.Text == "" || (o.Word.Text == "-" && o.Access != Delete && o.Sources == nil) {
+	// To most programs "-" is a standard stream, but to enough of those that we vouch for it is a name.
+	stream := o.Word.Text == "-" && o.Access != Delete && o.Sources == nil && c.Kind != Editor && (c.Kind != Reader || o.Access.Changes())
+	if o.Word.Text == "" || stream {
 		return
 	}
 	if o.Access.Changes() && (c.Kind == Reader || c.Kind == Inspector) && o.Word.Text != "/dev/null" {

@@ -1,6 +1,7 @@
 package program
 
 import (
+	"runtime"
 	"strings"
 
 	"loopsh/gate/action"
@@ -17,9 +18,13 @@ type entry struct {
 	needs   action.Needs
 
 	// flags are harmless options without a value. A final "?" lets a short one
-	// take a value in the same word. "*" stands for every option that is not
-	// listed; without it, an unlisted option costs the call its kind. An entry
-	// with no flags has options of unknown form, and they are not unbundled.
+	// take a value in the same word, and "-#" stands for the digits. "*" stands
+	// for every option that is not listed; without it, an unlisted option costs
+	// the call its kind. An entry with no flags has options of unknown form, and
+	// they are not unbundled.
+	//
+	// An option that takes a value on only some systems belongs here or in no
+	// list: as one with a value, it would hide the file after it.
 	flags string
 	// Options with a value: plain, only data, a file read, a file written, and
 	// the folder to work in.
@@ -43,6 +48,9 @@ type entry struct {
 	skip  int
 	// stops says that options end at the first operand.
 	stops bool
+	// permutes says that every system's program takes options after operands.
+	// Without it, such words count as operands too, as they are to the BSDs.
+	permutes bool
 
 	// verbs is how many operands a saved rule keeps. With exact it is the whole line.
 	verbs int
@@ -64,6 +72,10 @@ type entry struct {
 
 // A manager describes a package manager. See Use.Registry and Use.Config.
 type manager struct{ registry, config string }
+
+// bsd says whether the system's own tools may be the BSDs'. Their reading of a
+// line is added everywhere, except where it would misjudge common lines for GNU's.
+var bsd = runtime.GOOS != "linux"
 
 // Common lists of operands.
 var (
@@ -93,13 +105,16 @@ func find(table []entry, name string) *entry {
 
 // listed reports whether word is in a list separated by spaces.
 func listed(list, word string) bool {
-	if word == "" || !strings.Contains(list, word) {
-		return false
-	}
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
+	for from := 0; word != ""; {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			break
 		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return !strings.Contains(word, " ")
+		}
+		from = start + 1
 	}
 	return false
 }

@@ -8,9 +8,9 @@ import (
 // The words of find's expression, by what follows them.
 const (
 	findBare = "( ) ! , -a -and -o -or -not -print -print0 -ls -prune -quit -true -false -depth -d -xdev -mount " +
-		"-daystart -noleaf -nowarn -ignore_readdir_race -readable -writable -executable -nouser -nogroup -empty -follow --help --version"
+		"-daystart -noleaf -nowarn -ignore_readdir_race -readable -writable -executable -nouser -nogroup -empty -follow -warn --help --version"
 	findTests = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -lname -ilname -size -links -inum " +
-		"-mtime -mmin -atime -amin -ctime -cmin -newermt -newerct -newerat"
+		"-mtime -mmin -atime -amin -ctime -cmin -Btime -Bmin -newermt -newerct -newerat -newerBt"
 	findValues = "-type -xtype -maxdepth -mindepth -perm -user -group -uid -gid -printf -regextype -fstype"
 	findFiles  = "-newer -anewer -cnewer -samefile"
 	findWrites = "-fprint -fprint0 -fls -fprintf"
@@ -59,6 +59,11 @@ func (c *call) findActions(each Word) {
 		case listed(findRuns, text):
 			c.Acts = true
 			c.findExec(each, strings.HasSuffix(text, "dir"))
+		case text == "-files0-from" || text == "-f":
+			if c.doubt(text); c.next < len(c.args) {
+				c.file(*c.shift(), Read)
+			}
+			each.Found.Roots = append(each.Found.Roots, Unknown(Spread))
 		case listed(findTests, text), listed(findValues, text), listed(findFiles, text), listed(findWrites, text):
 			c.findValue(text)
 		case !listed(findBare, text):
@@ -92,6 +97,7 @@ func (c *call) findExec(each Word, inOwnFolder bool) {
 	}
 	for word := c.shift(); word != nil && word.Text != ";"; word = c.shift() {
 		if word.Text == "+" && c.args[c.next-2].Text == "{}" {
+			launch.Args[len(launch.Args)-1].Shape = Spread
 			break
 		}
 		if !word.Known() {
@@ -120,7 +126,13 @@ func replaced(word Word, mark string, value Word) Word {
 // tests joined by "or", up to the first action. Anything else narrows nothing.
 func findFilter(expression []Word, follows bool) Filter {
 	filter := Filter{Follows: follows || slices.ContainsFunc(expression, func(w Word) bool { return w.Text == "-follow" })}
+	// A filter's patterns have no equivalence classes or collating symbols.
+	if slices.ContainsFunc(expression, func(w Word) bool { return collates(w.Text) }) {
+		return filter
+	}
 	narrow, acted, depth := filter, false, 0
+	// Where a folder comes after what is in it, it is too late to prune.
+	prunes := !slices.ContainsFunc(expression, func(w Word) bool { return listed("-depth -d -delete", w.Text) })
 	for i := 0; i < len(expression); i++ {
 		text := expression[i].Text
 		negated := i > 0 && listed("! -not", expression[i-1].Text)
@@ -140,11 +152,22 @@ func findFilter(expression []Word, follows bool) Filter {
 				return filter
 			}
 			narrow = filter
-			if i == 3 {
+			if i == 3 && prunes {
 				narrow.Exclude = excluded(expression[i-3].Text, expression[i-2].Text+"/*")
 			}
-		case text == "-delete" || listed(findRuns, text) || strings.HasPrefix(text, "-print"):
-			acted = true
+		case listed(findRuns, text):
+			// The command's own words are no part of the expression.
+			for acted = true; i+1 < len(expression) && expression[i].Text != ";" && (expression[i].Text != "+" || expression[i-1].Text != "{}"); {
+				i++
+			}
+		case text == "-delete" || text == "-ls" || listed(findWrites, text) || strings.HasPrefix(text, "-print"):
+			if acted = true; text == "-fprintf" {
+				i += 2
+			} else if text == "-printf" || listed(findWrites, text) {
+				i++
+			}
+		case listed(findFiles, text):
+			i++
 		case text == "-empty":
 			narrow.Narrowed = narrow.Narrowed || (depth == 0 && !negated && !acted)
 		case (listed(findTests, text) || listed(findValues, text)) && i+1 < len(expression):
@@ -197,5 +220,11 @@ func nameGroup(group []Word) []string {
 
 // noBraces escapes the braces that are plain characters to find.
 func noBraces(pattern string) string {
-	return strings.NewReplacer("{", `\{`, "}", `\}`).Replace(pattern)
+	return strings.ReplaceAll(strings.ReplaceAll(pattern, "{", `\{`), "}", `\}`)
+}
+
+// collates reports whether a pattern has [=e=] or [.e.] inside brackets.
+func collates(pattern string) bool {
+	_, inside, _ := strings.Cut(pattern, "[")
+	return strings.Contains(inside, "[=") || strings.Contains(inside, "[.")
 }

@@ -1,8 +1,6 @@
 package program
 
 import (
-	"path"
-	"slices"
 	"strings"
 
 	"loopsh/gate/action"
@@ -30,6 +28,9 @@ func gitGlobals(c *call) {
 			c.script(Word{Text: command, Shape: setting.Shape})
 		}
 	}
+	if c.has("-h --help") && c.next < len(c.args) {
+		c.doubt("--help") // it starts man or a browser
+	}
 	if c.has("--config-env --exec-path") {
 		c.Acts = true
 	}
@@ -56,11 +57,9 @@ func gitMaintains(c *call) {
 	c.Git.AllTrees = true
 }
 
-func gitWritesWith(options string) func(*call) {
-	return func(c *call) {
-		if c.has(options) {
-			gitWrites(c)
-		}
+func (c *call) gitWritesWith(options string) {
+	if c.has(options) {
+		gitWrites(c)
 	}
 }
 
@@ -80,122 +79,14 @@ func gitAlias(c *call) {
 	c.Spellings = append(c.Spellings, []Word{Lit("git"), Unknown(Spread)})
 }
 
-// gitHistory is for the commands that show contents. Their operands are
-// revisions, paths, or REV:path.
-func gitHistory(c *call) {
-	if c.has("--no-index") || (c.Name == "git diff" && len(c.operands) == 2 && slices.ContainsFunc(c.operands, leavesFolder)) {
-		diff(c)
-		return
-	}
-	access := Read
-	if c.has("--stat --name-only --name-status --numstat --shortstat --quiet --oneline -s --no-patch") || listed("log rev-list shortlog", c.Name[len("git "):]) {
-		access = Stat
-	}
-	showsText := slices.ContainsFunc(c.options, func(o option) bool {
-		return listed("-p -u -U -c -m -W -L -S -G --unified --cc --dd --color-words --check --binary --function-context", o.name) ||
-			strings.HasPrefix(o.name, "--patch") || (strings.Contains(o.name, "diff") && o.name != "--diff-filter" && !strings.HasPrefix(o.name, "--no-"))
-	})
-	if showsText ||
-		(c.Name == "git show" && c.has("--oneline") && !c.has("-s --no-patch --stat --name-only")) {
-		access = Read
-	}
-	for _, lines := range c.valuesOf("-L") {
-		if at := strings.LastIndex(lines.Text, ":"); at >= 0 {
-			c.file(lines.from(at+1), Read)
-		}
-	}
-	for i, o := range c.operands {
-		if _, file, ok := cutRevision(o.Text); ok && !strings.HasPrefix(o.Text, ":(") && (c.dashes < 0 || i < c.dashes) {
-			if len(file) > 2 && file[1] == ':' {
-				file = file[2:] // :2:path is a stage of the index
-			}
-			file = strings.TrimPrefix(file, "/")
-			c.touch(Operand{Word: Word{Text: file, Shape: o.Shape}, Access: Read, InRepo: !strings.HasPrefix(file, "./") && !strings.HasPrefix(file, "../")})
-		} else if o.Shape > Token || o.Known() {
-			c.pathspec(o.Word, access)
-		}
-	}
-}
-
-// cutRevision splits REV:path. A colon inside braces, as in HEAD@{10:00}, is part of the revision.
-func cutRevision(text string) (revision, file string, ok bool) {
-	depth := 0
-	for i, char := range text {
-		switch {
-		case char == '{':
-			depth++
-		case char == '}' && depth > 0:
-			depth--
-		case char == ':' && depth == 0:
-			return text[:i], text[i+1:], true
-		}
-	}
-	return text, "", false
-}
-
-func leavesFolder(o operand) bool {
-	return strings.HasPrefix(o.Text, "/") || strings.HasPrefix(o.Text, "../")
-}
-
-// pathspec records a path for git, which expands patterns itself.
-func (c *call) pathspec(spec Word, access Access) {
-	switch {
-	case strings.HasPrefix(spec.Text, ":!"), strings.HasPrefix(spec.Text, ":^"), strings.HasPrefix(spec.Text, ":(exclude"):
-	case strings.HasPrefix(spec.Text, ":") && access != Stat:
-		c.touch(Operand{Word: Lit("."), Access: access, Tree: true, InRepo: true, Filter: Filter{Tracked: true}})
-	case strings.ContainsAny(spec.Text, "*?[") && spec.Known() && access != Stat:
-		folder := path.Dir(spec.Text[:strings.IndexAny(spec.Text, "*?[")] + "x")
-		// git's star crosses folders, so only what follows the last one narrows the name.
-		name := path.Base(spec.Text)
-		name = name[max(0, strings.LastIndex(name, "*")):]
-		filter := Filter{Tracked: true, Narrowed: true}
-		if !strings.HasSuffix(name, "*") {
-			filter.Include = []string{noBraces(name)}
-		}
-		c.touch(Operand{Word: Lit(folder), Access: access, Tree: true, Filter: filter})
-	default:
-		c.touch(Operand{Word: spec, Access: access, Tree: access != Stat, Filter: Filter{Tracked: true}})
-	}
-}
-
-func gitHash(c *call) {
-	c.Git.PrintsTop = len(c.args) == 3 && c.has("--show-toplevel")
-	if len(c.operands) > 0 && (c.Name == "git merge-base" || c.has("--verify --short") || (len(c.options) == 0 && c.operands[0].Text == "HEAD" && len(c.operands) == 1)) &&
-		!strings.ContainsAny(Join(words(c.operands)).Text, ":"+Hole) && !c.has("--abbrev-ref --symbolic --symbolic-full-name") {
-		c.Output = Unknown(Token)
-	}
-}
-
-func gitGrep(c *call) {
-	paths := c.searched()
-	if c.has("--no-index --untracked") {
-		c.trees(paths, Search, Filter{})
-		return
-	}
-	if revisions := c.dashes - (len(c.operands) - len(paths)); c.dashes >= 0 && revisions >= 0 {
-		paths = paths[revisions:]
-	}
-	if len(paths) == 0 || c.dashes < 0 {
-		c.pathspec(Lit("."), Search) // what stands before "--" may be revisions only
-	}
-	for _, o := range paths {
-		c.pathspec(o.Word, Search)
-	}
-}
-
-// lists reports whether git branch or git tag only lists, given the options that keep it so.
-func (c *call) lists(options string) bool {
-	const filters = "-l --list --contains --no-contains --merged --no-merged --points-at"
-	for _, o := range c.options {
-		if !listed(options, o.name) && !listed(filters, o.name) && !listed("--sort --format --color --no-color --column --no-column -i --ignore-case -h", o.name) {
-			return false
-		}
-	}
-	return !c.Unsure && (len(c.operands) == 0 || c.has(filters))
+// lists reports whether git branch or git tag only lists.
+func (c *call) lists() bool {
+	return c.Kind == Reader && (len(c.operands) == 0 || c.has("-l --list --contains --no-contains --merged --no-merged --points-at"))
 }
 
 func gitBranch(c *call) {
-	if c.lists("-a -r -v --all --remotes --verbose --show-current --abbrev --no-abbrev") {
+	if c.lists() {
+		gitFormats(c)
 		return
 	}
 	gitWrites(c)
@@ -208,28 +99,33 @@ func gitBranch(c *call) {
 }
 
 func gitTag(c *call) {
-	if !c.lists("-n") {
-		gitWrites(c)
-		c.Git.Commits = true
-		if c.has("-s -u -v --sign --local-user --verify") {
-			c.Needs |= action.Host
-		}
+	if c.lists() && !c.has("-m --message -F --file") {
+		gitFormats(c)
+		return
+	}
+	gitWrites(c)
+	c.Git.Commits = true
+	if c.has("-s -u -v --sign --local-user --verify") {
+		c.Needs |= action.Host
 	}
 }
 
+// gitConfig is the older form, in which options and the count of operands say what is done.
 func gitConfig(c *call) {
-	verb := ""
-	if len(c.operands) > 0 {
-		verb = c.operands[0].Text
-	}
-	reads := c.has("-l --list --get --get-all --get-regexp --get-urlmatch") || listed("get list", verb) ||
-		(len(c.operands) == 1 && strings.Contains(verb, "."))
-	for _, o := range c.options {
-		reads = reads && (strings.HasPrefix(o.name, "--get") || listed("-l -z -t -f --list --null --global --system --local --worktree --file "+
-			"--show-origin --show-scope --name-only --type --bool --int --path --default --includes --no-includes --all --regexp", o.name))
-	}
-	if !reads || c.Unsure {
+	gitConfigRead(c)
+	if !c.has("-l --list --get --get-all --get-regexp --get-urlmatch") && (len(c.operands) != 1 || !strings.Contains(c.operands[0].Text, ".")) {
 		gitConfigures(c)
+	}
+}
+
+func gitConfigRead(c *call) {
+	for _, blob := range c.valuesOf("--blob") {
+		c.blob(blob)
+	}
+	if c.Kind != Reader {
+		gitConfigures(c)
+	} else if c.has("--includes") && c.has("-f --file") {
+		c.doubt("--includes") // the file can name any other
 	}
 }
 

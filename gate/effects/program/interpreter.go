@@ -1,7 +1,6 @@
 package program
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -60,20 +59,27 @@ func shell(c *call) {
 	c.Launches[0].Options = options
 }
 
-var pythonOptions = entry{flags: "*", values: "-W -X -m", data: "-c"}
+var pythonOptions = entry{flags: "*", values: "-W -X -m --check-hash-based-pycs", data: "-c"}
 
 // python treats "python -m pip install" as a runner of "pip install".
 func python(c *call) {
-	at := slices.IndexFunc(c.args[1:], func(w Word) bool { return !strings.HasPrefix(w.Text, "-") || w.Text == "-m" }) + 1
-	if at > 0 && at+1 < len(c.args) && c.args[at].Text == "-m" {
-		for c.next = at + 1; c.next < len(c.args); c.next++ {
-			c.operands = append(c.operands, operand{c.args[c.next], c.next})
+	// Its own options end with the first -c or -m.
+	for c.next < len(c.args) && !c.has("-c -m") && len(c.args[c.next].Text) > 1 && c.args[c.next].Text[0] == '-' {
+		c.option(&pythonOptions, *c.shift())
+	}
+	if module := c.valuesOf("-m"); len(module) > 0 && module[0].Text != "" {
+		c.operands = []operand{{module[0], c.next - 1}}
+		c.restAreOperands()
+		if c.Prefix = 0; !c.Unsure && !c.has("-i -W -X") { // these can run code of their own
+			c.Kind = Checker
 		}
-		c.Kind, c.Prefix = Checker, 0
 		c.wrap(Runner, 0)
 		return
 	}
-	if c.parse(&pythonOptions, true); !c.has("-c") {
+	if c.next < len(c.args) && c.args[c.next].mayBeOption() {
+		c.unsure()
+	}
+	if !c.has("-c") {
 		c.Script = c.args[c.next:]
 	}
 	script(c)

@@ -8,6 +8,8 @@ import (
 type option struct {
 	name  string
 	value Word
+	// at is the place in the call of its last word.
+	at int
 }
 
 // An operand is an argument that is no option, with its place in the call.
@@ -50,11 +52,19 @@ func (e *entry) roles() [13]roleList {
 
 func (e *entry) role(name string) role {
 	for _, list := range e.roles() {
-		if listed(list.options, name+list.mark) {
+		if strings.Contains(list.options, name) && listed(list.options, name+list.mark) {
 			return list.role
 		}
 	}
+	if len(name) == 2 && name[1] >= '0' && name[1] <= '9' && listed(e.flags, "-#") {
+		return flagRole
+	}
 	return unlisted
+}
+
+// risky reports whether an option can do more than change what is printed.
+func (r role) risky() bool {
+	return r == unsafeRole || r == unsafeValueRole || r == readRole || r == writeRole || r == runRole
 }
 
 // complete returns the long option that name abbreviates, the riskiest if there are several.
@@ -72,9 +82,9 @@ func (e *entry) complete(name string) (string, role) {
 // parse sorts the arguments from c.next on into options and operands. Where
 // options end at the first operand, it leaves c.next there.
 func (c *call) parse(e *entry, stops bool) {
-	c.options, c.operands, c.dashes = nil, nil, -1
+	c.options, c.operands, c.late, c.dashes, c.unsettled = nil, nil, nil, -1, false
 	for c.next < len(c.args) {
-		arg := c.args[c.next]
+		at, arg := c.next, c.args[c.next]
 		isOption := c.dashes < 0 && len(arg.Text) > 1 && arg.Text[0] == '-'
 		if c.dashes < 0 && arg.mayBeOption() && e.minds() {
 			c.unsure()
@@ -85,18 +95,21 @@ func (c *call) parse(e *entry, stops bool) {
 		c.next++
 		switch {
 		case !isOption:
-			c.operands = append(c.operands, operand{arg, c.next - 1})
+			c.operands = append(c.operands, operand{arg, at})
 		case arg.Text == "--":
 			c.dashes = len(c.operands)
 		default:
-			c.option(e, arg)
+			for c.option(e, arg); at < c.next && len(c.operands) > 0; at++ {
+				c.late = append(c.late, operand{c.args[at], at})
+			}
 		}
 	}
 }
 
-// minds reports whether it could matter that an unknown word is an option.
+// minds reports whether it could matter that an unknown word is an option. For
+// a reader it cannot if its manual has none that is risky.
 func (e *entry) minds() bool {
-	return !listed(e.flags, "*") || e.unsafe != "" || e.runs != "" || e.writes != "" || e.reads != "" || e.kind != Reader
+	return e.kind != Reader || e.unsafe != "" || e.runs != "" || e.writes != "" || e.reads != "" || e.sub != nil || e.wraps != nil
 }
 
 func (c *call) option(e *entry, arg Word) {
@@ -119,10 +132,10 @@ func (c *call) option(e *entry, arg Word) {
 		value = new(arg.from(len(name) + 1))
 	}
 	if long && r == unlisted && e.flags != "" {
-		// An option that we do not list may be the start of one that we do, so
-		// whether it takes the next word is in doubt.
-		if name, r = e.complete(name); r > unsafeRole && !attached {
+		// An option that we do not list may be the start of one that we do, or one of its own.
+		if name, r = e.complete(name); r != unlisted && (!listed(e.flags, "*") || (r > unsafeRole && !attached)) {
 			c.doubt("the abbreviated option " + arg.Text)
+			c.unsettled = c.unsettled || !attached
 		}
 	}
 	c.take(e, name, r, value)
@@ -132,7 +145,8 @@ func (c *call) option(e *entry, arg Word) {
 func (c *call) bundle(e *entry, arg Word) {
 	for i := 1; i < len(arg.Text); i++ {
 		if arg.Text[i:i+1] == Hole {
-			if arg.Shape > Number {
+			// Only a count, as in -5, leaves no doubt about the options in the word.
+			if arg.Shape > Number || strings.Trim(arg.Text[i:], "0123456789"+Hole) != "" || (!listed(e.flags, "-#") && !listed(e.flags, "*")) {
 				c.unsure()
 			}
 			return
@@ -153,22 +167,36 @@ func (c *call) take(e *entry, name string, r role, value *Word) {
 		r = usualRole(name, value != nil)
 	}
 	if value == nil && r > unsafeRole {
-		value = c.shift()
+		// git's commands hand options on to one another. They do not all take the same
+		// words for values, and may add words of their own.
+		if value = c.shift(); c.Git != nil && c.Kind == Reader && ((value == nil && r.risky()) || (value != nil && e.spellsRisk(value.Text))) {
+			c.doubt("the value of " + name)
+		}
 	}
-	if value == nil {
-		c.options = append(c.options, option{name: name})
-	} else {
-		c.options = append(c.options, option{name, *value})
+	o := option{name: name, at: c.next - 1}
+	if value != nil {
+		o.value = *value
 	}
+	c.options = append(c.options, o)
 	switch {
 	case r == unsafeRole, r == unsafeValueRole, r == runRole:
 		c.doubt(name)
-	case r == unlisted && e.flags != "" && !listed(e.flags, "*") && name != "--help" && name != "--version":
+	case r != unlisted, name == "--version", name == "--help" && c.Git == nil: // git's help starts man or a browser
+	case e.flags != "" && !listed(e.flags, "*"):
 		c.doubt("the unfamiliar option " + name)
+		fallthrough
+	default:
+		c.unsettled = c.unsettled || value == nil
 	}
 	if value != nil {
 		c.value(name, r, *value)
 	}
+}
+
+// spellsRisk reports whether text would be a risky option.
+func (e *entry) spellsRisk(text string) bool {
+	name, _, _ := strings.Cut(text, "=")
+	return len(name) > 1 && name[0] == '-' && (e.role(name).risky() || e.role(name[:2]).risky())
 }
 
 func (c *call) value(name string, r role, value Word) {
@@ -216,7 +244,7 @@ func usualRole(name string, attached bool) role {
 	if listed("message title body description grep", word) {
 		return dataRole
 	}
-	word = strings.NewReplacer("-", "", "_", "").Replace(word)
+	word = strings.ReplaceAll(strings.ReplaceAll(word, "-", ""), "_", "")
 	if listed("o out output outfile outputfile outdir outputdir outputpath dest destination logfile junitxml basetemp "+
 		"targetdir builddir cachedir installdir reportfile coverprofile cpuprofile memprofile", word) ||
 		(attached && listed("report html xml log export save prefix target", word)) {

@@ -28,6 +28,10 @@ func knownTexts(words []Word) []string {
 }
 
 func grep(c *call) {
+	// Apart from its value, --context takes the next word for GNU and none for the BSDs.
+	if slices.ContainsFunc(c.valuesOf("--context"), func(w Word) bool { return w.Text == "" }) {
+		c.unsettled = true
+	}
 	paths := c.searched()
 	directories := c.valuesOf("-d --directories")
 	if !c.has("-r -R --recursive --dereference-recursive") && !slices.ContainsFunc(directories, func(w Word) bool { return w.Text != "skip" }) {
@@ -37,31 +41,65 @@ func grep(c *call) {
 	filter := Filter{Follows: c.has("-R -S --dereference-recursive")}
 	// With both kinds of pattern, their order decides, so neither can be relied on alone.
 	switch include, exclude := c.valuesOf("--include"), c.valuesOf("--exclude"); {
-	case len(exclude) == 0:
-		filter.Include = knownTexts(include)
+	case !c.has("--exclude --exclude-from"):
+		for _, pattern := range knownTexts(include) {
+			filter.Include = append(filter.Include, namesMatching(pattern)) // the BSDs try it on the whole path too
+		}
 	case len(include) == 0:
 		filter.Exclude = knownTexts(exclude)
 	}
 	for _, dir := range knownTexts(c.valuesOf("--exclude-dir")) {
 		filter.Exclude = append(filter.Exclude, strings.TrimSuffix(dir, "/")+"/")
 	}
-	c.trees(paths, Search, filter)
+	c.search(paths, filter)
+}
+
+// search records the trees that a search goes through. If what look like paths
+// may be options' values, it may have been given none.
+func (c *call) search(paths []operand, filter Filter) {
+	if c.trees(paths, Search, filter); c.unsettled && len(paths) > 0 {
+		c.trees(nil, Search, filter)
+	}
+}
+
+// namesMatching returns a pattern for the base name of each path that a pattern
+// matches, where wildcards can match a slash.
+func namesMatching(pattern string) string {
+	at := strings.LastIndexAny(pattern, `*?[]\/`)
+	if at < 0 || pattern[at] == '/' {
+		return noBraces(pattern[at+1:])
+	}
+	return "*" + noBraces(pattern[at+1:])
 }
 
 // sourceTypes gives the files of rg's commonest types. Other types narrow nothing.
-var sourceTypes = map[string]string{
-	"go": "*.go", "rust": "*.rs", "py": "*.{py,pyi}", "python": "*.{py,pyi}", "ts": "*.{ts,tsx,cts,mts}",
-	"js": "*.{js,jsx,cjs,mjs,vue}", "java": "*.{java,jsp,jspx,properties}", "json": "*.{json,sarif,lock}",
-	"md": "*.{md,mdx,markdown,mdown,mdwn,mkd,mkdn}", "yaml": "*.{yaml,yml}", "css": "*.{css,scss}",
+var sourceTypes = [...]struct{ names, files string }{
+	{"go", "*.go"}, {"rust", "*.rs"}, {"py python", "*.{py,pyi}"}, {"ts", "*.{ts,tsx,cts,mts}"},
+	{"js", "*.{js,jsx,cjs,mjs,vue}"}, {"java", "*.{java,jsp,jspx,properties}"}, {"json", "*.{json,sarif,lock}"},
+	{"md", "*.{md,mdx,markdown,mdown,mdwn,mkd,mkdn}"}, {"yaml", "*.{yaml,yml}"}, {"css", "*.{css,scss}"},
+}
+
+func filesOfType(name string) string {
+	for _, t := range sourceTypes {
+		if listed(t.names, name) {
+			return t.files
+		}
+	}
+	return ""
 }
 
 func ripgrep(c *call) {
+	// An option for how to show matches cancels one that asks for no search.
+	searches := c.unsettled || c.has("-c -l --count --count-matches --files-with-matches --files-without-match --json")
 	if c.has("--files") {
-		list(c)
-		return
+		if list(c); !searches {
+			return
+		}
 	}
 	paths := c.searched()
-	if c.has("--type-list --version --help -V") || (len(paths) == 0 && c.stdin.Fed) {
+	// With its patterns on the standard input, it searches the folder after all.
+	piped := len(paths) == 0 && c.stdin.Fed && !c.has("-f --file")
+	if piped || c.has("--version --help -V") || (c.has("--type-list") && !searches) {
 		return
 	}
 	filter := Filter{Follows: c.has("-L --follow"), Ignores: !c.has("-u -. --unrestricted --hidden --ignore-file")}
@@ -83,13 +121,13 @@ func ripgrep(c *call) {
 		filter.Include = append(filter.Include, name)
 	}
 	for _, name := range c.valuesOf("-t --type") {
-		pattern, ok := sourceTypes[name.Text]
-		filter.Include, filter.Ignores, narrows = append(filter.Include, pattern), false, narrows && ok
+		pattern := filesOfType(name.Text)
+		filter.Include, filter.Ignores, narrows = append(filter.Include, pattern), false, narrows && pattern != ""
 	}
 	if !narrows {
 		filter.Include = nil
 	}
-	c.trees(paths, Search, filter)
+	c.search(paths, filter)
 }
 
 func otherSearch(c *call) {
@@ -106,6 +144,9 @@ func fd(c *call) {
 	} else if c.has("-x -X --exec --exec-batch") {
 		c.script(Unknown(Single))
 	}
-	c.operands = c.searched()
+	if len(c.operands) > 0 {
+		c.assign(c.operands[:1], Data, List)
+		c.operands = c.operands[1:]
+	}
 	list(c)
 }

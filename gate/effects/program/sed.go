@@ -1,6 +1,9 @@
 package program
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func sed(c *call) {
 	operands := c.operands
@@ -8,8 +11,13 @@ func sed(c *call) {
 	suffixes := c.valuesOf("-i -I --in-place")
 	// BSD sed takes the backup suffix as the next word, and it is nearly always
 	// empty. To GNU sed that word is an empty script, or a file it cannot open.
-	if inPlace && len(operands) > 0 && operands[0].Text == "" && listed("-i -I", c.args[operands[0].at-1].Text) {
+	suffixFollows := inPlace && len(operands) > 0 && slices.ContainsFunc(c.options, func(o option) bool {
+		return listed("-i -I", o.name) && o.value.Text == "" && o.at == operands[0].at-1
+	})
+	noBackup := suffixFollows && operands[0].Text == ""
+	if noBackup {
 		operands = operands[1:]
+		c.late = slices.DeleteFunc(c.late, func(o operand) bool { return len(operands) == 0 || o.at < operands[0].at })
 	}
 	scripts := c.valuesOf("-e --expression")
 	for _, file := range c.valuesOf("-f --file") {
@@ -17,6 +25,9 @@ func sed(c *call) {
 	}
 	if !c.has("-e --expression -f --file") && len(operands) > 0 {
 		c.assign(operands[:1], Data, Read)
+		if noBackup && c.has("-n --quiet --silent") {
+			c.file(operands[0].Word, Write) // which GNU's empty script would empty
+		}
 		scripts, operands = []Word{operands[0].Word}, operands[1:]
 	}
 	if inPlace && c.Kind == Reader {
@@ -33,10 +44,20 @@ func sed(c *call) {
 		c.doubt("a script that could not be read")
 	}
 	c.assign(operands, Read)
+	c.assignLate(Read)
 	if !inPlace {
 		return
 	}
 	c.assign(operands, Write)
+	if bsd {
+		c.assignLate(Write)
+	}
+	if bsd && suffixFollows && !noBackup && len(operands) > 0 && !c.has("-e") {
+		// What GNU takes for the script is a suffix, and the first file is the script.
+		other := &call{}
+		(&sedScript{call: other, rest: operands[0].Text}).scan()
+		c.Files = append(c.Files, other.Files...)
+	}
 	for _, suffix := range suffixes {
 		if !suffix.Known() || strings.ContainsAny(suffix.Text, "*/") {
 			c.file(Unknown(Single), Write) // the backup can then be anywhere
@@ -47,6 +68,9 @@ func sed(c *call) {
 		}
 	}
 }
+
+// longestSedLine bounds the look ahead from a label, which keeps a scan linear.
+const longestSedLine = 2048
 
 // A sedScript is scanned for the commands that open files or run programs.
 type sedScript struct {
@@ -95,13 +119,17 @@ func (s *sedScript) command() bool {
 	case ":", "b", "t", "T":
 		s.skip(" \t")
 		s.until("\n; \t}#")
+		// Versions differ over where a label ends, and so over whether a comment
+		// begins in it, or the next line continues a command after it.
+		line, _, _ := strings.Cut(s.rest[:min(len(s.rest), longestSedLine)], "\n")
+		return !strings.HasPrefix(line, "#") && !strings.HasSuffix(line, `\`) && len(line) < longestSedLine
 	case "a", "i", "c":
 		// The text runs to the first newline that no backslash escapes.
 		for s.until("\n\\"); s.eat(`\`); s.until("\n\\") {
 			s.rest = s.rest[min(1, len(s.rest)):]
 		}
 	case "r", "R":
-		s.file(Lit(strings.TrimSpace(s.until("\n"))), Read)
+		s.file(Lit(s.fileName()), Read)
 	case "w", "W":
 		s.output()
 	case "e":
@@ -130,8 +158,14 @@ func (s *sedScript) substituteFlags() bool {
 	}
 }
 
+// fileName takes the rest of the line, with any blanks at its end.
+func (s *sedScript) fileName() string {
+	s.skip(" \t\r\v\f")
+	return s.until("\n")
+}
+
 func (s *sedScript) output() {
-	if name := strings.TrimLeft(s.until("\n"), " \t"); name != "/dev/stdout" && name != "/dev/stderr" {
+	if name := s.fileName(); name != "/dev/stdout" && name != "/dev/stderr" {
 		s.doubt("a script that writes " + name)
 		s.file(Lit(name), Write)
 	}

@@ -14,15 +14,16 @@ var buildTools = []entry{
 	{names: "just task rake ninja bazel nx turbo tox nox", verbs: 1, refine: targets},
 	{names: "cmake", writes: "-B", exact: true},
 	{names: "pytest py.test unittest", kind: Checker, data: "-k -m", unsafe: "--basetemp= -p= -c= --rootdir= --pastebin=", values: "-o", refine: pytest},
-	{names: "jest vitest mocha ava rspec phpunit ctest bats", kind: Checker, data: "-t --testNamePattern", unsafe: "-u --update --updateSnapshot", operands: []Access{Named}},
+	{names: "jest vitest mocha ava rspec phpunit bats", kind: Checker, data: "-t --testNamePattern", unsafe: "-u --update --updateSnapshot", operands: []Access{Named}},
+	{names: "ctest", kind: Checker, data: "-R -E", unsafe: "-D=", operands: []Access{Named}}, // -D submits to a dashboard
 	{names: "mypy pyright flake8 pylint staticcheck shellcheck actionlint hadolint yamllint", kind: Checker, unsafe: "--install-types"},
-	{names: "eslint stylelint oxlint markdownlint rubocop", kind: Checker, unsafe: "--fix --init -a -A --autocorrect"},
-	{names: "tsc tsgo vue-tsc", refine: checksWith("--noEmit")},
-	{names: "prettier black isort rustfmt", refine: formats("--check -c --check-only --diff", "--write -w")},
-	{names: "gofmt goimports gofumpt", refine: formats("-l -d", "-w")},
+	{names: "eslint stylelint oxlint markdownlint rubocop", kind: Checker, unsafe: "--fix --init -a -A -x -f --autocorrect"},
+	{names: "tsc tsgo vue-tsc", refine: typeChecks},
+	{names: "prettier black isort rustfmt", refine: func(c *call) { c.formats("--check -c --check-only --diff --list-different", "--write -w") }},
+	{names: "gofmt goimports gofumpt", refine: func(c *call) { c.formats("-l -d", "-w") }},
 	{names: "ruff biome golangci-lint", sub: []entry{
 		{names: "check lint ci run", kind: Checker, unsafe: "--fix --write --apply --fix-only --add-noqa"},
-		{names: "format fmt", refine: checksWith("--check --diff")},
+		{names: "format fmt", refine: func(c *call) { c.formats("--check --diff", "") }},
 	}},
 	{names: "playwright cypress", sub: []entry{{names: "install install-deps", needs: action.Host}}},
 	{names: "pre-commit hk lefthook husky", sub: []entry{{names: "install uninstall", needs: action.Host}}},
@@ -107,19 +108,22 @@ func pytest(c *call) {
 	c.assign(c.operands, Named)
 }
 
-// checksWith makes a check of a tool that is told, by one of the options, to change nothing.
-func checksWith(options string) func(*call) { return formats(options, "") }
+// formats makes a check of a tool that is told, by one of the options, to change
+// nothing. Under the others it rewrites its operands.
+func (c *call) formats(checks, writes string) {
+	if c.has(writes) {
+		c.assign(c.operands, Write)
+		return
+	}
+	if !c.Unsure && slices.ContainsFunc(c.options, func(o option) bool { return listed(checks, o.name) && o.value.Text == "" }) {
+		c.Kind = Checker
+	}
+	c.assign(c.operands, Named)
+}
 
-// formats is checksWith for a formatter that rewrites its operands under other options.
-func formats(checks, writes string) func(*call) {
-	return func(c *call) {
-		if c.has(writes) {
-			c.assign(c.operands, Write)
-			return
-		}
-		if !c.Unsure && slices.ContainsFunc(c.args, func(w Word) bool { return listed(checks, w.Text) }) {
-			c.Kind = Checker
-		}
-		c.assign(c.operands, Named)
+// typeChecks is tsc, whose switches take "false" from the next word.
+func typeChecks(c *call) {
+	if c.formats("--noEmit", ""); slices.ContainsFunc(c.operands, func(o operand) bool { return listed("false null", o.Text) }) {
+		c.Kind = Other
 	}
 }

@@ -10,17 +10,21 @@ import (
 // editors are the programs whose job is to change files.
 var editors = []entry{
 	{names: "mkdir", kind: Editor, flags: "-p -v --parents --verbose", values: "-m --mode", refine: keeping},
-	{names: "touch", kind: Editor, flags: "-a -c -m -h --no-create", values: "-d -t --date", reads: "-r --reference", refine: keeping},
-	{names: "tee", kind: Editor, flags: "-a -i -p --append --ignore-interrupts", refine: tee},
+	{names: "touch", kind: Editor, flags: "-a -c -f -m -h --no-create --no-dereference", values: "-d -t --date --time", reads: "-r --reference", refine: keeping},
+	{names: "tee", kind: Editor, flags: "-a -i -p --append --ignore-interrupts --output-error", refine: tee},
 	{
-		names: "cp", kind: Editor, values: "-t --target-directory", unsafe: "-l -s --link --symbolic-link --parents", refine: copyFiles,
-		flags: "-a -f -i -n -p -r -R -u -v -L -P -H -T -d --archive --force --no-clobber --preserve --recursive --update --verbose " +
-			"--dereference --no-dereference --no-target-directory --reflink",
+		names: "cp gcp", kind: Editor, values: "-t --target-directory --no-preserve --sparse", refine: copyFiles,
+		flags: "-a -f -i -n -p -r -R -u -v -L -P -H -T -d --archive --force --interactive --no-clobber --preserve --recursive --update " +
+			"--verbose --dereference --no-dereference --no-target-directory --reflink",
+		unsafe: "-l -s -b -S= --link --symbolic-link --parents --backup --suffix=",
 	},
-	{names: "mv", kind: Editor, flags: "-f -i -n -u -v -T --force --no-clobber --update --verbose --no-target-directory", values: "-t --target-directory", refine: move},
+	{
+		names: "mv gmv", kind: Editor, flags: "-f -i -n -u -v -T --force --interactive --no-clobber --update --verbose --no-target-directory",
+		values: "-t --target-directory", unsafe: "-b -S= --backup --suffix= --exchange", refine: move,
+	},
 	{names: "ln", flags: "* --symbolic", values: "-t --target-directory -S", refine: link},
 	{names: "install", flags: "*", values: "-t --target-directory -m -o -g -S --mode --owner --group", runs: "--strip-program", refine: install},
-	{names: "rm", flags: "* --recursive", exact: true, refine: remove},
+	{names: "rm grm", flags: "* --recursive", exact: true, refine: remove},
 	{names: "rmdir unlink", flags: "*", operands: []Access{Delete}},
 	{names: "trash trash-put", flags: "*", exact: true, needs: action.Host, refine: func(c *call) { c.trees(c.operands, Delete, Filter{}) }},
 	{names: "shred", flags: "*", values: "-n -s --iterations --size", exact: true, operands: written},
@@ -52,13 +56,15 @@ func keeping(c *call) {
 	for _, o := range c.operands {
 		c.touch(Operand{Word: o.Word, Access: Write, Keeps: true})
 	}
+	c.assignLate(Write)
 }
 
 func tee(c *call) {
-	if c.has("-a --append") {
+	if c.has("-a --append") && (!bsd || len(c.late) == 0) {
 		keeping(c)
 	} else {
 		c.assign(c.operands, Write)
+		c.assignLate(Write)
 	}
 }
 
@@ -67,6 +73,9 @@ func (c *call) destination() (sources []Word, to Word, ok bool) {
 	sources = words(c.operands)
 	if folders := c.valuesOf("-t --target-directory"); len(folders) > 0 {
 		return sources, folders[len(folders)-1].Plus(Lit("/")), len(sources) > 0
+	}
+	if len(sources) > 0 && sources[len(sources)-1].Shape == Spread {
+		c.unsure() // it may hold sources and the destination
 	}
 	if len(sources) < 2 {
 		c.assign(c.operands, Named)
@@ -81,8 +90,14 @@ func (c *call) transfer(access Access, tree bool) {
 	if !ok {
 		return
 	}
+	// The BSDs' cp follows links under -r, and takes "dir/" for what is in it.
+	copies := bsd && access == Read && tree
+	filter := Filter{Follows: c.has("-L --dereference") || (copies && c.has("-r"))}
 	for _, source := range sources {
-		c.touch(Operand{Word: source, Access: access, Tree: tree, Filter: Filter{Follows: c.has("-L --dereference")}})
+		c.touch(Operand{Word: source, Access: access, Tree: tree, Filter: filter})
+		if copies && strings.HasSuffix(source.Text, "/") {
+			sources = append(slices.Clip(sources), source.Plus(Lit(".")))
+		}
 	}
 	if c.has("-T --no-target-directory") {
 		sources = []Word{sources[0].Plus(Lit("/."))}

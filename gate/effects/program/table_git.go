@@ -4,62 +4,140 @@ import "loopsh/gate/action"
 
 // Options that several of git's commands share.
 const (
-	historyFlags = "* --text --color --oneline --cached --stat --no-index --pretty --format -U? -M? -C? -B? -l?"
-	historyData  = "--grep --author --committer -S -G -I"
-	historyValue = "-n -L --max-count --skip --since --until --after --before"
-	historyRisks = "--ext-diff --show-signature --stdin"
+	diffFlags = "-a -b -B? -c -C? -D -l? -m -M? -p -r -R -s -t -u -U? -w -W -X? -z --patch --no-patch --unified --function-context " +
+		"--raw --patch-with-raw --patch-with-stat --stat --numstat --shortstat --dirstat --dirstat-by-file --cumulative --summary " +
+		"--compact-summary --check --name-only --name-status --binary --full-index --color --no-color --color-words --color-moved " +
+		"--no-color-moved --word-diff --abbrev --no-abbrev --no-prefix --default-prefix --break-rewrites --find-renames --find-copies " +
+		"--find-copies-harder --no-renames --irreversible-delete --follow --minimal --patience --histogram --indent-heuristic " +
+		"--ignore-all-space --ignore-space-change --ignore-space-at-eol --ignore-cr-at-eol --ignore-blank-lines --relative --no-relative " +
+		"--text --exit-code --quiet --no-ext-diff --textconv --no-textconv --ignore-submodules --submodule --pickaxe-all --pickaxe-regex " +
+		"--cached --staged --merge-base --no-index --cc --no-diff-merges --root --no-commit-id --ours --theirs --base"
+	historyFlags = diffFlags + " -# -E -F -g -i -P -q -v --oneline --pretty --format --abbrev-commit --no-abbrev-commit --decorate " +
+		"--no-decorate --graph --source --parents --children --left-right --left-only --right-only --cherry --cherry-mark --cherry-pick " +
+		"--boundary --all --branches --tags --remotes --reflog --walk-reflogs --not --merge --merges --no-merges --min-parents " +
+		"--max-parents --first-parent --ancestry-path --full-history --full-diff --simplify-merges --simplify-by-decoration --dense " +
+		"--sparse --date-order --author-date-order --topo-order --reverse --no-walk --all-match --invert-grep --regexp-ignore-case " +
+		"--basic-regexp --extended-regexp --fixed-strings --perl-regexp --relative-date --notes --no-notes --show-notes --mailmap " +
+		"--use-mailmap --no-mailmap --no-show-signature --expand-tabs --count --objects --timestamp --no-commit-header --disk-usage"
+	historyData  = "--grep --grep-reflog --author --committer -S -G -I --ignore-matching-lines --word-diff-regex"
+	historyValue = "-L --max-count --skip --since --until --after --before --date --glob --exclude --encoding --diff-filter " +
+		"--diff-algorithm --diff-merges --stat-width --stat-name-width --stat-count --src-prefix --dst-prefix --inter-hunk-context " +
+		"--color-moved-ws --ws-error-highlight --find-object --decorate-refs --decorate-refs-exclude"
+	historyRisks = "--ext-diff --show-signature --stdin --remerge-diff --alternate-refs"
 	messageData  = "-m --message --author --trailer"
 	signFlags    = "* -S? --gpg-sign"
-	listValues   = "--sort --format --points-at"
+	// The filters take a commit from the next word if there is one, which is then as good as a pattern.
+	listFlags   = "-i --contains --no-contains --merged --no-merged --color --no-color --ignore-case --omit-empty"
+	listValues  = "--sort --format --points-at"
+	configFlags = "-z --null --global --system --local --worktree --show-origin --show-scope --show-names --name-only --bool --int " +
+		"--bool-or-int --path --includes --no-includes --all --regexp --fixed-value"
+	configValues = "-t --type --default --value --url"
 )
 
 var gitTable = []entry{{
 	names: "git", kind: Reader, globals: gitGlobals, chdir: "-C", values: "-c", sub: gitCommands,
-	flags:  "-P -v -h --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects --no-advice --version --help",
+	flags: "-P -v -h --no-pager --no-optional-locks --no-lazy-fetch --literal-pathspecs --no-replace-objects --no-advice --version " +
+		"--help",
 	unsafe: "-p --paginate --bare --exec-path --git-dir= --work-tree= --namespace= --config-env= --attr-source=",
 }}
 
 var gitCommands = []entry{
 	// Reads.
 	{
-		names: "log diff show whatchanged shortlog rev-list diff-tree diff-index diff-files range-diff", kind: Reader, flags: historyFlags,
-		data: historyData, values: historyValue, reads: "-O", writes: "--output", unsafe: historyRisks, refine: gitHistory,
-	},
-	{names: "blame annotate", kind: Reader, flags: "* --ignore-rev", values: "-L", reads: "-S --contents --ignore-revs-file", writes: "--output", refine: gitHistory},
-	{names: "cat-file", kind: Reader, flags: "*", unsafe: "--batch --batch-command --filters", refine: gitHistory},
-	{names: "status", kind: Reader, flags: "*", operands: names},
-	{names: "ls-files", kind: Reader, flags: "* --exclude-standard", values: "-x --exclude", reads: "-X --exclude-from", operands: names},
-	{names: "rev-parse merge-base", kind: Reader, flags: "*", operands: plain, refine: gitHash},
-	{
-		names: "ls-tree show-ref show-branch for-each-ref describe name-rev cherry count-objects check-ignore check-attr check-ref-format var version",
-		kind:  Reader, flags: "*", operands: plain,
+		names: "log diff show whatchanged rev-list diff-tree diff-index diff-files range-diff", kind: Reader, flags: historyFlags,
+		data: historyData, values: historyValue + " -n", reads: "-O", writes: "--output", unsafe: historyRisks, refine: gitHistory,
 	},
 	{
-		names: "grep", kind: Reader, flags: "* --text --color --untracked --no-index", values: "-A -B -C -m --max-count --max-depth",
-		data: "-e", reads: "-f", unsafe: "-O --open-files-in-pager --ext-grep", refine: gitGrep,
+		names: "shortlog", kind: Reader, flags: "-# -c -e -n -s -w? --email --numbered --summary --all --branches --merges --no-merges --first-parent --format",
+		data: "--grep --author", values: "--group --max-count --since --until --after --before", writes: "--output", refine: gitHistory,
+	},
+	{
+		names: "blame annotate", kind: Reader, reads: "-S --contents --ignore-revs-file", writes: "--output", refine: gitHistory,
+		flags: "-b -c -C? -e -f -l -M? -n -p -s -t -w --incremental --root --show-name --show-number --show-email --porcelain " +
+			"--line-porcelain --abbrev --first-parent --reverse --color-lines --color-by-age",
+		values: "-L --ignore-rev --date --since",
+	},
+	{
+		names: "cat-file", kind: Reader, flags: "-e -p -s -t -z -Z --batch-check --batch-all-objects --buffer --unordered --textconv",
+		unsafe: "--batch --batch-command --filters", refine: gitHistory,
+	},
+	{
+		names: "status", kind: Reader, operands: names,
+		flags: "-b -M? -s -u? -v -z --verbose --short --branch --show-stash --ahead-behind --no-ahead-behind --porcelain --long --null " +
+			"--untracked-files --ignored --ignore-submodules --column --no-column --renames --no-renames --find-renames",
+	},
+	{
+		names: "ls-files", kind: Reader, values: "-x --exclude --with-tree --format", reads: "-X --exclude-from", operands: names,
+		flags: "-c -d -f -i -k -m -o -s -t -u -v -z --cached --deleted --modified --others --ignored --stage --killed --directory --eol " +
+			"--no-empty-directory --unmerged --exclude-standard --full-name --recurse-submodules --error-unmatch --abbrev --deduplicate",
+	},
+	{
+		names: "rev-parse", kind: Reader, values: "--git-path", unsafe: "--resolve-git-dir=", operands: plain, refine: gitHash,
+		flags: "-q --verify --quiet --short --abbrev-ref --symbolic --symbolic-full-name --revs-only --not --all --branches --tags " +
+			"--remotes --path-format --git-dir --git-common-dir --absolute-git-dir --show-toplevel --show-superproject-working-tree " +
+			"--show-cdup --show-prefix --show-object-format --show-ref-format --is-inside-git-dir --is-inside-work-tree " +
+			"--is-bare-repository --is-shallow-repository",
+	},
+	{names: "merge-base", kind: Reader, flags: "-a --all --octopus --independent --is-ancestor --fork-point", operands: plain, refine: gitHash},
+	{
+		names: "ls-tree", kind: Reader, values: "--format", operands: plain,
+		flags: "-d -l -r -t -z --long --name-only --name-status --object-only --full-name --full-tree --abbrev",
+	},
+	{names: "show-ref", kind: Reader, flags: "-d -q -s? --head --heads --branches --tags --exists --verify --dereference --hash --abbrev --quiet", operands: plain},
+	{names: "show-branch", kind: Reader, flags: "-a -r --all --remotes --more --list --current --merge-base --independent --topics --sha1-name --no-name", operands: plain},
+	{names: "for-each-ref", kind: Reader, flags: listFlags + " --shell", values: listValues + " --count --exclude", operands: plain, refine: gitFormats},
+	{
+		names: "describe name-rev", kind: Reader, values: "--candidates --match --exclude --refs", operands: plain,
+		flags: "--contains --all --tags --long --first-parent --abbrev --exact-match --always --dirty --broken --name-only --no-undefined",
+	},
+	{names: "cherry count-objects", kind: Reader, flags: "-v -H --verbose --abbrev --human-readable", operands: plain},
+	{names: "check-ignore check-attr", kind: Reader, flags: "-a -n -q -v -z --all --cached --non-matching --quiet --verbose --stdin --no-index", operands: plain},
+	{names: "check-ref-format var version", kind: Reader, flags: "-l --branch --normalize --allow-onelevel --build-options", operands: plain},
+	{
+		names: "grep", kind: Reader, data: "-e", reads: "-f", unsafe: "-O --open-files-in-pager --ext-grep", refine: gitGrep,
+		flags: "-# -a -c -E -F -G -h -H -i -I -l -L -n -o -p -P -q -r -v -w -W -z --cached --no-index --untracked --exclude-standard " +
+			"--no-exclude-standard --invert-match --ignore-case --word-regexp --text --recursive --extended-regexp --basic-regexp " +
+			"--fixed-strings --perl-regexp --line-number --column --full-name --files-with-matches --name-only --files-without-match --null " +
+			"--only-matching --count --color --no-color --break --heading --show-function --function-context --and --or --not --quiet " +
+			"--all-match",
+		values: "-A -B -C -m --after-context --before-context --context --max-count --max-depth --threads",
 	},
 	{names: "help fsck verify-commit verify-tag merge-tree patch-id stripspace", flags: "*", operands: plain},
-	{names: "hash-object", flags: "*", values: "-t", operands: files, refine: gitWritesWith("-w")},
+	{names: "hash-object", flags: "*", values: "-t", operands: files, refine: func(c *call) { c.gitWritesWith("-w") }},
 	{names: "archive format-patch", flags: "*", writes: "-o --output --output-directory", online: "--remote", runs: "--exec", refine: gitHistory},
 
 	// Reads or writes, by their arguments.
-	{names: "branch", kind: Reader, flags: "* --contains --merged --no-merged --no-contains --color --list", values: listValues + " -u --set-upstream-to", refine: gitBranch},
-	{names: "tag", kind: Reader, flags: "* -n? --list --sign", values: listValues + " -u --local-user", data: "-m --message", reads: "-F --file", refine: gitTag},
-	{names: "config", kind: Reader, flags: "*", values: "-t --type --default --blob", reads: "-f --file", stops: true, refine: gitConfig},
+	{
+		names: "branch", kind: Reader, values: listValues, refine: gitBranch,
+		flags:  listFlags + " -a -h -l -r -v --all --list --remotes --verbose --show-current --abbrev --no-abbrev --column --no-column",
+		unsafe: "-c -C -d -D -m -M -t -u= --copy --delete --move --track --no-track --set-upstream-to= --unset-upstream --edit-description",
+	},
+	{
+		names: "tag", kind: Reader, flags: listFlags + " -h -l -n? --list --column --no-column", values: listValues, data: "-m --message",
+		reads: "-F --file", unsafe: "-s -v -u= --sign --verify --local-user=", refine: gitTag,
+	},
+	{
+		names: "config", kind: Reader, flags: configFlags + " -l --list --get --get-all --get-regexp --get-urlmatch", values: configValues,
+		reads: "-f --file", unsafe: "--blob=", refine: gitConfig,
+		sub: []entry{{names: "get list", kind: Reader, flags: configFlags, values: configValues, reads: "-f --file", unsafe: "--blob=", refine: gitConfigRead}},
+	},
 	{names: "symbolic-ref", kind: Reader, flags: "-q --quiet --short", unsafe: "-d --delete -m=", refine: gitSymbolicRef},
-	{names: "reflog", kind: Reader, flags: historyFlags, values: historyValue, writes: "--output", unsafe: historyRisks, refine: gitReflog},
+	{names: "reflog", kind: Reader, flags: historyFlags, data: historyData, values: historyValue + " -n", writes: "--output", unsafe: historyRisks, refine: gitReflog},
 	{names: "remote", kind: Reader, flags: "-v --verbose", sub: []entry{
-		{names: "get-url", kind: Reader, flags: "*", operands: plain},
+		{names: "get-url", kind: Reader, flags: "--push --all", operands: plain},
 		{names: "show", needs: action.Host, operands: plain},
 		{names: "update prune set-head", needs: action.Host, operands: plain, refine: gitWrites},
 		{names: "*", needs: action.Host, operands: plain, refine: gitWrites},
 	}},
 	{names: "stash", flags: "*", data: messageData, refine: gitStash, sub: []entry{
-		{names: "list show", kind: Reader, flags: historyFlags, writes: "--output", unsafe: historyRisks, operands: plain},
+		{
+			names: "list show", kind: Reader, flags: historyFlags + " --include-untracked", data: historyData, values: historyValue + " -n",
+			writes: "--output", unsafe: historyRisks, operands: plain, refine: gitFormats,
+		},
 		{names: "*", flags: "*", data: messageData, refine: gitStash},
 	}},
 	{names: "worktree", sub: []entry{
-		{names: "list", kind: Reader, flags: "*"},
+		{names: "list", kind: Reader, flags: "-v -z --verbose --porcelain"},
 		{names: "add", flags: "*", values: "-b -B --reason", refine: gitWorktreeAdd},
 		{names: "*", needs: action.Host, operands: []Access{Named}, refine: gitWrites},
 	}},
@@ -68,8 +146,8 @@ var gitCommands = []entry{
 		{names: "foreach", flags: "*", stops: true, exact: true, refine: gitForeach},
 		{names: "*", needs: action.Host, refine: gitWrites},
 	}},
-	{names: "notes", kind: Reader, flags: "*", values: "--ref", sub: []entry{
-		{names: "list show", kind: Reader, flags: "*", operands: plain},
+	{names: "notes", kind: Reader, flags: "-h", values: "--ref", sub: []entry{
+		{names: "list show", kind: Reader, flags: "-h", operands: plain},
 		{names: "*", flags: "*", data: messageData, reads: "-F --file", operands: plain, refine: gitWrites},
 	}},
 
@@ -87,7 +165,7 @@ var gitCommands = []entry{
 	{names: "rebase", flags: signFlags, values: "-s -X --strategy --strategy-option --onto", runs: "-x --exec", refine: gitMerge},
 	{names: "cherry-pick revert", flags: signFlags, values: "-m -X --mainline --strategy --strategy-option", refine: gitMerge},
 	{names: "am", flags: signFlags, operands: files, refine: gitCommit},
-	{names: "apply", flags: "*", values: "-p --directory --exclude --include", operands: files, refine: gitWritesWith("--index --cached --3way -3 -N --intent-to-add")},
+	{names: "apply", flags: "*", values: "-p --directory --exclude --include", operands: files, refine: func(c *call) { c.gitWritesWith("--index --cached --3way -3 -N --intent-to-add") }},
 	{names: "bisect", exact: true, sub: []entry{
 		{names: "run", wraps: &asLauncher, flags: "*", needs: action.Host, refine: gitWrites},
 		{names: "*", needs: action.Host, refine: gitWrites},

@@ -73,7 +73,7 @@ var packageManagers = []entry{
 		{names: "install", needs: action.Host},
 		{names: "mod work", sub: []entry{{names: "download tidy vendor sync", needs: action.Network}}},
 		{names: "list", online: "-u -versions"},
-		{names: "env", refine: hostWith("-w -u")},
+		{names: "env", refine: func(c *call) { c.hostWith("-w -u") }},
 		{names: "tool", wraps: &asRunner, flags: "*"},
 	}},
 
@@ -138,7 +138,7 @@ var nodeCommands = []entry{
 }
 
 var pipCommands = []entry{
-	{names: "install", needs: action.Network, installs: true, reads: "-r --requirement -c --constraint", writes: "-t --target --prefix --root", offline: "--no-index", refine: hostWith("--user --system --break-system-packages")},
+	{names: "install", needs: action.Network, installs: true, reads: "-r --requirement -c --constraint", writes: "-t --target --prefix --root", offline: "--no-index", refine: func(c *call) { c.hostWith("--user --system --break-system-packages") }},
 	{names: "download wheel index compile sync", needs: action.Network, installs: true, writes: "-d -w"},
 	{names: "list", online: "-o --outdated"},
 	{names: "config", sub: []entry{{names: "set unset edit", needs: action.Host}}},
@@ -147,8 +147,9 @@ var pipCommands = []entry{
 var cargoCommands = entry{values: "--color", unsafe: "--config= -Z=", offline: "--offline --frozen", sub: []entry{
 	{names: "test", aliases: "t", kind: Checker, unsafe: "--config="},
 	{names: "check", aliases: "c", kind: Checker, unsafe: "--config="},
-	{names: "clippy nextest", kind: Checker, unsafe: "--fix --config="},
-	{names: "fmt", refine: checksWith("--check")},
+	{names: "clippy", kind: Checker, unsafe: "--fix --config="},
+	{names: "nextest", sub: []entry{{names: "run list", kind: Checker, unsafe: "--config="}}},
+	{names: "fmt", refine: cargoFormat},
 	{names: "add update fetch search info vendor generate-lockfile audit deny outdated", needs: action.Network, offline: "--offline --frozen"},
 	{names: "install uninstall binstall publish login logout owner yank", needs: action.Host},
 	{names: "*"},
@@ -162,18 +163,23 @@ func cargo(c *call) {
 	c.describe(&cargoCommands)
 }
 
-// hostWith needs the host under any of the options, which write outside the project.
-func hostWith(options string) func(*call) {
-	return func(c *call) {
-		if c.has(options) {
-			c.Needs, c.Outside = c.Needs|action.Host, true
-		}
-		c.assign(c.operands, Named)
+// cargoFormat is a check whether --check goes to cargo or, after "--", to rustfmt.
+func cargoFormat(c *call) {
+	if c.formats("--check", ""); !c.Unsure && slices.ContainsFunc(c.operands, func(o operand) bool { return o.Text == "--check" }) {
+		c.Kind = Checker
 	}
 }
 
+// hostWith needs the host under any of the options, which write outside the project.
+func (c *call) hostWith(options string) {
+	if c.has(options) {
+		c.Needs, c.Outside = c.Needs|action.Host, true
+	}
+	c.assign(c.operands, Named)
+}
+
 // global is hostWith for Node's package managers.
-func global(c *call) { hostWith("-g --global --location")(c) }
+func global(c *call) { c.hostWith("-g --global --location") }
 
 // bareInstalls is for yarn and bundle, which install when they are given no command.
 func bareInstalls(c *call) {

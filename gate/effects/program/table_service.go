@@ -98,10 +98,11 @@ func ownControls(c *call) {
 	}
 	both := verbs[0] + ":" + verbs[1]
 	switch {
-	case listed("--help: -h: --version: -v: version: auto-review:defaults", both), verbs[0] == "help",
-		len(c.args) == 3 && verbs[1] == "--help" && c.args[1].Known() && !strings.ContainsAny(verbs[0], "/.-"):
+	case listed("--help: -h: --version: auto-review:defaults", both):
 	case c.Name == "loopcode":
-		c.Controls = true
+		// Any other word is the start of a prompt.
+		c.Controls = len(c.args) != 3 || !listed("app:--help auto-review:--help", both)
+	case verbs[0] == "help", len(c.args) == 3 && verbs[1] == "--help" && c.args[1].Known() && !strings.ContainsAny(verbs[0], "/.-"):
 	case listed("check permissions", verbs[0]):
 		c.allData()
 		c.Prefix = 2

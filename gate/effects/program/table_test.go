@@ -24,6 +24,9 @@ func TestTable(t *testing.T) {
 			if e.aliases != "" && strings.Contains(e.names, " ") {
 				t.Errorf("%s%s: aliases are for a single name", parent, e.names)
 			}
+			if (e.kind == Reader || e.kind == Editor) && listed(e.flags, "*") && !slices.Equal(e.operands, texts) {
+				t.Errorf("%s%s: a program that opens files is known-safe only with the options that are listed", parent, e.names)
+			}
 			for _, list := range e.roles() {
 				for option := range strings.FieldsSeq(list.options) {
 					if option != "*" && !strings.HasPrefix(option, "-") {
@@ -62,6 +65,23 @@ func TestDescribe(t *testing.T) {
 		}
 		if use.Kind != want.kind || use.Needs != want.needs || strings.Join(files[false], " ") != want.reads || strings.Join(files[true], " ") != want.writes {
 			t.Errorf("%s: kind %d, needs %q, files %v; want %+v", line, use.Kind, use.Needs, files, want)
+		}
+	}
+}
+
+func TestBSDReadings(t *testing.T) {
+	defer func(was bool) { bsd = was }(bsd)
+	for line, found := range map[string]func(Operand) bool{
+		"sed -i p w/etc/x":       func(o Operand) bool { return o.Word.Text == "/etc/x" && o.Access == Write },
+		"sed -i -e p a -e /x/p":  func(o Operand) bool { return o.Word.Text == "/x/p" && o.Access == Write },
+		"tee log -a":             func(o Operand) bool { return o.Word.Text == "log" && !o.Keeps },
+		"cp -r src to":           func(o Operand) bool { return o.Filter.Follows },
+		"cp -R template/ folder": func(o Operand) bool { return len(o.Sources) == 2 && o.Sources[1].Text == "template/." },
+	} {
+		for _, bsd = range []bool{false, true} {
+			if files := Describe(Lits(strings.Fields(line)), Stdin{}).Files; slices.ContainsFunc(files, found) != bsd {
+				t.Errorf("%s, for the BSDs %v: %+v", line, bsd, files)
+			}
 		}
 	}
 }

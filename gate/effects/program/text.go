@@ -84,7 +84,9 @@ func jq(c *call) {
 		c.assign(c.operands, Read)
 		return
 	}
-	c.assign(c.operands[:1], Data)
+	if c.assign(c.operands[:1], Data); c.unsettled {
+		c.file(filter.Word, Named) // a word such as -1 is the filter
+	}
 	if !filter.Known() {
 		c.unsure()
 	}
@@ -92,8 +94,8 @@ func jq(c *call) {
 		c.Kind, c.Doubt = Inspector, "a filter that reads the environment or other files"
 	}
 	// After --args the operands are text, but those before it are still files.
-	if start := slices.IndexFunc(c.args, func(w Word) bool { return w.Text == "--args" || w.Text == "--jsonargs" }); start > 0 && c.has("--args --jsonargs") {
-		rest = slices.DeleteFunc(rest, func(o operand) bool { return o.at > start })
+	if first := slices.IndexFunc(c.options, func(o option) bool { return listed("--args --jsonargs", o.name) }); first >= 0 {
+		rest = slices.DeleteFunc(rest, func(o operand) bool { return o.at > c.options[first].at })
 	}
 	c.assign(rest, Read)
 }

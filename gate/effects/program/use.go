@@ -6,7 +6,7 @@
 // The knowledge is a table with one entry for each program or subcommand, in the
 // table_*.go files. To teach it a new program, add an entry:
 //
-//	{names: "tac", kind: Reader, flags: "*", values: "-s --separator", operands: files},
+//	{names: "tac", kind: Reader, flags: "-b -r --before --regex", values: "-s --separator", operands: files},
 //
 // A program with no entry is of kind Other, and each argument that looks like a
 // path counts as named.
@@ -219,13 +219,18 @@ func Describe(args []Word, stdin Stdin) Use {
 		return c.Use
 	}
 	e := lookup(name)
-	c.Utility = find(readers, name) == e || find(editors, name) == e || name == "git"
-	c.describe(e)
+	if e.names != "" {
+		c.Name = strings.ToLower(name)
+	}
+	c.Utility = find(readers, name) == e || find(searchers, name) == e || find(editors, name) == e || name == "git"
+	if c.describe(e); c.Kind == Checker {
+		c.keepPlain()
+	}
 	return c.Use
 }
 
 func tables() [][]entry {
-	return [][]entry{readers, editors, wrappers, gitTable, packageManagers, buildTools, services}
+	return [][]entry{readers, searchers, editors, wrappers, gitTable, packageManagers, buildTools, services}
 }
 
 // lookup finds a program's entry. Case does not matter, as macOS ignores it,
