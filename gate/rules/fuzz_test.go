@@ -98,7 +98,7 @@ func FuzzRule(f *testing.F) {
 
 // FuzzForPath checks that the rule saved for a path covers it, and not its neighbours.
 func FuzzForPath(f *testing.F) {
-	for _, path := range []string{"/h/w[1]/a*", "/h/{a,b}", `/etc/a\`, "/h/w[1]/(x)", "/h/w[1]", "/h", "/a b"} {
+	for _, path := range []string{"/h/w[1]/a*", "/h/{a,b}", `/etc/a\`, "/h/w[1]/(x)", "/h/w[1]", "/h", "/a b", "/h/dir/ ", "/a\n"} {
 		f.Add(path)
 	}
 	f.Fuzz(func(t *testing.T, path string) {

@@ -103,5 +103,9 @@ func ForPath(tool action.Tool, path string, at Anchors) string {
 	} else if action.Within(at.Home, path) && at.Home != "/" {
 		spec = "~" + string(action.Literal(path[len(at.Home):]))
 	}
+	// A blank at the end would be trimmed, and "dir/ " become all of dir.
+	if last := len(spec) - 1; strings.Contains(blanks, spec[last:]) {
+		spec = spec[:last] + "[" + spec[last:] + "]"
+	}
 	return string(tool) + "(" + spec + ")"
 }

@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"loopsh/gate/action"
 )
@@ -59,6 +60,9 @@ func Parse(text string, effect action.Decision, at Anchors) (Rule, error) {
 }
 
 func (r *Rule) parse(effect action.Decision, at Anchors) (err error) {
+	if effect == action.Allow && !utf8.ValidString(r.Text) {
+		return errors.New("is not UTF-8, so no settings file can hold it")
+	}
 	name, spec, hasSpec := strings.Cut(r.Text, "(")
 	if hasSpec {
 		var closed bool

@@ -3,6 +3,7 @@ package rules_test
 import (
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -84,7 +85,7 @@ func TestMalformedRules(t *testing.T) {
 	for text, want := range map[string]string{
 		"Bash(npm test": "no closing parenthesis", `Bash(x\)`: "no closing parenthesis", "Bash()": "nothing between", "npm test": "names no tool",
 		"Read([a)": "unclosed bracket", "WebFetch(https://example.com)": "must name a host", "*": "only a bare deny or ask",
-		"Bash(command:rm *)": "write the command alone", "Glob(src/**)": "no effect",
+		"Bash(command:rm *)": "write the command alone", "Glob(src/**)": "no effect", "Bash(\x80)": "not UTF-8",
 	} {
 		if _, err := rules.Parse(text, action.Allow, anchors); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", text, err, want)
@@ -106,7 +107,7 @@ func FuzzForLine(f *testing.F) {
 		f.Add(line)
 	}
 	f.Fuzz(func(t *testing.T, line string) {
-		if strings.Trim(line, " \t\n") == "" {
+		if strings.Trim(line, " \t\n") == "" || !utf8.ValidString(line) {
 			return
 		}
 		saved := list(t, rules.ForLine(line), action.Allow)

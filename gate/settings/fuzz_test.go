@@ -83,7 +83,7 @@ func FuzzSave(f *testing.F) {
 		must(t, os.RemoveAll(h.State))
 		must(t, os.WriteFile(h.Path(settings.LocalFile), []byte(text), 0o600))
 		rule, before := rules.ForLine(line), load(t, h)
-		if before.Broken != nil || strings.Trim(line, " \t\n") == "" || settings.Save(h.Places, settings.Grant{Rules: []string{rule}}) != nil {
+		if _, err := rules.Parse(rule, action.Allow, before.Anchors()); err != nil || before.Broken != nil || settings.Save(h.Places, settings.Grant{Rules: []string{rule}}) != nil {
 			return
 		}
 		after := load(t, h)
