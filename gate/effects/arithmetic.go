@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -86,24 +87,35 @@ func (w *walker) term(s *state, expr syntax.ArithmExpr) {
 			w.count(s, expr.X)
 		}
 	case *syntax.BinaryArithm:
-		before := *s
-		if target, ok := expr.X.(*syntax.Word); !ok || expr.Op != syntax.Assgn || target.Lit() == "" {
-			w.term(s, expr.X)
-		}
-		w.term(s, expr.Y)
-		switch op := expr.Op.String(); op {
+		w.operations(s, expr)
+	case *syntax.Word:
+		w.operand(s, w.single(w.parts(s, expr.Parts, doubleQuoted)))
+	default:
+		w.unseen("arithmetic that is not understood", *s)
+	}
+}
+
+// operations walks a chain of binary operators. Its tree leans left, as deep as it is long.
+func (w *walker) operations(s *state, last *syntax.BinaryArithm) {
+	var chain []*syntax.BinaryArithm
+	for link := last; link != nil; link, _ = link.X.(*syntax.BinaryArithm) {
+		chain = append(chain, link)
+	}
+	before, first := *s, chain[len(chain)-1]
+	if target, ok := first.X.(*syntax.Word); !ok || first.Op != syntax.Assgn || target.Lit() == "" {
+		w.term(s, first.X)
+	}
+	for _, link := range slices.Backward(chain) {
+		w.term(s, link.Y)
+		switch op := link.Op.String(); op {
 		case "&&", "||", "?", ":":
 			*s = w.join([]state{before, *s}) // one side may be skipped
 		case "==", "!=", "<=", ">=":
 		default:
 			if strings.HasSuffix(op, "=") {
-				w.count(s, expr.X)
+				w.count(s, link.X)
 			}
 		}
-	case *syntax.Word:
-		w.operand(s, w.single(w.parts(s, expr.Parts, doubleQuoted)))
-	default:
-		w.unseen("arithmetic that is not understood", *s)
 	}
 }
 

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"runtime"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -83,7 +85,7 @@ func parseOnce(text string) (script, error) {
 		return script{}, errTooDeep
 	}
 	for _, stmt := range s.stmts {
-		if tooDeep(stmt) {
+		if len(text) > MaxDepth && tooDeep(stmt) {
 			return script{}, errTooDeep
 		}
 	}
@@ -109,34 +111,72 @@ func (g *depthGuard) Read(p []byte) (int, error) {
 	return g.Reader.Read(p[:min(len(p), 512)])
 }
 
+// nodes yields root and all under it, in no fixed order, each with how deep it is
+// nested in the text. The tree is as deep as a chain of commands, of operators or
+// of elifs is long, so those are taken from a list and not by recursion.
+func nodes(root syntax.Node) iter.Seq2[syntax.Node, int] {
+	type nested struct {
+		node  syntax.Node
+		depth int
+	}
+	return func(yield func(syntax.Node, int) bool) {
+		more := true
+		for waiting := []nested{{root, 0}}; more && len(waiting) > 0; {
+			next := waiting[len(waiting)-1]
+			waiting = waiting[:len(waiting)-1]
+			depths := []int{next.depth}
+			syntax.Walk(next.node, func(node syntax.Node) bool {
+				if node == nil {
+					depths = depths[:len(depths)-1]
+					return true
+				}
+				depth := depths[len(depths)-1]
+				if nests(node) {
+					depth++
+				}
+				more = more && yield(node, depth)
+				switch node := node.(type) {
+				case *syntax.BinaryCmd:
+					waiting = append(waiting, nested{node.X, depth}, nested{node.Y, depth})
+				case *syntax.BinaryArithm:
+					waiting = append(waiting, nested{node.X, depth}, nested{node.Y, depth})
+				case *syntax.IfClause:
+					if node.Else != nil {
+						waiting = append(waiting, nested{node.Else, depth - 1})
+					}
+					for _, stmt := range slices.Concat(node.Cond, node.Then) {
+						waiting = append(waiting, nested{stmt, depth})
+					}
+				default:
+					if more {
+						depths = append(depths, depth)
+					}
+					return more
+				}
+				return false
+			})
+		}
+	}
+}
+
+func nests(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.Subshell, *syntax.Block, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.IfClause, *syntax.WhileClause, *syntax.ForClause,
+		*syntax.CaseClause, *syntax.ArithmExp, *syntax.ParenArithm, *syntax.ParenTest:
+		return true
+	case *syntax.ParamExp:
+		return !node.Short
+	}
+	return false
+}
+
 func tooDeep(root syntax.Node) bool {
-	depths, deepest := []int{0}, 0
-	syntax.Walk(root, func(node syntax.Node) bool {
-		if node == nil {
-			depths = depths[:len(depths)-1]
+	for _, depth := range nodes(root) {
+		if depth > MaxDepth {
 			return true
 		}
-		depth := depths[len(depths)-1]
-		switch node := node.(type) {
-		case *syntax.Subshell, *syntax.Block, *syntax.CmdSubst, *syntax.ProcSubst, *syntax.WhileClause, *syntax.ForClause,
-			*syntax.CaseClause, *syntax.ArithmExp, *syntax.ParenArithm, *syntax.ParenTest:
-			depth++
-		case *syntax.ParamExp:
-			if !node.Short {
-				depth++
-			}
-		case *syntax.IfClause:
-			// An elif or else is a child in the tree, but no deeper in the text.
-			if depth++; node.Else != nil {
-				depths = append(depths, depth-1)
-				deepest = max(deepest, depth)
-				return true
-			}
-		}
-		depths, deepest = append(depths, depth), max(deepest, depth)
-		return true
-	})
-	return deepest > MaxDepth
+	}
+	return false
 }
 
 // simple reports whether the script is one command with no redirection or substitution.
@@ -144,18 +184,18 @@ func (s script) simple() bool {
 	if len(s.stmts) != 1 || s.err != nil {
 		return false
 	}
-	simple := true
-	syntax.Walk(s.stmts[0], func(node syntax.Node) bool {
+	for node := range nodes(s.stmts[0]) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			simple = simple && !node.Background && len(node.Redirs) == 0
+			if node.Background || len(node.Redirs) > 0 {
+				return false
+			}
 		case *syntax.CallExpr, *syntax.DeclClause, *syntax.TimeClause:
 		case syntax.Command, *syntax.CmdSubst, *syntax.ProcSubst:
-			simple = false
+			return false
 		}
-		return simple
-	})
-	return simple
+	}
+	return true
 }
 
 // source returns a node's text as it was written.

@@ -46,7 +46,7 @@ func (s script) continuedComment() int {
 	}
 	inText := make([]bool, len(s.text))
 	for _, stmt := range s.stmts {
-		for node := range syntax.Preorder(stmt) {
+		for node := range nodes(stmt) {
 			switch node.(type) {
 			case *syntax.Lit, *syntax.SglQuoted:
 				for at := int(node.Pos().Offset()); at < min(int(node.End().Offset()), len(s.text)); at++ {
@@ -91,15 +91,14 @@ func (s script) runsOn(array *syntax.ArrayExpr) bool {
 	return end < len(s.text) && !strings.ContainsAny(s.text[end:end+1], " \t\n;&|)<>`")
 }
 
-// hasShellOperator reports whether arithmetic has an operator that would end a word outside it.
-func hasShellOperator(expr syntax.ArithmExpr) (found bool) {
-	syntax.Walk(expr, func(node syntax.Node) bool {
-		binary, ok := node.(*syntax.BinaryArithm)
-		found = found || (ok && strings.ContainsAny(binary.Op.String(), "<>&|"))
-		_, word := node.(*syntax.Word)
-		return !word
-	})
-	return found
+// hasShellOperator reports whether arithmetic has, at any depth, an operator that would end a word outside it.
+func hasShellOperator(expr syntax.ArithmExpr) bool {
+	for node := range nodes(expr) {
+		if binary, ok := node.(*syntax.BinaryArithm); ok && strings.ContainsAny(binary.Op.String(), "<>&|") {
+			return true
+		}
+	}
+	return false
 }
 
 // descriptor returns the one that a redirection is for, in its shortest spelling.
