@@ -61,7 +61,7 @@ type soakPlan struct {
 	Commits bool
 	// A session that is not Named is known by its agent's process.
 	Named bool
-	// A Calm one writes one file, and kills nothing.
+	// A Calm one writes one file, asks once, and kills nothing.
 	Calm bool
 }
 
@@ -114,8 +114,10 @@ type soakLine struct {
 // next draws a line. Each has the mark in it, so that no two are alike.
 func (s *soakSession) next(mark string) soakLine {
 	file, tmp := filepath.Join(s.Name, mark), "/tmp/"+mark
-	if s.Calm {
+	if s.Calm && len(s.Sent) == 0 {
 		return soakLine{text: "echo " + mark + " | tee " + mark, stdout: mark + "\n", makes: mark}
+	} else if s.Calm {
+		return soakLine{text: "touch ~/" + mark, status: 126, stderr: "nobody to ask"}
 	}
 	lines := []soakLine{
 		{text: "echo MARK; head -1 README.md", stdout: "MARK\n# Example\n"},

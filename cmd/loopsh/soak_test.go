@@ -57,7 +57,7 @@ func TestSoak(t *testing.T) {
 	sent := runSoak(t, h, plans)
 	// What a killed process could not clear away is the next session's to clear.
 	for i := range plans {
-		plans[i].Lines, plans[i].Calm, plans[i].Name = 1, true, plans[i].Name+"-last"
+		plans[i].Lines, plans[i].Calm, plans[i].Name = 2, true, plans[i].Name+"-last"
 	}
 	sent = append(sent, runSoak(t, h, plans)...)
 

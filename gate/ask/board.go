@@ -74,6 +74,7 @@ func (b Board) read(id string) (Notice, error) {
 	return n, nil
 }
 
+// write needs the lock.
 func (b Board) write(n Notice) error {
 	n.Version = version
 	data, err := json.Marshal(n)
@@ -94,8 +95,8 @@ func (b Board) all() (notices []Notice, spent []string) {
 			} else {
 				spent = append(spent, name)
 			}
-		} else if info, err := entry.Info(); err == nil && name[0] == '.' && time.Since(info.ModTime()) > Patience {
-			spent = append(spent, name) // the draft of a writer that was killed
+		} else if name[0] == '.' {
+			spent = append(spent, name) // to the holder of the lock, the draft of a writer that was killed
 		}
 	}
 	slices.SortFunc(notices, func(a, b Notice) int { return a.Time.Compare(b.Time) })
@@ -117,9 +118,11 @@ func (b Board) Open() []Notice {
 
 // Post puts up a request.
 func (b Board) Post(n Notice) error {
-	if err := os.MkdirAll(b.folder, 0o700); err != nil {
+	unlock, err := lock.Folder(b.folder, 0o700)
+	if err != nil {
 		return err
 	}
+	defer unlock()
 	return b.write(n)
 }
 
