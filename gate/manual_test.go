@@ -51,6 +51,7 @@ func TestSearchesThatLookNarrow(t *testing.T) {
 		`grep -r --exclude-from=README.md --include='*.js' TOKEN .`, `grep -r --include='*s/key.txt' x .`, `echo TOKEN | rg -uu -f -`, `rg -uu --files --json TOKEN`,
 		`rg -uu --type-list -c TOKEN`, `git grep --no-index x -- '*.txt'`, `git grep --untracked x -- ':!src'`,
 		`find . -depth -name secrets -prune -o -name '*.txt' -exec cat {} +`, `find . -name '.[[=e=]]nv' -exec cat {} +`, `find . -newer -name -exec cat {} +`,
+		`find . -name secrets -prune -o -mindepth 2 -name '*.txt' -exec cat {} +`, `rg -g '.env ' TOKEN`, `rg -g '' x`, `rg -g '#a' x`,
 	)
 }
 
@@ -113,7 +114,7 @@ func TestChecksThatDoMore(t *testing.T) {
 func TestEverydayOptionsStayKnownSafe(t *testing.T) {
 	t.Parallel()
 	expect(t, testenv.NewHome(t), bare, allow,
-		`head -20 README.md`, `head -$# README.md`, `tail -n +3 README.md`, `ls -lahtr --color=auto`, `stat -f %z README.md`, `stat -c %s README.md`, `du -sh src`, `tree -L 2 -I node_modules`,
+		`git log -h`, `head -20 README.md`, `head -$# README.md`, `tail -n +3 README.md`, `ls -lahtr --color=auto`, `stat -f %z README.md`, `stat -c %s README.md`, `du -sh src`, `tree -L 2 -I node_modules`,
 		`grep -rnC3 --context=2 main src`, `sort -t, -k2,2nr README.md`, `diff -u3 README.md package.json`, `base64 -i README.md`, `arch`, `nice -5 ls`, `date -j -f %F 2020-01-01 +%s`,
 		`git log -5 --oneline --graph --date short --format='%h %an'`, `git shortlog -sn HEAD`, `git status -sb -uno`, `git config get user.name`, `git config list --show-origin`,
 		`git branch -vv --sort=-committerdate`, `git tag -n5 --contains HEAD`, `git stash list -n 3`, `git blame -L1,2 README.md`, `cat "$(git rev-parse --show-toplevel)/README.md"`,

@@ -131,8 +131,8 @@ func findFilter(expression []Word, follows bool) Filter {
 		return filter
 	}
 	narrow, acted, depth := filter, false, 0
-	// Where a folder comes after what is in it, it is too late to prune.
-	prunes := !slices.ContainsFunc(expression, func(w Word) bool { return listed("-depth -d -delete", w.Text) })
+	// A folder is not pruned if it comes after what is in it, or is too near the top to be tested.
+	prunes := !slices.ContainsFunc(expression, func(w Word) bool { return listed("-depth -d -delete -mindepth", w.Text) })
 	for i := 0; i < len(expression); i++ {
 		text := expression[i].Text
 		negated := i > 0 && listed("! -not", expression[i-1].Text)

@@ -34,7 +34,8 @@ func TestValuesAgreeWithInstalledPrograms(t *testing.T) {
 		`takes (one|two) parameter|no (value|directory) given|expects a config|must be followed|lacks argument`)
 	lacksOption := regexp.MustCompile(`(?i)(unknown|invalid|illegal|unrecognized|unexpected|ambiguous|not an) (option|switch|argument|flag)|usage:|wasn't expected|contain a section`)
 	// These take a value only on some systems, after "=", or when a word follows.
-	const eitherWay = "grep:--context ls:-I ls:-T ls:-w stat:-f stat:-t sed:-i sed:-I base64:-i log:-l rev-parse:--path-format tag:--points-at"
+	const eitherWay = "grep:--context ls:-I ls:-T ls:-w stat:-f stat:-t sed:-i sed:-I base64:-i log:-l " +
+		"rev-parse:--path-format tag:--points-at diff:--unified xxd:-ps"
 	var probe func(call []string, table []entry)
 	probe = func(call []string, table []entry) {
 		for _, e := range table {

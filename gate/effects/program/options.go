@@ -181,7 +181,7 @@ func (c *call) take(e *entry, name string, r role, value *Word) {
 	switch {
 	case r == unsafeRole, r == unsafeValueRole, r == runRole:
 		c.doubt(name)
-	case r != unlisted, name == "--version", name == "--help" && c.Git == nil: // git's help starts man or a browser
+	case r != unlisted, c.printsUsage(name):
 	case e.flags != "" && !listed(e.flags, "*"):
 		c.doubt("the unfamiliar option " + name)
 		fallthrough
@@ -191,6 +191,15 @@ func (c *call) take(e *entry, name string, r role, value *Word) {
 	if value != nil {
 		c.value(name, r, *value)
 	}
+}
+
+// printsUsage reports whether an option only makes the program describe itself.
+// A git command's --help starts man or a browser, and its -h may mean something else in company.
+func (c *call) printsUsage(name string) bool {
+	if c.Git != nil {
+		return name == "-h" && len(c.args) == 3
+	}
+	return name == "--help" || name == "--version"
 }
 
 // spellsRisk reports whether text would be a risky option.

@@ -117,7 +117,9 @@ func ripgrep(c *call) {
 		// A glob overrides the ignore files and the exclusions before it.
 		filter.Ignores, filter.Exclude = false, nil
 		folders, name := path.Split(glob.Text)
-		narrows = narrows && glob.Known() && !strings.Contains(name, "**") && !strings.Contains(folders, "{")
+		// It is read as a line of an ignore file, which may be blank or a comment, and loses its last spaces.
+		literal := glob.Known() && name != "" && glob.Text[0] != '#' && strings.TrimSpace(name) == name
+		narrows = narrows && literal && !strings.Contains(name, "**") && !strings.Contains(folders, "{")
 		filter.Include = append(filter.Include, name)
 	}
 	for _, name := range c.valuesOf("-t --type") {
