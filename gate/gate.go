@@ -47,6 +47,7 @@ type Git interface {
 	Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error)
 	Standings(ctx context.Context, paths []string) (map[string][]repo.Standing, error)
 	Remotes(ctx context.Context) []string
+	Obeys(ctx context.Context, top string) (repo.Obedience, error)
 }
 
 // Judge returns the verdict on an action.

@@ -51,7 +51,10 @@ func (c *trial) plain(accepts acceptance) (used *rules.Rule, doubt string) {
 	if doubt := c.sensitive(); doubt != "" {
 		return nil, doubt
 	}
-	return used, c.sweeps()
+	if doubt := c.sweeps(); doubt != "" {
+		return used, doubt
+	}
+	return used, c.gitConfigured()
 }
 
 func (c *trial) plainFile(f effects.File, accepts acceptance) (*rules.Rule, string) {
