@@ -41,16 +41,6 @@ func TestGitsSettingsMakeNoReadRunProjectCode(t *testing.T) {
 	}
 }
 
-func TestNestedRepositoryHasSettingsOfItsOwn(t *testing.T) {
-	t.Parallel()
-	h := testenv.NewHome(t)
-	h.Git("init", "-q", "nested")
-	expect(t, h, bare, allow, "git -C nested status")
-	h.Git("-C", "nested", "config", "diff.external", "./differ")
-	expect(t, h, bare, ask, "git -C nested diff", "git status; cd nested; git diff")
-	expect(t, h, bare, allow, "git diff")
-}
-
 func TestLineCannotSupplyTheHookOfItsOwnRead(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)

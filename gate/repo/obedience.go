@@ -29,7 +29,7 @@ const readHook = "post-index-change"
 // Obeys returns the Obedience of the work tree at top.
 func (g Git) Obeys(ctx context.Context, top string) (Obedience, error) {
 	var o Obedience
-	fields, err := g.runAt(ctx, top, "\x00", "config", "-z", "--show-origin", "--get-regexp", obeyedKeys)
+	fields, err := g.run(ctx, top, "\x00", "config", "-z", "--show-origin", "--get-regexp", obeyedKeys)
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1 says that none is set
 		return o, err
 	}

@@ -25,11 +25,6 @@ func (g Git) run(ctx context.Context, dir, sep string, args ...string) ([]string
 	if top == "" || !slices.ContainsFunc(g.Places.Workspace(), func(folder string) bool { return action.Within(top, folder) }) {
 		return nil, fmt.Errorf("%s is not in the workspace's own repository", dir)
 	}
-	return g.runAt(ctx, top, sep, args...)
-}
-
-// runAt is run for any repository, and so only for what starts no program whatever its settings say.
-func (g Git) runAt(ctx context.Context, top, sep string, args ...string) ([]string, error) {
 	git, err := g.Places.LookPath("git")
 	if err != nil {
 		return nil, err
