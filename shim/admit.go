@@ -38,10 +38,6 @@ func (sh *Shell) admit(ctx context.Context, g gate.Gate, a action.Action, call C
 		// An action that a later review did not know of could mislead it.
 		overturn("the session's history cannot be written: "+err.Error(), "")
 	}
-	// A person's own lines keep the environment that they set up.
-	if row.Decision == action.Allow && row.Reach.Installed && !call.Interactive {
-		preferInstalled(sh.Settings.Places)
-	}
 	return row, nil
 }
 

@@ -5,17 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/sandbox"
 	"loopsh/shim/nested"
 )
 
 // bash returns the command that runs a call's line and nothing else.
-func (sh *Shell) bash(call Call, desk nested.Seen) (sandbox.Command, error) {
+func (sh *Shell) bash(call Call, reach action.Reach, desk nested.Seen) (sandbox.Command, error) {
 	path, err := findBash(sh.Settings.Places)
 	if err != nil {
 		return sandbox.Command{}, err
 	}
-	env := with(with(sh.environ(), "PWD="+sh.Dir), nested.Variable+"="+cmp.Or(desk.Address, "none"))
+	env := sh.environ()
+	if reach.Installed && !call.Interactive { // a person's own lines keep the environment that they set up
+		env = preferInstalled(env, sh.Settings.Places)
+	}
+	env = with(with(env, "PWD="+sh.Dir), nested.Variable+"="+cmp.Or(desk.Address, "none"))
 	if search := lookUp(env, "PATH"); search != "" && desk.Shims != "" {
 		env = with(env, "PATH="+desk.Shims+":"+search)
 	}

@@ -58,12 +58,13 @@ var libraryVariables = []string{
 // preferInstalled keeps the system's tools, in an unconfined line, from running what the agent
 // wrote: gh would take git from an active .venv/bin. Folders that the agent can write go last on
 // PATH, where a hook still finds the project's own tools, and leave the other lists.
-func preferInstalled(places action.Places) {
+func preferInstalled(env []string, places action.Places) []string {
 	for _, name := range append([]string{"PATH"}, libraryVariables...) {
 		var kept, writable []string
-		for _, entry := range filepath.SplitList(os.Getenv(name)) {
-			if !filepath.IsAbs(entry) && !strings.HasPrefix(entry, "~/") && (name != "LD_PRELOAD" || strings.Contains(entry, "/")) ||
-				places.Writable(entry) || places.Writable(action.Resolve(entry)) {
+		for _, entry := range filepath.SplitList(lookUp(env, name)) {
+			// A bare name in LD_PRELOAD is that of a system library.
+			relative := !filepath.IsAbs(entry) && !strings.HasPrefix(entry, "~/") && (name != "LD_PRELOAD" || strings.Contains(entry, "/"))
+			if relative || places.Writable(entry) || places.Writable(action.Resolve(entry)) {
 				writable = append(writable, entry)
 			} else {
 				kept = append(kept, entry)
@@ -73,9 +74,10 @@ func preferInstalled(places action.Places) {
 			kept = append(kept, writable...)
 		}
 		if len(writable) > 0 {
-			os.Setenv(name, strings.Join(kept, string(filepath.ListSeparator)))
+			env = with(env, name+"="+strings.Join(kept, string(filepath.ListSeparator)))
 		}
 	}
+	return env
 }
 
 // ownKey reports whether the settings name a variable as holding a model's key,

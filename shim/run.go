@@ -173,7 +173,7 @@ func (sh *Shell) start(ctx context.Context, box *sandbox.Sandbox, call Call, row
 			desk = opened.At(policy.DeskInside())
 		}
 	}
-	command, err := sh.bash(call, desk)
+	command, err := sh.bash(call, row.Reach, desk)
 	switch {
 	case err != nil:
 		return sandbox.Result{}, err
