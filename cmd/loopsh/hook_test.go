@@ -82,6 +82,23 @@ func TestHookHoldsTheAgentsOwnTools(t *testing.T) {
 	}
 }
 
+func TestHookTakesNoFoldersNameForAPattern(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Write("app/[id]/.env", "TOKEN=secret\n")
+	h.Write("app/[id]/page.js", "\n")
+	inside := h
+	inside.Root = h.Path("app/[id]")
+	for _, c := range []struct {
+		from          testenv.Home
+		include, want string
+	}{{h, "app/[id]", "deny"}, {inside, ".", "deny"}, {inside, ".e*", "deny"}, {inside, "../../secrets/*", "deny"}, {inside, "*.js", ""}} {
+		if reply := callHook(t, c.from, "read_many_files", `{"include": ["`+c.include+`"]}`, nil, "gemini"); reply.Decision != c.want {
+			t.Errorf("%s in %s got %+v, want %q", c.include, c.from.Root, reply, c.want)
+		}
+	}
+}
+
 func TestYesInClaudesDialogCoversOneCall(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)

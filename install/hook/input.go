@@ -25,16 +25,25 @@ func (in input) list(key string) (values []string) {
 	return values
 }
 
-// matches returns the files that a pattern or a folder's name stands for.
+// matches returns the files that a pattern or a folder's name stands for. A folder
+// that exists, such as app/[id], is no pattern, and nor is the working folder.
 func (e Event) matches(pattern string) []string {
-	if !filepath.IsAbs(pattern) {
-		pattern = filepath.Join(e.Cwd, pattern)
+	absolute := func(path string) string {
+		if filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		}
+		return filepath.Join(e.Cwd, path)
 	}
-	if info, err := os.Stat(pattern); err == nil && info.IsDir() {
-		pattern = filepath.Join(pattern, "**")
+	base, rest := doublestar.SplitPattern(filepath.Clean(pattern))
+	if info, err := os.Stat(absolute(pattern)); err == nil && info.IsDir() {
+		base, rest = pattern, "**"
 	} else if err == nil {
-		return []string{pattern}
+		return []string{absolute(pattern)}
 	}
-	files, _ := doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithCaseInsensitive())
+	base = absolute(base)
+	files, _ := doublestar.Glob(os.DirFS(base), rest, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithCaseInsensitive())
+	for i, name := range files {
+		files[i] = filepath.Join(base, name)
+	}
 	return files
 }

@@ -45,6 +45,16 @@ func TestWhatIsCovered(t *testing.T) {
 	}
 }
 
+func TestASplitIndexIsReadUnderAnyFoldersName(t *testing.T) {
+	t.Parallel()
+	b := limited(t)
+	b.Git("update-index", "--split-index")
+	must(t, os.Rename(b.Root, b.Root+"[1]"))
+	b.Root += "[1]"
+	b.Store = undo.Open(b.Places)
+	b.lists(b.line("rm -r dist").Files, "D dist/tracked")
+}
+
 func TestNamingAFileCoversIt(t *testing.T) {
 	t.Parallel()
 	b := limited(t)

@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
 	"loopsh/cmd/loopcode/internal/model"
+	"loopsh/cmd/loopcode/internal/model/modeltest"
 	"loopsh/gate/action"
 	"loopsh/gate/review/reviewtest"
 )
@@ -167,4 +169,17 @@ func TestGuidesComeFromTheTopDown(t *testing.T) {
 		t.Errorf("the guides are at %d, %d and %d", user, top, deep)
 	}
 	has(t, fmt.Sprint(agenttest.All[agent.Notice](b)), "src/AGENTS.md was left out", "only the first 64 KiB")
+}
+
+func TestOldConversationsAreRemoved(t *testing.T) {
+	b := agenttest.New(t, modeltest.Say("Done."))
+	const old = "../state[1]/loopsh/conversations/other/old.jsonl"
+	b.Write(old, "\n")
+	must(t, os.Chtimes(b.Path(old), time.Time{}, time.Now().AddDate(0, 0, -31)))
+	t.Setenv("XDG_STATE_HOME", b.Path("../state[1]"))
+	b.Open(agent.Options{})
+	b.Turn("Start another")
+	if _, err := os.Stat(b.Path(old)); err == nil {
+		t.Error("it is still there")
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -137,8 +138,10 @@ func (t *transcript) create() error {
 	if err := os.MkdirAll(t.folder, 0o700); err != nil {
 		return err
 	}
-	others, _ := filepath.Glob(filepath.Join(filepath.Dir(t.folder), "*", "*.jsonl")) // a folder that cannot be listed keeps its files
-	for _, path := range others {
+	all := filepath.Dir(t.folder)
+	others, _ := fs.Glob(os.DirFS(all), "*/*.jsonl") // a folder that cannot be listed keeps its files
+	for _, name := range others {
+		path := filepath.Join(all, name)
 		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > transcriptLife {
 			os.Remove(path)
 		}

@@ -5,6 +5,8 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,10 +26,10 @@ func newRepository(r repo.Repo) *repository {
 	return &repository{r.Top, sync.OnceValue(func() []string {
 		const most = 1 << 30
 		// A split index keeps most entries in a shared file. A stale one only covers more.
-		files, _ := filepath.Glob(filepath.Join(r.GitDir, "sharedindex.*"))
+		names, _ := fs.Glob(os.DirFS(r.GitDir), "sharedindex.*") // the pattern is well formed
 		var paths []string
-		for _, file := range append(files, r.Index()) {
-			data := readPlain(file, most)
+		for _, name := range append(names, "index") {
+			data := readPlain(filepath.Join(r.GitDir, name), most)
 			listed, ok := indexPaths(data, sha1.Size)
 			if !ok {
 				listed, _ = indexPaths(data, sha256.Size)
