@@ -89,6 +89,12 @@ func TestLookPathPassesOverTheWorkspace(t *testing.T) {
 	}
 }
 
+func TestTheKeyOfStoredStateStays(t *testing.T) {
+	if got, want := (action.Places{Root: "/work"}).Key(), "0c9a453fad615c83"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestPrintable(t *testing.T) {
 	if got, want := action.Printable("é \"a\"\n\x1b[2J\u202e\u200b\xff\u009b"), `é "a"\n\x1b[2J\u202e\u200b\xff\u009b`; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -2,6 +2,8 @@ package action
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,6 +35,12 @@ func Within(dir, path string) bool {
 
 func withinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
+}
+
+// Key names the workspace among others in State. What is stored there is found by it.
+func (p Places) Key() string {
+	sum := sha256.Sum256([]byte(p.Root))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Workspace returns Root and the additional folders.

@@ -14,7 +14,6 @@
 package undo
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -69,8 +68,7 @@ type Store struct {
 
 // Open returns the store of a workspace. It makes nothing until there is something to keep.
 func Open(places action.Places) *Store {
-	sum := sha256.Sum256([]byte(places.Root))
-	dir := filepath.Join(places.State, "undo", fmt.Sprintf("%x", sum[:8]))
+	dir := filepath.Join(places.State, "undo", places.Key())
 	return &Store{Limits: DefaultLimits, Withheld: places.Sensitive, places: places, dir: dir, objects: &snap.Objects{Dir: filepath.Join(dir, "objects")}}
 }
 

@@ -2,8 +2,6 @@ package environ
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -16,8 +14,7 @@ const cacheVersion = "v1"
 
 // CacheDir returns where the caches of a workspace are kept.
 func CacheDir(places action.Places) string {
-	sum := sha256.Sum256([]byte(places.Root))
-	return filepath.Join(places.State, "cache", cacheVersion, fmt.Sprintf("%x", sum[:8]))
+	return filepath.Join(places.State, "cache", cacheVersion, places.Key())
 }
 
 // Caches points a line's tools at folders that nothing outside the sandbox uses.

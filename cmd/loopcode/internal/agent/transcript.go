@@ -1,10 +1,8 @@
 package agent
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -51,8 +49,7 @@ func decode[E Event](data json.RawMessage) (Event, error) {
 
 // transcriptFolder is in the state folder, so no confined command can read a conversation or add to one.
 func transcriptFolder(places action.Places) string {
-	sum := sha256.Sum256([]byte(places.Root))
-	return filepath.Join(places.State, "conversations", fmt.Sprintf("%x", sum[:8]))
+	return filepath.Join(places.State, "conversations", places.Key())
 }
 
 // A transcript saves a conversation as it goes, in a file that only grows and that one process holds.

@@ -2,10 +2,8 @@ package composer
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,8 +31,7 @@ type record struct {
 
 // HistoryOf returns a workspace's history. It is in the state folder, which confined commands cannot see.
 func HistoryOf(places action.Places) History {
-	sum := sha256.Sum256([]byte(places.Root))
-	return History{filepath.Join(places.State, "prompts", fmt.Sprintf("%x.jsonl", sum[:8]))}
+	return History{filepath.Join(places.State, "prompts", places.Key()+".jsonl")}
 }
 
 func (h History) lines() ([][]byte, error) {
