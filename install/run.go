@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"loopsh/internal/process"
 	"loopsh/sandbox"
 )
 
@@ -50,9 +51,7 @@ func inForeground() bool {
 		return false
 	}
 	defer tty.Close()
-	group, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
-	own, _ := unix.Getpgid(0)
-	return err == nil && group == own
+	return process.InForeground(tty)
 }
 
 // wait returns how the agent ended. When it suspends itself, so does this
@@ -64,10 +63,8 @@ func wait(pid int) (sandbox.Result, error) {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
 			return sandbox.Result{}, fmt.Errorf("waiting for the agent: %w", err)
-		case status.Signaled():
-			return sandbox.Result{Code: 128 + int(status.Signal()), Signal: status.Signal()}, nil
-		case status.Exited():
-			return sandbox.Result{Code: status.ExitStatus()}, nil
+		case status.Signaled(), status.Exited():
+			return sandbox.ResultOf(status), nil
 		case inForeground():
 			_ = unix.Kill(os.Getpid(), unix.SIGTSTP)
 		}

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
+	"loopsh/internal/process"
 	"loopsh/shim"
 	"loopsh/shim/wrapper"
 )
@@ -91,7 +91,7 @@ func pruneRuns(runs string) {
 	entries, _ := os.ReadDir(runs)
 	for _, entry := range entries {
 		owner, _, _ := strings.Cut(entry.Name(), "-")
-		if pid, err := strconv.Atoi(owner); err == nil && errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
+		if pid, err := strconv.Atoi(owner); err == nil && process.Gone(pid) {
 			os.RemoveAll(filepath.Join(runs, entry.Name()))
 		}
 	}

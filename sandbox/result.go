@@ -24,11 +24,18 @@ type Result struct {
 	Hint string
 }
 
-func resultOf(outcome supervise.Outcome) Result {
-	if status := outcome.Status; status.Signaled() {
-		return Result{Code: 128 + int(status.Signal()), Signal: status.Signal(), Jobs: outcome.Jobs}
+// ResultOf returns the Result of a process that has ended so.
+func ResultOf(status syscall.WaitStatus) Result {
+	if status.Signaled() {
+		return Result{Code: 128 + int(status.Signal()), Signal: status.Signal()}
 	}
-	return Result{Code: outcome.Status.ExitStatus(), Jobs: outcome.Jobs}
+	return Result{Code: status.ExitStatus()}
+}
+
+func resultOf(outcome supervise.Outcome) Result {
+	result := ResultOf(outcome.Status)
+	result.Jobs = outcome.Jobs
+	return result
 }
 
 // Exit ends this process the way bash ended, by the same signal if it died of one.

@@ -58,6 +58,7 @@ func (n Notice) Waiting() bool {
 	return running(n.Waiter) && time.Since(n.Time) < Patience
 }
 
+// running differs from !process.Gone: a number that another user's process has taken is no line of ours.
 func running(pid int) bool { return pid > 0 && unix.Kill(pid, 0) == nil }
 
 func (b Board) path(id string) string { return filepath.Join(b.folder, id+".json") }

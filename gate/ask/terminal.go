@@ -15,6 +15,7 @@ import (
 
 	"loopsh/gate/session"
 	"loopsh/internal/paint"
+	"loopsh/internal/process"
 )
 
 // A Terminal is one that a person holds.
@@ -32,8 +33,7 @@ func OpenTerminal() *Terminal {
 		return nil
 	}
 	// A background job would be stopped as soon as it read.
-	foreground, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
-	if group, _ := unix.Getpgid(0); err != nil || foreground != group || !isatty.IsTerminal(tty.Fd()) {
+	if !process.InForeground(tty) || !isatty.IsTerminal(tty.Fd()) {
 		tty.Close()
 		return nil
 	}

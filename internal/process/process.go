@@ -6,6 +6,8 @@ import (
 	"os"
 	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // An ID names one process, and not a later one with the same number. It can be stored.
@@ -39,4 +41,11 @@ func List(proc string) []int {
 		}
 	}
 	return pids
+}
+
+// InForeground reports whether this process is in the group that holds a terminal.
+func InForeground(tty *os.File) bool {
+	foreground, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
+	own, _ := unix.Getpgid(0)
+	return err == nil && foreground == own
 }

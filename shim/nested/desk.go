@@ -19,11 +19,10 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
+	"loopsh/internal/process"
 )
 
 // A Clerk deals with what comes to a desk, one thing at a time. A line can send
@@ -145,7 +144,7 @@ func (d *Desk) clearDeadSockets() {
 	entries, _ := os.ReadDir(d.Folder)
 	for _, entry := range entries {
 		owner, _, _ := strings.Cut(entry.Name(), "-")
-		if pid, err := strconv.Atoi(owner); err == nil && entry.Type() == os.ModeSocket && errors.Is(unix.Kill(pid, 0), unix.ESRCH) {
+		if pid, err := strconv.Atoi(owner); err == nil && entry.Type() == os.ModeSocket && process.Gone(pid) {
 			os.Remove(filepath.Join(d.Folder, entry.Name()))
 		}
 	}

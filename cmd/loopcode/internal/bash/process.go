@@ -14,6 +14,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/sandbox"
 	"loopsh/shim"
 )
 
@@ -68,10 +69,7 @@ func (s *Shell) start(line, dir string, live io.Writer, tell func(shim.Report)) 
 	reading.Go(func() { p.readReports(reports, tell) })
 	go func() {
 		_ = cmd.Wait() // the status says it all
-		status := cmd.ProcessState.Sys().(syscall.WaitStatus)
-		if p.status = status.ExitStatus(); status.Signaled() {
-			p.status = 128 + int(status.Signal())
-		}
+		p.status = sandbox.ResultOf(cmd.ProcessState.Sys().(syscall.WaitStatus)).Code
 		_ = output.SetReadDeadline(time.Now()) // it may have ended already
 		reading.Wait()
 		for _, id := range p.requests() {
