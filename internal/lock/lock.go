@@ -33,8 +33,8 @@ const Patience = 10 * time.Second
 // File waits until no other holder has a file, but not for ever. Closing the file unlocks it.
 func File(file *os.File, patience time.Duration) error {
 	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
-		switch err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
-		case !errors.Is(err, unix.EWOULDBLOCK) && err != nil:
+		switch err := Try(file); {
+		case !errors.Is(err, ErrHeld) && err != nil:
 			return fmt.Errorf("lock %s: %w", file.Name(), err)
 		case err == nil:
 			return nil
@@ -42,4 +42,17 @@ func File(file *os.File, patience time.Duration) error {
 			return fmt.Errorf("another process, perhaps a stopped loopsh, has held %s for %v", file.Name(), patience)
 		}
 	}
+}
+
+// ErrHeld is Try's answer while another holder has the file. Any other error may mean that the file system has no locks.
+const ErrHeld = unix.EWOULDBLOCK
+
+// Try is File without the wait.
+func Try(file *os.File) error { return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) }
+
+// StillAt reports whether an open file is the one at path. Its last holder may have removed or replaced it.
+func StillAt(file *os.File, path string) bool {
+	held, err := file.Stat()
+	now, _ := os.Stat(path)
+	return err == nil && os.SameFile(held, now)
 }

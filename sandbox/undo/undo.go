@@ -21,9 +21,8 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"loopsh/gate/action"
+	"loopsh/internal/lock"
 	"loopsh/sandbox/undo/internal/scope"
 	"loopsh/sandbox/undo/internal/snap"
 )
@@ -95,7 +94,7 @@ func (s *Store) lock() (unlock func(), err error) {
 		case err == nil:
 			done := s.markBusy()
 			return func() { done(); held.Close() }, nil
-		case !errors.Is(err, unix.EWOULDBLOCK) && !errors.Is(err, os.ErrNotExist):
+		case !errors.Is(err, lock.ErrHeld) && !errors.Is(err, os.ErrNotExist):
 			return nil, err
 		case time.Now().After(deadline):
 			return nil, fmt.Errorf("another loopsh has held %s for %v", s.dir, s.Limits.Patience)
@@ -109,11 +108,8 @@ func tryLock(path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err == nil {
-		held, _ := file.Stat()
-		if now, _ := os.Stat(path); !os.SameFile(held, now) {
-			err = os.ErrNotExist // its last holder removed it
-		}
+	if err = lock.Try(file); err == nil && !lock.StillAt(file, path) {
+		err = os.ErrNotExist // its last holder removed it
 	}
 	if err != nil {
 		file.Close()

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"loopsh/internal/lock"
 	"loopsh/sandbox/internal/launch"
 	"loopsh/sandbox/internal/policy"
 	"loopsh/sandbox/internal/role"
@@ -114,7 +115,7 @@ func connect(s Session) (*os.File, error) {
 	if socket, err := wire.Socket(dial); err == nil {
 		return socket, nil
 	}
-	if unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil {
+	if lock.Try(folder) != nil {
 		return nil, errBusy
 	}
 	_ = os.Remove(address.Name) // a killed keeper's
@@ -140,14 +141,14 @@ func connect(s Session) (*os.File, error) {
 	return socket, nil
 }
 
-func start(r role.Role, listener, lock *os.File) (*exec.Cmd, error) {
+func start(r role.Role, listener, folder *os.File) (*exec.Cmd, error) {
 	self, err := role.Self()
 	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(self, r.Args(role.FirstExtra)...)
 	cmd.Args[0] = "loopsh"
-	cmd.Env, cmd.Dir, cmd.ExtraFiles = []string{}, "/", []*os.File{listener, lock}
+	cmd.Env, cmd.Dir, cmd.ExtraFiles = []string{}, "/", []*os.File{listener, folder}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd, cmd.Start()
 }

@@ -9,8 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"loopsh/internal/lock"
 	"loopsh/internal/process"
 	"loopsh/sandbox/internal/scratch"
 	"loopsh/sandbox/internal/tree"
@@ -53,12 +52,12 @@ func (s Session) clearAbandoned() {
 		other := Session{Dir: filepath.Join(filepath.Dir(s.Dir), entry.Name())}
 		if strings.Contains(entry.Name(), endedInfix) {
 			_ = tree.Remove(other.Dir) // its keeper may be at it too
-		} else if lock, err := os.Open(other.Folder()); err == nil {
-			if unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil && other.lockedBy(lock) && !other.owned() {
+		} else if held, err := os.Open(other.Folder()); err == nil {
+			if lock.Try(held) == nil && other.lockedBy(held) && !other.owned() {
 				scratch.Reclaim(other.Folder())
 				_ = other.remove() // the next keeper tries again
 			}
-			lock.Close()
+			held.Close()
 		}
 	}
 }
@@ -69,9 +68,5 @@ func (s Session) owned() bool {
 	return json.Unmarshal(text, &owners) == nil && slices.ContainsFunc(owners, process.ID.Alive)
 }
 
-// lockedBy reports whether lock is the session's folder, and not one that was in its place.
-func (s Session) lockedBy(lock *os.File) bool {
-	locked, err := lock.Stat()
-	named, _ := os.Stat(s.Folder())
-	return err == nil && os.SameFile(locked, named)
-}
+// lockedBy reports whether held is the session's folder, and not one that was in its place.
+func (s Session) lockedBy(held *os.File) bool { return lock.StillAt(held, s.Folder()) }

@@ -1,9 +1,12 @@
 package watch
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"loopsh/internal/lock"
 )
 
 // Placeholders are empty settings folders, made so that a mount can keep a line
@@ -45,7 +48,7 @@ func (p Placeholders) Hold(root string) (string, bool) {
 // Release removes the folders that are still empty and that no other session holds.
 func (p Placeholders) Release() {
 	for path, dir := range p {
-		if syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != syscall.EWOULDBLOCK {
+		if !errors.Is(lock.Try(dir), lock.ErrHeld) {
 			_ = syscall.Rmdir(path) // it stays if settings have been saved in it
 		}
 		dir.Close()

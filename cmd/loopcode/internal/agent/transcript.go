@@ -9,11 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"loopsh/cmd/loopcode/internal/model"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/lock"
 )
 
 const (
@@ -154,7 +153,7 @@ func (t *transcript) open(path string) error {
 	if err != nil {
 		return err
 	}
-	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+	if err := lock.Try(file); errors.Is(err, lock.ErrHeld) {
 		file.Close()
 		return errors.New("the latest conversation of this workspace is open in another loopcode: end that one, or leave out --continue")
 	}
