@@ -210,7 +210,7 @@ func (a *Agent) Close() {
 	}
 	a.halt()
 	a.shell.Close()
-	_ = a.files.Close() // what is left ends with the session's sandbox
+	a.files.Close()
 	a.log.close()
 	a.feed.close()
 	a.restore()

@@ -2,82 +2,72 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 
-	"loopsh/cmd/loopcode/internal/model"
+	"loopsh/cmd/loopcode/internal/bash"
 	"loopsh/cmd/loopcode/internal/tools"
-	"loopsh/gate/action"
-	"loopsh/gate/audit"
+	"loopsh/gate/ask"
+	"loopsh/shim"
 )
 
-// use makes a call, and gives it a result whatever happens: servers refuse a conversation that lacks one.
-func (t *turn) use(ctx context.Context, c model.Call, stop model.Stop) {
-	if ctx.Err() != nil {
-		t.record(model.Message{Role: model.Result, CallID: c.ID, Failed: true, Text: "not run: the user interrupted"})
-		return
-	}
-	input, wellFormed := c.Object()
-	started := ToolStarted{Call: audit.NewID(), Tool: action.Printable(c.Name), Input: input}
-	var names []string
-	var tool tools.Tool
-	for _, known := range t.tools {
-		if names = append(names, known.Spec().Name); known.Spec().Name == c.Name {
-			tool, started.Subject = known, known.Spec().Subject(input)
+// A call is one use of a tool. It turns what the gate and the shell tell of it into events.
+type call struct {
+	agent *Agent
+	// id is our own, as a model's may repeat.
+	id, name string
+	// propose, if set, returns the diff that the call would make.
+	propose func() string
+}
+
+func (a *Agent) setCall(c call) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.call = c
+}
+
+// watcher returns the call that is being made.
+func (a *Agent) watcher() bash.Watcher {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.call
+}
+
+func (c call) Output(text string) { c.agent.emit(Output{c.id, text}) }
+
+func (c call) JobEnded(r tools.Result) { c.agent.emit(JobEnded(c.agent.outcome(c.id, r))) }
+
+func (c call) Report(r shim.Report) {
+	a, q := c.agent, Question{Call: c.id, Tool: c.name}
+	if r.Asking != nil {
+		q.Request, q.Parts = *r.Asking, shim.Marked(context.Background(), a.places.Root, *r.Asking)
+		if c.propose != nil {
+			q.Diff = c.propose()
 		}
 	}
-	t.emit(started)
-
-	var result tools.Result
+	a.mu.Lock()
+	defer a.mu.Unlock()
 	switch {
-	case tool == nil:
-		result = mistake(fmt.Sprintf("there is no tool called %q: use %s", c.Name, strings.Join(names, ", ")))
-	case !wellFormed && stop == model.TooLong:
-		result = mistake("the call was cut off at the limit of a reply's length, so nothing ran: do the work in smaller pieces")
-	case !wellFormed:
-		result = mistake(fmt.Sprintf("the input is not a JSON object, so nothing ran: you wrote %s", shorten(c.Input, 300)))
-	default:
-		result = t.runTool(ctx, started, tool, input)
-	}
-
-	ended := t.outcome(started.Call, result)
-	if strings.TrimSpace(result.Text) == "" {
-		result.Text = "(nothing)" // servers refuse an empty text
-	}
-	// A result that filled a small context would be compacted away unread.
-	result.Text = shorten(result.Text, int(t.window(ctx)*bytesPerToken/4))
-	t.record(model.Message{Role: model.Result, CallID: c.ID, Text: result.Text, Failed: result.Failed})
-	t.emit(ended)
-
-	if same := c.Name + c.Input; !result.Failed {
-		t.failing, t.repeats = "", 0
-	} else if t.repeats++; same != t.failing {
-		t.failing, t.repeats = same, 1
+	case r.Asking != nil:
+		a.questions = append(a.questions, q)
+		a.emit(q)
+	case r.Answered != "":
+		a.questions = slices.DeleteFunc(a.questions, func(q Question) bool { return q.ID == r.Answered })
+		a.emit(Withdrawn{r.Answered})
+	case r.Decided != nil:
+		a.emit(Decided{c.id, *r.Decided})
 	}
 }
 
-// outcome describes a result to a face. Whatever a line changed is found in its checkpoint.
-func (a *Agent) outcome(call string, r tools.Result) ToolEnded {
-	e := ToolEnded{Call: call, Text: r.Text, Summary: r.Summary, Failed: r.Failed, Denied: r.Refusal != nil, Diff: r.Diff}
-	if r.Row != nil {
-		if e.Row = r.Row.ID; r.Row.Tool == "" && r.Row.Exit != nil {
-			e.Diff, _ = a.diff(context.Background(), e.Row, maxEventDiff) // most lines change nothing
-		}
+// Answer gives the person's answer to a Question. It fails if that has its answer
+// already, was withdrawn, or does not offer the choice.
+func (a *Agent) Answer(id string, answer ask.Answer) error {
+	a.mu.Lock()
+	waits := slices.ContainsFunc(a.questions, func(q Question) bool { return q.ID == id })
+	a.mu.Unlock()
+	if !waits {
+		return fmt.Errorf("request %q is not waiting in this session", id)
 	}
-	return e
-}
-
-func mistake(text string) tools.Result {
-	return tools.Result{Text: text, Summary: action.Printable(text), Failed: true}
-}
-
-func (t *turn) runTool(ctx context.Context, started ToolStarted, tool tools.Tool, input json.RawMessage) tools.Result {
-	c := call{agent: t.Agent, id: started.Call, name: started.Tool}
-	if proposer, ok := tool.(tools.Proposer); ok {
-		c.propose = func() string { return proposer.Propose(ctx, input) }
-	}
-	t.setCall(c)
-	defer t.setCall(call{agent: t.Agent})
-	return tool.Run(ctx, input)
+	_, err := shim.Answer(a.places, id, answer)
+	return err
 }

@@ -111,17 +111,17 @@ func (b bashTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 		err = errors.New("timeout cannot be negative")
 	}
 	if err != nil {
-		return failure(err)
+		return tools.Mistake(err)
 	}
 	watcher := b.Watch()
 	live := newTicker(watcher.Output)
 	dir, gone := b.folder()
 	if gone != nil {
-		return failure(gone)
+		return tools.Mistake(gone)
 	}
 	p, err := b.start(in.Command, dir, live, watcher.Report)
 	if err != nil {
-		return failure(fmt.Errorf("loopsh could not be started: %w", err))
+		return tools.Mistake(fmt.Errorf("loopsh could not be started: %w", err))
 	}
 	if in.Background || in.RunInBackground {
 		return b.adopt(ctx, in.Command, p, watcher)
@@ -189,8 +189,4 @@ func withNote(text, note string) string {
 		text += "\n"
 	}
 	return text + "(" + note + ")"
-}
-
-func failure(err error) tools.Result {
-	return tools.Result{Text: err.Error(), Summary: action.Printable(err.Error()), Failed: true}
 }

@@ -75,11 +75,11 @@ func (jobTool) Spec() tools.Spec {
 func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 	in, err := tools.Decode[jobInput](input)
 	if err != nil {
-		return failure(err)
+		return tools.Mistake(err)
 	}
 	jobs := t.allJobs()
 	if in.ID < 1 || in.ID > len(jobs) {
-		return failure(fmt.Errorf("there is no job %d: this session has started %d", in.ID, len(jobs)))
+		return tools.Mistake(fmt.Errorf("there is no job %d: this session has started %d", in.ID, len(jobs)))
 	}
 	j := jobs[in.ID-1]
 	late := in.Stop && j.ended()

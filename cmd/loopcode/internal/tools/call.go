@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"reflect"
 	"strings"
 
+	"loopsh/cmd/loopcode/internal/tools/disk"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/shim"
@@ -16,9 +18,9 @@ import (
 // maxOutput bounds the bytes that one call gives the model, notes aside.
 const maxOutput = 60_000
 
-// decode reads a call's input into a struct. An unknown parameter is an error, since
+// Decode reads a call's input into a struct. An unknown parameter is an error, since
 // ignoring one would do something else than the model asked for.
-func decode[T any](input json.RawMessage) (T, error) {
+func Decode[T any](input json.RawMessage) (T, error) {
 	var parameters T
 	decoder := json.NewDecoder(bytes.NewReader(input))
 	decoder.DisallowUnknownFields()
@@ -35,6 +37,11 @@ func decode[T any](input json.RawMessage) (T, error) {
 		return parameters, fmt.Errorf("the input does not fit the tool's schema: %s; its parameters are %s", strings.TrimPrefix(err.Error(), "json: "), strings.Join(names, ", "))
 	}
 	return parameters, nil
+}
+
+// Mistake returns the result of a call that failed before anything was judged or done.
+func Mistake(err error) Result {
+	return Result{Text: err.Error(), Summary: action.Printable(err.Error()), Failed: true}
 }
 
 func success(row *audit.Row, summary, text string) Result {
@@ -73,4 +80,23 @@ func count(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// explain turns the trouble with a file into words that the model can act on.
+func explain(name string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s does not exist: Glob finds files by name", name)
+	case errors.Is(err, disk.ErrFolder):
+		return fmt.Errorf("%s %w: Glob lists the files in it", name, err)
+	case errors.Is(err, disk.ErrHuge):
+		return fmt.Errorf("%s %w: use head, tail, sed or grep in Bash", name, err)
+	case errors.Is(err, disk.ErrChanged):
+		return fmt.Errorf("%s %w, and was left as it is: Read it again", name, err)
+	case errors.Is(err, errBinary):
+		return fmt.Errorf("%s %w: use a program that knows its format, in Bash", name, err)
+	case errors.Is(err, disk.ErrLink), errors.Is(err, disk.ErrSpecial):
+		return fmt.Errorf("%s %w", name, err)
+	}
+	return fmt.Errorf("%s: %w", name, err)
 }

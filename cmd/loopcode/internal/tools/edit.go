@@ -55,7 +55,7 @@ func (e editTool) Run(ctx context.Context, input json.RawMessage) Result {
 }
 
 func parseEdit(input json.RawMessage) (change, error) {
-	in, err := decode[editInput](input)
+	in, err := Decode[editInput](input)
 	switch {
 	case err != nil:
 		return change{}, err

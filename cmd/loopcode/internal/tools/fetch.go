@@ -42,7 +42,7 @@ func (fetchTool) Spec() Spec {
 }
 
 func (f fetchTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := decode[fetchInput](input)
+	in, err := Decode[fetchInput](input)
 	if err != nil {
 		return failure(nil, err)
 	}

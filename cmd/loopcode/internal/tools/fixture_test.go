@@ -41,7 +41,7 @@ func newBench(t testing.TB, mode action.Mode) *bench {
 	}
 	t.Chdir(b.Root)
 	b.set = New(b, b.Root)
-	t.Cleanup(func() { b.set.Close() })
+	t.Cleanup(b.set.Close)
 	return b
 }
 

@@ -51,7 +51,7 @@ func (in globInput) split() (folder, pattern string) {
 }
 
 func (g globTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := decode[globInput](input)
+	in, err := Decode[globInput](input)
 	if err != nil {
 		return failure(nil, err)
 	}

@@ -73,7 +73,7 @@ func (in *grepInput) check() error {
 }
 
 func (g grepTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := decode[grepInput](input)
+	in, err := Decode[grepInput](input)
 	if err = cmp.Or(err, in.check()); err != nil {
 		return failure(nil, err)
 	}

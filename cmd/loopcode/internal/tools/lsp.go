@@ -45,7 +45,7 @@ func (lspTool) Spec() Spec {
 }
 
 func (l lspTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := decode[lspInput](input)
+	in, err := Decode[lspInput](input)
 	if err != nil {
 		return failure(nil, err)
 	}

@@ -64,7 +64,7 @@ func TestGopls(t *testing.T) {
 	}
 	b.fails("LSP", query("diagnostics", "private/p.go", 0, ""), "denied: ")
 
-	b.must(b.set.Close())
+	b.set.Close()
 	if left, _ := filepath.Glob(b.State + "/sandboxes/*"); len(left) > 0 {
 		t.Errorf("left %v", left)
 	}

@@ -40,7 +40,7 @@ func (readTool) Spec() Spec {
 }
 
 func (r readTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := decode[readInput](input)
+	in, err := Decode[readInput](input)
 	if err != nil {
 		return failure(nil, err)
 	}

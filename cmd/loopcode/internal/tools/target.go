@@ -26,11 +26,8 @@ func (s *Set) locate(ctx context.Context, name string) (target, error) {
 		return t, errors.New("file_path is required")
 	case len(name) > 4096 || strings.Contains(name, "\x00"):
 		return t, errors.New("the path is too long or has a NUL in it")
-	case name == "~" || strings.HasPrefix(name, "~/"):
-		name = t.settings.Places.Home + name[1:]
-	case !filepath.IsAbs(name):
-		name = s.dir + "/" + name
 	}
+	name = t.settings.Places.Absolute(s.dir, name)
 	t.name, t.path = filepath.Clean(name), action.Resolve(name)
 	if action.Resolve(t.name) != t.path { // "link/.." is not where the link stands
 		t.name = t.path

@@ -2,15 +2,88 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
+	"regexp"
+	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"loopsh/cmd/loopcode/internal/tools/disk"
 )
+
+const byteOrderMark = "\ufeff"
+
+var returns = regexp.MustCompile(`\r+\n`)
+
+// withLF returns text as the model sees and writes it. A second call changes nothing.
+func withLF(text string) string { return returns.ReplaceAllLiteralString(text, "\n") }
+
+// withEndingsOf gives text the line endings of old. Where old has both kinds, a line
+// that stays keeps its own and a new one follows its neighbour.
+func withEndingsOf(old, text string) string {
+	switch lines, crlf := strings.Count(old, "\n"), strings.Count(old, "\r\n"); {
+	case lines == 0:
+		return text
+	case crlf == 0:
+		return withLF(text)
+	case crlf == lines && !strings.Contains(old, "\r\r\n"):
+		return strings.ReplaceAll(withLF(text), "\n", "\r\n")
+	}
+	var out strings.Builder
+	before, at, ending := withLF(old), 0, ""
+	// take returns the lines of old that stand for before[at:end].
+	take := func(end int) string {
+		length := 0
+		for range strings.Lines(before[at:end]) {
+			length += cmp.Or(strings.IndexByte(old[length:], '\n')+1, len(old)-length)
+		}
+		taken := old[:length]
+		old, at = old[length:], end
+		return taken
+	}
+	for _, edit := range udiff.Lines(before, withLF(text)) {
+		kept := take(edit.Start)
+		out.WriteString(kept)
+		replaced, own := take(edit.End), map[string]string{}
+		for line := range strings.Lines(replaced) {
+			own[withLF(line)] = line
+		}
+		ending = cmp.Or(endingOf(replaced), endingOf(kept), ending, "\n")
+		for line := range strings.Lines(edit.New) {
+			out.WriteString(cmp.Or(own[line], strings.Replace(line, "\n", ending, 1)))
+		}
+	}
+	return out.String() + old
+}
+
+// endingOf returns the ending that text ends with, if any.
+func endingOf(text string) string {
+	if !strings.HasSuffix(text, "\n") {
+		return ""
+	}
+	return text[len(chomp(text)):]
+}
+
+// encodedLike returns text in the encoding of old, which textOf read as oldText, with its byte-order mark.
+func encodedLike(old []byte, oldText, text string) ([]byte, error) {
+	var wide encoding.Encoding
+	switch {
+	case bytes.HasPrefix(old, []byte(byteOrderMark)):
+		return []byte(byteOrderMark + strings.TrimPrefix(text, byteOrderMark)), nil
+	case bytes.HasPrefix(old, []byte("\xff\xfe")):
+		wide = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(old, []byte("\xfe\xff")):
+		wide = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	default:
+		return []byte(text), nil
+	}
+	if again, err := wide.NewEncoder().String(byteOrderMark + oldText); err != nil || again != string(old) {
+		return nil, errors.New("it is not valid UTF-16, so saving it would lose some of it: change it in Bash")
+	}
+	return wide.NewEncoder().Bytes([]byte(byteOrderMark + strings.TrimPrefix(text, byteOrderMark)))
+}
 
 var errBinary = errors.New("is not text")
 
@@ -21,23 +94,4 @@ func textOf(data []byte) (string, error) {
 		return "", errBinary
 	}
 	return string(text), nil
-}
-
-// explain turns the trouble with a file into words that the model can act on.
-func explain(name string, err error) error {
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%s does not exist: Glob finds files by name", name)
-	case errors.Is(err, disk.ErrFolder):
-		return fmt.Errorf("%s %w: Glob lists the files in it", name, err)
-	case errors.Is(err, disk.ErrHuge):
-		return fmt.Errorf("%s %w: use head, tail, sed or grep in Bash", name, err)
-	case errors.Is(err, disk.ErrChanged):
-		return fmt.Errorf("%s %w, and was left as it is: Read it again", name, err)
-	case errors.Is(err, errBinary):
-		return fmt.Errorf("%s %w: use a program that knows its format, in Bash", name, err)
-	case errors.Is(err, disk.ErrLink), errors.Is(err, disk.ErrSpecial):
-		return fmt.Errorf("%s %w", name, err)
-	}
-	return fmt.Errorf("%s: %w", name, err)
 }

@@ -115,7 +115,4 @@ func (s *Set) Tools() []Tool {
 func (s *Set) Forget() { s.seen.clear() }
 
 // Close stops the language servers.
-func (s *Set) Close() error {
-	s.servers.Close()
-	return nil
-}
+func (s *Set) Close() { s.servers.Close() }

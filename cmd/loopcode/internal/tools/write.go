@@ -45,7 +45,7 @@ func (w writeTool) Run(ctx context.Context, input json.RawMessage) Result {
 }
 
 func parseWrite(input json.RawMessage) (change, error) {
-	in, err := decode[writeInput](input)
+	in, err := Decode[writeInput](input)
 	if err != nil {
 		return change{}, err
 	}
