@@ -12,6 +12,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/internal/about"
 	"loopsh/internal/paint"
+	"loopsh/internal/plural"
 	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
@@ -73,7 +74,7 @@ func showDiff(c *cli.Context) error {
 		}
 	}
 	if stat {
-		fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n", count(len(change.Files), "file"), count(added, "insertion"), count(removed, "deletion"))
+		fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n", plural.Count(len(change.Files), "file"), plural.Count(added, "insertion"), plural.Count(removed, "deletion"))
 	}
 	return out.Flush()
 }
@@ -93,7 +94,7 @@ func listChanges(store *undo.Store) error {
 	t := newTable()
 	for _, change := range changes {
 		undone := undoneBy(change)
-		fmt.Printf("%-12s  %-10s  %10s  %s%s\n", when(change.Time), change.ID, count(len(change.Files), "file"), t.fit(title(change), 38+len(undone)), t.Dim(undone))
+		fmt.Printf("%-12s  %-10s  %10s  %s%s\n", when(change.Time), change.ID, plural.Count(len(change.Files), "file"), t.fit(title(change), 38+len(undone)), t.Dim(undone))
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"loopsh/gate/action"
+	"loopsh/internal/plural"
 )
 
 func stats(c *cli.Context) error {
@@ -28,7 +29,7 @@ func stats(c *cli.Context) error {
 	head := func(text string) { fmt.Println("\n" + t.Dim(text)) }
 	share := func(n int) float64 { return 100 * float64(n) / float64(s.Rows) }
 	const day = "Jan 2 15:04"
-	fmt.Printf("%s from %s to %s. %d (%.1f%%) asked.\n", count(s.Rows, "line"), s.First.Local().Format(day), s.Last.Local().Format(day), s.Asked, share(s.Asked))
+	fmt.Printf("%s from %s to %s. %d (%.1f%%) asked.\n", plural.Count(s.Rows, "line"), s.First.Local().Format(day), s.Last.Local().Format(day), s.Asked, share(s.Asked))
 
 	head("SETTLED BY     LINES   SHARE  ALLOWED   DENIED     OPEN")
 	for _, stage := range s.Stages {
@@ -58,12 +59,4 @@ func stats(c *cli.Context) error {
 		fmt.Printf("%5d  %s\n", saving.Prompts, t.fit(text, 7))
 	}
 	return nil
-}
-
-// count returns "1 file" or "2 files".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

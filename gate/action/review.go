@@ -39,3 +39,8 @@ type Tokens struct {
 	Cached int `json:"cached"`
 	Output int `json:"output"`
 }
+
+// Plus returns the sum of two counts.
+func (t Tokens) Plus(other Tokens) Tokens {
+	return Tokens{t.Input + other.Input, t.Cached + other.Cached, t.Output + other.Output}
+}

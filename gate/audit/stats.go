@@ -126,7 +126,7 @@ func (t *tally) add(row Row) {
 		default:
 			r.Failed++
 		}
-		r.Tokens = action.Tokens{Input: r.Tokens.Input + review.Tokens.Input, Cached: r.Tokens.Cached + review.Tokens.Cached, Output: r.Tokens.Output + review.Tokens.Output}
+		r.Tokens = r.Tokens.Plus(review.Tokens)
 	}
 	if row.Asked {
 		t.ask(row)

@@ -80,9 +80,7 @@ func (t *Tally) add(want, got action.Opinion, stages ...action.Review) {
 	var took int64
 	for _, stage := range stages {
 		took += stage.Milliseconds
-		t.Tokens.Input += stage.Tokens.Input
-		t.Tokens.Cached += stage.Tokens.Cached
-		t.Tokens.Output += stage.Tokens.Output
+		t.Tokens = t.Tokens.Plus(stage.Tokens)
 	}
 	t.times = append(t.times, took)
 }

@@ -70,18 +70,6 @@ func clip(text string, most int) string {
 	return fmt.Sprintf("%s… [%d more bytes]", strings.ToValidUTF8(text[:most], ""), len(text)-most)
 }
 
-// count puts a number before a noun: "1 line", "2 lines".
-func count(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "ch"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // explain turns the trouble with a file into words that the model can act on.
 func explain(name string, err error) error {
 	switch {

@@ -10,6 +10,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tools/lsp"
 	"loopsh/gate/action"
+	"loopsh/internal/plural"
 )
 
 const (
@@ -50,7 +51,7 @@ func (s *Set) diagnostics(ctx context.Context, file lsp.File) (text, summary str
 	if len(lines) == 0 {
 		return server + " reports no errors or warnings.", "no errors", nil
 	}
-	summary = count(faults, "error") + ", " + count(warnings, "warning")
+	summary = plural.Count(faults, "error") + ", " + plural.Count(warnings, "warning")
 	return server + " reports " + summary + ":\n" + firstOf(lines, maxDiagnostics), summary, nil
 }
 
@@ -81,7 +82,7 @@ func (s *Set) places(ctx context.Context, file lsp.File, found []lsp.Location) (
 		}
 		lines[i] += "\n"
 	}
-	return firstOf(lines, maxLocations), count(len(kept), "place")
+	return firstOf(lines, maxLocations), plural.Count(len(kept), "place")
 }
 
 func (s *Set) quotable(ctx context.Context, file lsp.File, name string) []string {

@@ -14,6 +14,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tools/lsp"
 	"loopsh/gate/action"
+	"loopsh/internal/plural"
 )
 
 //go:embed lsp.md
@@ -125,7 +126,7 @@ var lastWord = regexp.MustCompile(`[\pL\pN_]+[^\pL\pN_]*$`)
 func positionOf(text string, line int, symbol string) (lsp.Position, error) {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	if line > len(lines) {
-		return lsp.Position{}, fmt.Errorf("line %d is past the end: the file has %s", line, count(len(lines), "line"))
+		return lsp.Position{}, fmt.Errorf("line %d is past the end: the file has %s", line, plural.Count(len(lines), "line"))
 	}
 	source := lines[line-1]
 	whole := regexp.MustCompile(`(?:^|[^\pL\pN_])(` + regexp.QuoteMeta(symbol) + `)(?:$|[^\pL\pN_])`)

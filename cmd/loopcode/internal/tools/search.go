@@ -15,6 +15,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
+	"loopsh/internal/plural"
 )
 
 // searchTime bounds a Glob or Grep, from the verdict on.
@@ -94,7 +95,7 @@ func (s *Set) list(ctx context.Context, t target, f filter) (listing, error) {
 		}
 	})
 	if unread > 0 {
-		l.notes = append(l.notes, count(unread, "folder")+" could not be read")
+		l.notes = append(l.notes, plural.Count(unread, "folder")+" could not be read")
 	}
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return l, explain(s.show(t.name), err)

@@ -13,6 +13,7 @@ import (
 	"loopsh/cmd/loopcode/internal/tui/draw"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/plural"
 )
 
 // The rows that a call may take. /output and /diff show the rest.
@@ -47,7 +48,7 @@ func (c *call) heading(mark lipgloss.Style, width, most int) []string {
 	name := draw.Clip(draw.Escape(c.Tool), 20) + " "
 	rows := draw.Exact(draw.Plain, c.subject(), width-2-lipgloss.Width(name))
 	if len(rows) > most {
-		rows = append(rows[:most-1], draw.Dim.Render("… "+draw.Count(len(rows)-most+1, "more row")))
+		rows = append(rows[:most-1], draw.Dim.Render("… "+plural.Count(len(rows)-most+1, "more row")))
 	}
 	return draw.Hang(mark.Render("● ")+draw.Bold.Render(name), rows)
 }

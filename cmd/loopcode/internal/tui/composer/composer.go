@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"loopsh/cmd/loopcode/internal/tui/draw"
+	"loopsh/internal/plural"
 )
 
 // A longer paste is shown as a label.
@@ -23,7 +24,7 @@ type Draft struct {
 }
 
 func label(n int, paste string) string {
-	return fmt.Sprintf("[paste %d: %s]", n+1, draw.Count(strings.Count(strings.TrimSuffix(paste, "\n"), "\n")+1, "line"))
+	return fmt.Sprintf("[paste %d: %s]", n+1, plural.Count(strings.Count(strings.TrimSuffix(paste, "\n"), "\n")+1, "line"))
 }
 
 // Message returns the text with its pastes.

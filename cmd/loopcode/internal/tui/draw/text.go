@@ -4,7 +4,6 @@
 package draw
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
@@ -133,12 +132,4 @@ func Output(text string) []string {
 		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
 	}
 	return lines
-}
-
-// Count puts a number before a noun: "1 line", "2 lines".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
