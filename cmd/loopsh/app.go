@@ -30,6 +30,7 @@ func ownArguments(args []string) bool {
 }
 
 func app() *cli.App {
+	onUsageError := func(c *cli.Context, err error, _ bool) error { return misuse(c, err) }
 	cli.VersionFlag = about.Switch("version", "print the version") // -v is bash's
 	cli.AppHelpTemplate, cli.CommandHelpTemplate, cli.SubcommandHelpTemplate = about.Layout, about.Layout, about.Layout
 	a := &cli.App{

@@ -42,19 +42,11 @@ func denyCommand() *cli.Command {
 		Description: about.Examples("loopsh deny e69992b565 'Use the vendored copy' # the agent is given the reason"),
 		Action: func(c *cli.Context) error {
 			if !c.Args().Present() {
-				return onUsageError(c, errors.New("deny needs the id of a request"), false)
+				return misuse(c, errors.New("deny needs the id of a request"))
 			}
 			return give(c, ask.Answer{Choice: ask.Deny, Reason: strings.Join(c.Args().Tail(), " ")})
 		},
 	}
-}
-
-// byThePerson refuses a command that an agent's line has started, in the sandbox or out of it.
-func byThePerson(c *cli.Context) error {
-	if shim.Nested() || shim.Confined() {
-		return &failure{fmt.Errorf("%s cannot be used by a line that loopsh runs", c.Command.HelpName), "only the user may do this, in a terminal of their own", shim.RefusedStatus}
-	}
-	return nil
 }
 
 func approve(c *cli.Context) error {
@@ -63,9 +55,9 @@ func approve(c *cli.Context) error {
 	}
 	switch session, always := c.Bool("session"), c.Bool("always"); {
 	case session && always:
-		return onUsageError(c, errors.New("give --session or --always, not both"), false)
+		return misuse(c, errors.New("give --session or --always, not both"))
 	case !c.Args().Present() && (session || always):
-		return onUsageError(c, errors.New("approve needs the id of a request"), false)
+		return misuse(c, errors.New("approve needs the id of a request"))
 	case !c.Args().Present():
 		return listRequests()
 	case session:

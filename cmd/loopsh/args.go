@@ -6,10 +6,12 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"loopsh/shim"
 )
 
 func unexpected(c *cli.Context, arg string) error {
-	return onUsageError(c, fmt.Errorf("unexpected argument %q", arg), false)
+	return misuse(c, fmt.Errorf("unexpected argument %q", arg))
 }
 
 // noArguments refuses the words that a command has no use for.
@@ -36,4 +38,12 @@ func soleArgument(c *cli.Context) (string, error) {
 		}
 	}
 	return c.Args().First(), nil
+}
+
+// byThePerson refuses a command that an agent's line has started, in the sandbox or out of it.
+func byThePerson(c *cli.Context) error {
+	if shim.Nested() || shim.Confined() {
+		return &failure{fmt.Errorf("%s cannot be used by a line that loopsh runs", c.Command.HelpName), "only the user may do this, in a terminal of their own", shim.RefusedStatus}
+	}
+	return nil
 }

@@ -3,13 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/urfave/cli/v2"
 
@@ -71,7 +69,7 @@ func auditCommand() *cli.Command {
 
 func tail(c *cli.Context) error {
 	if c.Int("n") < 0 {
-		return onUsageError(c, errors.New("-n cannot be negative"), false)
+		return misuse(c, errors.New("-n cannot be negative"))
 	}
 	log, filter, err := filteredLog(c)
 	if err != nil {
@@ -117,12 +115,12 @@ func sayNoRows(filter audit.Filter) {
 func filteredLog(c *cli.Context) (audit.Log, audit.Filter, error) {
 	filter := audit.Filter{Session: c.String("session"), Decision: action.Decision(strings.ToLower(c.String("decision")))}
 	if filter.Decision != "" && !slices.Contains(decisions, string(filter.Decision)) {
-		return audit.Log{}, filter, onUsageError(c, fmt.Errorf("--decision is %q, and must be allow, ask or deny", filter.Decision), false)
+		return audit.Log{}, filter, misuse(c, fmt.Errorf("--decision is %q, and must be allow, ask or deny", filter.Decision))
 	}
 	var err error
 	for name, bound := range map[string]*time.Time{"since": &filter.Since, "until": &filter.Until} {
 		if *bound, err = parseTime(c.String(name), time.Now()); c.IsSet(name) && err != nil {
-			return audit.Log{}, filter, onUsageError(c, fmt.Errorf("--%s: %w", name, err), false)
+			return audit.Log{}, filter, misuse(c, fmt.Errorf("--%s: %w", name, err))
 		}
 	}
 	if c.IsSet("workspace") {
@@ -159,23 +157,4 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf("%q is not a time such as 90m, 2d, 14:30, 2026-03-01 or 2026-03-01T14:30", text)
-}
-
-// printJSON prints a value on one line. It escapes all that a terminal would act on, which JSON itself does not ask for.
-func printJSON[T audit.Row | audit.Stats](value T) error {
-	var plain, out strings.Builder
-	if err := jsonLines(&plain).Encode(value); err != nil {
-		return err
-	}
-	for _, r := range plain.String() {
-		if strconv.IsPrint(r) || r == '\n' {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	_, err := os.Stdout.WriteString(out.String())
-	return err
 }

@@ -68,7 +68,7 @@ func reviewDefaults(c *cli.Context) error {
 
 func reviewEval(c *cli.Context) error {
 	if c.NArg() != 1 {
-		return onUsageError(c, errors.New("eval needs one file of cases, after any options"), false)
+		return misuse(c, errors.New("eval needs one file of cases, after any options"))
 	}
 	cases, err := eval.Load(c.Args().First())
 	if err != nil {

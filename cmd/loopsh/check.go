@@ -45,10 +45,10 @@ func checkCommand() *cli.Command {
 
 func check(c *cli.Context) error {
 	if c.IsSet("c") == c.Bool("batch") {
-		return onUsageError(c, errors.New("check needs either -c LINE or --batch"), false)
+		return misuse(c, errors.New("check needs either -c LINE or --batch"))
 	}
 	if _, err := action.ParseMode(c.String("mode")); c.IsSet("mode") && err != nil {
-		return onUsageError(c, err, false)
+		return misuse(c, err)
 	}
 	shell, err := shim.Open(c.Context, shim.Options{Mode: c.String("mode"), Say: say})
 	if err != nil {
@@ -71,12 +71,6 @@ func check(c *cli.Context) error {
 	}
 	_, err = os.Stdout.WriteString(describe(verdict, paint.For(os.Stdout)))
 	return err
-}
-
-func jsonLines(to io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(to)
-	encoder.SetEscapeHTML(false)
-	return encoder
 }
 
 func describe(v action.Verdict, p paint.Palette) string {

@@ -32,7 +32,7 @@ func hookCommand() *cli.Command {
 		Flags:       []cli.Flag{&cli.StringFlag{Name: "shell", Usage: "hand each of Codex's commands over to the stand-in at `PATH`"}},
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 || !slices.Contains(hook.Agents(), c.Args().First()) {
-				return onUsageError(c, errors.New("hook needs one of "+strings.Join(hook.Agents(), ", ")), false)
+				return misuse(c, errors.New("hook needs one of "+strings.Join(hook.Agents(), ", ")))
 			}
 			if err := answerHook(c); err != nil {
 				return &failure{fmt.Errorf("denied: the hook failed: %w", err), "the user can look into it with loopsh doctor", blockStatus}

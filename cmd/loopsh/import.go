@@ -34,7 +34,7 @@ func importClaude(c *cli.Context) error {
 	if from, err := soleArgument(c); err != nil {
 		return err
 	} else if from != "claude" {
-		return onUsageError(c, errors.New("import needs the agent to copy from, and knows only claude"), false)
+		return misuse(c, errors.New("import needs the agent to copy from, and knows only claude"))
 	}
 	shell, err := shim.Open(c.Context, shim.Options{Say: say})
 	if err != nil {

@@ -50,7 +50,7 @@ func planCommand(name, usage string, plan func(action.Places, string) (*install.
 				return err
 			}
 			if agent != "" && !slices.Contains(install.Agents(), agent) {
-				return onUsageError(c, fmt.Errorf("unknown agent %q: use %s", agent, strings.Join(install.Agents(), ", ")), false)
+				return misuse(c, fmt.Errorf("unknown agent %q: use %s", agent, strings.Join(install.Agents(), ", ")))
 			}
 			places, err := shim.Places()
 			if err != nil {

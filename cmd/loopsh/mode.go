@@ -49,7 +49,7 @@ func mode(c *cli.Context) error {
 	}
 	chosen, err := action.ParseMode(c.Args().First())
 	if err != nil {
-		return onUsageError(c, err, false)
+		return misuse(c, err)
 	}
 	if err := byThePerson(c); err != nil {
 		return err

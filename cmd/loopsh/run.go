@@ -37,7 +37,7 @@ func runCommand() *cli.Command {
 
 func runAgent(c *cli.Context) error {
 	if !c.Args().Present() {
-		return onUsageError(c, errors.New("run needs an agent to start, as in: loopsh run -- claude"), false)
+		return misuse(c, errors.New("run needs an agent to start, as in: loopsh run -- claude"))
 	}
 	request := install.Request{Command: c.Args().Slice(), As: c.String("as")}
 	if name := os.Getenv("LOOPSH_MODE"); name != "" || c.IsSet("mode") {
@@ -46,7 +46,7 @@ func runAgent(c *cli.Context) error {
 		}
 		var err error
 		if request.Mode, err = action.ParseMode(name); err != nil {
-			return onUsageError(c, err, false)
+			return misuse(c, err)
 		}
 	}
 	launch, err := prepare(c, request)

@@ -38,7 +38,7 @@ func takeBack(c *cli.Context) error {
 	}
 	// An empty variable must not undo the newest.
 	if c.NArg() == 1 && c.Args().First() == "" {
-		return onUsageError(c, errors.New("the id is empty"), false)
+		return misuse(c, errors.New("the id is empty"))
 	}
 	shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
 	if err != nil {

@@ -38,7 +38,8 @@ type failure struct {
 
 func usage(err error) error { return &failure{err, "loopsh --help shows the usage", usageStatus} }
 
-func onUsageError(c *cli.Context, err error, _ bool) error {
+// misuse is usage for one of the commands.
+func misuse(c *cli.Context, err error) error {
 	return &failure{err, c.Command.HelpName + " --help shows the usage", usageStatus}
 }
 
