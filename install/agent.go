@@ -100,25 +100,5 @@ func folderFrom(variable, usual string) string {
 	return usual
 }
 
-// A hookGroup is an entry in the list of an event's hooks. Three agents share its shape.
-type hookGroup struct {
-	Matcher string        `json:"matcher,omitempty"`
-	Hooks   []hookCommand `json:"hooks"`
-}
-
-type hookCommand struct {
-	Type    string `json:"type"`
-	Command string `json:"command"`
-	Timeout int    `json:"timeout"`
-}
-
-// hookSeconds is how long a hook may take. An agent goes ahead without one that
-// has timed out, so the limit is far beyond what any load could cause.
-const hookSeconds = 3600
-
-func newHook(matcher, command string, timeout int) hookGroup {
-	return hookGroup{matcher, []hookCommand{{"command", command, timeout}}}
-}
-
 // self is the path of this program.
 func self(places action.Places) string { return places.Own[0] }

@@ -14,7 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"loopsh/gate/settings"
 	"loopsh/shim/wrapper"
 )
 
@@ -47,7 +46,7 @@ func codexFlags(command string) []string {
 		"features.hooks=true", "features.shell_snapshot=false", "allow_login_shell=false",
 		`sandbox_mode="danger-full-access"`, // loopsh could neither log nor confine inside Codex's own
 	}
-	quoted := settings.Set("", command).Value // a JSON string is a TOML one too
+	quoted := jsonString(command)
 	var trusted []string
 	for _, event := range [][2]string{{"PreToolUse", "pre_tool_use"}, {"UserPromptSubmit", "user_prompt_submit"}} {
 		overrides = append(overrides, fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=%d}]}]`, event[0], quoted, hookSeconds))

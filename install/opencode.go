@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"path/filepath"
 
@@ -24,17 +23,6 @@ func catchOpencode(_ context.Context, l *Launch) error {
 		l.setenv(variable, string(text))
 	}
 	return nil
-}
-
-// amendStrictly is for settings that last one run. They lose their comments, which not every reader takes.
-func amendStrictly(text []byte, name string, amendments []settings.Amendment) ([]byte, error) {
-	text, err := settings.Amend(text, name, amendments)
-	if err != nil {
-		return nil, err
-	}
-	var strict json.RawMessage
-	err = settings.Unmarshal(text, name, &strict)
-	return strict, err
 }
 
 func settleOpencode(places action.Places) edit {

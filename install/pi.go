@@ -36,7 +36,7 @@ export default function (pi) {
 
 // catchPi replaces pi's bash tool through an extension, which outranks shellPath in any settings file.
 func catchPi(_ context.Context, l *Launch) error {
-	path, err := l.write("loopsh.ts", fmt.Appendf(nil, piExtension, settings.Set("", l.shell()).Value, settings.Set("", self(l.places)).Value))
+	path, err := l.write("loopsh.ts", fmt.Appendf(nil, piExtension, jsonString(l.shell()), jsonString(self(l.places))))
 	l.addOptions("--extension", path)
 	return err
 }

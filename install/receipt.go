@@ -10,19 +10,6 @@ import (
 	"loopsh/gate/settings"
 )
 
-// An edit is what loopsh adds to one settings file.
-type edit struct {
-	Path       string               `json:"path"`
-	Amendments []settings.Amendment `json:"amendments"`
-}
-
-// made reports whether the file has the edit in it.
-func (e edit) made() bool {
-	before, err := readIfThere(e.Path)
-	after, amendErr := settings.Amend(before, e.Path, e.Amendments)
-	return err == nil && amendErr == nil && bytes.Equal(before, after)
-}
-
 const receiptVersion = 1
 
 // A receipt records an edit, so that it can be taken back.

@@ -1,29 +1,11 @@
 package hook
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 
 	"loopsh/gate/action"
-	"loopsh/shim/wrapper"
 )
-
-// search returns a call of the agent's search tool as a read of its folder, and
-// as the line that it amounts to, by which the gate finds what it would reach.
-func (e Event) search() []action.Action {
-	if e.Tool != "Grep" && e.Tool != "grep_search" && e.Tool != "grep" {
-		return nil
-	}
-	folder, line := cmp.Or(e.Input.text("path"), e.Input.text("dir_path"), "."), "rg --hidden"
-	if glob := cmp.Or(e.Input.text("glob"), e.Input.text("include_pattern")); glob != "" {
-		line += " -g " + wrapper.Quote(glob)
-	}
-	return []action.Action{
-		{Tool: action.Read, Input: folder, Dir: e.Cwd},
-		{Tool: action.Bash, Input: line + " -e . -- " + wrapper.Quote(folder), Dir: e.Cwd},
-	}
-}
 
 // binds reports whether a verdict on one of the agent's own tools is enforced.
 // What the mode alone would ask about is left to the agent, which has a prompt for it.
