@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects"
 )
 
@@ -25,14 +24,13 @@ type Call struct {
 	// Interactive is set when there is no line yet, and a person is to be prompted for each.
 	Interactive bool
 
-	// Approved, if set, is consulted when the gate asks. It reports whether the
-	// person has already said yes to this very call, somewhere else.
-	Approved func(action.Verdict) bool
 	// Ended, if set, is told how the line left its shell. It is not called if the
 	// line was refused, or ended the shell itself.
 	Ended func(Ending)
 	// ticket is the one that came with the line, if any.
 	ticket string
+	// approved is set once that ticket has shown that the person said yes to this very call.
+	approved bool
 	// onlyFolder lets Ended go uncalled for a line that is sure to stay in its folder.
 	onlyFolder bool
 	// began is told the same before the line's first command.

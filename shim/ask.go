@@ -22,7 +22,7 @@ import (
 // under is the line that started a nested command.
 func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string) action.Verdict {
 	v := row.Verdict
-	if call.Approved != nil && call.Approved(v) {
+	if call.approved {
 		return sh.settle(v, ask.Answer{Choice: ask.Once})
 	}
 	board, notice := ask.BoardIn(sh.Settings.Places.State), sh.notice(row, call, under)

@@ -3,11 +3,9 @@ package shim
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -91,21 +89,4 @@ func quoted(args []string) string {
 		words[i], _ = syntax.Quote(arg, syntax.LangBash) // only a NUL cannot be quoted
 	}
 	return strings.Join(words, " ")
-}
-
-// PassOn becomes the real shell that args call. A script or a Makefile that a
-// line runs may find loopsh under a shell's name, and is not judged again.
-func PassOn(args []string) error {
-	places, err := Places()
-	if err != nil {
-		return err
-	}
-	name := strings.TrimPrefix(filepath.Base(args[0]), "-")
-	path := filepath.Join(Uncovered(places), name)
-	if !action.Executable(path) {
-		if path, err = FindShell(places, name); err != nil {
-			return err
-		}
-	}
-	return syscall.Exec(path, args, os.Environ())
 }

@@ -95,6 +95,6 @@ func (sh *Shell) redeem(call *Call, v *action.Verdict) bool {
 		return false
 	}
 	v.Decision, v.Stage, v.Reason, v.Remember, v.Reviews, v.Hint = s.Decision, s.Stage, s.Reason, s.Remember, s.Reviews, s.Hint
-	call.Approved = func(action.Verdict) bool { return true }
+	call.approved = true
 	return true
 }

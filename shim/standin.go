@@ -1,0 +1,82 @@
+package shim
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"loopsh/gate/action"
+)
+
+// The folders, in the state folder, of the programs that stand in for an agent's shell.
+const (
+	// ShimFolder is made by "loopsh install".
+	ShimFolder = "shims"
+	// RunsFolder has a folder for each "loopsh run" that is going.
+	RunsFolder = "runs"
+)
+
+// standIn reports whether path lies among the programs that stand in for an agent's shell.
+func standIn(places action.Places, path string) bool {
+	return action.Within(filepath.Join(places.State, ShimFolder), path) || action.Within(filepath.Join(places.State, RunsFolder), path)
+}
+
+// IsLoopsh reports whether the program at path is loopsh, or one of its stand-ins.
+func IsLoopsh(places action.Places, path string) bool {
+	return filepath.IsAbs(path) && action.Executable(path) && (standIn(places, path) || slices.Contains(places.Own, action.Resolve(path)))
+}
+
+// leaveStandIns gives the line the real shells. The stand-ins are for the agent, and hidden from the sandbox.
+func (sh *Shell) leaveStandIns() {
+	places := sh.Settings.Places
+	folders := filepath.SplitList(os.Getenv("PATH"))
+	if kept := slices.DeleteFunc(slices.Clone(folders), func(dir string) bool { return standIn(places, dir) }); len(kept) < len(folders) {
+		os.Setenv("PATH", strings.Join(kept, string(filepath.ListSeparator)))
+	}
+	if standIn(places, os.Getenv("SHELL")) {
+		if bash, err := findBash(places); err == nil {
+			os.Setenv("SHELL", bash)
+		}
+	}
+}
+
+// FindShell returns the real shell called name, passing over loopsh's stand-ins.
+func FindShell(places action.Places, name string) (string, error) {
+	places.Own = append(slices.Clone(places.Own), filepath.Join(places.State, ShimFolder), filepath.Join(places.State, RunsFolder))
+	path, err := places.LookPath(name)
+	if system := filepath.Join("/bin", name); err != nil && action.Executable(system) && !IsLoopsh(places, system) {
+		return action.Resolve(system), nil // a line must run even with a PATH of the agent's own
+	}
+	return path, err
+}
+
+// Uncovered returns the folder that holds the real shells while stand-ins are
+// mounted over them. It lies beside the state folder, since the sandbox has to
+// see it. Outside such a run its files are empty, and cannot be run.
+func Uncovered(places action.Places) string { return places.State + "-shells" }
+
+func findBash(places action.Places) (string, error) {
+	if bash := filepath.Join(Uncovered(places), "bash"); action.Executable(bash) && !places.Writable(bash) {
+		return bash, nil
+	}
+	return FindShell(places, "bash")
+}
+
+// PassOn becomes the real shell that args call. A script or a Makefile that a
+// line runs may find loopsh under a shell's name, and is not judged again.
+func PassOn(args []string) error {
+	places, err := Places()
+	if err != nil {
+		return err
+	}
+	name := strings.TrimPrefix(filepath.Base(args[0]), "-")
+	path := filepath.Join(Uncovered(places), name)
+	if !action.Executable(path) {
+		if path, err = FindShell(places, name); err != nil {
+			return err
+		}
+	}
+	return syscall.Exec(path, args, os.Environ())
+}
