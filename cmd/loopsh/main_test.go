@@ -1,7 +1,6 @@
 package main_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,13 +24,10 @@ func TestMain(m *testing.M) {
 	testenv.HearSignals()
 	dir, err := os.MkdirTemp("", "loopsh-test-")
 	if err == nil {
-		binary = filepath.Join(dir, "loopsh")
-		build := exec.CommandContext(context.Background(), "go", "build", "-tags", "urfave_cli_no_docs", "-o", binary, ".")
-		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-		err = build.Run()
+		binary, err = testenv.Build(dir, "loopsh")
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "building loopsh:", err)
+		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	defer os.RemoveAll(dir)

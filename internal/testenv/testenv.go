@@ -1,4 +1,4 @@
-// Package testenv gives tests a scratch home and a way to say what they lack.
+// Package testenv gives tests a scratch home, the built programs and a way to say what they lack.
 package testenv
 
 import (

@@ -29,10 +29,10 @@ import (
 	"loopsh/sandbox"
 )
 
-// bin is the folder of the built programs, and origin the environment and folder that they are built in.
+// bin is the folder of the built programs, and origin the environment that the tests started in.
 var (
 	bin    string
-	origin exec.Cmd
+	origin []string
 	built  sync.Map
 )
 
@@ -40,30 +40,23 @@ var (
 func Main(m *testing.M) {
 	sandbox.Init()
 	testenv.HearSignals()
-	var err error
-	if origin.Dir, err = os.Getwd(); err == nil {
-		bin, err = os.MkdirTemp("", "loopcode-test-")
-	}
+	dir, err := os.MkdirTemp("", "loopcode-test-")
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer os.RemoveAll(bin)
-	bin, origin.Env = action.Resolve(bin), append(os.Environ(), "CGO_ENABLED=0")
+	defer os.RemoveAll(dir)
+	bin, origin = action.Resolve(dir), os.Environ()
 	m.Run()
 }
 
 // Program returns the path of loopsh or loopcode, which is built on first use.
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(bin, name)
-	build, _ := built.LoadOrStore(name, sync.OnceValues(func() ([]byte, error) {
-		cmd := exec.CommandContext(context.Background(), "go", "build", "-tags", "urfave_cli_no_docs", "-o", path, "loopsh/cmd/"+name)
-		cmd.Dir, cmd.Env = origin.Dir, origin.Env
-		return cmd.CombinedOutput()
-	}))
-	if out, err := build.(func() ([]byte, error))(); err != nil {
-		t.Fatalf("building %s: %v\n%s", name, err, out)
+	build, _ := built.LoadOrStore(name, sync.OnceValues(func() (string, error) { return testenv.Build(bin, name) }))
+	path, err := build.(func() (string, error))()
+	if err != nil {
+		t.Fatal(err)
 	}
 	return path
 }
@@ -131,7 +124,7 @@ func (b *Bench) Open(options agent.Options) *agent.Agent {
 func (b *Bench) Enter() {
 	env := b.Env()
 	b.entered = true
-	for _, pair := range origin.Env {
+	for _, pair := range origin {
 		if name, value, _ := strings.Cut(pair, "="); os.Getenv(name) == value {
 			b.t.Setenv(name, "")
 			os.Unsetenv(name)
