@@ -36,6 +36,9 @@ import (
 	"loopsh/sandbox/internal/launch"
 )
 
+// SessionsFolder is where each Session's Dir goes in the state folder. Only side by side can one clear up after another.
+const SessionsFolder = "sandboxes"
+
 // A Session is one run of an agent. Its lines share /tmp, loopback and background jobs.
 type Session struct {
 	// Dir is a private folder under Places.State for this session alone. It is

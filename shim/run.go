@@ -80,7 +80,7 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 
 // sandboxFolder is the session's own, which the sandbox removes when the session ends.
 func (sh *Shell) sandboxFolder() string {
-	return filepath.Join(sh.Settings.Places.State, "sandboxes", sh.Session.Key())
+	return filepath.Join(sh.Settings.Places.State, sandbox.SessionsFolder, sh.Session.Key())
 }
 
 // openSandbox returns the session's sandbox, or nil if there is none to be had.

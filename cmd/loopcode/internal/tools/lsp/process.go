@@ -59,7 +59,7 @@ type process struct {
 }
 
 func (l launch) start() (*process, error) {
-	sessions := filepath.Join(l.places.State, "sandboxes")
+	sessions := filepath.Join(l.places.State, sandbox.SessionsFolder)
 	if err := os.MkdirAll(sessions, 0o700); err != nil {
 		return nil, err
 	}
