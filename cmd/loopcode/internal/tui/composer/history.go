@@ -75,5 +75,5 @@ func (h History) Add(d Draft) error {
 			break
 		}
 	}
-	return renameio.WriteFile(h.path, bytes.Join(append(lines[first:], line, nil), []byte("\n")), 0o600)
+	return renameio.WriteFile(h.path, bytes.Join(append(lines[first:], line, nil), []byte("\n")), 0o600, renameio.WithTempDir(filepath.Dir(h.path)))
 }
