@@ -73,6 +73,12 @@ func split(pieces []piece, ifs program.Word) [][]piece {
 			fields, field = append(fields, field), nil
 		}
 	}
+	// When the last elements of "$@" may be none, what follows them may join the element before.
+	for i := len(pieces) - 2; i >= 0; i-- {
+		if pieces[i].Shape == program.Spread && !pieces[i+1].starts {
+			pieces[i].starts = false
+		}
+	}
 	for _, p := range pieces {
 		if p.starts {
 			end()
