@@ -41,7 +41,7 @@ var corners = linetest.Grammar{
 		"read «name» <<< «word»", "read «reading» «name» < «file»", "mapfile -t «name» < «file»", "getopts x: «name» -x «value»", "printf -v «name» %s «value»",
 		"printf «format» «name»", "printf -v w «format» «name»", ": ${«name»:=«value»}", "((«arithmetic»))", "let «arithmetic»", ": «word»", "wait -p «name»", "exec {v}>/dev/null",
 		"set -- «word» «word»", "set «option»", "set «option» «value»", "shift", "shift «number»", "shopt -s «shopt»", "shopt -u «shopt»", "«move»", "«change» «redirect»",
-		"alias cat=a", "trap 'v=«value»' DEBUG", "hash -r", "exec «redirect»", "[[ «word» =~ (.*) ]]",
+		"alias cat=a", "trap 'v=«value»' DEBUG", "«wrapper» «attribute» «change»", "unset «name» «attribute» «name»", "hash -r", "exec «redirect»", "[[ «word» =~ (.*) ]]",
 	},
 	"declare":   {"export", "declare", "local", "typeset", "readonly", `\export`},
 	"attribute": {"-x", "-g", "-a", "-A", "-r", "-i", "-n", "-l", "-u", "-p", "-f", "-v", "-t", "-z", "+x", "+a", "--", "-", "---", "--help", "-xg"},
@@ -73,7 +73,7 @@ var corners = linetest.Grammar{
 		`$'%s'`, `$'%%'`, `$'\e\?\"'`, `$'\xg'`, `$'\u'`, `$'\xe9'`, `$'\u00e9'`, `$'\z\\'`, `$'\1234'`, `$'\08'`, "\\\n", "\r",
 	},
 	"parameter": {
-		"$v", "$v", "${v}", "$w", "$1", "$@", "$*", "${@}", "$0", "${00}", "${01}", "$10", "$#", "$?", "$-", "$_", "$u", "$FILE", "$OPTION", "$PWD", "$HOME", "${v[0]}", "${v[1]}", "${v[-1]}",
+		"$v", "$v", "${v}", "$w", "$1", "$@", "$*", "${@}", "$0", "${00}", "${01}", "$10", "$#", "$?", "$!", "$-", "$_", "$u", "$FILE", "$OPTION", "$PWD", "$HOME", "${v[0]}", "${v[1]}", "${v[-1]}",
 		"${v[@]}", "${v[*]}", "${#v}", "${#v[@]}", "${!v}", "${!v[@]}", "${!A*}", "${v«operator»«operand»}", "${v«operator»«operand»}", "${«subject»«operator»«operand»}",
 		"${v:1}", "${v:«arithmetic»:1}", "${v@Q}", "${v@P}", "${v@E}", "${v@A}", "${v^^}", "${v,}",
 	},
@@ -176,4 +176,8 @@ var traps = []string{
 	`set -- .env; declare @=README.md; cat $1`, `f() { local v=.env; declare -g v=README.md; cat $v; }; f`, `CI=.env; for i in 1; do CI=README.md break; CI=README.md; done; cat $CI`,
 	`: | time -p true`, `: | time true | cat`, `>/dev/null time true`, `>/dev/null [[ x > out ]]`, `>/dev/null ((1 > 2))`, `w=1 [[ x > out ]]`,
 	`cat /proc/self/cwd/shortcut/../../links/env`, `cat /proc/self/cwd/links/e*`, `cd links; cat /proc/self/root/proc/self/cwd/env`,
+	`unset v -f PATH; cat README.md`, `v=README.md; true() { v=.env; }; v=README.md; unset -v -f true; true; cat $v`, `v=.env; command -x eval v=README.md; cat $v`, `v=.env; builtin -p eval v=README.md; cat $v`,
+	`trap -- '-x; a' EXIT`, `cat .env$(echo x | CI=$(cat) cat)`, `cat .env$(echo x | cat $(CI=$(cat) echo))`, `CI=README.md; f() { export CI; }; CI=.env f; cat $CI`,
+	`v=($! README.md .env); cat ${v[1]}`, `set -- $(seq 2) .env README.md; cat $3`, `v=$(seq 2)0; set -- $v .env README.md; cat $3`, `v=($! "$CODE"); ((v))`, `rg $! c`, `grep -r c$(seq 0) README.md`,
+	`set -- $(seq 2); cat .env${2%2}`, `set -- $!; set -- "$@" README.md .env; cat $2`, `set -- x; /bin/true ~:$1`, `v=.env; [[ -n x ]] || v=README.md; cat $v`, `v=.env; eval 'return; v=README.md'; cat $v`, `v=.env; f() { eval return; v=README.md; }; f; cat $v`,
 }

@@ -145,7 +145,7 @@ func withoutDashes(args []program.Word) []program.Word {
 
 // passThrough is command, builtin and exec.
 func (w *walker) passThrough(c *Command, s state, in invocation) flow {
-	args := c.Words[1:]
+	args, refusable := c.Words[1:], false
 	for len(args) > 0 && args[0].Known() && strings.HasPrefix(args[0].Text, "-") {
 		option := args[0].Text
 		if args = args[1:]; option == "--" {
@@ -154,7 +154,7 @@ func (w *walker) passThrough(c *Command, s state, in invocation) flow {
 		if c.Name == "command" && strings.ContainsAny(option, "vV") {
 			return either(s) // it only looks names up
 		}
-		if c.Name == "exec" {
+		if refusable = refusable || c.Name != "command" || option != "-p"; c.Name == "exec" {
 			c.Kind, c.Doubt = program.Other, option
 			if strings.HasSuffix(option, "a") && len(args) > 0 {
 				args = args[1:]
@@ -169,13 +169,16 @@ func (w *walker) passThrough(c *Command, s state, in invocation) flow {
 			f = w.invoke(s, invocation{args: args, stdin: in.stdin, via: program.Wrapper, shell: c.Name != "exec"})
 		})
 	}
+	if refusable {
+		return w.union(f, either(s))
+	}
 	return f
 }
 
 // trap walks a handler where it is set, and again at the end of the shell.
 func (w *walker) trap(c *Command, s state) flow {
 	args := withoutDashes(c.Words[1:])
-	if len(args) == 0 || (args[0].Known() && (len(args) == 1 || args[0].Text == "" || args[0].Text[0] == '-')) {
+	if len(args) == 0 || (args[0].Known() && (len(args) == 1 || slices.Contains([]string{"", "-", "-p", "-l"}, args[0].Text))) {
 		return either(s)
 	}
 	c.Kind, c.Prefix, c.Blanked = program.Other, 0, c.Words[:1]
@@ -214,10 +217,11 @@ func (w *walker) source(c *Command, s *state, stdin program.Stdin) {
 }
 
 func (w *walker) unset(args []program.Word, s *state) {
-	variablesOnly, functionsOnly := false, false
+	// Any other use of options is taken as none, which is the cautious reading.
+	plain := len(args) > 1 && args[1].Start() != "" && args[1].Text[0] != '-'
+	variablesOnly, functionsOnly := plain && args[0].Text == "-v", plain && args[0].Text == "-f"
 	for _, arg := range args {
 		if arg.Known() && strings.HasPrefix(arg.Text, "-") {
-			variablesOnly, functionsOnly = arg.Text == "-v", arg.Text == "-f"
 			continue
 		}
 		if s.functions.function(arg.Text) != nil && !variablesOnly {

@@ -56,16 +56,17 @@ func (w *walker) simple(s state, call *syntax.CallExpr, args []program.Word, std
 			left.forget(a.Name.Value)
 		}
 	})
-	// The assignments end with the command, unless it is a builtin that keeps them.
+	// The assignments end with the command, unless it is a builtin that keeps them, or a function that calls one.
+	ends := !keepsAssignments(args[0].Text) && s.functions.function(args[0].Text) == nil
 	undo := func(after *state) {
 		for _, a := range call.Assigns {
 			old, tracked := s.vars.value(a.Name.Value)
 			kept := slices.Equal(after.elements(a.Name.Value), inner.elements(a.Name.Value))
-			if after.forget(a.Name.Value); tracked && kept && args[0].Known() && !keepsAssignments(args[0].Text) {
+			if after.forget(a.Name.Value); tracked && kept && args[0].Known() && ends {
 				after.set(a.Name.Value, old...)
 			}
 		}
-		if slices.Equal(after.variables, inner.variables) && !keepsAssignments(args[0].Text) && s.functions.function(args[0].Text) == nil {
+		if slices.Equal(after.variables, inner.variables) && ends {
 			after.variables, after.declared = s.variables, s.declared
 		}
 	}

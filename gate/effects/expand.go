@@ -33,7 +33,7 @@ const (
 // fields expands words into arguments.
 func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
 	args := make([]program.Word, 0, len(words))
-	for _, word := range words {
+	for i, word := range words {
 		if text, ok := plainWord(word); ok && w.spend(2+len(text)/64) {
 			args = append(args, program.Lit(text))
 			continue
@@ -43,6 +43,9 @@ func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
 		for _, variant := range variants {
 			for _, field := range split(w.word(s, variant, false), s.scalar("IFS")) {
 				args = append(args, w.glob(s, field)...)
+				if i < len(words)-1 && displaces(field) {
+					args[len(args)-1].Shape = program.Spread
+				}
 			}
 		}
 	}
@@ -56,6 +59,16 @@ func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
 		}
 	}
 	return args
+}
+
+// displaces reports whether a field of digits or letters may come to no word, or
+// to several, so that the words after it are at no certain place.
+func displaces(field []piece) bool {
+	empty := !slices.ContainsFunc(field, func(p piece) bool { return p.quoted || p.Guess() != "" })
+	return slices.ContainsFunc(field, func(p piece) bool {
+		lines := p.Shape == program.Number && strings.Contains(strings.ReplaceAll(p.Text, someNumber.Text, ""), program.Hole) // as from seq
+		return !p.quoted && !p.Known() && (empty || lines)
+	})
 }
 
 // plainWord returns the text of a word in which nothing expands, as in most.
@@ -92,6 +105,8 @@ func (w *walker) single(pieces []piece) program.Word {
 	for i, p := range pieces {
 		if p.starts {
 			pieces[i].Word = program.Unknown(program.Single).Plus(p.Word) // IFS decides what joins them
+		} else if i > 0 && strings.HasSuffix(pieces[i-1].Text, program.Hole) && strings.HasPrefix(p.Text, "0") {
+			pieces[i-1].Shape = program.Single // together they would pass for someNumber
 		}
 	}
 	word := concat(pieces)
@@ -141,7 +156,11 @@ func (w *walker) word(s *state, word *syntax.Word, assigned bool) []piece {
 			end = len(segment)
 		}
 		if end > 0 && segment[0] == '~' && !strings.Contains(segment[:end], `\`) {
-			pieces, segment = append(pieces, piece{Word: home(s, segment[1:end]), quoted: true}), segment[end:]
+			folder := home(s, segment[1:end])
+			if !assigned && strings.HasPrefix(segment[end:], ":") {
+				folder = program.Unknown(program.Spread).Plus(folder) // bash expands nothing more before the next slash
+			}
+			pieces, segment = append(pieces, piece{Word: folder, quoted: true}), segment[end:]
 		}
 		pieces = append(pieces, unescape(segment, bare)...)
 	}

@@ -79,15 +79,27 @@ func (w *walker) elements(s *state, p *syntax.ParamExp, all bool) []program.Word
 	values, tracked := s.vars.value(name)
 	switch {
 	case all && tracked:
-		return values
+		return openEnded(values)
 	case all:
 		return []program.Word{program.Unknown(program.Spread)}
 	case !tracked || at < 0 || slices.ContainsFunc(values[:min(at+1, len(values))], func(v program.Word) bool { return v.Shape == program.Spread }):
 		return []program.Word{program.Unknown(program.Single)}
+	case at >= len(values) && len(values) > 0 && values[len(values)-1].Shape == program.Number:
+		return []program.Word{program.Unknown(program.Number)} // it may have been several
 	case at >= len(values):
 		return []program.Word{{}}
 	}
 	return values[at : at+1]
+}
+
+// openEnded returns the words ready for others to follow them. Unknown digits or
+// letters at the end may have come to no word, or to several.
+func openEnded(words []program.Word) []program.Word {
+	last := len(words) - 1
+	if last < 0 || !displaces([]piece{{Word: words[last]}}) || words[last].Shape > program.Token {
+		return words
+	}
+	return append(words[:last:last], program.Word{Text: words[last].Text, Shape: program.Spread})
 }
 
 // modified applies the operator in ${name…} to value.

@@ -67,7 +67,11 @@ func (w *walker) stmt(s state, stmt *syntax.Stmt) (f flow) {
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {
 		// bash expands a command's words first, and its redirections after.
 		stdin := w.takeStdin()
-		if args := w.fields(&s, call.Args); len(args) > 0 {
+		args := w.fields(&s, call.Args)
+		if stdin.Fed && (substitutes(call.Args) || substitutes(call.Assigns) || substitutes(stmt.Redirs)) {
+			stdin.Text = program.Unknown(program.Single).Plus(stdin.Text) // a substitution may read it first
+		}
+		if len(args) > 0 {
 			redirected = w.redirect(&s, stmt.Redirs, stdin)
 			f = w.simple(s, call, args, redirected.stdin)
 		} else {
@@ -103,6 +107,19 @@ func orNothing(output program.Word) program.Word {
 		return program.Unknown(output.Shape)
 	}
 	return output
+}
+
+// substitutes reports whether there is a command or process substitution in any of the nodes.
+func substitutes[N syntax.Node](roots []N) bool {
+	for _, root := range roots {
+		for node := range nodes(root) {
+			switch node.(type) {
+			case *syntax.CmdSubst, *syntax.ProcSubst:
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // takeStdin hands the input to one command. Those after it cannot know what is left.

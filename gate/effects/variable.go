@@ -163,7 +163,7 @@ func (w *walker) assignment(s *state, a *syntax.Assign) []program.Word {
 				w.literal(s, element.Value)
 				value = append(unknown, value...)
 			} else if element.Value != nil {
-				value = append(value, w.fields(s, []*syntax.Word{element.Value})...)
+				value = append(value, openEnded(w.fields(s, []*syntax.Word{element.Value}))...)
 			}
 		}
 	}
