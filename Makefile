@@ -1,6 +1,7 @@
 PREFIX ?= /usr/local
 # With SUDO=sudo, only the copying is done as root.
 SUDO =
+ROUNDS = 200
 TARGETS = linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 export VERSION := $(shell sh packaging/version.sh)
@@ -37,7 +38,7 @@ test:
 
 # The race detector needs a C compiler. Only the tests get it, and not the programs that they build.
 race:
-	CGO_ENABLED=1 go test -race -p 1 -timeout 90m ./...
+	CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race -p 1 -timeout 90m ./...
 
 lint:
 	go vet ./...
@@ -50,4 +51,4 @@ cross:
 	done
 
 bench: build
-	@go run ./internal/bench bin/loopsh
+	@go run ./internal/bench -rounds $(ROUNDS) bin/loopsh

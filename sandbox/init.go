@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"os"
+	"syscall"
 
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/keeper"
@@ -30,5 +31,5 @@ func Init() {
 	if play == nil || socket == nil || play(socket) != nil {
 		os.Exit(role.Refused)
 	}
-	os.Exit(0)
+	syscall.Exit(0) // under the race detector os.Exit lingers for a second, and would pass for a job
 }

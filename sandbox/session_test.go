@@ -115,6 +115,36 @@ func TestNothingIsLeftWhenTheAgentExits(t *testing.T) {
 	f.expect(`test ! -e /tmp/d`, "")
 }
 
+func TestNextSessionClearsUpAfterAKilledKeeper(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f, exported := newFixture(t), hostTmp(t)
+	f.run(`touch ` + exported)
+	f.with(Policy{Needs: action.Host, Reach: action.Reach{Reads: []string{exported}}}).run("test -e " + exported)
+	keeperID, _ := process.Find(parent(parent(f.holder())))
+	check(syscall.Kill(keeperID.PID, syscall.SIGKILL))
+	eventually(t, "the keeper is dead", func() bool { return !keeperID.Alive() })
+
+	agent, abandoned := f.agent, f.Session.Dir
+	startAnother := func(name string) {
+		// The last in order, so that its removal shows that the others have been looked at.
+		litter := filepath.Join(filepath.Dir(abandoned), "z.ended-1")
+		check(os.Mkdir(litter, 0o700))
+		f.Session.Dir = filepath.Join(filepath.Dir(abandoned), name)
+		f.startAgent()
+		f.run("true")
+		eventually(t, "the new keeper has cleared up", func() bool { return !exists(litter) })
+	}
+	if startAnother("second"); !exists(abandoned) || !exists(exported) {
+		t.Fatal("a session whose agent lives was cleared away")
+	}
+	stop(agent)
+	second := f.Session.Dir
+	if startAnother("third"); exists(abandoned) || exists(exported) || !exists(second) {
+		t.Errorf("still there: the session %v, its loan %v, the live session %v", exists(abandoned), exists(exported), exists(second))
+	}
+}
+
 func TestSessionLastsWhileAnyOwnerDoes(t *testing.T) {
 	onLinux(t)
 	t.Parallel()
