@@ -17,7 +17,8 @@ func OrphansAreReaped() bool {
 		return false
 	}
 	defer held.Close()
-	parent := exec.Command("/bin/sh", "-c", "read _ <&3 >/dev/null 2>&1 & echo $!")
+	// Without exec, dash keeps a copy of stdout to restore, and Output would wait for the orphan.
+	parent := exec.Command("/bin/sh", "-c", "(exec >/dev/null 2>&1; read _ <&3) & echo $!")
 	parent.ExtraFiles = []*os.File{held}
 	out, _ := parent.Output() // with no number, the answer is no
 	release.Close()
