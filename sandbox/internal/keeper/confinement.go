@@ -3,7 +3,6 @@ package keeper
 import (
 	"os"
 	"slices"
-	"strconv"
 	"syscall"
 
 	"loopsh/internal/process"
@@ -43,8 +42,8 @@ func (c *confinement) confine(s Session) error {
 	c.proven, c.holder, c.degraded = tools, holder, degraded
 	if holder != nil {
 		c.gateway, c.sign = gateway.New(holder.Network), s.sign()
-		_ = os.Remove(c.sign) // a killed keeper's
-		_ = os.Symlink(strconv.Itoa(holder.PID), c.sign)
+		id, _ := process.Find(holder.PID)
+		s.noteHolder(id)
 	} else if launch.Seatbelt && c.gateway == nil {
 		c.gateway = gateway.New(gateway.Host{})
 	}

@@ -23,9 +23,19 @@ func (s Session) ownersFile() string { return filepath.Join(s.Folder(), "owners.
 
 // LikelyHolder returns the session's holder without asking the keeper, or 0. Only a Plan can confirm it.
 func (s Session) LikelyHolder() int {
-	number, _ := os.Readlink(s.sign())
-	pid, _ := strconv.Atoi(number)
-	return pid
+	text, _ := os.Readlink(s.sign())
+	number, started, _ := strings.Cut(text, " ")
+	// A killed keeper's sign stays, and its number may be another's by now.
+	if pid, _ := strconv.Atoi(number); (process.ID{PID: pid, Started: started}).Alive() {
+		return pid
+	}
+	return 0
+}
+
+// noteHolder puts up the sign. Without one, lines only get no head start.
+func (s Session) noteHolder(holder process.ID) {
+	_ = os.Remove(s.sign())
+	_ = os.Symlink(fmt.Sprintf("%d %s", holder.PID, holder.Started), s.sign())
 }
 
 // noteOwners lets other keepers see when the session is over, should this one be killed.
