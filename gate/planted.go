@@ -61,7 +61,7 @@ func (c *trial) unguardedFor(cmd *effects.Command) string {
 		}
 	}
 	for _, f := range c.files {
-		if f.Access != program.Write || (cmd.Creates != nil && f.Path == cmd.Creates.Path) {
+		if f.Access != program.Write || c.makes(cmd, f) {
 			continue
 		}
 		reaches := func(path string) bool { return path == f.Path || (f.From != "" && action.Within(f.Path, path)) }
@@ -73,6 +73,16 @@ func (c *trial) unguardedFor(cmd *effects.Command) string {
 		return found[at]
 	}
 	return ""
+}
+
+// makes reports whether f is a command's own new repository or work tree, for which git wants an empty folder.
+func (c *trial) makes(cmd *effects.Command, f effects.File) bool {
+	if cmd.Name != "git worktree add" {
+		return cmd.Creates != nil && f.Path == cmd.Creates.Path
+	}
+	writes := func(other effects.File) bool { return other.Access == program.Write && other.Path == f.Path }
+	// A second write there is not git's.
+	return slices.ContainsFunc(cmd.Touches, writes) && !slices.ContainsFunc(c.files[slices.IndexFunc(c.files, writes)+1:], writes)
 }
 
 // isWorkTree reports whether dir has a .git, which git takes before any other repository there.
@@ -149,7 +159,7 @@ func pointsToRepository(path string) bool {
 
 // remoteHelper returns a transport in a git command's words for which git would look for a program on PATH.
 func remoteHelper(cmd *effects.Command) string {
-	if cmd.Git == nil || cmd.Git.Commits {
+	if cmd.Git == nil || cmd.Git.Commits || cmd.Kind == program.Reader {
 		return ""
 	}
 	for _, word := range cmd.Words[1:] {

@@ -97,6 +97,18 @@ func TestRuleDoesNotCoverARepositoryThatTheLineMakes(t *testing.T) {
 	expect(t, h, s, allow, "cp -r src copy && git push origin main", "git push > log")
 }
 
+func TestOrdinaryGitWorkIsNotTakenForPlanted(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Git("init", "-q", "--bare", "ready")
+	lines := []string{"git log -S Foo::bar > ~/found", "git grep std::vector -- src && gh pr view"}
+	expect(t, h, exactly(lines...), allow, lines...)
+	s := setting{sandbox: true, user: `{"permissions": {"matchEachCommand": true, "allow": ["Bash(git worktree add:*)", "Bash(git push:*)"]}}`}
+	expect(t, h, s, allow, "git worktree add .worktrees/topic -b topic")
+	expect(t, h, s, ask, "git -C ready worktree add x", "cp -r ready b && git -C b worktree add .", "git worktree add b && git push b",
+		"echo x > src/HEAD && git -C src worktree add HEAD", "echo x > b && git --git-dir=b worktree add b")
+}
+
 func TestRuleDoesNotCoverAPlantedTool(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
