@@ -107,7 +107,8 @@ func TestChecksThatDoMore(t *testing.T) {
 	)
 	expect(t, h, auto, allow,
 		`pytest -xvs --tb=short tests`, `go test -race -count=1 -run X ./...`, `cargo clippy --all-targets -- -D warnings`, `cargo fmt --all -- --check`, `cargo nextest run`,
-		`npx eslint --max-warnings 0 src`, `npm test -- --runInBand`, `python3 -u -m unittest -v`, `ruff check --select E .`,
+		`npx eslint --max-warnings 0 src`, `npm test -- --runInBand`, `python3 -u -m unittest -v`, `ruff check --select E .`, `npm test -- --watch=false`,
+		`golangci-lint run --max-issues-per-linter=0 --max-same-issues=0 --issues-exit-code=0`, `pytest -sx -rfE`, `pytest -svv`,
 	)
 }
 
@@ -118,6 +119,7 @@ func TestEverydayOptionsStayKnownSafe(t *testing.T) {
 		`grep -rnC3 --context=2 main src`, `sort -t, -k2,2nr README.md`, `diff -u3 README.md package.json`, `base64 -i README.md`, `arch`, `nice -5 ls`, `date -j -f %F 2020-01-01 +%s`,
 		`git log -5 --oneline --graph --date short --format='%h %an'`, `git shortlog -sn HEAD`, `git status -sb -uno`, `git config get user.name`, `git config list --show-origin`,
 		`git branch -vv --sort=-committerdate`, `git tag -n5 --contains HEAD`, `git stash list -n 3`, `git blame -L1,2 README.md`, `cat "$(git rev-parse --show-toplevel)/README.md"`,
+		`ls --context --hyperlink=never --show-control-chars`, `rg --passthrough --no-stats --auto-hybrid-regex main src`,
 	)
 }
 

@@ -7,7 +7,7 @@ import "strings"
 // or upload anything, or name code to run, except where an entry says so.
 const (
 	plainCheckShort = "-b -B -c -C -d -D -e -E -f -F -g -i -j -k -l -m -n -o -p -q -r -R -s -t -v -w -W -x " +
-		"-qq -vv -vvv -sv -vs -xq -xv -xs -xvs -xsv -vx -ra -rA -rf -rn -rs -pl -Dtest -Dwarnings"
+		"-qq -vv -vvv -sv -vs -xq -xv -xs -xvs -xsv -vx -sx -svv -vvs -xvv -rfE -ra -rA -rf -rn -rs -pl -Dtest -Dwarnings"
 	plainCheckOptions = "all all-features all-targets bail bench benches benchmem benchtime bin bins check check-only ci collect-only " +
 		"co color colors no-color count cov cov-report coverage no-coverage cover covermode coverpkg coverprofile cwd deselect diff dir " +
 		"directory disable-warnings doc durations examples exclude exitfirst ext extend-select fail-fast failfast features ff filter " +
@@ -16,7 +16,8 @@ const (
 		"no-cache no-cov no-default-features no-deps no-fail-fast no-header no-watch nocapture noEmit offline only-changed output-format " +
 		"output-on-failure package parallel passWithNoTests prefix pretty project quiet race recursive release reporter run runInBand " +
 		"select short shuffle silent skip skipLibCheck statistics strict tags tb test test-threads testNamePattern testPathPattern " +
-		"testPathPatterns tests timeout verbose watchAll workspace workspaces exact show-error-codes help version enable enable-only disable disable-all new no-config cache"
+		"testPathPatterns tests timeout verbose watch watchAll workspace workspaces exact show-error-codes help version enable " +
+		"enable-only disable disable-all new no-config cache issues-exit-code max-issues-per-linter max-same-issues"
 )
 
 // keepPlain withdraws a check's kind for an option that is not known to leave it

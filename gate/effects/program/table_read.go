@@ -114,7 +114,7 @@ var readers = []entry{
 		flags: "-1 -@ -a -A -b -B -c -C -d -e -f -F -g -G -h -H -i -I? -k -l -L -m -n -N -o -O -p -q -Q -r -R -s -S -t -T? -u -U -v -w? " +
 			"-x -X -Z --all --almost-all --author --escape --ignore-backups --color --directory --classify --file-type --full-time " +
 			"--group-directories-first --no-group --human-readable --si --inode --dereference --numeric-uid-gid --literal --quote-name " +
-			"--reverse --recursive --size --zero",
+			"--reverse --recursive --size --zero --context --hyperlink --show-control-chars --hide-control-chars",
 		values: "--ignore --hide --sort --time --time-style --format --block-size --indicator-style --quoting-style --width",
 	},
 	{

@@ -22,7 +22,7 @@ var searchers = []entry{
 			"--heading --no-heading --no-context-separator --include-zero --line-buffered --line-number --no-line-number " +
 			"--max-columns-preview --null --only-matching --passthru --pretty --quiet --trim --vimgrep --with-filename --no-filename " +
 			"--sort-files --count --count-matches --files-with-matches --files-without-match --json --debug --no-messages --stats --files " +
-			"--no-config --no-pre --pcre2-version --type-list",
+			"--no-config --no-pre --pcre2-version --type-list --passthrough --no-stats --auto-hybrid-regex",
 		values: "-A -B -C -m -M -j -d -E -g -t -T --glob --iglob --type --type-not --type-add --type-clear --after-context " +
 			"--before-context --context --max-count --max-columns --max-depth --maxdepth --max-filesize --threads --encoding --sort --sortr " +
 			"--color --colors --engine --context-separator --field-context-separator --field-match-separator --path-separator " +
