@@ -66,6 +66,19 @@ func TestOneFailureDoesNotCostTheHolder(t *testing.T) {
 	}
 }
 
+func TestHalfAKilledBubblewrapHoldsNoLineUp(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.run(`true`)
+	// Once, it forks and dies, and the fork keeps every descriptor.
+	f.Write("../bwrap", "#!/bin/sh\nif "+need(t, "mkdir")+" "+f.Path("../failed")+" 2>/dev/null; then "+need(t, "sleep")+" 3600 & kill -KILL $$; fi\nexec "+need(t, "bwrap")+` "$@"`)
+	f.Programs = map[string]string{"bwrap": f.Path("../bwrap")}
+	if f.expect(`echo ran`, "ran\n"); !exists(f.Path("../failed")) {
+		t.Error("it never failed")
+	}
+}
+
 func TestProbeLeavesNothing(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)

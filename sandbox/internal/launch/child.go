@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 
 	"loopsh/sandbox/internal/role"
@@ -21,10 +22,13 @@ type child struct {
 	// near are this process's ends of the descriptors in ExtraFiles.
 	near []*os.File
 	err  error
+	// begun is set once the role is being played, and reaped is closed once the confiner has ended.
+	begun  atomic.Bool
+	reaped chan struct{}
 }
 
 func newChild() *child {
-	c := &child{}
+	c := &child{reaped: make(chan struct{})}
 	// A session of its own keeps it from typing into the terminal. It gets none of
 	// the line's variables, which could load code into it.
 	c.Env, c.Dir, c.SysProcAttr = []string{}, "/", &syscall.SysProcAttr{Setsid: true}
@@ -73,8 +77,23 @@ func (c *child) start(argv []string) error {
 	for _, far := range append(c.ExtraFiles, input) {
 		far.Close()
 	}
+	if c.err == nil {
+		go c.reap()
+	}
 	return c.err
 }
+
+// reap waits for the confiner. If bubblewrap is killed just after it has forked, the
+// other half waits for it for ever, with the socket open. So an early end takes that along.
+func (c *child) reap() {
+	_ = c.Wait() // what matters is said on the socket
+	if !c.begun.Load() {
+		_ = syscall.Kill(-c.Process.Pid, syscall.SIGKILL)
+	}
+	close(c.reaped)
+}
+
+func (c *child) begin() { c.begun.Store(true) }
 
 // failure ends the child, and explains why it did not get as far as its role.
 func (c *child) failure(err error) error {
@@ -82,7 +101,7 @@ func (c *child) failure(err error) error {
 	var output []byte
 	if c.Process != nil {
 		output, _ = io.ReadAll(c.output)
-		_ = c.Wait()
+		<-c.reaped
 	}
 	c.close()
 	return explain(string(output), err)

@@ -77,6 +77,7 @@ func startHolder(tools Tools) (*Holder, error) {
 	if err != nil {
 		return nil, c.failure(err)
 	}
+	c.begin()
 	id, _ := process.Find(started.PID)
 	return &Holder{PID: started.PID, Network: gateway.NewInside(c.socket), child: c, id: id}, nil
 }
@@ -105,6 +106,6 @@ func (h *Holder) Stop() {
 	if h.Alive() {
 		_ = syscall.Kill(h.PID, syscall.SIGKILL)
 	}
-	_ = h.child.Wait()
+	<-h.child.reaped
 	h.child.close()
 }

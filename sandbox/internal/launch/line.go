@@ -93,7 +93,7 @@ func (line *Line) Build(l layout.Layout) error {
 // Run runs spec in the sandbox. If it returns a *Trouble, nothing has run.
 func (line *Line) Run(spec supervise.Spec) (supervise.Outcome, error) {
 	spec.Confined, spec.Writable = true, line.openings
-	outcome, err := supervise.Call(line.child.socket, spec, line.apart)
+	outcome, err := supervise.Call(line.child.socket, spec, line.apart, line.child.begin)
 	if errors.Is(err, supervise.ErrNotStarted) {
 		return outcome, line.Abandon(err)
 	}
@@ -102,10 +102,8 @@ func (line *Line) Run(spec supervise.Spec) (supervise.Outcome, error) {
 		_ = line.child.Process.Kill() // --die-with-parent does the rest
 	}
 	// Taking the sandbox down is slow, and the supervisor stays while a job needs its stderr.
-	if reap := func() { _ = line.child.Wait() }; outcome.Jobs || line.Orphanable {
-		go reap()
-	} else {
-		reap()
+	if !outcome.Jobs && !line.Orphanable {
+		<-line.child.reaped
 	}
 	return outcome, err
 }
@@ -121,6 +119,6 @@ func (line *Line) Discard() {
 	// With no options at all, bubblewrap would go on to build an empty one.
 	_, _ = io.WriteString(line.options, "--discarded\x00")
 	line.options.Close()
-	_ = line.child.Wait()
+	<-line.child.reaped
 	line.child.close()
 }

@@ -16,11 +16,11 @@ func Prove(tools Tools, holder int) error {
 	if err := line.Build(layout.Layout{Tmp: "/tmp"}); err != nil {
 		return line.Abandon(err)
 	}
-	if _, err := supervise.Call(line.child.socket, supervise.Spec{Confined: true}, nil); err != nil {
+	if _, err := supervise.Call(line.child.socket, supervise.Spec{Confined: true}, nil, line.child.begin); err != nil {
 		return line.Abandon(err)
 	}
 	defer line.child.close()
-	_ = line.child.Wait() // so that nothing of it is left
+	<-line.child.reaped // so that nothing of it is left
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -65,7 +66,8 @@ type Apart struct {
 
 // Call has the supervisor at the other end of lifeline run spec. If apart is nil, it
 // runs on this process's stdio, and is passed this process's signals until it ends.
-func Call(lifeline *os.File, spec Spec, apart *Apart) (Outcome, error) {
+// begun is called once the supervisor has answered.
+func Call(lifeline *os.File, spec Spec, apart *Apart, begun func()) (Outcome, error) {
 	link := wire.NewLink(lifeline)
 	signals := make(chan os.Signal, 16)
 	stdio := []int{0, 1, 2}
@@ -84,8 +86,9 @@ func Call(lifeline *os.File, spec Spec, apart *Apart) (Outcome, error) {
 
 	var ready, ended report
 	if wire.SendFDs(lifeline, stdio...) != nil || link.Encode(spec) != nil || link.Decode(&ready) != nil {
-		return Outcome{}, ErrNotStarted
+		return unstarted(signals)
 	}
+	begun()
 	if ready.Failure != "" {
 		return Outcome{}, fmt.Errorf("%w: %s", ErrNotStarted, ready.Failure)
 	}
@@ -102,6 +105,17 @@ func Call(lifeline *os.File, spec Spec, apart *Apart) (Outcome, error) {
 		return Outcome{}, errors.New(ended.Failure)
 	}
 	return ended.Outcome, nil
+}
+
+// unstarted is the end of a command whose supervisor has not answered. A signal
+// that was meant for the command may be why, and then it must not be tried again.
+func unstarted(signals <-chan os.Signal) (Outcome, error) {
+	for len(signals) > 0 {
+		if sig := (<-signals).(syscall.Signal); slices.Contains(ending, sig) {
+			return Outcome{Status: syscall.WaitStatus(sig)}, nil
+		}
+	}
+	return Outcome{}, ErrNotStarted
 }
 
 // Unconfined runs spec with no sandbox, and with every descriptor that this process inherited.
@@ -130,7 +144,7 @@ func Unconfined(spec Spec) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := Call(lifeline, spec, nil)
+	outcome, err := Call(lifeline, spec, nil, func() {})
 	_ = supervisor.Wait() // its own status says nothing about the command
 	return outcome, err
 }
