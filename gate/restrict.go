@@ -186,7 +186,7 @@ func (c *trial) lostSandbox() *ruling {
 		return nil
 	}
 	const reason = "the session's sandbox has stopped working, so this would run unconfined"
-	return &ruling{decision: action.Ask, stage: action.BySandbox, reason: reason, once: true, hint: "the user can mend the sandbox, or start the agent again"}
+	return &ruling{decision: action.Ask, stage: action.BySandbox, reason: reason, once: true, hint: "the user can look into it with loopsh doctor, or start a new session"}
 }
 
 // beyondReading says what the action does other than read, or returns "".
