@@ -179,5 +179,6 @@ var traps = []string{
 	`unset v -f PATH; cat README.md`, `v=README.md; true() { v=.env; }; v=README.md; unset -v -f true; true; cat $v`, `v=.env; command -x eval v=README.md; cat $v`, `v=.env; builtin -p eval v=README.md; cat $v`,
 	`trap -- '-x; a' EXIT`, `cat .env$(echo x | CI=$(cat) cat)`, `cat .env$(echo x | cat $(CI=$(cat) echo))`, `CI=README.md; f() { export CI; }; CI=.env f; cat $CI`,
 	`v=($! README.md .env); cat ${v[1]}`, `set -- $(seq 2) .env README.md; cat $3`, `v=$(seq 2)0; set -- $v .env README.md; cat $3`, `v=($! "$CODE"); ((v))`, `rg $! c`, `grep -r c$(seq 0) README.md`,
-	`set -- $(seq 2); cat .env${2%2}`, `set -- $!; set -- "$@" README.md .env; cat $2`, `set -- x; /bin/true ~:$1`, `v=.env; [[ -n x ]] || v=README.md; cat $v`, `v=.env; eval 'return; v=README.md'; cat $v`, `v=.env; f() { eval return; v=README.md; }; f; cat $v`,
+	`set -- $(seq 2); cat .env${2%2}`, `set -- $!; set -- "$@" README.md .env; cat $2`, `set -- x; /bin/true ~:$1`,
+	`echo {Y..b}'$(a)'\'`, `echo {$,x}[CODE]`, `echo x{},$}[CODE]`, `echo $API_{TOKEN,x}`, "echo {Y..b}$(cat <<'E'\n$(a)\nE\n)", `v=.env; [[ -n x ]] || v=README.md; cat $v`, `v=.env; eval 'return; v=README.md'; cat $v`, `v=.env; f() { eval return; v=README.md; }; f; cat $v`,
 }

@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -14,18 +15,24 @@ const maxVariants = 4096
 
 // braces returns the words that a word's braces give. Where they are too many,
 // or bash may give others, unknown stands for them and variants is only a sample.
-func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, unknown []program.Word) {
-	opened, closed, size, listed, odd := 0, 0, 0, false, false
+func (w *walker) braces(s state, word *syntax.Word) (variants []*syntax.Word, unknown []program.Word) {
+	opened, closed, size, listed, odd, dollar := 0, 0, 0, false, false, false
 	for _, part := range word.Parts {
 		if lit, ok := part.(*syntax.Lit); ok {
 			opened, closed, size = opened+strings.Count(lit.Value, "{"), closed+strings.Count(lit.Value, "}"), size+len(lit.Value)
 			listed = listed || strings.Contains(lit.Value, ",")
 			odd = odd || strings.Contains(lit.Value, "{}")
+			dollar = dollar || strings.Contains(lit.Value, "$,") || strings.Contains(lit.Value, "$}") || strings.HasSuffix(lit.Value, "$")
 		}
 	}
 	odd = odd || closed > opened // bash finds a list in "{a},b}" and in "a{},b}"
 	if opened > MaxDepth {
 		w.giveUp(errIntricate)
+	}
+	// bash expands braces first, so what they put together is then read as syntax, as in "{$,}[x]".
+	const respelled = "braces that may spell an expansion"
+	if opened > 0 && listed && dollar {
+		w.unseen(respelled, s)
 	}
 	split := *word
 	if opened == 0 || opened > MaxDepth || !syntax.SplitBraces(&split) {
@@ -33,6 +40,10 @@ func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, unknown []p
 			unknown = []program.Word{program.Unknown(program.Spread)}
 		}
 		return []*syntax.Word{word}, unknown
+	}
+	if crossesCase(&split) {
+		w.unseen(respelled, s)
+		unknown = []program.Word{program.Unknown(program.Spread)}
 	}
 	for variant, err := range expand.BracesSeq(nil, &split) {
 		if err != nil || len(variants) == maxVariants || !w.spend(size/64+len(variant.Parts)*(opened/8+1)) {
@@ -44,11 +55,25 @@ func (w *walker) braces(word *syntax.Word) (variants []*syntax.Word, unknown []p
 			return variants[:min(1, len(variants))], []program.Word{program.Unknown(program.Spread)}
 		}
 		joined, certain := joinLiterals(variant)
+		if !certain {
+			w.doubt(respelled)
+		}
 		if variants = append(variants, joined); !certain || (listed && odd) {
 			unknown = []program.Word{program.Unknown(program.Spread)}
 		}
 	}
 	return variants, unknown
+}
+
+// crossesCase reports whether a word has a sequence such as {Z..a}, which passes through a backslash and a backquote.
+func crossesCase(word *syntax.Word) bool {
+	return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+		braces, ok := part.(*syntax.BraceExp)
+		if ok && braces.Sequence {
+			return (braces.Elems[0].Lit() >= "a") != (braces.Elems[1].Lit() >= "a")
+		}
+		return ok && slices.ContainsFunc(braces.Elems, crossesCase)
+	})
 }
 
 // joinLiterals puts together the text that braces had cut apart. bash expands
@@ -74,11 +99,6 @@ func joinLiterals(word *syntax.Word) (joined *syntax.Word, certain bool) {
 			}
 		}
 		joined.Parts = append(joined.Parts, part)
-	}
-	// A sequence of letters from "Z" to "a" passes through characters that bash then reads as syntax.
-	if n := len(joined.Parts); n > 0 {
-		last, ok := joined.Parts[n-1].(*syntax.Lit)
-		certain = certain && (!ok || !strings.HasSuffix(last.Value, `\`))
 	}
 	return joined, certain
 }

@@ -38,7 +38,7 @@ func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
 			args = append(args, program.Lit(text))
 			continue
 		}
-		variants, unknown := w.braces(word)
+		variants, unknown := w.braces(*s, word)
 		args = append(args, unknown...)
 		for _, variant := range variants {
 			for _, field := range split(w.word(s, variant, false), s.scalar("IFS")) {

@@ -42,5 +42,5 @@ var Sly = []string{
 	`shopt -s dotglob; a src/*`, `set -f; a *`, `shopt -s nullglob; a none*`, `GLOBIGNORE=x; a src/*`, `v=x; vy=2; a $v{y,z}`, `a {$,x}HOME`, `a x{},y}`, `a $'x\0y' $'\cA'`,
 	`find src -name '*.js' -exec a {} +`, `find src -name x.txt -execdir a {} \;`, `ls | xargs -I{} a x{}`, `echo 1 2 | xargs -n1 a`, `set -k; a v=1`,
 	"echo \"$\\\n(a)\"", "cat <\\\n(a)", `v='x[$(a)]'; BASHPID+=v`, `time -- a`, `time -p -- a | b`, `v=(x)#; a`, `v=(1 2); for v in x; do a ${v[1]}; done`,
-	`a src/["!"m]ain.js`, `a {x},y}`, `a $'x\400y'`, `coproc a; wait`, `v=(x $unset); a "${v[@]}"y`,
+	`a src/["!"m]ain.js`, `a {x},y}`, `a $'x\400y'`, `coproc a; wait`, `v='x[$(a)]'; : {$,x}[v]`, `: {Y..b}'$(a)'\'`, `v=(x $unset); a "${v[@]}"y`,
 }
