@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 )
 
@@ -162,9 +163,16 @@ func (s suite) stream() error {
 	if err != nil {
 		return err
 	}
-	through := func(name, shell string) contender {
-		const pipeline = `test "$(head -c 1000000000 /dev/zero | "$1" -c cat | wc -c)" -eq 1000000000`
-		return contender{name: name, home: h, argv: []string{"sh", "-c", pipeline, "sh", shell}}
+	through := func(name string, shell ...string) contender {
+		// Each sh would be a session of its own, whose start is measured elsewhere.
+		const pipeline = `export LOOPSH_SESSION=stream LOOPSH_OWNER=$PPID
+			test "$(head -c 1000000000 /dev/zero | "$@" -c cat | wc -c)" -eq 1000000000`
+		return contender{name: name, home: h, argv: append([]string{"sh", "-c", pipeline, "sh"}, shell...)}
 	}
-	return race("1 GB piped through cat", s.rounds/20+1, through("bash -c", "bash"), through("loopsh -c", s.loopsh))
+	field := []contender{through("bash -c", "bash"), through("loopsh -c", s.loopsh)}
+	if runtime.GOOS == "linux" {
+		// A confined line is cut off from the terminal in this way, and the scheduler then groups it apart.
+		field = append(field, through("setsid bash -c", "setsid", "bash"))
+	}
+	return race("1 GB piped through cat", s.rounds/10+1, field...)
 }
