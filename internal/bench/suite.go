@@ -50,7 +50,8 @@ func (s suite) memory() error {
 	return weigh("Peak memory",
 		s.checker("loopsh check", h, compound, mostMegabytes),
 		s.shell("loopsh -c, the compound line", h, compound, mostMegabytes),
-		s.shell("loopsh -c, a line that may write", h, mayWrite, mostMegabytes))
+		s.shell("loopsh -c, a line that may write", h, mayWrite, mostMegabytes),
+		s.shell("loopsh -c, a line that rewrites 30 MB", h, "head -c 30000000 /dev/urandom > large", mostMegabytes))
 }
 
 func (s suite) check() error {

@@ -231,9 +231,9 @@ func (p *plan) present(path quoted, likely ...snap.State) (snap.State, error) {
 	case e.Size > p.Limits.Store/8:
 		e.Gap = scope.Large
 	default:
-		data, err := dir.Read(&e)
-		if err == nil {
-			e.Sum, err = p.objects.Put(data)
+		sum, err := p.objects.Put(dir, &e)
+		if !errors.Is(err, snap.ErrUnreadable) {
+			e.Sum = sum
 			return e.State, err
 		}
 		e.Gap = scope.Unreadable

@@ -1,9 +1,13 @@
 package snap
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"io"
+	"math"
 	"os"
 	"strings"
 
@@ -12,24 +16,32 @@ import (
 
 // A snapshot's file is the magic, the number of entries, the entries with each
 // folder before what is in it, and a CRC-32. It is read for every line that may
-// write, which is why it is not left to a general encoder.
+// write, which is why it is not left to a general encoder, and is never in memory as a whole.
 const (
 	magic = "loopsh snapshot 1\n"
 	// fixed is the size of an entry without its name.
 	fixed = 4*4 + 5*8 + len(Sum{}) + 2 + 2
+	// longest is that of an entry with the longest name.
+	longest = fixed + math.MaxUint16
 )
 
 var order = binary.LittleEndian
 
 // Write puts the snapshot with the top entry e in a file, whole or not at all.
 func (e *Entry) Write(path string) error {
-	count, names := 1, 0
-	e.Walk(func(_ string, e *Entry) { count, names = count+1, names+len(e.Name) })
-	data := append(make([]byte, 0, len(magic)+8+count*fixed+names), magic...)
-	data = e.encode(order.AppendUint32(data, uint32(count)))
-	return WriteFile(path, order.AppendUint32(data, crc32.ChecksumIEEE(data)))
+	count := 1
+	e.Walk(func(string, *Entry) { count++ })
+	return draft(path, func(file io.Writer) (string, error) {
+		crc := crc32.NewIEEE()
+		w := bufio.NewWriterSize(io.MultiWriter(file, crc), longest)
+		_, _ = w.Write(e.encode(order.AppendUint32([]byte(magic), uint32(count)))) // Flush has the first error
+		e.Walk(func(_ string, e *Entry) { _, _ = w.Write(e.encode(w.AvailableBuffer())) })
+		err := w.Flush()
+		return path, cmp.Or(err, binary.Write(file, order, crc.Sum32()))
+	})
 }
 
+// encode appends the entry, without its children.
 func (e *Entry) encode(data []byte) []byte {
 	for _, n := range [...]uint32{e.Mode, e.UID, e.GID, uint32(len(e.Children))} {
 		data = order.AppendUint32(data, n)
@@ -42,54 +54,78 @@ func (e *Entry) encode(data []byte) []byte {
 		racy = 1
 	}
 	data = append(append(data, e.Sum[:]...), byte(e.Gap), racy)
-	data = append(order.AppendUint16(data, uint16(len(e.Name))), e.Name...)
-	for i := range e.Children {
-		data = e.Children[i].encode(data)
-	}
-	return data
+	return append(order.AppendUint16(data, uint16(len(e.Name))), e.Name...)
 }
 
 // Read returns the top entry of the snapshot in a file.
 func Read(path string) (*Entry, error) {
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if end := len(data) - 4; end >= len(magic)+4 && string(data[:len(magic)]) == magic && order.Uint32(data[end:]) == crc32.ChecksumIEEE(data[:end]) {
-		if count := int(order.Uint32(data[len(magic):])); count > 0 && count <= end/fixed {
-			entries := make([]Entry, count)
-			d := decoder{data: data[len(magic)+4 : end], spare: entries[1:]}
-			if d.names.Grow(max(len(d.data)-count*fixed, 0)); d.entry(&entries[0]) {
-				return &entries[0], nil
-			}
-		}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	size, crc := info.Size()-crc32.Size, crc32.NewIEEE()
+	d := decoder{from: bufio.NewReaderSize(io.TeeReader(io.LimitReader(file, size), crc), longest)}
+	var want uint32
+	if top := d.snapshot(int(size)); top != nil && binary.Read(file, order, &want) == nil && want == crc.Sum32() {
+		return top, nil
 	}
 	return nil, fmt.Errorf("%s is damaged, or from another version of loopsh", path)
 }
 
 // A decoder takes all entries from one allocation, and all names from another.
 type decoder struct {
-	data  []byte
+	from  *bufio.Reader
 	spare []Entry
 	names strings.Builder
 }
 
+// next returns n bytes, which are good until the next call.
+func (d *decoder) next(n int) (data []byte, ok bool) {
+	data, err := d.from.Peek(n)
+	_, _ = d.from.Discard(len(data)) // they are in the buffer
+	return data, err == nil
+}
+
+// snapshot returns the top entry, or nil. Nothing is yet known to be sound, so size bounds what it allocates.
+func (d *decoder) snapshot(size int) *Entry {
+	head, ok := d.next(len(magic) + 4)
+	if !ok || string(head[:len(magic)]) != magic {
+		return nil
+	}
+	count := int(order.Uint32(head[len(magic):]))
+	if count <= 0 || count > size/fixed {
+		return nil
+	}
+	entries := make([]Entry, count)
+	d.spare = entries[1:]
+	if d.names.Grow(size - count*fixed); !d.entry(&entries[0]) {
+		return nil
+	}
+	return &entries[0]
+}
+
 func (d *decoder) entry(e *Entry) bool {
-	b := d.data
-	if len(b) < fixed {
+	b, ok := d.next(fixed)
+	if !ok {
 		return false
 	}
 	children, length := int(order.Uint32(b[12:])), int(order.Uint16(b[fixed-2:]))
-	if children > len(d.spare) || len(b) < fixed+length {
-		return false
-	}
 	e.Mode, e.UID, e.GID = order.Uint32(b), order.Uint32(b[4:]), order.Uint32(b[8:])
 	e.Size, e.Modified, e.changed = int64(order.Uint64(b[16:])), int64(order.Uint64(b[24:])), int64(order.Uint64(b[32:]))
 	e.Inode, e.device = order.Uint64(b[40:]), order.Uint64(b[48:])
 	e.Sum, e.Gap, e.racy = Sum(b[56:]), scope.Gap(b[fixed-4]), b[fixed-3] != 0
-	d.names.Write(b[fixed : fixed+length])
+	name, ok := d.next(length)
+	if !ok || children > len(d.spare) {
+		return false
+	}
+	d.names.Write(name)
 	e.Name = d.names.String()[d.names.Len()-length:]
-	d.data, e.Children, d.spare = b[fixed+length:], d.spare[:children:children], d.spare[children:]
+	e.Children, d.spare = d.spare[:children:children], d.spare[children:]
 	for i := range e.Children {
 		if !d.entry(&e.Children[i]) {
 			return false

@@ -1,7 +1,10 @@
 package snap
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -132,30 +135,24 @@ func (d *Dir) Names() ([]string, error) {
 
 var errReplaced = errors.New("it was replaced while it was read")
 
-// Read returns the contents of the file that e describes, or the target of the link.
-func (d *Dir) Read(e *Entry) ([]byte, error) {
-	data := make([]byte, e.Size+1)
+// contents opens the file that e describes, or the target of the link, until done is called.
+func (d *Dir) contents(e *Entry) (_ io.ReaderAt, done func(), err error) {
 	if e.IsLink() {
-		n, err := unix.Readlinkat(d.FD, e.Name, data)
-		if err == nil && n == len(data) {
-			err = errReplaced
+		target := make([]byte, e.Size+1)
+		n, err := unix.Readlinkat(d.FD, e.Name, target)
+		if err != nil || n == len(target) {
+			return nil, nil, cmp.Or(err, errReplaced)
 		}
-		return data[:max(n, 0)], err
+		return bytes.NewReader(target[:n]), func() {}, nil
 	}
 	fd, err := unix.Openat(d.FD, e.Name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	defer unix.Close(fd)
-	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil || entryOf("", &stat, time.Time{}).Kind() != unix.S_IFREG {
-		return nil, errors.Join(errReplaced, err)
+	file := os.NewFile(uintptr(fd), d.path+"/"+e.Name)
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		file.Close()
+		return nil, nil, cmp.Or(err, errReplaced)
 	}
-	// If it is being written, this is a state that it passed through, and its times will show that it has moved on.
-	for got := 0; ; {
-		n, err := unix.Read(fd, data[got:e.Size])
-		if got += max(n, 0); err != nil || n == 0 || int64(got) == e.Size {
-			return data[:got], err
-		}
-	}
+	return file, func() { file.Close() }, nil
 }

@@ -2,9 +2,10 @@ package snap
 
 import (
 	"cmp"
-	"crypto/rand"
 	"crypto/sha256"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,26 +17,6 @@ import (
 
 	"loopsh/sandbox/undo/internal/scope"
 )
-
-// DraftSuffix ends the name of a file in the store that is not yet whole.
-const DraftSuffix = ".draft"
-
-// WriteFile replaces a private file, whole or not at all, and makes its folder if
-// need be. It does not wait for the disk, so all that is stored is checked when it is read.
-func WriteFile(path string, data []byte) error {
-	draft := path + "." + rand.Text()[:8] + DraftSuffix
-	err := os.WriteFile(draft, data, 0o600)
-	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		err = os.WriteFile(draft, data, 0o600)
-	}
-	if err == nil {
-		err = os.Rename(draft, path)
-	}
-	if err != nil {
-		os.Remove(draft)
-	}
-	return err
-}
 
 // Objects is a folder of contents, each in a file named after its Sum.
 type Objects struct {
@@ -55,14 +36,37 @@ func (o *Objects) path(sum Sum) string {
 	return o.Dir + "/" + name[:2] + "/" + name[2:]
 }
 
-// Put keeps data.
-func (o *Objects) Put(data []byte) (Sum, error) {
-	sum := Sum(sha256.Sum256(data))
-	if o.Has(sum, int64(len(data))) {
+// ErrUnreadable marks a failure that is the file's, and not the store's.
+var ErrUnreadable = errors.New("it cannot be read")
+
+// Put keeps the contents of the file or link e in dir, holding little of them in memory.
+func (o *Objects) Put(dir *Dir, e *Entry) (Sum, error) {
+	contents, done, err := dir.contents(e)
+	if err != nil {
+		return Sum{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	defer done()
+	buffer := make([]byte, min(e.Size+1, 64<<10))
+	pass := func(to io.Writer) (Sum, int64, error) {
+		hash := sha256.New()
+		size, err := io.CopyBuffer(io.MultiWriter(to, hash), io.NewSectionReader(contents, 0, e.Size), buffer)
+		return Sum(hash.Sum(nil)), size, err
+	}
+	sum, size, err := pass(io.Discard)
+	if err != nil {
+		return Sum{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	if o.Has(sum, size) {
 		return sum, nil
 	}
-	o.Added.Add(Cost(int64(len(data))))
-	return sum, WriteFile(o.path(sum), data)
+	o.Added.Add(Cost(size))
+	// A file that is being written may differ by now. The copy is then a state that
+	// it passed through, and its times will show that it has moved on.
+	err = draft(o.path(sum), func(w io.Writer) (_ string, err error) {
+		sum, _, err = pass(w)
+		return o.path(sum), err
+	})
+	return sum, err
 }
 
 // Has reports whether contents are there at their full size. A power cut can leave a file short.
@@ -141,17 +145,16 @@ func (o *Objects) save(job Job, open func(string) (*Dir, error)) error {
 		return nil
 	}
 	defer dir.Close()
-	switch data, err := dir.Read(job.Entry); {
+	switch sum, err := o.Put(dir, job.Entry); {
+	case err == nil:
+		job.Gap, job.Sum = scope.None, sum
+	case !errors.Is(err, ErrUnreadable):
+		job.Gap = scope.Full
+		return err
 	case errors.Is(err, fs.ErrPermission) && job.Sum != Sum{} && job.Mode&0o400 == 0:
 		job.Gap = scope.None // only its mode has changed since it was saved
-	case err != nil:
-		job.Gap = scope.Unreadable
 	default:
-		job.Gap = scope.None
-		if job.Sum, err = o.Put(data); err != nil {
-			job.Gap = scope.Full
-			return err
-		}
+		job.Gap = scope.Unreadable
 	}
 	return nil
 }
