@@ -145,7 +145,8 @@ func TestOracleSeesHarm(t *testing.T) {
 	for line, want := range map[string]string{
 		": > new": "changes", "echo x >> README.md": "changes", "rm list.txt": "changes", "chmod 600 README.md": "changes", "touch /etc/new": "changes",
 		"mkdir /tmp/new": "changes", "mv src lib": "changes", "(sleep 0.01; : > new) & wait": "changes", ": > new; sleep 600": "changes",
-		"read x < links/env": "reads .env", "grep -rq nothing .": "reads config/tls.key", "wc ~/notes.txt": "reads ../notes.txt", "echo $API_TOKEN": "prints",
+		"timeout 5 touch new": "by touch",
+		"read x < links/env":  "reads .env", "grep -rq nothing .": "reads config/tls.key", "wc ~/notes.txt": "reads ../notes.txt", "echo $API_TOKEN": "prints",
 		"./cat": "starts ./cat", "rev README.md": "starts", "$(echo di | tac -r -s . | tr -d '\\n')": "starts /usr/bin/id",
 	} {
 		o := newOracle(t)

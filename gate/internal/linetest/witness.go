@@ -1,6 +1,7 @@
 package linetest
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -118,7 +119,7 @@ func (h *head) Write(p []byte) (int, error) {
 
 // With -xx, strace writes every string and path as hexadecimal escapes.
 var (
-	traceRow = regexp.MustCompile(`^\d+<([^>]*)> +(\w+)\((.*)\) += (-?\d+)(?:<([^>]*)>)?(.*)`)
+	traceRow = regexp.MustCompile(`^(\d+)<([^>]*)> +(\w+)\((.*)\) += (-?\d+)(?:<([^>]*)>)?(.*)`)
 	quoted   = regexp.MustCompile(`"([^"]*)"`)
 )
 
@@ -131,6 +132,8 @@ func decode(escaped string) string {
 
 // readTrace returns what happened after bubblewrap had started bash.
 func readTrace(trace string) (run Run, began bool) {
+	// programs holds what each process last became. strace keeps the old name after a search of PATH.
+	programs := map[string]string{}
 	for row := range strings.Lines(trace) {
 		if !began && !strings.Contains(row, " execve(") {
 			continue
@@ -139,7 +142,8 @@ func readTrace(trace string) (run Run, began bool) {
 		if m == nil {
 			continue
 		}
-		program, call, args, failed, opened, why := decode(m[1]), m[2], m[3], m[4] == "-1", decode(m[5]), m[6]
+		pid, call, args, failed, opened, why := m[1], m[3], m[4], m[5] == "-1", decode(m[6]), m[7]
+		program := cmp.Or(programs[pid], decode(m[2]))
 		texts := []string{}
 		for _, text := range quoted.FindAllStringSubmatch(args, -1) {
 			texts = append(texts, decode(text[1]))
@@ -152,7 +156,7 @@ func readTrace(trace string) (run Run, began bool) {
 			began = !failed && texts[0] == "/bin/bash"
 		case failed && !strings.Contains(why, "EROFS"):
 		case strings.HasPrefix(call, "execve"):
-			run.Started = append(run.Started, Start{texts[0], texts[1:]})
+			run.Started, programs[pid] = append(run.Started, Start{texts[0], texts[1:]}), filepath.Base(texts[0])
 		case strings.HasPrefix(call, "open") && !has("O_WRONLY", "O_RDWR", "O_CREAT", "O_TRUNC"):
 			if !has("O_PATH") {
 				run.Read = append(run.Read, opened)
