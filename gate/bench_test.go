@@ -74,6 +74,15 @@ var shapes = []shape{
 	{name: "redirections", head: "ls", part: " >f§"},
 	{name: "writes", part: "echo >f§; ls *.md; "},
 	{name: "moves", part: "mv a§ b§; "},
+	{name: "one-move", head: "mv", part: " f§", tail: " src/"},
+	{name: "one-copy", head: "cp", part: " f§", tail: " src/"},
+	{name: "copies", part: "cp -r a§ b§; "},
+	{name: "links", part: "ln -s a§ b§; cat b§; "},
+	{name: "folders", part: "mkdir d§; touch d§/f; "},
+	{name: "secrets", part: "cat .env.§; "},
+	{name: "fetches", part: "curl https://h§.example -o f§; "},
+	{name: "pushes", part: "cp a§ b§; git push b§; "},
+	{name: "additions", part: "git add f§; git checkout b§; "},
 	{name: "removals", part: "rm -r d§; "},
 	{name: "searches", part: "grep -r x§ src; "},
 	{name: "gits", part: "git status; "},
@@ -91,6 +100,7 @@ var shapes = []shape{
 	{name: "deny-paths-by-files", part: "cat f§ > g§; ", effect: action.Deny, rules: pathRules},
 	{name: "deny-paths-by-searches", part: "grep -r x d§; ", effect: action.Deny, rules: pathRules},
 	{name: "allow-commands-by-commands", part: "tool1 run §; ", effect: action.Allow, rules: commandRules},
+	{name: "allow-paths-by-secrets", part: "cat dir1/.env.§; ", effect: action.Allow, rules: pathRules},
 	{name: "allow-paths-by-files", part: "echo > dir1/f§/name1; ", effect: action.Allow, rules: pathRules},
 }
 

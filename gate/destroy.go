@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 )
@@ -60,11 +59,7 @@ func (noUndo) Foresee([]string) func(string) (string, bool) {
 
 // doomed returns the accesses that do away with what a file holds, outside the sandbox's own /tmp.
 func (c *trial) doomed(isOutput func(path string) bool) []effects.File {
-	var doomed []effects.File
-	for _, cmd := range c.commands {
-		doomed = append(doomed, slices.DeleteFunc(slices.Clone(cmd.Touches), func(f effects.File) bool { return c.onlyMoves(cmd, f, isOutput) })...)
-	}
-	doomed = append(doomed, c.fx.Files...)
+	doomed := append(c.withoutMoves(isOutput), c.fx.Files...)
 	for i, f := range doomed {
 		// "rm -r data/$x" may be any of what is in data.
 		if f.Unknown && f.Access == program.Delete && f.Under != "" && !slices.Contains(c.places.Workspace(), f.Under) {
@@ -76,26 +71,4 @@ func (c *trial) doomed(isOutput func(path string) bool) []effects.File {
 
 func destructive(f effects.File) bool {
 	return f.Access == program.Delete || (f.Access == program.Write && !f.Keeps)
-}
-
-// onlyMoves reports whether cmd moves f within the workspace, to where the rest
-// of the line leaves it alone and undo looks. Undo moves such a file back, whatever its size.
-func (c *trial) onlyMoves(cmd *effects.Command, f effects.File, isOutput func(path string) bool) bool {
-	if f.Access != program.Delete {
-		return false
-	}
-	arrives := false
-	for _, to := range cmd.Touches {
-		if to.From != f.Path {
-			continue
-		}
-		disturbs := func(other effects.File) bool {
-			above := other.Access == program.Delete && action.Within(other.Path, to.Path)
-			return destructive(other) && other.From != f.Path && (above || action.Within(to.Path, other.Path))
-		}
-		if arrives = true; to.Unknown || !c.places.InWorkspace(to.Path) || isOutput(to.Path) || slices.ContainsFunc(c.files, disturbs) {
-			return false
-		}
-	}
-	return arrives
 }

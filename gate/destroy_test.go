@@ -34,11 +34,14 @@ func TestAsksBeforeDestroyingWhatUndoCannotRestore(t *testing.T) {
 		"rm huge", "rm -r assets", "rm assets/*", "cd assets && rm video", ": > huge", "echo x > alias", "cp README.md huge", "mv README.md huge",
 		"sed -i s/a/b/ huge", "truncate -s0 huge", "dd if=/dev/zero of=huge", "gzip huge", "echo | tee huge", "bash -c 'rm huge'",
 		"find . -name video -delete", "find assets -type f -exec rm {} +", "cp -r newer/. assets", "rm -r var", "rm -rf data", `rm -r "data/$X"`,
-		"mv huge /tmp/", "mv assets dist/", "mv assets data/", "mv assets src/node_modules", "mv huge x && rm x", "mv huge x; echo > x", "mv huge new/; rm -r new", "cp -r assets copy && rm -r assets")
+		"mv huge /tmp/", "mv assets dist/", "mv assets data/", "mv assets src/node_modules", "mv huge x && rm x", "mv huge x; echo > x", "mv huge new/; rm -r new",
+		"mv huge x; mv README.md x", "mv assets media; rm media/video", "mv README.md huge new/; mv package.json new/huge", "mv huge new/a/b; rm -r new",
+		"cp -r assets copy && rm -r assets")
 	expect(t, h, confined, action.Allow,
 		"rm README.md", "rm -r src", "rm alias", "rm app.db", "rm data/7", "rm -rf node_modules dist", "rm run.log", "make > run.log", "rm missing",
 		"echo >> huge", "echo | tee -a huge", "touch huge", "chmod +x huge", "mkdir -p assets data", "cp huge copy", "cp -r new/. assets", "cp README.md assets/",
-		"mv huge assets/", "mv assets media", "mv data old-data", "find . -name '*.txt' -delete", "rm -rf /tmp/x", `rm "$X"`)
+		"mv huge assets/", "mv assets media", "mv huge assets src/", "mv huge x; mv assets xy; rm README.md",
+		"mv data old-data", "find . -name '*.txt' -delete", "rm -rf /tmp/x", `rm "$X"`)
 	expect(t, h, bypass, action.Allow, "rm huge")
 	expect(t, h, confined.with("allow", `"Bash(rm:*)"`), action.Allow, "rm huge")
 	each := confined

@@ -20,7 +20,7 @@ func (c *trial) allowedByRule() *ruling {
 }
 
 func (c *trial) allowingRule() *rules.Rule {
-	if len(c.allow) == 0 {
+	if len(c.allow.List) == 0 {
 		return nil
 	}
 	own := c.allow.For(c.Tool)

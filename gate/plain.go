@@ -2,7 +2,6 @@ package gate
 
 import (
 	"path/filepath"
-	"slices"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -66,7 +65,7 @@ func (c *trial) plainFile(f effects.File, accepts acceptance) (*rules.Rule, stri
 		if accepts >= edits && inside && c.places.Writable(f.Path) && c.linkOut(f) == "" {
 			return nil, ""
 		}
-		if rule := allows(c.allow.For(action.Edit), f); rule != nil && accepts >= editsByRule {
+		if rule := c.allow.edits.covering(f); rule != nil && accepts >= editsByRule {
 			return rule, ""
 		}
 		return nil, "this writes to " + c.show(f)
@@ -75,18 +74,10 @@ func (c *trial) plainFile(f effects.File, accepts acceptance) (*rules.Rule, stri
 	case inside:
 		return nil, ""
 	}
-	if rule := allows(c.allow.For(action.Read, action.Edit), f); rule != nil {
+	if rule := c.allow.reads.covering(f); rule != nil {
 		return rule, ""
 	}
 	return nil, c.show(f) + " is outside the workspace"
-}
-
-// allows returns the first rule of a list if they cover both a file's name and where it leads.
-func allows(list rules.List, f effects.File) *rules.Rule {
-	if len(list) == 0 || f.Unknown || list.Path(filepath.Join(action.Resolve(filepath.Dir(f.Name)), filepath.Base(f.Name))) == nil {
-		return nil
-	}
-	return list.Path(f.Path)
 }
 
 // secret reports whether the access is to a sensitive path. Looking at names is not, outside the credential stores.
@@ -100,19 +91,17 @@ func (c *trial) secret(f effects.File) bool {
 	return c.places.Sensitive(f.Name) || c.places.Sensitive(f.Path)
 }
 
-// madeOrdinary returns the allow rule that takes a sensitive file for an
-// ordinary one, or nil. A rule must name a secret to let it be changed, or to
-// open a credential store; one that merely covers it, as Read(~/**) does, is not enough.
+// madeOrdinary returns the allow rule that takes a sensitive file for an ordinary one, or nil.
 func (c *trial) madeOrdinary(f effects.File) *rules.Rule {
 	switch {
-	case len(c.allow) == 0 || action.Within(c.places.State, f.Path):
+	case action.Within(c.places.State, f.Path):
 		return nil
 	case f.Access.Changes():
-		return allows(c.allow.For(action.Edit).Naming(c.places.Sensitive), f)
+		return c.allow.secretEdits.covering(f)
 	case c.credential(f):
-		return allows(c.allow.For(action.Read, action.Edit).Naming(c.places.Sensitive), f)
+		return c.allow.credentialReads.covering(f)
 	}
-	return allows(slices.Concat(c.allow.For(action.Read), c.allow.For(action.Edit).Naming(c.places.Sensitive)), f)
+	return c.allow.secretReads.covering(f)
 }
 
 // sensitive says which sensitive file the action names, or would reach with

@@ -66,14 +66,15 @@ func (c *trial) rulesForEach() []string {
 
 // with returns the trial under further allow rules, or nil if they are not rules.
 func (c trial) with(texts []string, each bool) *trial {
-	c.allow, c.each = slices.Clip(c.allow), each
+	list := slices.Clip(c.allow.List)
 	for _, text := range texts {
 		rule, err := rules.Parse(text, action.Allow, c.Settings.Anchors())
 		if err != nil {
 			return nil
 		}
-		c.allow = append(c.allow, rule)
+		list = append(list, rule)
 	}
+	c.allow, c.each = newAllowance(list, c.places), each
 	return &c
 }
 

@@ -28,7 +28,7 @@ func (g Gate) Risky(ctx context.Context, a action.Action) []effects.Span {
 	spans := c.partsWith(decision)
 	if len(spans) == 0 {
 		// Rules cover each command, but not the line that joins them.
-		c.allow = nil
+		c.allow = newAllowance(nil, c.places)
 		spans = c.partsWith(decision)
 	}
 	return merged(spans)

@@ -108,7 +108,7 @@ func (c *trial) exposure() string {
 			continue
 		}
 		found := walk{
-			trial: c, purpose: fmt.Sprint("secrets ", len(c.allow.For(action.Read, action.Edit))), file: f,
+			trial: c, purpose: fmt.Sprint("secrets ", c.allow.reads().Len()), file: f,
 			enters: func(dir string) bool { return notDependencies(dir) && filepath.Base(dir) != ".git" },
 			finds: func(path string, folder bool) bool {
 				if folder || (c.confined && action.Within(f.Path, path)) {

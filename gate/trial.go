@@ -23,7 +23,7 @@ type trial struct {
 	places action.Places
 	mode   action.Mode
 	// allow is the settings' allow rules, and those being tried out.
-	allow rules.List
+	allow *allowance
 	// each is matchEachCommand.
 	each bool
 
@@ -60,7 +60,7 @@ type ruling struct {
 
 func (g Gate) newTrial(ctx context.Context, a action.Action) *trial {
 	s := g.Settings
-	c := &trial{Gate: g, Action: a, ctx: ctx, places: s.Places, mode: s.Mode, allow: s.Allow, each: s.MatchEachCommand}
+	c := &trial{Gate: g, Action: a, ctx: ctx, places: s.Places, mode: s.Mode, allow: newAllowance(s.Allow, s.Places), each: s.MatchEachCommand}
 	c.walked, c.visits, c.wording = map[string]finding{}, new(0), &wording{}
 	return c
 }

@@ -26,6 +26,9 @@ type Index struct {
 // Index returns an index of the list. It is not safe for concurrent use.
 func (l List) Index() *Index { return &Index{rules: l} }
 
+// Len returns the number of rules.
+func (x *Index) Len() int { return len(x.rules) }
+
 // NearCommand returns, in order, the rules that could match c as it stands. Those
 // that only could once c's unknown words have their values may be left out.
 func (x *Index) NearCommand(c *effects.Command) List {
