@@ -82,6 +82,8 @@ var shapes = []shape{
 	{name: "secrets", part: "cat .env.§; "},
 	{name: "fetches", part: "curl https://h§.example -o f§; "},
 	{name: "pushes", part: "cp a§ b§; git push b§; "},
+	{name: "commits", part: "echo > f§; git commit -m §; git switch main; "},
+	{name: "remotes", part: "echo > f§; git push b§; "},
 	{name: "additions", part: "git add f§; git checkout b§; "},
 	{name: "removals", part: "rm -r d§; "},
 	{name: "searches", part: "grep -r x§ src; "},

@@ -3,6 +3,7 @@ package gate
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -26,9 +27,10 @@ func (c *trial) findNeeds() {
 			c.pathNeed = true
 		}
 	}
+	rewrites := sync.OnceValue(c.rewrites)
 	for _, cmd := range c.commands {
 		if cmd.Git != nil && cmd.Git.Writes {
-			if why := c.gitOutOfReach(cmd); why != "" {
+			if why := c.gitOutOfReach(cmd, rewrites); why != "" {
 				add(action.Host, why)
 				c.pathNeed = true
 			}

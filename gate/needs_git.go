@@ -27,10 +27,13 @@ func (c *trial) gitNeedsHost(cmd *effects.Command) string {
 	case git.Commits && c.Git != nil && c.Git.Signs(c.ctx, action.Resolve(cmd.Dir)):
 		return "signs with the user's key"
 	case git.Starts != nil:
+		const unsure = "may record an upstream in .git/config"
 		if c.Git == nil || !git.Starts.Known() {
-			return "may record an upstream in .git/config"
+			return unsure
 		}
-		if remote, err := c.Git.Remote(c.ctx, action.Resolve(cmd.Dir), git.Starts.Text); remote || err != nil {
+		if remote, err := c.Git.Remote(c.ctx, action.Resolve(cmd.Dir), git.Starts.Text); err != nil {
+			return unsure
+		} else if remote {
 			return "records an upstream in .git/config"
 		}
 	}
@@ -48,7 +51,7 @@ func (c *trial) scratchRepository(cmd *effects.Command) bool {
 }
 
 // gitOutOfReach says which of the files that a git command writes are not open to a confined one.
-func (c *trial) gitOutOfReach(cmd *effects.Command) string {
+func (c *trial) gitOutOfReach(cmd *effects.Command, line func() rewrites) string {
 	if cmd.Dir == "" || cmd.Creates != nil || c.scratchRepository(cmd) {
 		return ""
 	}
@@ -63,22 +66,36 @@ func (c *trial) gitOutOfReach(cmd *effects.Command) string {
 	if settings := filepath.Join(c.places.Root, ".loopcode"); git.CleansIgnored && action.Within(dir, settings) && covers(git.Paths, dir, settings) {
 		return cmd.Name + " would remove ignored files that are protected, such as local settings"
 	}
-	revisions, sure := c.revisions()
-	if c.Git == nil || !sure {
+	if c.Git == nil || !line().sure {
 		return cmd.Name + " may rewrite protected files"
 	}
-	differing, err := c.Git.Differing(c.ctx, dir, revisions, git.Cleans)
+	differing, err := c.Git.Differing(c.ctx, dir, line().revisions, git.Cleans)
 	if err != nil {
 		return cmd.Name + " may rewrite protected files"
 	}
-	denied, screens := c.Settings.Deny.For(action.Read, action.Edit), len(c.reach().Screened) > 0
 	for _, path := range differing {
-		closed := c.places.Protected(path) || denied.Path(path) != nil || !c.places.Writable(path) || (screens && c.places.Sensitive(path))
-		if closed && covers(git.Paths, dir, path) {
+		if line().closed(path) && covers(git.Paths, dir, path) {
 			return cmd.Name + " would rewrite " + c.places.Display(path) + ", which the sandbox does not let it"
 		}
 	}
 	return ""
+}
+
+// rewrites is what the whole line means for each git command in it that rewrites files.
+type rewrites struct {
+	revisions []string
+	sure      bool
+	// closed reports whether the line's sandbox keeps a file from being written.
+	closed func(path string) bool
+}
+
+func (c *trial) rewrites() (r rewrites) {
+	r.revisions, r.sure = c.revisions()
+	denied, screens := c.Settings.Deny.For(action.Read, action.Edit).Index(), len(c.reach().Screened) > 0
+	r.closed = func(path string) bool {
+		return c.places.Protected(path) || denied.NearPaths(path).Path(path) != nil || !c.places.Writable(path) || (screens && c.places.Sensitive(path))
+	}
+	return r
 }
 
 // covers reports whether a list of pathspecs, given in dir, may take in path.

@@ -17,6 +17,7 @@ func (c *trial) planted() string {
 	if !c.needs.Has(action.Host) {
 		return ""
 	}
+	written := c.writes()
 	for _, cmd := range c.commands {
 		if cmd.Project && !cmd.Hidden() && !strings.Contains(cmd.Words[0].Text, "/") && installedTool(program.Describe(cmd.Words, program.Stdin{})) {
 			return cmd.Words[0].Text + " is found in a folder that the agent can write"
@@ -24,7 +25,7 @@ func (c *trial) planted() string {
 		if cmd.Dir == "" || (cmd.Git == nil && !cmd.Needs.Has(action.Host)) {
 			continue
 		}
-		if path := c.unguardedFor(cmd); path != "" {
+		if path := c.unguardedFor(cmd, written); path != "" {
 			return cmd.Name + " would obey " + c.places.Display(path) + ", whose hooks and settings the agent can write"
 		}
 		if helper := remoteHelper(cmd); helper != "" {
@@ -51,7 +52,7 @@ func (c *trial) agentWrites(path string) bool {
 }
 
 // unguardedFor returns an unguarded repository that a command works in or names, or a path that the line may turn into one.
-func (c *trial) unguardedFor(cmd *effects.Command) string {
+func (c *trial) unguardedFor(cmd *effects.Command, written writes) string {
 	dir := action.Resolve(cmd.Dir)
 	named, found := namedPaths(cmd)
 	found = append(found, repositoryAround(dir))
@@ -60,29 +61,55 @@ func (c *trial) unguardedFor(cmd *effects.Command) string {
 			found = append(found, path)
 		}
 	}
-	for _, f := range c.files {
-		if f.Access != program.Write || c.makes(cmd, f) {
-			continue
-		}
-		reaches := func(path string) bool { return path == f.Path || (f.From != "" && action.Within(f.Path, path)) }
-		if filepath.Base(f.Path) == "HEAD" || (f.From != "" && reaches(dir) && !isWorkTree(f.Path)) || slices.ContainsFunc(named, reaches) {
-			found = append(found, f.Path)
+	mayTurn := slices.Clone(written.heads)
+	for _, path := range upwards(dir) {
+		if written.copied[path] && !isWorkTree(path) {
+			mayTurn = append(mayTurn, path)
 		}
 	}
+	for _, name := range named {
+		for _, path := range upwards(name) {
+			if written.copied[path] || (path == name && written.count[path] > 0) {
+				mayTurn = append(mayTurn, path)
+			}
+		}
+	}
+	found = append(found, slices.DeleteFunc(mayTurn, func(path string) bool { return written.makes(cmd, path) })...)
 	if at := slices.IndexFunc(found, c.unguarded); at >= 0 {
 		return found[at]
 	}
 	return ""
 }
 
-// makes reports whether f is a command's own new repository or work tree, for which git wants an empty folder.
-func (c *trial) makes(cmd *effects.Command, f effects.File) bool {
-	if cmd.Name != "git worktree add" {
-		return cmd.Creates != nil && f.Path == cmd.Creates.Path
+// writes holds what a line writes, by path.
+type writes struct {
+	count map[string]int
+	// copied has the paths that a whole tree may arrive at, and heads those that are called HEAD.
+	copied map[string]bool
+	heads  []string
+}
+
+func (c *trial) writes() writes {
+	w := writes{count: map[string]int{}, copied: map[string]bool{}}
+	for _, f := range c.files {
+		if f.Access != program.Write || f.Path == "" {
+			continue
+		}
+		if w.count[f.Path]++; w.count[f.Path] == 1 && filepath.Base(f.Path) == "HEAD" && c.unguarded(f.Path) {
+			w.heads = append(w.heads, f.Path)
+		}
+		w.copied[f.Path] = w.copied[f.Path] || f.From != ""
 	}
-	writes := func(other effects.File) bool { return other.Access == program.Write && other.Path == f.Path }
+	return w
+}
+
+// makes reports whether path is a command's own new repository or work tree, for which git wants an empty folder.
+func (w writes) makes(cmd *effects.Command, path string) bool {
+	if cmd.Name != "git worktree add" {
+		return cmd.Creates != nil && path == cmd.Creates.Path
+	}
 	// A second write there is not git's.
-	return slices.ContainsFunc(cmd.Touches, writes) && !slices.ContainsFunc(c.files[slices.IndexFunc(c.files, writes)+1:], writes)
+	return w.count[path] == 1 && slices.ContainsFunc(cmd.Touches, func(f effects.File) bool { return f.Access == program.Write && f.Path == path })
 }
 
 // isWorkTree reports whether dir has a .git, which git takes before any other repository there.

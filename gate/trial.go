@@ -60,6 +60,9 @@ type ruling struct {
 
 func (g Gate) newTrial(ctx context.Context, a action.Action) *trial {
 	s := g.Settings
+	if g.Git != nil {
+		g.Git = newInquiry(g.Git)
+	}
 	c := &trial{Gate: g, Action: a, ctx: ctx, places: s.Places, mode: s.Mode, allow: newAllowance(s.Allow, s.Places), each: s.MatchEachCommand}
 	c.walked, c.visits, c.wording = map[string]finding{}, new(0), &wording{}
 	return c
