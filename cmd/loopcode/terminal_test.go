@@ -191,5 +191,6 @@ func TestNoColorLeavesOnlyWeightAndSlant(t *testing.T) {
 		if shown += s.tmux("capture-pane", "-p", "-e", "-S", "-"); colour.MatchString(shown) != coloured {
 			t.Errorf("NO_COLOR=%s:\n%q", value, shown)
 		}
+		s.leave()
 	}
 }

@@ -2,11 +2,14 @@
 package testenv
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"loopsh/gate/action"
 )
@@ -32,6 +35,12 @@ type Home struct {
 func NewHome(t testing.TB) Home {
 	t.Helper()
 	dir := filepath.Join(action.Resolve(t.TempDir()), "home")
+	t.Cleanup(func() {
+		// A program that the test has just stopped may still be writing. TempDir reports what stays.
+		for stuck := time.Now().Add(10 * time.Second); errors.Is(os.RemoveAll(dir), syscall.ENOTEMPTY) && time.Now().Before(stuck); {
+			time.Sleep(50 * time.Millisecond)
+		}
+	})
 	h := Home{action.Places{Home: dir, Root: filepath.Join(dir, "work"), State: filepath.Join(dir, ".local/state/loopsh")}, t}
 	h.Write("README.md", "# Example\nmain\n")
 	h.Write("package.json", `{"name": "example", "version": "1.0.0", "scripts": {"test": "true"}}`+"\n")
