@@ -2,9 +2,9 @@ package gate
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
+	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 )
@@ -15,9 +15,15 @@ import (
 func (c *trial) withoutMoves(isOutput func(path string) bool) (touches []effects.File) {
 	damage := sync.OnceValue(func() damage { return damageOf(c.files) })
 	for _, cmd := range c.commands {
-		arrives := map[string]bool{} // by the path that it comes from
+		// Both go by the path that a file comes from. A copy deletes none, and is not looked into.
+		deleted, arrives := map[string]bool{}, map[string]bool{}
+		for _, f := range cmd.Touches {
+			if f.Access == program.Delete && f.Path != "" {
+				deleted[f.Path] = true
+			}
+		}
 		for _, to := range cmd.Touches {
-			if well, seen := arrives[to.From]; to.From != "" && (well || !seen) {
+			if well, seen := arrives[to.From]; deleted[to.From] && (well || !seen) {
 				arrives[to.From] = !to.Unknown && c.places.InWorkspace(to.Path) && !isOutput(to.Path) && !damage().disturbs(to)
 			}
 		}
@@ -69,9 +75,4 @@ func (d damage) disturbs(to effects.File) bool {
 }
 
 // upwards returns an absolute path and each folder above it.
-func upwards(path string) (paths []string) {
-	for ; len(path) > 1; path = path[:max(strings.LastIndexByte(path, '/'), 1)] {
-		paths = append(paths, path)
-	}
-	return append(paths, path)
-}
+func upwards(path string) []string { return append([]string{path}, action.Parents(path)...) }

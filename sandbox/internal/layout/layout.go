@@ -89,7 +89,7 @@ func Outermost(paths []string) []string {
 		all[path] = true
 	}
 	return slices.DeleteFunc(sorted(paths), func(path string) bool {
-		return slices.ContainsFunc(parents(path), func(dir string) bool { return all[dir] })
+		return slices.ContainsFunc(action.Parents(path), func(dir string) bool { return all[dir] })
 	})
 }
 
@@ -112,7 +112,7 @@ func (l Layout) Masked() []string {
 func (l Layout) pins() []string {
 	var pins []string
 	for _, path := range slices.Concat(l.ReadOnly, l.Anchors, l.Writable) {
-		for _, dir := range parents(path) {
+		for _, dir := range action.Parents(path) {
 			if Under(l.Writable, dir) && !slices.Contains(l.Writable, dir) {
 				pins = append(pins, dir)
 			}
@@ -126,21 +126,13 @@ func (l Layout) pins() []string {
 func (l Layout) Scaffold() []string {
 	var dirs []string
 	for _, path := range Outermost(slices.Concat(l.Shown, l.Writable)) {
-		for _, dir := range parents(path) {
+		for _, dir := range action.Parents(path) {
 			if dir != "/tmp" && action.Within("/tmp", dir) {
 				dirs = append(dirs, dir)
 			}
 		}
 	}
 	return sorted(dirs)
-}
-
-func parents(path string) []string {
-	var dirs []string
-	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
-		dirs = append(dirs, dir)
-	}
-	return dirs
 }
 
 // sorted puts every folder before what is in it, and drops repeats.
