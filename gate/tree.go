@@ -15,6 +15,7 @@ import (
 
 // ruleReached returns a file under f that one of the path rules covers.
 func (c *trial) ruleReached(list rules.List, f effects.File) (string, *rules.Rule) {
+	list = list.Below(f.Path)
 	var bases []string
 	var bearing action.Globs
 	for _, glob := range list.Globs() {
@@ -33,7 +34,9 @@ func (c *trial) ruleReached(list rules.List, f effects.File) (string, *rules.Rul
 				return action.Within(dir, base) || (action.Within(base, dir) && (!f.Access.Changes() || notDependencies(dir)))
 			})
 		},
-		finds: func(path string, folder bool) bool { return (!folder || f.Access.Changes()) && bearing.Covers(path) },
+		finds: func(path string, folder bool) bool {
+			return (!folder || f.Access.Changes()) && bearing.Covers(path) && list.Path(path) != nil
+		},
 	}.first()
 	switch {
 	case found.incomplete:

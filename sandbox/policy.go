@@ -14,6 +14,8 @@ type Policy struct {
 	Reach action.Reach
 	// Hidden is what Read denies and denyRead name.
 	Hidden action.Globs
+	// Except is what allowRead takes out of each pattern in Hidden.
+	Except action.Exceptions
 	// ReadOnly is what Edit denies and denyWrite name.
 	ReadOnly action.Globs
 	// Ordinary are sensitive or credential paths that need not be hidden. Hidden

@@ -146,6 +146,7 @@ func (sh *Shell) policy(verdict action.Verdict) sandbox.Policy {
 	return sandbox.Policy{
 		Needs: verdict.Needs, Reach: verdict.Reach,
 		Hidden: s.Deny.For(action.Read).Globs(), ReadOnly: s.Deny.For(action.Edit).Globs(),
+		Except: s.Deny.For(action.Read).Exceptions(),
 		// A rule opens a credential store only if it names one.
 		Ordinary: s.Allow.For(action.Read).Naming(func(path string) bool {
 			return s.Places.Sensitive(path) || (s.Places.InWorkspace(path) && !action.Within(path, s.Places.Home) && s.Places.Writable(path))

@@ -2,6 +2,7 @@ package action
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -50,4 +51,16 @@ func (gs Globs) Covers(path string) bool {
 		}
 	}
 	return false
+}
+
+// Exceptions holds, for some patterns of a list, the parts of them that do not count.
+type Exceptions map[Glob]Globs
+
+// Add records the exceptions to glob. Where a pattern is added again, only what is excepted each time remains.
+func (e Exceptions) Add(glob Glob, except Globs) {
+	except = slices.Clone(except)
+	if earlier, repeated := e[glob]; repeated {
+		except = slices.DeleteFunc(except, func(g Glob) bool { return !slices.Contains(earlier, g) })
+	}
+	e[glob] = except
 }

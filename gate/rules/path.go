@@ -57,22 +57,9 @@ func globs(anchor, pattern string, effect action.Decision, at Anchors) (action.G
 	return action.Globs{glob}, nil
 }
 
-// DenyPath returns the deny rule for an entry of denyRead or denyWrite. There,
-// unlike in a rule, one leading slash is the file system's root.
-func DenyPath(tool action.Tool, entry string, at Anchors) (Rule, error) {
-	anchor, pattern := at.Root, WithTilde(entry)
-	if pattern == "~" || strings.HasPrefix(pattern, "~/") {
-		anchor, pattern = at.Home, pattern[1:]
-	} else if filepath.IsAbs(entry) {
-		anchor = "/"
-	}
-	patterns, err := globs(anchor, pattern, action.Deny, at)
-	return Rule{Text: entry, tool: strings.ToLower(string(tool)), globs: patterns}, err
-}
-
 // Path returns the first of a list of Read or Edit rules that covers path, or nil.
 func (l List) Path(path string) *Rule {
-	return l.first(func(r *Rule) bool { return r.bare || r.globs.Covers(path) })
+	return l.first(func(r *Rule) bool { return r.bare || (r.globs.Covers(path) && !r.except.Covers(path)) })
 }
 
 // Naming returns the rules whose own pattern is one that is satisfies. It tells

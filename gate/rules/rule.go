@@ -31,6 +31,8 @@ type Rule struct {
 	pipeline []commandPattern
 	globs    action.Globs
 	domain   action.Domain
+	// except is what allowRead takes out of the globs of a denyRead entry.
+	except action.Globs
 }
 
 // A List is rules with the same effect.

@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +46,8 @@ const (
 	allowKey     = "permissions.allow"
 	modeKey      = "defaultMode"
 	matchEachKey = "permissions.matchEachCommand"
+	denyReadKey  = "sandbox.filesystem.denyRead"
+	allowReadKey = "sandbox.filesystem.allowRead"
 	serversKey   = "languageServers"
 )
 
@@ -67,7 +68,8 @@ var keys = []key{
 	{"sandbox.excludedCommands", list, afterTrust, "", exclude},
 	{"sandbox.filesystem.allowWrite", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.AllowWrite, e) }},
 	{"sandbox.filesystem.denyWrite", list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Edit, e) }},
-	{"sandbox.filesystem.denyRead", list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Read, e) }},
+	{denyReadKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Read, e) }},
+	{allowReadKey, list, afterTrust, "", func(s *Settings, e Entry) error { _, err := s.readable(e); return err }},
 	{"sandbox.network.enabled", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.Network, e) }},
 	{"sandbox.network.allowedDomains", list, afterTrust, "", allowDomain},
 	{"sandbox.network.allowLocalPorts", list, afterTrust, "", allowPort},
@@ -170,41 +172,6 @@ func exclude(s *Settings, e Entry) error {
 		e.Value = "Bash(" + e.Value + ")"
 	}
 	return s.addRule(&s.Sandbox.Excluded, action.Ask, e)
-}
-
-func (s *Settings) denyPath(tool action.Tool, e Entry) error {
-	rule, err := rules.DenyPath(tool, e.Value, e.at)
-	if err != nil {
-		return fmt.Errorf("%q %w", e.Value, err)
-	}
-	rule.Text, rule.Source = fmt.Sprintf("%s(%s)", e.Key[strings.LastIndex(e.Key, ".")+1:], e.Value), e.Source
-	s.Deny = append(s.Deny, rule)
-	return nil
-}
-
-// addFolder widens what may be written.
-func (s *Settings) addFolder(to *[]string, e Entry) error {
-	path := rules.WithTilde(strings.TrimSuffix(e.Value, "/**"))
-	if strings.Contains(path, "*") {
-		return fmt.Errorf("%q has a wildcard: name a folder", e.Value)
-	}
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		path = filepath.Join(s.Places.Home, path[1:])
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(s.Places.Root, path)
-	}
-	// A link that a confined command can point elsewhere would let it choose the folder.
-	for link := filepath.Clean(path); link != "/"; link = filepath.Dir(link) {
-		at := filepath.Join(action.Resolve(filepath.Dir(link)), filepath.Base(link))
-		if target := action.Resolve(at); target != at && s.Places.Writable(at) && !s.Places.Writable(target) {
-			return fmt.Errorf("%q goes through a symlink in the workspace: name %s itself", e.Value, target)
-		}
-	}
-	if path = action.Resolve(path); action.Within(path, s.Places.Home) {
-		s.warn(e.position, fmt.Sprintf("%q stays read-only: home and its parents are never writable", e.Value))
-	}
-	*to = append(*to, path)
-	return nil
 }
 
 func allowDomain(s *Settings, e Entry) error {

@@ -45,7 +45,7 @@ type Settings struct {
 	// Places is that of the Sources, with what the settings add.
 	Places action.Places
 	Mode   action.Mode
-	// Deny includes denyRead and denyWrite.
+	// Deny includes denyWrite, and denyRead less allowRead.
 	Allow, Ask, Deny rules.List
 	MatchEachCommand bool
 	Sandbox          Sandbox
@@ -135,6 +135,7 @@ func Load(ctx context.Context, from Sources) *Settings {
 			s.apply(e)
 		}
 	}
+	s.applyAllowRead(from.Managed)
 	return s
 }
 

@@ -151,7 +151,7 @@ func (c Caches) mirror(root *os.Root, s store, host string) {
 	defer to.Close()
 	m := mirror.Mirror{From: from, To: to, Choose: func(name string, from, to fs.FileInfo) mirror.Way {
 		switch path := filepath.Join(host, name); {
-		case !from.IsDir() && !mirror.Newer(from, to), c.Line.Hidden.Covers(path), c.Line.Places.Credential(path):
+		case !from.IsDir() && !mirror.Newer(from, to), c.Line.Hides(path), c.Line.Places.Credential(path):
 			return mirror.Skip
 		case slices.Contains(s.archives, filepath.Ext(name)) && !strings.Contains(name, "SNAPSHOT"):
 			return mirror.Link

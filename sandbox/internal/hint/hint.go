@@ -116,11 +116,13 @@ func (f Failure) write(m message) string {
 	return ""
 }
 
-func (f Failure) hidden(path string) bool { return layout.Under(f.Layout.Masked(), path) }
+func (f Failure) hidden(path string) bool {
+	return layout.Under(f.Layout.Masked(), path) || (layout.Under(f.Layout.Emptied, path) && f.Line.Hides(path))
+}
 
 func (f Failure) whyHidden(path string) string {
 	name := f.Line.Places.Display(path)
-	if f.Line.Hidden.Covers(path) {
+	if f.Line.Hides(path) {
 		return name + " is hidden by a Read deny or denyRead in the settings"
 	}
 	return name + " is hidden in the sandbox; allow it with a Read rule, or " + ask("host")

@@ -28,15 +28,21 @@ func (l Layout) Bubblewrap() []string {
 	if l.Desk != "" {
 		args = append(args, "--ro-bind", l.Desk, DeskMount)
 	}
+	for _, path := range sorted(slices.Concat(l.Shown, l.Writable, l.ReadOnly, l.Emptied)) {
+		switch {
+		case slices.Contains(l.Emptied, path):
+			args = append(args, "--tmpfs", path)
+		case l.opens(path):
+			args = append(args, "--bind", path, path)
+		default:
+			args = append(args, "--ro-bind", path, path)
+		}
+	}
 	for _, link := range l.Links {
 		args = append(args, "--symlink", link.Target, link.Path)
 	}
-	for _, path := range sorted(slices.Concat(l.Shown, l.Writable, l.ReadOnly)) {
-		if l.opens(path) {
-			args = append(args, "--bind", path, path)
-		} else {
-			args = append(args, "--ro-bind", path, path)
-		}
+	for _, dir := range l.Emptied {
+		args = append(args, "--remount-ro", dir)
 	}
 	for _, standIn := range l.StandIns {
 		args = append(args, "--ro-bind", standIn.Target, standIn.Path)

@@ -16,9 +16,11 @@ type Layout struct {
 	Tmp, Cache string
 	// Desk is a read-only folder whose sockets the line may connect to.
 	Desk string
-	// Shown are read-only paths that lie in a folder of which the sandbox has its own.
+	// Shown are read-only paths that lie in an emptied folder, or in one of which the sandbox has its own.
 	Shown []string
-	// Links are symlinks to make again in the sandbox's /run.
+	// Emptied are folders that show nothing but the deeper paths in Shown, Writable and Links.
+	Emptied []string
+	// Links are symlinks to make again in the sandbox's /run, or in an emptied folder.
 	Links []Link
 	// Writable and ReadOnly may nest either way: the deeper path decides.
 	Writable, ReadOnly []string
@@ -30,6 +32,8 @@ type Layout struct {
 	// Frozen and Unreadable are the rules behind ReadOnly and Masks. Seatbelt can
 	// also hold them against files that do not exist yet.
 	Frozen, Unreadable action.Globs
+	// Except is what stays readable of each pattern in Unreadable.
+	Except action.Exceptions
 	// HostNetwork gives the line the host's network.
 	HostNetwork bool
 }

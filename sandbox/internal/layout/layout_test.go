@@ -25,6 +25,11 @@ var examples = map[string]Layout{
 		Tmp: "/state/s/tmp", Shown: []string{"/tmp/t/h"}, Links: []Link{{"/run/current-system", "/nix/store/system"}},
 		Masks: []Mask{{Path: "/tmp/t/h/work/.env", Look: BlankDevice}, {Path: "/tmp/t/h/work/secrets", Look: BlankFolder}},
 	},
+	"excepted": {
+		Tmp: "/state/s/tmp", Emptied: []string{"/h"}, Shown: []string{"/h/notes"}, Writable: []string{"/h/work"},
+		Links:      []Link{{"/h/n", "/h/notes"}},
+		Unreadable: action.Globs{"/h"}, Except: action.Exceptions{"/h": {"/h/work", "/h/notes", "/h/n"}},
+	},
 	"widened": {
 		Tmp: "/state/s/tmp", Cache: "/state/cache", HostNetwork: true,
 		Writable: []string{"/h/work", "/h/main/.git"},

@@ -44,7 +44,13 @@ func (l Layout) Seatbelt(self string) []string {
 	p.rule("deny file-write-unlink", literal, slices.Concat(l.pins(), l.Anchors, Outermost(l.Writable))...)
 	// Names and sizes stay visible, so git status is not misled.
 	p.rule("deny "+read, subpath, l.Masked()...)
-	p.rule("deny "+read, pattern, regexes(l.Unreadable)...)
+	partly := func(glob action.Glob) bool { return len(l.Except[glob]) > 0 }
+	p.rule("deny "+read, pattern, regexes(slices.DeleteFunc(slices.Clone(l.Unreadable), partly))...)
+	for _, glob := range l.Unreadable {
+		if partly(glob) {
+			p.ruleExcept("deny file-write* file-link "+read, glob, l.Except[glob])
+		}
+	}
 	p.use("deny", l.Masked()...)
 	p.rule("deny file-link", subpath, slices.Concat(l.ReadOnly, l.Masked())...)
 	p.rule("allow "+read, subpath, own...)
@@ -91,12 +97,26 @@ func (p *profile) rule(verdict, filter string, values ...string) {
 	}
 	p.text.WriteString("(" + verdict)
 	for _, value := range values {
-		if !slices.Contains(p.values, value) {
-			p.values = append(p.values, value)
-		}
-		fmt.Fprintf(&p.text, " "+filter, fmt.Sprintf(`(param "P%d")`, slices.Index(p.values, value)))
+		fmt.Fprintf(&p.text, " "+filter, p.param(value))
 	}
 	p.text.WriteString(")\n")
+}
+
+// ruleExcept adds a rule for what glob covers and except does not.
+func (p *profile) ruleExcept(verdict string, glob action.Glob, except action.Globs) {
+	fmt.Fprintf(&p.text, "(%s (require-all "+pattern, verdict, p.param(regex(glob)))
+	for _, value := range regexes(except) {
+		fmt.Fprintf(&p.text, " (require-not "+pattern+")", p.param(value))
+	}
+	p.text.WriteString("))\n")
+}
+
+// param returns the expression that stands for value in the profile.
+func (p *profile) param(value string) string {
+	if !slices.Contains(p.values, value) {
+		p.values = append(p.values, value)
+	}
+	return fmt.Sprintf(`(param "P%d")`, slices.Index(p.values, value))
 }
 
 func regexes(globs action.Globs) []string {

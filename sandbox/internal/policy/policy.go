@@ -1,18 +1,24 @@
 // Package policy is what the parts of the sandbox are told about a line.
 package policy
 
-import "loopsh/gate/action"
+import (
+	"slices"
+
+	"loopsh/gate/action"
+)
 
 // Policy has the fields of sandbox.Policy, which documents them and converts to it.
 type Policy struct {
-	Needs                      action.Needs
-	Reach                      action.Reach
-	Hidden, ReadOnly, Ordinary action.Globs
-	Network                    bool
-	Domains                    action.Domains
-	LocalPorts                 []uint16
-	KeepEnv                    []string
-	Desk                       string
+	Needs              action.Needs
+	Reach              action.Reach
+	Hidden             action.Globs
+	Except             action.Exceptions
+	ReadOnly, Ordinary action.Globs
+	Network            bool
+	Domains            action.Domains
+	LocalPorts         []uint16
+	KeepEnv            []string
+	Desk               string
 }
 
 // A Line is a Policy with the circumstances in which it applies.
@@ -30,6 +36,13 @@ func (p Policy) HostNetwork() bool { return p.Network || p.Needs.Has(action.Netw
 
 // Proxied reports whether a confined line goes through the filtering proxy.
 func (p Policy) Proxied() bool { return !p.HostNetwork() && len(p.Domains) > 0 }
+
+// Hides reports whether a Read deny or denyRead holds for path.
+func (p Policy) Hides(path string) bool {
+	return slices.ContainsFunc(p.Hidden, func(glob action.Glob) bool {
+		return glob.Covers(path) && !p.Except[glob].Covers(path)
+	})
+}
 
 // Revealed reports whether path stays readable although it is sensitive.
 func (p Policy) Revealed(path string) bool {

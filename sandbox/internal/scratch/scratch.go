@@ -81,7 +81,7 @@ func (t *Tmp) Import(line policy.Line) []string {
 	copier := mirror.Mirror{From: t.host, To: t.own, Made: t.agree, Choose: func(name string, from, to fs.FileInfo) mirror.Way {
 		path := onHost(name)
 		switch {
-		case !line.Places.Scratch(path), line.Hidden.Covers(path), !tree.Mine(from) && from.Mode()&0o004 == 0:
+		case !line.Places.Scratch(path), line.Hides(path), !tree.Mine(from) && from.Mode()&0o004 == 0:
 			return mirror.Skip
 		case from.IsDir() && to == nil && t.traded[name] == tree.Stamp(path):
 			return mirror.Skip // a line has deleted its copy

@@ -63,6 +63,8 @@ func (v *Survey) denied() []string {
 		base, pattern := glob.Split()
 		top, indexed := v.topOf(base)
 		switch {
+		case !v.byIndex(glob):
+			// See partlyHidden.
 		case pattern == "" || (!indexed && !strings.Contains(pattern, "**")):
 			paths = append(paths, Expand(glob)...)
 		case indexed:

@@ -13,14 +13,16 @@ import (
 // Layout lays out the line's sandbox. The paths in frozen become read-only, the
 // host's folders in borrowed are shown in /tmp, and blank is an empty file.
 func (v *Survey) Layout(frozen, borrowed []string, blank string) layout.Layout {
-	l := layout.Layout{HostNetwork: v.HostNetwork(), Frozen: v.ReadOnly, Unreadable: v.Hidden}
+	l := layout.Layout{HostNetwork: v.HostNetwork(), Frozen: v.ReadOnly, Unreadable: v.Hidden, Except: v.Except}
 	l.Writable = keep(slices.Concat(v.Openings, v.gitDirs()), func(path string) bool {
 		_, err := os.Lstat(path)
 		return err == nil
 	})
 	v.show(&l, borrowed)
-	v.hide(&l, borrowed, blank)
+	parts := v.partlyHidden(&l)
+	v.hide(&l, parts, borrowed, blank)
 	v.freeze(&l, frozen)
+	v.dropEmptied(&l)
 	return l
 }
 
@@ -33,8 +35,8 @@ func (v *Survey) gitDirs() []string {
 	return layout.Outermost(dirs)
 }
 
-func (v *Survey) hide(l *layout.Layout, borrowed []string, blank string) {
-	lasting, screened := mountable(slices.Concat(v.credentials(), v.denied())), v.screened()
+func (v *Survey) hide(l *layout.Layout, parts, borrowed []string, blank string) {
+	lasting, screened := mountable(slices.Concat(v.credentials(), v.denied(), parts)), v.screened()
 	others := slices.Concat(screened, v.aliases(slices.Concat(lasting, screened)), hostSockets(*l))
 	for _, dir := range borrowed {
 		for _, entry := range v.indexed(dir, socket) {

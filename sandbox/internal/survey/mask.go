@@ -42,7 +42,7 @@ func (v *Survey) needsMask(path string, info fs.FileInfo) bool {
 		return slices.ContainsFunc([]uint32{unix.R_OK, unix.W_OK, unix.X_OK}, func(use uint32) bool { return unix.Access(path, use) == nil })
 	case action.Within(path, v.Places.Home), action.Within(path, v.Places.Root):
 		// A stray link, such as secrets/up -> .., must not hide everything.
-		return v.Hidden.Covers(path) || action.Within(v.Places.State, path) || info.Mode()&0o100 == 0
+		return v.Hides(path) || action.Within(v.Places.State, path) || info.Mode()&0o100 == 0
 	}
 	return true
 }

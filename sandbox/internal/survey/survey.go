@@ -65,7 +65,11 @@ func (s *Surveyor) Survey(line policy.Line, git string) *Survey {
 		}
 	}
 	v.Hidden, v.ReadOnly = resolved(line.Hidden), resolved(line.ReadOnly)
-	v.rules = fmt.Sprintf("%q %q %q", line.Places, v.Hidden, v.ReadOnly)
+	v.Except = action.Exceptions{}
+	for i, glob := range v.Hidden {
+		v.Except.Add(glob, line.Except[line.Hidden[i]])
+	}
+	v.rules = fmt.Sprintf("%q %q %q %q", line.Places, v.Hidden, v.Except, v.ReadOnly)
 	v.Opened = v.opened()
 	v.Openings = layout.Outermost(append(v.Writable(), v.gitDirs()...))
 	return v
@@ -122,7 +126,7 @@ func (v *Survey) mark(path string, kind fs.FileMode) tree.Marks {
 	if v.Places.Protected(path) || v.ReadOnly.Covers(path) || (kind == fs.ModeSymlink && len(protectedIn(path)) > 0) {
 		marks |= guarded
 	}
-	if v.Hidden.Covers(path) {
+	if v.hidesWhole(path) {
 		marks |= denied
 	}
 	if !kind.IsDir() && v.Places.Sensitive(path) {

@@ -41,6 +41,7 @@ func launchOf(in *settings.Settings, e entry, binary, root string) launch {
 		policy: sandbox.Policy{
 			Reach:  action.Reach{ReadOnly: true, Screened: in.Places.Workspace()},
 			Hidden: slices.Concat(in.Deny, in.Ask).For(action.Read).Globs(),
+			Except: slices.Concat(in.Deny, in.Ask).For(action.Read).Exceptions(),
 		},
 		command: sandbox.Command{
 			Path: binary, Args: append([]string{filepath.Base(e.Command)}, e.Args...), Dir: root,

@@ -1,0 +1,59 @@
+package rules
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+// EntryGlobs returns the patterns for an entry of denyRead, denyWrite or allowRead.
+// There, unlike in a rule, one leading slash is the file system's root.
+func EntryGlobs(entry string, effect action.Decision, at Anchors) (action.Globs, error) {
+	anchor, pattern := at.Root, WithTilde(entry)
+	if pattern == "~" || strings.HasPrefix(pattern, "~/") {
+		anchor, pattern = at.Home, pattern[1:]
+	} else if filepath.IsAbs(entry) {
+		anchor = "/"
+	}
+	return globs(anchor, pattern, effect, at)
+}
+
+// DenyPath returns the deny rule for an entry of denyRead or denyWrite.
+func DenyPath(tool action.Tool, entry string, at Anchors) (Rule, error) {
+	patterns, err := EntryGlobs(entry, action.Deny, at)
+	return Rule{Text: entry, tool: strings.ToLower(string(tool)), globs: patterns}, err
+}
+
+// Exempt takes out of a path rule those of the patterns that are narrower than it.
+// One that is as wide as the rule, or wider, changes nothing.
+func (r *Rule) Exempt(patterns action.Globs) {
+	for _, pattern := range patterns {
+		if slices.ContainsFunc(r.globs, func(own action.Glob) bool { return inside(own, pattern) && !inside(pattern, own) }) {
+			r.except = append(r.except, pattern)
+		}
+	}
+}
+
+// inside reports whether outer covers inner, with inner's wildcards taken as plain characters.
+func inside(outer, inner action.Glob) bool {
+	base, pattern := inner.Split()
+	return outer == inner || outer.Covers(filepath.Join(base, pattern))
+}
+
+// Below returns the path rules that can hold for something in dir: those from which it is not exempt.
+func (l List) Below(dir string) List {
+	return slices.DeleteFunc(slices.Clone(l), func(r Rule) bool { return r.except.Covers(dir) })
+}
+
+// Exceptions returns what is exempt from each of the list's Globs.
+func (l List) Exceptions() action.Exceptions {
+	all := action.Exceptions{}
+	for _, r := range l {
+		for _, glob := range r.globs {
+			all.Add(glob, r.except)
+		}
+	}
+	return all
+}
