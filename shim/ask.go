@@ -12,9 +12,6 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
-	"loopsh/gate/review"
-	"loopsh/gate/session"
-	"loopsh/gate/settings"
 )
 
 // ask puts a row to the person, and returns its final verdict. It tries an answer
@@ -46,7 +43,7 @@ func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string
 	if terminal := ask.OpenTerminal(); terminal != nil {
 		defer terminal.Close()
 		if !watched {
-			answer, err := terminal.Ask(ctx, request(row, under))
+			answer, err := sh.askTerminal(ctx, terminal, request(row, under))
 			if err != nil {
 				return unanswered("the terminal gave no answer: " + err.Error())
 			}
@@ -75,6 +72,18 @@ func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string
 		return unanswered("the user did not answer in time")
 	}
 	return sh.settle(row.Verdict, *answer)
+}
+
+// askTerminal puts a request to the person at the line's own terminal.
+func (sh *Shell) askTerminal(ctx context.Context, terminal *ask.Terminal, r ask.Request) (ask.Answer, error) {
+	release, err := ask.BoardIn(sh.Settings.Places.State).TakeTerminal(ctx)
+	if err != nil {
+		return ask.Answer{}, err
+	}
+	defer release()
+	return terminal.Ask(ctx, r, func(choice ask.Choice) error {
+		return notSaved(keep(sh.Settings.Places, sh.Session, choice, r.Rules(choice)))
+	})
 }
 
 func request(row audit.Row, under string) ask.Request {
@@ -119,48 +128,11 @@ func (sh *Shell) settle(v action.Verdict, answer ask.Answer) action.Verdict {
 			v.Reason += ": " + reason
 		}
 	}
+	if answer.Saved {
+		return v
+	}
 	if err := keep(sh.Settings.Places, sh.Session, answer.Choice, v.Remember); err != nil {
 		sh.say("allowed this once, but the rule could not be saved: " + err.Error())
 	}
 	return v
-}
-
-// keep saves the rules of an answer that lasts.
-func keep(places action.Places, s session.Session, choice ask.Choice, rules []string) (err error) {
-	switch choice {
-	case ask.Session:
-		_, err = s.Update(func(m *session.Memory) { m.Rules = append(m.Rules, rules...) })
-	case ask.Always, ask.Each:
-		err = settings.Save(places, settings.Grant{Rules: rules, MatchEachCommand: choice == ask.Each})
-	}
-	return err
-}
-
-// Answer gives the person's answer to a request on the board. A waiting line
-// resumes; any other gets the answer when it is sent again.
-func Answer(places action.Places, id string, answer ask.Answer) (ask.Notice, error) {
-	return ask.BoardIn(places.State).Give(id, answer, func(n ask.Notice) (bool, error) {
-		rules := n.Verdict.Remember
-		if answer.Choice == ask.Each {
-			rules = n.Each
-		}
-		sessions := session.All(places.State)
-		at := slices.IndexFunc(sessions, func(s session.Session) bool { return s.Key() == n.SessionKey })
-		switch {
-		case answer.Choice == ask.Deny && at >= 0:
-			// The line may never be sent again, and the reviewer must know of the limit all the same.
-			return false, sessions[at].AddDeed(review.Abridged(session.Deed{Input: n.Line, Dir: n.Dir, Outcome: session.PersonRefused, Words: answer.Reason}))
-		case answer.Choice == ask.Once || answer.Choice == ask.Deny:
-			return false, nil
-		case strings.Contains(strings.Join(rules, " "), audit.Mask):
-			return false, nil // a rule with a secret in it is not on the board, so the line itself saves that one
-		case answer.Choice == ask.Session && at < 0:
-			return false, fmt.Errorf("the session of request %s has ended", id)
-		}
-		var s session.Session
-		if places.Root = n.Workspace; at >= 0 {
-			s = sessions[at]
-		}
-		return true, keep(places, s, answer.Choice, rules)
-	})
 }

@@ -76,16 +76,11 @@ func give(c *cli.Context, answer ask.Answer) error {
 	if err != nil {
 		return err
 	}
-	n, err := shim.Answer(places, c.Args().First(), answer)
+	receipt, err := shim.Answer(places, c.Args().First(), answer)
 	if err != nil {
 		return &failure{err, "loopsh approve lists the open requests", errorStatus}
 	}
-	rules := strings.Join(n.Verdict.Remember, ", ")
-	outcome := map[ask.Choice]string{ask.Once: "Allowed once", ask.Session: "Allowed " + rules + " for the session", ask.Always: "Saved " + rules, ask.Deny: "Denied"}[answer.Choice]
-	fmt.Printf("%s: %s\n", action.Printable(outcome), action.Printable(n.Line))
-	if !n.Waiting() && answer.Choice != ask.Deny {
-		fmt.Println("It runs when the agent sends it again.")
-	}
+	fmt.Println(receipt)
 	return nil
 }
 
@@ -103,7 +98,12 @@ func listRequests() error {
 		if n.Waiting() {
 			state = p.Yellow("waiting")
 		}
-		fmt.Printf("%s  %s, session %s\n%s\n", p.Bold(action.Printable(n.ID)), state, action.Printable(n.Session), ask.Describe(n.Request, p))
+		fmt.Printf("%s  %s, session %s\n", p.Bold(action.Printable(n.ID)), state, action.Printable(n.Session))
+		fmt.Print(ask.Describe(n.Request, p))
+		if rules := n.Rules(ask.Always); len(rules) > 0 {
+			fmt.Printf("  %s %s\n", p.Dim("rule "), action.Printable(strings.Join(rules, ", ")))
+		}
+		fmt.Println()
 	}
 	return nil
 }

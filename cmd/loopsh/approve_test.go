@@ -50,7 +50,7 @@ func TestApprovalIsBoundAndUsedOnce(t *testing.T) {
 	t.Parallel()
 	h := asking(t)
 	id := requestID(t, send(t, h, "a", "-c", "touch x"))
-	contains(t, ran(t, send(t, h, "", "approve")), id, "│ touch x", "session a")
+	contains(t, ran(t, send(t, h, "", "approve")), id, "│ touch x", "session a", "rule  Bash(touch:*)")
 	contains(t, ran(t, send(t, h, "", "approve", id)), "Allowed once: touch x")
 	contains(t, send(t, h, "", "deny", id).stderr, "already has its answer")
 
@@ -141,7 +141,9 @@ func TestWatch(t *testing.T) {
 	}
 
 	second := waiting("b", "touch y")
-	term.answer("rnot now\r")
+	term.answer("r")
+	term.until("Reason for the agent")
+	term.write("not now\r")
 	contains(t, (<-second).stderr, "the user refused it: not now")
 
 	third := waiting("b", "touch z")

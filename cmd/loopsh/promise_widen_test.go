@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 )
 
 func TestApprovalDoesNotFollowALinkThatWasMoved(t *testing.T) {
@@ -40,12 +39,9 @@ func TestTerminalsOwnReplyIsNoAnswer(t *testing.T) {
 	for _, reply := range []string{"\x1bP>|kitty(0.40)\x1b\\", "\x90>|ghostty\x9c", "\x1b[M ya"} {
 		term, h := person(t, `$L -c 'touch x'`)
 		term.answer(reply)
-		// A key that comes too soon after it is dropped as well.
-		waitFor(t, "the line has its answer", func() bool {
-			time.Sleep(200 * time.Millisecond)
-			_, _ = term.pty.WriteString("n") // the row says whether it came through
-			return logged(t, h)[0].Exit != nil
-		})
+		term.until("not taken as an answer")
+		term.write("\tn")
+		term.finish("126")
 		if row := logged(t, h)[0]; *row.Exit != 126 {
 			t.Errorf("after %q: %s", reply, row.Reason)
 		}

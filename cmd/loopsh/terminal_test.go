@@ -78,10 +78,15 @@ func (term *terminal) until(text string) string {
 func (term *terminal) answer(keys string) string {
 	term.t.Helper()
 	prompt := term.until("with a reason for the agent")
+	term.write(keys)
+	return prompt
+}
+
+func (term *terminal) write(keys string) {
+	term.t.Helper()
 	if _, err := term.pty.WriteString(keys); err != nil {
 		term.t.Fatal(err)
 	}
-	return prompt
 }
 
 // finish waits for the script to end with the status, asking nothing more, and returns what was shown.
@@ -137,17 +142,21 @@ func TestAlwaysAllow(t *testing.T) {
 func TestDenyWithAReason(t *testing.T) {
 	t.Parallel()
 	term, _ := person(t, `$L -c 'touch a'`)
-	term.answer("ruse the Makefile\r")
+	term.answer("r")
+	term.until("Reason for the agent")
+	term.write("use the Makefile\r")
 	contains(t, term.finish("126"), "loopsh: denied: the user refused it: use the Makefile")
 }
 
 func TestProtectedWriteOffersOnlyOnce(t *testing.T) {
 	t.Parallel()
 	term, _ := person(t, `$L -c "$(printf 'touch .envrc # \033[2J\342\200\256\r')"`)
-	prompt := term.answer("asn")
+	prompt := term.answer("a")
 	if contains(t, prompt, `# \x1b[2J\u202e\r`); strings.Contains(prompt, "always") || strings.Contains(prompt, "\x1b") {
 		t.Errorf("%q", prompt)
 	}
+	term.until("not taken as an answer")
+	term.write("\tn")
 	term.finish("126")
 }
 

@@ -36,9 +36,8 @@ func watch(c *cli.Context) error {
 	places := shell.Settings.Places
 	return ask.Watcher{
 		Board: ask.BoardIn(places.State),
-		Give: func(id string, answer ask.Answer) error {
-			_, err := shim.Answer(places, id, answer)
-			return err
+		Give: func(id string, answer ask.Answer) (ask.Receipt, error) {
+			return shim.Answer(places, id, answer)
 		},
 		Announce: func(r ask.Request) { go notify(c.Context, places, r) },
 	}.Watch(os.Stdin)

@@ -44,18 +44,25 @@ const (
 type Answer struct {
 	Choice Choice `json:"choice"`
 	Reason string `json:"reason,omitempty"`
+	// Saved is set once the rules of the choice have been saved. Otherwise the line saves them.
+	Saved bool `json:"saved,omitempty"`
+}
+
+// Rules returns the rules that a choice grants.
+func (r Request) Rules(choice Choice) []string {
+	switch choice {
+	case Session, Always:
+		return r.Verdict.Remember
+	case Each:
+		return r.Each
+	default:
+		return nil
+	}
 }
 
 // Offers reports whether the request can be answered with choice.
 func (r Request) Offers(choice Choice) bool {
-	switch choice {
-	case Session, Always:
-		return len(r.Verdict.Remember) > 0
-	case Each:
-		return len(r.Each) > 0
-	default:
-		return choice == Once || choice == Deny
-	}
+	return choice == Once || choice == Deny || len(r.Rules(choice)) > 0
 }
 
 // How says in what way a line runs, if it does.

@@ -194,32 +194,36 @@ func (b Board) Wait(ctx context.Context, id string) (*Answer, error) {
 	return nil, b.write(n)
 }
 
-// Give answers a request, once. If its line is not waiting, keep is called first,
-// and reports whether it has made the answer last in some other way.
-func (b Board) Give(id string, answer Answer, keep func(Notice) (bool, error)) (Notice, error) {
+// A Saver makes an answer last before the line is given it, and reports whether it has saved the
+// answer's rules. late is set if the line is no longer waiting.
+type Saver func(n Notice, late bool) (saved bool, err error)
+
+// Give answers a request, once. If save fails, the request stays open.
+func (b Board) Give(id string, answer Answer, save Saver) (Receipt, error) {
 	unlock, err := lock.Folder(b.folder, 0o700)
 	if err != nil {
-		return Notice{}, err
+		return Receipt{}, err
 	}
 	defer unlock()
 	n, err := b.read(id)
 	switch {
 	case err != nil:
-		return n, err
+		return Receipt{}, err
 	case n.Answer != nil:
-		return n, fmt.Errorf("request %s already has its answer: %s", id, n.Answer.Choice)
+		return Receipt{}, fmt.Errorf("request %s already has its answer: %s", id, n.Answer.Choice)
 	case !n.Offers(answer.Choice):
-		return n, fmt.Errorf("request %s can only be allowed once: %s", id, n.Verdict.Reason)
+		return Receipt{}, fmt.Errorf("request %s can only be allowed once: %s", id, n.Verdict.Reason)
 	}
-	if !n.Waiting() {
-		if kept, err := keep(n); err != nil {
-			return n, err
-		} else if kept {
-			return n, os.Remove(b.path(id))
-		}
+	receipt := Receipt{Request: n.Request, Choice: answer.Choice, Late: !n.Waiting()}
+	answer.Saved, err = save(n, receipt.Late)
+	if err != nil {
+		return Receipt{}, err
+	}
+	if answer.Saved && receipt.Late {
+		return receipt, os.Remove(b.path(id)) // the rules let the line through
 	}
 	n.Answer = &answer
-	return n, b.write(n)
+	return receipt, b.write(n)
 }
 
 func (b Board) approvers() string { return filepath.Join(b.folder, "approvers") }

@@ -19,7 +19,8 @@ func TestOnlyAHostsRequestOutlastsPatience(t *testing.T) {
 	}
 	board.Take("another line") // which clears old requests away
 	go func() {
-		if _, err := board.Give("hosted", Answer{Choice: Once}, nil); err != nil {
+		saveNothing := func(Notice, bool) (bool, error) { return false, nil }
+		if _, err := board.Give("hosted", Answer{Choice: Once}, saveNothing); err != nil {
 			t.Error(err)
 			board.Withdraw("hosted")
 		}

@@ -45,14 +45,20 @@ func Describe(r Request, p paint.Palette) string {
 	return out.String()
 }
 
-// prompt returns a request with the answers that it can be given.
-func prompt(r Request, p paint.Palette) string {
+// heading returns the part of a prompt that shows the request.
+func heading(r Request, p paint.Palette) string {
 	var out strings.Builder
 	out.WriteString("\n" + p.Bold("loopsh: allow this line?"))
 	if r.Session != "" {
 		out.WriteString(p.Dim(action.Printable(fmt.Sprintf("  request %s, session %s", r.ID, r.Session))))
 	}
 	out.WriteString("\n" + Describe(r, p) + "\n")
+	return out.String()
+}
+
+// options returns the part of a prompt that lists the answers.
+func options(r Request, p paint.Palette) string {
+	var out strings.Builder
 	option := func(key, text string) { fmt.Fprintf(&out, "  %s %s\n", p.Bold("["+key+"]"), action.Printable(text)) }
 	option("y", "allow once")
 	if r.Offers(Always) {

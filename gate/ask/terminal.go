@@ -7,19 +7,24 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/mattn/go-isatty"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"loopsh/gate/action"
 	"loopsh/gate/session"
 	"loopsh/internal/paint"
 	"loopsh/internal/process"
 )
 
 // A Terminal is one that a person holds.
-type Terminal struct{ tty *os.File }
+type Terminal struct {
+	keyboard
+	// needsTab is set while a key may be meant for something other than the prompt, as after typed text.
+	// No key answers until Tab clears it.
+	needsTab bool
+}
 
 // OpenTerminal returns the person's terminal, or nil if there is none. Some
 // agents give their shell a terminal that the model can type into: those mark
@@ -37,7 +42,7 @@ func OpenTerminal() *Terminal {
 		tty.Close()
 		return nil
 	}
-	return &Terminal{tty}
+	return &Terminal{keyboard: keyboard{tty}}
 }
 
 // Close lets go of the terminal.
@@ -48,28 +53,30 @@ func choiceOf(key string) Choice {
 	return map[string]Choice{"y": Once, "s": Session, "a": Always, "e": Each, "n": Deny, "r": Deny, "\x1b": Deny}[key]
 }
 
-// The ways in which a question ends without an answer.
-var (
-	errInterrupted = errors.New("interrupted")
-	errWithdrawn   = errors.New("withdrawn")
-)
-
-// Ask shows the request and waits for one key, or until ctx ends. Ctrl-C denies.
-func (t *Terminal) Ask(ctx context.Context, r Request) (Answer, error) {
+// Ask shows the request and waits for its answer, or until ctx ends. Ctrl-C denies.
+// save is given the choice first. If it fails, the person is told and asked again.
+func (t *Terminal) Ask(ctx context.Context, r Request, save func(Choice) error) (Answer, error) {
 	restore, err := t.raw()
 	if err != nil {
 		return Answer{}, err
 	}
 	defer restore()
 	r.Session = "" // it is the person's own
-	answer, err := t.question(r, func() bool { return ctx.Err() == nil })
-	if errors.Is(err, errInterrupted) {
-		answer, err = Answer{Choice: Deny}, nil
+	for {
+		answer, err := t.question(r, func() bool { return ctx.Err() == nil })
+		if errors.Is(err, errInterrupted) {
+			answer = Answer{Choice: Deny}
+		} else if err != nil {
+			return Answer{}, err
+		}
+		if err := save(answer.Choice); err != nil {
+			t.note(action.Printable(err.Error()))
+			continue
+		}
+		answer.Saved = true
+		t.note(Receipt{Request: r, Choice: answer.Choice}.String())
+		return answer, nil
 	}
-	if err == nil {
-		t.print("  " + answer.Choice.outcome() + "\n")
-	}
-	return answer, err
 }
 
 // raw makes keys arrive one by one, until restore is called or a signal ends the process.
@@ -89,78 +96,60 @@ func (t *Terminal) print(text string) {
 	_, _ = t.tty.WriteString(strings.ReplaceAll(text, "\n", "\r\n"))
 }
 
+// note prints a remark under a prompt.
+func (t *Terminal) note(text string) { t.print("  " + strings.ReplaceAll(text, "\n", "\n  ") + "\n") }
+
 // question shows a request and waits for its answer for as long as it is open.
 func (t *Terminal) question(r Request, open func() bool) (Answer, error) {
-	t.discardInput(0)
-	t.print(prompt(r, paint.For(t.tty)))
-	for open() {
-		key, err := t.key()
+	p := paint.For(t.tty)
+	typedAhead := t.drain()
+	t.print(heading(r, p))
+	// The answers are listed only after a pause, and nothing that comes before them is one.
+	early, err := t.burst(pause, open)
+	if err != nil {
+		return Answer{}, err
+	}
+	midLine := typedAhead != "" && !strings.HasSuffix(typedAhead, "\n") && !strings.HasSuffix(typedAhead, "\r")
+	t.needsTab = t.needsTab || midLine || len(keyOf(early)) > 1
+	t.print(options(r, p))
+
+	key, err := t.answerKey(r, open)
+	if err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Choice: choiceOf(key)}
+	if key == "r" {
+		answer.Reason, _ = term.NewTerminal(t.tty, "  Reason for the agent: ").ReadLine() // Ctrl-C here still denies
+		// The rest of a pasted reason must not reach the next program that reads the terminal.
+		_, _ = t.burst(poll, func() bool { return true })
+	}
+	return answer, nil
+}
+
+// answerKey waits for a key that stands for one of the request's answers, and is pressed by itself.
+func (t *Terminal) answerKey(r Request, open func() bool) (string, error) {
+	const tabFirst = "Press Tab, then one key to answer."
+	if t.needsTab {
+		t.note(tabFirst)
+	}
+	for {
+		burst, err := t.burst(poll, open)
 		if err != nil {
-			return Answer{}, err
+			return "", err
 		}
-		answer := Answer{Choice: choiceOf(key)}
-		if (key == "\x1b" || key > "\x7f") && t.typed(20*time.Millisecond) {
-			t.skipSequence()
-			continue
-		}
-		if !r.Offers(answer.Choice) {
-			continue
-		}
-		if key == "r" {
-			answer.Reason, _ = term.NewTerminal(t.tty, "  Reason for the agent: ").ReadLine() // Ctrl-C here still denies
-		}
-		t.discardInput(20 * time.Millisecond)
-		return answer, nil
-	}
-	return Answer{}, errWithdrawn
-}
-
-// key returns the next key in lower case, or "" if none comes soon.
-func (t *Terminal) key() (string, error) {
-	const ctrlC, ctrlD = 3, 4
-	var key [1]byte
-	if !t.typed(50 * time.Millisecond) {
-		return "", nil
-	}
-	if _, err := t.tty.Read(key[:]); err != nil {
-		return "", err
-	}
-	if key[0] == ctrlC || key[0] == ctrlD {
-		return "", errInterrupted
-	}
-	return strings.ToLower(string(key[:])), nil
-}
-
-// skipSequence reads the rest of an arrow key. Of any other sequence it drops all that
-// follows: it may be the terminal's reply to a query in a line's output, and hold our letters.
-func (t *Terminal) skipSequence() {
-	if kind, _ := t.key(); kind == "[" || kind == "o" {
-		if last, _ := t.key(); last >= "a" && last <= "d" {
-			return
-		}
-	}
-	t.discardInput(50 * time.Millisecond)
-}
-
-// typed reports whether there is input within the time given.
-func (t *Terminal) typed(wait time.Duration) bool {
-	var ready unix.FdSet
-	ready.Set(int(t.tty.Fd()))
-	timeout := unix.NsecToTimeval(wait.Nanoseconds())
-	n, err := unix.Select(int(t.tty.Fd())+1, &ready, nil, nil, &timeout)
-	return err == nil && n > 0
-}
-
-func (c Choice) outcome() string {
-	return map[Choice]string{Once: "Allowed once.", Session: "Allowed for this session.", Always: "Always allowed.", Each: "Always allowed.", Deny: "Denied."}[c]
-}
-
-// discardInput drops what has been typed: before a prompt it is no answer, and after one it is not for the command.
-func (t *Terminal) discardInput(wait time.Duration) {
-	var dropped [256]byte
-	for t.typed(wait) {
-		if _, err := t.tty.Read(dropped[:]); err != nil {
-			return
+		key := keyOf(strings.TrimLeft(burst, "\t"))
+		tabbed := strings.HasPrefix(burst, "\t")
+		switch {
+		case key == "" && tabbed:
+			t.needsTab = false
+			t.note("Press one key to answer.")
+		case key == "":
+		case r.Offers(choiceOf(key)) && (tabbed || !t.needsTab):
+			t.needsTab = false
+			return key, nil
+		default:
+			t.needsTab = true
+			t.note("That was not taken as an answer. " + tabFirst)
 		}
 	}
 }

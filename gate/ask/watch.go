@@ -13,11 +13,14 @@ import (
 	"loopsh/internal/paint"
 )
 
+// handover is how long after a request has gone unanswered a key may still be meant for it.
+const handover = 3 * time.Second
+
 // A Watcher puts each waiting line of every session to the person at a terminal.
 type Watcher struct {
 	Board Board
 	// Give delivers an answer, and Announce tells the person, elsewhere, that a line waits.
-	Give     func(id string, answer Answer) error
+	Give     func(id string, answer Answer) (Receipt, error)
 	Announce func(Request)
 }
 
@@ -26,7 +29,7 @@ func (w Watcher) Watch(tty *os.File) error {
 	if !isatty.IsTerminal(tty.Fd()) {
 		return errors.New("watch needs a terminal")
 	}
-	t := &Terminal{tty}
+	t := &Terminal{keyboard: keyboard{tty}}
 	restore, err := t.raw()
 	if err != nil {
 		return err
@@ -43,27 +46,44 @@ func (w Watcher) Watch(tty *os.File) error {
 	if earlier := len(slices.DeleteFunc(w.Board.Open(), Notice.Waiting)); earlier > 0 {
 		t.print(p.Dim(fmt.Sprintf("Denied earlier, with nobody to ask: %d. loopsh approve lists them.", earlier)) + "\n")
 	}
-	for err == nil {
-		if waiting := slices.DeleteFunc(w.Board.Open(), func(n Notice) bool { return !n.Waiting() }); len(waiting) > 0 {
-			err = w.put(t, waiting[0])
+	if err := w.serve(t); !errors.Is(err, errInterrupted) {
+		return err
+	}
+	return nil
+}
+
+// serve asks about each waiting line in turn, until there is an error.
+func (w Watcher) serve(t *Terminal) error {
+	var withdrawn time.Time
+	for {
+		var err error
+		open := w.Board.Open()
+		if at := slices.IndexFunc(open, Notice.Waiting); at >= 0 {
+			t.needsTab = t.needsTab || time.Since(withdrawn) < handover
+			err = w.put(t, open[at])
 		} else {
 			err = idle(t)
 		}
+		if errors.Is(err, errWithdrawn) {
+			withdrawn = time.Now()
+		} else if err != nil {
+			return err
+		}
 	}
-	if errors.Is(err, errInterrupted) {
-		return nil
-	}
-	return err
 }
 
+// idle reads what is typed between requests.
 func idle(t *Terminal) error {
-	key, err := t.key()
+	burst, err := t.burst(poll, func() bool { return true })
+	key := keyOf(burst)
 	if key == "q" {
 		return errInterrupted
 	}
+	t.needsTab = t.needsTab || len(key) > 1
 	return err
 }
 
+// put asks about one request, and says what became of it.
 func (w Watcher) put(t *Terminal, n Notice) error {
 	t.print("\a")
 	w.Announce(n.Request)
@@ -71,23 +91,20 @@ func (w Watcher) put(t *Terminal, n Notice) error {
 		now, err := w.Board.read(n.ID)
 		return err == nil && now.Answer == nil && now.Waiting()
 	})
-	switch {
-	case errors.Is(err, errWithdrawn):
+	if errors.Is(err, errWithdrawn) {
 		if now, err := w.Board.read(n.ID); err == nil && now.Answer == nil {
-			t.print("  It waits no longer. loopsh approve " + n.ID + " lets it through when it is sent again.\n")
+			t.note("It waits no longer. loopsh approve " + n.ID + " lets it through when it is sent again.")
 		} else {
-			t.print("  Answered elsewhere.\n")
+			t.note("Answered elsewhere, or withdrawn.")
 		}
-		// A key that was meant for this request must not answer the next.
-		t.discardInput(time.Second)
-	case err != nil:
+	}
+	if err != nil {
 		return err
-	default:
-		outcome := answer.Choice.outcome()
-		if err := w.Give(n.ID, answer); err != nil {
-			outcome = action.Printable(err.Error())
-		}
-		t.print("  " + outcome + "\n")
+	}
+	if receipt, err := w.Give(n.ID, answer); err != nil {
+		t.note(action.Printable(err.Error()))
+	} else {
+		t.note(receipt.String())
 	}
 	return nil
 }

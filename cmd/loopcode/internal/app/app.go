@@ -106,7 +106,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("POST /api/stop", command(s.stop))
 	mux.Handle("POST /api/clear", command(s.clear))
 	mux.Handle("POST /api/mode", call(s.setMode))
-	mux.Handle("POST /api/answer", command(s.answer))
+	mux.Handle("POST /api/answer", call(s.answer))
 
 	mux.Handle("POST /api/changes", call(s.changes))
 	mux.Handle("POST /api/diff", call(s.diff))

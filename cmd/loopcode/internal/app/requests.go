@@ -66,11 +66,17 @@ func (d *desk) requests(ctx context.Context, own []agent.Question) []request {
 }
 
 type answer struct {
-	ID string
-	ask.Answer
+	ID     string
+	Choice ask.Choice
+	Reason string
 }
 
-func (s *Server) answer(_ context.Context, in answer) error {
-	_, err := shim.Answer(s.places, in.ID, in.Answer)
-	return err
+type answered struct {
+	// Receipt says what the answer did.
+	Receipt string `json:"receipt"`
+}
+
+func (s *Server) answer(_ context.Context, in answer) (answered, error) {
+	receipt, err := shim.Answer(s.places, in.ID, ask.Answer{Choice: in.Choice, Reason: in.Reason})
+	return answered{receipt.String()}, err
 }
