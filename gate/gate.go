@@ -75,6 +75,7 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 		Decision: r.decision, Stage: r.stage, Reason: r.reason, Hint: r.hint,
 		Needs: c.needs, Sandboxed: c.confined, Remember: []string{}, Reach: c.reach(), Commands: c.words(),
 	}
+	v.Shell = c.fx.Shell
 	if r.rule != nil {
 		v.Rule, v.Source = r.rule.Text, r.rule.Source
 	}
@@ -101,10 +102,11 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 // decide takes the first step that applies.
 func (c *trial) decide() *ruling {
 	for _, step := range []func() *ruling{
-		c.deniedByRule,    // 2
-		c.catastrophic,    // 3
-		c.unreadable,      // 4
-		c.forbidden,       // 5
+		c.deniedByRule, // 2
+		c.catastrophic, // 3
+		c.unreadable,   // 4
+		c.forbidden,    // 5
+		c.runsUnjudged,
 		c.askedByRule,     // 6
 		c.writesProtected, // 7
 		c.lostSandbox,

@@ -81,6 +81,7 @@ func (g Gate) open(ctx context.Context, a action.Action) (*trial, error) {
 	case action.Bash:
 		var err error
 		start := effects.Start{Places: s.Places, Dir: a.Dir, Environ: g.Environ, Args: a.Args, Options: a.ShellOptions, Exported: a.Exported}
+		start.Declarations, start.OpenInput = a.Declarations, a.OpenInput
 		if fx, err = effects.Of(a.Input, start); err != nil {
 			return nil, err
 		}

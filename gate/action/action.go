@@ -34,6 +34,10 @@ type Action struct {
 	// Exported holds what earlier lines did to the environment that this one runs
 	// in: NAME=value, or a bare name for a variable that they unset.
 	Exported []string
+	// Declarations define the other variables and the functions of earlier lines.
+	Declarations []string
+	// OpenInput is set when the agent can write to the line's standard input while it runs.
+	OpenInput bool
 }
 
 // A Mode decides what neither rules, fixed policy nor the sandbox settle.

@@ -54,8 +54,17 @@ type Verdict struct {
 	Commands [][]string `json:"-"`
 	// Planted, on an ask, says what the line would obey, unconfined, that the agent could have put there.
 	Planted string `json:"-"`
+	// Shell, if set, must not be started: loopsh takes its place, and judges each command that it would read.
+	Shell *Shell `json:"-"`
 	// Reach fits the sandbox to this line.
 	Reach Reach `json:"-"`
+}
+
+// A Shell is the last command of a line, and reads its commands from the agent.
+type Shell struct {
+	// Args are its words, which stand between the offsets Start and End of the line.
+	Args       []string
+	Start, End int
 }
 
 // Reach is what the gate saw in a line that the sandbox has to know. All

@@ -26,6 +26,8 @@ func links(last *syntax.BinaryCmd) []*syntax.BinaryCmd {
 func (w *walker) pipeline(in []state, last *syntax.BinaryCmd) {
 	chain, start := links(last), len(*w.into)
 	w.fork(in, chain[len(chain)-1].X)
+	defer func(diverted bool) { w.input.diverted = diverted }(w.input.diverted)
+	w.input.diverted = true
 	for _, link := range slices.Backward(chain) {
 		if len(in) > 1 || link.Op == syntax.PipeAll {
 			w.output = program.Unknown(program.Single)

@@ -93,6 +93,7 @@ func (w *walker) invoke(s state, in invocation) flow {
 		return w.callFunction(f, in.args[1:], s)
 	}
 	c := w.record(in.args, s)
+	w.input.noteCommand(c)
 	c.Source, c.Assigned, c.Via = in.source, in.assigned, in.via
 	f := either(s)
 	if !name.Known() {

@@ -27,6 +27,10 @@ type Start struct {
 	Args, Options []string
 	// Exported holds the NAME=value words, and the names unset, that earlier lines put in Environ.
 	Exported []string
+	// Declarations define the other variables and the functions of earlier lines. Each comes from Declaration.
+	Declarations []string
+	// OpenInput is set when the caller can write to the line's standard input while it runs.
+	OpenInput bool
 }
 
 // Effects is all that a line may do.
@@ -47,6 +51,12 @@ type Effects struct {
 	ForkBomb bool
 	// Control names a variable of loopsh's own that the line sets or unsets.
 	Control string
+	// Shell is the shell that the line ends in, if it reads an open input and loopsh can take its place.
+	Shell *action.Shell
+	// RunsInput is set when an open input may become commands in any other way.
+	RunsInput bool
+	// EarlierFunction names a function of Start.Declarations that the line calls.
+	EarlierFunction string
 }
 
 // A Command is one run of a program or a builtin.
@@ -115,7 +125,15 @@ func Of(line string, start Start) (*Effects, error) {
 	w.Simple, script.outermost = script.simple(), true
 	s := w.initial(start.Dir, start.Args)
 	w.setEnv(&s, program.Lits(start.Exported))
+	earlier := w.declareEarlier(&s, start.Declarations)
+	if start.OpenInput {
+		w.input.direct = map[*Command]bool{}
+	}
 	w.shell(script, s, start.Options)
+	w.noteEarlierCalls(earlier)
+	if start.OpenInput {
+		w.followInput(script)
+	}
 	return &w.Effects, nil
 }
 

@@ -30,6 +30,7 @@ func (w *walker) redirect(s *state, redirs []*syntax.Redirect, stdin program.Std
 			w.overwrite(s, program.Lit(strings.TrimSuffix(name, "}")))
 		}
 		input, fed := w.redirectOne(s, redir, fd, &r)
+		w.input.noteRedirection(redir, fd, fed)
 		if fd == "0" {
 			r.stdin = program.Stdin{Fed: fed, Text: input}
 		} else if reads {

@@ -63,7 +63,7 @@ func (w *walker) evaluate(text program.Word, s state) flow {
 // anything, and the rest is still worth showing to the deny rules.
 func (w *walker) read(text program.Word, s state) (script, bool) {
 	if !text.Known() {
-		w.unseen("shell code that is built at run time", s)
+		w.unseen(builtCode, s)
 	}
 	if text.Text == program.Hole || !w.spend(len(text.Text)/8) {
 		return script{}, false

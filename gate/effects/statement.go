@@ -62,6 +62,7 @@ func (w *walker) stmt(s state, stmt *syntax.Stmt) (f flow) {
 		w.output = program.Unknown(program.Single)
 		return either(s)
 	}
+	defer func(diverted bool) { w.input.diverted = diverted }(w.input.diverted)
 	before, lapses := s, w.lapses
 	var redirected redirections
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {

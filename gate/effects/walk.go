@@ -43,6 +43,7 @@ type walker struct {
 	// stdin is what the next command reads, and output what the last one printed.
 	stdin  program.Stdin
 	output program.Word
+	input  inputUse
 
 	// jumped holds the states at break, continue and return, and aborted those
 	// at which an error in an expansion may abandon the rest of a line of text.

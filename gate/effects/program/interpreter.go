@@ -46,6 +46,7 @@ func shell(c *call) {
 		c.doubt("a script on its standard input")
 		c.script(c.input(), append([]Word{c.args[0]}, rest...)...)
 	case !rest[0].Known() || strings.HasPrefix(rest[0].Text, "/dev/fd/"):
+		c.TakesInput = rest[0].Shape == Spread // there may be no script at all
 		c.script(Unknown(Single))
 	default:
 		c.Kind = Other

@@ -181,6 +181,8 @@ type Use struct {
 	Acts bool
 	// Unsure is set when an unknown word could change what the call does.
 	Unsure bool
+	// TakesInput is set when the call makes commands, or their arguments, of its standard input.
+	TakesInput bool
 	// Controls is set when the call operates loopsh's own controls.
 	Controls bool
 	// Git is set for every call of git.

@@ -156,6 +156,7 @@ func su(c *call) {
 
 // input returns what the call's standard input holds.
 func (c *call) input() Word {
+	c.TakesInput = true
 	if c.stdin.Fed {
 		return c.stdin.Text
 	}

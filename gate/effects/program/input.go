@@ -1,0 +1,57 @@
+package program
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// IsShell reports whether name is that of a shell whose arguments the table can follow.
+func IsShell(name string) bool {
+	e := lookup(path.Base(name))
+	return e == lookup("bash") || e == lookup("sh")
+}
+
+// shellOpeners start an interactive shell when they are given no further operand.
+var shellOpeners = []string{
+	"pwsh", "nu", "xonsh", "elvish", "yash", "oksh", "posh",
+	"fakeroot", "firejail", "unshare", "nsenter", "linux32", "linux64", "pkexec", "run0", "newgrp", "tmux", "screen",
+	"npx", "npm exec", "npm x", "nix develop",
+	"poetry shell", "pipenv shell", "hatch shell", "pixi shell", "devbox shell",
+}
+
+// openersWithOperand do so after one operand, such as the file that script records to.
+var openersWithOperand = []string{"script", "chroot", "setarch", "newgrp", "sg", "npm explore"}
+
+// OpensShell reports whether the command starts an interactive shell that its arguments do not name.
+func OpensShell(args []Word) bool {
+	words := []string{path.Base(args[0].Text)}
+	for _, arg := range args[1:] {
+		if givesCommand(arg.Text) || listed("--version --help -V", arg.Text) {
+			return false
+		}
+		if !strings.HasPrefix(arg.Text, "-") {
+			words = append(words, arg.Text)
+		}
+	}
+	whole, lessOne := strings.Join(words, " "), strings.Join(words[:len(words)-1], " ")
+	return words[0] == "nix-shell" || slices.Contains(shellOpeners, whole) ||
+		slices.Contains(openersWithOperand, whole) || slices.Contains(openersWithOperand, lessOne)
+}
+
+// givesCommand reports whether an option is the usual one for running a command in place of a shell.
+func givesCommand(option string) bool {
+	name, _, _ := strings.Cut(option, "=")
+	short := strings.HasPrefix(name, "-") && !strings.HasPrefix(name, "--")
+	return listed("--command --call --run", name) || (short && strings.Contains(name, "c"))
+}
+
+// IsFilter reports whether the program works on its standard input when it is given no file to read.
+func IsFilter(name string) bool {
+	name = path.Base(name)
+	if find(searchers, name) != nil {
+		return !listed("find gfind fd fdfind", name)
+	}
+	e := find(readers, name)
+	return listed("tr tee dd", name) || (e != nil && slices.Contains(e.operands, Read))
+}
