@@ -152,7 +152,7 @@ func TestOutageAsksAndThenStopsWaiting(t *testing.T) {
 	r.Expect(reviewtest.Pass)
 	r.call(0, "", "-c", "touch ~/x")
 	r.env = r.env[:1]
-	r.call(126, `there is no reviewer \(MY_LLM is not set\)`, "-c", "touch ~/x")
+	r.call(126, `there is no reviewer \(MY_LLM is not set: .*apiKeyEnv\)`, "-c", "touch ~/x")
 }
 
 func TestPlantedTextReachesNoRequest(t *testing.T) {

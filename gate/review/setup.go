@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/review/internal/chat"
 	"loopsh/gate/settings"
 )
@@ -15,18 +14,20 @@ import (
 // A vendor is what goes with a provider where the settings are silent.
 type vendor struct {
 	dialect chat.Dialect
-	// variables is how the names of its SDK's environment variables start.
-	variables, url, model string
+	// urlVariable is the environment variable that points its SDK at another server.
+	urlVariable, model string
 }
 
 // vendors has one for each provider. One model serves both stages by default. The quick
 // stage's allow is final, so it needs the better judge as well, and a cache serves one model only.
 func vendors() map[settings.Provider]vendor {
 	return map[settings.Provider]vendor{
-		settings.Anthropic: {chat.Messages{}, "ANTHROPIC", "https://api.anthropic.com/v1", "claude-sonnet-5-5"},
-		settings.OpenAI:    {chat.Completions{}, "OPENAI", "https://api.openai.com/v1", "gpt-6.1-terra"},
+		settings.Anthropic: {chat.Messages{}, "ANTHROPIC_BASE_URL", "claude-sonnet-5-5"},
+		settings.OpenAI:    {chat.Completions{}, "OPENAI_BASE_URL", "gpt-6.1-terra"},
 	}
 }
+
+func defaultURL(provider settings.Provider) string { return "https://" + provider.Host() + "/v1" }
 
 // ErrNoReviewer says that nothing points to a model.
 var ErrNoReviewer = errors.New("set ANTHROPIC_API_KEY, OPENAI_API_KEY or autoReview.baseUrl")
@@ -39,7 +40,7 @@ func New(s *settings.Settings, getenv func(string) string) (*Reviewer, error) {
 		return nil, err
 	}
 	v := vendors()[provider]
-	address, err := url.Parse(cmp.Or(c.BaseURL, v.url))
+	address, err := url.Parse(cmp.Or(c.BaseURL, defaultURL(provider)))
 	if err != nil {
 		return nil, err
 	}
@@ -47,31 +48,31 @@ func New(s *settings.Settings, getenv func(string) string) (*Reviewer, error) {
 	if !strings.HasSuffix(address.Path, "/v1") && (address.Path == "" || provider == settings.Anthropic) {
 		address.Path += "/v1"
 	}
-	official, variable := address.String() == v.url, cmp.Or(c.APIKeyEnv, v.variables+"_API_KEY")
-	key := strings.TrimSpace(getenv(variable))
-	switch other := v.variables + "_BASE_URL"; {
-	case key == "" && (official || c.APIKeyEnv != ""):
-		return nil, fmt.Errorf("%s is not set", variable)
-	case c.BaseURL == "" && c.APIKeyEnv == "" && getenv(other) != "" && !strings.HasPrefix(v.url+"/", strings.TrimRight(getenv(other), "/")+"/"):
+	request := settings.KeyRequest{Provider: provider, Address: address, Section: "autoReview", APIKeyEnv: c.APIKeyEnv}
+	key, err := request.Key(getenv)
+	if err != nil {
+		return nil, err
+	}
+	sdkURL := strings.TrimRight(getenv(v.urlVariable), "/")
+	if c.BaseURL == "" && c.APIKeyEnv == "" && sdkURL != "" && !strings.HasPrefix(defaultURL(provider)+"/", sdkURL+"/") {
 		// It is not followed, since some agents load a project's .env, and the server decides what runs.
-		return nil, fmt.Errorf("%s is set, so the key may be another server's: name the reviewer's in autoReview.baseUrl", other)
-	case c.APIKeyEnv == "" && address.Scheme == "http" && !action.Loopback(address.Hostname()):
-		key = "" // it would cross the network in the clear, to a server that may not need it
+		return nil, fmt.Errorf("%s is set, so the key may be another server's: name the reviewer's in autoReview.baseUrl",
+			v.urlVariable)
 	}
 	model := func(names ...string) chat.Model {
 		name := cmp.Or(append(names, v.model)...)
-		return chat.Model{Name: name, Known: official && name == v.model}
+		return chat.Model{Name: name, Known: address.String() == defaultURL(provider) && name == v.model}
 	}
 	return &Reviewer{
 		Policy: PolicyOf(s), timeout: c.Timeout, quick: model(c.QuickModel, c.CarefulModel), careful: model(c.CarefulModel, c.QuickModel),
-		server: chat.Server{Dialect: v.dialect, URL: address.String(), Key: key, Local: address.Scheme == "http"},
+		server: chat.Server{Dialect: v.dialect, URL: address.String(), Key: key.Value, Local: address.Scheme == "http"},
 	}, nil
 }
 
 // providerOf returns the provider that the settings name or imply, or else the one whose key is set.
 func providerOf(e settings.Endpoint, getenv func(string) string) (settings.Provider, error) {
-	for provider, v := range vendors() {
-		if e.Provider == "" && e.BaseURL != "" && strings.HasPrefix(v.url, e.BaseURL) {
+	for provider := range vendors() {
+		if e.Provider == "" && e.BaseURL != "" && strings.HasPrefix(defaultURL(provider), e.BaseURL) {
 			return provider, nil
 		}
 	}
@@ -79,9 +80,9 @@ func providerOf(e settings.Endpoint, getenv func(string) string) (settings.Provi
 	switch {
 	case e.Provider != "":
 		return e.Provider, nil
-	case strings.Contains(named, "ANTHROPIC"), named == "" && getenv("ANTHROPIC_API_KEY") != "":
+	case strings.Contains(named, "ANTHROPIC"), named == "" && getenv(settings.Anthropic.KeyVariable()) != "":
 		return settings.Anthropic, nil
-	case strings.Contains(named, "OPENAI"), named == "" && getenv("OPENAI_API_KEY") != "", e.BaseURL != "":
+	case strings.Contains(named, "OPENAI"), named == "" && getenv(settings.OpenAI.KeyVariable()) != "", e.BaseURL != "":
 		return settings.OpenAI, nil
 	case named != "":
 		return "", fmt.Errorf("autoReview.provider must say whose key %s holds", e.APIKeyEnv)

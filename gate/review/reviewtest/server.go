@@ -58,7 +58,14 @@ type Server struct {
 // Start returns a server on loopback. A request for which it has no reply fails the test.
 func Start(t testing.TB, replies ...Reply) *Server {
 	s := &Server{replies: replies}
-	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	listener := httptest.NewServer(s.handler(t))
+	t.Cleanup(listener.Close)
+	s.URL = listener.URL
+	return s
+}
+
+func (s *Server) handler(t testing.TB) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		request, reply := Request{r, body}, Status(http.StatusTeapot, "")
 		s.mu.Lock()
@@ -69,10 +76,7 @@ func Start(t testing.TB, replies ...Reply) *Server {
 		}
 		s.mu.Unlock()
 		reply(w, request)
-	}))
-	t.Cleanup(listener.Close)
-	s.URL = listener.URL
-	return s
+	}
 }
 
 // Expect adds replies.

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
 )
 
@@ -36,9 +35,10 @@ var ErrNotConfigured = errors.New(`no model is configured: put one of these in ~
   {"model": {"provider": "openai", "name": "NAME", "baseUrl": "http://localhost:8080/v1"}}
 The last is for llama.cpp, Ollama and other compatible servers; add "apiKeyEnv": "VARIABLE" if yours needs a key`)
 
-var providers = map[settings.Provider]struct{ url, host, variable string }{
-	settings.Anthropic: {"https://api.anthropic.com", "api.anthropic.com", "ANTHROPIC_API_KEY"},
-	settings.OpenAI:    {"https://api.openai.com/v1", "api.openai.com", "OPENAI_API_KEY"},
+// defaultURLs are the providers' addresses, as their SDKs take them.
+var defaultURLs = map[settings.Provider]string{
+	settings.Anthropic: "https://" + settings.Anthropic.Host(),
+	settings.OpenAI:    "https://" + settings.OpenAI.Host() + "/v1",
 }
 
 // Find returns the endpoint that the settings describe, or says what they lack.
@@ -46,24 +46,22 @@ func Find(m settings.Model, getenv func(string) string) (Endpoint, error) {
 	if m.Name == "" {
 		return Endpoint{}, ErrNotConfigured
 	}
-	provider := providers[cmp.Or(m.Provider, settings.Anthropic)]
-	e := Endpoint{Wire: Messages, URL: cmp.Or(m.BaseURL, provider.url), Name: m.Name, KeyVariable: m.APIKeyEnv}
+	provider := cmp.Or(m.Provider, settings.Anthropic)
+	e := Endpoint{Wire: Messages, URL: cmp.Or(m.BaseURL, defaultURLs[provider]), Name: m.Name}
 	address, err := url.Parse(e.URL)
 	if err != nil {
 		return Endpoint{}, fmt.Errorf("model.baseUrl: %w", err)
 	}
-	official := address.Hostname() == provider.host
-	// A provider's key goes to another machine only if the settings name its variable.
-	if official || action.Loopback(address.Hostname()) {
-		e.KeyVariable = cmp.Or(e.KeyVariable, provider.variable)
+	request := settings.KeyRequest{Provider: provider, Address: address, Section: "model", APIKeyEnv: m.APIKeyEnv}
+	key, err := request.Key(getenv)
+	if err != nil {
+		return Endpoint{}, err
 	}
-	if e.Key = strings.TrimSpace(getenv(e.KeyVariable)); e.Key == "" && (official || m.APIKeyEnv != "") {
-		return Endpoint{}, fmt.Errorf("%s is not set: export the key for %s in it, or name another variable in model.apiKeyEnv", e.KeyVariable, address.Host)
-	}
+	e.KeyVariable, e.Key = key.Variable, key.Value
 	switch {
 	case m.Provider != settings.OpenAI:
 		e.URL = strings.TrimSuffix(e.URL, "/v1") // the SDK adds it
-	case official || strings.HasSuffix(e.URL, "/responses"):
+	case provider.Official(address) || strings.HasSuffix(e.URL, "/responses"):
 		e.Wire, e.URL = Responses, strings.TrimSuffix(e.URL, "/responses")
 	default:
 		e.Wire, e.URL = Chat, strings.TrimSuffix(e.URL, "/chat/completions")
