@@ -129,8 +129,10 @@ func (p *page) count(selector string, n int) {
 	p.until(fmt.Sprintf("%s.length === %d", all(selector), n))
 }
 
+// click waits until an element takes a click, and clicks it.
 func (p *page) click(selector string) {
 	p.t.Helper()
+	p.until(all(selector) + `.some((e) => e.ariaDisabled !== "true")`)
 	p.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
@@ -158,10 +160,11 @@ func (p *page) send(text string) {
 	check(p.t, err)
 }
 
-// ready waits until the one request in a list takes an answer.
+// ready waits until the requests in a list take an answer.
 func (p *page) ready(list string) {
 	p.t.Helper()
-	p.count(list+".armed > .armed", 1)
+	p.until(all(list+" .answers button") + `.length > 0`)
+	p.count(list+` [aria-disabled="true"]`, 0)
 }
 
 // ask starts another agent's line, and returns what waits for its end with a status.

@@ -25,14 +25,15 @@ func TestAnEditIsAskedShownAndUndone(t *testing.T) {
 	if got := s.file("notes.txt"); got != "tea\nbread\n" {
 		t.Fatalf("the file holds %q", got)
 	}
+	s.see("Say what to do")
 	s.send("/undo")
 	s.see(": echo bread")
 	s.send("/undo")
-	if s.see(": Edit("); s.file("notes.txt") != "milk\n" {
-		t.Errorf("after two undos the file holds %q", s.file("notes.txt"))
-	}
 	s.send("/undo")
 	s.see("no change is left to undo")
+	if s.file("notes.txt") != "milk\n" {
+		t.Errorf("after two undos the file holds %q", s.file("notes.txt"))
+	}
 	s.leave()
 
 	s = openScreen(t, b, "--continue")

@@ -15,6 +15,15 @@ import (
 // The limits on a diff in an event, and on one that is asked for.
 const maxEventDiff, maxDiff = 256 << 10, 16 << 20
 
+// NewestChange returns the workspace's newest change that is not undone, or the error undo.ErrNoChange.
+func (a *Agent) NewestChange(ctx context.Context) (undo.Change, error) {
+	shell, err := a.openShell(ctx, nil)
+	if err != nil {
+		return undo.Change{}, err
+	}
+	return shell.Store().Change("")
+}
+
 // Diff returns what the call with a Row changed, as a unified diff in git's form. A
 // line that starts with "# " says what that cannot show. With "" it is the workspace's
 // newest change that is not undone. If there is none, the error is undo.ErrNoChange.

@@ -3,16 +3,21 @@ package tui
 import (
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"loopsh/cmd/loopcode/internal/tui/composer"
+	"loopsh/cmd/loopcode/internal/tui/draw"
 )
 
 // A key answers only if it stands alone, with this many quiet beats before and after
 // it. Pauses are counted in beats and not by the clock, so that a stall of this
 // program, with keys waiting to be read, does not pass for one.
-const quietBefore, quietAfter = 7, 3
+const quietBefore, quietAfter = 7, 5
+
+// handover is how long after a prompt was withdrawn a key may still be meant for it.
+const handover = 3 * time.Second
 
 // A guard tells an answer from a key that was meant for the composer.
 type guard struct {
@@ -28,13 +33,36 @@ func (g *guard) counting() bool { return g.quiet < quietBefore }
 
 // ready reports whether the next key could be an answer. One who pauses in mid-sentence has not turned to the prompt.
 func (m *model) ready(p *prompt) bool {
-	return p.held != "" || (!p.counting() && (p.turned || m.composer.Empty()))
+	return p.held != "" || (!p.counting() && (p.turned || !m.needsTab(p)))
 }
+
+// needsTab reports whether a key could be meant for something else: a draft, or the prompt that this one replaced.
+func (m *model) needsTab(p *prompt) bool { return p.replaces || !m.composer.Empty() }
 
 // ask adds a prompt, behind those that wait already.
 func (m *model) ask(p *prompt) {
 	if !slices.ContainsFunc(m.prompts, func(other *prompt) bool { return other.id == p.id }) {
+		p.replaces = len(m.prompts) == 0 && time.Since(m.withdrawn) < handover
 		m.prompts = append(m.prompts, p)
+	}
+}
+
+// withdraw takes away the prompt of a question that has ended, and says so if it was on the screen.
+func (m *model) withdraw(id string) {
+	delete(m.questions, id)
+	if len(m.prompts) == 0 || m.prompts[0].id != id {
+		m.dismiss(id)
+		return
+	}
+	text := "The question was answered elsewhere, or withdrawn."
+	if reason := m.prompts[0].reason; reason != nil && !reason.Empty() {
+		text += " Your reason was not sent, and is now in your message."
+	}
+	m.say(draw.Dim, text)
+	m.dismiss(id)
+	m.withdrawn = time.Now()
+	if len(m.prompts) > 0 {
+		m.prompts[0].replaces = true
 	}
 }
 
@@ -64,9 +92,13 @@ func (m *model) offer(k tea.KeyPressMsg) bool {
 	case p.scroll(name, m.composer.Empty() || p.turned):
 	case p.reason != nil:
 		m.explain(p, k)
+	case name == "esc" && p.held != "":
+		p.held, p.quiet = "", 0
 	case name == "esc" && !m.busy():
-		m.choose(p, "n")
-	case name == "tab" && !p.counting() && !m.composer.Empty():
+		if !p.counting() { // otherwise it was meant for the reply, or the reason, that has just ended
+			m.choose(p, "n")
+		}
+	case name == "tab" && !p.counting() && m.needsTab(p):
 		p.turned = !p.turned
 	case name == "enter" && p.held != "": // from habit
 		p.quiet = 0
@@ -113,7 +145,7 @@ func (m *model) explain(p *prompt, k tea.KeyPressMsg) {
 		m.dismiss(p.id)
 		p.option("r").answer(reason)
 	case "esc", "ctrl+c":
-		p.reason = nil
+		p.reason, p.quiet = nil, 0
 	default:
 		p.reason.Press(k)
 	}

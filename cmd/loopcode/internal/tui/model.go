@@ -33,6 +33,13 @@ type model struct {
 	conversation
 	// prompts wait for answers, and the first is shown.
 	prompts []*prompt
+	// questions holds the ids of the agent's open questions. withdrawn is when a shown one last ended unanswered.
+	questions map[string]bool
+	withdrawn time.Time
+	// reported holds the log rows of the calls whose end is in the scrollback, with when that came.
+	reported map[string]time.Time
+	// drafted is when the person began the draft.
+	drafted time.Time
 	// first is the message from the command line, until it is sent.
 	first string
 	// hint is shown until the next key. again is the key that leaves if it is the next.
@@ -63,6 +70,9 @@ func (m *model) Init() tea.Cmd { return after(poll, polled{}) }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
+	if m.composer.Empty() {
+		m.drafted = time.Now()
+	}
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		opening := m.width == 0
@@ -73,6 +83,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.composer.Resize(m.width-3, m.height/3)
 	case tea.KeyPressMsg:
 		cmd = m.press(msg)
+	case tea.ResumeMsg:
+		if len(m.prompts) > 0 {
+			m.release(m.prompts[0]) // what follows may have been typed for the shell
+		}
 	case tea.PasteMsg:
 		m.paste(msg.Content)
 	case []agent.Event:
@@ -144,10 +158,15 @@ func (m *model) receive(e agent.Event) bool {
 	m.follow(e)
 	switch e := e.(type) {
 	case agent.Question:
+		m.questions[e.ID] = true
 		m.ask(m.permission(e))
 		return true
 	case agent.Withdrawn:
-		m.dismiss(e.ID)
+		m.withdraw(e.ID)
+	case agent.ToolEnded:
+		m.reported[e.Row] = time.Now()
+	case agent.JobEnded:
+		m.reported[e.Row] = time.Now()
 	case agent.ModeChanged:
 		m.refresh()
 	}

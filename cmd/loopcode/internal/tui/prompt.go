@@ -18,6 +18,8 @@ type prompt struct {
 	options []option
 
 	guard
+	// replaces is set if it took the place of a prompt that the person had not answered.
+	replaces bool
 	// reason is there while the person says why they deny.
 	reason *composer.Composer
 

@@ -29,7 +29,7 @@ func (m *model) permission(q agent.Question) *prompt {
 	offer := func(key, label string, choice ask.Choice) {
 		if q.Offers(choice) {
 			p.options = append(p.options, option{key, label, key == "r", func(reason string) {
-				m.do(func() error { return m.agent.Answer(q.ID, ask.Answer{Choice: choice, Reason: reason}) })
+				m.answer(q, ask.Answer{Choice: choice, Reason: reason})
 			}})
 		}
 	}
@@ -59,6 +59,21 @@ func (m *model) permission(q agent.Question) *prompt {
 	offer("n", "deny", ask.Deny)
 	offer("r", "deny with a reason", ask.Deny)
 	return p
+}
+
+// answer delivers an answer and says what it did. If that fails while the question is open, it asks again.
+func (m *model) answer(q agent.Question, answer ask.Answer) {
+	m.chores = append(m.chores, func() func() {
+		if err := m.agent.Answer(q.ID, answer); err != nil {
+			return func() {
+				m.fail(err.Error())
+				if m.questions[q.ID] {
+					m.ask(m.permission(q))
+				}
+			}
+		}
+		return func() { m.say(draw.Dim, ask.Receipt{Request: q.Request, Choice: answer.Choice}.String()) }
+	})
 }
 
 // marked draws a question's line, with the parts that hold it up underlined.

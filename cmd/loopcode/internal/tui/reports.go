@@ -22,13 +22,6 @@ func (m *model) showDiff(id string) {
 	})
 }
 
-func (m *model) undo(id string) {
-	m.do(func() error {
-		_, err := m.agent.Undo(m.ctx, id) // it comes as an event
-		return err
-	})
-}
-
 // showOutput prints all that the model was given of a call.
 func (m *model) showOutput(id string) {
 	for _, c := range slices.Backward(m.ended) {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -30,6 +31,7 @@ func Run(ctx context.Context, a *agent.Agent, prompt string) error {
 	m := &model{
 		ctx: ctx, agent: a, places: places, status: a.Status(ctx), first: prompt,
 		history: composer.HistoryOf(places), profile: colorprofile.Detect(os.Stdout, os.Environ()), events: make(chan agent.Event, 1024),
+		questions: map[string]bool{}, reported: map[string]time.Time{},
 	}
 	if os.Getenv("NO_COLOR") != "" { // Detect wants a value such as 1
 		m.profile = min(m.profile, colorprofile.ASCII)

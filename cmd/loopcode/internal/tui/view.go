@@ -102,6 +102,8 @@ func (m *model) hints() []string {
 			text = "Press a key to answer."
 		case p.counting():
 			text = "Keys go to your message, until you pause."
+		case p.replaces:
+			text = "This is another question. Press Tab, then a key to answer."
 		default:
 			text = "Press Tab, then a key to answer. Your message stays."
 		}

@@ -1,27 +1,74 @@
-// The requests of every session.
+// The requests of every session, in lists of cards.
 import { byId } from "./dom.js";
-import { disarm, drawRequests, press } from "./request.js";
+import { suspendKeys } from "./keys.js";
+import { Card } from "./request.js";
 import { on } from "./server.js";
-import { onView, showing } from "./views.js";
 
-const waiting = byId("waiting"), earlier = byId("earlier"), own = byId("own-requests");
-const disarmAll = () => [waiting, earlier, own].forEach(disarm);
+/** Milliseconds after a request has gone unanswered during which a key may still be meant for it. */
+const handover = 3000;
 
-on("requests", (requests) => {
-  const now = requests.filter((r) => r.waiting), before = requests.filter((r) => !r.waiting).reverse();
-  if (now.length !== waiting.children.length) disarm(earlier); // it moves up or down
-  drawRequests(waiting, now);
-  drawRequests(earlier, before);
-  drawRequests(own, now.filter((r) => r.own));
-  byId("no-requests").hidden = now.length > 0;
-  byId("earlier-part").hidden = !before.length;
+/** @type {Question[]} those that are open, oldest first */
+let requests = [];
+/** @type {Set<string>} those that were answered or dismissed here, until the server stops listing them */
+const finished = new Set();
+
+class List {
+  /** @type {Card[]} in the order shown */
+  cards = [];
+
+  /** @param {string} id of the list's element */
+  constructor(id) {
+    this.element = byId(id);
+  }
+
+  /** @param {Question} request */
+  has = (request) => this.cards.some((card) => card.request.id === request.id);
+
+  /**
+   * Shows the wanted requests. A card that is in use stays where it is, whatever has become of its request.
+   * @param {Question[]} wanted @param {"append" | "prepend"} add where a new card goes
+   */
+  draw(wanted, add) {
+    for (const card of this.cards) {
+      const now = requests.find((request) => request.id === card.request.id);
+      if (!(now && wanted.includes(now)) && !card.inUse) card.element.remove();
+      else if (now) card.update(now);
+      else if (card.progress === "open") card.close();
+    }
+    this.cards = this.cards.filter((card) => card.element.isConnected);
+    for (const request of wanted.filter((request) => !this.has(request))) {
+      const card = new Card(request, () => {
+        if (card.progress === "finished") finished.add(request.id);
+        draw();
+      });
+      this.element[add](card.element);
+      this.cards[add === "append" ? "push" : "unshift"](card);
+      card.update(request);
+    }
+  }
+}
+
+const waiting = new List("waiting"), earlier = new List("earlier"), own = new List("own-requests");
+let firstLost = -Infinity;
+
+function draw() {
+  requests = requests.filter((request) => !finished.has(request.id));
+  const first = waiting.cards[0];
+  waiting.draw(requests.filter((request) => request.waiting), "append");
+  earlier.draw(requests.filter((request) => !request.waiting && !waiting.has(request)), "prepend");
+  own.draw(requests.filter((request) => request.waiting && request.own), "append");
+  byId("no-requests").hidden = waiting.cards.length > 0;
+  byId("earlier-part").hidden = !earlier.cards.length;
+
+  // With no card in focus, keys go to the first. They must not pass to the next behind the person's back.
+  const next = waiting.cards[0];
+  if (next === first) return;
+  if (first && !finished.has(first.request.id)) firstLost = performance.now();
+  if (next && performance.now() - firstLost < handover) suspendKeys("another request has taken the place of the first");
+}
+
+on("requests", (open) => {
+  requests = open;
+  for (const id of finished) if (!open.some((request) => request.id === id)) finished.delete(id);
+  draw();
 });
-
-// With no card in focus, a key answers the first that waits.
-document.addEventListener("keydown", (event) => {
-  const inCard = event.target instanceof Element && event.target.closest(".request");
-  if (showing("approvals") && !inCard && waiting.firstElementChild) press(waiting.firstElementChild, event);
-});
-
-onView(disarmAll);
-document.addEventListener("visibilitychange", disarmAll);

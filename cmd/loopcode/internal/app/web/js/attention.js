@@ -1,5 +1,6 @@
 // Letting the person know that a line waits, wherever they are looking.
 import { byId, fill, printable } from "./dom.js";
+import { sayDone, sayRefused } from "./outcome.js";
 import { on } from "./server.js";
 import { onView, showing } from "./views.js";
 import { count } from "./words.js";
@@ -47,5 +48,9 @@ on("requests", (requests) => {
 onView(drawBanner);
 
 const offerToNotify = () => (byId("notify").hidden = permission() !== "default");
-byId("notify").onclick = () => Notification.requestPermission().then(offerToNotify);
+byId("notify").onclick = async () => {
+  if ((await Notification.requestPermission()) === "granted") sayDone("You will be notified of each request.");
+  else sayRefused("The browser did not allow notifications. Its settings for this site can.");
+  offerToNotify();
+};
 offerToNotify();

@@ -2,6 +2,7 @@
 import { diffOf } from "./diff.js";
 import { byId, exact, field, fill, folded, h, name, offer, sync } from "./dom.js";
 import { attempt, call, on, refresher } from "./server.js";
+import { undoButton } from "./undo.js";
 import { onView, showing } from "./views.js";
 import { count, tidy, when } from "./words.js";
 
@@ -35,22 +36,18 @@ byId("more-changes").onclick = () => {
 
 /** @param {Change} change @param {boolean} open @param {Element} [old] */
 function card(change, open, old) {
-  const where = { workspace: workspace.value, id: change.id }, fault = old?.querySelector(":scope > .error") ?? h("p.error", { role: "alert" });
-  async function undo() {
-    /** @type {string[]} */
-    let left = [];
-    await attempt(fault, async () => ({ left } = await call("undo", where)));
-    if (left.length) fill(fault, `Undone, but for what could not be put back:\n${left.join("\n")}`);
-    changes.now();
-  }
+  const where = { workspace: workspace.value, id: change.id };
+  const subject = change.between ? "Between lines: a background job's work, or yours" : change.line;
+  const fault = old?.querySelector(":scope > .error") ?? h("p.error", { role: "alert" });
+  const undo = () => undoButton("", { ...where, line: subject, redo: !!change.undoes }, fault, changes.now);
   const others = change.files - change.names.length;
   const summary = [
-    h("code.subject", {}, change.between ? "Between lines: a background job's work, or yours" : exact(change.line)),
+    h("code.subject", {}, exact(subject)),
     h("span.small.faint", {}, when(change.time), " · ", name(change.names.join(", ")), others > 0 && ` and ${count(others, "more file")}`),
   ];
   return h(`article.card.change${change.undoneBy ? ".undone" : ""}`, { "data-id": change.id },
     folded("files", summary, () => [!!change.caveat && h("p.note.warn", {}, change.caveat), files(where)], open),
-    change.undoneBy ? h("span.badge", {}, "Undone") : h("button", { type: "button", click: undo }, change.undoes ? "Redo" : "Undo"),
+    change.undoneBy ? h("span.badge", {}, "Undone") : undo(),
     /** @type {HTMLElement} */ (fault));
 }
 

@@ -2,6 +2,7 @@
 import { diffOf } from "./diff.js";
 import { byId, exact, fill, folded, h } from "./dom.js";
 import { attempt, call, on } from "./server.js";
+import { undoButton } from "./undo.js";
 import { onView } from "./views.js";
 import { badge, code, tidy } from "./words.js";
 
@@ -80,7 +81,7 @@ function markdown({ tag, text = "", href, start, children = [] }) {
 function drawCall({ tool = "", subject = "", text = "", rows = [], ended, undone }, old) {
   const row = rows.findLast((r) => !r.parent), isLine = tool === "Bash", error = h("p.error", { role: "alert" });
   const output = () => [h("pre.output", { tabindex: "0" }, text.replaceAll("\r\n", "\n").trimEnd())];
-  const undo = () => attempt(error, () => call("undo", { workspace: "", id: ended?.row ?? "" }));
+  const undo = () => undoButton(".quiet", { workspace: "", id: ended?.row ?? "", line: subject, redo: false }, error);
   // What a file tool read is seldom of interest. What a command prints, and any failure, is.
   const shown = isLine || !!ended?.failed;
   return h(`div.card.call${ended ? "" : ".running"}`, {},
@@ -93,5 +94,5 @@ function drawCall({ tool = "", subject = "", text = "", rows = [], ended, undone
     ...rows.filter((r) => r.parent).map((r) => h("p.nested", {}, h("code", {}, exact(r.line)), badge(r))),
     !!text.trim() && (shown ? output()[0] : folded("result", [ended?.summary ?? "Result"], output, !!old?.querySelector(".result[open]"))),
     !!ended?.diff && diffOf(ended.diff),
-    !!ended?.diff && !!ended.row && h("footer", {}, error, undone ? h("span.badge", {}, "Undone") : h("button.quiet", { type: "button", click: undo }, "Undo")));
+    !!ended?.diff && !!ended.row && h("footer", {}, error, undone ? h("span.badge", {}, "Undone") : undo()));
 }

@@ -5,6 +5,7 @@ import "./attention.js";
 import "./changes.js";
 import "./composer.js";
 import "./conversation.js";
+import "./keys.js";
 import "./modes.js";
 import "./permissions.js";
 import { byId, fill, fit, h, name } from "./dom.js";

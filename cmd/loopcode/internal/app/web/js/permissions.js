@@ -1,9 +1,11 @@
 // The rules in force, and the box that explains a verdict.
-import { byId, field, fill, fit, h, name, terms } from "./dom.js";
+import { byId, field, fill, fit, h, name, sync, terms } from "./dom.js";
+import { guardedButton } from "./guard.js";
+import { sayDone } from "./outcome.js";
 import { attempt, call, on, refresher } from "./server.js";
-import { cited, code, codes, markedLine, stages } from "./words.js";
+import { cited, code, codes, count, markedLine, stages } from "./words.js";
 
-const line = field("try");
+const line = field("try"), trustError = byId("trust-error");
 
 const explanation = refresher((signal) => attempt(byId("try-error"), async () => {
   const verdict = line.value.trim() ? await call("explain", { line: line.value }, signal) : undefined;
@@ -46,21 +48,24 @@ const entryTable = (entries) => table(["Setting", "Value", "From"], entries.map(
 
 /** @param {Entry[]} entries */
 function trust(entries) {
-  const error = h("p.error", { role: "alert" });
+  const accept = () => attempt(trustError, async () => {
+    await call("trust", { entries });
+    sayDone(`Trusted ${count(entries.length, "setting")} of this project.`);
+  });
   return h("div.card.padded.waiting", {},
     h("h2", {}, "Do you trust this project's settings?"),
     h("p.faint", {}, "These came with the repository, and would widen what an agent may do. They count once you trust them, until any of them changes."),
     entryTable(entries),
-    h("p", {}, h("button.primary", { type: "button", id: "trust", click: () => attempt(error, () => call("trust", { entries })) }, "Trust these settings")),
-    error);
+    h("p", {}, guardedButton(".primary", { id: "trust" }, accept, "Trust these settings")));
 }
 
 on("status", ({ mode, settings }) => {
   fill(byId("try-note"), `Judged as the agent's next line would be, in ${mode} mode. Nothing is run or logged.`);
   fill(byId("settings-faults"),
     !!settings.error && h("p.note.bad", { role: "alert" }, `Nothing is allowed unasked until this is mended: ${settings.error}`),
-    ...settings.warnings.map((warning) => h("p.note.warn", {}, warning)),
-    settings.waiting.length > 0 && trust(settings.waiting));
+    ...settings.warnings.map((warning) => h("p.note.warn", {}, warning)));
+  const untrusted = settings.waiting.length ? [{ id: "trust", entries: settings.waiting }] : [];
+  sync(byId("untrusted"), untrusted, ({ entries }) => trust(entries));
   fill(byId("settings"),
     h("h2", {}, "Rules, in the order they are tried"),
     settings.rules.length

@@ -1,89 +1,119 @@
-// The card of one request, and lists of them.
+// The card of one request.
 import { diffOf } from "./diff.js";
-import { exact, h, name, sync, terms } from "./dom.js";
+import { exact, fill, h, name, terms } from "./dom.js";
+import { guardedButton, onScreen } from "./guard.js";
+import { sayDone, sayRefused } from "./outcome.js";
 import { attempt, call } from "./server.js";
 import { code, codes, markedLine, tidy, when } from "./words.js";
 
-// A key or a click that was meant for what stood there before must not answer a
-// request. So a list takes no answer until it, and the keyboard, have been still for this long.
-const stillness = 600;
+/** A card is made once and then updated, so that its reason keeps its text and focus. */
+export class Card {
+  /** @type {"open" | "sending" | "finished"} it is finished once it has been answered or dismissed */
+  progress = "open";
+  #closed = false;
+  #header = h("header");
+  #error = h("p.error", { role: "alert" });
+  #reason = /** @type {HTMLInputElement} */ (h("input", {
+    type: "text", maxlength: "2000", placeholder: "Reason for the agent (optional)", "aria-label": "Reason for denying",
+  }));
 
-/** @type {WeakMap<Element, number>} */
-const timers = new WeakMap();
+  /** @param {Question} request @param {() => void} released is called when the person has finished with the card */
+  constructor(request, released) {
+    this.request = request;
+    this.released = released;
+    this.element = h("article.card.request", { tabindex: "0", "aria-label": "Request" },
+      this.#header, markedLine(request.parts), !!request.diff && diffOf(request.diff), facts(request),
+      this.#answers(), this.#error);
+    this.#reason.onkeydown = (event) => this.#onReasonKey(event);
+  }
 
-/** @param {HTMLElement} list */
-export function disarm(list) {
-  list.classList.remove("armed");
-  clearTimeout(timers.get(list));
-  timers.set(list, setTimeout(() => list.classList.add("armed"), stillness));
-}
+  /** Whether taking the card away would cost the person their text, their focus or an outcome. */
+  get inUse() {
+    if (this.progress !== "open") return this.progress === "sending";
+    return this.#reason.value !== "" || this.element.contains(document.activeElement) || this.#error.hasChildNodes();
+  }
 
-/** @param {HTMLElement} list @param {Question[]} requests */
-export function drawRequests(list, requests) {
-  const before = [...list.children];
-  sync(list, requests, card);
-  const moved = before.some((element, i) => list.children[i] !== element);
-  if (moved || !before.length) disarm(list);
-  for (const element of list.children) if (!before.includes(element)) disarm(/** @type {HTMLElement} */ (element));
-}
+  /** @param {Question} request as it now stands */
+  update(request) {
+    const state = request.waiting && request.until ? countdown(request.until) : when(request.time);
+    this.request = request;
+    this.#show(request.waiting ? "Allow this?" : "Allow this next time?", state, false);
+  }
 
-// Keys may have been meant for the window that had them before. The click that brings this one forward is aimed, so it counts.
-let focused = -stillness;
-addEventListener("focus", () => (focused = performance.now()));
+  /** Shows that the request takes no answer any more. */
+  close() {
+    if (this.#closed) return;
+    const dismiss = () => {
+      this.progress = "finished";
+      this.released();
+    };
+    this.#show("Answered elsewhere, or withdrawn", h("button.link", { type: "button", click: dismiss }, "Dismiss"), true);
+  }
 
-/** Presses the button of a card that a key stands for. @param {Element} card @param {KeyboardEvent} event */
-export function press(card, event) {
-  const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
-  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/i.test(event.key)) return;
-  event.preventDefault();
-  const button = card.querySelector(`button[aria-keyshortcuts=${event.key.toLowerCase()}]`);
-  if (button instanceof HTMLElement && card.matches(".armed > .armed") && performance.now() - focused > stillness) button.click();
-  else disarm(/** @type {HTMLElement} */ (card)); // someone is typing, and not at this card
+  /** @param {string} title @param {Node} state @param {boolean} closed */
+  #show(title, state, closed) {
+    const { own, session, waiting } = this.request;
+    this.#closed = closed;
+    fill(this.#header, h("h3", {}, title), h("span.small.faint", {}, own ? "loopcode" : name(session), " · ", state));
+    this.element.classList.toggle("waiting", waiting && !closed);
+    // A button that is disabled loses the focus, and the next key would go to another request.
+    if (closed && this.element.querySelector(".guarded:focus")) this.element.focus({ preventScroll: true });
+    for (const button of this.element.querySelectorAll(".guarded")) button.toggleAttribute("disabled", closed);
+  }
+
+  #answers() {
+    const lasts = !!this.request.verdict.remember?.length;
+    /** @param {string} classes @param {Choice} choice @param {string} key @param {string} label */
+    const button = (classes, choice, key, label) =>
+      guardedButton(classes, { "aria-keyshortcuts": key, "data-choice": choice }, () => this.#answer(choice),
+        label, h("kbd", { "aria-hidden": "true" }, key));
+    return h("div.answers", {},
+      button(".primary", "once", "y", "Allow once"),
+      lasts && button("", "session", "s", "For this session"),
+      lasts && button("", "always", "a", "Always"),
+      !!this.request.each?.length && button("", "each", "e", "Always, each command"),
+      h("span.refusal", {}, this.#reason, button(".danger", "deny", "n", "Deny")));
+  }
+
+  /** @param {KeyboardEvent} event */
+  #onReasonKey(event) {
+    if (event.isComposing) return;
+    if (event.key === "Escape") event.preventDefault(); // which would stop the agent
+    if (event.key !== "Enter" || event.repeat) return;
+    if (this.#closed) fill(this.#error, "This request is no longer open, so your reason was not sent.");
+    else if (onScreen(this.#reason)) this.#answer("deny");
+    else sayRefused("That key did nothing, because the request is not on screen.");
+  }
+
+  /** @param {Choice} choice */
+  async #answer(choice) {
+    if (this.progress !== "open") return;
+    this.progress = "sending";
+    this.element.ariaBusy = "true";
+    const reason = choice === "deny" ? this.#reason.value : "";
+    const answered = await attempt(this.#error, async () => {
+      const { receipt } = await call("answer", { id: this.request.id, choice, reason });
+      sayDone(receipt);
+    });
+    this.progress = answered ? "finished" : "open";
+    this.element.ariaBusy = null;
+    this.released();
+  }
 }
 
 /** @param {Question} r */
-function card(r) {
-  const v = r.verdict, rules = v.remember ?? [], error = h("p.error", { role: "alert" });
-  const reason = /** @type {HTMLInputElement} */ (h("input", { type: "text", maxlength: "2000", placeholder: "Reason for the agent (optional)", "aria-label": "Reason for denying" }));
-
-  /** @param {Choice} choice */
-  async function answer(choice) {
-    if (!element.matches(".armed > .armed") || element.ariaBusy) return;
-    element.ariaBusy = "true";
-    if (!(await attempt(error, () => call("answer", { id: r.id, choice, reason: choice === "deny" ? reason.value : "" })))) element.ariaBusy = null;
-  }
-  /** @param {string} classes @param {Choice} choice @param {string} key @param {string} label */
-  const button = (classes, choice, key, label) =>
-    h(`button${classes}`, { type: "button", "aria-keyshortcuts": key, "data-choice": choice, click: () => answer(choice) }, label, h("kbd", { "aria-hidden": "true" }, key));
-  reason.onkeydown = (event) => {
-    if (event.key === "Enter" && !event.isComposing) answer("deny");
-  };
-
-  const element = h(`article.card.request${r.waiting ? ".waiting" : ""}`, { tabindex: "0", "aria-label": "Request" },
-    h("header", {},
-      h("h3", {}, r.waiting ? "Allow this?" : "Allow this next time?"),
-      h("span.small.faint", {}, r.own ? "loopcode" : name(r.session), " · ", r.waiting && r.until ? countdown(r.until) : when(r.time))),
-    markedLine(r.parts),
-    !!r.diff && diffOf(r.diff),
-    terms([
-      ["Arguments", codes(r.args)],
-      ["Started by", !!r.under && h("code", {}, exact(r.under))],
-      ["Why", v.reason],
-      ["Needs", v.needs.join(", ")],
-      ["Runs", r.how && h(v.sandboxed ? "span" : "strong.caution", {}, r.how)],
-      ["In", code(tidy(r.cwd))],
-      ["Rule to save", codes(rules) || h("span.faint", {}, "None could cover it, so it can only be allowed once")],
-      ["Or each", !!r.each?.length && h("span", {}, codes(r.each), " with matchEachCommand switched on")],
-    ]),
-    h("div.answers", {},
-      button(".primary", "once", "y", "Allow once"),
-      rules.length > 0 && button("", "session", "s", "For this session"),
-      rules.length > 0 && button("", "always", "a", "Always"),
-      !!r.each?.length && button("", "each", "e", "Always, each command"),
-      h("span.refusal", {}, reason, button(".danger", "deny", "n", "Deny"))),
-    error);
-  element.addEventListener("keydown", (event) => press(element, event));
-  return element;
+function facts(r) {
+  const v = r.verdict;
+  return terms([
+    ["Arguments", codes(r.args)],
+    ["Started by", !!r.under && h("code", {}, exact(r.under))],
+    ["Why", v.reason],
+    ["Needs", v.needs.join(", ")],
+    ["Runs", r.how && h(v.sandboxed ? "span" : "strong.caution", {}, r.how)],
+    ["In", code(tidy(r.cwd))],
+    ["Rule to save", codes(v.remember) || h("span.faint", {}, "None could cover it, so it can only be allowed once")],
+    ["Or each", !!r.each?.length && h("span", {}, codes(r.each), " with matchEachCommand switched on")],
+  ]);
 }
 
 /** @param {string} until */

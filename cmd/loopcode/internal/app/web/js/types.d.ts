@@ -59,7 +59,7 @@ interface Calls {
   stop: [{}, {}];
   clear: [{}, {}];
   mode: [{ mode: string }, Status];
-  answer: [{ id: string; choice: Choice; reason: string }, {}];
+  answer: [{ id: string; choice: Choice; reason: string }, { receipt: string }];
   changes: [{ workspace: string; most: number }, { changes: Change[]; more: boolean }];
   diff: [{ workspace: string; id: string }, { files: FileDiff[]; more: number }];
   undo: [{ workspace: string; id: string }, { left: string[] }];

@@ -1,0 +1,55 @@
+package main_test
+
+import (
+	"testing"
+
+	"loopsh/cmd/loopcode/internal/agent/agenttest"
+	"loopsh/gate/ask"
+)
+
+func TestAQuestionIsAskedAgainWhenItsRuleCannotBeSaved(t *testing.T) {
+	t.Parallel()
+	b := agenttest.New(t, bash("git tag v1"), say("Tagged."))
+	b.Write("../ignored", "")
+	b.Link(".loopcode/.gitignore", "../ignored")
+	s := openScreen(t, b, "Tag it")
+	s.answer("a")
+	s.see("the rule could not be saved")
+	s.answer("y")
+	s.see("Allowed once: git tag v1", "Tagged.")
+	s.leave()
+}
+
+func TestAKeyForAWithdrawnQuestionDoesNotAnswerTheNext(t *testing.T) {
+	t.Parallel()
+	b := agenttest.New(t, bash("git tag first"), bash("git tag second"), say("Neither, then."))
+	s := openScreen(t, b, "Tag it")
+	s.see("Press a key to answer.")
+	finish(t, b.Command("loopsh", "deny", ask.BoardIn(b.State).Open()[0].ID), 0)
+	s.see("answered elsewhere", "git tag second", "This is another question.")
+	s.write("a")
+	s.see("› a")
+	s.press("BSpace")
+	s.see("This is another question.")
+	s.press("Tab")
+	s.answer("n")
+	s.see("Denied: git tag second", "Neither, then.")
+	s.leave()
+}
+
+func TestUndoShowsAChangeThatThePersonHasNotSeen(t *testing.T) {
+	t.Parallel()
+	b := agenttest.New(t, bash("echo mine > mine.txt"), say("Written."))
+	s := openScreen(t, b, "Write it")
+	s.see("Written.")
+	finish(t, b.Command("loopsh", "-c", "echo theirs > theirs.txt"), 0)
+	s.send("/undo")
+	s.see("Undo this change?", "+ theirs")
+	finish(t, b.Command("loopsh", "-c", "echo later > later.txt"), 0)
+	s.answer("y")
+	s.see("Undid")
+	if got := s.file("mine.txt") + s.file("theirs.txt") + s.file("later.txt"); got != "mine\nlater\n" {
+		t.Errorf("the files hold %q", got)
+	}
+	s.leave()
+}
