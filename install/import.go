@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,42 +17,38 @@ import (
 // ErrNothingToImport is returned when Claude Code has no settings file here.
 var ErrNothingToImport = errors.New("there are no Claude Code settings in home or in this workspace")
 
-// ImportClaude plans to copy Claude Code's permissions, each layer into ours of
-// the same standing. Its Notes name what does not carry.
-func ImportClaude(ctx context.Context, places action.Places) (*Plan, error) {
-	p, found := &Plan{}, false
-	texts, targets := map[string][]byte{}, []string{}
-	for _, f := range claudeFiles(ctx, places) {
-		var err error
-		if f.Text, err = readIfThere(f.Path); err != nil {
-			return nil, err
-		} else if f.Text == nil {
-			continue
-		}
-		if found = true; !slices.Contains(targets, f.Target) {
-			// A link that came with a repository could lead its rules into a file that needs no trust.
-			if f.Target != filepath.Join(places.Home, settings.UserFile) && places.Root != places.Home && action.Resolve(f.Target) != f.Target {
-				return nil, fmt.Errorf("%s leads through a symlink to %s", places.Display(f.Target), places.Display(action.Resolve(f.Target)))
-			}
-			targets = append(targets, f.Target)
-			if texts[f.Target], err = readIfThere(f.Target); err != nil {
-				return nil, err
-			}
-		}
-		f.TargetText = texts[f.Target]
-		carried, left, err := settings.FromClaude(places, f)
-		if err == nil {
-			texts[f.Target], err = settings.Amend(f.TargetText, places.Display(f.Target), carried)
-		}
+// An Import is a plan to copy Claude Code's permissions. Its Notes name what does not carry.
+type Import struct {
+	Plan
+	// Adapted says what was added or rewritten to keep the meaning.
+	Adapted []string
+}
+
+// ImportClaude plans to copy Claude Code's permissions, each layer into ours of the same standing.
+func ImportClaude(ctx context.Context, places action.Places) (*Import, error) {
+	files, err := readClaudeFiles(ctx, places)
+	if err != nil {
+		return nil, err
+	}
+	imports, err := settings.FromClaude(places, files)
+	if err != nil {
+		return nil, err
+	}
+	p, texts := &Import{}, map[string][]byte{}
+	for _, f := range files {
+		texts[f.Target] = f.TargetText
+	}
+	for i, f := range files {
+		texts[f.Target], err = settings.Amend(texts[f.Target], places.Display(f.Target), imports[i].Amendments)
 		if err != nil {
 			return nil, err
 		}
-		p.Notes = append(p.Notes, left...)
+		p.Adapted, p.Notes = append(p.Adapted, imports[i].Adapted...), append(p.Notes, imports[i].Left...)
 	}
-	if !found {
-		return nil, ErrNothingToImport
+	if err := p.matchEachCommand(ctx, places, texts); err != nil {
+		return nil, err
 	}
-	for _, target := range targets {
+	for _, target := range slices.Sorted(maps.Keys(texts)) {
 		if err := put(&p.Changes, target, texts[target], 0o644); err != nil {
 			return nil, err
 		}
@@ -64,6 +61,74 @@ func ImportClaude(ctx context.Context, places action.Places) (*Plan, error) {
 	return p, nil
 }
 
+// matchEachCommand switches that setting on in texts, which holds the files to be written. It goes in the
+// user's file if that is among them, and otherwise in the local one, as it never counts in a project's.
+func (p *Import) matchEachCommand(ctx context.Context, places action.Places, texts map[string][]byte) error {
+	const key = "permissions.matchEachCommand"
+	user, local := filepath.Join(places.Home, settings.UserFile), filepath.Join(places.Root, settings.LocalFile)
+	target := local
+	if _, imported := texts[user]; imported {
+		target = user
+	}
+	for _, path := range []string{local, user} {
+		text, err := readIfThere(path)
+		if err != nil {
+			return err
+		}
+		switch on, given := settings.MatchEachCommand(text); {
+		case given && !on:
+			p.Notes = append(p.Notes, key+" is false in "+places.Display(path)+", so more compound lines will ask than did")
+			return nil
+		case on && (path == user || path == target):
+			return nil
+		}
+		if _, imported := texts[path]; !imported && path == target {
+			texts[path] = text
+		}
+	}
+	if target == local && cameWithRepository(ctx, places, local) {
+		p.Notes = append(p.Notes, key+" does not count in "+places.Display(local)+": switch it on in "+places.Display(user))
+		return nil
+	}
+	text, err := settings.Amend(texts[target], places.Display(target), []settings.Amendment{settings.Set(key, true)})
+	texts[target] = text
+	p.Adapted = append(p.Adapted, key+" is switched on in "+places.Display(target)+
+		": as in Claude Code, a compound line passes when each of its commands does")
+	return err
+}
+
+// readClaudeFiles returns those of Claude Code's files that exist, with their texts and their targets'.
+func readClaudeFiles(ctx context.Context, places action.Places) ([]settings.ClaudeFile, error) {
+	var files []settings.ClaudeFile
+	for _, f := range claudeFiles(ctx, places) {
+		var err error
+		if f.Text, err = readIfThere(f.Path); err != nil {
+			return nil, err
+		} else if f.Text == nil {
+			continue
+		}
+		// A link that came with a repository could lead its rules into a file that needs no trust.
+		inProject := f.Target != filepath.Join(places.Home, settings.UserFile) && places.Root != places.Home
+		if resolved := action.Resolve(f.Target); inProject && resolved != f.Target {
+			return nil, fmt.Errorf("%s leads through a symlink to %s", places.Display(f.Target), places.Display(resolved))
+		}
+		if f.TargetText, err = readIfThere(f.Target); err != nil {
+			return nil, err
+		}
+		files = append(files, f)
+	}
+	if files == nil {
+		return nil, ErrNothingToImport
+	}
+	return files, nil
+}
+
+// cameWithRepository reports whether a file in the workspace may be someone else's: tracked, or behind a symlink.
+func cameWithRepository(ctx context.Context, places action.Places, path string) bool {
+	tracked, err := (repo.Git{Places: places}).Tracked(ctx, path)
+	return tracked || action.Resolve(path) != path || (err != nil && repo.Top(places.Root) != "")
+}
+
 func claudeFiles(ctx context.Context, places action.Places) []settings.ClaudeFile {
 	folder, shared := filepath.Join(places.Root, ".claude"), filepath.Join(places.Root, settings.ProjectFile)
 	files := []settings.ClaudeFile{{Path: filepath.Join(claudeFolder(places), "settings.json"), Target: filepath.Join(places.Home, settings.UserFile)}}
@@ -72,7 +137,7 @@ func claudeFiles(ctx context.Context, places action.Places) []settings.ClaudeFil
 	}
 	local := settings.ClaudeFile{Path: filepath.Join(folder, "settings.local.json"), Target: filepath.Join(places.Root, settings.LocalFile)}
 	// A local file that came with the repository is someone else's, and has to wait for trust.
-	if tracked, err := (repo.Git{Places: places}).Tracked(ctx, local.Path); tracked || action.Resolve(local.Path) != local.Path || (err != nil && repo.Top(places.Root) != "") {
+	if cameWithRepository(ctx, places, local.Path) {
 		if local.Target = shared; places.Root == places.Home {
 			return files
 		}

@@ -48,7 +48,7 @@ func importClaude(c *cli.Context) error {
 	} else if err != nil {
 		return &failure{err, "mend that first: nothing was imported", errorStatus}
 	}
-	if err := carryOut(c, places, plan, false); err != nil {
+	if err := carryOut(c, places, &plan.Plan, false); err != nil {
 		return err
 	}
 	local := filepath.Join(places.Root, settings.LocalFile)
@@ -57,14 +57,19 @@ func importClaude(c *cli.Context) error {
 			return err
 		}
 	}
-	if len(plan.Notes) > 0 {
-		fmt.Println("\nNot carried over:")
-	}
-	for _, note := range plan.Notes {
-		fmt.Println("  " + action.Printable(note))
-	}
+	printNotes("To keep the meaning:", plan.Adapted)
+	printNotes("Not carried over:", plan.Notes)
 	if shell, err = shim.Open(c.Context, shim.Options{Say: say}); err == nil && len(shell.Settings.Waiting) > 0 {
-		fmt.Println("\nWhat the project's file allows counts once you run: loopsh trust")
+		fmt.Println("\nWhat the project's file allows, and its mode, count once you run: loopsh trust")
 	}
 	return err
+}
+
+func printNotes(title string, notes []string) {
+	if len(notes) > 0 {
+		fmt.Println("\n" + title)
+	}
+	for _, note := range notes {
+		fmt.Println("  " + action.Printable(note))
+	}
 }

@@ -20,63 +20,132 @@ type ClaudeFile struct {
 	Text, TargetText []byte
 }
 
-// An importer turns one ClaudeFile into amendments.
-type importer struct {
-	places       action.Places
-	from, target *document
-	// folder is where the file's paths start, if that is not the workspace.
-	folder string
-
-	carried []Amendment
-	left    []string
+// A ClaudeImport is what becomes of one ClaudeFile.
+type ClaudeImport struct {
+	// Amendments carry the file's permissions over to its Target.
+	Amendments []Amendment
+	// Adapted has a sentence on each entry that was added or rewritten to keep the
+	// file's meaning, and Left one on each entry that stays behind.
+	Adapted, Left []string
 }
 
-// FromClaude returns the amendments that carry a file's permissions over, and a
-// sentence on each entry that stays behind. Nothing is carried that would allow
-// more here than it did there, and no value of the target's is replaced.
-func FromClaude(places action.Places, f ClaudeFile) (carried []Amendment, left []string, err error) {
-	im := importer{places: places}
-	if im.from, err = decode(f.Text, places.Display(f.Path)); err != nil {
-		return nil, nil, err
-	}
-	if im.target, err = decode(f.TargetText, places.Display(f.Target)); err != nil {
-		return nil, nil, err
-	}
-	if f.Target == filepath.Join(places.Home, UserFile) {
-		im.folder = filepath.Dir(f.Path)
-	}
-	for _, section := range []string{"permissions", "sandbox"} {
-		if v := im.from.root.Find("/" + section); v != nil {
-			im.value(section, *v)
+// An importer turns one ClaudeFile into a ClaudeImport.
+type importer struct {
+	ClaudeImport
+	places       action.Places
+	from, target *document
+	// folder is where the paths of the user's file start. It is empty for a project's file.
+	folder string
+	limits *claudeLimits
+}
+
+// notInClaude are keys of ours that do nothing in Claude Code's file, and so must not widen anything from there.
+var notInClaude = []string{"sandbox.network.enabled", "sandbox.network.allowLocalPorts", "sandbox.env.keep"}
+
+// FromClaude returns what becomes of each file. Nothing is carried that would allow
+// more here than it did there, and no value of a target's is replaced.
+func FromClaude(places action.Places, files []ClaudeFile) ([]ClaudeImport, error) {
+	limits := &claudeLimits{}
+	var importers []*importer
+	for _, f := range files {
+		from, err := decode(f.Text, places.Display(f.Path))
+		if err != nil {
+			return nil, err
 		}
+		target, err := decode(f.TargetText, places.Display(f.Target))
+		if err != nil {
+			return nil, err
+		}
+		im := &importer{places: places, from: from, target: target, limits: limits}
+		if f.Target == filepath.Join(places.Home, UserFile) {
+			im.folder = filepath.Dir(f.Path)
+		}
+		limits.gather(im)
+		importers = append(importers, im)
 	}
-	return im.carried, im.left, nil
+	var imports []ClaudeImport
+	for _, im := range importers {
+		im.members("", im.from.root, false)
+		im.keepWorkspaceReadable()
+		imports = append(imports, im.ClaudeImport)
+	}
+	return imports, nil
+}
+
+// MatchEachCommand returns the value that the text of a settings file gives that key, if it gives one.
+func MatchEachCommand(text []byte) (on, given bool) {
+	d, err := decode(text, "")
+	if err != nil {
+		return false, false
+	}
+	for _, v := range d.values(matchEachKey) {
+		on, given = v.Value.Kind() == 't', shapeOf(v) != ""
+	}
+	return on, given
+}
+
+func (im *importer) anchors() rules.Anchors {
+	return rules.Anchors{Home: im.places.Home, Root: im.places.Root, Slash: im.places.Root}
 }
 
 func (im *importer) leave(v hujson.Value, what, why string) {
-	im.left = append(im.left, fmt.Sprintf("%s: %s %s", im.from.position(v), what, why))
+	im.Left = append(im.Left, fmt.Sprintf("%s: %s %s", im.from.position(v), what, why))
 }
 
-func (im *importer) value(name string, v hujson.Value) {
-	shapes := map[hujson.Kind]shape{'t': boolean, 'f': boolean, '"': text, '[': list}
-	switch k, kind := findKey(name), v.Value.Kind(); {
-	case kind == 'n':
-	case k == nil && kind == '{':
-		for _, member := range v.Value.(*hujson.Object).Members {
-			im.value(name+"."+member.Name.Value.(hujson.Literal).String(), member.Value)
+func (im *importer) adapt(v hujson.Value, how string) {
+	im.Adapted = append(im.Adapted, im.from.position(v)+": "+how)
+}
+
+// members goes through an object. Claude Code reads only the last of a repeated key,
+// so of the earlier ones, which are overridden, only the restrictions are carried.
+func (im *importer) members(prefix string, v hujson.Value, overridden bool) {
+	last := map[string]int{}
+	for i, member := range membersOf(v) {
+		last[nameOf(member)] = i
+	}
+	for i, member := range membersOf(v) {
+		if name := nameOf(member); prefix != "" || name == "permissions" || name == "sandbox" {
+			im.value(prefix+name, member.Value, overridden || i != last[name])
 		}
+	}
+}
+
+func (im *importer) value(name string, v hujson.Value, overridden bool) {
+	switch k, got := findKey(name), shapeOf(v); {
+	case got == "":
+	case name == "sandbox.credentials.files":
+		im.credentialFiles(v)
+	case k == nil && got == object:
+		im.members(name+".", v, overridden)
+	case k == nil && claudeLimit(name, v):
+		im.leave(v, name, "is a limit that loopsh does not have")
 	case k == nil || k.shared == never:
 		im.leave(v, name, "has no counterpart in loopsh")
-	case shapes[kind] != k.shape:
+	case got != k.shape:
 		im.leave(v, name, "must be "+string(k.shape))
-	case name == "sandbox.network.allowedDomains" && im.from.root.Find("/sandbox/network/deniedDomains/0") != nil:
-		im.leave(v, name, "would allow too much without deniedDomains")
-	case kind == '[':
-		for _, item := range v.Value.(*hujson.Array).Elements {
+	case slices.Contains(notInClaude, name) && !isEmpty(v):
+		im.leave(v, name, "does nothing in Claude Code, but would widen the sandbox here")
+	case overridden && k.shared != atOnce:
+		im.leave(v, name, "is given again further down, and Claude Code reads only the last")
+	case got == list:
+		for _, item := range itemsOf(v) {
 			im.item(k, item)
 		}
 	default:
 		im.single(k, v)
+	}
+}
+
+// credentialFiles carries the files that Claude Code hides or masks in its sandbox as denyRead.
+func (im *importer) credentialFiles(v hujson.Value) {
+	for _, file := range itemsOf(v) {
+		path := file.Find("/path")
+		if path == nil {
+			im.leave(file, "an item of sandbox.credentials.files", "has no path")
+			continue
+		}
+		im.item(findKey(denyReadKey), *path)
+		im.adapt(*path, fmt.Sprintf("the credential file %q is hidden by %s", literalOf(*path), denyReadKey))
 	}
 }
 
@@ -87,7 +156,8 @@ func (im *importer) single(k *key, v hujson.Value) {
 	if present == nil && k.name == modeKey {
 		present = im.target.root.Find("/permissions/" + modeKey)
 	}
-	switch err := k.apply(&Settings{}, Entry{Value: literal.String()}); {
+	trial := &Settings{}
+	switch err := k.apply(trial, Entry{Value: literal.String()}); {
 	case err != nil:
 		im.leave(v, what, "is not valid: "+err.Error())
 	case present != nil && same(*present, v):
@@ -95,28 +165,57 @@ func (im *importer) single(k *key, v hujson.Value) {
 		im.leave(v, what, "differs from the value in "+im.target.name+", which stays")
 	case k.standing(literal.String()) == never || (k.name == "sandbox.enabled" && !literal.Bool()):
 		im.leave(v, what, "would switch loopsh's protection off: set it yourself if you mean that")
+	case trial.Mode == action.Auto && im.limits.noAutoMode:
+		im.leave(v, what, "is switched off by disableAutoMode")
+	case trial.Mode == action.Auto && im.folder == "":
+		im.leave(v, what, "does nothing in a project's files in Claude Code")
 	default:
-		im.carried = append(im.carried, Amendment{Key: k.name, Value: []byte(literal)})
+		im.Amendments = append(im.Amendments, Amendment{Key: k.name, Value: []byte(literal)})
 	}
 }
 
 func (im *importer) item(k *key, v hujson.Value) {
-	if v.Value.Kind() != '"' || strings.TrimSpace(v.Value.(hujson.Literal).String()) == "" {
+	if shapeOf(v) != text || literalOf(v) == "" {
 		im.leave(v, "an item of "+k.name, "must be a string with something in it")
 		return
 	}
-	written := strings.TrimSpace(v.Value.(hujson.Literal).String())
-	item, at := im.anchored(k, written), rules.Anchors{Home: im.places.Home, Root: im.places.Root, Slash: im.places.Root}
+	item := im.anchored(k.name, literalOf(v))
 	trial := &Settings{Places: im.places}
-	err := k.apply(trial, Entry{Key: k.name, Value: item, at: at})
-	if parsed := slices.Concat(trial.Allow, trial.Ask, trial.Deny); err == nil && strings.HasPrefix(k.name, "permissions.") && len(parsed) > 0 {
+	err := k.apply(trial, Entry{Key: k.name, Value: item, at: im.anchors()})
+	parsed := slices.Concat(trial.Allow, trial.Ask, trial.Deny)
+	if err == nil && strings.HasPrefix(k.name, "permissions.") && len(parsed) > 0 {
 		err = unfit(parsed, k.name == allowKey)
+	}
+	if denied := overlapping(im.limits.deniedDomains, action.Domain(item)); k.name == domainsKey && denied != "" {
+		err = fmt.Errorf("%q would let commands reach %s, which is denied there", item, denied)
 	}
 	if err != nil {
 		im.leave(v, k.name+":", err.Error())
 		return
 	}
-	im.carried = append(im.carried, Add(k.name, item))
+	im.Amendments = append(im.Amendments, Add(k.name, item))
+	if k.name == allowWriteKey || k.name == directoriesKey {
+		im.keepReadable(v, im.limits, item)
+	}
+}
+
+// keepWorkspaceReadable makes an exception for the workspace to a denyRead of this file that lies above it.
+func (im *importer) keepWorkspaceReadable() {
+	own := &claudeLimits{}
+	own.gather(im)
+	// Only this file's allowRead is considered, as another's may be for one workspace or wait for trust.
+	for _, v := range im.from.values(denyReadKey) {
+		im.keepReadable(v, own, ".")
+	}
+}
+
+// keepReadable adds a writable folder to allowRead if denyRead hides it. In Claude Code, what can be written can be read.
+func (im *importer) keepReadable(v hujson.Value, limits *claudeLimits, folder string) {
+	globs, err := rules.EntryGlobs(folder, action.Allow, im.anchors())
+	if err == nil && limits.hides(globs) {
+		im.Amendments = append(im.Amendments, Add(allowReadKey, folder))
+		im.adapt(v, fmt.Sprintf("%q is added to allowRead, as denyRead hides no writable folder in Claude Code", folder))
+	}
 }
 
 // unfit says why a rule that loopsh can read should not be carried.
@@ -138,7 +237,7 @@ func unfit(one rules.List, allows bool) error {
 }
 
 // anchored rewrites a path that starts at the folder of the user's file, so that it means the same in ours.
-func (im *importer) anchored(k *key, item string) string {
+func (im *importer) anchored(key, item string) string {
 	if im.folder == "" {
 		return item
 	}
@@ -148,7 +247,7 @@ func (im *importer) anchored(k *key, item string) string {
 	}
 	tool, spec, _ := strings.Cut(item, "(")
 	switch {
-	case strings.HasPrefix(k.name, "sandbox.filesystem.") && !strings.ContainsAny(item[:1], "/~$"):
+	case strings.HasPrefix(key, "sandbox.filesystem.") && !strings.ContainsAny(item[:1], "/~$"):
 		return filepath.Join(folder, item)
 	case !slices.Contains([]string{"Read", "Edit", "Write"}, tool) || !strings.HasPrefix(spec, "/") || strings.HasPrefix(spec, "//"):
 		return item

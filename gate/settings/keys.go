@@ -43,35 +43,43 @@ type key struct {
 }
 
 const (
-	allowKey     = "permissions.allow"
-	modeKey      = "defaultMode"
-	matchEachKey = "permissions.matchEachCommand"
-	denyReadKey  = "sandbox.filesystem.denyRead"
-	allowReadKey = "sandbox.filesystem.allowRead"
-	serversKey   = "languageServers"
+	allowKey       = "permissions.allow"
+	askKey         = "permissions.ask"
+	denyKey        = "permissions.deny"
+	domainsKey     = "sandbox.network.allowedDomains"
+	modeKey        = "defaultMode"
+	matchEachKey   = "permissions.matchEachCommand"
+	directoriesKey = "permissions.additionalDirectories"
+	allowWriteKey  = "sandbox.filesystem.allowWrite"
+	denyWriteKey   = "sandbox.filesystem.denyWrite"
+	denyReadKey    = "sandbox.filesystem.denyRead"
+	allowReadKey   = "sandbox.filesystem.allowRead"
+	serversKey     = "languageServers"
+	// deniedDomainsKey is Claude Code's alone.
+	deniedDomainsKey = "sandbox.network.deniedDomains"
 )
 
 // synonyms are the keys that may stand in two places.
-var synonyms = map[string]string{"permissions.defaultMode": modeKey, "additionalDirectories": "permissions.additionalDirectories"}
+var synonyms = map[string]string{"permissions.defaultMode": modeKey, "additionalDirectories": directoriesKey}
 
 var keys = []key{
 	{modeKey, text, afterTrust, "", setMode},
 	{allowKey, list, afterTrust, "", func(s *Settings, e Entry) error { return s.addRule(&s.Allow, action.Allow, e) }},
-	{"permissions.ask", list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Ask, action.Ask, e) }},
-	{"permissions.deny", list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Deny, action.Deny, e) }},
-	{"permissions.additionalDirectories", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.Additional, e) }},
+	{askKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Ask, action.Ask, e) }},
+	{denyKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Deny, action.Deny, e) }},
+	{directoriesKey, list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.Additional, e) }},
 	{matchEachKey, boolean, never, "", func(s *Settings, e Entry) error { return set(&s.MatchEachCommand, e) }},
 
 	{"sandbox.enabled", boolean, afterTrust, "true", func(s *Settings, e Entry) error { return set(&s.Sandbox.Enabled, e) }},
 	{"sandbox.allowUnsandboxedCommands", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.AllowUnsandboxed, e) }},
 	{"sandbox.failIfUnavailable", boolean, afterTrust, "true", func(s *Settings, e Entry) error { return set(&s.Sandbox.FailIfUnavailable, e) }},
 	{"sandbox.excludedCommands", list, afterTrust, "", exclude},
-	{"sandbox.filesystem.allowWrite", list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.AllowWrite, e) }},
-	{"sandbox.filesystem.denyWrite", list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Edit, e) }},
+	{allowWriteKey, list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.AllowWrite, e) }},
+	{denyWriteKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Edit, e) }},
 	{denyReadKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Read, e) }},
 	{allowReadKey, list, afterTrust, "", func(s *Settings, e Entry) error { _, err := s.readable(e); return err }},
 	{"sandbox.network.enabled", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.Network, e) }},
-	{"sandbox.network.allowedDomains", list, afterTrust, "", allowDomain},
+	{domainsKey, list, afterTrust, "", allowDomain},
 	{"sandbox.network.allowLocalPorts", list, afterTrust, "", allowPort},
 	{"sandbox.env.keep", list, afterTrust, "", func(s *Settings, e Entry) error { s.Sandbox.KeepEnv = append(s.Sandbox.KeepEnv, e.Value); return nil }},
 
