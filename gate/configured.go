@@ -40,7 +40,8 @@ func (c *trial) gitConfigured() string {
 
 // editable reports whether a file that the agent may write is there, or is made by this line.
 func (c *trial) editable(path string) bool {
-	if !c.agentWrites(path) || c.places.Protected(path) {
+	// Being named by git protects a script, but not the project's code that it may load.
+	if !c.agentWrites(path) || c.Settings.Places.Protected(path) {
 		return false
 	}
 	_, err := os.Lstat(path)

@@ -53,3 +53,20 @@ func TestLineCannotSupplyTheHookOfItsOwnRead(t *testing.T) {
 	h.Link(".git/hooks/post-index-change", "../../src/main.js")
 	expect(t, h, bare, ask, "git status")
 }
+
+func TestScriptsThatGitsSettingsNameAreProtected(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Write("tools/lint", "#!/bin/sh\n")
+	h.Git("config", "hook.lint.command", "tools/lint README.md")
+	h.Git("config", "filter.x.clean", "sh missing/main.js")
+	h.Git("config", "core.hooksPath", "/dev/null")
+	h.Git("init", "-q", "inner")
+	h.Git("-C", "inner", "config", "core.fsmonitor", "./watch")
+	for _, sandbox := range []bool{true, false} {
+		edits := setting{mode: action.AcceptEdits, sandbox: sandbox}
+		expect(t, h, edits, ask, "echo x > tools/lint", "cp README.md tools/lint", "mv tools old", "rm -r tools",
+			"mkdir missing; echo x > missing/main.js", "cp -r src missing", "echo x > inner/watch")
+		expect(t, h, edits, allow, "cat tools/lint > /dev/null", "echo x > tools/other", "echo x >> README.md", "mkdir missing")
+	}
+}

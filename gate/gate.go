@@ -48,6 +48,7 @@ type Git interface {
 	Standings(ctx context.Context, paths []string) (map[string][]repo.Standing, error)
 	Remotes(ctx context.Context) []string
 	Obeys(ctx context.Context, top string) (repo.Obedience, error)
+	Controls(ctx context.Context, dirs []string) action.GitControls
 }
 
 // Judge returns the verdict on an action.

@@ -99,6 +99,7 @@ func (g Gate) open(ctx context.Context, a action.Action) (*trial, error) {
 	default:
 		return nil, fmt.Errorf("there is no tool called %q", a.Tool)
 	}
+	c.places.Git = c.gitControls(fx)
 	return c.about(fx), nil
 }
 

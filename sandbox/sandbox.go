@@ -31,6 +31,7 @@ import (
 	"path/filepath"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/internal/process"
 	"loopsh/sandbox/internal/keeper"
 	"loopsh/sandbox/internal/launch"
@@ -93,7 +94,8 @@ func Open(s Session) (*Sandbox, error) {
 	if _, alive := process.Find(s.Owner); !alive {
 		s.Owner = os.Getpid()
 	}
-	box := &Sandbox{keeper: keeper.Client{Session: keeper.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools}}}
+	session := keeper.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools, GitEnv: git.ConfigEnv()}
+	box := &Sandbox{keeper: keeper.Client{Session: session}}
 	if s.Eager {
 		box.ahead = startAhead(tools, box.keeper.LikelyHolder())
 	}

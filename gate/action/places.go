@@ -25,6 +25,8 @@ type Places struct {
 	State string
 	// Own are loopsh's binaries, shims and settings files, wherever they are.
 	Own []string
+	// Git is what git's settings name. The gate fills it in for an action that changes files.
+	Git GitControls
 }
 
 // Within reports whether path is dir or lies under it.

@@ -18,6 +18,21 @@ var protectedNames = []string{
 // systemProtected are managed settings and the system's shell start-up files.
 var systemProtected = []string{"/etc/loopcode", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/zsh", "/etc/gitconfig"}
 
+// GitControls are the paths whose content decides what git runs.
+type GitControls struct {
+	// Files are settings, scripts and the symlinks that lead to them. Folders hold hooks.
+	Files, Folders []string
+}
+
+// covers ignores case, as some file systems do.
+func (c GitControls) covers(path string) bool {
+	holds := func(dir string) bool {
+		return len(dir) <= len(path) && strings.EqualFold(dir, path[:len(dir)]) && Within(path[:len(dir)], path)
+	}
+	is := func(file string) bool { return len(file) == len(path) && strings.EqualFold(file, path) }
+	return slices.ContainsFunc(c.Files, is) || slices.ContainsFunc(c.Folders, holds)
+}
+
 // ProtectedNames lists what is protected in every folder, as relative patterns
 // for path.Match of one or two names.
 func ProtectedNames() []string { return slices.Clone(protectedNames) }
@@ -25,7 +40,7 @@ func ProtectedNames() []string { return slices.Clone(protectedNames) }
 // Protected reports whether a write to file could widen the agent's permissions
 // or make another program run code unasked.
 func (p Places) Protected(file string) bool {
-	if Within(p.State, file) || withinAny(p.Own, file) || withinAny(systemProtected, file) {
+	if Within(p.State, file) || withinAny(p.Own, file) || withinAny(systemProtected, file) || p.Git.covers(file) {
 		return true
 	}
 	names := p.names(file)

@@ -2,14 +2,12 @@ package repo
 
 import (
 	"context"
-	"errors"
-	"os/exec"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strings"
 
 	"loopsh/gate/action"
-	"loopsh/internal/gitdir"
+	"loopsh/internal/git"
 )
 
 // Obedience is what git's settings make it run or heed when it only reads.
@@ -20,7 +18,7 @@ type Obedience struct {
 	Files []string
 }
 
-const obeyedKeys = `^(core\.(hookspath|fsmonitor|pager)|pager\..*|gpg\.(.*\.)?program|include(if\..*)?\.path|hook\..*\.command|` +
+const obeyedKeys = `^(core\.(hookspath|fsmonitor|pager)|pager\..*|gpg\.(.*\.)?program|hook\..*\.command|` +
 	`diff\.(external|.*\.(textconv|command))|filter\..*\.(clean|smudge|process))$`
 
 // readHook is the one hook that a read can set off, as it refreshes the index.
@@ -29,24 +27,28 @@ const readHook = "post-index-change"
 // Obeys returns the Obedience of the work tree at top.
 func (g Git) Obeys(ctx context.Context, top string) (Obedience, error) {
 	var o Obedience
-	fields, err := g.run(ctx, top, "\x00", "config", "-z", "--show-origin", "--get-regexp", obeyedKeys)
-	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1 says that none is set
+	r, err := g.own(top)
+	if err != nil {
+		return o, err
+	}
+	runner := git.Find(g.Places)
+	settings, err := runner.Settings(ctx, r)
+	if err != nil {
 		return o, err
 	}
 	named := func(from, path string) string { return action.Resolve(g.Places.Absolute(from, path)) }
-	if own, ok := gitdir.Of(top); ok {
-		common := gitdir.From(own, gitdir.Pointer(filepath.Join(own, "commondir")))
-		o.Files = append(o.Files, named(common, "hooks/"+readHook))
-	}
-	for ; len(fields) >= 2; fields = fields[2:] {
-		key, value, _ := strings.Cut(fields[1], "\n")
-		words := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" \t\n\"'|;&=", r) })
-		switch section, _, _ := strings.Cut(key, "."); {
-		case len(words) == 0, slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "1", "0"}, strings.ToLower(value)):
+	o.Files = append(o.Files, named(r.Common, "hooks/"+readHook))
+	obeyed := regexp.MustCompile(obeyedKeys)
+	for _, s := range settings {
+		words := strings.FieldsFunc(s.Value, func(r rune) bool { return strings.ContainsRune(" \t\n\"'|;&=", r) })
+		_, isBoolean := s.Boolean()
+		included, includes := runner.Included(s)
+		switch key, section := s.Key, s.Section(); {
+		case includes:
+			o.Files = append(o.Files, action.Resolve(included))
+		case !obeyed.MatchString(key), len(words) == 0, isBoolean:
 		case key == "core.hookspath":
-			o.Files = append(o.Files, named(top, value+"/"+readHook))
-		case section == "include" || section == "includeif":
-			o.Files = append(o.Files, named(filepath.Dir(named(top, strings.TrimPrefix(fields[0], "file:"))), value))
+			o.Files = append(o.Files, named(top, s.Value+"/"+readHook))
 		case key == "core.pager" || section == "pager" || section == "gpg" || selfContained(words[0]):
 			for _, word := range words {
 				if strings.Contains(word, "/") {

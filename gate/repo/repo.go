@@ -1,50 +1,61 @@
 // Package repo asks git the few questions that settings and the gate have about
-// a repository. It only reads, and keeps git from starting other programs.
+// a repository. It only reads.
 package repo
 
 import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 )
 
 // Git answers questions about the repositories of one workspace.
 type Git struct{ Places action.Places }
 
-// run returns git's output as the items that sep ends. It refuses any repository
-// but the workspace's own: a confined command may have written the settings of others.
-func (g Git) run(ctx context.Context, dir, sep string, args ...string) ([]string, error) {
+// own returns the repository that holds dir. It refuses any but the
+// workspace's own: a confined command may have written the others.
+func (g Git) own(dir string) (git.Repo, error) {
 	top := Top(dir)
-	if top == "" || !slices.ContainsFunc(g.Places.Workspace(), func(folder string) bool { return action.Within(top, folder) }) {
-		return nil, fmt.Errorf("%s is not in the workspace's own repository", dir)
+	if !slices.ContainsFunc(g.Places.Workspace(), func(folder string) bool { return action.Within(top, folder) }) {
+		return git.Repo{}, fmt.Errorf("%s is not in the workspace's own repository", dir)
 	}
-	git, err := g.Places.LookPath("git")
+	r, ok := git.At(top)
+	if !ok {
+		return git.Repo{}, fmt.Errorf("the .git in %s is not a repository", top)
+	}
+	return r, nil
+}
+
+// settings returns git's settings in dir.
+func (g Git) settings(ctx context.Context, dir string) (git.Settings, error) {
+	r, err := g.own(dir)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, git, append([]string{"-c", "core.fsmonitor=false", "-c", "protocol.allow=never"}, args...)...)
-	cmd.Dir = top
-	// git runs unconfined, in a folder that confined commands write. A search path
-	// for programs or libraries could lead there, so it gets only what finds its settings.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return !strings.HasPrefix(name, "GIT_CONFIG") && name != "XDG_CONFIG_HOME" && name != "SUDO_UID"
-	})
-	cmd.Env = append(cmd.Env, "HOME="+g.Places.Home, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
-	out, err := cmd.Output()
+	return git.Find(g.Places).Settings(ctx, r)
+}
+
+// A tree is a working tree that answers in lists.
+type tree struct{ git.Tree }
+
+func (g Git) open(ctx context.Context, dir string) (tree, error) {
+	r, err := g.own(dir)
 	if err != nil {
-		return nil, fmt.Errorf("git in %s: %w", top, err)
+		return tree{}, err
 	}
-	return slices.DeleteFunc(strings.Split(string(out), sep), func(item string) bool { return item == "" }), nil
+	t, err := git.Find(g.Places).Open(ctx, r)
+	return tree{t}, err
+}
+
+// list returns git's output as the items that sep ends.
+func (t tree) list(ctx context.Context, sep rune, args ...string) ([]string, error) {
+	out, err := t.Run(ctx, git.Command{Args: args})
+	return strings.FieldsFunc(out, func(r rune) bool { return r == sep }), err
 }
 
 // Top returns the nearest folder from dir upwards that has a .git, or "".
@@ -70,7 +81,11 @@ func (g Git) Tracked(ctx context.Context, path string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	files, err := g.run(ctx, top, "\x00", "ls-files", "-z", "--", ":(literal,icase)"+name)
+	t, err := g.open(ctx, top)
+	if err != nil {
+		return false, err
+	}
+	files, err := t.list(ctx, 0, "ls-files", "-z", "--", ":(literal,icase)"+name)
 	return len(files) > 0, err
 }
 
@@ -79,14 +94,19 @@ func (g Git) Signs(ctx context.Context, dir string) bool {
 	if top := Top(dir); !slices.Contains(g.Places.Workspace(), top) {
 		dir = g.Places.Root // the user's own settings are the same there
 	}
-	// git fails when neither is set.
-	settings, _ := g.run(ctx, dir, "\n", "config", "--type=bool", "--get-regexp", `^(commit|tag)\.gpgsign$`)
-	return slices.ContainsFunc(settings, func(setting string) bool { return strings.HasSuffix(setting, " true") })
+	settings, _ := g.settings(ctx, dir) // if git cannot read them, it will not commit either
+	commits, _ := settings.Get("commit.gpgsign").Boolean()
+	tags, _ := settings.Get("tag.gpgsign").Boolean()
+	return commits || tags
 }
 
 // Remote reports whether a branch made at start would track a remote's branch.
 func (g Git) Remote(ctx context.Context, dir, start string) (bool, error) {
-	refs, err := g.run(ctx, dir, "\n", "for-each-ref", "--format=%(refname)",
+	t, err := g.open(ctx, dir)
+	if err != nil {
+		return false, err
+	}
+	refs, err := t.list(ctx, '\n', "for-each-ref", "--format=%(refname)",
 		"refs/heads/"+start, "refs/remotes/"+strings.TrimPrefix(strings.TrimPrefix(start, "refs/"), "remotes/"), "refs/remotes/*/"+start)
 	return len(refs) > 0 && !slices.Contains(refs, "refs/heads/"+start), err
 }
@@ -94,24 +114,27 @@ func (g Git) Remote(ctx context.Context, dir, start string) (bool, error) {
 // Differing returns the files in the work tree of dir that differ from HEAD or
 // from any of the revisions that exist, and with untracked those too.
 func (g Git) Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
+	t, err := g.open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
 	var names []string
-	unfiltered := g.unfiltered(ctx, dir)
 	for _, revision := range append([]string{"HEAD"}, revisions...) {
-		tree, err := g.run(ctx, dir, "\n", "rev-parse", "--revs-only", "--end-of-options", revision+"^{tree}")
+		ids, err := t.list(ctx, '\n', "rev-parse", "--revs-only", "--end-of-options", revision+"^{tree}")
 		if err != nil && revision == "HEAD" {
 			return nil, err
 		}
-		if len(tree) == 0 || strings.HasPrefix(tree[len(tree)-1], "-") {
+		if len(ids) == 0 || strings.HasPrefix(ids[len(ids)-1], "-") {
 			continue
 		}
-		changed, err := g.run(ctx, dir, "\x00", append(unfiltered, "diff-index", "-z", "--name-only", "--ignore-submodules", tree[len(tree)-1], "--")...)
+		changed, err := t.list(ctx, 0, "diff-index", "-z", "--name-only", "--ignore-submodules", ids[len(ids)-1], "--")
 		if err != nil {
 			return nil, err
 		}
 		names = append(names, changed...)
 	}
 	if untracked {
-		others, err := g.run(ctx, dir, "\x00", "ls-files", "-z", "--others", "--exclude-standard")
+		others, err := t.list(ctx, 0, "ls-files", "-z", "--others", "--exclude-standard")
 		if err != nil {
 			return nil, err
 		}

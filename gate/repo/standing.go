@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopsh/gate/action"
 )
@@ -27,12 +26,19 @@ func (g Git) Standings(ctx context.Context, paths []string) (map[string][]Standi
 	if len(paths) == 0 {
 		return found, nil
 	}
-	status := append(g.unfiltered(ctx, top), "--literal-pathspecs", "status", "-z", "--no-renames", "--ignored", "--untracked-files=normal", "--ignore-submodules", "--")
-	changes, err := g.run(ctx, top, "\x00", append(status, paths...)...)
+	t, err := g.open(ctx, top)
 	if err != nil {
 		return nil, err
 	}
-	tracked, err := g.run(ctx, top, "\x00", append([]string{"--literal-pathspecs", "ls-files", "-z", "--"}, paths...)...)
+	status := []string{
+		"--literal-pathspecs", "status", "-z", "--no-renames", "--ignored", "--untracked-files=normal",
+		"--ignore-submodules", "--",
+	}
+	changes, err := t.list(ctx, 0, append(status, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	tracked, err := t.list(ctx, 0, append([]string{"--literal-pathspecs", "ls-files", "-z", "--"}, paths...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,20 +73,11 @@ func (g Git) Standings(ctx context.Context, paths []string) (map[string][]Standi
 
 // Remotes returns the addresses of the remotes of the workspace's repository.
 func (g Git) Remotes(ctx context.Context) (addresses []string) {
-	settings, _ := g.run(ctx, g.Places.Root, "\n", "config", "--get-regexp", `^remote\..*\.(push)?url$`) // git fails when there are none
-	for _, setting := range settings {
-		_, address, _ := strings.Cut(setting, " ")
-		addresses = append(addresses, address)
+	settings, _ := g.settings(ctx, g.Places.Root) // what git cannot tell goes unsaid
+	for _, s := range settings {
+		if s.Section() == "remote" && (s.Name() == "url" || s.Name() == "pushurl") {
+			addresses = append(addresses, s.Value)
+		}
 	}
 	return addresses
-}
-
-// unfiltered returns the options that keep git from starting a filter when it
-// compares a file with the index. A filter may be a program in the workspace.
-func (g Git) unfiltered(ctx context.Context, dir string) (options []string) {
-	names, _ := g.run(ctx, dir, "\n", "config", "--name-only", "--get-regexp", `^filter\..*\.(clean|process|required)$`)
-	for _, name := range names {
-		options = append(options, "-c", name+"=")
-	}
-	return options
 }

@@ -13,7 +13,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/repo"
-	"loopsh/internal/gitdir"
+	"loopsh/internal/git"
 	"loopsh/internal/memo"
 )
 
@@ -43,7 +43,7 @@ func untracked(ctx context.Context, places action.Places, path string) bool {
 	if top == "" {
 		return true
 	}
-	dir, found := gitdir.Of(top)
+	dir, found := git.Dir(top)
 	grounds, settled := memo.Stamp(filepath.Join(dir, "index"))
 	known := memo.In(places.State, "untracked "+path)
 	if found && known.Holds(grounds) {

@@ -136,7 +136,7 @@ func (k *keeper) answer(r request) (*line, Plan) {
 		err = k.confine(r.Session)
 	}
 	if err == nil && r.Line != nil {
-		l, plan, err = k.begin(*r.Line, r.Session.Tools)
+		l, plan, err = k.begin(*r.Line, r.Session)
 	}
 	if trouble, ok := errors.AsType[*launch.Trouble](err); ok {
 		return nil, Plan{Trouble: trouble}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/launch"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/policy"
@@ -40,9 +41,9 @@ func (k *keeper) makeStandIns() error {
 	)
 }
 
-func (k *keeper) begin(p policy.Line, tools launch.Tools) (*line, Plan, error) {
+func (k *keeper) begin(p policy.Line, caller Session) (*line, Plan, error) {
 	l := &line{Line: p, refusal: func() *proxy.Refusal { return nil }}
-	k.indexes.Git = tools.Git
+	k.indexes.Git = git.Runner{Program: caller.Tools.Git, Home: p.Places.Home, State: p.Places.State, Env: caller.GitEnv}
 	var plan Plan
 	var err error
 	if l.unconfined() || l.HostNetwork() {
@@ -52,14 +53,14 @@ func (k *keeper) begin(p policy.Line, tools launch.Tools) (*line, Plan, error) {
 		// Nothing that was planted may be there for it to run.
 		k.sweep(k.watches())
 		k.tmp.Export(p)
-	} else if plan, err = k.plan(l, tools); err != nil {
+	} else if plan, err = k.plan(l); err != nil {
 		return nil, Plan{}, err
 	}
 	k.running = append(k.running, l)
 	return l, plan, nil
 }
 
-func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
+func (k *keeper) plan(l *line) (Plan, error) {
 	var plan Plan
 	if k.gateway != nil && !l.HostNetwork() {
 		access, err := k.gateway.Admit(l.Places.Root, l.Domains, l.LocalPorts)
@@ -68,7 +69,7 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 		}
 		plan.Proxy, l.refusal = access.Proxy, access.Refusal
 	}
-	v := k.surveyor.Survey(l.Line, tools.Git)
+	v := k.surveyor.Survey(l.Line, k.indexes.Git)
 	var frozen, borrowed []string
 	var standIns []layout.Link
 	if !launch.Seatbelt {
@@ -111,18 +112,18 @@ func (k *keeper) plan(l *line, tools launch.Tools) (Plan, error) {
 // overlook has git pass over the tracked files that l hides. It returns the
 // indexes to show in place of real ones, and the files whose changes go unseen.
 func (k *keeper) overlook(v *survey.Survey, l layout.Layout) (indexes []layout.Link, unseen []string, err error) {
-	hidden := map[repo.Repo][]string{}
+	hidden := map[git.Repo][]string{}
 	for _, path := range l.Masked() {
-		if !v.Places.InWorkspace(path) || k.indexes.Git == "" {
+		if !v.Places.InWorkspace(path) || k.indexes.Git.Program == "" {
 			continue
 		}
-		if r, ok := repo.Around(filepath.Dir(path)); ok && !layout.Under(l.Masked(), r.GitDir) && !strings.Contains(path, "/.git/") {
+		if r, ok := git.Around(filepath.Dir(path)); ok && !layout.Under(l.Masked(), r.GitDir) && !strings.Contains(path, "/.git/") {
 			hidden[r] = append(hidden[r], path)
 		}
 	}
 	for r, paths := range hidden {
 		var done repo.Overlooked
-		if slices.ContainsFunc(v.Opened, func(opened repo.Repo) bool { return action.Within(opened.Common, r.GitDir) }) {
+		if slices.ContainsFunc(v.Opened, func(opened git.Repo) bool { return action.Within(opened.Common, r.GitDir) }) {
 			// Without the marks, git add -A would stage hidden files as deleted.
 			if done, err = k.indexes.Mark(r, paths); err != nil {
 				return nil, nil, err

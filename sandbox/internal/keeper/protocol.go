@@ -23,6 +23,8 @@ type Session struct {
 	Owner  int
 	Places action.Places
 	Tools  launch.Tools
+	// GitEnv is the caller's git.ConfigEnv. The keeper has no environment of its own.
+	GitEnv []string
 }
 
 // A request is answered by a Plan. If it has a Line, an ending and an Aftermath follow.

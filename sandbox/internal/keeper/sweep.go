@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/launch"
 	"loopsh/sandbox/internal/layout"
-	"loopsh/sandbox/internal/repo"
 	"loopsh/sandbox/internal/tree"
 	"loopsh/sandbox/internal/watch"
 )
@@ -48,10 +48,10 @@ func (k *keeper) gitsOwn(path string) bool {
 		return false
 	}
 	if filepath.Base(path) == ".git" {
-		outer, ok := repo.Around(k.session.Places.Root)
+		outer, ok := git.Around(k.session.Places.Root)
 		return ok && outer.Lists(path)
 	}
-	return k.indexes.Git != "" && k.indexes.CheckedOut(path)
+	return k.indexes.CheckedOut(path)
 }
 
 // keepCovered ends the session's processes if one of them has lost a mount that it must not be without.

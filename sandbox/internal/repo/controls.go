@@ -1,3 +1,5 @@
+// Package repo knows which files in a git repository's own folder can make git run
+// code, and keeps git truthful about tracked files that a line cannot see.
 package repo
 
 import (
@@ -5,13 +7,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"loopsh/internal/gitdir"
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/tree"
 )
 
 // Controls returns the existing files of a repository, its worktrees and its
 // submodules that hold hooks or configuration, or say where git is to find them.
-func (r Repo) Controls() []string { return controls(r.Common) }
+func Controls(r git.Repo) []string { return controls(r.Common) }
 
 func controls(common string) []string {
 	defer tree.Unlock(common, 0o500)()
@@ -65,8 +67,8 @@ func existing(dir string, names ...string) []string {
 }
 
 // Stock reports whether a control is just what git writes for a new worktree.
-func (r Repo) Stock(control string) bool {
+func Stock(r git.Repo, control string) bool {
 	info, err := os.Lstat(control)
 	return err == nil && info.Mode().IsRegular() && filepath.Base(control) == "commondir" &&
-		filepath.Dir(filepath.Dir(control)) == filepath.Join(r.Common, "worktrees") && gitdir.Pointer(control) == "../.."
+		filepath.Dir(filepath.Dir(control)) == filepath.Join(r.Common, "worktrees") && git.Pointer(control) == "../.."
 }

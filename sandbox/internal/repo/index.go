@@ -1,28 +1,28 @@
 package repo
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/tree"
 )
 
 // Indexes has git overlook tracked files that are hidden from a line. Git would
 // otherwise show them as changed or deleted, and stage them so.
 type Indexes struct {
-	// Git is the program, and Dir is where copies of indexes go.
-	Git, Dir string
+	Git git.Runner
+	// Dir is where copies of indexes go.
+	Dir string
 
 	copies map[string]Overlooked
-	marked map[Repo][]string
+	marked map[git.Repo][]string
 }
 
 // Overlooked says what was done for one repository.
@@ -35,7 +35,7 @@ type Overlooked struct {
 }
 
 // Copy makes an index in which the tracked files at or under hidden are marked skip-worktree.
-func (x *Indexes) Copy(r Repo, hidden []string) (Overlooked, error) {
+func (x *Indexes) Copy(r git.Repo, hidden []string) (Overlooked, error) {
 	index := r.Index()
 	dir := filepath.Join(x.Dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", index, hidden))))
 	stamp := tree.Stamp(append([]string{index}, hidden...)...)
@@ -58,7 +58,7 @@ func (x *Indexes) Copy(r Repo, hidden []string) (Overlooked, error) {
 	return result, nil
 }
 
-func (x *Indexes) markCopy(r Repo, index string, files []string) error {
+func (x *Indexes) markCopy(r git.Repo, index string, files []string) error {
 	original, draft := r.Index(), index+".new"
 	info, err := os.Stat(original)
 	if err != nil {
@@ -78,13 +78,13 @@ func (x *Indexes) markCopy(r Repo, index string, files []string) error {
 }
 
 // Mark marks the real index instead, for a line that may replace it. Unmark undoes that.
-func (x *Indexes) Mark(r Repo, hidden []string) (Overlooked, error) {
+func (x *Indexes) Mark(r git.Repo, hidden []string) (Overlooked, error) {
 	files, err := x.list(r, hidden)
 	if err != nil || len(files[tracked]) == 0 {
 		return Overlooked{}, err
 	}
 	if x.marked == nil {
-		x.marked = map[Repo][]string{}
+		x.marked = map[git.Repo][]string{}
 	}
 	x.marked[r] = append(x.marked[r], files[tracked]...)
 	return Overlooked{Changed: files[changed]}, x.update(r, r.Index(), "--skip-worktree", files[tracked])
@@ -97,7 +97,7 @@ func (x *Indexes) Unmark() {
 		if err == nil {
 			err = x.update(r, r.Index(), "--no-skip-worktree", files[skipped])
 		}
-		if _, exists := At(r.Top); err == nil || !exists {
+		if _, exists := git.At(r.Top); err == nil || !exists {
 			delete(x.marked, r)
 		}
 	}
@@ -105,7 +105,7 @@ func (x *Indexes) Unmark() {
 
 // CheckedOut reports whether git tracks what is at path, and finds it unchanged.
 func (x *Indexes) CheckedOut(path string) bool {
-	r, ok := Around(filepath.Dir(path))
+	r, ok := git.Around(filepath.Dir(path))
 	if !ok {
 		return false
 	}
@@ -115,8 +115,8 @@ func (x *Indexes) CheckedOut(path string) bool {
 }
 
 // Gitlinks returns the folders that r's index takes for repositories of their own. git status runs in each.
-func (x *Indexes) Gitlinks(r Repo) []string {
-	if info, err := os.Lstat(r.Index()); err != nil || !info.Mode().IsRegular() || x.Git == "" {
+func (x *Indexes) Gitlinks(r git.Repo) []string {
+	if info, err := os.Lstat(r.Index()); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	out, _ := x.git(r, r.Index(), "", "ls-files", "-z", "--stage") // an index that we cannot read, git status cannot
@@ -136,7 +136,7 @@ const (
 	skipped = 'S'
 )
 
-func (x *Indexes) list(r Repo, paths []string) (map[byte][]string, error) {
+func (x *Indexes) list(r git.Repo, paths []string) (map[byte][]string, error) {
 	// A line could have put a link to another repository's index there, or a pipe.
 	if info, err := os.Lstat(r.Index()); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file", r.Index())
@@ -151,37 +151,16 @@ func (x *Indexes) list(r Repo, paths []string) (map[byte][]string, error) {
 	return files, err
 }
 
-func (x *Indexes) update(r Repo, index, flag string, files []string) error {
+func (x *Indexes) update(r git.Repo, index, flag string, files []string) error {
 	_, err := x.git(r, index, strings.Join(files, "\x00"), "update-index", flag, "-z", "--stdin")
 	return err
 }
 
-// git runs outside the sandbox, so every setting that could start a program of
-// the workspace is switched off: the monitor, hooks and filters.
-func (x *Indexes) git(r Repo, index, stdin string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	command := func(args ...string) *exec.Cmd {
-		cmd := exec.CommandContext(ctx, x.Git, append([]string{"--git-dir", r.GitDir, "--work-tree", r.Top, "--literal-pathspecs"}, args...)...)
-		cmd.Dir, cmd.Env = r.Top, []string{"GIT_INDEX_FILE=" + index, "GIT_ALLOW_PROTOCOL=none"}
-		return cmd
-	}
-	settings := [][2]string{{"core.fsmonitor", ""}, {"core.hooksPath", "/dev/null"}, {"core.splitIndex", "false"}}
-	filters, _ := command("config", "-z", "--name-only", "--get-regexp", `^filter\.`).Output() // it fails when nothing matches
-	for key := range strings.FieldsFuncSeq(string(filters), func(r rune) bool { return r == 0 }) {
-		settings = append(settings, [2]string{key, ""})
-	}
-	cmd := command(args...)
-	cmd.Env = append(cmd.Env, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
-	for i, setting := range settings {
-		cmd.Env = append(cmd.Env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))
-	}
-	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
-	out, err := cmd.Output()
+func (x *Indexes) git(r git.Repo, index, stdin string, args ...string) (string, error) {
+	ctx := context.Background()
+	t, err := x.Git.Open(ctx, r)
 	if err != nil {
-		reason, _, _ := strings.Cut(stderr.String(), "\n")
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, reason)
+		return "", err
 	}
-	return string(out), nil
+	return t.Run(ctx, git.Command{Args: append([]string{"--literal-pathspecs"}, args...), Stdin: stdin, Index: index})
 }

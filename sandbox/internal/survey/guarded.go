@@ -1,11 +1,13 @@
 package survey
 
 import (
+	"context"
 	"io/fs"
 	"path/filepath"
 	"slices"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/repo"
 )
@@ -40,7 +42,7 @@ func (v *Survey) Guarded() []string {
 func (v *Survey) Controls() []string {
 	var paths []string
 	for _, r := range v.Opened {
-		paths = append(paths, r.Controls()...)
+		paths = append(paths, repo.Controls(r)...)
 	}
 	return paths
 }
@@ -64,12 +66,15 @@ func (v *Survey) Implied(paths []string) action.Globs {
 			continue
 		}
 		implied = append(implied, literals(linked(path))...)
-		if r, ok := repo.At(filepath.Dir(path)); ok && filepath.Base(path) == ".git" {
+		if r, ok := git.At(filepath.Dir(path)); ok && filepath.Base(path) == ".git" {
 			implied = append(implied, literals(v.ofRepo(r))...)
 		}
 	}
-	if r, ok := repo.Around(filepath.Dir(v.Places.Root)); ok {
-		implied = append(implied, literals(v.ofRepo(r))...)
+	for _, folder := range v.Places.Workspace() {
+		// Outside any repository, the user's own settings can still name a file here.
+		if outer, ok := git.Around(filepath.Dir(folder)); ok || !mayExist(filepath.Join(folder, ".git")) {
+			implied = append(implied, literals(v.ofRepo(outer))...)
+		}
 	}
 	return slices.DeleteFunc(implied, func(glob action.Glob) bool {
 		base, _ := glob.Split()
@@ -78,10 +83,11 @@ func (v *Survey) Implied(paths []string) action.Globs {
 	})
 }
 
-func (v *Survey) ofRepo(r repo.Repo) []string {
-	paths := []string{r.GitDir, r.Common}
-	for _, path := range append(v.by.configs.Paths(v.git, v.Places.Home, r), filepath.Join(r.Common, "hooks"), filepath.Join(r.Common, "config")) {
-		paths = append(append(paths, path), linked(path)...)
+func (v *Survey) ofRepo(r git.Repo) []string {
+	controls := v.git.Controls(context.Background(), r)
+	paths := slices.Concat(controls.Files, controls.Folders)
+	if r != (git.Repo{}) {
+		paths = append(paths, r.GitDir, r.Common)
 	}
 	return paths
 }

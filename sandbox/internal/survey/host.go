@@ -8,15 +8,15 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/layout"
-	"loopsh/sandbox/internal/repo"
 )
 
 // show adds to l what a line needs from the folders of which the sandbox has its own.
 func (v *Survey) show(l *layout.Layout, borrowed []string) {
 	paths := slices.Concat(v.Places.Workspace(), v.Places.AllowWrite, v.Places.Own, borrowed,
 		[]string{v.Places.Home, action.Resolve("/etc/resolv.conf")})
-	if r, ok := repo.Around(v.Places.Root); ok {
+	if r, ok := git.Around(v.Places.Root); ok {
 		paths = append(paths, r.GitDir, r.Common)
 	}
 	for _, dir := range append([]string{"/run/current-system"}, v.SearchPath...) {

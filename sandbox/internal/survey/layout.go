@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/layout"
-	"loopsh/sandbox/internal/repo"
 )
 
 // Layout lays out the line's sandbox. The paths in frozen become read-only, the
@@ -52,7 +52,7 @@ func (v *Survey) hide(l *layout.Layout, parts, borrowed []string, blank string) 
 func (v *Survey) freeze(l *layout.Layout, frozen []string) {
 	masked, gitDirs := l.Masked(), v.gitDirs()
 	frozen = keep(mountable(slices.Concat(frozen, v.aliases(frozen))), func(path string) bool {
-		opened := slices.ContainsFunc(v.Opened, func(r repo.Repo) bool { return path == r.GitDir || path == r.Common })
+		opened := slices.ContainsFunc(v.Opened, func(r git.Repo) bool { return path == r.GitDir || path == r.Common })
 		return !opened && !layout.Under(masked, path)
 	})
 	// What is read-only around an opened repository does not hold inside it.

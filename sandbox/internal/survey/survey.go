@@ -13,9 +13,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/policy"
-	"loopsh/sandbox/internal/repo"
 	"loopsh/sandbox/internal/tree"
 )
 
@@ -34,7 +34,6 @@ const maxIndexes = 16
 // ready, and it is not safe for concurrent use.
 type Surveyor struct {
 	indexes map[string]*tree.Index
-	configs repo.Configs
 	aliases map[string][]string
 }
 
@@ -42,23 +41,23 @@ type Surveyor struct {
 type Survey struct {
 	policy.Line
 	by  *Surveyor
-	git string
+	git git.Runner
 	// rules tells apart the indexes of lines that differ in what they mark.
 	rules string
 	// frozenLinks are symlinks that an Edit deny names.
 	frozenLinks []string
 	// Opened are the repositories that the line may write.
-	Opened []repo.Repo
+	Opened []git.Repo
 	// Openings are the outermost paths that it may write, theirs included.
 	Openings []string
 }
 
-// Survey starts on line. The program git, if not empty, reads repositories' configuration.
-func (s *Surveyor) Survey(line policy.Line, git string) *Survey {
+// Survey starts on line. The runner reads repositories' configuration.
+func (s *Surveyor) Survey(line policy.Line, runner git.Runner) *Survey {
 	if s.indexes == nil {
-		*s = Surveyor{map[string]*tree.Index{}, repo.Configs{}, map[string][]string{}}
+		*s = Surveyor{map[string]*tree.Index{}, map[string][]string{}}
 	}
-	v := &Survey{Line: line, by: s, git: git}
+	v := &Survey{Line: line, by: s, git: runner}
 	for _, glob := range line.ReadOnly {
 		if base, _ := glob.Split(); isLink(base) {
 			v.frozenLinks = append(v.frozenLinks, filepath.Join(action.Resolve(filepath.Dir(base)), filepath.Base(base)))
@@ -86,7 +85,7 @@ func resolved(globs action.Globs) action.Globs {
 }
 
 // opened returns the repositories in or around the workspace in which the line runs git.
-func (v *Survey) opened() []repo.Repo {
+func (v *Survey) opened() []git.Repo {
 	if !v.Needs.Has(action.Repo) {
 		return nil
 	}
@@ -94,9 +93,9 @@ func (v *Survey) opened() []repo.Repo {
 	if len(folders) == 0 {
 		folders = []string{v.Dir, v.Places.Root}
 	}
-	var repos []repo.Repo
+	var repos []git.Repo
 	for _, folder := range folders {
-		r, ok := repo.Around(folder)
+		r, ok := git.Around(folder)
 		if ok && layout.Under(v.Writable(), folder) && !v.ReadOnly.Covers(r.Common) && !slices.Contains(repos, r) {
 			repos = append(repos, r)
 		}

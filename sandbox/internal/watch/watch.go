@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/repo"
 	"loopsh/sandbox/internal/survey"
@@ -141,7 +142,7 @@ func (w *Watch) sweep(shelf *Shelf, list func() []string) {
 }
 
 func (w *Watch) planted(shelf *Shelf, path string) bool {
-	if slices.ContainsFunc(w.survey.Opened, func(r repo.Repo) bool { return r.Stock(path) }) {
+	if slices.ContainsFunc(w.survey.Opened, func(r git.Repo) bool { return repo.Stock(r, path) }) {
 		return false
 	}
 	info, err := os.Lstat(path)

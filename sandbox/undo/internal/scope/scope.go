@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"loopsh/gate/action"
-	"loopsh/sandbox/internal/repo"
+	"loopsh/internal/git"
 )
 
 // A Scope says what is covered.
@@ -145,7 +145,7 @@ func (f *Folder) load() {
 		f.ignored = f.parent.ignores(f.Path, true) && !slices.Contains(f.scope.Trees, f.Path)
 		f.patterns, f.repo = f.parent.patterns, f.parent.repo
 		if f.Has == nil || f.Has(".git") {
-			if r, ok := repo.At(f.Path); ok {
+			if r, ok := git.At(f.Path); ok {
 				f.repo = newRepository(r)
 				f.patterns = slices.Concat(
 					patternsIn(action.Resolve(filepath.Join(home, ".config/git/ignore")), f.Path),

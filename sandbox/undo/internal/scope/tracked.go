@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"loopsh/sandbox/internal/repo"
+	"loopsh/internal/git"
 )
 
 // A repository knows which paths git tracks. It reads the index itself, so that
@@ -22,7 +22,7 @@ type repository struct {
 	paths func() []string // sorted, and relative to top
 }
 
-func newRepository(r repo.Repo) *repository {
+func newRepository(r git.Repo) *repository {
 	return &repository{r.Top, sync.OnceValue(func() []string {
 		const most = 1 << 30
 		// A split index keeps most entries in a shared file. A stale one only covers more.

@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -15,6 +13,7 @@ import (
 	"loopsh/cmd/loopcode/internal/tools/disk"
 	"loopsh/gate/action"
 	"loopsh/gate/repo"
+	"loopsh/internal/git"
 )
 
 // maxPatterns bounds the bytes of an ignore file that counts.
@@ -51,14 +50,9 @@ func ignoredAt(ctx context.Context, places action.Places, top string) ignoreList
 
 // usersIgnoreFile asks git outside any repository, so no repository's settings are read.
 func usersIgnoreFile(ctx context.Context, places action.Places) string {
-	config := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(places.Home, ".config"))
-	var named []byte
-	if git, err := places.LookPath("git"); err == nil {
-		cmd := exec.CommandContext(ctx, git, "config", "--global", "--includes", "--path", "core.excludesFile")
-		cmd.Dir, cmd.Env = "/", []string{"HOME=" + places.Home, "XDG_CONFIG_HOME=" + config}
-		named, _ = cmd.Output() // it fails if that is not set
-	}
-	return cmp.Or(strings.TrimSpace(string(named)), filepath.Join(config, "git/ignore"))
+	runner := git.Find(places)
+	settings, _ := runner.Settings(ctx, git.Repo{}) // without them, git's default file counts
+	return runner.ExcludesFile(settings)
 }
 
 // add takes the patterns of a file, if it can be read, as starting at dir.

@@ -1,0 +1,85 @@
+// Package git is the only code that runs git on loopsh's and loopcode's own behalf.
+//
+//	tree, err := git.Find(places).Open(ctx, repo)
+//	out, err := tree.Run(ctx, git.Command{Args: []string{"ls-files", "-z"}})
+//
+// These calls run outside the sandbox, in a folder that the agent writes. Git has
+// many settings that start a program, and new versions add more, so none is switched
+// off by name. Instead git is shown no settings but a few that describe the files,
+// and no hooks. The one command that sees the real settings is `git config --list`.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"loopsh/gate/action"
+)
+
+// timeout bounds a call of git, which a named pipe could otherwise hold for ever.
+const timeout = 20 * time.Second
+
+var errNotInstalled = errors.New("git is not on PATH outside the workspace")
+
+// A Runner runs one installation of git for one user.
+type Runner struct {
+	// Program is git's path. If it is empty, every call fails.
+	Program string
+	// Home is the user's. State is loopsh's, which no confined line can write.
+	Home, State string
+	// Env is the user's ConfigEnv.
+	Env []string
+}
+
+// Find returns a Runner for the git on PATH, outside the workspace.
+func Find(places action.Places) Runner {
+	program, _ := places.LookPath("git") // each call reports that it is missing
+	return Runner{Program: program, Home: places.Home, State: places.State, Env: ConfigEnv()}
+}
+
+// ConfigEnv returns this process's variables that give git settings, or say where they
+// are. Git gets no others: a search path for programs or libraries could lead into the workspace.
+func ConfigEnv() []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return !strings.HasPrefix(pair, "GIT_CONFIG_") && !strings.HasPrefix(pair, "XDG_CONFIG_HOME=")
+	})
+}
+
+func (g Runner) getenv(name string) string {
+	for _, pair := range g.Env {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// absolute returns where a path in a setting starts: in home for "~", else in dir. It is not cleaned.
+func (g Runner) absolute(dir, path string) string {
+	return action.Places{Home: g.Home}.Absolute(dir, path)
+}
+
+// execute runs git with exactly env, and returns its output.
+func (g Runner) execute(ctx context.Context, dir string, env []string, c Command) (string, error) {
+	if g.Program == "" {
+		return "", errNotInstalled
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, g.Program, c.Args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = dir, env, strings.NewReader(c.Stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		reason, _, _ := strings.Cut(stderr.String(), "\n")
+		return "", fmt.Errorf("git: %w: %s", err, reason)
+	}
+	return string(out), nil
+}

@@ -1,0 +1,164 @@
+package git
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// commandNames are how the names of the settings that hold a command end, such as core.sshCommand.
+var commandNames = []string{
+	"command", "cmd", "program", "helper", "hook", "editor", "pager", "askpass", "fsmonitor", "gitproxy",
+	"clean", "smudge", "process", "textconv", "external", "driver", "difffilter",
+	"uploadpack", "receivepack", "tunnel", "smtpserver", "httpd", "browser",
+}
+
+// command returns the command line that s holds, if it holds one.
+func (s Setting) command() (string, bool) {
+	if _, isBoolean := s.Boolean(); isBoolean {
+		return "", false
+	}
+	line, marked := strings.CutPrefix(s.Value, "!")
+	switch section, name := s.Section(), s.Name(); {
+	case marked, section == "alias", section == "pager":
+		return line, true
+	case name == "path": // as in difftool.NAME.path
+		return line, section != "submodule"
+	default:
+		return line, slices.ContainsFunc(commandNames, func(end string) bool { return strings.HasSuffix(name, end) })
+	}
+}
+
+// interpreters take a script as their first operand. A version in the name does not count.
+var interpreters = strings.Fields(`sh bash dash zsh ksh fish pwsh source eval
+	python node nodejs deno bun tsx ts-node ruby perl php lua Rscript`)
+
+// launchers take a program as their first operand.
+var launchers = strings.Fields("exec env command nice nohup time xargs")
+
+var scriptExtensions = strings.Fields(`.sh .bash .zsh .fish .ps1 .py .js .mjs .cjs .ts .mts .rb .pl .php .lua .r
+	.awk .sed .jq .mk .jar .go`)
+
+// A scriptFinder collects the files that a command line runs. It leaves out those
+// that are only data to it, so that an alias which prints package.json does not protect that file.
+type scriptFinder struct {
+	runner Runner
+	// dirs are where relative paths may start: the top of the tree, and wherever the line has changed to.
+	dirs  []string
+	found []reference
+}
+
+// scriptsOf returns the files that line runs when git starts it in dir.
+func (g Runner) scriptsOf(line, dir string) []reference {
+	f := scriptFinder{runner: g, dirs: []string{dir}}
+	if first, _, _ := strings.Cut(line, " "); strings.Contains(first, "/") {
+		f.add(ifExecutable, line) // some settings hold one path, spaces and all
+	}
+	f.line(line)
+	return f.found
+}
+
+func (f *scriptFinder) add(kind referenceKind, path string) {
+	for _, dir := range f.dirs {
+		f.found = append(f.found, reference{kind, f.runner.absolute(dir, path)})
+	}
+}
+
+func (f *scriptFinder) line(line string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil {
+		f.command(strings.Fields(line)) // git may not give it to a shell
+		return
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if call, ok := node.(*syntax.CallExpr); ok {
+			var words []string
+			for _, word := range call.Args {
+				words = append(words, f.text(word))
+			}
+			f.command(words)
+		}
+		return true
+	})
+}
+
+func (f *scriptFinder) command(words []string) {
+	const mostDirs = 16
+	if len(words) == 2 && words[0] == "cd" && len(f.dirs) < mostDirs {
+		f.dirs = append(f.dirs, f.runner.absolute(f.dirs[len(f.dirs)-1], words[1]))
+		return
+	}
+	wantsProgram, wantsScript := true, false
+	for i, word := range words {
+		name, value, assigns := strings.Cut(word, "=")
+		if strings.HasPrefix(word, "-") || (assigns && syntax.ValidName(name)) {
+			f.argument(value)
+			continue
+		}
+		switch {
+		case wantsScript && words[i-1] == "-m": // a Python module
+			module := strings.ReplaceAll(word, ".", "/")
+			f.add(script, module+".py")
+			f.add(script, module+"/__main__.py")
+		case wantsScript && takesCode(words[i-1]):
+			f.line(word)
+		case wantsScript, wantsProgram && strings.Contains(word, "/"):
+			f.add(script, word)
+		case wantsProgram: // it is looked up on PATH
+		default:
+			f.argument(word)
+		}
+		program := filepath.Base(word)
+		interpreter := slices.Contains(interpreters, strings.TrimRight(program, "0123456789."))
+		wantsScript = interpreter || (wantsProgram && word == ".")
+		wantsProgram = slices.Contains(launchers, program)
+	}
+}
+
+// takesCode reports whether what follows a word is code rather than a file, as after eval, -c or -ec.
+func takesCode(word string) bool {
+	return word == "eval" || (strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, "c"))
+}
+
+// argument takes a word of which only its name or its mode can tell that it is a script.
+func (f *scriptFinder) argument(word string) {
+	switch {
+	case slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(word))):
+		f.add(script, word)
+	case strings.Contains(word, "/"):
+		f.add(ifExecutable, word)
+	}
+}
+
+// text returns a word without its quotes. An expansion that starts a path, such as
+// $(git rev-parse --show-toplevel), is taken for the current folder.
+func (f *scriptFinder) text(word *syntax.Word) string {
+	var text strings.Builder
+	relative := false
+	var write func(parts []syntax.WordPart)
+	write = func(parts []syntax.WordPart) {
+		for _, part := range parts {
+			switch part := part.(type) {
+			case *syntax.Lit:
+				text.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
+			case *syntax.SglQuoted:
+				text.WriteString(part.Value)
+			case *syntax.DblQuoted:
+				write(part.Parts)
+			default:
+				if variable, ok := part.(*syntax.ParamExp); ok && variable.Param != nil && variable.Param.Value == "HOME" {
+					text.WriteString(f.runner.Home)
+				} else if text.Len() == 0 {
+					relative = true
+				}
+			}
+		}
+	}
+	write(word.Parts)
+	if relative && strings.HasPrefix(text.String(), "/") {
+		return "." + text.String()
+	}
+	return text.String()
+}

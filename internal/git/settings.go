@@ -1,0 +1,126 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+// A Setting is one line of git's configuration.
+type Setting struct {
+	// Key has its section and its last name in lower case. A key that stands alone has the Value "true".
+	Key, Value string
+	// File is where it is set. It is empty for a setting from the environment.
+	File string
+}
+
+// Section returns the first part of the key.
+func (s Setting) Section() string {
+	section, _, _ := strings.Cut(s.Key, ".")
+	return section
+}
+
+// Name returns the last part of the key.
+func (s Setting) Name() string { return s.Key[strings.LastIndexByte(s.Key, '.')+1:] }
+
+// Boolean returns the value as git reads a boolean, if it is one.
+func (s Setting) Boolean() (value, ok bool) {
+	switch strings.ToLower(s.Value) {
+	case "true", "yes", "on":
+		return true, true
+	case "false", "no", "off", "":
+		return false, true
+	}
+	number, err := strconv.Atoi(s.Value)
+	return number != 0, err == nil
+}
+
+// Settings are in the order in which git reads them.
+type Settings []Setting
+
+// Get returns the setting of key that counts, or the zero Setting.
+func (all Settings) Get(key string) Setting {
+	for _, s := range slices.Backward(all) {
+		if s.Key == key {
+			return s
+		}
+	}
+	return Setting{}
+}
+
+// Settings returns the system's, the user's and r's settings. Reading them runs nothing.
+func (g Runner) Settings(ctx context.Context, r Repo) (Settings, error) {
+	return g.settingsWith(ctx, r, nil)
+}
+
+// settingsWith is Settings with further files included.
+func (g Runner) settingsWith(ctx context.Context, r Repo, files []string) (Settings, error) {
+	settings, err := g.list(ctx, r, files)
+	if err != nil || r == (Repo{}) {
+		return settings, err
+	}
+	config := action.Resolve(r.config())
+	inRepo := func(s Setting) bool { return s.Section() == "core" && action.Resolve(s.File) == config }
+	if slices.ContainsFunc(settings, inRepo) {
+		return settings, nil
+	}
+	// Git silently skips a repository whose HEAD is damaged. Its settings count again once that is mended.
+	return g.list(ctx, r, append([]string{r.config(), r.worktreeConfig()}, files...))
+}
+
+func (g Runner) list(ctx context.Context, r Repo, files []string) (Settings, error) {
+	var args []string
+	for _, file := range files {
+		args = append(args, "-c", "include.path="+file)
+	}
+	args = append(args, "config", "--list", "-z", "--show-origin")
+	env := append(slices.Clone(g.Env), "HOME="+g.Home, "GIT_DIR="+cmp.Or(r.GitDir, "/dev/null"))
+	out, err := g.execute(ctx, "/", env, Command{Args: args})
+	var settings Settings
+	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		key, value, hasValue := strings.Cut(fields[1], "\n")
+		s := Setting{Key: key, Value: value}
+		if !hasValue {
+			s.Value = "true"
+		}
+		if file, ok := strings.CutPrefix(fields[0], "file:"); ok {
+			s.File = g.absolute("/", file)
+		}
+		settings = append(settings, s)
+	}
+	return settings, err
+}
+
+// Included returns the file that s includes, if it is an include.
+func (g Runner) Included(s Setting) (string, bool) {
+	if (s.Section() != "include" && s.Section() != "includeif") || s.Name() != "path" || s.Value == "" {
+		return "", false
+	}
+	dir, _ := filepath.Split(s.File)
+	return g.absolute(dir, s.Value), true
+}
+
+// ExcludesFile returns the user's file of ignore patterns, which need not exist.
+func (g Runner) ExcludesFile(settings Settings) string {
+	return g.userFile(settings.Get("core.excludesfile"), "ignore")
+}
+
+// userFile returns the file that s names, or else git's default of that name.
+func (g Runner) userFile(s Setting, name string) string {
+	switch {
+	case s.Key == "":
+		return g.xdgFile(name)
+	case strings.HasPrefix(s.Value, "~/"):
+		return g.absolute("", s.Value)
+	}
+	return s.Value
+}
+
+func (g Runner) xdgFile(name string) string {
+	return filepath.Join(cmp.Or(g.getenv("XDG_CONFIG_HOME"), filepath.Join(g.Home, ".config")), "git", name)
+}
