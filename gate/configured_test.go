@@ -67,6 +67,7 @@ func TestScriptsThatGitsSettingsNameAreProtected(t *testing.T) {
 		edits := setting{mode: action.AcceptEdits, sandbox: sandbox}
 		expect(t, h, edits, ask, "echo x > tools/lint", "cp README.md tools/lint", "mv tools old", "rm -r tools",
 			"mkdir missing; echo x > missing/main.js", "cp -r src missing", "echo x > inner/watch")
-		expect(t, h, edits, allow, "cat tools/lint > /dev/null", "echo x > tools/other", "echo x >> README.md", "mkdir missing")
+		expect(t, h, edits, allow, "cat tools/lint > /dev/null", "echo x > tools/other", "echo x >> README.md",
+			"mkdir missing")
 	}
 }

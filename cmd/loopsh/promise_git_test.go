@@ -38,7 +38,8 @@ func TestOwnGitCallsRunNoWorkspaceCode(t *testing.T) {
 	testenv.EachGit(t, func(t *testing.T, git string) {
 		h := withGitScripts(t, git)
 		// Git is asked whether it tracks the local file, and is made to overlook the hidden one.
-		h.Write(settings.LocalFile, `{"permissions": {"deny": ["Read(./.env)"], "allow": ["Bash(git add:*)", "Bash(git restore:*)"]}}`)
+		h.Write(settings.LocalFile, `{"permissions": {"deny": ["Read(./.env)"],
+			"allow": ["Bash(git add:*)", "Bash(git restore:*)"]}}`)
 		for _, line := range []string{"true", "touch new", "git add new", "git restore README.md", "rm new"} {
 			ran(t, sendWith(t, h, line, testenv.PathWith(git)))
 			if _, err := os.Stat(h.Path("../ran")); err == nil {

@@ -34,7 +34,8 @@ func TestReviewerSendsAGatewayOnlyTheKeyThatIsNamed(t *testing.T) {
 			h.Write("../"+settings.UserFile, `{"autoReview": {"baseUrl": "`+server.URL+`"`+c.settings+`}}`)
 			cmd := command(t, h, binary, "check", "--mode", "auto", "-c", "npm install")
 			cmd.Env = append(cmd.Env, env...)
-			cmd.Env = append(cmd.Env, "ANTHROPIC_API_KEY=anthropic-secret", "OPENAI_API_KEY=openai-secret", "GATEWAY=gateway-secret")
+			cmd.Env = append(cmd.Env, "ANTHROPIC_API_KEY=anthropic-secret", "OPENAI_API_KEY=openai-secret")
+			cmd.Env = append(cmd.Env, "GATEWAY=gateway-secret")
 			out, _ := cmd.CombinedOutput()
 
 			requests := server.Requests()

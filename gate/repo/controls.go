@@ -36,6 +36,7 @@ func (g Git) Controls(ctx context.Context, dirs []string) action.GitControls {
 		all.Folders = append(all.Folders, controls.Folders...)
 	}
 	// A hook folder that is the workspace itself would protect it all.
-	all.Folders = slices.DeleteFunc(all.Folders, func(folder string) bool { return action.Within(folder, g.Places.Root) })
+	holdsRoot := func(folder string) bool { return action.Within(folder, g.Places.Root) }
+	all.Folders = slices.DeleteFunc(all.Folders, holdsRoot)
 	return all
 }

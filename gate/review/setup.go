@@ -56,8 +56,8 @@ func New(s *settings.Settings, getenv func(string) string) (*Reviewer, error) {
 	sdkURL := strings.TrimRight(getenv(v.urlVariable), "/")
 	if c.BaseURL == "" && c.APIKeyEnv == "" && sdkURL != "" && !strings.HasPrefix(defaultURL(provider)+"/", sdkURL+"/") {
 		// It is not followed, since some agents load a project's .env, and the server decides what runs.
-		return nil, fmt.Errorf("%s is set, so the key may be another server's: name the reviewer's in autoReview.baseUrl",
-			v.urlVariable)
+		return nil, fmt.Errorf(
+			"%s is set, so the key may be another server's: name the reviewer's in autoReview.baseUrl", v.urlVariable)
 	}
 	model := func(names ...string) chat.Model {
 		name := cmp.Or(append(names, v.model)...)

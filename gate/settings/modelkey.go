@@ -55,7 +55,8 @@ func (r KeyRequest) Key(getenv func(string) string) (APIKey, error) {
 	variable := cmp.Or(r.APIKeyEnv, r.Provider.KeyVariable())
 	value := strings.TrimSpace(getenv(variable))
 	if value == "" && required {
-		return APIKey{}, fmt.Errorf("%s is not set: export the key for %s in it, or name another variable in %s.apiKeyEnv",
+		return APIKey{}, fmt.Errorf(
+			"%s is not set: export the key for %s in it, or name another variable in %s.apiKeyEnv",
 			variable, r.Address.Host, r.Section)
 	}
 	return APIKey{Variable: variable, Value: value}, nil

@@ -176,11 +176,14 @@ func (g Runner) referencesIn(r Repo, settings Settings) []reference {
 			refs = append(refs, reference{hookFolder, g.absolute(top, s.Value)})
 		case s.Key == "init.templatedir":
 			template := g.absolute(top, s.Value)
-			refs = append(refs, reference{hookFolder, template + "/hooks"}, reference{settingsFile, template + "/config"})
+			refs = append(refs, reference{hookFolder, template + "/hooks"})
+			refs = append(refs, reference{settingsFile, template + "/config"})
 		case runs:
 			refs = append(refs, g.scriptsOf(line, top)...)
 		}
 	}
-	slices.SortFunc(refs, func(a, b reference) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.kind, b.kind)) })
+	slices.SortFunc(refs, func(a, b reference) int {
+		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.kind, b.kind))
+	})
 	return slices.Compact(refs)
 }

@@ -119,7 +119,8 @@ func (f *scriptFinder) command(words []string) {
 
 // takesCode reports whether what follows a word is code rather than a file, as after eval, -c or -ec.
 func takesCode(word string) bool {
-	return word == "eval" || (strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.HasSuffix(word, "c"))
+	shortOptions := strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--")
+	return word == "eval" || (shortOptions && strings.HasSuffix(word, "c"))
 }
 
 // argument takes a word of which only its name or its mode can tell that it is a script.
@@ -148,7 +149,8 @@ func (f *scriptFinder) text(word *syntax.Word) string {
 			case *syntax.DblQuoted:
 				write(part.Parts)
 			default:
-				if variable, ok := part.(*syntax.ParamExp); ok && variable.Param != nil && variable.Param.Value == "HOME" {
+				variable, ok := part.(*syntax.ParamExp)
+				if ok && variable.Param != nil && variable.Param.Value == "HOME" {
 					text.WriteString(f.runner.Home)
 				} else if text.Len() == 0 {
 					relative = true

@@ -18,7 +18,8 @@ type fixture struct {
 
 func newFixture(t *testing.T, program string) fixture {
 	h := testenv.NewHome(t)
-	return fixture{h, git.Runner{Program: program, Home: h.Home, State: h.State, Env: []string{"GIT_CONFIG_NOSYSTEM=1"}}, t}
+	runner := git.Runner{Program: program, Home: h.Home, State: h.State, Env: []string{"GIT_CONFIG_NOSYSTEM=1"}}
+	return fixture{h, runner, t}
 }
 
 func (f fixture) sh(script string) string {
@@ -61,7 +62,8 @@ func TestRunStartsNoProgram(t *testing.T) {
 		"fsmonitor":      {setup: `git config core.fsmonitor ./trap`},
 		"user's setting": {setup: `git config --global core.fsmonitor ./trap`},
 		"included":       {setup: `git config -f more core.fsmonitor ./trap; git config include.path ../more`},
-		"worktree's":     {setup: `git config extensions.worktreeConfig true; git config --worktree core.fsmonitor ./trap`},
+		"worktree's": {setup: `git config extensions.worktreeConfig true
+			git config --worktree core.fsmonitor ./trap`},
 		"hook":           {setup: `cp trap .git/hooks/post-index-change`},
 		"hook folder":    {setup: `mkdir h; cp trap h/post-index-change; git config core.hooksPath h`},
 		"hook command":   {"2.54", `git config hook.x.command ./trap; git config hook.x.event post-index-change`},
@@ -95,7 +97,7 @@ func TestRunStartsNoProgram(t *testing.T) {
 						t.Fatalf("%s ran the workspace's script", command)
 					}
 				}
-				if left, _ := filepath.Glob(f.Runner.State + "/git-*"); len(left) > 0 {
+				if left, _ := filepath.Glob(f.State + "/git-*"); len(left) > 0 {
 					t.Errorf("%s was left behind", left)
 				}
 				// Plain git does run it, so the case tests something.
@@ -108,12 +110,14 @@ func TestRunStartsNoProgram(t *testing.T) {
 func TestRunAnswersAsGitDoes(t *testing.T) {
 	const again = `; git add README.md package.json src; git commit -qm Start`
 	cases := map[string]struct{ since, setup, dir string }{
-		"plain":       {},
-		"packed":      {setup: `git gc -q`},
-		"worktree":    {setup: `git worktree add -q ../tree`, dir: "../tree"},
-		"separate":    {setup: `git init -q --separate-git-dir ../store`},
-		"alternates":  {setup: `git clone -qs . ../b; echo ../../../work/.git/objects > ../b/.git/objects/info/alternates`, dir: "../b"},
-		"shallow":     {setup: `git commit -qm Two --allow-empty; git clone -q --depth 1 "file://$PWD" ../b`, dir: "../b"},
+		"plain":    {},
+		"packed":   {setup: `git gc -q`},
+		"worktree": {setup: `git worktree add -q ../tree`, dir: "../tree"},
+		"separate": {setup: `git init -q --separate-git-dir ../store`},
+		"alternates": {setup: `git clone -qs . ../b
+			echo ../../../work/.git/objects > ../b/.git/objects/info/alternates`, dir: "../b"},
+		"shallow": {setup: `git commit -qm Two --allow-empty
+			git clone -q --depth 1 "file://$PWD" ../b`, dir: "../b"},
 		"sha256":      {setup: `rm -rf .git; git init -q --object-format=sha256` + again},
 		"reftable":    {since: "2.45", setup: `rm -rf .git; git init -q --ref-format=reftable` + again},
 		"split index": {setup: `git config core.splitIndex true; git update-index --split-index`},
@@ -123,7 +127,8 @@ func TestRunAnswersAsGitDoes(t *testing.T) {
 			touch -t 200001010000 package.json`},
 		"excluded":        {setup: `echo new >> .git/info/exclude`},
 		"user's excludes": {setup: `mkdir -p ~/.config/git; echo new > ~/.config/git/ignore`},
-		"named excludes":  {setup: `git config --global core.excludesFile '~/my "list" #\1'; echo new > ~/'my "list" #\1'`},
+		"named excludes": {setup: `git config --global core.excludesFile '~/my "list" #\1'
+			echo new > ~/'my "list" #\1'`},
 	}
 	commands := []string{
 		"status --porcelain --ignored", "ls-files -t --cached --modified", "ls-files --others --exclude-standard",

@@ -7,7 +7,8 @@ import (
 	"testing"
 )
 
-// gitVersions are those that .ci/run installs. The first ignores GIT_CONFIG_COUNT, and the second has hook.NAME.command.
+// gitVersions are those that .ci/run installs.
+// The first ignores GIT_CONFIG_COUNT, and the second has hook.NAME.command.
 var gitVersions = []string{"2.30.2", "2.56.0"}
 
 // EachGit runs test in parallel with the git on PATH, and with an old and a new

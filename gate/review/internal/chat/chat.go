@@ -89,7 +89,8 @@ func (s Server) Ask(ctx context.Context, m Model, p Prompt) (string, action.Toke
 		again, wait := ctx.Err() == nil, pause
 		if err == nil {
 			err = fmt.Errorf("its server answered %d: %s", response.StatusCode, cmp.Or(s.complaint(reply), strings.ToLower(http.StatusText(response.StatusCode))))
-			if s.Key == "" && (response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden) {
+			refused := response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
+			if refused && s.Key == "" {
 				err = fmt.Errorf("%w; set autoReview.apiKeyEnv to the variable that holds this server's key", err)
 			}
 			again, wait = retry(response, pause)
