@@ -63,12 +63,17 @@ func (g Gate) Judge(ctx context.Context, a action.Action) action.Verdict {
 
 // JudgeNested returns the verdict on a program that an allowed line starts. The
 // line has answered for all but the deny rules, catastrophes and the ask rules.
+// A general ban on rm does not stop a script from clearing build output or temporary files.
 func (g Gate) JudgeNested(ctx context.Context, args []string, dir string) action.Verdict {
 	fx := effects.OfCommand(args, effects.Start{Places: g.Settings.Places, Dir: dir})
 	c := g.newTrial(ctx, action.Action{Tool: action.Bash, Dir: dir}).about(fx)
 	c.needs = 0 // it runs where its line does
+	deny, ask := g.Settings.Deny, g.Settings.Ask
+	if c.onlyCleansUp() {
+		deny, ask = aboutFiles(deny), aboutFiles(ask)
+	}
 	passes := &ruling{decision: action.Allow, stage: action.ByPolicy, reason: "no deny or ask rule matches"}
-	return c.verdict(cmp.Or(c.deniedByRule(), c.catastrophic(), c.restrictedBy(g.Settings.Ask, action.Ask), passes))
+	return c.verdict(cmp.Or(c.deniedBy(deny), c.catastrophic(), c.restrictedBy(ask, action.Ask), passes))
 }
 
 func (c *trial) verdict(r *ruling) action.Verdict {
@@ -90,6 +95,9 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 		}
 	}
 	if v.Decision == action.Ask && !r.once {
+		if note := c.nearMiss(); note != "" {
+			v.Reason += "; " + note
+		}
 		v.Remember, v.RememberEach = c.remember()
 	}
 	if v.Decision == action.Ask && c.mode == action.DontAsk {

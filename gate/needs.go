@@ -19,7 +19,6 @@ func (c *trial) findNeeds() {
 	}
 	for _, cmd := range c.commands {
 		add(c.ownNeeds(cmd))
-		c.pathNeed = c.pathNeed || cmd.Outside
 	}
 	for _, f := range c.files {
 		if why := c.outOfReach(f); why != "" {

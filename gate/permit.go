@@ -47,6 +47,9 @@ func (c *trial) lineRule(own rules.List) *rules.Rule {
 	if c.fx.Simple && len(c.fx.Commands) == 1 {
 		return c.commandRule()
 	}
+	if rule, obstacle := c.chainRule(own); rule != nil && obstacle == "" {
+		return rule
+	}
 	if c.each {
 		if rule, asking := c.eachAlone(); len(asking) == 0 {
 			return rule
@@ -65,16 +68,30 @@ func (c *trial) commandRuleIn(own rules.List) *rules.Rule {
 		return rule
 	}
 	rule := own.Wildcard(cmd)
-	if rule == nil || c.pathNeed || len(c.fx.Doubts) > 0 || slices.ContainsFunc(c.files, func(f effects.File) bool { return f.Unknown }) {
-		return nil
-	}
-	if c.needs.Has(action.Host|action.Repo) && slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool { return cmd.Project }) {
-		return nil
-	}
-	if c.sensitive() != "" || c.raisedByArguments(rule) {
+	if rule == nil || c.obstacle(rule) != "" {
 		return nil
 	}
 	return rule
+}
+
+// obstacle says why a wildcard rule that covers the trial's words does not cover what they do, or returns "".
+func (c *trial) obstacle(rule *rules.Rule) string {
+	isProject := func(cmd *effects.Command) bool { return cmd.Project }
+	switch {
+	case c.pathNeed:
+		return "only an exact rule covers a need that comes from a path"
+	case len(c.fx.Doubts) > 0:
+		return c.fx.Doubts[0]
+	case slices.ContainsFunc(c.files, func(f effects.File) bool { return f.Unknown }):
+		return "a path is decided at run time"
+	case c.needs.Has(action.Host|action.Repo) && slices.ContainsFunc(c.commands, isProject):
+		return "the program is in a folder that the agent can change"
+	case c.sensitive() != "":
+		return "a sensitive file takes a Read or Edit rule"
+	case c.raisedByArguments(rule):
+		return "the need comes from arguments that the rule leaves open"
+	}
+	return ""
 }
 
 // eachAlone tries each command and redirection by itself, for matchEachCommand.
@@ -86,15 +103,13 @@ func (c *trial) eachAlone() (rule *rules.Rule, asking []*trial) {
 	}
 	commands := c.allow.For(action.Bash).Index()
 	for _, fx := range parts {
-		part := c.about(fx)
-		inherits := c.sandbox && c.needs&^part.needs != 0 && !part.needs.Has(action.Host)
-		part.confined = c.confined
+		part := c.part(fx)
 		var own *rules.Rule
 		if len(fx.Commands) > 0 {
 			own = part.commandRuleIn(commands.NearCommand(fx.Commands[0]))
 		}
 		switch {
-		case inherits && part.runsProjectCode():
+		case c.lends(part) && part.runsProjectCode():
 			asking = append(asking, part)
 		case own != nil:
 			if rule == nil {

@@ -78,7 +78,7 @@ func TestRuleDoesNotCoverAPlantedRepository(t *testing.T) {
 	s := confined.with("allow", `"Bash(git push:*)", "Bash(git clone:*)", "Bash(gh pr view:*)", "Bash(git fetch)"`)
 	expect(t, h, s, ask, "git push ./bare.git", "git push bare main", "git push --repo=bare", "git push file://$PWD/bare.git", "git push pointer",
 		"git push node_modules/p", "git -C bare.git push", "git clone --template src https://example.com/x", "git push planted::x", "git push planted://x")
-	expect(t, h, s, allow, "git push", "git push origin src", "git push origin :old", "git push git@example.com:a/b", "git push https://example.com/a", "git push module")
+	expect(t, h, s, allow, "git push", "git push origin src", "git push origin HEAD:old", "git push git@example.com:a/b", "git push https://example.com/a", "git push module")
 	for dir, want := range map[string]action.Decision{"bare.git": ask, "bare.git/refs": ask, "node_modules/p": ask, "module": allow, "src": allow} {
 		expectIn(t, h, s, dir, want, "git push", "git fetch", "gh pr view")
 	}

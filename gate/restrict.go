@@ -11,8 +11,10 @@ import (
 	"loopsh/gate/rules"
 )
 
-func (c *trial) deniedByRule() *ruling {
-	r := c.restrictedBy(c.Settings.Deny, action.Deny)
+func (c *trial) deniedByRule() *ruling { return c.deniedBy(c.Settings.Deny) }
+
+func (c *trial) deniedBy(list rules.List) *ruling {
+	r := c.restrictedBy(list, action.Deny)
 	if r != nil {
 		r.hint = "the user has ruled this out: take another approach, and do not try to get round the rule"
 	}
@@ -57,14 +59,14 @@ func (c *trial) restrictedBy(list rules.List, decision action.Decision) *ruling 
 		return matched(c.host, rule)
 	}
 	if c.Tool == action.Bash {
-		if rule := own.Line(c.Input, c.fx.Simple); rule != nil {
-			return matched("the line", rule)
-		}
 		commands := own.Index()
 		for _, cmd := range c.commands {
 			if rule, _ := commands.NearCommand(cmd).Command(cmd); rule != nil {
 				return matched(brief(cmd.Words), rule)
 			}
+		}
+		if rule := own.Line(c.Input, c.fx); rule != nil {
+			return matched("the line", rule)
 		}
 	}
 	reads, edits := list.For(action.Read), list.For(action.Read, action.Edit)

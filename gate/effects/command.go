@@ -28,6 +28,7 @@ func (w *walker) assignments(s state, call *syntax.CallExpr) state {
 	defer w.within(call)()
 	for _, a := range call.Assigns {
 		w.assign(&s, a.Name.Value, w.assignment(&s, a)...)
+		w.mention(" " + a.Name.Value + "=")
 	}
 	return s
 }
@@ -80,6 +81,7 @@ func keepsAssignments(name string) bool {
 // record adds a command of which nothing is known yet but its words.
 func (w *walker) record(words []program.Word, s state) *Command {
 	c := &Command{Words: words, At: w.at, Dir: s.dir, Variables: s.variables, Declared: s.declared}
+	c.Mentions = slices.Clip(w.mentioned)
 	c.Use = program.Use{Name: words[0].String(), Blanked: words, Output: program.Unknown(program.Single)}
 	*w.into = append(*w.into, c)
 	w.spend(commandWork + len(words))
@@ -163,31 +165,21 @@ func (w *walker) program(c *Command, s state, in invocation) {
 	if c.Git != nil {
 		w.git(c)
 	}
+	if c.Fetches != "" && !w.hasNodePackage(c.Dir, c.Fetches) {
+		c.Needs, c.Installs = c.Needs|action.Network, true
+		c.Kind, c.Doubt = program.Other, "a package to fetch"
+	}
+	if c.Interprets && in.stdin.Fed {
+		c.Mentions = append(c.Mentions, " "+in.stdin.Text.Text)
+	}
 	c.Touches = slices.Grow(c.Touches, len(c.Files))
 	for _, operand := range c.Files {
 		c.Touches = append(c.Touches, w.resolve(c.Dir, operand)...)
 	}
+	w.spellPaths(c)
 	w.changed = w.changed || (c.Kind != program.Reader && c.Kind != program.Inspector)
 	for _, launch := range c.Launches {
 		w.launching(c, func() { w.launch(c, s, launch, in.stdin) })
-	}
-}
-
-// spellScript adds the ways in which a rule may write the path of a script that c runs.
-func (w *walker) spellScript(c *Command, words []program.Word) {
-	if len(words) == 0 || !words[0].Known() || c.Dir == "" {
-		return
-	}
-	path := w.real(absolute(c.Dir, words[0].Text))
-	names := []string{path, filepath.Base(path), w.places.Display(path)}
-	if action.Within(w.places.Root, path) {
-		names = append(names, "./"+w.places.Display(path))
-	}
-	for _, name := range names {
-		spelled := append([]program.Word{c.Words[0], program.Lit(name)}, words[1:]...)
-		if c.Spellings = append(c.Spellings, spelled[1:]); len(words) < len(c.Words) {
-			c.Spellings = append(c.Spellings, spelled) // behind its interpreter
-		}
 	}
 }
 

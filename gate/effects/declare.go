@@ -11,6 +11,7 @@ import (
 
 // declClause walks export, local, declare and readonly, as the parser found them.
 func (w *walker) declClause(s state, decl *syntax.DeclClause) flow {
+	defer w.within(decl)()
 	args := []program.Word{program.Lit(decl.Variant.Value)}
 	arrays := map[string][]program.Word{}
 	for _, a := range decl.Args {

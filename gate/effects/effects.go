@@ -11,6 +11,8 @@ package effects
 
 import (
 	"iter"
+	"slices"
+	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
@@ -57,6 +59,14 @@ type Effects struct {
 	RunsInput bool
 	// EarlierFunction names a function of Start.Declarations that the line calls.
 	EarlierFunction string
+	// Mentions are the variables that the line expands or assigns, and its
+	// redirections. Each has a space in front: " $NAME", " NAME=", " > file".
+	Mentions []string
+	// Chain is set when the line is only simple commands, joined by pipes, "&&", "||" or ";".
+	Chain []Link
+
+	// scripts are the line and the shell texts in it.
+	scripts []script
 }
 
 // A Command is one run of a program or a builtin.
@@ -70,6 +80,8 @@ type Command struct {
 	At Span
 	// Assigned holds the NAME=value words in front of it.
 	Assigned []program.Word
+	// Mentions are those of the statement that it belongs to, and any code on its standard input.
+	Mentions []string
 	// Variables names those in force that may change what it does.
 	Variables []string
 	// Declared are the needs that LOOPSH_NEEDS asks for.
@@ -123,6 +135,7 @@ func Of(line string, start Start) (*Effects, error) {
 	}
 	w := newWalker(start)
 	w.Simple, script.outermost = script.simple(), true
+	w.Chain = script.chain()
 	s := w.initial(start.Dir, start.Args)
 	w.setEnv(&s, program.Lits(start.Exported))
 	earlier := w.declareEarlier(&s, start.Declarations)
@@ -179,3 +192,27 @@ func (fx *Effects) Touched() iter.Seq[File] {
 
 // Hidden reports whether the program is not known until run time.
 func (c *Command) Hidden() bool { return !c.Words[0].Known() }
+
+// WithoutInheritedVariables returns a copy of c whose Variables, and those of
+// what it launches, leave out what earlier commands of the line have exported.
+func (c *Command) WithoutInheritedVariables() *Command {
+	inherited := slices.DeleteFunc(slices.Clone(c.Variables), c.Assigns)
+	return c.withoutVariables(inherited)
+}
+
+func (c *Command) withoutVariables(names []string) *Command {
+	clone := *c
+	clone.Variables = slices.DeleteFunc(slices.Clone(c.Variables), func(name string) bool {
+		return slices.Contains(names, name) && !c.Assigns(name)
+	})
+	clone.Launched = nil
+	for _, inner := range c.Launched {
+		clone.Launched = append(clone.Launched, inner.withoutVariables(names))
+	}
+	return &clone
+}
+
+// Assigns reports whether name is assigned in front of the command.
+func (c *Command) Assigns(name string) bool {
+	return slices.ContainsFunc(c.Assigned, func(word program.Word) bool { return strings.HasPrefix(word.Text, name+"=") })
+}

@@ -84,3 +84,20 @@ func absolute(dir, name string) string {
 	}
 	return dir + "/" + name
 }
+
+// hasNodePackage reports whether a runner such as npx finds a package or its program without fetching it.
+func (w *walker) hasNodePackage(dir, name string) bool {
+	if dir == "" {
+		return false
+	}
+	for folder := dir; ; folder = filepath.Dir(folder) {
+		modules := filepath.Join(folder, "node_modules")
+		if action.Executable(filepath.Join(modules, ".bin", name)) || w.isFolder(filepath.Join(modules, name)) {
+			return true
+		}
+		if folder == filepath.Dir(folder) {
+			break
+		}
+	}
+	return slices.ContainsFunc(w.path, func(folder string) bool { return action.Executable(absolute(dir, folder+"/"+name)) })
+}

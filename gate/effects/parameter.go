@@ -22,6 +22,7 @@ func (w *walker) parameter(s *state, p *syntax.ParamExp, in quoting) []piece {
 		return []piece{{Word: program.Unknown(program.Spread)}}
 	}
 	name := p.Param.Value
+	w.mention(" $" + name)
 	if _, own := s.vars.value(name); !own && action.SecretVariable(name) {
 		w.doubt("$" + name + " may hold a secret")
 	}

@@ -76,6 +76,7 @@ func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string, r *red
 			w.unseen("the target of >&, which bash expands twice", *s)
 		}
 		r.mayFail = r.mayFail || target.Text != "/dev/null"
+		w.mentionRedirection(s.dir, redir.Op, target)
 		if strings.HasPrefix(target.Text, "/dev/tcp/") || strings.HasPrefix(target.Text, "/dev/udp/") {
 			w.socket(*s, target)
 			continue

@@ -33,6 +33,7 @@ func (w *walker) shell(sc script, s state, options []string) {
 func (w *walker) run(sc script, s state) flow {
 	outer := w.script
 	w.script = sc
+	w.scripts = append(w.scripts, sc)
 	f := either(s)
 	for _, stmt := range sc.stmts {
 		if !w.spend(0) {

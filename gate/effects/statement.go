@@ -63,6 +63,9 @@ func (w *walker) stmt(s state, stmt *syntax.Stmt) (f flow) {
 		return either(s)
 	}
 	defer func(diverted bool) { w.input.diverted = diverted }(w.input.diverted)
+	outer := w.mentioned
+	w.mentioned = nil
+	defer func() { w.mentioned = outer }()
 	before, lapses := s, w.lapses
 	var redirected redirections
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok {

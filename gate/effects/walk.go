@@ -40,6 +40,9 @@ type walker struct {
 	into   *[]*Command
 	// at is the part of the line that is being walked.
 	at Span
+	// mentioned holds the mentions of the current statement, and seenMentions those of the line.
+	mentioned    []string
+	seenMentions map[string]bool
 	// stdin is what the next command reads, and output what the last one printed.
 	stdin  program.Stdin
 	output program.Word
@@ -77,7 +80,7 @@ type walker struct {
 func newWalker(start Start) *walker {
 	w := &walker{
 		places: start.Places, inherited: map[string]bool{}, pinned: map[string]bool{}, arrays: map[string]bool{},
-		made: map[string]map[string]origin{}, located: map[string]location{},
+		seenMentions: map[string]bool{}, made: map[string]map[string]origin{}, located: map[string]location{},
 		looked: map[string]place{}, listed: map[string][]string{}, compiled: map[string]*regexp.Regexp{},
 	}
 	w.into = &w.Commands

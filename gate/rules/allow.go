@@ -17,7 +17,7 @@ func (l List) Exact(line string) *Rule {
 
 // ExactCommand returns the first of a list of Bash rules that has exactly c's words, or nil.
 func (l List) ExactCommand(c *effects.Command) *Rule {
-	if len(c.Variables) > len(c.Assigned) || slices.ContainsFunc(c.Variables, func(name string) bool { return !assigns(c, name) }) ||
+	if len(c.Variables) > len(c.Assigned) || slices.ContainsFunc(c.Variables, func(name string) bool { return !c.Assigns(name) }) ||
 		!program.Join(slices.Concat(c.Assigned, c.Words)).Known() {
 		return nil
 	}
@@ -36,65 +36,132 @@ func (l List) ExactCommand(c *effects.Command) *Rule {
 // pattern covers c and all that it launches, or nil. What c does to files is for
 // the caller to weigh.
 func (l List) Wildcard(c *effects.Command) *Rule {
-	if c.Hidden() || c.Unsure || c.Acts || len(c.Launched) > 1 || len(c.Launches) > 1 {
+	rule, obstacle := l.Nearest(c)
+	if obstacle != "" {
 		return nil
 	}
-	if len(c.Launched) == 1 && c.Launched[0].Via == program.Wrapper && c.Kind == program.Reader && len(c.Variables) == 0 {
-		// timeout and its like are transparent.
-		if r := l.Wildcard(c.Launched[0]); r != nil {
-			return r
+	return rule
+}
+
+// Nearest returns the rule that Wildcard does. If there is none, it returns the
+// first rule that matches c's words, and the obstacle that keeps it from covering c.
+func (l List) Nearest(c *effects.Command) (rule *Rule, obstacle string) {
+	if isTransparent(c) && !c.Unsure {
+		rule, obstacle = l.Nearest(c.Launched[0])
+		if rule != nil && obstacle == "" {
+			return rule, ""
 		}
 	}
 	assigned, words := text(c.Assigned)+" ", text(c.Words)
-	spaced := strings.Contains(assigned+words, innerSpace)
-	return l.first(func(r *Rule) bool {
-		p := r.command
-		if r.bare || p.exact() {
-			return false
+	for i := range l {
+		r := &l[i]
+		if r.bare || r.command.exact() || !r.command.matchesAllowed(c, assigned, words) {
+			continue
 		}
-		// A variable that can change what runs is covered only where the rule spells it out.
-		spelled := strings.HasPrefix(p.literals[0], assigned) && len(c.Assigned) > 0
-		if slices.ContainsFunc(c.Variables, func(name string) bool { return !spelled || !assigns(c, name) }) {
-			return false
+		why := r.command.obstacle(c, assigned)
+		if why == "" {
+			return r, ""
 		}
-		matches := p.matches(words)
-		if spelled {
-			matches = p.matches(assigned + words)
+		if rule == nil {
+			rule, obstacle = r, why
 		}
-		matches = matches || (p.contains(`~$'"\`) && (p.anchored() || !spaced) && p.matches(c.Source))
-		fixed := strings.Fields(p.literals[0])
-		if spelled {
-			fixed = fixed[min(len(c.Assigned), len(fixed)):]
-		}
-		return matches && coversLaunched(c, fixed)
-	})
+	}
+	return rule, obstacle
 }
 
-// coversLaunched reports whether a rule that matches c, and starts with the
-// given words, also answers for what c launches. A rule for a runner covers what
-// it runs. Behind any other wrapper the rule must name the program, and so it
-// must for git's writes.
-func coversLaunched(c *effects.Command, fixed []string) bool {
-	if c.Hidden() || c.Unsure || c.Acts {
-		return false
+// isTransparent reports whether c only runs another command as it is, as timeout does.
+func isTransparent(c *effects.Command) bool {
+	return len(c.Launched) == 1 && len(c.Launches) <= 1 && c.Launched[0].Via == program.Wrapper &&
+		c.Kind == program.Reader && len(c.Variables) == 0
+}
+
+// spellsAssignments reports whether the pattern begins with the variables that stand in front of c.
+func (p commandPattern) spellsAssignments(c *effects.Command, assigned string) bool {
+	return len(c.Assigned) > 0 && strings.HasPrefix(p.literals[0], assigned)
+}
+
+// matchesAllowed reports whether an allow pattern matches c, whose assignments and words are given as text.
+func (p commandPattern) matchesAllowed(c *effects.Command, assigned, words string) bool {
+	if p.spellsAssignments(c, assigned) {
+		words = assigned + words
 	}
-	if c.Git != nil && c.Git.Writes && (len(fixed) == 0 || path.Base(fixed[0]) != "git") {
-		return false
+	if p.matches(words) {
+		return true
+	}
+	// In the text as written, a quoted space could pass for the end of a word.
+	spaced := strings.Contains(assigned+words, innerSpace)
+	return p.contains(`~$'"\`) && (p.anchored() || !spaced) && p.matches(c.Source)
+}
+
+// obstacle says why an allow pattern that matches c's words does not cover c, or returns "".
+func (p commandPattern) obstacle(c *effects.Command, assigned string) string {
+	spelled := p.spellsAssignments(c, assigned)
+	for _, name := range c.Variables {
+		if !spelled || !c.Assigns(name) {
+			return "the rule does not spell out " + name
+		}
+	}
+	fixed := strings.Fields(p.literals[0])
+	if spelled {
+		fixed = fixed[min(len(c.Assigned), len(fixed)):]
+	}
+	return p.commandObstacle(c, fixed)
+}
+
+// commandObstacle says why a pattern that starts with the fixed words does not
+// answer for c or for what c launches, or returns "". A rule for a runner covers
+// what it runs. Behind any other wrapper the rule must name the program.
+func (p commandPattern) commandObstacle(c *effects.Command, fixed []string) string {
+	const launches = " runs a command that the rule does not name"
+	switch {
+	case c.Hidden() || c.Unsure:
+		return "a word is decided at run time"
+	case c.Acts:
+		return "an option of " + c.Name + " can run or delete anything"
+	case c.Git != nil && c.Git.Writes && !namesWriter(fixed, c):
+		return "the rule does not name " + c.Name + ", which writes to the repository"
+	}
+	if option := p.unnamedOption(c); option != "" {
+		return "the rule does not spell out " + option
+	}
+	hasScript := slices.ContainsFunc(c.Launches, func(l program.Launch) bool { return l.Script != nil })
+	if len(c.Launched) > 1 || len(c.Launches) > 1 || (len(c.Launched) == 0 && hasScript) {
+		return c.Name + launches
 	}
 	if len(c.Launched) == 0 {
-		return !slices.ContainsFunc(c.Launches, func(l program.Launch) bool { return l.Script != nil })
+		return ""
 	}
 	inner := c.Launched[0]
 	at := len(c.Words) - len(inner.Words)
 	named := at > 0 && at < len(fixed)
-	if len(c.Launched) > 1 || inner.Via == program.Launcher || (!named && (inner.Via != program.Runner || len(inner.Variables) > len(c.Variables))) {
-		return false
+	runs := inner.Via == program.Runner && len(inner.Variables) <= len(c.Variables)
+	if inner.Via == program.Launcher || (!named && !runs) {
+		return c.Name + launches
 	}
-	return coversLaunched(inner, fixed[min(max(at, 0), len(fixed)):])
+	return p.commandObstacle(inner, fixed[min(max(at, 0), len(fixed)):])
 }
 
-func assigns(c *effects.Command, name string) bool {
-	return slices.ContainsFunc(c.Assigned, func(word program.Word) bool { return strings.HasPrefix(word.Text, name+"=") })
+// namesWriter reports whether a rule's fixed words name a command that writes to
+// the repository. For git the program is enough. Any other needs its subcommands too.
+func namesWriter(fixed []string, c *effects.Command) bool {
+	name := strings.Fields(c.Name)
+	if len(fixed) == 0 || path.Base(fixed[0]) != path.Base(name[0]) {
+		return false
+	}
+	return path.Base(fixed[0]) == "git" || !slices.ContainsFunc(name[1:], func(verb string) bool { return !slices.Contains(fixed, verb) })
+}
+
+// unnamedOption returns an option of c that a rule has to name and p does not, or "".
+func (p commandPattern) unnamedOption(c *effects.Command) string {
+	for _, option := range program.Canonicalize(c.Words)[0].Options {
+		if !option.Guarded {
+			continue
+		}
+		if calls := callPatterns(p); len(calls) == 0 || !calls[0].names(option) {
+			return option.Names[0]
+		}
+	}
+	return ""
 }
 
 // innerSpace stands for a space inside a word, which must not pass for the end of one.
@@ -115,7 +182,7 @@ func ForLine(line string) string { return "Bash(" + escape(strings.Trim(line, bl
 
 // ForCommand returns the text of the prefix rule to save for c, or "" if only an exact rule is safe.
 func ForCommand(c *effects.Command) string {
-	for len(c.Launched) == 1 && c.Launched[0].Via == program.Wrapper && c.Kind == program.Reader && len(c.Variables) == 0 {
+	for isTransparent(c) {
 		c = c.Launched[0]
 	}
 	kept := 0

@@ -49,6 +49,7 @@ func FuzzRule(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"Bash(git push:*)", "git -C x push -f"}, {"Bash(rm -rf:*)", "/bin/RM x -f -r"}, {"Bash(curl * | sh)", "curl x | sudo sh"}, {"Bash(go*)", "gofmt -l"},
 		{"Bash(CI=1 make *)", "CI=1 make x"}, {"Bash(* --version)", "timeout 1 ruby --version"}, {`Bash(echo "a  b" *)`, `echo "a  b" c`}, {"bash( a  b )", "a  b"},
+		{"Bash(npm i -g*)", "npm add x --global"}, {"Bash(*~/a*)", "cd; cat <a"}, {"Bash(git push * +*)", "git push -f a b"},
 		{"Read(*.pem)", "a/b.pem"}, {"Read(docs/**)", "docs/a"}, {"Edit(//e?c/{a,b/c})", "/etc/b/c"}, {`Read(~/a\*[bc])`, "/h/a*b"}, {"Read(../x)", "../x/y"}, {"*", "a"},
 	} {
 		f.Add(seed[0], seed[1])
@@ -62,7 +63,7 @@ func FuzzRule(f *testing.F) {
 			}
 			return
 		}
-		if again, err := rules.Parse(deny.Text, action.Deny, anchors); err != nil || fmt.Sprint(again) != fmt.Sprint(deny) {
+		if again, err := rules.Parse(deny.Text, action.Deny, anchors); err != nil || again.Text != deny.Text {
 			t.Fatalf("%q reads back as %v (%v)", text, again, err)
 		}
 		denying, allowing, denyIndex, allowIndex := rules.List{deny}, rules.List{allow}, crowded(t, deny), crowded(t, allow)

@@ -32,7 +32,7 @@ func (x *Index) Len() int { return len(x.rules) }
 // NearCommand returns, in order, the rules that could match c as it stands. Those
 // that only could once c's unknown words have their values may be left out.
 func (x *Index) NearCommand(c *effects.Command) List {
-	return x.near(func(yield func(string) bool) { commandTexts(c, yield) })
+	return x.near(func(yield func(string) bool) { _ = commandTexts(c, yield) && derivedTexts(c, yield) })
 }
 
 // NearPaths returns, in order, the rules that could cover one of the paths.
@@ -97,22 +97,23 @@ func (r *Rule) required() (ways [][]string) {
 		ways = append(ways, wholeTokens(strings.Split(strings.ReplaceAll(fixed, "?", "*"), "*")))
 	}
 	if r.command.literals != nil {
-		ways = append(ways, r.command.required())
+		ways = append(ways, wholeTokens(r.command.literals))
 	}
-	if len(r.pipeline) > 0 {
-		ways = append(ways, r.pipeline[len(r.pipeline)-1].required())
+	for _, p := range r.restrictions {
+		ways = append(ways, p.required()...)
 	}
 	return ways
 }
 
-// required leaves out options, which match in other spellings too.
-func (p commandPattern) required() []string {
-	literals := slices.Clone(p.literals)
-	if p.prefix && len(literals) == 1 {
-		operands, _ := sortWords(strings.Fields(literals[0]))
-		literals[0] = strings.Join(operands, " ")
+func (p *restriction) required() [][]string {
+	ways := [][]string{wholeTokens(p.literals)}
+	for _, call := range p.calls() {
+		ways = append(ways, wholeTokens(call.words.literals))
 	}
-	return wholeTokens(literals)
+	if len(p.stages) > 0 {
+		ways = append(ways, p.stages[len(p.stages)-1].required()...)
+	}
+	return ways
 }
 
 // wholeTokens returns the tokens that no wildcard can lengthen, given the texts between the wildcards.
@@ -142,7 +143,21 @@ func tokens(text string) iter.Seq[string] {
 	}
 }
 
-// commandTexts yields every text of c, and of what it launches, that a rule may be matched against.
+// derivedTexts yields the texts of c, and of what it launches, that matching works out from those of commandTexts.
+func derivedTexts(c *effects.Command, yield func(string) bool) bool {
+	texts := append([]string{unquoted(c.Source)}, c.Mentions...)
+	for _, f := range formsOf(c) {
+		for _, canonical := range f.canonicalForms() {
+			texts = append(texts, joinArguments(canonical.Words, true))
+		}
+	}
+	if slices.ContainsFunc(texts, func(text string) bool { return !yield(text) }) {
+		return false
+	}
+	return !slices.ContainsFunc(c.Launched, func(inner *effects.Command) bool { return !derivedTexts(inner, yield) })
+}
+
+// commandTexts yields the words of c, and of what it launches, in each of their spellings.
 func commandTexts(c *effects.Command, yield func(string) bool) bool {
 	if !yield(c.Source) || !yield(strings.ToLower(c.Words[0].Text)) {
 		return false

@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"loopsh/gate/action"
@@ -27,10 +28,12 @@ type Rule struct {
 	// bare is set when the rule covers every use of the tool.
 	bare    bool
 	command commandPattern
-	// pipeline holds the stages of a restricting rule such as Bash(curl * | sh).
-	pipeline []commandPattern
-	globs    action.Globs
-	domain   action.Domain
+	// restrictions are the spellings of a deny or ask rule for Bash.
+	restrictions []*restriction
+	// links returns the commands of an allow rule such as Bash(make * | tail *).
+	links  func() []link
+	globs  action.Globs
+	domain action.Domain
 	// except is what allowRead takes out of the globs of a denyRead entry.
 	except action.Globs
 }
@@ -87,10 +90,11 @@ func (r *Rule) parse(effect action.Decision, at Anchors) (err error) {
 		if effect != action.Allow && !strings.ContainsAny(spec, "'\"\\\n") {
 			spec = strings.Join(strings.Fields(spec), " ")
 		}
-		if r.command = parseCommand(spec); effect != action.Allow && strings.Contains(spec, "|") && !strings.ContainsAny(strings.ReplaceAll(spec, "||", ";"), `;&'"`) {
-			for stage := range strings.SplitSeq(spec, "|") {
-				r.pipeline = append(r.pipeline, parseCommand(strings.TrimSpace(stage)))
-			}
+		r.command = parseCommand(spec)
+		if effect == action.Allow {
+			r.links = sync.OnceValue(func() []link { return linksOf(spec) })
+		} else {
+			r.restrictions = restrictionsOf(spec, at.Home)
 		}
 		r.bare = r.bare || r.command.everything()
 	case name == "read" || name == "edit" || name == "write":

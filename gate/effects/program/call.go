@@ -23,12 +23,24 @@ type call struct {
 	late []operand
 	// unsettled is set when it is not certain which words the options took for values.
 	unsettled bool
+
+	// The rest is what Canonicalize needs, from all levels of subcommand.
+	entries []*entry
+	parsed  []parsedOption
+	// verbs holds each subcommand's main name, by its place in the call.
+	verbs map[int]string
+	// guarded lists the options that an allow rule has to name.
+	guarded string
+	// launchedAt is the place of the command that the call is given to run, or 0.
+	launchedAt int
 }
 
 func (c *call) describe(e *entry) {
 	if c.Doubt == "" {
 		c.Kind = e.kind
 	}
+	c.entries = append(c.entries, e)
+	c.guard(e.guarded)
 	c.Needs |= e.needs
 	c.Installs = c.Installs || e.installs
 	if e.packages != nil {
@@ -72,10 +84,20 @@ func (c *call) describe(e *entry) {
 	if c.has(e.offline) {
 		c.Needs &^= action.Network
 	}
-	if c.wantsHelp() {
+	if e.interprets {
+		c.Interprets = c.lacksScript() && !c.has(e.code)
+	}
+	if c.wantsHelp(e) || c.isLocal() {
 		if c.Needs = 0; c.Git != nil {
 			*c.Git = GitUse{}
 		}
+	}
+}
+
+// guard adds to the options that an allow rule has to name.
+func (c *call) guard(options string) {
+	if options != "" {
+		c.guarded += " " + options
 	}
 }
 
@@ -113,11 +135,17 @@ func (c *call) descend(e *entry) bool {
 		}
 	}
 	offline := c.has(e.offline)
+	mainName := verb.Text
 	c.next++
 	c.Spellings = append(c.Spellings, c.respell(verb))
 	if listed(sub.aliases, verb.Text) {
-		c.Spellings = append(c.Spellings, c.respell(Lit(sub.names)))
+		mainName = sub.names
+		c.Spellings = append(c.Spellings, c.respell(Lit(mainName)))
 	}
+	if c.verbs == nil {
+		c.verbs = map[int]string{}
+	}
+	c.verbs[c.next-1] = mainName
 	c.Name += " " + verb.String()
 	c.Prefix = c.next
 	c.describe(sub)
@@ -185,15 +213,6 @@ func (c *call) keepVerbs(e *entry) {
 	if e.exact || (wanted > 0 && kept == 0) {
 		c.Prefix = 0 // a rule for the bare runner would cover all that it can run
 	}
-}
-
-// wantsHelp reports whether the call only asks for its usage or version.
-func (c *call) wantsHelp() bool {
-	last := c.args[len(c.args)-1].Text
-	if len(c.args) == 2 && last == "--version" {
-		return true
-	}
-	return last == "--help" && !c.Acts && (c.Git == nil || len(c.args) == 3) && len(c.Launches) == 0 && len(c.options) == 1 && c.Prefix >= len(c.args)-1
 }
 
 // assign gives each operand its access, the last access standing for the rest.

@@ -31,12 +31,24 @@ type entry struct {
 	values, data, reads, writes, chdir string
 	// pairs are options with two values. The second is a file if the option's name ends in "file".
 	pairs string
+	// code are options whose value is a program in the entry's own language.
+	code string
 	// runs are options whose value is a command for the shell.
 	runs string
 	// unsafe are options that cost the call its kind. A final "=" marks one that takes a value.
 	unsafe string
 	// offline are options under which the Network need lapses, and online are those that bring it.
 	offline, online string
+
+	// synonyms are the names that an option has, joined by "|", as in "--force|-f".
+	// Subcommands inherit them. A long name alone lets rules see its abbreviations.
+	synonyms string
+	// shorthands are options that stand for several, as in "-D=--delete,--force".
+	shorthands string
+	// guarded are options that an allow rule covers only by naming them.
+	guarded string
+	// canonical rewrites the operands that have several spellings.
+	canonical func(*call, *Canonical)
 
 	// operands gives the access to each operand, the last standing for the rest.
 	// With none, operands are Named.
@@ -55,6 +67,12 @@ type entry struct {
 	// verbs is how many operands a saved rule keeps. With exact it is the whole line.
 	verbs int
 	exact bool
+
+	// local lists the first words under which the program has no need, such as
+	// "version". Two words are joined by ":".
+	local string
+	// interprets says that the program runs its standard input, unless it is given code or a script.
+	interprets bool
 
 	// packages marks a package manager, for itself and its subcommands.
 	packages *manager

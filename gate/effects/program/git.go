@@ -129,6 +129,35 @@ func gitConfigRead(c *call) {
 	}
 }
 
+// gitRemoteShow asks the remote only when it is given one, and no -n.
+func gitRemoteShow(c *call) {
+	if len(c.operands) == 0 || c.has("-n") {
+		c.Needs &^= action.Host
+	}
+}
+
+// gitLFSTrack lists the patterns when it is given none. Adding one also installs hooks.
+func gitLFSTrack(c *call) {
+	if len(c.operands) > 0 {
+		c.Needs |= action.Host
+		gitWrites(c)
+	}
+}
+
+func gitReplace(c *call) {
+	lists := c.has("-l --list") || len(c.options)+len(c.operands) == 0
+	if !lists || c.Unsure {
+		gitWrites(c)
+	}
+}
+
+func gitApply(c *call) {
+	onlyReports := c.has("--check --stat --numstat --summary") && !c.has("--apply") && !c.Unsure
+	if !onlyReports {
+		c.gitWritesWith("--index --cached --3way -3 -N --intent-to-add")
+	}
+}
+
 func gitSymbolicRef(c *call) {
 	if len(c.operands) > 1 || c.Kind != Reader {
 		gitWrites(c)

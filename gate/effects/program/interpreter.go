@@ -60,7 +60,7 @@ func shell(c *call) {
 	c.Launches[0].Options = options
 }
 
-var pythonOptions = entry{flags: "*", values: "-W -X -m --check-hash-based-pycs", data: "-c"}
+var pythonOptions = entry{flags: "*", values: "-W -X -m --check-hash-based-pycs", code: "-c"}
 
 // python treats "python -m pip install" as a runner of "pip install".
 func python(c *call) {
@@ -82,9 +82,13 @@ func python(c *call) {
 	}
 	if !c.has("-c") {
 		c.Script = c.args[c.next:]
+		c.Interprets = c.lacksScript()
 	}
 	script(c)
 }
+
+// lacksScript reports whether an interpreter is given no file to run.
+func (c *call) lacksScript() bool { return len(c.Script) == 0 || c.Script[0].Text == "-" }
 
 // script treats the arguments left as a script's, whose options we cannot know.
 func script(c *call) {

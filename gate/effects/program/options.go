@@ -29,6 +29,7 @@ const (
 	unsafeValueRole
 	valueRole
 	dataRole
+	codeRole
 	readRole
 	writeRole
 	chdirRole
@@ -41,12 +42,12 @@ type roleList struct {
 	role          role
 }
 
-func (e *entry) roles() [13]roleList {
+func (e *entry) roles() [14]roleList {
 	return [...]roleList{
 		{e.unsafe, "=", unsafeValueRole}, {e.unsafe, "", unsafeRole}, {e.runs, "", runRole}, {e.writes, "", writeRole},
 		{e.reads, "", readRole}, {e.chdir, "", chdirRole}, {e.pairs, "", pairRole}, {e.data, "", dataRole},
 		{e.values, "", valueRole}, {e.flags, "?", attachedRole}, {e.flags, "", flagRole},
-		{e.offline, "", flagRole}, {e.online, "", flagRole},
+		{e.offline, "", flagRole}, {e.online, "", flagRole}, {e.code, "", codeRole},
 	}
 }
 
@@ -163,6 +164,7 @@ func (c *call) bundle(e *entry, arg Word) {
 
 // take records one option. If it wants a value and has none, it takes the next argument.
 func (c *call) take(e *entry, name string, r role, value *Word) {
+	first := c.next - 1
 	if r == unlisted && e.flags == "" {
 		r = usualRole(name, value != nil)
 	}
@@ -178,6 +180,7 @@ func (c *call) take(e *entry, name string, r role, value *Word) {
 		o.value = *value
 	}
 	c.options = append(c.options, o)
+	c.parsed = append(c.parsed, parsedOption{option: o, first: first, bundled: r == unlisted, open: r == unlisted && value == nil})
 	switch {
 	case r == unsafeRole, r == unsafeValueRole, r == runRole:
 		c.doubt(name)

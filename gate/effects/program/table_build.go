@@ -26,7 +26,10 @@ var buildTools = []entry{
 		{names: "format fmt", refine: func(c *call) { c.formats("--check --diff", "") }},
 	}},
 	{names: "playwright cypress", sub: []entry{{names: "install install-deps", needs: action.Host}}},
-	{names: "pre-commit hk lefthook husky", sub: []entry{{names: "install uninstall", needs: action.Host}}},
+	{names: "pre-commit hk lefthook husky", sub: []entry{
+		{names: "install uninstall", needs: action.Host},
+		{names: "autoupdate install-hooks", needs: action.Network},
+	}},
 	{names: "prisma alembic django-admin rails", verbs: 2},
 }
 

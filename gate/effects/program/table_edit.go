@@ -7,30 +7,57 @@ import (
 	"loopsh/gate/action"
 )
 
+// fileSynonyms are those that cp and mv share.
+const fileSynonyms = "--force|-f --interactive|-i --no-clobber|-n --update|-u --verbose|-v --target-directory|-t"
+
 // editors are the programs whose job is to change files.
 var editors = []entry{
-	{names: "mkdir", kind: Editor, flags: "-p -v --parents --verbose", values: "-m --mode", refine: keeping},
+	{
+		names: "mkdir", kind: Editor, flags: "-p -v --parents --verbose", values: "-m --mode", refine: keeping,
+		synonyms: "--parents|-p --mode|-m",
+	},
 	{names: "touch", kind: Editor, flags: "-a -c -f -m -h --no-create --no-dereference", values: "-d -t --date --time", reads: "-r --reference", refine: keeping},
-	{names: "tee", kind: Editor, flags: "-a -i -p --append --ignore-interrupts --output-error", refine: tee},
+	{
+		names: "tee", kind: Editor, flags: "-a -i -p --append --ignore-interrupts --output-error", refine: tee,
+		synonyms: "--append|-a",
+	},
 	{
 		names: "cp gcp", kind: Editor, values: "-t --target-directory --no-preserve --sparse", refine: copyFiles,
 		flags: "-a -f -i -n -p -r -R -u -v -L -P -H -T -d --archive --force --interactive --no-clobber --preserve --recursive --update " +
 			"--verbose --dereference --no-dereference --no-target-directory --reflink",
-		unsafe: "-l -s -b -S= --link --symbolic-link --parents --backup --suffix=",
+		unsafe:     "-l -s -b -S= --link --symbolic-link --parents --backup --suffix=",
+		synonyms:   fileSynonyms + " --recursive|-r|-R --archive|-a --link|-l --symbolic-link|-s --dereference|-L",
+		shorthands: "-a=-a,-R",
 	},
 	{
 		names: "mv gmv", kind: Editor, flags: "-f -i -n -u -v -T --force --interactive --no-clobber --update --verbose --no-target-directory",
 		values: "-t --target-directory", unsafe: "-b -S= --backup --suffix= --exchange", refine: move,
+		synonyms: fileSynonyms,
 	},
-	{names: "ln", flags: "* --symbolic", values: "-t --target-directory -S", refine: link},
+	{
+		names: "ln", flags: "* --symbolic", values: "-t --target-directory -S", refine: link,
+		synonyms: "--symbolic|-s --force|-f --no-dereference|-n --relative|-r --target-directory|-t --verbose|-v",
+	},
 	{names: "install", flags: "*", values: "-t --target-directory -m -o -g -S --mode --owner --group", runs: "--strip-program", refine: install},
-	{names: "rm grm", flags: "* --recursive", exact: true, refine: remove},
-	{names: "rmdir unlink", flags: "*", operands: []Access{Delete}},
+	{
+		names: "rm grm", flags: "* --recursive", exact: true, refine: remove,
+		synonyms: "--recursive|-r|-R --force|-f --dir|-d --verbose|-v --interactive|-i --no-preserve-root",
+	},
+	{names: "rmdir unlink", flags: "*", synonyms: "--parents|-p", operands: []Access{Delete}},
 	{names: "trash trash-put", flags: "*", exact: true, needs: action.Host, refine: func(c *call) { c.trees(c.operands, Delete, Filter{}) }},
-	{names: "shred", flags: "*", values: "-n -s --iterations --size", exact: true, operands: written},
-	{names: "truncate", flags: "*", values: "-s --size", reads: "-r --reference", operands: written},
+	{
+		names: "shred", flags: "*", values: "-n -s --iterations --size", exact: true, operands: written,
+		synonyms: "--remove|-u --force|-f --zero|-z --iterations|-n",
+	},
+	{
+		names: "truncate", flags: "*", values: "-s --size", reads: "-r --reference", operands: written,
+		synonyms: "--size|-s",
+	},
 	{names: "mkfifo mknod", flags: "*", values: "-m", operands: []Access{Write, Value}},
-	{names: "chmod chown chgrp", flags: "* --recursive", reads: "--reference", refine: changeMode},
+	{
+		names: "chmod chown chgrp", flags: "* --recursive", reads: "--reference", refine: changeMode,
+		synonyms: "--recursive|-R --verbose|-v --silent|--quiet|-f", canonical: fileMode,
+	},
 	{names: "chattr setfacl", flags: "* --recursive", values: "-m -x", refine: changeMode},
 	{names: "mktemp", flags: "* --tmpdir", values: "-p --suffix", refine: temporary},
 	{names: "dd", raw: dd},
@@ -38,11 +65,19 @@ var editors = []entry{
 	{names: "split csplit", flags: "*", values: "-a -b -l -n -C", runs: "--filter", operands: []Access{Read, Write}},
 
 	// Archives.
-	{names: "tar gtar bsdtar", raw: tar},
+	{
+		names: "tar gtar bsdtar", raw: tar,
+		synonyms: "--create|-c --extract|--get|-x --list|-t --file|-f --directory|-C --gzip|-z --absolute-names|-P",
+	},
 	{names: "zip", flags: "*", values: "-P", runs: "-TT --unzip-command", refine: zip},
 	{names: "unzip", flags: "*", values: "-P", writes: "-d", operands: []Access{Read, Value}},
 	{names: "gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd", flags: "* --stdout", writes: "-o", refine: compress},
-	{names: "rsync", flags: "* --recursive --archive", values: "--exclude --include -f --filter", runs: "-e --rsh", exact: true, refine: remoteCopy},
+	{
+		names: "rsync", flags: "* --recursive --archive", values: "--exclude --include -f --filter", runs: "-e --rsh",
+		exact: true, refine: remoteCopy, shorthands: "-a=-a,-r",
+		synonyms: "--recursive|-r --archive|-a --verbose|-v --compress|-z --rsh|-e " +
+			"--delete|--del|--delete-before|--delete-during|--delete-delay|--delete-after|--delete-excluded",
+	},
 	{names: "scp", flags: "*", values: "-P -o -l -c -J", reads: "-i -F", runs: "-S", exact: true, refine: remoteCopy},
 
 	// Disks.

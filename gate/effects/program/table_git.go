@@ -31,7 +31,9 @@ const (
 	listValues  = "--sort --format --points-at"
 	configFlags = "-z --null --global --system --local --worktree --show-origin --show-scope --show-names --name-only --bool --int " +
 		"--bool-or-int --path --includes --no-includes --all --regexp --fixed-value"
-	configValues = "-t --type --default --value --url"
+	stashSynonyms    = "--include-untracked|-u --all|-a --message|-m"
+	strategySynonyms = "--strategy|-s --strategy-option|-X"
+	configValues     = "-t --type --default --value --url"
 )
 
 var gitTable = []entry{{
@@ -103,70 +105,106 @@ var gitCommands = []entry{
 		values: "-A -B -C -m --after-context --before-context --context --max-count --max-depth --threads",
 	},
 	{names: "help fsck verify-commit verify-tag merge-tree patch-id stripspace", flags: "*", operands: plain},
+	{
+		names: "interpret-trailers check-mailmap show-index verify-pack get-tar-commit-id fast-export last-modified column",
+		flags: "*",
+	},
 	{names: "hash-object", flags: "*", values: "-t", operands: files, refine: func(c *call) { c.gitWritesWith("-w") }},
 	{names: "archive format-patch", flags: "*", writes: "-o --output --output-directory", online: "--remote", runs: "--exec", refine: gitHistory},
 
 	// Reads or writes, by their arguments.
 	{
 		names: "branch", kind: Reader, values: listValues, refine: gitBranch,
-		flags:  listFlags + " -a -h -l -r -v --all --list --remotes --verbose --show-current --abbrev --no-abbrev --column --no-column",
-		unsafe: "-c -C -d -D -m -M -t -u= --copy --delete --move --track --no-track --set-upstream-to= --unset-upstream --edit-description",
+		flags:      listFlags + " -a -h -l -r -v --all --list --remotes --verbose --show-current --abbrev --no-abbrev --column --no-column",
+		unsafe:     "-c -C -d -D -m -M -t -u= --copy --delete --move --track --no-track --set-upstream-to= --unset-upstream --edit-description",
+		synonyms:   "--delete|-d --force|-f --move|-m --copy|-c --remotes|-r --all|-a --set-upstream-to|-u",
+		shorthands: "-D=--delete,--force -M=--move,--force -C=--copy,--force",
 	},
 	{
 		names: "tag", kind: Reader, flags: listFlags + " -h -l -n? --list --column --no-column", values: listValues, data: "-m --message",
 		reads: "-F --file", unsafe: "-s -v -u= --sign --verify --local-user=", refine: gitTag,
+		synonyms: "--delete|-d --force|-f --annotate|-a --sign|-s --message|-m",
 	},
 	{
 		names: "config", kind: Reader, flags: configFlags + " -l --list --get --get-all --get-regexp --get-urlmatch", values: configValues,
 		reads: "-f --file", unsafe: "--blob=", refine: gitConfig,
-		sub: []entry{{names: "get list", kind: Reader, flags: configFlags, values: configValues, reads: "-f --file", unsafe: "--blob=", refine: gitConfigRead}},
+		synonyms: "--global --system --edit|-e --file|-f --list|-l",
+		sub:      []entry{{names: "get list", kind: Reader, flags: configFlags, values: configValues, reads: "-f --file", unsafe: "--blob=", refine: gitConfigRead}},
 	},
 	{names: "symbolic-ref", kind: Reader, flags: "-q --quiet --short", unsafe: "-d --delete -m=", refine: gitSymbolicRef},
 	{names: "reflog", kind: Reader, flags: historyFlags, data: historyData, values: historyValue + " -n", writes: "--output", unsafe: historyRisks, refine: gitReflog},
 	{names: "remote", kind: Reader, flags: "-v --verbose", sub: []entry{
 		{names: "get-url", kind: Reader, flags: "--push --all", operands: plain},
-		{names: "show", needs: action.Host, operands: plain},
+		{names: "show", needs: action.Host, operands: plain, refine: gitRemoteShow},
+		{names: "remove", aliases: "rm", needs: action.Host, operands: plain, refine: gitWrites},
 		{names: "update prune set-head", needs: action.Host, operands: plain, refine: gitWrites},
 		{names: "*", needs: action.Host, operands: plain, refine: gitWrites},
 	}},
-	{names: "stash", flags: "*", data: messageData, refine: gitStash, sub: []entry{
+	{names: "stash", flags: "*", data: messageData, refine: gitStash, synonyms: stashSynonyms, sub: []entry{
 		{
 			names: "list show", kind: Reader, flags: historyFlags + " --include-untracked", data: historyData, values: historyValue + " -n",
 			writes: "--output", unsafe: historyRisks, operands: plain, refine: gitFormats,
 		},
 		{names: "*", flags: "*", data: messageData, refine: gitStash},
 	}},
-	{names: "worktree", sub: []entry{
+	{names: "worktree", synonyms: "--force|-f", sub: []entry{
 		{names: "list", kind: Reader, flags: "-v -z --verbose --porcelain"},
 		{names: "add", flags: "*", values: "-b -B --reason", refine: gitWorktreeAdd},
 		{names: "*", needs: action.Host, operands: []Access{Named}, refine: gitWrites},
 	}},
-	{names: "submodule", kind: Inspector, flags: "-q --quiet --cached", sub: []entry{
+	{names: "submodule", kind: Inspector, flags: "-q --quiet --cached", synonyms: "--force|-f", sub: []entry{
 		{names: "status", kind: Inspector, flags: "*", operands: names},
+		{names: "summary", flags: "*"},
 		{names: "foreach", flags: "*", stops: true, exact: true, refine: gitForeach},
 		{names: "*", needs: action.Host, refine: gitWrites},
 	}},
 	{names: "notes", kind: Reader, flags: "-h", values: "--ref", sub: []entry{
-		{names: "list show", kind: Reader, flags: "-h", operands: plain},
+		{names: "list show get-ref", kind: Reader, flags: "-h", operands: plain},
 		{names: "*", flags: "*", data: messageData, reads: "-F --file", operands: plain, refine: gitWrites},
 	}},
 
 	// Writes.
-	{names: "add", aliases: "stage", flags: "*", reads: "--pathspec-from-file", operands: files, refine: gitWrites},
-	{names: "commit", flags: signFlags + " -u?", data: messageData, values: "-c -C --date --fixup --squash", reads: "-F --file -t --template", operands: names, refine: gitCommit},
-	{names: "rm", flags: "*", refine: gitRemove},
-	{names: "mv", flags: "*", refine: func(c *call) { move(c); gitWrites(c) }},
-	{names: "checkout", flags: "* --track", values: "-b -B --orphan", refine: gitCheckout},
-	{names: "switch", flags: "* --track", values: "-c -C --create --force-create --orphan", refine: gitCheckout},
-	{names: "restore", flags: "* --staged --worktree", values: "-s --source", refine: gitRestore},
-	{names: "reset", flags: "* --hard --merge --keep", refine: gitReset},
-	{names: "clean", flags: "* --dry-run", values: "-e --exclude", refine: gitClean},
-	{names: "merge", flags: signFlags, data: messageData, values: "-s -X --strategy --strategy-option", reads: "-F --file", refine: gitMerge},
-	{names: "rebase", flags: signFlags, values: "-s -X --strategy --strategy-option --onto", runs: "-x --exec", refine: gitMerge},
+	{
+		names: "add", aliases: "stage", flags: "*", reads: "--pathspec-from-file", operands: files, refine: gitWrites,
+		synonyms: "--all|-A|--no-ignore-removal --force|-f --update|-u --patch|-p --interactive|-i",
+	},
+	{
+		names: "commit", flags: signFlags + " -u?", data: messageData, values: "-c -C --date --fixup --squash",
+		reads: "-F --file -t --template", operands: names, refine: gitCommit,
+		synonyms: "--no-verify|-n --all|-a --message|-m --file|-F --signoff|-s --gpg-sign|-S --amend --no-gpg-sign",
+	},
+	{names: "rm", flags: "*", refine: gitRemove, synonyms: "--force|-f -r --cached"},
+	{names: "mv", flags: "*", refine: func(c *call) { move(c); gitWrites(c) }, synonyms: "--force|-f"},
+	{
+		names: "checkout", flags: "* --track", values: "-b -B --orphan", refine: gitCheckout,
+		synonyms: "--force|-f --patch|-p --track|-t --merge|-m --detach|-d",
+	},
+	{
+		names: "switch", flags: "* --track", values: "-c -C --create --force-create --orphan", refine: gitCheckout,
+		synonyms: "--force|-f|--discard-changes --create|-c --force-create|-C --detach|-d",
+	},
+	{
+		names: "restore", flags: "* --staged --worktree", values: "-s --source", refine: gitRestore,
+		synonyms: "--staged|-S --worktree|-W --source|-s",
+	},
+	{names: "reset", flags: "* --hard --merge --keep", refine: gitReset, synonyms: "--soft --mixed --quiet|-q"},
+	{
+		names: "clean", flags: "* --dry-run", values: "-e --exclude", refine: gitClean,
+		synonyms: "--force|-f --dry-run|-n --quiet|-q -d -x -X",
+	},
+	{
+		names: "merge", flags: signFlags, data: messageData, values: "-s -X --strategy --strategy-option",
+		reads: "-F --file", refine: gitMerge, synonyms: strategySynonyms + " --message|-m --no-verify",
+	},
+	{
+		names: "rebase", flags: signFlags, values: "-s -X --strategy --strategy-option --onto", runs: "-x --exec",
+		refine: gitMerge, synonyms: strategySynonyms + " --interactive|-i --exec|-x --force-rebase|-f --no-verify",
+	},
 	{names: "cherry-pick revert", flags: signFlags, values: "-m -X --mainline --strategy --strategy-option", refine: gitMerge},
 	{names: "am", flags: signFlags, operands: files, refine: gitCommit},
-	{names: "apply", flags: "*", values: "-p --directory --exclude --include", operands: files, refine: func(c *call) { c.gitWritesWith("--index --cached --3way -3 -N --intent-to-add") }},
+	{names: "apply", flags: "*", values: "-p --directory --exclude --include", operands: files, refine: gitApply},
 	{names: "bisect", exact: true, sub: []entry{
+		{names: "log terms help"},
 		{names: "run", wraps: &asLauncher, flags: "*", needs: action.Host, refine: gitWrites},
 		{names: "*", needs: action.Host, refine: gitWrites},
 	}},
@@ -176,12 +214,35 @@ var gitCommands = []entry{
 		names: "filter-branch", needs: action.Host, exact: true, refine: gitWrites,
 		runs: "--tree-filter --index-filter --env-filter --msg-filter --commit-filter --parent-filter --setup",
 	},
-	{names: "sparse-checkout maintenance read-tree checkout-index lfs filter-repo subtree", needs: action.Host, refine: gitWrites},
+	{names: "sparse-checkout", sub: []entry{
+		{names: "list check-rules"},
+		{names: "*", needs: action.Host, refine: gitWrites},
+	}},
+	{names: "lfs", sub: []entry{
+		{names: "ls-files status env version help pointer ext"},
+		{names: "locks", needs: action.Host},
+		{names: "track", refine: gitLFSTrack},
+		{names: "*", needs: action.Host, refine: gitWrites},
+	}},
+	{names: "maintenance read-tree checkout-index filter-repo subtree", needs: action.Host, refine: gitWrites},
 
 	// Remotes. Their credentials are the host's.
-	{names: "push", needs: action.Host, flags: "*", values: "-o --push-option --repo", runs: "--receive-pack --exec", operands: plain, refine: gitWrites},
-	{names: "fetch", needs: action.Host, flags: "*", values: "--depth -j", runs: "--upload-pack", operands: plain, refine: gitWrites},
-	{names: "pull", needs: action.Host, flags: "*", values: "--depth -s -X", runs: "--upload-pack", operands: plain, refine: gitWrites},
+	{
+		names: "push send-pack", needs: action.Host, flags: "*", values: "-o --push-option --repo",
+		runs: "--receive-pack --exec", operands: plain, refine: gitWrites, canonical: pushedRefs,
+		synonyms: "--force|-f --delete|-d --set-upstream|-u --dry-run|-n --all|--branches --quiet|-q --verbose|-v " +
+			"--force-with-lease --mirror --prune --tags --no-verify",
+		shorthands: "--mirror=--mirror,--force,--prune",
+		guarded:    "--force --force-with-lease --delete --mirror --prune",
+	},
+	{
+		names: "fetch", needs: action.Host, flags: "*", values: "--depth -j", runs: "--upload-pack", operands: plain,
+		refine: gitWrites, synonyms: "--force|-f --prune|-p --tags|-t",
+	},
+	{
+		names: "pull", needs: action.Host, flags: "*", values: "--depth -s -X", runs: "--upload-pack", operands: plain,
+		refine: gitWrites, synonyms: "--force|-f --prune|-p --rebase|-r --no-verify",
+	},
 	{names: "ls-remote", flags: "*", runs: "--upload-pack --exec", refine: gitRemoteRead},
 	{
 		names: "clone", flags: "*", values: "-b -o -j --branch --origin --depth --filter --jobs", reads: "--reference --template",
@@ -191,6 +252,12 @@ var gitCommands = []entry{
 
 	// Plumbing that writes, and then aliases and extensions.
 	{names: "gc prune repack", refine: gitMaintains},
-	{names: "pack-refs update-ref update-index write-tree commit-tree replace rerere bundle mktree mktag fast-import", refine: gitWrites},
+	{names: "pack-refs update-ref update-index write-tree commit-tree mktree mktag fast-import", refine: gitWrites},
+	{names: "replace", flags: "*", refine: gitReplace, synonyms: "--delete|-d --force|-f"},
+	{names: "rerere", refine: gitWrites, sub: []entry{{names: "status diff remaining"}}},
+	{names: "bundle", refine: gitWrites, sub: []entry{
+		{names: "verify list-heads", flags: "*", operands: files},
+		{names: "create", flags: "*", operands: []Access{Write, Value}},
+	}},
 	{names: "*", refine: gitAlias},
 }

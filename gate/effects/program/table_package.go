@@ -22,9 +22,16 @@ var packageManagers = []entry{
 	{
 		names: "npm pnpm yarn", packages: &nodePackages, chdir: "--prefix -C --dir --cwd", values: "-w --workspace --filter -F --registry --loglevel",
 		offline: "--offline", globals: bareInstalls, sub: nodeCommands,
+		synonyms: nodeSynonyms, canonical: globalInstall, local: "global:list global:dir global:bin",
 	},
-	{names: "bun", packages: &nodePackages, chdir: "--cwd", values: "--filter -F", data: "-e -p --eval --print", globals: global, sub: nodeCommands},
-	{names: "npx bunx pnpx", kind: Checker, packages: &nodePackages, wraps: &asRunner, flags: npxFlags, values: "-p --package", runs: "-c --call", refine: npx},
+	{
+		names: "bun", packages: &nodePackages, chdir: "--cwd", values: "--filter -F", code: "-e -p --eval --print",
+		globals: global, sub: nodeCommands, synonyms: nodeSynonyms,
+	},
+	{
+		names: "npx bunx pnpx", kind: Checker, packages: &nodePackages, wraps: &asRunner, refine: npx,
+		flags: npxFlags, values: "-p --package", runs: "-c --call", synonyms: "--yes|-y --package|-p --call|-c",
+	},
 	{names: "corepack", needs: action.Host, verbs: 1},
 	{names: "deno", exact: true, sub: []entry{
 		{names: "test lint check", kind: Checker},
@@ -32,32 +39,39 @@ var packageManagers = []entry{
 		{names: "publish", needs: action.Host},
 	}},
 
-	{names: "pip", packages: &pythonPackages, sub: pipCommands},
+	{names: "pip", packages: &pythonPackages, sub: pipCommands, synonyms: pipSynonyms},
 	{names: "pipx", packages: &pythonPackages, sub: []entry{
 		{names: "run", needs: action.Network, installs: true, wraps: &asRunner, flags: "*", values: "--spec --python"},
-		{names: "list"},
+		{names: "list environment completions help"},
 		{names: "*", needs: action.Host},
 	}},
 	{names: "uvx", packages: &pythonPackages, needs: action.Network, installs: true, wraps: &asRunner, flags: "*", values: uvValues, offline: "--offline"},
 	{names: "uv", packages: &pythonPackages, chdir: "--directory", offline: "--offline", sub: []entry{
 		{names: "run", kind: Checker, wraps: &asRunner, flags: "-q -m --quiet --no-sync --frozen --locked --offline --active --all-extras", values: uvValues, reads: "--env-file", refine: uvRun},
 		{names: "sync add remove lock build", needs: action.Network, installs: true, offline: "--offline"},
-		{names: "pip", sub: pipCommands},
-		{names: "tool python self publish", verbs: 1, needs: action.Host},
+		{names: "pip", sub: pipCommands, synonyms: pipSynonyms},
+		{names: "tool python self", sub: []entry{
+			{names: "list dir find version"},
+			{names: "run", needs: action.Network, installs: true, wraps: &asRunner, flags: "*", values: uvValues},
+			{names: "*", needs: action.Host},
+		}},
+		{names: "publish", needs: action.Host},
 	}},
-	{names: "poetry", packages: &pythonPackages, chdir: "-C --directory", sub: []entry{
+	{names: "poetry", packages: &pythonPackages, chdir: "-C --directory", local: "config:--list self:show", sub: []entry{
 		{names: "run", kind: Checker, wraps: &asRunner, flags: "-q"},
+		{names: "show", online: "-o -l --outdated --latest"},
 		{names: "install add update lock sync remove search", needs: action.Network, installs: true},
 		{names: "publish self config", needs: action.Host},
 	}},
-	{names: "conda mamba micromamba", sub: []entry{
+	{names: "conda mamba micromamba", local: "env:list env:export", synonyms: "--yes|-y --name|-n", sub: []entry{
 		{names: "run", wraps: &asRunner, flags: "*", values: "-n -p --name --prefix"},
 		{names: "search", needs: action.Network},
 		{names: "install create update remove env clean init", needs: action.Host},
 	}},
+	{names: "pip-compile pip-sync pip-audit ncu npm-check-updates govulncheck", needs: action.Network},
 	{names: "twine", verbs: 1, sub: []entry{{names: "upload register", needs: action.Host}}},
 
-	{names: "cargo", packages: &rustPackages, raw: cargo},
+	{names: "cargo", packages: &rustPackages, raw: cargo, local: "install:--list", synonyms: "--help|-h --force|-f"},
 	{names: "rustup", sub: []entry{
 		{names: "run", wraps: &asRunner, skip: 1, flags: "*"},
 		{names: "show which doc help"},
@@ -79,18 +93,39 @@ var packageManagers = []entry{
 
 	{names: "bundle bundler", packages: &rubyPackages, globals: bareInstalls, sub: []entry{
 		{names: "exec", kind: Checker, wraps: &asRunner, flags: "--keep-file-descriptors"},
-		{names: "install update add outdated", needs: action.Network, installs: true, offline: "--local"},
+		{names: "install update add outdated lock cache", needs: action.Network, installs: true, offline: "--local"},
 	}},
 	{names: "gem", packages: &rubyPackages, sub: []entry{
 		{names: "search fetch outdated", needs: action.Network},
 		{names: "install update uninstall push yank owner signin", needs: action.Host},
 	}},
-	{names: "composer", packages: &phpPackages, sub: []entry{
+	{names: "composer", packages: &phpPackages, local: "global:show", sub: []entry{
 		{names: "install update require remove outdated create-project", needs: action.Network, installs: true},
 		{names: "global self-update", needs: action.Host},
 	}},
 	{names: "mvn mvnw gradle gradlew", packages: &javaPackages, verbs: 1, values: "-pl -P -T -x --tests", online: "-U --refresh-dependencies", offline: "-o --offline", refine: jvmBuild},
-	{names: "dotnet", sub: []entry{{names: "test", kind: Checker}, {names: "restore add", needs: action.Network}, {names: "tool nuget workload", verbs: 1, needs: action.Host}}},
+	{names: "dotnet", local: "tool:list tool:run nuget:list workload:list", sub: []entry{
+		{names: "test", kind: Checker},
+		{names: "restore add", needs: action.Network},
+		{names: "tool nuget workload", verbs: 1, needs: action.Host},
+	}},
+	{names: "pod cabal", verbs: 1, sub: []entry{{names: "install update outdated", needs: action.Network}}},
+	{names: "mix", verbs: 1, sub: []entry{
+		{names: "deps.get deps.update hex.outdated", needs: action.Network},
+		{names: "hex.publish", needs: action.Host},
+	}},
+	{names: "flutter", verbs: 1, sub: []entry{{names: "pub", sub: []entry{
+		{names: "get add upgrade outdated", needs: action.Network},
+		{names: "publish", needs: action.Host},
+	}}}},
+
+	// Release tools, which commit, tag or publish.
+	{names: "bumpversion bump2version standard-version commit-and-tag-version", refine: commitsUnless("--dry-run -n")},
+	{names: "semantic-release release-it np", needs: action.Host},
+	{names: "lerna changeset goreleaser", verbs: 1, sub: []entry{
+		{names: "publish release", needs: action.Host},
+		{names: "tag", refine: commitsUnless("")},
+	}},
 
 	// Version managers, and the system's own.
 	{names: "mise rtx", chdir: "-C --cd", sub: []entry{
@@ -101,17 +136,24 @@ var packageManagers = []entry{
 	}},
 	{names: "nvm fnm pyenv rbenv asdf volta sdk", sub: []entry{
 		{names: "exec", wraps: &asRunner, flags: "*"},
-		{names: "install uninstall global alias default", needs: action.Host},
+		{names: "install uninstall", needs: action.Host},
+		{names: "global alias default", needs: action.Host, operands: plain, refine: localWithoutOperands},
+		{names: "ls-remote list-remote", needs: action.Network},
 	}},
-	{names: "apt apt-get dnf yum zypper apk brew port snap flatpak", sub: []entry{
-		{names: "list show policy config help deps"},
-		{names: "search info", needs: action.Network},
+	{names: "apt apt-get dnf yum zypper apk brew port snap flatpak", synonyms: "--yes|-y --force|-f", sub: []entry{
+		{names: "list ls show policy config help deps depends rdepends leaves uses repolist version"},
+		{names: "search info outdated", needs: action.Network},
 		{names: "*", needs: action.Host},
 	}},
-	{names: "pacman nix nix-env nix-build", needs: action.Host, verbs: 1},
+	{names: "pacman", needs: action.Host, verbs: 1, flags: "*", refine: localWith("-Q --query")},
+	{names: "nix nix-env nix-build", needs: action.Host, verbs: 1},
 }
 
 const (
+	nodeSynonyms = "--global|-g --force|-f --yes|-y --save-dev|-D|--dev --save-exact|-E --help|-h"
+	pipSynonyms  = "--upgrade|-U --requirement|-r --editable|-e --index-url|-i --yes|-y --help|-h"
+	projectTools = "tsc tsgo vue-tsc tsx ts-node jest vitest mocha ava playwright cypress eslint stylelint oxlint " +
+		"markdownlint prettier biome nx turbo prisma husky lefthook vite next"
 	npxFlags = "-q --quiet --no --no-install --bun --offline"
 	uvValues = "-p --python --with --from --extra --group --package --project --index"
 )
@@ -124,16 +166,18 @@ var nodeCommands = []entry{
 	{names: "install", aliases: "i in add isntall", needs: action.Network, installs: true, writes: "--prefix", offline: "--offline", refine: global},
 	{names: "uninstall", aliases: "remove rm un r", installs: true, writes: "--prefix", refine: global},
 	{names: "update", aliases: "up upgrade", needs: action.Network, installs: true, offline: "--offline", refine: global},
-	{names: "ci", needs: action.Network, installs: true, offline: "--offline"},
-	{names: "dedupe", needs: action.Network, installs: true},
+	{names: "ci", aliases: "clean-install ic", needs: action.Network, installs: true, offline: "--offline"},
+	{names: "dedupe install-test it install-ci-test cit upgrade-interactive", needs: action.Network, installs: true},
+	{names: "init", refine: nodeInit},
+	{names: "version", refine: nodeVersion},
 	{names: "view", aliases: "info show v", needs: action.Network, operands: plain},
 	{names: "search", needs: action.Network, operands: texts},
-	{names: "outdated", needs: action.Network},
+	{names: "outdated ping doctor", needs: action.Network},
 	{names: "audit", needs: action.Network, installs: true},
 	{names: "pack", writes: "--pack-destination", refine: packed},
 	{names: "config", aliases: "c", verbs: 1, sub: []entry{{names: "set delete edit", needs: action.Host}}},
 	{names: "publish", needs: action.Host},
-	{names: "unpublish deprecate dist-tag owner access login adduser logout whoami token link global set npm", needs: action.Host},
+	{names: "unpublish deprecate dist-tag owner access login adduser logout whoami token link global set npm self-update", needs: action.Host},
 	{names: "*", refine: scriptOrFile},
 }
 
@@ -150,8 +194,8 @@ var cargoCommands = entry{values: "--color", unsafe: "--config= -Z=", offline: "
 	{names: "clippy", kind: Checker, unsafe: "--fix --config="},
 	{names: "nextest", sub: []entry{{names: "run list", kind: Checker, unsafe: "--config="}}},
 	{names: "fmt", refine: cargoFormat},
-	{names: "add update fetch search info vendor generate-lockfile audit deny outdated", needs: action.Network, offline: "--offline --frozen"},
-	{names: "install uninstall binstall publish login logout owner yank", needs: action.Host},
+	{names: "add update upgrade fetch search info vendor generate generate-lockfile audit deny outdated", needs: action.Network, offline: "--offline --frozen"},
+	{names: "install uninstall binstall publish release login logout owner yank", needs: action.Host},
 	{names: "*"},
 }}
 
@@ -173,7 +217,8 @@ func cargoFormat(c *call) {
 // hostWith needs the host under any of the options, which write outside the project.
 func (c *call) hostWith(options string) {
 	if c.has(options) {
-		c.Needs, c.Outside = c.Needs|action.Host, true
+		c.Needs |= action.Host
+		c.guard(options)
 	}
 	c.assign(c.operands, Named)
 }
@@ -188,18 +233,53 @@ func bareInstalls(c *call) {
 	}
 }
 
-// npx visibly needs the network when it is told to fetch. Otherwise the package
-// is taken to be installed already.
+// nodeInit fetches the initializer that it is given, as "npm init vite" does.
+func nodeInit(c *call) {
+	if len(c.operands) > 0 && strings.HasPrefix(c.Name, "npm ") {
+		c.Needs, c.Installs = c.Needs|action.Network, true
+	}
+	c.assign(c.operands, Named)
+}
+
+// nodeVersion commits and tags when it is given a new version. With none it only prints.
+func nodeVersion(c *call) {
+	untagged := slices.Contains(c.valuesOf("--git-tag-version"), Lit("false"))
+	if !untagged && (len(c.operands) > 0 || c.has("--new-version --major --minor --patch")) {
+		commitsUnless("--no-git-tag-version")(c)
+	}
+}
+
+// commitsUnless returns the refinement for a tool that commits or tags, except under any of the options.
+func commitsUnless(options string) func(*call) {
+	return func(c *call) {
+		if !c.has(options) {
+			c.Git = &GitUse{Writes: true, Commits: true}
+			c.Needs |= action.Repo
+		}
+	}
+}
+
+// npx needs the network when it is told to fetch. Otherwise that depends on whether the package is installed.
 func npx(c *call) {
 	if c.has("-y --yes -p --package") || (len(c.operands) > 0 && strings.LastIndex(c.operands[0].Text, "@") > 0) {
 		c.Needs, c.Installs = c.Needs|action.Network, true
 		c.doubt("a package to fetch")
+	}
+	// pnpm's and yarn's exec only run what is there.
+	fetches := !listed("pnpm:exec yarn:exec", strings.ReplaceAll(c.Name, " ", ":"))
+	if fetches && len(c.operands) > 0 && !c.has("--no --no-install --offline") && !isProjectTool(c.operands[0].Text) {
+		c.Fetches = c.operands[0].Text
 	}
 	for _, l := range c.Launches {
 		if len(l.Args) > 0 && strings.LastIndex(l.Args[0].Text, "@") > 0 {
 			l.Args[0].Text = l.Args[0].Text[:strings.LastIndex(l.Args[0].Text, "@")]
 		}
 	}
+}
+
+// isProjectTool reports whether name is a path, or one of the build and test tools that a project installs for itself.
+func isProjectTool(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "/") || listed(projectTools, name)
 }
 
 func uvRun(c *call) {

@@ -14,7 +14,8 @@ var readers = []entry{
 	},
 	{names: "head", kind: Reader, flags: "-# -q -v -z --quiet --silent --verbose --zero-terminated", values: "-n -c --lines --bytes", operands: files},
 	{
-		names: "tail", kind: Reader, values: "-n -c -s --lines --bytes --pid --sleep-interval --max-unchanged-stats", operands: files,
+		names: "tail", synonyms: "--follow|-f|-F --lines|-n",
+		kind: Reader, values: "-n -c -s --lines --bytes --pid --sleep-interval --max-unchanged-stats", operands: files,
 		flags: "-# -f -F -q -r -v -z --follow --retry --quiet --silent --verbose --zero-terminated",
 	},
 	{
@@ -153,7 +154,8 @@ var readers = []entry{
 	},
 
 	// The state of the machine.
-	{names: "printenv ps pgrep pidof lsof df free vm_stat lscpu lsblk netstat w who", kind: Inspector, flags: "*", operands: texts},
+	{names: "printenv", kind: Inspector, flags: "*", operands: plain},
+	{names: "ps pgrep pidof lsof df free vm_stat lscpu lsblk netstat w who", kind: Inspector, flags: "*", operands: texts},
 	{names: "man", runs: "-P --pager", operands: plain},
 }
 

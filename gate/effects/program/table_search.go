@@ -11,6 +11,7 @@ var searchers = []entry{
 			"--no-group-separator --color --colour --binary --context",
 		values: "-A -B -C -m -d -D --after-context --before-context --max-count --directories --devices --label --include --exclude " +
 			"--exclude-dir --binary-files --group-separator",
+		synonyms: "--recursive|-r|-R|--dereference-recursive --ignore-case|-i --regexp|-e --line-number|-n",
 	},
 	{
 		names: "rg", kind: Reader, data: "-e --regexp -r --replace", reads: "-f --file --ignore-file", refine: ripgrep,
@@ -38,12 +39,14 @@ var searchers = []entry{
 			"--prune --quiet --show-errors --strip-cwd-prefix --one-file-system",
 		values: "-c -e -t -d -E -j -o -S --and --extension --type --max-depth --min-depth --exact-depth --exclude --size " +
 			"--changed-within --changed-before --owner --format --color --threads --max-results --path-separator",
-		unsafe: "-x -X --exec --exec-batch -l --list-details",
+		unsafe:   "-x -X --exec --exec-batch -l --list-details",
+		synonyms: "--exec|-x --exec-batch|-X --hidden|-H",
 	},
 	{
 		names: "sed gsed", kind: Reader, data: "-e --expression", unsafe: "-f= --file=", values: "--line-length", refine: sed,
 		flags: "-n -E -r -s -u -z -i? -I? --in-place --quiet --silent --regexp-extended --separate --unbuffered --null-data --posix " +
 			"--debug --sandbox --follow-symlinks",
+		synonyms: "--in-place|-i|-I --expression|-e --regexp-extended|-E|-r --quiet|--silent|-n",
 	},
 	{
 		names: "awk gawk mawk nawk", kind: Reader, flags: "--posix --traditional --re-interval", stops: true, exact: true,

@@ -46,12 +46,13 @@ var wrappers = []entry{
 	// As another user, or in another place.
 	{
 		names: "sudo doas pkexec run0", needs: action.Host, wraps: &asElevator, exact: true, chdir: "-D --chdir", refine: sudo,
-		flags:  "* -A -b -B -e -E -H -i -k -n -P -s -S --preserve-env --login --shell --edit --non-interactive --stdin --set-home",
-		values: "-u -g -p -C -r -t -T -U -R --user --group --prompt --host",
+		flags:    "* -A -b -B -e -E -H -i -k -n -P -s -S --preserve-env --login --shell --edit --non-interactive --stdin --set-home",
+		values:   "-u -g -p -C -r -t -T -U -R --user --group --prompt --host",
+		synonyms: "--user|-u --login|-i --shell|-s --preserve-env|-E --stdin|-S --edit|-e",
 	},
 	{
 		names: "su runuser", needs: action.Host, exact: true, flags: "*", values: "-s -g -G -u -w --shell --group --supp-group --user --whitelist-environment",
-		runs: "-c --command --session-command", refine: su,
+		runs: "-c --command --session-command", refine: su, synonyms: "--command|-c --login|-l",
 	},
 	{names: "sg", needs: action.Host, exact: true, flags: "*", runs: "-c", refine: eachScript},
 	{names: "chroot gosu su-exec", needs: action.Host, wraps: &asElevator, skip: 1, exact: true, flags: "*"},
@@ -60,7 +61,11 @@ var wrappers = []entry{
 	// In a project's own setting.
 	{names: "rtk", flags: "*", stops: true, refine: outputFilter},
 	{names: "direnv", sub: []entry{{names: "exec", wraps: &asRunner, skip: 1, flags: "*"}, {names: "allow permit grant", needs: action.Host}}},
-	{names: "devbox pixi hatch pdm pipenv rye", sub: []entry{{names: "run", wraps: &asRunner, flags: "*"}, {names: "install add update sync lock", needs: action.Network, installs: true}}},
+	{names: "devbox pixi hatch pdm pipenv rye flit", sub: []entry{
+		{names: "run", wraps: &asRunner, flags: "*"},
+		{names: "install add update upgrade sync lock outdated", needs: action.Network, installs: true},
+		{names: "publish upload", needs: action.Host},
+	}},
 	{names: "dotenv", wraps: &asRunner, flags: "*", reads: "-e -f", values: "-v -c"},
 	{names: "cross-env", flags: "*", stops: true, refine: env},
 	{names: "nix-shell", runs: "--run --command", exact: true, needs: action.Host},
@@ -69,9 +74,16 @@ var wrappers = []entry{
 	{names: "bash", kind: Reader, raw: shell},
 	{names: "sh dash zsh ksh mksh ash fish csh tcsh rbash", raw: shell},
 	{names: "python pypy", raw: python},
-	{names: "node nodejs tsx ts-node", exact: true, stops: true, data: "-e -p --eval --print", reads: "-r --require --import --env-file", refine: interpreted},
-	{names: "perl ruby", exact: true, flags: "* -i? -M? -m? -I? -F? -r?", data: "-e -E", refine: inPlaceScript},
+	{
+		names: "node nodejs tsx ts-node", exact: true, stops: true, interprets: true, refine: interpreted,
+		code: "-e -p --eval --print", reads: "-r --require --import --env-file", synonyms: "--eval|-e --print|-p",
+	},
+	{
+		names: "perl ruby", exact: true, interprets: true, refine: inPlaceScript,
+		flags: "* -i? -M? -m? -I? -F? -r?", code: "-e -E",
+	},
+	{names: "sqlite3 duckdb", exact: true, interprets: true},
 	{names: "php lua luajit rscript r julia tclsh wish expect pwsh java jshell groovy kotlin scala clojure elixir iex erl escript", exact: true},
 	{names: "ipython irb ghci runghc runhaskell ocaml racket guile sbcl swift dart octave nu xonsh elvish", exact: true},
-	{names: "gdb lldb vim vi nvim nano emacs ed ex sqlite3", exact: true},
+	{names: "gdb lldb vim vi nvim nano emacs ed ex", exact: true},
 }

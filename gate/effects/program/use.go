@@ -173,6 +173,8 @@ type Use struct {
 	// in home that the package manager must see.
 	Installs bool
 	Config   []string
+	// Fetches is the Node package that a runner such as npx downloads unless the project has it.
+	Fetches string
 	// Dirs are folders that the program changes to before anything else.
 	Dirs     []Word
 	Files    []Operand
@@ -189,8 +191,8 @@ type Use struct {
 	Git *GitUse
 	// Script is the file that an interpreter is given, with its arguments.
 	Script []Word
-	// Outside is set when an option sends its writes outside the project, as npm's -g does.
-	Outside bool
+	// Interprets is set when the program takes its standard input for code, as psql and a bare python do.
+	Interprets bool
 	// Spellings are other ways to write the same call, which deny rules must see.
 	Spellings [][]Word
 	// Blanked is the call with each argument that is only data replaced by Blank.
@@ -212,13 +214,16 @@ type Stdin struct {
 }
 
 // Describe says what the command args does. args[0] must be known.
-func Describe(args []Word, stdin Stdin) Use {
+func Describe(args []Word, stdin Stdin) Use { return describeCall(args, stdin).Use }
+
+func describeCall(args []Word, stdin Stdin) *call {
 	name := path.Base(args[0].Text)
 	c := &call{args: args, stdin: stdin, next: 1}
 	c.Use = Use{Name: name, Blanked: slices.Clone(args), Prefix: 1, Output: Unknown(Single)}
 	if verb, ok := strings.CutPrefix(name, "git-"); ok && find(gitCommands, verb) != nil {
 		c.Launches = []Launch{{Args: slices.Concat([]Word{Lit("git"), Lit(verb)}, args[1:])}}
-		return c.Use
+		c.entries = []*entry{{}}
+		return c
 	}
 	e := lookup(name)
 	if e.names != "" {
@@ -228,7 +233,7 @@ func Describe(args []Word, stdin Stdin) Use {
 	if c.describe(e); c.Kind == Checker {
 		c.keepPlain()
 	}
-	return c.Use
+	return c
 }
 
 func tables() [][]entry {

@@ -72,6 +72,7 @@ func (c *call) launch(l Launch, command []operand) {
 	if len(command) > 0 {
 		// What is data among the launched words is for that command's entry to say.
 		c.Blanked = c.Blanked[:command[0].at+1]
+		c.launchedAt = command[0].at
 		if c.Prefix > 0 {
 			c.Prefix = command[0].at + 1
 		}

@@ -1,0 +1,91 @@
+package effects
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A Link is one simple command of a line that has nothing but such commands.
+type Link struct {
+	// Operator joins it to the command before: "|", "|&", "&&", "||" or ";". The first has none.
+	Operator string
+	// At is the command's part of the line, without its redirections.
+	At           Span
+	Redirections []Redirection
+}
+
+// A Redirection is one redirection as it is written.
+type Redirection struct {
+	// Operator includes the descriptor, as in "2>&".
+	Operator string
+	Target   string
+}
+
+// ChainOf returns the Chain of a line, without looking at what its words mean.
+func ChainOf(line string) []Link {
+	s, err := parse(line)
+	if err != nil {
+		return nil
+	}
+	return s.chain()
+}
+
+// maxLinks is the longest chain that is reported.
+const maxLinks = 32
+
+// chain returns the script's commands, or nil if it has anything else, such as
+// a substitution, a loop, a here-document or a background job.
+func (s script) chain() []Link {
+	if s.err != nil || len(s.stmts) > maxLinks {
+		return nil
+	}
+	var links []Link
+	operator := ""
+	for _, stmt := range s.stmts {
+		if links = s.appendLinks(links, operator, stmt, 0); links == nil {
+			return nil
+		}
+		operator = ";"
+	}
+	return links
+}
+
+// appendLinks adds the commands of stmt to links. It returns nil if stmt is no chain.
+func (s script) appendLinks(links []Link, operator string, stmt *syntax.Stmt, depth int) []Link {
+	if stmt.Background || stmt.Negated || depth > maxLinks || len(links) >= maxLinks {
+		return nil
+	}
+	if binary, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && len(stmt.Redirs) == 0 {
+		links = s.appendLinks(links, operator, binary.X, depth+1)
+		if links == nil {
+			return nil
+		}
+		return s.appendLinks(links, binary.Op.String(), binary.Y, depth+1)
+	}
+	if !isSimple(stmt.Cmd) || substitutes([]*syntax.Stmt{stmt}) || slices.ContainsFunc(stmt.Redirs, isHereText) {
+		return nil
+	}
+	link := Link{Operator: operator, At: Span{s.offset(stmt.Cmd.Pos()), s.offset(stmt.Cmd.End())}}
+	for _, redir := range stmt.Redirs {
+		descriptor := ""
+		if redir.N != nil {
+			descriptor = redir.N.Value
+		}
+		link.Redirections = append(link.Redirections, Redirection{descriptor + redir.Op.String(), s.source(redir.Word)})
+	}
+	return append(links, link)
+}
+
+func isSimple(cmd syntax.Command) bool {
+	switch cmd := cmd.(type) {
+	case *syntax.CallExpr:
+		return len(cmd.Args) > 0
+	case *syntax.DeclClause:
+		return true
+	}
+	return false
+}
+
+func isHereText(redir *syntax.Redirect) bool { return strings.HasPrefix(redir.Op.String(), "<<") }

@@ -1,0 +1,120 @@
+package program
+
+import (
+	"slices"
+	"strings"
+)
+
+// pushedRefs reads git push's refspecs: "+main" forces, ":main" deletes, and "HEAD:main" pushes to main.
+func pushedRefs(c *call, form *Canonical) {
+	const remoteAt = 2
+	for i := remoteAt; i < len(form.Words); i++ {
+		ref, forces := strings.CutPrefix(form.Words[i].Text, "+")
+		source, destination, renames := strings.Cut(ref, ":")
+		if forces {
+			form.Options = append(form.Options, c.named("--force"))
+		}
+		if renames && source == "" && destination != "" {
+			form.Options = append(form.Options, c.named("--delete"))
+		}
+		if renames && i > remoteAt { // a remote's address may have a colon too
+			ref = destination
+		}
+		form.Words[i].Text = strings.TrimPrefix(ref, "refs/heads/")
+	}
+}
+
+// fileMode writes chmod's mode as three digits where it can.
+func fileMode(_ *call, form *Canonical) {
+	if len(form.Words) < 2 {
+		return
+	}
+	switch mode := form.Words[1].Text; {
+	case listed("a+rwx a=rwx ugo+rwx ugo=rwx", mode):
+		form.Words[1].Text = "777"
+	case listed("a=rw ugo=rw", mode):
+		form.Words[1].Text = "666"
+	case len(mode) == 4:
+		form.Words[1].Text = strings.TrimPrefix(mode, "0")
+	}
+}
+
+// signalOption writes "-s KILL" as "-KILL".
+func signalOption(c *call, form *Canonical) {
+	for i, o := range form.Options {
+		if o.Is("--signal") && o.Value != "" {
+			form.Options[i] = c.named("-" + strings.ToUpper(o.Value))
+		}
+	}
+}
+
+// containerVerbs writes "docker container rm" as "docker rm", and "docker image rm" as "docker rmi".
+func containerVerbs(_ *call, form *Canonical) {
+	if len(form.Words) < 3 {
+		return
+	}
+	switch group, verb := form.Words[1].Text, form.Words[2].Text; {
+	case group == "image" && verb == "rm":
+		form.Words = slices.Replace(form.Words, 1, 3, Argument{Text: "rmi"})
+	case group == "container" && listed("run exec create rm stop kill start restart cp", verb),
+		group == "image" && listed("build pull push tag", verb):
+		form.Words = slices.Delete(form.Words, 1, 2)
+	}
+}
+
+// helmVerbs gives helm's uninstall its main name.
+func helmVerbs(_ *call, form *Canonical) {
+	if len(form.Words) > 1 && listed("delete del un", form.Words[1].Text) {
+		form.Words[1].Text = "uninstall"
+	}
+}
+
+// resourceNames are the kinds that kubectl also takes in the plural or in short.
+const resourceNames = "namespace|namespaces|ns pod|pods|po deployment|deployments|deploy service|services|svc " +
+	"node|nodes|no secret|secrets configmap|configmaps|cm persistentvolumeclaim|persistentvolumeclaims|pvc " +
+	"persistentvolume|persistentvolumes|pv statefulset|statefulsets|sts"
+
+// clusterResource gives the kind after kubectl's verb its main name, and writes "ns/prod" as "namespace prod".
+func clusterResource(_ *call, form *Canonical) {
+	if len(form.Words) < 3 {
+		return
+	}
+	kind, name, hasName := strings.Cut(form.Words[2].Text, "/")
+	for group := range strings.FieldsSeq(resourceNames) {
+		names := strings.Split(group, "|")
+		if !slices.Contains(names, kind) {
+			continue
+		}
+		form.Words[2].Text = names[0]
+		if hasName {
+			form.Words = slices.Insert(form.Words, 3, Argument{Text: name})
+		}
+		return
+	}
+}
+
+// mergeOptions adds the synonyms of "gh pr merge", whose letters mean other things to gh's other commands.
+func mergeOptions(c *call, form *Canonical) {
+	if !strings.HasSuffix(c.Name, " merge") {
+		return
+	}
+	long := map[string]string{"-d": "--delete-branch", "-s": "--squash", "-r": "--rebase", "-m": "--merge"}
+	for i, o := range form.Options {
+		if name, ok := long[o.Names[0]]; ok {
+			form.Options[i].Names = append(o.Names, name)
+		}
+	}
+}
+
+// globalInstall writes npm's --location=global, and yarn's "global add", as --global.
+func globalInstall(c *call, form *Canonical) {
+	for i, o := range form.Options {
+		if o.Is("--location") && o.Value == "global" {
+			form.Options[i] = c.named("--global")
+		}
+	}
+	if len(form.Words) > 2 && form.Words[1].Text == "global" && form.Words[2].Text == "add" {
+		form.Words = slices.Replace(form.Words, 1, 3, Argument{Text: "install"})
+		form.Options = append(form.Options, c.named("--global"))
+	}
+}

@@ -1,0 +1,183 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"loopsh/gate/effects/program"
+)
+
+// star stands for a wildcard while a rule's words go through the program table.
+const star = "\x03"
+
+// A callPattern is a Bash rule in the canonical form of the command that it
+// describes. It matches whatever the order, bundling and names of the options.
+type callPattern struct {
+	// words matches the program, its subcommands and its operands, joined by spaces.
+	words   commandPattern
+	options []program.Option
+	// moreOptions is set when a command may have options that the rule does not name.
+	moreOptions bool
+	// seesData is set when the rule itself spells out an operand that is only data, as Bash(grep *secret*) does.
+	seesData bool
+	// inner are the patterns for the command that a wrapper or a runner is given.
+	inner []callPattern
+}
+
+// callPatterns returns the canonical forms of a pattern, or nil if it does not read as one command.
+func callPatterns(p commandPattern) []callPattern {
+	text := strings.Join(p.literals, star)
+	if rest, leading := strings.CutPrefix(text, star); leading {
+		switch {
+		case strings.HasPrefix(rest, "--"):
+			text = star + " " + rest
+		case !strings.HasPrefix(rest, " ") && strings.Contains(rest, " "):
+			text = rest // the star may stand for nothing
+		case !strings.Contains(rest, " -"):
+			return nil
+		}
+	}
+	var words []program.Word
+	for _, word := range splitUnquoted(text, ' ') {
+		if !strings.ContainsAny(word, `'"`) && strings.ContainsAny(word, "|&;<>\n") {
+			return nil
+		}
+		if word != "" {
+			words = append(words, program.Lit(quotes.Replace(word)))
+		}
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	// To the table, "-rf*" is the options -r and -f.
+	last := &words[len(words)-1]
+	bundle, starred := strings.CutSuffix(last.Text, star)
+	if starred && isBundle(bundle) {
+		last.Text = bundle
+	}
+	return canonicalPatterns(words, p.prefix || starred)
+}
+
+func isBundle(word string) bool {
+	letters, dashed := strings.CutPrefix(word, "-")
+	return dashed && letters != "" && strings.TrimFunc(letters, unicode.IsLetter) == ""
+}
+
+// canonicalPatterns returns the patterns for a rule's words. With open, more words may follow them.
+func canonicalPatterns(words []program.Word, open bool) []callPattern {
+	starred := slices.ContainsFunc(words, func(word program.Word) bool { return strings.Contains(word.Text, star) })
+	var patterns []callPattern
+	for _, form := range program.Canonicalize(words) {
+		p := callPattern{options: form.Options, moreOptions: open || (starred && len(form.Options) > 0)}
+		p.seesData = slices.ContainsFunc(form.Words, func(word program.Argument) bool { return word.Data && word.Text != star })
+		text, anyMore := strings.CutSuffix(joinArguments(form.Words, true), " "+star)
+		p.words = commandPattern{literals: strings.Split(text, star), prefix: open || anyMore}
+		if len(form.Command) > 0 {
+			p.inner = canonicalPatterns(form.Command, open)
+			p.moreOptions = true
+		}
+		patterns = append(patterns, p)
+	}
+	return patterns
+}
+
+func joinArguments(words []program.Argument, withData bool) string {
+	texts := make([]string, len(words))
+	for i, word := range words {
+		texts[i] = word.Text
+		if word.Data && !withData {
+			texts[i] = program.Blank
+		}
+	}
+	return strings.Join(texts, " ")
+}
+
+// anyMatches reports whether one of the patterns passes the test on one of the forms.
+func anyMatches(patterns []callPattern, forms []program.Canonical, test func(callPattern, program.Canonical) bool) bool {
+	for _, p := range patterns {
+		for _, form := range forms {
+			if test(p, form) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p callPattern) matches(form program.Canonical) bool {
+	if !p.words.matches(joinArguments(form.Words, p.seesData)) || !p.matchesOptions(form.Options) {
+		return false
+	}
+	if p.inner == nil {
+		return len(form.Command) == 0 || p.words.prefix
+	}
+	if len(form.Command) == 0 || !form.Command[0].Known() {
+		return false
+	}
+	return anyMatches(p.inner, program.Canonicalize(form.Command), callPattern.matches)
+}
+
+// mayMatch reports whether a command with an unknown word could match, once that word has its value.
+func (p callPattern) mayMatch(form program.Canonical) bool {
+	text := joinArguments(form.Words, false)
+	start, _, unknown := strings.Cut(text, program.Hole)
+	if unknown && p.words.mayMatch(start) {
+		return true
+	}
+	// The unknown word may be any of the options.
+	return len(p.options) > 0 && p.words.matches(text)
+}
+
+func (p callPattern) matchesOptions(given []program.Option) bool {
+	for _, wanted := range p.options {
+		if !slices.ContainsFunc(given, func(o program.Option) bool { return p.matchesOption(wanted, o) }) {
+			return false
+		}
+	}
+	if p.moreOptions {
+		return true
+	}
+	for _, o := range given {
+		named := slices.ContainsFunc(p.options, func(wanted program.Option) bool { return p.matchesOption(wanted, o) })
+		if !named && !o.Global && !o.Is("--") {
+			return false
+		}
+	}
+	return true
+}
+
+// matchesOption lets a rule see an option's value even if that is data, since the rule names the option.
+func (p callPattern) matchesOption(wanted, given program.Option) bool {
+	anyValue := wanted.Value == "" && p.moreOptions
+	return sameOption(wanted, given) && (anyValue || globMatches(wanted.Value, given.Value))
+}
+
+func sameOption(wanted, given program.Option) bool {
+	for _, pattern := range wanted.Names {
+		if slices.ContainsFunc(given.Names, func(name string) bool { return globMatches(pattern, name) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func globMatches(pattern, text string) bool {
+	if !strings.Contains(pattern, star) {
+		return pattern == text
+	}
+	return commandPattern{literals: strings.Split(pattern, star)}.matches(text)
+}
+
+// names reports whether the pattern spells out an option. A wildcard such as "--*" or "--f*" does not.
+func (p callPattern) names(option program.Option) bool {
+	const shortestStart = len("--force")
+	spellsOut := func(wanted program.Option) bool {
+		start, _, wild := strings.Cut(wanted.Names[0], star)
+		return sameOption(wanted, option) && (!wild || len(start) >= shortestStart || option.Is(start))
+	}
+	if slices.ContainsFunc(p.options, spellsOut) {
+		return true
+	}
+	return len(p.inner) > 0 && p.inner[0].names(option)
+}

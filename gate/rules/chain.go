@@ -1,0 +1,68 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"loopsh/gate/effects"
+)
+
+// A link is one command of an allow rule that spells out several, or that has a redirection.
+type link struct {
+	operator     string
+	command      commandPattern
+	redirections []effects.Redirection
+}
+
+// linksOf splits the inside of an allow rule as the shell would. It returns nil
+// for one plain command, and for a text that is no chain of simple commands.
+func linksOf(spec string) []link {
+	if !strings.ContainsAny(spec, "|&;<>\n") {
+		return nil
+	}
+	// A final ":*" or " *" lets more words follow, unless the star is a whole command.
+	text := spec
+	open := parseCommand(spec).prefix
+	if open && !effects.Incomplete(spec[:len(spec)-len(":*")]) {
+		text = spec[:len(spec)-len(":*")]
+	}
+	chain := effects.ChainOf(text)
+	if len(chain) == 0 || (len(chain) == 1 && len(chain[0].Redirections) == 0) {
+		return nil
+	}
+	links := make([]link, len(chain))
+	for i, written := range chain {
+		command := parseCommand(text[written.At.Start:written.At.End])
+		links[i] = link{operator: written.Operator, command: command, redirections: written.Redirections}
+	}
+	last := &links[len(links)-1]
+	last.command.prefix = last.command.prefix || open
+	return links
+}
+
+// Links returns a rule for each command of a line, if r has the same operators
+// and redirections as the line. Otherwise it returns nil. So a wildcard never
+// reaches from one command into the next.
+func (r *Rule) Links(chain []effects.Link) List {
+	if r.links == nil || len(chain) == 0 || !slices.EqualFunc(r.links(), chain, link.hasShapeOf) {
+		return nil
+	}
+	var each List
+	for _, l := range r.links() {
+		each = append(each, Rule{Text: r.Text, Source: r.Source, tool: r.tool, command: l.command})
+	}
+	return each
+}
+
+func (l link) hasShapeOf(written effects.Link) bool {
+	same := func(wanted, given effects.Redirection) bool {
+		return wanted.Operator == given.Operator && parseCommand(wanted.Target).matches(given.Target)
+	}
+	return l.operator == written.Operator && slices.EqualFunc(l.redirections, written.Redirections, same)
+}
+
+// HasWildcard reports whether a Bash rule covers more than one line.
+func (r *Rule) HasWildcard() bool { return !r.command.exact() }
+
+// NamesProgram reports whether a Bash rule begins with text, and not with a wildcard.
+func (r *Rule) NamesProgram() bool { return r.command.literals[0] != "" }

@@ -1,0 +1,121 @@
+package rules
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+)
+
+// A subject is a command in all the forms that deny and ask rules are tried on.
+type subject struct {
+	forms []*form
+	// sources are its text as written, with and without quotes.
+	sources []string
+	// hasData is set when some of its words are only data.
+	hasData bool
+	// mentions are its code, followed by each of its variables and redirections.
+	mentions []string
+}
+
+// A form is one spelling of a command.
+type form struct {
+	words []program.Word
+	// whole is the text with the data, and code the text with each word of data blanked out.
+	whole, code string
+	// canonical is filled in when it is first needed.
+	canonical []program.Canonical
+}
+
+func subjectOf(c *effects.Command) *subject {
+	s := &subject{forms: formsOf(c), hasData: !slices.Equal(c.Words, c.Blanked)}
+	if c.Source != "" {
+		s.sources = slices.Compact([]string{c.Source, unquoted(c.Source)})
+	}
+	// Past a few, the mentions are tried together, so that a long command costs no more than its length.
+	const few = 8
+	code := s.forms[0].code
+	if len(c.Mentions) > 1 {
+		s.mentions = append(s.mentions, code+strings.Join(c.Mentions, ""))
+	}
+	for _, mention := range c.Mentions[max(0, len(c.Mentions)-few):] {
+		s.mentions = append(s.mentions, code+mention)
+	}
+	return s
+}
+
+func formsOf(c *effects.Command) []*form {
+	spellings := append([][]program.Word{c.Words}, c.Spellings...)
+	if name := strings.ToLower(path.Base(c.Words[0].Text)); name != c.Words[0].Text && c.Words[0].Known() {
+		spellings = append(spellings, slices.Concat([]program.Word{program.Lit(name)}, c.Words[1:]))
+	}
+	if len(c.Assigned) > 0 {
+		spellings = append(spellings, slices.Concat(c.Assigned, c.Words))
+	}
+	var forms []*form
+	for _, spelling := range spellings {
+		whole := program.Join(spelling).Text
+		if !slices.ContainsFunc(forms, func(other *form) bool { return other.whole == whole }) {
+			forms = append(forms, &form{words: spelling, whole: whole, code: codeOf(c, spelling)})
+		}
+	}
+	return forms
+}
+
+// codeOf returns a spelling of c with each word of data blanked out.
+func codeOf(c *effects.Command, spelling []program.Word) string {
+	texts := make([]string, len(spelling))
+	for i, word := range spelling {
+		// A spelling keeps the end of the command, so the two line up from there.
+		at := len(c.Words) - len(spelling) + i
+		switch {
+		case at <= 0 || c.Words[at] != word:
+			texts[i] = word.Text
+		case at < len(c.Blanked):
+			texts[i] = c.Blanked[at].Text
+		default:
+			texts[i] = program.Blank
+		}
+	}
+	return strings.Join(texts, " ")
+}
+
+// matches reports whether the command matches one spelling of a rule.
+func (s *subject) matches(p *restriction) bool {
+	// A wildcard never sees data, but text in front of the first wildcard does.
+	if (p.anchored() || !s.hasData) && slices.ContainsFunc(s.sources, p.matches) {
+		return true
+	}
+	if slices.ContainsFunc(s.mentions, p.matches) {
+		return true
+	}
+	return slices.ContainsFunc(s.forms, func(f *form) bool {
+		return p.matches(f.code) || (p.anchored() && p.matches(f.whole)) || f.inCanonicalForm(p, callPattern.matches)
+	})
+}
+
+// mayMatch reports whether the command could match, once its unknown words have their values.
+func (s *subject) mayMatch(p *restriction) bool {
+	return slices.ContainsFunc(s.forms, func(f *form) bool {
+		start, _, unknown := strings.Cut(f.code, program.Hole)
+		return unknown && (p.mayMatch(start) || f.inCanonicalForm(p, callPattern.mayMatch))
+	})
+}
+
+func (f *form) inCanonicalForm(p *restriction, test func(callPattern, program.Canonical) bool) bool {
+	// Most rules are about another program, which shows without the table.
+	name, start := f.words[0].Text, p.literals[0]
+	if !strings.HasPrefix(start, name) && !strings.HasPrefix(name, start) {
+		return false
+	}
+	return len(p.calls()) > 0 && anyMatches(p.calls(), f.canonicalForms(), test)
+}
+
+func (f *form) canonicalForms() []program.Canonical {
+	if f.canonical == nil && f.words[0].Known() {
+		f.canonical = program.Canonicalize(f.words)
+	}
+	return f.canonical
+}

@@ -1,0 +1,104 @@
+package rules
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// spellings returns the texts that the inside of a deny or ask rule stands for:
+// itself, itself as the shell would pass it on, and each with home written in every way.
+func spellings(spec, home string) []string {
+	var all []string
+	for _, text := range []string{spec, unquoted(spec)} {
+		all = append(all, text)
+		all = append(all, withEachHome(text, home)...)
+	}
+	var distinct []string
+	for _, text := range all {
+		if !slices.Contains(distinct, text) {
+			distinct = append(distinct, text)
+		}
+	}
+	return distinct
+}
+
+var (
+	bracedVariable = regexp.MustCompile(`\$\{(\w+)\}`)
+	redirection    = regexp.MustCompile(` *(>>|>|<) *([^ &(<>|])`)
+	quotes         = strings.NewReplacer(`'`, "", `"`, "", `\;`, ";", `\ `, " ")
+)
+
+// unquoted returns shell text without quotes and without braces around
+// variables, and with one space on each side of a redirection.
+func unquoted(text string) string {
+	text = quotes.Replace(text)
+	if strings.Contains(text, "${") {
+		text = bracedVariable.ReplaceAllString(text, "$$$1")
+	}
+	if strings.ContainsAny(text, "<>") {
+		text = redirection.ReplaceAllString(text, " $1 $2")
+	}
+	return text
+}
+
+// withEachHome returns spec with the home folder in each of its spellings, or nil if spec does not name it.
+func withEachHome(spec, home string) []string {
+	if home == "" || home == "/" {
+		return nil
+	}
+	names := []string{escape(home), "~", "$HOME", "${HOME}"}
+	// The parts of spec around each name of home.
+	var parts []string
+	start := 0
+	for at := 0; at < len(spec); at++ {
+		for _, name := range names {
+			if at >= start && namesHome(spec, at, name) {
+				parts = append(parts, spec[start:at])
+				start = at + len(name)
+			}
+		}
+	}
+	if parts == nil {
+		return nil
+	}
+	parts = append(parts, spec[start:])
+	all := make([]string, len(names))
+	for i, name := range names {
+		all[i] = strings.Join(parts, name)
+	}
+	return all
+}
+
+// namesHome reports whether name stands at that place in spec as the start of a path, and not as in HEAD~1 or ~bob.
+func namesHome(spec string, at int, name string) bool {
+	rest, found := strings.CutPrefix(spec[at:], name)
+	if !found {
+		return false
+	}
+	startsPath := at == 0 || strings.IndexByte(` *=:@<>'"`, spec[at-1]) >= 0
+	endsName := rest == "" || strings.IndexByte(` */:'"`, rest[0]) >= 0
+	// "*~" is a backup file, unless a slash follows.
+	backup := name == "~" && at > 0 && spec[at-1] == '*' && !strings.HasPrefix(rest, "/")
+	return startsPath && endsName && !backup
+}
+
+// splitUnquoted cuts text at each separator outside quotes. It leaves the quotes in the parts.
+func splitUnquoted(text string, separator byte) []string {
+	var parts []string
+	var quote byte
+	start := 0
+	for at := range len(text) {
+		switch char := text[at]; {
+		case char == quote:
+			quote = 0
+		case quote != 0:
+		case char == '\'' || char == '"':
+			quote = char
+		case char == separator:
+			parts = append(parts, text[start:at])
+			start = at + 1
+		}
+	}
+	return append(parts, text[start:])
+}
