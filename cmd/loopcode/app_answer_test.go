@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
@@ -90,7 +89,7 @@ func TestAReasonOutlastsItsRequest(t *testing.T) {
 		}, -1, "Allow this next time?", "Denied: " + first},
 		"answered elsewhere": {func(p *page) {
 			check(p.t, p.Command("loopsh", "deny", p.request(first).ID).Run())
-		}, 126, "Answered elsewhere", "your reason was not sent"},
+		}, 126, "No longer open", "your reason was not sent"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, ended := approvals(t, first, second)
@@ -231,9 +230,8 @@ func TestSettingsThatChangeBeforeAClickAreNotTrusted(t *testing.T) {
 	p.see(".waiting", "git push")
 	p.clickAt(at, 1)
 	p.pause()
-	if shown := evaluate[string](p, `document.getElementById("settings").innerText`); strings.Contains(shown, "git push") {
-		t.Fatal("the click trusted a rule that had only just appeared")
-	}
+	p.write("#try", "git push")
+	p.see("#explanation", "Asks you")
 	p.see("#refused", "the page had changed")
 }
 
@@ -243,6 +241,7 @@ func TestThePageSaysWhenARuleCannotBeSaved(t *testing.T) {
 	p.Link(".loopcode/.gitignore", "../ignored")
 	p.click("#waiting [data-choice=always]")
 	p.see("#waiting .error", "the rule could not be saved", ".gitignore is a symlink")
+	p.see("#refused", "the rule could not be saved")
 	p.click("#waiting [data-choice=once]")
 	ended[0](0)
 	p.see("#done", "Allowed once: git tag unsaved")

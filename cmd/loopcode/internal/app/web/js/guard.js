@@ -43,7 +43,10 @@ export function settled(button) {
   return now - moved >= reaction;
 }
 
-const underPointer = () => (pointer && document.elementFromPoint(pointer.x, pointer.y)?.closest(".guarded")) ?? undefined;
+function underPointer() {
+  const element = pointer && document.elementFromPoint(pointer.x, pointer.y);
+  return element?.closest(".guarded") ?? undefined;
+}
 
 /** Notices when one button takes the place of another under a resting pointer. */
 function watchPointer() {
@@ -73,7 +76,10 @@ setInterval(() => {
   watchPointer();
 }, samplePeriod);
 
-/** Reports whether a click was meant for the button that got it, and says so if not. @param {Element} button @param {UIEvent} click */
+/**
+ * Reports whether a click was meant for the button that got it, and says so if not.
+ * @param {Element} button @param {UIEvent} click
+ */
 function meant(button, click) {
   if (click.detail > 1) return false; // a double click counts once
   const byPointer = click.detail === 1, displaced = byPointer && button === intruder;

@@ -1,7 +1,7 @@
 // The rules in force, and the box that explains a verdict.
 import { byId, field, fill, fit, h, name, sync, terms } from "./dom.js";
 import { guardedButton } from "./guard.js";
-import { sayDone } from "./outcome.js";
+import { perform } from "./outcome.js";
 import { attempt, call, on, refresher } from "./server.js";
 import { cited, code, codes, count, markedLine, stages } from "./words.js";
 
@@ -48,9 +48,9 @@ const entryTable = (entries) => table(["Setting", "Value", "From"], entries.map(
 
 /** @param {Entry[]} entries */
 function trust(entries) {
-  const accept = () => attempt(trustError, async () => {
+  const accept = () => perform(trustError, async () => {
     await call("trust", { entries });
-    sayDone(`Trusted ${count(entries.length, "setting")} of this project.`);
+    return `Trusted ${count(entries.length, "setting")} of this project.`;
   });
   return h("div.card.padded.waiting", {},
     h("h2", {}, "Do you trust this project's settings?"),

@@ -2,13 +2,13 @@
 import { diffOf } from "./diff.js";
 import { exact, fill, h, name, terms } from "./dom.js";
 import { guardedButton, onScreen } from "./guard.js";
-import { sayDone, sayRefused } from "./outcome.js";
-import { attempt, call } from "./server.js";
+import { perform, sayRefused } from "./outcome.js";
+import { call } from "./server.js";
 import { code, codes, markedLine, tidy, when } from "./words.js";
 
 /** A card is made once and then updated, so that its reason keeps its text and focus. */
 export class Card {
-  /** @type {"open" | "sending" | "finished"} it is finished once it has been answered or dismissed */
+  /** @type {"open" | "sending" | "finished"} a card is finished once it has been answered or dismissed */
   progress = "open";
   #closed = false;
   #header = h("header");
@@ -47,7 +47,7 @@ export class Card {
       this.progress = "finished";
       this.released();
     };
-    this.#show("Answered elsewhere, or withdrawn", h("button.link", { type: "button", click: dismiss }, "Dismiss"), true);
+    this.#show("No longer open", h("button.link", { type: "button", click: dismiss }, "Dismiss"), true);
   }
 
   /** @param {string} title @param {Node} state @param {boolean} closed */
@@ -91,9 +91,9 @@ export class Card {
     this.progress = "sending";
     this.element.ariaBusy = "true";
     const reason = choice === "deny" ? this.#reason.value : "";
-    const answered = await attempt(this.#error, async () => {
+    const answered = await perform(this.#error, async () => {
       const { receipt } = await call("answer", { id: this.request.id, choice, reason });
-      sayDone(receipt);
+      return receipt;
     });
     this.progress = answered ? "finished" : "open";
     this.element.ariaBusy = null;
@@ -119,7 +119,8 @@ function facts(r) {
 /** @param {string} until */
 function countdown(until) {
   const element = h("span");
-  const tick = () => (element.textContent = `waits ${Math.max(0, Math.round((Date.parse(until) - Date.now()) / 1000))} s more`);
+  const seconds = () => Math.max(0, Math.round((Date.parse(until) - Date.now()) / 1000));
+  const tick = () => (element.textContent = `waits ${seconds()} s more`);
   const timer = setInterval(() => (element.isConnected ? tick() : clearInterval(timer)), 1000);
   tick();
   return element;

@@ -1,8 +1,8 @@
 // The button that takes a change back, in the conversation and in the list of changes.
 import { fill } from "./dom.js";
 import { guardedButton } from "./guard.js";
-import { sayDone } from "./outcome.js";
-import { attempt, call } from "./server.js";
+import { perform } from "./outcome.js";
+import { call } from "./server.js";
 
 /**
  * @param {string} classes
@@ -14,9 +14,11 @@ export function undoButton(classes, { workspace, id, line, redo }, fault, ended)
   async function undo() {
     /** @type {string[]} */
     let left = [];
-    const done = await attempt(fault, async () => ({ left } = await call("undo", { workspace, id })));
-    const outcome = redo ? "Redone, by taking back" : "Undone";
-    if (done) sayDone(`${outcome}: ${line.slice(0, 200)}${left.length ? "\nSome files could not be put back." : ""}`);
+    await perform(fault, async () => {
+      ({ left } = await call("undo", { workspace, id }));
+      const outcome = `${redo ? "Redone, by taking back" : "Undone"}: ${line.slice(0, 200)}`;
+      return left.length ? `${outcome}\nSome files could not be put back.` : outcome;
+    });
     if (left.length) fill(fault, `Undone, but for what could not be put back:\n${left.join("\n")}`);
     ended?.();
   }
