@@ -30,7 +30,7 @@ func ImportClaude(ctx context.Context, places action.Places) (*Import, error) {
 	if err != nil {
 		return nil, err
 	}
-	imports, err := settings.FromClaude(places, files)
+	imports, err := settings.FromClaude(ctx, places, files)
 	if err != nil {
 		return nil, err
 	}

@@ -55,3 +55,10 @@ func (sh *Shell) sayOnce(notice string) {
 		sh.say(notice)
 	}
 }
+
+// sayUrgent gives the warnings about restrictions, each once in a session.
+func (sh *Shell) sayUrgent() {
+	for _, warning := range sh.Settings.Urgent {
+		sh.sayOnce("warning: " + warning)
+	}
+}

@@ -43,6 +43,7 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 			return sandbox.Result{}, cannotLog(err)
 		}
 	}
+	sh.sayUrgent()
 	g := sh.gate(box != nil)
 	row, err := sh.admit(ctx, g, sh.Action(call), call)
 	if err != nil {

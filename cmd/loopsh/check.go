@@ -54,6 +54,9 @@ func check(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if broken := shell.Settings.Broken; broken != nil {
+		say("the settings are broken: " + broken.Error())
+	}
 	for _, warning := range shell.Settings.Warnings {
 		say("warning: " + warning)
 	}

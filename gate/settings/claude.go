@@ -1,6 +1,9 @@
 package settings
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -37,6 +40,8 @@ type importer struct {
 	// folder is where the paths of the user's file start. It is empty for a project's file.
 	folder string
 	limits *claudeLimits
+	// slashes is as in a reader.
+	slashes func(rule string) string
 }
 
 // notInClaude are keys of ours that do nothing in Claude Code's file, and so must not widen anything from there.
@@ -44,7 +49,7 @@ var notInClaude = []string{"sandbox.network.enabled", "sandbox.network.allowLoca
 
 // FromClaude returns what becomes of each file. Nothing is carried that would allow
 // more here than it did there, and no value of a target's is replaced.
-func FromClaude(places action.Places, files []ClaudeFile) ([]ClaudeImport, error) {
+func FromClaude(ctx context.Context, places action.Places, files []ClaudeFile) ([]ClaudeImport, error) {
 	limits := &claudeLimits{}
 	var importers []*importer
 	for _, f := range files {
@@ -60,6 +65,7 @@ func FromClaude(places action.Places, files []ClaudeFile) ([]ClaudeImport, error
 		if f.Target == filepath.Join(places.Home, UserFile) {
 			im.folder = filepath.Dir(f.Path)
 		}
+		im.slashes = slashFinder(ctx, places, layer{slash: cmp.Or(im.folder, places.Root)})
 		limits.gather(im)
 		importers = append(importers, im)
 	}
@@ -96,27 +102,31 @@ func (im *importer) adapt(v hujson.Value, how string) {
 	im.Adapted = append(im.Adapted, im.from.position(v)+": "+how)
 }
 
-// members goes through an object. Claude Code reads only the last of a repeated key,
-// so of the earlier ones, which are overridden, only the restrictions are carried.
-func (im *importer) members(prefix string, v hujson.Value, overridden bool) {
+// members goes through an object. Claude Code passes over a mistyped key, and all
+// but the last of a repeated one. Of what is so unread, only the restrictions are carried.
+func (im *importer) members(prefix string, v hujson.Value, unread bool) {
 	last := map[string]int{}
 	for i, member := range membersOf(v) {
 		last[nameOf(member)] = i
 	}
 	for i, member := range membersOf(v) {
-		if name := nameOf(member); prefix != "" || name == "permissions" || name == "sandbox" {
-			im.value(prefix+name, member.Value, overridden || i != last[name])
+		name, value := prefix+nameOf(member), member.Value
+		if meant := meantRestriction(name, value); meant != "" {
+			im.adapt(member.Name, fmt.Sprintf("%q is read as %s, for its restrictions only", name, meant))
+			im.value(meant, value, true)
+		} else if prefix != "" || name == "permissions" || name == "sandbox" {
+			im.value(name, value, unread || i != last[nameOf(member)])
 		}
 	}
 }
 
-func (im *importer) value(name string, v hujson.Value, overridden bool) {
+func (im *importer) value(name string, v hujson.Value, unread bool) {
 	switch k, got := findKey(name), shapeOf(v); {
 	case got == "":
 	case name == "sandbox.credentials.files":
 		im.credentialFiles(v)
 	case k == nil && got == object:
-		im.members(name+".", v, overridden)
+		im.members(name+".", v, unread)
 	case k == nil && claudeLimit(name, v):
 		im.leave(v, name, "is a limit that loopsh does not have")
 	case k == nil || k.shared == never:
@@ -125,8 +135,8 @@ func (im *importer) value(name string, v hujson.Value, overridden bool) {
 		im.leave(v, name, "must be "+string(k.shape))
 	case slices.Contains(notInClaude, name) && !isEmpty(v):
 		im.leave(v, name, "does nothing in Claude Code, but would widen the sandbox here")
-	case overridden && k.shared != atOnce:
-		im.leave(v, name, "is given again further down, and Claude Code reads only the last")
+	case unread && !k.restricts(v):
+		im.leave(v, name, "is under a mistyped or repeated key, so Claude Code does not read it")
 	case got == list:
 		for _, item := range itemsOf(v) {
 			im.item(k, item)
@@ -179,7 +189,34 @@ func (im *importer) item(k *key, v hujson.Value) {
 		im.leave(v, "an item of "+k.name, "must be a string with something in it")
 		return
 	}
-	item := im.anchored(k.name, literalOf(v))
+	for _, item := range im.readings(k, v) {
+		im.carry(k, v, im.anchored(k.name, item))
+	}
+}
+
+// readings returns what an item is carried as. That is the item itself, unless it is a mistyped restriction.
+func (im *importer) readings(k *key, v hujson.Value) []string {
+	e := Entry{Key: k.name, Value: literalOf(v), at: im.anchors()}
+	items, err := repairItem(e)
+	if err != nil && !errors.Is(err, rules.ErrForeign) {
+		im.leave(v, k.name+":", err.Error())
+		return nil
+	}
+	// One that can be read as it stands is carried so, and is repaired with a warning whenever it is loaded.
+	if items == nil || k.apply(&Settings{Places: im.places}, e) == nil {
+		items = []string{e.Value}
+	} else {
+		im.adapt(v, fmt.Sprintf("%q is written as %s", e.Value, strings.Join(items, " and ")))
+	}
+	// In the user's file, anchored is about to take the one slash away.
+	if meant := im.slashes(e.Value); meant != "" && im.folder != "" && (k.name == denyKey || k.name == askKey) {
+		im.adapt(v, fmt.Sprintf("%s is added, as %q starts at %s", meant, e.Value, im.places.Display(im.folder)))
+		items = append(items, meant)
+	}
+	return items
+}
+
+func (im *importer) carry(k *key, v hujson.Value, item string) {
 	trial := &Settings{Places: im.places}
 	err := k.apply(trial, Entry{Key: k.name, Value: item, at: im.anchors()})
 	parsed := slices.Concat(trial.Allow, trial.Ask, trial.Deny)

@@ -89,15 +89,32 @@ func (d *document) strings(key string) []string {
 	return all
 }
 
+// claudeLimitKeys restrict Claude Code when they have a value, and are not keys of loopsh's.
+var claudeLimitKeys = []string{
+	"allowManagedPermissionRulesOnly", "permissions.disableBypassPermissionsMode", "permissions.disableAutoMode",
+	"permissions.blockReadsOutsideWorkingDirectories", "sandbox.credentials", "sandbox.credentials.envVars",
+	"sandbox.filesystem.allowManagedReadPathsOnly", "sandbox.network.allowManagedDomainsOnly",
+	"sandbox.network.strictAllowlist", deniedDomainsKey,
+}
+
+// autoAllowKey restricts Claude Code when it is false.
+const autoAllowKey = "sandbox.autoAllowBashIfSandboxed"
+
+// claudeOnly reports whether a key is Claude Code's, and must not be taken for a mistyped one of ours.
+func claudeOnly(name string) bool {
+	return slices.Contains(claudeLimitKeys, name) || slices.Contains([]string{
+		autoAllowKey, "sandbox.filesystem.disabled", "sandbox.ignoreViolations", "sandbox.enableWeakerNestedSandbox",
+		"sandbox.enableWeakerNetworkIsolation", "sandbox.allowAppleEvents", "sandbox.ripgrep", "sandbox.bwrapPath",
+		"sandbox.socatPath", "sandbox.network.allowUnixSockets", "sandbox.network.allowAllUnixSockets",
+		"sandbox.network.allowLocalBinding", "sandbox.network.allowMachLookup", "sandbox.network.httpProxyPort",
+		"sandbox.network.socksProxyPort", "sandbox.network.tlsTerminate",
+	}, name)
+}
+
 // claudeLimit reports whether a key is one that only Claude Code has, with a value that restricts it.
 func claudeLimit(name string, v hujson.Value) bool {
-	if name == "sandbox.autoAllowBashIfSandboxed" {
+	if name == autoAllowKey {
 		return v.Value.Kind() == 'f'
 	}
-	return !isEmpty(v) && slices.Contains([]string{
-		"allowManagedPermissionRulesOnly", "permissions.disableBypassPermissionsMode", "permissions.disableAutoMode",
-		"permissions.blockReadsOutsideWorkingDirectories", "sandbox.credentials", "sandbox.credentials.envVars",
-		"sandbox.filesystem.allowManagedReadPathsOnly", "sandbox.network.allowManagedDomainsOnly",
-		"sandbox.network.strictAllowlist", deniedDomainsKey,
-	}, name)
+	return !isEmpty(v) && slices.Contains(claudeLimitKeys, name)
 }

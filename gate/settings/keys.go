@@ -124,12 +124,15 @@ func (k *key) standing(value string) standing {
 	return k.shared
 }
 
-// apply puts an entry in force. A bad item costs only itself; a bad single value
-// breaks the settings, since the default might be looser than what was meant.
+// apply puts an entry in force. A bad item that would widen costs only itself. A bad restriction
+// or single value breaks the settings, since what is left might be looser than what was meant.
 func (s *Settings) apply(e Entry) {
+	if mode, err := action.ParseMode(e.Value); e.guessed && err == nil && strictness(mode) <= strictness(s.Mode) {
+		return
+	}
 	k := findKey(e.Key)
 	several := k.shape == list || k.shape == object
-	if err := k.apply(s, e); err != nil && several {
+	if err := k.apply(s, e); err != nil && several && k.shared != atOnce {
 		s.warn(e.position, err.Error())
 		return
 	} else if err != nil {
@@ -154,6 +157,8 @@ func setMode(s *Settings, e Entry) error {
 	mode, err := action.ParseMode(e.Value)
 	if err == nil {
 		s.Mode = mode
+	} else if meant := nearMode(e.Value); meant != "" {
+		return fmt.Errorf("unknown mode %q: did you mean %s?", e.Value, meant)
 	}
 	return err
 }
@@ -162,9 +167,6 @@ func (s *Settings) addRule(to *rules.List, effect action.Decision, e Entry) erro
 	rule, err := rules.Parse(e.Value, effect, e.at)
 	if err != nil {
 		return err
-	}
-	if _, spec, _ := strings.Cut(e.Value, "("); len(rules.List{rule}.Globs()) > 0 && strings.HasPrefix(spec, "/") && !strings.HasPrefix(spec, "//") && e.at.Slash != e.at.Root {
-		s.warn(e.position, fmt.Sprintf("rule %q starts at %s: write // for the file system's root, or ./ for the workspace", e.Value, s.Places.Display(e.at.Slash)))
 	}
 	rule.Source = e.Source
 	*to = append(*to, rule)

@@ -3,7 +3,8 @@
 //
 //	s := settings.Load(ctx, settings.Sources{Places: places})
 //
-// Load never fails. A file that cannot be read sets Broken, under which the gate allows nothing.
+// Load never fails. A mistyped restriction counts as it was plainly meant, with a warning. One whose
+// meaning is in doubt, or a file that cannot be read, sets Broken, under which the gate allows nothing.
 package settings
 
 import (
@@ -59,11 +60,15 @@ type Settings struct {
 	// those of the project's that will count once they are trusted.
 	InForce, Waiting []Entry
 	Warnings         []string
-	// Broken is the first file that could not be read, with the position of the fault.
+	// Urgent are those of the Warnings that are about a restriction. They are shown when a line runs.
+	Urgent []string
+	// Broken is the first fault that leaves the settings in doubt, with its position. Later ones are Warnings.
 	Broken error
 
 	// trustable are the project's entries that need trust, whether or not they have it.
 	trustable []Entry
+	// deniedDomains are the items of Claude Code's key of that name, which loopsh cannot enforce.
+	deniedDomains []Entry
 }
 
 // Sandbox is the settings of the sandbox, other than its paths.
@@ -86,6 +91,8 @@ type Entry struct {
 	// position is file:line:column.
 	position string
 	at       rules.Anchors
+	// guessed is set when the entry was found under a mistyped name. It may then only tighten.
+	guessed bool
 }
 
 // A layer is one settings file.
@@ -95,6 +102,8 @@ type layer struct {
 	slash string
 	// shared is set when someone other than the user may have written it.
 	shared, user, required bool
+	// misnamed is set when the file is not where settings belong. Only its restrictions count.
+	misnamed bool
 }
 
 // Load reads every layer.
@@ -105,18 +114,19 @@ func Load(ctx context.Context, from Sources) *Settings {
 	root := s.Places.Root
 	user, project, local := filepath.Join(s.Places.Home, UserFile), filepath.Join(root, ProjectFile), filepath.Join(root, LocalFile)
 
-	entries := s.read(layer{path: user, slash: filepath.Dir(user), user: true})
+	entries := s.read(ctx, layer{path: user, slash: filepath.Dir(user), user: true})
 	if project != user {
-		entries = append(entries, s.read(layer{path: project, slash: root, shared: true})...)
+		entries = append(entries, s.read(ctx, layer{path: project, slash: root, shared: true})...)
 	}
 	if _, err := os.Lstat(local); err == nil {
-		entries = append(entries, s.read(layer{path: local, slash: root, shared: !ownLocalFile(ctx, s.Places)})...)
+		entries = append(entries, s.read(ctx, layer{path: local, slash: root, shared: !ownLocalFile(ctx, s.Places)})...)
 	}
+	entries = append(entries, s.readMisnamed(ctx, from)...)
 	for _, rule := range from.Session {
 		entries = append(entries, Entry{Key: allowKey, Value: rule, Source: "this session", position: "this session", at: s.Anchors()})
 	}
 	if from.File != "" {
-		entries = append(entries, s.read(layer{path: from.File, slash: action.Resolve(filepath.Dir(from.File)), required: true})...)
+		entries = append(entries, s.read(ctx, layer{path: from.File, slash: action.Resolve(filepath.Dir(from.File)), required: true})...)
 	}
 	if from.Mode != "" {
 		entries = append(entries, Entry{Key: modeKey, Value: from.Mode, Source: "--mode or LOOPSH_MODE", position: "LOOPSH_MODE"})
@@ -125,7 +135,7 @@ func Load(ctx context.Context, from Sources) *Settings {
 		entries = append(entries, Entry{Key: modeKey, Value: string(from.SessionMode), Source: "loopsh mode", position: "loopsh mode"})
 	}
 	if from.Managed != "" {
-		entries = append(entries, s.read(layer{path: from.Managed, slash: root})...)
+		entries = append(entries, s.read(ctx, layer{path: from.Managed, slash: root})...)
 	}
 
 	s.Waiting = s.untrusted()
@@ -136,6 +146,7 @@ func Load(ctx context.Context, from Sources) *Settings {
 		}
 	}
 	s.applyAllowRead(from.Managed)
+	s.checkDeniedDomains()
 	return s
 }
 
@@ -160,7 +171,15 @@ func (s *Settings) ManagedMode() bool {
 func (s *Settings) fail(err error) {
 	if s.Broken == nil {
 		s.Broken = err
+	} else {
+		s.Warnings = append(s.Warnings, err.Error())
 	}
+}
+
+// alert is warn for what is about a restriction.
+func (s *Settings) alert(position, text string) {
+	s.warn(position, text)
+	s.Urgent = append(s.Urgent, position+": "+text)
 }
 
 func (s *Settings) warn(position, text string) { s.Warnings = append(s.Warnings, position+": "+text) }

@@ -104,13 +104,13 @@ func TestFaultsNameTheirPosition(t *testing.T) {
 		`{"a": ` + strings.Repeat("[", 1_000_000):         "at most 20000 brackets",
 		`{"defaultMode": "plna"}`:                         `settings.json:1:17: unknown mode "plna"`,
 		`{"a": "` + strings.Repeat("x", 1<<20) + `"}`:     "at most 1 MiB",
-		`{"permissions": {"deny": ["Bash(x", "Read"]}}`:   `warning: ~/.loopcode/settings.json:1:27: rule "Bash(x" has no closing parenthesis`,
 		`{"autoReview": {"provider": "gemini"}}`:          `settings.json:1:29: unknown provider "gemini"`,
 		`{"autoReview": {"baseUrl": "localhost:8080"}}`:   "settings.json:1:28: autoReview.baseUrl must start with http",
 		`{"model": {"baseUrl": "https://a:b@x.example"}}`: "settings.json:1:23: model.baseUrl cannot hold a password",
 		`{"autoReview": {"apiKeyEnv": "sk-ant-123"}}`:     "settings.json:1:30: autoReview.apiKeyEnv must be the name of a variable",
 		`{"autoReview": {"timeoutSeconds": 0}}`:           "settings.json:1:35: autoReview.timeoutSeconds must be above 0",
-		`{"deny": ["Bash"]}`:                              `warning: ~/.loopcode/settings.json:1:2: unknown key "deny": did you mean permissions.deny?`,
+		`{"permissions": {"allow": ["Bash(x", "Read"]}}`:  `warning: ~/.loopcode/settings.json:1:28: rule "Bash(x" has no closing parenthesis`,
+		`{"allow": ["Bash"]}`:                             `warning: ~/.loopcode/settings.json:1:2: unknown key "allow": did you mean permissions.allow?`,
 		`{"sandbox":{"network":{"allowLocalPorts":[0]}}}`: "warning: ~/.loopcode/settings.json:1:43: 0 is not a port",
 	} {
 		h.Write(userFile, text)

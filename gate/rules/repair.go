@@ -1,0 +1,267 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"loopsh/gate/action"
+	"loopsh/internal/spelling"
+)
+
+// ErrForeign is in the error for a rule that seems to be about another agent's tool.
+var ErrForeign = errors.New("is about a tool that loopsh does not know, and has no effect")
+
+// Repair returns the rules that a mistyped deny or ask rule plainly stands for, and none
+// if it is well formed. If the meaning is not plain, the error says what is wrong.
+//
+// It is for restrictions only: a guess must never allow anything.
+func Repair(text string, at Anchors) ([]string, error) {
+	text = strings.TrimSpace(text)
+	var meant []string
+	for _, one := range splitRules(unquote(strings.Trim(plainText(text), ",; "))) {
+		repaired, err := repairRule(unquote(one))
+		if err != nil {
+			return nil, fmt.Errorf("rule %q %w", text, err)
+		}
+		meant = append(meant, repaired...)
+	}
+	if len(meant) == 0 {
+		meant = []string{text}
+	}
+	for _, rule := range meant {
+		if _, err := Parse(rule, action.Deny, at); err != nil {
+			return nil, err
+		}
+	}
+	if len(meant) == 1 && meant[0] == text {
+		return nil, nil
+	}
+	return meant, nil
+}
+
+// plainText undoes what a web page or a word processor does to copied text.
+func plainText(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.Is(unicode.Cf, r): // invisible, such as a zero-width space
+			return -1
+		case r == '“' || r == '”':
+			return '"'
+		case r == '‘' || r == '’':
+			return '\''
+		case strings.ContainsRune("（）：＊", r):
+			return r - '（' + '(' // the full-width forms are in ASCII's order
+		}
+		return r
+	}, text)
+}
+
+// unquote takes off a pair of quotes that is around all of text.
+func unquote(text string) string {
+	for _, quote := range []string{`"`, "'", "`"} {
+		if strings.Count(text, quote) == 2 && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
+			return strings.TrimSpace(text[1 : len(text)-1])
+		}
+	}
+	return text
+}
+
+// pattern compiles a regular expression when it is first used, which keeps it out of every line's start-up.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// nextRule matches the gap before another rule: after a closing parenthesis, or at a comma where that was forgotten.
+var nextRule = pattern(`^(?:(\)['"]?[\s,;|&]*['"]?)(?:\w+\(|[A-Z]\w+$|mcp__)|(,\s*)(?:Bash|Read|Edit|Write|WebFetch)\()`)
+
+// splitRules cuts apart rules that were written in one string.
+func splitRules(text string) []string {
+	head, _, _ := strings.Cut(text, "(")
+	separators := ",; "
+	if head == text {
+		separators += "|"
+	}
+	names := strings.FieldsFunc(head, func(r rune) bool { return strings.ContainsRune(separators, r) })
+	if len(names) > 1 && !slices.ContainsFunc(names, func(name string) bool { return !isToolName(name) }) {
+		last := len(names) - 1
+		return append(names[:last], splitRules(text[strings.LastIndex(head, names[last]):])...)
+	}
+	depth := 0
+	for i := 0; i < len(text)-1; i++ {
+		if depth == 1 && (text[i] == ')' || text[i] == ',') {
+			if gap := nextRule().FindStringSubmatch(text[i:]); gap != nil {
+				first, rest := strings.TrimLeft(text[:i], `'"`), strings.TrimRight(text[i+len(gap[1]+gap[2]):], `'"`)
+				return append([]string{first + ")"}, splitRules(rest)...)
+			}
+		}
+		switch text[i] {
+		case '\\':
+			i++
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+	}
+	return []string{text}
+}
+
+// repairRule returns one rule as it was meant. That may be several, where its parentheses hold a list.
+func repairRule(text string) ([]string, error) {
+	name, spec, hasSpec := cutRule(text)
+	tool := meantTool(name, spec)
+	switch {
+	case tool == "" && isOtherTool(name) && specAliases[strings.ToLower(name)] != "" && hasSpec:
+		return []string{name}, nil // Glob(*)
+	case tool == "" && (strings.HasPrefix(strings.ToLower(name), "mcp__") || isOtherTool(name)):
+		return []string{text}, nil
+	case tool == "" && !hasSpec && isToolPattern(name):
+		return []string{text}, nil
+	case tool == "" && looksForeign(name):
+		return nil, ErrForeign
+	case tool == "":
+		return nil, fmt.Errorf("names no tool: did you mean %s?", suggestRule(name, spec, hasSpec))
+	case !hasSpec:
+		return []string{tool}, nil
+	case strings.TrimSpace(spec) == "":
+		return nil, fmt.Errorf("has nothing between its parentheses: did you mean %s, which is every use of it?", tool)
+	}
+	repair := RepairPath
+	switch strings.ToLower(tool) {
+	case "bash":
+		repair = repairCommand
+	case "webfetch":
+		repair = repairHost
+	}
+	specs, err := repair(strings.TrimSpace(spec))
+	if err != nil {
+		return nil, err
+	}
+	// Spaces around the name or inside the parentheses are no mistake.
+	writtenTool, closed := strings.CutSuffix(text, "("+spec+")")
+	if closed && strings.TrimSpace(writtenTool) == tool && slices.Equal(specs, []string{strings.TrimSpace(spec)}) {
+		return []string{text}, nil
+	}
+	for i := range specs {
+		specs[i] = tool + "(" + specs[i] + ")"
+	}
+	return specs, nil
+}
+
+// cutRule returns a rule's tool and what its parentheses hold, however those were typed.
+func cutRule(text string) (name, spec string, hasSpec bool) {
+	end := strings.IndexAny(text, "([{:= ")
+	if end < 0 {
+		return text, "", false
+	}
+	name, rest := text[:end], strings.TrimLeft(text[end:], ":= ")
+	if !strings.HasPrefix(rest, "(") {
+		// Without a parenthesis, only a capital tells the tool from a program, as in "bash -c".
+		if !isToolName(name) || meantTool(name, rest) == "" {
+			return text, "", false
+		}
+		if last := len(rest) - 1; last > 0 && strings.Contains("[] {}", rest[:1]+rest[last:]) {
+			return name, rest[1:last], true
+		}
+		return name, openEnded(name, strings.TrimSuffix(rest, ")")), rest != ""
+	}
+	rest = rest[1:]
+	switch closing := strings.LastIndexByte(rest, ')'); {
+	case closing == len(rest)-1 && closing >= 0:
+		spec = rest[:closing]
+		for strings.HasSuffix(spec, "*)") && strings.Count(spec, ")") > strings.Count(spec, "(") {
+			spec = spec[:len(spec)-1]
+		}
+		return name, spec, true
+	case closing >= 0 && strings.Trim(rest[closing+1:], ":* ") == "":
+		return name, openEnded(name, rest[:closing]), true // the star is outside
+	case closing >= 0 && strings.Count(rest, ")") > strings.Count(rest, "("):
+		return text, "", false // other text follows the rule
+	}
+	if !strings.ContainsAny(rest, "[{") {
+		rest = strings.TrimRight(rest, "]}")
+	}
+	return name, openEnded(name, rest), true
+}
+
+// openEnded lets more words follow a command whose end is in doubt.
+func openEnded(name, spec string) string {
+	spec = strings.TrimSpace(spec)
+	if spec == "" || strings.HasSuffix(spec, "*") || !strings.EqualFold(meantTool(name, spec), string(action.Bash)) {
+		return spec
+	}
+	return strings.TrimSuffix(spec, ":") + ":*"
+}
+
+// toolAliases are what other agents, or people, call our tools, in folded spelling.
+var toolAliases = map[string]string{
+	"shell": "Bash", "runshellcommand": "Bash", "shellcommand": "Bash", "execcommand": "Bash", "runcommand": "Bash",
+	"readfile": "Read", "editfile": "Edit", "writefile": "Edit", "fetchurl": "WebFetch",
+}
+
+// specAliases are the same for names that are programs or other tools when they stand alone.
+var specAliases = map[string]string{
+	"sh": "Bash", "zsh": "Bash", "exec": "Bash", "execute": "Bash", "run": "Bash", "command": "Bash", "terminal": "Bash",
+	"glob": "Read", "grep": "Read", "view": "Read", "notebookread": "Read",
+	"multiedit": "Edit", "notebookedit": "Edit", "update": "Edit", "fetch": "WebFetch",
+}
+
+// meantTool returns the tool of ours that name stands for, or "". The right name keeps its case.
+func meantTool(name, spec string) string {
+	tools, folded := []string{"Bash", "Read", "Edit", "Write", "WebFetch"}, spelling.Fold(name)
+	if slices.ContainsFunc(tools, func(tool string) bool { return strings.EqualFold(tool, name) }) {
+		return name
+	}
+	if strings.ContainsAny(name, "*./ ") {
+		return ""
+	}
+	if tool := toolAliases[folded]; tool != "" {
+		return tool
+	}
+	if tool := specAliases[folded]; tool != "" && spec != "" && (strings.Trim(spec, "*") != "" || !isOtherTool(name)) {
+		return tool
+	}
+	// A word in lower case, such as "head", is as likely a program.
+	at := slices.IndexFunc(tools, func(tool string) bool { return spelling.Near(name, tool) })
+	if at < 0 || (spec == "" && !isToolName(name) && folded != "webfetch") {
+		return ""
+	}
+	return tools[at]
+}
+
+func isToolName(name string) bool {
+	return name != "" && (unicode.IsUpper(rune(name[0])) || strings.HasPrefix(name, "mcp__"))
+}
+
+// isToolPattern tells a pattern for tools' names, such as Web*, from one for a command or a file, such as sudo*.
+func isToolPattern(name string) bool {
+	fixed := strings.Trim(name, "*")
+	return fixed != name && !strings.ContainsAny(name, " :./") && (fixed == "" || isToolName(fixed) || fixed == "mcp")
+}
+
+func isOtherTool(name string) bool { return slices.Contains(otherTools, strings.ToLower(name)) }
+
+// foreignName is how agents name their tools: CronCreate, save_memory, mcp_server. Claude Code has a few of one word.
+var foreignName = pattern(`^(?:(?:[A-Z][a-z]+){2,}|[a-z]+(?:_+[a-z*]+)+|(?i:mcp)\S*|Monitor|Workflow|Artifact|Cd|REPL)$`)
+
+func looksForeign(name string) bool { return foreignName().MatchString(name) }
+
+// suggestRule returns the rule that text with no tool's name may have been meant as.
+func suggestRule(name, spec string, hasSpec bool) string {
+	switch {
+	case hasSpec && strings.ContainsAny(spec, "./") && !strings.Contains(spec, " "):
+		return "Read(" + spec + ") or Edit(" + spec + ")"
+	case hasSpec:
+		return "Bash(" + spec + ") or Bash(" + strings.ToLower(name) + " " + spec + ")"
+	case strings.Contains(name, ")") && isToolName(name):
+		return name[:strings.LastIndexByte(name, ')')+1]
+	case strings.ContainsAny(name, "./") && !strings.Contains(name, " "):
+		return "Read(" + name + ")"
+	}
+	return "Bash(" + openEnded("Bash", name) + ")"
+}

@@ -1,0 +1,155 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A rewrite corrects one slip between a rule's parentheses.
+type rewrite struct {
+	// hint holds characters of which the slip needs one. It spares a sound rule the expression.
+	hint string
+	slip func() *regexp.Regexp
+	// meant replaces each match, and may refer to its groups.
+	meant string
+}
+
+func rewritten(spec string, rewrites []rewrite) string {
+	for _, r := range rewrites {
+		if strings.ContainsAny(spec, r.hint) {
+			spec = r.slip().ReplaceAllString(spec, r.meant)
+		}
+	}
+	return spec
+}
+
+var commandRewrites = []rewrite{
+	{":=", pattern(`^(?:command|cmd)\s*[:=]\s*([\w./*].*[^*]|[\w./].*)$`), "$1"}, // command:rm *
+	{":;", pattern(`^([\w./ -]+)(?::\s+\*|:\*\*|;\*|::\*|:\.\*|:)$`), "$1:*"},    // rm: *   rm:**   rm;*   rm:
+	{":", pattern(`^([\w./-]+):\s*([\w-])`), "$1 $2"},                            // git:push
+	{":", pattern(`^([\w./ -]+):\*(\s*[-|*])`), "$1 *$2"},                        // git push:* --force
+	{":", pattern(`^([\w./ -]+):(--?\w)`), "$1 $2"},                              // git push:--force
+	{".", pattern(`^(git [a-z-]+|[a-z -]+ --?[a-z]+)\.\*$`), "$1*"},              // git push.*
+	{"–—−", pattern(`(^|\s)[–—−]([a-zA-Z]{1,3}\b)`), "$1-$2"},                    // rm –rf
+	{"–—−", pattern(`(^|\s)[–—−]-?(\w)`), "$1--$2"},                              // git push —force
+}
+
+// inputs are those of Claude Code's Bash tool. A rule may test one, as in Bash(timeout:5000).
+var inputs = []string{"run_in_background", "timeout", "description", "dangerouslydisablesandbox"}
+
+var (
+	commandList  = pattern(`^[\w./ -]+:?\*(?:\s*,\s*\w[\w./ :*-]*)+$|^[\w.-]+(?:, ?\w[\w.-]*)+(?::\*| \*)?$`)
+	programGroup = pattern(`^[({]([\w.-]+(?:[|,][\w.-]+)+)[)}](:\*| \*)?$`)
+	regexpSyntax = pattern(`^\^|\\[sb][+*]|\.\*\$$`)
+)
+
+// repairCommand returns the commands that the inside of a Bash rule was meant to name.
+func repairCommand(spec string) ([]string, error) {
+	if input, _, tests := strings.Cut(spec, ":"); tests && slices.Contains(inputs, strings.ToLower(input)) {
+		return []string{spec}, nil
+	}
+	// Most rules are words and a final star, and need none of the expressions.
+	if !strings.ContainsAny(strings.TrimSuffix(spec, ":*"), ":;=,.|^\\\"'`–—−") {
+		return []string{spec}, nil
+	}
+	if regexpSyntax().MatchString(spec) && !strings.ContainsAny(spec, `"'`) {
+		return nil, errors.New("is a regular expression, but the only wildcard is *: did you mean a rule like Bash(rm:*)?")
+	}
+	if inner, prefix := strings.CutSuffix(spec, ":*"); prefix {
+		spec = unquote(inner) + ":*"
+	}
+	specs := []string{unquote(spec)}
+	if group := programGroup().FindStringSubmatch(specs[0]); group != nil {
+		specs = strings.FieldsFunc(group[1], func(r rune) bool { return r == '|' || r == ',' })
+	} else if commandList().MatchString(specs[0]) {
+		specs = splitList(specs[0], ",")
+	}
+	for i := range specs {
+		if specs[i] = rewritten(specs[i], commandRewrites); len(specs) > 1 {
+			specs[i] = openEnded("Bash", specs[i])
+		}
+	}
+	return specs, nil
+}
+
+var pathRewrites = []rewrite{
+	{":=", pattern(`^(?:file_?path|path|file)\s*[:=]\s*([^*])`), "$1"},
+	{": ", pattern(`(.)(?::\s*\*{1,2}| \*)$`), "$1"}, // Bash's suffix
+	{`\`, pattern(`([\w.~*])\\([\w.]|\*\*)`), "$1/$2"},
+	{"$", pattern(`^\$\{?(?:PWD|CLAUDE_PROJECT_DIR|workspaceFolder)\}?(/|$)`), ".$1"},
+	{"~", pattern(`^~(\.\w)`), "~/$1"},
+}
+
+var variable = pattern(`^(?:\$\{?[A-Z_]+\}?|%\w+%|~[a-z]\w*)/`)
+
+// RepairPath returns the paths that a pattern in a restriction was meant to name. A sound one stands for itself.
+func RepairPath(spec string) ([]string, error) {
+	if strings.HasPrefix(spec, "^") {
+		return nil, errors.New("is a regular expression, but paths are globs: did you mean a pattern like **/*.pem?")
+	}
+	paths := []string{unquote(spec)}
+	if !strings.ContainsAny(spec, "{[") {
+		paths = splitList(paths[0], ",|")
+	}
+	for i, path := range paths {
+		path = rewritten(unquote(path), pathRewrites)
+		if path != "" && strings.ContainsAny(path[:1], "$%~") && variable().MatchString(WithTilde(path)) {
+			first, rest, _ := strings.Cut(path, "/")
+			return nil, fmt.Errorf("starts with %s, which is not expanded: did you mean ~/%s or ./%[2]s?", first, rest)
+		}
+		paths[i] = path
+	}
+	return paths, nil
+}
+
+// repairHost returns the hosts that the inside of a WebFetch rule was meant to name, each with "domain:".
+func repairHost(spec string) ([]string, error) {
+	if spec == "*" {
+		return []string{spec}, nil
+	}
+	var hosts []string
+	for _, item := range splitList(unquote(spec), ",|") {
+		host := item
+		if at := strings.IndexAny(item, ":="); at > 0 && !strings.ContainsAny(item[:at], ".*") && !strings.HasPrefix(item[at:], "://") {
+			host = item[at+1:] // after "domain:", however that was spelled
+		}
+		host = strings.TrimSuffix(unquote(strings.TrimSpace(host)), ":*")
+		if !strings.Contains(host, "://") {
+			host = "https://" + host
+		}
+		address, err := url.Parse(host)
+		if err != nil || address.Hostname() == "" || (!strings.ContainsAny(host, ".*") && !isDomainSpec(item)) {
+			return nil, errors.New("must name a host: did you mean a rule like WebFetch(domain:example.com)?")
+		}
+		host = address.Hostname()
+		switch {
+		case strings.HasPrefix(host, "."):
+			hosts = append(hosts, "domain:"+host[1:], "domain:*"+host)
+		case isDomainSpec(item) && strings.TrimSpace(item[len("domain:"):]) == host:
+			hosts = append(hosts, item)
+		default:
+			hosts = append(hosts, "domain:"+host)
+		}
+	}
+	return hosts, nil
+}
+
+func isDomainSpec(spec string) bool { return strings.HasPrefix(strings.ToLower(spec), "domain:") }
+
+// splitList cuts text at any of the separators. Text with no items stays as it is.
+func splitList(text, separators string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	if items == nil {
+		return []string{text}
+	}
+	return items
+}
