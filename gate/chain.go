@@ -2,7 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"slices"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -33,15 +32,7 @@ func (c *trial) chainRule(own rules.List) (rule *rules.Rule, obstacle string) {
 // reports whether all their words match, and the first obstacle.
 func (c *trial) coveredBy(links rules.List) (matches bool, obstacle string) {
 	for _, cmd := range c.fx.Commands {
-		at := slices.IndexFunc(c.fx.Chain, func(link effects.Link) bool { return link.At == cmd.At })
-		if at < 0 {
-			return false, ""
-		}
-		// What the earlier commands export is spelled out if they have no wildcard.
-		if !slices.ContainsFunc(links[:at], func(r rules.Rule) bool { return r.HasWildcard() }) {
-			cmd = cmd.WithoutInheritedVariables()
-		}
-		matches, why := c.coveredByLink(cmd, links[at:at+1])
+		matches, why := c.coveredByLink(links.LinkFor(cmd, c.fx.Chain))
 		if !matches {
 			return false, ""
 		}
@@ -54,7 +45,7 @@ func (c *trial) coveredBy(links rules.List) (matches bool, obstacle string) {
 	return true, cmp.Or(obstacle, redirections.obstacle(&links[0]))
 }
 
-func (c *trial) coveredByLink(cmd *effects.Command, link rules.List) (matches bool, obstacle string) {
+func (c *trial) coveredByLink(link rules.List, cmd *effects.Command) (matches bool, obstacle string) {
 	part := c.part(&effects.Effects{Commands: []*effects.Command{cmd}, Simple: true})
 	if part.commandRuleIn(link) == nil {
 		rule, why := link.Nearest(cmd)

@@ -68,6 +68,8 @@ func TestRuleAllowsTheLineThatItSpellsOut(t *testing.T) {
 		{"gh api * | jq *", "gh api a | jq .b", ""},
 		{"gh api * | *", "gh api a | head", "gh api a | make ## gh api a | ./tool"},
 		{"gh api * | python3 *", "", "gh api a | python3 -c 'import os'"},
+		{"GH_REPO=* gh pr view:*", "GH_REPO='a b' gh pr view 1", "GH_REPO=a PAGER=b gh pr view ## GH_REPO=a docker gh pr view ## GH_REPO=$X gh pr view"},
+		{`GH_REPO="a b" gh pr view:*`, "GH_REPO='a b' gh pr view 1", "GH_REPO=a gh pr view 1"},
 		{"gh pr checkout:*", "gh pr checkout 12", ""},
 		{"gh pr:*", "gh pr view 1", "gh pr checkout 12"},
 		{"npm version:*", "npm version patch", ""},

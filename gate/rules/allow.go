@@ -52,13 +52,13 @@ func (l List) Nearest(c *effects.Command) (rule *Rule, obstacle string) {
 			return rule, ""
 		}
 	}
-	assigned, words := text(c.Assigned)+" ", text(c.Words)
+	words := text(c.Words)
 	for i := range l {
 		r := &l[i]
-		if r.bare || r.command.exact() || !r.command.matchesAllowed(c, assigned, words) {
+		if r.bare || r.command.exact() || !r.command.matchesAllowed(c, words) {
 			continue
 		}
-		why := r.command.obstacle(c, assigned)
+		why := r.command.obstacle(c)
 		if why == "" {
 			return r, ""
 		}
@@ -75,37 +75,46 @@ func isTransparent(c *effects.Command) bool {
 		c.Kind == program.Reader && len(c.Variables) == 0
 }
 
-// spellsAssignments reports whether the pattern begins with the variables that stand in front of c.
-func (p commandPattern) spellsAssignments(c *effects.Command, assigned string) bool {
-	return len(c.Assigned) > 0 && strings.HasPrefix(p.literals[0], assigned)
+// afterAssignments returns the rest of a pattern that begins with the variables
+// in front of c. It reports false, and returns p, if the pattern does not spell them out.
+// A wildcard may stand in a value, and then stays within it.
+func (p commandPattern) afterAssignments(c *effects.Command) (commandPattern, bool) {
+	if len(c.Assigned) == 0 || !strings.Contains(p.literals[0], "=") {
+		return p, false
+	}
+	words := splitUnquoted(strings.Join(p.literals, star), ' ')
+	if len(words) <= len(c.Assigned) {
+		return p, false
+	}
+	for i, assigned := range c.Assigned {
+		name, _, _ := strings.Cut(assigned.Text, "=")
+		if !assigned.Known() || !strings.HasPrefix(words[i], name+"=") || !globMatches(quotes.Replace(words[i]), assigned.Text) {
+			return p, false
+		}
+	}
+	rest := strings.Join(words[len(c.Assigned):], " ")
+	return commandPattern{literals: strings.Split(rest, star), prefix: p.prefix}, true
 }
 
-// matchesAllowed reports whether an allow pattern matches c, whose assignments and words are given as text.
-func (p commandPattern) matchesAllowed(c *effects.Command, assigned, words string) bool {
-	if p.spellsAssignments(c, assigned) {
-		words = assigned + words
-	}
-	if p.matches(words) {
+// matchesAllowed reports whether an allow pattern matches c, whose words are given as text.
+func (p commandPattern) matchesAllowed(c *effects.Command, words string) bool {
+	if rest, _ := p.afterAssignments(c); rest.matches(words) {
 		return true
 	}
-	// In the text as written, a quoted space could pass for the end of a word.
-	spaced := strings.Contains(assigned+words, innerSpace)
-	return p.contains(`~$'"\`) && (p.anchored() || !spaced) && p.matches(c.Source)
+	// In the text as written, a wildcard could run on from a quoted space or from a variable's value.
+	exposed := len(c.Assigned) > 0 || strings.Contains(words, innerSpace)
+	return p.contains(`~$'"\`) && (p.anchored() || !exposed) && p.matches(c.Source)
 }
 
 // obstacle says why an allow pattern that matches c's words does not cover c, or returns "".
-func (p commandPattern) obstacle(c *effects.Command, assigned string) string {
-	spelled := p.spellsAssignments(c, assigned)
+func (p commandPattern) obstacle(c *effects.Command) string {
+	rest, spelled := p.afterAssignments(c)
 	for _, name := range c.Variables {
 		if !spelled || !c.Assigns(name) {
 			return "the rule does not spell out " + name
 		}
 	}
-	fixed := strings.Fields(p.literals[0])
-	if spelled {
-		fixed = fixed[min(len(c.Assigned), len(fixed)):]
-	}
-	return p.commandObstacle(c, fixed)
+	return rest.commandObstacle(c, strings.Fields(rest.literals[0]))
 }
 
 // commandObstacle says why a pattern that starts with the fixed words does not

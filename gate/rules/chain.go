@@ -54,6 +54,20 @@ func (r *Rule) Links(chain []effects.Link) List {
 	return each
 }
 
+// LinkFor returns, from the result of Links, a list of the one rule for a command
+// of the line, or nil. It also returns the command as that rule is to see it:
+// what earlier commands export counts as spelled out if their rules have no wildcard.
+func (l List) LinkFor(c *effects.Command, chain []effects.Link) (List, *effects.Command) {
+	at := slices.IndexFunc(chain, func(link effects.Link) bool { return link.At == c.At })
+	if at < 0 {
+		return nil, c
+	}
+	if !slices.ContainsFunc(l[:at], func(r Rule) bool { return r.HasWildcard() }) {
+		c = c.WithoutInheritedVariables()
+	}
+	return l[at : at+1], c
+}
+
 func (l link) hasShapeOf(written effects.Link) bool {
 	same := func(wanted, given effects.Redirection) bool {
 		return wanted.Operator == given.Operator && parseCommand(wanted.Target).matches(given.Target)

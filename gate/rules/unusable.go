@@ -1,0 +1,78 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+)
+
+// Unusable says why an allow rule for Bash can never apply, or returns "". It
+// tries the rule on lines made from its own text, after the deny and ask rules in restricting.
+func (r *Rule) Unusable(restricting List, start effects.Start) string {
+	if r.bare || !r.of(action.Bash) {
+		return ""
+	}
+	why := ""
+	for _, line := range r.command.examples() {
+		fx, err := effects.Of(line, start)
+		if err != nil || fx.Unread != nil {
+			continue
+		}
+		obstacle := cmp.Or(restricting.firstOn(line, fx), r.exampleObstacle(fx))
+		if obstacle == "" {
+			return ""
+		}
+		why = cmp.Or(why, fmt.Sprintf("does not allow even %q: %s", line, obstacle))
+	}
+	return cmp.Or(why, "can never apply: it is not a whole command")
+}
+
+// examples returns lines that the pattern matches. A rule may end inside quotes, so some close them.
+func (p commandPattern) examples() []string {
+	line := strings.Join(p.literals, "x")
+	switch {
+	case p.prefix:
+		return []string{line, line + " x", line + " x'", line + ` x"`}
+	case p.literals[len(p.literals)-1] == "":
+		return []string{line, line + " x", line + "'", line + `"`}
+	}
+	return []string{line}
+}
+
+// firstOn names a restricting rule that matches a line, or returns "".
+func (l List) firstOn(line string, fx *effects.Effects) string {
+	own := l.For(action.Bash)
+	rule := own.Line(line, fx)
+	for cmd := range fx.All() {
+		match, _ := own.Command(cmd)
+		rule = cmp.Or(rule, match)
+	}
+	if rule == nil {
+		return ""
+	}
+	return rule.Text + " in " + rule.Source + " is tried first"
+}
+
+// exampleObstacle says why r does not cover one of its own examples, or returns "".
+func (r *Rule) exampleObstacle(fx *effects.Effects) string {
+	if !r.HasWildcard() {
+		return ""
+	}
+	links := r.Links(fx.Chain)
+	if fx.Simple {
+		links = List{*r}
+	}
+	if links == nil || len(fx.Commands) == 0 {
+		return "a rule with a wildcard covers only commands that are joined by |, &&, || or ;"
+	}
+	for _, cmd := range fx.Commands {
+		link, subject := links.LinkFor(cmd, fx.Chain)
+		if _, obstacle := link.Nearest(subject); obstacle != "" {
+			return obstacle
+		}
+	}
+	return ""
+}
