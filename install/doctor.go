@@ -100,7 +100,7 @@ func checkSettings(s *settings.Settings) (findings []Finding) {
 	if s.Broken != nil {
 		findings = append(findings, Finding{Fail, "settings", s.Broken.Error(), "mend the file; until then every line asks"})
 	}
-	for _, warning := range s.Warnings {
+	for _, warning := range s.AllWarnings() {
 		findings = append(findings, Finding{Warn, "settings", warning, "correct or remove that entry"})
 	}
 	if n := len(s.Waiting); n > 0 {

@@ -57,7 +57,7 @@ func check(c *cli.Context) error {
 	if broken := shell.Settings.Broken; broken != nil {
 		say("the settings are broken: " + broken.Error())
 	}
-	for _, warning := range shell.Settings.Warnings {
+	for _, warning := range shell.Settings.AllWarnings() {
 		say("warning: " + warning)
 	}
 	g, unavailable := shell.Gate()

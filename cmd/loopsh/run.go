@@ -102,7 +102,7 @@ func prepare(c *cli.Context, request install.Request) (*install.Launch, error) {
 func startingTroubles(shell *shim.Shell) (notes []string) {
 	if s := shell.Settings; s.Broken != nil {
 		notes = append(notes, "every line will ask until this is mended: "+s.Broken.Error())
-	} else if len(s.Warnings) > 0 {
+	} else if len(s.AllWarnings()) > 0 {
 		notes = append(notes, "the settings have warnings, which loopsh doctor lists")
 	}
 	if _, unavailable := shell.Gate(); unavailable != nil {

@@ -29,7 +29,7 @@ type ReportedRule struct {
 func (s *Settings) Report() Report {
 	r := Report{
 		Workspace: s.Places.Root, Mode: s.Mode, Rules: []ReportedRule{},
-		Settings: append([]Entry{}, s.InForce...), Waiting: append([]Entry{}, s.Waiting...), Warnings: append([]string{}, s.Warnings...),
+		Settings: append([]Entry{}, s.InForce...), Waiting: append([]Entry{}, s.Waiting...), Warnings: append([]string{}, s.AllWarnings()...),
 	}
 	for _, decision := range []action.Decision{action.Deny, action.Ask, action.Allow} {
 		r.Settings = slices.DeleteFunc(r.Settings, func(e Entry) bool {
