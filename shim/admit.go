@@ -15,6 +15,9 @@ import (
 func (sh *Shell) admit(ctx context.Context, g gate.Gate, a action.Action, call Call) (audit.Row, error) {
 	v := g.Judge(ctx, a)
 	judged := v
+	if v.Decision == action.Ask {
+		v.Reason += call.step.background(call.Line)
+	}
 	if !sh.redeem(&call, &v) {
 		v = sh.review(ctx, g, a, call, v)
 	}

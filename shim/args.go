@@ -21,29 +21,22 @@ type Call struct {
 	Options []string
 	// Script is the file that Line was read from, if it was.
 	Script string
-	// Interactive is set when there is no line yet, and a person is to be prompted for each.
+	// Interactive is set when there is no line yet, and each is to be read from stdin.
 	Interactive bool
 
-	// Ended, if set, is told how the line left its shell. It is not called if the
-	// line was refused, or ended the shell itself.
-	Ended func(Ending)
+	// Ended, if set, is told the folder in which the line says that it left its shell.
+	// It is not called if the line was refused, or ended the shell itself.
+	Ended func(dir string)
 	// ticket is the one that came with the line, if any.
 	ticket string
 	// approved is set once that ticket has shown that the person said yes to this very call.
 	approved bool
 	// onlyFolder lets Ended go uncalled for a line that is sure to stay in its folder.
 	onlyFolder bool
-	// began is told the same before the line's first command.
-	began func(Ending)
-}
-
-// An Ending is the state of a line's shell after its last command. The line can
-// put anything in it, so it must be checked before it is used.
-type Ending struct {
-	// Dir is the working folder, with symlinks resolved.
-	Dir string
-	// Env holds the exported variables.
-	Env []string
+	// openInput is set when the caller can write to the line's stdin while it runs.
+	openInput bool
+	// step is set for a line of a prompt, and for one that may lead to a prompt.
+	step *step
 }
 
 // setLetters are the options of bash that are passed on to it.
@@ -63,9 +56,9 @@ func ParseCall(args []string, stdin *os.File) (Call, error) {
 	case strings.Contains(letters, "c") && len(args) == 0:
 		err = errors.New("-c needs a line to run")
 	case strings.Contains(letters, "c"):
-		call.Line, call.Args = args[0], args[1:]
+		call.Line, call.Args, call.openInput = args[0], args[1:], !isNull(stdin)
 	case len(args) > 0 && !strings.Contains(letters, "s"):
-		call.Script, call.Args = args[0], args
+		call.Script, call.Args, call.openInput = args[0], args, !isNull(stdin)
 		call.Line, err = readScript(args[0])
 	case strings.Contains(letters, "i") || isTerminal(stdin):
 		call.Interactive, call.Args = true, append([]string{"bash"}, args...)
@@ -115,6 +108,12 @@ func (call *Call) readOptions(args []string) (letters string, rest []string, err
 		}
 	}
 	return letters, args, nil
+}
+
+func isNull(file *os.File) bool {
+	info, err := file.Stat()
+	null, errNull := os.Stat(os.DevNull)
+	return err == nil && errNull == nil && os.SameFile(info, null)
 }
 
 func readScript(path string) (string, error) {

@@ -33,24 +33,24 @@ func (sh *Shell) bash(call Call, reach action.Reach, desk nested.Seen) (sandbox.
 	if call.Script != "" {
 		env = with(env, "BASH_SOURCE="+call.Script) // by which a script finds its own folder
 	}
-	line := append([]string{call.Line}, call.Args...)
-	if call.Ended != nil {
-		// The line travels as an argument, so that no text of its own can reach past the eval.
-		if len(call.Args) == 0 {
-			line = append(line, "bash")
-		}
-		line = slices.Concat([]string{reporting(quoted([]string{desk.Reporter}), call.began != nil), line[1], call.Line}, line[2:])
+	options, line := call.Options, append([]string{call.Line}, call.Args...)
+	if len(call.Args) == 0 && (call.step != nil || call.Ended != nil) {
+		line = append(line, "bash")
+	}
+	// Under a wrapper the line travels as an argument, so that no text of its own can reach past the eval.
+	if call.step != nil {
+		options = nil // they are part of the state
+		line = slices.Concat([]string{stepWrapper(desk.Reporter), line[1], call.step.text(call.Line, desk)}, line[2:])
+	} else if call.Ended != nil {
+		line = slices.Concat([]string{folderWrapper(desk.Reporter), line[1], call.Line}, line[2:])
 	}
 	// Without --norc, bash reads ~/.bashrc whenever its stdin is a socket.
-	args := slices.Concat([]string{"bash", "--norc", "--noprofile"}, call.Options, []string{"-c", "--"}, line)
+	args := slices.Concat([]string{"bash", "--norc", "--noprofile"}, options, []string{"-c", "--"}, line)
 	return sandbox.Command{Path: path, Args: args, Env: env, Dir: sh.Dir}, nil
 }
 
-// reporting returns the text that runs $1 and then the reporter, and with first the reporter before it too.
-func reporting(reporter string, first bool) string {
-	text := `LOOPSH_TEXT=$1; shift; `
-	if first {
-		text += reporter + `; `
-	}
-	return text + `eval -- "$LOOPSH_TEXT"; { LOOPSH_STATUS=$?; builtin set +ex; } 2>/dev/null; ` + reporter + ` 2>/dev/null; builtin exit $LOOPSH_STATUS`
+// folderWrapper returns the text that runs $1 and then the reporter.
+func folderWrapper(reporter string) string {
+	return `LOOPSH_TEXT=$1; shift; eval -- "$LOOPSH_TEXT"; { LOOPSH_STATUS=$?; builtin set +ex; } 2>/dev/null; ` +
+		quoted([]string{reporter}) + ` 2>/dev/null; builtin exit $LOOPSH_STATUS`
 }

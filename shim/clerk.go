@@ -72,14 +72,15 @@ func (c *clerk) approved(args []string) bool {
 	})
 }
 
-// Report takes the report from before the line, if one is due, and after that those from its end.
-func (c *clerk) Report(dir string, env []string) {
-	if began := c.call.began; began != nil {
-		c.call.began = nil
-		began(Ending{dir, env})
-	} else if c.call.Ended != nil {
-		c.call.Ended(Ending{dir, env})
+// Report passes the state of the line's shell on to whoever waits for it.
+func (c *clerk) Report(r *nested.Report) (script string) {
+	if c.call.step != nil {
+		return c.call.step.take(r)
 	}
+	if c.call.Ended != nil {
+		c.call.Ended(r.Dir)
+	}
+	return ""
 }
 
 // quoted returns a line that bash would read as args.

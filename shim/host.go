@@ -71,7 +71,7 @@ func inheritedHost() (*Host, error) {
 
 // serveHost runs a line that came with no wrapper, whatever it looks like.
 func (sh *Shell) serveHost(ctx context.Context, call Call) (sandbox.Result, error) {
-	call.Ended = func(e Ending) { sh.host.Tell(Report{Dir: e.Dir}) }
+	call.Ended = func(dir string) { sh.host.Tell(Report{Dir: dir}) }
 	return sh.Run(ctx, call)
 }
 

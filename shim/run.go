@@ -113,10 +113,17 @@ func (sh *Shell) start(ctx context.Context, box *sandbox.Sandbox, call Call, row
 	if call.onlyFolder && row.Reach.ReadOnly && !slices.ContainsFunc(row.Commands, changesFolder) {
 		call.Ended = nil // the report would cost a third start of this program
 	}
+	if call.step = call.step.begin(row.Verdict); call.step == nil && row.Shell != nil {
+		return sandbox.Result{}, errors.New("nothing here can judge what would be typed into its shell")
+	}
+	if ctx.Err() != nil {
+		return sandbox.Result{}, errors.New("it was interrupted")
+	}
 	var desk nested.Seen
 	// A line that only reads starts nothing that the gate has not seen.
-	if !row.Reach.ReadOnly || call.Ended != nil {
-		opened, err := sh.openDesk(ctx, box != nil, call, row)
+	if !row.Reach.ReadOnly || call.Ended != nil || call.step != nil {
+		// A line may outlast an interrupt, and has to report its state afterwards.
+		opened, err := sh.openDesk(context.WithoutCancel(ctx), box != nil, call, row)
 		if err != nil {
 			return sandbox.Result{}, err
 		}

@@ -15,13 +15,14 @@ import (
 
 // Serve answers a call of the shell as an agent makes it. Of a wrapper, it runs
 // the model's command alone and does the bookkeeping itself. An error is a *Refusal.
-func (sh *Shell) Serve(ctx context.Context, call Call) (sandbox.Result, error) {
+// If the line ends in a shell, show is given the outcome of each command that is typed into that.
+func (sh *Shell) Serve(ctx context.Context, call Call, show Show) (sandbox.Result, error) {
 	if sh.host != nil {
 		return sh.serveHost(ctx, call)
 	}
 	if call.Script != "" || len(call.Args) > 0 || len(call.Options) > 0 {
 		sh.leaveStandIns()
-		return sh.Run(ctx, call) // no agent's wrapper comes so
+		return sh.runAndPrompt(ctx, call, show) // no agent's wrapper comes so
 	}
 	if args := sh.hookCall(call.Line); args != nil {
 		return sandbox.Result{}, becomeHook(args)
@@ -39,7 +40,7 @@ func (sh *Shell) Serve(ctx context.Context, call Call) (sandbox.Result, error) {
 		// The list stays empty: process ids from inside the sandbox would name others outside it.
 		_ = w.WriteReport("") // Gemini CLI does without it
 	}
-	return sh.Run(ctx, call)
+	return sh.runAndPrompt(ctx, call, show)
 }
 
 func (sh *Shell) serveClaude(ctx context.Context, call Call, w wrapper.Wrapped) (sandbox.Result, error) {
@@ -47,13 +48,14 @@ func (sh *Shell) serveClaude(ctx context.Context, call Call, w wrapper.Wrapped) 
 	if null, err := os.Open(os.DevNull); err == nil {
 		_ = unix.Dup2(int(null.Fd()), 0)
 		null.Close()
+		call.openInput = false
 	}
 	call.Line, call.ticket = cutTicket(call.Line)
 	dir := action.Resolve(sh.Dir)
 	call.onlyFolder = true
-	call.Ended = func(e Ending) {
-		if info, err := os.Stat(e.Dir); err == nil && info.IsDir() && filepath.IsAbs(e.Dir) && !strings.Contains(e.Dir, "\n") {
-			dir = e.Dir
+	call.Ended = func(end string) {
+		if info, err := os.Stat(end); err == nil && info.IsDir() && filepath.IsAbs(end) && !strings.Contains(end, "\n") {
+			dir = end
 		}
 	}
 	result, err := sh.Run(ctx, call)

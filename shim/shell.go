@@ -142,7 +142,14 @@ func (sh *Shell) workspace() (string, error) {
 
 // Action returns what the gate is asked about a call.
 func (sh *Shell) Action(call Call) action.Action {
-	return action.Action{Tool: action.Bash, Input: call.Line, Dir: sh.Dir, Args: call.Args, ShellOptions: call.Options, Exported: sh.exported}
+	a := action.Action{
+		Tool: action.Bash, Input: call.Line, Dir: sh.Dir, Args: call.Args, ShellOptions: call.Options,
+		Exported: sh.exported, OpenInput: call.openInput,
+	}
+	if call.step != nil {
+		a.Declarations = call.step.state.declarations()
+	}
+	return a
 }
 
 func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }

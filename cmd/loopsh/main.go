@@ -52,7 +52,7 @@ func beShell(ctx context.Context, args []string) {
 	var result sandbox.Result
 	if call.Interactive {
 		result, err = shell.Interact(ctx, call, tell)
-	} else if result, err = shell.Serve(ctx, call); err == nil {
+	} else if result, err = shell.Serve(ctx, call, tell); err == nil {
 		tell(result, nil)
 	}
 	if err != nil {

@@ -107,7 +107,7 @@ func TestInteractivePromptKeepsFolderAndVariables(t *testing.T) {
 		cmd := command(t, h, binary, "-i")
 		cmd.Env = append(cmd.Env, "GONE=here")
 		got := observe(cmd, "cd src\nexport A='1 2' PATH=$PATH:/extra; B=2; unset GONE\nif true; then\necho \"$A|$B|$GONE|${PATH##*:}\"; ls\nfi\nloopsh trust\ncat <<E\nx\nE\ncd -\nexit 3\necho never\n")
-		if got.stdout != "1 2|||/extra\nmain.js\nx\n"+h.Root+"\n" || got.status != "exit status 3" || !strings.Contains(got.stderr, "denied") {
+		if got.stdout != "1 2|2||/extra\nmain.js\nx\n"+h.Root+"\n" || got.status != "exit status 3" || !strings.Contains(got.stderr, "denied") {
 			t.Errorf("%q", got)
 		}
 	})

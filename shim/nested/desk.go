@@ -30,8 +30,8 @@ import (
 type Clerk interface {
 	// Question says whether a nested command may run.
 	Question(ctx context.Context, args []string, dir string) Reply
-	// Report takes the folder and environment of the line's shell.
-	Report(dir string, env []string)
+	// Report takes the state of the line's shell, and returns shell text for it to run, if any.
+	Report(r *Report) (script string)
 }
 
 // A Desk serves the shims of one line.
@@ -165,8 +165,8 @@ func (d *Desk) serve(ctx context.Context, clerk Clerk) {
 			var reply Reply
 			if len(m.Args) > 0 {
 				reply = clerk.Question(ctx, m.Args, m.Dir)
-			} else {
-				clerk.Report(m.Dir, m.Env)
+			} else if m.Report != nil {
+				reply.Script = []byte(clerk.Report(m.Report))
 			}
 			_ = conn.SetWriteDeadline(time.Now().Add(patience))
 			_ = json.NewEncoder(conn).Encode(reply) // a shim that gets none runs nothing

@@ -22,7 +22,7 @@ const Variable = "LOOPSH_LINE"
 const (
 	// briefFile is beside the shims, and holds what they judge by.
 	briefFile = ".brief"
-	// reporter is the shim that sends a shell's folder and environment.
+	// reporter is the shim that sends a Report.
 	reporter = ".report"
 	version  = 1
 )
@@ -36,18 +36,20 @@ type brief struct {
 
 type briefRule struct{ Text, Source string }
 
-// A message is what a shim sends: a question about Args, or else a report of Env.
+// A message is what a shim sends: a question about Args, or else a Report.
 type message struct {
-	Token string
-	Dir   string
-	Args  []string `json:",omitempty"`
-	Env   []string `json:",omitempty"`
+	Token  string
+	Dir    string
+	Args   []string `json:",omitempty"`
+	Report *Report  `json:",omitempty"`
 }
 
 // A Reply says whether a nested command may run.
 type Reply struct {
 	Allowed      bool
 	Reason, Hint string
+	// Script is the answer to a Report.
+	Script []byte `json:",omitempty"`
 }
 
 // maxAddress is what every system has room for in a socket's address.

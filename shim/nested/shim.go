@@ -101,7 +101,9 @@ func (s *Shim) Play(ctx context.Context) *Reply {
 	}
 	name := filepath.Base(s.args[0])
 	if name == reporter {
-		_, _ = s.send(message{Dir: dir, Env: os.Environ()}) // with no report, the folder stays as it was
+		if err := s.report(dir); err != nil {
+			return &Reply{Reason: "the shell's state cannot be passed on: " + err.Error()}
+		}
 		return nil
 	}
 	if reply := s.judge(ctx, append([]string{name}, s.args[1:]...), dir); !reply.Allowed {
