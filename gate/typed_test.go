@@ -35,11 +35,13 @@ func TestOtherWaysToRunTheInputAsk(t *testing.T) {
 	h := testenv.NewHome(t)
 	g := setting{mode: action.BypassPermissions, sandbox: true}.with("allow", `"Bash"`).gate(t, h)
 	for _, line := range []string{
-		"bash; true", "bash; bash", "(sh)", "bash | cat", "bash 2>&1", "timeout 9 bash", "nohup sh", "busybox sh", "fish",
+		"bash; true", "bash; bash", "(sh)", "bash | cat", "bash 2>&1", "timeout 9 bash", "nohup sh",
+		"busybox sh", "fish",
 		"bash -c bash", "bash -r", "bash --rcfile x", "./bash", "exec -a x bash", "exec >log; bash", "sudo -i", "su",
 		"$SHELL", `exec "$SHELL" -l`, "$(which bash) -i", "bash $FLAGS", "f() { bash; }; f", "trap bash EXIT",
 		"cat | bash", "tee log | sh", "cat - x | sh", "sed -u s/a/b/ | tr a b | sh", "perl -pe1 | bash", "bash <(cat)",
-		"bash /dev/stdin", "bash /dev/tty", "true | bash </dev/tty", "exec 3<&0; true | bash <&3", "bash /proc/self/fd/0",
+		"bash /dev/stdin", "bash /dev/tty", "true | bash </dev/tty", "exec 3<&0; true | bash <&3",
+		"bash /proc/self/fd/0",
 		". /dev/stdin", "source /proc/self/fd/0", `eval "$(cat)"`, `bash -c "$(head -1)"`, "xargs -I{} sh -c {}",
 		`while read -r l; do eval "$l"; done`, "read c; $c x", `find . -exec bash \;`,
 		"script -q /dev/null", "poetry shell", "nix-shell -p jq", "npm exec", "pwsh",
@@ -54,8 +56,10 @@ func TestOtherWaysToRunTheInputAsk(t *testing.T) {
 func TestOpenInputLeavesOrdinaryLinesAlone(t *testing.T) {
 	g := confined.gate(t, testenv.NewHome(t))
 	for _, line := range []string{
-		"cat", "python3", "npm test", "bash x.sh", `bash "$script"`, "bash -c 'read x; echo $((x + 1))'", "bash --version",
-		"bash < x.sh", "bash </dev/null", "echo ls | bash", "cat x.sh | sh", "sh <<E\nls\nE", "echo ls | (cd src; bash)",
+		"cat", "python3", "npm test", "bash x.sh", `bash "$script"`, "bash -c 'read x; echo $((x + 1))'",
+		"bash --version",
+		"bash < x.sh", "bash </dev/null", "echo ls | bash", "cat x.sh | sh", "sh <<E\nls\nE",
+		"echo ls | (cd src; bash)",
 		`eval "$(pyenv init -)"`, "$PYTHON -m pytest | tail", "$CC --version", `ls | while read f; do $CC "$f"; done`,
 		`while read l; do eval "$l"; done < list`, "script -qc ls /dev/null", "npx tsc", "find . | xargs -I{} sh -c {}",
 	} {
@@ -88,9 +92,11 @@ func TestEarlierLinesCount(t *testing.T) {
 func TestDeclarationOnlyDefines(t *testing.T) {
 	h := testenv.NewHome(t)
 	for text, want := range map[string]string{
-		`declare -- x="a \$(b)"`: `declare -- x="a \$(b)"`, "declare -A x": "declare -A x", "x () \n{ \n ls\n}\n": "x () \n{ \n ls\n}",
-		`declare -a x=([0]="a" [5]="b")`: `declare -a x=("a" [5]="b")`, `declare -A x=(["a b"]="c" )`: `declare -A x=(["a b"]="c")`,
-		`declare -- x="$(ls)"`: "", `declare -- x=1; ls`: "", `declare -- x=1 >f`: "", `declare -- y=1`: "", "ls": "",
+		`declare -- x="a \$(b)"`: `declare -- x="a \$(b)"`, "declare -A x": "declare -A x",
+		"x () \n{ \n ls\n}\n":            "x () \n{ \n ls\n}",
+		`declare -a x=([0]="a" [5]="b")`: `declare -a x=("a" [5]="b")`,
+		`declare -A x=(["a b"]="c" )`:    `declare -A x=(["a b"]="c")`,
+		`declare -- x="$(ls)"`:           "", `declare -- x=1; ls`: "", `declare -- x=1 >f`: "", `declare -- y=1`: "", "ls": "",
 		`declare -n x="y"`: "", `declare -a x='([0]=$(ls))'`: "", `declare -a x=([y]="a")`: "", "x() { :; } && ls": "",
 	} {
 		if got, err := effects.Declaration("x", text, effects.Start{Places: h.Places, Dir: h.Root}); got != want {

@@ -97,7 +97,7 @@ func request(row audit.Row, under string) ask.Request {
 // unless that could hide from the person what they allow.
 func (sh *Shell) notice(row audit.Row, call Call, under string) ask.Notice {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", slices.Concat([]string{sh.Session.Key(), row.Workspace, row.Cwd, row.Line, under, grounds(row.Verdict)}, row.Args),
-		slices.Concat(call.Options, sh.exported)))
+		slices.Concat(call.Options, sh.exported, sh.Action(call).Declarations)))
 	shown := request(row.Redacted(), audit.Redact(under))
 	if audit.Conceals(append([]string{row.Line}, row.Args...)...) {
 		shown = request(row, audit.Redact(under))

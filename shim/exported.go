@@ -12,14 +12,15 @@ import (
 func carried(changes, before, after []string) []string {
 	changes = slices.Clone(changes)
 	note := func(name, change string) {
-		if !syntax.ValidName(name) || strings.HasPrefix(name, "LOOPSH_") || slices.Contains([]string{"PWD", "SHLVL", "_"}, name) {
+		perLine := strings.HasPrefix(name, "LOOPSH_") || slices.Contains([]string{"PWD", "SHLVL", "_"}, name)
+		if perLine || !syntax.ValidName(name) {
 			return
 		}
 		if name == "OLDPWD" {
 			os.Setenv(name, lookUp(after, name)) // it steers only "cd -", which the gate takes as unknown
 			return
 		}
-		changes = append(slices.DeleteFunc(changes, func(old string) bool { return old == name || strings.HasPrefix(old, name+"=") }), change)
+		changes = append(slices.DeleteFunc(changes, concerning(name)), change)
 	}
 	for _, pair := range after {
 		if name, value, _ := strings.Cut(pair, "="); name == "PATH" && !slices.Contains(before, pair) {
@@ -30,9 +31,14 @@ func carried(changes, before, after []string) []string {
 		}
 	}
 	for _, pair := range before {
-		if name, _, _ := strings.Cut(pair, "="); !slices.ContainsFunc(after, func(other string) bool { return strings.HasPrefix(other, name+"=") }) {
+		if name, _, _ := strings.Cut(pair, "="); !slices.ContainsFunc(after, concerning(name)) {
 			note(name, name)
 		}
 	}
 	return changes
+}
+
+// concerning returns a test for the entries that set or unset a variable.
+func concerning(name string) func(entry string) bool {
+	return func(entry string) bool { return entry == name || strings.HasPrefix(entry, name+"=") }
 }

@@ -121,7 +121,8 @@ func (p *prompt) run(ctx context.Context, line string) (result sandbox.Result, e
 		return result, true, err
 	}
 	s := &step{state: &p.state}
-	call := Call{Line: line, Args: p.state.args, Options: p.state.options, Interactive: p.person, openInput: true, step: s}
+	call := Call{Line: line, Args: p.state.args, Options: p.state.options, Interactive: p.person}
+	call.openInput, call.step = true, s
 	lineCtx, stop := ctx, func() {}
 	if p.forgiving {
 		lineCtx, stop = signal.NotifyContext(ctx, os.Interrupt) // it withdraws a line that waits for an answer
@@ -165,7 +166,8 @@ func (p *prompt) leaveFolder() {
 }
 
 // conclude takes the state that a line has left, and runs the shell that it ends in, if any.
-func (p *prompt) conclude(ctx context.Context, s *step, result sandbox.Result) (_ sandbox.Result, ended bool, err error) {
+// It reports whether the line ended this prompt's shell.
+func (p *prompt) conclude(ctx context.Context, s *step, result sandbox.Result) (sandbox.Result, bool, error) {
 	if s.after != nil {
 		p.dir = folderOf(s.after, p.dir)
 		start := effects.Start{Places: p.sh.Settings.Places, Dir: p.dir}
@@ -174,6 +176,7 @@ func (p *prompt) conclude(ctx context.Context, s *step, result sandbox.Result) (
 		}
 	}
 	if s.entered != nil {
+		var err error
 		if result, err = p.enter(ctx, s); err != nil {
 			return result, true, err
 		}
@@ -195,7 +198,7 @@ func (p *prompt) endedBy(s *step, result sandbox.Result) bool {
 	return !p.forgiving || p.state.exitsOnError() || s.mayExit
 }
 
-// enter runs a prompt in the place of the shell that a line ends in, with the folder and environment that it would have had.
+// enter runs a prompt in the place of the shell that a line ends in, with that shell's folder and environment.
 func (p *prompt) enter(ctx context.Context, s *step) (sandbox.Result, error) {
 	var call Call
 	name := filepath.Base(s.shell.Args[0])
@@ -203,8 +206,8 @@ func (p *prompt) enter(ctx context.Context, s *step) (sandbox.Result, error) {
 	if err != nil {
 		return sandbox.Result{}, err
 	}
-	if name == "zsh" {
-		call.Options = slices.DeleteFunc(call.Options, func(option string) bool { return option == "-f" }) // no start-up files
+	if name == "zsh" { // its -f only skips the start-up files
+		call.Options = slices.DeleteFunc(call.Options, func(option string) bool { return option == "-f" })
 	}
 	if name != "bash" {
 		p.sh.say(fmt.Sprintf("bash runs the commands that are typed here; for %s's own syntax, use %[1]s -c", name))

@@ -122,7 +122,11 @@ func (s *shellState) updateExitTrap(printed string) {
 	}
 }
 
-var exportedDeclaration = regexp.MustCompile(`^declare -\w*x`)
+// isExported reports whether what "declare -p" printed is of an exported variable.
+func isExported(printed string) bool {
+	attributes, _, _ := strings.Cut(strings.TrimPrefix(printed, "declare "), " ")
+	return strings.Contains(attributes, "x")
+}
 
 func (s *shellState) updateDeclarations(after *nested.Report, start effects.Start) (notices []string) {
 	variables, functions := map[string]declaration{}, map[string]declaration{}
@@ -131,7 +135,7 @@ func (s *shellState) updateDeclarations(after *nested.Report, start effects.Star
 		old, kept := s.variables, variables
 		if record.Kind == "function" {
 			old, kept = s.functions, functions
-		} else if record.Kind != "variable" || exportedDeclaration.MatchString(printed) {
+		} else if record.Kind != "variable" || isExported(printed) {
 			continue
 		}
 		if len(functions) == maxFunctions && !strings.HasPrefix(name, "LOOPSH_") {
@@ -184,12 +188,10 @@ func recorded(report *nested.Report, kind string) string {
 	return ""
 }
 
-var shellName = regexp.MustCompile(`\w+`)
-
 // usedBy returns the definitions of the variables and functions that a line names, for whoever is asked about it.
 func (s *shellState) usedBy(line string) (used []string) {
 	const mostWords = 40
-	for _, name := range shellName.FindAllString(line, -1) {
+	for _, name := range regexp.MustCompile(`\w+`).FindAllString(line, -1) {
 		for _, d := range []declaration{s.variables[name], s.functions[name]} {
 			words := strings.Fields(strings.TrimPrefix(d.command, "declare -- "))
 			if len(words) > mostWords {

@@ -57,7 +57,8 @@ func (s *step) begin(v action.Verdict) *step {
 // text returns what step.bash is to run for a line. The reporter takes the place of a final shell.
 func (s *step) text(line string, desk nested.Seen) string {
 	if s.shell != nil {
-		line = line[:s.shell.Start] + quoted([]string{desk.Reporter, string(nested.Entered), desk.Address}) + line[s.shell.End:]
+		report := quoted([]string{desk.Reporter, string(nested.Entered), desk.Address})
+		line = line[:s.shell.Start] + report + line[s.shell.End:]
 	}
 	if effects.Incomplete(line) {
 		return line

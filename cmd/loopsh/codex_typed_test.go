@@ -32,7 +32,8 @@ driver["Script"].advance = advance
 sys.exit(driver["main"]())
 `
 
-// typeInto has Codex start a line on a terminal, type the keys and wait for its end. It returns all that the model is told.
+// typeInto has Codex start a line on a terminal, type the keys and wait for its end.
+// It returns all that the model is told.
 func (d *drive) typeInto(line string, keys ...string) string {
 	d.t.Helper()
 	args := []string{

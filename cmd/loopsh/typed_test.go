@@ -62,7 +62,8 @@ func absent(t *testing.T, h testenv.Home, name string) {
 func TestTypedLinesAreJudged(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		var want []string
-		for _, shell := range []string{"bash", "/bin/sh -i", "zsh -f", "exec /bin/bash -l", "cd . && env -i A=1 bash --norc"} {
+		shells := []string{"bash", "/bin/sh -i", "zsh -f", "exec /bin/bash -l", "cd . && env -i A=1 bash --norc"}
+		for _, shell := range shells {
 			term := agentTerminal(t, h, shell)
 			term.send("", "name=nope\ntouch $name\necho status=$?; exit\n")
 			contains(t, term.until("status=126"), "denied: touch nope matches Bash(touch nope)")
@@ -83,18 +84,24 @@ func TestTypedLinesKeepTheirStateAsInBash(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		h.Write("activate", "old=$PS1; export VENV=on\ndeactivate() { unset VENV; unset -f deactivate; }\n")
 		for _, c := range []struct{ shell, input string }{
-			{"bash", "cd src\nx='a  \"b\n$c\\'; y=$'\\xff\\r'; e=\npwd; printf '%q ' \"$x\" \"$y\" \"${e-unset}\"\nunset x\necho \"[$x]\"\n"},
-			{"bash", "a=(1 '2 3'); a[7]=z; declare -A m\nm[k]=v; readonly r=1\ndeclare -p a m r\nIFS=e; v=hello\necho $v\n"},
-			{"bash", "f() {\n\tlocal n=$1\n\techo \"f $n\"\n}\nfor i in 1 2\ndo f $i\ndone\ncat <<E\n\t$i\n\nE\necho a \\\n b |\nrev"},
+			{"bash", "cd src\nx='a  \"b\n$c\\'; y=$'\\xff\\r'; e=\n" +
+				"pwd; printf '%q ' \"$x\" \"$y\" \"${e-unset}\"\nunset x\necho \"[$x]\"\n"},
+			{"bash", "a=(1 '2 3'); a[7]=z; declare -A m\nm[k]=v; readonly r=1\ndeclare -p a m r\n" +
+				"IFS=e; v=hello\necho $v\n"},
+			{"bash", "f() {\n\tlocal n=$1\n\techo \"f $n\"\n}\nfor i in 1 2\ndo f $i\ndone\n" +
+				"cat <<E\n\t$i\n\nE\necho a \\\n b |\nrev"},
 			{"bash", ". ./activate\nprintenv VENV\ndeactivate\nprintenv VENV\necho $?\ntype -t deactivate\n"},
 			{"bash -s one", "echo $0 $1\nset -- a 'b c'; umask 077\necho \"$2\"; umask\npushd src\npopd\ncd -\n"},
-			{"bash", "set -o pipefail; shopt -s extglob\ng() { case a in @(a|b)) echo yes;; esac; }\nfalse | g\necho $?\n"},
+			{"bash", "set -o pipefail; shopt -s extglob\ng() { case a in @(a|b)) echo yes;; esac; }\n" +
+				"false | g\necho $?\n"},
 			{"bash -e", "trap 'echo bye $x' EXIT\nx=1\nfalse && true\necho alive\n(exit 3)\necho never\n"},
-			{"bash", "read a\nfor read\necho $a\nx=1\ncd src && A=2 bash\necho $A$x; pwd; exit 4\necho $? $A$x; pwd\nexec echo end\nls\n"},
+			{"bash", "read a\nfor read\necho $a\nx=1\ncd src && A=2 bash\necho $A$x; pwd; exit 4\n" +
+				"echo $? $A$x; pwd\nexec echo end\nls\n"},
 			{"cd missing && bash", "echo never\n"},
 			{"export A=1; b=2; env -u HOME C=3 bash", "echo $A$b$C\nexit 5\n"},
 		} {
-			got, want := observe(command(t, h, binary, "-c", c.shell), c.input), observe(command(t, h, "bash", "-c", c.shell), c.input)
+			got := observe(command(t, h, binary, "-c", c.shell), c.input)
+			want := observe(command(t, h, "bash", "-c", c.shell), c.input)
 			if got.stdout != want.stdout || got.status != want.status {
 				t.Errorf("%q into %s:\nloopsh %q\nbash   %q", c.input, c.shell, got, want)
 			}
@@ -145,9 +152,11 @@ func TestEachTypedLineHasItsOwnSandbox(t *testing.T) {
 	needsSandbox(t, h)
 	h.Write(settings.ProjectFile, denyNope)
 	h.Write("lib.sh", "git() { touch made; command git \"$@\"; }\nrun() { \"$@\"; }\n")
-	input := "cd $(mktemp -d)\ntouch here\nls\ncd ~/work; b=topic\ngit branch $b\n. ./lib.sh\nrun touch nope\ngit branch other\n"
+	input := "cd $(mktemp -d)\ntouch here\nls\ncd ~/work; b=topic\ngit branch $b\n" +
+		". ./lib.sh\nrun touch nope\ngit branch other\n"
 	got := observe(command(t, h, binary, "-c", "bash"), input)
-	contains(t, got.stderr, `earlier lines defined b="topic"`, "denied: touch nope", "git is a function from an earlier line")
+	contains(t, got.stderr, `earlier lines defined b="topic"`, "denied: touch nope",
+		"git is a function from an earlier line")
 	if got.stdout != "here\n" {
 		t.Errorf("%q", got)
 	}
@@ -156,13 +165,23 @@ func TestEachTypedLineHasItsOwnSandbox(t *testing.T) {
 	}
 }
 
+func TestApprovalOfATypedLineHoldsForItsVariables(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	needsSandbox(t, h)
+	typed := func(input string) outcome { return observe(command(t, h, binary, "-c", "bash"), input) }
+	ran(t, send(t, h, "", "approve", requestID(t, typed("b=shown\ngit branch $b\n"))))
+	contains(t, typed("b=other\ngit branch $b\n").stderr, "there is nobody to ask")
+	contains(t, ran(t, typed("b=shown\ngit branch $b\ngit branch\n")), "shown")
+}
+
 func TestShellThatCannotBeJudgedAsks(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		for _, line := range []string{"cat | bash", "timeout 60 sh", `while read l; do eval "$l"; done`, "bash -c bash"} {
 			term := agentTerminal(t, h, line)
 			term.send("", "touch nope\nexit\n\x04")
-			term.until("may run what is typed into it")
-			contains(t, observe(command(t, h, binary, "-c", line), "touch nope\n").stderr, "may run what is typed into it")
+			term.until("there is nobody to ask")
+			contains(t, observe(command(t, h, binary, "-c", line), "touch nope\n").stderr, "there is nobody to ask")
 		}
 		absent(t, h, "nope")
 

@@ -2,7 +2,6 @@ package effects
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,9 +14,9 @@ var ErrOwnVariable = errors.New("the shell sets it")
 
 var (
 	errNotPlain  = errors.New("its definition is too long or too intricate to follow")
-	functionName = regexp.MustCompile(`^\w[\w:.+-]*$`)
+	functionName = lazyRegexp(`^\w[\w:.+-]*$`)
 	// plainAttributes leave out -i and -n, under which bash evaluates what is assigned.
-	plainAttributes = regexp.MustCompile(`^-[-aAlrtu]+$`)
+	plainAttributes = lazyRegexp(`^-[-aAlrtu]+$`)
 )
 
 // Declaration checks what "declare -p name" or "declare -f name" printed, which a line could have forged.
@@ -57,7 +56,7 @@ func Declaration(name, text string, start Start) (string, error) {
 
 func checkFunction(name string, decl *syntax.FuncDecl) error {
 	_, braced := decl.Body.Cmd.(*syntax.Block) // the parser takes "f() { a; } && b" for one body
-	if !braced || decl.Name == nil || decl.Name.Value != name || !functionName.MatchString(name) {
+	if !braced || decl.Name == nil || decl.Name.Value != name || !functionName().MatchString(name) {
 		return errNotPlain
 	}
 	if name == "builtin" || name == "command_not_found_handle" {
@@ -72,7 +71,7 @@ func (s script) variable(name string, decl *syntax.DeclClause) (string, error) {
 		return "", errNotPlain
 	}
 	attributes, a := decl.Args[0].Value.Lit(), decl.Args[1]
-	if !plainAttributes.MatchString(attributes) {
+	if !plainAttributes().MatchString(attributes) {
 		return "", errors.New("bash would evaluate what is assigned to it")
 	}
 	// bash parses the text that is given to an array once more.

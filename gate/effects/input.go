@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -24,8 +25,13 @@ type inputUse struct {
 	direct map[*Command]bool
 }
 
+// lazyRegexp compiles an expression on first use, so that lines which do not need it start no slower.
+func lazyRegexp(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
 // inputDevice matches the paths by which a process can reach its own input or terminal.
-var inputDevice = regexp.MustCompile(`(^|=)/+(dev/+(stdin|tty|fd/+[03-9]|pts/)|proc/.*/fd/)`)
+var inputDevice = lazyRegexp(`(^|=)/+(dev/+(stdin|tty|fd/+[03-9]|pts/)|proc/.*/fd/)`)
 
 // noteRedirection records where a redirection of descriptor fd leaves the input. fed says that it gives a plain file.
 func (u *inputUse) noteRedirection(redir *syntax.Redirect, fd string, fed bool) {
@@ -49,7 +55,7 @@ func (w *walker) followInput(line script) {
 	for c := range w.All() {
 		direct := w.input.direct[c]
 		namesDevice := slices.ContainsFunc(c.Words[1:], func(word program.Word) bool {
-			return inputDevice.MatchString(word.Text)
+			return inputDevice().MatchString(word.Text)
 		})
 		runsFile := program.IsShell(c.Words[0].Text) || c.Name == "source" || c.Name == "."
 		_, invoked := w.input.direct[c]
@@ -78,13 +84,22 @@ func readsInput(c *Command) bool {
 
 // relayed reports whether a shell in a pipeline is fed by an unknown program, which may pass the line's input on.
 func (w *walker) relayed(c *Command) bool {
-	return program.IsShell(c.Words[0].Text) && !each(c.Upstream, func(source *Command) bool {
-		return !w.input.direct[source] || source.Kind != program.Other || source.Needs != 0
-	})
+	if !program.IsShell(c.Words[0].Text) {
+		return false
+	}
+	for _, source := range c.Upstream {
+		if !w.input.direct[source] {
+			break // only the first stage has the line's input
+		}
+		if !each([]*Command{source}, func(c *Command) bool { return c.Kind != program.Other || c.Needs != 0 }) {
+			return true
+		}
+	}
+	return false
 }
 
 // promptOptions matches the arguments of a shell that loopsh's own prompt can honour.
-var promptOptions = regexp.MustCompile(
+var promptOptions = lazyRegexp(
 	`^\S+( [-+][aefilsuvx]*[oO] \w+| [-+][aefilsuvx]+| --(norc|noprofile|login|noediting|posix))*( --?)?( \w\S*)*$`)
 
 // takeFinalShell sets Shell if the line ends in a shell that loopsh can stand in for.
@@ -152,7 +167,8 @@ func unwrapped(c *Command) *Command {
 func replaceable(c *Command, call *syntax.CallExpr) bool {
 	first := len(call.Args) - len(c.Words)
 	bourne := slices.Contains([]string{"bash", "sh", "dash", "zsh"}, path.Base(c.Words[0].Text))
-	return bourne && c.TakesInput && !c.Project && first >= 0 && promptOptions.MatchString(program.Join(c.Words).Text) &&
+	honoured := promptOptions().MatchString(program.Join(c.Words).Text)
+	return bourne && honoured && c.TakesInput && !c.Project && first >= 0 &&
 		slices.EqualFunc(call.Args[first:], c.Words, func(written *syntax.Word, word program.Word) bool {
 			return written.Lit() == word.Text
 		})

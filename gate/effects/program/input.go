@@ -15,7 +15,7 @@ func IsShell(name string) bool {
 // shellOpeners start an interactive shell when they are given no further operand.
 var shellOpeners = []string{
 	"pwsh", "nu", "xonsh", "elvish", "yash", "oksh", "posh",
-	"fakeroot", "firejail", "unshare", "nsenter", "linux32", "linux64", "pkexec", "run0", "newgrp", "tmux", "screen",
+	"fakeroot", "firejail", "unshare", "nsenter", "linux32", "linux64", "pkexec", "run0", "newgrp",
 	"npx", "npm exec", "npm x", "nix develop",
 	"poetry shell", "pipenv shell", "hatch shell", "pixi shell", "devbox shell",
 }
