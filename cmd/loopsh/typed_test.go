@@ -175,6 +175,37 @@ func TestApprovalOfATypedLineHoldsForItsVariables(t *testing.T) {
 	contains(t, ran(t, typed("b=shown\ngit branch $b\ngit branch\n")), "shown")
 }
 
+func TestTypedLineWaitsForThePerson(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	needsSandbox(t, h)
+	d := &drive{Home: h, t: t}
+	d.watch()
+	waiting := func(line string) (id string) {
+		d.await(line+" waits", func() bool {
+			rows := logged(t, h)
+			if n := len(rows); n > 0 && rows[n-1].Line == line && rows[n-1].Decision == action.Ask {
+				id = rows[n-1].ID
+			}
+			return id != ""
+		})
+		return id
+	}
+	term := agentTerminal(t, h, "bash")
+	term.send("work$ ", "git branch withdrawn\n")
+	waiting("git branch withdrawn")
+	term.send("", "y\x03") // the agent's own keys are no answer
+	term.send("work$ ", "git branch approved\n")
+	id := waiting("git branch approved")
+	d.await("it is approved", func() bool { _, err := d.loopsh("approve", id); return err == nil })
+	term.send("work$ ", "exit\n")
+	term.awaitEnd()
+	if !d.exists(".git/refs/heads/approved") {
+		t.Errorf("the log has %q", decisions(t, h))
+	}
+	absent(t, h, ".git/refs/heads/withdrawn")
+}
+
 func TestShellThatCannotBeJudgedAsks(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		for _, line := range []string{"cat | bash", "timeout 60 sh", `while read l; do eval "$l"; done`, "bash -c bash"} {
@@ -186,7 +217,8 @@ func TestShellThatCannotBeJudgedAsks(t *testing.T) {
 		absent(t, h, "nope")
 
 		// With no input there is nothing to judge.
-		err := command(t, h, binary, "-c", "timeout 60 sh </dev/null; true").Run()
+		h.Write(settings.ProjectFile, "{}")
+		err := command(t, h, binary, "-c", "timeout 60 sh").Run()
 		if rows := logged(t, h); err != nil || rows[len(rows)-1].Decision != action.Allow {
 			t.Errorf("%v, %+v", err, rows)
 		}
