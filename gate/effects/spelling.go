@@ -32,8 +32,8 @@ func (w *walker) spellScript(c *Command, words []program.Word) {
 	}
 }
 
-// spellPaths adds a spelling in which each file outside the workspace has its
-// absolute path, so that "cd ~ && cat .netrc" is also "cat ~/.netrc".
+// spellPaths adds a spelling in which each file has its plainest path, so that
+// "cd ~ && cat .netrc" is also "cat ~/.netrc", and "cat ./.env" is "cat .env".
 func (w *walker) spellPaths(c *Command) {
 	if c.Dir == "" {
 		return
@@ -44,8 +44,7 @@ func (w *walker) spellPaths(c *Command) {
 		if !f.Word.Known() || f.InRepo || (f.Access == program.Named && !strings.ContainsAny(text, "./")) {
 			continue
 		}
-		path := filepath.Clean(absolute(c.Dir, text))
-		if path != strings.TrimSuffix(text, "/") && !w.places.InWorkspace(path) {
+		if path := w.plainPath(c.Dir, text); path != text {
 			paths[text] = path
 		}
 	}
@@ -59,6 +58,15 @@ func (w *walker) spellPaths(c *Command) {
 		}
 	}
 	c.Spellings = append(c.Spellings, spelled)
+}
+
+// plainPath returns a path from the top of the workspace, or the absolute path of a file outside it.
+func (w *walker) plainPath(dir, name string) string {
+	path := filepath.Clean(absolute(dir, name))
+	if path == w.places.Root {
+		return "."
+	}
+	return strings.TrimPrefix(path, w.places.Root+"/")
 }
 
 // mention records a variable or a redirection, for the line and for the commands of the current statement.
@@ -85,14 +93,11 @@ func (w *walker) mentionRedirection(dir string, op syntax.RedirOperator, target 
 		operators = []string{">", ">>"}
 	}
 	targets := []string{target.Text}
-	if path := filepath.Clean(absolute(dir, target.Text)); dir != "" && target.Known() && path != target.Text {
-		if w.places.InWorkspace(path) {
-			path = filepath.Clean(target.Text)
-		}
-		targets = append(targets, path)
+	if dir != "" && target.Known() {
+		targets = slices.Compact(append(targets, w.plainPath(dir, target.Text)))
 	}
 	for _, operator := range operators {
-		for _, name := range slices.Compact(targets) {
+		for _, name := range targets {
 			w.mention(" " + operator + " " + name)
 		}
 	}

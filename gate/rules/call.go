@@ -67,12 +67,14 @@ func isBundle(word string) bool {
 // canonicalPatterns returns the patterns for a rule's words. With open, more words may follow them.
 func canonicalPatterns(words []program.Word, open bool) []callPattern {
 	starred := slices.ContainsFunc(words, func(word program.Word) bool { return strings.Contains(word.Text, star) })
+	// Bash(rm -rf) and Bash(git reset --hard) are meant for whatever operands follow.
+	lacksOperands := strings.HasPrefix(words[len(words)-1].Text, "-")
 	var patterns []callPattern
 	for _, form := range program.Canonicalize(words) {
 		p := callPattern{options: form.Options, moreOptions: open || (starred && len(form.Options) > 0)}
 		p.seesData = slices.ContainsFunc(form.Words, func(word program.Argument) bool { return word.Data && word.Text != star })
 		text, anyMore := strings.CutSuffix(joinArguments(form.Words, true), " "+star)
-		p.words = commandPattern{literals: strings.Split(text, star), prefix: open || anyMore}
+		p.words = commandPattern{literals: strings.Split(text, star), prefix: open || anyMore || lacksOperands}
 		if len(form.Command) > 0 {
 			p.inner = canonicalPatterns(form.Command, open)
 			p.moreOptions = true

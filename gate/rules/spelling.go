@@ -25,7 +25,7 @@ func spellings(spec, home string) []string {
 
 var (
 	bracedVariable = regexp.MustCompile(`\$\{(\w+)\}`)
-	redirection    = regexp.MustCompile(` *(>>|>|<) *([^ &(<>|])`)
+	redirection    = regexp.MustCompile(` *&?(>>|>|<)(?:& )? *([^ &(<>|])`)
 	quotes         = strings.NewReplacer(`'`, "", `"`, "", `\;`, ";", `\ `, " ")
 )
 

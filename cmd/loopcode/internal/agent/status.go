@@ -51,10 +51,10 @@ func (a *Agent) Status(ctx context.Context) Status {
 	s := a.Settings(ctx)
 	status := Status{
 		Session: a.session.ID, Dir: a.dir, Workspace: s.Places.Root, Mode: s.Mode, Modes: slices.Clone(a.modes), NoSandbox: a.sandboxFault(s),
-		Model: s.Model.Name, Untrusted: s.Waiting, Warnings: s.AllWarnings(),
+		Model: s.Model.Name, Untrusted: s.Waiting, Warnings: s.Warnings,
 	}
 	if s.Broken != nil {
-		status.Warnings = append([]string{"nothing is allowed unasked until this is mended: " + s.Broken.Error()}, status.Warnings...)
+		status.Warnings = append([]string{"nothing is allowed unasked until this is mended: " + s.Broken.Error()}, s.Warnings...)
 	}
 	if _, err := findModel(s); err != nil {
 		status.NoModel = err.Error()
