@@ -77,7 +77,7 @@ func (p *Import) matchEachCommand(ctx context.Context, places action.Places, tex
 		}
 		switch on, given := settings.MatchEachCommand(text); {
 		case given && !on:
-			p.Notes = append(p.Notes, key+" is false in "+places.Display(path)+", so more compound lines will ask than did")
+			p.Notes = append(p.Notes, key+" is false in "+places.Display(path)+", so more compound lines will ask")
 			return nil
 		case on && (path == user || path == target):
 			return nil
@@ -87,7 +87,7 @@ func (p *Import) matchEachCommand(ctx context.Context, places action.Places, tex
 		}
 	}
 	if target == local && cameWithRepository(ctx, places, local) {
-		p.Notes = append(p.Notes, key+" does not count in "+places.Display(local)+": switch it on in "+places.Display(user))
+		p.Notes = append(p.Notes, key+" does not count in "+settings.LocalFile+": switch it on in ~/"+settings.UserFile)
 		return nil
 	}
 	text, err := settings.Amend(texts[target], places.Display(target), []settings.Amendment{settings.Set(key, true)})
@@ -110,7 +110,8 @@ func readClaudeFiles(ctx context.Context, places action.Places) ([]settings.Clau
 		// A link that came with a repository could lead its rules into a file that needs no trust.
 		inProject := f.Target != filepath.Join(places.Home, settings.UserFile) && places.Root != places.Home
 		if resolved := action.Resolve(f.Target); inProject && resolved != f.Target {
-			return nil, fmt.Errorf("%s leads through a symlink to %s", places.Display(f.Target), places.Display(resolved))
+			return nil, fmt.Errorf("%s leads through a symlink to %s",
+				places.Display(f.Target), places.Display(resolved))
 		}
 		if f.TargetText, err = readIfThere(f.Target); err != nil {
 			return nil, err

@@ -30,7 +30,8 @@ func DenyPath(tool action.Tool, entry string, at Anchors) (Rule, error) {
 // One that is as wide as the rule, or wider, changes nothing.
 func (r *Rule) Exempt(patterns action.Globs) {
 	for _, pattern := range patterns {
-		if slices.ContainsFunc(r.globs, func(own action.Glob) bool { return inside(own, pattern) && !inside(pattern, own) }) {
+		wider := func(own action.Glob) bool { return inside(own, pattern) && !inside(pattern, own) }
+		if slices.ContainsFunc(r.globs, wider) {
 			r.except = append(r.except, pattern)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"loopsh/gate/action"
 )
@@ -39,10 +40,30 @@ func WithTilde(path string) string {
 	return path
 }
 
-// globs returns the pattern under anchor, and the same with the symlinks in its
-// fixed part resolved. An allow rule does not follow those in the workspace,
-// where the agent can make them.
+// globs returns the absolute patterns for one under anchor. A restriction covers both
+// ways to encode an accented letter, since they look alike and editors differ.
 func globs(anchor, pattern string, effect action.Decision, at Anchors) (action.Globs, error) {
+	forms := []string{pattern}
+	for _, form := range []string{norm.NFC.String(pattern), norm.NFD.String(pattern)} {
+		if effect != action.Allow && !slices.Contains(forms, form) {
+			forms = append(forms, form)
+		}
+	}
+	var all action.Globs
+	for _, form := range forms {
+		some, err := withLinksResolved(anchor, form, effect, at)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, some...)
+	}
+	return all, nil
+}
+
+// withLinksResolved returns the pattern under anchor, and the same with the symlinks
+// in its fixed part resolved. An allow rule does not follow those in the workspace,
+// where the agent can make them.
+func withLinksResolved(anchor, pattern string, effect action.Decision, at Anchors) (action.Globs, error) {
 	glob := action.Glob(filepath.Join(string(action.Literal(anchor)), pattern))
 	if !doublestar.ValidatePattern(string(glob)) {
 		return nil, errors.New("has an unclosed bracket or brace")

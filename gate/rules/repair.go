@@ -77,7 +77,8 @@ func pattern(expression string) func() *regexp.Regexp {
 }
 
 // nextRule matches the gap before another rule: after a closing parenthesis, or at a comma where that was forgotten.
-var nextRule = pattern(`^(?:(\)['"]?[\s,;|&]*['"]?)(?:\w+\(|[A-Z]\w+$|mcp__)|(,\s*)(?:Bash|Read|Edit|Write|WebFetch)\()`)
+var nextRule = pattern(`^(?:(\)['"]?[\s,;|&]*['"]?)(?:\w+\(|[A-Z]\w+$|mcp__)` +
+	`|(,\s*)(?:Bash|Read|Edit|Write|WebFetch)\()`)
 
 // splitRules cuts apart rules that were written in one string.
 func splitRules(text string) []string {
@@ -165,7 +166,7 @@ func cutRule(text string) (name, spec string, hasSpec bool) {
 		if !isToolName(name) || meantTool(name, rest) == "" {
 			return text, "", false
 		}
-		if last := len(rest) - 1; last > 0 && strings.Contains("[] {}", rest[:1]+rest[last:]) {
+		if last := len(rest) - 1; last > 0 && slices.Contains([]string{"[]", "{}"}, rest[:1]+rest[last:]) {
 			return name, rest[1:last], true
 		}
 		return name, openEnded(name, strings.TrimSuffix(rest, ")")), rest != ""
@@ -206,7 +207,8 @@ var toolAliases = map[string]string{
 
 // specAliases are the same for names that are programs or other tools when they stand alone.
 var specAliases = map[string]string{
-	"sh": "Bash", "zsh": "Bash", "exec": "Bash", "execute": "Bash", "run": "Bash", "command": "Bash", "terminal": "Bash",
+	"sh": "Bash", "zsh": "Bash", "exec": "Bash", "execute": "Bash", "run": "Bash",
+	"command": "Bash", "terminal": "Bash",
 	"glob": "Read", "grep": "Read", "view": "Read", "notebookread": "Read",
 	"multiedit": "Edit", "notebookedit": "Edit", "update": "Edit", "fetch": "WebFetch",
 }
@@ -247,7 +249,8 @@ func isToolPattern(name string) bool {
 func isOtherTool(name string) bool { return slices.Contains(otherTools, strings.ToLower(name)) }
 
 // foreignName is how agents name their tools: CronCreate, save_memory, mcp_server. Claude Code has a few of one word.
-var foreignName = pattern(`^(?:(?:[A-Z][a-z]+){2,}|[a-z]+(?:_+[a-z*]+)+|(?i:mcp)\S*|Monitor|Workflow|Artifact|Cd|REPL)$`)
+var foreignName = pattern(`^(?:(?:[A-Z][a-z]+){2,}|[a-z]+(?:_+[a-z*]+)+|(?i:mcp)\S*` +
+	`|Monitor|Workflow|Artifact|Cd|REPL)$`)
 
 func looksForeign(name string) bool { return foreignName().MatchString(name) }
 

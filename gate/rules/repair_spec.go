@@ -31,15 +31,21 @@ var commandRewrites = []rewrite{
 	{":=", pattern(`^(?:command|cmd)\s*[:=]\s*([\w./*].*[^*]|[\w./].*)$`), "$1"}, // command:rm *
 	{":;", pattern(`^([\w./ -]+)(?::\s+\*|:\*\*|;\*|::\*|:\.\*|:)$`), "$1:*"},    // rm: *   rm:**   rm;*   rm:
 	{":", pattern(`^([\w./-]+):\s*([\w-])`), "$1 $2"},                            // git:push
-	{":", pattern(`^([\w./ -]+):\*(\s*[-|*])`), "$1 *$2"},                        // git push:* --force
+	{":", pattern(`^([\w./ -]+):\*(\s*[-*])`), "$1 *$2"},                         // git push:* --force
 	{":", pattern(`^([\w./ -]+):(--?\w)`), "$1 $2"},                              // git push:--force
 	{".", pattern(`^(git [a-z-]+|[a-z -]+ --?[a-z]+)\.\*$`), "$1*"},              // git push.*
 	{"–—−", pattern(`(^|\s)[–—−]([a-zA-Z]{1,3}\b)`), "$1-$2"},                    // rm –rf
 	{"–—−", pattern(`(^|\s)[–—−]-?(\w)`), "$1--$2"},                              // git push —force
 }
 
-// inputs are those of Claude Code's Bash tool. A rule may test one, as in Bash(timeout:5000).
-var inputs = []string{"run_in_background", "timeout", "description", "dangerouslydisablesandbox"}
+// TestsInput reports whether a rule tests an input of Claude Code's Bash tool, as Bash(timeout:5000) does.
+func TestsInput(rule string) bool {
+	lower := strings.ToLower(rule)
+	inputs := []string{"run_in_background", "timeout", "description", "dangerouslydisablesandbox"}
+	return lower != "bash(timeout:*)" && slices.ContainsFunc(inputs, func(input string) bool {
+		return strings.HasPrefix(lower, "bash("+input+":")
+	})
+}
 
 var (
 	commandList  = pattern(`^[\w./ -]+:?\*(?:\s*,\s*\w[\w./ :*-]*)+$|^[\w.-]+(?:, ?\w[\w.-]*)+(?::\*| \*)?$`)
@@ -49,7 +55,7 @@ var (
 
 // repairCommand returns the commands that the inside of a Bash rule was meant to name.
 func repairCommand(spec string) ([]string, error) {
-	if input, _, tests := strings.Cut(spec, ":"); tests && slices.Contains(inputs, strings.ToLower(input)) {
+	if TestsInput("Bash(" + spec + ")") {
 		return []string{spec}, nil
 	}
 	// Most rules are words and a final star, and need none of the expressions.
@@ -57,7 +63,7 @@ func repairCommand(spec string) ([]string, error) {
 		return []string{spec}, nil
 	}
 	if regexpSyntax().MatchString(spec) && !strings.ContainsAny(spec, `"'`) {
-		return nil, errors.New("is a regular expression, but the only wildcard is *: did you mean a rule like Bash(rm:*)?")
+		return nil, errors.New("is a regular expression: did you mean a rule with stars, like Bash(rm:*)?")
 	}
 	if inner, prefix := strings.CutSuffix(spec, ":*"); prefix {
 		spec = unquote(inner) + ":*"
@@ -114,7 +120,8 @@ func repairHost(spec string) ([]string, error) {
 	var hosts []string
 	for _, item := range splitList(unquote(spec), ",|") {
 		host := item
-		if at := strings.IndexAny(item, ":="); at > 0 && !strings.ContainsAny(item[:at], ".*") && !strings.HasPrefix(item[at:], "://") {
+		at := strings.IndexAny(item, ":=")
+		if at > 0 && !strings.ContainsAny(item[:at], ".*") && !strings.HasPrefix(item[at:], "://") {
 			host = item[at+1:] // after "domain:", however that was spelled
 		}
 		host = strings.TrimSuffix(unquote(strings.TrimSpace(host)), ":*")

@@ -36,7 +36,8 @@ func (l *claudeLimits) gather(im *importer) {
 		}
 	}
 	for _, entry := range im.from.strings(allowReadKey) {
-		globs, _ := rules.EntryGlobs(im.anchored(allowReadKey, entry), action.Allow, im.anchors()) // item reports a bad one
+		// A bad one is reported when it is carried.
+		globs, _ := rules.EntryGlobs(im.anchored(allowReadKey, entry), action.Allow, im.anchors())
 		l.readable = append(l.readable, globs...)
 	}
 	l.noAutoMode = l.noAutoMode || len(im.from.strings("permissions.disableAutoMode")) > 0

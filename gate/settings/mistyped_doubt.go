@@ -29,7 +29,8 @@ func hasAny(name string, words []string) bool {
 // holdsRules reports whether a value has rules for our tools in it that may be meant to restrict.
 func holdsRules(name string, v hujson.Value) bool {
 	restricting := hasAny(name, restrictingWords)
-	if !restricting && (hasAny(name, allowingWords) || spelling.Near(name, "allow") || slices.Contains(foreignObjects, name)) {
+	allowing := hasAny(name, allowingWords) || spelling.Near(name, "allow")
+	if !restricting && (allowing || slices.Contains(foreignObjects, name)) {
 		return false
 	}
 	for _, item := range itemsOf(v) {
@@ -73,16 +74,22 @@ func wrapsRestriction(name string, v hujson.Value) bool {
 	if forbids && !isEmpty(v) && hasAny(name, []string{"command", "bash", "shell", "path", "file", "dir", "folder"}) {
 		return true
 	}
-	return !slices.Contains(foreignObjects, name) && slices.ContainsFunc(membersOf(v), func(m hujson.ObjectMember) bool {
+	if slices.Contains(foreignObjects, name) {
+		return false
+	}
+	return slices.ContainsFunc(membersOf(v), func(m hujson.ObjectMember) bool {
 		inner := nameOf(m)
-		return (isSection(inner) && meansToRestrict(inner, m.Value)) || (findKey(inner) != nil && findKey(inner).restricts(m.Value))
+		if k := findKey(inner); k != nil {
+			return k.restricts(m.Value)
+		}
+		return isSection(inner) && meansToRestrict(inner, m.Value)
 	})
 }
 
 // likelyKeys names where a restriction belongs, going by the section in which it was found.
 func likelyKeys(name string, v hujson.Value) string {
 	switch {
-	case holdsRules("", v) || strings.HasPrefix(name, "permissions.") || hasAny(name, []string{"command", "bash", "shell"}):
+	case holdsRules("", v) || hasAny(name, []string{"permissions", "command", "bash", "shell"}):
 		return denyKey + " or " + askKey
 	case hasAny(name, []string{"network", "offline", "domain"}):
 		return "sandbox.network.enabled: false, or " + domainsKey

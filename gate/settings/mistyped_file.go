@@ -31,7 +31,8 @@ func settingsHomes(from Sources) []settingsHome {
 		return h
 	}
 	user := filepath.Join(home, UserFile)
-	homes := []settingsHome{around(home, layer{path: user, slash: filepath.Dir(user)}, ".config/loopcode", ".config/loopsh")}
+	own := layer{path: user, slash: filepath.Dir(user)}
+	homes := []settingsHome{around(home, own, ".config/loopcode", ".config/loopsh")}
 	if root != home {
 		homes = append(homes, around(root, layer{path: filepath.Join(root, ProjectFile), slash: root, shared: true}))
 	}
@@ -108,7 +109,8 @@ func looksLikeSettings(name string) bool {
 	if strings.HasSuffix(name, "~") || strings.ContainsAny(name[:1], "#_") {
 		return false
 	}
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(strings.ToLower(name), separates)
 	words = slices.DeleteFunc(words, func(word string) bool {
 		return spelling.Near(word, "json") || spelling.Near(word, "local") || spelling.Near(word, "managed") ||
 			slices.Contains([]string{"txt", "yaml", "yml", "toml", "js"}, word)

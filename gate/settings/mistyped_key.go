@@ -133,7 +133,7 @@ func (s *Settings) checkDeniedDomains() {
 			return overlapping(action.Domains{action.Domain(e.Value)}, allowed) != ""
 		}
 		if s.Sandbox.Network || slices.ContainsFunc(s.Sandbox.Domains, overlaps) {
-			s.fail(fmt.Errorf("%s: loopsh has no deniedDomains, and %s could be reached: list only the hosts you want in %s",
+			s.fail(fmt.Errorf("%s: loopsh has no deniedDomains, and %s could be reached: list only wanted hosts in %s",
 				e.position, e.Value, domainsKey))
 			return
 		}

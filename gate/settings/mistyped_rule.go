@@ -76,6 +76,8 @@ func slashPath(rule string) string {
 	return ""
 }
 
+const slashAdvice = "write // for the file system's root, or ./ for the workspace"
+
 // oneSlash adds the other meaning of a restriction such as Read(/etc/hosts), if it has one.
 func (r *reader) oneSlash(e Entry) {
 	meant := r.slashes(e.Value)
@@ -83,17 +85,22 @@ func (r *reader) oneSlash(e Entry) {
 		r.explainSlash(e, r.alert)
 		return
 	}
-	r.alert(e.position, fmt.Sprintf("rule %q is also read as %s: one slash starts at %s, so write // for the "+
-		"file system's root, or ./ for the workspace", e.Value, meant, r.slashName()))
+	r.alert(e.position, fmt.Sprintf("rule %q starts at %s, and is also read as %s: %s",
+		e.Value, r.slashName(), meant, slashAdvice))
 	e.Value = meant
 	r.entries = append(r.entries, e)
 }
 
-// explainSlash points out a rule whose one leading slash is not the top of the workspace.
+// explainSlash points out a rule whose one leading slash may mislead: it is not the top
+// of the workspace, or what it names is at the file system's root and not in the workspace.
 func (r *reader) explainSlash(e Entry, say func(position, text string)) {
-	if r.layer.slash != r.Places.Root && slashPath(e.Value) != "" {
-		say(e.position, fmt.Sprintf("rule %q starts at %s: write // for the file system's root, or ./ for the workspace",
-			e.Value, r.slashName()))
+	path := slashPath(e.Value)
+	if path == "" {
+		return
+	}
+	base, _ := action.Glob(path).Split()
+	if r.layer.slash != r.Places.Root || (exists(base) && !exists(filepath.Join(r.Places.Root, base))) {
+		say(e.position, fmt.Sprintf("rule %q starts at %s: %s", e.Value, r.slashName(), slashAdvice))
 	}
 }
 
@@ -106,7 +113,8 @@ func (r *reader) slashName() string {
 
 // systemFolders are the folders at the root whose names are not also usual at the top of a project, as lib and tmp are.
 var systemFolders = []string{
-	"etc", "home", "root", "usr", "opt", "proc", "sys", "boot", "mnt", "srv", "Users", "Volumes", "System", "Applications",
+	"etc", "home", "root", "usr", "sbin", "opt", "proc", "sys", "boot", "mnt", "srv",
+	"Users", "Volumes", "System", "Applications",
 }
 
 // slashFinder returns a function that gives the other rule that a restriction
@@ -128,9 +136,9 @@ func slashFinder(ctx context.Context, places action.Places, l layer) func(rule s
 		base, _ := action.Glob(path).Split()
 		first, _, deeper := strings.Cut(base[1:], "/")
 		inProject := l.slash == places.Root
-		absolute := slices.Contains(systemFolders, first) ||
-			action.Within(places.Home, action.Resolve(base)) || (deeper && action.Within(places.Root, action.Resolve(base))) ||
-			(exists(base) && (deeper || !inProject))
+		resolved := action.Resolve(base)
+		personal := action.Within(places.Home, resolved) || (deeper && action.Within(places.Root, resolved))
+		absolute := personal || slices.Contains(systemFolders, first) || (exists(base) && (deeper || !inProject))
 		switch {
 		case base == "/" && (inProject || strings.Trim(path, "/*") == ""):
 			return ""

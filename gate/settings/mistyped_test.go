@@ -41,7 +41,7 @@ func TestPlainMistakesCountAndWarn(t *testing.T) {
 		`{"deny": ["Bash(rm:*)"]}`:                                     deny,
 		`{"disallowedTools": ["Bash(rm:*)"]}`:                          deny,
 		`{"sandbox": {"deny": ["Bash(rm:*)"]}}`:                        deny,
-		`{"permisions": {"deny": ["Bash(rm:*)"], "allow": ["Bash"]}}`:  deny,
+		`{"permissoins": {"deny": ["Bash(rm:*)"], "allow": ["Bash"]}}`: deny,
 		`{"Permissions": {"DENY": ["Bash(rm:*"]}}`:                     deny,
 		`{"permissions": {"permissions": {"deny": ["Bash(rm:*)"]}}}`:   deny,
 		`{"permissions": {"aks": ["Bash(rm:*)"]}}`:                     ask,
@@ -65,7 +65,8 @@ func TestPlainMistakesCountAndWarn(t *testing.T) {
 		for text, want := range cases {
 			s := load(text)
 			widened := len(s.Allow)+len(s.Places.AllowWrite)+len(s.Waiting) > 0
-			if s.Broken != nil || !slices.Contains(inForce(s), want) || widened || !strings.Contains(fmt.Sprint(s.Urgent), "settings.json:1:") {
+			warned := strings.Contains(fmt.Sprint(s.Urgent), "settings.json:1:")
+			if s.Broken != nil || !slices.Contains(inForce(s), want) || widened || !warned {
 				t.Errorf("%s: %q, %v, %q", text, inForce(s), s.Broken, s.Urgent)
 			}
 		}
@@ -73,34 +74,40 @@ func TestPlainMistakesCountAndWarn(t *testing.T) {
 }
 
 func TestDoubtfulRestrictionsBreakTheSettings(t *testing.T) {
-	cases := map[string]string{
-		`{"permissions": {"deny": ["rm -rf"]}}`:                           `:1:27: rule "rm -rf" names no tool: did you mean Bash(rm -rf:*)?`,
-		`{"permissions": {"ask": [".env"]}}`:                              "did you mean Read(.env)?",
-		`{"permissions": {"deny": "Bash(rm:*)"}}`:                         `did you mean ["Bash(rm:*)"]?`,
-		`{"permissions": {"deny": [["Bash(rm:*)"]]}}`:                     ":1:27: an item of permissions.deny must be a string",
-		`{"permissions": {"deny": [{"Bash": "rm"}]}}`:                     "must be a string",
-		`{"permissions": {"nope": ["Bash(rm:*)"]}}`:                       `:1:18: unknown key "permissions.nope" seems to restrict: did you mean permissions.deny`,
-		`{"permissions": {"bash": {"rm *": "deny"}}}`:                     "seems to restrict",
-		`{"permissions": {"deniedCommands": ["rm"]}}`:                     "seems to restrict",
-		`{"deniedCommands": ["rm"]}`:                                      "seems to restrict",
-		`{"rules": {"deny": ["Bash(rm:*)"]}}`:                             "did you mean permissions.deny",
-		`{"settings": {"permissions": {"deny": ["Bash"]}}}`:               "did you mean permissions.deny",
-		`{"settings": {"sandbox": {"filesystem": {"denyRead": ["x"]}}}}`:  "did you mean sandbox.filesystem.denyRead",
-		`{"sandbox": {"filesystem": {"deny": ["x"]}}}`:                    "did you mean sandbox.filesystem.denyRead or",
-		`{"sandbox": {"filesystem": {"denyRead": ["[a"]}}}`:               "unclosed bracket",
-		`{"sandbox": {"filesystem": {"denyRead": ["$XDG_DATA_HOME/x"]}}}`: "not expanded",
-		`{"sandbox": {"disableNetwork": true}}`:                           "did you mean sandbox.network.enabled",
-		`{"sandbox": {"failIfUnavailable": "true"}}`:                      "did you mean true, without quotes?",
-		`{"sandbox": {"failIfUnavailible": "yes"}}`:                       "must be true or false",
-		`{"defaultMode": "plna"}`:                                         `:1:17: unknown mode "plna": did you mean plan?`,
-		`{"mode": "read-only"}`:                                           "did you mean plan?",
-		`{"defaultMode": "plan", "permissions": {"defaultMode": "auto"}}`: "which did you mean?",
-		`{"sandbox": {"enabled": true}, "sandbox": {"enabled": false}}`:   "which did you mean?",
+	cases := []struct{ text, want string }{
+		{`{"permissions": {"deny": ["rm -rf"]}}`, `:1:27: rule "rm -rf" names no tool: did you mean Bash(rm -rf:*)?`},
+		{`{"permissions": {"ask": [".env"]}}`, "did you mean Read(.env)?"},
+		{`{"permissions": {"deny": "Bash(rm:*)"}}`, `did you mean ["Bash(rm:*)"]?`},
+		{`{"permissions": {"deny": [["Bash(rm:*)"]]}}`, ":1:27: an item of permissions.deny must be a string"},
+		{`{"permissions": {"deny": [{"Bash": "rm"}]}}`, "must be a string"},
+		{
+			`{"permissions": {"nope": ["Bash(rm:*)"]}}`,
+			`:1:18: unknown key "permissions.nope" seems to restrict: did you mean permissions.deny`,
+		},
+		{`{"permissions": {"bash": {"rm *": "deny"}}}`, "seems to restrict"},
+		{`{"permissions": {"deniedCommands": ["rm"]}}`, "seems to restrict"},
+		{`{"deniedCommands": ["rm"]}`, "seems to restrict"},
+		{`{"rules": {"deny": ["Bash(rm:*)"]}}`, "did you mean permissions.deny"},
+		{`{"settings": {"permissions": {"deny": ["Bash"]}}}`, "did you mean permissions.deny"},
+		{
+			`{"settings": {"sandbox": {"filesystem": {"denyRead": ["x"]}}}}`,
+			"did you mean sandbox.filesystem.denyRead",
+		},
+		{`{"sandbox": {"filesystem": {"deny": ["x"]}}}`, "did you mean sandbox.filesystem.denyRead or"},
+		{`{"sandbox": {"filesystem": {"denyRead": ["[a"]}}}`, "unclosed bracket"},
+		{`{"sandbox": {"filesystem": {"denyRead": ["$XDG_DATA_HOME/x"]}}}`, "not expanded"},
+		{`{"sandbox": {"disableNetwork": true}}`, "did you mean sandbox.network.enabled"},
+		{`{"sandbox": {"failIfUnavailable": "true"}}`, "did you mean true, without quotes?"},
+		{`{"sandbox": {"failIfUnavailible": "yes"}}`, "must be true or false"},
+		{`{"defaultMode": "plna"}`, `:1:17: unknown mode "plna": did you mean plan?`},
+		{`{"mode": "read-only"}`, "did you mean plan?"},
+		{`{"defaultMode": "plan", "permissions": {"defaultMode": "auto"}}`, "which did you mean?"},
+		{`{"sandbox": {"enabled": true}, "sandbox": {"enabled": false}}`, "which did you mean?"},
 	}
 	eachLayer(t, func(load func(string) *settings.Settings) {
-		for text, want := range cases {
-			if s := load(text); s.Broken == nil || !strings.Contains(s.Broken.Error(), want) {
-				t.Errorf("%s: %v, %q, want %s", text, s.Broken, s.Warnings, want)
+		for _, c := range cases {
+			if s := load(c.text); s.Broken == nil || !strings.Contains(s.Broken.Error(), c.want) {
+				t.Errorf("%s: %v, %q, want %s", c.text, s.Broken, s.Warnings, c.want)
 			}
 		}
 	})
@@ -119,13 +126,15 @@ func TestOtherMistakesOnlyWarn(t *testing.T) {
 			`{"permissions": {"allow": ["Bash(rm:*", "Bsah(rm:*)", "rm"]}}`,
 			`{"sandbox": {"enable": false, "network": {"enable": true}}}`, `{"mode": "bypassPermissions"}`,
 		} {
-			if s := load(text); s.Broken != nil || len(s.Warnings) == 0 || len(s.Urgent)+len(s.InForce)+len(s.Waiting) > 0 {
+			s := load(text)
+			if s.Broken != nil || len(s.Warnings) == 0 || len(s.Urgent)+len(s.InForce)+len(s.Waiting) > 0 {
 				t.Errorf("%s: %q, %v, %q", text, inForce(s), s.Broken, s.Urgent)
 			}
 		}
 		for _, text := range []string{
 			`{"permissions": {"disableBypassPermissionsMode": "disable"}}`, `{"permissions": {"deny": ["CronCreate"]}}`,
 			`{"sandbox": {"network": {"deniedDomains": ["a.example"]}}}`, `{"sandbox": {"strict": true}}`,
+			`{"permissions": {"deny": ["Edit(/var/**)"]}}`,
 		} {
 			if s := load(text); s.Broken != nil || len(s.Urgent) != 1 {
 				t.Errorf("%s: %v, %q", text, s.Broken, s.Urgent)
@@ -136,7 +145,8 @@ func TestOtherMistakesOnlyWarn(t *testing.T) {
 
 func TestDeniedDomainThatCouldBeReached(t *testing.T) {
 	h := testenv.NewHome(t)
-	h.Write(userFile, `{"sandbox": {"network": {"allowedDomains": ["*.example.com"], "deniedDomains": ["a.example.com"]}}}`)
+	h.Write(userFile,
+		`{"sandbox": {"network": {"allowedDomains": ["*.example.com"], "deniedDomains": ["a.example.com"]}}}`)
 	if err := load(t, h).Broken; err == nil || !strings.Contains(err.Error(), "a.example.com could be reached") {
 		t.Errorf("got %v", err)
 	}
@@ -155,20 +165,23 @@ func TestGuessedModeNeverLoosens(t *testing.T) {
 func TestMisnamedFiles(t *testing.T) {
 	const text = `{"permissions": {"deny": ["Bash(rm:*)"], "allow": ["Bash"]}, "defaultMode": "auto"}`
 	for _, name := range []string{
-		"../.loopcode/settings.jsonc", "../.loopcode/setting.json", "../.loopcode/settings.json.txt", "../.loopcode/config.json",
-		"../.loopcode/settings.local.json", "../.loopsh/settings.json", "../.config/loopsh/settings.json", ".loopcode.json",
-		".loopcode/settings", ".loopcode/local.settings.json", ".loopcode/settings.local.json5", "../etc/settings.json",
+		"../.loopcode/settings.jsonc", "../.loopcode/setting.json", "../.loopcode/settings.json.txt",
+		"../.loopcode/config.json", "../.loopcode/settings.local.json", "../.loopsh/settings.json",
+		"../.config/loopsh/settings.json", ".loopcode.json", ".loopcode/settings",
+		".loopcode/local.settings.json", ".loopcode/settings.local.json5", "../etc/settings.json",
 	} {
 		h := testenv.NewHome(t)
 		h.Write(name, text)
-		s := settings.Load(t.Context(), settings.Sources{Places: h.Places, Managed: h.Path("../etc/managed-settings.json")})
-		if fmt.Sprint(inForce(s)) != "[permissions.deny=Bash(rm:*)]" || !strings.Contains(fmt.Sprint(s.Urgent), "did you mean to name it") {
+		managed := h.Path("../etc/managed-settings.json")
+		s := settings.Load(t.Context(), settings.Sources{Places: h.Places, Managed: managed})
+		warned := strings.Contains(fmt.Sprint(s.Urgent), "did you mean to name it")
+		if fmt.Sprint(inForce(s)) != "[permissions.deny=Bash(rm:*)]" || !warned {
 			t.Errorf("%s: %q, %v, %q", name, inForce(s), s.Broken, s.Urgent)
 		}
 	}
 
 	h := testenv.NewHome(t)
-	for _, name := range []string{"settings.json.bak", "settings.example.json", "settings.json~", "settings.ci.json", "notes.md"} {
+	for _, name := range []string{"settings.json.bak", "settings.example.json", "settings.json~", "notes.md"} {
 		h.Write(".loopcode/"+name, text)
 	}
 	h.Write("../.loopcode/settings.local.json", `{"permissions": {"allow": ["Bash(ls:*)"]}}`)

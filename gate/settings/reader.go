@@ -30,7 +30,8 @@ func (s *Settings) read(ctx context.Context, l layer) []Entry {
 }
 
 func (s *Settings) entriesOf(ctx context.Context, l layer, d *document) []Entry {
-	r := reader{Settings: s, document: d, layer: l, given: map[string]hujson.Value{}, slashes: slashFinder(ctx, s.Places, l)}
+	r := reader{Settings: s, document: d, layer: l, given: map[string]hujson.Value{}}
+	r.slashes = slashFinder(ctx, s.Places, l)
 	r.members(scope{guessed: l.misnamed}, d.root)
 	return r.entries
 }
@@ -93,7 +94,8 @@ func (r *reader) key(k *key, v hujson.Value, guessed bool) {
 		for _, member := range membersOf(v) {
 			alone := hujson.Value{Value: &hujson.Object{Members: []hujson.ObjectMember{member}}}.Clone()
 			alone.Minimize()
-			r.entries = append(r.entries, Entry{Key: k.name, Value: alone.String(), Source: r.name, position: r.position(member.Name)})
+			e := Entry{Key: k.name, Value: alone.String(), Source: r.name, position: r.position(member.Name)}
+			r.entries = append(r.entries, e)
 		}
 	case literalOf(v) != "":
 		e := r.entry(k, v)
@@ -118,10 +120,11 @@ func reshaped(v hujson.Value, want shape) string {
 func (r *reader) contradicts(k *key, v hujson.Value) bool {
 	earlier, repeated := r.given[k.name]
 	r.given[k.name] = v
-	if !repeated || k.shape == list || same(earlier, v) || !(k.restricts(earlier) || k.restricts(v)) {
+	if !repeated || k.shape == list || same(earlier, v) || (!k.restricts(earlier) && !k.restricts(v)) {
 		return false
 	}
-	r.failAt(v, fmt.Sprintf("%s is %s here and %s at %s: which did you mean?", k.name, literalOf(v), literalOf(earlier), r.position(earlier)))
+	r.failAt(v, fmt.Sprintf("%s is %s here and %s at %s: which did you mean?",
+		k.name, literalOf(v), literalOf(earlier), r.position(earlier)))
 	return true
 }
 
