@@ -72,6 +72,8 @@ func TestOpenInputLeavesOrdinaryLinesAlone(t *testing.T) {
 func TestEarlierLinesCount(t *testing.T) {
 	g := setting{sandbox: true, user: `{"permissions": {"deny": ["Bash(touch nope)"], "allow": ["Bash(git push:*)"]}}`}.
 		gate(t, testenv.NewHome(t))
+	// Like a virtual environment's deactivate, this has more branches than are followed one by one, and may unset itself.
+	const undoing = `f() { [ "$x" ] && a=1; [ "$x" ] && b=1; [ "$x" ] && c=1; [ "$x" ] && d=1; [ "$x" ] && unset -f f; }`
 	for _, c := range []struct {
 		earlier, line string
 		want          action.Decision
@@ -81,6 +83,8 @@ func TestEarlierLinesCount(t *testing.T) {
 		{`run() { "$@"; }`, "run touch nope", action.Deny},
 		{`bad() { touch nope; }`, "git push", action.Allow},
 		{`git() { command git "$@"; }`, "git push", action.Ask},
+		{undoing, "f", action.Allow},
+		{undoing, "f; f", action.Ask},
 		{`git() { true; }`, "unset -f git; git commit", action.Ask},
 	} {
 		if v := judgeTyped(t, g, c.line, c.earlier); v.Decision != c.want {

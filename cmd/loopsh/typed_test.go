@@ -22,13 +22,12 @@ func agentTerminal(t *testing.T, h testenv.Home, line string) *terminal {
 }
 
 // send types keys once the text before them has been shown.
-func (term *terminal) send(after, keys string) (shown string) {
+func (term *terminal) send(after, keys string) {
 	term.t.Helper()
-	shown = term.until(after)
+	term.until(after)
 	if _, err := term.pty.WriteString(keys); err != nil {
 		term.t.Fatal(err)
 	}
-	return shown
 }
 
 // awaitEnd waits until the program has let go of the terminal.

@@ -59,7 +59,7 @@ func (w *walker) initializes(expr syntax.ArithmExpr) bool {
 // command, in which "1>2" writes a file and "2*3" is a pattern.
 func (w *walker) let(s state, clause *syntax.LetClause) flow {
 	text := w.script.source(clause)
-	if s.functions.function("let") == nil && !strings.ContainsAny(text, "<>&|()*?[{~#\\") {
+	if s.functions.function("let") == nil && !w.disputed["let"] && !strings.ContainsAny(text, "<>&|()*?[{~#\\") {
 		for _, expr := range clause.Exprs {
 			w.calculate(&s, expr)
 		}

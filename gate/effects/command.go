@@ -94,6 +94,9 @@ func (w *walker) invoke(s state, in invocation) flow {
 		w.stdin = program.Stdin{}
 		return w.callFunction(f, in.args[1:], s)
 	}
+	if in.functions && w.disputed[name.Text] {
+		w.giveUp(errIntricate)
+	}
 	c := w.record(in.args, s)
 	w.input.noteCommand(c)
 	c.Source, c.Assigned, c.Via = in.source, in.assigned, in.via

@@ -37,6 +37,21 @@ func (w *walker) define(s *state, decl *syntax.FuncDecl) {
 	}
 }
 
+// agreedFunctions returns the functions that two states share. The others become disputed.
+func (w *walker) agreedFunctions(a, b bindings) bindings {
+	if a.equal(b) {
+		return a
+	}
+	agreed, _ := a.common(b)
+	w.spend(len(a.entries) + len(b.entries))
+	for _, entry := range slices.Concat(a.entries, b.entries) {
+		if agreed.function(entry.name) == nil {
+			w.disputed[entry.name] = true
+		}
+	}
+	return agreed
+}
+
 func (w *walker) callFunction(f *function, args []program.Word, s state) flow {
 	f.called = true
 	if at := slices.IndexFunc(w.calls, func(call frame) bool { return call.function == f }); at >= 0 {

@@ -137,9 +137,7 @@ func (w *walker) join(states []state) state {
 		}
 		joined.declared |= s.declared
 		joined.oddGlobs, joined.strict = joined.oddGlobs || s.oddGlobs, joined.strict || s.strict
-		if !s.functions.equal(joined.functions) {
-			w.giveUp(errIntricate)
-		}
+		joined.functions = w.agreedFunctions(joined.functions, s.functions)
 	}
 	return joined
 }

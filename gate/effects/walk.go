@@ -63,6 +63,8 @@ type walker struct {
 	// pinned are variables with attributes, whose values are never taken as known.
 	// arrays are those that may be arrays.
 	pinned, arrays map[string]bool
+	// disputed are names that may or may not be functions, so a call of one cannot be followed.
+	disputed map[string]bool
 
 	// changed is set once something may have changed the file system. made holds
 	// the paths written so far, by folder and name, with where each came from.
@@ -80,7 +82,7 @@ type walker struct {
 func newWalker(start Start) *walker {
 	w := &walker{
 		places: start.Places, inherited: map[string]bool{}, pinned: map[string]bool{}, arrays: map[string]bool{},
-		seenMentions: map[string]bool{}, made: map[string]map[string]origin{}, located: map[string]location{},
+		seenMentions: map[string]bool{}, disputed: map[string]bool{}, made: map[string]map[string]origin{}, located: map[string]location{},
 		looked: map[string]place{}, listed: map[string][]string{}, compiled: map[string]*regexp.Regexp{},
 	}
 	w.into = &w.Commands
