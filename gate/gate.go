@@ -113,11 +113,13 @@ func (c *trial) decide() *ruling {
 	for _, step := range []func() *ruling{
 		c.deniedByRule, // 2
 		c.catastrophic, // 3
-		c.unreadable,   // 4
-		c.forbidden,    // 5
+		c.deniedByLimits,
+		c.unreadable, // 4
+		c.forbidden,  // 5
 		c.runsUnjudged,
 		c.askedByRule,     // 6
 		c.writesProtected, // 7
+		c.askedByLimits,
 		c.lostSandbox,
 		c.allowedByRule,    // 8
 		c.writesRepository, // 9

@@ -24,7 +24,8 @@ func (sh *Shell) environ() []string {
 	env = slices.DeleteFunc(env, func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
 		// Versions of bash name an exported function in different ways, but all start its value so.
-		return slices.Contains(misleading, name) || strings.HasPrefix(value, "() {") || sh.ownKey(name)
+		isFunction := strings.HasPrefix(value, "() {")
+		return slices.Contains(misleading, name) || isFunction || sh.ownKey(name) || sh.Settings.LimitsHide(name)
 	})
 	for _, name := range []string{"LC_ALL", "LC_CTYPE", "LANG"} {
 		if splitsCharacters(lookUp(env, name)) {

@@ -81,7 +81,7 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	}
 	from := settings.Sources{
 		Places: places, Managed: settings.ManagedFile, Session: sh.memory.Rules, SessionMode: sh.memory.Mode,
-		Mode: cmp.Or(options.Mode, os.Getenv("LOOPSH_MODE")),
+		Mode: cmp.Or(options.Mode, os.Getenv("LOOPSH_MODE")), Limits: sh.memory.Limits,
 	}
 	if file := os.Getenv("LOOPSH_SETTINGS"); file != "" {
 		if from.File = file; !filepath.IsAbs(file) {

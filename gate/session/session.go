@@ -97,6 +97,8 @@ type Memory struct {
 	Workspace string `json:"workspace,omitempty"`
 	// Rules are those that the person allowed for this session.
 	Rules []string `json:"rules,omitempty"`
+	// Limits are those that "loopsh run" took over from the agent.
+	Limits []action.Limits `json:"limits,omitempty"`
 	// Mode is the one that the person has put the session in, and Latest the one that its latest line was judged in.
 	Mode   action.Mode `json:"mode,omitempty"`
 	Latest action.Mode `json:"latest,omitempty"`

@@ -57,7 +57,7 @@ func (l *claudeLimits) hides(path action.Globs) bool {
 // overlapping returns one of the denied patterns that has a host in common with allowed, or "".
 func overlapping(denied action.Domains, allowed action.Domain) action.Domain {
 	for _, domain := range denied {
-		if domain.Covers(string(allowed)) || allowed.Covers(string(domain)) {
+		if overlap(domain, allowed) {
 			return domain
 		}
 	}

@@ -39,6 +39,8 @@ type Sources struct {
 	// SessionMode the mode that they put it in, which is above Mode.
 	Session     []string
 	SessionMode action.Mode
+	// Limits are those that the session's agent had before it was put behind loopsh.
+	Limits []action.Limits
 }
 
 // Settings is all the layers taken together.
@@ -55,6 +57,8 @@ type Settings struct {
 	Undo            bool
 	Model           Model
 	LanguageServers map[string]LanguageServer
+	// Limits are those of the Sources. The other fields are already tightened to them.
+	Limits []action.Limits
 
 	// InForce lists each entry that counts, from the lowest layer up, and Waiting
 	// those of the project's that will count once they are trusted.
@@ -147,6 +151,7 @@ func Load(ctx context.Context, from Sources) *Settings {
 	}
 	s.applyAllowRead(from.Managed)
 	s.checkDeniedDomains()
+	s.applyLimits(from.Limits)
 	return s
 }
 
