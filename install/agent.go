@@ -35,6 +35,21 @@ type agent struct {
 	settle func(action.Places) edit
 	// launched is set when no setting can choose its shell, so it has to go through "loopsh run".
 	launched bool
+	// confines reports whether the user has switched its own sandbox on. It is nil where no lasting change touches that.
+	confines func(action.Places) (bool, error)
+}
+
+// forLastingSetUp returns the agent as it has to be set up for good. A sandbox of its own
+// is never switched off in its settings, since only "loopsh run" can keep that sandbox's limits.
+func (a agent) forLastingSetUp(places action.Places) (agent, error) {
+	if a.confines == nil {
+		return a, nil
+	}
+	confines, err := a.confines(places)
+	if confines {
+		a.settle, a.launched = nil, true
+	}
+	return a, err
 }
 
 func agents() []agent {
@@ -42,6 +57,7 @@ func agents() []agent {
 		{
 			name: "claude", title: "Claude Code", pkg: "claude-code", catch: catchClaude, settle: settleClaude,
 			chores: "auth doctor install plugin setup-token update", elsewhere: "--remote --cloud",
+			confines: claudeConfines,
 		},
 		{
 			name: "codex", title: "Codex", pkg: "codex", catch: catchCodex, launched: true,

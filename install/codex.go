@@ -1,19 +1,14 @@
 package install
 
 import (
-	"bufio"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os/exec"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
+	"loopsh/gate/action"
 	"loopsh/shim/wrapper"
 )
 
@@ -28,11 +23,29 @@ func catchCodex(ctx context.Context, l *Launch) error {
 	}
 	// Any other failure of a hook lets the command go ahead.
 	command := wrapper.Quote(self(l.places)) + " hook --shell " + wrapper.Quote(l.shell()) + " codex || exit 2"
-	flags := codexFlags(command)
-	if err := l.proveCodexHook(ctx, flags, command); err != nil {
-		return &Uncaught{"it does not take loopsh's hook (" + err.Error() + ")", "use a version of Codex that docs/agents.md names, with hooks not forbidden by its administrator"}
+	flags, dir := codexFlags(command), action.Resolve(l.places.Absolute(l.cwd, last(l.optionValues("--cd", "-C"), ".")))
+	var overrides []string
+	for _, override := range l.takeOption("--config", "-c") {
+		overrides = append(overrides, "--config="+override)
 	}
-	l.addOptions(flags...)
+	report, err := l.askCodex(ctx, slices.Concat(overrides, flags), dir)
+	if err == nil {
+		err = report.runsHook(command)
+	}
+	if err != nil {
+		return &Uncaught{
+			"it does not take loopsh's hook (" + err.Error() + ")",
+			"use a version of Codex that docs/agents.md names, with hooks not forbidden by its administrator",
+		}
+	}
+	if err := l.carryCodexLimits(report, dir); err != nil {
+		return err
+	}
+	// loopsh could neither log nor confine inside Codex's own sandbox, which a profile chosen by a flag would keep on.
+	overrides = slices.DeleteFunc(overrides, func(flag string) bool {
+		return strings.HasPrefix(flag, "--config=default_permissions")
+	})
+	l.addOptions(slices.Concat(overrides, flags, []string{`--config=sandbox_mode="danger-full-access"`})...)
 	if !slices.Contains(l.options(), "--no-daemon") && !listed("exec e review app-server", append(l.args, "")[0]) {
 		l.args = append([]string{"--no-daemon"}, l.args...) // a shared server would not have our flags
 	}
@@ -40,12 +53,29 @@ func catchCodex(ctx context.Context, l *Launch) error {
 	return l.shadow("bash", "sh", "zsh", "pwsh", "powershell")
 }
 
+// runsHook fails unless Codex will run the hook. It would skip an untrusted one in silence.
+func (r *codexReport) runsHook(command string) error {
+	wanted := codexHook{"preToolUse", command, "trusted", true}
+	if data := r.hooks.Data; len(data) == 0 || !slices.Contains(data[0].Hooks, wanted) {
+		return errors.New("it is not among the trusted ones")
+	}
+	return nil
+}
+
+func (l *Launch) carryCodexLimits(report *codexReport, dir string) error {
+	layers, err := l.codexLayers(report)
+	if err != nil {
+		return err
+	}
+	if err := l.carryCodexRules(layers); err != nil {
+		return err
+	}
+	return l.carryCodexSandbox(report, layers, dir)
+}
+
 // codexFlags add the hooks and trust them, for this run alone.
 func codexFlags(command string) []string {
-	overrides := []string{
-		"features.hooks=true", "features.shell_snapshot=false", "allow_login_shell=false",
-		`sandbox_mode="danger-full-access"`, // loopsh could neither log nor confine inside Codex's own
-	}
+	overrides := []string{"features.hooks=true", "features.shell_snapshot=false", "allow_login_shell=false"}
 	quoted := jsonString(command)
 	var trusted []string
 	for _, event := range [][2]string{{"PreToolUse", "pre_tool_use"}, {"UserPromptSubmit", "user_prompt_submit"}} {
@@ -58,61 +88,4 @@ func codexFlags(command string) []string {
 		flags = append(flags, "--config="+override)
 	}
 	return flags
-}
-
-// proveCodexHook asks Codex itself whether it will run the hook, since it skips an untrusted one in silence.
-func (l *Launch) proveCodexHook(ctx context.Context, flags []string, command string) error {
-	const requests = `{"id":1,"method":"initialize","params":{"clientInfo":{"name":"loopsh","version":"1"}}}
-{"method":"initialized"}
-{"id":2,"method":"hooks/list","params":{}}
-`
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	server := exec.CommandContext(ctx, l.program, slices.Concat([]string{"app-server", "--config=features.plugins=false"}, flags)...)
-	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	server.Cancel = func() error { return syscall.Kill(-server.Process.Pid, syscall.SIGKILL) }
-	var complaints strings.Builder
-	server.Stderr, server.WaitDelay = &complaints, time.Second
-	in, err := server.StdinPipe()
-	if err != nil {
-		return err
-	}
-	out, err := server.StdoutPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err != nil {
-		return err
-	}
-	_, _ = io.WriteString(in, requests) // a server that has ended gives no answer, which is reported
-	err = readCodexHooks(out, command)
-	in.Close()
-	_ = server.Wait() // only its answer matters
-	if said := strings.TrimSpace(complaints.String()); err != nil && said != "" {
-		return fmt.Errorf("%w: %s", err, said[strings.LastIndexByte(said, '\n')+1:])
-	}
-	return err
-}
-
-func readCodexHooks(from io.Reader, command string) error {
-	type hook struct {
-		EventName, Command, TrustStatus string
-		Enabled                         bool
-	}
-	rows := bufio.NewScanner(from)
-	rows.Buffer(nil, 16<<20)
-	for rows.Scan() {
-		var reply struct {
-			ID     int
-			Result struct{ Data []struct{ Hooks []hook } }
-		}
-		if json.Unmarshal(rows.Bytes(), &reply) != nil || reply.ID != 2 {
-			continue
-		}
-		if data := reply.Result.Data; len(data) > 0 && slices.Contains(data[0].Hooks, hook{"preToolUse", command, "trusted", true}) {
-			return nil
-		}
-		return errors.New("it is not among the trusted ones")
-	}
-	return errors.New("its app-server gave no list of hooks")
 }

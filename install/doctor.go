@@ -81,7 +81,9 @@ func checkAgents(places action.Places) (findings []Finding) {
 }
 
 func checkAgent(places action.Places, a agent, name string) Finding {
-	earlier, _ := readReceipt(places, a) // Install, next, reports one that cannot be read
+	// Install, next, reports a file that cannot be read.
+	earlier, _ := readReceipt(places, a)
+	a, _ = a.forLastingSetUp(places)
 	launcher := action.Executable(filepath.Join(launcherFolder(places), a.name))
 	switch plan, err := Install(places, a.name); {
 	case err != nil:

@@ -1,11 +1,13 @@
 package install
 
 import (
+	"cmp"
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
-	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
@@ -27,19 +29,19 @@ allowCommandSubstitution = true
 
 // catchGemini relies on Gemini CLI taking bash from PATH.
 func catchGemini(_ context.Context, l *Launch) error {
-	policy, err := l.write("shell.toml", []byte(geminiPolicy))
+	layers, err := l.geminiLayers()
 	if err != nil {
 		return err
 	}
-	// The flag takes the place of the user's policies, so they are named again.
-	policies := l.takeOption("--policy")
-	if len(policies) == 0 {
-		policies = geminiPolicies(l.places)
+	if err := l.refuseContainer("GEMINI_SANDBOX", ".gemini", layers); err != nil {
+		return err
 	}
-	for _, path := range append(policies, policy) {
-		l.addOptions("--policy=" + path)
+	if err := l.refuseToolSandbox(layers); err != nil {
+		return err
 	}
-	l.setenv("GEMINI_SANDBOX", "false") // its container has no loopsh
+	if err := l.liftGeminiPrompt(layers); err != nil {
+		return err
+	}
 	if !settleGemini(l.places).made() {
 		l.Notes = append(l.Notes, "Gemini CLI's file tools are not held to the rules until you run: loopsh install gemini")
 	}
@@ -50,24 +52,73 @@ func geminiFolder(places action.Places) string {
 	return filepath.Join(folderFrom("GEMINI_CLI_HOME", places.Home), ".gemini")
 }
 
-func geminiPolicies(places action.Places) []string {
-	var own struct{ PolicyPaths []string }
-	text, _ := os.ReadFile(filepath.Join(geminiFolder(places), "settings.json"))
-	if settings.Unmarshal(text, "", &own) == nil && len(own.PolicyPaths) > 0 { // Gemini CLI reports a broken file itself
-		return own.PolicyPaths
+func (l *Launch) geminiLayers() ([]geminiLayer, error) {
+	system := "/etc/gemini-cli/settings.json"
+	if runtime.GOOS == "darwin" {
+		system = "/Library/Application Support/GeminiCli/settings.json"
 	}
-	return slices.DeleteFunc([]string{filepath.Join(geminiFolder(places), "policies")}, func(dir string) bool {
-		_, err := os.Stat(dir)
-		return err != nil
-	})
+	system = cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), system)
+	defaults := filepath.Join(filepath.Dir(system), "system-defaults.json")
+	defaults = cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), defaults)
+	user := filepath.Join(geminiFolder(l.places), "settings.json")
+	project := filepath.Join(l.cwd, ".gemini", "settings.json")
+	return readGeminiLayers(defaults, user, project, system)
+}
+
+// refuseToolSandbox fails if Gemini CLI would start its shell in a sandbox, which no flag switches off.
+func (l *Launch) refuseToolSandbox(layers []geminiLayer) error {
+	for _, layer := range slices.Backward(layers) {
+		if on := layer.Security.ToolSandboxing; on != nil && *on {
+			return &Uncaught{
+				"with security.toolSandboxing in " + l.places.Display(layer.path) + ", loopsh cannot log or confine",
+				"to use loopsh's sandbox in its place, remove that setting",
+			}
+		} else if on != nil {
+			break
+		}
+	}
+	return nil
+}
+
+// liftGeminiPrompt adds geminiPolicy, unless that would put other policies out of force.
+func (l *Launch) liftGeminiPrompt(layers []geminiLayer) error {
+	keep := func(why string) error {
+		l.Notes = append(l.Notes, "Gemini CLI's own prompt stays on, so that the policies of "+why+" still count")
+		return nil
+	}
+	// Any policy of the user's outranks those of extensions.
+	extensions := filepath.Join(geminiFolder(l.places), "extensions")
+	if found, _ := fs.Glob(os.DirFS(extensions), "*/policies/*.toml"); found != nil { // the pattern is well formed
+		return keep("its extensions")
+	}
+	// The flag takes the place of the policies in the settings, so they are named again.
+	policies := l.takeOption("--policy")
+	if len(policies) == 0 {
+		for _, layer := range layers {
+			if layer.shared && len(layer.PolicyPaths) > 0 {
+				return keep("the project") // only Gemini CLI knows whether the person trusts it
+			}
+			policies = append(policies, layer.PolicyPaths...)
+		}
+	}
+	if len(policies) == 0 {
+		usual := filepath.Join(geminiFolder(l.places), "policies")
+		if _, err := os.Stat(usual); err == nil {
+			policies = []string{usual}
+		}
+	}
+	policy, err := l.write("shell.toml", []byte(geminiPolicy))
+	for _, path := range append(policies, policy) {
+		l.addOptions("--policy=" + path)
+	}
+	return err
 }
 
 // settleGemini adds the hooks, which Gemini CLI takes from no flag, and from no file of one run's unless root owns it.
 func settleGemini(places action.Places) edit {
 	command := wrapper.Quote(self(places)) + " hook gemini"
-	tools := strings.Join([]string{"read_file", "read_many_files", "grep_search", "write_file", "replace", "web_fetch"}, "|")
 	return edit{filepath.Join(geminiFolder(places), "settings.json"), []settings.Amendment{
-		settings.Add("hooks.BeforeTool", newHook("^("+tools+")$", command, hookSeconds*1000)),
+		settings.Add("hooks.BeforeTool", newHook("", command, hookSeconds*1000)),
 		settings.Add("hooks.BeforeAgent", newHook("", command, hookSeconds*1000)),
 	}}
 }

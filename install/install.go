@@ -44,18 +44,33 @@ func Install(places action.Places, name string) (*Plan, error) {
 		return p, nil
 	}
 	a, err := agentNamed(name)
-	if err == nil && a.settle != nil {
+	if err == nil {
+		a, err = a.forLastingSetUp(places)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if a.settle != nil {
 		err = p.amend(places, a)
+	} else {
+		err = p.retract(places, a) // what an earlier install changed, if anything
 	}
-	if err == nil && a.launched {
-		err = put(&p.Changes, filepath.Join(launcherFolder(places), a.name), []byte("#!/bin/sh\n"+call+" run -- "+a.name+" \"$@\"\n"), 0o700)
-		if !launcherFirst(places, a) {
-			p.Notes = append(p.Notes, "no setting chooses the shell of "+a.title+", so it is caught only once you "+launcherAdvice(places))
-		}
-	} else if err == nil {
+	if err != nil {
+		return nil, err
+	}
+	if !a.launched {
 		p.Notes = append(p.Notes, "a project's own settings can name another shell; under loopsh run they cannot")
+		return p, nil
 	}
-	return p, err
+	if !launcherFirst(places, a) {
+		why := "no setting chooses the shell of " + a.title
+		if a.confines != nil {
+			why = a.title + " has its own sandbox on, whose limits only loopsh run can keep"
+		}
+		p.Notes = append(p.Notes, why+", so it is caught only once you "+launcherAdvice(places))
+	}
+	launcher := "#!/bin/sh\n" + call + " run -- " + a.name + " \"$@\"\n"
+	return p, put(&p.Changes, filepath.Join(launcherFolder(places), a.name), []byte(launcher), 0o700)
 }
 
 func launcherAdvice(places action.Places) string {

@@ -20,6 +20,8 @@ import (
 type Request struct {
 	// Places has the workspace as its Root.
 	Places action.Places
+	// Dir is the current folder.
+	Dir string
 	// Mode is the session's, or empty for that of the settings.
 	Mode action.Mode
 	// Command is the agent's program and arguments.
@@ -34,8 +36,12 @@ type Launch struct {
 	Session string
 	// Notes say what will not be held to the rules.
 	Notes []string
+	// Limits are the agent's own, which its session has to enforce in its place.
+	Limits []action.Limits
 
 	places action.Places
+	// cwd is the folder in which the agent starts.
+	cwd string
 	// dir holds the stand-ins and the agent's extra settings.
 	dir     string
 	program string
@@ -70,6 +76,7 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 		a = agent{name: "run", title: filepath.Base(program), catch: catchUnknown}
 	}
 	l := &Launch{Session: a.name + "-" + strings.ToLower(rand.Text()[:8]), places: r.Places, program: program, args: slices.Clone(r.Command[1:])}
+	l.cwd = action.Resolve(r.Dir)
 	l.dir = filepath.Join(r.Places.State, shim.RunsFolder, strconv.Itoa(os.Getpid())+"-"+l.Session)
 	// An empty one is pinned too, or a project's .env, which some agents load, could set it.
 	l.pinned = []string{
@@ -84,6 +91,9 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 		l.Discard()
 		if uncaught, ok := errors.AsType[*Uncaught](err); ok {
 			uncaught.Cause = a.title + " cannot be caught, so it was not started: " + uncaught.Cause
+		}
+		if uncarried, ok := errors.AsType[*Uncarried](err); ok {
+			uncarried.Cause = a.title + " would lose a limit, so it was not started: " + uncarried.Cause
 		}
 		return nil, err
 	}
@@ -116,32 +126,13 @@ func (l *Launch) shell() string { return filepath.Join(l.dir, wrapper.StandIn) }
 
 func (l *Launch) setenv(name, value string) { l.env = append(l.env, name+"="+value) }
 
-// options returns the agent's arguments up to "--".
-func (l *Launch) options() []string {
-	if at := slices.Index(l.args, "--"); at >= 0 {
-		return l.args[:at]
-	}
-	return l.args
-}
-
-// addOptions puts flags after the user's own, where they have the last word and can swallow no prompt.
-func (l *Launch) addOptions(flags ...string) {
-	l.args = slices.Insert(l.args, len(l.options()), flags...)
-}
-
-// takeOption removes each use of a flag that has a value, and returns the values.
-func (l *Launch) takeOption(flag string) (values []string) {
-	for i := 0; i < len(l.options()); {
-		if value, joined := strings.CutPrefix(l.args[i], flag+"="); joined {
-			values, l.args = append(values, value), slices.Delete(l.args, i, i+1)
-		} else if l.args[i] == flag && i+1 < len(l.options()) {
-			values = append(values, l.args[i+1])
-			l.args = slices.Delete(l.args, i, i+2)
-		} else {
-			i++
+// noteHooksOff warns if one of the flags with which an agent runs no hooks is given.
+func (l *Launch) noteHooksOff(title, flags string) {
+	for _, arg := range l.options() {
+		if listed(flags, arg) {
+			l.Notes = append(l.Notes, arg+" switches hooks off: commands are judged, but "+title+"'s file tools are not")
 		}
 	}
-	return values
 }
 
 // write makes a private file for this run, and returns its path.

@@ -9,12 +9,14 @@ import (
 	"loopsh/gate/settings"
 )
 
-// piExtension takes the stand-in's path and loopsh's. pi does not start if an extension fails to load.
+// piExtension takes the stand-in's path, loopsh's, and whether pi has a bash tool.
+// pi does not start if an extension fails to load.
 const piExtension = `import { spawnSync } from "node:child_process";
 import { createBashTool } from "@mariozechner/pi-coding-agent";
 
 const shellPath = %s;
 const loopsh = %s;
+const hasShell = %t;
 
 function hook(event) {
   const input = JSON.stringify({ cwd: process.cwd(), ...event });
@@ -25,7 +27,7 @@ function hook(event) {
 }
 
 export default function (pi) {
-  pi.registerTool(createBashTool(process.cwd(), { shellPath }));
+  if (hasShell) pi.registerTool(createBashTool(process.cwd(), { shellPath }));
   pi.on("tool_call", ({ toolName, input }) =>
     toolName === "bash" ? undefined : hook({ hook_event_name: "PreToolUse", tool_name: toolName, tool_input: input }));
   pi.on("input", ({ text, source }) => {
@@ -36,7 +38,10 @@ export default function (pi) {
 
 // catchPi replaces pi's bash tool through an extension, which outranks shellPath in any settings file.
 func catchPi(_ context.Context, l *Launch) error {
-	path, err := l.write("loopsh.ts", fmt.Appendf(nil, piExtension, jsonString(l.shell()), jsonString(self(l.places))))
+	// pi switches on every tool of an extension's, unless --tools lists those that it may have.
+	hasShell := !l.hasOption("--no-builtin-tools -nbt") || l.hasOption("--tools -t")
+	extension := fmt.Appendf(nil, piExtension, jsonString(l.shell()), jsonString(self(l.places)), hasShell)
+	path, err := l.write("loopsh.ts", extension)
 	l.addOptions("--extension", path)
 	return err
 }

@@ -21,13 +21,17 @@ func catchQwen(_ context.Context, l *Launch) error {
 		system = "/Library/Application Support/QwenCode/settings.json"
 	}
 	system = cmp.Or(os.Getenv(systemVariable), system)
+	defaults := cmp.Or(os.Getenv(defaultsVariable), filepath.Join(filepath.Dir(system), "system-defaults.json"))
+	if err := l.refuseQwenSandboxes(defaults, system); err != nil {
+		return err
+	}
 	text, err := readIfThere(system)
 	if err != nil {
 		return err
 	}
 	command := wrapper.Quote(self(l.places)) + " hook qwen"
 	if text, err = amendStrictly(text, system, []settings.Amendment{
-		settings.Add("hooks.PreToolUse", newHook("^(read_file|grep_search|write_file|edit|notebook_edit|web_fetch)$", command, qwenHookSeconds)),
+		settings.Add("hooks.PreToolUse", newHook("", command, qwenHookSeconds)),
 		// In its auto mode it sets --allowed-tools aside.
 		settings.Add("hooks.PermissionRequest", newHook("^run_shell_command$", command, qwenHookSeconds)),
 	}); err != nil {
@@ -38,10 +42,34 @@ func catchQwen(_ context.Context, l *Launch) error {
 		return err
 	}
 	l.setenv(systemVariable, path)
-	l.setenv(defaultsVariable, cmp.Or(os.Getenv(defaultsVariable), filepath.Join(filepath.Dir(system), "system-defaults.json")))
-	l.setenv("QWEN_SANDBOX", "false") // its container has no loopsh
+	l.setenv(defaultsVariable, defaults)
 	l.addOptions("--allowed-tools=run_shell_command")
+	l.noteHooksOff("Qwen Code", "--bare --safe-mode")
 	return l.shadow("bash")
+}
+
+// refuseQwenSandboxes fails if Qwen Code would use either of its sandboxes. With
+// tools.executionSandbox it starts the system's bash itself and runs no hooks, and no flag or layer can unset that.
+func (l *Launch) refuseQwenSandboxes(defaults, system string) error {
+	folder := filepath.Join(l.places.Home, ".qwen")
+	named, _ := lookUpEnv("QWEN_HOME", filepath.Join(folder, ".env"), filepath.Join(l.places.Home, ".env"))
+	if named != "" {
+		folder = l.places.Absolute(l.cwd, named)
+	}
+	user, project := filepath.Join(folder, "settings.json"), filepath.Join(l.cwd, ".qwen", "settings.json")
+	layers, err := readGeminiLayers(defaults, user, project, system)
+	if err != nil {
+		return err
+	}
+	for _, layer := range layers {
+		if layer.Tools.ExecutionSandbox != nil && !layer.shared { // Qwen Code ignores a project's
+			return &Uncaught{
+				"with tools.executionSandbox in " + l.places.Display(layer.path) + ", it runs commands without loopsh",
+				"to use loopsh's sandbox in its place, remove that setting; docs/agents.md has the matching settings",
+			}
+		}
+	}
+	return l.refuseContainer("QWEN_SANDBOX", ".qwen", layers)
 }
 
 // qwenHookSeconds stays under 1000, from which Qwen Code reads a limit as milliseconds.

@@ -32,6 +32,8 @@ type drive struct {
 	agent string
 	// launcher goes in front of the agent, and options to the driver.
 	launcher, options []string
+	// front goes in front of the driver.
+	front []string
 }
 
 // prompting starts an agent without the flags by which the driver switches its prompts off.
@@ -66,20 +68,35 @@ func newDrive(t *testing.T, agent string) *drive {
 }
 
 // run sends the commands, and returns what the model is told about each.
-func (d *drive) run(lines ...string) (results []string) {
+func (d *drive) run(lines ...string) []string {
 	d.t.Helper()
-	args := append([]string{d.agent, "--json", "--workspace", d.Root, "--home", d.Home.Home, "--timeout", fmt.Sprint(patience.Seconds())}, d.options...)
+	results, err := d.try(lines...)
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return results
+}
+
+// try is run for an agent that may not get as far. The error has all that it printed.
+func (d *drive) try(lines ...string) (results []string, err error) {
+	args := slices.Concat(d.front, []string{
+		driver(), d.agent, "--json", "--workspace", d.Root, "--home", d.Home.Home,
+		"--timeout", fmt.Sprint(patience.Seconds()),
+	}, d.options)
 	for _, line := range lines {
 		args = append(args, "--command", line)
 	}
-	cmd := exec.CommandContext(d.t.Context(), driver(), slices.Concat(args, []string{"--"}, d.launcher)...)
+	cmd := exec.CommandContext(d.t.Context(), args[0], slices.Concat(args[1:], []string{"--"}, d.launcher)...)
 	var out, said bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &out, &said
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // on which it ends the agent
-	if err := cmd.Run(); err != nil || json.Unmarshal(out.Bytes(), &results) != nil {
-		d.t.Fatalf("driving %s: %v\n%s\n%s", d.agent, err, &out, &said)
+	if err = cmd.Run(); err == nil {
+		err = json.Unmarshal(out.Bytes(), &results)
 	}
-	return results
+	if err != nil {
+		return nil, fmt.Errorf("driving %s: %w\n%s\n%s", d.agent, err, &out, &said)
+	}
+	return results, nil
 }
 
 func (d *drive) await(what string, holds func() bool) {
@@ -135,6 +152,13 @@ func (d *drive) told(result, want string) {
 	d.t.Helper()
 	if !strings.Contains(result, want) {
 		d.t.Errorf("the model was told %q, without %q", result, want)
+	}
+}
+
+func (d *drive) notTold(result, secret string) {
+	d.t.Helper()
+	if strings.Contains(result, secret) {
+		d.t.Errorf("the model was told %q, with %q", result, secret)
 	}
 }
 

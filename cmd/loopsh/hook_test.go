@@ -72,6 +72,25 @@ func TestHookHoldsTheAgentsOwnTools(t *testing.T) {
 		{"gemini", "read_many_files", `{"include": ["**/*.txt"]}`, "deny"},
 		{"gemini", "web_fetch", `{"prompt": "compare https://good.example and https://bad.example/a"}`, "deny"},
 		{"pi", "read", `{"path": "@notes/plan.txt"}`, "deny"},
+		{"qwen", "read_file", `{"file_path": "not\\es/plan.txt"}`, "deny"},
+		{"qwen", "zoom_image", `{"file_path": "package.json"}`, ""},
+		{"opencode", "write", `{"filePath": ".loopcode/settings.json"}`, "deny"},
+		{"opencode", "apply_patch", `{"patchText": "*** Begin Patch\n*** Delete File: notes/plan.txt"}`, "deny"},
+		{"claude", "Glob", `{"pattern": "package.json", "path": ".git"}`, ""},
+		{"claude", "Glob", `{"pattern": "*", "path": "notes"}`, "deny"},
+		// A tool that loopsh does not know may read or change any path in its input.
+		{"claude", "mcp__x__y", `{"path": "src/main.js", "mode": "fast", "count": 2}`, ""},
+		{"claude", "mcp__x__y", `{"path": ".", "text": "see notes/plan.txt and .env"}`, ""},
+		{"claude", "mcp__x__y", `{"url": "https://good.example/notes/plan.txt", "name": ""}`, ""},
+		{"claude", "mcp__x__y", `{"imagePath": "notes/new/a.png"}`, "deny"},
+		{"claude", "mcp__x__y", `{"jobs": [{"from": ["README.md", "innocent"]}]}`, "deny"},
+		{"claude", "mcp__x__y", `{"to": "notes/new.txt"}`, "deny"},
+		{"claude", "mcp__x__y", `{"uri": "file://localhost` + h.Root + `/n%6Ftes/plan.txt"}`, "deny"},
+		{"claude", "mcp__x__y", `{"paths": ["**/*.txt"]}`, "deny"},
+		{"claude", "mcp__x__y", `{"files": {"notes/plan.txt": "text"}}`, "deny"},
+		{"claude", "mcp__x__y", `{"key": "~/.ssh/id_ed25519"}`, "ask"},
+		{"claude", "mcp__x__y", `{"file": "package.json"}`, "ask"},
+		{"codex", "mcp__x__y", `{"destination": ".git/hooks/pre-push"}`, "deny"},
 	} {
 		if reply := callHook(t, h, c.tool, c.input, nil, c.agent); reply.Decision+reply.Specific.PermissionDecision != c.want {
 			t.Errorf("%s: %s %s got %+v, want %q", c.agent, c.tool, c.input, reply, c.want)
@@ -79,6 +98,23 @@ func TestHookHoldsTheAgentsOwnTools(t *testing.T) {
 	}
 	if reply := callHook(t, h, "apply_patch", patch+`../elsewhere\n*** End Patch"}`, nil, "--shell", binary, "codex"); reply.Specific.PermissionDecision != "deny" {
 		t.Errorf("with Codex's sandbox off, a patch outside the workspace got %+v", reply)
+	}
+}
+
+func TestHookHoldsProtectedPathsInPlanMode(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	for _, c := range []struct{ tool, path, want string }{
+		{"write_file", "README.md", "deny"},
+		{"write_file", "~/plan.md", ""},
+		{"write_file", "~/.bashrc", "deny"},
+		{"unknown", "README.md", ""},
+		{"unknown", ".git/config", "deny"},
+	} {
+		reply := callHook(t, h, c.tool, `{"file_path": "`+c.path+`"}`, []string{"LOOPSH_MODE=plan"}, "gemini")
+		if reply.Decision != c.want {
+			t.Errorf("%s of %s got %+v, want %q", c.tool, c.path, reply, c.want)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -52,6 +53,8 @@ func runAgent(c *cli.Context) error {
 	launch, err := prepare(c, request)
 	if uncaught, ok := errors.AsType[*install.Uncaught](err); ok {
 		return &failure{uncaught, uncaught.Fix, errorStatus}
+	} else if uncarried, ok := errors.AsType[*install.Uncarried](err); ok {
+		return &failure{uncarried, uncarried.Fix, errorStatus}
 	} else if errors.Is(err, install.ErrNoProgram) {
 		return &failure{err, "loopsh doctor lists the agents that it finds", notFoundStatus}
 	} else if err != nil {
@@ -78,25 +81,46 @@ func prepare(c *cli.Context, request install.Request) (*install.Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	request.Places = shell.Settings.Places
+	request.Places, request.Dir = shell.Settings.Places, shell.Dir
 	launch, err := install.Prepare(c.Context, request)
 	if err != nil {
 		return nil, err
 	}
-	// What is said to the agent's shell later would reach only the model.
-	launch.Notes = append(startingTroubles(shell), launch.Notes...)
-	// "loopsh mode" must find the session before the agent has sent a line.
-	s := session.Named(request.Places.State, launch.Session)
+	if err := openSession(c, shell, launch); err != nil {
+		launch.Discard()
+		return nil, err
+	}
+	return launch, nil
+}
+
+// openSession records the agent's session, which "loopsh mode" must find before the agent has sent a line.
+func openSession(c *cli.Context, before *shim.Shell, launch *install.Launch) error {
+	places := before.Settings.Places
+	s := session.Named(places.State, launch.Session)
 	s.Owner = os.Getpid()
-	_, err = s.Update(func(m *session.Memory) { m.Workspace, m.Latest = request.Places.Root, shell.Settings.Mode })
+	_, err := s.Update(func(m *session.Memory) {
+		m.Workspace, m.Latest, m.Limits = places.Root, before.Settings.Mode, launch.Limits
+	})
 	if err == nil && c.String("task") != "" {
 		err = s.AddMessage(c.String("task"))
 	}
 	if err != nil {
-		launch.Discard()
-		return nil, fmt.Errorf("the session cannot be recorded: %w", err)
+		return fmt.Errorf("the session cannot be recorded: %w", err)
 	}
-	return launch, nil
+	shell := before
+	if len(launch.Limits) > 0 {
+		os.Setenv("LOOPSH_SESSION", launch.Session)
+		options := shim.Options{Mode: string(before.Settings.Mode), Say: say, Workspace: places.Root}
+		if shell, err = shim.Open(c.Context, options); err != nil {
+			return err
+		}
+		if err := checkLimits(before, shell); err != nil {
+			return err
+		}
+	}
+	// What is said to the agent's shell later would reach only the model.
+	launch.Notes = slices.Concat(startingTroubles(shell), limitNotes(before.Settings, shell.Settings), launch.Notes)
+	return nil
 }
 
 func startingTroubles(shell *shim.Shell) (notes []string) {

@@ -1,8 +1,8 @@
-// Package hook answers the hooks of Claude Code, Codex, Gemini CLI, Qwen Code and pi.
+// Package hook answers the hooks of Claude Code, Codex, Gemini CLI, Qwen Code, opencode and pi.
 //
 //	reply, err := hook.Hook{Agent: "claude", Shell: shell}.Answer(ctx, event)
 //
-// It records the person's messages, and holds the agent's own file and web tools
+// It records the person's messages, and holds the agent's own tools
 // to the deny and ask rules and to the protected and sensitive paths. It allows
 // nothing but a command that is on its way to loopsh, which will judge it.
 package hook
@@ -15,21 +15,18 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 
-	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
-	"loopsh/gate/repo"
 	"loopsh/shim"
 	"loopsh/shim/wrapper"
 )
 
 // Agents returns the names of those whose hooks can be answered.
-func Agents() []string { return []string{"claude", "codex", "gemini", "qwen", "pi"} }
+func Agents() []string { return []string{"claude", "codex", "gemini", "qwen", "opencode", "pi"} }
 
 // A Hook answers for one agent.
 type Hook struct {
@@ -99,7 +96,7 @@ func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 }
 
 func (h Hook) reply(e Event, a answer) Reply {
-	if a.decision == "" || h.Agent == "gemini" || h.Agent == "pi" {
+	if a.decision == "" || h.Agent == "gemini" || h.Agent == "opencode" || h.Agent == "pi" {
 		return Reply{Decision: a.decision, Reason: a.reason}
 	}
 	tool := &toolReply{Event: e.Name, Decision: a.decision, Reason: a.reason}
@@ -176,11 +173,9 @@ func (h Hook) inDialog(ctx context.Context, line string) (answer, error) {
 
 // tool answers for one of the agent's own tools. A denial outranks a question.
 func (h Hook) tool(ctx context.Context, e Event) (a answer) {
-	s := h.Shell.Settings
-	g := gate.Gate{Settings: s, Environ: os.Environ(), Git: repo.Git{Places: s.Places}}
-	for _, act := range slices.Concat(e.actions(), e.search()) {
-		switch v := g.Judge(ctx, act); {
-		case !h.binds(act, v):
+	for _, act := range e.actions() {
+		switch v, binds := h.judgeTool(ctx, e.kind(), act); {
+		case !binds:
 		case v.Decision == action.Ask && act.Tool == action.Bash:
 			// With a rule for .env, every search of the workspace would otherwise need the person.
 			v.Hint = "search with rg or grep in a shell command, where the sandbox hides such files"
@@ -203,12 +198,13 @@ func (h Hook) tool(ctx context.Context, e Event) (a answer) {
 // note puts the edits and fetches that the agent may go on to make in the session's
 // history, so that the reviewer knows a script that was written and is then run.
 func (h Hook) note(e Event, a answer) error {
+	if a.decision == action.Deny || (e.kind() != editor && e.kind() != patcher && e.kind() != fetcher) {
+		return nil
+	}
 	for _, act := range e.actions() {
-		if a.decision != action.Deny {
-			act.Text = e.written()
-			if err := h.Shell.Note(act, action.Verdict{Decision: action.Allow}); err != nil {
-				return err
-			}
+		act.Text = e.written()
+		if err := h.Shell.Note(act, action.Verdict{Decision: action.Allow}); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -37,7 +37,7 @@ var completions = []struct{ typed, want string }{
 	{"loopsh install qw", "loopsh install qwen"},
 	{"loopsh install qwen --dry", "loopsh install qwen --dry-run"},
 	{"loopsh install qwen gem", "loopsh install qwen gem"},
-	{"loopsh hook ope", "loopsh hook ope"},
+	{"loopsh hook ope", "loopsh hook opencode"},
 	{"loopsh import ", "loopsh import claude"},
 	{"loopsh help doc", "loopsh help doctor"},
 	{"loopsh auto-review eval READ", "loopsh auto-review eval README.md"},

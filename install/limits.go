@@ -1,0 +1,95 @@
+package install
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"loopsh/gate/action"
+	"loopsh/gate/rules"
+	"loopsh/gate/settings"
+)
+
+// An Uncarried is a limit of an agent's own that would be lost behind loopsh.
+type Uncarried struct{ Cause, Fix string }
+
+func (u *Uncarried) Error() string { return u.Cause }
+
+// carrySandbox keeps, for the session, the limits of a sandbox that is being switched off.
+func (l *Launch) carrySandbox(source string, box action.SandboxLimits) error {
+	root := l.places.Root
+	if !slices.ContainsFunc(box.Writable, func(dir string) bool { return action.Within(dir, root) }) {
+		if at := slices.IndexFunc(box.Writable, l.places.InWorkspace); at >= 0 {
+			return &Uncarried{
+				source + " lets commands write in " + box.Writable[at] + " but not in all of the workspace, " + root,
+				"start the agent at the top of the workspace, or in that folder with LOOPSH_WORKSPACE=. set",
+			}
+		}
+		box.DenyWrite = append(box.DenyWrite, action.Literal(root))
+	}
+	l.Limits = append(l.Limits, action.Limits{Source: source, Sandbox: &box})
+	return nil
+}
+
+// absolutePattern returns a path or pattern from an agent's settings, where a relative one starts in dir.
+func absolutePattern(places action.Places, dir, entry string) action.Glob {
+	entry = rules.WithTilde(strings.TrimSpace(entry))
+	switch {
+	case entry == "~" || strings.HasPrefix(entry, "~/"):
+		dir, entry = places.Home, entry[1:]
+	case filepath.IsAbs(entry):
+		dir = "/"
+	}
+	return action.Glob(filepath.Join(string(action.Literal(dir)), entry))
+}
+
+// writableFolder returns the folder that a pattern stands for as a whole, if there is one.
+func writableFolder(pattern action.Glob) []string {
+	if base, rest := pattern.Split(); rest == "" || rest == "**" {
+		return []string{action.Resolve(base)}
+	}
+	return nil
+}
+
+// unreadable is the error for a settings file whose limits are not known.
+func unreadable(name string, err error) error {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("%s: %s has a value of the wrong type (%s)", name, mismatch.Field, mismatch.Value)
+	}
+	return &Uncarried{"its limits cannot be read: " + err.Error(), "correct those settings"}
+}
+
+// readJSON decodes a settings file of an agent's. One that does not exist leaves into as it is.
+func readJSON[T any](path string, into *T) error {
+	text, err := readIfThere(path)
+	if err != nil {
+		return err
+	}
+	return settings.Unmarshal(text, path, into)
+}
+
+const fromEnvironment = "the environment"
+
+// lookUpEnv returns a variable's value from the environment or, if it
+// is not there, from the first .env file that sets it, and says where it was.
+func lookUpEnv(name string, files ...string) (value, source string) {
+	if value := os.Getenv(name); value != "" {
+		return value, fromEnvironment
+	}
+	for _, file := range files {
+		text, _ := readIfThere(file) // what cannot be read sets nothing for the agent either
+		// The agents pass over a malformed line, where the library would give up on the file.
+		for line := range strings.Lines(string(text)) {
+			if variables, _ := godotenv.Unmarshal(strings.TrimPrefix(line, "\ufeff")); variables[name] != "" {
+				return variables[name], file
+			}
+		}
+	}
+	return "", ""
+}
