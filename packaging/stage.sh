@@ -24,7 +24,7 @@ for program in loopsh loopcode; do
 	on "$host" go run -tags manual,urfave_cli_no_docs "./cmd/$program" "$tree/share" "$VERSION" "$date"
 done
 cp gate/settings/settings.schema.json "$tree/share/loopsh"
-cp -R README.md docs "$docs"
+cp -R README.md CHANGELOG.md docs "$docs"
 cp packaging/install.sh "$tree"
 
 # The programs are static, so they carry other people's code, whose notices go with it.
