@@ -16,6 +16,11 @@ import (
 // ErrForeign is in the error for a rule that seems to be about another agent's tool.
 var ErrForeign = errors.New("is about a tool that loopsh does not know, and has no effect")
 
+// IsComment reports whether an item of a list is a remark or a heading, as people write where JSON has no comments.
+func IsComment(item string) bool { return comment().MatchString(item) }
+
+var comment = pattern(`^(?:#|//(?:\s|/|$|[A-Z]\w*\()|/\*\s|_+comment|---|==|[─━═])`)
+
 // Repair returns the rules that a mistyped deny or ask rule plainly stands for, and none
 // if it is well formed. If the meaning is not plain, the error says what is wrong.
 //
@@ -209,8 +214,8 @@ var toolAliases = map[string]string{
 var specAliases = map[string]string{
 	"sh": "Bash", "zsh": "Bash", "exec": "Bash", "execute": "Bash", "run": "Bash",
 	"command": "Bash", "terminal": "Bash",
-	"glob": "Read", "grep": "Read", "view": "Read", "notebookread": "Read",
-	"multiedit": "Edit", "notebookedit": "Edit", "update": "Edit", "fetch": "WebFetch",
+	"glob": "Read", "grep": "Read", "search": "Read", "list": "Read", "view": "Read", "notebookread": "Read",
+	"multiedit": "Edit", "notebookedit": "Edit", "update": "Edit", "create": "Edit", "fetch": "WebFetch",
 }
 
 // meantTool returns the tool of ours that name stands for, or "". The right name keeps its case.
@@ -250,7 +255,7 @@ func isOtherTool(name string) bool { return slices.Contains(otherTools, strings.
 
 // foreignName is how agents name their tools: CronCreate, save_memory, mcp_server. Claude Code has a few of one word.
 var foreignName = pattern(`^(?:(?:[A-Z][a-z]+){2,}|[a-z]+(?:_+[a-z*]+)+|(?i:mcp)\S*` +
-	`|Monitor|Workflow|Artifact|Cd|REPL)$`)
+	`|Monitor|Workflow|Artifact|Cd|REPL|Sleep|Brief|Config|Computer|Browser)$`)
 
 func looksForeign(name string) bool { return foreignName().MatchString(name) }
 

@@ -29,11 +29,13 @@ func rewritten(spec string, rewrites []rewrite) string {
 
 var commandRewrites = []rewrite{
 	{":=", pattern(`^(?:command|cmd)\s*[:=]\s*([\w./*].*[^*]|[\w./].*)$`), "$1"}, // command:rm *
-	{":;", pattern(`^([\w./ -]+)(?::\s+\*|:\*\*|;\*|::\*|:\.\*|:)$`), "$1:*"},    // rm: *   rm:**   rm;*   rm:
-	{":", pattern(`^([\w./-]+):\s*([\w-])`), "$1 $2"},                            // git:push
-	{":", pattern(`^([\w./ -]+):\*(\s*[-*])`), "$1 *$2"},                         // git push:* --force
+	{":;", pattern(`^([\w./ -]+)(?::\s+\*|:\*\*|;\*|::\*|:\.\*)$`), "$1:*"},      // rm: *   rm:**   rm;*
+	{":", pattern(`^([\w./ -]*\w\w):$`), "$1:*"},                                 // git push:
+	{":", pattern(`^([\w./-]{2,}):\s*([\w.~$-]|\*.|/[^/]|/$)`), "$1 $2"},         // git:push   cat:*.env
+	{":", pattern(`^([\w./-]+ [\w-]+):\*(\s*-)`), "$1 *$2"},                      // git push:* --force
 	{":", pattern(`^([\w./ -]+):(--?\w)`), "$1 $2"},                              // git push:--force
 	{".", pattern(`^(git [a-z-]+|[a-z -]+ --?[a-z]+)\.\*$`), "$1*"},              // git push.*
+	{".", pattern(`^\.\*(\w[\w -]*?)(?:\.\*)?$`), "*$1*"},                        // .*rm -rf.*
 	{"–—−", pattern(`(^|\s)[–—−]([a-zA-Z]{1,3}\b)`), "$1-$2"},                    // rm –rf
 	{"–—−", pattern(`(^|\s)[–—−]-?(\w)`), "$1--$2"},                              // git push —force
 }
@@ -66,9 +68,12 @@ func repairCommand(spec string) ([]string, error) {
 		return nil, errors.New("is a regular expression: did you mean a rule with stars, like Bash(rm:*)?")
 	}
 	if inner, prefix := strings.CutSuffix(spec, ":*"); prefix {
-		spec = unquote(inner) + ":*"
+		spec = unquoteCommand(inner) + ":*"
 	}
-	specs := []string{unquote(spec)}
+	if name, ok := strings.CutSuffix(spec, ".*"); ok && isProgramName(name) {
+		return []string{name + ":*"}, nil // sudo.*
+	}
+	specs := []string{unquoteCommand(spec)}
 	if group := programGroup().FindStringSubmatch(specs[0]); group != nil {
 		specs = strings.FieldsFunc(group[1], func(r rune) bool { return r == '|' || r == ',' })
 	} else if commandList().MatchString(specs[0]) {
@@ -82,30 +87,70 @@ func repairCommand(spec string) ([]string, error) {
 	return specs, nil
 }
 
+// unquoteCommand takes off quotes that are around a whole command. It keeps those
+// that the shell needs, around a program's path, and those around a lone wildcard.
+func unquoteCommand(spec string) string {
+	inner := unquote(spec)
+	if first, _, _ := strings.Cut(inner, " "); strings.Contains(first, "/") || strings.Trim(inner, "* ") == "" {
+		return spec
+	}
+	return inner
+}
+
+// isProgramName reports whether name is one word, and not the stem of a family of programs such as mkfs.ext4.
+func isProgramName(name string) bool {
+	return name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz") == "" &&
+		!slices.Contains([]string{"mkfs", "fsck", "mount", "umount"}, name)
+}
+
 var pathRewrites = []rewrite{
 	{":=", pattern(`^(?:file_?path|path|file)\s*[:=]\s*([^*])`), "$1"},
 	{": ", pattern(`(.)(?::\s*\*{1,2}| \*)$`), "$1"}, // Bash's suffix
-	{`\`, pattern(`([\w.~*])\\([\w.]|\*\*)`), "$1/$2"},
+	{"%", pattern(`^(?i:%USERPROFILE%)`), "~"},
 	{"$", pattern(`^\$\{?(?:PWD|CLAUDE_PROJECT_DIR|workspaceFolder)\}?(/|$)`), ".$1"},
 	{"~", pattern(`^~(\.\w)`), "~/$1"},
 }
 
-var variable = pattern(`^(?:\$\{?[A-Z_]+\}?|%\w+%|~[a-z]\w*)/`)
+var (
+	variable = pattern(`^(?:\$\{?[A-Z_]+\}?|~[a-z]\w*)/`)
+	// alternatives matches a choice as an extended glob or a regular expression has it: @(pem|key).
+	alternatives = pattern(`[@+]?\([^()|]+(?:\|[^()|]+)+\)`)
+	// windowsSeparator matches a backslash between names, and not the escape in *\.pem or \[id\].
+	windowsSeparator = pattern(`(?:[\w.~%]|\*\*)\\[\w.*]`)
+)
+
+// withBraces writes each choice in a path as a glob does: {pem,key}.
+func withBraces(path string) string {
+	if !strings.Contains(path, "|") {
+		return path
+	}
+	return alternatives().ReplaceAllStringFunc(path, func(choice string) string {
+		return "{" + strings.ReplaceAll(strings.Trim(strings.TrimLeft(choice, "@+"), "()"), "|", ",") + "}"
+	})
+}
+
+// withSlashes rewrites a path in Windows' spelling. In one that has a slash, a backslash is an escape.
+func withSlashes(path string) string {
+	if strings.Contains(path, `\`) && !strings.Contains(path, "/") && windowsSeparator().MatchString(path) {
+		return strings.ReplaceAll(path, `\`, "/")
+	}
+	return path
+}
 
 // RepairPath returns the paths that a pattern in a restriction was meant to name. A sound one stands for itself.
 func RepairPath(spec string) ([]string, error) {
 	if strings.HasPrefix(spec, "^") {
 		return nil, errors.New("is a regular expression, but paths are globs: did you mean a pattern like **/*.pem?")
 	}
-	paths := []string{unquote(spec)}
-	if !strings.ContainsAny(spec, "{[") {
+	paths := []string{withBraces(unquote(spec))}
+	if !strings.ContainsAny(paths[0], "{[") {
 		paths = splitList(paths[0], ",|")
 	}
 	for i, path := range paths {
-		path = rewritten(unquote(path), pathRewrites)
-		if path != "" && strings.ContainsAny(path[:1], "$%~") && variable().MatchString(WithTilde(path)) {
-			first, rest, _ := strings.Cut(path, "/")
-			return nil, fmt.Errorf("starts with %s, which is not expanded: did you mean ~/%s or ./%[2]s?", first, rest)
+		path = rewritten(withSlashes(unquote(path)), pathRewrites)
+		if path != "" && strings.ContainsAny(path[:1], "$~") && variable().MatchString(WithTilde(path)) {
+			first, _, _ := strings.Cut(path, "/")
+			return nil, fmt.Errorf("starts with %s, which is not expanded: write that folder's path in its place", first)
 		}
 		paths[i] = path
 	}
@@ -129,10 +174,15 @@ func repairHost(spec string) ([]string, error) {
 			host = "https://" + host
 		}
 		address, err := url.Parse(host)
-		if err != nil || address.Hostname() == "" || (!strings.ContainsAny(host, ".*") && !isDomainSpec(item)) {
+		named := strings.ContainsAny(host, ".*") || strings.Contains(host, "localhost") || isDomainSpec(item)
+		if err != nil || address.Hostname() == "" || !named {
 			return nil, errors.New("must name a host: did you mean a rule like WebFetch(domain:example.com)?")
 		}
 		host = address.Hostname()
+		if !coversHost(address) {
+			return nil, fmt.Errorf("names only some addresses, but a rule is for whole hosts: "+
+				"did you mean WebFetch(domain:%s)?", host)
+		}
 		switch {
 		case strings.HasPrefix(host, "."):
 			hosts = append(hosts, "domain:"+host[1:], "domain:*"+host)
@@ -143,6 +193,13 @@ func repairHost(spec string) ([]string, error) {
 		}
 	}
 	return hosts, nil
+}
+
+// coversHost reports whether an address stands for all of its host, and not for one path, port or scheme.
+func coversHost(address *url.URL) bool {
+	usualPort := slices.Contains([]string{"", "80", "443"}, address.Port())
+	usualScheme := address.Scheme == "https" || (address.Scheme == "http" && address.Hostname() != "*")
+	return usualPort && usualScheme && strings.Trim(address.Path, "/*") == ""
 }
 
 func isDomainSpec(spec string) bool { return strings.HasPrefix(strings.ToLower(spec), "domain:") }

@@ -12,7 +12,7 @@ import (
 func TestSoundRulesNeedNoRepair(t *testing.T) {
 	for _, text := range []string{
 		"Bash", "bash", "Read", "*", "mcp__*", "mcp__srv__tool", "WebSearch", "Agent(Explore)", "Task(a, b)",
-		"Grep", "Web*", "Bash(curl:*|sh)", "Bash(echo hello, world)", "Bash(cat secrets.*)", "Bash(*)",
+		"Grep", "Web*", "Bash(echo hello, world)", "Bash(cat secrets.*)", "Bash(*)",
 		"Bash(rm:*)", " bash( go  test:* ) ", "Bash (rm -rf *)", "Bash(npm run test:*)", "Bash(npm run db:reset)",
 		"Bash(npm run db:reset:*)", "Bash(curl * | sh)", "Bash(rm .*)", "Bash(rm -rf .*)", `Bash(rm \*.log)`,
 		"Bash(mkfs.*)", "Bash(:(){ :|:& };:)", `Bash(python -c "f(x), read(y)")`, "Bash(echo $(date))",
@@ -25,6 +25,8 @@ func TestSoundRulesNeedNoRepair(t *testing.T) {
 		`Edit(app/\[id\]/**)`, "Write(My Documents/**)", "Read(*)", "Read(~)", "Read(~$*)",
 		"WebFetch(domain:*.example.com)", "WebFetch(domain:localhost)", "WebFetch(*)",
 		"WebFetch(domain: Example.com)", "WebFetch(domain:*)",
+		"Bash(git push origin :)", "Bash(format C:)", "Bash(npm run deploy:* --prod)", "Bash(chown root:* *)",
+		"Bash(`*`)", `Bash("/opt/my tool/run":*)`, `Read(**/*\.pem)`, `Read(**/.env\.local)`, "Read(%APPDATA%/**)",
 	} {
 		if meant, err := rules.Repair(text, anchors); meant != nil || err != nil {
 			t.Errorf("%s: %q, %v", text, meant, err)
@@ -55,12 +57,17 @@ var repairs = map[string]string{
 	"Bash('git push':*)": "Bash(git push:*)", "Bash(git push.*)": "Bash(git push*)",
 	"Bash(rm –rf:*)": "Bash(rm -rf:*)", "Bash(git push —force)": "Bash(git push --force)",
 	"Bash(curl:*, wget:*)": "Bash(curl:*) Bash(wget:*)", "Bash(curl,wget)": "Bash(curl:*) Bash(wget:*)",
-	"Bash({curl,wget}:*)": "Bash(curl:*) Bash(wget:*)",
+	"Bash({curl,wget}:*)": "Bash(curl:*) Bash(wget:*)", "Bash(curl:*|sh)": "Bash(curl *|sh)",
+	"Bash(cat:*.env)": "Bash(cat *.env)", "Bash(git:*push*)": "Bash(git *push*)", "Bash(rm:/*)": "Bash(rm /*)",
+	"Bash(sudo.*)": "Bash(sudo:*)", "Bash(.*rm -rf.*)": "Bash(*rm -rf*)",
 
 	"Read(x:*)": "Read(x)", "Edit(src/**:*)": "Edit(src/**)", "Read(.env, *.pem)": "Read(.env) Read(*.pem)",
 	`Read(.\secrets\**)`: "Read(./secrets/**)", "Read(path:.env)": "Read(.env)", `Read("a b")`: "Read(a b)",
-	"Read($PWD/x)": "Read(./x)", "Read(~.ssh/**)": "Read(~/.ssh/**)",
+	"Read($PWD/x)": "Read(./x)", "Read(~.ssh/**)": "Read(~/.ssh/**)", "Search(.env)": "Read(.env)",
+	"Read(*.(pem|key))": "Read(*.{pem,key})", "Read(*.@(pem|key))": "Read(*.{pem,key})",
+	`Read(**\*.pem)`: "Read(**/*.pem)", `Read(%USERPROFILE%\.ssh\*)`: "Read(~/.ssh/*)",
 
+	"WebFetch(localhost)":                  "WebFetch(domain:localhost)",
 	"WebFetch(a.example)":                  "WebFetch(domain:a.example)",
 	"WebFetch(https://a.example/*)":        "WebFetch(domain:a.example)",
 	"WebFetch(domain:http://a.example:80)": "WebFetch(domain:a.example)",
@@ -87,7 +94,8 @@ func TestRulesWithNoPlainMeaning(t *testing.T) {
 		"Bash(rm:*) # careful": "did you mean Bash(rm:*)?", "Bash(^rm.*)": "regular expression",
 		"Read([a)": "unclosed bracket", "Read($XDG_CONFIG_HOME/x)": "not expanded", "Read(~me/x)": "not expanded",
 		"WebFetch(internal)": "must name a host", "Read|Edit(x)": "names no tool",
-		"Bash(a), oops": "did you mean",
+		"Bash(a), oops": "did you mean", "WebFetch(file://*)": "whole hosts", "WebFetch(http://*)": "whole hosts",
+		"WebFetch(https://a.example/b/*)": "did you mean WebFetch(domain:a.example)?",
 	} {
 		if meant, err := rules.Repair(text, anchors); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %q, %v, want %s", text, meant, err, want)

@@ -38,12 +38,26 @@ func isSection(name string) bool {
 func (k *key) restricts(v hujson.Value) bool {
 	switch {
 	case k.name == modeKey:
-		mode, err := action.ParseMode(literalOf(v))
-		return err != nil || strictness(mode) > 0
+		return mayRestrict(literalOf(v))
 	case k.tight != "":
 		return shapeOf(v) != boolean || literalOf(v) == k.tight
 	}
 	return k.shared == atOnce && !isEmpty(v)
+}
+
+// mayRestrict reports whether a mode's name, known or not, may be meant to restrict.
+// An unknown one is not if it has only the words of the looser modes, as allowEdits does.
+func mayRestrict(name string) bool {
+	if mode, err := action.ParseMode(name); err == nil {
+		return strictness(mode) > 0
+	} else if mode := nearMode(name); mode != "" {
+		return strictness(mode) > 0
+	}
+	rest := spelling.Fold(name)
+	for _, word := range strings.Fields("auto allow accept approve bypass yolo all edits edit permissions") {
+		rest = strings.TrimPrefix(rest, word)
+	}
+	return rest != "" || name == ""
 }
 
 // strictness orders the modes that restrict. It is 0 for the others.

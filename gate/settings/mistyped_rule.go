@@ -17,6 +17,10 @@ import (
 // restriction adds an item of a list that restricts, and what it was plainly meant as.
 // The item as written counts too, if it can, so that a wrong guess never loosens anything.
 func (r *reader) restriction(e Entry) {
+	if (e.Key == denyKey || e.Key == askKey) && rules.IsComment(e.Value) {
+		r.warn(e.position, fmt.Sprintf("%q is taken for a comment", e.Value))
+		return
+	}
 	meant, err := repairItem(e)
 	if errors.Is(err, rules.ErrForeign) {
 		r.alert(e.position, err.Error())
@@ -41,6 +45,9 @@ func (r *reader) restriction(e Entry) {
 
 // repairItem returns what a mistyped item of a list that restricts stands for, and nothing for a sound one.
 func repairItem(e Entry) ([]string, error) {
+	if rules.IsComment(e.Value) {
+		return nil, nil
+	}
 	switch e.Key {
 	case denyKey, askKey:
 		return rules.Repair(e.Value, e.at)

@@ -233,3 +233,24 @@ func TestOneLeadingSlash(t *testing.T) {
 		t.Error("a rule for the project's own etc/hosts covers the system's")
 	}
 }
+
+func TestCommentsInAListAreNoRules(t *testing.T) {
+	eachLayer(t, func(load func(string) *settings.Settings) {
+		s := load(`{"permissions": {"deny": ["// git", "# secrets, keys", "--- Files ---", "//Bash(ls)", "Bash(rm:*)"]}}`)
+		if s.Broken != nil || len(s.Deny) != 1 {
+			t.Errorf("%v, %v", s.Deny, s.Broken)
+		}
+	})
+}
+
+func TestUnknownModeInAProject(t *testing.T) {
+	for mode, broken := range map[string]bool{
+		"allowEdits": false, "acceptEdit": false, "auto-approve": false, "ask": true, "allowNone": true, "plna": true,
+	} {
+		h := testenv.NewHome(t)
+		h.Write(settings.ProjectFile, `{"permissions": {"defaultMode": "`+mode+`"}}`)
+		if s := load(t, h); (s.Broken != nil) != broken {
+			t.Errorf("%s: %v", mode, s.Broken)
+		}
+	}
+}

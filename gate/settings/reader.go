@@ -162,7 +162,7 @@ func (r *reader) add(k *key, e Entry) {
 			return
 		case afterTrust:
 			// What could never count is not put up for trust. An unknown mode may have been meant to restrict.
-			if err := k.apply(&Settings{Places: r.Places}, e); err != nil && k.name == modeKey {
+			if err := k.apply(&Settings{Places: r.Places}, e); err != nil && k.name == modeKey && mayRestrict(e.Value) {
 				r.fail(fmt.Errorf("%s: %w", e.position, err))
 				return
 			} else if err != nil {
