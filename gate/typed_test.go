@@ -45,6 +45,11 @@ func TestOtherWaysToRunTheInputAsk(t *testing.T) {
 		". /dev/stdin", "source /proc/self/fd/0", `eval "$(cat)"`, `bash -c "$(head -1)"`, "xargs -I{} sh -c {}",
 		`while read -r l; do eval "$l"; done`, "read c; $c x", `find . -exec bash \;`,
 		"script -q /dev/null", "poetry shell", "nix-shell -p jq", "npm exec", "pwsh",
+		"x=$(which bash); $x", "${SHELL:-sh}", `"$DIR/bash"`, "$X -i", "bash -s $(ls)", "source <(cat)", "bash < $(tty)",
+		"t=/dev/tty; true | bash <$t", `cat | while read l; do eval "$l"; done`, "cat /dev/tty </dev/null | sh",
+		`python3 -c "$code" | sh`, "cat | xargs -I{} sh -c {}", `f() { cat; }; eval "$(f)"`, "poetry shell -v", "bash $@$X",
+		"cat | timeout 5 sh", "cat | env bash -c bash", "cat | $SHELL", `cat | eval "$(cat)"`, "cat > >(sh)",
+		"cat | (cd src; sh)", "mkfifo p; cat >p & sh <p", "cat | source /dev/stdin", "xargs bash",
 	} {
 		v := judgeTyped(t, g, line)
 		if v.Decision != action.Ask || !strings.Contains(v.Reason, "typed into it") || len(v.Remember) > 0 {
@@ -62,6 +67,11 @@ func TestOpenInputLeavesOrdinaryLinesAlone(t *testing.T) {
 		"echo ls | (cd src; bash)",
 		`eval "$(pyenv init -)"`, "$PYTHON -m pytest | tail", "$CC --version", `ls | while read f; do $CC "$f"; done`,
 		`while read l; do eval "$l"; done < list`, "script -qc ls /dev/null", "npx tsc", "find . | xargs -I{} sh -c {}",
+		"$(npm bin)/tsc", `"$VENV/bin/pytest" -x`, "$(which pytest) -x", "$CC -v", "timeout 5 $BIN $ARGS", "npx -v",
+		"for t in $(ls tests); do ./tests/$t; done", "for f in $(git ls-files '*.sh'); do bash -n $f; done",
+		"find . -name '*.sh' -exec bash -n {} +", `eval "$(tool init)" && rg --files | head`, "$PYTHON x.py; cat $LOG",
+		`$PYTHON x.py < "$input"`, `while read -r f; do $PYTHON "$f"; done < "$list"`, "source <(tool completion)",
+		"./gen.sh | bash", "python3 gen.py | bash", "tool init | sh", "echo 1 | $PYTHON x.py /dev/stdin",
 	} {
 		if got, want := judgeTyped(t, g, line), judge(t, g, line); got.Reason != want.Reason || got.Shell != nil {
 			t.Errorf("%q: %s (%s), shell %+v", line, got.Decision, got.Reason, got.Shell)

@@ -98,7 +98,7 @@ func (w *walker) invoke(s state, in invocation) flow {
 		w.giveUp(errIntricate)
 	}
 	c := w.record(in.args, s)
-	w.input.noteCommand(c)
+	w.noteStreams(c)
 	c.Source, c.Assigned, c.Via = in.source, in.assigned, in.via
 	f := either(s)
 	if !name.Known() {

@@ -140,12 +140,12 @@ func Of(line string, start Start) (*Effects, error) {
 	w.setEnv(&s, program.Lits(start.Exported))
 	earlier := w.declareEarlier(&s, start.Declarations)
 	if start.OpenInput {
-		w.input.direct = map[*Command]bool{}
+		w.input.streams = map[*Command]streams{}
 	}
 	w.shell(script, s, start.Options)
 	w.noteEarlierCalls(earlier)
 	if start.OpenInput {
-		w.followInput(script)
+		w.followInput(script, start.Environ)
 	}
 	return &w.Effects, nil
 }

@@ -1,14 +1,17 @@
 package effects
 
+// This file finds the lines that visibly run their own standard input as commands. A value that only
+// run time decides, such as $PYTHON, is taken for a shell or a terminal only if the line names one.
+
 import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
 )
 
@@ -21,8 +24,20 @@ type inputUse struct {
 	diverted bool
 	// reopened is set once a redirection may lead back to the line's input.
 	reopened bool
-	// direct says of each command whether it has the line's input as its own. It is nil unless the input is open.
-	direct map[*Command]bool
+	// unknownFile is set once a redirection reads a file whose name is expanded.
+	unknownFile bool
+	// streams has an entry for each command that is invoked. It is nil unless the input is open.
+	streams map[*Command]streams
+}
+
+// streams says where a command's input comes from, and where its output goes.
+type streams struct {
+	// direct is set when it has the line's input as its own.
+	direct bool
+	// substituted is set when its output goes to a command or process substitution.
+	substituted bool
+	// upstream are the earlier stages of its pipeline, and of the pipelines of the commands that launch it.
+	upstream []*Command
 }
 
 // lazyRegexp compiles an expression on first use, so that lines which do not need it start no slower.
@@ -30,146 +45,179 @@ func lazyRegexp(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
-// inputDevice matches the paths by which a process can reach its own input or terminal.
-var inputDevice = lazyRegexp(`(^|=)/+(dev/+(stdin|tty|fd/+[03-9]|pts/)|proc/.*/fd/)`)
+var (
+	// inputDevice matches the paths by which a process can reach its own input or terminal.
+	inputDevice = lazyRegexp(`(^|=)/+(dev/+(stdin|tty|fd/+[03-9]|pts/)|proc/.*/fd/)`)
+	// lineWord matches a name or a path in a line's text, with the $ of an expansion.
+	lineWord = lazyRegexp(`(\$\{?)?[\w./]+`)
+)
 
 // noteRedirection records where a redirection of descriptor fd leaves the input. fed says that it gives a plain file.
 func (u *inputUse) noteRedirection(redir *syntax.Redirect, fd string, fed bool) {
-	if fed || redir.Word.Lit() == "/dev/null" || redir.Word.Lit() == "-" {
-		u.diverted = u.diverted || fd == "0"
-	} else if fd == "0" || redir.Op == syntax.RdrIn || redir.Op == syntax.RdrInOut || redir.Op == syntax.DplIn {
-		u.reopened = true
+	opensFile := redir.Op == syntax.RdrIn || redir.Op == syntax.RdrInOut
+	switch {
+	case fed || slices.Contains([]string{"-", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}, redir.Word.Lit()):
+	case opensFile && !literalOnly(redir.Word):
+		u.unknownFile = true
+	default:
+		u.reopened = u.reopened || fd == "0" || opensFile || redir.Op == syntax.DplIn
+		return
+	}
+	u.diverted = u.diverted || fd == "0"
+}
+
+func (w *walker) noteStreams(c *Command) {
+	if w.input.streams != nil {
+		w.input.streams[c] = streams{direct: !w.input.diverted, substituted: w.substitutions > 0}
 	}
 }
 
-func (u *inputUse) noteCommand(c *Command) {
-	if u.direct != nil {
-		u.direct[c] = !u.diverted
+func (w *walker) noteUpstream(commands, outer []*Command) {
+	for _, c := range commands {
+		upstream := c.Upstream
+		if len(outer) > 0 {
+			upstream = slices.Concat(outer, upstream)
+		}
+		if own, invoked := w.input.streams[c]; invoked {
+			own.upstream = upstream
+			w.input.streams[c] = own
+		}
+		w.noteUpstream(c.Launched, upstream)
 	}
 }
 
 // followInput fills in Shell and RunsInput once the whole line has been walked.
-func (w *walker) followInput(line script) {
+func (w *walker) followInput(line script, environ []string) {
 	w.takeFinalShell(line)
-	reads, runs := w.input.reopened, false
+	w.noteUpstream(w.Commands, nil)
+	names := sync.OnceValue(func() lineNames { return namesIn(line.text, environ) })
+	// reads is set if the input can reach a value, a file or a shell, and runs if run time decides some command.
+	reads, runs := w.input.reopened || (w.input.unknownFile && names().terminal), false
 	for c := range w.All() {
-		direct := w.input.direct[c]
-		namesDevice := slices.ContainsFunc(c.Words[1:], func(word program.Word) bool {
-			return inputDevice().MatchString(word.Text)
-		})
+		own, invoked := w.input.streams[c]
 		runsFile := program.IsShell(c.Words[0].Text) || c.Name == "source" || c.Name == "."
-		_, invoked := w.input.direct[c]
+		runsPipe := runsFile && slices.Contains(c.Words, program.Lit(substitutedPipe))
+		runs = runs || c.Name == builtCode || (invoked && c.Hidden()) || runsPipe || (runsFile && namesInput(c))
 
-		reads = reads || namesDevice || (direct && readsInput(c)) || (c.TakesInput && w.relayed(c))
-		runs = runs || c.Name == builtCode || (invoked && c.Hidden()) || (namesDevice && runsFile)
-		w.RunsInput = w.RunsInput || (direct && program.OpensShell(c.Words))
+		redirected := slices.ContainsFunc(c.Mentions, func(mention string) bool { return strings.HasPrefix(mention, " >") })
+		if own.substituted || redirected {
+			reads = reads || w.printsInput(c) || (filtersStdin(c) && w.relayed(c))
+		}
+		reads = reads || (runsFile && namesInput(c))
+		if takesInput(c, names) {
+			reads = reads || own.direct || w.relayed(c)
+		}
+		w.RunsInput = w.RunsInput || (own.direct && program.OpensShell(c.Words))
 	}
 	w.RunsInput = w.RunsInput || (reads && runs)
 }
 
-// readsInput reports whether a command visibly reads its standard input.
-func readsInput(c *Command) bool {
-	if c.Hidden() { // it may be a shell, as in "exec $SHELL -l"
-		asShell := append([]program.Word{program.Lit("bash")}, c.Words[1:]...)
-		return program.Describe(asShell, program.Stdin{}).TakesInput
+// lineNames is what the words of a line name, in its text or through the variables that it inherits.
+type lineNames struct {
+	shell, terminal bool
+	// set holds the variables that the line may set, and those that it inherits with a value that is no option.
+	set map[string]bool
+}
+
+func namesIn(text string, environ []string) lineNames {
+	n, inherited := lineNames{set: map[string]bool{}}, map[string]string{}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		inherited[name], n.set[name] = value, value != "" && value[0] != '-'
 	}
+	for _, word := range lineWord().FindAllString(text, -1) {
+		name := strings.TrimLeft(word, "${")
+		if name == word {
+			n.set[name] = true
+		} else {
+			word = inherited[name]
+			n.shell = n.shell || name == "0"
+		}
+		n.shell = n.shell || name == "SHELL" || name == "BASH" || program.IsShell(word)
+		n.terminal = n.terminal || inputDevice().MatchString(word) || strings.Contains(strings.ToLower(name), "tty")
+	}
+	return n
+}
+
+// takesInput reports whether a command makes commands, arguments or variables of its standard input.
+func takesInput(c *Command, names func() lineNames) bool {
+	switch {
+	case c.Hidden(): // it may be a shell, as in "exec $SHELL -l"
+		if !strings.Contains(path.Base(c.Words[0].Text), program.Hole) {
+			return false // the walk has followed it under that name
+		}
+		asShell := append([]program.Word{program.Lit("bash")}, c.Words[1:]...)
+		interactive := slices.ContainsFunc(c.Words, func(word program.Word) bool {
+			return slices.Contains([]string{"-i", "-il", "-li", "--login"}, word.Text)
+		})
+		return program.Describe(asShell, program.Stdin{}).TakesInput && (interactive || names().shell)
+	case c.TakesInput && program.IsShell(c.Words[0].Text):
+		return !namesScript(c, names)
+	}
+	return c.TakesInput || slices.Contains([]string{"read", "mapfile", "readarray"}, c.Name)
+}
+
+// namesScript reports whether a shell is given a script through an unquoted expansion, as in "bash $f".
+// It is not if a variable there is unset, which leaves the shell with no operand.
+func namesScript(c *Command, names func() lineNames) bool {
+	filled := slices.Clone(c.Words)
+	for i, word := range filled {
+		if word.Shape == program.Spread {
+			filled[i].Shape = program.Single
+		}
+	}
+	if program.Describe(filled, program.Stdin{}).TakesInput {
+		return false
+	}
+	return !slices.ContainsFunc(c.Mentions, func(mention string) bool {
+		name, expanded := strings.CutPrefix(mention, " $")
+		return expanded && !names().set[name]
+	}) && !strings.Contains(c.Source, "$@") && !strings.Contains(c.Source, "$*")
+}
+
+// namesInput reports whether one of a command's arguments is a path to the line's input.
+func namesInput(c *Command) bool {
+	return slices.ContainsFunc(c.Words[1:], func(word program.Word) bool {
+		return word.Text != substitutedPipe && inputDevice().MatchString(word.Text)
+	})
+}
+
+// printsInput reports whether a command visibly passes the line's input on to its output, as cat does.
+func (w *walker) printsInput(c *Command) bool {
+	return namesInput(c) || (w.input.streams[c].direct && filtersStdin(c))
+}
+
+// filtersStdin reports whether a command is a filter that is given no file, or the file "-".
+func filtersStdin(c *Command) bool {
 	if !program.IsFilter(c.Words[0].Text) {
-		return c.TakesInput || slices.Contains([]string{"read", "mapfile", "readarray"}, c.Name)
+		return false
 	}
 	readsFile := slices.ContainsFunc(c.Files, func(o program.Operand) bool {
-		return (o.Access == program.Read || o.Access == program.Search) && o.Word.Shape != program.Spread
+		return o.Access == program.Read || o.Access == program.Search
 	})
 	return !readsFile || slices.Contains(c.Words, program.Lit("-"))
 }
 
-// relayed reports whether a shell in a pipeline is fed by an unknown program, which may pass the line's input on.
+// relayed reports whether an earlier stage of c's pipeline may pass the line's input on to it.
 func (w *walker) relayed(c *Command) bool {
-	if !program.IsShell(c.Words[0].Text) {
+	shell := program.IsShell(c.Words[0].Text)
+	return !each(w.input.streams[c].upstream, func(source *Command) bool {
+		return !w.printsInput(source) && (!shell || !w.input.streams[source].direct || !mayFilter(source))
+	})
+}
+
+// mayFilter reports whether a program that the table does not describe is called as
+// a filter is: with code on its command line, or with no script, file or subcommand.
+func mayFilter(c *Command) bool {
+	if c.Kind != program.Other || c.Needs != 0 || strings.Contains(c.Words[0].Text, "/") {
 		return false
 	}
-	for _, source := range c.Upstream {
-		if !w.input.direct[source] {
-			break // only the first stage has the line's input
-		}
-		if !each([]*Command{source}, func(c *Command) bool { return c.Kind != program.Other || c.Needs != 0 }) {
-			return true
-		}
-	}
-	return false
-}
-
-// promptOptions matches the arguments of a shell that loopsh's own prompt can honour.
-var promptOptions = lazyRegexp(
-	`^\S+( [-+][aefilsuvx]*[oO] \w+| [-+][aefilsuvx]+| --(norc|noprofile|login|noediting|posix))*( --?)?( \w\S*)*$`)
-
-// takeFinalShell sets Shell if the line ends in a shell that loopsh can stand in for.
-// That shell then no longer counts as running code that cannot be seen.
-func (w *walker) takeFinalShell(line script) {
-	call := finalCall(line)
-	if call == nil || w.Unread != nil {
-		return
-	}
-	at := Span{line.offset(call.Pos()), line.offset(call.End())}
-	var shells []*Command // one for each state in which the call may be reached
-	for _, c := range w.Commands {
-		if c.At == at {
-			shells = append(shells, unwrapped(c))
-		}
-	}
-	if len(shells) == 0 || slices.ContainsFunc(shells, func(c *Command) bool { return !replaceable(c, call) }) {
-		return
-	}
-	for c := range w.All() {
-		if c.Name == "exec" && len(c.Launched) == 0 {
-			return // it has changed the streams that the shell would get
-		}
-	}
-	words := call.Args[len(call.Args)-len(shells[0].Words):]
-	w.Shell = &action.Shell{Start: line.offset(words[0].Pos()), End: at.End}
-	for _, word := range words {
-		w.Shell.Args = append(w.Shell.Args, word.Lit())
-	}
-	for _, c := range shells {
-		c.Kind, c.Doubt, c.TakesInput, c.Launches, c.Launched = program.Reader, "", false, nil, nil
-	}
-}
-
-// finalCall returns the simple command that a line ends with, if that runs on the line's own streams.
-func finalCall(line script) *syntax.CallExpr {
-	if len(line.stmts) == 0 {
-		return nil
-	}
-	stmt := line.stmts[len(line.stmts)-1]
-	for !stmt.Background && !stmt.Negated && len(stmt.Redirs) == 0 {
-		chain, ok := stmt.Cmd.(*syntax.BinaryCmd)
-		if !ok || isPipe(chain) {
-			call, _ := stmt.Cmd.(*syntax.CallExpr)
-			return call
-		}
-		stmt = chain.Y
-	}
-	return nil
-}
-
-// unwrapped returns the command behind env, exec and command, which change only its folder and environment.
-func unwrapped(c *Command) *Command {
-	for len(c.Launched) == 1 && !c.Project {
-		plainBuiltin := (c.Name == "exec" || c.Name == "command") && c.Doubt == ""
-		if !plainBuiltin && (c.Name != "env" || c.Launched[0].Via != program.Wrapper) {
+	for _, word := range c.Words[1:] {
+		if !strings.HasPrefix(word.Text, "-") {
+			return false
+		} else if strings.ContainsAny(word.Text, "ce") {
 			break
 		}
-		c = c.Launched[0]
 	}
-	return c
-}
-
-// replaceable reports whether c is an installed Bourne shell, written out at the end of call, that reads its input.
-func replaceable(c *Command, call *syntax.CallExpr) bool {
-	first := len(call.Args) - len(c.Words)
-	bourne := slices.Contains([]string{"bash", "sh", "dash", "zsh"}, path.Base(c.Words[0].Text))
-	honoured := promptOptions().MatchString(program.Join(c.Words).Text)
-	return bourne && honoured && c.TakesInput && !c.Project && first >= 0 &&
-		slices.EqualFunc(call.Args[first:], c.Words, func(written *syntax.Word, word program.Word) bool {
-			return written.Lit() == word.Text
-		})
+	return true
 }

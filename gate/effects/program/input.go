@@ -26,6 +26,9 @@ var openersWithOperand = []string{"script", "chroot", "setarch", "newgrp", "sg",
 // OpensShell reports whether the command starts an interactive shell that its arguments do not name.
 func OpensShell(args []Word) bool {
 	words := []string{path.Base(args[0].Text)}
+	if len(args) == 2 && listed("-v -h -Version -Help", args[1].Text) && words[0] != "nix-shell" {
+		return false
+	}
 	for _, arg := range args[1:] {
 		if givesCommand(arg.Text) || listed("--version --help -V", arg.Text) {
 			return false
