@@ -167,7 +167,6 @@ func (g Runner) referencesIn(r Repo, settings Settings) []reference {
 			refs = append(refs, reference{settingsFile, s.File})
 		}
 		included, includes := g.Included(s)
-		line, runs := s.command()
 		switch {
 		case s.Value == "":
 		case includes:
@@ -178,8 +177,8 @@ func (g Runner) referencesIn(r Repo, settings Settings) []reference {
 			template := g.absolute(top, s.Value)
 			refs = append(refs, reference{hookFolder, template + "/hooks"})
 			refs = append(refs, reference{settingsFile, template + "/config"})
-		case runs:
-			refs = append(refs, g.scriptsOf(line, top)...)
+		default:
+			refs = append(refs, g.scriptsOf(s, top)...)
 		}
 	}
 	slices.SortFunc(refs, func(a, b reference) int {

@@ -22,8 +22,10 @@ func (s Setting) command() (string, bool) {
 	}
 	line, marked := strings.CutPrefix(s.Value, "!")
 	switch section, name := s.Section(), s.Name(); {
-	case marked, section == "alias", section == "pager":
+	case marked, section == "pager":
 		return line, true
+	case section == "alias":
+		return "git " + line, true
 	case name == "path": // as in difftool.NAME.path
 		return line, section != "submodule"
 	default:
@@ -33,10 +35,13 @@ func (s Setting) command() (string, bool) {
 
 // interpreters take a script as their first operand. A version in the name does not count.
 var interpreters = strings.Fields(`sh bash dash zsh ksh fish pwsh source eval
-	python node nodejs deno bun tsx ts-node ruby perl php lua Rscript`)
+	python node nodejs tsx ts-node ruby perl php lua Rscript`)
 
 // launchers take a program as their first operand.
 var launchers = strings.Fields("exec env command nice nohup time xargs")
+
+// runners are the words after which an alias may name a script, as in "uv run x.py" and "git rebase -x ./check".
+var runners = strings.Fields("run foreach timeout deno bun npx awk -x --exec --extcmd")
 
 var scriptExtensions = strings.Fields(`.sh .bash .zsh .fish .ps1 .py .js .mjs .cjs .ts .mts .rb .pl .php .lua .r
 	.awk .sed .jq .mk .jar .go`)
@@ -45,14 +50,20 @@ var scriptExtensions = strings.Fields(`.sh .bash .zsh .fish .ps1 .py .js .mjs .c
 // that are only data to it, so that an alias which prints package.json does not protect that file.
 type scriptFinder struct {
 	runner Runner
+	// alias is set for an alias. Its arguments are mostly the project's files, as in "diff setup.py".
+	alias bool
 	// dirs are where relative paths may start: the top of the tree, and wherever the line has changed to.
 	dirs  []string
 	found []reference
 }
 
-// scriptsOf returns the files that line runs when git starts it in dir.
-func (g Runner) scriptsOf(line, dir string) []reference {
-	f := scriptFinder{runner: g, dirs: []string{dir}}
+// scriptsOf returns the files that git runs for a setting when it starts in dir.
+func (g Runner) scriptsOf(s Setting, dir string) []reference {
+	line, runs := s.command()
+	if !runs {
+		return nil
+	}
+	f := scriptFinder{runner: g, alias: s.Section() == "alias", dirs: []string{dir}}
 	if first, _, _ := strings.Cut(line, " "); strings.Contains(first, "/") {
 		f.add(ifExecutable, line) // some settings hold one path, spaces and all
 	}
@@ -90,11 +101,14 @@ func (f *scriptFinder) command(words []string) {
 		f.dirs = append(f.dirs, f.runner.absolute(f.dirs[len(f.dirs)-1], words[1]))
 		return
 	}
-	wantsProgram, wantsScript := true, false
+	wantsProgram, wantsScript, shell, mayRun := true, false, false, !f.alias
 	for i, word := range words {
 		name, value, assigns := strings.Cut(word, "=")
+		mayRun = mayRun || slices.Contains(runners, name)
 		if strings.HasPrefix(word, "-") || (assigns && syntax.ValidName(name)) {
-			f.argument(value)
+			if mayRun || wantsProgram || wantsScript {
+				f.argument(value)
+			}
 			continue
 		}
 		switch {
@@ -102,25 +116,27 @@ func (f *scriptFinder) command(words []string) {
 			module := strings.ReplaceAll(word, ".", "/")
 			f.add(script, module+".py")
 			f.add(script, module+"/__main__.py")
-		case wantsScript && takesCode(words[i-1]):
+		case wantsScript && takesCode(words[i-1], shell):
 			f.line(word)
 		case wantsScript, wantsProgram && strings.Contains(word, "/"):
 			f.add(script, word)
 		case wantsProgram: // it is looked up on PATH
-		default:
+		case mayRun:
 			f.argument(word)
 		}
 		program := filepath.Base(word)
 		interpreter := slices.Contains(interpreters, strings.TrimRight(program, "0123456789."))
 		wantsScript = interpreter || (wantsProgram && word == ".")
+		shell = strings.HasSuffix(program, "sh")
 		wantsProgram = slices.Contains(launchers, program)
 	}
 }
 
 // takesCode reports whether what follows a word is code rather than a file, as after eval, -c or -ec.
-func takesCode(word string) bool {
+// Interpreters other than shells also take code after -e.
+func takesCode(word string, shell bool) bool {
 	shortOptions := strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--")
-	return word == "eval" || (shortOptions && strings.HasSuffix(word, "c"))
+	return word == "eval" || (shortOptions && (strings.HasSuffix(word, "c") || (!shell && strings.HasSuffix(word, "e"))))
 }
 
 // argument takes a word of which only its name or its mode can tell that it is a script.
