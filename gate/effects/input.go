@@ -55,8 +55,9 @@ var (
 // noteRedirection records where a redirection of descriptor fd leaves the input. fed says that it gives a plain file.
 func (u *inputUse) noteRedirection(redir *syntax.Redirect, fd string, fed bool) {
 	opensFile := redir.Op == syntax.RdrIn || redir.Op == syntax.RdrInOut
+	harmless := []string{"-", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}
 	switch {
-	case fed || slices.Contains([]string{"-", "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom"}, redir.Word.Lit()):
+	case fed || slices.Contains(harmless, redir.Word.Lit()):
 	case opensFile && !literalOnly(redir.Word):
 		u.unknownFile = true
 	default:
@@ -99,7 +100,7 @@ func (w *walker) followInput(line script, environ []string) {
 		runsPipe := runsFile && slices.Contains(c.Words, program.Lit(substitutedPipe))
 		runs = runs || c.Name == builtCode || (invoked && c.Hidden()) || runsPipe || (runsFile && namesInput(c))
 
-		redirected := slices.ContainsFunc(c.Mentions, func(mention string) bool { return strings.HasPrefix(mention, " >") })
+		redirected := slices.ContainsFunc(c.Mentions, func(m string) bool { return strings.HasPrefix(m, " >") })
 		if own.substituted || redirected {
 			reads = reads || w.printsInput(c) || (filtersStdin(c) && w.relayed(c))
 		}

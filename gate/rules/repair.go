@@ -28,7 +28,8 @@ var comment = pattern(`^(?:#|//(?:\s|/|$|[A-Z]\w*\()|/\*\s|_+comment|---|==|[─
 func Repair(text string, at Anchors) ([]string, error) {
 	text = strings.TrimSpace(text)
 	var meant []string
-	for _, one := range splitRules(unquote(strings.Trim(plainText(text), ",; "))) {
+	bare := strings.Trim(strings.TrimPrefix(plainText(text), "- "), ",; ") // without a list's bullet or comma
+	for _, one := range splitRules(unquote(bare)) {
 		repaired, err := repairRule(unquote(one))
 		if err != nil {
 			return nil, fmt.Errorf("rule %q %w", text, err)
@@ -134,6 +135,8 @@ func repairRule(text string) ([]string, error) {
 		return nil, fmt.Errorf("names no tool: did you mean %s?", suggestRule(name, spec, hasSpec))
 	case !hasSpec:
 		return []string{tool}, nil
+	case strings.HasPrefix(spec, name+"("): // Bash(Bash(rm:*))
+		return repairRule(spec)
 	case strings.TrimSpace(spec) == "":
 		return nil, fmt.Errorf("has nothing between its parentheses: did you mean %s, which is every use of it?", tool)
 	}

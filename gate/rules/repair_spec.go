@@ -36,6 +36,9 @@ var commandRewrites = []rewrite{
 	{":", pattern(`^([\w./ -]+):(--?\w)`), "$1 $2"},                              // git push:--force
 	{".", pattern(`^(git [a-z-]+|[a-z -]+ --?[a-z]+)\.\*$`), "$1*"},              // git push.*
 	{".", pattern(`^\.\*(\w[\w -]*?)(?:\.\*)?$`), "*$1*"},                        // .*rm -rf.*
+	{"$", pattern(`^\$ (\w)`), "$1"},                                             // $ rm *
+	{"<", pattern(`^([\w./ -]+ )<[\w-]+>$`), "$1*"},                              // rm <file>
+	{".…", pattern(`^([\w./ -]+ )(?:\.\.\.|…)$`), "$1*"},                         // rm ...
 	{"–—−", pattern(`(^|\s)[–—−]([a-zA-Z]{1,3}\b)`), "$1-$2"},                    // rm –rf
 	{"–—−", pattern(`(^|\s)[–—−]-?(\w)`), "$1--$2"},                              // git push —force
 }
@@ -61,7 +64,7 @@ func repairCommand(spec string) ([]string, error) {
 		return []string{spec}, nil
 	}
 	// Most rules are words and a final star, and need none of the expressions.
-	if !strings.ContainsAny(strings.TrimSuffix(spec, ":*"), ":;=,.|^\\\"'`–—−") {
+	if !strings.ContainsAny(strings.TrimSuffix(spec, ":*"), "$<…:;=,.|^\\\"'`–—−") {
 		return []string{spec}, nil
 	}
 	if regexpSyntax().MatchString(spec) && !strings.ContainsAny(spec, `"'`) {

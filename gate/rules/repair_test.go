@@ -59,6 +59,8 @@ var repairs = map[string]string{
 	"Bash(curl:*, wget:*)": "Bash(curl:*) Bash(wget:*)", "Bash(curl,wget)": "Bash(curl:*) Bash(wget:*)",
 	"Bash({curl,wget}:*)": "Bash(curl:*) Bash(wget:*)", "Bash(curl:*|sh)": "Bash(curl *|sh)",
 	"Bash(cat:*.env)": "Bash(cat *.env)", "Bash(git:*push*)": "Bash(git *push*)", "Bash(rm:/*)": "Bash(rm /*)",
+	"Bash(Bash(rm:*))": "Bash(rm:*)", "- Bash(rm:*)": "Bash(rm:*)", "Bash($ rm *)": "Bash(rm *)",
+	"Bash(rm <file>)": "Bash(rm *)", "Bash(rm -r ...)": "Bash(rm -r *)",
 	"Bash(sudo.*)": "Bash(sudo:*)", "Bash(.*rm -rf.*)": "Bash(*rm -rf*)",
 
 	"Read(x:*)": "Read(x)", "Edit(src/**:*)": "Edit(src/**)", "Read(.env, *.pem)": "Read(.env) Read(*.pem)",

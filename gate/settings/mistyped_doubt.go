@@ -67,6 +67,13 @@ func meansToRestrict(name string, v hujson.Value) bool {
 		})
 }
 
+// restrictsAmongAllows reports whether an item of the allow list is a negated rule, or
+// the start of a deny or ask list that a misplaced bracket has put there.
+func restrictsAmongAllows(v hujson.Value) bool {
+	rule, negated := strings.CutPrefix(literalOf(v), "!")
+	return (negated && isOurRule(rule, true)) || meansToRestrict("", v)
+}
+
 // wrapsRestriction reports whether a member outside our sections is about what we restrict, and is not
 // another tool's: it forbids commands or paths by name, or holds one of our sections that restricts.
 func wrapsRestriction(name string, v hujson.Value) bool {

@@ -100,6 +100,9 @@ func TestDoubtfulRestrictionsBreakTheSettings(t *testing.T) {
 		{`{"sandbox": {"failIfUnavailable": "true"}}`, "did you mean true, without quotes?"},
 		{`{"sandbox": {"failIfUnavailible": "yes"}}`, "must be true or false"},
 		{`{"defaultMode": "plna"}`, `:1:17: unknown mode "plna": did you mean plan?`},
+		{`{"permissions": {"allow": ["Bash(git:*)", "!Bash(git push:*)"]}}`, "put it in permissions.deny"},
+		{`{"permissions": {"allow": ["Bash(ls)", "deny", "Bash(rm:*)"]}}`, "put it in permissions.deny"},
+		{`{"permissions": {"allow": [{"deny": ["Bash(rm:*)"]}]}}`, "put it in permissions.deny"},
 		{`{"mode": "read-only"}`, "did you mean plan?"},
 		{`{"defaultMode": "plan", "permissions": {"defaultMode": "auto"}}`, "which did you mean?"},
 		{`{"sandbox": {"enabled": true}, "sandbox": {"enabled": false}}`, "which did you mean?"},
@@ -236,7 +239,7 @@ func TestOneLeadingSlash(t *testing.T) {
 
 func TestCommentsInAListAreNoRules(t *testing.T) {
 	eachLayer(t, func(load func(string) *settings.Settings) {
-		s := load(`{"permissions": {"deny": ["// git", "# secrets, keys", "--- Files ---", "//Bash(ls)", "Bash(rm:*)"]}}`)
+		s := load(`{"permissions": {"deny": ["// git", "# a, b", "--- Files ---", "//Bash(ls)", "Bash(rm:*)"]}}`)
 		if s.Broken != nil || len(s.Deny) != 1 {
 			t.Errorf("%v, %v", s.Deny, s.Broken)
 		}

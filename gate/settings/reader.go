@@ -137,6 +137,8 @@ func (r *reader) item(k *key, v hujson.Value) {
 		r.restriction(r.entry(k, v))
 	case restricts:
 		r.failAt(v, "an item of "+k.name+" must be a string")
+	case k.name == allowKey && restrictsAmongAllows(v):
+		r.failAt(v, "an item of "+allowKey+" seems to restrict: did you mean to put it in "+denyKey+" or "+askKey+"?")
 	case got == text || got == number:
 		r.add(k, r.entry(k, v))
 		if k.name == allowKey {
