@@ -47,6 +47,10 @@ func (c *trial) coveredBy(links rules.List) (matches bool, obstacle string) {
 
 func (c *trial) coveredByLink(link rules.List, cmd *effects.Command) (matches bool, obstacle string) {
 	part := c.part(&effects.Effects{Commands: []*effects.Command{cmd}, Simple: true})
+	// The star in Bash(* | head) is there for the pipe. It must not allow every command.
+	if link[0].OnlyWildcard() && !part.passesWithoutRule() && part.commandRule() == nil {
+		return true, "a wildcard alone grants " + cmd.Name + " nothing"
+	}
 	if part.commandRuleIn(link) == nil {
 		rule, why := link.Nearest(cmd)
 		if rule == nil {
@@ -55,7 +59,7 @@ func (c *trial) coveredByLink(link rules.List, cmd *effects.Command) (matches bo
 		return true, cmp.Or(why, part.obstacle(rule))
 	}
 	// A wildcard must not choose the code that runs with a neighbour's need.
-	choosesCode := link[0].HasWildcard() && (!link[0].NamesProgram() || cmd.Project || rules.ForCommand(cmd) == "")
+	choosesCode := link[0].HasWildcard() && (cmd.Project || !link[0].NamesWhatRuns(cmd))
 	if choosesCode && c.lends(part) && part.runsProjectCode() {
 		return true, cmd.Name + " could run any code with the needs of the rest of the line"
 	}

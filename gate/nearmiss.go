@@ -42,6 +42,9 @@ func (c *trial) waitingRule() string {
 
 // nearestRule returns a Bash rule that matches the words of the line or of one of its commands, and its obstacle.
 func (c *trial) nearestRule(own rules.List) (*rules.Rule, string) {
+	if rule := c.lineRule(own); rule != nil {
+		return rule, c.planted()
+	}
 	if rule := own.Exact(c.Input); rule != nil && !c.spelledOut() {
 		return rule, "a link, a glob or the working folder makes the line reach more than it spells out"
 	}

@@ -41,6 +41,7 @@ func TestRuleMustSpellOutADestructivePush(t *testing.T) {
 		{"git push -f:*", "git push -f origin a", "git push -f origin :a"},
 		{"git push origin +*", "git push origin +a", ""},
 		{"git push * --delete *", "git push origin --delete a", "git push origin --delete a -f"},
+		{"git push *--force*", "git push origin --force", "git push origin --force -d a"},
 		{"git push --mirror:*", "git push --mirror backup", ""},
 	})
 	v := judge(t, confined.gate(t, testenv.NewHome(t)), "git push -f origin a")
@@ -67,6 +68,15 @@ func TestRuleAllowsTheLineThatItSpellsOut(t *testing.T) {
 		{"export * && gh pr view *", "", "export PAGER=./x && gh pr view 1"},
 		{"gh api * | jq *", "gh api a | jq .b", ""},
 		{"gh api * | *", "gh api a | head", "gh api a | make ## gh api a | ./tool"},
+		{"* | head *", "ls | head -1", "docker rm x | head -1 ## curl https://example.com | head -1"},
+		{"cd * && *", "cd src && ls", "cd src && docker rm x"},
+		{"npm run * && git push", "", "npm run x && git push"},
+		{"npm run lint * && git push", "npm run lint && git push", ""},
+		{"gh run view * > *", "gh run view 1 > a", "gh run view 1 > ~/a"},
+		{"gh run view * > logs/*", "gh run view 1 > logs/a", "gh run view 1 > logs/../README.md"},
+		{`git commit -m "*"`, `git commit -m "a b" ## git commit -m 'a'`, `git commit -m "a" --amend`},
+		{"git commit -m ':*", "git commit -m 'a b'", "git commit --amend"},
+		{"gh api * --jq '.[] | .a'", "gh api x --jq '.[] | .a'", "gh api x --jq .b ## gh api 'x --jq .[] | .a'"},
 		{"gh api * | python3 *", "", "gh api a | python3 -c 'import os'"},
 		{"GH_REPO=* gh pr view:*", "GH_REPO='a b' gh pr view 1", "GH_REPO=a PAGER=b gh pr view ## GH_REPO=a docker gh pr view ## GH_REPO=$X gh pr view"},
 		{`GH_REPO="a b" gh pr view:*`, "GH_REPO='a b' gh pr view 1", "GH_REPO=a gh pr view 1"},
@@ -74,7 +84,7 @@ func TestRuleAllowsTheLineThatItSpellsOut(t *testing.T) {
 		{"gh pr:*", "gh pr view 1", "gh pr checkout 12"},
 		{"npm version:*", "npm version patch", ""},
 		{"npm install -g*", "npm install -g typescript", "npm install -g x --prefix ~/y"},
-		{"npm install:*", "npm install x", "npm install -g x ## npm install --location=global x"},
+		{"npm install:*", "npm install x", "npm install -g x ## npm install -Dg x ## npm install --location=global x"},
 		{"pip install --user:*", "pip install --user x", "pip install --user --break-system-packages x"},
 	})
 }

@@ -58,6 +58,9 @@ func TestRestrictionSeesHomeInEverySpelling(t *testing.T) {
 		{"cat ~/.cfg:*", everyWay + " ## cat -n ~/.cfg", elsewhere},
 		{"ls * ~", "ls -l ~ ## ls -l $HOME", "ls -l ~/x ## ls -l ."},
 		{"rm -rf ~/*", "rm -rf ~/x ## rm -fr ../x", "rm -rf build"},
+		{"rm -rf ~/*", "rm -rf $PWD/build HOMEDIR/x ## rm -rf $PWD/../x ## rm -rf $PWD", "rm -rf $PWD/build ## rm -rf HOMEDIR/work/build"},
+		{"* > ~/*", "ls > HOMEDIR/x", "ls > HOMEDIR/work/x"},
+		{"rm -rf ~/work/*", "rm -rf $PWD/build", ""},
 		{"rm *~", "rm a~", "rm HOMEDIR"},
 		{"git reset HEAD~*", "git reset HEAD~2", "git reset HEAD"},
 	})
@@ -168,6 +171,43 @@ func TestRestrictionSeesSynonyms(t *testing.T) {
 		{"terraform apply -auto-approve:*", "terraform apply -input=false --auto-approve", "terraform apply"},
 		{"tool run --env=prod:*", "tool run job --env prod", "tool run --env=test"},
 		{"./deploy.sh --prod:*", "bash deploy.sh eu --prod", "bash deploy.sh eu"},
+	})
+}
+
+func TestRestrictionSeesFurtherOptionsAndFiles(t *testing.T) {
+	t.Parallel()
+	expectRestricts(t, []ruleCase{
+		{"git push origin main", "git push -u origin main ## git push origin +main", "git push -n origin main ## git push -u origin a"},
+		{"git restore .", "git restore .", "git restore --staged ."},
+		{"git commit --amend", "git commit --amend --no-edit ## git commit -a --amend -m x", "git commit -m x"},
+		{"git clean -fd", "git clean -fdx", "git clean -fdn ## git clean -f"},
+		{"rm -rf .git", "rm -rfv .git ## rm -rf dist .git ## rm -rf .git dist", "rm -rf dist .github"},
+		{"cat *.secret", "cat a.secret README.md", "cat a.secrets README.md"},
+		{"cat notes", "cat -n notes", "cat -n notes2"},
+		{"cp notes*", "cp notes a", "cp a notes"},
+		{"dd of=/dev/*", "dd if=a bs=1 of=/dev/x", "dd if=/dev/zero of=a"},
+		{"dd if=*", "dd bs=1 if=a", "dd of=a"},
+	})
+}
+
+func TestRestrictionSeesRespellings(t *testing.T) {
+	t.Parallel()
+	expectRestricts(t, []ruleCase{
+		{"git push *--force*", "git push -f ## git push origin +a", "git push origin a"},
+		{"git commit*--no-verify*", "git commit -n -m x", "git commit -m 'no --no-verify'"},
+		{"bash -c *", "bash -lc ls", "bash -l x.sh"},
+		{"tar -x*", "tar -zxf a.tgz", "tar -czf a.tgz src"},
+		{"go test -c*", "go test -v -c", "go test -race"},
+		{"sudo rm*", "sudo /bin/rm x", "sudo /bin/ls"},
+		{"pip install *", "pip3 install x", "pip3 list"},
+		{"python3 -c:*", "python -c 1", "python x.py"},
+		{"python *", "python x.py", "python3 x.py"},
+		{"docker compose down -v", "docker-compose down --volumes", "docker-compose down"},
+		{"cd * && git *", "ls; cd src && git log ## cd src&&git log ## ls && cd src  &&  git log", "cd src && ls ## echo 'cd a && git b'"},
+		{
+			"*--force*", "docker rm -f x ## docker system prune -af ## gh pr checkout -f 1",
+			"docker logs -f x ## docker build -f Dockerfile . ## gh workflow run x -f a=b",
+		},
 	})
 }
 

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -98,12 +99,47 @@ func (p commandPattern) afterAssignments(c *effects.Command) (commandPattern, bo
 
 // matchesAllowed reports whether an allow pattern matches c, whose words are given as text.
 func (p commandPattern) matchesAllowed(c *effects.Command, words string) bool {
-	if rest, _ := p.afterAssignments(c); rest.matches(words) {
+	if rest, _ := p.afterAssignments(c); rest.matches(words) || rest.matchesUnquoted(words) {
 		return true
 	}
 	// In the text as written, a wildcard could run on from a quoted space or from a variable's value.
 	exposed := len(c.Assigned) > 0 || strings.Contains(words, innerSpace)
 	return p.contains(`~$'"\`) && (p.anchored() || !exposed) && p.matches(c.Source)
+}
+
+// matchesUnquoted reads the pattern's quotes as the shell would. A wildcard between
+// quotes stays within its word, and so does the end of Bash(git commit -m ':*).
+func (p commandPattern) matchesUnquoted(words string) bool {
+	quoteAt := strings.IndexAny(p.literals[0]+"'", `'"`)
+	if !p.contains(`'"`) || !strings.HasPrefix(words, p.literals[0][:quoteAt]) {
+		return false
+	}
+	var expression strings.Builder
+	var quote rune
+	for _, char := range strings.Join(p.literals, star) {
+		switch {
+		case quote == 0 && (char == '\'' || char == '"'):
+			quote = char
+		case quote != 0 && char == quote:
+			quote = 0
+		case quote != 0 && char == ' ':
+			expression.WriteString(innerSpace)
+		case quote != 0 && string(char) == star:
+			expression.WriteString("[^ ]*")
+		case string(char) == star:
+			expression.WriteString(".*")
+		default:
+			expression.WriteString(regexp.QuoteMeta(string(char)))
+		}
+	}
+	if p.prefix && quote != 0 {
+		expression.WriteString("[^ ]*")
+	}
+	if p.prefix {
+		expression.WriteString("( .*)?")
+	}
+	matched, err := regexp.MatchString("(?s)^"+expression.String()+"$", words)
+	return err == nil && matched
 }
 
 // obstacle says why an allow pattern that matches c's words does not cover c, or returns "".

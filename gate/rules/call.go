@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,7 +19,7 @@ type callPattern struct {
 	// words matches the program, its subcommands and its operands, joined by spaces.
 	words   commandPattern
 	options []program.Option
-	// moreOptions is set when a command may have options that the rule does not name.
+	// moreOptions is set when a wildcard stands for any further options.
 	moreOptions bool
 	// seesData is set when the rule itself spells out an operand that is only data, as Bash(grep *secret*) does.
 	seesData bool
@@ -25,13 +27,15 @@ type callPattern struct {
 	inner []callPattern
 }
 
+// starBeforeOption finds a wildcard that is joined to a long option, as in "git push*--force".
+var starBeforeOption = regexp.MustCompile(" ?" + star + "--")
+
 // callPatterns returns the canonical forms of a pattern, or nil if it does not read as one command.
 func callPatterns(p commandPattern) []callPattern {
-	text := strings.Join(p.literals, star)
+	text := starBeforeOption.ReplaceAllString(strings.Join(p.literals, star), " "+star+" --")
+	text = strings.TrimPrefix(text, " ")
 	if rest, leading := strings.CutPrefix(text, star); leading {
 		switch {
-		case strings.HasPrefix(rest, "--"):
-			text = star + " " + rest
 		case !strings.HasPrefix(rest, " ") && strings.Contains(rest, " "):
 			text = rest // the star may stand for nothing
 		case !strings.Contains(rest, " -"):
@@ -108,7 +112,7 @@ func anyMatches(patterns []callPattern, forms []program.Canonical, test func(cal
 }
 
 func (p callPattern) matches(form program.Canonical) bool {
-	if !p.words.matches(joinArguments(form.Words, p.seesData)) || !p.matchesOptions(form.Options) {
+	if !p.matchesOptions(form) || !p.matchesWords(form) {
 		return false
 	}
 	if p.inner == nil {
@@ -117,7 +121,28 @@ func (p callPattern) matches(form program.Canonical) bool {
 	if len(form.Command) == 0 || !form.Command[0].Known() {
 		return false
 	}
-	return anyMatches(p.inner, program.Canonicalize(form.Command), callPattern.matches)
+	forms := program.Canonicalize(form.Command)
+	if name := path.Base(form.Command[0].Text); name != form.Command[0].Text {
+		byName := append([]program.Word{program.Lit(name)}, form.Command[1:]...)
+		forms = append(forms, program.Canonicalize(byName)...)
+	}
+	return anyMatches(p.inner, forms, callPattern.matches)
+}
+
+// matchesWords also tries each of several files alone, so that Bash(rm -rf .git) matches "rm -rf dist .git".
+func (p callPattern) matchesWords(form program.Canonical) bool {
+	if p.words.matches(joinArguments(form.Words, p.seesData)) {
+		return true
+	}
+	const longestStart = 256 // so that many files cost no more than their length
+	first := len(form.Words) - form.Files
+	start := joinArguments(form.Words[:first], p.seesData)
+	if form.Files < 2 || len(start) > longestStart {
+		return false
+	}
+	return slices.ContainsFunc(form.Words[first:], func(file program.Argument) bool {
+		return p.words.matches(start + " " + file.Text)
+	})
 }
 
 // mayMatch reports whether a command with an unknown word could match, once that word has its value.
@@ -131,22 +156,39 @@ func (p callPattern) mayMatch(form program.Canonical) bool {
 	return len(p.options) > 0 && p.words.matches(text)
 }
 
-func (p callPattern) matchesOptions(given []program.Option) bool {
+func (p callPattern) matchesOptions(form program.Canonical) bool {
+	given := form.Options
 	for _, wanted := range p.options {
 		if !slices.ContainsFunc(given, func(o program.Option) bool { return p.matchesOption(wanted, o) }) {
 			return false
 		}
 	}
-	if p.moreOptions {
+	// Bash(cat .env) is about the file, whatever the options.
+	onlyFiles := form.Files > 0 && form.Files == len(form.Words)-1
+	if p.moreOptions || onlyFiles {
 		return true
 	}
 	for _, o := range given {
 		named := slices.ContainsFunc(p.options, func(wanted program.Option) bool { return p.matchesOption(wanted, o) })
-		if !named && !o.Global && !o.Is("--") {
+		if !named && p.isExcusedBy(o) {
 			return false
 		}
 	}
 	return true
+}
+
+// incidental are options that leave a command doing the same thing, or more of it.
+var incidental = []string{
+	"--", "--force", "--force-with-lease", "--no-verify", "--quiet", "--set-upstream", "--verbose", "--yes",
+}
+
+// isExcusedBy reports whether an option that a rule without wildcards does not name keeps it from matching.
+// A rule that names an option is about that option, so only a dry run or a call for help escapes it.
+func (p callPattern) isExcusedBy(o program.Option) bool {
+	if len(p.options) > 0 {
+		return o.Is("--dry-run") || o.Is("--help")
+	}
+	return !o.Global && !slices.ContainsFunc(incidental, o.Is)
 }
 
 // matchesOption lets a rule see an option's value even if that is data, since the rule names the option.

@@ -20,10 +20,10 @@ func linksOf(spec string) []link {
 	if !strings.ContainsAny(spec, "|&;<>\n") {
 		return nil
 	}
-	// A final ":*" or " *" lets more words follow, unless the star is a whole command.
+	// A final ":*" or " *" lets more words follow, unless the star is a whole command or a redirection's target.
 	text := spec
 	open := parseCommand(spec).prefix
-	if open && !effects.Incomplete(spec[:len(spec)-len(":*")]) {
+	if open && effects.ChainOf(spec[:len(spec)-len(":*")]) != nil {
 		text = spec[:len(spec)-len(":*")]
 	}
 	chain := effects.ChainOf(text)
@@ -70,7 +70,10 @@ func (l List) LinkFor(c *effects.Command, chain []effects.Link) (List, *effects.
 
 func (l link) hasShapeOf(written effects.Link) bool {
 	same := func(wanted, given effects.Redirection) bool {
-		return wanted.Operator == given.Operator && parseCommand(wanted.Target).matches(given.Target)
+		target := parseCommand(wanted.Target)
+		// With "..", a wildcard would lead out of the folder that the rule names.
+		leaves := !target.exact() && strings.Contains(given.Target, "..")
+		return wanted.Operator == given.Operator && target.matches(given.Target) && !leaves
 	}
 	return l.operator == written.Operator && slices.EqualFunc(l.redirections, written.Redirections, same)
 }
@@ -78,5 +81,15 @@ func (l link) hasShapeOf(written effects.Link) bool {
 // HasWildcard reports whether a Bash rule covers more than one line.
 func (r *Rule) HasWildcard() bool { return !r.command.exact() }
 
-// NamesProgram reports whether a Bash rule begins with text, and not with a wildcard.
-func (r *Rule) NamesProgram() bool { return r.command.literals[0] != "" }
+// OnlyWildcard reports whether a Bash rule says nothing about its command.
+func (r *Rule) OnlyWildcard() bool { return r.command.everything() }
+
+// NamesWhatRuns reports whether the text before a Bash rule's first wildcard settles which code c runs.
+// Bash(npm run build *) does, and Bash(npm run *) and Bash(python3 *) do not.
+func (r *Rule) NamesWhatRuns(c *effects.Command) bool {
+	saved, ok := strings.CutPrefix(ForCommand(c), "Bash(")
+	if !ok {
+		return false
+	}
+	return strings.HasPrefix(r.command.literals[0], parseCommand(strings.TrimSuffix(saved, ")")).literals[0])
+}

@@ -18,6 +18,8 @@ type subject struct {
 	hasData bool
 	// mentions are its code, followed by each of its variables and redirections.
 	mentions []string
+	// relative is the subject with relative paths into the workspace. It is filled in when it is first needed.
+	relative *subject
 }
 
 // A form is one spelling of a command.
@@ -82,8 +84,33 @@ func codeOf(c *effects.Command, spelling []program.Word) string {
 	return strings.Join(texts, " ")
 }
 
+// rewritten returns a copy of the subject with each of its texts passed through rewrite.
+func (s *subject) rewritten(rewrite func(string) string) *subject {
+	changed := &subject{hasData: s.hasData}
+	for _, source := range s.sources {
+		changed.sources = append(changed.sources, rewrite(source))
+	}
+	for _, mention := range s.mentions {
+		changed.mentions = append(changed.mentions, rewrite(mention))
+	}
+	for _, f := range s.forms {
+		words := slices.Clone(f.words)
+		for i := range words {
+			words[i].Text = rewrite(words[i].Text)
+		}
+		changed.forms = append(changed.forms, &form{words: words, whole: rewrite(f.whole), code: rewrite(f.code)})
+	}
+	return changed
+}
+
 // matches reports whether the command matches one spelling of a rule.
 func (s *subject) matches(p *restriction) bool {
+	if p.workspace != "" {
+		if s.relative == nil {
+			s.relative = s.rewritten(p.relative)
+		}
+		s = s.relative
+	}
 	// A wildcard never sees data, but text in front of the first wildcard does.
 	if (p.anchored() || !s.hasData) && slices.ContainsFunc(s.sources, p.matches) {
 		return true

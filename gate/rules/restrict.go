@@ -17,13 +17,21 @@ type restriction struct {
 	calls func() []callPattern
 	// stages are those of a pipeline, as in Bash(curl * | sh).
 	stages []*restriction
+	// sequences find a rule such as Bash(cd * && git *) after any separator, in a text from withEvenSeparators.
+	sequences []commandPattern
+	// workspace is set where "~/*" has been written out as home's path. It is the workspace's
+	// path with a final slash. Files in there are in home only by chance, so the rule skips them.
+	workspace string
 }
 
 // restrictionsOf returns every spelling of the inside of a deny or ask rule.
-func restrictionsOf(spec, home string) []*restriction {
+func restrictionsOf(spec string, at Anchors) []*restriction {
 	var all []*restriction
-	for _, text := range spellings(spec, home) {
+	for _, text := range spellings(spec, at.Home) {
 		r := newRestriction(parseCommand(text))
+		if coversHome(text, at.Home) && !coversHome(spec, at.Home) && strings.HasPrefix(at.Root, at.Home+"/") {
+			r.workspace = at.Root + "/"
+		}
 		stages := splitUnquoted(text, '|')
 		if len(stages) > 1 && !strings.Contains(text, "||") && !strings.ContainsAny(text, ";&") {
 			for _, stage := range stages {
@@ -32,9 +40,36 @@ func restrictionsOf(spec, home string) []*restriction {
 				r.stages = append(r.stages, newRestriction(pattern))
 			}
 		}
+		if strings.Contains(text, "&&") || strings.Contains(text, "||") || strings.Contains(text, ";") {
+			for _, before := range []string{";", "&&", "||"} {
+				sequence := parseCommand("*" + withEvenSeparators(before+text))
+				sequence.prefix = true
+				r.sequences = append(r.sequences, sequence)
+			}
+		}
 		all = append(all, r)
 	}
 	return all
+}
+
+// coversHome reports whether a wildcard follows home's path directly in a rule's text.
+func coversHome(text, home string) bool {
+	return strings.Contains(text, escape(home)+"*") || strings.Contains(text, escape(home)+"/*")
+}
+
+// relative returns text with the paths in the restriction's workspace made relative.
+func (p *restriction) relative(text string) string {
+	if p.workspace == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, p.workspace, "./")
+}
+
+var separators = strings.NewReplacer("&&", " && ", "||", " || ", ";", " ; ", "\n", " ; ")
+
+// withEvenSeparators returns shell text with one space between words and around each separator of commands.
+func withEvenSeparators(text string) string {
+	return strings.Join(strings.Fields(separators.Replace(text)), " ")
 }
 
 func newRestriction(p commandPattern) *restriction {
@@ -46,12 +81,17 @@ func newRestriction(p commandPattern) *restriction {
 func (l List) Line(line string, fx *effects.Effects) *Rule {
 	line = strings.Trim(line, blanks)
 	texts := sync.OnceValue(func() []string { return slices.Collect(fx.Texts()) })
+	sequence := sync.OnceValue(func() string { return withEvenSeparators(";" + strings.Join(texts(), ";")) })
 	matches := func(p *restriction) bool {
-		if (p.anchored() && p.matches(line)) || slices.ContainsFunc(fx.Mentions, p.matches) {
+		if slices.ContainsFunc(p.sequences, func(s commandPattern) bool { return s.matches(sequence()) }) {
+			return true
+		}
+		matchesText := func(text string) bool { return p.matches(p.relative(text)) }
+		if (p.anchored() && matchesText(line)) || slices.ContainsFunc(fx.Mentions, matchesText) {
 			return true
 		}
 		hasOperator := p.contains("|&;<>(`\n")
-		return hasOperator && slices.ContainsFunc(texts(), p.matches)
+		return hasOperator && slices.ContainsFunc(texts(), matchesText)
 	}
 	return l.first(func(r *Rule) bool { return r.bare || slices.ContainsFunc(r.restrictions, matches) })
 }

@@ -94,7 +94,7 @@ func (r *Rule) parse(effect action.Decision, at Anchors) (err error) {
 		if effect == action.Allow {
 			r.links = sync.OnceValue(func() []link { return linksOf(spec) })
 		} else {
-			r.restrictions = restrictionsOf(spec, at.Home)
+			r.restrictions = restrictionsOf(spec, at)
 		}
 		r.bare = r.bare || r.command.everything()
 	case name == "read" || name == "edit" || name == "write":

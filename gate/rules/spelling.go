@@ -7,11 +7,12 @@ import (
 )
 
 // spellings returns the texts that the inside of a deny or ask rule stands for:
-// itself, itself as the shell would pass it on, and each with home written in every way.
+// itself, itself as the shell would pass it on, and each with home and the program written in every way.
 func spellings(spec, home string) []string {
 	var all []string
 	for _, text := range []string{spec, unquoted(spec)} {
 		all = append(all, text)
+		all = append(all, withOtherName(text)...)
 		all = append(all, withEachHome(text, home)...)
 	}
 	var distinct []string
@@ -40,6 +41,23 @@ func unquoted(text string) string {
 		text = redirection.ReplaceAllString(text, " $1 $2")
 	}
 	return text
+}
+
+// otherNames maps the name of a program to its other name.
+var otherNames = map[string]string{
+	"python": "python3", "python3": "python", "pip": "pip3", "pip3": "pip",
+	"docker compose": "docker-compose", "docker-compose": "docker compose",
+}
+
+// withOtherName returns spec with its program's other name, or nil. A rule for the
+// program alone, such as Bash(python *), is left as it is: it may be there to enforce the other name.
+func withOtherName(spec string) []string {
+	for name, other := range otherNames {
+		if rest, ok := strings.CutPrefix(spec, name+" "); ok && rest != "*" {
+			return []string{other + " " + rest}
+		}
+	}
+	return nil
 }
 
 // withEachHome returns spec with the home folder in each of its spellings, or nil if spec does not name it.

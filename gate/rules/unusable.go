@@ -11,8 +11,13 @@ import (
 
 // Unusable says why an allow rule for Bash can never apply, or returns "". It
 // tries the rule on lines made from its own text, after the deny and ask rules in restricting.
-func (r *Rule) Unusable(restricting List, start effects.Start) string {
+// eachCommand is the setting matchEachCommand.
+func (r *Rule) Unusable(restricting List, start effects.Start, eachCommand bool) string {
 	if r.bare || !r.of(action.Bash) {
+		return ""
+	}
+	// With matchEachCommand, "$(cat <<'EOF' …)" is text, and Claude Code saves rules that end inside it.
+	if eachCommand && !r.command.exact() && strings.Contains(r.Text, `"$(cat`) {
 		return ""
 	}
 	why := ""

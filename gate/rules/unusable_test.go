@@ -23,6 +23,7 @@ func TestUnusable(t *testing.T) {
 		"Bash(git push origin:*)":      "Bash(git push:*) in  is tried first",
 		"Bash(git fetch && git push)":  "is tried first",
 		"Bash(npm publish:*)":          "",
+		"Bash(gh run view * > *)":      "",
 		"Bash(git:*)":                  "",
 		"Bash(git commit -m ' *)":      "",
 		`Bash(python -c "*)`:           "",
@@ -32,9 +33,18 @@ func TestUnusable(t *testing.T) {
 		"Bash":                         "",
 		"Read(src/**)":                 "",
 	} {
-		got := list(t, text, action.Allow)[0].Unusable(restricting, start)
+		got := list(t, text, action.Allow)[0].Unusable(restricting, start, false)
 		if (got == "") != (want == "") || !strings.Contains(got, want) {
 			t.Errorf("%s: %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestRuleThatEndsInAHereDocumentNeedsMatchEachCommand(t *testing.T) {
+	rule := list(t, `Bash(git commit -m "$(cat:*)`, action.Allow)[0]
+	for _, each := range []bool{true, false} {
+		if why := rule.Unusable(nil, effects.Start{Dir: t.TempDir()}, each); (why == "") != each {
+			t.Errorf("matchEachCommand %v: %q", each, why)
 		}
 	}
 }

@@ -23,7 +23,7 @@ func (s *Settings) AllWarnings() []string {
 		if err != nil {
 			continue
 		}
-		if why := rule.Unusable(restricting, start); why != "" {
+		if why := rule.Unusable(restricting, start, s.MatchEachCommand); why != "" {
 			warnings = append(warnings, fmt.Sprintf("%s: rule %q %s", e.position, rule.Text, why))
 		}
 	}

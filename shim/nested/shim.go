@@ -136,7 +136,7 @@ func (s *Shim) judge(ctx context.Context, args []string, dir string) Reply {
 	if v.Decision == action.Allow {
 		return Reply{Allowed: true}
 	}
-	reply, err := s.send(message{Dir: dir, Args: args})
+	reply, err := s.send(message{Dir: dir, Args: g.FollowLinksOutOfTmp(args, dir)})
 	if err != nil && v.Decision == action.Ask {
 		return Reply{Reason: v.Reason + ", and its line cannot be asked", Hint: "the line has ended, or " + Variable + " was not passed on; send the command as a line of its own"}
 	} else if err != nil {

@@ -14,6 +14,8 @@ type Canonical struct {
 	Options []Option
 	// Command is the command that a wrapper or a runner is given, as written.
 	Command []Word
+	// Files is how many of the last Words are files that the program treats alike, as rm and cat do.
+	Files int
 }
 
 // An Argument is a word that is not an option.
@@ -104,7 +106,32 @@ func (c *call) canonical(takeValues bool) (form Canonical, ambiguous bool) {
 			e.canonical(c, &form)
 		}
 	}
+	form.Files = c.filesAtEnd(form.Words[1:])
 	return form, ambiguous
+}
+
+// filesAtEnd counts the last words that are files, if the call does the same to all of its files.
+func (c *call) filesAtEnd(words []Argument) int {
+	files := map[string]bool{}
+	for _, f := range c.Files {
+		if f.Access == Named || f.Access != c.Files[0].Access {
+			return 0
+		}
+		files[f.Word.Text] = true
+	}
+	count := 0
+	for count < len(words) && files[words[len(words)-1-count].Text] {
+		count++
+	}
+	return count
+}
+
+// hasInAnySpelling reports whether the call has one of the options, alone or in a bundle, under any of its names.
+func (c *call) hasInAnySpelling(list string) bool {
+	isListed := func(o Option) bool { return slices.ContainsFunc(strings.Fields(list), o.Is) }
+	return slices.ContainsFunc(c.parsed, func(o parsedOption) bool {
+		return slices.ContainsFunc(c.canonicalOptions(o), isListed)
+	})
 }
 
 // optionsByPlace returns the options that start at each argument before end.
@@ -120,7 +147,7 @@ func (c *call) optionsByPlace(end int) [][]parsedOption {
 			continue
 		}
 		name, _, attached := strings.Cut(arg.Text, "=")
-		o := parsedOption{option: option{name: name, at: at}, bundled: c.entries[0].raw == nil}
+		o := parsedOption{option: option{name: name, at: at}, bundled: true}
 		switch {
 		case attached:
 			o.value = arg.from(len(name) + 1)
@@ -142,7 +169,7 @@ func (c *call) isData(at int) bool {
 // canonicalOptions takes a bundle or a shorthand apart, and gives each option its synonyms.
 func (c *call) canonicalOptions(o parsedOption) []Option {
 	names := []string{o.name}
-	if o.bundled && !c.knows(o.name) {
+	if o.bundled && !c.entries[0].wordOptions && !c.knows(o.name) {
 		names = unbundle(o.name)
 	}
 	var options []Option

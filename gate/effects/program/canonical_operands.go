@@ -48,8 +48,38 @@ func signalOption(c *call, form *Canonical) {
 	}
 }
 
+// keyedOperands writes dd's operands, such as "of=x", as options, since their order does not matter.
+func keyedOperands(_ *call, form *Canonical) {
+	kept := form.Words[:1]
+	for _, word := range form.Words[1:] {
+		if key, value, ok := strings.Cut(word.Text, "="); ok {
+			form.Options = append(form.Options, Option{Names: []string{key}, Value: value})
+		} else {
+			kept = append(kept, word)
+		}
+	}
+	form.Words = kept
+}
+
+// addSynonyms gives options the names in groups, which are written as an entry's synonyms are.
+func addSynonyms(form *Canonical, groups string) {
+	for group := range strings.FieldsSeq(groups) {
+		names := strings.Split(group, "|")
+		for i, o := range form.Options {
+			if slices.ContainsFunc(names, o.Is) {
+				form.Options[i].Names = slices.Concat(o.Names, names)
+			}
+		}
+	}
+}
+
 // containerVerbs writes "docker container rm" as "docker rm", and "docker image rm" as "docker rmi".
+// Only where docker removes something does -f mean --force. Elsewhere it is a file, a filter or "follow".
 func containerVerbs(_ *call, form *Canonical) {
+	removes := func(word Argument) bool { return listed("rm rmi remove prune", word.Text) }
+	if slices.ContainsFunc(form.Words[:min(3, len(form.Words))], removes) {
+		addSynonyms(form, "--force|-f")
+	}
 	if len(form.Words) < 3 {
 		return
 	}
@@ -93,16 +123,13 @@ func clusterResource(_ *call, form *Canonical) {
 	}
 }
 
-// mergeOptions adds the synonyms of "gh pr merge", whose letters mean other things to gh's other commands.
-func mergeOptions(c *call, form *Canonical) {
-	if !strings.HasSuffix(c.Name, " merge") {
-		return
-	}
-	long := map[string]string{"-d": "--delete-branch", "-s": "--squash", "-r": "--rebase", "-m": "--merge"}
-	for i, o := range form.Options {
-		if name, ok := long[o.Names[0]]; ok {
-			form.Options[i].Names = append(o.Names, name)
-		}
+// forgeOptions adds the synonyms whose letters mean other things to gh's other commands.
+func forgeOptions(c *call, form *Canonical) {
+	switch _, verbs, _ := strings.Cut(c.Name, " "); verbs {
+	case "pr merge", "mr merge":
+		addSynonyms(form, "--delete-branch|-d --squash|-s --rebase|-r --merge|-m")
+	case "pr checkout", "label create", "label clone":
+		addSynonyms(form, "--force|-f")
 	}
 }
 

@@ -45,6 +45,8 @@ type entry struct {
 	synonyms string
 	// shorthands are options that stand for several, as in "-D=--delete,--force".
 	shorthands string
+	// wordOptions says that one dash may start a whole word, as in -name, so that rules do not see a bundle there.
+	wordOptions bool
 	// guarded are options that an allow rule covers only by naming them.
 	guarded string
 	// canonical rewrites the operands that have several spellings.

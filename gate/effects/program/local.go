@@ -8,6 +8,9 @@ func (c *call) wantsHelp(e *entry) bool {
 	if len(c.args) == 2 && listed("--version -version", last) {
 		return true
 	}
+	if c.Git != nil && c.printsUsage(last) && c.has(last) {
+		return true
+	}
 	if len(c.options) != 1 || c.options[0].name != last || !c.named(last).Is("--help") {
 		return false
 	}

@@ -60,7 +60,7 @@ var editors = []entry{
 	},
 	{names: "chattr setfacl", flags: "* --recursive", values: "-m -x", refine: changeMode},
 	{names: "mktemp", flags: "* --tmpdir", values: "-p --suffix", refine: temporary},
-	{names: "dd", raw: dd},
+	{names: "dd", raw: dd, canonical: keyedOperands},
 	{names: "patch", flags: "*", values: "-p -F -z --strip", reads: "-i --input", writes: "-o --output -r", chdir: "-d --directory", operands: []Access{Write, Read}},
 	{names: "split csplit", flags: "*", values: "-a -b -l -n -C", runs: "--filter", operands: []Access{Read, Write}},
 

@@ -79,7 +79,7 @@ var packageManagers = []entry{
 		{names: "*", needs: action.Host},
 	}},
 
-	{names: "go", packages: &goPackages, chdir: "-C", sub: []entry{
+	{names: "go", packages: &goPackages, chdir: "-C", wordOptions: true, sub: []entry{
 		{names: "test vet", kind: Checker, data: "-run -skip -bench", runs: "-exec -toolexec -vettool", unsafe: "-ldflags= -gcflags= -overlay= -modfile=", writes: "-trace", chdir: "-C"},
 		{names: "build", runs: "-toolexec", chdir: "-C"},
 		{names: "run", exact: true, stops: true, runs: "-exec -toolexec", refine: versioned},
@@ -216,7 +216,7 @@ func cargoFormat(c *call) {
 
 // hostWith needs the host under any of the options, which write outside the project.
 func (c *call) hostWith(options string) {
-	if c.has(options) {
+	if c.hasInAnySpelling(options) {
 		c.Needs |= action.Host
 		c.guard(options)
 	}

@@ -136,7 +136,7 @@ var readers = []entry{
 		flags: "-e -f -L -m -n -P -q -s -v -z --canonicalize --canonicalize-existing --canonicalize-missing --no-newline --logical " +
 			"--physical --quiet --silent --strip --no-symlinks --zero",
 	},
-	{names: "test [", kind: Reader, raw: test},
+	{names: "test [", kind: Reader, raw: test, wordOptions: true},
 
 	// No files at all.
 	{names: "echo", kind: Reader, raw: echo},

@@ -31,7 +31,7 @@ var searchers = []entry{
 		runs: "--pre --hostname-bin", unsafe: "-z --search-zip",
 	},
 	{names: "ag ack zgrep", flags: "*", values: "-A -B -C -m", runs: "--pager", refine: otherSearch},
-	{names: "find gfind", kind: Reader, raw: findCommand},
+	{names: "find gfind", kind: Reader, raw: findCommand, wordOptions: true},
 	{
 		names: "fd fdfind", kind: Reader, reads: "--search-path --ignore-file", chdir: "--base-directory -C", refine: fd,
 		flags: "-0 -1 -a -F -g -h -H -i -I -L -p -q -s -u -V --hidden --no-ignore --no-ignore-vcs --no-ignore-parent --no-require-git " +

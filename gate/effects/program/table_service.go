@@ -47,7 +47,7 @@ var services = []entry{
 	},
 	{
 		names: "docker podman nerdctl", needs: action.Host, values: "-H --host -c --context", sub: containerCommands,
-		local: "help completion -v compose:version buildx:version", synonyms: "--force|-f --all|-a", canonical: containerVerbs,
+		local: "help completion -v compose:version buildx:version", synonyms: "--all|-a", canonical: containerVerbs,
 	},
 	{
 		names: "docker-compose", needs: action.Host, verbs: 1, local: describes,
@@ -121,10 +121,10 @@ var forgeCommands = []entry{
 	},
 	{names: "auth", verbs: 1, exact: true, synonyms: "--show-token|-t"},
 	{
-		names: "*", verbs: 1, flags: "*", values: "-R --repo --json", refine: forge, canonical: mergeOptions,
+		names: "*", verbs: 1, flags: "*", values: "-R --repo --json", refine: forge, canonical: forgeOptions,
 		data:  "-t -b -q -S -m --title --body --jq --search --template --notes --comment --subject",
 		reads: "-F --body-file --notes-file", writes: "-D --dir -O --output",
-		synonyms: "--yes|-y --force|-f --title|-t --body|-b",
+		synonyms: "--yes|-y --title|-t --body|-b",
 	},
 }
 
