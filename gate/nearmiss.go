@@ -48,6 +48,9 @@ func (c *trial) nearestRule(own rules.List) (*rules.Rule, string) {
 	if rule := own.Exact(c.Input); rule != nil && !c.spelledOut() {
 		return rule, "a link, a glob or the working folder makes the line reach more than it spells out"
 	}
+	if rule, obstacle := c.variableRule(own); rule != nil {
+		return rule, obstacle
+	}
 	if rule, obstacle := c.chainRule(own); rule != nil {
 		return rule, obstacle
 	}

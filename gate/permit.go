@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -47,6 +48,9 @@ func (c *trial) lineRule(own rules.List) *rules.Rule {
 	if c.fx.Simple && len(c.fx.Commands) == 1 {
 		return c.commandRule()
 	}
+	if rule, obstacle := c.variableRule(own); rule != nil && obstacle == "" {
+		return rule
+	}
 	if rule, obstacle := c.chainRule(own); rule != nil && obstacle == "" {
 		return rule
 	}
@@ -56,6 +60,27 @@ func (c *trial) lineRule(own rules.List) *rules.Rule {
 		}
 	}
 	return nil
+}
+
+// variableRule is for one command with a variable in front that holds another, as GIT_SSH_COMMAND
+// does. It returns the rule that matches the words, and the obstacle if that does not cover the line.
+func (c *trial) variableRule(own rules.List) (rule *rules.Rule, obstacle string) {
+	if !c.fx.Simple || len(c.fx.Commands) < 2 {
+		return nil, ""
+	}
+	// The commands in variables come first. Without an expansion, nothing else can add one.
+	cmd := c.fx.Commands[len(c.fx.Commands)-1]
+	if len(cmd.Assigned) == 0 || cmd.Source != strings.TrimSpace(c.Input) || strings.ContainsAny(cmd.Source, "$`") {
+		return nil, ""
+	}
+	rule, obstacle = own.Nearest(cmd)
+	switch {
+	case rule == nil || obstacle != "":
+		return rule, obstacle
+	case !rule.SpellsOutValues(cmd):
+		return rule, "a variable holds a command, which the rule must spell out"
+	}
+	return rule, c.obstacle(rule)
 }
 
 // commandRule returns the Bash rule that covers the trial's only command, or nil.

@@ -80,6 +80,12 @@ func TestRuleAllowsTheLineThatItSpellsOut(t *testing.T) {
 		{"gh api * | python3 *", "", "gh api a | python3 -c 'import os'"},
 		{"GH_REPO=* gh pr view:*", "GH_REPO='a b' gh pr view 1", "GH_REPO=a PAGER=b gh pr view ## GH_REPO=a docker gh pr view ## GH_REPO=$X gh pr view"},
 		{`GH_REPO="a b" gh pr view:*`, "GH_REPO='a b' gh pr view 1", "GH_REPO=a gh pr view 1"},
+		{
+			`GIT_SSH_COMMAND="ssh -4" git push:*`, `GIT_SSH_COMMAND='ssh -4' git push origin a`,
+			`GIT_SSH_COMMAND='ssh -4; x' git push ## GIT_SSH_COMMAND='ssh -4' git push -f ## ` +
+				`GIT_SSH_COMMAND='ssh -4' PAGER=x git push`,
+		},
+		{"GIT_SSH_COMMAND=* git push:*", "", "GIT_SSH_COMMAND=ssh git push"},
 		{"gh pr checkout:*", "gh pr checkout 12", ""},
 		{"gh pr:*", "gh pr view 1", "gh pr checkout 12"},
 		{"npm version:*", "npm version patch", ""},

@@ -58,7 +58,10 @@ func TestRestrictionSeesHomeInEverySpelling(t *testing.T) {
 		{"cat ~/.cfg:*", everyWay + " ## cat -n ~/.cfg", elsewhere},
 		{"ls * ~", "ls -l ~ ## ls -l $HOME", "ls -l ~/x ## ls -l ."},
 		{"rm -rf ~/*", "rm -rf ~/x ## rm -fr ../x", "rm -rf build"},
-		{"rm -rf ~/*", "rm -rf $PWD/build HOMEDIR/x ## rm -rf $PWD/../x ## rm -rf $PWD", "rm -rf $PWD/build ## rm -rf HOMEDIR/work/build"},
+		{
+			"rm -rf ~/*", "rm -rf $PWD/build HOMEDIR/x ## rm -rf $PWD/../x ## rm -rf $PWD",
+			"rm -rf $PWD/build ## rm -rf HOMEDIR/work/build",
+		},
 		{"* > ~/*", "ls > HOMEDIR/x", "ls > HOMEDIR/work/x"},
 		{"rm -rf ~/work/*", "rm -rf $PWD/build", ""},
 		{"rm *~", "rm a~", "rm HOMEDIR"},
@@ -177,7 +180,10 @@ func TestRestrictionSeesSynonyms(t *testing.T) {
 func TestRestrictionSeesFurtherOptionsAndFiles(t *testing.T) {
 	t.Parallel()
 	expectRestricts(t, []ruleCase{
-		{"git push origin main", "git push -u origin main ## git push origin +main", "git push -n origin main ## git push -u origin a"},
+		{
+			"git push origin main", "git push -u origin main ## git push origin +main",
+			"git push -n origin main ## git push -u origin a",
+		},
 		{"git restore .", "git restore .", "git restore --staged ."},
 		{"git commit --amend", "git commit --amend --no-edit ## git commit -a --amend -m x", "git commit -m x"},
 		{"git clean -fd", "git clean -fdx", "git clean -fdn ## git clean -f"},
@@ -203,7 +209,10 @@ func TestRestrictionSeesRespellings(t *testing.T) {
 		{"python3 -c:*", "python -c 1", "python x.py"},
 		{"python *", "python x.py", "python3 x.py"},
 		{"docker compose down -v", "docker-compose down --volumes", "docker-compose down"},
-		{"cd * && git *", "ls; cd src && git log ## cd src&&git log ## ls && cd src  &&  git log", "cd src && ls ## echo 'cd a && git b'"},
+		{
+			"cd * && git *", "ls; cd src && git log ## cd src&&git log ## ls && cd src  &&  git log",
+			"cd src && ls ## echo 'cd a && git b'",
+		},
 		{
 			"*--force*", "docker rm -f x ## docker system prune -af ## gh pr checkout -f 1",
 			"docker logs -f x ## docker build -f Dockerfile . ## gh workflow run x -f a=b",

@@ -144,10 +144,12 @@ func TestScriptMayClearItsOutputUnderABanOnRm(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		h.Write(settings.ProjectFile, `{"permissions": {"deny": ["Bash(rm -rf *)", "Bash(rm -rf /*)", "Bash(rm -rf node_modules*)"]}}`)
 		h.Write(".gitignore", "/lib/\ndist/\ndata/\nnode_modules/\n*.log\n")
-		for _, name := range []string{"dist/a.js", "lib/a.js", "src/lib/a.ts", "build.log", "data/a.csv", "src/a.ts", "node_modules/p/a.js"} {
+		const files = "dist/a.js lib/a.js src/lib/a.ts build.log data/a.csv src/a.ts node_modules/p/a.js"
+		for name := range strings.FieldsSeq(files) {
 			h.Write(name, "x")
 		}
-		h.Write("Makefile", "build:\n\t@rm -rf \"$$PWD/dist\" lib build.log never-made\n\t@d=$$(mktemp -d) && rm -rf \"$$d\"\n\t@echo built\n"+
+		h.Write("Makefile", "build:\n\t@rm -rf \"$$PWD/dist\" lib build.log never-made\n"+
+			"\t@d=$$(mktemp -d) && rm -rf \"$$d\"\n\t@echo built\n"+
 			"clean:\n\t@rm -rf $(WHAT)\n"+
 			"linked:\n\t@d=$$(mktemp -d) && ln -s \"$$PWD/src\" $$d/link && rm -rf $$d/link/\n")
 		contains(t, ran(t, sendWithBin(t, h, "make build")), "built")
@@ -159,7 +161,8 @@ func TestScriptMayClearItsOutputUnderABanOnRm(t *testing.T) {
 		if err := os.Symlink("../src", h.Path("dist/link")); err != nil {
 			t.Fatal(err)
 		}
-		for _, what := range []string{"src", "src/lib", "data", "'dist src'", "dist/link/", "dist/../src", "node_modules"} {
+		kept := []string{"src", "src/lib", "data", "'dist src'", "dist/link/", "dist/../src", "node_modules"}
+		for _, what := range kept {
 			contains(t, sendWithBin(t, h, "make clean WHAT="+what).stderr, "denied: rm -rf")
 		}
 		contains(t, sendWithBin(t, h, "make linked").stderr, "denied: rm -rf")

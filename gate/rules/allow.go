@@ -97,6 +97,12 @@ func (p commandPattern) afterAssignments(c *effects.Command) (commandPattern, bo
 	return commandPattern{literals: strings.Split(rest, star), prefix: p.prefix}, true
 }
 
+// SpellsOutValues reports whether a Bash rule begins with the variables in front of c, with no wildcard in them.
+func (r *Rule) SpellsOutValues(c *effects.Command) bool {
+	_, spelled := commandPattern{literals: r.command.literals[:1]}.afterAssignments(c)
+	return spelled
+}
+
 // matchesAllowed reports whether an allow pattern matches c, whose words are given as text.
 func (p commandPattern) matchesAllowed(c *effects.Command, words string) bool {
 	if rest, _ := p.afterAssignments(c); rest.matches(words) || rest.matchesUnquoted(words) {

@@ -112,7 +112,7 @@ func anyMatches(patterns []callPattern, forms []program.Canonical, test func(cal
 }
 
 func (p callPattern) matches(form program.Canonical) bool {
-	if !p.matchesOptions(form) || !p.matchesWords(form) {
+	if !p.matchesWords(form) || !p.matchesOptions(form) {
 		return false
 	}
 	if p.inner == nil {

@@ -31,6 +31,8 @@ type call struct {
 	verbs map[int]string
 	// guarded lists the options that an allow rule has to name.
 	guarded string
+	// lookedUp holds the options that have been looked up in the entries so far.
+	lookedUp map[optionKey][]Option
 	// launchedAt is the place of the command that the call is given to run, or 0.
 	launchedAt int
 }

@@ -128,7 +128,8 @@ func (c *call) filesAtEnd(words []Argument) int {
 
 // hasInAnySpelling reports whether the call has one of the options, alone or in a bundle, under any of its names.
 func (c *call) hasInAnySpelling(list string) bool {
-	isListed := func(o Option) bool { return slices.ContainsFunc(strings.Fields(list), o.Is) }
+	names := strings.Fields(list)
+	isListed := func(o Option) bool { return slices.ContainsFunc(names, o.Is) }
 	return slices.ContainsFunc(c.parsed, func(o parsedOption) bool {
 		return slices.ContainsFunc(c.canonicalOptions(o), isListed)
 	})
@@ -168,6 +169,27 @@ func (c *call) isData(at int) bool {
 
 // canonicalOptions takes a bundle or a shorthand apart, and gives each option its synonyms.
 func (c *call) canonicalOptions(o parsedOption) []Option {
+	// Looking a name up is slow, and a long call repeats the same few.
+	key := optionKey{name: o.name, bundled: o.bundled, depth: len(c.entries), guarded: len(c.guarded)}
+	if c.lookedUp[key] == nil {
+		if c.lookedUp == nil {
+			c.lookedUp = map[optionKey][]Option{}
+		}
+		c.lookedUp[key] = c.lookUpOption(o)
+	}
+	options := slices.Clone(c.lookedUp[key])
+	options[len(options)-1].Value = o.value.Text
+	return options
+}
+
+// An optionKey holds all that the result of lookUpOption depends on.
+type optionKey struct {
+	name           string
+	bundled        bool
+	depth, guarded int
+}
+
+func (c *call) lookUpOption(o parsedOption) []Option {
 	names := []string{o.name}
 	if o.bundled && !c.entries[0].wordOptions && !c.knows(o.name) {
 		names = unbundle(o.name)
@@ -178,7 +200,6 @@ func (c *call) canonicalOptions(o parsedOption) []Option {
 			options = append(options, c.named(part))
 		}
 	}
-	options[len(options)-1].Value = o.value.Text
 	return options
 }
 

@@ -166,7 +166,8 @@ var gitCommands = []entry{
 	// Writes.
 	{
 		names: "add", aliases: "stage", flags: "*", reads: "--pathspec-from-file", operands: files, refine: gitWrites,
-		synonyms: "--all|-A|--no-ignore-removal --force|-f --update|-u --patch|-p --interactive|-i --verbose|-v --dry-run|-n",
+		synonyms: "--all|-A|--no-ignore-removal --force|-f --update|-u --patch|-p --interactive|-i " +
+			"--verbose|-v --dry-run|-n",
 	},
 	{
 		names: "commit", flags: signFlags + " -u?", data: messageData, values: "-c -C --date --fixup --squash",
