@@ -111,6 +111,8 @@ func (c *trial) obstacle(rule *rules.Rule) string {
 		return "a path is decided at run time"
 	case c.needs.Has(action.Host|action.Repo) && slices.ContainsFunc(c.commands, isProject):
 		return "the program is in a folder that the agent can change"
+	case c.needs.Has(action.Host) && rule.StartsWithWildcard():
+		return "only a rule that names the program lets it leave the sandbox"
 	case c.sensitive() != "":
 		return "a sensitive file takes a Read or Edit rule"
 	case c.raisedByArguments(rule):

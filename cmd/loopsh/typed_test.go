@@ -130,7 +130,7 @@ func TestTypedShellOnATerminal(t *testing.T) {
 		term.send("work$ ", "touch dropped\x03")
 		term.send("work$ ", "cat > text <<E\r")
 		term.send("> ", "\t"+long+"z\x7f\nE\n")
-		term.send("work$ ", "cd src; x=kept; echo start$?; cat\n")
+		term.send("work$ ", "cd src; x=kept; cat <(echo start$?) -\n")
 		term.send("start0", "\x03")
 		term.send("src$ ", "echo ${missing:?}\n")
 		term.send("src$ ", "read -p \"name$((1 + 1))\" y; echo $x-$y\n")

@@ -84,6 +84,9 @@ func (r *Rule) HasWildcard() bool { return !r.command.exact() }
 // OnlyWildcard reports whether a Bash rule says nothing about its command.
 func (r *Rule) OnlyWildcard() bool { return r.command.everything() }
 
+// StartsWithWildcard reports whether a Bash rule leaves the program open, as Bash(* --help) does.
+func (r *Rule) StartsWithWildcard() bool { return r.command.literals[0] == "" }
+
 // NamesWhatRuns reports whether the text before a Bash rule's first wildcard settles which code c runs.
 // Bash(npm run build *) does, and Bash(npm run *) and Bash(python3 *) do not.
 func (r *Rule) NamesWhatRuns(c *effects.Command) bool {

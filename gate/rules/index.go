@@ -99,7 +99,7 @@ func (r *Rule) required() (ways [][]string) {
 	if r.command.literals != nil {
 		ways = append(ways, wholeTokens(r.command.literals))
 	}
-	for _, p := range r.restrictions {
+	for _, p := range r.spellings() {
 		ways = append(ways, p.required()...)
 	}
 	return ways

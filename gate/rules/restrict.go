@@ -72,6 +72,14 @@ func withEvenSeparators(text string) string {
 	return strings.Join(strings.Fields(separators.Replace(text)), " ")
 }
 
+// spellings returns the restrictions of a deny or ask rule for Bash, and nil for any other rule.
+func (r *Rule) spellings() []*restriction {
+	if r.restrictions == nil {
+		return nil
+	}
+	return r.restrictions()
+}
+
 func newRestriction(p commandPattern) *restriction {
 	return &restriction{commandPattern: p, calls: sync.OnceValue(func() []callPattern { return callPatterns(p) })}
 }
@@ -93,14 +101,14 @@ func (l List) Line(line string, fx *effects.Effects) *Rule {
 		hasOperator := p.contains("|&;<>(`\n")
 		return hasOperator && slices.ContainsFunc(texts(), matchesText)
 	}
-	return l.first(func(r *Rule) bool { return r.bare || slices.ContainsFunc(r.restrictions, matches) })
+	return l.first(func(r *Rule) bool { return r.bare || slices.ContainsFunc(r.spellings(), matches) })
 }
 
 // Programs returns the names of the programs that a list of restricting Bash rules begin with.
 func (l List) Programs() []string {
 	var names []string
 	for _, r := range l {
-		if r.bare || len(r.restrictions) == 0 || r.restrictions[0].stages != nil {
+		if r.bare || len(r.spellings()) == 0 || r.spellings()[0].stages != nil {
 			continue
 		}
 		name, _, more := strings.Cut(r.command.literals[0], " ")
@@ -122,10 +130,10 @@ func (l List) Command(c *effects.Command) (match, maybe *Rule) {
 	matches := func(p *restriction) bool { return s.matches(p) || endsPipeline(c, p.stages) }
 	for i := range l {
 		r := &l[i]
-		if r.bare || slices.ContainsFunc(r.restrictions, matches) {
+		if r.bare || slices.ContainsFunc(r.spellings(), matches) {
 			return r, nil
 		}
-		if maybe == nil && (c.Hidden() || slices.ContainsFunc(r.restrictions, s.mayMatch)) {
+		if maybe == nil && (c.Hidden() || slices.ContainsFunc(r.spellings(), s.mayMatch)) {
 			maybe = r
 		}
 	}

@@ -28,8 +28,8 @@ type Rule struct {
 	// bare is set when the rule covers every use of the tool.
 	bare    bool
 	command commandPattern
-	// restrictions are the spellings of a deny or ask rule for Bash.
-	restrictions []*restriction
+	// restrictions returns the spellings of a deny or ask rule for Bash. It is nil for any other rule.
+	restrictions func() []*restriction
 	// links returns the commands of an allow rule such as Bash(make * | tail *).
 	links  func() []link
 	globs  action.Globs
@@ -94,7 +94,7 @@ func (r *Rule) parse(effect action.Decision, at Anchors) (err error) {
 		if effect == action.Allow {
 			r.links = sync.OnceValue(func() []link { return linksOf(spec) })
 		} else {
-			r.restrictions = restrictionsOf(spec, at)
+			r.restrictions = sync.OnceValue(func() []*restriction { return restrictionsOf(spec, at) })
 		}
 		r.bare = r.bare || r.command.everything()
 	case name == "read" || name == "edit" || name == "write":

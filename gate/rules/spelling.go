@@ -62,7 +62,8 @@ func withOtherName(spec string) []string {
 
 // withEachHome returns spec with the home folder in each of its spellings, or nil if spec does not name it.
 func withEachHome(spec, home string) []string {
-	if home == "" || home == "/" {
+	mayName := strings.ContainsAny(spec, "~$") || strings.Contains(spec, escape(home))
+	if home == "" || home == "/" || !mayName {
 		return nil
 	}
 	names := []string{escape(home), "~", "$HOME", "${HOME}"}
