@@ -69,7 +69,7 @@ func withLinksResolved(anchor, pattern string, effect action.Decision, at Anchor
 		return nil, errors.New("has an unclosed bracket or brace")
 	}
 	base, rest := glob.Split()
-	if base == at.Root || (effect == action.Allow && action.Within(at.Root, base)) {
+	if at.syntaxOnly || base == at.Root || (effect == action.Allow && action.Within(at.Root, base)) {
 		return action.Globs{glob}, nil
 	}
 	if resolved := action.Resolve(base); resolved != base {

@@ -39,6 +39,7 @@ func Repair(text string, at Anchors) ([]string, error) {
 	if len(meant) == 0 {
 		meant = []string{text}
 	}
+	at.syntaxOnly = true
 	for _, rule := range meant {
 		if _, err := Parse(rule, action.Deny, at); err != nil {
 			return nil, err

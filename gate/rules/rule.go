@@ -46,6 +46,9 @@ type Anchors struct {
 	Home, Root string
 	// Slash is where a pattern with one leading slash starts.
 	Slash string
+
+	// syntaxOnly is set when a rule is parsed only to check it, so that links need not be followed.
+	syntaxOnly bool
 }
 
 // otherTools are agents' tools whose rules load and have no effect here.
