@@ -32,7 +32,11 @@ func (c *trial) chainRule(own rules.List) (rule *rules.Rule, obstacle string) {
 // reports whether all their words match, and the first obstacle.
 func (c *trial) coveredBy(links rules.List) (matches bool, obstacle string) {
 	for _, cmd := range c.fx.Commands {
-		matches, why := c.coveredByLink(links.LinkFor(cmd, c.fx.Chain))
+		link, subject := links.LinkFor(cmd, c.fx.Chain)
+		if link == nil {
+			return false, "" // a redirection made this command, as one to /dev/tcp does
+		}
+		matches, why := c.coveredByLink(link, subject)
 		if !matches {
 			return false, ""
 		}

@@ -87,6 +87,7 @@ func TestRuleAllowsTheLineThatItSpellsOut(t *testing.T) {
 		},
 		{"GIT_SSH_COMMAND=* git push:*", "", "GIT_SSH_COMMAND=ssh git push"},
 		{"* --help", "gh pr --help", "ssh example.com rm x --help ## docker run image sh -c x --help"},
+		{"gh run view * > *", "gh run view 1 > log", "gh run view 1 > /dev/tcp/example.com/80"},
 		{"gh pr checkout:*", "gh pr checkout 12", ""},
 		{"gh pr:*", "gh pr view 1", "gh pr checkout 12"},
 		{"npm version:*", "npm version patch", ""},
