@@ -4,11 +4,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/lazy"
 )
 
 const (
@@ -27,7 +28,7 @@ var (
 )
 
 // controlSequence matches what a terminal sends for an arrow key or a change of focus.
-var controlSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|O[A-Z])`)
+var controlSequence = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|O[A-Z])`)
 
 // A keyboard reads a raw terminal in bursts: runs of input with no pause in them.
 type keyboard struct{ tty *os.File }
@@ -48,7 +49,7 @@ func (k keyboard) burst(wait time.Duration, open func() bool) (string, error) {
 			text = text[:min(len(text), maxBurst)]
 			wait = pause
 		case wait <= poll:
-			return controlSequence.ReplaceAllString(string(text), ""), nil
+			return controlSequence().ReplaceAllString(string(text), ""), nil
 		default:
 			// Silence is counted in polls, so that a stall of this process does not pass for a pause.
 			wait -= poll

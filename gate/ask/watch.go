@@ -13,8 +13,8 @@ import (
 	"loopsh/internal/paint"
 )
 
-// handover is how long after a request has gone unanswered a key may still be meant for it.
-const handover = 3 * time.Second
+// Handover is how long after a request has gone unanswered a key may still be meant for it.
+const Handover = 3 * time.Second
 
 // A Watcher puts each waiting line of every session to the person at a terminal.
 type Watcher struct {
@@ -59,7 +59,7 @@ func (w Watcher) serve(t *Terminal) error {
 		var err error
 		open := w.Board.Open()
 		if at := slices.IndexFunc(open, Notice.Waiting); at >= 0 {
-			t.needsTab = t.needsTab || time.Since(withdrawn) < handover
+			t.needsTab = t.needsTab || time.Since(withdrawn) < Handover
 			err = w.put(t, open[at])
 		} else {
 			err = idle(t)

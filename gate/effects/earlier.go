@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"loopsh/internal/lazy"
 )
 
 // ErrOwnVariable is the error of Declaration for a variable that bash or loopsh sets for itself.
@@ -14,9 +16,9 @@ var ErrOwnVariable = errors.New("the shell sets it")
 
 var (
 	errNotPlain  = errors.New("its definition is too long or too intricate to follow")
-	functionName = lazyRegexp(`^\w[\w:.+-]*$`)
+	functionName = lazy.Regexp(`^\w[\w:.+-]*$`)
 	// plainAttributes leave out -i and -n, under which bash evaluates what is assigned.
-	plainAttributes = lazyRegexp(`^-[-aAlrtu]+$`)
+	plainAttributes = lazy.Regexp(`^-[-aAlrtu]+$`)
 )
 
 // Declaration checks what "declare -p name" or "declare -f name" printed, which a line could have forged.

@@ -8,10 +8,11 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/lazy"
 )
 
 // promptOptions matches the arguments of a shell that loopsh's own prompt can honour.
-var promptOptions = lazyRegexp(
+var promptOptions = lazy.Regexp(
 	`^\S+( [-+][aefilsuvx]*[oO] \w+| [-+][aefilsuvx]+| --(norc|noprofile|login|noediting|posix))*( --?)?( \w\S*)*$`)
 
 // takeFinalShell sets Shell if the line ends in a shell that loopsh can stand in for.

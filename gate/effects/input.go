@@ -5,7 +5,6 @@ package effects
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"loopsh/gate/effects/program"
+	"loopsh/internal/lazy"
 )
 
 // builtCode names the command that stands for shell text which only run time decides.
@@ -40,16 +40,11 @@ type streams struct {
 	upstream []*Command
 }
 
-// lazyRegexp compiles an expression on first use, so that lines which do not need it start no slower.
-func lazyRegexp(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 var (
 	// inputDevice matches the paths by which a process can reach its own input or terminal.
-	inputDevice = lazyRegexp(`(^|=)/+(dev/+(stdin|tty|fd/+[03-9]|pts/)|proc/.*/fd/)`)
+	inputDevice = lazy.Regexp(`(^|=)/+(dev/+(stdin|tty|fd/+[03-9]|pts/)|proc/.*/fd/)`)
 	// lineWord matches a name or a path in a line's text, with the $ of an expansion.
-	lineWord = lazyRegexp(`(\$\{?)?[\w./]+`)
+	lineWord = lazy.Regexp(`(\$\{?)?[\w./]+`)
 )
 
 // noteRedirection records where a redirection of descriptor fd leaves the input. fed says that it gives a plain file.

@@ -2,12 +2,12 @@ package rules
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"loopsh/gate/effects/program"
+	"loopsh/internal/lazy"
 )
 
 // star stands for a wildcard while a rule's words go through the program table.
@@ -28,11 +28,11 @@ type callPattern struct {
 }
 
 // starBeforeOption finds a wildcard that is joined to a long option, as in "git push*--force".
-var starBeforeOption = regexp.MustCompile(" ?" + star + "--")
+var starBeforeOption = lazy.Regexp(" ?" + star + "--")
 
 // callPatterns returns the canonical forms of a pattern, or nil if it does not read as one command.
 func callPatterns(p commandPattern) []callPattern {
-	text := starBeforeOption.ReplaceAllString(strings.Join(p.literals, star), " "+star+" --")
+	text := starBeforeOption().ReplaceAllString(strings.Join(p.literals, star), " "+star+" --")
 	text = strings.TrimPrefix(text, " ")
 	if rest, leading := strings.CutPrefix(text, star); leading {
 		switch {

@@ -3,13 +3,12 @@ package rules
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"loopsh/gate/action"
+	"loopsh/internal/lazy"
 	"loopsh/internal/spelling"
 )
 
@@ -19,7 +18,7 @@ var ErrForeign = errors.New("is about a tool that loopsh does not know, and has 
 // IsComment reports whether an item of a list is a remark or a heading, as people write where JSON has no comments.
 func IsComment(item string) bool { return comment().MatchString(item) }
 
-var comment = pattern(`^(?:#|//(?:\s|/|$|[A-Z]\w*\()|/\*\s|_+comment|---|==|[─━═])`)
+var comment = lazy.Regexp(`^(?:#|//(?:\s|/|$|[A-Z]\w*\()|/\*\s|_+comment|---|==|[─━═])`)
 
 // Repair returns the rules that a mistyped deny or ask rule plainly stands for, and none
 // if it is well formed. If the meaning is not plain, the error says what is wrong.
@@ -78,13 +77,8 @@ func unquote(text string) string {
 	return text
 }
 
-// pattern compiles a regular expression when it is first used, which keeps it out of every line's start-up.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 // nextRule matches the gap before another rule: after a closing parenthesis, or at a comma where that was forgotten.
-var nextRule = pattern(`^(?:(\)['"]?[\s,;|&]*['"]?)(?:\w+\(|[A-Z]\w+$|mcp__)` +
+var nextRule = lazy.Regexp(`^(?:(\)['"]?[\s,;|&]*['"]?)(?:\w+\(|[A-Z]\w+$|mcp__)` +
 	`|(,\s*)(?:Bash|Read|Edit|Write|WebFetch)\()`)
 
 // splitRules cuts apart rules that were written in one string.
@@ -258,7 +252,7 @@ func isToolPattern(name string) bool {
 func isOtherTool(name string) bool { return slices.Contains(otherTools, strings.ToLower(name)) }
 
 // foreignName is how agents name their tools: CronCreate, save_memory, mcp_server. Claude Code has a few of one word.
-var foreignName = pattern(`^(?:(?:[A-Z][a-z]+){2,}|[a-z]+(?:_+[a-z*]+)+|(?i:mcp)\S*` +
+var foreignName = lazy.Regexp(`^(?:(?:[A-Z][a-z]+){2,}|[a-z]+(?:_+[a-z*]+)+|(?i:mcp)\S*` +
 	`|Monitor|Workflow|Artifact|Cd|REPL|Sleep|Brief|Config|Computer|Browser)$`)
 
 func looksForeign(name string) bool { return foreignName().MatchString(name) }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"loopsh/internal/lazy"
 )
 
 // A rewrite corrects one slip between a rule's parentheses.
@@ -28,19 +30,19 @@ func rewritten(spec string, rewrites []rewrite) string {
 }
 
 var commandRewrites = []rewrite{
-	{":=", pattern(`^(?:command|cmd)\s*[:=]\s*([\w./*].*[^*]|[\w./].*)$`), "$1"}, // command:rm *
-	{":;", pattern(`^([\w./ -]+)(?::\s+\*|:\*\*|;\*|::\*|:\.\*)$`), "$1:*"},      // rm: *   rm:**   rm;*
-	{":", pattern(`^([\w./ -]*\w\w):$`), "$1:*"},                                 // git push:
-	{":", pattern(`^([\w./-]{2,}):\s*([\w.~$-]|\*.|/[^/]|/$)`), "$1 $2"},         // git:push   cat:*.env
-	{":", pattern(`^([\w./-]+ [\w-]+):\*(\s*-)`), "$1 *$2"},                      // git push:* --force
-	{":", pattern(`^([\w./ -]+):(--?\w)`), "$1 $2"},                              // git push:--force
-	{".", pattern(`^(git [a-z-]+|[a-z -]+ --?[a-z]+)\.\*$`), "$1*"},              // git push.*
-	{".", pattern(`^\.\*(\w[\w -]*?)(?:\.\*)?$`), "*$1*"},                        // .*rm -rf.*
-	{"$", pattern(`^\$ (\w)`), "$1"},                                             // $ rm *
-	{"<", pattern(`^([\w./ -]+ )<[\w-]+>$`), "$1*"},                              // rm <file>
-	{".…", pattern(`^([\w./ -]+ )(?:\.\.\.|…)$`), "$1*"},                         // rm ...
-	{"–—−", pattern(`(^|\s)[–—−]([a-zA-Z]{1,3}\b)`), "$1-$2"},                    // rm –rf
-	{"–—−", pattern(`(^|\s)[–—−]-?(\w)`), "$1--$2"},                              // git push —force
+	{":=", lazy.Regexp(`^(?:command|cmd)\s*[:=]\s*([\w./*].*[^*]|[\w./].*)$`), "$1"}, // command:rm *
+	{":;", lazy.Regexp(`^([\w./ -]+)(?::\s+\*|:\*\*|;\*|::\*|:\.\*)$`), "$1:*"},      // rm: *   rm:**   rm;*
+	{":", lazy.Regexp(`^([\w./ -]*\w\w):$`), "$1:*"},                                 // git push:
+	{":", lazy.Regexp(`^([\w./-]{2,}):\s*([\w.~$-]|\*.|/[^/]|/$)`), "$1 $2"},         // git:push   cat:*.env
+	{":", lazy.Regexp(`^([\w./-]+ [\w-]+):\*(\s*-)`), "$1 *$2"},                      // git push:* --force
+	{":", lazy.Regexp(`^([\w./ -]+):(--?\w)`), "$1 $2"},                              // git push:--force
+	{".", lazy.Regexp(`^(git [a-z-]+|[a-z -]+ --?[a-z]+)\.\*$`), "$1*"},              // git push.*
+	{".", lazy.Regexp(`^\.\*(\w[\w -]*?)(?:\.\*)?$`), "*$1*"},                        // .*rm -rf.*
+	{"$", lazy.Regexp(`^\$ (\w)`), "$1"},                                             // $ rm *
+	{"<", lazy.Regexp(`^([\w./ -]+ )<[\w-]+>$`), "$1*"},                              // rm <file>
+	{".…", lazy.Regexp(`^([\w./ -]+ )(?:\.\.\.|…)$`), "$1*"},                         // rm ...
+	{"–—−", lazy.Regexp(`(^|\s)[–—−]([a-zA-Z]{1,3}\b)`), "$1-$2"},                    // rm –rf
+	{"–—−", lazy.Regexp(`(^|\s)[–—−]-?(\w)`), "$1--$2"},                              // git push —force
 }
 
 // TestsInput reports whether a rule tests an input of Claude Code's Bash tool, as Bash(timeout:5000) does.
@@ -53,9 +55,9 @@ func TestsInput(rule string) bool {
 }
 
 var (
-	commandList  = pattern(`^[\w./ -]+:?\*(?:\s*,\s*\w[\w./ :*-]*)+$|^[\w.-]+(?:, ?\w[\w.-]*)+(?::\*| \*)?$`)
-	programGroup = pattern(`^[({]([\w.-]+(?:[|,][\w.-]+)+)[)}](:\*| \*)?$`)
-	regexpSyntax = pattern(`^\^|\\[sb][+*]|\.\*\$$`)
+	commandList  = lazy.Regexp(`^[\w./ -]+:?\*(?:\s*,\s*\w[\w./ :*-]*)+$|^[\w.-]+(?:, ?\w[\w.-]*)+(?::\*| \*)?$`)
+	programGroup = lazy.Regexp(`^[({]([\w.-]+(?:[|,][\w.-]+)+)[)}](:\*| \*)?$`)
+	regexpSyntax = lazy.Regexp(`^\^|\\[sb][+*]|\.\*\$$`)
 )
 
 // repairCommand returns the commands that the inside of a Bash rule was meant to name.
@@ -107,19 +109,19 @@ func isProgramName(name string) bool {
 }
 
 var pathRewrites = []rewrite{
-	{":=", pattern(`^(?:file_?path|path|file)\s*[:=]\s*([^*])`), "$1"},
-	{": ", pattern(`(.)(?::\s*\*{1,2}| \*)$`), "$1"}, // Bash's suffix
-	{"%", pattern(`^(?i:%USERPROFILE%)`), "~"},
-	{"$", pattern(`^\$\{?(?:PWD|CLAUDE_PROJECT_DIR|workspaceFolder)\}?(/|$)`), ".$1"},
-	{"~", pattern(`^~(\.\w)`), "~/$1"},
+	{":=", lazy.Regexp(`^(?:file_?path|path|file)\s*[:=]\s*([^*])`), "$1"},
+	{": ", lazy.Regexp(`(.)(?::\s*\*{1,2}| \*)$`), "$1"}, // Bash's suffix
+	{"%", lazy.Regexp(`^(?i:%USERPROFILE%)`), "~"},
+	{"$", lazy.Regexp(`^\$\{?(?:PWD|CLAUDE_PROJECT_DIR|workspaceFolder)\}?(/|$)`), ".$1"},
+	{"~", lazy.Regexp(`^~(\.\w)`), "~/$1"},
 }
 
 var (
-	variable = pattern(`^(?:\$\{?[A-Z_]+\}?|~[a-z]\w*)/`)
+	variable = lazy.Regexp(`^(?:\$\{?[A-Z_]+\}?|~[a-z]\w*)/`)
 	// alternatives matches a choice as an extended glob or a regular expression has it: @(pem|key).
-	alternatives = pattern(`[@+]?\([^()|]+(?:\|[^()|]+)+\)`)
+	alternatives = lazy.Regexp(`[@+]?\([^()|]+(?:\|[^()|]+)+\)`)
 	// windowsSeparator matches a backslash between names, and not the escape in *\.pem or \[id\].
-	windowsSeparator = pattern(`(?:[\w.~%]|\*\*)\\[\w.*]`)
+	windowsSeparator = lazy.Regexp(`(?:[\w.~%]|\*\*)\\[\w.*]`)
 )
 
 // withBraces writes each choice in a path as a glob does: {pem,key}.

@@ -1,9 +1,10 @@
 package rules
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"loopsh/internal/lazy"
 )
 
 // spellings returns the texts that the inside of a deny or ask rule stands for:
@@ -25,8 +26,8 @@ func spellings(spec, home string) []string {
 }
 
 var (
-	bracedVariable = regexp.MustCompile(`\$\{(\w+)\}`)
-	redirection    = regexp.MustCompile(` *&?(>>|>|<)(?:& )? *([^ &(<>|])`)
+	bracedVariable = lazy.Regexp(`\$\{(\w+)\}`)
+	redirection    = lazy.Regexp(` *&?(>>|>|<)(?:& )? *([^ &(<>|])`)
 	quotes         = strings.NewReplacer(`'`, "", `"`, "", `\;`, ";", `\ `, " ")
 )
 
@@ -35,10 +36,10 @@ var (
 func unquoted(text string) string {
 	text = quotes.Replace(text)
 	if strings.Contains(text, "${") {
-		text = bracedVariable.ReplaceAllString(text, "$$$1")
+		text = bracedVariable().ReplaceAllString(text, "$$$1")
 	}
 	if strings.ContainsAny(text, "<>") {
-		text = redirection.ReplaceAllString(text, " $1 $2")
+		text = redirection().ReplaceAllString(text, " $1 $2")
 	}
 	return text
 }

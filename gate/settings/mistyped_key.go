@@ -143,9 +143,7 @@ func (r *reader) foreign(name string, member hujson.ObjectMember) {
 // checkDeniedDomains breaks the settings if they let commands reach, unasked, a host that deniedDomains names.
 func (s *Settings) checkDeniedDomains() {
 	for _, e := range s.deniedDomains {
-		overlaps := func(allowed action.Domain) bool {
-			return overlapping(action.Domains{action.Domain(e.Value)}, allowed) != ""
-		}
+		overlaps := func(allowed action.Domain) bool { return overlap(action.Domain(e.Value), allowed) }
 		if s.Sandbox.Network || slices.ContainsFunc(s.Sandbox.Domains, overlaps) {
 			s.fail(fmt.Errorf("%s: loopsh has no deniedDomains, and %s could be reached: list only wanted hosts in %s",
 				e.position, e.Value, domainsKey))

@@ -9,15 +9,13 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tui/composer"
 	"loopsh/cmd/loopcode/internal/tui/draw"
+	"loopsh/gate/ask"
 )
 
 // A key answers only if it stands alone, with this many quiet beats before and after
 // it. Pauses are counted in beats and not by the clock, so that a stall of this
 // program, with keys waiting to be read, does not pass for one.
 const quietBefore, quietAfter = 7, 5
-
-// handover is how long after a prompt was withdrawn a key may still be meant for it.
-const handover = 3 * time.Second
 
 // A guard tells an answer from a key that was meant for the composer.
 type guard struct {
@@ -42,7 +40,7 @@ func (m *model) needsTab(p *prompt) bool { return p.replaces || !m.composer.Empt
 // ask adds a prompt, behind those that wait already.
 func (m *model) ask(p *prompt) {
 	if !slices.ContainsFunc(m.prompts, func(other *prompt) bool { return other.id == p.id }) {
-		p.replaces = len(m.prompts) == 0 && time.Since(m.withdrawn) < handover
+		p.replaces = len(m.prompts) == 0 && time.Since(m.withdrawn) < ask.Handover
 		m.prompts = append(m.prompts, p)
 	}
 }
