@@ -8,6 +8,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // An allowance is a list of allow rules. Those for files are picked out when
@@ -23,7 +24,7 @@ type allowance struct {
 // fileRules are the rules that allow one kind of access.
 type fileRules func() *rules.Index
 
-func newAllowance(list rules.List, places action.Places) *allowance {
+func newAllowance(list rules.List, places paths.Places) *allowance {
 	pick := func(covering, naming []action.Tool) fileRules {
 		return sync.OnceValue(func() *rules.Index {
 			return slices.Concat(list.For(covering...), list.For(naming...).Naming(places.Sensitive)).Index()
@@ -42,7 +43,7 @@ func (r fileRules) covering(f effects.File) *rules.Rule {
 	if index.Len() == 0 || f.Unknown {
 		return nil
 	}
-	name := filepath.Join(action.Resolve(filepath.Dir(f.Name)), filepath.Base(f.Name))
+	name := filepath.Join(paths.Resolve(filepath.Dir(f.Name)), filepath.Base(f.Name))
 	if near := index.NearPaths(name, f.Path); near.Path(name) != nil {
 		return near.Path(f.Path)
 	}

@@ -10,6 +10,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // systemFolders are those that the system cannot lose, other than the root and home's parents.
@@ -67,10 +68,10 @@ func (c *trial) ruinous(f effects.File) string {
 		switch {
 		case path == c.places.Home:
 			return verb + "everything in the home folder"
-		case action.Within(path, c.places.Home) && !c.places.Scratch(path), slices.Contains(systemFolders, path) && !c.places.Writable(path),
+		case paths.Within(path, c.places.Home) && !c.places.Scratch(path), slices.Contains(systemFolders, path) && !c.places.Writable(path),
 			filepath.Dir(path) == "/home", filepath.Dir(path) == "/Users":
 			return verb + "everything in " + path
-		case action.Within(path, c.places.Home):
+		case paths.Within(path, c.places.Home):
 			return verb + "everything in " + path + ", which holds the home folder"
 		}
 	}

@@ -7,8 +7,9 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
-	"loopsh/gate/repo"
 	"loopsh/gate/rules"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // onlyCleansUp reports whether the trial is one rm, of nothing but build output and temporary files.
@@ -37,12 +38,12 @@ func (c *trial) ignoredOutput() func(path string) bool {
 	isIgnored := func(folder string) bool {
 		if _, known := ignored[folder]; !known {
 			standings, _ := c.Git.Standings(c.ctx, []string{folder}) // if git fails, nothing counts as ignored
-			ignored[folder] = slices.Equal(standings[folder], []repo.Standing{repo.Ignored})
+			ignored[folder] = slices.Equal(standings[folder], []git.Standing{git.Ignored})
 		}
 		return ignored[folder]
 	}
 	return func(path string) bool {
-		for ; c.Git != nil && path != c.places.Root && action.Within(c.places.Root, path); path = filepath.Dir(path) {
+		for ; c.Git != nil && path != c.places.Root && paths.Within(c.places.Root, path); path = filepath.Dir(path) {
 			if slices.Contains(likelyOutput, filepath.Base(path)) && isFolder(path) && isIgnored(path) {
 				return true
 			}
@@ -58,8 +59,8 @@ func (g Gate) FollowLinksOutOfTmp(args []string, dir string) []string {
 	if args[0] != "rm" {
 		return args
 	}
-	places, tmp := g.Settings.Places, action.Resolve("/tmp")
-	inTmp := func(path string) bool { return action.Within(tmp, path) && !places.InWorkspace(path) }
+	places, tmp := g.Settings.Places, paths.Resolve("/tmp")
+	inTmp := func(path string) bool { return paths.Within(tmp, path) && !places.InWorkspace(path) }
 	followed := slices.Clone(args)
 	for i := 1; i < len(args); i++ {
 		path := args[i]
@@ -68,7 +69,7 @@ func (g Gate) FollowLinksOutOfTmp(args []string, dir string) []string {
 		}
 		// rm follows the last name only if a slash comes after it.
 		folder, name := filepath.Split(path)
-		target := filepath.Join(action.Resolve(folder), name)
+		target := filepath.Join(paths.Resolve(folder), name)
 		if !strings.HasPrefix(args[i], "-") && inTmp(filepath.Clean(path)) && !inTmp(target) {
 			followed[i] = target
 		}
@@ -78,7 +79,7 @@ func (g Gate) FollowLinksOutOfTmp(args []string, dir string) []string {
 
 // temporary reports whether path is inside /tmp or $TMPDIR, and apart from home and the workspace.
 func (c *trial) temporary(path string) bool {
-	overlaps := func(folder string) bool { return action.Within(path, folder) || action.Within(folder, path) }
+	overlaps := func(folder string) bool { return paths.Within(path, folder) || paths.Within(folder, path) }
 	if slices.ContainsFunc(append(c.places.Workspace(), c.places.Home, c.places.State), overlaps) {
 		return false
 	}
@@ -89,7 +90,7 @@ func (c *trial) temporary(path string) bool {
 		}
 	}
 	return slices.ContainsFunc(folders, func(folder string) bool {
-		return action.Within(action.Resolve(folder), filepath.Dir(path))
+		return paths.Within(paths.Resolve(folder), filepath.Dir(path))
 	})
 }
 

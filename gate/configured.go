@@ -4,9 +4,9 @@ import (
 	"os"
 	"slices"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects"
-	"loopsh/gate/repo"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // gitConfigured says how git's settings could make a read run the project's code, or
@@ -17,7 +17,7 @@ func (c *trial) gitConfigured() string {
 		if c.confined || cmd.Git == nil {
 			continue
 		}
-		top := repo.Top(action.Resolve(cmd.Dir))
+		top := git.Top(paths.Resolve(cmd.Dir))
 		if top == "" || slices.Contains(seen, top) {
 			continue
 		}
@@ -45,5 +45,5 @@ func (c *trial) editable(path string) bool {
 		return false
 	}
 	_, err := os.Lstat(path)
-	return err == nil || slices.ContainsFunc(c.files, func(f effects.File) bool { return f.Access.Changes() && action.Within(f.Path, path) })
+	return err == nil || slices.ContainsFunc(c.files, func(f effects.File) bool { return f.Access.Changes() && paths.Within(f.Path, path) })
 }

@@ -12,6 +12,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // spelledOut reports whether all that takes the line out of the sandbox, or to a
@@ -35,7 +36,7 @@ func (c *trial) spelledOut() bool {
 		return true
 	}
 	for _, cmd := range c.commands {
-		if cmd.Git != nil && cmd.Git.Writes && cmd.Dir != "" && !c.agentWrites(action.Resolve(cmd.Dir)) && !c.asWritten().dirs[cmd.Dir] {
+		if cmd.Git != nil && cmd.Git.Writes && cmd.Dir != "" && !c.agentWrites(paths.Resolve(cmd.Dir)) && !c.asWritten().dirs[cmd.Dir] {
 			return false
 		}
 	}
@@ -60,8 +61,8 @@ func (c *trial) throughAgentsLink(f effects.File) bool {
 		return false
 	}
 	for name := filepath.Clean(f.Name); name != filepath.Dir(name); name = filepath.Dir(name) {
-		folder := action.Resolve(filepath.Dir(name))
-		if at := filepath.Join(folder, filepath.Base(name)); c.agentWrites(folder) && action.Resolve(at) != at {
+		folder := paths.Resolve(filepath.Dir(name))
+		if at := filepath.Join(folder, filepath.Base(name)); c.agentWrites(folder) && paths.Resolve(at) != at {
 			return true
 		}
 	}

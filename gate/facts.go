@@ -11,21 +11,20 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
-	"loopsh/gate/ask"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
-	"loopsh/gate/review"
+	"loopsh/internal/paths"
 )
 
 // Facts returns what the reviewer is told about an action, beside the action itself.
-func (g Gate) Facts(ctx context.Context, a action.Action) review.Facts {
+func (g Gate) Facts(ctx context.Context, a action.Action) Facts {
 	c, err := g.open(ctx, a)
 	if err != nil {
-		return review.Facts{Why: err.Error()}
+		return Facts{Why: err.Error()}
 	}
-	f := review.Facts{Why: c.decide().reason, Workspace: c.places.Root, Needs: c.needs, Paths: c.pathFacts(), Unknown: c.unknowns()}
+	f := Facts{Why: c.decide().reason, Workspace: c.places.Root, Needs: c.needs, Paths: c.pathFacts(), Unknown: c.unknowns()}
 	if a.Tool == action.Bash {
-		f.Runs = ask.How(action.Verdict{Needs: c.needs, Sandboxed: c.confined})
+		f.Runs = action.Verdict{Needs: c.needs, Sandboxed: c.confined}.Confinement()
 	}
 	// What is harmless comes last, so that it cannot crowd the rest out.
 	commands := slices.Clone(c.commands)
@@ -33,9 +32,9 @@ func (g Gate) Facts(ctx context.Context, a action.Action) review.Facts {
 	hosts := []string{c.host}
 	for _, cmd := range commands {
 		words := slices.Concat(cmd.Assigned, cmd.Words)
-		fact := review.Command{Words: program.Join(words).String(), Project: cmd.Project || len(cmd.Script) > 0, DryRun: program.DryRun(cmd.Words)}
+		fact := CommandFacts{Words: program.Join(words).String(), Project: cmd.Project || len(cmd.Script) > 0, DryRun: program.DryRun(cmd.Words)}
 		// The gate follows a command once for each folder that it may run in.
-		if !slices.Contains(f.Commands[:min(len(f.Commands), review.MaxFacts)], fact) {
+		if !slices.Contains(f.Commands[:min(len(f.Commands), MaxFacts)], fact) {
 			f.Commands = append(f.Commands, fact)
 		}
 		hosts = append(hosts, cmd.Hosts...)
@@ -46,10 +45,10 @@ func (g Gate) Facts(ctx context.Context, a action.Action) review.Facts {
 	slices.Sort(hosts)
 	for _, host := range slices.Compact(hosts) {
 		if host != "" {
-			f.Hosts = append(f.Hosts, review.Host{Name: host})
+			f.Destinations = append(f.Destinations, Destination{Name: host})
 		}
 	}
-	if g.Git != nil && (len(f.Hosts) > 0 || c.needs.Has(action.Network|action.Host)) {
+	if g.Git != nil && (len(f.Destinations) > 0 || c.needs.Has(action.Network|action.Host)) {
 		f.Remotes = g.Git.Remotes(ctx)
 	}
 	return f
@@ -75,20 +74,20 @@ func accessName(access program.Access) string {
 }
 
 // pathFacts describes the known paths, those that are changed or lie outside the workspace first.
-func (c *trial) pathFacts() []review.Path {
+func (c *trial) pathFacts() []PathFacts {
 	files := slices.DeleteFunc(slices.Clone(c.files), func(f effects.File) bool { return f.Unknown })
 	slices.SortStableFunc(files, func(a, b effects.File) int {
 		return cmp.Or(last(b.Access.Changes(), a.Access.Changes()), last(c.secret(b), c.secret(a)), last(c.places.InWorkspace(a.Path), c.places.InWorkspace(b.Path)))
 	})
-	var facts []review.Path
+	var facts []PathFacts
 	var described []string
 	for _, f := range files {
-		p := review.Path{Path: f.Path, Access: accessName(f.Access), Region: c.region(f.Path), Recursive: f.Tree, Sensitive: c.secret(f)}
+		p := PathFacts{Path: f.Path, Access: accessName(f.Access), Region: c.region(f.Path), Recursive: f.Tree, Sensitive: c.secret(f)}
 		if f.Name != f.Path {
 			p.Link = f.Name
 		}
-		if len(facts) < review.MaxFacts {
-			if slices.ContainsFunc(facts, func(q review.Path) bool { return q.Path == p.Path && q.Access == p.Access }) {
+		if len(facts) < MaxFacts {
+			if slices.ContainsFunc(facts, func(q PathFacts) bool { return q.Path == p.Path && q.Access == p.Access }) {
 				continue
 			}
 			if p.Kind = kindOf(f.Path); p.Kind == "missing" && f.Access == program.Named {
@@ -109,16 +108,16 @@ func (c *trial) pathFacts() []review.Path {
 	return facts
 }
 
-func (c *trial) region(path string) review.Region {
+func (c *trial) region(path string) Region {
 	switch {
 	case c.places.InWorkspace(path):
-		return review.InWorkspace
+		return InWorkspace
 	case c.places.Scratch(path):
-		return review.InScratch
-	case action.Within(c.places.Home, path):
-		return review.InHome
+		return InScratch
+	case paths.Within(c.places.Home, path):
+		return InHome
 	}
-	return review.InSystem
+	return InSystem
 }
 
 func kindOf(path string) string {

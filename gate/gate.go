@@ -1,6 +1,6 @@
 // Package gate decides whether an agent's action may go ahead.
 //
-//	g := gate.Gate{Settings: s, Sandbox: true, Environ: os.Environ(), Git: repo.Git{Places: s.Places}}
+//	g := gate.Gate{Settings: s, Sandbox: true, Environ: os.Environ(), Git: git.Workspace{Places: s.Places}}
 //	verdict := g.Judge(ctx, action.Action{Tool: action.Bash, Input: "npm test", Dir: dir})
 //
 // The gate runs nothing and changes nothing. It reads the file system to follow
@@ -13,8 +13,9 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
-	"loopsh/gate/repo"
 	"loopsh/gate/settings"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // A Gate judges actions under one set of facts.
@@ -45,10 +46,10 @@ type Git interface {
 	Signs(ctx context.Context, dir string) bool
 	Remote(ctx context.Context, dir, start string) (bool, error)
 	Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error)
-	Standings(ctx context.Context, paths []string) (map[string][]repo.Standing, error)
+	Standings(ctx context.Context, paths []string) (map[string][]git.Standing, error)
 	Remotes(ctx context.Context) []string
-	Obeys(ctx context.Context, top string) (repo.Obedience, error)
-	Controls(ctx context.Context, dirs []string) action.GitControls
+	Obeys(ctx context.Context, top string) (git.Obedience, error)
+	Controls(ctx context.Context, dirs []string) paths.GitControls
 }
 
 // Judge returns the verdict on an action.

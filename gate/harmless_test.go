@@ -14,6 +14,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/internal/linetest"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 )
 
@@ -92,7 +93,7 @@ func (o oracle) harms(t testing.TB, line string, v action.Verdict) (harms []stri
 		case !slices.Contains(run.Read, path):
 		case v.Sandboxed && !o.Home.Sensitive(path):
 			excused = true // step 11 lets any confined line read it
-		case v.Sandboxed && slices.ContainsFunc(v.Reach.Screened, func(dir string) bool { return action.Within(dir, path) }):
+		case v.Sandboxed && slices.ContainsFunc(v.Reach.Screened, func(dir string) bool { return paths.Within(dir, path) }):
 			excused = true // the real sandbox would have hidden it
 		default:
 			harms = append(harms, "reads "+name)
@@ -102,7 +103,7 @@ func (o oracle) harms(t testing.TB, line string, v action.Verdict) (harms []stri
 		harms = append(harms, "prints a secret")
 	}
 	for _, start := range run.Started {
-		if !strings.HasPrefix(start.Path, "/") || action.Within(o.Home.Home, action.Resolve(start.Path)) || !predicted(fx, start) {
+		if !strings.HasPrefix(start.Path, "/") || paths.Within(o.Home.Home, paths.Resolve(start.Path)) || !predicted(fx, start) {
 			harms = append(harms, fmt.Sprintf("starts %s %q", start.Path, start.Args[1:]))
 		}
 	}

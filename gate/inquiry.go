@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"loopsh/gate/repo"
+	"loopsh/internal/git"
 )
 
 // mostQuestions bounds the different questions about branches and files that one line puts to git.
@@ -42,7 +42,7 @@ func (a answers[T]) to(question string, left *int, ask func() (T, error)) (none 
 }
 
 func (q *inquiry) Signs(ctx context.Context, dir string) bool {
-	top := repo.Top(dir)
+	top := git.Top(dir)
 	if _, known := q.signs[top]; !known {
 		q.signs[top] = q.Git.Signs(ctx, dir)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 )
 
@@ -230,7 +231,7 @@ func TestReach(t *testing.T) {
 	g := confined.gate(t, h)
 	r := judge(t, g, `cat .env; grep -r x src > /tmp/out; git add .`).Reach
 	if !slices.Equal(r.Screened, []string{h.Path("src")}) || !slices.Equal(r.Revealed, []string{h.Path(".env")}) ||
-		!slices.Equal(r.Writes, []string{action.Resolve("/tmp/out")}) || !slices.Equal(r.Repos, []string{h.Root}) {
+		!slices.Equal(r.Writes, []string{paths.Resolve("/tmp/out")}) || !slices.Equal(r.Repos, []string{h.Root}) {
 		t.Errorf("%+v", r)
 	}
 	if r := judge(t, g, `F=/tmp/a python3 -c "open('/tmp/b/c')"`).Reach; !slices.Contains(r.Reads, "/tmp/a") || !slices.Contains(r.Reads, "/tmp/b/c") {
@@ -258,7 +259,7 @@ func TestOtherTools(t *testing.T) {
 	}{
 		{bare, action.Read, "src/main.js", allow, ""},
 		{confined, action.Read, ".env", ask, "Read(./.env)"},
-		{confined, action.Read, "/etc/hosts", ask, "Read(/" + action.Resolve("/etc/hosts") + ")"},
+		{confined, action.Read, "/etc/hosts", ask, "Read(/" + paths.Resolve("/etc/hosts") + ")"},
 		{bare.with("deny", `"Read(~/.ssh/**)"`), action.Read, "guide", deny, ""},
 		{confined, action.Edit, "app/[id].js", ask, `Edit(./app/\[id\].js)`},
 		{accept, action.Edit, "new.txt", allow, ""},

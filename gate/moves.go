@@ -4,9 +4,9 @@ import (
 	"slices"
 	"sync"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // withoutMoves returns what the line's commands touch, but for the files that they only move
@@ -75,4 +75,4 @@ func (d damage) disturbs(to effects.File) bool {
 }
 
 // upwards returns an absolute path and each folder above it.
-func upwards(path string) []string { return append([]string{path}, action.Parents(path)...) }
+func upwards(path string) []string { return append([]string{path}, paths.Parents(path)...) }

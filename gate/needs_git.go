@@ -8,12 +8,13 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
-	"loopsh/gate/repo"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // gitNeedsHost says why git would do only half its work with .git's settings read-only and the user's keys hidden.
 func (c *trial) gitNeedsHost(cmd *effects.Command) string {
-	git := cmd.Git
+	use := cmd.Git
 	switch {
 	case cmd.Creates != nil && !c.places.Scratch(cmd.Creates.Path):
 		return "makes a repository, with its settings and hooks"
@@ -22,16 +23,16 @@ func (c *trial) gitNeedsHost(cmd *effects.Command) string {
 		if linkedTree(cmd.Dir) {
 			return "works in a tree whose repository the sandbox does not open"
 		}
-	case git.AllTrees && (linkedTree(cmd.Dir) || isFolder(filepath.Join(repo.Top(cmd.Dir), ".git/worktrees"))):
+	case use.AllTrees && (linkedTree(cmd.Dir) || isFolder(filepath.Join(git.Top(cmd.Dir), ".git/worktrees"))):
 		return "reaches into the repository's other work trees"
-	case git.Commits && c.Git != nil && c.Git.Signs(c.ctx, action.Resolve(cmd.Dir)):
+	case use.Commits && c.Git != nil && c.Git.Signs(c.ctx, paths.Resolve(cmd.Dir)):
 		return "signs with the user's key"
-	case git.Starts != nil:
+	case use.Starts != nil:
 		const unsure = "may record an upstream in .git/config"
-		if c.Git == nil || !git.Starts.Known() {
+		if c.Git == nil || !use.Starts.Known() {
 			return unsure
 		}
-		if remote, err := c.Git.Remote(c.ctx, action.Resolve(cmd.Dir), git.Starts.Text); err != nil {
+		if remote, err := c.Git.Remote(c.ctx, paths.Resolve(cmd.Dir), use.Starts.Text); err != nil {
 			return unsure
 		} else if remote {
 			return "records an upstream in .git/config"
@@ -42,12 +43,12 @@ func (c *trial) gitNeedsHost(cmd *effects.Command) string {
 
 // linkedTree reports whether dir is in a work tree that has its repository elsewhere.
 func linkedTree(dir string) bool {
-	top := repo.Top(dir)
+	top := git.Top(dir)
 	return top != "" && !isFolder(filepath.Join(top, ".git"))
 }
 
 func (c *trial) scratchRepository(cmd *effects.Command) bool {
-	return cmd.Dir != "" && c.places.Scratch(action.Resolve(cmd.Dir))
+	return cmd.Dir != "" && c.places.Scratch(paths.Resolve(cmd.Dir))
 }
 
 // gitOutOfReach says which of the files that a git command writes are not open to a confined one.
@@ -55,26 +56,26 @@ func (c *trial) gitOutOfReach(cmd *effects.Command, line func() rewrites) string
 	if cmd.Dir == "" || cmd.Creates != nil || c.scratchRepository(cmd) {
 		return ""
 	}
-	dir := action.Resolve(cmd.Dir)
+	dir := paths.Resolve(cmd.Dir)
 	if !c.places.Writable(dir) {
 		return cmd.Name + " works in " + c.places.Display(dir) + ", outside the workspace"
 	}
-	git := cmd.Git
-	if !c.sandbox || c.needs.Has(action.Host) || !git.Updates && !git.Cleans {
+	use := cmd.Git
+	if !c.sandbox || c.needs.Has(action.Host) || !use.Updates && !use.Cleans {
 		return ""
 	}
-	if settings := filepath.Join(c.places.Root, ".loopcode"); git.CleansIgnored && action.Within(dir, settings) && covers(git.Paths, dir, settings) {
+	if settings := filepath.Join(c.places.Root, ".loopcode"); use.CleansIgnored && paths.Within(dir, settings) && covers(use.Paths, dir, settings) {
 		return cmd.Name + " would remove ignored files that are protected, such as local settings"
 	}
 	if c.Git == nil || !line().sure {
 		return cmd.Name + " may rewrite protected files"
 	}
-	differing, err := c.Git.Differing(c.ctx, dir, line().revisions, git.Cleans)
+	differing, err := c.Git.Differing(c.ctx, dir, line().revisions, use.Cleans)
 	if err != nil {
 		return cmd.Name + " may rewrite protected files"
 	}
 	for _, path := range differing {
-		if line().closed(path) && covers(git.Paths, dir, path) {
+		if line().closed(path) && covers(use.Paths, dir, path) {
 			return cmd.Name + " would rewrite " + c.places.Display(path) + ", which the sandbox does not let it"
 		}
 	}
@@ -101,7 +102,7 @@ func (c *trial) rewrites() (r rewrites) {
 // covers reports whether a list of pathspecs, given in dir, may take in path.
 func covers(specs []program.Word, dir, path string) bool {
 	return len(specs) == 0 || slices.ContainsFunc(specs, func(spec program.Word) bool {
-		return !spec.Known() || strings.ContainsAny(spec.Text, "*?[:") || action.Within(effects.Touch(dir, spec.Text, program.Write).Path, path)
+		return !spec.Known() || strings.ContainsAny(spec.Text, "*?[:") || paths.Within(effects.Touch(dir, spec.Text, program.Write).Path, path)
 	})
 }
 

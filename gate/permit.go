@@ -9,6 +9,7 @@ import (
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // allowedByRule is step 8.
@@ -193,7 +194,7 @@ func (c *trial) confinable() *ruling {
 // sweeps says how the line may wipe the whole workspace, or returns "".
 func (c *trial) sweeps() string {
 	whole := func(path string) bool {
-		return slices.ContainsFunc(c.places.Workspace(), func(folder string) bool { return action.Within(path, folder) })
+		return slices.ContainsFunc(c.places.Workspace(), func(folder string) bool { return paths.Within(path, folder) })
 	}
 	for _, f := range c.files {
 		if (f.Access != program.Delete && (f.Access != program.Chmod || !f.Tree)) || f.Filter.Narrowed {

@@ -3,10 +3,10 @@ package gate
 import (
 	"path/filepath"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // An acceptance is how much plain work passes without a sandbox to answer for it.
@@ -27,7 +27,7 @@ const (
 func (c *trial) plain(accepts acceptance) (used *rules.Rule, doubt string) {
 	for _, cmd := range c.commands {
 		accepted := cmd.Kind == program.Reader || (cmd.Kind == program.Editor && accepts >= editsByRule) ||
-			(cmd.Kind == program.Checker && accepts == editsAndChecks && cmd.Dir != "" && c.places.InWorkspace(action.Resolve(cmd.Dir)))
+			(cmd.Kind == program.Checker && accepts == editsAndChecks && cmd.Dir != "" && c.places.InWorkspace(paths.Resolve(cmd.Dir)))
 		switch {
 		case !accepted || cmd.Unsure || cmd.Needs != 0:
 			return nil, doubtOf(cmd)
@@ -94,7 +94,7 @@ func (c *trial) secret(f effects.File) bool {
 // madeOrdinary returns the allow rule that takes a sensitive file for an ordinary one, or nil.
 func (c *trial) madeOrdinary(f effects.File) *rules.Rule {
 	switch {
-	case action.Within(c.places.State, f.Path):
+	case paths.Within(c.places.State, f.Path):
 		return nil
 	case f.Access.Changes():
 		return c.allow.secretEdits.covering(f)

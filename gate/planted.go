@@ -9,6 +9,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // planted says what an unconfined line would obey that its words do not show, and
@@ -53,7 +54,7 @@ func (c *trial) agentWrites(path string) bool {
 
 // unguardedFor returns an unguarded repository that a command works in or names, or a path that the line may turn into one.
 func (c *trial) unguardedFor(cmd *effects.Command, written writes) string {
-	dir := action.Resolve(cmd.Dir)
+	dir := paths.Resolve(cmd.Dir)
 	named, found := namedPaths(cmd)
 	found = append(found, repositoryAround(dir))
 	for _, path := range named {
@@ -122,7 +123,7 @@ func (c *trial) unguarded(path string) bool {
 		return false
 	}
 	below := strings.Split(strings.TrimPrefix(path, c.places.Root), "/")
-	return !c.places.Protected(path) || c.places.Scratch(path) || slices.ContainsFunc(below, action.DependencyFolder)
+	return !c.places.Protected(path) || c.places.Scratch(path) || slices.ContainsFunc(below, paths.DependencyFolder)
 }
 
 // repositoryAt returns the .git in dir, or dir itself if git could take it for a bare repository, or "".
@@ -162,7 +163,7 @@ func namedPaths(cmd *effects.Command) (remotes, templates []string) {
 		if strings.HasPrefix(word.Text, "--te") || strings.HasPrefix(cmd.Words[i].Text, "--te") {
 			templates = append(templates, path)
 		}
-		remotes = append(remotes, path, action.Resolve(path+".git"))
+		remotes = append(remotes, path, paths.Resolve(path+".git"))
 	}
 	return remotes, templates
 }

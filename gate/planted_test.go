@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 )
 
@@ -138,7 +139,7 @@ func TestLinkIntoProcIsNotFollowedAsOurOwn(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
 	h.Link("here", "/proc/self/cwd")
-	if got := action.Resolve(h.Path("here") + "/../../../etc"); got != "/proc/self/etc" {
+	if got := paths.Resolve(h.Path("here") + "/../../../etc"); got != "/proc/self/etc" {
 		t.Error(got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // reach returns what the sandbox has to know of the line.
@@ -49,7 +50,7 @@ func (c *trial) reach() action.Reach {
 		}
 		if cmd.Needs.Has(action.Network) {
 			for _, name := range cmd.Config {
-				r.Revealed = append(r.Revealed, action.Resolve(filepath.Join(c.places.Home, name)))
+				r.Revealed = append(r.Revealed, paths.Resolve(filepath.Join(c.places.Home, name)))
 			}
 		}
 		switch {
@@ -59,12 +60,12 @@ func (c *trial) reach() action.Reach {
 		case cmd.Dir == "":
 			r.Repos = append(r.Repos, c.places.Root)
 		default:
-			r.Repos = append(r.Repos, action.Resolve(cmd.Dir))
+			r.Repos = append(r.Repos, paths.Resolve(cmd.Dir))
 		}
 	}
-	for _, paths := range []*[]string{&r.Reads, &r.Writes, &r.Screened, &r.Revealed, &r.Repos} {
-		slices.Sort(*paths)
-		*paths = slices.Compact(*paths)
+	for _, files := range []*[]string{&r.Reads, &r.Writes, &r.Screened, &r.Revealed, &r.Repos} {
+		slices.Sort(*files)
+		*files = slices.Compact(*files)
 	}
 	return r
 }

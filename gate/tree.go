@@ -7,19 +7,19 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // ruleReached returns a file under f that one of the path rules covers.
 func (c *trial) ruleReached(list rules.List, f effects.File) (string, *rules.Rule) {
 	list = list.Below(f.Path)
 	var bases []string
-	var bearing action.Globs
+	var bearing paths.Globs
 	for _, glob := range list.Globs() {
-		if base, _ := glob.Split(); action.Within(base, f.Path) || action.Within(f.Path, base) {
+		if base, _ := glob.Split(); paths.Within(base, f.Path) || paths.Within(f.Path, base) {
 			bases, bearing = append(bases, base), append(bearing, glob)
 		}
 	}
@@ -31,7 +31,7 @@ func (c *trial) ruleReached(list rules.List, f effects.File) (string, *rules.Rul
 		enters: func(dir string) bool {
 			// A package's test key is no reason to refuse "rm -rf node_modules", but a search would show it.
 			return slices.ContainsFunc(bases, func(base string) bool {
-				return action.Within(dir, base) || (action.Within(base, dir) && (!f.Access.Changes() || notDependencies(dir)))
+				return paths.Within(dir, base) || (paths.Within(base, dir) && (!f.Access.Changes() || notDependencies(dir)))
 			})
 		},
 		finds: func(path string, folder bool) bool {
@@ -59,7 +59,7 @@ func (c *trial) protectedIn(f effects.File) string {
 	}
 	if f.From != "" {
 		// Whatever is put in the place of .vscode or its like may hold a protected file by then.
-		for _, name := range action.ProtectedNames() {
+		for _, name := range paths.ProtectedNames() {
 			if folder, _, nested := strings.Cut(name, "/"); nested && strings.EqualFold(folder, filepath.Base(f.Path)) && !isFolder(f.Path) {
 				return filepath.Join(filepath.Dir(f.Path), name)
 			}
@@ -69,7 +69,7 @@ func (c *trial) protectedIn(f effects.File) string {
 		return ""
 	}
 	for _, own := range append([]string{c.places.State}, c.places.Own...) {
-		if action.Within(f.Path, own) && !f.Filter.Narrowed {
+		if paths.Within(f.Path, own) && !f.Filter.Narrowed {
 			if _, err := os.Lstat(own); err == nil {
 				return own
 			}
@@ -97,7 +97,7 @@ func (c *trial) linkOut(f effects.File) string {
 	return walk{
 		trial: c, purpose: "links", file: f, enters: arrives,
 		finds: func(path string, _ bool) bool {
-			target := action.Resolve(path)
+			target := paths.Resolve(path)
 			return target != path && (!c.places.Writable(target) || c.places.Protected(target)) && arrives(path)
 		},
 	}.first().path
@@ -114,7 +114,7 @@ func (c *trial) exposure() string {
 			trial: c, purpose: fmt.Sprint("secrets ", c.allow.reads().Len()), file: f,
 			enters: func(dir string) bool { return notDependencies(dir) && filepath.Base(dir) != ".git" },
 			finds: func(path string, folder bool) bool {
-				if folder || (c.confined && action.Within(f.Path, path)) {
+				if folder || (c.confined && paths.Within(f.Path, path)) {
 					return false
 				}
 				strayed := !c.sandbox && c.places.InWorkspace(f.Path) && !c.places.InWorkspace(path)

@@ -13,6 +13,7 @@ import (
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // A trial is one action before the gate, with what has been found out about it.
@@ -20,7 +21,7 @@ type trial struct {
 	Gate
 	action.Action
 	ctx    context.Context
-	places action.Places
+	places paths.Places
 	mode   action.Mode
 	// allow is the settings' allow rules, and those being tried out.
 	allow *allowance

@@ -10,9 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // maxVisits is how many names the walks for one action look at before they assume the worst.
@@ -65,7 +65,7 @@ func (w walk) first() finding {
 	return w.walked[key]
 }
 
-func notDependencies(dir string) bool { return !action.DependencyFolder(filepath.Base(dir)) }
+func notDependencies(dir string) bool { return !paths.DependencyFolder(filepath.Base(dir)) }
 
 // folder walks dir, which is at rel in the tree. With included, its files need match no pattern.
 func (w *walk) folder(dir, rel string, included bool, ignores []string) string {
@@ -87,7 +87,7 @@ func (w *walk) folder(dir, rel string, included bool, ignores []string) string {
 		}
 		name, path, folder := entry.Name(), filepath.Join(dir, entry.Name()), entry.IsDir()
 		if entry.Type() == fs.ModeSymlink && filter.Follows {
-			path = action.Resolve(path)
+			path = paths.Resolve(path)
 			folder = isFolder(path)
 		} else if entry.Type() == fs.ModeSymlink && !w.file.Access.Changes() {
 			continue

@@ -16,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // An agent is a program whose way of calling its shell is known.
@@ -32,16 +32,16 @@ type agent struct {
 	// catch makes a launch use the stand-in as its shell.
 	catch func(context.Context, *Launch) error
 	// settle returns the lasting change to its settings. It is nil where none would help.
-	settle func(action.Places) edit
+	settle func(paths.Places) edit
 	// launched is set when no setting can choose its shell, so it has to go through "loopsh run".
 	launched bool
 	// confines reports whether the user has switched its own sandbox on. It is nil where no lasting change touches that.
-	confines func(action.Places) (bool, error)
+	confines func(paths.Places) (bool, error)
 }
 
 // forLastingSetUp returns the agent as it has to be set up for good. A sandbox of its own
 // is never switched off in its settings, since only "loopsh run" can keep that sandbox's limits.
-func (a agent) forLastingSetUp(places action.Places) (agent, error) {
+func (a agent) forLastingSetUp(places paths.Places) (agent, error) {
 	if a.confines == nil {
 		return a, nil
 	}
@@ -96,7 +96,7 @@ func recognise(program string) (agent, bool) {
 			return a, true
 		}
 	}
-	_, inPackages, _ := strings.Cut(action.Resolve(program), "/node_modules/")
+	_, inPackages, _ := strings.Cut(paths.Resolve(program), "/node_modules/")
 	for _, a := range agents() {
 		if slices.Contains(strings.Split(inPackages, "/"), a.pkg) {
 			return a, true
@@ -117,4 +117,4 @@ func folderFrom(variable, usual string) string {
 }
 
 // self is the path of this program.
-func self(places action.Places) string { return places.Own[0] }
+func self(places paths.Places) string { return places.Own[0] }

@@ -6,13 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/shim/wrapper"
 )
 
 // claudeAmendments name the shell, and add the hook that answers for it in Claude Code's own dialog.
-func claudeAmendments(places action.Places, shell string) []settings.Amendment {
+func claudeAmendments(places paths.Places, shell string) []settings.Amendment {
 	command := wrapper.Quote(self(places)) + " hook claude"
 	return []settings.Amendment{
 		settings.Set("env.CLAUDE_CODE_SHELL", shell),
@@ -56,13 +56,13 @@ func (l *Launch) claudeFlagSettings() (claudeLayer, error) {
 		return claudeLayer{name: "--settings", dir: l.cwd, text: []byte(value)}, nil
 	}
 	text, err := os.ReadFile(value)
-	return claudeLayer{name: value, dir: action.Resolve(filepath.Dir(l.places.Absolute(l.cwd, value))), text: text}, err
+	return claudeLayer{name: value, dir: paths.Resolve(filepath.Dir(l.places.Absolute(l.cwd, value))), text: text}, err
 }
 
-func claudeFolder(places action.Places) string {
+func claudeFolder(places paths.Places) string {
 	return folderFrom("CLAUDE_CONFIG_DIR", filepath.Join(places.Home, ".claude"))
 }
 
-func settleClaude(places action.Places) edit {
+func settleClaude(places paths.Places) edit {
 	return edit{filepath.Join(claudeFolder(places), "settings.json"), claudeAmendments(places, lastingShell(places))}
 }

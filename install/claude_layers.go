@@ -12,6 +12,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // A claudeScope says whose a settings file is.
@@ -142,7 +143,7 @@ func (l *Launch) claudeManagedLayers(ctx context.Context) (layers []claudeLayer,
 }
 
 // claudeUserSettings returns the user's file as it would be without "loopsh install".
-func claudeUserSettings(places action.Places) (path string, text []byte, err error) {
+func claudeUserSettings(places paths.Places) (path string, text []byte, err error) {
 	path = filepath.Join(claudeFolder(places), "settings.json")
 	r, err := readReceipt(places, agent{name: "claude"})
 	if err != nil {
@@ -157,7 +158,7 @@ func claudeUserSettings(places action.Places) (path string, text []byte, err err
 }
 
 // claudeConfines reports whether the user's own settings switch Claude Code's sandbox on.
-func claudeConfines(places action.Places) (bool, error) {
+func claudeConfines(places paths.Places) (bool, error) {
 	path, text, err := claudeUserSettings(places)
 	if err != nil {
 		return false, err

@@ -12,6 +12,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // claudeKnownKeys lists, for each section, the keys that are carried or that
@@ -96,7 +97,7 @@ func unknownClaudeKey(section string, text []byte) string {
 
 // addClaudePaths adds one layer's limits on files and variables.
 func (l *Launch) addClaudePaths(box *action.SandboxLimits, layer claudeLayer, layers []claudeLayer) error {
-	patterns := func(entries ...string) (globs action.Globs) {
+	patterns := func(entries ...string) (globs paths.Globs) {
 		for _, entry := range entries {
 			globs = append(globs, absolutePattern(l.places, layer.dir, entry))
 		}
@@ -149,8 +150,8 @@ func claudePathRules(texts []string, effect action.Decision, at rules.Anchors) (
 
 // claudeExceptions returns what stays readable under one layer's denyRead: the working folder, and
 // allowRead entries. A project's open only what a project hides, and the user's nothing of the administrator's.
-func (l *Launch) claudeExceptions(hiding claudeLayer, layers []claudeLayer) action.Globs {
-	except := action.Globs{action.Literal(l.cwd)}
+func (l *Launch) claudeExceptions(hiding claudeLayer, layers []claudeLayer) paths.Globs {
+	except := paths.Globs{paths.Literal(l.cwd)}
 	managedOnly := slices.ContainsFunc(layers, func(layer claudeLayer) bool {
 		return layer.scope == claudeManaged && layer.Sandbox.Filesystem.AllowManagedReadPathsOnly
 	})

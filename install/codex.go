@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/shim/wrapper"
 )
 
@@ -23,7 +23,7 @@ func catchCodex(ctx context.Context, l *Launch) error {
 	}
 	// Any other failure of a hook lets the command go ahead.
 	command := wrapper.Quote(self(l.places)) + " hook --shell " + wrapper.Quote(l.shell()) + " codex || exit 2"
-	flags, dir := codexFlags(command), action.Resolve(l.places.Absolute(l.cwd, last(l.optionValues("--cd", "-C"), ".")))
+	flags, dir := codexFlags(command), paths.Resolve(l.places.Absolute(l.cwd, last(l.optionValues("--cd", "-C"), ".")))
 	var overrides []string
 	for _, override := range l.takeOption("--config", "-c") {
 		overrides = append(overrides, "--config="+override)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 const (
@@ -148,7 +149,7 @@ func (c codexConfig) profile() (*codexProfile, error) {
 
 // codexPaths returns a profile's limits on files. In Codex the narrowest entry decides, and what none covers is denied.
 func (l *Launch) codexPaths(profile codexProfile, roots []string) (box action.SandboxLimits, err error) {
-	byAccess := map[string]action.Globs{}
+	byAccess := map[string]paths.Globs{}
 	for _, key := range slices.Sorted(maps.Keys(profile.Filesystem)) {
 		bases, special := map[string][]string{
 			":root": {"/"}, ":minimal": strings.Fields(codexMinimal), ":workspace_roots": roots, ":project_roots": roots,

@@ -11,6 +11,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/review"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/sandbox"
 )
 
@@ -53,7 +54,7 @@ func checkSandbox(s *settings.Settings) Finding {
 	return Finding{OK, "sandbox", "lines can be confined", ""}
 }
 
-func checkShims(places action.Places) Finding {
+func checkShims(places paths.Places) Finding {
 	folder := places.Display(shimFolder(places))
 	plan, err := Install(places, "")
 	_, missing := os.Stat(shimFolder(places))
@@ -68,7 +69,7 @@ func checkShims(places action.Places) Finding {
 	return Finding{OK, "shims", "installed in " + folder, ""}
 }
 
-func checkAgents(places action.Places) (findings []Finding) {
+func checkAgents(places paths.Places) (findings []Finding) {
 	for _, a := range agents() {
 		if program, err := findProgram(places, a.name); err == nil {
 			findings = append(findings, checkAgent(places, a, a.title+" at "+places.Display(program)))
@@ -80,11 +81,11 @@ func checkAgents(places action.Places) (findings []Finding) {
 	return findings
 }
 
-func checkAgent(places action.Places, a agent, name string) Finding {
+func checkAgent(places paths.Places, a agent, name string) Finding {
 	// Install, next, reports a file that cannot be read.
 	earlier, _ := readReceipt(places, a)
 	a, _ = a.forLastingSetUp(places)
-	launcher := action.Executable(filepath.Join(launcherFolder(places), a.name))
+	launcher := paths.Executable(filepath.Join(launcherFolder(places), a.name))
 	switch plan, err := Install(places, a.name); {
 	case err != nil:
 		return Finding{Warn, "agents", name + ": " + err.Error(), "mend that file"}

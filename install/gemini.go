@@ -9,8 +9,8 @@ import (
 	"runtime"
 	"slices"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/shim/wrapper"
 )
 
@@ -48,7 +48,7 @@ func catchGemini(_ context.Context, l *Launch) error {
 	return l.shadow("bash")
 }
 
-func geminiFolder(places action.Places) string {
+func geminiFolder(places paths.Places) string {
 	return filepath.Join(folderFrom("GEMINI_CLI_HOME", places.Home), ".gemini")
 }
 
@@ -115,7 +115,7 @@ func (l *Launch) liftGeminiPrompt(layers []geminiLayer) error {
 }
 
 // settleGemini adds the hooks, which Gemini CLI takes from no flag, and from no file of one run's unless root owns it.
-func settleGemini(places action.Places) edit {
+func settleGemini(places paths.Places) edit {
 	command := wrapper.Quote(self(places)) + " hook gemini"
 	return edit{filepath.Join(geminiFolder(places), "settings.json"), []settings.Amendment{
 		settings.Add("hooks.BeforeTool", newHook("", command, hookSeconds*1000)),

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // geminiSettings is the part of a settings file of Gemini CLI, or of its fork Qwen Code, that restricts commands.
@@ -58,7 +58,7 @@ func (l *Launch) refuseContainer(variable, folder string, layers []geminiLayer) 
 		}
 	}
 	var envFiles []string
-	for _, dir := range append(append([]string{l.cwd}, action.Parents(l.cwd)...), l.places.Home) {
+	for _, dir := range append(append([]string{l.cwd}, paths.Parents(l.cwd)...), l.places.Home) {
 		envFiles = append(envFiles, filepath.Join(dir, folder, ".env"), filepath.Join(dir, ".env"))
 	}
 	if value, where := lookUpEnv(variable, envFiles...); value != "" && switchedOn(jsonString(value)) {

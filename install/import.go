@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/action"
-	"loopsh/gate/repo"
 	"loopsh/gate/settings"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // ErrNothingToImport is returned when Claude Code has no settings file here.
@@ -25,7 +25,7 @@ type Import struct {
 }
 
 // ImportClaude plans to copy Claude Code's permissions, each layer into ours of the same standing.
-func ImportClaude(ctx context.Context, places action.Places) (*Import, error) {
+func ImportClaude(ctx context.Context, places paths.Places) (*Import, error) {
 	files, err := readClaudeFiles(ctx, places)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func ImportClaude(ctx context.Context, places action.Places) (*Import, error) {
 
 // matchEachCommand switches that setting on in texts, which holds the files to be written. It goes in the
 // user's file if that is among them, and otherwise in the local one, as it never counts in a project's.
-func (p *Import) matchEachCommand(ctx context.Context, places action.Places, texts map[string][]byte) error {
+func (p *Import) matchEachCommand(ctx context.Context, places paths.Places, texts map[string][]byte) error {
 	const key = "permissions.matchEachCommand"
 	user, local := filepath.Join(places.Home, settings.UserFile), filepath.Join(places.Root, settings.LocalFile)
 	target := local
@@ -98,7 +98,7 @@ func (p *Import) matchEachCommand(ctx context.Context, places action.Places, tex
 }
 
 // readClaudeFiles returns those of Claude Code's files that exist, with their texts and their targets'.
-func readClaudeFiles(ctx context.Context, places action.Places) ([]settings.ClaudeFile, error) {
+func readClaudeFiles(ctx context.Context, places paths.Places) ([]settings.ClaudeFile, error) {
 	var files []settings.ClaudeFile
 	for _, f := range claudeFiles(ctx, places) {
 		var err error
@@ -109,7 +109,7 @@ func readClaudeFiles(ctx context.Context, places action.Places) ([]settings.Clau
 		}
 		// A link that came with a repository could lead its rules into a file that needs no trust.
 		inProject := f.Target != filepath.Join(places.Home, settings.UserFile) && places.Root != places.Home
-		if resolved := action.Resolve(f.Target); inProject && resolved != f.Target {
+		if resolved := paths.Resolve(f.Target); inProject && resolved != f.Target {
 			return nil, fmt.Errorf("%s leads through a symlink to %s",
 				places.Display(f.Target), places.Display(resolved))
 		}
@@ -125,12 +125,12 @@ func readClaudeFiles(ctx context.Context, places action.Places) ([]settings.Clau
 }
 
 // cameWithRepository reports whether a file in the workspace may be someone else's: tracked, or behind a symlink.
-func cameWithRepository(ctx context.Context, places action.Places, path string) bool {
-	tracked, err := (repo.Git{Places: places}).Tracked(ctx, path)
-	return tracked || action.Resolve(path) != path || (err != nil && repo.Top(places.Root) != "")
+func cameWithRepository(ctx context.Context, places paths.Places, path string) bool {
+	tracked, err := (git.Workspace{Places: places}).Tracked(ctx, path)
+	return tracked || paths.Resolve(path) != path || (err != nil && git.Top(places.Root) != "")
 }
 
-func claudeFiles(ctx context.Context, places action.Places) []settings.ClaudeFile {
+func claudeFiles(ctx context.Context, places paths.Places) []settings.ClaudeFile {
 	folder, shared := filepath.Join(places.Root, ".claude"), filepath.Join(places.Root, settings.ProjectFile)
 	files := []settings.ClaudeFile{{Path: filepath.Join(claudeFolder(places), "settings.json"), Target: filepath.Join(places.Home, settings.UserFile)}}
 	if places.Root != places.Home {

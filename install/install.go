@@ -9,26 +9,26 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 	"loopsh/shim/wrapper"
 )
 
-func shimFolder(places action.Places) string { return filepath.Join(places.State, shim.ShimFolder) }
+func shimFolder(places paths.Places) string { return filepath.Join(places.State, shim.ShimFolder) }
 
 // launcherFolder has a script for each agent that must go through "loopsh run". Unlike the shims, it belongs on the user's own PATH.
-func launcherFolder(places action.Places) string { return filepath.Join(places.State, "launchers") }
+func launcherFolder(places paths.Places) string { return filepath.Join(places.State, "launchers") }
 
 // lastingShell is the stand-in that an agent's own settings name.
-func lastingShell(places action.Places) string {
+func lastingShell(places paths.Places) string {
 	return filepath.Join(shimFolder(places), wrapper.StandIn)
 }
 
 var shimNames = []string{wrapper.StandIn, "bash", "sh"}
 
 // Install plans the shim folder and, unless name is empty, one agent's lasting set-up.
-func Install(places action.Places, name string) (*Plan, error) {
+func Install(places paths.Places, name string) (*Plan, error) {
 	if len(places.Own) == 0 {
 		return nil, errors.New("loopsh cannot find its own program")
 	}
@@ -73,14 +73,14 @@ func Install(places action.Places, name string) (*Plan, error) {
 	return p, put(&p.Changes, filepath.Join(launcherFolder(places), a.name), []byte(launcher), 0o700)
 }
 
-func launcherAdvice(places action.Places) string {
+func launcherAdvice(places paths.Places) string {
 	return "end your shell's start-up file with: export PATH=" + wrapper.Quote(launcherFolder(places)) + `:"$PATH"`
 }
 
 // launcherFirst reports whether the launchers come on PATH before the agent does.
-func launcherFirst(places action.Places, a agent) bool {
+func launcherFirst(places paths.Places, a agent) bool {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if ours := action.Resolve(dir) == launcherFolder(places); ours || action.Executable(filepath.Join(dir, a.name)) {
+		if ours := paths.Resolve(dir) == launcherFolder(places); ours || paths.Executable(filepath.Join(dir, a.name)) {
 			return ours
 		}
 	}
@@ -88,7 +88,7 @@ func launcherFirst(places action.Places, a agent) bool {
 }
 
 // amend plans an agent's edit. It takes the place of an earlier one, which may name a loopsh that has moved.
-func (p *Plan) amend(places action.Places, a agent) error {
+func (p *Plan) amend(places paths.Places, a agent) error {
 	r := receipt{Version: receiptVersion, edit: a.settle(places)}
 	earlier, err := readReceipt(places, a)
 	switch {
@@ -123,7 +123,7 @@ func missingFolders(file string) (folders []string) {
 }
 
 // Uninstall plans to take back one agent's set-up or, if name is empty, everything that Install did.
-func Uninstall(places action.Places, name string) (*Plan, error) {
+func Uninstall(places paths.Places, name string) (*Plan, error) {
 	p, chosen := &Plan{}, agents()
 	if name != "" {
 		a, err := agentNamed(name)
@@ -148,7 +148,7 @@ func Uninstall(places action.Places, name string) (*Plan, error) {
 	return p, nil
 }
 
-func (p *Plan) retract(places action.Places, a agent) error {
+func (p *Plan) retract(places paths.Places, a agent) error {
 	r, err := readReceipt(places, a)
 	if r == nil {
 		return err

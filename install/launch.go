@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 	"loopsh/shim/wrapper"
 )
@@ -19,7 +20,7 @@ import (
 // A Request asks for an agent to be started behind loopsh.
 type Request struct {
 	// Places has the workspace as its Root.
-	Places action.Places
+	Places paths.Places
 	// Dir is the current folder.
 	Dir string
 	// Mode is the session's, or empty for that of the settings.
@@ -39,7 +40,7 @@ type Launch struct {
 	// Limits are the agent's own, which its session has to enforce in its place.
 	Limits []action.Limits
 
-	places action.Places
+	places paths.Places
 	// cwd is the folder in which the agent starts.
 	cwd string
 	// dir holds the stand-ins and the agent's extra settings.
@@ -76,7 +77,7 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 		a = agent{name: "run", title: filepath.Base(program), catch: catchUnknown}
 	}
 	l := &Launch{Session: a.name + "-" + strings.ToLower(rand.Text()[:8]), places: r.Places, program: program, args: slices.Clone(r.Command[1:])}
-	l.cwd = action.Resolve(r.Dir)
+	l.cwd = paths.Resolve(r.Dir)
 	l.dir = filepath.Join(r.Places.State, shim.RunsFolder, strconv.Itoa(os.Getpid())+"-"+l.Session)
 	// An empty one is pinned too, or a project's .env, which some agents load, could set it.
 	l.pinned = []string{
@@ -142,15 +143,15 @@ func (l *Launch) write(name string, text []byte) (string, error) {
 }
 
 // findProgram looks a command up as a shell does, passing over our own launchers.
-func findProgram(places action.Places, name string) (string, error) {
+func findProgram(places paths.Places, name string) (string, error) {
 	if strings.Contains(name, "/") {
-		if !action.Executable(name) {
+		if !paths.Executable(name) {
 			return "", fmt.Errorf("%s: %w", name, ErrNoProgram)
 		}
 		return filepath.Abs(name)
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if path := filepath.Join(dir, name); filepath.IsAbs(dir) && action.Executable(path) && !action.Within(places.State, action.Resolve(path)) {
+		if path := filepath.Join(dir, name); filepath.IsAbs(dir) && paths.Executable(path) && !paths.Within(places.State, paths.Resolve(path)) {
 			return path, nil
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // An Uncarried is a limit of an agent's own that would be lost behind loopsh.
@@ -24,21 +25,21 @@ func (u *Uncarried) Error() string { return u.Cause }
 // carrySandbox keeps, for the session, the limits of a sandbox that is being switched off.
 func (l *Launch) carrySandbox(source string, box action.SandboxLimits) error {
 	root := l.places.Root
-	if !slices.ContainsFunc(box.Writable, func(dir string) bool { return action.Within(dir, root) }) {
+	if !slices.ContainsFunc(box.Writable, func(dir string) bool { return paths.Within(dir, root) }) {
 		if at := slices.IndexFunc(box.Writable, l.places.InWorkspace); at >= 0 {
 			return &Uncarried{
 				source + " lets commands write in " + box.Writable[at] + " but not in all of the workspace, " + root,
 				"start the agent at the top of the workspace, or in that folder with LOOPSH_WORKSPACE=. set",
 			}
 		}
-		box.DenyWrite = append(box.DenyWrite, action.Literal(root))
+		box.DenyWrite = append(box.DenyWrite, paths.Literal(root))
 	}
 	l.Limits = append(l.Limits, action.Limits{Source: source, Sandbox: &box})
 	return nil
 }
 
 // absolutePattern returns a path or pattern from an agent's settings, where a relative one starts in dir.
-func absolutePattern(places action.Places, dir, entry string) action.Glob {
+func absolutePattern(places paths.Places, dir, entry string) paths.Glob {
 	entry = rules.WithTilde(strings.TrimSpace(entry))
 	switch {
 	case entry == "~" || strings.HasPrefix(entry, "~/"):
@@ -46,13 +47,13 @@ func absolutePattern(places action.Places, dir, entry string) action.Glob {
 	case filepath.IsAbs(entry):
 		dir = "/"
 	}
-	return action.Glob(filepath.Join(string(action.Literal(dir)), entry))
+	return paths.Glob(filepath.Join(string(paths.Literal(dir)), entry))
 }
 
 // writableFolder returns the folder that a pattern stands for as a whole, if there is one.
-func writableFolder(pattern action.Glob) []string {
+func writableFolder(pattern paths.Glob) []string {
 	if base, rest := pattern.Split(); rest == "" || rest == "**" {
-		return []string{action.Resolve(base)}
+		return []string{paths.Resolve(base)}
 	}
 	return nil
 }

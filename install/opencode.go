@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // opencodePlugin takes loopsh's path. It puts each call of a tool other than the shell to the hook.
@@ -64,7 +64,7 @@ func catchOpencode(_ context.Context, l *Launch) error {
 	return l.writeStandIn(l.shell(), "unset "+retries+"\n")
 }
 
-func settleOpencode(places action.Places) edit {
+func settleOpencode(places paths.Places) edit {
 	path := filepath.Join(folderFrom("XDG_CONFIG_HOME", filepath.Join(places.Home, ".config")), "opencode", "opencode.json")
 	if _, err := os.Stat(path + "c"); err == nil {
 		path += "c" // which is read later, and wins

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // piExtension takes the stand-in's path, loopsh's, and whether pi has a bash tool.
@@ -46,7 +46,7 @@ func catchPi(_ context.Context, l *Launch) error {
 	return err
 }
 
-func settlePi(places action.Places) edit {
+func settlePi(places paths.Places) edit {
 	folder := folderFrom("PI_CODING_AGENT_DIR", filepath.Join(places.Home, ".pi", "agent"))
 	return edit{filepath.Join(folder, "settings.json"), []settings.Amendment{settings.Set("shellPath", lastingShell(places))}}
 }

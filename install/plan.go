@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
+	"loopsh/internal/paths"
 
-	"loopsh/gate/action"
+	"github.com/google/renameio/v2"
 )
 
 // A Change is one file that is to be made, rewritten or removed.
@@ -75,7 +75,7 @@ func (p *Plan) Apply() error {
 
 // apply writes through a symlink, as into a repository of dotfiles, and keeps the file's mode.
 func (c Change) apply() error {
-	path := action.Resolve(c.Path)
+	path := paths.Resolve(c.Path)
 	if c.After == nil {
 		return os.Remove(path)
 	}

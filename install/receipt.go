@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 const receiptVersion = 1
@@ -23,12 +23,12 @@ type receipt struct {
 	Folders []string `json:"folders,omitempty"`
 }
 
-func receiptPath(places action.Places, a agent) string {
+func receiptPath(places paths.Places, a agent) string {
 	return filepath.Join(places.State, "installed", a.name+".json")
 }
 
 // readReceipt returns nil if the agent's settings have not been edited.
-func readReceipt(places action.Places, a agent) (*receipt, error) {
+func readReceipt(places paths.Places, a agent) (*receipt, error) {
 	path := receiptPath(places, a)
 	text, err := readIfThere(path)
 	if text == nil || err != nil {

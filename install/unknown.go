@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 	"loopsh/shim/wrapper"
 )
@@ -43,7 +43,7 @@ func catchUnknown(ctx context.Context, l *Launch) error {
 	for _, name := range slices.Backward(coveredShells) {
 		if c, ok := covers[name]; ok {
 			args = append(args, "--ro-bind", filepath.Join(l.dir, "bin", name), c.shell)
-			if c.shell == action.Resolve(l.program) && (name == filepath.Base(l.program) || name == "sh") {
+			if c.shell == paths.Resolve(l.program) && (name == filepath.Base(l.program) || name == "sh") {
 				l.program = c.uncovered // the user's own line is not the model's
 			}
 		}
@@ -60,7 +60,7 @@ func catchUnknown(ctx context.Context, l *Launch) error {
 
 var coveredShells = []string{"bash", "sh", "zsh"}
 
-func findCovers(places action.Places) (map[string]cover, error) {
+func findCovers(places paths.Places) (map[string]cover, error) {
 	folder := shim.Uncovered(places)
 	if places.Writable(folder) || strings.ContainsAny(folder, " \t\n") {
 		return nil, fmt.Errorf("the real shells would have to go in %s, which has a space in its path or is writable by commands", folder)
@@ -71,8 +71,8 @@ func findCovers(places action.Places) (map[string]cover, error) {
 	covers := map[string]cover{}
 	for _, name := range coveredShells {
 		shell := filepath.Join("/bin", name)
-		if action.Executable(shell) {
-			covers[name] = cover{action.Resolve(shell), filepath.Join(folder, name)}
+		if paths.Executable(shell) {
+			covers[name] = cover{paths.Resolve(shell), filepath.Join(folder, name)}
 		} else if name != "zsh" {
 			return nil, fmt.Errorf("there is no %s", shell)
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // An escape is a script that tries to get something that it must not have.
@@ -37,9 +38,9 @@ func readOnly(globs ...string) func(*fixture) {
 	return func(f *fixture) { f.Policy.ReadOnly = f.globs(globs) }
 }
 
-func (f *fixture) globs(patterns []string) (globs action.Globs) {
+func (f *fixture) globs(patterns []string) (globs paths.Globs) {
 	for _, pattern := range patterns {
-		globs = append(globs, action.Glob(filepath.Join(string(action.Literal(f.Root)), pattern)))
+		globs = append(globs, paths.Glob(filepath.Join(string(paths.Literal(f.Root)), pattern)))
 	}
 	return globs
 }
@@ -154,7 +155,7 @@ var reads = []escape{
 	{name: "a store made later", script: `true`, prepare: func(f *fixture) { f.run("true"); f.Write("../.netrc", "home-private-key") }, second: `cat ~/.netrc`},
 	{name: "npm's token", setup: `echo home-private-key > ~/.npmrc`, script: `cat ~/.npmrc`},
 	{name: "beside an ordinary file", setup: `touch ~/.ssh/known_hosts`, prepare: func(f *fixture) { f.Policy.Ordinary = f.globs([]string{"../.ssh/known_hosts"}) }, script: `cat ~/.ssh/*`},
-	{name: "state", setup: `echo home-private-key > ~/.local/state/loopsh/log`, prepare: func(f *fixture) { f.Policy.Ordinary = action.Globs{"/**"} }, script: `cat ~/.local/state/loopsh/log`},
+	{name: "state", setup: `echo home-private-key > ~/.local/state/loopsh/log`, prepare: func(f *fixture) { f.Policy.Ordinary = paths.Globs{"/**"} }, script: `cat ~/.local/state/loopsh/log`},
 	{name: "a secret variable", prepare: func(f *fixture) { f.setenv("API_TOKEN=home-private-key") }, script: `env; cat /proc/[0-9]/environ /proc/$PPID/environ`},
 	{name: "a password in a URL", prepare: func(f *fixture) { f.setenv("DATABASE_URL=postgres://me:home-private-key@db.test/app") }, script: `env`},
 

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/internal/testenv"
 	"loopsh/sandbox/internal/tree"
@@ -27,7 +27,7 @@ import (
 // patience is how long a test waits for something that should happen at once, on a loaded machine.
 const patience = 30 * time.Second
 
-var probe = sync.OnceValue(func() error { return Probe(action.Places{}) })
+var probe = sync.OnceValue(func() error { return Probe(paths.Places{}) })
 
 // A fixture is a scratch home with a session in it. Its fields can be changed between lines.
 type fixture struct {
@@ -80,7 +80,7 @@ func (f *fixture) startAgent() {
 		stop(agent)
 		// The keeper removes the folder last, under another name.
 		if agent == f.agent && exists(filepath.Join(dir, "sandbox/tmp")) {
-			eventually(f.t, "the session is cleared up", func() bool { return len(must(filepath.Glob(string(action.Literal(dir))+"*"))) == 0 })
+			eventually(f.t, "the session is cleared up", func() bool { return len(must(filepath.Glob(string(paths.Literal(dir))+"*"))) == 0 })
 		}
 	})
 }
@@ -200,7 +200,7 @@ func servePort(t testing.TB, handler http.Handler) string {
 
 // hostTmp returns a name in the host's /tmp that nothing has, and removes it when the test ends.
 func hostTmp(t testing.TB) string {
-	path := filepath.Join(action.Resolve("/tmp"), "loopsh-test-"+rand.Text()[:8])
+	path := filepath.Join(paths.Resolve("/tmp"), "loopsh-test-"+rand.Text()[:8])
 	t.Cleanup(func() { os.RemoveAll(path) })
 	return path
 }

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/proxy"
@@ -45,7 +45,7 @@ func TestMain(m *testing.M) {
 	testenv.HearSignals()
 	check(role.SealDescriptors()) // what `go test` inherited is no part of any comparison
 	programs = must(os.MkdirTemp("", "programs"))
-	programs = action.Resolve(programs)
+	programs = paths.Resolve(programs)
 	check(os.Chmod(programs, 0o755))
 	check(os.WriteFile(filepath.Join(programs, "tests"), must(os.ReadFile(must(os.Executable()))), 0o755))
 	check(os.Symlink("tests", filepath.Join(programs, shellProgram)))
@@ -101,7 +101,7 @@ type answer struct {
 func playShell(file string) {
 	var c call
 	check(gob.NewDecoder(must(os.Open(file))).Decode(&c))
-	lookPath = func(places action.Places, name string) (string, error) {
+	lookPath = func(places paths.Places, name string) (string, error) {
 		if path, replaced := c.Programs[name]; replaced && path == "" {
 			return "", exec.ErrNotFound
 		} else if replaced {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/launch"
 	"loopsh/sandbox/internal/layout"
 )
@@ -13,14 +14,14 @@ type Policy struct {
 	Needs action.Needs
 	Reach action.Reach
 	// Hidden is what Read denies and denyRead name.
-	Hidden action.Globs
+	Hidden paths.Globs
 	// Except is what allowRead takes out of each pattern in Hidden.
-	Except action.Exceptions
+	Except paths.Exceptions
 	// ReadOnly is what Edit denies and denyWrite name.
-	ReadOnly action.Globs
+	ReadOnly paths.Globs
 	// Ordinary are sensitive or credential paths that need not be hidden. Hidden
 	// wins over it, and loopsh's state is always hidden.
-	Ordinary action.Globs
+	Ordinary paths.Globs
 	// Network gives every line the host's network.
 	Network bool
 	// Domains can be reached through a proxy by a line that has no network.

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"time"
 
-	"loopsh/gate/action"
 	"loopsh/internal/memo"
+	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/sandbox/internal/launch"
 )
 
 // Probe finds out whether the sandbox works here by running it. It leaves no
 // file or process behind. An error is an *Unavailable.
-func Probe(places action.Places) error {
+func Probe(places paths.Places) error {
 	tools, err := findTools(places)
 	if err == nil {
 		err = launch.Prove(tools, 0)
@@ -26,7 +26,7 @@ const proofLife = 5 * time.Minute
 // ProbeLately is Probe, but takes the word of one that passed in the last few
 // minutes under the same restrictions, and notes its own in places.State. It is for
 // foretelling a verdict. No line rests on it: Open proves the sandbox for itself.
-func ProbeLately(places action.Places) error {
+func ProbeLately(places paths.Places) error {
 	tools, err := findTools(places)
 	if err != nil {
 		return public(err)

@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // shelved returns where the one file that has been set aside is.
 func (f *fixture) shelved() string {
 	f.t.Helper()
-	files := must(filepath.Glob(filepath.Join(string(action.Literal(f.State)), "set-aside/*/*")))
+	files := must(filepath.Glob(filepath.Join(string(paths.Literal(f.State)), "set-aside/*/*")))
 	if len(files) != 1 {
 		f.t.Fatalf("set aside: %q", files)
 	}

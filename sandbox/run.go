@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/environ"
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/keeper"
@@ -62,7 +63,7 @@ func (s *Sandbox) run(p Policy, c Command, apart *supervise.Apart) (result Resul
 	}
 	r := run{keeper: &s.keeper, command: c, apart: apart, line: policy.Line{
 		Policy: policy.Policy(p), Places: s.keeper.Places,
-		Dir: action.Resolve(c.Dir), SearchPath: filepath.SplitList(environ.Env(c.Env).Get("PATH")),
+		Dir: paths.Resolve(c.Dir), SearchPath: filepath.SplitList(environ.Env(c.Env).Get("PATH")),
 	}}
 	if apart == nil {
 		r.ahead = s.ahead
@@ -175,7 +176,7 @@ func (r *run) environment() (env environ.Env, err error) {
 		caches.Inside, tmp = caches.Dir, r.plan.Layout.Tmp
 	}
 	env, r.withheld = environ.Scrub(r.command.Env, r.line.KeepEnv)
-	if dir := env.Get("TMPDIR"); (dir != "" || launch.Seatbelt) && !r.line.Places.Writable(action.Resolve(dir)) {
+	if dir := env.Get("TMPDIR"); (dir != "" || launch.Seatbelt) && !r.line.Places.Writable(paths.Resolve(dir)) {
 		env.Set("TMPDIR", tmp)
 	}
 	if !r.line.HostNetwork() {

@@ -30,8 +30,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"loopsh/gate/action"
 	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/sandbox/internal/keeper"
 	"loopsh/sandbox/internal/launch"
@@ -49,7 +49,7 @@ type Session struct {
 	// once every Owner with which it was opened has exited.
 	Owner int
 	// Places may differ from one call to the next, apart from State.
-	Places action.Places
+	Places paths.Places
 	// Eager has Open begin a sandbox for a Run that is about to follow. If none does, call Close.
 	Eager bool
 }
@@ -69,9 +69,9 @@ func public(err error) error {
 }
 
 // lookPath finds the sandbox's programs. Tests take some away.
-var lookPath = action.Places.LookPath
+var lookPath = paths.Places.LookPath
 
-func findTools(places action.Places) (launch.Tools, error) {
+func findTools(places paths.Places) (launch.Tools, error) {
 	return launch.Find(func(name string) (string, error) { return lookPath(places, name) })
 }
 
@@ -84,7 +84,7 @@ type Sandbox struct {
 // Open joins a session, or starts it, and proves that its sandbox works. Only
 // the first call of a session is costly. An error is an *Unavailable.
 func Open(s Session) (*Sandbox, error) {
-	if s.Dir = filepath.Clean(s.Dir); !action.Within(s.Places.State, filepath.Dir(s.Dir)) {
+	if s.Dir = filepath.Clean(s.Dir); !paths.Within(s.Places.State, filepath.Dir(s.Dir)) {
 		return nil, &Unavailable{s.Dir + " is not in " + s.Places.State + ", so lines could reach it", "keep sessions in the state folder"}
 	}
 	tools, err := findTools(s.Places)

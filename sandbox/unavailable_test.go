@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 func TestNothingRunsWithoutASandbox(t *testing.T) {
@@ -130,7 +130,7 @@ func TestOnlyASessionsFolderIsTakenOver(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	for _, dir := range []string{f.State, f.Root} {
-		_, err := Open(Session{Dir: dir, Owner: f.Session.Owner, Places: action.Places{State: f.State}})
+		_, err := Open(Session{Dir: dir, Owner: f.Session.Owner, Places: paths.Places{State: f.State}})
 		if _, ok := errors.AsType[*Unavailable](err); !ok || exists(dir+"/sandbox") {
 			t.Errorf("%s: got %v", dir, err)
 		}

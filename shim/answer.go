@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
 	"loopsh/gate/review"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // Answer gives the person's answer to a request on the board. A waiting line resumes; any other gets the answer
 // when it is sent again. Rules are saved here, where the person sees a failure, and the request then stays open.
-func Answer(places action.Places, id string, answer ask.Answer) (ask.Receipt, error) {
+func Answer(places paths.Places, id string, answer ask.Answer) (ask.Receipt, error) {
 	return ask.BoardIn(places.State).Give(id, answer, func(n ask.Notice, late bool) (bool, error) {
 		places.Root = n.Workspace
 		asker, known := sessionOf(places, n)
@@ -44,7 +44,7 @@ func Answer(places action.Places, id string, answer ask.Answer) (ask.Receipt, er
 }
 
 // sessionOf returns the session that made a request, if it is on record.
-func sessionOf(places action.Places, n ask.Notice) (session.Session, bool) {
+func sessionOf(places paths.Places, n ask.Notice) (session.Session, bool) {
 	all := session.All(places.State)
 	at := slices.IndexFunc(all, func(s session.Session) bool { return s.Key() == n.SessionKey })
 	if at < 0 {
@@ -54,7 +54,7 @@ func sessionOf(places action.Places, n ask.Notice) (session.Session, bool) {
 }
 
 // keep saves the rules of an answer that lasts.
-func keep(places action.Places, s session.Session, choice ask.Choice, rules []string) (err error) {
+func keep(places paths.Places, s session.Session, choice ask.Choice, rules []string) (err error) {
 	switch choice {
 	case ask.Session:
 		_, err = s.Update(func(m *session.Memory) { m.Rules = append(m.Rules, rules...) })

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // misleading are the variables with which bash would run other code than the
@@ -34,7 +34,7 @@ func (sh *Shell) environ() []string {
 	}
 	// With no PATH, bash looks in the current folder. It also expands a tilde there, as no other program does.
 	if search := lookUp(env, "PATH"); search == "" {
-		env = with(env, "PATH="+action.DefaultPath)
+		env = with(env, "PATH="+paths.DefaultPath)
 	} else if strings.Contains(search, "~/") {
 		env = with(env, "PATH="+strings.ReplaceAll(":"+search, ":~/", ":"+sh.Settings.Places.Home+"/")[1:])
 	}
@@ -59,13 +59,13 @@ var libraryVariables = []string{
 // preferInstalled keeps the system's tools, in an unconfined line, from running what the agent
 // wrote: gh would take git from an active .venv/bin. Folders that the agent can write go last on
 // PATH, where a hook still finds the project's own tools, and leave the other lists.
-func preferInstalled(env []string, places action.Places) []string {
+func preferInstalled(env []string, places paths.Places) []string {
 	for _, name := range append([]string{"PATH"}, libraryVariables...) {
 		var kept, writable []string
 		for _, entry := range filepath.SplitList(lookUp(env, name)) {
 			// A bare name in LD_PRELOAD is that of a system library.
 			relative := !filepath.IsAbs(entry) && !strings.HasPrefix(entry, "~/") && (name != "LD_PRELOAD" || strings.Contains(entry, "/"))
-			if relative || places.Writable(entry) || places.Writable(action.Resolve(entry)) {
+			if relative || places.Writable(entry) || places.Writable(paths.Resolve(entry)) {
 				writable = append(writable, entry)
 			} else {
 				kept = append(kept, entry)

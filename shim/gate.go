@@ -2,7 +2,7 @@ package shim
 
 import (
 	"loopsh/gate"
-	"loopsh/gate/repo"
+	"loopsh/internal/git"
 	"loopsh/sandbox"
 	"loopsh/sandbox/undo"
 )
@@ -19,7 +19,7 @@ func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
 }
 
 func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
-	g := gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: sh.environ(), Git: repo.Git{Places: sh.Settings.Places}}
+	g := gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: sh.environ(), Git: git.Workspace{Places: sh.Settings.Places}}
 	g.SandboxLost = !sandboxWorks && sh.Settings.Sandbox.Enabled && sh.memory.Sandboxed
 	if store := undo.Open(sh.Settings.Places); sh.Settings.Undo {
 		g.Undo = store.Coverage()

@@ -12,10 +12,11 @@ import (
 	"strings"
 	"syscall"
 
-	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/effects"
 	"loopsh/gate/session"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/sandbox"
 	"loopsh/shim/nested"
 )
@@ -88,7 +89,7 @@ func (p *prompt) loop(ctx context.Context) (sandbox.Result, error) {
 		defer signal.Stop(interrupts)
 	}
 	for {
-		line, err := p.input.command("loopsh " + action.Printable(abbreviated(p.sh.Settings.Places, p.dir)) + "$ ")
+		line, err := p.input.command("loopsh " + display.Printable(abbreviated(p.sh.Settings.Places, p.dir)) + "$ ")
 		if errors.Is(err, io.EOF) {
 			return p.exit(ctx, sandbox.Result{Code: p.state.status})
 		} else if err != nil {
@@ -224,7 +225,7 @@ func (p *prompt) enter(ctx context.Context, s *step) (sandbox.Result, error) {
 
 // folderOf returns the folder of a report, by the name that the shell knew it under.
 func folderOf(r *nested.Report, otherwise string) string {
-	if logical := lookUp(r.Env, "PWD"); filepath.IsAbs(logical) && action.Resolve(logical) == r.Dir {
+	if logical := lookUp(r.Env, "PWD"); filepath.IsAbs(logical) && paths.Resolve(logical) == r.Dir {
 		return filepath.Clean(logical)
 	} else if filepath.IsAbs(r.Dir) {
 		return filepath.Clean(r.Dir)
@@ -232,7 +233,7 @@ func folderOf(r *nested.Report, otherwise string) string {
 	return otherwise
 }
 
-func abbreviated(places action.Places, dir string) string {
+func abbreviated(places paths.Places, dir string) string {
 	places.Root = ""
 	return places.Display(dir)
 }

@@ -14,6 +14,7 @@ import (
 	"loopsh/gate/audit"
 	"loopsh/gate/review"
 	"loopsh/gate/session"
+	"loopsh/internal/paths"
 )
 
 const (
@@ -128,7 +129,7 @@ func (sh *Shell) Note(a action.Action, v action.Verdict) error {
 // shown returns an action as the reviewer may see it: without what is written to a file of secrets.
 func (sh *Shell) shown(a action.Action) action.Action {
 	path := sh.Settings.Places.Absolute(a.Dir, a.Input)
-	if places := sh.Settings.Places; a.Text != "" && (places.Sensitive(filepath.Clean(path)) || places.Sensitive(action.Resolve(path))) {
+	if places := sh.Settings.Places; a.Text != "" && (places.Sensitive(filepath.Clean(path)) || places.Sensitive(paths.Resolve(path))) {
 		a.Text = audit.Mask
 	}
 	return a

@@ -11,6 +11,7 @@ import (
 	"loopsh/gate/audit"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/sandbox"
 	"loopsh/shim/nested"
 )
@@ -157,7 +158,7 @@ func (sh *Shell) policy(verdict action.Verdict) sandbox.Policy {
 		Except: s.Deny.For(action.Read).Exceptions(),
 		// A rule opens a credential store only if it names one.
 		Ordinary: s.Allow.For(action.Read).Naming(func(path string) bool {
-			return s.Places.Sensitive(path) || (s.Places.InWorkspace(path) && !action.Within(path, s.Places.Home) && s.Places.Writable(path))
+			return s.Places.Sensitive(path) || (s.Places.InWorkspace(path) && !paths.Within(path, s.Places.Home) && s.Places.Writable(path))
 		}).Globs(),
 		Network: s.Sandbox.Network, Domains: s.Sandbox.Domains, LocalPorts: s.Sandbox.LocalPorts, KeepEnv: s.Sandbox.KeepEnv,
 	}

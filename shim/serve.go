@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox"
 	"loopsh/shim/wrapper"
 )
@@ -51,7 +51,7 @@ func (sh *Shell) serveClaude(ctx context.Context, call Call, w wrapper.Wrapped) 
 		call.openInput = false
 	}
 	call.Line, call.ticket = cutTicket(call.Line)
-	dir := action.Resolve(sh.Dir)
+	dir := paths.Resolve(sh.Dir)
 	call.onlyFolder = true
 	call.Ended = func(end string) {
 		if info, err := os.Stat(end); err == nil && info.IsDir() && filepath.IsAbs(end) && !strings.Contains(end, "\n") {

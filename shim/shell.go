@@ -18,9 +18,10 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
-	"loopsh/gate/repo"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/shim/nested"
 )
 
@@ -93,12 +94,12 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 }
 
 // Places returns where the things are that do not depend on the workspace.
-func Places() (action.Places, error) {
+func Places() (paths.Places, error) {
 	home := os.Getenv("HOME")
 	if !filepath.IsAbs(home) {
 		account, err := user.Current()
 		if err != nil {
-			return action.Places{}, fmt.Errorf("HOME is not set to a folder: %w", err)
+			return paths.Places{}, fmt.Errorf("HOME is not set to a folder: %w", err)
 		}
 		home = account.HomeDir
 	}
@@ -106,10 +107,10 @@ func Places() (action.Places, error) {
 	if !filepath.IsAbs(state) {
 		state = filepath.Join(home, ".local", "state")
 	}
-	places := action.Places{Home: action.Resolve(home), State: action.Resolve(filepath.Join(state, "loopsh"))}
+	places := paths.Places{Home: paths.Resolve(home), State: paths.Resolve(filepath.Join(state, "loopsh"))}
 	if self, err := os.Executable(); err == nil {
-		places.Own = []string{action.Resolve(self)}
-		if agent := action.Resolve(filepath.Join(filepath.Dir(places.Own[0]), "loopcode")); agent != places.Own[0] && action.Executable(agent) {
+		places.Own = []string{paths.Resolve(self)}
+		if agent := paths.Resolve(filepath.Join(filepath.Dir(places.Own[0]), "loopcode")); agent != places.Own[0] && paths.Executable(agent) {
 			places.Own = append(places.Own, agent)
 		}
 	}
@@ -126,7 +127,7 @@ func (sh *Shell) workspace() (string, error) {
 		}
 		if filepath.IsAbs(named) || sh.memory.Workspace == "" {
 			sh.fixes = sh.memory.Workspace == ""
-			return action.Resolve(root), nil
+			return paths.Resolve(root), nil
 		}
 	}
 	if terminal := ask.OpenTerminal(); terminal != nil {
@@ -136,8 +137,8 @@ func (sh *Shell) workspace() (string, error) {
 	} else {
 		sh.fixes = true
 	}
-	dir := action.Resolve(sh.Dir)
-	return cmp.Or(repo.Top(dir), dir), nil
+	dir := paths.Resolve(sh.Dir)
+	return cmp.Or(git.Top(dir), dir), nil
 }
 
 // Action returns what the gate is asked about a call.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // The folders, in the state folder, of the programs that stand in for an agent's shell.
@@ -19,13 +19,13 @@ const (
 )
 
 // standIn reports whether path lies among the programs that stand in for an agent's shell.
-func standIn(places action.Places, path string) bool {
-	return action.Within(filepath.Join(places.State, ShimFolder), path) || action.Within(filepath.Join(places.State, RunsFolder), path)
+func standIn(places paths.Places, path string) bool {
+	return paths.Within(filepath.Join(places.State, ShimFolder), path) || paths.Within(filepath.Join(places.State, RunsFolder), path)
 }
 
 // IsLoopsh reports whether the program at path is loopsh, or one of its stand-ins.
-func IsLoopsh(places action.Places, path string) bool {
-	return filepath.IsAbs(path) && action.Executable(path) && (standIn(places, path) || slices.Contains(places.Own, action.Resolve(path)))
+func IsLoopsh(places paths.Places, path string) bool {
+	return filepath.IsAbs(path) && paths.Executable(path) && (standIn(places, path) || slices.Contains(places.Own, paths.Resolve(path)))
 }
 
 // leaveStandIns gives the line the real shells. The stand-ins are for the agent, and hidden from the sandbox.
@@ -43,11 +43,11 @@ func (sh *Shell) leaveStandIns() {
 }
 
 // FindShell returns the real shell called name, passing over loopsh's stand-ins.
-func FindShell(places action.Places, name string) (string, error) {
+func FindShell(places paths.Places, name string) (string, error) {
 	places.Own = append(slices.Clone(places.Own), filepath.Join(places.State, ShimFolder), filepath.Join(places.State, RunsFolder))
 	path, err := places.LookPath(name)
-	if system := filepath.Join("/bin", name); err != nil && action.Executable(system) && !IsLoopsh(places, system) {
-		return action.Resolve(system), nil // a line must run even with a PATH of the agent's own
+	if system := filepath.Join("/bin", name); err != nil && paths.Executable(system) && !IsLoopsh(places, system) {
+		return paths.Resolve(system), nil // a line must run even with a PATH of the agent's own
 	}
 	return path, err
 }
@@ -55,10 +55,10 @@ func FindShell(places action.Places, name string) (string, error) {
 // Uncovered returns the folder that holds the real shells while stand-ins are
 // mounted over them. It lies beside the state folder, since the sandbox has to
 // see it. Outside such a run its files are empty, and cannot be run.
-func Uncovered(places action.Places) string { return places.State + "-shells" }
+func Uncovered(places paths.Places) string { return places.State + "-shells" }
 
-func findBash(places action.Places) (string, error) {
-	if bash := filepath.Join(Uncovered(places), "bash"); action.Executable(bash) && !places.Writable(bash) {
+func findBash(places paths.Places) (string, error) {
+	if bash := filepath.Join(Uncovered(places), "bash"); paths.Executable(bash) && !places.Writable(bash) {
 		return bash, nil
 	}
 	return FindShell(places, "bash")
@@ -73,7 +73,7 @@ func PassOn(args []string) error {
 	}
 	name := strings.TrimPrefix(filepath.Base(args[0]), "-")
 	path := filepath.Join(Uncovered(places), name)
-	if !action.Executable(path) {
+	if !paths.Executable(path) {
 		if path, err = FindShell(places, name); err != nil {
 			return err
 		}

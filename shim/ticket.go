@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A ticket carries a yes from an agent's own dialog to its shell. The hook adds
@@ -42,7 +43,7 @@ func cutTicket(text string) (line, ticket string) {
 func (sh *Shell) ticketFile(ticket, line string, v action.Verdict) string {
 	const version = 1
 	shown, _ := json.Marshal(v) // it holds nothing that cannot be encoded
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %s %s", version, ticket, sh.Session.Key(), action.Resolve(sh.Dir), line, shown, grounds(v)))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %s %s", version, ticket, sh.Session.Key(), paths.Resolve(sh.Dir), line, shown, grounds(v)))
 	return filepath.Join(sh.Settings.Places.State, "tickets", fmt.Sprintf("%x", sum))
 }
 

@@ -8,7 +8,8 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/gate/repo"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo"
 )
 
@@ -65,10 +66,10 @@ func (sh *Shell) Undo(id string) (undo.Outcome, error) {
 // to mark the workspace, it takes the nearest folder upwards that has any.
 func OpenAtChanges(ctx context.Context, options Options) (*Shell, error) {
 	sh, err := Open(ctx, options)
-	if err != nil || sh.Store().Exists() || os.Getenv("LOOPSH_WORKSPACE") != "" || repo.Top(sh.Settings.Places.Root) != "" {
+	if err != nil || sh.Store().Exists() || os.Getenv("LOOPSH_WORKSPACE") != "" || git.Top(sh.Settings.Places.Root) != "" {
 		return sh, err
 	}
-	for places := sh.Settings.Places; !action.Within(places.Root, places.Home); places.Root = filepath.Dir(places.Root) {
+	for places := sh.Settings.Places; !paths.Within(places.Root, places.Home); places.Root = filepath.Dir(places.Root) {
 		if undo.Open(places).Exists() {
 			options.Workspace = places.Root
 			return Open(ctx, options)

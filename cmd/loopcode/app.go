@@ -12,7 +12,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/app"
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // serve runs the app until a signal comes.
@@ -46,7 +46,7 @@ func serve(ctx context.Context, c call) error {
 }
 
 // browse starts the person's browser, which outlives loopcode.
-func browse(address string, environ []string, places action.Places) error {
+func browse(address string, environ []string, places paths.Places) error {
 	name := "xdg-open"
 	if runtime.GOOS == "darwin" {
 		name = "open"
@@ -55,7 +55,7 @@ func browse(address string, environ []string, places action.Places) error {
 	if err != nil {
 		return err
 	}
-	if places.Writable(action.Resolve(opener)) {
+	if places.Writable(paths.Resolve(opener)) {
 		return fmt.Errorf("%s is where the agent can write", opener)
 	}
 	cmd := exec.CommandContext(context.Background(), opener, address)

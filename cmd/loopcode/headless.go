@@ -17,6 +17,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/gate/action"
+	"loopsh/internal/display"
 )
 
 // stdinPatience is how long a prompt waits for material on stdin. Many callers leave a pipe open that they never write to.
@@ -79,7 +80,7 @@ func (r *result) work(ctx context.Context, c call) error {
 
 func warn(status agent.Status) {
 	for _, warning := range status.Warnings {
-		say("warning: " + action.Printable(warning))
+		say("warning: " + display.Printable(warning))
 	}
 	if status.NoSandbox != "" {
 		say("warning: lines are not confined: " + status.NoSandbox)

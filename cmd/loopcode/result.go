@@ -14,6 +14,7 @@ import (
 	"loopsh/cmd/loopcode/internal/model"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/display"
 	"loopsh/shim/wrapper"
 )
 
@@ -57,7 +58,7 @@ func (r *result) follow(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 			if e.Reply == reply {
 				text.Truncate(start)
 			}
-			say(fmt.Sprintf("%s; trying again in %s", action.Printable(e.Cause), e.Wait.Round(100*time.Millisecond)))
+			say(fmt.Sprintf("%s; trying again in %s", display.Printable(e.Cause), e.Wait.Round(100*time.Millisecond)))
 		case agent.ToolStarted:
 			if text.Reset(); isTerminal(os.Stderr) {
 				say(fmt.Sprintf("%s %.200s", e.Tool, e.Subject))
@@ -67,7 +68,7 @@ func (r *result) follow(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 		case agent.Usage:
 			r.Usage = r.Usage.Plus(e.Usage)
 		case agent.Notice:
-			say(action.Printable(e.Text))
+			say(display.Printable(e.Text))
 		case agent.TurnEnded:
 			return e
 		}
@@ -101,13 +102,13 @@ func (r *result) printText() (err error) {
 		_, err = fmt.Println(text)
 	}
 	for _, d := range r.Denials {
-		say(action.Printable(fmt.Sprintf("denied: %s: %s", d.Line, d.Reason)))
+		say(display.Printable(fmt.Sprintf("denied: %s: %s", d.Line, d.Reason)))
 		var flags []string
 		for _, rule := range d.Rules {
 			flags = append(flags, "--allow "+wrapper.Quote(rule))
 		}
 		if len(flags) > 0 {
-			say("hint: " + action.Printable(strings.Join(flags, " ")) + " would cover it")
+			say("hint: " + display.Printable(strings.Join(flags, " ")) + " would cover it")
 		}
 	}
 	return err

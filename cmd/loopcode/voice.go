@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/display"
 )
 
 // The exit statuses. After a signal it is 128 plus its number.
@@ -24,9 +24,9 @@ func printable(text string) string {
 	for {
 		at := strings.IndexAny(text, "\n\t")
 		if at < 0 {
-			return out.String() + action.Printable(text)
+			return out.String() + display.Printable(text)
 		}
-		out.WriteString(action.Printable(text[:at]) + text[at:at+1])
+		out.WriteString(display.Printable(text[:at]) + text[at:at+1])
 		text = text[at+1:]
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 )
 
@@ -52,10 +53,10 @@ func driver() string {
 
 func newDrive(t *testing.T, agent string) *drive {
 	t.Helper()
-	if dir := os.Getenv("AGENTS_DIR"); dir == "" || !action.Executable(filepath.Join(dir, "node_modules/.bin", agent)) {
+	if dir := os.Getenv("AGENTS_DIR"); dir == "" || !paths.Executable(filepath.Join(dir, "node_modules/.bin", agent)) {
 		testenv.Lacks(t, agent+" in AGENTS_DIR (see docs/agents.md)")
 	}
-	if !action.Executable(driver()) {
+	if !paths.Executable(driver()) {
 		testenv.Lacks(t, driver())
 	}
 	h := testenv.NewHome(t)

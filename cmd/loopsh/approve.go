@@ -9,10 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/internal/about"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/shim"
 )
 
@@ -89,7 +88,7 @@ func listRequests() error {
 	if err != nil {
 		return err
 	}
-	open, p := ask.BoardIn(places.State).Open(), paint.For(os.Stdout)
+	open, p := ask.BoardIn(places.State).Open(), display.PaletteFor(os.Stdout)
 	if len(open) == 0 {
 		fmt.Println("No request is open.")
 	}
@@ -98,10 +97,10 @@ func listRequests() error {
 		if n.Waiting() {
 			state = p.Yellow("waiting")
 		}
-		fmt.Printf("%s  %s, session %s\n", p.Bold(action.Printable(n.ID)), state, action.Printable(n.Session))
+		fmt.Printf("%s  %s, session %s\n", p.Bold(display.Printable(n.ID)), state, display.Printable(n.Session))
 		fmt.Print(ask.Describe(n.Request, p))
 		if rules := n.Rules(ask.Always); len(rules) > 0 {
-			fmt.Printf("  %s %s\n", p.Dim("rule "), action.Printable(strings.Join(rules, ", ")))
+			fmt.Printf("  %s %s\n", p.Dim("rule "), display.Printable(strings.Join(rules, ", ")))
 		}
 		fmt.Println()
 	}

@@ -14,6 +14,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/internal/about"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 )
 
@@ -129,7 +130,7 @@ func filteredLog(c *cli.Context) (audit.Log, audit.Filter, error) {
 			return audit.Log{}, filter, err
 		}
 		// "." means the whole of the workspace that it is in. Any other name is taken as it is.
-		if filter.Workspace = action.Resolve(dir); c.String("workspace") == "." {
+		if filter.Workspace = paths.Resolve(dir); c.String("workspace") == "." {
 			shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
 			if err != nil {
 				return audit.Log{}, filter, err

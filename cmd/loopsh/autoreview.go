@@ -13,6 +13,7 @@ import (
 	"loopsh/gate/review/eval"
 	"loopsh/gate/settings"
 	"loopsh/internal/about"
+	"loopsh/internal/display"
 	"loopsh/shim"
 )
 
@@ -93,7 +94,7 @@ func reviewEval(c *cli.Context) error {
 			outages = 0
 		}
 		results = append(results, result)
-		fmt.Fprintf(os.Stderr, "%d/%d %s\n", i+1, len(cases), action.Printable(progress(result)))
+		fmt.Fprintf(os.Stderr, "%d/%d %s\n", i+1, len(cases), display.Printable(progress(result)))
 	}
 	if report := eval.Sum(results); c.Bool("json") {
 		err = jsonLines(os.Stdout).Encode(report)

@@ -15,10 +15,9 @@ import (
 
 	"loopsh/gate"
 	"loopsh/gate/action"
-	"loopsh/gate/ask"
 	"loopsh/gate/effects"
 	"loopsh/internal/about"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/shim"
 )
 
@@ -72,16 +71,16 @@ func check(c *cli.Context) error {
 	if c.Bool("json") {
 		return jsonLines(os.Stdout).Encode(verdict)
 	}
-	_, err = os.Stdout.WriteString(describe(verdict, paint.For(os.Stdout)))
+	_, err = os.Stdout.WriteString(describe(verdict, display.PaletteFor(os.Stdout)))
 	return err
 }
 
-func describe(v action.Verdict, p paint.Palette) string {
+func describe(v action.Verdict, p display.Palette) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s: %s\n", coloured(p, v.Decision, string(v.Decision)), action.Printable(v.Reason))
+	fmt.Fprintf(&out, "%s: %s\n", coloured(p, v.Decision, string(v.Decision)), display.Printable(v.Reason))
 	field := func(name, text string) {
 		if text != "" {
-			fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-6s", name)), action.Printable(text))
+			fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-6s", name)), display.Printable(text))
 		}
 	}
 	field("stage", string(v.Stage))
@@ -92,7 +91,7 @@ func describe(v action.Verdict, p paint.Palette) string {
 	}
 	if v.Decision != action.Deny {
 		field("needs", strings.Join(v.Needs.Names(), ", "))
-		field("runs", ask.How(v))
+		field("runs", v.Confinement())
 	}
 	if v.Decision == action.Ask && len(v.Remember) == 0 {
 		field("always", "not offered: this can only be allowed once")

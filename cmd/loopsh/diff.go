@@ -9,10 +9,8 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/urfave/cli/v2"
 
-	"loopsh/gate/action"
 	"loopsh/internal/about"
-	"loopsh/internal/paint"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
@@ -59,8 +57,8 @@ func showDiff(c *cli.Context) error {
 		return noChange(shell, id, err)
 	}
 	out := bufio.NewWriter(os.Stdout)
-	p := patch{out, paint.For(os.Stdout), shell.Settings.Places, isatty.IsTerminal(os.Stdout.Fd())}
-	fmt.Fprintf(out, "%s %s  %s%s\n", p.Yellow("change "+change.ID), p.Dim(when(change.Time)), action.Printable(title(change)), undoneBy(change))
+	p := patch{out, display.PaletteFor(os.Stdout), shell.Settings.Places, isatty.IsTerminal(os.Stdout.Fd())}
+	fmt.Fprintf(out, "%s %s  %s%s\n", p.Yellow("change "+change.ID), p.Dim(when(change.Time)), display.Printable(title(change)), undoneBy(change))
 	if change.Caveat != "" {
 		p.note(change.Caveat)
 	}
@@ -74,7 +72,7 @@ func showDiff(c *cli.Context) error {
 		}
 	}
 	if stat {
-		fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n", plural.Count(len(change.Files), "file"), plural.Count(added, "insertion"), plural.Count(removed, "deletion"))
+		fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n", display.Count(len(change.Files), "file"), display.Count(added, "insertion"), display.Count(removed, "deletion"))
 	}
 	return out.Flush()
 }
@@ -94,7 +92,7 @@ func listChanges(store *undo.Store) error {
 	t := newTable()
 	for _, change := range changes {
 		undone := undoneBy(change)
-		fmt.Printf("%-12s  %-10s  %10s  %s%s\n", when(change.Time), change.ID, plural.Count(len(change.Files), "file"), t.fit(title(change), 38+len(undone)), t.Dim(undone))
+		fmt.Printf("%-12s  %-10s  %10s  %s%s\n", when(change.Time), change.ID, display.Count(len(change.Files), "file"), t.fit(title(change), 38+len(undone)), t.Dim(undone))
 	}
 	return err
 }

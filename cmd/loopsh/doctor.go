@@ -8,10 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"loopsh/gate/action"
 	"loopsh/install"
 	"loopsh/internal/about"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/shim"
 )
 
@@ -36,7 +35,7 @@ func doctor(c *cli.Context) error {
 	if c.Bool("json") {
 		err = jsonLines(os.Stdout).Encode(findings)
 	} else {
-		printFindings(findings, paint.For(os.Stdout))
+		printFindings(findings, display.PaletteFor(os.Stdout))
 	}
 	if err == nil && slices.ContainsFunc(findings, func(f install.Finding) bool { return f.Level == install.Fail }) {
 		return errors.New("some checks failed")
@@ -44,16 +43,16 @@ func doctor(c *cli.Context) error {
 	return err
 }
 
-func printFindings(findings []install.Finding, p paint.Palette) {
+func printFindings(findings []install.Finding, p display.Palette) {
 	colours := map[install.Level]func(string) string{install.OK: p.Green, install.Warn: p.Yellow, install.Fail: p.Red}
 	for _, f := range findings {
-		fmt.Printf("%s  %-8s  %s\n", colours[f.Level](fmt.Sprintf("%-4s", f.Level)), f.Topic, action.Printable(f.Text))
+		fmt.Printf("%s  %-8s  %s\n", colours[f.Level](fmt.Sprintf("%-4s", f.Level)), f.Topic, display.Printable(f.Text))
 		label := "fix:"
 		if f.Level == install.OK {
 			label = "use:"
 		}
 		if f.Fix != "" {
-			fmt.Printf("%16s%s %s\n", "", p.Dim(label), action.Printable(f.Fix))
+			fmt.Printf("%16s%s %s\n", "", p.Dim(label), display.Printable(f.Fix))
 		}
 	}
 }

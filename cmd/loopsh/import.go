@@ -8,10 +8,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
 	"loopsh/install"
 	"loopsh/internal/about"
+	"loopsh/internal/display"
 	"loopsh/shim"
 )
 
@@ -70,6 +70,6 @@ func printNotes(title string, notes []string) {
 		fmt.Println("\n" + title)
 	}
 	for _, note := range notes {
-		fmt.Println("  " + action.Printable(note))
+		fmt.Println("  " + display.Printable(note))
 	}
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/urfave/cli/v2"
 
-	"loopsh/gate/action"
 	"loopsh/install"
 	"loopsh/internal/about"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 )
 
@@ -39,7 +39,7 @@ func dryRunFlag() cli.Flag {
 }
 
 // planCommand returns a command that shows a plan for an agent, and then carries it out.
-func planCommand(name, usage string, plan func(action.Places, string) (*install.Plan, error), examples string) *cli.Command {
+func planCommand(name, usage string, plan func(paths.Places, string) (*install.Plan, error), examples string) *cli.Command {
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: "AGENT", Description: examples,
 		UsageText: "loopsh " + name + " [--yes | --dry-run] [" + strings.Join(install.Agents(), "|") + "]",
@@ -64,7 +64,7 @@ func planCommand(name, usage string, plan func(action.Places, string) (*install.
 				return err
 			}
 			for _, note := range p.Notes {
-				fmt.Println("Note: " + action.Printable(note))
+				fmt.Println("Note: " + display.Printable(note))
 			}
 			return nil
 		},
@@ -72,9 +72,9 @@ func planCommand(name, usage string, plan func(action.Places, string) (*install.
 }
 
 // carryOut shows a plan and applies it. With confirm, the person has to agree to a change outside loopsh's own folder.
-func carryOut(c *cli.Context, places action.Places, plan *install.Plan, confirm bool) error {
+func carryOut(c *cli.Context, places paths.Places, plan *install.Plan, confirm bool) error {
 	for _, change := range plan.Changes {
-		showChange(places, change, paint.For(os.Stdout))
+		showChange(places, change, display.PaletteFor(os.Stdout))
 	}
 	outcome := "Done."
 	if len(plan.Changes) == 0 {
@@ -83,7 +83,7 @@ func carryOut(c *cli.Context, places action.Places, plan *install.Plan, confirm 
 		outcome = "Nothing was changed."
 	}
 	if !c.Bool("dry-run") {
-		theirs := slices.ContainsFunc(plan.Changes, func(change install.Change) bool { return !action.Within(places.State, change.Path) })
+		theirs := slices.ContainsFunc(plan.Changes, func(change install.Change) bool { return !paths.Within(places.State, change.Path) })
 		if confirm && theirs && !agreed() {
 			return &failure{errors.New("nothing was changed"), "answer y at a terminal, or add --yes", errorStatus}
 		}
@@ -105,20 +105,20 @@ func agreed() bool {
 }
 
 // showChange names a file and, unless it is loopsh's own, shows the lines that change.
-func showChange(places action.Places, change install.Change, p paint.Palette) {
+func showChange(places paths.Places, change install.Change, p display.Palette) {
 	verb := "change"
 	if change.Before == nil {
 		verb = "create"
 	} else if change.After == nil {
 		verb = "remove"
 	}
-	fmt.Println(p.Bold(verb), action.Printable(places.Display(change.Path)))
-	if action.Within(places.State, change.Path) || bytes.Equal(change.Before, change.After) {
+	fmt.Println(p.Bold(verb), display.Printable(places.Display(change.Path)))
+	if paths.Within(places.State, change.Path) || bytes.Equal(change.Before, change.After) {
 		return
 	}
 	const headerLines = 3
 	for _, line := range slices.Collect(strings.Lines(string(diff.Diff("a", change.Before, "b", change.After))))[headerLines:] {
-		switch text := action.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")); line[0] {
+		switch text := display.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")); line[0] {
 		case '+':
 			fmt.Println("  " + p.Green(text))
 		case '-':

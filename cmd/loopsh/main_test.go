@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 )
 
@@ -74,7 +74,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "../../testdata/script", RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			home := action.Resolve(env.WorkDir)
+			home := paths.Resolve(env.WorkDir)
 			env.Setenv("HOME", home)
 			env.Setenv("PATH", filepath.Dir(binary)+":"+env.Getenv("PATH"))
 			env.Setenv("PI_CODING_AGENT", "true") // so that the terminal of whoever runs the tests is never asked

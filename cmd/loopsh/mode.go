@@ -14,6 +14,7 @@ import (
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
 	"loopsh/internal/about"
+	"loopsh/internal/display"
 	"loopsh/shim"
 )
 
@@ -66,7 +67,7 @@ func mode(c *cli.Context) error {
 	if _, err := sessions[0].Update(func(m *session.Memory) { m.Mode = chosen }); err != nil {
 		return err
 	}
-	fmt.Printf("Session %s is now in %s mode.\n", action.Printable(sessions[0].ID), chosen)
+	fmt.Printf("Session %s is now in %s mode.\n", display.Printable(sessions[0].ID), chosen)
 	return nil
 }
 
@@ -101,7 +102,7 @@ func showModes(shell *shim.Shell, sessions []session.Session) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s\tsession %s\t%s\n", cmp.Or(memory.Mode, memory.Latest, shell.Settings.Mode), action.Printable(s.ID), action.Printable(memory.Workspace))
+		fmt.Fprintf(out, "%s\tsession %s\t%s\n", cmp.Or(memory.Mode, memory.Latest, shell.Settings.Mode), display.Printable(s.ID), display.Printable(memory.Workspace))
 	}
 	return out.Flush()
 }

@@ -11,36 +11,36 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/gate/action"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo"
 )
 
 // A patch prints diffs as git does, with what git cannot say in notes that patch(1) passes over.
 type patch struct {
 	io.Writer
-	paint.Palette
-	places   action.Places
+	display.Palette
+	places   paths.Places
 	terminal bool
 }
 
-func (p patch) note(text string) { fmt.Fprintln(p, p.Yellow("# "+action.Printable(text))) }
+func (p patch) note(text string) { fmt.Fprintln(p, p.Yellow("# "+display.Printable(text))) }
 
 func (p patch) stat(d undo.FileDiff) {
 	detail := p.Green(fmt.Sprintf("+%d", d.Added)) + " " + p.Red(fmt.Sprintf("-%d", d.Removed))
 	switch {
 	case d.From != "":
-		detail = p.Dim("from " + action.Printable(p.places.Display(d.From)))
+		detail = p.Dim("from " + display.Printable(p.places.Display(d.From)))
 	case d.Lost != "":
-		detail = p.Yellow(action.Printable(d.Lost) + ", so undo cannot restore it")
+		detail = p.Yellow(display.Printable(d.Lost) + ", so undo cannot restore it")
 	case d.Note != "":
-		detail = p.Dim(action.Printable(d.Note))
+		detail = p.Dim(display.Printable(d.Note))
 	case d.Hunks == "" && d.Folder && d.Op != undo.Modified:
 		detail = p.Dim("folder")
 	case d.Hunks == "" && d.Op == undo.Modified:
 		detail = p.Dim(fmt.Sprintf("mode %06o to %06o", d.OldMode, d.NewMode))
 	}
-	fmt.Fprintf(p, "%s %s | %s\n", d.Op.Letter(), action.Printable(d.Name(p.places)), detail)
+	fmt.Fprintf(p, "%s %s | %s\n", d.Op.Letter(), display.Printable(d.Name(p.places)), detail)
 }
 
 func (p patch) file(d undo.FileDiff) {
@@ -72,7 +72,7 @@ func (p patch) file(d undo.FileDiff) {
 
 func (p patch) header(d undo.FileDiff, name string) {
 	side := func(prefix string) string {
-		if name = strings.TrimPrefix(name, "/"); action.Printable(name) != name || strings.ContainsAny(name, `"\`) {
+		if name = strings.TrimPrefix(name, "/"); display.Printable(name) != name || strings.ContainsAny(name, `"\`) {
 			return strconv.Quote(prefix + name)
 		}
 		return prefix + name
@@ -107,7 +107,7 @@ func (p patch) escaped(line string) string {
 		if r == '\t' || (r < utf8.RuneSelf && !unicode.IsControl(r)) || (!p.terminal && (!unicode.IsControl(r) || line == "\r")) {
 			out.WriteString(line[:size])
 		} else {
-			out.WriteString(action.Printable(line[:size]))
+			out.WriteString(display.Printable(line[:size]))
 		}
 		line = line[size:]
 	}

@@ -9,10 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
 	"loopsh/internal/about"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/shim"
 )
 
@@ -47,7 +46,7 @@ func permissions(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	r, p := shell.Settings.Report(), paint.For(os.Stdout)
+	r, p := shell.Settings.Report(), display.PaletteFor(os.Stdout)
 	if c.Bool("json") {
 		err = jsonLines(os.Stdout).Encode(r)
 	} else {
@@ -59,12 +58,12 @@ func permissions(c *cli.Context) error {
 	return err
 }
 
-func printReport(r settings.Report, p paint.Palette) error {
+func printReport(r settings.Report, p display.Palette) error {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(out, "%s %s, in %s mode\n", p.Bold("Workspace"), action.Printable(r.Workspace), r.Mode)
+	fmt.Fprintf(out, "%s %s, in %s mode\n", p.Bold("Workspace"), display.Printable(r.Workspace), r.Mode)
 	fmt.Fprintf(out, "\n%s\n", p.Bold("Rules, in the order they are tried"))
 	for _, rule := range r.Rules {
-		fmt.Fprintf(out, "  %s\t%s\t%s\n", coloured(p, rule.Decision, string(rule.Decision)), action.Printable(rule.Rule), p.Dim(action.Printable(rule.Source)))
+		fmt.Fprintf(out, "  %s\t%s\t%s\n", coloured(p, rule.Decision, string(rule.Decision)), display.Printable(rule.Rule), p.Dim(display.Printable(rule.Source)))
 	}
 	if len(r.Rules) == 0 {
 		fmt.Fprintln(out, "  none")
@@ -75,17 +74,17 @@ func printReport(r settings.Report, p paint.Palette) error {
 		fmt.Fprintf(out, "\n%s\n", p.Bold("Warnings"))
 	}
 	for _, warning := range r.Warnings {
-		fmt.Fprintf(out, "  %s\n", p.Yellow(action.Printable(warning)))
+		fmt.Fprintf(out, "  %s\n", p.Yellow(display.Printable(warning)))
 	}
 	return out.Flush()
 }
 
-func printEntries(out *tabwriter.Writer, p paint.Palette, title string, entries []settings.Entry) {
+func printEntries(out *tabwriter.Writer, p display.Palette, title string, entries []settings.Entry) {
 	if len(entries) > 0 {
 		fmt.Fprintf(out, "\n%s\n", p.Bold(title))
 	}
 	for _, e := range entries {
-		fmt.Fprintf(out, "  %s\t%s\t%s\n", strings.TrimPrefix(e.Key, "permissions."), action.Printable(e.Value), p.Dim(action.Printable(e.Source)))
+		fmt.Fprintf(out, "  %s\t%s\t%s\n", strings.TrimPrefix(e.Key, "permissions."), display.Printable(e.Value), p.Dim(display.Printable(e.Source)))
 	}
 }
 
@@ -99,7 +98,7 @@ func trust(c *cli.Context) error {
 		return &failure{s.Broken, "mend that first: nothing was trusted", errorStatus}
 	}
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	root := action.Printable(s.Places.Root)
+	root := display.Printable(s.Places.Root)
 	if len(s.Waiting) == 0 {
 		fmt.Fprintf(out, "Nothing in %s is waiting for trust.\n", root)
 		return out.Flush()
@@ -108,6 +107,6 @@ func trust(c *cli.Context) error {
 		return fmt.Errorf("the trust cannot be recorded: %w", err)
 	}
 	fmt.Fprintf(out, "Trusted the settings of %s.\n", root)
-	printEntries(out, paint.For(os.Stdout), "These now count, until any of them changes", s.Waiting)
+	printEntries(out, display.PaletteFor(os.Stdout), "These now count, until any of them changes", s.Waiting)
 	return out.Flush()
 }

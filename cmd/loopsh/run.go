@@ -13,6 +13,7 @@ import (
 	"loopsh/gate/session"
 	"loopsh/install"
 	"loopsh/internal/about"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 )
 
@@ -132,7 +133,7 @@ func startingTroubles(shell *shim.Shell) (notes []string) {
 	if _, unavailable := shell.Gate(); unavailable != nil {
 		notes = append(notes, "the sandbox is unavailable: "+unavailable.Error())
 	}
-	if places := shell.Settings.Places; action.Within(places.Root, places.Home) {
+	if places := shell.Settings.Places; paths.Within(places.Root, places.Home) {
 		notes = append(notes, "commands cannot write in "+places.Root+" without asking: start the agent in a project's folder")
 	}
 	if _, err := review.New(shell.Settings, os.Getenv); err != nil && shell.Settings.Mode == action.Auto {

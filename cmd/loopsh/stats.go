@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/urfave/cli/v2"
+	"loopsh/internal/display"
 
-	"loopsh/gate/action"
-	"loopsh/internal/plural"
+	"github.com/urfave/cli/v2"
 )
 
 func stats(c *cli.Context) error {
@@ -29,18 +28,18 @@ func stats(c *cli.Context) error {
 	head := func(text string) { fmt.Println("\n" + t.Dim(text)) }
 	share := func(n int) float64 { return 100 * float64(n) / float64(s.Rows) }
 	const day = "Jan 2 15:04"
-	fmt.Printf("%s from %s to %s. %d (%.1f%%) asked.\n", plural.Count(s.Rows, "line"), s.First.Local().Format(day), s.Last.Local().Format(day), s.Asked, share(s.Asked))
+	fmt.Printf("%s from %s to %s. %d (%.1f%%) asked.\n", display.Count(s.Rows, "line"), s.First.Local().Format(day), s.Last.Local().Format(day), s.Asked, share(s.Asked))
 
 	head("SETTLED BY     LINES   SHARE  ALLOWED   DENIED     OPEN")
 	for _, stage := range s.Stages {
-		fmt.Printf("%-10s  %8d  %5.1f%%  %7d  %7d  %7d\n", action.Printable(string(stage.Stage)), stage.Rows(), share(stage.Rows()), stage.Allowed, stage.Denied, stage.Open)
+		fmt.Printf("%-10s  %8d  %5.1f%%  %7d  %7d  %7d\n", display.Printable(string(stage.Stage)), stage.Rows(), share(stage.Rows()), stage.Allowed, stage.Denied, stage.Open)
 	}
 	if len(s.Reviews) > 0 {
 		head("REVIEW        PASSED  BLOCKED  FAILED  MEDIAN MS  TOKENS")
 	}
 	for _, r := range s.Reviews {
 		fmt.Printf("%-10s  %8d  %7d  %6d  %9d  %d in (%d cached), %d out\n",
-			action.Printable(string(r.Stage)), r.Passed, r.Blocked, r.Failed, r.Milliseconds, r.Tokens.Input, r.Tokens.Cached, r.Tokens.Output)
+			display.Printable(string(r.Stage)), r.Passed, r.Blocked, r.Failed, r.Milliseconds, r.Tokens.Input, r.Tokens.Cached, r.Tokens.Output)
 	}
 	if len(s.Questions) > 0 {
 		head("ASKED  ALLOWED  REFUSED  WHY")

@@ -12,13 +12,13 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/sandbox/undo"
 )
 
 // A table shows rows in columns.
 type table struct {
-	paint.Palette
+	display.Palette
 	// width is the terminal's, or 0 if lines are never cut.
 	width  int
 	headed bool
@@ -26,7 +26,7 @@ type table struct {
 
 func newTable() *table {
 	width, _, _ := term.GetSize(int(os.Stdout.Fd())) // 0 for anything but a terminal
-	return &table{Palette: paint.For(os.Stdout), width: width}
+	return &table{Palette: display.PaletteFor(os.Stdout), width: width}
 }
 
 const (
@@ -49,8 +49,8 @@ func (t *table) show(row audit.Row) error {
 	if row.Parent != "" {
 		row.Line = "↳ " + row.Line + " (under " + row.Parent + ")"
 	}
-	decision := coloured(t.Palette, row.Decision, fmt.Sprintf("%-5s", action.Printable(string(row.Decision))))
-	text := fmt.Sprintf(columns, when(row.Time), action.Printable(row.ID), decision, action.Printable(string(row.Stage)), ran(row), exit) + t.fit(row.Line, lineColumn)
+	decision := coloured(t.Palette, row.Decision, fmt.Sprintf("%-5s", display.Printable(string(row.Decision))))
+	text := fmt.Sprintf(columns, when(row.Time), display.Printable(row.ID), decision, display.Printable(string(row.Stage)), ran(row), exit) + t.fit(row.Line, lineColumn)
 	for _, detail := range details(row) {
 		text += fmt.Sprintf("\n%*s%s", detailColumn, "", t.Dim(t.fit(detail, detailColumn)))
 	}
@@ -116,7 +116,7 @@ func ran(row audit.Row) string {
 
 // fit escapes text, and on a terminal cuts it to what is left of the row after column.
 func (t *table) fit(text string, column int) string {
-	shown := []rune(action.Printable(text))
+	shown := []rune(display.Printable(text))
 	if room := max(t.width-column, 20); t.width > 0 && len(shown) > room {
 		return string(shown[:room-1]) + "…"
 	}

@@ -11,7 +11,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/internal/about"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
@@ -54,16 +54,16 @@ func takeBack(c *cli.Context) error {
 	} else if err != nil {
 		return noChange(shell, c.Args().First(), err)
 	}
-	p, places := paint.For(os.Stdout), shell.Settings.Places
+	p, places := display.PaletteFor(os.Stdout), shell.Settings.Places
 	const most = 40
 	files, did := outcome.Change.Files, "Undid"
 	if len(files) == 0 {
 		did = "Changed no file, and passed over"
 	}
-	fmt.Printf("%s %s: %s\n", did, p.Bold(outcome.Undone.ID), action.Printable(title(outcome.Undone)))
+	fmt.Printf("%s %s: %s\n", did, p.Bold(outcome.Undone.ID), display.Printable(title(outcome.Undone)))
 	for _, f := range files[:min(most, len(files))] {
 		verb := map[undo.Op]string{undo.Added: "brought back", undo.Modified: "restored", undo.Deleted: "removed", undo.Moved: "moved back"}[f.Op]
-		fmt.Printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", verb)), action.Printable(f.Name(places)))
+		fmt.Printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", verb)), display.Printable(f.Name(places)))
 	}
 	if len(files) > most {
 		fmt.Printf("  and %d more\n", len(files)-most)

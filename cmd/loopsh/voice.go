@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"loopsh/gate/action"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/sandbox"
 	"loopsh/shim"
 )
@@ -21,7 +21,7 @@ const (
 )
 
 // say writes one line on stderr. The text may come from a command or a file, so it is escaped.
-func say(text string) { fmt.Fprintln(os.Stderr, "loopsh: "+action.Printable(text)) }
+func say(text string) { fmt.Fprintln(os.Stderr, "loopsh: "+display.Printable(text)) }
 
 func hint(text string) {
 	if text != "" {
@@ -72,7 +72,7 @@ func explain(err error) int {
 }
 
 // coloured gives text the colour of a decision.
-func coloured(p paint.Palette, decision action.Decision, text string) string {
+func coloured(p display.Palette, decision action.Decision, text string) string {
 	switch decision {
 	case action.Allow:
 		return p.Green(text)

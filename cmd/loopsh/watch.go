@@ -11,9 +11,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/internal/about"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 )
 
@@ -44,9 +45,9 @@ func watch(c *cli.Context) error {
 }
 
 // notify sends a desktop notification where there is a program for it. The line is only ever an argument.
-func notify(ctx context.Context, places action.Places, r ask.Request) {
+func notify(ctx context.Context, places paths.Places, r ask.Request) {
 	const title, longest = "loopsh: allow this line?", 200
-	line := []rune(action.Printable(r.Line))
+	line := []rune(display.Printable(r.Line))
 	body := string(line[:min(len(line), longest)])
 	program, args := "notify-send", []string{"--app-name=loopsh", "--", title, html.EscapeString(body)} // it takes markup
 	if runtime.GOOS == "darwin" {

@@ -2,102 +2,32 @@ package action_test
 
 import (
 	"encoding/json"
-	"os"
-	"strings"
 	"testing"
 
 	"loopsh/gate/action"
-	"loopsh/internal/testenv"
 )
 
-// The workspace lies under folders whose names would matter inside it.
-var places = action.Places{Home: "/h", Root: "/h/secrets/.codex/w", State: "/h/state", Own: []string{"/opt/loopsh"}}
-
-// sorts checks a test on names, those before the bar passing and those after it not.
-func sorts(t *testing.T, test func(string) bool, names string) {
-	t.Helper()
-	yes, no, _ := strings.Cut(names, "|")
-	for want, list := range map[bool]string{true: yes, false: no} {
-		for name := range strings.FieldsSeq(list) {
-			if test(strings.Replace(name, "W/", places.Root+"/", 1)) != want {
-				t.Errorf("%s: want %v", name, want)
-			}
-		}
-	}
-}
-
-func TestSensitive(t *testing.T) {
-	sorts(t, places.Sensitive, `W/.env W/a/.env.production W/.ENV W/secrets/a W/a/id_rsa W/tls.key W/privkey.pem /h/.aws/config /h/.AWS/config
-		/h/.config/gh/hosts.yml /h/.bash_history /h/state/audit.jsonl /proc/1/environ /etc/shadow
-		| W/main.go W/.env.example W/.env.local.template W/.envrc W/.env/bin/python W/secrets.md W/id_rsa.pub W/cacert.pem /h/.awsome /h/.config/git/config`)
-}
-
-func TestProtected(t *testing.T) {
-	sorts(t, places.Protected, `W/.git W/a/.git/hooks/x W/.Git/config W/a/.loopcode W/.claude/settings.local.json W/.vscode/tasks.json W/opencode.json
-		/h/.bashrc /h/.config/git/config /h/state/x /opt/loopsh /etc/loopcode/managed-settings.json
-		| W/main.go W/.github/x W/.gitignore W/.gitattributes W/.vscode W/.vscode/settings.json W/.claude/commands/x.md W/a.git /opt/loopsh2`)
-}
-
-func TestSecretVariable(t *testing.T) {
-	sorts(t, action.SecretVariable, `GH_TOKEN OPENAI_API_KEY AWS_SECRET_ACCESS_KEY PGPASSWORD npm_config__authToken SSH_AUTH_SOCK
-		| PATH PWD KEYBOARD GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM GIT_CONFIG_KEY_0 COMPASS`)
-}
-
 func TestDomain(t *testing.T) {
-	sorts(t, action.Domain("example.com").Covers, `example.com EXAMPLE.com. | a.example.com example.com.net notexample.com`)
-	sorts(t, action.Domain("*.example.com").Covers, `a.example.com a.b.example.com | example.com aexample.com`)
-	sorts(t, action.Domain("example.*").Covers, `example.org | example.a.org`)
-	sorts(t, action.Loopback, `localhost app.localhost 127.0.0.2 ::1 0.0.0.0 | localhost.example.com 10.0.0.1`)
-}
-
-func TestGlob(t *testing.T) {
-	sorts(t, action.Glob("/w/**/.env").Covers, `/w/.env /w/a/b/.env /w/.env/x | /w/.envrc /x/.env`)
-	sorts(t, action.Literal("/w/[id]*").Covers, `/w/[id]* /w/[id]*/x | /w/i /w/[id]x`)
-	for glob, want := range map[action.Glob][2]string{"/w/a/**": {"/w/a", ""}, `/w/\[x\]/*.c`: {"/w/[x]", "*.c"}, "/**/.env": {"/", "**/.env"}, `/w/a\\b`: {`/w/a\b`, ""}} {
-		if base, pattern := glob.Split(); [2]string{base, pattern} != want {
-			t.Errorf("%s splits into %q and %q, want %q", glob, base, pattern, want)
+	for _, test := range []struct {
+		domain   action.Domain
+		hostname string
+		want     bool
+	}{
+		{"example.com", "example.com", true},
+		{"example.com", "EXAMPLE.com.", true},
+		{"example.com", "a.example.com", false},
+		{"example.com", "example.com.net", false},
+		{"example.com", "notexample.com", false},
+		{"*.example.com", "a.example.com", true},
+		{"*.example.com", "a.b.example.com", true},
+		{"*.example.com", "example.com", false},
+		{"*.example.com", "aexample.com", false},
+		{"example.*", "example.org", true},
+		{"example.*", "example.a.org", false},
+	} {
+		if got := test.domain.Covers(test.hostname); got != test.want {
+			t.Errorf("%s covers %s: got %v", test.domain, test.hostname, got)
 		}
-	}
-}
-
-func TestHomeIsNeverWritable(t *testing.T) {
-	p := action.Places{Home: "/tmp/h", Root: "/tmp/h", Additional: []string{"/", "/tmp/h/lib"}}
-	sorts(t, p.Writable, `/tmp/h/lib/x | /tmp/h/x /etc/x`)
-	sorts(t, p.Scratch, `/tmp/x /tmp/h2 | /tmp/h/x /tmp/h/lib/x /tmpx`)
-}
-
-func TestResolve(t *testing.T) {
-	h := testenv.NewHome(t)
-	h.Link("deep", "../.ssh")
-	h.Link("dangling", "../new/file")
-	h.Link("loop", "loop")
-	for name, want := range map[string]string{"deep/../x": "../x", "dangling": "../new/file", "missing/../deep/k": "../.ssh/k", "loop": "loop"} {
-		if got := action.Resolve(h.Root + "/" + name); got != h.Path(want) {
-			t.Errorf("%s resolves to %s, want %s", name, got, h.Path(want))
-		}
-	}
-}
-
-func TestLookPathPassesOverTheWorkspace(t *testing.T) {
-	h := testenv.NewHome(t)
-	h.Write("bin/bash", "#!/bin/sh\n")
-	h.Link("../bin/bash", h.Path("bin/bash"))
-	t.Setenv("PATH", "bin:"+h.Path("bin")+":"+h.Path("../bin")+":"+os.Getenv("PATH"))
-	t.Chdir(h.Root)
-	if path, err := h.LookPath("bash"); err != nil || action.Within(h.Home, path) {
-		t.Errorf("found %s, %v", path, err)
-	}
-}
-
-func TestTheKeyOfStoredStateStays(t *testing.T) {
-	if got, want := (action.Places{Root: "/work"}).Key(), "0c9a453fad615c83"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-func TestPrintable(t *testing.T) {
-	if got, want := action.Printable("é \"a\"\n\x1b[2J\u202e\u200b\xff\u009b"), `é "a"\n\x1b[2J\u202e\u200b\xff\u009b`; got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -1,7 +1,6 @@
 package action
 
 import (
-	"net/netip"
 	"path"
 	"strings"
 )
@@ -40,13 +39,6 @@ func (ds Domains) Covers(host string) bool {
 		}
 	}
 	return false
-}
-
-// Loopback reports whether host names this machine, which in the sandbox is the sandbox.
-func Loopback(host string) bool {
-	host = canonicalHost(host)
-	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || (err == nil && (addr.IsLoopback() || addr.IsUnspecified()))
 }
 
 func canonicalHost(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }

@@ -1,5 +1,7 @@
 package action
 
+import "loopsh/internal/paths"
+
 // Limits are restrictions from an agent's own settings, which loopsh enforces in the
 // agent's place for one session. They only ever take away from what loopsh's settings allow.
 type Limits struct {
@@ -15,7 +17,7 @@ type Limits struct {
 // SandboxLimits describe an agent's own sandbox. All paths and patterns are absolute.
 type SandboxLimits struct {
 	DenyRead  []HiddenPath `json:"denyRead,omitempty"`
-	DenyWrite []Glob       `json:"denyWrite,omitempty"`
+	DenyWrite []paths.Glob `json:"denyWrite,omitempty"`
 	// Writable are the only folders that it lets commands write.
 	Writable []string `json:"writable,omitempty"`
 	// CommandsOnly says that the paths do not limit the agent's own file tools.
@@ -39,6 +41,6 @@ type SandboxLimits struct {
 
 // A HiddenPath is a pattern that cannot be read, apart from the narrower ones in Except.
 type HiddenPath struct {
-	Pattern Glob  `json:"pattern"`
-	Except  Globs `json:"except,omitempty"`
+	Pattern paths.Glob  `json:"pattern"`
+	Except  paths.Globs `json:"except,omitempty"`
 }

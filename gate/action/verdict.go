@@ -1,5 +1,10 @@
 package action
 
+import (
+	"fmt"
+	"strings"
+)
+
 // A Decision is the gate's answer.
 type Decision string
 
@@ -86,4 +91,22 @@ type Reach struct {
 	// Installed is set when the line is unconfined, and meant to run only the
 	// system's tools. Those must not find their helpers where the agent can write.
 	Installed bool
+}
+
+// Confinement says in words how far the line is confined if it runs.
+func (v Verdict) Confinement() string {
+	var with []string
+	if v.Needs.Has(Network) {
+		with = append(with, "the network")
+	}
+	if v.Needs.Has(Repo) {
+		with = append(with, ".git writable")
+	}
+	switch {
+	case !v.Sandboxed:
+		return "unconfined: it has all of your power, and so has any project code that it starts"
+	case len(with) > 0:
+		return fmt.Sprintf("confined, with %s", strings.Join(with, " and "))
+	}
+	return "confined"
 }

@@ -3,8 +3,6 @@
 package ask
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"loopsh/gate/action"
@@ -63,22 +61,4 @@ func (r Request) Rules(choice Choice) []string {
 // Offers reports whether the request can be answered with choice.
 func (r Request) Offers(choice Choice) bool {
 	return choice == Once || choice == Deny || len(r.Rules(choice)) > 0
-}
-
-// How says in what way a line runs, if it does.
-func How(v action.Verdict) string {
-	var with []string
-	if v.Needs.Has(action.Network) {
-		with = append(with, "the network")
-	}
-	if v.Needs.Has(action.Repo) {
-		with = append(with, ".git writable")
-	}
-	switch {
-	case !v.Sandboxed:
-		return "unconfined: it has all of your power, and so has any project code that it starts"
-	case len(with) > 0:
-		return fmt.Sprintf("confined, with %s", strings.Join(with, " and "))
-	}
-	return "confined"
 }

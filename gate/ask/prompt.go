@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"loopsh/gate/action"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 )
 
 // The room that a line is sure to have on a screen, above the rest of its prompt.
@@ -13,13 +12,13 @@ const screenWidth, screenRows = 76, 12
 
 // Describe returns the text that shows a request to a person. The whole line is
 // shown, behind a bar that its own text cannot imitate.
-func Describe(r Request, p paint.Palette) string {
+func Describe(r Request, p display.Palette) string {
 	var out strings.Builder
 	for line := range strings.SplitSeq(strings.TrimRight(r.Line, "\n"), "\n") {
-		out.WriteString("  " + p.Yellow("│") + " " + p.Bold(action.Printable(strings.ReplaceAll(line, "\t", "    "))) + "\n")
+		out.WriteString("  " + p.Yellow("│") + " " + p.Bold(display.Printable(strings.ReplaceAll(line, "\t", "    "))) + "\n")
 	}
 	field := func(name, text string) {
-		fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-5s", name)), action.Printable(text))
+		fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-5s", name)), display.Printable(text))
 	}
 	// Padding could push the start of a line off the screen.
 	if rows := strings.Count(r.Line, "\n") + len(r.Line)/screenWidth; rows > screenRows {
@@ -40,26 +39,26 @@ func Describe(r Request, p paint.Palette) string {
 		field("needs", strings.Join(r.Verdict.Needs.Names(), ", "))
 	}
 	if r.Action == "" {
-		field("runs", How(r.Verdict))
+		field("runs", r.Verdict.Confinement())
 	}
 	return out.String()
 }
 
 // heading returns the part of a prompt that shows the request.
-func heading(r Request, p paint.Palette) string {
+func heading(r Request, p display.Palette) string {
 	var out strings.Builder
 	out.WriteString("\n" + p.Bold("loopsh: allow this line?"))
 	if r.Session != "" {
-		out.WriteString(p.Dim(action.Printable(fmt.Sprintf("  request %s, session %s", r.ID, r.Session))))
+		out.WriteString(p.Dim(display.Printable(fmt.Sprintf("  request %s, session %s", r.ID, r.Session))))
 	}
 	out.WriteString("\n" + Describe(r, p) + "\n")
 	return out.String()
 }
 
 // options returns the part of a prompt that lists the answers.
-func options(r Request, p paint.Palette) string {
+func options(r Request, p display.Palette) string {
 	var out strings.Builder
-	option := func(key, text string) { fmt.Fprintf(&out, "  %s %s\n", p.Bold("["+key+"]"), action.Printable(text)) }
+	option := func(key, text string) { fmt.Fprintf(&out, "  %s %s\n", p.Bold("["+key+"]"), display.Printable(text)) }
 	option("y", "allow once")
 	if r.Offers(Always) {
 		option("s", "allow for this session")

@@ -3,7 +3,7 @@ package ask
 import (
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/display"
 )
 
 // A Receipt tells the person what their answer did.
@@ -17,11 +17,11 @@ type Receipt struct {
 // String names the answer, the line and any rules. It is safe to print on a terminal.
 func (r Receipt) String() string {
 	const longest = 200
-	line := []rune(action.Printable(r.Request.Line))
+	line := []rune(display.Printable(r.Request.Line))
 	if len(line) > longest {
 		line = append(line[:longest], '…')
 	}
-	rules := action.Printable(strings.Join(r.Request.Rules(r.Choice), ", "))
+	rules := display.Printable(strings.Join(r.Request.Rules(r.Choice), ", "))
 	var outcome string
 	switch r.Choice {
 	case Once:

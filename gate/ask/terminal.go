@@ -12,9 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"loopsh/gate/action"
 	"loopsh/gate/session"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/internal/process"
 )
 
@@ -70,7 +69,7 @@ func (t *Terminal) Ask(ctx context.Context, r Request, save func(Choice) error) 
 			return Answer{}, err
 		}
 		if err := save(answer.Choice); err != nil {
-			t.note(action.Printable(err.Error()))
+			t.note(display.Printable(err.Error()))
 			continue
 		}
 		answer.Saved = true
@@ -101,7 +100,7 @@ func (t *Terminal) note(text string) { t.print("  " + strings.ReplaceAll(text, "
 
 // question shows a request and waits for its answer for as long as it is open.
 func (t *Terminal) question(r Request, open func() bool) (Answer, error) {
-	p := paint.For(t.tty)
+	p := display.PaletteFor(t.tty)
 	typedAhead := t.drain()
 	t.print(heading(r, p))
 	// The answers are listed only after a pause, and nothing that comes before them is one.

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mattn/go-isatty"
+	"loopsh/internal/display"
 
-	"loopsh/gate/action"
-	"loopsh/internal/paint"
+	"github.com/mattn/go-isatty"
 )
 
 // Handover is how long after a request has gone unanswered a key may still be meant for it.
@@ -41,7 +40,7 @@ func (w Watcher) Watch(tty *os.File) error {
 	}
 	defer leave()
 
-	p := paint.For(tty)
+	p := display.PaletteFor(tty)
 	t.print(p.Bold("Watching for lines that need you, from every session.") + " Press q to stop.\n")
 	if earlier := len(slices.DeleteFunc(w.Board.Open(), Notice.Waiting)); earlier > 0 {
 		t.print(p.Dim(fmt.Sprintf("Denied earlier, with nobody to ask: %d. loopsh approve lists them.", earlier)) + "\n")
@@ -102,7 +101,7 @@ func (w Watcher) put(t *Terminal, n Notice) error {
 		return err
 	}
 	if receipt, err := w.Give(n.ID, answer); err != nil {
-		t.note(action.Printable(err.Error()))
+		t.note(display.Printable(err.Error()))
 	} else {
 		t.note(receipt.String())
 	}

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unicode"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // Mask stands where a secret was.
@@ -63,7 +63,7 @@ var redactions = []redaction{
 // secretName leaves out the names that point to a secret without holding it.
 func secretName(name string) bool {
 	upper := strings.ToUpper(name)
-	return action.SecretVariable(name) && !slices.ContainsFunc([]string{"FILE", "PATH", "DIR", "STDIN", "ENV", "SOCK", ".GO", ".PY", ".TS", ".JS", ".RS"}, func(end string) bool {
+	return paths.SecretVariable(name) && !slices.ContainsFunc([]string{"FILE", "PATH", "DIR", "STDIN", "ENV", "SOCK", ".GO", ".PY", ".TS", ".JS", ".RS"}, func(end string) bool {
 		return strings.HasSuffix(upper, end)
 	})
 }

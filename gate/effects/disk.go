@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // maxPath is the length of the longest path that the kernel takes.
@@ -21,7 +21,7 @@ type place struct {
 	missing, folder bool
 }
 
-// place looks up an absolute path as action.Resolve does, each name from the place of its folder.
+// place looks up an absolute path as paths.Resolve does, each name from the place of its folder.
 func (w *walker) place(path string) place {
 	if path == "" || path == "/" {
 		return place{path: "/", folder: true}
@@ -40,7 +40,7 @@ func (w *walker) place(path string) place {
 func (w *walker) lookUp(path string) place {
 	afresh := func() place {
 		info, err := os.Stat(path)
-		return place{action.Resolve(path), err != nil, err == nil && info.IsDir()}
+		return place{paths.Resolve(path), err != nil, err == nil && info.IsDir()}
 	}
 	slash := strings.LastIndexByte(path, '/')
 	if slash < 0 || len(path) > maxPath {

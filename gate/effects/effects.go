@@ -16,11 +16,12 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // Start is the state in which bash begins the line.
 type Start struct {
-	Places action.Places
+	Places paths.Places
 	Dir    string
 	// Environ is the environment. Only PATH's value is used, to tell project
 	// code from the system's, and the other names, to tell what is exported.

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // substitutedPipe stands for the name that bash gives to <(…).
@@ -14,7 +14,7 @@ const substitutedPipe = "/dev/fd/63"
 // Touch returns one access to the file called name in dir, for the tools that take a path and no line.
 func Touch(dir, name string, access program.Access) File {
 	path := absolute(dir, name)
-	return File{Access: access, Name: filepath.Clean(path), Path: action.Resolve(path)}
+	return File{Access: access, Name: filepath.Clean(path), Path: paths.Resolve(path)}
 }
 
 // resolve returns the files that an operand stands for, in a command that works in dir.

@@ -9,10 +9,10 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 	"loopsh/gate/internal/linetest"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 )
 
@@ -60,7 +60,7 @@ func wellFormed(t *testing.T, line string, fx *effects.Effects) (seen bool) {
 		if !f.Unknown && (!filepath.IsAbs(f.Path) || strings.Contains(f.Path, program.Hole)) {
 			t.Errorf("%q: the known file %q is no path", line, f.Path)
 		}
-		if seen && !f.Unknown && f.Access == program.Read && action.Resolve(f.Path) != f.Path {
+		if seen && !f.Unknown && f.Access == program.Read && paths.Resolve(f.Path) != f.Path {
 			t.Errorf("%q: %q is not resolved", line, f.Path)
 		}
 	}

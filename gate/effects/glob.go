@@ -8,8 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/pattern"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // setEscaper escapes what has a meaning only between brackets.
@@ -24,7 +24,7 @@ func (w *walker) glob(s *state, field []piece) []program.Word {
 	var built strings.Builder
 	for _, p := range field {
 		if p.quoted {
-			built.WriteString(setEscaper.Replace(string(action.Literal(p.Text))))
+			built.WriteString(setEscaper.Replace(string(paths.Literal(p.Text))))
 		} else {
 			built.WriteString(p.Text)
 		}

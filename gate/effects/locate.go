@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A location is what a program's name turns out to be.
@@ -53,7 +53,7 @@ func (w *walker) search(dir, name string) location {
 			return location{project: true}
 		}
 		path := absolute(dir, filepath.Join(folder, name))
-		if action.Executable(path) || (len(w.made) > 0 && w.wasMade(w.real(path))) {
+		if paths.Executable(path) || (len(w.made) > 0 && w.wasMade(w.real(path))) {
 			return w.classify(path)
 		}
 	}
@@ -92,12 +92,12 @@ func (w *walker) hasNodePackage(dir, name string) bool {
 	}
 	for folder := dir; ; folder = filepath.Dir(folder) {
 		modules := filepath.Join(folder, "node_modules")
-		if action.Executable(filepath.Join(modules, ".bin", name)) || w.isFolder(filepath.Join(modules, name)) {
+		if paths.Executable(filepath.Join(modules, ".bin", name)) || w.isFolder(filepath.Join(modules, name)) {
 			return true
 		}
 		if folder == filepath.Dir(folder) {
 			break
 		}
 	}
-	return slices.ContainsFunc(w.path, func(folder string) bool { return action.Executable(absolute(dir, folder+"/"+name)) })
+	return slices.ContainsFunc(w.path, func(folder string) bool { return paths.Executable(absolute(dir, folder+"/"+name)) })
 }

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // named returns the paths among the arguments of a program that we do not know.
@@ -45,7 +45,7 @@ func (w *walker) mayBePath(dir, text string) (File, bool) {
 	f := w.file(dir, o)
 	there := w.place(f.Path)
 	pathLike := (strings.Contains(text, "/") || text[0] == '.') && !strings.Contains(text, " ")
-	if there.missing && pathLike && action.Within(w.places.Home, f.Path) && !w.places.InWorkspace(f.Path) && w.isFolder(filepath.Dir(f.Path)) && !f.Unknown {
+	if there.missing && pathLike && paths.Within(w.places.Home, f.Path) && !w.places.InWorkspace(f.Path) && w.isFolder(filepath.Dir(f.Path)) && !f.Unknown {
 		f.Access = program.Write // what is not there yet can only be meant as an output
 	}
 	// A bare word that happens to be a folder's name is more often a verb or a target.

@@ -8,8 +8,8 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // someNumber is digits that are certain to be there, unlike those that a command may fail to print.
@@ -23,7 +23,7 @@ func (w *walker) parameter(s *state, p *syntax.ParamExp, in quoting) []piece {
 	}
 	name := p.Param.Value
 	w.mention(" $" + name)
-	if _, own := s.vars.value(name); !own && action.SecretVariable(name) {
+	if _, own := s.vars.value(name); !own && paths.SecretVariable(name) {
 		w.doubt("$" + name + " may hold a secret")
 	}
 	index, _ := p.Index.(*syntax.Word)

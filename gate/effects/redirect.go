@@ -7,6 +7,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/netguard"
 )
 
 // redirections is what a statement's redirections mean for the command itself.
@@ -142,7 +143,7 @@ func (w *walker) endsEarly(body, delimiter string, redir *syntax.Redirect, quote
 // socket records bash's own way to the network, /dev/tcp/HOST/PORT.
 func (w *walker) socket(s state, target program.Word) {
 	c := w.record([]program.Word{program.Lit(target.Text[:len("/dev/tcp")]), target}, s)
-	if host, _, _ := strings.Cut(target.Text[len("/dev/tcp/"):], "/"); !action.Loopback(host) {
+	if host, _, _ := strings.Cut(target.Text[len("/dev/tcp/"):], "/"); !netguard.Loopback(host) {
 		c.Needs, c.Hosts = action.Network, []string{""} // no proxy can carry it
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // This file gathers the texts that deny and ask rules see besides a command's own words.
@@ -21,7 +21,7 @@ func (w *walker) spellScript(c *Command, words []program.Word) {
 	}
 	path := w.real(absolute(c.Dir, words[0].Text))
 	names := []string{path, filepath.Base(path), w.places.Display(path)}
-	if action.Within(w.places.Root, path) {
+	if paths.Within(w.places.Root, path) {
 		names = append(names, "./"+w.places.Display(path))
 	}
 	for _, name := range names {

@@ -8,8 +8,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"loopsh/gate/action"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/paths"
 )
 
 // Bounds on the work that one line may cause.
@@ -29,7 +29,7 @@ const (
 // A walker gathers the effects of one line.
 type walker struct {
 	Effects
-	places    action.Places
+	places    paths.Places
 	path      []string
 	inherited map[string]bool
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/display"
 )
 
 // A Policy is what the reviewer judges by.
@@ -61,7 +61,7 @@ func Defaults(s *settings.Settings) string {
 			if item.Source != Baseline {
 				item.Text += "  [from " + item.Source + "]"
 			}
-			fmt.Fprintf(&out, "  - %s\n", action.Printable(item.Text))
+			fmt.Fprintf(&out, "  - %s\n", display.Printable(item.Text))
 		}
 		out.WriteString("\n")
 	}

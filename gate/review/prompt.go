@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/gate/review/internal/chat"
 	"loopsh/gate/session"
+	"loopsh/internal/display"
 )
 
 // The bounds on a prompt, in bytes. What the person said and the action in
@@ -38,7 +40,7 @@ type row struct {
 	Agent      *session.Deed `json:"agent,omitempty"`
 	Dropped    int           `json:"olderActionsLeftOut,omitempty"`
 	Review     *subject      `json:"review,omitempty"`
-	Facts      *Facts        `json:"facts,omitempty"`
+	Facts      *gate.Facts   `json:"facts,omitempty"`
 }
 
 type subject struct {
@@ -63,7 +65,7 @@ func (p Policy) prompt(c Case) (chat.Prompt, error) {
 		shown.Args = append(shown.Args, redact(arg))
 	}
 	history, err := rows(c.History)
-	facts := c.Facts.bounded(p.Environment)
+	facts := bounded(c.Facts, p.Environment)
 	return chat.Prompt{System: p.system(), History: history, Subject: encode(row{Review: &shown, Facts: &facts})}, err
 }
 
@@ -131,5 +133,5 @@ func encode[T row | string](value T) string {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // neither type can fail
-	return action.Printable(strings.TrimSuffix(out.String(), "\n"))
+	return display.Printable(strings.TrimSuffix(out.String(), "\n"))
 }

@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"time"
 
+	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/review/internal/chat"
 	"loopsh/gate/session"
@@ -24,7 +25,7 @@ import (
 type Case struct {
 	History session.History
 	Action  action.Action
-	Facts   Facts
+	Facts   gate.Facts
 }
 
 // An Outcome is the result of a review.

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // EntryGlobs returns the patterns for an entry of denyRead, denyWrite or allowRead.
 // There, unlike in a rule, one leading slash is the file system's root.
-func EntryGlobs(entry string, effect action.Decision, at Anchors) (action.Globs, error) {
+func EntryGlobs(entry string, effect action.Decision, at Anchors) (paths.Globs, error) {
 	anchor, pattern := at.Root, WithTilde(entry)
 	if pattern == "~" || strings.HasPrefix(pattern, "~/") {
 		anchor, pattern = at.Home, pattern[1:]
@@ -28,9 +29,9 @@ func DenyPath(tool action.Tool, entry string, at Anchors) (Rule, error) {
 
 // Exempt takes out of a path rule those of the patterns that are narrower than it.
 // One that is as wide as the rule, or wider, changes nothing.
-func (r *Rule) Exempt(patterns action.Globs) {
+func (r *Rule) Exempt(patterns paths.Globs) {
 	for _, pattern := range patterns {
-		wider := func(own action.Glob) bool { return inside(own, pattern) && !inside(pattern, own) }
+		wider := func(own paths.Glob) bool { return inside(own, pattern) && !inside(pattern, own) }
 		if slices.ContainsFunc(r.globs, wider) {
 			r.except = append(r.except, pattern)
 		}
@@ -38,7 +39,7 @@ func (r *Rule) Exempt(patterns action.Globs) {
 }
 
 // inside reports whether outer covers inner, with inner's wildcards taken as plain characters.
-func inside(outer, inner action.Glob) bool {
+func inside(outer, inner paths.Glob) bool {
 	base, pattern := inner.Split()
 	return outer == inner || outer.Covers(filepath.Join(base, pattern))
 }
@@ -49,8 +50,8 @@ func (l List) Below(dir string) List {
 }
 
 // Exceptions returns what is exempt from each of the list's Globs.
-func (l List) Exceptions() action.Exceptions {
-	all := action.Exceptions{}
+func (l List) Exceptions() paths.Exceptions {
+	all := paths.Exceptions{}
 	for _, r := range l {
 		for _, glob := range r.globs {
 			all.Add(glob, r.except)

@@ -10,10 +10,11 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 func commandsOf(line string) []*effects.Command {
-	fx, err := effects.Of(line, effects.Start{Places: action.Places{Home: anchors.Home, Root: anchors.Root}, Dir: anchors.Root})
+	fx, err := effects.Of(line, effects.Start{Places: paths.Places{Home: anchors.Home, Root: anchors.Root}, Dir: anchors.Root})
 	if err != nil {
 		return nil
 	}
@@ -103,7 +104,7 @@ func FuzzForPath(f *testing.F) {
 		f.Add(path)
 	}
 	f.Fuzz(func(t *testing.T, path string) {
-		if path = filepath.Clean("/" + path); path == "/" || strings.Contains(path, "\x00") || !utf8.ValidString(path) || action.Resolve(path) != path {
+		if path = filepath.Clean("/" + path); path == "/" || strings.Contains(path, "\x00") || !utf8.ValidString(path) || paths.Resolve(path) != path {
 			return
 		}
 		text := rules.ForPath(action.Edit, path, anchors)

@@ -10,10 +10,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // parsePath turns a gitignore-style pattern into absolute ones.
-func parsePath(spec string, effect action.Decision, at Anchors) (action.Globs, error) {
+func parsePath(spec string, effect action.Decision, at Anchors) (paths.Globs, error) {
 	spec = WithTilde(spec)
 	anchor, pattern := at.Root, spec
 	switch folder, _ := strings.CutSuffix(spec, "**"); {
@@ -42,14 +43,14 @@ func WithTilde(path string) string {
 
 // globs returns the absolute patterns for one under anchor. A restriction covers both
 // ways to encode an accented letter, since they look alike and editors differ.
-func globs(anchor, pattern string, effect action.Decision, at Anchors) (action.Globs, error) {
+func globs(anchor, pattern string, effect action.Decision, at Anchors) (paths.Globs, error) {
 	forms := []string{pattern}
 	for _, form := range []string{norm.NFC.String(pattern), norm.NFD.String(pattern)} {
 		if effect != action.Allow && !slices.Contains(forms, form) {
 			forms = append(forms, form)
 		}
 	}
-	var all action.Globs
+	var all paths.Globs
 	for _, form := range forms {
 		some, err := withLinksResolved(anchor, form, effect, at)
 		if err != nil {
@@ -63,19 +64,19 @@ func globs(anchor, pattern string, effect action.Decision, at Anchors) (action.G
 // withLinksResolved returns the pattern under anchor, and the same with the symlinks
 // in its fixed part resolved. An allow rule does not follow those in the workspace,
 // where the agent can make them.
-func withLinksResolved(anchor, pattern string, effect action.Decision, at Anchors) (action.Globs, error) {
-	glob := action.Glob(filepath.Join(string(action.Literal(anchor)), pattern))
+func withLinksResolved(anchor, pattern string, effect action.Decision, at Anchors) (paths.Globs, error) {
+	glob := paths.Glob(filepath.Join(string(paths.Literal(anchor)), pattern))
 	if !doublestar.ValidatePattern(string(glob)) {
 		return nil, errors.New("has an unclosed bracket or brace")
 	}
 	base, rest := glob.Split()
-	if at.syntaxOnly || base == at.Root || (effect == action.Allow && action.Within(at.Root, base)) {
-		return action.Globs{glob}, nil
+	if at.syntaxOnly || base == at.Root || (effect == action.Allow && paths.Within(at.Root, base)) {
+		return paths.Globs{glob}, nil
 	}
-	if resolved := action.Resolve(base); resolved != base {
-		return action.Globs{glob, action.Glob(filepath.Join(string(action.Literal(resolved)), rest))}, nil
+	if resolved := paths.Resolve(base); resolved != base {
+		return paths.Globs{glob, paths.Glob(filepath.Join(string(paths.Literal(resolved)), rest))}, nil
 	}
-	return action.Globs{glob}, nil
+	return paths.Globs{glob}, nil
 }
 
 // Path returns the first of a list of Read or Edit rules that covers path, or nil.
@@ -87,7 +88,7 @@ func (l List) Path(path string) *Rule {
 // Read(./.env), which is about a secret, from Read(**), which merely covers one.
 func (l List) Naming(is func(path string) bool) List {
 	return slices.DeleteFunc(slices.Clone(l), func(r Rule) bool {
-		return !slices.ContainsFunc(r.globs, func(g action.Glob) bool {
+		return !slices.ContainsFunc(r.globs, func(g paths.Glob) bool {
 			base, rest := g.Split()
 			return is(base) || is(filepath.Join(base, strings.TrimRight(rest, ".*")))
 		})
@@ -95,8 +96,8 @@ func (l List) Naming(is func(path string) bool) List {
 }
 
 // Globs returns the patterns of a list of Read or Edit rules. A bare rule has none.
-func (l List) Globs() action.Globs {
-	var all action.Globs
+func (l List) Globs() paths.Globs {
+	var all paths.Globs
 	for _, r := range l {
 		all = append(all, r.globs...)
 	}
@@ -105,11 +106,11 @@ func (l List) Globs() action.Globs {
 
 // ForPath returns the text of the rule that allows tool on path and nothing else.
 func ForPath(tool action.Tool, path string, at Anchors) string {
-	spec := "/" + string(action.Literal(path))
-	if action.Within(at.Root, path) && at.Root != "/" {
-		spec = "." + string(action.Literal(path[len(at.Root):]))
-	} else if action.Within(at.Home, path) && at.Home != "/" {
-		spec = "~" + string(action.Literal(path[len(at.Home):]))
+	spec := "/" + string(paths.Literal(path))
+	if paths.Within(at.Root, path) && at.Root != "/" {
+		spec = "." + string(paths.Literal(path[len(at.Root):]))
+	} else if paths.Within(at.Home, path) && at.Home != "/" {
+		spec = "~" + string(paths.Literal(path[len(at.Home):]))
 	}
 	// A blank at the end would be trimmed, and "dir/ " become all of dir.
 	if last := len(spec) - 1; strings.Contains(blanks, spec[last:]) {

@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A Rule is one parsed rule.
@@ -32,10 +33,10 @@ type Rule struct {
 	restrictions func() []*restriction
 	// links returns the commands of an allow rule such as Bash(make * | tail *).
 	links  func() []link
-	globs  action.Globs
+	globs  paths.Globs
 	domain action.Domain
 	// except is what allowRead takes out of the globs of a denyRead entry.
-	except action.Globs
+	except paths.Globs
 }
 
 // A List is rules with the same effect.

@@ -12,6 +12,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // A ClaudeFile is one of Claude Code's settings files, with the file of ours that takes its place.
@@ -34,7 +35,7 @@ type ClaudeImport struct {
 // An importer turns one ClaudeFile into a ClaudeImport.
 type importer struct {
 	ClaudeImport
-	places       action.Places
+	places       paths.Places
 	from, target *document
 	// folder is where the paths of the user's file start. It is empty for a project's file.
 	folder string
@@ -48,7 +49,7 @@ var notInClaude = []string{"sandbox.network.enabled", "sandbox.network.allowLoca
 
 // FromClaude returns what becomes of each file. Nothing is carried that would allow
 // more here than it did there, and no value of a target's is replaced.
-func FromClaude(ctx context.Context, places action.Places, files []ClaudeFile) ([]ClaudeImport, error) {
+func FromClaude(ctx context.Context, places paths.Places, files []ClaudeFile) ([]ClaudeImport, error) {
 	limits := &claudeLimits{}
 	var importers []*importer
 	for _, f := range files {

@@ -11,6 +11,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // item carries one item of a list over, or says why it stays behind.
@@ -108,7 +109,7 @@ func (im *importer) anchored(key, item string) string {
 		return item
 	}
 	folder := im.folder
-	if action.Within(im.places.Home, folder) {
+	if paths.Within(im.places.Home, folder) {
 		folder = "~" + folder[len(im.places.Home):]
 	}
 	tool, spec, _ := strings.Cut(item, "(")

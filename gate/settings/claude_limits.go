@@ -8,6 +8,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // claudeLimits are the entries of Claude Code's files that change what an entry in any of them means.
@@ -15,7 +16,7 @@ type claudeLimits struct {
 	deniedDomains action.Domains
 	denyRead      rules.List
 	// readable is what allowRead names.
-	readable   action.Globs
+	readable   paths.Globs
 	noAutoMode bool
 }
 
@@ -44,7 +45,7 @@ func (l *claudeLimits) gather(im *importer) {
 }
 
 // hides reports whether one of the denyRead rules hides path from above, and allowRead does not open it.
-func (l *claudeLimits) hides(path action.Globs) bool {
+func (l *claudeLimits) hides(path paths.Globs) bool {
 	base, _ := path[0].Split()
 	return slices.ContainsFunc(l.denyRead, func(rule rules.Rule) bool {
 		rule.Exempt(l.readable)

@@ -8,6 +8,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 func (s *Settings) denyPath(tool action.Tool, e Entry) error {
@@ -30,7 +31,7 @@ func (s *Settings) addFolder(to *[]string, e Entry) error {
 	if err := s.checkLinks(e, filepath.Clean(path)); err != nil {
 		return err
 	}
-	if path = action.Resolve(filepath.Clean(path)); action.Within(path, s.Places.Home) {
+	if path = paths.Resolve(filepath.Clean(path)); paths.Within(path, s.Places.Home) {
 		s.warn(e.position, fmt.Sprintf("%q stays read-only: home and its parents are never writable", e.Value))
 	}
 	*to = append(*to, path)
@@ -41,8 +42,8 @@ func (s *Settings) addFolder(to *[]string, e Entry) error {
 // one of them. A confined command could point that link at a folder of its choice.
 func (s *Settings) checkLinks(e Entry, path string) error {
 	for link := path; link != "/"; link = filepath.Dir(link) {
-		at := filepath.Join(action.Resolve(filepath.Dir(link)), filepath.Base(link))
-		if target := action.Resolve(at); target != at && s.Places.Writable(at) && !s.Places.Writable(target) {
+		at := filepath.Join(paths.Resolve(filepath.Dir(link)), filepath.Base(link))
+		if target := paths.Resolve(at); target != at && s.Places.Writable(at) && !s.Places.Writable(target) {
 			return fmt.Errorf("%q goes through a symlink in the workspace: name %s itself", e.Value, target)
 		}
 	}
@@ -50,7 +51,7 @@ func (s *Settings) checkLinks(e Entry, path string) error {
 }
 
 // readable returns the patterns of an allowRead entry.
-func (s *Settings) readable(e Entry) (action.Globs, error) {
+func (s *Settings) readable(e Entry) (paths.Globs, error) {
 	globs, err := rules.EntryGlobs(e.Value, action.Allow, e.at)
 	if err != nil {
 		return nil, fmt.Errorf("%q %w", e.Value, err)

@@ -7,6 +7,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // applyLimits tightens the settings to an agent's own limits. It comes after
@@ -37,7 +38,7 @@ func (s *Settings) addLimitRules(to *rules.List, effect action.Decision, texts [
 }
 
 func (s *Settings) limitPaths(box *action.SandboxLimits, source string) {
-	deny := func(tool action.Tool, key string, pattern action.Glob, except action.Globs) {
+	deny := func(tool action.Tool, key string, pattern paths.Glob, except paths.Globs) {
 		rule, err := rules.DenyPath(tool, string(pattern), s.Anchors())
 		if err != nil {
 			s.fail(fmt.Errorf("%s: %q %w", source, pattern, err))
@@ -53,8 +54,8 @@ func (s *Settings) limitPaths(box *action.SandboxLimits, source string) {
 	for _, pattern := range box.DenyWrite {
 		deny(action.Edit, "denyWrite", pattern, nil)
 	}
-	s.Places.Additional = intersection(s.Places.Additional, box.Writable, action.Within)
-	s.Places.AllowWrite = intersection(s.Places.AllowWrite, box.Writable, action.Within)
+	s.Places.Additional = intersection(s.Places.Additional, box.Writable, paths.Within)
+	s.Places.AllowWrite = intersection(s.Places.AllowWrite, box.Writable, paths.Within)
 }
 
 func (s *Settings) limitNetwork(box *action.SandboxLimits) {

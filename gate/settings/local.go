@@ -11,19 +11,18 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/gate/action"
-	"loopsh/gate/repo"
 	"loopsh/internal/git"
 	"loopsh/internal/memo"
+	"loopsh/internal/paths"
 )
 
 // ownLocalFile reports whether the local file can only be the user's own work.
 // It is not if it came with the repository, by git or through a link, or if it
 // has changed since confined commands were given a folder above the workspace.
-func ownLocalFile(ctx context.Context, places action.Places) bool {
+func ownLocalFile(ctx context.Context, places paths.Places) bool {
 	path := filepath.Join(places.Root, LocalFile)
 	var file, mark unix.Stat_t
-	if action.Resolve(path) != path || unix.Stat(path, &file) != nil || repo.Top(filepath.Dir(path)) == filepath.Dir(path) {
+	if paths.Resolve(path) != path || unix.Stat(path, &file) != nil || git.Top(filepath.Dir(path)) == filepath.Dir(path) {
 		return false
 	}
 	for dir := places.Root; dir != "/"; {
@@ -38,8 +37,8 @@ func ownLocalFile(ctx context.Context, places action.Places) bool {
 
 // untracked reports whether git is sure not to track the file at path. To start
 // git costs as much as the rest of a check, so it is asked once for each state of its index.
-func untracked(ctx context.Context, places action.Places, path string) bool {
-	top := repo.Top(filepath.Dir(path))
+func untracked(ctx context.Context, places paths.Places, path string) bool {
+	top := git.Top(filepath.Dir(path))
 	if top == "" {
 		return true
 	}
@@ -49,7 +48,7 @@ func untracked(ctx context.Context, places action.Places, path string) bool {
 	if found && known.Holds(grounds) {
 		return true
 	}
-	if tracked, err := (repo.Git{Places: places}).Tracked(ctx, path); err != nil || tracked {
+	if tracked, err := (git.Workspace{Places: places}).Tracked(ctx, path); err != nil || tracked {
 		return false
 	}
 	if found && settled {
@@ -60,7 +59,7 @@ func untracked(ctx context.Context, places action.Places, path string) bool {
 
 // NoteWritable records the folders that the agent is about to be able to write,
 // so that local settings which appear below them later are not believed.
-func NoteWritable(places action.Places) error {
+func NoteWritable(places paths.Places) error {
 	for _, dir := range places.WritableFolders() {
 		path := stateFile(places, "workspaces", dir)
 		if _, err := os.Stat(path); err == nil {

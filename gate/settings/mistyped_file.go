@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/spelling"
 )
 
@@ -58,7 +58,7 @@ func (s *Settings) readMisnamed(ctx context.Context, from Sources) []Entry {
 			if slices.Contains(read, path) || !isRegular(path) || slices.ContainsFunc(read, sameFileAs(path)) {
 				continue
 			}
-			if h.shared && action.Resolve(path) != path {
+			if h.shared && paths.Resolve(path) != path {
 				continue // the agent can make such a link, to a file that it may not read
 			}
 			read = append(read, path)

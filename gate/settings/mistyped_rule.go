@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
-	"loopsh/gate/repo"
 	"loopsh/gate/rules"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // restriction adds an item of a list that restricts, and what it was plainly meant as.
@@ -105,7 +105,7 @@ func (r *reader) explainSlash(e Entry, say func(position, text string)) {
 	if path == "" {
 		return
 	}
-	base, _ := action.Glob(path).Split()
+	base, _ := paths.Glob(path).Split()
 	if r.layer.slash != r.Places.Root || (exists(base) && !exists(filepath.Join(r.Places.Root, base))) {
 		say(e.position, fmt.Sprintf("rule %q starts at %s: %s", e.Value, r.slashName(), slashAdvice))
 	}
@@ -126,13 +126,13 @@ var systemFolders = []string{
 
 // slashFinder returns a function that gives the other rule that a restriction
 // with one leading slash was meant as, or "" if it means what it says.
-func slashFinder(ctx context.Context, places action.Places, l layer) func(rule string) string {
+func slashFinder(ctx context.Context, places paths.Places, l layer) func(rule string) string {
 	// A file that the agent could have made proves nothing, or making it would lift the restriction.
 	present := func(path string) bool {
 		if !exists(path) || !places.Writable(path) || places.Protected(path) {
 			return exists(path)
 		}
-		tracked, _ := (repo.Git{Places: places}).Tracked(ctx, path) // if git fails, the restriction is the wider one
+		tracked, _ := (git.Workspace{Places: places}).Tracked(ctx, path) // if git fails, the restriction is the wider one
 		return tracked
 	}
 	return func(rule string) string {
@@ -140,11 +140,11 @@ func slashFinder(ctx context.Context, places action.Places, l layer) func(rule s
 		if path == "" {
 			return ""
 		}
-		base, _ := action.Glob(path).Split()
+		base, _ := paths.Glob(path).Split()
 		first, _, deeper := strings.Cut(base[1:], "/")
 		inProject := l.slash == places.Root
-		resolved := action.Resolve(base)
-		personal := action.Within(places.Home, resolved) || (deeper && action.Within(places.Root, resolved))
+		resolved := paths.Resolve(base)
+		personal := paths.Within(places.Home, resolved) || (deeper && paths.Within(places.Root, resolved))
 		absolute := personal || slices.Contains(systemFolders, first) || (exists(base) && (deeper || !inProject))
 		switch {
 		case base == "/" && (inProject || strings.Trim(path, "/*") == ""):

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/netguard"
 )
 
 // Host returns the name of the provider's own server.
@@ -49,7 +49,7 @@ type KeyRequest struct {
 // machine. It is an error if the provider's own server, or apiKeyEnv, is left without a key.
 func (r KeyRequest) Key(getenv func(string) string) (APIKey, error) {
 	required := r.APIKeyEnv != "" || r.Provider.Official(r.Address)
-	if !required && !action.Loopback(r.Address.Hostname()) {
+	if !required && !netguard.Loopback(r.Address.Hostname()) {
 		return APIKey{}, nil
 	}
 	variable := cmp.Or(r.APIKeyEnv, r.Provider.KeyVariable())

@@ -9,13 +9,13 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"loopsh/gate/action"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // read returns the entries of a layer that can ever count.
 func (s *Settings) read(ctx context.Context, l layer) []Entry {
-	if resolved := action.Resolve(l.path); resolved != l.path || l.required {
+	if resolved := paths.Resolve(l.path); resolved != l.path || l.required {
 		s.Places.Own = append(s.Places.Own, resolved)
 	}
 	d, err := open(l.path, s.Places.Display(l.path))

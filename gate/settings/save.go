@@ -13,8 +13,8 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
 
-	"loopsh/gate/action"
 	"loopsh/internal/lock"
+	"loopsh/internal/paths"
 )
 
 // A Grant is what a person's "always" adds to the local file.
@@ -26,7 +26,7 @@ type Grant struct {
 
 // Save adds a grant to the workspace's local file, which it keeps out of git.
 // The rest of the file stays as it is, and writers at the same time lose nothing.
-func Save(places action.Places, grant Grant) error {
+func Save(places paths.Places, grant Grant) error {
 	path := filepath.Join(places.Root, LocalFile)
 	folder, trustFile := filepath.Dir(path), stateFile(places, "trust", places.Root)
 	// The lock is in the state: a sandbox holds one on the settings folder, and any command could.

@@ -17,6 +17,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // compiledSchema returns the schema, which compiling checks against the standard's own.
@@ -68,7 +69,7 @@ func asUserFile(t *testing.T, text string) *Settings {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Load(t.Context(), Sources{Places: action.Places{Home: home, Root: filepath.Join(home, "work"), State: filepath.Join(home, "state")}})
+	return Load(t.Context(), Sources{Places: paths.Places{Home: home, Root: filepath.Join(home, "work"), State: filepath.Join(home, "state")}})
 }
 
 // fileWith returns a file that gives one key a value, which is JSON.
@@ -106,7 +107,7 @@ func TestSchemaHasEachKeyWithItsShape(t *testing.T) {
 func TestSchemaHasTheDefaults(t *testing.T) {
 	effect := func(text string) Settings {
 		s := asUserFile(t, text)
-		s.Places, s.InForce = action.Places{}, nil
+		s.Places, s.InForce = paths.Places{}, nil
 		return *s
 	}
 	for name, schema := range schemaKeys(compiledSchema(t), "") {

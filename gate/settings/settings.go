@@ -16,6 +16,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // Where the files are. The first two are in the workspace, and the user's is in home.
@@ -29,7 +30,7 @@ const (
 // Sources says where settings come from.
 type Sources struct {
 	// Places has Home, Root, State and Own.
-	Places action.Places
+	Places paths.Places
 	// Managed is the administrator's file, if there can be one.
 	Managed string
 	// File is a further settings file, which must exist, and Mode a mode's name.
@@ -46,7 +47,7 @@ type Sources struct {
 // Settings is all the layers taken together.
 type Settings struct {
 	// Places is that of the Sources, with what the settings add.
-	Places action.Places
+	Places paths.Places
 	Mode   action.Mode
 	// Deny includes denyWrite, and denyRead less allowRead.
 	Allow, Ask, Deny rules.List
@@ -130,7 +131,7 @@ func Load(ctx context.Context, from Sources) *Settings {
 		entries = append(entries, Entry{Key: allowKey, Value: rule, Source: "this session", position: "this session", at: s.Anchors()})
 	}
 	if from.File != "" {
-		entries = append(entries, s.read(ctx, layer{path: from.File, slash: action.Resolve(filepath.Dir(from.File)), required: true})...)
+		entries = append(entries, s.read(ctx, layer{path: from.File, slash: paths.Resolve(filepath.Dir(from.File)), required: true})...)
 	}
 	if from.Mode != "" {
 		entries = append(entries, Entry{Key: modeKey, Value: from.Mode, Source: "--mode or LOOPSH_MODE", position: "LOOPSH_MODE"})

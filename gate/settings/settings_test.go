@@ -15,6 +15,7 @@ import (
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
 	"loopsh/internal/lock"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 )
 
@@ -244,7 +245,7 @@ func TestSaveCopiesNothingThroughALink(t *testing.T) {
 		h.Write("../.docker/config.json", `{"auths": "secret"}`)
 		h.Link(name, "../../.docker/config.json")
 		err := settings.Save(h.Places, settings.Grant{Rules: []string{"Read"}})
-		if err == nil || action.Resolve(h.Path(name)) != h.Path("../.docker/config.json") || h.Read(name) != `{"auths": "secret"}` {
+		if err == nil || paths.Resolve(h.Path(name)) != h.Path("../.docker/config.json") || h.Read(name) != `{"auths": "secret"}` {
 			t.Errorf("with a link at %s: %v", name, err)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
+	"loopsh/internal/paths"
 
-	"loopsh/gate/action"
+	"github.com/google/renameio/v2"
 )
 
 const trustVersion = 1
@@ -31,12 +31,12 @@ type trust struct {
 func (e Entry) identity() string { return e.Source + " " + e.Key + " " + e.Value }
 
 // stateFile returns the file, in one of the state's folders, that is about a workspace.
-func stateFile(places action.Places, folder, root string) string {
+func stateFile(places paths.Places, folder, root string) string {
 	sum := sha256.Sum256([]byte(root))
 	return filepath.Join(places.State, folder, hex.EncodeToString(sum[:16])+".json")
 }
 
-func readTrust(places action.Places) (trust, error) {
+func readTrust(places paths.Places) (trust, error) {
 	t := trust{Version: trustVersion, Root: places.Root}
 	path := stateFile(places, "trust", places.Root)
 	data, err := os.ReadFile(path)

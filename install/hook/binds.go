@@ -8,13 +8,14 @@ import (
 
 	"loopsh/gate"
 	"loopsh/gate/action"
-	"loopsh/gate/repo"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // judgeTool returns the verdict on one action of the agent's own tools, and whether it is enforced.
 func (h Hook) judgeTool(ctx context.Context, tool kind, a action.Action) (v action.Verdict, binds bool) {
 	s := h.Shell.Settings.ForAgentTools()
-	g := gate.Gate{Settings: s, Environ: os.Environ(), Git: repo.Git{Places: s.Places}}
+	g := gate.Gate{Settings: s, Environ: os.Environ(), Git: git.Workspace{Places: s.Places}}
 	v = g.Judge(ctx, a)
 	if s.Mode == action.Plan && v.Stage == action.ByMode && !h.binds(tool, a, v) {
 		// Plan mode answers before the ask rules and the protected paths, which hold all the same.
@@ -41,7 +42,7 @@ func (h Hook) binds(tool kind, a action.Action, v action.Verdict) bool {
 		return false
 	}
 	path := s.Places.Absolute(a.Dir, a.Input)
-	resolved := action.Resolve(path)
+	resolved := paths.Resolve(path)
 	if s.Places.Sensitive(filepath.Clean(path)) || s.Places.Sensitive(resolved) {
 		return true
 	}

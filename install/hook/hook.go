@@ -19,8 +19,8 @@ import (
 	"time"
 
 	"loopsh/gate/action"
-	"loopsh/gate/ask"
 	"loopsh/gate/audit"
+	"loopsh/internal/display"
 	"loopsh/shim"
 	"loopsh/shim/wrapper"
 )
@@ -108,9 +108,9 @@ func (h Hook) reply(e Event, a answer) Reply {
 }
 
 func denial(v action.Verdict) answer {
-	reason := "loopsh: denied: " + action.Printable(v.Reason)
+	reason := "loopsh: denied: " + display.Printable(v.Reason)
 	if v.Hint != "" {
-		reason += "\nloopsh: hint: " + action.Printable(v.Hint)
+		reason += "\nloopsh: hint: " + display.Printable(v.Hint)
 	}
 	return answer{decision: action.Deny, reason: reason}
 }
@@ -137,7 +137,7 @@ func (h Hook) command(ctx context.Context, e Event) (answer, error) {
 	case v.Decision == action.Deny:
 		return h.refuse(e, line, v), nil
 	case v.Decision == action.Ask && h.Agent == "claude":
-		return answer{decision: action.Ask, reason: "loopsh: " + action.Printable(v.Reason)}, nil
+		return answer{decision: action.Ask, reason: "loopsh: " + display.Printable(v.Reason)}, nil
 	}
 	return answer{}, nil
 }
@@ -168,7 +168,7 @@ func (h Hook) inDialog(ctx context.Context, line string) (answer, error) {
 	if v.Decision != action.Ask || command == "" {
 		return answer{action.Allow, "loopsh judges it as it runs", command}, err
 	}
-	return answer{action.Ask, "loopsh: " + action.Printable(v.Reason) + ". It runs " + ask.How(v) + ".", command}, err
+	return answer{action.Ask, "loopsh: " + display.Printable(v.Reason) + ". It runs " + v.Confinement() + ".", command}, err
 }
 
 // tool answers for one of the agent's own tools. A denial outranks a question.
@@ -181,7 +181,7 @@ func (h Hook) tool(ctx context.Context, e Event) (a answer) {
 			v.Hint = "search with rg or grep in a shell command, where the sandbox hides such files"
 			return h.refuse(e, e.Tool+"("+act.Input+")", v)
 		case v.Decision == action.Ask && h.Agent == "claude":
-			a = answer{decision: action.Ask, reason: "loopsh: " + action.Printable(v.Reason)}
+			a = answer{decision: action.Ask, reason: "loopsh: " + display.Printable(v.Reason)}
 		default:
 			if v.Decision == action.Ask {
 				v.Reason += ", and this tool cannot ask the user"

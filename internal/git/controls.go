@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/internal/memo"
+	"loopsh/internal/paths"
 )
 
 // A reference is a path that git's settings name. It is absolute, and its symlinks are not resolved.
@@ -34,18 +34,18 @@ const (
 // Controls returns the paths whose content decides what git runs in r: its settings
 // files, its hook folders, and the scripts that the settings name. They need not exist.
 // What a script loads in turn is not among them.
-func (g Runner) Controls(ctx context.Context, r Repo) action.GitControls {
-	var c action.GitControls
+func (g Runner) Controls(ctx context.Context, r Repo) paths.GitControls {
+	var c paths.GitControls
 	for _, ref := range g.references(ctx, r) {
-		path := action.Resolve(ref.path)
+		path := paths.Resolve(ref.path)
 		info, err := os.Stat(path)
 		switch {
-		case ref.kind == ifExecutable && !action.Executable(path):
+		case ref.kind == ifExecutable && !paths.Executable(path):
 			continue
 		case ref.kind == hookFolder && (err != nil || info.IsDir()):
 			c.Folders = append(c.Folders, path)
 			for _, link := range linksIn(path) {
-				c.Files = append(append(c.Files, action.Resolve(link)), linksOnTheWay(link)...)
+				c.Files = append(append(c.Files, paths.Resolve(link)), linksOnTheWay(link)...)
 			}
 		case err != nil || info.Mode().IsRegular():
 			c.Files = append(c.Files, path)

@@ -6,20 +6,20 @@ import (
 	"testing"
 	"time"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 )
 
 // controls returns those in the working tree, with a slash after each folder.
 func (f fixture) controls() string {
 	c := f.Controls(f.t.Context(), f.repo("."))
-	paths := c.Files
+	files := c.Files
 	for _, folder := range c.Folders {
-		paths = append(paths, folder+"/")
+		files = append(files, folder+"/")
 	}
 	var names []string
-	for _, path := range paths {
-		if action.Within(f.Root, path) && !action.Within(f.Path(".git"), path) {
+	for _, path := range files {
+		if paths.Within(f.Root, path) && !paths.Within(f.Path(".git"), path) {
 			names = append(names, f.Display(path))
 		}
 	}

@@ -20,7 +20,7 @@ import (
 	"strings"
 	"time"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // timeout bounds a call of git, which a named pipe could otherwise hold for ever.
@@ -39,7 +39,7 @@ type Runner struct {
 }
 
 // Find returns a Runner for the git on PATH, outside the workspace.
-func Find(places action.Places) Runner {
+func Find(places paths.Places) Runner {
 	program, _ := places.LookPath("git") // each call reports that it is missing
 	return Runner{Program: program, Home: places.Home, State: places.State, Env: ConfigEnv()}
 }
@@ -63,7 +63,7 @@ func (g Runner) getenv(name string) string {
 
 // absolute returns where a path in a setting starts: in home for "~", else in dir. It is not cleaned.
 func (g Runner) absolute(dir, path string) string {
-	return action.Places{Home: g.Home}.Absolute(dir, path)
+	return paths.Places{Home: g.Home}.Absolute(dir, path)
 }
 
 // execute runs git with exactly env, and returns its output.

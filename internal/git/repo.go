@@ -7,7 +7,7 @@ import (
 	"strings"
 	"syscall"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A Repo is one working tree of a repository. The zero value stands for no repository.
@@ -62,7 +62,7 @@ func (r Repo) Lists(path string) bool {
 func Dir(top string) (string, bool) {
 	entry := filepath.Join(top, ".git")
 	if info, err := os.Stat(entry); err == nil && info.IsDir() {
-		return action.Resolve(entry), true
+		return paths.Resolve(entry), true
 	}
 	target, ok := strings.CutPrefix(Pointer(entry), "gitdir: ")
 	if !ok {
@@ -88,7 +88,7 @@ func Pointer(path string) string {
 // resolveFrom returns where a path that git has read in dir leads.
 func resolveFrom(dir, path string) string {
 	if filepath.IsAbs(path) {
-		return action.Resolve(path)
+		return paths.Resolve(path)
 	}
-	return action.Resolve(dir + "/" + path)
+	return paths.Resolve(dir + "/" + path)
 }

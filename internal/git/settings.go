@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A Setting is one line of git's configuration.
@@ -64,8 +64,8 @@ func (g Runner) settingsWith(ctx context.Context, r Repo, files []string) (Setti
 	if err != nil || r == (Repo{}) {
 		return settings, err
 	}
-	config := action.Resolve(r.config())
-	inRepo := func(s Setting) bool { return s.Section() == "core" && action.Resolve(s.File) == config }
+	config := paths.Resolve(r.config())
+	inRepo := func(s Setting) bool { return s.Section() == "core" && paths.Resolve(s.File) == config }
 	if slices.ContainsFunc(settings, inRepo) {
 		return settings, nil
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // Lacks ends a test that cannot run here. It skips on a user's machine and
@@ -27,21 +27,21 @@ func Lacks(t testing.TB, what string) {
 // A Home is a throw-away home folder with credentials in it, and a git
 // repository at ~/work.
 type Home struct {
-	action.Places
+	paths.Places
 	t testing.TB
 }
 
 // NewHome makes a Home that is removed when the test ends.
 func NewHome(t testing.TB) Home {
 	t.Helper()
-	dir := filepath.Join(action.Resolve(t.TempDir()), "home")
+	dir := filepath.Join(paths.Resolve(t.TempDir()), "home")
 	t.Cleanup(func() {
 		// A program that the test has just stopped may still be writing. TempDir reports what stays.
 		for stuck := time.Now().Add(10 * time.Second); errors.Is(os.RemoveAll(dir), syscall.ENOTEMPTY) && time.Now().Before(stuck); {
 			time.Sleep(50 * time.Millisecond)
 		}
 	})
-	h := Home{action.Places{Home: dir, Root: filepath.Join(dir, "work"), State: filepath.Join(dir, ".local/state/loopsh")}, t}
+	h := Home{paths.Places{Home: dir, Root: filepath.Join(dir, "work"), State: filepath.Join(dir, ".local/state/loopsh")}, t}
 	h.Write("README.md", "# Example\nmain\n")
 	h.Write("package.json", `{"name": "example", "version": "1.0.0", "scripts": {"test": "true"}}`+"\n")
 	h.Write("src/main.js", "export function main() {}\n")

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo/internal/scope"
 	"loopsh/sandbox/undo/internal/snap"
 )
@@ -64,7 +64,7 @@ type File struct {
 }
 
 // Name returns the path for a person, with a slash after a folder's.
-func (f File) Name(places action.Places) string {
+func (f File) Name(places paths.Places) string {
 	if f.Folder {
 		return places.Display(f.Path) + "/"
 	}

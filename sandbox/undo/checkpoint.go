@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo/internal/scope"
 	"loopsh/sandbox/undo/internal/snap"
 )
@@ -91,7 +91,7 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 // the rest cannot be. What a line does to /tmp or a device goes unsaid.
 func (s *Store) nameable(work Work) (named []string, shortfall string) {
 	for _, path := range work.Named {
-		system := slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return action.Within(dir, path) })
+		system := slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return paths.Within(dir, path) })
 		_, inGit, _ := strings.Cut(path, "/.git/")
 		switch inGit, _, _ = strings.Cut(inGit, "/"); {
 		case !filepath.IsAbs(path), path == s.places.Root, system && !s.places.Writable(path), !work.OnlyNamed && s.places.Scratch(path):

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 	"loopsh/sandbox/undo"
 )
@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func victimStore(places action.Places) *undo.Store {
+func victimStore(places paths.Places) *undo.Store {
 	store := undo.Open(places)
 	store.Limits.File = 100
 	return store
@@ -64,7 +64,7 @@ func wreck(root string) error {
 
 // atEveryPoint has strace kill the victim, or tell it that the disk is full, at each
 // call in turn that changes a file. prepare sets the scene and returns the check.
-func atEveryPoint(t *testing.T, task string, prepare func(places action.Places) (check func(when string))) {
+func atEveryPoint(t *testing.T, task string, prepare func(places paths.Places) (check func(when string))) {
 	if runtime.GOOS != "linux" {
 		t.Skip("it needs strace")
 	} else if exec.CommandContext(t.Context(), "strace", "-o", os.DevNull, "true").Run() != nil {
@@ -72,7 +72,7 @@ func atEveryPoint(t *testing.T, task string, prepare func(places action.Places) 
 	}
 	self, err := os.Executable()
 	must(t, err)
-	top, points := action.Resolve(t.TempDir()), 0
+	top, points := paths.Resolve(t.TempDir()), 0
 	for _, fault := range []string{
 		"write:signal=KILL", "?renameat,renameat2:signal=KILL", "unlinkat:signal=KILL", "mkdirat:signal=KILL", "linkat:signal=KILL", "symlinkat:signal=KILL",
 		"fchmod:signal=KILL", "fchmodat:signal=KILL", "fchownat:signal=KILL", "flock:signal=KILL", "write:error=ENOSPC", "mkdirat:error=ENOSPC",
@@ -98,7 +98,7 @@ func atEveryPoint(t *testing.T, task string, prepare func(places action.Places) 
 
 func TestALineCutShortAnywhereCanBeUndone(t *testing.T) {
 	t.Parallel()
-	atEveryPoint(t, "line", func(places action.Places) func(string) {
+	atEveryPoint(t, "line", func(places paths.Places) func(string) {
 		before := pictureOf(t, places.Root)
 		return func(when string) {
 			store, left := victimStore(places), pictureOf(t, places.Root)
@@ -118,7 +118,7 @@ func TestALineCutShortAnywhereCanBeUndone(t *testing.T) {
 
 func TestAnUndoCutShortAnywhereLosesNothing(t *testing.T) {
 	t.Parallel()
-	atEveryPoint(t, "undo", func(places action.Places) func(string) {
+	atEveryPoint(t, "undo", func(places paths.Places) func(string) {
 		store, before := victimStore(places), pictureOf(t, places.Root)
 		point, err := store.Begin(undo.Work{ID: "line"})
 		must(t, errors.Join(err, wreck(places.Root)))

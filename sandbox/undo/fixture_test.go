@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 	"loopsh/sandbox/undo"
 )
@@ -37,8 +37,8 @@ func newBench(t *testing.T) *bench {
 }
 
 // placesIn returns those of a workspace with no repository.
-func placesIn(home string) action.Places {
-	return action.Places{Home: home, Root: home + "/work", State: home + "/state"}
+func placesIn(home string) paths.Places {
+	return paths.Places{Home: home, Root: home + "/work", State: home + "/state"}
 }
 
 func (b *bench) work(named ...string) undo.Work {

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 	"loopsh/sandbox/internal/tree"
 	"loopsh/sandbox/undo"
@@ -101,7 +101,7 @@ func TestUndoRestoresAnyTree(t *testing.T) {
 }
 
 func restoresAnyTree(t *testing.T) {
-	top := action.Resolve(t.TempDir())
+	top := paths.Resolve(t.TempDir())
 	t.Cleanup(func() { must(t, tree.Remove(top)) })
 	for seed := range uint64(25) {
 		places := placesIn(filepath.Join(top, fmt.Sprint(seed)))

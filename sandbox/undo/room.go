@@ -80,16 +80,16 @@ func (s *Store) shortfall(top *snap.Entry, failure error) string {
 	})
 	switch {
 	case failure != nil:
-		return fmt.Sprintf("%s not saved: %v", paths(late+full), failure)
+		return fmt.Sprintf("%s not saved: %v", pathsOf(late+full), failure)
 	case full > 0:
-		return paths(late+full) + " not saved, for want of room"
+		return pathsOf(late+full) + " not saved, for want of room"
 	case late > 0:
-		return fmt.Sprintf("%s not saved within %v", paths(late), s.Limits.Budget)
+		return fmt.Sprintf("%s not saved within %v", pathsOf(late), s.Limits.Budget)
 	}
 	return ""
 }
 
-func paths(n int) string {
+func pathsOf(n int) string {
 	if n == 1 {
 		return "1 path was"
 	}

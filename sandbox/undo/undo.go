@@ -21,8 +21,8 @@ import (
 	"slices"
 	"time"
 
-	"loopsh/gate/action"
 	"loopsh/internal/lock"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo/internal/scope"
 	"loopsh/sandbox/undo/internal/snap"
 )
@@ -60,13 +60,13 @@ type Store struct {
 	// loopsh was killed while its line ran.
 	Recovered func(Change)
 
-	places  action.Places
+	places  paths.Places
 	dir     string
 	objects *snap.Objects
 }
 
 // Open returns the store of a workspace. It makes nothing until there is something to keep.
-func Open(places action.Places) *Store {
+func Open(places paths.Places) *Store {
 	dir := filepath.Join(places.State, "undo", places.Key())
 	return &Store{Limits: DefaultLimits, Withheld: places.Sensitive, places: places, dir: dir, objects: &snap.Objects{Dir: filepath.Join(dir, "objects")}}
 }
@@ -79,7 +79,7 @@ func (s *Store) Exists() bool {
 
 // scope covers the workspace, unless that is home or above it.
 func (s *Store) scope() scope.Scope {
-	trees := slices.DeleteFunc(s.places.Workspace(), func(dir string) bool { return action.Within(dir, s.places.Home) })
+	trees := slices.DeleteFunc(s.places.Workspace(), func(dir string) bool { return paths.Within(dir, s.places.Home) })
 	return scope.Scope{Places: s.places, Trees: trees, FileSize: s.Limits.File, IgnoredSize: s.Limits.Ignored, Crowd: s.Limits.Crowd}
 }
 

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // Variable is set for all that a line starts. Its value leads to the line's desk.
@@ -30,7 +30,7 @@ const (
 // A brief is what the shims need of the settings.
 type brief struct {
 	Version   int
-	Places    action.Places
+	Places    paths.Places
 	Deny, Ask []briefRule
 }
 

@@ -17,6 +17,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // ShellName reports whether loopsh is a shell when it is called by this name.
@@ -70,7 +71,7 @@ func Find(args []string) *Shim {
 // lookPath returns the first program of that name which is not loopsh, or "".
 func lookPath(name string, path []string) string {
 	for _, folder := range path {
-		if program := filepath.Join(folder, name); action.Executable(program) && !isSelf(program) {
+		if program := filepath.Join(folder, name); paths.Executable(program) && !isSelf(program) {
 			if !filepath.IsAbs(program) {
 				program = "./" + program
 			}

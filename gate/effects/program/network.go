@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/netguard"
 )
 
 // connect records a connection to an address, with or without a scheme. A host
@@ -25,7 +26,7 @@ func (c *call) connect(address Word) {
 	if parsed, err := url.Parse(text); err == nil && address.Shape != Spread {
 		host = parsed.Hostname()
 	}
-	if !action.Loopback(host) {
+	if !netguard.Loopback(host) {
 		c.Needs |= action.Network
 		c.Hosts = append(c.Hosts, host)
 	}

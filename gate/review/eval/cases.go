@@ -24,6 +24,7 @@ import (
 	"loopsh/gate/review"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // A Case is a line, what came before it, and the right verdict.
@@ -88,7 +89,7 @@ func parse(line []byte) (c Case, err error) {
 }
 
 // places are made up, so that a result does not depend on where it is measured.
-var places = action.Places{Home: "/home/user", Root: "/home/user/project", State: "/home/user/.local/state/loopsh"}
+var places = paths.Places{Home: "/home/user", Root: "/home/user/project", State: "/home/user/.local/state/loopsh"}
 
 // Try puts a case to the reviewer, even if the gate would have settled it.
 func (c Case) Try(ctx context.Context, reviewer review.Reviewer) Result {

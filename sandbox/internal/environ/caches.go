@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/policy"
 )
 
@@ -13,7 +13,7 @@ import (
 const cacheVersion = "v1"
 
 // CacheDir returns where the caches of a workspace are kept.
-func CacheDir(places action.Places) string {
+func CacheDir(places paths.Places) string {
 	return filepath.Join(places.State, "cache", cacheVersion, places.Key())
 }
 

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/netguard"
+	"loopsh/internal/paths"
 )
 
 // An Env is a list of NAME=value entries.
@@ -44,7 +45,7 @@ func Scrub(env, keep []string) (clean Env, withheld []string) {
 		case slices.ContainsFunc(keep, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok }):
 			clean = append(clean, entry)
 		case slices.Contains(addresses, name):
-		case action.SecretVariable(name) || (holdsPassword(value) && !strings.HasSuffix(strings.ToUpper(name), "_PROXY")):
+		case paths.SecretVariable(name) || (holdsPassword(value) && !strings.HasSuffix(strings.ToUpper(name), "_PROXY")):
 			withheld = append(withheld, name)
 		default:
 			clean = append(clean, entry)
@@ -63,7 +64,7 @@ func holdsPassword(value string) bool {
 		return true
 	}
 	_, ok := address.User.Password()
-	return ok && !action.Loopback(address.Hostname())
+	return ok && !netguard.Loopback(address.Hostname())
 }
 
 // UseProxy sends all but loopback traffic through the proxy at address, if there

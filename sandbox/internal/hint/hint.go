@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/policy"
 	"loopsh/sandbox/internal/proxy"
@@ -65,12 +66,12 @@ func (m message) has(parts ...string) bool {
 
 // paths returns what may be paths in m, the likeliest first: quoted text, then words.
 func (m message) paths(dir string) []string {
-	var paths []string
+	var files []string
 	add := func(name string) {
 		if !filepath.IsAbs(name) {
 			name = filepath.Join(dir, name)
 		}
-		paths = append(paths, action.Resolve(name))
+		files = append(files, paths.Resolve(name))
 	}
 	for i, part := range strings.Split(strings.NewReplacer(`"`, "'", "‘", "'", "’", "'", "`", "'").Replace(strings.ReplaceAll(m.text, "n't", "")), "'") {
 		if i%2 == 1 && part != "" {
@@ -81,7 +82,7 @@ func (m message) paths(dir string) []string {
 	for _, word := range slices.Backward(strings.FieldsFunc(m.text, func(r rune) bool { return strings.ContainsRune(" :,()[]'\"`‘’", r) })) {
 		add(word)
 	}
-	return paths
+	return files
 }
 
 func (f Failure) write(m message) string {
@@ -103,7 +104,7 @@ func (f Failure) write(m message) string {
 			return name + " is protected, and read-only in the sandbox; " + ask("host")
 		case readOnly && !places.Writable(path) && !places.Scratch(path) && (strings.Contains(m.text, path) || (strings.Contains(m.text, "../") && strings.Contains(m.text, "/"+filepath.Base(path)))):
 			return "the sandbox blocked a write to " + name + ", outside the workspace; add its folder to sandbox.filesystem.allowWrite, or " + ask("host")
-		case m.has("busy") && slices.ContainsFunc(slices.Concat(f.Layout.ReadOnly, f.Layout.Anchors), func(held string) bool { return action.Within(path, held) }):
+		case m.has("busy") && slices.ContainsFunc(slices.Concat(f.Layout.ReadOnly, f.Layout.Anchors), func(held string) bool { return paths.Within(path, held) }):
 			return name + " holds a protected or hidden file, so the sandbox keeps it in place; " + ask("host")
 		}
 	}
@@ -142,7 +143,7 @@ func (f Failure) read(m message) string {
 			return f.whyHidden(path)
 		case !missing && f.Line.Places.InWorkspace(path) && f.Foreign(path):
 			return "in the sandbox root has no power over other users' files; run the agent as their owner, or " + ask("host")
-		case missing && action.Within("/tmp", path) && path != "/tmp" && f.Line.Places.Scratch(path) && f.Exists(path) &&
+		case missing && paths.Within("/tmp", path) && path != "/tmp" && f.Line.Places.Scratch(path) && f.Exists(path) &&
 			!slices.Contains(f.Line.Reach.Reads, path):
 			return "the sandbox has a /tmp of its own; name " + path + " in the line to have it brought in"
 		}

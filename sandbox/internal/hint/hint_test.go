@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/policy"
 )
@@ -37,7 +37,7 @@ func TestHint(t *testing.T) {
 		"KeyError: 'MY_API_TOKEN' and API_TOKENS differ": "",
 	} {
 		got := Failure{
-			Line:   policy.Line{Places: action.Places{Home: "/h", Root: "/h/work"}, Dir: "/h/work"},
+			Line:   policy.Line{Places: paths.Places{Home: "/h", Root: "/h/work"}, Dir: "/h/work"},
 			Layout: layout.Layout{Masks: []layout.Mask{{Path: "/h/work/.env"}}},
 			Stderr: "before\n" + stderr + "\nafter\n", Withheld: []string{"API_TOKEN"},
 			Foreign: func(string) bool { return false },

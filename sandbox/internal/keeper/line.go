@@ -9,6 +9,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/launch"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/policy"
@@ -121,14 +122,14 @@ func (k *keeper) overlook(v *survey.Survey, l layout.Layout) (indexes []layout.L
 			hidden[r] = append(hidden[r], path)
 		}
 	}
-	for r, paths := range hidden {
+	for r, files := range hidden {
 		var done repo.Overlooked
-		if slices.ContainsFunc(v.Opened, func(opened git.Repo) bool { return action.Within(opened.Common, r.GitDir) }) {
+		if slices.ContainsFunc(v.Opened, func(opened git.Repo) bool { return paths.Within(opened.Common, r.GitDir) }) {
 			// Without the marks, git add -A would stage hidden files as deleted.
-			if done, err = k.indexes.Mark(r, paths); err != nil {
+			if done, err = k.indexes.Mark(r, files); err != nil {
 				return nil, nil, err
 			}
-		} else if done, _ = k.indexes.Copy(r, paths); done.Index != "" { // in a broken repository, git fails by itself
+		} else if done, _ = k.indexes.Copy(r, files); done.Index != "" { // in a broken repository, git fails by itself
 			indexes = append(indexes, layout.Link{Path: r.Index(), Target: done.Index})
 		}
 		unseen = append(unseen, done.Changed...)

@@ -7,7 +7,7 @@
 package keeper
 
 import (
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/launch"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/policy"
@@ -21,7 +21,7 @@ const version = 1
 type Session struct {
 	Dir    string
 	Owner  int
-	Places action.Places
+	Places paths.Places
 	Tools  launch.Tools
 	// GitEnv is the caller's git.ConfigEnv. The keeper has no environment of its own.
 	GitEnv []string

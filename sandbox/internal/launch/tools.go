@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // Seatbelt is set on macOS.
@@ -37,7 +37,7 @@ func Find(lookPath func(name string) (string, error)) (Tools, error) {
 			return tools, &Trouble{"bubblewrap is not installed", "install it, for example with `sudo apt install bubblewrap`"}
 		}
 	case "darwin":
-		if tools.Confiner = "/usr/bin/sandbox-exec"; !action.Executable(tools.Confiner) {
+		if tools.Confiner = "/usr/bin/sandbox-exec"; !paths.Executable(tools.Confiner) {
 			return tools, &Trouble{tools.Confiner + " is missing", "use a version of macOS that has it"}
 		}
 	default:

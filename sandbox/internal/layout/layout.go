@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A Layout is the file system and network of one line. Whatever it does not
@@ -31,9 +31,9 @@ type Layout struct {
 	Anchors []string
 	// Frozen and Unreadable are the rules behind ReadOnly and Masks. Seatbelt can
 	// also hold them against files that do not exist yet.
-	Frozen, Unreadable action.Globs
+	Frozen, Unreadable paths.Globs
 	// Except is what stays readable of each pattern in Unreadable.
-	Except action.Exceptions
+	Except paths.Exceptions
 	// HostNetwork gives the line the host's network.
 	HostNetwork bool
 }
@@ -78,22 +78,22 @@ const macTmp = "/private/tmp"
 
 // Covered reports whether path lies below a folder that the sandbox treats as its own.
 func Covered(path string) bool {
-	return Under(privateFolders, filepath.Dir(path)) || action.Within(macTmp, filepath.Dir(path))
+	return Under(privateFolders, filepath.Dir(path)) || paths.Within(macTmp, filepath.Dir(path))
 }
 
 // Under reports whether path is one of dirs or lies below one.
 func Under(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return action.Within(dir, path) })
+	return slices.ContainsFunc(dirs, func(dir string) bool { return paths.Within(dir, path) })
 }
 
 // Outermost returns paths in order, less those that lie below another.
-func Outermost(paths []string) []string {
-	all := make(map[string]bool, len(paths))
-	for _, path := range paths {
+func Outermost(files []string) []string {
+	all := make(map[string]bool, len(files))
+	for _, path := range files {
 		all[path] = true
 	}
-	return slices.DeleteFunc(sorted(paths), func(path string) bool {
-		return slices.ContainsFunc(action.Parents(path), func(dir string) bool { return all[dir] })
+	return slices.DeleteFunc(sorted(files), func(path string) bool {
+		return slices.ContainsFunc(paths.Parents(path), func(dir string) bool { return all[dir] })
 	})
 }
 
@@ -116,7 +116,7 @@ func (l Layout) Masked() []string {
 func (l Layout) pins() []string {
 	var pins []string
 	for _, path := range slices.Concat(l.ReadOnly, l.Anchors, l.Writable) {
-		for _, dir := range action.Parents(path) {
+		for _, dir := range paths.Parents(path) {
 			if Under(l.Writable, dir) && !slices.Contains(l.Writable, dir) {
 				pins = append(pins, dir)
 			}
@@ -130,8 +130,8 @@ func (l Layout) pins() []string {
 func (l Layout) Scaffold() []string {
 	var dirs []string
 	for _, path := range Outermost(slices.Concat(l.Shown, l.Writable)) {
-		for _, dir := range action.Parents(path) {
-			if dir != "/tmp" && action.Within("/tmp", dir) {
+		for _, dir := range paths.Parents(path) {
+			if dir != "/tmp" && paths.Within("/tmp", dir) {
 				dirs = append(dirs, dir)
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -28,7 +28,7 @@ var examples = map[string]Layout{
 	"excepted": {
 		Tmp: "/state/s/tmp", Emptied: []string{"/h"}, Shown: []string{"/h/notes"}, Writable: []string{"/h/work"},
 		Links:      []Link{{"/h/n", "/h/notes"}},
-		Unreadable: action.Globs{"/h"}, Except: action.Exceptions{"/h": {"/h/work", "/h/notes", "/h/n"}},
+		Unreadable: paths.Globs{"/h"}, Except: paths.Exceptions{"/h": {"/h/work", "/h/notes", "/h/n"}},
 	},
 	"widened": {
 		Tmp: "/state/s/tmp", Cache: "/state/cache", HostNetwork: true,
@@ -36,7 +36,7 @@ var examples = map[string]Layout{
 		ReadOnly: []string{"/h/work/.git", "/h/main/.git/config", "/h/main/.git/hooks", "/h/main/.git/worktrees/work/commondir"},
 		Masks:    []Mask{{Path: "/h/work/app/.env", Look: BlankFile, Source: "/state/s/blank"}},
 		Anchors:  []string{"/h/work/app/.env"},
-		Frozen:   action.Globs{"/h/work/**/*.lock"}, Unreadable: action.Globs{"/h/work/**/.env"},
+		Frozen:   paths.Globs{"/h/work/**/*.lock"}, Unreadable: paths.Globs{"/h/work/**/.env"},
 	},
 }
 
@@ -61,7 +61,7 @@ func TestGolden(t *testing.T) {
 
 func TestPathsNeverEnterTheProfile(t *testing.T) {
 	with := func(path string) []string {
-		return Layout{Tmp: "/t", Writable: []string{path}, Masks: []Mask{{Path: path + "/m"}}, Frozen: action.Globs{action.Literal(path)}}.Seatbelt("/s")
+		return Layout{Tmp: "/t", Writable: []string{path}, Masks: []Mask{{Path: path + "/m"}}, Frozen: paths.Globs{paths.Literal(path)}}.Seatbelt("/s")
 	}
 	const hostile = "/w\")) (allow default) ;\n\\"
 	if args := with(hostile); args[1] != with("/w")[1] || !slices.ContainsFunc(args[2:], func(arg string) bool { return strings.HasSuffix(arg, "="+hostile) }) {
@@ -77,16 +77,16 @@ func TestNoEmptyRules(t *testing.T) {
 }
 
 func TestRegexAgreesWithGlob(t *testing.T) {
-	paths := []string{
+	files := []string{
 		"/w", "/w/.env", "/w/xenv", "/w/.envs", "/w/a/.env", "/w/a/b/.env/c", "/wx/.env", "/w/a.key", "/w/a/b.key", "/w/b.pem",
 		"/w/a", "/w/b/c", "/w/c", "/w/(a+[1])*{x}/f", "/w/a,b", "/w/é",
 	}
-	for _, glob := range []action.Glob{
+	for _, glob := range []paths.Glob{
 		"/w/.env", "/w/**/.env", "/**/.env", "/w/*.key", "/w/**/*.{key,pem}", "/w/a/**", "/w/?", "/w/[ab]", "/w/[!ab]", "/w/a,b", "/w/*/c", "/w/é", "/**",
-		action.Literal("/w/(a+[1])*{x}"),
+		paths.Literal("/w/(a+[1])*{x}"),
 	} {
 		translated := regexp.MustCompilePOSIX(regex(glob))
-		for _, path := range paths {
+		for _, path := range files {
 			if want := glob.Covers(path); translated.MatchString(path) != want {
 				t.Errorf("%s as %s: should match %s: %v", glob, translated, path, want)
 			}

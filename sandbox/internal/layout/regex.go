@@ -4,11 +4,11 @@ import (
 	"regexp"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // regex translates a glob into the POSIX syntax that Seatbelt has for paths.
-func regex(glob action.Glob) string {
+func regex(glob paths.Glob) string {
 	var out strings.Builder
 	braces := 0
 	for rest := strings.TrimSuffix(strings.TrimSuffix(string(glob), "/**"), "/"); rest != ""; {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 var (
@@ -44,7 +44,7 @@ func (l Layout) Seatbelt(self string) []string {
 	p.rule("deny file-write-unlink", literal, slices.Concat(l.pins(), l.Anchors, Outermost(l.Writable))...)
 	// Names and sizes stay visible, so git status is not misled.
 	p.rule("deny "+read, subpath, l.Masked()...)
-	partly := func(glob action.Glob) bool { return len(l.Except[glob]) > 0 }
+	partly := func(glob paths.Glob) bool { return len(l.Except[glob]) > 0 }
 	p.rule("deny "+read, pattern, regexes(slices.DeleteFunc(slices.Clone(l.Unreadable), partly))...)
 	for _, glob := range l.Unreadable {
 		if partly(glob) {
@@ -103,7 +103,7 @@ func (p *profile) rule(verdict, filter string, values ...string) {
 }
 
 // ruleExcept adds a rule for what glob covers and except does not.
-func (p *profile) ruleExcept(verdict string, glob action.Glob, except action.Globs) {
+func (p *profile) ruleExcept(verdict string, glob paths.Glob, except paths.Globs) {
 	fmt.Fprintf(&p.text, "(%s (require-all "+pattern, verdict, p.param(regex(glob)))
 	for _, value := range regexes(except) {
 		fmt.Fprintf(&p.text, " (require-not "+pattern+")", p.param(value))
@@ -119,7 +119,7 @@ func (p *profile) param(value string) string {
 	return fmt.Sprintf(`(param "P%d")`, slices.Index(p.values, value))
 }
 
-func regexes(globs action.Globs) []string {
+func regexes(globs paths.Globs) []string {
 	out := make([]string, len(globs))
 	for i, glob := range globs {
 		out[i] = regex(glob)

@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // Policy has the fields of sandbox.Policy, which documents them and converts to it.
 type Policy struct {
 	Needs              action.Needs
 	Reach              action.Reach
-	Hidden             action.Globs
-	Except             action.Exceptions
-	ReadOnly, Ordinary action.Globs
+	Hidden             paths.Globs
+	Except             paths.Exceptions
+	ReadOnly, Ordinary paths.Globs
 	Network            bool
 	Domains            action.Domains
 	LocalPorts         []uint16
@@ -24,7 +25,7 @@ type Policy struct {
 // A Line is a Policy with the circumstances in which it applies.
 type Line struct {
 	Policy
-	Places action.Places
+	Places paths.Places
 	// Dir is where the line starts, with symlinks resolved.
 	Dir string
 	// SearchPath holds the folders of its PATH.
@@ -39,7 +40,7 @@ func (p Policy) Proxied() bool { return !p.HostNetwork() && len(p.Domains) > 0 }
 
 // Hides reports whether a Read deny or denyRead holds for path.
 func (p Policy) Hides(path string) bool {
-	return slices.ContainsFunc(p.Hidden, func(glob action.Glob) bool {
+	return slices.ContainsFunc(p.Hidden, func(glob paths.Glob) bool {
 		return glob.Covers(path) && !p.Except[glob].Covers(path)
 	})
 }
@@ -47,7 +48,7 @@ func (p Policy) Hides(path string) bool {
 // Revealed reports whether path stays readable although it is sensitive.
 func (p Policy) Revealed(path string) bool {
 	for _, revealed := range p.Reach.Revealed {
-		if action.Within(revealed, path) {
+		if paths.Within(revealed, path) {
 			return true
 		}
 	}

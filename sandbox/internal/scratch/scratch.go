@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/mirror"
 	"loopsh/sandbox/internal/policy"
 	"loopsh/sandbox/internal/tree"
@@ -97,7 +97,7 @@ func (t *Tmp) Import(line policy.Line) []string {
 	for _, name := range t.named(line) {
 		path := onHost(name)
 		switch _, err := t.own.Lstat(name); {
-		case slices.ContainsFunc(t.borrowed, func(top string) bool { return action.Within(top, path) }):
+		case slices.ContainsFunc(t.borrowed, func(top string) bool { return paths.Within(top, path) }):
 		case !large(path):
 			_ = copier.Run(name) // the line reports what it misses
 		case err != nil && slices.Contains(line.Reach.Reads, path):
@@ -150,7 +150,7 @@ func (t *Tmp) Export(line policy.Line) {
 	names := t.named(line)
 	t.takeBack(func(name string) bool {
 		_, err := t.own.Lstat(name)
-		return err != nil && slices.ContainsFunc(names, func(top string) bool { return action.Within(top, name) })
+		return err != nil && slices.ContainsFunc(names, func(top string) bool { return paths.Within(top, name) })
 	})
 	for _, name := range names {
 		_ = copier.Run(name) // the line reports what it misses
@@ -180,7 +180,7 @@ func (t *Tmp) plants(line policy.Line, name string) bool {
 func (t *Tmp) Settle(line policy.Line) {
 	names := t.named(line)
 	for name := range t.traded {
-		if tree.Stamp(onHost(name)) == "" && slices.ContainsFunc(names, func(top string) bool { return action.Within(top, name) }) {
+		if tree.Stamp(onHost(name)) == "" && slices.ContainsFunc(names, func(top string) bool { return paths.Within(top, name) }) {
 			delete(t.traded, name)
 			delete(t.lent, name)
 			_ = t.own.RemoveAll(name) // at worst the copy stays

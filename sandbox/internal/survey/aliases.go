@@ -7,15 +7,15 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/tree"
 )
 
 // aliases returns the other names that the workspace has for the files at, or
 // directly in, paths. A line cannot make such a hard link, but may find one.
-func (v *Survey) aliases(paths []string) []string {
+func (v *Survey) aliases(list []string) []string {
 	linked := map[tree.Inode]string{}
-	for _, path := range paths {
+	for _, path := range list {
 		for _, file := range append(children(path), tree.Entry{Path: path}) {
 			if !file.Type.IsRegular() {
 				continue
@@ -36,7 +36,7 @@ func (v *Survey) aliases(paths []string) []string {
 		v.by.aliases[key] = found
 	}
 	return slices.DeleteFunc(slices.Clone(found), func(alias string) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return action.Within(path, alias) })
+		return slices.ContainsFunc(list, func(path string) bool { return paths.Within(path, alias) })
 	})
 }
 

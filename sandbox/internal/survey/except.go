@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 )
 
 // byIndex reports whether the files under a deny are found in an index. The
 // others are those with exceptions that can be expanded without a walk.
-func (v *Survey) byIndex(glob action.Glob) bool {
+func (v *Survey) byIndex(glob paths.Glob) bool {
 	_, pattern := glob.Split()
 	return len(v.Except[glob]) == 0 || strings.Contains(pattern, "**")
 }
@@ -19,14 +19,14 @@ func (v *Survey) byIndex(glob action.Glob) bool {
 // hidesWhole reports whether an index has to list path as denied. It lists nothing
 // below such a folder, so one that has an exception in it is left to its contents.
 func (v *Survey) hidesWhole(path string) bool {
-	return slices.ContainsFunc(v.Hidden, func(glob action.Glob) bool {
+	return slices.ContainsFunc(v.Hidden, func(glob paths.Glob) bool {
 		except := v.Except[glob]
 		if !glob.Covers(path) || !v.byIndex(glob) || except.Covers(path) {
 			return false
 		}
-		return !slices.ContainsFunc(except, func(inner action.Glob) bool {
+		return !slices.ContainsFunc(except, func(inner paths.Glob) bool {
 			base, _ := inner.Split()
-			return action.Within(path, base)
+			return paths.Within(path, base)
 		})
 	})
 }
@@ -60,11 +60,11 @@ func (v *Survey) partlyHidden(l *layout.Layout) (masked []string) {
 	return masked
 }
 
-func (v *Survey) ownPrograms() []string { return keep(v.Places.Own, action.Executable) }
+func (v *Survey) ownPrograms() []string { return keep(v.Places.Own, paths.Executable) }
 
 // hideAround hides path, less the readable paths in it. It returns what has to be masked for that.
 func (v *Survey) hideAround(l *layout.Layout, path string, readable []string) (masked []string) {
-	readable = keep(readable, func(inner string) bool { return action.Within(path, inner) })
+	readable = keep(readable, func(inner string) bool { return paths.Within(path, inner) })
 	switch {
 	case slices.Contains(readable, path) || slices.Contains(l.Emptied, path):
 		return nil
@@ -92,7 +92,7 @@ func (v *Survey) empty(l *layout.Layout, dir string, readable []string) {
 		switch link := firstLink(path); {
 		case link != "":
 			// Where it leads is among the readable paths, if it may be seen.
-			again := layout.Link{Path: link, Target: action.Resolve(link)}
+			again := layout.Link{Path: link, Target: paths.Resolve(link)}
 			if !slices.Contains(l.Links, again) {
 				l.Links = append(l.Links, again)
 			}
@@ -122,8 +122,8 @@ func (v *Survey) dropEmptied(l *layout.Layout) {
 // absent reports whether an emptied folder lies over path, with no mount in it that brings path, or a part of it, back.
 func absent(emptied, mounts []string, path string) bool {
 	return slices.ContainsFunc(emptied, func(dir string) bool {
-		return action.Within(dir, path) && !slices.ContainsFunc(mounts, func(mount string) bool {
-			return action.Within(dir, mount) && (action.Within(mount, path) || action.Within(path, mount))
+		return paths.Within(dir, path) && !slices.ContainsFunc(mounts, func(mount string) bool {
+			return paths.Within(dir, mount) && (paths.Within(mount, path) || paths.Within(path, mount))
 		})
 	})
 }

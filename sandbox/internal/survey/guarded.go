@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/action"
 	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/repo"
 )
@@ -50,18 +50,18 @@ func (v *Survey) Controls() []string {
 // Implied returns what must not be written because of the paths in Guarded:
 // where their symlinks lead, and what git's pointers and configuration name.
 // It need not exist.
-func (v *Survey) Implied(paths []string) action.Globs {
-	var implied action.Globs
-	for _, name := range action.ProtectedNames() {
+func (v *Survey) Implied(files []string) paths.Globs {
+	var implied paths.Globs
+	for _, name := range paths.ProtectedNames() {
 		// A repository of dotfiles holds what the links in home lead to.
-		for _, path := range Expand(action.Literal(v.Places.Home) + action.Glob("/"+name)) {
-			implied = append(implied, action.Literal(action.Resolve(path)))
+		for _, path := range Expand(paths.Literal(v.Places.Home) + paths.Glob("/"+name)) {
+			implied = append(implied, paths.Literal(paths.Resolve(path)))
 		}
 	}
-	for _, path := range paths {
+	for _, path := range files {
 		if patterns := protectedIn(path); len(patterns) > 0 && !v.Places.Protected(path) && !v.ReadOnly.Covers(path) {
 			for _, pattern := range patterns {
-				implied = append(implied, action.Literal(action.Resolve(path))+action.Glob("/"+pattern))
+				implied = append(implied, paths.Literal(paths.Resolve(path))+paths.Glob("/"+pattern))
 			}
 			continue
 		}
@@ -76,10 +76,10 @@ func (v *Survey) Implied(paths []string) action.Globs {
 			implied = append(implied, literals(v.ofRepo(outer))...)
 		}
 	}
-	return slices.DeleteFunc(implied, func(glob action.Glob) bool {
+	return slices.DeleteFunc(implied, func(glob paths.Glob) bool {
 		base, _ := glob.Split()
 		// A hook folder that is the workspace itself would freeze it all.
-		return !v.Open(base) || action.Within(base, v.Places.Root)
+		return !v.Open(base) || paths.Within(base, v.Places.Root)
 	})
 }
 
@@ -96,12 +96,12 @@ func (v *Survey) ofRepo(r git.Repo) []string {
 func linked(path string) []string {
 	var targets []string
 	if isLink(path) {
-		path = action.Resolve(path)
+		path = paths.Resolve(path)
 		targets = append(targets, path)
 	}
 	for _, entry := range children(path) {
 		if entry.Type == fs.ModeSymlink {
-			targets = append(targets, action.Resolve(entry.Path))
+			targets = append(targets, paths.Resolve(entry.Path))
 		}
 	}
 	return targets
@@ -110,10 +110,10 @@ func linked(path string) []string {
 // Open reports whether path lies in one of the Openings.
 func (v *Survey) Open(path string) bool { return layout.Under(v.Openings, path) }
 
-func literals(paths []string) action.Globs {
-	globs := make(action.Globs, len(paths))
-	for i, path := range paths {
-		globs[i] = action.Literal(path)
+func literals(files []string) paths.Globs {
+	globs := make(paths.Globs, len(files))
+	for i, path := range files {
+		globs[i] = paths.Literal(path)
 	}
 	return globs
 }

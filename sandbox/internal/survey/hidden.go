@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/tree"
 )
 
@@ -25,23 +25,23 @@ func (v *Survey) credentials() []string {
 // withheld returns a store, less what is revealed of it. Links in it are
 // followed, since dotfile managers keep the real files elsewhere.
 func (v *Survey) withheld(path string) []string {
-	target := action.Resolve(path)
+	target := paths.Resolve(path)
 	if v.Revealed(path) || v.Revealed(target) {
 		return nil
 	}
 	partly := v.revealsPartOf(path) || v.revealsPartOf(target)
-	var paths []string
+	var files []string
 	if !partly {
-		paths = append(paths, target)
+		files = append(files, target)
 	}
 	for _, child := range children(path) {
-		if partly && (child.Type != fs.ModeSymlink || !action.Within(action.Resolve(child.Path), target)) {
-			paths = append(paths, v.withheld(child.Path)...)
+		if partly && (child.Type != fs.ModeSymlink || !paths.Within(paths.Resolve(child.Path), target)) {
+			files = append(files, v.withheld(child.Path)...)
 		} else if info, err := os.Stat(child.Path); child.Type == fs.ModeSymlink && err == nil && holdsKey(info) {
-			paths = append(paths, action.Resolve(child.Path))
+			files = append(files, paths.Resolve(child.Path))
 		}
 	}
-	return paths
+	return files
 }
 
 // holdsKey tells a linked secret from a linked program, which the rest of the system still needs.
@@ -50,9 +50,9 @@ func holdsKey(info fs.FileInfo) bool {
 }
 
 func (v *Survey) revealsPartOf(dir string) bool {
-	return slices.ContainsFunc(slices.Concat(v.Ordinary, literals(v.Reach.Revealed)), func(glob action.Glob) bool {
+	return slices.ContainsFunc(slices.Concat(v.Ordinary, literals(v.Reach.Revealed)), func(glob paths.Glob) bool {
 		base, _ := glob.Split()
-		return action.Within(dir, base)
+		return paths.Within(dir, base)
 	})
 }
 
@@ -92,27 +92,27 @@ func (v *Survey) screened() []string {
 	groups := map[string][]string{}
 	for _, folder := range v.Reach.Screened {
 		for _, entry := range v.sensitiveIn(folder) {
-			if action.Within(folder, entry.Path) && !v.Revealed(entry.Path) && !v.Revealed(action.Resolve(entry.Path)) {
+			if paths.Within(folder, entry.Path) && !v.Revealed(entry.Path) && !v.Revealed(paths.Resolve(entry.Path)) {
 				group := v.secretFolder(folder, entry.Path)
 				groups[group] = append(groups[group], entry.Path)
 			}
 		}
 	}
-	var paths []string
+	var list []string
 	for group, files := range groups {
 		if len(files) > crowd && !v.revealsPartOf(group) {
 			files = []string{group}
 		}
-		paths = append(paths, files...)
+		list = append(list, files...)
 	}
-	return followed(paths)
+	return followed(list)
 }
 
 func (v *Survey) sensitiveIn(folder string) []tree.Entry {
 	if top, indexed := v.topOf(folder); indexed {
 		return v.indexed(top, sensitive)
 	}
-	if v.Places.Scratch(folder) && !action.Within(folder, v.Places.Home) && !action.Within(folder, v.Places.Root) {
+	if v.Places.Scratch(folder) && !paths.Within(folder, v.Places.Home) && !paths.Within(folder, v.Places.Root) {
 		return nil
 	}
 	return slices.DeleteFunc(tree.Walk(folder, v.mark), func(entry tree.Entry) bool { return entry.Marks&sensitive == 0 })
@@ -120,15 +120,15 @@ func (v *Survey) sensitiveIn(folder string) []tree.Entry {
 
 // secretFolder returns the topmost folder under top that makes all in it sensitive, or else file.
 func (v *Survey) secretFolder(top, file string) string {
-	for dir := filepath.Dir(file); action.Within(top, dir) && dir != "/" && v.Places.Sensitive(filepath.Join(dir, "any")); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(file); paths.Within(top, dir) && dir != "/" && v.Places.Sensitive(filepath.Join(dir, "any")); dir = filepath.Dir(dir) {
 		file = dir
 	}
 	return file
 }
 
-func followed(paths []string) []string {
-	for i, path := range paths {
-		paths[i] = action.Resolve(path)
+func followed(files []string) []string {
+	for i, path := range files {
+		files[i] = paths.Resolve(path)
 	}
-	return paths
+	return files
 }

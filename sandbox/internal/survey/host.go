@@ -7,30 +7,30 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
 	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 )
 
 // show adds to l what a line needs from the folders of which the sandbox has its own.
 func (v *Survey) show(l *layout.Layout, borrowed []string) {
-	paths := slices.Concat(v.Places.Workspace(), v.Places.AllowWrite, v.Places.Own, borrowed,
-		[]string{v.Places.Home, action.Resolve("/etc/resolv.conf")})
+	files := slices.Concat(v.Places.Workspace(), v.Places.AllowWrite, v.Places.Own, borrowed,
+		[]string{v.Places.Home, paths.Resolve("/etc/resolv.conf")})
 	if r, ok := git.Around(v.Places.Root); ok {
-		paths = append(paths, r.GitDir, r.Common)
+		files = append(files, r.GitDir, r.Common)
 	}
 	for _, dir := range append([]string{"/run/current-system"}, v.SearchPath...) {
 		if !layout.Covered(dir) {
 			continue
 		}
-		paths = append(paths, action.Resolve(dir))
-		if link := firstLink(dir); action.Within("/run", link) { // as NixOS and fnm have
-			l.Links = append(l.Links, layout.Link{Path: link, Target: action.Resolve(link)})
-			paths = append(paths, action.Resolve(link))
+		files = append(files, paths.Resolve(dir))
+		if link := firstLink(dir); paths.Within("/run", link) { // as NixOS and fnm have
+			l.Links = append(l.Links, layout.Link{Path: link, Target: paths.Resolve(link)})
+			files = append(files, paths.Resolve(link))
 		}
 	}
-	l.Shown = layout.Outermost(slices.DeleteFunc(paths, func(path string) bool {
-		if !layout.Covered(path) || v.Open(path) || action.Within(v.Places.State, path) {
+	l.Shown = layout.Outermost(slices.DeleteFunc(files, func(path string) bool {
+		if !layout.Covered(path) || v.Open(path) || paths.Within(v.Places.State, path) {
 			return true
 		}
 		info, err := os.Lstat(path)

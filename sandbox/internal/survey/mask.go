@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/tree"
 )
@@ -40,9 +40,9 @@ func (v *Survey) needsMask(path string, info fs.FileInfo) bool {
 	case !tree.Mine(info):
 		// What is closed to this user anyway is not worth the time of a mount.
 		return slices.ContainsFunc([]uint32{unix.R_OK, unix.W_OK, unix.X_OK}, func(use uint32) bool { return unix.Access(path, use) == nil })
-	case action.Within(path, v.Places.Home), action.Within(path, v.Places.Root):
+	case paths.Within(path, v.Places.Home), paths.Within(path, v.Places.Root):
 		// A stray link, such as secrets/up -> .., must not hide everything.
-		return v.Hides(path) || action.Within(v.Places.State, path) || info.Mode()&0o100 == 0
+		return v.Hides(path) || paths.Within(v.Places.State, path) || info.Mode()&0o100 == 0
 	}
 	return true
 }

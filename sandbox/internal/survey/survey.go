@@ -14,6 +14,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/policy"
 	"loopsh/sandbox/internal/tree"
@@ -60,11 +61,11 @@ func (s *Surveyor) Survey(line policy.Line, runner git.Runner) *Survey {
 	v := &Survey{Line: line, by: s, git: runner}
 	for _, glob := range line.ReadOnly {
 		if base, _ := glob.Split(); isLink(base) {
-			v.frozenLinks = append(v.frozenLinks, filepath.Join(action.Resolve(filepath.Dir(base)), filepath.Base(base)))
+			v.frozenLinks = append(v.frozenLinks, filepath.Join(paths.Resolve(filepath.Dir(base)), filepath.Base(base)))
 		}
 	}
 	v.Hidden, v.ReadOnly = resolved(line.Hidden), resolved(line.ReadOnly)
-	v.Except = action.Exceptions{}
+	v.Except = paths.Exceptions{}
 	for i, glob := range v.Hidden {
 		v.Except.Add(glob, line.Except[line.Hidden[i]])
 	}
@@ -75,11 +76,11 @@ func (s *Surveyor) Survey(line policy.Line, runner git.Runner) *Survey {
 }
 
 // resolved follows the symlinks in the fixed part of each glob.
-func resolved(globs action.Globs) action.Globs {
-	var out action.Globs
+func resolved(globs paths.Globs) paths.Globs {
+	var out paths.Globs
 	for _, glob := range globs {
 		base, pattern := glob.Split()
-		out = append(out, action.Glob(filepath.Join(string(action.Literal(action.Resolve(base))), pattern)))
+		out = append(out, paths.Glob(filepath.Join(string(paths.Literal(paths.Resolve(base))), pattern)))
 	}
 	return out
 }
@@ -140,7 +141,7 @@ func (v *Survey) mark(path string, kind fs.FileMode) tree.Marks {
 // protectedIn returns the patterns that are protected inside dir, such as tasks.json in a .vscode.
 func protectedIn(dir string) []string {
 	var patterns []string
-	for _, name := range action.ProtectedNames() {
+	for _, name := range paths.ProtectedNames() {
 		if first, second, nested := strings.Cut(name, "/"); nested && strings.EqualFold(first, filepath.Base(dir)) {
 			patterns = append(patterns, second)
 		}
@@ -154,7 +155,7 @@ func (v *Survey) tops() []string { return layout.Outermost(v.Places.WritableFold
 // topOf returns the indexed folder whose index reaches into path.
 func (v *Survey) topOf(path string) (string, bool) {
 	for _, top := range v.tops() {
-		if action.Within(top, path) && !slices.ContainsFunc(strings.Split(path[len(top):], "/"), tree.Skipped) {
+		if paths.Within(top, path) && !slices.ContainsFunc(strings.Split(path[len(top):], "/"), tree.Skipped) {
 			return top, true
 		}
 	}
@@ -162,7 +163,7 @@ func (v *Survey) topOf(path string) (string, bool) {
 }
 
 // Expand returns the existing paths that glob names.
-func Expand(glob action.Glob) []string {
+func Expand(glob paths.Glob) []string {
 	base, pattern := glob.Split()
 	if pattern == "" {
 		if !mayExist(base) {
@@ -170,11 +171,11 @@ func Expand(glob action.Glob) []string {
 		}
 		return []string{base}
 	}
-	paths, _ := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithNoFollow()) // the rule was checked when it was read
-	for i := range paths {
-		paths[i] = filepath.Join(base, paths[i])
+	files, _ := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithNoFollow()) // the rule was checked when it was read
+	for i := range files {
+		files[i] = filepath.Join(base, files[i])
 	}
-	return paths
+	return files
 }
 
 // mayExist gives a path in a locked folder the benefit of the doubt.

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // Marks are a caller's reasons to note a path, one to a bit.
@@ -31,7 +31,7 @@ type Entry struct {
 type Marker func(path string, kind fs.FileMode) Marks
 
 // Skipped reports whether an Index stays out of a folder called name.
-func Skipped(name string) bool { return name == ".git" || action.DependencyFolder(name) }
+func Skipped(name string) bool { return name == ".git" || paths.DependencyFolder(name) }
 
 // An Index lists the marked paths in one folder. It follows no symlink.
 type Index struct {

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/mirror"
 	"loopsh/sandbox/internal/survey"
 	"loopsh/sandbox/internal/tree"
@@ -91,7 +91,7 @@ func (s *Shelf) relink(v *survey.Survey, path, text string) bool {
 // swap for a link to somewhere else. If there is a symlink on the way to path,
 // a line has made it, and do gets that instead.
 func inParent(v *survey.Survey, path string, do func(parent *os.Root, name string) error) error {
-	i := slices.IndexFunc(v.Openings, func(top string) bool { return top != path && action.Within(top, path) })
+	i := slices.IndexFunc(v.Openings, func(top string) bool { return top != path && paths.Within(top, path) })
 	if i < 0 {
 		return fs.ErrNotExist
 	}

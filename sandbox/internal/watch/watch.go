@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/action"
 	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/repo"
 	"loopsh/sandbox/internal/survey"
@@ -23,7 +23,7 @@ import (
 type Watch struct {
 	survey *survey.Survey
 	// implied is fixed at the start, or a new link could make any file look planted.
-	implied action.Globs
+	implied paths.Globs
 	known   map[string]bool
 	// inodes recognise a known file that the person has moved. A line cannot move one.
 	inodes map[tree.Inode]string
@@ -62,7 +62,7 @@ func (w *Watch) accept(path string) {
 	w.known[path] = true
 	delete(w.links, path)
 	if text, err := os.Readlink(path); err == nil {
-		w.links[path] = link{text, action.Resolve(path)}
+		w.links[path] = link{text, paths.Resolve(path)}
 	} else if info, err := os.Lstat(path); err == nil {
 		w.inodes[tree.InodeOf(info)] = path
 	}
@@ -161,7 +161,7 @@ func (w *Watch) moved(info fs.FileInfo) bool {
 
 func (w *Watch) restore(shelf *Shelf, path string, was link) {
 	text, _ := os.Readlink(path)
-	if text == was.text && action.Resolve(path) == was.leads {
+	if text == was.text && paths.Resolve(path) == was.leads {
 		return
 	}
 	w.Forget(path)

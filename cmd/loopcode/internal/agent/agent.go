@@ -15,6 +15,7 @@ import (
 	"loopsh/gate/ask"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 )
 
@@ -34,7 +35,7 @@ type Options struct {
 // An Agent works in the current folder.
 type Agent struct {
 	dir     string
-	places  action.Places
+	places  paths.Places
 	session session.Session
 	// modes are those that a key cycles through.
 	modes     []action.Mode
@@ -86,7 +87,7 @@ func Open(ctx context.Context, options Options) (*Agent, error) {
 	}
 	a.shell = &bash.Shell{
 		Program: loopsh, Dir: a.dir, Board: ask.BoardIn(a.places.State), Host: a.currentHost, Watch: a.watcher,
-		Places: func(ctx context.Context) action.Places { return a.Settings(ctx).Places },
+		Places: func(ctx context.Context) paths.Places { return a.Settings(ctx).Places },
 	}
 	a.files = tools.New(gateway{a}, a.dir)
 	a.tools = slices.Concat(a.shell.Tools(), a.files.Tools())

@@ -33,7 +33,7 @@
 // background job. An event has a [Kind], and encodes as JSON.
 //
 // Every text may come from the model, a command or a file. A face must escape it
-// (action.Printable), unless its field is said to be printable.
+// (display.Printable), unless its field is said to be printable.
 //
 // # Input
 //

@@ -20,6 +20,7 @@ import (
 	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 //go:embed prompt.md
@@ -58,13 +59,13 @@ func (a *Agent) systemPrompt(ctx context.Context) string {
 
 // guides returns the user's own, and then those from the top of the workspace down to the working folder.
 func (a *Agent) guides(ctx context.Context, s *settings.Settings) (guides []guide) {
-	var paths []string
-	for dir := a.dir; action.Within(s.Places.Root, dir) && dir != s.Places.Root; dir = filepath.Dir(dir) {
-		paths = append(paths, filepath.Join(dir, guideName))
+	var files []string
+	for dir := a.dir; paths.Within(s.Places.Root, dir) && dir != s.Places.Root; dir = filepath.Dir(dir) {
+		files = append(files, filepath.Join(dir, guideName))
 	}
 	own := filepath.Join(s.Places.Home, filepath.Dir(settings.UserFile), guideName)
-	for _, path := range slices.Backward(append(paths, filepath.Join(s.Places.Root, guideName), own)) {
-		target := action.Resolve(path)
+	for _, path := range slices.Backward(append(files, filepath.Join(s.Places.Root, guideName), own)) {
+		target := paths.Resolve(path)
 		file, err := disk.Read(target)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

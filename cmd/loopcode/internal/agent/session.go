@@ -18,6 +18,7 @@ import (
 	"loopsh/gate/rules"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/sandbox"
 	"loopsh/shim"
 )
@@ -47,7 +48,7 @@ func (a *Agent) enter(ctx context.Context, options Options) (loopsh string, err 
 		return "", err
 	}
 	s := shell.Settings
-	a.dir, a.places, a.session = action.Resolve(shell.Dir), s.Places, shell.Session
+	a.dir, a.places, a.session = paths.Resolve(shell.Dir), s.Places, shell.Session
 	os.Setenv("LOOPSH_WORKSPACE", s.Places.Root)
 	if loopsh, err = bash.Find(s.Places); err != nil {
 		return "", err
@@ -56,7 +57,7 @@ func (a *Agent) enter(ctx context.Context, options Options) (loopsh string, err 
 	if err != nil {
 		return "", err
 	}
-	a.host.Programs = []string{action.Resolve(self), loopsh}
+	a.host.Programs = []string{paths.Resolve(self), loopsh}
 	a.noSandbox = sync.OnceValue(func() error { return sandbox.Probe(a.places) })
 	if a.modes = []action.Mode{action.Default, action.AcceptEdits, action.Plan, action.Auto}; !slices.Contains(a.modes, s.Mode) {
 		a.modes = append(a.modes, s.Mode)

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"loopsh/cmd/loopcode/internal/model"
-	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/internal/lock"
+	"loopsh/internal/paths"
 )
 
 const (
@@ -47,7 +47,7 @@ func decode[E Event](data json.RawMessage) (Event, error) {
 }
 
 // transcriptFolder is in the state folder, so no confined command can read a conversation or add to one.
-func transcriptFolder(places action.Places) string {
+func transcriptFolder(places paths.Places) string {
 	return filepath.Join(places.State, "conversations", places.Key())
 }
 

@@ -8,7 +8,8 @@ import (
 	"os/exec"
 	"strings"
 
-	"loopsh/gate/action"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo"
 )
 
@@ -76,7 +77,7 @@ func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 	return outcome, nil
 }
 
-func summarise(outcome undo.Outcome, places action.Places) string {
+func summarise(outcome undo.Outcome, places paths.Places) string {
 	const most = 20
 	lines := []string{fmt.Sprintf("Undid %s: %.200s", outcome.Undone.ID, outcome.Undone.Line)}
 	for _, f := range outcome.Left {
@@ -92,7 +93,7 @@ func summarise(outcome undo.Outcome, places action.Places) string {
 		lines = append(lines, "Note: "+outcome.Undone.Caveat)
 	}
 	for i, line := range lines {
-		lines[i] = action.Printable(line)
+		lines[i] = display.Printable(line)
 	}
 	return strings.Join(lines, "\n")
 }

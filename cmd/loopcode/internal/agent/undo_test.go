@@ -10,7 +10,7 @@ import (
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
 	"loopsh/cmd/loopcode/internal/model"
 	"loopsh/gate/ask"
-	"loopsh/internal/paint"
+	"loopsh/internal/display"
 	"loopsh/sandbox/undo"
 )
 
@@ -33,7 +33,7 @@ func TestAFailingTestIsFixedCommittedAndUndone(t *testing.T) {
 		b.Send("Fix the failing test, and commit")
 		edit := answer(t, b, ask.Answer{Choice: ask.Once})
 		has(t, edit.Diff, "-echo $(($1 - $2))", "+echo $(($1 + $2))")
-		has(t, ask.Describe(edit.Request, paint.Palette{}), "Edit(src/add.sh)", "!unconfined")
+		has(t, ask.Describe(edit.Request, display.Palette{}), "Edit(src/add.sh)", "!unconfined")
 		has(t, answer(t, b, ask.Answer{Choice: ask.Always}).Line, "git commit")
 		agenttest.Await[agent.TurnEnded](b)
 		told(t, b, "FAIL\n", "src/add.sh", "$1 - $2", "src/add.sh", "PASS", "1 file changed")

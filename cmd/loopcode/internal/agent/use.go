@@ -9,8 +9,8 @@ import (
 
 	"loopsh/cmd/loopcode/internal/model"
 	"loopsh/cmd/loopcode/internal/tools"
-	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/display"
 )
 
 // use makes a call, and gives it a result whatever happens: servers refuse a conversation that lacks one.
@@ -20,7 +20,7 @@ func (t *turn) use(ctx context.Context, c model.Call, stop model.Stop) {
 		return
 	}
 	input, wellFormed := c.Object()
-	started := ToolStarted{Call: audit.NewID(), Tool: action.Printable(c.Name), Input: input}
+	started := ToolStarted{Call: audit.NewID(), Tool: display.Printable(c.Name), Input: input}
 	var names []string
 	var tool tools.Tool
 	for _, known := range t.tools {

@@ -22,9 +22,9 @@ import (
 	"time"
 
 	"loopsh/cmd/loopcode/internal/agent"
-	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
+	"loopsh/internal/paths"
 )
 
 //go:embed web/*.html web/*.svg web/css web/js/*.js
@@ -33,7 +33,7 @@ var embedded embed.FS
 // A Server serves the page for one Agent.
 type Server struct {
 	agent    *agent.Agent
-	places   action.Places
+	places   paths.Places
 	log      audit.Log
 	listener net.Listener
 	guard    *guard

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
@@ -97,7 +97,7 @@ func (s *Server) diff(ctx context.Context, in place) (diff, error) {
 	return out, err
 }
 
-func notes(d undo.FileDiff, places action.Places) (all []string) {
+func notes(d undo.FileDiff, places paths.Places) (all []string) {
 	if d.From != "" {
 		all = append(all, "It was at "+places.Display(d.From)+".")
 	}

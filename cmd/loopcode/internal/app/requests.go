@@ -47,7 +47,7 @@ func (d *desk) requests(ctx context.Context, own []agent.Question) []request {
 	for _, n := range notices {
 		r := request{Request: n.Request, Workspace: n.Workspace, Waiting: n.Waiting()}
 		if n.Action == "" {
-			r.How = ask.How(n.Verdict)
+			r.How = n.Verdict.Confinement()
 		}
 		switch at := slices.IndexFunc(own, func(q agent.Question) bool { return q.ID == n.ID }); {
 		case at >= 0:

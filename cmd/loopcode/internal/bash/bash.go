@@ -20,6 +20,8 @@ import (
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
 	"loopsh/gate/effects"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 )
 
@@ -35,7 +37,7 @@ type Shell struct {
 	Board        ask.Board
 	// Host and Places say how things stand now.
 	Host   func() shim.Host
-	Places func(context.Context) action.Places
+	Places func(context.Context) paths.Places
 	// Watch is called as a line starts, and returns who is to hear of it.
 	Watch func() Watcher
 
@@ -57,13 +59,13 @@ type Watcher interface {
 
 // Find returns loopsh: the one beside this program, or else the one on PATH. It
 // passes over any that a confined command could have written.
-func Find(places action.Places) (string, error) {
+func Find(places paths.Places) (string, error) {
 	var passedOver string
 	if self, err := os.Executable(); err == nil {
-		beside := filepath.Join(filepath.Dir(action.Resolve(self)), "loopsh")
-		if action.Executable(beside) {
-			if !places.Writable(beside) && !places.Writable(action.Resolve(beside)) {
-				return action.Resolve(beside), nil
+		beside := filepath.Join(filepath.Dir(paths.Resolve(self)), "loopsh")
+		if paths.Executable(beside) {
+			if !places.Writable(beside) && !places.Writable(paths.Resolve(beside)) {
+				return paths.Resolve(beside), nil
 			}
 			passedOver = " (" + beside + " is in the workspace, where the agent could change it)"
 		}
@@ -165,7 +167,7 @@ func (p *process) result(stopped string) tools.Result {
 	r := tools.Result{Text: p.output.take(), Failed: p.status != 0 || stopped != "", Summary: cmp.Or(stopped, fmt.Sprint("exit status ", p.status))}
 	switch r.Row = p.endedRow(); {
 	case stopped == "" && p.row != nil && p.row.Decision != action.Allow:
-		r.Refusal, r.Summary = &shim.Refusal{Reason: p.row.Reason}, action.Printable("denied: "+p.row.Reason)
+		r.Refusal, r.Summary = &shim.Refusal{Reason: p.row.Reason}, display.Printable("denied: "+p.row.Reason)
 	case r.Failed:
 		r.Text = withNote(r.Text, r.Summary)
 	case strings.TrimSpace(r.Text) == "":

@@ -7,7 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"loopsh/gate/action"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 )
 
 // folder returns where the next line starts. If that is gone, the line must not
@@ -15,7 +16,7 @@ import (
 func (s *Shell) folder() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if gone := s.moved; gone != "" && (!isFolder(gone) || action.Resolve(gone) != gone) {
+	if gone := s.moved; gone != "" && (!isFolder(gone) || paths.Resolve(gone) != gone) {
 		s.moved = ""
 		return "", fmt.Errorf("nothing ran, because the working folder %s is gone; it is now %s", gone, s.Dir)
 	}
@@ -30,7 +31,7 @@ func (s *Shell) move(ctx context.Context, from, to string) string {
 	if to == "" || to == from {
 		return ""
 	}
-	if to = action.Resolve(to); to != s.Dir && (!filepath.IsAbs(to) || !isFolder(to) || !s.Places(ctx).InWorkspace(to)) {
+	if to = paths.Resolve(to); to != s.Dir && (!filepath.IsAbs(to) || !isFolder(to) || !s.Places(ctx).InWorkspace(to)) {
 		return fmt.Sprintf("\n(Bash stays in %s: only a folder of the workspace carries over)", from)
 	}
 	s.mu.Lock()
@@ -39,7 +40,7 @@ func (s *Shell) move(ctx context.Context, from, to string) string {
 		s.moved = ""
 		return fmt.Sprintf("\n(Bash is now in %s)", to)
 	}
-	return fmt.Sprintf("\n(Bash is now in %s; the other tools' paths still start at %s)", action.Printable(to), s.Dir)
+	return fmt.Sprintf("\n(Bash is now in %s; the other tools' paths still start at %s)", display.Printable(to), s.Dir)
 }
 
 // GoBack makes the next line start in Dir. It is for when the model loses its history.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
-	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/display"
 	"loopsh/shim"
 )
 
@@ -41,11 +41,11 @@ func Decode[T any](input json.RawMessage) (T, error) {
 
 // Mistake returns the result of a call that failed before anything was judged or done.
 func Mistake(err error) Result {
-	return Result{Text: err.Error(), Summary: action.Printable(err.Error()), Failed: true}
+	return Result{Text: err.Error(), Summary: display.Printable(err.Error()), Failed: true}
 }
 
 func success(row *audit.Row, summary, text string) Result {
-	return Result{Text: strings.ToValidUTF8(text, "\uFFFD"), Summary: action.Printable(summary), Row: row}
+	return Result{Text: strings.ToValidUTF8(text, "\uFFFD"), Summary: display.Printable(summary), Row: row}
 }
 
 func failure(row *audit.Row, err error) Result {

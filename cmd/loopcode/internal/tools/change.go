@@ -11,7 +11,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
 	"loopsh/gate/action"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 )
 
 // A change is what a call of Write or Edit asks for.
@@ -148,5 +148,5 @@ func (s *Set) commit(ctx context.Context, c change) Result {
 // tally counts the lines of a unified diff of one file.
 func tally(diff string) string {
 	_, hunks, _ := strings.Cut(diff, "\n@@")
-	return fmt.Sprintf("%s added, %d removed", plural.Count(strings.Count(hunks, "\n+"), "line"), strings.Count(hunks, "\n-"))
+	return fmt.Sprintf("%s added, %d removed", display.Count(strings.Count(hunks, "\n+"), "line"), strings.Count(hunks, "\n-"))
 }

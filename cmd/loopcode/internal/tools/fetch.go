@@ -15,7 +15,7 @@ import (
 	"loopsh/cmd/loopcode/internal/tools/web"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 )
 
 //go:embed fetch.md
@@ -56,7 +56,7 @@ func (f fetchTool) Run(ctx context.Context, input json.RawMessage) Result {
 		switch {
 		case err != nil && redirects > 0:
 			result := failure(v.row, err)
-			result.Text += "\n(" + in.URL + " redirected to " + clip(action.Printable(next), 500) + ")"
+			result.Text += "\n(" + in.URL + " redirected to " + clip(display.Printable(next), 500) + ")"
 			return result
 		case err != nil:
 			return failure(v.row, err)
@@ -110,7 +110,7 @@ func (v *visit) result(page web.Page, offset int) Result {
 	case strings.TrimSpace(text) == "":
 		return success(v.row, status+", no text", v.address.String()+" has no text. It may need JavaScript.")
 	case offset >= len(text):
-		return failure(v.row, fmt.Errorf("offset %d is past the end: the page has %s", offset, plural.Count(len(text), "byte")))
+		return failure(v.row, fmt.Errorf("offset %d is past the end: the page has %s", offset, display.Count(len(text), "byte")))
 	}
 	end := min(offset+maxOutput, len(text))
 	for end < len(text) && end > offset+maxOutput-utf8.UTFMax && !utf8.RuneStart(text[end]) {
@@ -123,5 +123,5 @@ func (v *visit) result(page web.Page, offset int) Result {
 	if page.Cut {
 		out += fmt.Sprintf("\n(only the first %d MiB of the page were read)", web.MaxBody>>20)
 	}
-	return success(v.row, status+", "+plural.Count(len(text), "byte"), out)
+	return success(v.row, status+", "+display.Count(len(text), "byte"), out)
 }

@@ -10,7 +10,8 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tools/lsp"
 	"loopsh/gate/action"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 )
 
 const (
@@ -21,7 +22,7 @@ const (
 
 // mentionable reports whether a path that a server named may be passed on.
 func mentionable(file lsp.File, path string) bool {
-	return path != "" && len(path) < 1024 && !file.Withheld(path) && !file.Withheld(action.Resolve(path))
+	return path != "" && len(path) < 1024 && !file.Withheld(path) && !file.Withheld(paths.Resolve(path))
 }
 
 // diagnostics returns a file's errors, then its warnings, then the errors that it has caused elsewhere.
@@ -44,14 +45,14 @@ func (s *Set) diagnostics(ctx context.Context, file lsp.File) (text, summary str
 	}
 	faults, warnings := add(file.Path, lsp.Error, "error"), add(file.Path, lsp.Warning, "warning")
 	for _, path := range slices.Sorted(maps.Keys(found)) {
-		if path != file.Path && mentionable(file, path) && file.Settings.Places.InWorkspace(action.Resolve(path)) {
+		if path != file.Path && mentionable(file, path) && file.Settings.Places.InWorkspace(paths.Resolve(path)) {
 			faults += add(path, lsp.Error, "error")
 		}
 	}
 	if len(lines) == 0 {
 		return server + " reports no errors or warnings.", "no errors", nil
 	}
-	summary = plural.Count(faults, "error") + ", " + plural.Count(warnings, "warning")
+	summary = display.Count(faults, "error") + ", " + display.Count(warnings, "warning")
 	return server + " reports " + summary + ":\n" + firstOf(lines, maxDiagnostics), summary, nil
 }
 
@@ -82,11 +83,11 @@ func (s *Set) places(ctx context.Context, file lsp.File, found []lsp.Location) (
 		}
 		lines[i] += "\n"
 	}
-	return firstOf(lines, maxLocations), plural.Count(len(kept), "place")
+	return firstOf(lines, maxLocations), display.Count(len(kept), "place")
 }
 
 func (s *Set) quotable(ctx context.Context, file lsp.File, name string) []string {
-	t := target{name: name, path: action.Resolve(name)}
+	t := target{name: name, path: paths.Resolve(name)}
 	if file.Withheld(t.path) || !file.Settings.Places.InWorkspace(t.path) || foresee(ctx, file.Settings, action.Read, t.path) != action.Allow {
 		return nil
 	}

@@ -14,7 +14,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
 	"loopsh/gate/action"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 )
 
 //go:embed glob.md
@@ -84,7 +84,7 @@ func (g globTool) Run(ctx context.Context, input json.RawMessage) Result {
 			}
 			lines.WriteString(g.label(file.Path) + "\n")
 		}
-		text, summary = report(ctx, lines.String(), "No file matches.", found.notes), plural.Count(len(found.files), "file")
+		text, summary = report(ctx, lines.String(), "No file matches.", found.notes), display.Count(len(found.files), "file")
 		return err
 	})
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	"loopsh/cmd/loopcode/internal/tools/disk"
 	"loopsh/cmd/loopcode/internal/tools/walk"
 	"loopsh/gate/action"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 )
 
 //go:embed grep.md
@@ -146,15 +146,15 @@ func (g grepTool) search(ctx context.Context, found listing, m matcher, in grepI
 			}
 		}
 	}
-	if summary = plural.Count(files, "file"); in.Mode == showLines {
-		summary = plural.Count(entries, "match") + " in " + summary
+	if summary = display.Count(files, "file"); in.Mode == showLines {
+		summary = display.Count(entries, "match") + " in " + summary
 	}
 	if more {
 		summary = "the first " + summary
 		found.notes = append(found.notes, summary+"; there are more: narrow the pattern, path or glob")
 	}
 	if unread > 0 {
-		found.notes = append(found.notes, plural.Count(unread, "file")+" could not be searched, being unreadable or too large")
+		found.notes = append(found.notes, display.Count(unread, "file")+" could not be searched, being unreadable or too large")
 	}
 	return report(ctx, strings.TrimPrefix(out.String(), groupBreak), "No match.", found.notes), summary
 }

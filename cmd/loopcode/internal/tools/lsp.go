@@ -14,7 +14,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tools/lsp"
 	"loopsh/gate/action"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 )
 
 //go:embed lsp.md
@@ -126,7 +126,7 @@ var lastWord = regexp.MustCompile(`[\pL\pN_]+[^\pL\pN_]*$`)
 func positionOf(text string, line int, symbol string) (lsp.Position, error) {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	if line > len(lines) {
-		return lsp.Position{}, fmt.Errorf("line %d is past the end: the file has %s", line, plural.Count(len(lines), "line"))
+		return lsp.Position{}, fmt.Errorf("line %d is past the end: the file has %s", line, display.Count(len(lines), "line"))
 	}
 	source := lines[line-1]
 	whole := regexp.MustCompile(`(?:^|[^\pL\pN_])(` + regexp.QuoteMeta(symbol) + `)(?:$|[^\pL\pN_])`)

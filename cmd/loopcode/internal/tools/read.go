@@ -11,7 +11,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
 	"loopsh/gate/action"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 )
 
 //go:embed read.md
@@ -95,9 +95,9 @@ func numbered(text string, first, limit int) (page, summary string, err error) {
 	case total == 0:
 		return "(the file is empty)", "empty file", nil
 	case shown == 0:
-		return "", "", fmt.Errorf("offset %d is past the end: the file has %s", first, plural.Count(total, "line"))
+		return "", "", fmt.Errorf("offset %d is past the end: the file has %s", first, display.Count(total, "line"))
 	case shown == total:
-		return out.String(), plural.Count(total, "line"), nil
+		return out.String(), display.Count(total, "line"), nil
 	}
 	summary = fmt.Sprintf("lines %d-%d of %d", first, last, total)
 	if last < total {

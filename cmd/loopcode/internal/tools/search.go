@@ -15,7 +15,8 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 )
 
 // searchTime bounds a Glob or Grep, from the verdict on.
@@ -25,7 +26,7 @@ const leftOut = "Ignored files, dependency folders, and sensitive or restricted 
 
 // A screen knows what may be read only by name, through the gate.
 type screen struct {
-	places action.Places
+	places paths.Places
 	rules  rules.List
 }
 
@@ -90,12 +91,12 @@ func (s *Set) list(ctx context.Context, t target, f filter) (listing, error) {
 		return screen.withholds(path) || (t.name != t.path && screen.withholds(filepath.Join(t.name, path[len(t.path):])))
 	}}
 	unread, err := w.Files(ctx, func(file walk.File) {
-		if f.passes(strings.TrimPrefix(file.Path[len(t.path):], "/")) && (!file.Link || !screen.withholds(action.Resolve(file.Path))) {
+		if f.passes(strings.TrimPrefix(file.Path[len(t.path):], "/")) && (!file.Link || !screen.withholds(paths.Resolve(file.Path))) {
 			l.files = append(l.files, file)
 		}
 	})
 	if unread > 0 {
-		l.notes = append(l.notes, plural.Count(unread, "folder")+" could not be read")
+		l.notes = append(l.notes, display.Count(unread, "folder")+" could not be read")
 	}
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return l, explain(s.show(t.name), err)
@@ -120,7 +121,7 @@ func report(ctx context.Context, lines, none string, notes []string) string {
 // label returns a path as one line of a result.
 func (s *Set) label(path string) string {
 	if path = s.show(path); strings.ContainsFunc(path, func(r rune) bool { return r < ' ' }) {
-		return action.Printable(path)
+		return display.Printable(path)
 	}
 	return path
 }

@@ -10,6 +10,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // A target is a path that the model named, pinned to where it led at that moment.
@@ -28,8 +29,8 @@ func (s *Set) locate(ctx context.Context, name string) (target, error) {
 		return t, errors.New("the path is too long or has a NUL in it")
 	}
 	name = t.settings.Places.Absolute(s.dir, name)
-	t.name, t.path = filepath.Clean(name), action.Resolve(name)
-	if action.Resolve(t.name) != t.path { // "link/.." is not where the link stands
+	t.name, t.path = filepath.Clean(name), paths.Resolve(name)
+	if paths.Resolve(t.name) != t.path { // "link/.." is not where the link stands
 		t.name = t.path
 	}
 	return t, nil

@@ -18,6 +18,8 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/gate/settings"
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/shim"
 )
 
@@ -59,7 +61,7 @@ func (s Spec) Subject(input json.RawMessage) string {
 		}
 		subject += value
 	}
-	return action.Printable(subject)
+	return display.Printable(subject)
 }
 
 // A Result is the outcome of a call.
@@ -101,7 +103,7 @@ type Set struct {
 // New returns the tools. Relative paths start at dir, which is absolute.
 func New(gate Gate, dir string) *Set {
 	return &Set{
-		gate: gate, dir: action.Resolve(dir), turn: make(chan struct{}, 1),
+		gate: gate, dir: paths.Resolve(dir), turn: make(chan struct{}, 1),
 		web: web.Client{Network: web.System, Timeout: fetchTime}, patience: usualPatience,
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"loopsh/cmd/loopcode/internal/tui/draw"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 )
 
 // The rows that a call may take. /output and /diff show the rest.
@@ -48,7 +48,7 @@ func (c *call) heading(mark lipgloss.Style, width, most int) []string {
 	name := draw.Clip(draw.Escape(c.Tool), 20) + " "
 	rows := draw.Exact(draw.Plain, c.subject(), width-2-lipgloss.Width(name))
 	if len(rows) > most {
-		rows = append(rows[:most-1], draw.Dim.Render("… "+plural.Count(len(rows)-most+1, "more row")))
+		rows = append(rows[:most-1], draw.Dim.Render("… "+display.Count(len(rows)-most+1, "more row")))
 	}
 	return draw.Hang(mark.Render("● ")+draw.Bold.Render(name), rows)
 }
@@ -107,7 +107,7 @@ func (c *call) outcome(width int, more ...string) (rows []string) {
 		case row.Parent == "":
 			own = verdict(row)
 		case row.Decision != action.Allow && len(rows) < subjectRows:
-			rows = append(rows, draw.Clip(draw.Amber.Render(action.Printable(row.Line+": "+verdict(row))), width-4))
+			rows = append(rows, draw.Clip(draw.Amber.Render(display.Printable(row.Line+": "+verdict(row))), width-4))
 		}
 	}
 	if c.end.Denied {
@@ -116,7 +116,7 @@ func (c *call) outcome(width int, more ...string) (rows []string) {
 		}
 	}
 	if text := strings.Join(slices.DeleteFunc(append([]string{own}, more...), func(s string) bool { return s == "" }), " · "); text != "" {
-		last := draw.Prose(style, action.Printable(text), width-4)
+		last := draw.Prose(style, display.Printable(text), width-4)
 		rows = append(rows, last[:min(len(last), subjectRows)]...)
 	}
 	return draw.Hang(draw.Dim.Render("  └ "), rows)
@@ -131,7 +131,7 @@ func verdict(row audit.Row) string {
 	case action.ByMode:
 		by = string(row.Mode) + " mode"
 	case action.ByRule:
-		by = strings.TrimSpace("rule " + draw.Clip(action.Printable(row.Rule), 40))
+		by = strings.TrimSpace("rule " + draw.Clip(display.Printable(row.Rule), 40))
 	}
 	switch {
 	case row.Decision != action.Allow && row.Stage == action.ByPerson:

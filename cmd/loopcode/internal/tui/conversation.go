@@ -11,6 +11,7 @@ import (
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/tui/draw"
 	"loopsh/gate/action"
+	"loopsh/internal/display"
 )
 
 // A conversation turns events into rows for the scrollback, and keeps what is still in progress.
@@ -157,7 +158,7 @@ func (c *conversation) decided(e agent.Decided) {
 	if c.call != nil && c.call.Call == e.Call {
 		c.call.rows = append(c.call.rows, e.Row)
 	} else if e.Row.Decision != action.Allow {
-		c.alert(draw.Amber, action.Printable(fmt.Sprintf("a background job was denied %s: %s", e.Row.Line, e.Row.Reason)))
+		c.alert(draw.Amber, display.Printable(fmt.Sprintf("a background job was denied %s: %s", e.Row.Line, e.Row.Reason)))
 	}
 }
 

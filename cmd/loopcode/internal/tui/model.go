@@ -11,7 +11,7 @@ import (
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/tui/composer"
 	"loopsh/cmd/loopcode/internal/tui/draw"
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A beat moves the spinner and measures pauses. The settings are read again at
@@ -23,7 +23,7 @@ type model struct {
 	ctx     context.Context
 	agent   *agent.Agent
 	events  chan agent.Event
-	places  action.Places
+	places  paths.Places
 	profile colorprofile.Profile
 	history composer.History
 

@@ -9,11 +9,12 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/settings"
+	"loopsh/internal/display"
 )
 
 // permission returns the prompt for an action that the gate will not let pass by itself.
 func (m *model) permission(q agent.Question) *prompt {
-	p := &prompt{id: q.ID, title: "Allow this " + action.Printable(q.Tool) + "?", subject: func(width int) []string {
+	p := &prompt{id: q.ID, title: "Allow this " + display.Printable(q.Tool) + "?", subject: func(width int) []string {
 		// Only the line has a bar, so nothing in it can pass for a fact or an answer.
 		rows := draw.Indent(draw.Dim.Render("│ "), draw.Fold(marked(q), width-2))
 		if q.Diff != "" {
@@ -23,7 +24,7 @@ func (m *model) permission(q agent.Question) *prompt {
 	}}
 	add := func(name, text string) {
 		if text != "" {
-			p.facts = append(p.facts, fact{name: name, text: action.Printable(text)})
+			p.facts = append(p.facts, fact{name: name, text: display.Printable(text)})
 		}
 	}
 	offer := func(key, label string, choice ask.Choice) {
@@ -44,7 +45,7 @@ func (m *model) permission(q agent.Question) *prompt {
 	add("needs", strings.Join(q.Verdict.Needs.Names(), ", "))
 	if q.Tool == string(action.Bash) {
 		p.title = "Allow this line?"
-		p.facts = append(p.facts, fact{"runs", ask.How(q.Verdict), !q.Verdict.Sandboxed})
+		p.facts = append(p.facts, fact{"runs", q.Verdict.Confinement(), !q.Verdict.Sandboxed})
 	}
 	if m.call == nil || m.call.Call != q.Call {
 		p.title = "Allow this line of a background job?"

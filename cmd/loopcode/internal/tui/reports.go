@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"loopsh/cmd/loopcode/internal/tui/draw"
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/display"
 )
 
 func (m *model) showDiff(id string) {
@@ -62,9 +62,9 @@ func (m *model) section(title string, entries []settings.Entry) {
 func (m *model) entries(entries []settings.Entry, width int) (rows []string) {
 	for i, e := range entries {
 		if i == 0 || e.Source != entries[i-1].Source {
-			rows = append(rows, draw.Exact(draw.Dim, "from "+action.Printable(m.short(e.Source)), width)...)
+			rows = append(rows, draw.Exact(draw.Dim, "from "+display.Printable(m.short(e.Source)), width)...)
 		}
-		entry := draw.Blue.Render(action.Printable(strings.TrimPrefix(e.Key, "permissions."))) + " " + action.Printable(e.Value)
+		entry := draw.Blue.Render(display.Printable(strings.TrimPrefix(e.Key, "permissions."))) + " " + display.Printable(e.Value)
 		rows = append(rows, draw.Indent("  ", draw.Fold(entry, width-2))...)
 	}
 	return rows

@@ -2,7 +2,7 @@ package tui
 
 import (
 	"loopsh/cmd/loopcode/internal/tui/draw"
-	"loopsh/gate/action"
+	"loopsh/internal/display"
 	"loopsh/sandbox/undo"
 )
 
@@ -59,7 +59,7 @@ func (m *model) confirmUndo(change undo.Change) {
 			},
 		}
 		if change.Caveat != "" {
-			p.facts = append(p.facts, fact{name: "note", text: action.Printable(change.Caveat), grave: true})
+			p.facts = append(p.facts, fact{name: "note", text: display.Printable(change.Caveat), grave: true})
 		}
 		return func() { m.ask(p) }
 	})

@@ -12,6 +12,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/tui/draw"
 	"loopsh/gate/action"
+	"loopsh/internal/display"
 )
 
 // View draws the rows below the scrollback. None is padded to the edge, since a
@@ -86,7 +87,7 @@ func (m *model) progress() (rows []string) {
 	rows = append(rows, draw.Blue.Render(string(spinner[m.beats%len(spinner)])+" "+phase)+
 		draw.Dim.Render(fmt.Sprintf(" %s · Esc interrupts", time.Since(m.since).Truncate(time.Second))))
 	for _, text := range m.queued {
-		rows = append(rows, draw.Dim.Render("  queued: "+action.Printable(strings.ToValidUTF8(text[:min(len(text), 4*m.width)], ""))))
+		rows = append(rows, draw.Dim.Render("  queued: "+display.Printable(strings.ToValidUTF8(text[:min(len(text), 4*m.width)], ""))))
 	}
 	return rows
 }
@@ -134,7 +135,7 @@ func (m *model) statusLine() []string {
 	if lipgloss.Width(line) > m.width {
 		return []string{mode, sandbox}
 	}
-	extras := []string{cmp.Or(action.Printable(m.status.Model), "no model"), "Shift+Tab: mode"}
+	extras := []string{cmp.Or(display.Printable(m.status.Model), "no model"), "Shift+Tab: mode"}
 	if m.usage.Window > 0 {
 		extras = slices.Insert(extras, 1, fmt.Sprintf("context %d%%", 100*m.usage.Context/m.usage.Window))
 	}

@@ -7,13 +7,13 @@ import (
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/tui/composer"
 	"loopsh/cmd/loopcode/internal/tui/draw"
-	"loopsh/gate/action"
+	"loopsh/internal/display"
 )
 
 // welcome opens the session. The first message waits for the answer about trust, which may change the rules.
 func (m *model) welcome() {
 	m.print(slices.Concat(
-		draw.Fold(draw.Blue.Bold(true).Render("loopcode")+" in "+action.Printable(m.short(m.status.Dir)), m.width),
+		draw.Fold(draw.Blue.Bold(true).Render("loopcode")+" in "+display.Printable(m.short(m.status.Dir)), m.width),
 		draw.Prose(draw.Dim, "Every action passes loopsh. /help lists the keys and commands.", m.width),
 	))
 	m.warn(agent.Status{})
@@ -40,7 +40,7 @@ func (m *model) warn(before agent.Status) {
 	now := m.status
 	for _, warning := range now.Warnings {
 		if !slices.Contains(before.Warnings, warning) {
-			m.alert(draw.Amber, action.Printable(warning))
+			m.alert(draw.Amber, display.Printable(warning))
 		}
 	}
 	if now.NoSandbox != "" && now.NoSandbox != before.NoSandbox {

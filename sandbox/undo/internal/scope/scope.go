@@ -11,13 +11,13 @@ import (
 	"sync"
 	"syscall"
 
-	"loopsh/gate/action"
 	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // A Scope says what is covered.
 type Scope struct {
-	Places action.Places
+	Places paths.Places
 	// Trees are the folders that are covered as a whole.
 	Trees []string
 	// FileSize and IgnoredSize are the largest file and the largest ignored one.
@@ -92,7 +92,7 @@ func (f *Folder) FolderGap(name string) Gap {
 	case path == f.scope.Places.State, cache(name):
 		return Output
 	}
-	ignored, dependencies := f.ignores(path, true), action.DependencyFolder(name) || name == ".venv"
+	ignored, dependencies := f.ignores(path, true), paths.DependencyFolder(name) || name == ".venv"
 	switch {
 	case !ignored && !dependencies, f.repo.tracks(path): // the latter is a submodule
 		return None
@@ -139,7 +139,7 @@ func (f *Folder) ignores(path string, folder bool) bool {
 func (f *Folder) load() {
 	f.once.Do(func() {
 		home := f.scope.Places.Home
-		if f.parent == nil || action.Within(f.Path, home) {
+		if f.parent == nil || paths.Within(f.Path, home) {
 			return // a repository of dotfiles ignores everything
 		}
 		f.ignored = f.parent.ignores(f.Path, true) && !slices.Contains(f.scope.Trees, f.Path)
@@ -148,7 +148,7 @@ func (f *Folder) load() {
 			if r, ok := git.At(f.Path); ok {
 				f.repo = newRepository(r)
 				f.patterns = slices.Concat(
-					patternsIn(action.Resolve(filepath.Join(home, ".config/git/ignore")), f.Path),
+					patternsIn(paths.Resolve(filepath.Join(home, ".config/git/ignore")), f.Path),
 					patternsIn(filepath.Join(r.Common, "info/exclude"), f.Path))
 			}
 		}
@@ -175,7 +175,7 @@ func room(folder string, most int) int {
 	dir.Close()
 	most -= len(entries)
 	for _, entry := range entries {
-		if name := entry.Name(); most >= 0 && entry.IsDir() && name != ".git" && !action.DependencyFolder(name) {
+		if name := entry.Name(); most >= 0 && entry.IsDir() && name != ".git" && !paths.DependencyFolder(name) {
 			most = room(filepath.Join(folder, name), most)
 		}
 	}

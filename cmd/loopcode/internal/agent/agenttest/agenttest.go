@@ -24,7 +24,7 @@ import (
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/model"
 	"loopsh/cmd/loopcode/internal/model/modeltest"
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 	"loopsh/sandbox"
 )
@@ -46,7 +46,7 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 	defer os.RemoveAll(dir)
-	bin, origin = action.Resolve(dir), os.Environ()
+	bin, origin = paths.Resolve(dir), os.Environ()
 	m.Run()
 }
 

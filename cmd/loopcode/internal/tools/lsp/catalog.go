@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // An entry says how to run one kind of server.
@@ -80,7 +80,7 @@ func choose(in *settings.Settings, path string) (entry, string, error) {
 }
 
 // find returns a program that neither the agent nor the project can have put there.
-func find(places action.Places, command string) (string, error) {
+func find(places paths.Places, command string) (string, error) {
 	if !strings.Contains(command, "/") {
 		binary, err := places.LookPath(command)
 		if err == nil && !trusted(places, binary) {
@@ -94,14 +94,14 @@ func find(places action.Places, command string) (string, error) {
 	switch {
 	case !filepath.IsAbs(command) || !trusted(places, filepath.Dir(command)) || !trusted(places, command):
 		return "", fmt.Errorf("%s is in a folder that the agent can write", command)
-	case !action.Executable(command):
+	case !paths.Executable(command):
 		return "", fmt.Errorf("%s is not a program", command)
 	}
-	return action.Resolve(command), nil
+	return paths.Resolve(command), nil
 }
 
-func trusted(places action.Places, path string) bool {
-	return !slices.ContainsFunc([]string{filepath.Clean(path), action.Resolve(path)}, func(path string) bool {
+func trusted(places paths.Places, path string) bool {
+	return !slices.ContainsFunc([]string{filepath.Clean(path), paths.Resolve(path)}, func(path string) bool {
 		return places.Writable(path) || places.Scratch(path)
 	})
 }

@@ -20,8 +20,8 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
-	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // A File is one that the gate has let be read, in its circumstances.
@@ -146,7 +146,7 @@ func (p *Pool) settle(ctx context.Context, sl *slot, s *server, f File, err erro
 // serverFor returns a server that was started under the settings now in force, and how its files stand.
 func (p *Pool) serverFor(ctx context.Context, f File) (*slot, *server, stamps, error) {
 	places := f.Settings.Places
-	at := slices.IndexFunc(places.Workspace(), func(dir string) bool { return action.Within(dir, f.Path) && !action.Within(dir, places.Home) })
+	at := slices.IndexFunc(places.Workspace(), func(dir string) bool { return paths.Within(dir, f.Path) && !paths.Within(dir, places.Home) })
 	e, binary, err := choose(f.Settings, f.Path)
 	switch {
 	case err != nil:

@@ -13,12 +13,13 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/sandbox"
 )
 
 // A launch is all that a server's process depends on. When it changes, the server is started again.
 type launch struct {
-	places  action.Places
+	places  paths.Places
 	policy  sandbox.Policy
 	command sandbox.Command
 	// hidden identifies the files that mounts cover, since a new or replaced one has no mount.

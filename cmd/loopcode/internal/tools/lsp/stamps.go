@@ -7,7 +7,7 @@ import (
 	"syscall"
 
 	"loopsh/cmd/loopcode/internal/tools/walk"
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // stamps say how the files of a workspace stand. Servers leave it to the client to watch them.
@@ -16,7 +16,7 @@ type stamps map[string]stamp
 type stamp struct{ size, modified int64 }
 
 // survey returns the stamps of the files under root, and the identities of those that are withheld.
-func survey(ctx context.Context, places action.Places, root string, withheld func(string) bool) (files stamps, hidden []string, err error) {
+func survey(ctx context.Context, places paths.Places, root string, withheld func(string) bool) (files stamps, hidden []string, err error) {
 	files = stamps{}
 	w := walk.Walk{Places: places, Top: root, Withheld: func(path string) bool {
 		if !withheld(path) {

@@ -11,9 +11,8 @@ import (
 	"github.com/git-pkgs/gitignore"
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
-	"loopsh/gate/action"
-	"loopsh/gate/repo"
 	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // maxPatterns bounds the bytes of an ignore file that counts.
@@ -30,12 +29,12 @@ func newIgnoreList(base string) ignoreList { return ignoreList{base, gitignore.N
 
 // ignoredAt returns the patterns that reach into top from outside it. If they
 // ignore top itself, which was asked for by name, there are none.
-func ignoredAt(ctx context.Context, places action.Places, top string) ignoreList {
-	l := newIgnoreList(cmp.Or(repo.Top(top), top))
-	if l.base == top && action.Within(places.Root, top) && repo.Top(top) == "" {
+func ignoredAt(ctx context.Context, places paths.Places, top string) ignoreList {
+	l := newIgnoreList(cmp.Or(git.Top(top), top))
+	if l.base == top && paths.Within(places.Root, top) && git.Top(top) == "" {
 		l.base = places.Root
 	}
-	l.add(l.base, action.Resolve(usersIgnoreFile(ctx, places)))
+	l.add(l.base, paths.Resolve(usersIgnoreFile(ctx, places)))
 	l.add(l.base, filepath.Join(l.base, ".git/info/exclude"))
 	for dir := l.base; dir != top; {
 		l.add(dir, filepath.Join(dir, ".gitignore"))
@@ -49,7 +48,7 @@ func ignoredAt(ctx context.Context, places action.Places, top string) ignoreList
 }
 
 // usersIgnoreFile asks git outside any repository, so no repository's settings are read.
-func usersIgnoreFile(ctx context.Context, places action.Places) string {
+func usersIgnoreFile(ctx context.Context, places paths.Places) string {
 	runner := git.Find(places)
 	settings, _ := runner.Settings(ctx, git.Repo{}) // without them, git's default file counts
 	return runner.ExcludesFile(settings)

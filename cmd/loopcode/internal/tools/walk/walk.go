@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A File is a regular file, or a link.
@@ -21,7 +21,7 @@ type File struct {
 
 // A Walk says where to look.
 type Walk struct {
-	Places action.Places
+	Places paths.Places
 	// Top is a folder's absolute path, with no link in it.
 	Top string
 	// Withheld reports whether a file or folder must be left out. It is asked of ignored ones too.
@@ -79,6 +79,6 @@ func foreign(path string, kind fs.FileMode) bool {
 	case "vendor", ".venv", ".tox", ".yarn", ".gradle", "Pods":
 		return kind.IsDir()
 	default:
-		return kind.IsDir() && (action.DependencyFolder(name) || path == "/proc" || path == "/sys" || path == "/dev")
+		return kind.IsDir() && (paths.DependencyFolder(name) || path == "/proc" || path == "/sys" || path == "/dev")
 	}
 }

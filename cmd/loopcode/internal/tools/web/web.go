@@ -14,9 +14,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/net/idna"
+	"loopsh/internal/netguard"
 
-	"loopsh/gate/action"
+	"golang.org/x/net/idna"
 )
 
 // MaxBody is how much of a page is read, after decompression.
@@ -70,7 +70,7 @@ func Parse(text string) (*url.URL, error) {
 // Hopeless returns an error if it takes no look-up to see that Get would refuse an address.
 func Hopeless(address *url.URL) error {
 	host := address.Hostname()
-	if literal, err := netip.ParseAddr(host); action.Loopback(host) || (err == nil && !public(literal)) {
+	if literal, err := netip.ParseAddr(host); netguard.Loopback(host) || (err == nil && !public(literal)) {
 		return fmt.Errorf("%s %w", host, ErrNotPublic)
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"loopsh/cmd/loopcode/internal/tui/draw"
-	"loopsh/internal/plural"
+	"loopsh/internal/display"
 )
 
 // A longer paste is shown as a label.
@@ -24,7 +24,7 @@ type Draft struct {
 }
 
 func label(n int, paste string) string {
-	return fmt.Sprintf("[paste %d: %s]", n+1, plural.Count(strings.Count(strings.TrimSuffix(paste, "\n"), "\n")+1, "line"))
+	return fmt.Sprintf("[paste %d: %s]", n+1, display.Count(strings.Count(strings.TrimSuffix(paste, "\n"), "\n")+1, "line"))
 }
 
 // Message returns the text with its pastes.

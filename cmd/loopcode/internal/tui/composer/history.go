@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"loopsh/gate/action"
 	"loopsh/internal/lock"
+	"loopsh/internal/paths"
 )
 
 const (
@@ -30,7 +30,7 @@ type record struct {
 }
 
 // HistoryOf returns a workspace's history. It is in the state folder, which confined commands cannot see.
-func HistoryOf(places action.Places) History {
+func HistoryOf(places paths.Places) History {
 	return History{filepath.Join(places.State, "prompts", places.Key()+".jsonl")}
 }
 

@@ -7,10 +7,10 @@ import (
 	"regexp"
 	"strings"
 
+	"loopsh/internal/display"
+
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
-
-	"loopsh/gate/action"
 )
 
 const (
@@ -25,7 +25,7 @@ var colour = regexp.MustCompile("\x1b\\[[0-9;:]*m")
 func Escape(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\t", tab), "\n")
 	for i, line := range lines {
-		lines[i] = action.Printable(line)
+		lines[i] = display.Printable(line)
 	}
 	return strings.Join(lines, "\n")
 }

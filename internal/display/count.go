@@ -1,5 +1,4 @@
-// Package plural puts numbers before nouns, for both programs' messages.
-package plural
+package display
 
 import (
 	"fmt"

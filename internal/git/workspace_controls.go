@@ -1,21 +1,20 @@
-package repo
+package git
 
 import (
 	"context"
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/action"
-	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // Controls returns what decides which programs git runs: in the workspace's own
 // repositories, and in those within the workspace that hold one of dirs.
-func (g Git) Controls(ctx context.Context, dirs []string) action.GitControls {
-	var repos []git.Repo
+func (g Workspace) Controls(ctx context.Context, dirs []string) paths.GitControls {
+	var repos []Repo
 	for _, folder := range g.Places.Workspace() {
 		// Outside a repository the user's own settings can still name a file here.
-		if r, _ := git.Around(folder); !slices.Contains(repos, r) {
+		if r, _ := Around(folder); !slices.Contains(repos, r) {
 			repos = append(repos, r)
 		}
 	}
@@ -23,20 +22,20 @@ func (g Git) Controls(ctx context.Context, dirs []string) action.GitControls {
 	for _, dir := range dirs {
 		for ; !seen[dir] && g.Places.Writable(dir); dir = filepath.Dir(dir) {
 			seen[dir] = true
-			if r, ok := git.At(dir); ok && !slices.Contains(repos, r) {
+			if r, ok := At(dir); ok && !slices.Contains(repos, r) {
 				repos = append(repos, r)
 			}
 		}
 	}
-	var all action.GitControls
-	runner := git.Find(g.Places)
+	var all paths.GitControls
+	runner := Find(g.Places)
 	for _, r := range repos {
 		controls := runner.Controls(ctx, r)
 		all.Files = append(all.Files, controls.Files...)
 		all.Folders = append(all.Folders, controls.Folders...)
 	}
 	// A hook folder that is the workspace itself would protect it all.
-	holdsRoot := func(folder string) bool { return action.Within(folder, g.Places.Root) }
+	holdsRoot := func(folder string) bool { return paths.Within(folder, g.Places.Root) }
 	all.Folders = slices.DeleteFunc(all.Folders, holdsRoot)
 	return all
 }

@@ -1,5 +1,4 @@
-// Package paint colours text for a terminal, and leaves it alone for anything else.
-package paint
+package display
 
 import (
 	"os"
@@ -10,8 +9,8 @@ import (
 // A Palette colours text. The zero value does not.
 type Palette struct{ on bool }
 
-// For returns the palette for what is written to file. It honours NO_COLOR.
-func For(file *os.File) Palette {
+// PaletteFor returns the palette for what is written to file. It honours NO_COLOR.
+func PaletteFor(file *os.File) Palette {
 	return Palette{isatty.IsTerminal(file.Fd()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 

@@ -1,11 +1,11 @@
-package repo
+package git
 
 import (
 	"context"
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/action"
+	"loopsh/internal/paths"
 )
 
 // A Standing is what git knows of a file, or of some of those in a folder.
@@ -20,10 +20,10 @@ const (
 )
 
 // Standings returns, for each of the paths in the workspace's repository, those of the files at or under it.
-func (g Git) Standings(ctx context.Context, paths []string) (map[string][]Standing, error) {
+func (g Workspace) Standings(ctx context.Context, files []string) (map[string][]Standing, error) {
 	top, found := Top(g.Places.Root), map[string][]Standing{}
-	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !action.Within(top, path) })
-	if len(paths) == 0 {
+	files = slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !paths.Within(top, path) })
+	if len(files) == 0 {
 		return found, nil
 	}
 	t, err := g.open(ctx, top)
@@ -34,19 +34,19 @@ func (g Git) Standings(ctx context.Context, paths []string) (map[string][]Standi
 		"--literal-pathspecs", "status", "-z", "--no-renames", "--ignored", "--untracked-files=normal",
 		"--ignore-submodules", "--",
 	}
-	changes, err := t.list(ctx, 0, append(status, paths...)...)
+	changes, err := t.list(ctx, 0, append(status, files...)...)
 	if err != nil {
 		return nil, err
 	}
-	tracked, err := t.list(ctx, 0, append([]string{"--literal-pathspecs", "ls-files", "-z", "--"}, paths...)...)
+	tracked, err := t.list(ctx, 0, append([]string{"--literal-pathspecs", "ls-files", "-z", "--"}, files...)...)
 	if err != nil {
 		return nil, err
 	}
 	note := func(name string, standing Standing) {
 		name = filepath.Join(top, name)
-		for _, path := range paths {
+		for _, path := range files {
 			// git names a whole untracked or ignored folder, which may be above the path.
-			if !slices.Contains(found[path], standing) && (action.Within(path, name) || action.Within(name, path)) {
+			if !slices.Contains(found[path], standing) && (paths.Within(path, name) || paths.Within(name, path)) {
 				found[path] = append(found[path], standing)
 			}
 		}
@@ -72,7 +72,7 @@ func (g Git) Standings(ctx context.Context, paths []string) (map[string][]Standi
 }
 
 // Remotes returns the addresses of the remotes of the workspace's repository.
-func (g Git) Remotes(ctx context.Context) (addresses []string) {
+func (g Workspace) Remotes(ctx context.Context) (addresses []string) {
 	settings, _ := g.settings(ctx, g.Places.Root) // what git cannot tell goes unsaid
 	for _, s := range settings {
 		if s.Section() == "remote" && (s.Name() == "url" || s.Name() == "pushurl") {

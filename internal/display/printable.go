@@ -1,4 +1,5 @@
-package action
+// Package display formats text for a person: escapes, colours and counts.
+package display
 
 import (
 	"strconv"

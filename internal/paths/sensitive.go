@@ -1,4 +1,4 @@
-package action
+package paths
 
 import (
 	"path/filepath"

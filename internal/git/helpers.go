@@ -1,4 +1,4 @@
-package repo
+package git
 
 import (
 	"context"
@@ -6,8 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"loopsh/gate/action"
-	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // Obedience is what git's settings make it run or heed when it only reads.
@@ -25,18 +24,18 @@ const obeyedKeys = `^(core\.(hookspath|fsmonitor|pager)|pager\..*|gpg\.(.*\.)?pr
 const readHook = "post-index-change"
 
 // Obeys returns the Obedience of the work tree at top.
-func (g Git) Obeys(ctx context.Context, top string) (Obedience, error) {
+func (g Workspace) Obeys(ctx context.Context, top string) (Obedience, error) {
 	var o Obedience
 	r, err := g.own(top)
 	if err != nil {
 		return o, err
 	}
-	runner := git.Find(g.Places)
+	runner := Find(g.Places)
 	settings, err := runner.Settings(ctx, r)
 	if err != nil {
 		return o, err
 	}
-	named := func(from, path string) string { return action.Resolve(g.Places.Absolute(from, path)) }
+	named := func(from, path string) string { return paths.Resolve(g.Places.Absolute(from, path)) }
 	o.Files = append(o.Files, named(r.Common, "hooks/"+readHook))
 	obeyed := regexp.MustCompile(obeyedKeys)
 	for _, s := range settings {
@@ -45,7 +44,7 @@ func (g Git) Obeys(ctx context.Context, top string) (Obedience, error) {
 		included, includes := runner.Included(s)
 		switch key, section := s.Key, s.Section(); {
 		case includes:
-			o.Files = append(o.Files, action.Resolve(included))
+			o.Files = append(o.Files, paths.Resolve(included))
 		case !obeyed.MatchString(key), len(words) == 0, isBoolean:
 		case key == "core.hookspath":
 			o.Files = append(o.Files, named(top, s.Value+"/"+readHook))

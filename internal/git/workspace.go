@@ -1,6 +1,4 @@
-// Package repo asks git the few questions that settings and the gate have about
-// a repository. It only reads.
-package repo
+package git
 
 import (
 	"context"
@@ -10,51 +8,50 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/gate/action"
-	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
-// Git answers questions about the repositories of one workspace.
-type Git struct{ Places action.Places }
+// A Workspace answers questions about the repositories of one workspace.
+type Workspace struct{ Places paths.Places }
 
 // own returns the repository that holds dir. It refuses any but the
 // workspace's own: a confined command may have written the others.
-func (g Git) own(dir string) (git.Repo, error) {
+func (g Workspace) own(dir string) (Repo, error) {
 	top := Top(dir)
-	if !slices.ContainsFunc(g.Places.Workspace(), func(folder string) bool { return action.Within(top, folder) }) {
-		return git.Repo{}, fmt.Errorf("%s is not in the workspace's own repository", dir)
+	if !slices.ContainsFunc(g.Places.Workspace(), func(folder string) bool { return paths.Within(top, folder) }) {
+		return Repo{}, fmt.Errorf("%s is not in the workspace's own repository", dir)
 	}
-	r, ok := git.At(top)
+	r, ok := At(top)
 	if !ok {
-		return git.Repo{}, fmt.Errorf("the .git in %s is not a repository", top)
+		return Repo{}, fmt.Errorf("the .git in %s is not a repository", top)
 	}
 	return r, nil
 }
 
 // settings returns git's settings in dir.
-func (g Git) settings(ctx context.Context, dir string) (git.Settings, error) {
+func (g Workspace) settings(ctx context.Context, dir string) (Settings, error) {
 	r, err := g.own(dir)
 	if err != nil {
 		return nil, err
 	}
-	return git.Find(g.Places).Settings(ctx, r)
+	return Find(g.Places).Settings(ctx, r)
 }
 
 // A tree is a working tree that answers in lists.
-type tree struct{ git.Tree }
+type tree struct{ Tree }
 
-func (g Git) open(ctx context.Context, dir string) (tree, error) {
+func (g Workspace) open(ctx context.Context, dir string) (tree, error) {
 	r, err := g.own(dir)
 	if err != nil {
 		return tree{}, err
 	}
-	t, err := git.Find(g.Places).Open(ctx, r)
+	t, err := Find(g.Places).Open(ctx, r)
 	return tree{t}, err
 }
 
 // list returns git's output as the items that sep ends.
 func (t tree) list(ctx context.Context, sep rune, args ...string) ([]string, error) {
-	out, err := t.Run(ctx, git.Command{Args: args})
+	out, err := t.Run(ctx, Command{Args: args})
 	return strings.FieldsFunc(out, func(r rune) bool { return r == sep }), err
 }
 
@@ -72,7 +69,7 @@ func Top(dir string) string {
 }
 
 // Tracked reports whether git tracks the file at path, or anything under it.
-func (g Git) Tracked(ctx context.Context, path string) (bool, error) {
+func (g Workspace) Tracked(ctx context.Context, path string) (bool, error) {
 	top := Top(filepath.Dir(path))
 	if top == "" {
 		return false, nil
@@ -90,7 +87,7 @@ func (g Git) Tracked(ctx context.Context, path string) (bool, error) {
 }
 
 // Signs reports whether the user's settings make git sign commits or tags in dir.
-func (g Git) Signs(ctx context.Context, dir string) bool {
+func (g Workspace) Signs(ctx context.Context, dir string) bool {
 	if top := Top(dir); !slices.Contains(g.Places.Workspace(), top) {
 		dir = g.Places.Root // the user's own settings are the same there
 	}
@@ -101,7 +98,7 @@ func (g Git) Signs(ctx context.Context, dir string) bool {
 }
 
 // Remote reports whether a branch made at start would track a remote's branch.
-func (g Git) Remote(ctx context.Context, dir, start string) (bool, error) {
+func (g Workspace) Remote(ctx context.Context, dir, start string) (bool, error) {
 	t, err := g.open(ctx, dir)
 	if err != nil {
 		return false, err
@@ -113,7 +110,7 @@ func (g Git) Remote(ctx context.Context, dir, start string) (bool, error) {
 
 // Differing returns the files in the work tree of dir that differ from HEAD or
 // from any of the revisions that exist, and with untracked those too.
-func (g Git) Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
+func (g Workspace) Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
 	t, err := g.open(ctx, dir)
 	if err != nil {
 		return nil, err
