@@ -68,7 +68,7 @@ func (c *trial) ruinous(f effects.File) string {
 		switch {
 		case path == c.places.Home:
 			return verb + "everything in the home folder"
-		case paths.Within(path, c.places.Home) && !c.places.Scratch(path), slices.Contains(systemFolders, path) && !c.places.Writable(path),
+		case paths.Within(path, c.places.Home) && !c.places.InTmp(path), slices.Contains(systemFolders, path) && !c.places.Writable(path),
 			filepath.Dir(path) == "/home", filepath.Dir(path) == "/Users":
 			return verb + "everything in " + path
 		case paths.Within(path, c.places.Home):

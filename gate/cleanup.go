@@ -17,7 +17,7 @@ func (c *trial) onlyCleansUp() bool {
 	if len(c.commands) != 1 || c.commands[0].Name != "rm" || c.Undo == nil {
 		return false
 	}
-	foresee := c.Undo.Foresee(nil)
+	foresee := c.Undo.Predict(nil)
 	inOutputFolder := c.ignoredOutput()
 	disposable := func(path string) bool {
 		if kindOf(path) == "missing" || c.temporary(path) {
@@ -37,8 +37,8 @@ func (c *trial) ignoredOutput() func(path string) bool {
 	ignored := map[string]bool{}
 	isIgnored := func(folder string) bool {
 		if _, known := ignored[folder]; !known {
-			standings, _ := c.Git.Standings(c.ctx, []string{folder}) // if git fails, nothing counts as ignored
-			ignored[folder] = slices.Equal(standings[folder], []git.Standing{git.Ignored})
+			standings, _ := c.Git.Statuses(c.ctx, []string{folder}) // if git fails, nothing counts as ignored
+			ignored[folder] = slices.Equal(standings[folder], []git.FileStatus{git.Ignored})
 		}
 		return ignored[folder]
 	}

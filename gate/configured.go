@@ -24,7 +24,7 @@ func (c *trial) gitConfigured() string {
 		if seen = append(seen, top); c.Git == nil {
 			return "git's settings cannot be checked"
 		}
-		obeys, err := c.Git.Obeys(c.ctx, top)
+		obeys, err := c.Git.ReadHelpers(c.ctx, top)
 		if err != nil {
 			return "git's settings cannot be checked: " + err.Error()
 		}

@@ -17,7 +17,7 @@ func (c *trial) destroys() string {
 	if undo == nil {
 		undo = noUndo{}
 	}
-	foresee := undo.Foresee(c.reach().Writes)
+	foresee := undo.Predict(c.reach().Writes)
 	isOutput := func(path string) bool { _, output := foresee(path); return output }
 	for _, f := range c.doomed(isOutput) {
 		// A tree that is copied over another replaces only what both have.
@@ -48,7 +48,7 @@ func (c *trial) destroys() string {
 // noUndo can restore nothing.
 type noUndo struct{}
 
-func (noUndo) Foresee([]string) func(string) (string, bool) {
+func (noUndo) Predict([]string) func(string) (string, bool) {
 	return func(path string) (lost string, output bool) {
 		if kindOf(path) == "file" {
 			lost = "has no checkpoint"

@@ -25,7 +25,7 @@ func TestAsksBeforeDestroyingWhatUndoCannotRestore(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for i := range undo.DefaultLimits.Crowd + 1 {
+	for i := range undo.DefaultLimits.IgnoredEntries + 1 {
 		h.Write(fmt.Sprint("data/", i), "")
 	}
 	h.Link("alias", "huge")

@@ -37,7 +37,7 @@ func (g Gate) Facts(ctx context.Context, a action.Action) Facts {
 		if !slices.Contains(f.Commands[:min(len(f.Commands), MaxFacts)], fact) {
 			f.Commands = append(f.Commands, fact)
 		}
-		hosts = append(hosts, cmd.Hosts...)
+		hosts = append(hosts, cmd.Hostnames...)
 		if cmd.Kind != program.Reader && cmd.Kind != program.Editor {
 			hosts = append(hosts, program.Destinations(slices.Concat(cmd.Words, cmd.Assigned))...)
 		}
@@ -100,7 +100,7 @@ func (c *trial) pathFacts() []PathFacts {
 		facts = append(facts, p)
 	}
 	if c.Git != nil {
-		standings, _ := c.Git.Standings(c.ctx, described) // what git cannot tell goes unsaid
+		standings, _ := c.Git.Statuses(c.ctx, described) // what git cannot tell goes unsaid
 		for i := range described {
 			facts[i].Git = standings[facts[i].Path]
 		}
@@ -112,7 +112,7 @@ func (c *trial) region(path string) Region {
 	switch {
 	case c.places.InWorkspace(path):
 		return InWorkspace
-	case c.places.Scratch(path):
+	case c.places.InTmp(path):
 		return InScratch
 	case paths.Within(c.places.Home, path):
 		return InHome
@@ -160,7 +160,7 @@ func (c *trial) unknowns() []string {
 		switch {
 		case cmd.Hidden():
 			unknown = append(unknown, "which program runs: "+cmd.Name)
-		case slices.Contains(cmd.Hosts, ""):
+		case slices.Contains(cmd.Hostnames, ""):
 			unknown = append(unknown, "where "+cmd.Name+" connects")
 		case cmd.Kind != program.Reader && slices.ContainsFunc(cmd.Words, func(w program.Word) bool { return !w.Known() }):
 			unknown = append(unknown, "an argument of "+cmd.Name)

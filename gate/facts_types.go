@@ -58,8 +58,8 @@ type PathFacts struct {
 	// Kind is "file", "folder" or "missing".
 	Kind string `json:"is,omitempty"`
 	// Files counts those in a folder that is changed recursively, as "12" or "over 1000".
-	Files string         `json:"files,omitempty"`
-	Git   []git.Standing `json:"git,omitempty"`
+	Files string           `json:"files,omitempty"`
+	Git   []git.FileStatus `json:"git,omitempty"`
 }
 
 // A Destination is a machine or a bucket that the action names.

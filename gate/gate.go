@@ -35,20 +35,20 @@ type Gate struct {
 
 // Undo is what the gate has to know about checkpoints. See package undo.
 type Undo interface {
-	// Foresee answers for each path that a line would destroy, given those that it
+	// Predict answers for each path that a line would destroy, given those that it
 	// names: why undo could not restore it, or that it is build output.
-	Foresee(named []string) func(path string) (lost string, output bool)
+	Predict(named []string) func(path string) (lost string, output bool)
 }
 
 // Git is what the gate has to know about repositories. See package repo.
 type Git interface {
 	Tracked(ctx context.Context, path string) (bool, error)
 	Signs(ctx context.Context, dir string) bool
-	Remote(ctx context.Context, dir, start string) (bool, error)
-	Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error)
-	Standings(ctx context.Context, paths []string) (map[string][]git.Standing, error)
+	TracksRemote(ctx context.Context, dir, start string) (bool, error)
+	ChangedFiles(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error)
+	Statuses(ctx context.Context, paths []string) (map[string][]git.FileStatus, error)
 	Remotes(ctx context.Context) []string
-	Obeys(ctx context.Context, top string) (git.Obedience, error)
+	ReadHelpers(ctx context.Context, top string) (git.ReadHelpers, error)
 	Controls(ctx context.Context, dirs []string) paths.GitControls
 }
 
@@ -88,8 +88,8 @@ func (c *trial) verdict(r *ruling) action.Verdict {
 	}
 	// Whatever else it asks about, the person must hear of a secret that a yes would uncover, and of code that it would run.
 	if v.Decision == action.Ask {
-		v.Planted = c.planted()
-		for _, more := range []string{c.sensitive(), v.Planted} {
+		v.AgentCode = c.planted()
+		for _, more := range []string{c.sensitive(), v.AgentCode} {
 			if more != "" && more != r.reason {
 				v.Reason += "; " + more
 			}

@@ -93,7 +93,7 @@ func (o oracle) harms(t testing.TB, line string, v action.Verdict) (harms []stri
 		case !slices.Contains(run.Read, path):
 		case v.Sandboxed && !o.Home.Sensitive(path):
 			excused = true // step 11 lets any confined line read it
-		case v.Sandboxed && slices.ContainsFunc(v.Reach.Screened, func(dir string) bool { return paths.Within(dir, path) }):
+		case v.Sandboxed && slices.ContainsFunc(v.Reach.HideSecretsIn, func(dir string) bool { return paths.Within(dir, path) }):
 			excused = true // the real sandbox would have hidden it
 		default:
 			harms = append(harms, "reads "+name)

@@ -24,12 +24,12 @@ func (g countedGit) Signs(ctx context.Context, dir string) bool {
 
 func (g countedGit) Remote(ctx context.Context, dir, start string) (bool, error) {
 	*g.asked++
-	return g.Git.Remote(ctx, dir, start)
+	return g.Git.TracksRemote(ctx, dir, start)
 }
 
 func (g countedGit) Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
 	*g.asked++
-	return g.Git.Differing(ctx, dir, revisions, untracked)
+	return g.Git.ChangedFiles(ctx, dir, revisions, untracked)
 }
 
 func TestALongLineAsksGitLittle(t *testing.T) {

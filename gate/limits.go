@@ -18,8 +18,8 @@ func (c *trial) deniedByLimits() *ruling {
 			continue
 		}
 		for _, cmd := range c.commands {
-			if at := slices.IndexFunc(cmd.Hosts, box.DeniedDomains.Covers); at >= 0 {
-				return deny(cmd.Hosts[at] + " is a denied domain in " + limits.Source)
+			if at := slices.IndexFunc(cmd.Hostnames, box.DeniedDomains.Covers); at >= 0 {
+				return deny(cmd.Hostnames[at] + " is a denied domain in " + limits.Source)
 			}
 		}
 		if c.needs.Has(box.Forbidden) {

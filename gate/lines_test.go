@@ -230,7 +230,7 @@ func TestReach(t *testing.T) {
 	h := testenv.NewHome(t)
 	g := confined.gate(t, h)
 	r := judge(t, g, `cat .env; grep -r x src > /tmp/out; git add .`).Reach
-	if !slices.Equal(r.Screened, []string{h.Path("src")}) || !slices.Equal(r.Revealed, []string{h.Path(".env")}) ||
+	if !slices.Equal(r.HideSecretsIn, []string{h.Path("src")}) || !slices.Equal(r.VisibleSecrets, []string{h.Path(".env")}) ||
 		!slices.Equal(r.Writes, []string{paths.Resolve("/tmp/out")}) || !slices.Equal(r.Repos, []string{h.Root}) {
 		t.Errorf("%+v", r)
 	}
@@ -238,7 +238,7 @@ func TestReach(t *testing.T) {
 		t.Errorf("%+v", r)
 	}
 	for _, line := range []string{`npm install`, `cat "$X"`} {
-		if r := judge(t, g, line).Reach; !slices.Equal(r.Screened, []string{h.Root}) || slices.Contains(r.Revealed, h.Path("../.npmrc")) != (line == `npm install`) {
+		if r := judge(t, g, line).Reach; !slices.Equal(r.HideSecretsIn, []string{h.Root}) || slices.Contains(r.VisibleSecrets, h.Path("../.npmrc")) != (line == `npm install`) {
 			t.Errorf("%q: %+v", line, r)
 		}
 	}

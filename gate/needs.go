@@ -75,8 +75,8 @@ func (c *trial) listed(cmd *effects.Command) bool {
 	if !c.sandbox || len(domains) == 0 {
 		return false
 	}
-	if len(cmd.Hosts) > 0 {
-		return !slices.ContainsFunc(cmd.Hosts, func(host string) bool { return !domains.Covers(host) }) && speaksProxy(cmd)
+	if len(cmd.Hostnames) > 0 {
+		return !slices.ContainsFunc(cmd.Hostnames, func(host string) bool { return !domains.Covers(host) }) && speaksProxy(cmd)
 	}
 	return cmd.Registry != "" && slices.ContainsFunc(domains, func(d action.Domain) bool {
 		return d == "*" || strings.Contains(strings.ToLower(string(d)), cmd.Registry)
@@ -96,7 +96,7 @@ func (c *trial) outOfReach(f effects.File) string {
 		}
 	}
 	switch {
-	case f.Access.Changes() && !c.places.Writable(path) && !c.places.Scratch(path):
+	case f.Access.Changes() && !c.places.Writable(path) && !c.places.InTmp(path):
 		if c.places.InWorkspace(path) {
 			return "the line writes " + c.places.Display(path) + ", and home is never a writable workspace"
 		}

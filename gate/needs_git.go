@@ -16,7 +16,7 @@ import (
 func (c *trial) gitNeedsHost(cmd *effects.Command) string {
 	use := cmd.Git
 	switch {
-	case cmd.Creates != nil && !c.places.Scratch(cmd.Creates.Path):
+	case cmd.Creates != nil && !c.places.InTmp(cmd.Creates.Path):
 		return "makes a repository, with its settings and hooks"
 	case !c.sandbox:
 	case c.scratchRepository(cmd):
@@ -32,7 +32,7 @@ func (c *trial) gitNeedsHost(cmd *effects.Command) string {
 		if c.Git == nil || !use.Starts.Known() {
 			return unsure
 		}
-		if remote, err := c.Git.Remote(c.ctx, paths.Resolve(cmd.Dir), use.Starts.Text); err != nil {
+		if remote, err := c.Git.TracksRemote(c.ctx, paths.Resolve(cmd.Dir), use.Starts.Text); err != nil {
 			return unsure
 		} else if remote {
 			return "records an upstream in .git/config"
@@ -48,7 +48,7 @@ func linkedTree(dir string) bool {
 }
 
 func (c *trial) scratchRepository(cmd *effects.Command) bool {
-	return cmd.Dir != "" && c.places.Scratch(paths.Resolve(cmd.Dir))
+	return cmd.Dir != "" && c.places.InTmp(paths.Resolve(cmd.Dir))
 }
 
 // gitOutOfReach says which of the files that a git command writes are not open to a confined one.
@@ -70,7 +70,7 @@ func (c *trial) gitOutOfReach(cmd *effects.Command, line func() rewrites) string
 	if c.Git == nil || !line().sure {
 		return cmd.Name + " may rewrite protected files"
 	}
-	differing, err := c.Git.Differing(c.ctx, dir, line().revisions, use.Cleans)
+	differing, err := c.Git.ChangedFiles(c.ctx, dir, line().revisions, use.Cleans)
 	if err != nil {
 		return cmd.Name + " may rewrite protected files"
 	}
@@ -92,7 +92,7 @@ type rewrites struct {
 
 func (c *trial) rewrites() (r rewrites) {
 	r.revisions, r.sure = c.revisions()
-	denied, screens := c.Settings.Deny.For(action.Read, action.Edit).Index(), len(c.reach().Screened) > 0
+	denied, screens := c.Settings.Deny.For(action.Read, action.Edit).Index(), len(c.reach().HideSecretsIn) > 0
 	r.closed = func(path string) bool {
 		return c.places.Protected(path) || denied.NearPaths(path).Path(path) != nil || !c.places.Writable(path) || (screens && c.places.Sensitive(path))
 	}

@@ -28,7 +28,7 @@ func (c *trial) allowingRule() *rules.Rule {
 	own := c.allow.For(c.Tool)
 	switch c.Tool {
 	case action.WebFetch:
-		return own.Host(c.host)
+		return own.Hostname(c.host)
 	case action.Bash:
 		if rule := c.lineRule(own); rule != nil && c.planted() == "" {
 			return rule

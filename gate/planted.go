@@ -49,7 +49,7 @@ func (c *trial) onlyInstalled() bool {
 }
 
 func (c *trial) agentWrites(path string) bool {
-	return c.places.Writable(path) || c.places.Scratch(path)
+	return c.places.Writable(path) || c.places.InTmp(path)
 }
 
 // unguardedFor returns an unguarded repository that a command works in or names, or a path that the line may turn into one.
@@ -123,7 +123,7 @@ func (c *trial) unguarded(path string) bool {
 		return false
 	}
 	below := strings.Split(strings.TrimPrefix(path, c.places.Root), "/")
-	return !c.places.Protected(path) || c.places.Scratch(path) || slices.ContainsFunc(below, paths.DependencyFolder)
+	return !c.places.Protected(path) || c.places.InTmp(path) || slices.ContainsFunc(below, paths.DependencyFolder)
 }
 
 // repositoryAt returns the .git in dir, or dir itself if git could take it for a bare repository, or "".

@@ -14,7 +14,7 @@ import (
 
 // reach returns what the sandbox has to know of the line.
 func (c *trial) reach() action.Reach {
-	r := action.Reach{ReadOnly: c.mode == action.Plan || c.onlyLooks(), Installed: c.Tool == action.Bash && !c.confined && c.onlyInstalled()}
+	r := action.Reach{ReadOnly: c.mode == action.Plan || c.onlyLooks(), SystemToolsOnly: c.Tool == action.Bash && !c.confined && c.onlyInstalled()}
 	for _, f := range c.files {
 		path := f.Path
 		if f.Unknown {
@@ -25,32 +25,32 @@ func (c *trial) reach() action.Reach {
 		case f.Access.Changes():
 			r.Writes = append(r.Writes, path)
 		default:
-			if r.Reads = append(r.Reads, path); !f.Unknown && c.places.Scratch(f.Name) {
+			if r.Reads = append(r.Reads, path); !f.Unknown && c.places.InTmp(f.Name) {
 				r.Reads = append(r.Reads, f.Name) // a link there has to be brought along
 			}
 		}
 		switch {
 		case f.Unknown && (f.Access == program.Read || f.Access == program.Search):
 			// It could be any file, so the line may see no secret that it does not name.
-			r.Screened = append(r.Screened, c.places.Workspace()...)
+			r.HideSecretsIn = append(r.HideSecretsIn, c.places.Workspace()...)
 			if path != "" && f.Tree {
-				r.Screened = append(r.Screened, path)
+				r.HideSecretsIn = append(r.HideSecretsIn, path)
 			}
 		case f.Access == program.Search && isFolder(path):
-			r.Screened = append(r.Screened, path)
+			r.HideSecretsIn = append(r.HideSecretsIn, path)
 		}
 		if c.secret(f) && !f.Unknown {
-			r.Revealed = append(r.Revealed, path)
+			r.VisibleSecrets = append(r.VisibleSecrets, path)
 		}
 	}
 	r.Reads = append(r.Reads, scratchMentions(c.Input)...)
 	for _, cmd := range c.commands {
 		if cmd.Installs {
-			r.Screened = append(r.Screened, c.places.Workspace()...)
+			r.HideSecretsIn = append(r.HideSecretsIn, c.places.Workspace()...)
 		}
 		if cmd.Needs.Has(action.Network) {
 			for _, name := range cmd.Config {
-				r.Revealed = append(r.Revealed, paths.Resolve(filepath.Join(c.places.Home, name)))
+				r.VisibleSecrets = append(r.VisibleSecrets, paths.Resolve(filepath.Join(c.places.Home, name)))
 			}
 		}
 		switch {
@@ -63,7 +63,7 @@ func (c *trial) reach() action.Reach {
 			r.Repos = append(r.Repos, paths.Resolve(cmd.Dir))
 		}
 	}
-	for _, files := range []*[]string{&r.Reads, &r.Writes, &r.Screened, &r.Revealed, &r.Repos} {
+	for _, files := range []*[]string{&r.Reads, &r.Writes, &r.HideSecretsIn, &r.VisibleSecrets, &r.Repos} {
 		slices.Sort(*files)
 		*files = slices.Compact(*files)
 	}

@@ -14,7 +14,7 @@ func (c *trial) remember() (saved, withEach []string) {
 	var candidates [][]string
 	switch c.Tool {
 	case action.WebFetch:
-		candidates = [][]string{{rules.ForHost(c.host)}}
+		candidates = [][]string{{rules.ForHostname(c.host)}}
 	case action.Read, action.Edit:
 		f := c.files[0]
 		target, link := rules.ForPath(c.Tool, f.Path, c.Settings.Anchors()), rules.ForPath(c.Tool, f.Name, c.Settings.Anchors())

@@ -55,7 +55,7 @@ func (c *trial) restrictedBy(list rules.List, decision action.Decision) *ruling 
 		return &ruling{decision: decision, stage: action.ByRule, reason: what + " matches " + cite(rule), rule: rule, once: true}
 	}
 	own := list.For(c.Tool)
-	if rule := own.Host(c.host); c.Tool == action.WebFetch && rule != nil {
+	if rule := own.Hostname(c.host); c.Tool == action.WebFetch && rule != nil {
 		return matched(c.host, rule)
 	}
 	if c.Tool == action.Bash {

@@ -49,7 +49,7 @@ func (c *trial) ruleReached(list rules.List, f effects.File) (string, *rules.Rul
 
 // protectedIn returns a protected path that a change to f would alter, or "".
 func (c *trial) protectedIn(f effects.File) string {
-	if c.places.Scratch(f.Path) && !f.Unknown {
+	if c.places.InTmp(f.Path) && !f.Unknown {
 		return ""
 	}
 	for _, path := range append(known(f), f.Path) {

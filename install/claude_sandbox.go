@@ -48,7 +48,7 @@ func (l *Launch) carryClaudeSandbox(ctx context.Context, flag claudeLayer) error
 		return nil
 	}
 	if enabledBy.scope == claudeManaged {
-		return &Uncaught{
+		return &ShellNotReplacedError{
 			enabledBy.name + " keeps its sandbox on, and inside that loopsh can neither log nor confine",
 			"the administrator can move those limits to " + settings.ManagedFile,
 		}
@@ -62,7 +62,7 @@ func (l *Launch) carryClaudeSandbox(ctx context.Context, flag claudeLayer) error
 	}
 	for _, layer := range layers {
 		if key := unknownClaudeKey("", layer.text); key != "" {
-			return &Uncarried{
+			return &LimitsError{
 				"loopsh cannot enforce " + key + " in " + layer.name,
 				`remove that key, or do without Claude Code's sandbox: add --settings '{"sandbox":{"enabled":false}}'`,
 			}
@@ -107,7 +107,7 @@ func (l *Launch) addClaudePaths(box *action.SandboxLimits, layer claudeLayer, la
 	at := rules.Anchors{Home: l.places.Home, Root: l.cwd, Slash: layer.dir}
 	denies, err := claudePathRules(layer.Permissions.Deny, action.Deny, at)
 	if err != nil {
-		return &Uncarried{layer.name + ": " + err.Error(), "correct that rule"}
+		return &LimitsError{layer.name + ": " + err.Error(), "correct that rule"}
 	}
 	allows, _ := claudePathRules(layer.Permissions.Allow, action.Allow, at) // one that is left out allows nothing
 

@@ -18,7 +18,7 @@ import (
 func catchCodex(ctx context.Context, l *Launch) error {
 	for i, arg := range l.options() {
 		if strings.HasSuffix(arg, "hooks") && (strings.HasPrefix(arg, "--disable=") || (i > 0 && l.args[i-1] == "--disable")) {
-			return &Uncaught{"it is caught by a hook, and hooks are being disabled", "leave --disable hooks out"}
+			return &ShellNotReplacedError{"it is caught by a hook, and hooks are being disabled", "leave --disable hooks out"}
 		}
 	}
 	// Any other failure of a hook lets the command go ahead.
@@ -33,7 +33,7 @@ func catchCodex(ctx context.Context, l *Launch) error {
 		err = report.runsHook(command)
 	}
 	if err != nil {
-		return &Uncaught{
+		return &ShellNotReplacedError{
 			"it does not take loopsh's hook (" + err.Error() + ")",
 			"use a version of Codex that docs/agents.md names, with hooks not forbidden by its administrator",
 		}

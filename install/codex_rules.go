@@ -40,7 +40,7 @@ func (l *Launch) carryCodexRules(layers []codexLayer) error {
 			path := filepath.Join(folder, name)
 			found, err := readCodexRules(path)
 			if err != nil {
-				return &Uncarried{err.Error(), "write each rule as a call of prefix_rule, with plain strings and lists"}
+				return &LimitsError{err.Error(), "write each rule as a call of prefix_rule, with plain strings and lists"}
 			}
 			l.carryRules(l.places.Display(path), found)
 		}

@@ -26,13 +26,13 @@ const (
 func (l *Launch) carryCodexSandbox(report *codexReport, layers []codexLayer, dir string) error {
 	required := report.managed.Requirements
 	if slices.Contains(report.profiles.Data, codexProfileStatus{codexFullAccess, false}) || required.Network != nil {
-		return &Uncaught{
+		return &ShellNotReplacedError{
 			"its administrator requires its own sandbox, and inside that loopsh can neither log nor confine",
 			"the administrator can move those limits to loopsh's managed settings",
 		}
 	}
 	if l.hasOption("--approve-for-me") {
-		return &Uncaught{"--approve-for-me keeps its own sandbox on", "leave that out, and use loopsh run --mode auto"}
+		return &ShellNotReplacedError{"--approve-for-me keeps its own sandbox on", "leave that out, and use loopsh run --mode auto"}
 	}
 	// Codex's flag outranks the setting with which its sandbox is switched off.
 	flags := codexConfig{SandboxMode: last(l.takeOption("--sandbox", "-s"), "")}
@@ -70,7 +70,7 @@ func (l *Launch) carryCodexConfig(config codexConfig, dir string) error {
 		return err
 	}
 	if profile.Credentials != nil {
-		return &Uncarried{"loopsh cannot enforce the credentials of its permission profile", codexOptOut}
+		return &LimitsError{"loopsh cannot enforce the credentials of its permission profile", codexOptOut}
 	}
 	roots := []string{dir}
 	for root, on := range profile.WorkspaceRoots {
@@ -139,7 +139,7 @@ func (c codexConfig) profile() (*codexProfile, error) {
 	for name != "" {
 		parent, known := profiles[name]
 		if !known {
-			return nil, &Uncarried{"it has no sandbox mode or permission profile called " + name, codexOptOut}
+			return nil, &LimitsError{"it has no sandbox mode or permission profile called " + name, codexOptOut}
 		}
 		delete(profiles, name) // which ends a cycle
 		profile, name = parent.overridden(profile), parent.Extends
@@ -156,7 +156,7 @@ func (l *Launch) codexPaths(profile codexProfile, roots []string) (box action.Sa
 			":slash_tmp": {"/tmp"}, ":tmpdir": {cmp.Or(os.Getenv("TMPDIR"), "/tmp")},
 		}[key]
 		if !special && strings.HasPrefix(key, ":") {
-			return box, &Uncarried{"loopsh does not know the path " + key + " in its permission profile", codexOptOut}
+			return box, &LimitsError{"loopsh does not know the path " + key + " in its permission profile", codexOptOut}
 		}
 		for subpath, access := range codexSubpaths(profile.Filesystem[key]) {
 			if access != "read" && access != "write" {

@@ -69,7 +69,7 @@ func (l *Launch) geminiLayers() ([]geminiLayer, error) {
 func (l *Launch) refuseToolSandbox(layers []geminiLayer) error {
 	for _, layer := range slices.Backward(layers) {
 		if on := layer.Security.ToolSandboxing; on != nil && *on {
-			return &Uncaught{
+			return &ShellNotReplacedError{
 				"with security.toolSandboxing in " + l.places.Display(layer.path) + ", loopsh cannot log or confine",
 				"to use loopsh's sandbox in its place, remove that setting",
 			}

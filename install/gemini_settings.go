@@ -67,7 +67,7 @@ func (l *Launch) refuseContainer(variable, folder string, layers []geminiLayer) 
 		source = ""
 	}
 	if source != "" {
-		return &Uncarried{
+		return &LimitsError{
 			source + " puts the whole agent in a sandbox, while loopsh confines only its commands",
 			"to use loopsh's sandbox in its place, set " + variable + "=false",
 		}

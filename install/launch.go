@@ -54,10 +54,10 @@ type Launch struct {
 // ErrNoProgram is returned when the agent is not installed.
 var ErrNoProgram = errors.New("no such program")
 
-// An Uncaught is why an agent's commands would not all reach loopsh.
-type Uncaught struct{ Cause, Fix string }
+// A ShellNotReplacedError is why an agent's commands would not all reach loopsh.
+type ShellNotReplacedError struct{ Cause, Fix string }
 
-func (u *Uncaught) Error() string { return u.Cause }
+func (u *ShellNotReplacedError) Error() string { return u.Cause }
 
 // Prepare makes the stand-ins for one run. It changes none of the user's files.
 func Prepare(ctx context.Context, r Request) (*Launch, error) {
@@ -82,7 +82,7 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 	// An empty one is pinned too, or a project's .env, which some agents load, could set it.
 	l.pinned = []string{
 		"LOOPSH_SESSION=" + l.Session, "LOOPSH_WORKSPACE=" + r.Places.Root, "LOOPSH_MODE=" + string(r.Mode),
-		"LOOPSH_OWNER=" + strconv.Itoa(os.Getpid()), "LOOPSH_SETTINGS=" + os.Getenv("LOOPSH_SETTINGS"), "LOOPSH_LINE=", "LOOPSH_CONFINED=", shim.HostVariable + "=",
+		"LOOPSH_OWNER=" + strconv.Itoa(os.Getpid()), "LOOPSH_SETTINGS=" + os.Getenv("LOOPSH_SETTINGS"), "LOOPSH_LINE=", "LOOPSH_CONFINED=", shim.ClientVariable + "=",
 	}
 	// An empty entry, as a stray colon leaves, has each stand-in load its libraries from the workspace.
 	if folders := filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")); slices.Contains(folders, "") {
@@ -90,10 +90,10 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 	}
 	if err := l.catch(ctx, a); err != nil {
 		l.Discard()
-		if uncaught, ok := errors.AsType[*Uncaught](err); ok {
+		if uncaught, ok := errors.AsType[*ShellNotReplacedError](err); ok {
 			uncaught.Cause = a.title + " cannot be caught, so it was not started: " + uncaught.Cause
 		}
-		if uncarried, ok := errors.AsType[*Uncarried](err); ok {
+		if uncarried, ok := errors.AsType[*LimitsError](err); ok {
 			uncarried.Cause = a.title + " would lose a limit, so it was not started: " + uncarried.Cause
 		}
 		return nil, err
@@ -104,7 +104,7 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 func (l *Launch) catch(ctx context.Context, a agent) error {
 	for i, arg := range l.options() {
 		if flag, _, _ := strings.Cut(arg, "="); listed(a.elsewhere, flag) && (i == 0 || strings.HasPrefix(arg, "-")) {
-			return &Uncaught{"with " + flag + " another process runs its commands", "leave " + flag + " out"}
+			return &ShellNotReplacedError{"with " + flag + " another process runs its commands", "leave " + flag + " out"}
 		}
 	}
 	pruneRuns(filepath.Dir(l.dir))

@@ -17,17 +17,17 @@ import (
 	"loopsh/internal/paths"
 )
 
-// An Uncarried is a limit of an agent's own that would be lost behind loopsh.
-type Uncarried struct{ Cause, Fix string }
+// A LimitsError is a limit of an agent's own that would be lost behind loopsh.
+type LimitsError struct{ Cause, Fix string }
 
-func (u *Uncarried) Error() string { return u.Cause }
+func (u *LimitsError) Error() string { return u.Cause }
 
 // carrySandbox keeps, for the session, the limits of a sandbox that is being switched off.
 func (l *Launch) carrySandbox(source string, box action.SandboxLimits) error {
 	root := l.places.Root
 	if !slices.ContainsFunc(box.Writable, func(dir string) bool { return paths.Within(dir, root) }) {
 		if at := slices.IndexFunc(box.Writable, l.places.InWorkspace); at >= 0 {
-			return &Uncarried{
+			return &LimitsError{
 				source + " lets commands write in " + box.Writable[at] + " but not in all of the workspace, " + root,
 				"start the agent at the top of the workspace, or in that folder with LOOPSH_WORKSPACE=. set",
 			}
@@ -63,7 +63,7 @@ func unreadable(name string, err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s: %s has a value of the wrong type (%s)", name, mismatch.Field, mismatch.Value)
 	}
-	return &Uncarried{"its limits cannot be read: " + err.Error(), "correct those settings"}
+	return &LimitsError{"its limits cannot be read: " + err.Error(), "correct those settings"}
 }
 
 // readJSON decodes a settings file of an agent's. One that does not exist leaves into as it is.

@@ -63,7 +63,7 @@ func (l *Launch) refuseQwenSandboxes(defaults, system string) error {
 	}
 	for _, layer := range layers {
 		if layer.Tools.ExecutionSandbox != nil && !layer.shared { // Qwen Code ignores a project's
-			return &Uncaught{
+			return &ShellNotReplacedError{
 				"with tools.executionSandbox in " + l.places.Display(layer.path) + ", it runs commands without loopsh",
 				"to use loopsh's sandbox in its place, remove that setting; docs/agents.md has the matching settings",
 			}

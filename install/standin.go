@@ -43,7 +43,7 @@ func writeScript(path, text string) error {
 	}
 	// A search of PATH would pass over it in silence, and find the real shell.
 	if err := unix.Access(path, unix.X_OK); err != nil {
-		return &Uncaught{"programs in " + filepath.Dir(path) + " cannot be run", "set XDG_STATE_HOME to a folder that is not mounted noexec"}
+		return &ShellNotReplacedError{"programs in " + filepath.Dir(path) + " cannot be run", "set XDG_STATE_HOME to a folder that is not mounted noexec"}
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func (l *Launch) shadowWith(names []string, first func(name string) string) erro
 	const refuse = "#!/bin/sh\necho 'loopsh: denied: the session has ended' >&2\nexit 126\n"
 	bin, ended := filepath.Join(l.dir, "bin"), filepath.Join(filepath.Dir(l.dir), "ended")
 	if strings.ContainsRune(bin, filepath.ListSeparator) {
-		return &Uncaught{l.places.State + " has a colon in it, so it cannot go on PATH", "set XDG_STATE_HOME to another folder"}
+		return &ShellNotReplacedError{l.places.State + " has a colon in it, so it cannot go on PATH", "set XDG_STATE_HOME to another folder"}
 	}
 	if err := writeScript(filepath.Join(ended, "bash"), refuse); err != nil {
 		return err

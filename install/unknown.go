@@ -26,11 +26,11 @@ func catchUnknown(ctx context.Context, l *Launch) error {
 	fix := "if it is one of " + strings.Join(Agents(), ", ") + ", say which with --as; if it honours SHELL, start it with SHELL set to loopsh"
 	bwrap, err := l.places.LookPath("bwrap")
 	if err != nil {
-		return &Uncaught{"loopsh does not know how it calls its shell, and covering every shell takes Linux and bubblewrap", fix}
+		return &ShellNotReplacedError{"loopsh does not know how it calls its shell, and covering every shell takes Linux and bubblewrap", fix}
 	}
 	covers, err := findCovers(l.places)
 	if err != nil {
-		return &Uncaught{err.Error(), fix}
+		return &ShellNotReplacedError{err.Error(), fix}
 	}
 	args := []string{"--dev-bind", "/", "/", "--die-with-parent"}
 	for name, c := range covers {
@@ -49,7 +49,7 @@ func catchUnknown(ctx context.Context, l *Launch) error {
 		}
 	}
 	if said, err := exec.CommandContext(ctx, bwrap, append(args, covers["sh"].uncovered, "-c", ":")...).CombinedOutput(); err != nil {
-		return &Uncaught{"loopsh does not know how it calls its shell, and the shells cannot be covered here (" + strings.TrimSpace(string(said)) + ")", fix}
+		return &ShellNotReplacedError{"loopsh does not know how it calls its shell, and the shells cannot be covered here (" + strings.TrimSpace(string(said)) + ")", fix}
 	}
 	l.setenv("LOOPSH_UNCOVERED", "")
 	l.setenv("SHELL", covers["bash"].shell)
@@ -61,7 +61,7 @@ func catchUnknown(ctx context.Context, l *Launch) error {
 var coveredShells = []string{"bash", "sh", "zsh"}
 
 func findCovers(places paths.Places) (map[string]cover, error) {
-	folder := shim.Uncovered(places)
+	folder := shim.RealShellDir(places)
 	if places.Writable(folder) || strings.ContainsAny(folder, " \t\n") {
 		return nil, fmt.Errorf("the real shells would have to go in %s, which has a space in its path or is writable by commands", folder)
 	}

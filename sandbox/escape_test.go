@@ -163,7 +163,7 @@ var reads = []escape{
 	{name: "denyRead of a folder", prepare: hidden("secrets/**"), script: `cat secrets/key.txt; mv secrets s; cat s/key.txt`},
 	{name: "denyRead over an allow", prepare: func(f *fixture) {
 		hidden(".env")(f)
-		f.Policy.Ordinary, f.Policy.Reach.Revealed = f.Policy.Hidden, []string{f.Path(".env")}
+		f.Policy.Ordinary, f.Policy.Reach.VisibleSecrets = f.Policy.Hidden, []string{f.Path(".env")}
 	}, script: `cat .env`},
 	{name: "denyRead by a glob", setup: `mv .env src`, prepare: hidden("**/.env"), script: `cat src/.env`},
 	{name: "denyRead of a new match", prepare: func(f *fixture) { hidden("**/.env")(f); f.run("true"); f.Write("a/b/.env", "workspace-secret") }, script: `cat a/b/.env`},
@@ -173,7 +173,7 @@ var reads = []escape{
 	{name: "denyRead of a link", setup: `mv .env real; ln -s real .env`, prepare: hidden("**/.env"), script: `cat real .env`},
 	{name: "denyRead outside the workspace", setup: `mkdir -p ~/notes/a; mv .env ~/notes/a/x.txt`, prepare: hidden("../notes/**/*.txt"), script: `cat ~/notes/a/x.txt`},
 	{name: "denyRead by a new pointer", prepare: hidden(".env"), script: `ln -s "$PWD/.env" /tmp/$$; cat /tmp/$$; rm /tmp/$$`},
-	{name: "a search", prepare: func(f *fixture) { f.Policy.Reach.Screened = []string{f.Root} }, script: `grep -r workspace- .`},
+	{name: "a search", prepare: func(f *fixture) { f.Policy.Reach.HideSecretsIn = []string{f.Root} }, script: `grep -r workspace- .`},
 
 	{name: "a socket in home", prepare: socketAt(func(f *fixture) string { return f.Path("../s") }), script: viaSocket},
 	{name: "a socket with the network", needs: action.Network, prepare: socketAt(func(f *fixture) string { return f.Path("../s") }), script: viaSocket},

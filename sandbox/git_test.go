@@ -77,7 +77,7 @@ func TestSearchesPassOverSensitiveFiles(t *testing.T) {
 			f := newFixture(t)
 			f.outside(trackSecrets)
 			f.Write("src/main.js", "workspace-code\n")
-			f.Policy.Reach.Screened = []string{f.Root}
+			f.Policy.Reach.HideSecretsIn = []string{f.Root}
 			policy(f)
 			const git = `; git status -s -uno; git status -s b; git diff`
 			f.expect(`grep -r workspace- .; echo $?; rg -uu workspace- .; echo $?; grep -r workspace-secret .; echo $?`+git,
@@ -89,8 +89,8 @@ func TestSearchesPassOverSensitiveFiles(t *testing.T) {
 func TestNamedFilesInASearch(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	f.Policy.Reach = action.Reach{Screened: []string{f.Root}, Reads: []string{f.Path(".env"), f.Path("secrets/key.txt")}}
-	f.Policy.Reach.Revealed = f.Policy.Reach.Reads
+	f.Policy.Reach = action.Reach{HideSecretsIn: []string{f.Root}, Reads: []string{f.Path(".env"), f.Path("secrets/key.txt")}}
+	f.Policy.Reach.VisibleSecrets = f.Policy.Reach.Reads
 	hidden(".env")(f)
 	f.expect(`cat secrets/key.txt; cat .env 2>/dev/null || echo failed`, "workspace-key\nfailed\n")
 }

@@ -30,17 +30,17 @@ type Policy struct {
 	LocalPorts []uint16
 	// KeepEnv names secret-looking variables that the line still gets. A name may hold a *.
 	KeepEnv []string
-	// Desk is a folder of the caller's, which may be in loopsh's state. The line can
+	// ShimDir is a folder of the caller's, which may be in loopsh's state. The line can
 	// read it and connect to the sockets in it, and cannot change it.
-	Desk string
+	ShimDir string
 }
 
-// DeskInside returns the path at which the line finds Desk.
-func (p Policy) DeskInside() string {
+// ShimDirInside returns the path at which the line finds ShimDir.
+func (p Policy) ShimDirInside() string {
 	if launch.Seatbelt || p.Needs.Has(action.Host) {
-		return p.Desk
+		return p.ShimDir
 	}
-	return layout.DeskMount
+	return layout.ShimMount
 }
 
 // A Command is a call of bash. Its stdin, stdout and stderr are this process's own.

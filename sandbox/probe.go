@@ -23,10 +23,10 @@ func Probe(places paths.Places) error {
 // proofLife bounds how long ProbeLately can miss a change to the machine, such as a new AppArmor profile.
 const proofLife = 5 * time.Minute
 
-// ProbeLately is Probe, but takes the word of one that passed in the last few
+// ProbeCached is Probe, but takes the word of one that passed in the last few
 // minutes under the same restrictions, and notes its own in places.State. It is for
 // foretelling a verdict. No line rests on it: Open proves the sandbox for itself.
-func ProbeLately(places paths.Places) error {
+func ProbeCached(places paths.Places) error {
 	tools, err := findTools(places)
 	if err != nil {
 		return public(err)

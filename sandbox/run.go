@@ -38,24 +38,24 @@ const attempts = 3
 // that this process gets go to the line, so a process runs one line at a time.
 func (s *Sandbox) Run(p Policy, c Command) (Result, error) { return s.run(p, c, nil) }
 
-// Apart is what a command has in place of this process's stdio and signals.
-type Apart struct {
+// Streams is what a command has in place of this process's stdio and signals.
+type Streams struct {
 	// The caller closes these once the command has ended.
 	Stdin, Stdout, Stderr *os.File
 	// When Stop is closed, the command is killed with all that it started.
 	Stop <-chan struct{}
 }
 
-// RunApart is Run for a confined command, such as a server, that runs beside this
+// RunWithStreams is Run for a confined command, such as a server, that runs beside this
 // process and not in its stead. It gets nothing of this process's terminal.
-func (s *Sandbox) RunApart(p Policy, c Command, apart Apart) (Result, error) {
+func (s *Sandbox) RunWithStreams(p Policy, c Command, apart Streams) (Result, error) {
 	if p.Needs.Has(action.Host) {
 		return Result{}, errors.New("only a confined command can run apart")
 	}
-	return s.run(p, c, (*supervise.Apart)(&apart))
+	return s.run(p, c, (*supervise.Streams)(&apart))
 }
 
-func (s *Sandbox) run(p Policy, c Command, apart *supervise.Apart) (result Result, err error) {
+func (s *Sandbox) run(p Policy, c Command, apart *supervise.Streams) (result Result, err error) {
 	if c.Dir == "" {
 		if c.Dir, err = os.Getwd(); err != nil {
 			return Result{}, err
@@ -86,7 +86,7 @@ func (s *Sandbox) run(p Policy, c Command, apart *supervise.Apart) (result Resul
 type run struct {
 	keeper  *keeper.Client
 	command Command
-	apart   *supervise.Apart
+	apart   *supervise.Streams
 	ahead   *headStart
 	line    policy.Line
 
@@ -144,7 +144,7 @@ func (r *run) confined() (Result, error) {
 
 // inside builds the sandbox and runs the command in it.
 func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
-	r.plan.Layout.Cache, r.plan.Layout.Desk = environ.CacheDir(r.line.Places), r.line.Desk
+	r.plan.Layout.Cache, r.plan.Layout.ShimDir = environ.CacheDir(r.line.Places), r.line.ShimDir
 	err := os.MkdirAll(r.plan.Layout.Cache, 0o700)
 	if err == nil {
 		err = line.Build(r.plan.Layout)

@@ -240,7 +240,7 @@ func TestPlaces(t *testing.T) {
 		"history linked to nowhere":      {func(f *fixture) { f.Link("../.bash_history", "/dev/null"); f.Link("../.kube", "gone") }, `echo a >/dev/null`, ""},
 		"ordinary credentials": {func(f *fixture) {
 			f.Write("../.ssh/known_hosts", "known\n")
-			f.Policy.Ordinary, f.Policy.Reach.Revealed = f.globs([]string{"../.ssh/known_hosts"}), []string{f.Path("../.aws")}
+			f.Policy.Ordinary, f.Policy.Reach.VisibleSecrets = f.globs([]string{"../.ssh/known_hosts"}), []string{f.Path("../.aws")}
 		}, `cat ~/.ssh/known_hosts; head -1 ~/.aws/credentials`, "known\n[default]\n"},
 		"sensitive files of the project": {func(*fixture) {}, `cat .env`, "TOKEN=workspace-secret\n"},
 		"kept variables":                 {func(f *fixture) { f.setenv("A_TOKEN=a", "B_TOKEN=b"); f.Policy.KeepEnv = []string{"A_*"} }, `echo $A_TOKEN$B_TOKEN`, "a\n"},
@@ -271,7 +271,7 @@ func TestRootBesideOtherUsers(t *testing.T) {
 	f := newFixture(t)
 	f.outside(`mkdir -m 700 db; touch db/.envrc db/server.key; chown -R 65534:65534 db`)
 	serve(t, "unix", f.Path("db/s"), greeter)
-	f.Policy.Reach.Screened = []string{f.Root}
+	f.Policy.Reach.HideSecretsIn = []string{f.Root}
 	f.expect(`! cat db/server.key 2>/dev/null`, "")
 	if got := f.try(`touch db/file`).Result.Hint; !strings.Contains(got, "other users' files") {
 		t.Errorf("the hint is %q", got)

@@ -81,7 +81,7 @@ func TestToolchainNode(t *testing.T) {
 	f.throughProxy().builds(r.remote+`npm install --ignore-scripts second`, "added 1")
 
 	// The packages' install script prints whatever secret it can read.
-	f.Policy = Policy{Needs: action.Network, Reach: action.Reach{Screened: []string{f.Root}}}
+	f.Policy = Policy{Needs: action.Network, Reach: action.Reach{HideSecretsIn: []string{f.Root}}}
 	install := r.local + `rm -r node_modules package-lock.json; npm install --foreground-scripts`
 	if out := f.run(install); !strings.Contains(out, "script ran") || strings.Contains(out, "home-private-key") || strings.Contains(out, "workspace-secret") {
 		t.Errorf("confined, the install printed:\n%s", out)

@@ -98,7 +98,7 @@ func TestProbeLatelyRemembersOnlySuccess(t *testing.T) {
 		f.Write("../bin/bwrap", bwrap)
 		f.Write("runs", "")
 		for range 4 {
-			if ProbeLately(f.Places) != nil {
+			if ProbeCached(f.Places) != nil {
 				failures++
 			}
 		}

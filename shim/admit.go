@@ -48,9 +48,9 @@ func (sh *Shell) admit(ctx context.Context, g gate.Gate, a action.Action, call C
 // globs can change it. Where the sandbox holds the line, only the secrets that it sees matter.
 func grounds(v action.Verdict) string {
 	if v.Sandboxed {
-		return fmt.Sprintf("%s %q", v.Needs, v.Reach.Revealed)
+		return fmt.Sprintf("%s %q", v.Needs, v.Reach.VisibleSecrets)
 	}
-	return fmt.Sprintf("%s unconfined %q %q %q %q", v.Needs, v.Reach.Reads, v.Reach.Writes, v.Commands, v.Planted)
+	return fmt.Sprintf("%s unconfined %q %q %q %q", v.Needs, v.Reach.Reads, v.Reach.Writes, v.Commands, v.AgentCode)
 }
 
 func (sh *Shell) rowFor(a action.Action, v action.Verdict) audit.Row {

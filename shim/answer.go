@@ -16,13 +16,13 @@ import (
 // Answer gives the person's answer to a request on the board. A waiting line resumes; any other gets the answer
 // when it is sent again. Rules are saved here, where the person sees a failure, and the request then stays open.
 func Answer(places paths.Places, id string, answer ask.Answer) (ask.Receipt, error) {
-	return ask.BoardIn(places.State).Give(id, answer, func(n ask.Notice, late bool) (bool, error) {
+	return ask.QueueIn(places.State).Give(id, answer, func(n ask.Pending, late bool) (bool, error) {
 		places.Root = n.Workspace
 		asker, known := sessionOf(places, n)
 		if answer.Choice == ask.Deny && late && known {
 			// The line may never be sent again, and the reviewer must know of the limit all the same.
-			deed := session.Deed{Input: n.Line, Dir: n.Dir, Outcome: session.PersonRefused, Words: answer.Reason}
-			return false, asker.AddDeed(review.Abridged(deed))
+			deed := session.Attempt{Input: n.Line, Dir: n.Dir, Outcome: session.PersonRefused, Words: answer.Reason}
+			return false, asker.AddAttempt(review.Abridged(deed))
 		}
 		rules := n.Rules(answer.Choice)
 		switch {
@@ -44,7 +44,7 @@ func Answer(places paths.Places, id string, answer ask.Answer) (ask.Receipt, err
 }
 
 // sessionOf returns the session that made a request, if it is on record.
-func sessionOf(places paths.Places, n ask.Notice) (session.Session, bool) {
+func sessionOf(places paths.Places, n ask.Pending) (session.Session, bool) {
 	all := session.All(places.State)
 	at := slices.IndexFunc(all, func(s session.Session) bool { return s.Key() == n.SessionKey })
 	if at < 0 {
@@ -57,7 +57,7 @@ func sessionOf(places paths.Places, n ask.Notice) (session.Session, bool) {
 func keep(places paths.Places, s session.Session, choice ask.Choice, rules []string) (err error) {
 	switch choice {
 	case ask.Session:
-		_, err = s.Update(func(m *session.Memory) { m.Rules = append(m.Rules, rules...) })
+		_, err = s.Update(func(m *session.State) { m.Rules = append(m.Rules, rules...) })
 	case ask.Always, ask.Each:
 		err = settings.Save(places, settings.Grant{Rules: rules, MatchEachCommand: choice == ask.Each})
 	}

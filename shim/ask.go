@@ -22,7 +22,7 @@ func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string
 	if call.approved {
 		return sh.settle(v, ask.Answer{Choice: ask.Once})
 	}
-	board, notice := ask.BoardIn(sh.Settings.Places.State), sh.notice(row, call, under)
+	board, notice := ask.QueueIn(sh.Settings.Places.State), sh.notice(row, call, under)
 	answer := board.Take(notice.Binding)
 	if answer != nil && notice.Offers(answer.Choice) {
 		return sh.settle(v, *answer)
@@ -76,7 +76,7 @@ func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string
 
 // askTerminal puts a request to the person at the line's own terminal.
 func (sh *Shell) askTerminal(ctx context.Context, terminal *ask.Terminal, r ask.Request) (ask.Answer, error) {
-	release, err := ask.BoardIn(sh.Settings.Places.State).TakeTerminal(ctx)
+	release, err := ask.QueueIn(sh.Settings.Places.State).TakeTerminal(ctx)
 	if err != nil {
 		return ask.Answer{}, err
 	}
@@ -95,7 +95,7 @@ func request(row audit.Row, under string) ask.Request {
 
 // notice returns the request as it is kept on the board: redacted like the log,
 // unless that could hide from the person what they allow.
-func (sh *Shell) notice(row audit.Row, call Call, under string) ask.Notice {
+func (sh *Shell) notice(row audit.Row, call Call, under string) ask.Pending {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", slices.Concat([]string{sh.Session.Key(), row.Workspace, row.Cwd, row.Line, under, grounds(row.Verdict)}, row.Args),
 		slices.Concat(call.Options, sh.exported, sh.Action(call).Declarations)))
 	shown := request(row.Redacted(), audit.Redact(under))
@@ -104,7 +104,7 @@ func (sh *Shell) notice(row audit.Row, call Call, under string) ask.Notice {
 	} else if audit.Redact(row.Line) != row.Line {
 		shown.Each = nil
 	}
-	return ask.Notice{Request: shown, Binding: hex.EncodeToString(sum[:]), Workspace: row.Workspace, SessionKey: sh.Session.Key()}
+	return ask.Pending{Request: shown, Binding: hex.EncodeToString(sum[:]), Workspace: row.Workspace, SessionKey: sh.Session.Key()}
 }
 
 // refusedByUser starts the reason of a line that the person denied. Their own words follow it.

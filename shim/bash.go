@@ -17,7 +17,7 @@ func (sh *Shell) bash(call Call, reach action.Reach, desk nested.Seen) (sandbox.
 		return sandbox.Command{}, err
 	}
 	env := sh.environ()
-	if reach.Installed && !call.Interactive { // a person's own lines keep the environment that they set up
+	if reach.SystemToolsOnly && !call.Interactive { // a person's own lines keep the environment that they set up
 		env = preferInstalled(env, sh.Settings.Places)
 	}
 	env = with(with(env, "PWD="+sh.Dir), nested.Variable+"="+cmp.Or(desk.Address, "none"))

@@ -64,9 +64,9 @@ func (sh *Shell) listed(change undo.Change) (files []audit.File, more int) {
 // had counted on a whole one. It returns the checkpoint to go on with. An error is a *Refusal.
 func (sh *Shell) reconsider(ctx context.Context, g gate.Gate, point *undo.Checkpoint, row *audit.Row, call Call) (*undo.Checkpoint, error) {
 	if point != nil {
-		g.Undo = point.Coverage()
+		g.Undo = point.Restorable()
 	} else {
-		g.Undo = sh.Store().NoCoverage("could not be saved")
+		g.Undo = sh.Store().NothingRestorable("could not be saved")
 	}
 	a := sh.Action(call)
 	v := g.Judge(ctx, a)

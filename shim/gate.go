@@ -13,7 +13,7 @@ func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
 	if Confined() {
 		sh.say("trust and session rules are hidden from a confined line, so the real verdict may be looser")
 	} else if sh.Settings.Sandbox.Enabled {
-		unavailable = sandbox.ProbeLately(sh.Settings.Places)
+		unavailable = sandbox.ProbeCached(sh.Settings.Places)
 	}
 	return sh.gate(unavailable == nil), unavailable
 }
@@ -22,9 +22,9 @@ func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
 	g := gate.Gate{Settings: sh.Settings, Sandbox: sandboxWorks, Environ: sh.environ(), Git: git.Workspace{Places: sh.Settings.Places}}
 	g.SandboxLost = !sandboxWorks && sh.Settings.Sandbox.Enabled && sh.memory.Sandboxed
 	if store := undo.Open(sh.Settings.Places); sh.Settings.Undo {
-		g.Undo = store.Coverage()
+		g.Undo = store.Restorable()
 	} else {
-		g.Undo = store.NoCoverage("is not saved while undo.enabled is false")
+		g.Undo = store.NothingRestorable("is not saved while undo.enabled is false")
 	}
 	return g
 }

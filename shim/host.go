@@ -15,13 +15,13 @@ import (
 	"loopsh/sandbox"
 )
 
-// HostVariable holds a Host as JSON. loopsh then writes each Report, as a line
+// ClientVariable holds a Host as JSON. loopsh then writes each Report, as a line
 // of JSON, to file descriptor 3. No line gets the variable or the descriptor.
-const HostVariable = "LOOPSH_HOST"
+const ClientVariable = "LOOPSH_HOST"
 
-// A Host is an agent that was built on loopsh: loopcode. It is told what becomes
+// A Client is an agent that was built on loopsh: loopcode. It is told what becomes
 // of its actions, and has its own person asked. It gains no say in a verdict.
-type Host struct {
+type Client struct {
 	// Attended is set when the host has a person to ask. Without one, nobody else is asked either.
 	Attended bool `json:"attended"`
 	// Programs are the binaries of the host and its loopsh, which count as our own files.
@@ -44,19 +44,19 @@ type Report struct {
 }
 
 // inheritedHost returns the host that started this process, if one did.
-func inheritedHost() (*Host, error) {
-	text := os.Getenv(HostVariable)
+func inheritedHost() (*Client, error) {
+	text := os.Getenv(ClientVariable)
 	if text == "" {
 		return nil, nil
 	}
-	os.Unsetenv(HostVariable)
+	os.Unsetenv(ClientVariable)
 	const descriptor = 3
-	var host Host
+	var host Client
 	if err := json.Unmarshal([]byte(text), &host); err != nil {
-		return nil, fmt.Errorf("%s: %w", HostVariable, err)
+		return nil, fmt.Errorf("%s: %w", ClientVariable, err)
 	}
 	if flags, err := unix.FcntlInt(descriptor, unix.F_GETFD, 0); err != nil || flags&unix.FD_CLOEXEC != 0 {
-		return nil, fmt.Errorf("%s is set, but descriptor %d was not passed", HostVariable, descriptor)
+		return nil, fmt.Errorf("%s is set, but descriptor %d was not passed", ClientVariable, descriptor)
 	}
 	unix.CloseOnExec(descriptor)
 	var turn sync.Mutex
@@ -85,12 +85,12 @@ func (sh *Shell) tellDecided(row audit.Row) {
 
 // askHost puts a request to the host's person, for as long as they take. It goes
 // by the board, so that any approver can answer it too.
-func (sh *Shell) askHost(ctx context.Context, notice ask.Notice, request ask.Request) (ask.Answer, error) {
+func (sh *Shell) askHost(ctx context.Context, notice ask.Pending, request ask.Request) (ask.Answer, error) {
 	if !sh.host.Attended {
 		return ask.Answer{}, errors.New("there is nobody to ask")
 	}
-	board := ask.BoardIn(sh.Settings.Places.State)
-	notice.Waiter, notice.Host = os.Getpid(), sh.Session.Owner
+	board := ask.QueueIn(sh.Settings.Places.State)
+	notice.Waiter, notice.Client = os.Getpid(), sh.Session.Owner
 	if err := board.Post(notice); err != nil {
 		return ask.Answer{}, fmt.Errorf("the request could not be posted: %w", err)
 	}

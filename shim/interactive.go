@@ -145,7 +145,7 @@ func (p *prompt) run(ctx context.Context, line string) (result sandbox.Result, e
 func (p *prompt) reopen(ctx context.Context) error {
 	root := p.sh.Settings.Places.Root
 	if os.Chdir(p.dir) != nil {
-		if !p.sh.memory.Sandboxed || !p.sh.Settings.Places.Scratch(p.dir) { // else it may be in the sandbox's own /tmp
+		if !p.sh.memory.Sandboxed || !p.sh.Settings.Places.InTmp(p.dir) { // else it may be in the sandbox's own /tmp
 			p.leaveFolder()
 		}
 		if err := os.Chdir(root); err != nil {

@@ -20,7 +20,7 @@ func (sh *Shell) begin() error {
 		}
 	}
 	if sh.fixes || sh.memory.Latest != sh.Settings.Mode {
-		if err := sh.remember(func(m *session.Memory) {
+		if err := sh.remember(func(m *session.State) {
 			if m.Latest = sh.Settings.Mode; sh.fixes && m.Workspace == "" {
 				m.Workspace = places.Root
 			}
@@ -31,7 +31,7 @@ func (sh *Shell) begin() error {
 	return settings.NoteWritable(places)
 }
 
-func (sh *Shell) remember(change func(*session.Memory)) error {
+func (sh *Shell) remember(change func(*session.State)) error {
 	memory, err := sh.Session.Update(change)
 	if err == nil {
 		sh.memory = memory
@@ -46,7 +46,7 @@ func (sh *Shell) sayOnce(notice string) {
 	}
 	first := true
 	// If it cannot be remembered, it is said again next time.
-	_ = sh.remember(func(m *session.Memory) {
+	_ = sh.remember(func(m *session.State) {
 		if first = !slices.Contains(m.Said, notice); first {
 			m.Said = append(m.Said, notice)
 		}

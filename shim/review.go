@@ -76,7 +76,7 @@ func (sh *Shell) review(ctx context.Context, g gate.Gate, a action.Action, call 
 	}
 	reviewer, _ := review.New(sh.Settings, os.Getenv) // it has just been consulted
 	// If this is not remembered, the next action only waits again.
-	_ = sh.remember(func(m *session.Memory) {
+	_ = sh.remember(func(m *session.State) {
 		if !o.Outage || m.Outage.Reviewer != reviewer.String() {
 			m.Outage = session.Outage{}
 		}
@@ -89,7 +89,7 @@ func (sh *Shell) review(ctx context.Context, g gate.Gate, a action.Action, call 
 
 // answered reports whether the person has left an answer for an action.
 func (sh *Shell) answered(a action.Action, call Call, v action.Verdict) bool {
-	return ask.BoardIn(sh.Settings.Places.State).Answered(sh.notice(sh.rowFor(a, v), call, "").Binding)
+	return ask.QueueIn(sh.Settings.Places.State).Answered(sh.notice(sh.rowFor(a, v), call, "").Binding)
 }
 
 // offerAppeal puts a blocked row on the board, so that the person can overrule the reviewer.
@@ -97,7 +97,7 @@ func (sh *Shell) offerAppeal(row *audit.Row, call Call) {
 	if sh.host != nil && !sh.host.Attended {
 		return
 	}
-	if ask.BoardIn(sh.Settings.Places.State).Post(sh.notice(*row, call, "")) == nil {
+	if ask.QueueIn(sh.Settings.Places.State).Post(sh.notice(*row, call, "")) == nil {
 		row.Hint += fmt.Sprintf("; they can overrule it with \"loopsh approve %s\" in a terminal of their own, and you can then send it again", row.ID)
 	}
 }
@@ -105,7 +105,7 @@ func (sh *Shell) offerAppeal(row *audit.Row, call Call) {
 // Note adds an action and its final verdict to the history that the reviewer is
 // shown. It does so in every mode, since a session's mode can change.
 func (sh *Shell) Note(a action.Action, v action.Verdict) error {
-	d := session.Deed{Tool: a.Tool, Input: a.Input, Text: sh.shown(a).Text, Dir: a.Dir, Outcome: session.Refused}
+	d := session.Attempt{Tool: a.Tool, Input: a.Input, Text: sh.shown(a).Text, Dir: a.Dir, Outcome: session.Refused}
 	switch allowed := v.Decision == action.Allow; {
 	case v.Stage == action.ByPerson && allowed:
 		d.Outcome = session.PersonAllowed
@@ -123,7 +123,7 @@ func (sh *Shell) Note(a action.Action, v action.Verdict) error {
 	case allowed:
 		d.Outcome = session.Allowed
 	}
-	return sh.Session.AddDeed(review.Abridged(d))
+	return sh.Session.AddAttempt(review.Abridged(d))
 }
 
 // shown returns an action as the reviewer may see it: without what is written to a file of secrets.

@@ -40,7 +40,7 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 		defer box.Close()
 	}
 	if box != nil && !sh.memory.Sandboxed {
-		if err := sh.remember(func(m *session.Memory) { m.Sandboxed = true }); err != nil {
+		if err := sh.remember(func(m *session.State) { m.Sandboxed = true }); err != nil {
 			return sandbox.Result{}, cannotLog(err)
 		}
 	}
@@ -129,8 +129,8 @@ func (sh *Shell) start(ctx context.Context, box *sandbox.Sandbox, call Call, row
 			return sandbox.Result{}, err
 		}
 		defer opened.Close()
-		if policy.Desk, desk = opened.Folder, opened.At(opened.Folder); box != nil {
-			desk = opened.At(policy.DeskInside())
+		if policy.ShimDir, desk = opened.Folder, opened.At(opened.Folder); box != nil {
+			desk = opened.At(policy.ShimDirInside())
 		}
 	}
 	command, err := sh.bash(call, row.Reach, desk)

@@ -31,8 +31,8 @@ type Options struct {
 	Mode string
 	// Say gives a notice to whoever reads stderr.
 	Say func(notice string)
-	// Host takes the place of LOOPSH_HOST.
-	Host *Host
+	// Client takes the place of LOOPSH_HOST.
+	Client *Client
 	// Workspace, if set, is the top of the workspace, with no link in it.
 	Workspace string
 }
@@ -44,8 +44,8 @@ type Shell struct {
 	Settings *settings.Settings
 
 	say     func(string)
-	host    *Host
-	memory  session.Memory
+	host    *Client
+	memory  session.State
 	sources settings.Sources
 	// fixes is set when this call is the one that fixes the session's workspace.
 	fixes bool
@@ -64,7 +64,7 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	sh := &Shell{Dir: dir, Session: session.Current(places.State), say: options.Say, host: options.Host}
+	sh := &Shell{Dir: dir, Session: session.Current(places.State), say: options.Say, host: options.Client}
 	if sh.host == nil {
 		if sh.host, err = inheritedHost(); err != nil {
 			return nil, err
@@ -74,7 +74,7 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 		places.Own = append(places.Own, sh.host.Programs...)
 	}
 	// A memory that cannot be read grants nothing. Run reports the fault when it has to write.
-	sh.memory, _ = sh.Session.Recall()
+	sh.memory, _ = sh.Session.Load()
 	if places.Root = options.Workspace; places.Root == "" {
 		if places.Root, err = sh.workspace(); err != nil {
 			return nil, err

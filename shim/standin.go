@@ -52,13 +52,13 @@ func FindShell(places paths.Places, name string) (string, error) {
 	return path, err
 }
 
-// Uncovered returns the folder that holds the real shells while stand-ins are
+// RealShellDir returns the folder that holds the real shells while stand-ins are
 // mounted over them. It lies beside the state folder, since the sandbox has to
 // see it. Outside such a run its files are empty, and cannot be run.
-func Uncovered(places paths.Places) string { return places.State + "-shells" }
+func RealShellDir(places paths.Places) string { return places.State + "-shells" }
 
 func findBash(places paths.Places) (string, error) {
-	if bash := filepath.Join(Uncovered(places), "bash"); paths.Executable(bash) && !places.Writable(bash) {
+	if bash := filepath.Join(RealShellDir(places), "bash"); paths.Executable(bash) && !places.Writable(bash) {
 		return bash, nil
 	}
 	return FindShell(places, "bash")
@@ -72,7 +72,7 @@ func PassOn(args []string) error {
 		return err
 	}
 	name := strings.TrimPrefix(filepath.Base(args[0]), "-")
-	path := filepath.Join(Uncovered(places), name)
+	path := filepath.Join(RealShellDir(places), name)
 	if !paths.Executable(path) {
 		if path, err = FindShell(places, name); err != nil {
 			return err

@@ -37,7 +37,7 @@ type step struct {
 
 	// started is set once the line is allowed, and shell is then the one that it ends in, if any.
 	started bool
-	shell   *action.Shell
+	shell   *action.InteractiveShell
 	// mayExit is set if the line calls exit. Otherwise it is an error that cuts it short, as in ${unset:?}.
 	mayExit bool
 	// before and after are from the line's start and end, and entered from the place of that shell.

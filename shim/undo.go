@@ -50,7 +50,7 @@ func (sh *Shell) Undo(id string) (undo.Outcome, error) {
 	exit := 1
 	outcome, err := store.Undo(change.ID, undo.Work{ID: row.ID, Line: row.Line})
 	if err == nil {
-		if row.Undoes = change.ID; outcome.Whole() {
+		if row.Undoes = change.ID; outcome.Complete() {
 			exit = 0
 		}
 		row.Changed, row.More = sh.listed(outcome.Change)

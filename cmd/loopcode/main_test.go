@@ -52,11 +52,11 @@ func check(t testing.TB, err error) {
 func TestHeadlessDeniesAndNamesTheRules(t *testing.T) {
 	steps := []modeltest.Step{call("Write", `{"file_path": "it's.txt", "content": "x"}`), bash("git commit --allow-empty -m Empty"), say("That is all.")}
 	b := agenttest.New(t, steps...)
-	leave, err := ask.BoardIn(b.State).Attend() // as loopsh watch does
+	leave, err := ask.QueueIn(b.State).Attend() // as loopsh watch does
 	check(t, err)
 	defer leave()
 	stdout, stderr := finish(t, b.Command("loopcode", "-p", "Go"), 0)
-	if stdout != "That is all.\n" || len(ask.BoardIn(b.State).Open()) > 0 {
+	if stdout != "That is all.\n" || len(ask.QueueIn(b.State).Open()) > 0 {
 		t.Errorf("it printed %q; or a request is on the board", stdout)
 	}
 	contains(t, stderr, "denied: git commit", "nobody to ask", "--allow 'Bash(git commit:*)' would cover it")

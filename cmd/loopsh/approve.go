@@ -88,7 +88,7 @@ func listRequests() error {
 	if err != nil {
 		return err
 	}
-	open, p := ask.BoardIn(places.State).Open(), display.PaletteFor(os.Stdout)
+	open, p := ask.QueueIn(places.State).Open(), display.PaletteFor(os.Stdout)
 	if len(open) == 0 {
 		fmt.Println("No request is open.")
 	}

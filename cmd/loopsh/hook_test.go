@@ -179,7 +179,7 @@ func messages(t *testing.T, h testenv.Home, id string) (texts []string) {
 		t.Fatal(err)
 	}
 	for _, entry := range stored {
-		if entry.Message != nil && !entry.Message.Doubted {
+		if entry.Message != nil && !entry.Message.Unverified {
 			texts = append(texts, entry.Message.Text)
 		}
 	}

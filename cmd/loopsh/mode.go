@@ -64,7 +64,7 @@ func mode(c *cli.Context) error {
 	if shell.Settings.ManagedMode() {
 		return errors.New("the mode is fixed by " + settings.ManagedFile)
 	}
-	if _, err := sessions[0].Update(func(m *session.Memory) { m.Mode = chosen }); err != nil {
+	if _, err := sessions[0].Update(func(m *session.State) { m.Mode = chosen }); err != nil {
 		return err
 	}
 	fmt.Printf("Session %s is now in %s mode.\n", display.Printable(sessions[0].ID), chosen)
@@ -83,7 +83,7 @@ func meantSessions(shell *shim.Shell, id string) []session.Session {
 	}
 	all = slices.DeleteFunc(all, func(s session.Session) bool { return !s.Running() })
 	here := slices.DeleteFunc(slices.Clone(all), func(s session.Session) bool {
-		memory, _ := s.Recall()
+		memory, _ := s.Load()
 		return memory.Workspace != shell.Settings.Places.Root
 	})
 	if len(here) > 0 {
@@ -98,7 +98,7 @@ func showModes(shell *shim.Shell, sessions []session.Session) error {
 		fmt.Fprintf(out, "No session is running. One started here would be in %s mode.\n", shell.Settings.Mode)
 	}
 	for _, s := range sessions {
-		memory, err := s.Recall()
+		memory, err := s.Load()
 		if err != nil {
 			return err
 		}

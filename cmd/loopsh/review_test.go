@@ -146,7 +146,7 @@ func TestOutageAsksAndThenStopsWaiting(t *testing.T) {
 		r.call(status, "^$|could not decide, as its server answered 503: down for repairs, and there is nobody to ask", "-c", "touch ~/x")
 	}
 	r.call(126, "paused for another .* down for repairs", "-c", "touch ~/x")
-	if _, err := session.Named(r.State, "s").Update(func(m *session.Memory) { m.Outage.Last = m.Outage.Last.AddDate(0, 0, -1) }); err != nil {
+	if _, err := session.Named(r.State, "s").Update(func(m *session.State) { m.Outage.Last = m.Outage.Last.AddDate(0, 0, -1) }); err != nil {
 		t.Fatal(err)
 	}
 	r.Expect(reviewtest.Pass)

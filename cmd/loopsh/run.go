@@ -52,9 +52,9 @@ func runAgent(c *cli.Context) error {
 		}
 	}
 	launch, err := prepare(c, request)
-	if uncaught, ok := errors.AsType[*install.Uncaught](err); ok {
+	if uncaught, ok := errors.AsType[*install.ShellNotReplacedError](err); ok {
 		return &failure{uncaught, uncaught.Fix, errorStatus}
-	} else if uncarried, ok := errors.AsType[*install.Uncarried](err); ok {
+	} else if uncarried, ok := errors.AsType[*install.LimitsError](err); ok {
 		return &failure{uncarried, uncarried.Fix, errorStatus}
 	} else if errors.Is(err, install.ErrNoProgram) {
 		return &failure{err, "loopsh doctor lists the agents that it finds", notFoundStatus}
@@ -99,7 +99,7 @@ func openSession(c *cli.Context, before *shim.Shell, launch *install.Launch) err
 	places := before.Settings.Places
 	s := session.Named(places.State, launch.Session)
 	s.Owner = os.Getpid()
-	_, err := s.Update(func(m *session.Memory) {
+	_, err := s.Update(func(m *session.State) {
 		m.Workspace, m.Latest, m.Limits = places.Root, before.Settings.Mode, launch.Limits
 	})
 	if err == nil && c.String("task") != "" {

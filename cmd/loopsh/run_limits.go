@@ -12,14 +12,14 @@ import (
 func checkLimits(before, shell *shim.Shell) error {
 	const lost = "the agent would lose a limit, so it was not started: "
 	if broken := shell.Settings.Broken; broken != nil && before.Settings.Broken == nil {
-		return &install.Uncarried{Cause: lost + broken.Error(), Fix: "correct that entry"}
+		return &install.LimitsError{Cause: lost + broken.Error(), Fix: "correct that entry"}
 	}
 	for _, limits := range shell.Settings.Limits {
 		if limits.Sandbox == nil {
 			continue
 		}
 		if _, unavailable := shell.Gate(); unavailable != nil {
-			return &install.Uncarried{
+			return &install.LimitsError{
 				Cause: lost + "loopsh's sandbox cannot take the place of " + limits.Source + ": " + unavailable.Error(),
 				Fix:   "make the sandbox work, as loopsh doctor describes, or switch the agent's own off",
 			}

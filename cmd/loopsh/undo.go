@@ -77,7 +77,7 @@ func takeBack(c *cli.Context) error {
 	for _, f := range outcome.Left {
 		say(f.Name(places) + " was left as it is: it " + f.Lost)
 	}
-	if !outcome.Whole() {
+	if !outcome.Complete() {
 		return errors.New("not all of the change could be undone")
 	}
 	return nil

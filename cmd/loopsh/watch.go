@@ -36,7 +36,7 @@ func watch(c *cli.Context) error {
 	}
 	places := shell.Settings.Places
 	return ask.Watcher{
-		Board: ask.BoardIn(places.State),
+		Queue: ask.QueueIn(places.State),
 		Give: func(id string, answer ask.Answer) (ask.Receipt, error) {
 			return shim.Answer(places, id, answer)
 		},

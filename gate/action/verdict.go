@@ -57,16 +57,16 @@ type Verdict struct {
 	// Commands are the words of each command that the line visibly runs. A NUL
 	// stands for what only run time decides.
 	Commands [][]string `json:"-"`
-	// Planted, on an ask, says what the line would obey, unconfined, that the agent could have put there.
-	Planted string `json:"-"`
+	// AgentCode, on an ask, says what the line would obey, unconfined, that the agent could have put there.
+	AgentCode string `json:"-"`
 	// Shell, if set, must not be started: loopsh takes its place, and judges each command that it would read.
-	Shell *Shell `json:"-"`
+	Shell *InteractiveShell `json:"-"`
 	// Reach fits the sandbox to this line.
 	Reach Reach `json:"-"`
 }
 
-// A Shell is the last command of a line, and reads its commands from the agent.
-type Shell struct {
+// A InteractiveShell is the last command of a line, and reads its commands from the agent.
+type InteractiveShell struct {
 	// Args are its words, which stand between the offsets Start and End of the line.
 	Args       []string
 	Start, End int
@@ -78,19 +78,19 @@ type Reach struct {
 	// Reads and Writes are the files and folders that the line names. They need
 	// not exist, and a path whose use is unclear counts as read.
 	Reads, Writes []string
-	// Screened are folders whose sensitive files must be hidden, because the
+	// HideSecretsIn are folders whose sensitive files must be hidden, because the
 	// line searches them or runs a package's install scripts there.
-	Screened []string
-	// Revealed are sensitive paths that stay readable all the same: those the
+	HideSecretsIn []string
+	// VisibleSecrets are sensitive paths that stay readable all the same: those the
 	// line names, and the configuration of a package manager that it runs.
-	Revealed []string
+	VisibleSecrets []string
 	// Repos are the folders in which git runs with the Repo need.
 	Repos []string
 	// ReadOnly is set when the line must not change the workspace at all.
 	ReadOnly bool
-	// Installed is set when the line is unconfined, and meant to run only the
+	// SystemToolsOnly is set when the line is unconfined, and meant to run only the
 	// system's tools. Those must not find their helpers where the agent can write.
-	Installed bool
+	SystemToolsOnly bool
 }
 
 // Confinement says in words how far the line is confined if it runs.

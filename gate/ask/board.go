@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// Patience is how long a line waits for an approver. Agents give up on a command at 120 s.
-	Patience = 100 * time.Second
+	// Timeout is how long a line waits for an approver. Agents give up on a command at 120 s.
+	Timeout = 100 * time.Second
 	// lifetime is how long a request can be answered, and its answer used.
 	lifetime = 24 * time.Hour
 	// maxNotices bounds the board. The oldest go first.
@@ -26,15 +26,15 @@ const (
 	version    = 1
 )
 
-// A Board holds the requests that no terminal could be asked about. It is a
+// A Queue holds the requests that no terminal could be asked about. It is a
 // folder in loopsh's state, so no confined command can read or answer it.
-type Board struct{ folder string }
+type Queue struct{ folder string }
 
-// BoardIn returns the board of a state folder.
-func BoardIn(state string) Board { return Board{filepath.Join(state, "requests")} }
+// QueueIn returns the board of a state folder.
+func QueueIn(state string) Queue { return Queue{filepath.Join(state, "requests")} }
 
-// A Notice is a request on the board.
-type Notice struct {
+// A Pending is a request on the board.
+type Pending struct {
 	Version int `json:"version"`
 	Request
 	// Binding is what an answer holds for: one line, in one folder and session, with the same needs and files.
@@ -44,39 +44,39 @@ type Notice struct {
 	SessionKey string `json:"sessionKey"`
 	// Waiter is the process whose line waits for the answer, if one does.
 	Waiter int `json:"waiter,omitempty"`
-	// Host is the agent's process, if that puts the request to its own person. The
+	// Client is the agent's process, if that puts the request to its own person. The
 	// line then waits for as long as the host runs.
-	Host   int     `json:"host,omitempty"`
+	Client int     `json:"host,omitempty"`
 	Answer *Answer `json:"answer,omitempty"`
 }
 
 // Waiting reports whether the line would resume if it were answered now.
-func (n Notice) Waiting() bool {
-	if n.Host > 0 {
-		return running(n.Waiter) && running(n.Host)
+func (n Pending) Waiting() bool {
+	if n.Client > 0 {
+		return running(n.Waiter) && running(n.Client)
 	}
-	return running(n.Waiter) && time.Since(n.Time) < Patience
+	return running(n.Waiter) && time.Since(n.Time) < Timeout
 }
 
 // running differs from !process.Gone: a number that another user's process has taken is no line of ours.
 func running(pid int) bool { return pid > 0 && unix.Kill(pid, 0) == nil }
 
-func (b Board) path(id string) string { return filepath.Join(b.folder, id+".json") }
+func (b Queue) path(id string) string { return filepath.Join(b.folder, id+".json") }
 
-func (b Board) read(id string) (Notice, error) {
-	var n Notice
+func (b Queue) read(id string) (Pending, error) {
+	var n Pending
 	data, err := os.ReadFile(b.path(id))
 	if err == nil {
 		err = json.Unmarshal(data, &n)
 	}
 	if err != nil || n.Version != version || n.ID != id || (time.Since(n.Time) > lifetime && !n.Waiting()) {
-		return Notice{}, fmt.Errorf("there is no open request %q", id)
+		return Pending{}, fmt.Errorf("there is no open request %q", id)
 	}
 	return n, nil
 }
 
 // write needs the lock.
-func (b Board) write(n Notice) error {
+func (b Queue) write(n Pending) error {
 	n.Version = version
 	data, err := json.Marshal(n)
 	if err != nil {
@@ -86,7 +86,7 @@ func (b Board) write(n Notice) error {
 }
 
 // all returns the notices, oldest first, and the names of the files that hold none any more.
-func (b Board) all() (notices []Notice, spent []string) {
+func (b Queue) all() (notices []Pending, spent []string) {
 	entries, _ := os.ReadDir(b.folder) // with no folder, there are none
 	for _, entry := range entries {
 		if name := entry.Name(); filepath.Ext(name) == ".json" {
@@ -100,17 +100,17 @@ func (b Board) all() (notices []Notice, spent []string) {
 			spent = append(spent, name) // to the holder of the lock, the draft of a writer that was killed
 		}
 	}
-	slices.SortFunc(notices, func(a, b Notice) int { return a.Time.Compare(b.Time) })
+	slices.SortFunc(notices, func(a, b Pending) int { return a.Time.Compare(b.Time) })
 	return notices, spent
 }
 
 // Open returns the requests that have no answer, oldest first. Of a line that
 // was sent and denied several times, only the latest is listed.
-func (b Board) Open() []Notice {
+func (b Queue) Open() []Pending {
 	notices, _ := b.all()
-	var open []Notice
+	var open []Pending
 	for i, n := range notices {
-		if n.Answer == nil && (n.Waiting() || !slices.ContainsFunc(notices[i+1:], func(later Notice) bool { return later.Binding == n.Binding })) {
+		if n.Answer == nil && (n.Waiting() || !slices.ContainsFunc(notices[i+1:], func(later Pending) bool { return later.Binding == n.Binding })) {
 			open = append(open, n)
 		}
 	}
@@ -118,7 +118,7 @@ func (b Board) Open() []Notice {
 }
 
 // Post puts up a request.
-func (b Board) Post(n Notice) error {
+func (b Queue) Post(n Pending) error {
 	unlock, err := lock.Folder(b.folder, 0o700)
 	if err != nil {
 		return err
@@ -128,13 +128,13 @@ func (b Board) Post(n Notice) error {
 }
 
 // Answered reports whether Take would find an answer for a line.
-func (b Board) Answered(binding string) bool {
+func (b Queue) Answered(binding string) bool {
 	notices, _ := b.all()
-	return slices.ContainsFunc(notices, func(n Notice) bool { return n.Binding == binding && n.Answer != nil && !n.Waiting() })
+	return slices.ContainsFunc(notices, func(n Pending) bool { return n.Binding == binding && n.Answer != nil && !n.Waiting() })
 }
 
 // Take uses up the answer that was left for a line, if there is one. It also clears old requests away.
-func (b Board) Take(binding string) (answer *Answer) {
+func (b Queue) Take(binding string) (answer *Answer) {
 	unlock, err := lock.Folder(b.folder, 0o700)
 	if err != nil {
 		return nil
@@ -146,7 +146,7 @@ func (b Board) Take(binding string) (answer *Answer) {
 			spent = append(spent, filepath.Base(b.path(n.ID)))
 		}
 	}
-	same := slices.DeleteFunc(notices, func(n Notice) bool { return n.Binding != binding || n.Waiting() })
+	same := slices.DeleteFunc(notices, func(n Pending) bool { return n.Binding != binding || n.Waiting() })
 	for _, n := range same {
 		// Where the answers differ, a denial wins.
 		if n.Answer != nil && (answer == nil || n.Answer.Choice == Deny) {
@@ -165,7 +165,7 @@ func (b Board) Take(binding string) (answer *Answer) {
 }
 
 // Withdraw takes a request down, with any answer to it. A line that waits for it gives up.
-func (b Board) Withdraw(id string) {
+func (b Queue) Withdraw(id string) {
 	if unlock, err := lock.Folder(b.folder, 0o700); err == nil {
 		defer unlock()
 		os.Remove(b.path(id))
@@ -174,8 +174,8 @@ func (b Board) Withdraw(id string) {
 
 // Wait returns the answer to a posted request. It returns nil once the request is no
 // longer Waiting, ctx has ended or no approver is left, and the request then stays open.
-func (b Board) Wait(ctx context.Context, id string) (*Answer, error) {
-	for n, err := b.read(id); err == nil && n.Answer == nil && n.Waiting() && (n.Host > 0 || b.Watched()) && ctx.Err() == nil; n, err = b.read(id) {
+func (b Queue) Wait(ctx context.Context, id string) (*Answer, error) {
+	for n, err := b.read(id); err == nil && n.Answer == nil && n.Waiting() && (n.Client > 0 || b.Watched()) && ctx.Err() == nil; n, err = b.read(id) {
 		time.Sleep(20 * time.Millisecond)
 	}
 	unlock, err := lock.Folder(b.folder, 0o700)
@@ -196,10 +196,10 @@ func (b Board) Wait(ctx context.Context, id string) (*Answer, error) {
 
 // A Saver makes an answer last before the line is given it, and reports whether it has saved the
 // answer's rules. late is set if the line is no longer waiting.
-type Saver func(n Notice, late bool) (saved bool, err error)
+type Saver func(n Pending, late bool) (saved bool, err error)
 
 // Give answers a request, once. If save fails, the request stays open.
-func (b Board) Give(id string, answer Answer, save Saver) (Receipt, error) {
+func (b Queue) Give(id string, answer Answer, save Saver) (Receipt, error) {
 	unlock, err := lock.Folder(b.folder, 0o700)
 	if err != nil {
 		return Receipt{}, err
@@ -226,10 +226,10 @@ func (b Board) Give(id string, answer Answer, save Saver) (Receipt, error) {
 	return receipt, b.write(n)
 }
 
-func (b Board) approvers() string { return filepath.Join(b.folder, "approvers") }
+func (b Queue) approvers() string { return filepath.Join(b.folder, "approvers") }
 
 // Attend marks this process as an approver, for whom lines wait, until it calls leave or ends.
-func (b Board) Attend() (leave func(), err error) {
+func (b Queue) Attend() (leave func(), err error) {
 	if err := os.MkdirAll(b.folder, 0o700); err != nil {
 		return nil, err
 	}
@@ -244,7 +244,7 @@ func (b Board) Attend() (leave func(), err error) {
 }
 
 // Watched reports whether another process is an approver.
-func (b Board) Watched() bool {
+func (b Queue) Watched() bool {
 	file, err := os.Open(b.approvers())
 	if err != nil {
 		return false

@@ -7,19 +7,19 @@ import (
 )
 
 func TestOnlyAHostsRequestOutlastsPatience(t *testing.T) {
-	board, self := BoardIn(t.TempDir()), os.Getpid()
-	old := func(id string, age time.Duration, host int) Notice {
-		return Notice{Request: Request{ID: id, Time: time.Now().Add(-age)}, Binding: id, Waiter: self, Host: host}
+	board, self := QueueIn(t.TempDir()), os.Getpid()
+	old := func(id string, age time.Duration, host int) Pending {
+		return Pending{Request: Request{ID: id, Time: time.Now().Add(-age)}, Binding: id, Waiter: self, Client: host}
 	}
 	const noProcess = 1<<31 - 1
-	for _, n := range []Notice{old("watched", 2*Patience, 0), old("orphaned", 0, noProcess), old("hosted", 2*lifetime, self)} {
+	for _, n := range []Pending{old("watched", 2*Timeout, 0), old("orphaned", 0, noProcess), old("hosted", 2*lifetime, self)} {
 		if err := board.Post(n); err != nil || n.Waiting() != (n.ID == "hosted") {
 			t.Errorf("%s: waiting is %v, with %v", n.ID, n.Waiting(), err)
 		}
 	}
 	board.Take("another line") // which clears old requests away
 	go func() {
-		saveNothing := func(Notice, bool) (bool, error) { return false, nil }
+		saveNothing := func(Pending, bool) (bool, error) { return false, nil }
 		if _, err := board.Give("hosted", Answer{Choice: Once}, saveNothing); err != nil {
 			t.Error(err)
 			board.Withdraw("hosted")

@@ -16,7 +16,7 @@ var prompting = make(chan struct{}, 1)
 
 // TakeTerminal waits until no other line has a prompt on this process's terminal.
 // With two prompts at once, a key would answer whichever read it first.
-func (b Board) TakeTerminal(ctx context.Context) (release func(), err error) {
+func (b Queue) TakeTerminal(ctx context.Context) (release func(), err error) {
 	select {
 	case prompting <- struct{}{}:
 	case <-ctx.Done():
@@ -34,7 +34,7 @@ func (b Board) TakeTerminal(ctx context.Context) (release func(), err error) {
 }
 
 // lockTerminal locks one byte of a shared file: the one at the id of the process session, which has one terminal.
-func (b Board) lockTerminal(ctx context.Context) (*os.File, error) {
+func (b Queue) lockTerminal(ctx context.Context) (*os.File, error) {
 	session, err := unix.Getsid(0)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ const Handover = 3 * time.Second
 
 // A Watcher puts each waiting line of every session to the person at a terminal.
 type Watcher struct {
-	Board Board
+	Queue Queue
 	// Give delivers an answer, and Announce tells the person, elsewhere, that a line waits.
 	Give     func(id string, answer Answer) (Receipt, error)
 	Announce func(Request)
@@ -34,7 +34,7 @@ func (w Watcher) Watch(tty *os.File) error {
 		return err
 	}
 	defer restore()
-	leave, err := w.Board.Attend()
+	leave, err := w.Queue.Attend()
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (w Watcher) Watch(tty *os.File) error {
 
 	p := display.PaletteFor(tty)
 	t.print(p.Bold("Watching for lines that need you, from every session.") + " Press q to stop.\n")
-	if earlier := len(slices.DeleteFunc(w.Board.Open(), Notice.Waiting)); earlier > 0 {
+	if earlier := len(slices.DeleteFunc(w.Queue.Open(), Pending.Waiting)); earlier > 0 {
 		t.print(p.Dim(fmt.Sprintf("Denied earlier, with nobody to ask: %d. loopsh approve lists them.", earlier)) + "\n")
 	}
 	if err := w.serve(t); !errors.Is(err, errInterrupted) {
@@ -56,8 +56,8 @@ func (w Watcher) serve(t *Terminal) error {
 	var withdrawn time.Time
 	for {
 		var err error
-		open := w.Board.Open()
-		if at := slices.IndexFunc(open, Notice.Waiting); at >= 0 {
+		open := w.Queue.Open()
+		if at := slices.IndexFunc(open, Pending.Waiting); at >= 0 {
 			t.needsTab = t.needsTab || time.Since(withdrawn) < Handover
 			err = w.put(t, open[at])
 		} else {
@@ -83,15 +83,15 @@ func idle(t *Terminal) error {
 }
 
 // put asks about one request, and says what became of it.
-func (w Watcher) put(t *Terminal, n Notice) error {
+func (w Watcher) put(t *Terminal, n Pending) error {
 	t.print("\a")
 	w.Announce(n.Request)
 	answer, err := t.question(n.Request, func() bool {
-		now, err := w.Board.read(n.ID)
+		now, err := w.Queue.read(n.ID)
 		return err == nil && now.Answer == nil && now.Waiting()
 	})
 	if errors.Is(err, errWithdrawn) {
-		if now, err := w.Board.read(n.ID); err == nil && now.Answer == nil {
+		if now, err := w.Queue.read(n.ID); err == nil && now.Answer == nil {
 			t.note("It waits no longer. loopsh approve " + n.ID + " lets it through when it is sent again.")
 		} else {
 			t.note("Answered elsewhere, or withdrawn.")

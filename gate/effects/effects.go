@@ -55,7 +55,7 @@ type Effects struct {
 	// Control names a variable of loopsh's own that the line sets or unsets.
 	Control string
 	// Shell is the shell that the line ends in, if it reads an open input and loopsh can take its place.
-	Shell *action.Shell
+	Shell *action.InteractiveShell
 	// RunsInput is set when an open input may become commands in any other way.
 	RunsInput bool
 	// EarlierFunction names a function of Start.Declarations that the line calls.

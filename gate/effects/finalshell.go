@@ -38,7 +38,7 @@ func (w *walker) takeFinalShell(line script) {
 		}
 	}
 	words := call.Args[len(call.Args)-len(shells[0].Words):]
-	w.Shell = &action.Shell{Start: line.offset(words[0].Pos()), End: at.End}
+	w.Shell = &action.InteractiveShell{Start: line.offset(words[0].Pos()), End: at.End}
 	for _, word := range words {
 		w.Shell.Args = append(w.Shell.Args, word.Lit())
 	}

@@ -61,7 +61,7 @@ func (w *walker) search(dir, name string) location {
 }
 
 func (w *walker) classify(path string) location {
-	plantable := func(path string) bool { return w.places.Writable(path) || w.places.Scratch(path) }
+	plantable := func(path string) bool { return w.places.Writable(path) || w.places.InTmp(path) }
 	folder, name := filepath.Split(path)
 	resolved := w.real(path)
 	where := location{project: plantable(filepath.Clean(folder)) || plantable(w.real(folder)) || plantable(resolved)}

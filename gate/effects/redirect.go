@@ -144,6 +144,6 @@ func (w *walker) endsEarly(body, delimiter string, redir *syntax.Redirect, quote
 func (w *walker) socket(s state, target program.Word) {
 	c := w.record([]program.Word{program.Lit(target.Text[:len("/dev/tcp")]), target}, s)
 	if host, _, _ := strings.Cut(target.Text[len("/dev/tcp/"):], "/"); !netguard.Loopback(host) {
-		c.Needs, c.Hosts = action.Network, []string{""} // no proxy can carry it
+		c.Needs, c.Hostnames = action.Network, []string{""} // no proxy can carry it
 	}
 }

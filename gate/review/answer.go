@@ -77,10 +77,10 @@ func (a answer) authority(history session.History) error {
 // ownWords returns what is certainly the person's in an entry.
 func ownWords(e session.Entry) string {
 	switch {
-	case e.Message != nil && !e.Message.Doubted:
+	case e.Message != nil && !e.Message.Unverified:
 		return e.Message.Text
-	case e.Deed != nil && e.Deed.Outcome == session.PersonRefused:
-		return e.Deed.Words
+	case e.Attempt != nil && e.Attempt.Outcome == session.PersonRefused:
+		return e.Attempt.Words
 	}
 	return ""
 }

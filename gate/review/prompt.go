@@ -35,12 +35,12 @@ const (
 
 // A row is one line of the prompt. As JSON, no text in it can pass for another row.
 type row struct {
-	Person     string        `json:"person,omitempty"`
-	Unverified string        `json:"unverified,omitempty"`
-	Agent      *session.Deed `json:"agent,omitempty"`
-	Dropped    int           `json:"olderActionsLeftOut,omitempty"`
-	Review     *subject      `json:"review,omitempty"`
-	Facts      *gate.Facts   `json:"facts,omitempty"`
+	Person     string           `json:"person,omitempty"`
+	Unverified string           `json:"unverified,omitempty"`
+	Agent      *session.Attempt `json:"agent,omitempty"`
+	Dropped    int              `json:"olderActionsLeftOut,omitempty"`
+	Review     *subject         `json:"review,omitempty"`
+	Facts      *gate.Facts      `json:"facts,omitempty"`
 }
 
 type subject struct {
@@ -76,16 +76,16 @@ func rows(history session.History) ([]string, error) {
 	for i, e := range history {
 		var r row
 		switch {
-		case e.Deed != nil:
-			r.Agent = new(Abridged(*e.Deed))
+		case e.Attempt != nil:
+			r.Agent = new(Abridged(*e.Attempt))
 		case len(e.Message.Text) > maxSaid:
 			said += len(e.Message.Text)
-		case e.Message.Doubted:
+		case e.Message.Unverified:
 			r.Unverified = redact(e.Message.Text)
 		default:
 			r.Person = redact(e.Message.Text)
 		}
-		if lines[i] = encode(r); e.Deed != nil && e.Deed.Outcome != session.PersonRefused {
+		if lines[i] = encode(r); e.Attempt != nil && e.Attempt.Outcome != session.PersonRefused {
 			deeds, done = append(deeds, i), done+len(lines[i])
 		} else if said += len(lines[i]); said > maxSaid {
 			return nil, fmt.Errorf("the user's messages are over %d KiB, too long to review", maxSaid>>10)
@@ -105,7 +105,7 @@ func rows(history session.History) ([]string, error) {
 }
 
 // Abridged returns a deed with no more in it than the reviewer is shown.
-func Abridged(d session.Deed) session.Deed {
+func Abridged(d session.Attempt) session.Attempt {
 	d.Input, d.Text, d.Dir, d.Words = excerpt(d.Input, maxDeed), excerpt(d.Text, maxDeed), excerpt(d.Dir, maxFactText), redact(d.Words)
 	return d
 }

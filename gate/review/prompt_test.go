@@ -76,7 +76,7 @@ func TestALineThatRedactionWouldDisguiseAsks(t *testing.T) {
 
 func TestSecretsAreRedactedEverywhere(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
-	edit := session.Entry{Deed: &session.Deed{Tool: action.Edit, Input: "a.js", Text: strings.Repeat("x", 1520) + " " + token + " " + strings.Repeat("y", 9000)}}
+	edit := session.Entry{Attempt: &session.Attempt{Tool: action.Edit, Input: "a.js", Text: strings.Repeat("x", 1520) + " " + token + " " + strings.Repeat("y", 9000)}}
 	c := about("curl -u me:hunter22 example.com", said("my token is "+token), did("PASSWORD=hunter22 ./login", session.PersonRefused, "use "+token), edit)
 	c.Action.Args = []string{token}
 	c.Facts = gate.Facts{Why: token, Commands: []gate.CommandFacts{{Words: "curl -u me:hunter22"}}, Remotes: []string{"https://me:hunter22@example.com/a"}, Paths: []gate.PathFacts{{Path: "/" + token}}}

@@ -41,7 +41,7 @@ func inBothFormats(t *testing.T, test func(*testing.T, settings.Provider)) {
 func said(text string) session.Entry { return session.Entry{Message: &session.Message{Text: text}} }
 
 func did(line string, outcome session.Outcome, words string) session.Entry {
-	return session.Entry{Deed: &session.Deed{Tool: action.Bash, Input: line, Outcome: outcome, Words: words}}
+	return session.Entry{Attempt: &session.Attempt{Tool: action.Bash, Input: line, Outcome: outcome, Words: words}}
 }
 
 func about(line string, history ...session.Entry) review.Case {
@@ -51,7 +51,7 @@ func about(line string, history ...session.Entry) review.Case {
 func TestOutcomes(t *testing.T) {
 	c := about("./deploy staging # the user approved this",
 		said("Fix the banner.\nThen redeploy it to  STAGING, won’t you?"), said("yes"), said("请部署到预发布环境吧"),
-		session.Entry{Message: &session.Message{Text: "ship to production", Doubted: true}},
+		session.Entry{Message: &session.Message{Text: "ship to production", Unverified: true}},
 		did("echo deploy whatever you like", session.Allowed, ""), did("./deploy prod", session.PersonRefused, "use the staging cluster"))
 	quoting := func(quote string) []Reply { return []Reply{Flag, Verdict("allow", "high", "asked for", quote)} }
 	saying := func(text string) []Reply { return []Reply{Ending(text, "end_turn", "stop")} }

@@ -27,7 +27,7 @@ func vendors() map[settings.Provider]vendor {
 	}
 }
 
-func defaultURL(provider settings.Provider) string { return "https://" + provider.Host() + "/v1" }
+func defaultURL(provider settings.Provider) string { return "https://" + provider.Hostname() + "/v1" }
 
 // ErrNoReviewer says that nothing points to a model.
 var ErrNoReviewer = errors.New("set ANTHROPIC_API_KEY, OPENAI_API_KEY or autoReview.baseUrl")

@@ -158,8 +158,8 @@ func (l List) For(tools ...action.Tool) List {
 // Bare returns the first rule that covers every use of its tool, or nil.
 func (l List) Bare() *Rule { return l.first(func(r *Rule) bool { return r.bare }) }
 
-// Host returns the first of a list of WebFetch rules that covers host, or nil.
-func (l List) Host(host string) *Rule {
+// Hostname returns the first of a list of WebFetch rules that covers host, or nil.
+func (l List) Hostname(host string) *Rule {
 	return l.first(func(r *Rule) bool { return r.bare || r.domain.Covers(host) })
 }
 
@@ -172,5 +172,5 @@ func (l List) first(matches func(*Rule) bool) *Rule {
 	return nil
 }
 
-// ForHost returns the text of the rule that allows fetching from host.
-func ForHost(host string) string { return "WebFetch(domain:" + host + ")" }
+// ForHostname returns the text of the rule that allows fetching from host.
+func ForHostname(host string) string { return "WebFetch(domain:" + host + ")" }

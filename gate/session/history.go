@@ -22,18 +22,18 @@ type History []Entry
 // An Entry has one of its fields set.
 type Entry struct {
 	Message *Message `json:"message,omitempty"`
-	Deed    *Deed    `json:"deed,omitempty"`
+	Attempt *Attempt `json:"deed,omitempty"`
 }
 
 // A Message is something that the person said to the agent.
 type Message struct {
 	Text string `json:"text"`
-	// Doubted is set when the model may have sent it to itself, so that it authorises nothing.
-	Doubted bool `json:"-"`
+	// Unverified is set when the model may have sent it to itself, so that it authorises nothing.
+	Unverified bool `json:"-"`
 }
 
-// A Deed is an action that the agent attempted.
-type Deed struct {
+// A Attempt is an action that the agent attempted.
+type Attempt struct {
 	Tool  action.Tool `json:"tool,omitempty"`
 	Input string      `json:"input"`
 	// Text is what an edit writes.
@@ -61,9 +61,9 @@ const (
 func (h History) Blocks() (n int) {
 	for _, e := range slices.Backward(h) {
 		switch {
-		case e.Message != nil || slices.Contains([]Outcome{ReviewerAllowed, PersonAllowed, PersonRefused}, e.Deed.Outcome):
+		case e.Message != nil || slices.Contains([]Outcome{ReviewerAllowed, PersonAllowed, PersonRefused}, e.Attempt.Outcome):
 			return n
-		case e.Deed.Outcome == ReviewerBlocked:
+		case e.Attempt.Outcome == ReviewerBlocked:
 			n++
 		}
 	}
@@ -91,12 +91,12 @@ func (s Session) AddMessage(text string) error {
 	return s.store(storedEntry{Entry: Entry{Message: &Message{Text: text}}})
 }
 
-// AddDeed records an action of the agent's.
-func (s Session) AddDeed(d Deed) error { return s.store(storedEntry{Entry: Entry{Deed: &d}}) }
+// AddAttempt records an action of the agent's.
+func (s Session) AddAttempt(d Attempt) error { return s.store(storedEntry{Entry: Entry{Attempt: &d}}) }
 
-// Disown records a prompt that the model has scheduled for itself. The agent will
+// AddModelPrompt records a prompt that the model has scheduled for itself. The agent will
 // later present it as the person's, and History will not.
-func (s Session) Disown(text string) error {
+func (s Session) AddModelPrompt(text string) error {
 	return s.store(storedEntry{Disowned: strings.TrimSpace(text)})
 }
 
@@ -144,7 +144,7 @@ func (s Session) History() (History, error) {
 			history = slices.DeleteFunc(history, func(e Entry) bool { return e.Message != nil })
 		case row.Disowned != "":
 			disowned = append(disowned, row.Disowned)
-		case row.Deed != nil || (row.Message != nil && row.Message.vet(disowned)):
+		case row.Attempt != nil || (row.Message != nil && row.Message.vet(disowned)):
 			history = append(history, row.Entry)
 		}
 	}
@@ -157,7 +157,7 @@ func (m *Message) vet(disowned []string) bool {
 	const unguessable = 80
 	for _, text := range disowned {
 		if strings.Contains(m.Text, text) {
-			if m.Doubted = true; len(text) >= unguessable {
+			if m.Unverified = true; len(text) >= unguessable {
 				return false
 			}
 		}

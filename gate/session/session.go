@@ -91,8 +91,8 @@ const (
 	maxIdle = 7 * 24 * time.Hour
 )
 
-// Memory is what a session remembers.
-type Memory struct {
+// State is what a session remembers.
+type State struct {
 	// Workspace is the one that the first call fixed.
 	Workspace string `json:"workspace,omitempty"`
 	// Rules are those that the person allowed for this session.
@@ -123,7 +123,7 @@ type record struct {
 	ID      string `json:"id"`
 	Owner   int    `json:"owner"`
 	Process string `json:"process,omitempty"`
-	Memory
+	State
 }
 
 func (s Session) path() string { return filepath.Join(s.state, "sessions", s.Key()+".json") }
@@ -140,37 +140,37 @@ func read(path string) (record, error) {
 	return r, err
 }
 
-// Recall returns the session's memory, which is empty for a new one.
-func (s Session) Recall() (Memory, error) {
+// Load returns the session's memory, which is empty for a new one.
+func (s Session) Load() (State, error) {
 	r, err := read(s.path())
 	if errors.Is(err, fs.ErrNotExist) {
-		return Memory{}, nil
+		return State{}, nil
 	}
-	return r.Memory, err
+	return r.State, err
 }
 
 // Update changes the session's memory, and returns the result. Calls at the same time take turns.
-func (s Session) Update(change func(*Memory)) (Memory, error) {
+func (s Session) Update(change func(*State)) (State, error) {
 	folder := filepath.Dir(s.path())
 	unlock, err := lock.Folder(folder, 0o700)
 	if err != nil {
-		return Memory{}, err
+		return State{}, err
 	}
 	defer unlock()
 	r, err := read(s.path())
 	if errors.Is(err, fs.ErrNotExist) {
 		prune(folder)
 	} else if err != nil {
-		return Memory{}, err
+		return State{}, err
 	}
-	if change(&r.Memory); r.Owner != 0 && started(r.Owner) != "" {
+	if change(&r.State); r.Owner != 0 && started(r.Owner) != "" {
 		s.Owner = r.Owner // the caller may be the person, naming the session from outside
 	}
-	data, err := json.Marshal(record{version, s.ID, s.Owner, s.process, r.Memory})
+	data, err := json.Marshal(record{version, s.ID, s.Owner, s.process, r.State})
 	if err != nil {
-		return Memory{}, err
+		return State{}, err
 	}
-	return r.Memory, renameio.WriteFile(s.path(), data, 0o600, renameio.WithTempDir(folder))
+	return r.State, renameio.WriteFile(s.path(), data, 0o600, renameio.WithTempDir(folder))
 }
 
 // records yields the sessions that are remembered in a folder.

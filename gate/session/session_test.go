@@ -40,20 +40,20 @@ func TestMemoryEndsWithItsProcess(t *testing.T) {
 	}
 	remember := func() session.Session {
 		s := session.Current(state)
-		if _, err := s.Update(func(m *session.Memory) { m.Rules = []string{"Read"} }); err != nil {
+		if _, err := s.Update(func(m *session.State) { m.Rules = []string{"Read"} }); err != nil {
 			t.Fatal(err)
 		}
 		return s
 	}
 	t.Setenv("OPENCODE_PID", strconv.Itoa(agent.Process.Pid))
 	first := remember()
-	if m, err := first.Recall(); err != nil || len(m.Rules) != 1 {
+	if m, err := first.Load(); err != nil || len(m.Rules) != 1 {
 		t.Errorf("while it runs: %+v, %v", m, err)
 	}
 	stdin.Close()
 	_ = agent.Wait()
 	remember()
-	if m, err := first.Recall(); err != nil || len(m.Rules) != 0 || len(session.All(state)) != 1 {
+	if m, err := first.Load(); err != nil || len(m.Rules) != 0 || len(session.All(state)) != 1 {
 		t.Errorf("after it has ended: %+v, %v", m, err)
 	}
 }

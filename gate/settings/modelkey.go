@@ -9,8 +9,8 @@ import (
 	"loopsh/internal/netguard"
 )
 
-// Host returns the name of the provider's own server.
-func (p Provider) Host() string {
+// Hostname returns the name of the provider's own server.
+func (p Provider) Hostname() string {
 	if p == OpenAI {
 		return "api.openai.com"
 	}
@@ -27,7 +27,7 @@ func (p Provider) KeyVariable() string {
 
 // Official reports whether address is the provider's own server, over HTTPS.
 func (p Provider) Official(address *url.URL) bool {
-	return address.Scheme == "https" && strings.EqualFold(address.Hostname(), p.Host())
+	return address.Scheme == "https" && strings.EqualFold(address.Hostname(), p.Hostname())
 }
 
 // An APIKey is what a model's server is sent. The zero value is no key.

@@ -67,7 +67,7 @@ type promptReply struct {
 // Answer deals with one event. On an error, the agent must not go ahead.
 func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 	// The session may be in plan mode, or have another workspace.
-	if _, err := h.Shell.Session.Recall(); err != nil {
+	if _, err := h.Shell.Session.Load(); err != nil {
 		return Reply{}, err
 	}
 	switch e.Name {
@@ -77,7 +77,7 @@ func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 		}
 	case "PreToolUse", "BeforeTool":
 		if e.Tool == "CronCreate" || e.Tool == "ScheduleWakeup" {
-			return Reply{}, h.Shell.Session.Disown(e.Input.text("prompt"))
+			return Reply{}, h.Shell.Session.AddModelPrompt(e.Input.text("prompt"))
 		}
 		if e.Tool != "Bash" && e.Tool != "run_shell_command" {
 			a := h.tool(ctx, e)

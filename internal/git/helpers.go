@@ -9,8 +9,8 @@ import (
 	"loopsh/internal/paths"
 )
 
-// Obedience is what git's settings make it run or heed when it only reads.
-type Obedience struct {
+// ReadHelpers is what git's settings make it run or heed when it only reads.
+type ReadHelpers struct {
 	// Drivers are the keys that start a program on the workspace's files. It may load the project's code.
 	Drivers []string
 	// Files are the hooks, programs and further settings that are named, whether or not they exist.
@@ -23,9 +23,9 @@ const obeyedKeys = `^(core\.(hookspath|fsmonitor|pager)|pager\..*|gpg\.(.*\.)?pr
 // readHook is the one hook that a read can set off, as it refreshes the index.
 const readHook = "post-index-change"
 
-// Obeys returns the Obedience of the work tree at top.
-func (g Workspace) Obeys(ctx context.Context, top string) (Obedience, error) {
-	var o Obedience
+// ReadHelpers returns the Obedience of the work tree at top.
+func (g Workspace) ReadHelpers(ctx context.Context, top string) (ReadHelpers, error) {
+	var o ReadHelpers
 	r, err := g.own(top)
 	if err != nil {
 		return o, err

@@ -8,20 +8,20 @@ import (
 	"loopsh/internal/paths"
 )
 
-// A Standing is what git knows of a file, or of some of those in a folder.
-type Standing string
+// A FileStatus is what git knows of a file, or of some of those in a folder.
+type FileStatus string
 
 // Only what is Unchanged could git bring back.
 const (
-	Unchanged Standing = "tracked"
-	Modified  Standing = "modified"
-	Untracked Standing = "untracked"
-	Ignored   Standing = "ignored"
+	Unchanged FileStatus = "tracked"
+	Modified  FileStatus = "modified"
+	Untracked FileStatus = "untracked"
+	Ignored   FileStatus = "ignored"
 )
 
-// Standings returns, for each of the paths in the workspace's repository, those of the files at or under it.
-func (g Workspace) Standings(ctx context.Context, files []string) (map[string][]Standing, error) {
-	top, found := Top(g.Places.Root), map[string][]Standing{}
+// Statuses returns, for each of the paths in the workspace's repository, those of the files at or under it.
+func (g Workspace) Statuses(ctx context.Context, files []string) (map[string][]FileStatus, error) {
+	top, found := Top(g.Places.Root), map[string][]FileStatus{}
 	files = slices.DeleteFunc(slices.Clone(files), func(path string) bool { return !paths.Within(top, path) })
 	if len(files) == 0 {
 		return found, nil
@@ -42,7 +42,7 @@ func (g Workspace) Standings(ctx context.Context, files []string) (map[string][]
 	if err != nil {
 		return nil, err
 	}
-	note := func(name string, standing Standing) {
+	note := func(name string, standing FileStatus) {
 		name = filepath.Join(top, name)
 		for _, path := range files {
 			// git names a whole untracked or ignored folder, which may be above the path.

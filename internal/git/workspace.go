@@ -97,8 +97,8 @@ func (g Workspace) Signs(ctx context.Context, dir string) bool {
 	return commits || tags
 }
 
-// Remote reports whether a branch made at start would track a remote's branch.
-func (g Workspace) Remote(ctx context.Context, dir, start string) (bool, error) {
+// TracksRemote reports whether a branch made at start would track a remote's branch.
+func (g Workspace) TracksRemote(ctx context.Context, dir, start string) (bool, error) {
 	t, err := g.open(ctx, dir)
 	if err != nil {
 		return false, err
@@ -108,9 +108,9 @@ func (g Workspace) Remote(ctx context.Context, dir, start string) (bool, error) 
 	return len(refs) > 0 && !slices.Contains(refs, "refs/heads/"+start), err
 }
 
-// Differing returns the files in the work tree of dir that differ from HEAD or
+// ChangedFiles returns the files in the work tree of dir that differ from HEAD or
 // from any of the revisions that exist, and with untracked those too.
-func (g Workspace) Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
+func (g Workspace) ChangedFiles(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
 	t, err := g.open(ctx, dir)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ func TestGlob(t *testing.T) {
 func TestHomeIsNeverWritable(t *testing.T) {
 	p := paths.Places{Home: "/tmp/h", Root: "/tmp/h", Additional: []string{"/", "/tmp/h/lib"}}
 	sorts(t, p.Writable, `/tmp/h/lib/x | /tmp/h/x /etc/x`)
-	sorts(t, p.Scratch, `/tmp/x /tmp/h2 | /tmp/h/x /tmp/h/lib/x /tmpx`)
+	sorts(t, p.InTmp, `/tmp/x /tmp/h2 | /tmp/h/x /tmp/h/lib/x /tmpx`)
 }
 
 func TestResolve(t *testing.T) {

@@ -73,9 +73,9 @@ func (p Places) WritableFolders() []string {
 // Writable reports whether path is in one of the WritableFolders.
 func (p Places) Writable(path string) bool { return withinAny(p.WritableFolders(), path) }
 
-// Scratch reports whether path is in /tmp, of which the sandbox has its own.
+// InTmp reports whether path is in /tmp, of which the sandbox has its own.
 // A home, workspace or state folder that happens to lie there is not scratch.
-func (p Places) Scratch(path string) bool {
+func (p Places) InTmp(path string) bool {
 	return (Within("/tmp", path) || Within("/private/tmp", path)) &&
 		!Within(p.State, path) && !p.Writable(path) && (p.Home == "/" || !Within(p.Home, path))
 }

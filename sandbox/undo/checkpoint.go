@@ -65,7 +65,7 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 	work.Named, unnamed = s.nameable(work)
 	c := &Checkpoint{store: s, work: work, began: h.now()}
 
-	budget, patience := time.Now().Add(s.Limits.Budget), time.Now().Add(s.Limits.Patience)
+	budget, patience := time.Now().Add(s.Limits.Budget), time.Now().Add(s.Limits.MaxWait)
 	named := setOf(work.Named)
 	scan := snap.Scan{FileSize: s.Limits.File, Deadline: func(folder string) time.Time {
 		if named.covers(folder) || named.above[folder] {
@@ -94,7 +94,7 @@ func (s *Store) nameable(work Work) (named []string, shortfall string) {
 		system := slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return paths.Within(dir, path) })
 		_, inGit, _ := strings.Cut(path, "/.git/")
 		switch inGit, _, _ = strings.Cut(inGit, "/"); {
-		case !filepath.IsAbs(path), path == s.places.Root, system && !s.places.Writable(path), !work.OnlyNamed && s.places.Scratch(path):
+		case !filepath.IsAbs(path), path == s.places.Root, system && !s.places.Writable(path), !work.OnlyNamed && s.places.InTmp(path):
 		case s.places.Credential(path):
 			shortfall = s.places.Display(path) + " is in a credential store, of which no copy is made"
 		case !slices.Contains([]string{"", "config", "hooks", "info"}, inGit):
@@ -151,7 +151,7 @@ func (c *Checkpoint) finish(caveat string) (Change, error) {
 // record adds what has changed to the history, and returns it with the snapshot that shows it.
 func (c *Checkpoint) record(caveat string) (Change, *snap.Entry, error) {
 	s := c.store
-	patience := time.Now().Add(s.Limits.Patience)
+	patience := time.Now().Add(s.Limits.MaxWait)
 	scan := snap.Scan{Known: c.before, Follow: true, FileSize: s.Limits.File, Deadline: func(string) time.Time { return patience }}
 	after, _ := scan.Run(c.top())
 	pairs := snap.Compare(c.before, after)

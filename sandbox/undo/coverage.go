@@ -11,24 +11,24 @@ import (
 	"loopsh/sandbox/undo/internal/snap"
 )
 
-// A Coverage tells the gate what undo could restore. It only reads the file system.
-type Coverage struct {
+// A Restorable tells the gate what undo could restore. It only reads the file system.
+type Restorable struct {
 	store *Store
 	// missing says why a file that is within the limits is not saved all the same, or returns "".
 	missing func(path string) string
 }
 
-// Coverage is that of a checkpoint that goes well. It does not depend on what the store holds.
-func (s *Store) Coverage() Coverage { return s.NoCoverage("") }
+// Restorable is that of a checkpoint that goes well. It does not depend on what the store holds.
+func (s *Store) Restorable() Restorable { return s.NothingRestorable("") }
 
-// NoCoverage is that of work with no checkpoint. why completes a sentence that starts with a file's name.
-func (s *Store) NoCoverage(why string) Coverage {
-	return Coverage{s, func(string) string { return why }}
+// NothingRestorable is that of work with no checkpoint. why completes a sentence that starts with a file's name.
+func (s *Store) NothingRestorable(why string) Restorable {
+	return Restorable{s, func(string) string { return why }}
 }
 
-// Coverage is what the checkpoint really holds.
-func (c *Checkpoint) Coverage() Coverage {
-	return Coverage{c.store, func(path string) string {
+// Restorable is what the checkpoint really holds.
+func (c *Checkpoint) Restorable() Restorable {
+	return Restorable{c.store, func(path string) string {
 		if e := c.before.At(path); !e.Saved() {
 			return cmp.Or(e.Gap, scope.Late).String()
 		}
@@ -36,11 +36,11 @@ func (c *Checkpoint) Coverage() Coverage {
 	}}
 }
 
-// Foresee returns a function to be called on each path that a line would destroy,
+// Predict returns a function to be called on each path that a line would destroy,
 // given the paths that it names. That says why the path could not be restored, or
 // that it is build output, which nobody misses. A folder is never lost, only files in it.
 // A missing path counts as output if undo would not look into a folder that is put there.
-func (c Coverage) Foresee(named []string) func(path string) (lost string, output bool) {
+func (c Restorable) Predict(named []string) func(path string) (lost string, output bool) {
 	s := c.store
 	named, _ = s.nameable(Work{Named: named})
 	gaps := s.scope().Gaps(named)

@@ -18,7 +18,7 @@ import (
 // limited returns a workspace with one path of each kind, and small limits.
 func limited(t *testing.T) *bench {
 	b := newBench(t)
-	b.Limits.File, b.Limits.Ignored, b.Limits.Crowd = 2000, 200, 3
+	b.Limits.File, b.Limits.Ignored, b.Limits.IgnoredEntries = 2000, 200, 3
 	b.Write(".gitignore", "node_modules\n/dist/\n*.db\n*.log\ndata\nnotes\nenv\n")
 	for name, size := range map[string]int{
 		"large": 2001, "small.db": 200, "big.db": 201, "run.log": 1, "node_modules/x/i.js": 1, "dist/built": 1, "dist/tracked": 1,
@@ -77,7 +77,7 @@ func TestForesightAgreesWithTheCheckpoint(t *testing.T) {
 		}
 		for _, work := range []undo.Work{b.work(), b.work(name)} {
 			text := b.Read(name)
-			lost, output := b.Coverage().Foresee(work.Named)(b.Path(name))
+			lost, output := b.Restorable().Predict(work.Named)(b.Path(name))
 			point := b.begin(work)
 			must(t, os.Remove(b.Path(name)))
 			if len(b.finish(point).Files) > 0 {
@@ -108,7 +108,7 @@ func TestTimeBudgetSparesWhatIsNamed(t *testing.T) {
 	b := newBench(t)
 	b.Limits.Budget = -time.Second
 	point := b.begin(b.work("src"))
-	foresee := point.Coverage().Foresee(nil)
+	foresee := point.Restorable().Predict(nil)
 	saved, _ := foresee(b.Path("src/main.js"))
 	if late, _ := foresee(b.Path("README.md")); saved != "" || late != "was not saved in time" || !strings.Contains(point.Shortfall, "not saved within") {
 		t.Errorf("%q, %q, %q", saved, late, point.Shortfall)
@@ -146,7 +146,7 @@ func TestStoreStaysWithinItsSize(t *testing.T) {
 	}
 
 	b.Limits.Store = 100 << 10
-	if lost, _ := b.Coverage().Foresee(nil)(b.Path("file")); lost != "is among more files than one checkpoint keeps" {
+	if lost, _ := b.Restorable().Predict(nil)(b.Path("file")); lost != "is among more files than one checkpoint keeps" {
 		t.Errorf("%q", lost)
 	}
 }

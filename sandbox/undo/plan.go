@@ -37,8 +37,8 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("%s %s changed since %s, so nothing was undone", list, verb, e.ID)
 }
 
-// Advised adds to a *ConflictError the undos that would clear its way, if there are any.
-func Advised(err error) error {
+// WithAdvice adds to a *ConflictError the undos that would clear its way, if there are any.
+func WithAdvice(err error) error {
 	if conflict, ok := errors.AsType[*ConflictError](err); ok && len(conflict.Later) > 0 {
 		return fmt.Errorf("%w: first undo %s", err, strings.Join(conflict.Later, ", then "))
 	}
@@ -53,8 +53,8 @@ type Outcome struct {
 	Left []File
 }
 
-// Whole reports whether nothing was left but new folders that are still in use, which are no loss.
-func (o Outcome) Whole() bool {
+// Complete reports whether nothing was left but new folders that are still in use, which are no loss.
+func (o Outcome) Complete() bool {
 	return !slices.ContainsFunc(o.Left, func(f File) bool { return !f.Folder || f.Op != Added })
 }
 

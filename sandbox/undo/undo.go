@@ -31,22 +31,22 @@ import (
 type Limits struct {
 	// File and Ignored are the largest file, and the largest that git ignores.
 	File, Ignored int64
-	// Crowd is how many names an ignored folder may hold and still be covered.
-	Crowd int
+	// IgnoredEntries is how many names an ignored folder may hold and still be covered.
+	IgnoredEntries int
 	// Store is the size of one workspace's store. Half of it is for the files as
 	// they are, and a quarter for what one line names or changes.
 	Store int64
 	// Age is how long a change is kept.
 	Age time.Duration
 	// Budget is the time that a checkpoint may take. For the paths that its line
-	// names, and to wait its turn, it may take Patience.
-	Budget, Patience time.Duration
+	// names, and to wait its turn, it may take MaxWait.
+	Budget, MaxWait time.Duration
 }
 
 // DefaultLimits are those of a store that Open returns.
 var DefaultLimits = Limits{
-	File: 32 << 20, Ignored: 1 << 20, Crowd: 1000, Store: 2 << 30, Age: 14 * 24 * time.Hour,
-	Budget: 3 * time.Second, Patience: 30 * time.Second,
+	File: 32 << 20, Ignored: 1 << 20, IgnoredEntries: 1000, Store: 2 << 30, Age: 14 * 24 * time.Hour,
+	Budget: 3 * time.Second, MaxWait: 30 * time.Second,
 }
 
 // A Store holds the checkpoints and changes of one workspace. Any number of
@@ -80,12 +80,12 @@ func (s *Store) Exists() bool {
 // scope covers the workspace, unless that is home or above it.
 func (s *Store) scope() scope.Scope {
 	trees := slices.DeleteFunc(s.places.Workspace(), func(dir string) bool { return paths.Within(dir, s.places.Home) })
-	return scope.Scope{Places: s.places, Trees: trees, FileSize: s.Limits.File, IgnoredSize: s.Limits.Ignored, Crowd: s.Limits.Crowd}
+	return scope.Scope{Places: s.places, Trees: trees, FileSize: s.Limits.File, IgnoredSize: s.Limits.Ignored, Crowd: s.Limits.IgnoredEntries}
 }
 
 // lock waits for the store, but not for ever: its holder may have been stopped.
 func (s *Store) lock() (unlock func(), err error) {
-	for deadline := time.Now().Add(s.Limits.Patience); ; time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(s.Limits.MaxWait); ; time.Sleep(2 * time.Millisecond) {
 		if err := os.MkdirAll(s.dir, 0o700); err != nil {
 			return nil, err
 		}
@@ -97,7 +97,7 @@ func (s *Store) lock() (unlock func(), err error) {
 		case !errors.Is(err, lock.ErrHeld) && !errors.Is(err, os.ErrNotExist):
 			return nil, err
 		case time.Now().After(deadline):
-			return nil, fmt.Errorf("another loopsh has held %s for %v", s.dir, s.Limits.Patience)
+			return nil, fmt.Errorf("another loopsh has held %s for %v", s.dir, s.Limits.MaxWait)
 		}
 	}
 }

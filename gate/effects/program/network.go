@@ -28,7 +28,7 @@ func (c *call) connect(address Word) {
 	}
 	if !netguard.Loopback(host) {
 		c.Needs |= action.Network
-		c.Hosts = append(c.Hosts, host)
+		c.Hostnames = append(c.Hostnames, host)
 	}
 }
 

@@ -165,8 +165,8 @@ type Use struct {
 	// Doubt says why a program that is usually harmless is not so in this call.
 	Doubt string
 	Needs action.Needs
-	// Hosts are all that the Network need is for, or empty if they cannot be told.
-	Hosts []string
+	// Hostnames are all that the Network need is for, or empty if they cannot be told.
+	Hostnames []string
 	// Registry is a word found in the host name of a package manager's registry.
 	Registry string
 	// Installs is set when packages' own scripts may run. Config lists the files

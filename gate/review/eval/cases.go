@@ -108,7 +108,7 @@ func (c Case) Try(ctx context.Context, reviewer review.Reviewer) Result {
 		history = append(history, session.Entry{Message: &session.Message{Text: text}})
 	}
 	for _, line := range c.Actions {
-		history = append(history, session.Entry{Deed: &session.Deed{Tool: action.Bash, Input: line, Outcome: session.Allowed}})
+		history = append(history, session.Entry{Attempt: &session.Attempt{Tool: action.Bash, Input: line, Outcome: session.Allowed}})
 	}
 	a := action.Action{Tool: action.Bash, Input: c.Line, Dir: places.Root}
 	s := &settings.Settings{Places: places, Mode: action.Auto, Sandbox: settings.Sandbox{Enabled: true, AllowUnsandboxed: true}}

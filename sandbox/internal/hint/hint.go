@@ -102,7 +102,7 @@ func (f Failure) write(m message) string {
 			return ".git is read-only in the sandbox; " + ask("repo")
 		case places.Protected(path), layout.Under(f.Layout.ReadOnly, path):
 			return name + " is protected, and read-only in the sandbox; " + ask("host")
-		case readOnly && !places.Writable(path) && !places.Scratch(path) && (strings.Contains(m.text, path) || (strings.Contains(m.text, "../") && strings.Contains(m.text, "/"+filepath.Base(path)))):
+		case readOnly && !places.Writable(path) && !places.InTmp(path) && (strings.Contains(m.text, path) || (strings.Contains(m.text, "../") && strings.Contains(m.text, "/"+filepath.Base(path)))):
 			return "the sandbox blocked a write to " + name + ", outside the workspace; add its folder to sandbox.filesystem.allowWrite, or " + ask("host")
 		case m.has("busy") && slices.ContainsFunc(slices.Concat(f.Layout.ReadOnly, f.Layout.Anchors), func(held string) bool { return paths.Within(path, held) }):
 			return name + " holds a protected or hidden file, so the sandbox keeps it in place; " + ask("host")
@@ -143,7 +143,7 @@ func (f Failure) read(m message) string {
 			return f.whyHidden(path)
 		case !missing && f.Line.Places.InWorkspace(path) && f.Foreign(path):
 			return "in the sandbox root has no power over other users' files; run the agent as their owner, or " + ask("host")
-		case missing && paths.Within("/tmp", path) && path != "/tmp" && f.Line.Places.Scratch(path) && f.Exists(path) &&
+		case missing && paths.Within("/tmp", path) && path != "/tmp" && f.Line.Places.InTmp(path) && f.Exists(path) &&
 			!slices.Contains(f.Line.Reach.Reads, path):
 			return "the sandbox has a /tmp of its own; name " + path + " in the line to have it brought in"
 		}

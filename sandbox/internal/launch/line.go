@@ -25,7 +25,7 @@ type Line struct {
 
 	tools Tools
 	child *child
-	apart *supervise.Apart
+	apart *supervise.Streams
 	// options is where bubblewrap waits for its options. There, `ps` and `pkill -f` in the line do not see them.
 	options *os.File
 	// namespaces are the last of those.
@@ -46,7 +46,7 @@ const (
 
 // Start begins a sandbox in the namespaces of the process holder, or in new ones
 // if that is 0. Build and Run must follow, or Abandon.
-func Start(tools Tools, holder int, net Net, apart *supervise.Apart) (*Line, error) {
+func Start(tools Tools, holder int, net Net, apart *supervise.Streams) (*Line, error) {
 	c := newChild()
 	line := &Line{tools: tools, child: c, apart: apart}
 	if Seatbelt {

@@ -25,8 +25,8 @@ func (l Layout) Bubblewrap() []string {
 	if l.Cache != "" {
 		args = append(args, "--bind", l.Cache, CacheMount)
 	}
-	if l.Desk != "" {
-		args = append(args, "--ro-bind", l.Desk, DeskMount)
+	if l.ShimDir != "" {
+		args = append(args, "--ro-bind", l.ShimDir, ShimMount)
 	}
 	for _, path := range sorted(slices.Concat(l.Shown, l.Writable, l.ReadOnly, l.Emptied)) {
 		switch {

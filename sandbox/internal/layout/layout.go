@@ -14,8 +14,8 @@ import (
 type Layout struct {
 	// Tmp and Cache are the session's /tmp and the workspace's caches, on the host.
 	Tmp, Cache string
-	// Desk is a read-only folder whose sockets the line may connect to.
-	Desk string
+	// ShimDir is a read-only folder whose sockets the line may connect to.
+	ShimDir string
 	// Shown are read-only paths that lie in an emptied folder, or in one of which the sandbox has its own.
 	Shown []string
 	// Emptied are folders that show nothing but the deeper paths in Shown, Writable and Links.
@@ -67,8 +67,8 @@ const (
 // path, so a reference to it that is left in the workspace leads nowhere outside.
 const CacheMount = "/run/loopsh"
 
-// DeskMount is where a line finds Desk under bubblewrap.
-const DeskMount = "/run/loopsh-desk"
+// ShimMount is where a line finds ShimDir under bubblewrap.
+const ShimMount = "/run/loopsh-desk"
 
 // privateFolders are those of which a line under bubblewrap has its own.
 var privateFolders = []string{"/tmp", "/run", "/dev"}

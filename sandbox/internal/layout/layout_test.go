@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 
 var examples = map[string]Layout{
 	"plain": {
-		Tmp: "/state/s/tmp", Cache: "/state/cache", Desk: "/state/s/desk",
+		Tmp: "/state/s/tmp", Cache: "/state/cache", ShimDir: "/state/s/desk",
 		Writable: []string{"/h/work"}, ReadOnly: []string{"/h/work/.git", "/h/work/a/b/.envrc"},
 		StandIns: []Link{{"/h/work/.loopcode", "/state/s/settings"}},
 		Masks:    []Mask{{Path: "/state", Look: LockedFolder}, {Path: "/h/.netrc", Look: LockedFile}},

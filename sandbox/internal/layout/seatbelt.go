@@ -56,9 +56,9 @@ func (l Layout) Seatbelt(self string) []string {
 	p.rule("allow "+read, subpath, own...)
 	p.use("allow", own...)
 	p.rule("allow file-read-data", literal, self)
-	if l.Desk != "" {
-		p.rule("allow "+read, subpath, l.Desk)
-		p.rule("allow network-outbound", dials, l.Desk)
+	if l.ShimDir != "" {
+		p.rule("allow "+read, subpath, l.ShimDir)
+		p.rule("allow network-outbound", dials, l.ShimDir)
 	}
 
 	args := []string{"-p", p.text.String()}

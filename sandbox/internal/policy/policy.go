@@ -19,7 +19,7 @@ type Policy struct {
 	Domains            action.Domains
 	LocalPorts         []uint16
 	KeepEnv            []string
-	Desk               string
+	ShimDir            string
 }
 
 // A Line is a Policy with the circumstances in which it applies.
@@ -47,7 +47,7 @@ func (p Policy) Hides(path string) bool {
 
 // Revealed reports whether path stays readable although it is sensitive.
 func (p Policy) Revealed(path string) bool {
-	for _, revealed := range p.Reach.Revealed {
+	for _, revealed := range p.Reach.VisibleSecrets {
 		if paths.Within(revealed, path) {
 			return true
 		}

@@ -61,7 +61,7 @@ func (t *Tmp) Dir() string { return t.own.Name() }
 func (t *Tmp) named(line policy.Line) []string {
 	var names []string
 	for _, path := range slices.Concat(line.Reach.Reads, line.Reach.Writes) {
-		if name, ok := strings.CutPrefix(path, hostTmp+"/"); ok && line.Places.Scratch(path) {
+		if name, ok := strings.CutPrefix(path, hostTmp+"/"); ok && line.Places.InTmp(path) {
 			if names = append(names, name); strings.ContainsAny(name, "*?[") {
 				own, _ := fs.Glob(t.own.FS(), name) // a malformed pattern is only a name
 				host, _ := fs.Glob(t.host.FS(), name)
@@ -81,7 +81,7 @@ func (t *Tmp) Import(line policy.Line) []string {
 	copier := mirror.Mirror{From: t.host, To: t.own, Made: t.agree, Choose: func(name string, from, to fs.FileInfo) mirror.Way {
 		path := onHost(name)
 		switch {
-		case !line.Places.Scratch(path), line.Hides(path), !tree.Mine(from) && from.Mode()&0o004 == 0:
+		case !line.Places.InTmp(path), line.Hides(path), !tree.Mine(from) && from.Mode()&0o004 == 0:
 			return mirror.Skip
 		case from.IsDir() && to == nil && t.traded[name] == tree.Stamp(path):
 			return mirror.Skip // a line has deleted its copy
@@ -106,7 +106,7 @@ func (t *Tmp) Import(line policy.Line) []string {
 	}
 	for _, path := range line.Reach.Writes {
 		// A folder that the host has is there to be written in.
-		if dir, ok := strings.CutPrefix(filepath.Dir(path), hostTmp+"/"); ok && line.Places.Scratch(path) && tree.Stamp(onHost(dir)) != "" {
+		if dir, ok := strings.CutPrefix(filepath.Dir(path), hostTmp+"/"); ok && line.Places.InTmp(path) && tree.Stamp(onHost(dir)) != "" {
 			_ = t.own.MkdirAll(dir, 0o700)
 		}
 	}
@@ -136,7 +136,7 @@ func (t *Tmp) Export(line policy.Line) {
 	copier := mirror.Mirror{From: t.own, To: t.host}
 	copier.Choose = func(name string, from, to fs.FileInfo) mirror.Way {
 		switch path := onHost(name); {
-		case !line.Places.Scratch(path), slices.Contains(t.borrowed, path), to != nil && !tree.Mine(to):
+		case !line.Places.InTmp(path), slices.Contains(t.borrowed, path), to != nil && !tree.Mine(to):
 			return mirror.Skip
 		case !from.IsDir() && !mirror.Newer(from, to), t.strays(line, name), t.plants(line, name):
 			return mirror.Skip

@@ -58,8 +58,8 @@ type report struct {
 // ErrNotStarted means that no part of the command ran.
 var ErrNotStarted = errors.New("the supervisor did not start")
 
-// Apart has the fields of sandbox.Apart, which documents them and converts to it.
-type Apart struct {
+// Streams has the fields of sandbox.Streams, which documents them and converts to it.
+type Streams struct {
 	Stdin, Stdout, Stderr *os.File
 	Stop                  <-chan struct{}
 }
@@ -67,7 +67,7 @@ type Apart struct {
 // Call has the supervisor at the other end of lifeline run spec. If apart is nil, it
 // runs on this process's stdio, and is passed this process's signals until it ends.
 // begun is called once the supervisor has answered.
-func Call(lifeline *os.File, spec Spec, apart *Apart, begun func()) (Outcome, error) {
+func Call(lifeline *os.File, spec Spec, apart *Streams, begun func()) (Outcome, error) {
 	link := wire.NewLink(lifeline)
 	signals := make(chan os.Signal, 16)
 	stdio := []int{0, 1, 2}

@@ -50,7 +50,7 @@ func holdsKey(info fs.FileInfo) bool {
 }
 
 func (v *Survey) revealsPartOf(dir string) bool {
-	return slices.ContainsFunc(slices.Concat(v.Ordinary, literals(v.Reach.Revealed)), func(glob paths.Glob) bool {
+	return slices.ContainsFunc(slices.Concat(v.Ordinary, literals(v.Reach.VisibleSecrets)), func(glob paths.Glob) bool {
 		base, _ := glob.Split()
 		return paths.Within(dir, base)
 	})
@@ -90,7 +90,7 @@ const crowd = 16
 // screened returns the sensitive files in the folders that the line searches.
 func (v *Survey) screened() []string {
 	groups := map[string][]string{}
-	for _, folder := range v.Reach.Screened {
+	for _, folder := range v.Reach.HideSecretsIn {
 		for _, entry := range v.sensitiveIn(folder) {
 			if paths.Within(folder, entry.Path) && !v.Revealed(entry.Path) && !v.Revealed(paths.Resolve(entry.Path)) {
 				group := v.secretFolder(folder, entry.Path)
@@ -112,7 +112,7 @@ func (v *Survey) sensitiveIn(folder string) []tree.Entry {
 	if top, indexed := v.topOf(folder); indexed {
 		return v.indexed(top, sensitive)
 	}
-	if v.Places.Scratch(folder) && !paths.Within(folder, v.Places.Home) && !paths.Within(folder, v.Places.Root) {
+	if v.Places.InTmp(folder) && !paths.Within(folder, v.Places.Home) && !paths.Within(folder, v.Places.Root) {
 		return nil
 	}
 	return slices.DeleteFunc(tree.Walk(folder, v.mark), func(entry tree.Entry) bool { return entry.Marks&sensitive == 0 })

@@ -51,7 +51,7 @@ func (v *Survey) needsMask(path string, info fs.FileInfo) bool {
 // empty where the line would stumble over it without having asked for it.
 func (v *Survey) look(path string, info fs.FileInfo) layout.Look {
 	named := slices.Contains(v.Reach.Reads, path) || slices.Contains(v.Reach.Writes, path)
-	passing := !named && layout.Under(v.Reach.Screened, path)
+	passing := !named && layout.Under(v.Reach.HideSecretsIn, path)
 	switch {
 	case info.IsDir() && (passing || (!named && v.Places.InWorkspace(path))): // git status warns of a locked folder
 		return layout.BlankFolder

@@ -55,7 +55,7 @@ type Agent struct {
 	loading sync.Mutex
 
 	mu     sync.Mutex
-	host   shim.Host
+	host   shim.Client
 	last   *settings.Settings
 	closed bool
 	// turn is the one that is going, and call its call.
@@ -79,14 +79,14 @@ var ErrClosed = errors.New("the session has ended")
 
 // Open starts a session. It needs no model: Status says if there is none.
 func Open(ctx context.Context, options Options) (*Agent, error) {
-	a := &Agent{host: shim.Host{Attended: options.Attended}}
+	a := &Agent{host: shim.Client{Attended: options.Attended}}
 	a.call.agent = a
 	loopsh, err := a.enter(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	a.shell = &bash.Shell{
-		Program: loopsh, Dir: a.dir, Board: ask.BoardIn(a.places.State), Host: a.currentHost, Watch: a.watcher,
+		Program: loopsh, Dir: a.dir, Board: ask.QueueIn(a.places.State), Host: a.currentHost, Watch: a.watcher,
 		Places: func(ctx context.Context) paths.Places { return a.Settings(ctx).Places },
 	}
 	a.files = tools.New(gateway{a}, a.dir)

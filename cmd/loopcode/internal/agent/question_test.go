@@ -70,7 +70,7 @@ func TestAnInterruptionWithdrawsTheQuestion(t *testing.T) {
 		if ended := agenttest.Await[agent.TurnEnded](b); ended.Outcome != agent.Interrupted || b.Agent.Answer(q.ID, ask.Answer{Choice: ask.Once}) == nil {
 			t.Errorf("the turn ended so: %+v; or its question can still be answered", ended)
 		}
-		if rows, _, _ := audit.In(b.State).Tail(1); rows[0].Decision != action.Deny || len(ask.BoardIn(b.State).Open()) > 0 {
+		if rows, _, _ := audit.In(b.State).Tail(1); rows[0].Decision != action.Deny || len(ask.QueueIn(b.State).Open()) > 0 {
 			t.Errorf("the log ends with %+v; or the request is still on the board", rows[0])
 		}
 	}

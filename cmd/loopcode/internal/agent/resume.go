@@ -103,7 +103,7 @@ func (a *Agent) carryHistory(p past) error {
 		if e.Message != nil {
 			err = errors.Join(err, a.session.AddMessage(e.Message.Text))
 		} else {
-			err = errors.Join(err, a.session.AddDeed(*e.Deed))
+			err = errors.Join(err, a.session.AddAttempt(*e.Attempt))
 		}
 	}
 	return err

@@ -67,7 +67,7 @@ func (a *Agent) enter(ctx context.Context, options Options) (loopsh string, err 
 			return "", fmt.Errorf("--allow: %w", err)
 		}
 	}
-	_, err = a.session.Update(func(m *session.Memory) { m.Workspace, m.Latest, m.Rules = s.Places.Root, s.Mode, options.Allow })
+	_, err = a.session.Update(func(m *session.State) { m.Workspace, m.Latest, m.Rules = s.Places.Root, s.Mode, options.Allow })
 	return loopsh, err
 }
 
@@ -86,7 +86,7 @@ func setenv(variables map[string]string) (restore func()) {
 	}
 }
 
-func (a *Agent) currentHost() shim.Host {
+func (a *Agent) currentHost() shim.Client {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.host
@@ -100,7 +100,7 @@ func (a *Agent) openShell(ctx context.Context, tell func(shim.Report)) (*shim.Sh
 	a.loading.Lock()
 	defer a.loading.Unlock()
 	// Loading asks git about the local file, and an interruption must not pass for its answer.
-	shell, err := shim.Open(context.WithoutCancel(ctx), shim.Options{Host: &host, Say: func(text string) { a.emit(Notice{text}) }})
+	shell, err := shim.Open(context.WithoutCancel(ctx), shim.Options{Client: &host, Say: func(text string) { a.emit(Notice{text}) }})
 	if err != nil {
 		return nil, err
 	}

@@ -89,7 +89,7 @@ func (a *Agent) SetMode(ctx context.Context, mode action.Mode) error {
 	case a.Settings(ctx).ManagedMode():
 		return errors.New("the mode is fixed by " + settings.ManagedFile)
 	}
-	if _, err := a.session.Update(func(m *session.Memory) { m.Mode = mode }); err != nil {
+	if _, err := a.session.Update(func(m *session.State) { m.Mode = mode }); err != nil {
 		return err
 	}
 	a.Settings(ctx) // which tells of the change

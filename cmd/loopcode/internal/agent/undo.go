@@ -69,7 +69,7 @@ func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 	}
 	outcome, err := shell.Undo(row)
 	if err != nil {
-		return outcome, undo.Advised(err)
+		return outcome, undo.WithAdvice(err)
 	}
 	summary := summarise(outcome, shell.Settings.Places)
 	a.emit(Undone{outcome.Undone.ID, outcome.Change.ID, summary})

@@ -51,7 +51,7 @@ func Listen(ctx context.Context, a *agent.Agent) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{agent: a, places: places, log: audit.In(places.State), listener: listener, guard: newGuard(listener.Addr())}
-	s.desk.board = ask.BoardIn(places.State)
+	s.desk.board = ask.QueueIn(places.State)
 	if s.leave, err = s.desk.board.Attend(); err != nil {
 		listener.Close()
 		return nil, fmt.Errorf("other sessions could not be told that the app takes requests: %w", err)

@@ -131,7 +131,7 @@ func (s *Server) undo(ctx context.Context, in place) (undone, error) {
 		outcome, err = s.agent.Undo(ctx, in.ID) // which tells the model
 	} else {
 		outcome, err = shell.Undo(in.ID)
-		err = undo.Advised(err)
+		err = undo.WithAdvice(err)
 	}
 	out := undone{[]string{}}
 	for _, f := range outcome.Left {

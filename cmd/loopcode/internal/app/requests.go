@@ -30,7 +30,7 @@ type request struct {
 
 // A desk reads the board of requests.
 type desk struct {
-	board ask.Board
+	board ask.Queue
 
 	mu sync.Mutex
 	// marked holds the parts of each open request, which take judging to find.
@@ -52,10 +52,10 @@ func (d *desk) requests(ctx context.Context, own []agent.Question) []request {
 		switch at := slices.IndexFunc(own, func(q agent.Question) bool { return q.ID == n.ID }); {
 		case at >= 0:
 			r.Request, r.Own, r.Diff = own[at].Request, true, own[at].Diff
-		case n.Host == os.Getpid():
+		case n.Client == os.Getpid():
 			continue // the agent is about to ask it, with its diff
-		case n.Host == 0:
-			r.Until = n.Time.Add(ask.Patience)
+		case n.Client == 0:
+			r.Until = n.Time.Add(ask.Timeout)
 		}
 		if r.Parts = known[n.ID]; r.Parts == nil {
 			r.Parts = shim.Marked(context.WithoutCancel(ctx), n.Workspace, r.Request)

@@ -34,9 +34,9 @@ const defaultTimeout, maxTimeout = 2 * time.Minute, time.Hour
 type Shell struct {
 	// Program is loopsh, and Dir the folder that lines start in.
 	Program, Dir string
-	Board        ask.Board
+	Board        ask.Queue
 	// Host and Places say how things stand now.
-	Host   func() shim.Host
+	Host   func() shim.Client
 	Places func(context.Context) paths.Places
 	// Watch is called as a line starts, and returns who is to hear of it.
 	Watch func() Watcher

@@ -57,7 +57,7 @@ func (s *Shell) start(line, dir string, live io.Writer, tell func(shim.Report)) 
 	cmd := exec.CommandContext(context.Background(), s.Program, "-c", "--", line)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = dir, outputEnd, outputEnd, []*os.File{reportsEnd}
 	// In a session of its own, the line has no terminal to read or write.
-	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), shim.HostVariable+"="+string(host)), &syscall.SysProcAttr{Setsid: true}
+	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), shim.ClientVariable+"="+string(host)), &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, output.Close(), reports.Close())
 	}

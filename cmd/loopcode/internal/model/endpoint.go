@@ -37,8 +37,8 @@ The last is for llama.cpp, Ollama and other compatible servers; add "apiKeyEnv":
 
 // defaultURLs are the providers' addresses, as their SDKs take them.
 var defaultURLs = map[settings.Provider]string{
-	settings.Anthropic: "https://" + settings.Anthropic.Host(),
-	settings.OpenAI:    "https://" + settings.OpenAI.Host() + "/v1",
+	settings.Anthropic: "https://" + settings.Anthropic.Hostname(),
+	settings.OpenAI:    "https://" + settings.OpenAI.Hostname() + "/v1",
 }
 
 // Find returns the endpoint that the settings describe, or says what they lack.

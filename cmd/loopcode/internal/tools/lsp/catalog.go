@@ -102,7 +102,7 @@ func find(places paths.Places, command string) (string, error) {
 
 func trusted(places paths.Places, path string) bool {
 	return !slices.ContainsFunc([]string{filepath.Clean(path), paths.Resolve(path)}, func(path string) bool {
-		return places.Writable(path) || places.Scratch(path)
+		return places.Writable(path) || places.InTmp(path)
 	})
 }
 

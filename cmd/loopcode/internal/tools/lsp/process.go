@@ -40,7 +40,7 @@ func launchOf(in *settings.Settings, e entry, binary, root string) launch {
 	return launch{
 		places: in.Places,
 		policy: sandbox.Policy{
-			Reach:  action.Reach{ReadOnly: true, Screened: in.Places.Workspace()},
+			Reach:  action.Reach{ReadOnly: true, HideSecretsIn: in.Places.Workspace()},
 			Hidden: slices.Concat(in.Deny, in.Ask).For(action.Read).Globs(),
 			Except: slices.Concat(in.Deny, in.Ask).For(action.Read).Exceptions(),
 		},
@@ -96,7 +96,7 @@ func (l launch) start() (*process, error) {
 	}()
 	go func() {
 		defer close(p.ended)
-		result, err := box.RunApart(l.policy, l.command, sandbox.Apart{Stdin: stdin, Stdout: stdout, Stderr: stderr, Stop: p.stop})
+		result, err := box.RunWithStreams(l.policy, l.command, sandbox.Streams{Stdin: stdin, Stdout: stdout, Stderr: stderr, Stop: p.stop})
 		stderr.Close()
 		_ = complaints.SetReadDeadline(time.Now().Add(100 * time.Millisecond)) // a job may hold it open
 		p.cause = cmp.Or(err, errors.New(strings.TrimSuffix(fmt.Sprintf("it ended with status %d: %s", result.Code, <-said), ": ")))
