@@ -244,6 +244,21 @@ func TestReach(t *testing.T) {
 	}
 }
 
+func TestReachNamesThePrograms(t *testing.T) {
+	t.Parallel()
+	g := confined.gate(t, testenv.NewHome(t))
+	for line, want := range map[string][]string{
+		`go vet && go build | cat`:        {"cat", "go"},
+		`timeout 5 ./gradlew test`:        {"gradlew", "timeout"},
+		`bash -c 'cargo test'; echo mvn`:  {"bash", "cargo", "echo"},
+		`"$GOROOT"/bin/go build; $TOOL x`: {"go"},
+	} {
+		if got := judge(t, g, line).Reach.Programs; !slices.Equal(got, want) {
+			t.Errorf("%q runs %q, want %q", line, got, want)
+		}
+	}
+}
+
 func TestOtherTools(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)

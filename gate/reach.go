@@ -45,6 +45,9 @@ func (c *trial) reach() action.Reach {
 	}
 	r.Reads = append(r.Reads, scratchMentions(c.Input)...)
 	for _, cmd := range c.commands {
+		if name := filepath.Base(cmd.Words[0].Text); !strings.Contains(name, program.Hole) {
+			r.Programs = append(r.Programs, name)
+		}
 		if cmd.Installs {
 			r.HideSecretsIn = append(r.HideSecretsIn, c.places.Workspace()...)
 		}
@@ -63,7 +66,7 @@ func (c *trial) reach() action.Reach {
 			r.Repos = append(r.Repos, paths.Resolve(cmd.Dir))
 		}
 	}
-	for _, files := range []*[]string{&r.Reads, &r.Writes, &r.HideSecretsIn, &r.VisibleSecrets, &r.Repos} {
+	for _, files := range []*[]string{&r.Reads, &r.Writes, &r.HideSecretsIn, &r.VisibleSecrets, &r.Repos, &r.Programs} {
 		slices.Sort(*files)
 		*files = slices.Compact(*files)
 	}

@@ -86,6 +86,8 @@ type Reach struct {
 	VisibleSecrets []string
 	// Repos are the folders in which git runs with the Repo need.
 	Repos []string
+	// Programs are the base names of the programs that the line visibly runs, sorted and without repeats.
+	Programs []string
 	// ReadOnly is set when the line must not change the workspace at all.
 	ReadOnly bool
 	// SystemToolsOnly is set when the line is unconfined, and meant to run only the
