@@ -49,11 +49,11 @@ func (q *inquiry) Signs(ctx context.Context, dir string) bool {
 	return q.signs[top]
 }
 
-func (q *inquiry) Remote(ctx context.Context, dir, start string) (bool, error) {
+func (q *inquiry) TracksRemote(ctx context.Context, dir, start string) (bool, error) {
 	return q.remote.to(fmt.Sprintf("%q %q", dir, start), &q.left, func() (bool, error) { return q.Git.TracksRemote(ctx, dir, start) })
 }
 
-func (q *inquiry) Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
+func (q *inquiry) ChangedFiles(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
 	return q.differing.to(fmt.Sprintf("%q %q %v", dir, revisions, untracked), &q.left, func() ([]string, error) {
 		return q.Git.ChangedFiles(ctx, dir, revisions, untracked)
 	})

@@ -22,12 +22,12 @@ func (g countedGit) Signs(ctx context.Context, dir string) bool {
 	return g.Git.Signs(ctx, dir)
 }
 
-func (g countedGit) Remote(ctx context.Context, dir, start string) (bool, error) {
+func (g countedGit) TracksRemote(ctx context.Context, dir, start string) (bool, error) {
 	*g.asked++
 	return g.Git.TracksRemote(ctx, dir, start)
 }
 
-func (g countedGit) Differing(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
+func (g countedGit) ChangedFiles(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
 	*g.asked++
 	return g.Git.ChangedFiles(ctx, dir, revisions, untracked)
 }
