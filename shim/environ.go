@@ -18,7 +18,7 @@ var misleading = []string{
 // environ returns the environment that lines start from.
 func (sh *Shell) environ() []string {
 	env := os.Environ()
-	for _, change := range sh.exported {
+	for _, change := range slices.Concat(sh.options.AgentEnv, sh.exported) {
 		env = with(env, change)
 	}
 	env = slices.DeleteFunc(env, func(pair string) bool {

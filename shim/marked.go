@@ -33,10 +33,16 @@ func Split(line string, risky []effects.Span) (parts []Part) {
 // Marked returns the line of a request from any session in a workspace. It marks all
 // that would ask in the default mode, whichever mode that session is in.
 func Marked(ctx context.Context, workspace string, r ask.Request) []Part {
+	return MarkRisky(ctx, Options{Workspace: workspace}, r)
+}
+
+// MarkRisky is Marked under the settings that options lead to.
+func MarkRisky(ctx context.Context, options Options, r ask.Request) []Part {
+	options.Say = nil
 	if r.Action != "" {
 		return Split(r.Line, nil)
 	}
-	sh, err := Open(ctx, Options{Workspace: workspace, Say: func(string) {}})
+	sh, err := Open(ctx, options)
 	if err != nil {
 		return Split(r.Line, nil)
 	}

@@ -25,18 +25,6 @@ import (
 	"loopsh/shim/nested"
 )
 
-// Options adjust a Shell.
-type Options struct {
-	// Mode takes the place of LOOPSH_MODE.
-	Mode string
-	// Say gives a notice to whoever reads stderr.
-	Say func(notice string)
-	// Client takes the place of LOOPSH_HOST.
-	Client *Client
-	// Workspace, if set, is the top of the workspace, with no link in it.
-	Workspace string
-}
-
 // A Shell is loopsh in its surroundings: a folder, a session and the settings in force.
 type Shell struct {
 	Dir      string
@@ -45,6 +33,7 @@ type Shell struct {
 
 	say     func(string)
 	host    *Client
+	options Options
 	memory  session.State
 	sources settings.Sources
 	// fixes is set when this call is the one that fixes the session's workspace.
@@ -64,7 +53,14 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	sh := &Shell{Dir: dir, Session: session.Current(places.State), say: options.Say, host: options.Client}
+	env := os.Environ()
+	for _, pair := range options.AgentEnv {
+		env = with(env, pair)
+	}
+	if options.Say == nil {
+		options.Say = func(string) {}
+	}
+	sh := &Shell{Dir: dir, Session: options.session(places.State, env), say: options.Say, host: options.Client, options: options}
 	if sh.host == nil {
 		if sh.host, err = inheritedHost(); err != nil {
 			return nil, err
@@ -82,9 +78,9 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	}
 	from := settings.Sources{
 		Places: places, Managed: settings.ManagedFile, Session: sh.memory.Rules, SessionMode: sh.memory.Mode,
-		Mode: cmp.Or(options.Mode, os.Getenv("LOOPSH_MODE")), Limits: sh.memory.Limits,
+		Mode: cmp.Or(string(options.Mode), os.Getenv(modeVariable)), Limits: sh.memory.Limits,
 	}
-	if file := os.Getenv("LOOPSH_SETTINGS"); file != "" {
+	if file := cmp.Or(options.SettingsFile, os.Getenv(settingsVariable)); file != "" {
 		if from.File = file; !filepath.IsAbs(file) {
 			from.File = filepath.Join(places.Root, file) // not the current folder, which the agent chooses
 		}
@@ -130,11 +126,10 @@ func (sh *Shell) workspace() (string, error) {
 			return paths.Resolve(root), nil
 		}
 	}
-	if terminal := ask.OpenTerminal(); terminal != nil {
-		terminal.Close()
-	} else if sh.memory.Workspace != "" {
-		return sh.memory.Workspace, nil
-	} else {
+	if sh.options.underAgent() || !personAtTerminal() {
+		if sh.memory.Workspace != "" {
+			return sh.memory.Workspace, nil
+		}
 		sh.fixes = true
 	}
 	dir := paths.Resolve(sh.Dir)
@@ -163,3 +158,11 @@ func Confined() bool { return os.Getenv(confinedVariable) != "" }
 
 // Nested reports whether this process was started by a line that loopsh runs.
 func Nested() bool { return os.Getenv(nested.Variable) != "" }
+
+func personAtTerminal() bool {
+	terminal := ask.OpenTerminal()
+	if terminal != nil {
+		terminal.Close()
+	}
+	return terminal != nil
+}

@@ -49,7 +49,7 @@ func check(c *cli.Context) error {
 	if _, err := action.ParseMode(c.String("mode")); c.IsSet("mode") && err != nil {
 		return misuse(c, err)
 	}
-	shell, err := shim.Open(c.Context, shim.Options{Mode: c.String("mode"), Say: say})
+	shell, err := shim.Open(c.Context, shim.Options{Mode: action.Mode(c.String("mode")), Say: say})
 	if err != nil {
 		return err
 	}

@@ -58,11 +58,12 @@ func answerHook(c *cli.Context) error {
 	} else if err := os.Chdir(event.Cwd); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	options := shim.Options{Say: say}
 	if variable, ok := map[string]string{"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}[h.Agent]; ok && event.Session != "" {
-		os.Setenv(variable, event.Session)
+		options.AgentEnv = []string{variable + "=" + event.Session}
 	}
 	var err error
-	if h.Shell, err = shim.Open(c.Context, shim.Options{Say: say}); err != nil {
+	if h.Shell, err = shim.Open(c.Context, options); err != nil {
 		return err
 	}
 	event.Cwd = cmp.Or(event.Cwd, h.Shell.Dir)

@@ -77,8 +77,8 @@ func prepare(c *cli.Context, request install.Request) (*install.Launch, error) {
 		return nil, errors.New("an agent's command cannot start a session of its own")
 	}
 	// Whatever session the user's own shell is in has no say in this one's workspace.
-	os.Setenv("LOOPSH_SESSION", fmt.Sprint("starting-", os.Getpid()))
-	shell, err := shim.Open(c.Context, shim.Options{Mode: string(request.Mode), Say: say})
+	options := shim.Options{SessionID: fmt.Sprint("starting-", os.Getpid()), Mode: request.Mode, Say: say}
+	shell, err := shim.Open(c.Context, options)
 	if err != nil {
 		return nil, err
 	}
@@ -110,8 +110,7 @@ func openSession(c *cli.Context, before *shim.Shell, launch *install.Launch) err
 	}
 	shell := before
 	if len(launch.Limits) > 0 {
-		os.Setenv("LOOPSH_SESSION", launch.Session)
-		options := shim.Options{Mode: string(before.Settings.Mode), Say: say, Workspace: places.Root}
+		options := shim.Options{SessionID: launch.Session, Mode: before.Settings.Mode, Say: say, Workspace: places.Root}
 		if shell, err = shim.Open(c.Context, options); err != nil {
 			return err
 		}
