@@ -167,6 +167,7 @@ func (w *walker) test(s *state, expr syntax.TestExpr) {
 	case *syntax.ParenTest:
 		w.test(s, expr.X)
 	case *syntax.UnaryTest:
+		w.TestsWritable = w.TestsWritable || expr.Op == syntax.TsWrite
 		switch operand := value(expr.X); {
 		case expr.Op == syntax.TsVarSet || expr.Op == syntax.TsRefVar:
 			w.variableName(s, operand)

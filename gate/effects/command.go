@@ -103,6 +103,7 @@ func (w *walker) invoke(s state, in invocation) flow {
 	f := either(s)
 	if !name.Known() {
 		c.Name, c.Unsure, w.changed = "a program whose name is decided at run time", true, true
+		w.TestsWritable = true
 		c.Touches = w.named(s.dir, in.args[1:])
 		if base := path.Base(name.Text); strings.Contains(name.Text, "/") && !strings.Contains(base, program.Hole) {
 			// "$DIR/git push" is most likely git, whatever else it may be.
@@ -141,6 +142,7 @@ func (w *walker) program(c *Command, s state, in invocation) {
 	}
 	c.Use = program.Describe(args, in.stdin)
 	c.Spellings = append(c.Spellings, args)
+	w.TestsWritable = w.TestsWritable || testsWritable(c)
 	if c.Project = where.project || (in.via == program.Runner && !c.Utility); where.project || where.foreign || in.via == program.Runner {
 		if c.Kind != program.Checker || where.foreign {
 			c.Kind, c.Output = program.Other, program.Unknown(program.Single)

@@ -52,6 +52,9 @@ type Effects struct {
 	Unread error
 	// ForkBomb is set when a function starts copies of itself, with no end in sight, in the background or in a pipe.
 	ForkBomb bool
+	// TestsWritable is set when the line may test whether a file is writable, as "test -w" and "find -writable"
+	// do, and as code that cannot be seen might. A read-only mount would change the answer.
+	TestsWritable bool
 	// Control names a variable of loopsh's own that the line sets or unsets.
 	Control string
 	// Shell is the shell that the line ends in, if it reads an open input and loopsh can take its place.

@@ -156,4 +156,5 @@ func (w *walker) doubt(why string) {
 func (w *walker) unseen(what string, s state) {
 	c := w.record([]program.Word{program.Unknown(program.Spread)}, s)
 	c.Name, c.Unsure, w.changed = what, true, true
+	w.TestsWritable = true
 }
