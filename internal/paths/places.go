@@ -29,25 +29,6 @@ type Places struct {
 	Git GitControls
 }
 
-// Within reports whether path is dir or lies under it.
-func Within(dir, path string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && dir != "" && (rest == "" || rest[0] == '/' || dir == "/")
-}
-
-// Parents returns the folders above path, the nearest first.
-func Parents(path string) []string {
-	var dirs []string
-	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
-		dirs = append(dirs, dir)
-	}
-	return dirs
-}
-
-func withinAny(dirs []string, path string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
-}
-
 // Key names the workspace among others in State. What is stored there is found by it.
 func (p Places) Key() string {
 	sum := sha256.Sum256([]byte(p.Root))
@@ -74,13 +55,13 @@ func (p Places) WritableFolders() []string {
 func (p Places) Writable(path string) bool { return withinAny(p.WritableFolders(), path) }
 
 // InTmp reports whether path is in /tmp, of which the sandbox has its own.
-// A home, workspace or state folder that happens to lie there is not scratch.
+// A home, workspace or state folder that happens to lie there does not count.
 func (p Places) InTmp(path string) bool {
 	return (Within("/tmp", path) || Within("/private/tmp", path)) &&
 		!Within(p.State, path) && !p.Writable(path) && (p.Home == "/" || !Within(p.Home, path))
 }
 
-// DefaultPath stands in for a PATH that is empty.
+// DefaultPath is searched when PATH is empty.
 const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 
 // LookPath finds on PATH a program that loopsh itself runs. It passes over every
@@ -97,12 +78,6 @@ func (p Places) LookPath(name string) (string, error) {
 		}
 	}
 	return "", fmt.Errorf("%s is not on PATH outside the workspace", name)
-}
-
-// Executable reports whether path is a file that can be run.
-func Executable(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 // Absolute returns where a file tool's path starts: in home for "~", else in dir.
@@ -126,38 +101,4 @@ func (p Places) Display(path string) string {
 		return "~" + path[len(p.Home):]
 	}
 	return path
-}
-
-// Resolve follows the symlinks in an absolute path as the kernel would, so
-// "link/.." is the folder above the link's target. Unlike filepath.EvalSymlinks
-// it also follows a dangling link and keeps the parts that do not exist, since
-// a write would create them. It stops at /proc/self, which is another process's for a line.
-func Resolve(path string) string {
-	const maxLinks, maxLength = 40, 4096 // the kernel's own limits
-	done, links := "/", 0
-	for rest := path; rest != ""; {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		if name == "" || name == "." {
-			continue
-		}
-		if len(done) > maxLength {
-			return filepath.Join(done, name, rest) // no call could take it
-		}
-		next := filepath.Join(done, name)
-		if next == "/proc/self" || next == "/proc/thread-self" {
-			return filepath.Join(next, filepath.Clean("/"+rest))
-		}
-		target, err := os.Readlink(next)
-		if err != nil || links == maxLinks {
-			done = next
-			continue
-		}
-		links++
-		if filepath.IsAbs(target) {
-			done = "/"
-		}
-		rest = target + "/" + rest
-	}
-	return done
 }

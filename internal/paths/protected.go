@@ -4,9 +4,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
-// protectedNames are the files and folders that make some program run code unasked.
+// protectedNames are the files and folders, in any folder, that make some program run code unasked.
+// An entry is one name, or a folder's name, a slash and a pattern for path.Match. Case is ignored.
 var protectedNames = []string{
 	".git", ".loopcode", ".gitconfig", ".husky", ".envrc", ".mcp.json", ".codex", ".gemini", ".qwen", ".pi",
 	".opencode", "opencode.json", "opencode.jsonc", ".vscode/tasks.json", ".claude/settings*.json", ".claude/hooks",
@@ -16,7 +18,45 @@ var protectedNames = []string{
 }
 
 // systemProtected are managed settings and the system's shell start-up files.
-var systemProtected = []string{"/etc/loopcode", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/zsh", "/etc/gitconfig"}
+var systemProtected = []string{
+	"/etc/loopcode", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/zsh", "/etc/gitconfig",
+}
+
+// ProtectedNames lists what is protected in every folder, as relative patterns of one or two names.
+func ProtectedNames() []string { return slices.Clone(protectedNames) }
+
+// Protected reports whether a write to file could widen the agent's permissions
+// or make another program run code unasked.
+func (p Places) Protected(file string) bool {
+	if Within(p.State, file) || withinAny(p.Own, file) || withinAny(systemProtected, file) || p.Git.contain(file) {
+		return true
+	}
+	names := p.names(file)
+	for i, name := range names {
+		for _, second := range secondNames()[name] {
+			if second == "" || (i+1 < len(names) && matches(second, names[i+1])) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// secondNames indexes protectedNames by their first name, because walks ask about every file of a
+// workspace. An entry of one name has "" for its second.
+var secondNames = sync.OnceValue(func() map[string][]string {
+	index := map[string][]string{}
+	for _, entry := range protectedNames {
+		first, second, _ := strings.Cut(strings.ToLower(entry), "/")
+		index[first] = append(index[first], second)
+	}
+	return index
+})
+
+func matches(pattern, name string) bool {
+	ok, _ := path.Match(pattern, name) // a test checks that every entry is well formed
+	return ok
+}
 
 // GitControls are the paths whose content decides what git runs.
 type GitControls struct {
@@ -24,55 +64,9 @@ type GitControls struct {
 	Files, Folders []string
 }
 
-// covers ignores case, as some file systems do.
-func (c GitControls) covers(path string) bool {
-	holds := func(dir string) bool {
-		return len(dir) <= len(path) && strings.EqualFold(dir, path[:len(dir)]) && Within(path[:len(dir)], path)
-	}
+// contain ignores case, as some file systems do.
+func (c GitControls) contain(path string) bool {
+	holds := func(dir string) bool { return withinFold(dir, path) }
 	is := func(file string) bool { return len(file) == len(path) && strings.EqualFold(file, path) }
 	return slices.ContainsFunc(c.Files, is) || slices.ContainsFunc(c.Folders, holds)
-}
-
-// ProtectedNames lists what is protected in every folder, as relative patterns
-// for path.Match of one or two names.
-func ProtectedNames() []string { return slices.Clone(protectedNames) }
-
-// Protected reports whether a write to file could widen the agent's permissions
-// or make another program run code unasked.
-func (p Places) Protected(file string) bool {
-	if Within(p.State, file) || withinAny(p.Own, file) || withinAny(systemProtected, file) || p.Git.covers(file) {
-		return true
-	}
-	names := p.names(file)
-	for i, name := range names {
-		if !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "opencode.") {
-			continue
-		}
-		for _, pattern := range protectedNames {
-			first, second, nested := strings.Cut(pattern, "/")
-			if name != first {
-				continue
-			}
-			if !nested {
-				return true
-			}
-			if i+1 < len(names) {
-				if ok, _ := path.Match(second, names[i+1]); ok {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// DependencyFolder reports whether a folder called name holds other people's
-// packages. Walks that look for protected or sensitive names skip these: they
-// are large, and the test keys and editor files in them are not the user's.
-func DependencyFolder(name string) bool {
-	switch name {
-	case "node_modules", "site-packages", "__pycache__", "bower_components", ".pnpm-store":
-		return true
-	}
-	return false
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/sandbox/internal/gateway"
 	"loopsh/sandbox/internal/layout"
@@ -49,7 +50,7 @@ func freshProc() []string {
 // passwordMasks hides the password files from root once, and not for every line.
 func passwordMasks() []string {
 	var args []string
-	for _, path := range []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-"} {
+	for _, path := range paths.PasswordFiles {
 		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && os.Geteuid() == 0 {
 			args = append(args, "--ro-bind", "/dev/null", path)
 		}

@@ -70,9 +70,11 @@ func (v *Survey) look(path string, info fs.FileInfo) layout.Look {
 // readAtStart reports whether a file is one of the configurations without which,
 // if they cannot be opened, a package manager does not even run a project's tests.
 func (v *Survey) readAtStart(file fs.FileInfo) bool {
-	names := []string{".npmrc", ".yarnrc.yml", ".bunfig.toml", ".cargo/credentials", ".cargo/credentials.toml"}
-	return slices.ContainsFunc(names, func(name string) bool {
-		info, err := os.Stat(filepath.Join(v.Places.Home, name))
+	return slices.ContainsFunc(paths.RegistryFiles, func(known paths.RegistryFile) bool {
+		if !known.ReadAtStart {
+			return false
+		}
+		info, err := os.Stat(filepath.Join(v.Places.Home, known.Name))
 		return err == nil && os.SameFile(info, file)
 	})
 }
