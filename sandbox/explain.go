@@ -15,13 +15,15 @@ import (
 )
 
 // hint says what the sandbox had to do with a failure.
-func (r *run) hint(result Result, outcome supervise.Outcome) string {
+func (r *run) hint(result Result, outcome supervise.Outcome) hint.Hint {
 	// git only warns, and exits 0, when it cannot replace a file.
 	if result.Code == 0 && r.line.Needs.Has(action.Repo) && bytes.Contains(outcome.Stderr, []byte("unable to unlink")) {
-		return "git could not update a protected file, so its work is half done; run it again with LOOPSH_NEEDS=host in front"
+		const text = "git could not update a protected file, so its work is half done; " +
+			"run it again with LOOPSH_NEEDS=host in front"
+		return hint.Hint{Text: text, SuggestsNeed: true}
 	}
 	if result.Code == 0 || result.Signal != 0 {
-		return ""
+		return hint.Hint{}
 	}
 	failure := hint.Failure{
 		Line: r.line, Layout: r.plan.Layout, Stderr: string(outcome.Stderr), Refusal: r.refusal, Withheld: r.withheld,
@@ -29,12 +31,12 @@ func (r *run) hint(result Result, outcome supervise.Outcome) string {
 		Exists:    func(path string) bool { _, err := os.Lstat(path); return err == nil },
 		Listening: func(port uint16) bool { return slices.Contains(gateway.Listening(os.Getpid()), port) },
 	}
-	if text := failure.Hint(); text != "" {
-		return text
+	if found := failure.Hint(); found.Text != "" {
+		return found
 	}
 	seen := outcome.Watched && !strings.Contains(r.script(), "2>&1")
 	if seen || r.line.Reach.ReadOnly || !r.firstUnexplained() {
-		return ""
+		return hint.Hint{}
 	}
 	return hint.General
 }

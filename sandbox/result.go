@@ -22,6 +22,8 @@ type Result struct {
 	// Hint says what the sandbox blocked and how to ask for it. It is empty if
 	// the sandbox did not cause a failure.
 	Hint string
+	// HintNeeds is set if Hint suggests LOOPSH_NEEDS.
+	HintNeeds bool
 }
 
 // ResultOf returns the Result of a process that has ended so.

@@ -138,7 +138,9 @@ func (r *run) confined() (Result, error) {
 		return Result{Notes: r.notes}, err
 	}
 	result := resultOf(outcome)
-	result.Notes, result.Hint = slices.Concat(r.notes, r.unseen()), r.hint(result, outcome)
+	result.Notes = slices.Concat(r.notes, r.unseen())
+	found := r.hint(result, outcome)
+	result.Hint, result.HintNeeds = found.Text, found.SuggestsNeed
 	return result, nil
 }
 

@@ -42,7 +42,7 @@ func TestHint(t *testing.T) {
 			Stderr: "before\n" + stderr + "\nafter\n", Withheld: []string{"API_TOKEN"},
 			Foreign: func(string) bool { return false },
 			Exists:  func(string) bool { return false }, Listening: func(port uint16) bool { return port == 5432 },
-		}.Hint()
+		}.Hint().Text
 		if !strings.Contains(got, want) || (want == "") != (got == "") {
 			t.Errorf("%s:\n got %q\nwant %q", stderr, got, want)
 		}
