@@ -64,7 +64,7 @@ func TestGeneralHintComesOnce(t *testing.T) {
 	for _, c := range []struct {
 		policy Policy
 		want   string
-	}{{Policy{Needs: action.Host}, ""}, {Policy{Reach: action.Reach{ReadOnly: true}}, ""}, {Policy{}, hint.General}, {Policy{}, ""}} {
+	}{{Policy{Needs: action.Host}, ""}, {Policy{Reach: action.Reach{ReadOnly: true}}, ""}, {Policy{}, hint.General.Text}, {Policy{}, ""}} {
 		s := f.with(c.policy).shell(`false`)
 		s.Stderr = s.Stdout
 		check(s.Start())

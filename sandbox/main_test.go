@@ -15,10 +15,10 @@ import (
 	"strings"
 	"testing"
 
+	"loopsh/internal/netguard"
 	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 	"loopsh/sandbox/internal/gateway"
-	"loopsh/sandbox/internal/proxy"
 	"loopsh/sandbox/internal/role"
 )
 
@@ -66,13 +66,14 @@ func must[T any](value T, err error) T {
 }
 
 // loopbackUpstream is the whole internet of the proxy in these tests. Names
-// resolve to an address kept for documentation, which leads to loopback.
-var loopbackUpstream = proxy.Upstream{
+// resolve to a public address, but only loopback is ever dialled.
+var loopbackUpstream = netguard.Network{
+	Own: net.InterfaceAddrs,
 	Lookup: func(_ context.Context, host string) ([]netip.Addr, error) {
 		if strings.HasPrefix(host, "intranet.") {
 			return []netip.Addr{netip.MustParseAddr("10.0.0.1")}, nil
 		}
-		return []netip.Addr{netip.MustParseAddr("203.0.113.1")}, nil
+		return []netip.Addr{netip.MustParseAddr("93.184.215.14")}, nil
 	},
 	Dial: func(_ context.Context, address netip.AddrPort) (net.Conn, error) {
 		return net.Dial("tcp", fmt.Sprint("127.0.0.1:", address.Port()))

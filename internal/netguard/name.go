@@ -1,6 +1,7 @@
 package netguard
 
 import (
+	"fmt"
 	"net/netip"
 	"strings"
 )
@@ -13,4 +14,13 @@ func Loopback(hostname string) bool {
 	}
 	address, err := netip.ParseAddr(hostname)
 	return err == nil && (address.IsLoopback() || address.IsUnspecified())
+}
+
+// CheckName returns ErrNotPublic if a hostname or address can be seen, with no look-up, not to be public.
+func CheckName(hostname string) error {
+	literal, err := netip.ParseAddr(hostname)
+	if Loopback(hostname) || (err == nil && !public(literal)) {
+		return fmt.Errorf("%s %w", hostname, ErrNotPublic)
+	}
+	return nil
 }

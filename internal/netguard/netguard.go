@@ -1,4 +1,9 @@
-package web
+// Package netguard is the only check for private addresses. The sandbox's proxy
+// and WebFetch both connect through it, so neither reaches this machine, its
+// local network or a cloud's metadata service.
+//
+//	transport := &http.Transport{DialContext: netguard.System.DialPublic}
+package netguard
 
 import (
 	"context"
@@ -13,41 +18,37 @@ import (
 	"code.dny.dev/ssrf"
 )
 
-// A Network is how a Client reaches the internet.
+// ErrNotPublic is in the error for a hostname that has no public address.
+var ErrNotPublic = errors.New("is not on the public internet")
+
+// A Network is a resolver and a dialer. Tests supply their own.
 type Network struct {
-	Lookup func(ctx context.Context, host string) ([]netip.Addr, error)
+	Lookup func(ctx context.Context, hostname string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
-	// Own returns this machine's addresses. A public one leads here too, past any firewall.
+	// Own returns this machine's addresses. A public one is refused too, since it leads here past any firewall.
 	Own func() ([]net.Addr, error)
 }
 
 // System is the machine's own resolver and network.
-var System = Network{
-	Lookup: func(ctx context.Context, host string) ([]netip.Addr, error) {
-		addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-		for i := range addresses {
-			addresses[i] = addresses[i].Unmap() // the resolver gives plain IPv4 answers in either form
-		}
-		return addresses, err
-	},
-	Dial: func(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
-		return (&net.Dialer{Timeout: 8 * time.Second}).DialContext(ctx, "tcp", address.String())
-	},
-	Own: net.InterfaceAddrs,
+var System = Network{Lookup: systemLookup, Dial: systemDial, Own: net.InterfaceAddrs}
+
+func systemLookup(ctx context.Context, hostname string) ([]netip.Addr, error) {
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", hostname)
+	for i := range addresses {
+		addresses[i] = addresses[i].Unmap() // the resolver gives plain IPv4 answers in either form
+	}
+	return addresses, err
 }
 
-// ErrNotPublic is why an address was not dialled.
-var ErrNotPublic = errors.New("is not on the public internet, and no rule lets WebFetch go there: for a local server, use curl in Bash")
+func systemDial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: 8 * time.Second}
+	return dialer.DialContext(ctx, "tcp", address.String())
+}
 
-// guardian refuses IANA's special-purpose ranges and all IPv6 outside 2000::/3,
-// so mapped and NAT64 forms too. Azure's host service has an ordinary address.
-var guardian = ssrf.New(ssrf.WithDeniedV4Prefixes(netip.MustParsePrefix("168.63.129.16/32")))
-
-func public(address netip.Addr) bool { return address.IsValid() && guardian.SafeAddr(address) == nil }
-
-// dial connects to the very address that it checked, so a second answer from DNS changes nothing.
-func (n Network) dial(ctx context.Context, _, target string) (net.Conn, error) {
-	host, service, err := net.SplitHostPort(target)
+// DialPublic connects to the first public address of target that answers. It
+// dials the very address that it checked, so a second answer from DNS changes nothing.
+func (n Network) DialPublic(ctx context.Context, _, target string) (net.Conn, error) {
+	hostname, service, err := net.SplitHostPort(target)
 	if err != nil {
 		return nil, err
 	}
@@ -55,30 +56,47 @@ func (n Network) dial(ctx context.Context, _, target string) (net.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a port", service)
 	}
-	literal, err := netip.ParseAddr(host)
-	addresses := []netip.Addr{literal}
+	addresses, err := n.resolve(ctx, hostname)
 	if err != nil {
-		if addresses, err = n.Lookup(ctx, host); err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
 	own, err := n.Own()
 	if err != nil {
 		return nil, err
 	}
-	err = fmt.Errorf("%s %w", host, ErrNotPublic)
-	// IPv4 goes first, as a broken IPv6 route is common and would use up the time.
-	for _, address := range slices.SortedStableFunc(slices.Values(addresses), func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() }) {
-		if !public(address) || slices.ContainsFunc(own, func(a net.Addr) bool {
-			network, ok := a.(*net.IPNet)
-			return ok && network.IP.Equal(address.AsSlice())
-		}) {
+	lastErr := fmt.Errorf("%s %w", hostname, ErrNotPublic)
+	for _, address := range addresses {
+		if !public(address) || isAmong(own, address) {
 			continue
 		}
-		var conn net.Conn
-		if conn, err = n.Dial(ctx, netip.AddrPortFrom(address, uint16(port))); err == nil {
+		conn, err := n.Dial(ctx, netip.AddrPortFrom(address, uint16(port)))
+		if err == nil {
 			return conn, nil
 		}
+		lastErr = err
 	}
-	return nil, err
+	return nil, lastErr
+}
+
+// resolve puts IPv4 first, because a broken IPv6 route is common and would use up the caller's time.
+func (n Network) resolve(ctx context.Context, hostname string) ([]netip.Addr, error) {
+	if literal, err := netip.ParseAddr(hostname); err == nil {
+		return []netip.Addr{literal}, nil
+	}
+	addresses, err := n.Lookup(ctx, hostname)
+	slices.SortStableFunc(addresses, func(a, b netip.Addr) int { return a.BitLen() - b.BitLen() })
+	return addresses, err
+}
+
+// public refuses IANA's special-purpose ranges and all IPv6 outside 2000::/3, which has the mapped and NAT64 forms.
+func public(address netip.Addr) bool {
+	azureHostService := netip.MustParsePrefix("168.63.129.16/32") // an ordinary address, as far as IANA knows
+	return address.IsValid() && ssrf.New(ssrf.WithDeniedV4Prefixes(azureHostService)).SafeAddr(address) == nil
+}
+
+func isAmong(interfaces []net.Addr, address netip.Addr) bool {
+	return slices.ContainsFunc(interfaces, func(a net.Addr) bool {
+		network, ok := a.(*net.IPNet)
+		return ok && network.IP.Equal(address.AsSlice())
+	})
 }

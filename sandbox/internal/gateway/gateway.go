@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"loopsh/gate/action"
+	"loopsh/internal/netguard"
 	"loopsh/sandbox/internal/proxy"
 )
 
 // Upstream is how the proxy reaches the network. Tests put their own in its place.
-var Upstream = proxy.System
+var Upstream = netguard.System
 
 var loopbacks = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
 

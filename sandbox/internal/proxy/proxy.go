@@ -17,11 +17,12 @@ import (
 	"time"
 
 	"loopsh/gate/action"
+	"loopsh/internal/netguard"
 )
 
 // A Proxy serves several workspaces, each with a password and a list of its own.
 type Proxy struct {
-	upstream Upstream
+	upstream netguard.Network
 	plain    http.Handler
 
 	mu     sync.Mutex
@@ -52,16 +53,26 @@ func (r Refusal) Error() string {
 }
 
 // New returns a Proxy that reaches the network through upstream.
-func New(upstream Upstream) *Proxy {
+func New(upstream netguard.Network) *Proxy {
 	p := &Proxy{upstream: upstream, grants: map[string]*grant{}}
 	p.plain = &httputil.ReverseProxy{
 		Rewrite:       func(*httputil.ProxyRequest) {},
-		Transport:     &http.Transport{DialContext: upstream.dial, DisableCompression: true, IdleConnTimeout: time.Minute},
+		Transport:     &http.Transport{DialContext: p.dial, DisableCompression: true, IdleConnTimeout: time.Minute},
 		FlushInterval: -1,
 		ErrorHandler:  p.fail,
 		ErrorLog:      log.New(io.Discard, "", 0),
 	}
 	return p
+}
+
+// dial connects to a public address, and turns the lack of one into a Refusal.
+func (p *Proxy) dial(ctx context.Context, network, target string) (net.Conn, error) {
+	conn, err := p.upstream.DialPublic(ctx, network, target)
+	if errors.Is(err, netguard.ErrNotPublic) {
+		hostname, _, _ := net.SplitHostPort(target)
+		return nil, Refusal{Host: hostname, Private: true}
+	}
+	return conn, err
 }
 
 // Serve answers on listener until it is closed.
@@ -125,7 +136,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	server, err := p.upstream.dial(r.Context(), "tcp", r.URL.Host)
+	server, err := p.dial(r.Context(), "tcp", r.URL.Host)
 	if err != nil {
 		p.fail(w, r, err)
 		return

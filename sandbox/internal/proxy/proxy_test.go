@@ -11,28 +11,17 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
+	"loopsh/internal/netguard"
 )
-
-func TestPublic(t *testing.T) {
-	for address, want := range map[string]bool{
-		"203.0.113.1": true, "2001:db8::1": true, "::ffff:203.0.113.1": true, "64:ff9b::203.0.113.1": true,
-		"127.0.0.1": false, "10.0.0.1": false, "172.16.0.1": false, "192.168.0.1": false, "169.254.0.1": false, "100.64.0.1": false,
-		"0.0.0.0": false, "0.0.0.1": false, "224.0.0.1": false, "255.255.255.255": false, "::": false, "::1": false, "fd00::1": false,
-		"fe80::1%eth0": false, "::ffff:127.0.0.1": false, "::10.0.0.1": false, "64:ff9b::10.0.0.1": false, "2002:a00:1::": false,
-	} {
-		if public(netip.MustParseAddr(address)) != want {
-			t.Errorf("%s: want %v", address, want)
-		}
-	}
-}
 
 func TestProxy(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, r.Host+r.Header.Get("Proxy-Authorization"))
 	}))
 	defer server.Close()
-	private, open := netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("203.0.113.1")
-	p := New(Upstream{
+	private, open := netip.MustParseAddr("10.0.0.1"), netip.MustParseAddr("93.184.215.14")
+	p := New(netguard.Network{
+		Own: net.InterfaceAddrs,
 		Lookup: func(_ context.Context, host string) ([]netip.Addr, error) {
 			addresses, known := map[string][]netip.Addr{"a.test": {open}, "mixed.test": {private, open}, "inner.test": {private}}[host]
 			if !known {

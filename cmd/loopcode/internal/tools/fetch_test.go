@@ -15,9 +15,9 @@ import (
 	"testing"
 	"time"
 
-	"loopsh/cmd/loopcode/internal/tools/web"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/netguard"
 )
 
 const publicAddress, ownAddress = "93.184.215.14", "93.184.215.15"
@@ -34,7 +34,7 @@ func (b *bench) internet(handler http.HandlerFunc) *internet {
 	server := httptest.NewServer(handler)
 	b.t.Cleanup(server.Close)
 	n := &internet{names: map[string][]string{}}
-	b.set.web.Network = web.Network{
+	b.set.web.Network = netguard.Network{
 		Lookup: func(_ context.Context, host string) (found []netip.Addr, _ error) {
 			n.Lock()
 			defer n.Unlock()

@@ -19,6 +19,7 @@ import (
 	"loopsh/gate/audit"
 	"loopsh/gate/settings"
 	"loopsh/internal/display"
+	"loopsh/internal/netguard"
 	"loopsh/internal/paths"
 	"loopsh/shim"
 )
@@ -104,7 +105,7 @@ type Set struct {
 func New(gate Gate, dir string) *Set {
 	return &Set{
 		gate: gate, dir: paths.Resolve(dir), turn: make(chan struct{}, 1),
-		web: web.Client{Network: web.System, Timeout: fetchTime}, patience: usualPatience,
+		web: web.Client{Network: netguard.System, Timeout: fetchTime}, patience: usualPatience,
 	}
 }
 

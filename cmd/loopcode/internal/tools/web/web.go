@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -26,7 +26,7 @@ const maxAddress = 4096
 
 // A Client makes requests.
 type Client struct {
-	Network Network
+	Network netguard.Network
 	// Timeout bounds one request, from looking up the name to converting the page.
 	Timeout time.Duration
 }
@@ -69,11 +69,7 @@ func Parse(text string) (*url.URL, error) {
 
 // Hopeless returns an error if it takes no look-up to see that Get would refuse an address.
 func Hopeless(address *url.URL) error {
-	host := address.Hostname()
-	if literal, err := netip.ParseAddr(host); netguard.Loopback(host) || (err == nil && !public(literal)) {
-		return fmt.Errorf("%s %w", host, ErrNotPublic)
-	}
-	return nil
+	return withAdvice(netguard.CheckName(address.Hostname()))
 }
 
 // Get requests an address that came from Parse.
@@ -94,7 +90,7 @@ func (c Client) Get(ctx context.Context, address *url.URL) (page Page, err error
 	}
 	request.Header.Set("User-Agent", "loopcode")
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5")
-	transport := &http.Transport{DialContext: c.Network.dial, DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: 256 << 10}
+	transport := &http.Transport{DialContext: c.dial, DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: 256 << 10}
 	defer transport.CloseIdleConnections()
 	response, err := transport.RoundTrip(request)
 	if err != nil {
@@ -119,4 +115,17 @@ func (c Client) Get(ctx context.Context, address *url.URL) (page Page, err error
 	}
 	page.Text, err = textOf(ctx, body, response.Header.Get("Content-Type"), address)
 	return page, err
+}
+
+func (c Client) dial(ctx context.Context, network, target string) (net.Conn, error) {
+	conn, err := c.Network.DialPublic(ctx, network, target)
+	return conn, withAdvice(err)
+}
+
+// withAdvice tells the model what to do about an address that is not public.
+func withAdvice(err error) error {
+	if !errors.Is(err, netguard.ErrNotPublic) {
+		return err
+	}
+	return fmt.Errorf("%w, and no rule lets WebFetch go there: for a local server, use curl in Bash", err)
 }
