@@ -19,26 +19,18 @@ type Repo struct {
 
 // At returns the Repo whose top is dir. It does not run git.
 func At(dir string) (Repo, bool) {
-	own, ok := Dir(dir)
+	gitDir, ok := Dir(dir)
 	if !ok {
 		return Repo{}, false
 	}
-	r := Repo{Top: dir, GitDir: own, Common: own}
-	if target := Pointer(filepath.Join(own, "commondir")); target != "" {
-		r.Common = resolveFrom(own, target)
+	r := Repo{Top: dir, GitDir: gitDir, Common: gitDir}
+	if target := Pointer(filepath.Join(gitDir, "commondir")); target != "" {
+		r.Common = resolveFrom(gitDir, target)
 	}
 	if _, err := os.Lstat(r.config()); err != nil {
 		return Repo{}, false
 	}
 	return r, true
-}
-
-// Around returns the nearest Repo that holds dir.
-func Around(dir string) (Repo, bool) {
-	if r, ok := At(dir); ok || dir == filepath.Dir(dir) {
-		return r, ok
-	}
-	return Around(filepath.Dir(dir))
 }
 
 // Index returns the path of r's index.
@@ -47,42 +39,58 @@ func (r Repo) Index() string { return filepath.Join(r.GitDir, "index") }
 func (r Repo) config() string         { return filepath.Join(r.Common, "config") }
 func (r Repo) worktreeConfig() string { return filepath.Join(r.GitDir, "config.worktree") }
 
-// Lists reports whether the file at path is the pointer of one of r's worktrees.
+// Lists reports whether the file at path is the .git of one of r's linked worktrees.
 func (r Repo) Lists(path string) bool {
-	target, ok := strings.CutPrefix(Pointer(path), "gitdir: ")
+	gitDir, ok := readGitFile(path)
 	if !ok {
 		return false
 	}
-	gitDir := resolveFrom(filepath.Dir(path), target)
-	back := resolveFrom(gitDir, Pointer(filepath.Join(gitDir, "gitdir")))
-	return filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees") && back == path
+	backlink := resolveFrom(gitDir, Pointer(filepath.Join(gitDir, "gitdir")))
+	return filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees") && backlink == path
 }
 
 // Dir returns the folder with the index of the working tree at top: its .git, or what that file names.
 func Dir(top string) (string, bool) {
-	entry := filepath.Join(top, ".git")
-	if info, err := os.Stat(entry); err == nil && info.IsDir() {
+	entry := filepath.Join(top, DotGit)
+	if isFolder(entry) {
 		return paths.Resolve(entry), true
 	}
-	target, ok := strings.CutPrefix(Pointer(entry), "gitdir: ")
+	return readGitFile(entry)
+}
+
+// readGitFile returns the folder that a "gitdir: PATH" file names.
+func readGitFile(path string) (gitDir string, ok bool) {
+	target, ok := strings.CutPrefix(Pointer(path), "gitdir: ")
 	if !ok {
 		return "", false
 	}
-	return resolveFrom(top, target), true
+	return resolveFrom(filepath.Dir(path), target), true
 }
 
-// Pointer reads a file that holds one path. For anything else it returns "".
+// Pointer reads a file that holds one path. For anything but a regular file it returns "".
 func Pointer(path string) string {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
+	file, _, ok := openRegular(path, 0)
+	if !ok {
 		return ""
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
 	text, _ := io.ReadAll(io.LimitReader(file, 8<<10))
 	return strings.TrimRight(string(text), "\r\n")
+}
+
+// openRegular opens a regular file for reading, with further flags. It does not
+// block on a named pipe that a line has put in the file's place.
+func openRegular(path string, flags int) (file *os.File, size int64, ok bool) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|flags, 0)
+	if err != nil {
+		return nil, 0, false
+	}
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		file.Close()
+		return nil, 0, false
+	}
+	return file, info.Size(), true
 }
 
 // resolveFrom returns where a path that git has read in dir leads.

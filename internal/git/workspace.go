@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,19 +52,6 @@ func (g Workspace) open(ctx context.Context, dir string) (tree, error) {
 func (t tree) list(ctx context.Context, sep rune, args ...string) ([]string, error) {
 	out, err := t.Run(ctx, Command{Args: args})
 	return strings.FieldsFunc(out, func(r rune) bool { return r == sep }), err
-}
-
-// Top returns the nearest folder from dir upwards that has a .git, or "".
-func Top(dir string) string {
-	for ; dir != ""; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			break
-		}
-	}
-	return ""
 }
 
 // Tracked reports whether git tracks the file at path, or anything under it.
