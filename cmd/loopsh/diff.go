@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/mattn/go-isatty"
@@ -11,6 +12,7 @@ import (
 
 	"loopsh/internal/about"
 	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
@@ -42,7 +44,8 @@ func showDiff(c *cli.Context) error {
 		return unexpected(c, id)
 	}
 	if shim.Confined() {
-		return &failure{errors.New("checkpoints are hidden from a confined line"), "send loopsh diff as a line of its own", errorStatus}
+		hidden := errors.New("checkpoints are hidden from a confined line")
+		return &failure{hidden, "send loopsh diff as a line of its own", errorStatus}
 	}
 	shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
 	if err != nil {
@@ -57,24 +60,51 @@ func showDiff(c *cli.Context) error {
 		return noChange(shell, id, err)
 	}
 	out := bufio.NewWriter(os.Stdout)
-	p := patch{out, display.PaletteFor(os.Stdout), shell.Settings.Places, isatty.IsTerminal(os.Stdout.Fd())}
-	fmt.Fprintf(out, "%s %s  %s%s\n", p.Yellow("change "+change.ID), p.Dim(when(change.Time)), display.Printable(title(change)), undoneBy(change))
-	if change.Caveat != "" {
-		p.note(change.Caveat)
-	}
-	var added, removed int
-	stat := c.Bool("stat")
-	for d := range store.Diff(change) {
-		if added, removed = added+d.Added, removed+d.Removed; stat {
-			p.stat(d)
-		} else {
-			p.file(d)
+	style := undo.PatchStyle{Palette: display.PaletteFor(os.Stdout), Terminal: isatty.IsTerminal(os.Stdout.Fd())}
+	heading := style.Yellow("change "+change.ID) + " " + style.Dim(when(change.Time))
+	fmt.Fprintf(out, "%s  %s%s\n", heading, display.Printable(title(change)), undoneBy(change))
+	if c.Bool("stat") {
+		printDiffStat(out, shell, change, style)
+	} else {
+		for text := range store.Patch(change, style) {
+			fmt.Fprint(out, text)
 		}
 	}
-	if stat {
-		fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n", display.Count(len(change.Files), "file"), display.Count(added, "insertion"), display.Count(removed, "deletion"))
-	}
 	return out.Flush()
+}
+
+// printDiffStat prints a line for each file of a change, and the totals.
+func printDiffStat(out io.Writer, shell *shim.Shell, change undo.Change, style undo.PatchStyle) {
+	if change.Caveat != "" {
+		fmt.Fprint(out, style.Note(change.Caveat))
+	}
+	places := shell.Settings.Places
+	var added, removed int
+	for d := range shell.Store().Diff(change) {
+		added += d.Added
+		removed += d.Removed
+		name := display.Printable(d.Name(places))
+		fmt.Fprintf(out, "%s %s | %s\n", d.Op.Letter(), name, diffSummary(d, places, style.Palette))
+	}
+	fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n",
+		display.Count(len(change.Files), "file"), display.Count(added, "insertion"), display.Count(removed, "deletion"))
+}
+
+// diffSummary returns the counts of a file's changed lines, or says what happened to it if there are none to count.
+func diffSummary(d undo.FileDiff, places paths.Places, p display.Palette) string {
+	switch {
+	case d.From != "":
+		return p.Dim("from " + display.Printable(places.Display(d.From)))
+	case d.Lost != "":
+		return p.Yellow(display.Printable(d.Lost) + ", so undo cannot restore it")
+	case d.Note != "":
+		return p.Dim(display.Printable(d.Note))
+	case d.Hunks == "" && d.Folder && d.Op != undo.Modified:
+		return p.Dim("folder")
+	case d.Hunks == "" && d.Op == undo.Modified:
+		return p.Dim(fmt.Sprintf("mode %06o to %06o", d.OldMode, d.NewMode))
+	}
+	return p.Green(fmt.Sprintf("+%d", d.Added)) + " " + p.Red(fmt.Sprintf("-%d", d.Removed))
 }
 
 func undoneBy(change undo.Change) string {
@@ -89,10 +119,13 @@ func listChanges(store *undo.Store) error {
 	if err == nil && len(changes) == 0 {
 		say("no change is recorded in this workspace")
 	}
+	const otherColumns = 38 // their width, with the spaces between them
 	t := newTable()
 	for _, change := range changes {
 		undone := undoneBy(change)
-		fmt.Printf("%-12s  %-10s  %10s  %s%s\n", when(change.Time), change.ID, display.Count(len(change.Files), "file"), t.fit(title(change), 38+len(undone)), t.Dim(undone))
+		files := display.Count(len(change.Files), "file")
+		line := t.fit(title(change), otherColumns+len(undone))
+		fmt.Printf("%-12s  %-10s  %10s  %s%s\n", when(change.Time), change.ID, files, line, t.Dim(undone))
 	}
 	return err
 }

@@ -7,8 +7,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/diff"
-
+	"loopsh/internal/display"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -66,10 +65,7 @@ func (s *Store) compare(d *FileDiff, st step) string {
 	case max(len(sides[0]), len(sides[1])) > most:
 		return "is too long to show: " + sizes
 	}
-	// Its first three lines name the files.
-	if parts := strings.SplitN(string(diff.Diff("a", sides[0], "b", sides[1])), "\n", 4); len(parts) == 4 {
-		d.Hunks = parts[3]
-	}
+	d.Hunks = display.Hunks(string(sides[0]), string(sides[1]))
 	d.Added, d.Removed = strings.Count(d.Hunks, "\n+"), strings.Count(d.Hunks, "\n-")
 	return ""
 }

@@ -1,0 +1,123 @@
+package undo
+
+import (
+	"fmt"
+	"iter"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+
+	"loopsh/internal/display"
+	"loopsh/internal/paths"
+)
+
+// A PatchStyle says how a patch is written. The zero value gives plain text that patch(1) and git apply accept.
+type PatchStyle struct {
+	display.Palette
+	// Terminal also escapes invisible characters and stray bytes, after which the patch may not apply.
+	Terminal bool
+}
+
+// Patch yields a change as a patch in git's format: first its caveat, if it has one, then the text for each file.
+// Lines that start with "# " say what the format cannot show. patch(1) skips them.
+func (s *Store) Patch(change Change, style PatchStyle) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		if change.Caveat != "" && !yield(style.Note(change.Caveat)) {
+			return
+		}
+		for d := range s.Diff(change) {
+			if !yield(style.file(d, s.places)) {
+				return
+			}
+		}
+	}
+}
+
+// Note returns text as a comment line of a patch.
+func (p PatchStyle) Note(text string) string { return p.Yellow("# "+display.Printable(text)) + "\n" }
+
+func (p PatchStyle) file(d FileDiff, places paths.Places) string {
+	var out strings.Builder
+	name := d.Name(places)
+	switch {
+	case d.From != "":
+		out.WriteString(p.Note(name + ": moved from " + places.Display(d.From)))
+	case d.Hunks == "" && d.Note != "":
+		out.WriteString(p.Note(fmt.Sprintf("%s: %s, and %s", name, d.Op, d.Note)))
+	case d.Hunks == "" && d.Folder:
+		out.WriteString(p.Note(fmt.Sprintf("%s: %s", name, d.Op)))
+	default:
+		for _, line := range patchHeader(d, strings.TrimPrefix(name, "/")) {
+			out.WriteString(p.Bold(line) + "\n")
+		}
+	}
+	for line := range strings.Lines(d.Hunks) {
+		out.WriteString(p.hunkLine(strings.TrimSuffix(line, "\n")) + "\n")
+	}
+	if d.Lost != "" {
+		out.WriteString(p.Note("undo cannot restore " + name + ": it " + d.Lost))
+	}
+	return out.String()
+}
+
+// patchHeader returns the lines that come before a file's hunks.
+func patchHeader(d FileDiff, name string) []string {
+	from, to := "a/"+name, "b/"+name
+	if display.Printable(name) != name || strings.ContainsAny(name, `"\`) {
+		from, to = strconv.Quote(from), strconv.Quote(to)
+	}
+	lines := []string{"diff --git " + from + " " + to}
+	switch {
+	case d.OldMode == 0 || d.OldMode&unix.S_IFMT == unix.S_IFDIR:
+		lines = append(lines, fmt.Sprintf("new file mode %06o", d.NewMode))
+		from = os.DevNull
+	case d.NewMode == 0 || d.Folder:
+		lines = append(lines, fmt.Sprintf("deleted file mode %06o", d.OldMode))
+		to = os.DevNull
+	case d.OldMode != d.NewMode:
+		lines = append(lines, fmt.Sprintf("old mode %06o", d.OldMode), fmt.Sprintf("new mode %06o", d.NewMode))
+	}
+	if d.Hunks == "" {
+		return lines
+	}
+	end := ""
+	if strings.Contains(name, " ") {
+		end = "\t" // or the name would end at the space
+	}
+	return append(lines, "--- "+from+end, "+++ "+to+end)
+}
+
+func (p PatchStyle) hunkLine(line string) string {
+	text := p.escape(line)
+	switch line[0] {
+	case '+':
+		return p.Green(text)
+	case '-':
+		return p.Red(text)
+	case '@', '\\':
+		return p.Dim(text)
+	}
+	return text
+}
+
+// escape returns a line with nothing in it that a terminal acts on. Outside a terminal
+// it escapes only control characters, and keeps a final CR, so that the patch applies.
+func (p PatchStyle) escape(line string) string {
+	var out strings.Builder
+	for line != "" {
+		r, size := utf8.DecodeRuneInString(line)
+		plainASCII := r == '\t' || (r < utf8.RuneSelf && !unicode.IsControl(r))
+		neededToApply := !unicode.IsControl(r) || line == "\r"
+		if plainASCII || (neededToApply && !p.Terminal) {
+			out.WriteString(line[:size])
+		} else {
+			out.WriteString(display.Printable(line[:size]))
+		}
+		line = line[size:]
+	}
+	return out.String()
+}
