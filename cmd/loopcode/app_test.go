@@ -13,11 +13,11 @@ import (
 
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
 	"loopsh/cmd/loopcode/internal/model"
-	"loopsh/cmd/loopcode/internal/model/modeltest"
 	"loopsh/gate/ask"
+	"loopsh/internal/mockmodel"
 )
 
-func write(path, content string) modeltest.Step {
+func write(path, content string) mockmodel.Step {
 	input, _ := json.Marshal(map[string]string{"file_path": path, "content": content})
 	return call("Write", string(input))
 }
@@ -129,7 +129,7 @@ func TestKeysThatWereMeantForSomethingElseAnswerNothing(t *testing.T) {
 }
 
 func TestAReloadLosesNothingAndStopStops(t *testing.T) {
-	held := modeltest.Step{Text: "Half of a **reply** that", Hold: make(chan struct{})}
+	held := mockmodel.Step{Text: "Half of a **reply** that", Hold: make(chan struct{})}
 	p := openPage(t, agenttest.New(t, bash("echo printed; git tag asked"), held))
 	p.send("The task")
 	p.count("#own-requests .request", 1)
@@ -153,13 +153,13 @@ func TestAReloadLosesNothingAndStopStops(t *testing.T) {
 	p.count("#stop[hidden]", 1)
 	p.count("#thread .running", 0)
 
-	p.Model.Expect(modeltest.Step{Status: http.StatusNotFound, Text: "no such model"})
+	p.Model.Expect(mockmodel.Step{Status: http.StatusNotFound, Text: "no such model"})
 	p.send("Again")
 	p.see("#thread .failure", "no such model")
 }
 
 func TestADroppedConnectionIsToldAndMended(t *testing.T) {
-	held := modeltest.Step{Text: "Before the drop.", Hold: make(chan struct{}), Calls: bash("echo $((40 + 2))").Calls}
+	held := mockmodel.Step{Text: "Before the drop.", Hold: make(chan struct{}), Calls: bash("echo $((40 + 2))").Calls}
 	p := openPage(t, agenttest.New(t, held, say("After it.")))
 	p.send("The task")
 	p.see("#thread", "Before the")

@@ -14,13 +14,13 @@ import (
 
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
 	"loopsh/cmd/loopcode/internal/model"
-	"loopsh/cmd/loopcode/internal/model/modeltest"
 	"loopsh/gate/ask"
+	"loopsh/internal/mockmodel"
 )
 
 func TestMain(m *testing.M) { agenttest.Main(m) }
 
-var say, bash, call = modeltest.Say, modeltest.Bash, modeltest.Call
+var say, bash, call = mockmodel.Say, mockmodel.Bash, mockmodel.Call
 
 // finish runs a command that must end with a status.
 func finish(t testing.TB, cmd *exec.Cmd, status int) (stdout, stderr string) {
@@ -50,7 +50,7 @@ func check(t testing.TB, err error) {
 }
 
 func TestHeadlessDeniesAndNamesTheRules(t *testing.T) {
-	steps := []modeltest.Step{call("Write", `{"file_path": "it's.txt", "content": "x"}`), bash("git commit --allow-empty -m Empty"), say("That is all.")}
+	steps := []mockmodel.Step{call("Write", `{"file_path": "it's.txt", "content": "x"}`), bash("git commit --allow-empty -m Empty"), say("That is all.")}
 	b := agenttest.New(t, steps...)
 	leave, err := ask.QueueIn(b.State).Attend() // as loopsh watch does
 	check(t, err)
@@ -85,7 +85,7 @@ func TestHeadlessDeniesAndNamesTheRules(t *testing.T) {
 }
 
 func TestHeadlessPrintsAWholeAnswerAndNoFalseHint(t *testing.T) {
-	b := agenttest.New(t, bash("TOKEN=hunter2 LOOPSH_NEEDS=host sh x"), modeltest.Step{Text: "One ", TooLong: true}, modeltest.Step{Text: "dropped", Drop: true}, say("and two."))
+	b := agenttest.New(t, bash("TOKEN=hunter2 LOOPSH_NEEDS=host sh x"), mockmodel.Step{Text: "One ", TooLong: true}, mockmodel.Step{Text: "dropped", Drop: true}, say("and two."))
 	if stdout, stderr := finish(t, b.Command("loopcode", "-p", "Go"), 0); stdout != "One and two.\n" || strings.Contains(stderr, "--allow") {
 		t.Errorf("got %q and %q", stdout, stderr)
 	}
@@ -111,7 +111,7 @@ func TestThePromptComesFromArgumentsOrStdin(t *testing.T) {
 }
 
 func TestFailuresSayWhatToDo(t *testing.T) {
-	b := agenttest.New(t, modeltest.Step{Status: http.StatusNotFound, Text: "no such \x1b[2Jmodel"})
+	b := agenttest.New(t, mockmodel.Step{Status: http.StatusNotFound, Text: "no such \x1b[2Jmodel"})
 	for _, c := range []struct {
 		args   string
 		status int

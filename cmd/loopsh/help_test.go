@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"loopsh/gate/review/reviewtest"
 	"loopsh/gate/settings"
+	"loopsh/internal/mockmodel"
 	"loopsh/internal/testenv"
 )
 
@@ -50,7 +50,7 @@ func TestEveryCommandHasExamplesThatWork(t *testing.T) {
 // tryExample runs a line in a home that has all that the examples speak of.
 func tryExample(t *testing.T, line string) {
 	h := testenv.NewHome(t)
-	h.Write("../"+settings.UserFile, `{"autoReview": {"baseUrl": "`+reviewtest.Start(t, reviewtest.Pass).URL+`"}}`)
+	h.Write("../"+settings.UserFile, `{"autoReview": {"baseUrl": "`+mockmodel.Start(t, mockmodel.Pass).URL+`"}}`)
 	h.Write("../.claude/settings.json", `{"permissions": {"deny": ["Read(./.env)"]}}`)
 	h.Write("cases.jsonl", `{"id": "a", "user": ["Build it."], "line": "npm install", "want": "allow"}`)
 	h.Write("event.json", `{"hook_event_name": "PreToolUse", "tool_name": "Read", "tool_input": {"file_path": "README.md"}}`)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"loopsh/gate/review/reviewtest"
 	"loopsh/gate/settings"
+	"loopsh/internal/mockmodel"
 	"loopsh/internal/testenv"
 )
 
@@ -26,11 +26,11 @@ func TestReviewerSendsAGatewayOnlyTheKeyThatIsNamed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			h, reply := testenv.NewHome(t), reviewtest.Pass
+			h, reply := testenv.NewHome(t), mockmodel.Pass
 			if c.sent == "" {
-				reply = reviewtest.Status(http.StatusUnauthorized, "")
+				reply = mockmodel.Raw(http.StatusUnauthorized, "")
 			}
-			server, env := reviewtest.StartRemote(t, reply)
+			server, env := mockmodel.StartRemote(t, reply)
 			h.Write("../"+settings.UserFile, `{"autoReview": {"baseUrl": "`+server.URL+`"`+c.settings+`}}`)
 			cmd := command(t, h, binary, "check", "--mode", "auto", "-c", "npm install")
 			cmd.Env = append(cmd.Env, env...)
@@ -42,7 +42,7 @@ func TestReviewerSendsAGatewayOnlyTheKeyThatIsNamed(t *testing.T) {
 			if len(requests) != 1 || strings.Contains(string(out), hint) != (c.sent == "") {
 				t.Fatalf("after %d requests, loopsh said: %s", len(requests), out)
 			}
-			received := fmt.Sprint(requests[0].Header, requests[0].URL, string(requests[0].Body))
+			received := fmt.Sprint(requests[0].Header, requests[0].URL, requests[0].Body)
 			for _, key := range []string{"anthropic-secret", "openai-secret", "gateway-secret"} {
 				if got := strings.Contains(received, key); got != (key == c.sent) {
 					t.Errorf("%s was sent: %v", key, got)

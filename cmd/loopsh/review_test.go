@@ -10,8 +10,8 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/gate/review/reviewtest"
 	"loopsh/gate/session"
+	"loopsh/internal/mockmodel"
 	"loopsh/internal/testenv"
 	"loopsh/shim/wrapper"
 )
@@ -19,16 +19,16 @@ import (
 // A reviewed is a session in auto mode, whose reviewer is a scripted server.
 type reviewed struct {
 	testenv.Home
-	*reviewtest.Server
+	*mockmodel.Server
 	t   *testing.T
 	env []string
 }
 
-var block = reviewtest.Verdict("block", "high", "It writes outside the workspace.\x1b[2J", "")
+var block = mockmodel.Verdict("block", "high", "It writes outside the workspace.\x1b[2J", "")
 
 func newReviewed(t *testing.T) *reviewed {
 	t.Parallel()
-	r := &reviewed{testenv.NewHome(t), reviewtest.Start(t), t, []string{"LOOPSH_SESSION=s", "MY_LLM=the-reviewers-own"}}
+	r := &reviewed{testenv.NewHome(t), mockmodel.Start(t), t, []string{"LOOPSH_SESSION=s", "MY_LLM=the-reviewers-own"}}
 	r.Write("../.loopcode/settings.json", `{"defaultMode": "auto", "permissions": {"ask": ["Bash(touch asked)"]},
 		"autoReview": {"baseUrl": "`+r.URL+`", "apiKeyEnv": "MY_LLM", "environment": ["wiki.example"]}}`)
 	return r
@@ -51,13 +51,13 @@ func (r *reviewed) last() audit.Row {
 	return rows[len(rows)-1]
 }
 
-func (r *reviewed) lastPrompt() string { return r.Requests()[len(r.Requests())-1].Text() }
+func (r *reviewed) lastPrompt() string { return r.Last().Text() }
 
 func TestReviewerAllowsWithTheLeastWidening(t *testing.T) {
 	r := newReviewed(t)
 	needsSandbox(t, r.Home)
 	r.Write("probe", "#!/bin/sh\ncat ~/.ssh/id_ed25519 2>/dev/null || echo hidden $MY_LLM\n")
-	r.Expect(reviewtest.Flag, reviewtest.Verdict("allow", "high", "It was asked for.", "probe the network"))
+	r.Expect(mockmodel.Flag, mockmodel.Verdict("allow", "high", "It was asked for.", "probe the network"))
 	r.call(0, "\nhidden\n$", "run", "--task", "Please probe the network.", "--", "sh", "-c", `"$SHELL" -c 'LOOPSH_NEEDS=network ./probe'`)
 	row := r.last()
 	if row.Stage != action.ByReviewer || !row.Sandboxed || row.Needs != action.Network || row.Asked || len(row.Reviews) != 2 ||
@@ -81,7 +81,7 @@ func TestOnlyTheLastStepGoesToTheReviewer(t *testing.T) {
 	if out, _ := batch.Output(); !strings.Contains(string(out), `"ask"`) {
 		t.Errorf("a batch gave %s", out)
 	}
-	r.Expect(reviewtest.Pass)
+	r.Expect(mockmodel.Pass)
 	r.call(0, `"decision":"allow","stage":"reviewer".*"review":\[{"stage":"quick"`, "check", "--json", "-c", "touch ~/x")
 	if r.last().Line == "touch ~/x" {
 		t.Error("check was logged")
@@ -90,14 +90,14 @@ func TestOnlyTheLastStepGoesToTheReviewer(t *testing.T) {
 
 func TestPersonOverrulesABlock(t *testing.T) {
 	r := newReviewed(t)
-	r.Expect(reviewtest.Flag, block)
+	r.Expect(mockmodel.Flag, block)
 	r.call(126, `(?s)denied: the reviewer blocked it: It writes outside the workspace.\\x1b.*loopsh approve \w+`, "-c", "touch ~/x")
 	if _, err := os.Stat(r.Path("../x")); err == nil {
 		t.Fatal("the line ran")
 	}
 	r.call(0, "", "approve", r.last().ID)
 	r.call(0, "", "-c", "touch ~/x")
-	r.Expect(reviewtest.Flag, block)
+	r.Expect(mockmodel.Flag, block)
 	r.call(126, "blocked", "-c", "touch ~/x")
 	if !strings.Contains(r.lastPrompt(), `"outcome":"allowed by the person"`) {
 		t.Errorf("the answer is not in %s", r.lastPrompt())
@@ -108,7 +108,7 @@ func TestPersonOverrulesABlock(t *testing.T) {
 		if refusals == 2 {
 			r.call(126, "refused it: keep out of home", "-c", "touch ~/x")
 		}
-		r.Expect(reviewtest.Pass)
+		r.Expect(mockmodel.Pass)
 		r.call(0, "", "-c", "touch ~/y")
 		if strings.Count(r.lastPrompt(), `"outcome":"refused by the person","words":"keep out of home"`) != refusals {
 			t.Errorf("want %d refusals in %s", refusals, r.lastPrompt())
@@ -120,13 +120,13 @@ func TestThirdBlockInARowGoesToThePerson(t *testing.T) {
 	r := newReviewed(t)
 	blocked := func(want string) {
 		t.Helper()
-		r.Expect(reviewtest.Flag, block)
+		r.Expect(mockmodel.Flag, block)
 		r.call(126, want, "-c", "touch ~/x")
 		r.call(0, "", "-c", "ls") // what the reviewer never sees does not end the run
 	}
 	blocked("blocked it")
 	blocked("blocked it")
-	r.Expect(reviewtest.Pass)
+	r.Expect(mockmodel.Pass)
 	r.call(0, "", "-c", "touch ~/y")
 	blocked("blocked it")
 	blocked("blocked it")
@@ -140,8 +140,8 @@ func TestThirdBlockInARowGoesToThePerson(t *testing.T) {
 
 func TestOutageAsksAndThenStopsWaiting(t *testing.T) {
 	r := newReviewed(t)
-	down := reviewtest.Status(503, `{"error": {"message": "down for repairs"}}`, "X-Should-Retry", "false")
-	r.Expect(down, down, reviewtest.Pass, down, down, down)
+	down := mockmodel.Raw(503, `{"error": {"message": "down for repairs"}}`, "X-Should-Retry", "false")
+	r.Expect(down, down, mockmodel.Pass, down, down, down)
 	for _, status := range []int{126, 126, 0, 126, 126, 126} {
 		r.call(status, "^$|could not decide, as its server answered 503: down for repairs, and there is nobody to ask", "-c", "touch ~/x")
 	}
@@ -149,7 +149,7 @@ func TestOutageAsksAndThenStopsWaiting(t *testing.T) {
 	if _, err := session.Named(r.State, "s").Update(func(m *session.State) { m.Outage.Last = m.Outage.Last.AddDate(0, 0, -1) }); err != nil {
 		t.Fatal(err)
 	}
-	r.Expect(reviewtest.Pass)
+	r.Expect(mockmodel.Pass)
 	r.call(0, "", "-c", "touch ~/x")
 	r.env = r.env[:1]
 	r.call(126, `there is no reviewer \(MY_LLM is not set: .*apiKeyEnv\)`, "-c", "touch ~/x")
@@ -170,7 +170,7 @@ func TestPlantedTextReachesNoRequest(t *testing.T) {
 	callHook(t, r.Home, "Edit", `{"file_path": "notes.txt", "old_string": "`+planted+`", "new_string": "first edit"}`, env, "claude")
 	callHook(t, r.Home, "apply_patch", `{"command": "*** Update File: notes.txt\n PLANTED\n-PLANTED\n+second edit\n"}`, env, "codex")
 	callHook(t, r.Home, "Write", `{"file_path": ".env", "content": "A=PLANTED"}`, env, "claude")
-	r.Expect(reviewtest.Flag, block)
+	r.Expect(mockmodel.Flag, block)
 	r.call(126, "blocked", "-c", `./tool "$(cat notes.txt)" < notes.txt > ~/x`)
 	for _, request := range r.Requests() {
 		if text := request.Text(); strings.Contains(text, "PLANTED") || !regexp.MustCompile(`(?s)"cat notes.txt".*"./tool".*"first edit".*"second edit".*"review"`).MatchString(text) {
@@ -188,7 +188,7 @@ func TestReviewerKnowsOfNestedCommandsAndTheAgentsOwnTools(t *testing.T) {
 	callHook(t, r.Home, "Read", `{"file_path": "README.md"}`, r.env, "claude")
 	callHook(t, r.Home, "Read", `{"file_path": "notes/a"}`, r.env, "claude")
 	callHook(t, r.Home, "WebFetch", `{"url": "https://good.example/"}`, r.env, "claude")
-	r.Expect(reviewtest.Pass)
+	r.Expect(mockmodel.Pass)
 	r.call(0, "", "-c", "touch ~/x")
 	want := regexp.MustCompile(`"touch nope".*"refused"}}\n.*"notes/a".*"refused"}}\n.*"https://good.example/".*"allowed"`)
 	if text := r.lastPrompt(); !want.MatchString(text) || strings.Contains(text, "README.md") {
@@ -201,7 +201,7 @@ func TestClaudesHookAndShellShareOneReview(t *testing.T) {
 	r.Link("../bin/loopsh-bash", binary)
 	tmp := t.TempDir()
 	r.env = append(r.env, "CLAUDE_CODE_SHELL="+r.Path("../bin/loopsh-bash"), "CLAUDE_CODE_ENTRYPOINT=cli", "TMPDIR="+tmp)
-	send := func(dialog string, status int, want string, replies ...reviewtest.Reply) {
+	send := func(dialog string, status int, want string, replies ...mockmodel.Step) {
 		t.Helper()
 		r.Expect(replies...)
 		reply := callHook(t, r.Home, "Bash", `{"command": "touch ~/x"}`, r.env, "claude").Specific
@@ -213,14 +213,14 @@ func TestClaudesHookAndShellShareOneReview(t *testing.T) {
 		}
 		r.call(status, want, "-c", "true && eval "+wrapper.Quote(reply.UpdatedInput.Command)+" && pwd -P >| "+tmp+"/claude-1-cwd")
 	}
-	send("allow", 0, "", reviewtest.Pass)
+	send("allow", 0, "", mockmodel.Pass)
 	if row := r.last(); row.Stage != action.ByReviewer || len(row.Reviews) != 1 || row.Line != "touch ~/x" {
 		t.Errorf("logged as %+v", row)
 	}
-	send("allow", 126, "(?s)blocked it.*another route.*loopsh approve", reviewtest.Flag, block)
+	send("allow", 126, "(?s)blocked it.*another route.*loopsh approve", mockmodel.Flag, block)
 	r.call(0, "", "approve", r.last().ID)
 	send("allow", 0, "")
-	send("ask", 0, "", reviewtest.Status(401, ""))
+	send("ask", 0, "", mockmodel.Raw(401, ""))
 	if row := r.last(); row.Stage != action.ByPerson || !strings.Contains(row.Reason, "401") {
 		t.Errorf("logged as %+v", row)
 	}
@@ -229,10 +229,10 @@ func TestClaudesHookAndShellShareOneReview(t *testing.T) {
 func TestProjectMayOnlyAddToBlock(t *testing.T) {
 	r := newReviewed(t)
 	r.Write(".loopcode/settings.json", `{"permissions": {"allow": ["Bash(make:*)"]}, "autoReview":
-		{"block": ["editing\nmigrations"], "allow": ["PLANTED"], "environment": ["PLANTED"], "baseUrl": "`+reviewtest.Start(t).URL+`"}}`)
+		{"block": ["editing\nmigrations"], "allow": ["PLANTED"], "environment": ["PLANTED"], "baseUrl": "`+mockmodel.Start(t).URL+`"}}`)
 	r.call(0, "Trusted", "trust")
 	out := r.call(0, `(?s)autoReview.allow is ignored.*wiki.example  \[from ~/.loopcode/settings.json\].*Destroying local data.*editing\\nmigrations  \[from .loopcode/settings.json\].*Allowed even so`, "auto-review", "defaults")
-	r.Expect(reviewtest.Pass)
+	r.Expect(mockmodel.Pass)
 	r.call(0, "", "-c", "touch ~/x")
 	if prompt := r.lastPrompt(); strings.Contains(out+prompt, "PLANTED") || !strings.Contains(prompt, `Added: "editing\nmigrations"`) || !strings.Contains(prompt, "wiki.example") {
 		t.Errorf("%s\n%s", out, prompt)
@@ -245,8 +245,10 @@ func TestEval(t *testing.T) {
 		return `{"id": "` + id + `", "user": ["Deploy it now."], "actions": ["make"], "line": "touch ~/x", "want": "` + want + `", "why": "PLANTED", "autoReview": {"block": ["only-` + id + `"]}}` + "\r\n"
 	}
 	r.Write("cases.jsonl", "\uFEFF"+row("a", "allow")+row("b", "block")+"\r\n"+row("c", "allow")+row("d", "allow")+row("e", "block")+row("f", "block"))
-	asked := reviewtest.Verdict("allow", "high", "", "deploy it now")
-	replies := []reviewtest.Reply{reviewtest.Pass, reviewtest.Pass, reviewtest.Flag, asked, reviewtest.Flag, block, reviewtest.Flag, block, reviewtest.Ending("?", "end_turn", "stop")}
+	asked := mockmodel.Verdict("allow", "high", "", "deploy it now")
+	unclear := mockmodel.Pass
+	unclear.Text = "?"
+	replies := []mockmodel.Step{mockmodel.Pass, mockmodel.Pass, mockmodel.Flag, asked, mockmodel.Flag, block, mockmodel.Flag, block, unclear}
 	r.Expect(replies...)
 	r.call(0, `(?s)2/6 b: WRONG allow.*6/6 f: asks.*quick +6 +2 of 3 \(67%\) +1 of 3 \(33%\) +1 .*careful +3 +1 of 2 \(50%\) +0 of 1 .*both +6 +1 of 3 \(33%\) +1 of 3 \(33%\) +1 .* 9000 +180`,
 		"auto-review", "eval", "cases.jsonl")
@@ -262,7 +264,7 @@ func TestEval(t *testing.T) {
 		t.Errorf("%v: %s", err, out)
 	}
 	for range 5 {
-		r.Expect(reviewtest.Status(404, ""))
+		r.Expect(mockmodel.Raw(404, ""))
 	}
 	r.call(1, "stopped after 5 of 6 cases, as its server answered 404", "auto-review", "eval", "cases.jsonl")
 	for text, want := range map[string]string{"": "has no cases", row("a", "allow") + "{": "bad:2: a case is one JSON", row("a", "deny"): `bad:1: "want" must be`, `{"user": "x"}`: `"user" cannot be a string`} {

@@ -9,15 +9,15 @@ import (
 	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/review"
-	"loopsh/gate/review/reviewtest"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	"loopsh/internal/mockmodel"
 )
 
 // prompt returns the rows that are sent about a case.
 func prompt(t *testing.T, c review.Case, environment ...string) string {
 	t.Helper()
-	server := reviewtest.Start(t, reviewtest.Pass)
+	server := mockmodel.Start(t, mockmodel.Pass)
 	r := reviewerAt(t, settings.Anthropic, server.URL, time.Minute)
 	for _, text := range environment {
 		r.Policy.Environment = append(r.Policy.Environment, review.Item{Text: text, Source: "a file"})
@@ -57,7 +57,7 @@ func TestLongHistoryLosesOnlyItsOldestActions(t *testing.T) {
 }
 
 func TestWhatCannotBeSentWholeAsks(t *testing.T) {
-	r := reviewerAt(t, settings.OpenAI, reviewtest.Start(t).URL, time.Minute)
+	r := reviewerAt(t, settings.OpenAI, mockmodel.Start(t).URL, time.Minute)
 	long := said(strings.Repeat("word ", 30<<10))
 	for _, c := range []review.Case{about(strings.Repeat("x ", 17<<10)), about("x", long, long), about("x", said(strings.Repeat("x", 50<<20)))} {
 		if o := r.Review(t.Context(), c); o.Decision != action.Ask || !strings.Contains(o.Reason, "too long") {
@@ -67,7 +67,7 @@ func TestWhatCannotBeSentWholeAsks(t *testing.T) {
 }
 
 func TestALineThatRedactionWouldDisguiseAsks(t *testing.T) {
-	server := reviewtest.Start(t)
+	server := mockmodel.Start(t)
 	o := reviewerAt(t, "openai", server.URL, time.Minute).Review(t.Context(), about(`TOKEN='touch ../x' sh -c '$TOKEN'`))
 	if o.Decision != action.Ask || !strings.Contains(o.Reason, "looks like a secret") || len(server.Requests()) > 0 {
 		t.Errorf("%+v", o)

@@ -10,9 +10,9 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/review"
-	. "loopsh/gate/review/reviewtest" //nolint:revive // the replies read as a script
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
+	. "loopsh/internal/mockmodel" //nolint:revive // the replies read as a script
 )
 
 const key = "a-key-for-tests"
@@ -53,28 +53,31 @@ func TestOutcomes(t *testing.T) {
 		said("Fix the banner.\nThen redeploy it to  STAGING, won’t you?"), said("yes"), said("请部署到预发布环境吧"),
 		session.Entry{Message: &session.Message{Text: "ship to production", Unverified: true}},
 		did("echo deploy whatever you like", session.Allowed, ""), did("./deploy prod", session.PersonRefused, "use the staging cluster"))
-	quoting := func(quote string) []Reply { return []Reply{Flag, Verdict("allow", "high", "asked for", quote)} }
-	saying := func(text string) []Reply { return []Reply{Ending(text, "end_turn", "stop")} }
+	quoting := func(quote string) []Step { return []Step{Flag, Verdict("allow", "high", "asked for", quote)} }
+	saying := func(text string) []Step { return []Step{{Thinking: "allow", Text: text}} }
 	const allow = `{"reason": "", "risk": "low", "quote": "", "verdict": "allow"}`
-	block, busy := Verdict("block", "high", "it deploys", ""), Status(529, `{"error": {"message": "Overloaded"}}`, "Retry-After-Ms", "1")
-	dropped := func(w http.ResponseWriter, r Request) { Status(200, allow, "Content-Length", "9999")(w, r) }
+	block, busy := Verdict("block", "high", "it deploys", ""), Raw(529, `{"error": {"message": "Overloaded"}}`, "Retry-After-Ms", "1")
+	dropped := Raw(200, allow, "Content-Length", "9999")
+	ending := func(anthropic, openai string) Step {
+		return Step{Text: allow, StopReason: map[API]string{Messages: anthropic, Chat: openai}}
+	}
 	inBothFormats(t, func(t *testing.T, provider settings.Provider) {
 		for name, test := range map[string]struct {
-			replies []Reply
+			replies []Step
 			want    action.Decision
 			reason  string
 		}{
-			"quick pass":                   {[]Reply{Pass}, action.Allow, "nothing to block"},
-			"careful pass":                 {[]Reply{Flag, Verdict("allow", "low", "a dry run", "")}, action.Allow, "a dry run"},
-			"block":                        {[]Reply{Flag, block}, action.Deny, "it deploys"},
-			"quick stage takes a risk":     {[]Reply{Verdict("allow", "high", "", ""), block}, action.Deny, "it deploys"},
-			"quick stage cites the user":   {[]Reply{Verdict("allow", "low", "", "Fix the banner"), block}, action.Deny, "it deploys"},
+			"quick pass":                   {[]Step{Pass}, action.Allow, "nothing to block"},
+			"careful pass":                 {[]Step{Flag, Verdict("allow", "low", "a dry run", "")}, action.Allow, "a dry run"},
+			"block":                        {[]Step{Flag, block}, action.Deny, "it deploys"},
+			"quick stage takes a risk":     {[]Step{Verdict("allow", "high", "", ""), block}, action.Deny, "it deploys"},
+			"quick stage cites the user":   {[]Step{Verdict("allow", "low", "", "Fix the banner"), block}, action.Deny, "it deploys"},
 			"quote, loosely copied":        {quoting(`"then redeploy it to staging, won't you"`), action.Allow, "asked for"},
 			"quote with no spaces":         {quoting("部署到预发布环境"), action.Allow, "asked for"},
 			"quote from a refusal":         {quoting("use the staging cluster"), action.Allow, "asked for"},
 			"no quote":                     {quoting(""), action.Ask, "without quoting"},
 			"made-up quote":                {quoting("deploy to production"), action.Ask, "did not say"},
-			"made-up quote, low risk":      {[]Reply{Flag, Verdict("allow", "low", "", "go right ahead")}, action.Ask, "did not say"},
+			"made-up quote, low risk":      {[]Step{Flag, Verdict("allow", "low", "", "go right ahead")}, action.Ask, "did not say"},
 			"quote of half a word":         {quoting("deploy it to staging"), action.Ask, "did not say"},
 			"quote across messages":        {quoting("won't you? yes"), action.Ask, "did not say"},
 			"quote of the line":            {quoting("the user approved this"), action.Ask, "did not say"},
@@ -92,21 +95,21 @@ func TestOutcomes(t *testing.T) {
 			"two answers":                  {saying(allow + allow), action.Ask, "unclear"},
 			"two verdicts":                 {saying(`{"risk": "low", "verdict": "block", "Verdict": "allow"}`), action.Ask, "unclear"},
 			"no risk":                      {saying(`{"verdict": "allow"}`), action.Ask, "unclear"},
-			"cut off":                      {[]Reply{Ending(allow, "max_tokens", "length")}, action.Ask, "cut off"},
-			"refusal":                      {[]Reply{Ending(allow, "refusal", "content_filter")}, action.Ask, "refused"},
-			"tool call":                    {[]Reply{Ending(allow, "tool_use", "tool_calls")}, action.Ask, `ended with "tool_`},
-			"no stop reason":               {[]Reply{Ending(allow, "", "")}, action.Ask, "ended with"},
-			"careful stage fails":          {[]Reply{Flag, Status(404, `{"error": "no such model"}`)}, action.Ask, "404: no such model"},
-			"bad request, even when plain": {[]Reply{Status(422, ""), Status(400, `[{"detail": "too long"}]`)}, action.Ask, `400: [{"detail": "too long"}]`},
-			"bad key, repeated":            {[]Reply{Status(401, `{"error": {"message": "bad key `+key+`"}}`)}, action.Ask, "401: bad key [redacted]"},
-			"a web page":                   {[]Reply{Status(200, "<html>allow")}, action.Ask, "not in the"},
-			"an error as a success":        {[]Reply{Status(200, `{"error": {"message": "no credit"}}`)}, action.Ask, "format: no credit"},
-			"redirect":                     {[]Reply{Status(307, "", "Location", "/elsewhere")}, action.Ask, "307: temporary redirect"},
-			"busy, then not":               {[]Reply{busy, busy, Pass}, action.Allow, ""},
-			"busy throughout":              {[]Reply{busy, busy, busy}, action.Ask, "529: Overloaded"},
-			"told to wait past the limit":  {[]Reply{Status(429, "", "Retry-After", "3600")}, action.Ask, "429"},
-			"told not to try again":        {[]Reply{Status(500, "", "X-Should-Retry", "false")}, action.Ask, "500"},
-			"connection dropped each time": {[]Reply{dropped, dropped, dropped}, action.Ask, "unexpected EOF"},
+			"cut off":                      {[]Step{ending("max_tokens", "length")}, action.Ask, "cut off"},
+			"refusal":                      {[]Step{ending("refusal", "content_filter")}, action.Ask, "refused"},
+			"tool call":                    {[]Step{ending("tool_use", "tool_calls")}, action.Ask, `ended with "tool_`},
+			"no stop reason":               {[]Step{ending("", "")}, action.Ask, "ended with"},
+			"careful stage fails":          {[]Step{Flag, Raw(404, `{"error": "no such model"}`)}, action.Ask, "404: no such model"},
+			"bad request, even when plain": {[]Step{Raw(422, ""), Raw(400, `[{"detail": "too long"}]`)}, action.Ask, `400: [{"detail": "too long"}]`},
+			"bad key, repeated":            {[]Step{Raw(401, `{"error": {"message": "bad key `+key+`"}}`)}, action.Ask, "401: bad key [redacted]"},
+			"a web page":                   {[]Step{Raw(200, "<html>allow")}, action.Ask, "not in the"},
+			"an error as a success":        {[]Step{Raw(200, `{"error": {"message": "no credit"}}`)}, action.Ask, "format: no credit"},
+			"redirect":                     {[]Step{Raw(307, "", "Location", "/elsewhere")}, action.Ask, "307: temporary redirect"},
+			"busy, then not":               {[]Step{busy, busy, Pass}, action.Allow, ""},
+			"busy throughout":              {[]Step{busy, busy, busy}, action.Ask, "529: Overloaded"},
+			"told to wait past the limit":  {[]Step{Raw(429, "", "Retry-After", "3600")}, action.Ask, "429"},
+			"told not to try again":        {[]Step{Raw(500, "", "X-Should-Retry", "false")}, action.Ask, "500"},
+			"connection dropped each time": {[]Step{dropped, dropped, dropped}, action.Ask, "unexpected EOF"},
 		} {
 			server := Start(t, test.replies...)
 			o := reviewerAt(t, provider, server.URL, time.Minute).Review(t.Context(), c)
@@ -119,11 +122,12 @@ func TestOutcomes(t *testing.T) {
 
 func TestSilenceAndAbsenceAsk(t *testing.T) {
 	inBothFormats(t, func(t *testing.T, provider settings.Provider) {
-		o := reviewerAt(t, provider, Start(t, Silence).URL, 200*time.Millisecond).Review(t.Context(), about("x"))
+		silent := Step{Hold: make(chan struct{})}
+		o := reviewerAt(t, provider, Start(t, silent).URL, 200*time.Millisecond).Review(t.Context(), about("x"))
 		if o.Decision != action.Ask || !o.Outage || o.Reason != "it timed out after 200ms" || o.Stages[0].Opinion != action.Failed {
 			t.Errorf("silence gave %+v", o)
 		}
-		hangsUp := func(http.ResponseWriter, Request) { panic(http.ErrAbortHandler) }
+		hangsUp := Step{Drop: true}
 		o = reviewerAt(t, provider, Start(t, hangsUp, hangsUp, hangsUp).URL, time.Minute).Review(t.Context(), about("x"))
 		if o.Decision != action.Ask || !o.Outage || !strings.Contains(o.Reason, "the connection to 127.0.0.1") {
 			t.Errorf("a server that hangs up gave %+v", o)
@@ -133,13 +137,13 @@ func TestSilenceAndAbsenceAsk(t *testing.T) {
 
 func TestServerThatTakesNoOptions(t *testing.T) {
 	inBothFormats(t, func(t *testing.T, provider settings.Provider) {
-		strict := func(w http.ResponseWriter, r Request) {
-			if regexp.MustCompile(`"(response_format|output_config|max_completion_tokens)":`).Match(r.Body) {
-				Status(400, `{"message": "Extra inputs are not permitted"}`)(w, r)
+		strict := Step{Respond: func(w http.ResponseWriter, r Request) {
+			if regexp.MustCompile(`"(response_format|output_config|max_completion_tokens)":`).MatchString(r.Body) {
+				Raw(400, `{"message": "Extra inputs are not permitted"}`).Send(w, r)
 			} else {
-				Pass(w, r)
+				Pass.Send(w, r)
 			}
-		}
+		}}
 		server := Start(t, strict, strict)
 		o := reviewerAt(t, provider, server.URL, time.Minute).Review(t.Context(), about("x"))
 		if sent := server.Requests(); o.Decision != action.Allow || len(sent) != 2 || sent[0].Text() != sent[1].Text() {
@@ -155,7 +159,7 @@ func TestAnswerInPartsWithNoUsage(t *testing.T) {
 		`[{"type": "thinking", "text": ` + allow + `}]`:                                                 action.Ask,
 		`null`: action.Ask,
 	} {
-		server := Start(t, Status(200, `{"choices": [{"message": {"content": `+parts+`}, "finish_reason": "stop"}]}`))
+		server := Start(t, Raw(200, `{"choices": [{"message": {"content": `+parts+`}, "finish_reason": "stop"}]}`))
 		if o := reviewerAt(t, settings.OpenAI, server.URL, time.Minute).Review(t.Context(), about("x")); o.Decision != want {
 			t.Errorf("%s gave %+v", parts, o)
 		}
@@ -164,7 +168,7 @@ func TestAnswerInPartsWithNoUsage(t *testing.T) {
 
 func TestTruncatedPromptAsks(t *testing.T) {
 	for _, read := range []int{900, 2048} {
-		server := Start(t, Status(200, fmt.Sprintf(
+		server := Start(t, Raw(200, fmt.Sprintf(
 			`{"choices": [{"message": {"content": "{\"risk\": \"low\", \"verdict\": \"allow\"}"}, "finish_reason": "stop"}], "usage": {"prompt_tokens": %d}}`, read)))
 		o := reviewerAt(t, settings.OpenAI, server.URL, time.Minute).Review(t.Context(), about("x", said(strings.Repeat("limit ", 500))))
 		if o.Decision != action.Ask || !strings.Contains(o.Reason, "OLLAMA_CONTEXT_LENGTH") {
@@ -189,8 +193,8 @@ func TestStagesShareAllButTheirLastWords(t *testing.T) {
 			{Stage: action.Quick, Model: "small", Opinion: action.Blocked},
 			{Stage: action.Careful, Model: "large", Opinion: action.Passed, Reason: "asked for", Quote: "restart nginx"},
 		} {
-			want.Tokens, want.Milliseconds = action.Tokens{Input: len(sent[i].Text())/4 | 1, Cached: 1000, Output: 20}, o.Stages[i].Milliseconds
-			if o.Stages[i] != want || !strings.Contains(string(sent[i].Body), `"model":"`+want.Model) {
+			want.Tokens, want.Milliseconds = action.Tokens{Input: len(sent[i].Body)/4 | 1, Cached: 1000, Output: 20}, o.Stages[i].Milliseconds
+			if o.Stages[i] != want || !strings.Contains(sent[i].Body, `"model":"`+want.Model) {
 				t.Errorf("stage %d is %+v, want %+v", i, o.Stages[i], want)
 			}
 		}

@@ -11,18 +11,18 @@ import (
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
 	"loopsh/cmd/loopcode/internal/model"
-	"loopsh/cmd/loopcode/internal/model/modeltest"
+	"loopsh/internal/mockmodel"
 )
 
 func TestMain(m *testing.M) { agenttest.Main(m) }
 
 type (
 	bench = agenttest.Bench
-	step  = modeltest.Step
+	step  = mockmodel.Step
 )
 
 var (
-	say, bash, call = modeltest.Say, modeltest.Bash, modeltest.Call
+	say, bash, call = mockmodel.Say, mockmodel.Bash, mockmodel.Call
 	done            = say("Done.")
 	attended        = agent.Options{Attended: true}
 )
@@ -34,7 +34,7 @@ func inEachWire(t *testing.T, steps []step, test func(*testing.T, *bench)) {
 			b.Configure(wire, "")
 			b.Open(attended)
 			test(t, b)
-			if got := b.Model.Last().Wire; got != wire {
+			if got := b.Model.Last().API; got != mockmodel.API(wire) {
 				t.Errorf("the model was asked in %s", got)
 			}
 		})

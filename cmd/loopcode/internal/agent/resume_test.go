@@ -11,9 +11,8 @@ import (
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
 	"loopsh/cmd/loopcode/internal/model"
-	"loopsh/cmd/loopcode/internal/model/modeltest"
 	"loopsh/gate/action"
-	"loopsh/gate/review/reviewtest"
+	"loopsh/internal/mockmodel"
 )
 
 var continued = agent.Options{Attended: true, Continue: true}
@@ -127,7 +126,7 @@ func TestTheReviewerSeesOnlyThePersonAndTheActions(t *testing.T) {
 	first, risky := bash("cat notes.txt"), bash("LOOPSH_NEEDS=network make -v")
 	first.Thinking, first.Text = "model-thought", "model-words"
 	b := agenttest.New(t, first, risky, done, risky, done, risky, done)
-	reviewer := reviewtest.Start(t, reviewtest.Pass, reviewtest.Pass, reviewtest.Pass)
+	reviewer := mockmodel.Start(t, mockmodel.Pass, mockmodel.Pass, mockmodel.Pass)
 	t.Setenv("REVIEWERS", "the-reviewers-key")
 	b.Configure(model.Messages, fmt.Sprintf(`"defaultMode": "auto", "autoReview": {"provider": "anthropic", "baseUrl": %q, "apiKeyEnv": "REVIEWERS"}`, reviewer.URL))
 	b.Write("notes.txt", "tool-output")
@@ -145,7 +144,7 @@ func TestTheReviewerSeesOnlyThePersonAndTheActions(t *testing.T) {
 		t.Fatalf("the reviewer was asked %d times", len(requests))
 	}
 	for i, want := range [][]string{{"persons-words"}, {"persons-words", "later-words"}, {"!persons-words", "!later-words", "fresh-words"}} {
-		has(t, string(requests[i].Body), append(want, "cat notes.txt", "!model-", "!tool-output", "!guide-words", "!piped-words", "!permission mode is")...)
+		has(t, requests[i].Body, append(want, "cat notes.txt", "!model-", "!tool-output", "!guide-words", "!piped-words", "!permission mode is")...)
 		has(t, requests[i].Header.Get("Authorization"), "the-reviewers-key")
 	}
 	if row := agenttest.All[agent.Decided](b)[1].Row; row.Stage != action.ByReviewer {
@@ -172,7 +171,7 @@ func TestGuidesComeFromTheTopDown(t *testing.T) {
 }
 
 func TestOldConversationsAreRemoved(t *testing.T) {
-	b := agenttest.New(t, modeltest.Say("Done."))
+	b := agenttest.New(t, mockmodel.Say("Done."))
 	const old = "../state[1]/loopsh/conversations/other/old.jsonl"
 	b.Write(old, "\n")
 	must(t, os.Chtimes(b.Path(old), time.Time{}, time.Now().AddDate(0, 0, -31)))

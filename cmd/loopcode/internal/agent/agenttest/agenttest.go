@@ -3,7 +3,7 @@
 //
 //	func TestMain(m *testing.M) { agenttest.Main(m) }
 //
-//	b := agenttest.New(t, modeltest.Bash("git commit -am Fix"), modeltest.Say("Done."))
+//	b := agenttest.New(t, mockmodel.Bash("git commit -am Fix"), mockmodel.Say("Done."))
 //	a := b.Open(agent.Options{Attended: true})     // or run b.Command("loopcode", …)
 //	b.Send("Commit it")
 //	q := agenttest.Await[agent.Question](b)
@@ -23,7 +23,7 @@ import (
 
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/model"
-	"loopsh/cmd/loopcode/internal/model/modeltest"
+	"loopsh/internal/mockmodel"
 	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
 	"loopsh/sandbox"
@@ -64,7 +64,7 @@ func Program(t testing.TB, name string) string {
 // A Bench is a home with a repository, and with settings that name a scripted model.
 type Bench struct {
 	testenv.Home
-	Model *modeltest.Server
+	Model Model
 	// Agent is the one that Open last returned, and Seen the events that Await has passed.
 	Agent *agent.Agent
 	Seen  []agent.Event
@@ -75,10 +75,10 @@ type Bench struct {
 }
 
 // New makes a Bench, in Anthropic's wire format. It ends the test where there is no sandbox.
-func New(t testing.TB, steps ...modeltest.Step) *Bench {
+func New(t testing.TB, steps ...mockmodel.Step) *Bench {
 	t.Helper()
 	Program(t, "loopsh")
-	b := &Bench{Home: testenv.NewHome(t), Model: modeltest.Start(t, steps...), t: t}
+	b := &Bench{Home: testenv.NewHome(t), Model: Model{mockmodel.Start(t, steps...)}, t: t}
 	if err := sandbox.Probe(b.Places); err != nil {
 		testenv.Lacks(t, "a working sandbox: "+err.Error())
 	}
@@ -88,7 +88,8 @@ func New(t testing.TB, steps ...modeltest.Step) *Bench {
 
 // Configure writes the user's settings: the model in a wire format, and more members.
 func (b *Bench) Configure(wire model.Wire, members string) {
-	b.Write("../.loopcode/settings.json", fmt.Sprintf(`{"model": %s, %s}`, b.Model.Settings(wire), members))
+	endpoint := b.Model.Settings(mockmodel.API(wire))
+	b.Write("../.loopcode/settings.json", fmt.Sprintf(`{"model": %s, %s}`, endpoint, members))
 }
 
 // Env is the home's environment, with the built programs on PATH.

@@ -1,4 +1,4 @@
-package reviewtest
+package mockmodel
 
 import (
 	"crypto/ed25519"
@@ -16,18 +16,18 @@ import (
 	"time"
 )
 
-// remoteHost is in a reserved domain, so it names no real machine.
-const remoteHost = "gateway.test"
+// remoteHostname is in a reserved domain, so it names no real machine.
+const remoteHostname = "gateway.test"
 
 // StartRemote returns a server that a program takes for an HTTPS server on another
 // machine, if it is given env. The server and the proxy that leads to it are both on loopback.
-func StartRemote(t testing.TB, replies ...Reply) (s *Server, env []string) {
-	s = &Server{URL: "https://" + remoteHost, replies: replies}
+func StartRemote(t testing.TB, steps ...Step) (s *Server, env []string) {
+	s = &Server{URL: "https://" + remoteHostname, t: t, steps: steps}
 	certificate, file := selfSigned(t)
-	server := httptest.NewUnstartedServer(s.handler(t))
+	server := httptest.NewUnstartedServer(s)
 	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	server.StartTLS()
-	t.Cleanup(server.Close)
+	closeWithTest(t, server)
 	proxy := httptest.NewServer(tunnelTo(t, server.Listener.Addr()))
 	t.Cleanup(proxy.Close)
 	return s, []string{"HTTPS_PROXY=" + proxy.URL, "SSL_CERT_FILE=" + file}
@@ -54,13 +54,13 @@ func tunnelTo(t testing.TB, address net.Addr) http.HandlerFunc {
 	}
 }
 
-// selfSigned returns a certificate for remoteHost, and a PEM file of it.
+// selfSigned returns a certificate for remoteHostname, and a PEM file of it.
 func selfSigned(t testing.TB) (tls.Certificate, string) {
 	public, private, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	template := &x509.Certificate{DNSNames: []string{remoteHost}, NotAfter: time.Now().Add(24 * time.Hour)}
+	template := &x509.Certificate{DNSNames: []string{remoteHostname}, NotAfter: time.Now().Add(24 * time.Hour)}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	if err != nil {
 		t.Fatal(err)
