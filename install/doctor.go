@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"loopsh/gate/action"
@@ -43,7 +42,8 @@ func Doctor(ctx context.Context, s *settings.Settings) []Finding {
 
 func checkSandbox(s *settings.Settings) Finding {
 	if !s.Sandbox.Enabled {
-		return Finding{Warn, "sandbox", "it is switched off, so every line runs unconfined", "remove sandbox.enabled from the file that loopsh permissions names"}
+		return Finding{Warn, "sandbox", "it is switched off, so every line runs unconfined",
+			"remove sandbox.enabled from the file that loopsh permissions names"}
 	}
 	err := sandbox.Probe(s.Places)
 	if unavailable, ok := errors.AsType[*sandbox.Unavailable](err); ok {
@@ -62,7 +62,8 @@ func checkShims(places paths.Places) Finding {
 	case err != nil:
 		return Finding{Fail, "shims", err.Error(), "remove " + folder + ", then run: loopsh install"}
 	case missing != nil:
-		return Finding{OK, "shims", "none are installed, and loopsh run needs none", "for an agent that you start yourself: loopsh install"}
+		return Finding{OK, "shims", "none are installed, and loopsh run needs none",
+			"for an agent that you start yourself: loopsh install"}
 	case len(plan.Changes) > 0:
 		return Finding{Fail, "shims", "those in " + folder + " do not all lead to this loopsh", "loopsh install"}
 	}
@@ -76,38 +77,46 @@ func checkAgents(places paths.Places) (findings []Finding) {
 		}
 	}
 	if findings == nil {
-		return []Finding{{Warn, "agents", "no known agent is on PATH", "install one, or start another with: loopsh run -- PROGRAM"}}
+		return []Finding{{Warn, "agents", "no known agent is on PATH",
+			"install one, or start another with: loopsh run -- PROGRAM"}}
 	}
 	return findings
 }
 
 func checkAgent(places paths.Places, a agent, name string) Finding {
-	// Install, next, reports a file that cannot be read.
-	earlier, _ := readReceipt(places, a)
-	a, _ = a.forLastingSetUp(places)
-	launcher := paths.Executable(filepath.Join(launcherFolder(places), a.name))
-	switch plan, err := Install(places, a.name); {
+	// These errors are dropped, because Install meets the same ones below.
+	earlier, _ := readRecord(places, a)
+	a, _ = a.forPermanentSetUp(places)
+	launcher := paths.Executable(launcherPath(places, a))
+	plan, err := Install(places, a.name)
+	switch {
 	case err != nil:
 		return Finding{Warn, "agents", name + ": " + err.Error(), "mend that file"}
 	case earlier == nil && !launcher:
-		return Finding{OK, "agents", name + " is gated only under loopsh run", "loopsh run -- " + a.name + ", or for good: loopsh install " + a.name}
+		return Finding{OK, "agents", name + " is gated only under loopsh run",
+			"loopsh run -- " + a.name + ", or for good: loopsh install " + a.name}
 	case len(plan.Changes) > 0:
 		return Finding{Fail, "agents", name + " was set up, but that has changed since", "loopsh install " + a.name}
-	case a.launched && !launcherFirst(places, a):
-		return Finding{Fail, "agents", name + " comes before its launcher on PATH, so it starts ungated", launcherAdvice(places)}
+	case a.needsLauncher && !launcherFirst(places, a):
+		return Finding{Fail, "agents", name + " comes before its launcher on PATH, so it starts ungated",
+			launcherAdvice(places)}
 	}
 	return Finding{OK, "agents", name + " is set up", ""}
 }
 
 func checkSettings(s *settings.Settings) (findings []Finding) {
+	add := func(level Level, text, fix string) {
+		findings = append(findings, Finding{level, "settings", text, fix})
+	}
 	if s.Broken != nil {
-		findings = append(findings, Finding{Fail, "settings", s.Broken.Error(), "mend the file; until then every line asks"})
+		add(Fail, s.Broken.Error(), "mend the file; until then every line asks")
 	}
 	for _, warning := range s.AllWarnings() {
-		findings = append(findings, Finding{Warn, "settings", warning, "correct or remove that entry"})
+		add(Warn, warning, "correct or remove that entry")
 	}
 	if n := len(s.Waiting); n > 0 {
-		findings = append(findings, Finding{Warn, "settings", fmt.Sprintf("entries of the project's that wait for trust: %d", n), "read them in loopsh permissions, then run: loopsh trust"})
+		add(Warn, fmt.Sprintf("entries of the project's that wait for trust: %d", n),
+			"read them in loopsh permissions, then run: loopsh trust")
 	}
 	if findings == nil {
 		return []Finding{{OK, "settings", "no warnings", ""}}
@@ -119,7 +128,8 @@ func checkSettings(s *settings.Settings) (findings []Finding) {
 func checkReviewer(s *settings.Settings) Finding {
 	reviewer, err := review.New(s, os.Getenv)
 	if err == nil {
-		return Finding{OK, "reviewer", "auto mode uses " + reviewer.String(), "to try it: loopsh check --mode auto -c 'npm install'"}
+		return Finding{OK, "reviewer", "auto mode uses " + reviewer.String(),
+			"to try it: loopsh check --mode auto -c 'npm install'"}
 	}
 	level := Warn
 	if errors.Is(err, review.ErrNoReviewer) && s.Mode != action.Auto {

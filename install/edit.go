@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
+	"loopsh/shim/wrapper"
 )
 
 // An edit is what loopsh adds to one settings file.
@@ -13,15 +15,15 @@ type edit struct {
 	Amendments []settings.Amendment `json:"amendments"`
 }
 
-// made reports whether the file has the edit in it.
-func (e edit) made() bool {
-	before, err := readIfThere(e.Path)
+// isApplied reports whether the file has the edit in it.
+func (e edit) isApplied() bool {
+	before, err := readIfExists(e.Path)
 	after, amendErr := settings.Amend(before, e.Path, e.Amendments)
 	return err == nil && amendErr == nil && bytes.Equal(before, after)
 }
 
-// amendStrictly is for settings that last one run. They lose their comments, which not every reader takes.
-func amendStrictly(text []byte, name string, amendments []settings.Amendment) ([]byte, error) {
+// amendToStrictJSON is for settings that last one run. They lose their comments, which not every reader takes.
+func amendToStrictJSON(text []byte, name string, amendments []settings.Amendment) ([]byte, error) {
 	text, err := settings.Amend(text, name, amendments)
 	if err != nil {
 		return nil, err
@@ -52,4 +54,9 @@ const hookSeconds = 3600
 
 func newHook(matcher, command string, timeout int) hookGroup {
 	return hookGroup{matcher, []hookCommand{{"command", command, timeout}}}
+}
+
+// hookCommandFor returns the shell line with which an agent calls loopsh's hook.
+func hookCommandFor(places paths.Places, agent string) string {
+	return wrapper.Quote(loopshPath(places)) + " hook " + agent
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"loopsh/gate/settings"
 	"loopsh/internal/paths"
@@ -17,60 +16,72 @@ import (
 
 func shimFolder(places paths.Places) string { return filepath.Join(places.State, shim.ShimFolder) }
 
-// launcherFolder has a script for each agent that must go through "loopsh run". Unlike the shims, it belongs on the user's own PATH.
+// launcherFolder has a script for each agent that must go through "loopsh run".
+// Unlike the shims, it belongs on the user's own PATH.
 func launcherFolder(places paths.Places) string { return filepath.Join(places.State, "launchers") }
 
-// lastingShell is the stand-in that an agent's own settings name.
-func lastingShell(places paths.Places) string {
+// permanentStandIn is the stand-in that an agent's own settings name.
+func permanentStandIn(places paths.Places) string {
 	return filepath.Join(shimFolder(places), wrapper.StandIn)
 }
 
-var shimNames = []string{wrapper.StandIn, "bash", "sh"}
+func launcherPath(places paths.Places, a agent) string {
+	return filepath.Join(launcherFolder(places), a.name)
+}
 
-// Install plans the shim folder and, unless name is empty, one agent's lasting set-up.
+// Install plans the shim folder and, unless name is empty, one agent's permanent set-up.
 func Install(places paths.Places, name string) (*Plan, error) {
 	if len(places.Own) == 0 {
 		return nil, errors.New("loopsh cannot find its own program")
 	}
-	p, call := &Plan{}, "exec "+wrapper.Quote(self(places))
-	for _, shell := range shimNames {
-		if err := put(&p.Changes, filepath.Join(shimFolder(places), shell), []byte("#!/bin/sh\n"+call+" \"$@\"\n"), 0o700); err != nil {
-			return nil, err
-		}
+	p := &Plan{}
+	call := "#!/bin/sh\nexec " + wrapper.Quote(loopshPath(places))
+	if err := p.setShims(places, []byte(call+" \"$@\"\n")); err != nil {
+		return nil, err
 	}
 	if name == "" {
-		p.Notes = append(p.Notes, fmt.Sprintf("an agent that looks for its shell in SHELL or on PATH is caught by: SHELL=%s PATH=%s:$PATH AGENT",
-			wrapper.Quote(lastingShell(places)), wrapper.Quote(shimFolder(places))))
+		p.note("an agent that looks for its shell in SHELL or on PATH is caught by: SHELL=" +
+			wrapper.Quote(permanentStandIn(places)) + " PATH=" + wrapper.Quote(shimFolder(places)) + ":$PATH AGENT")
 		return p, nil
 	}
 	a, err := agentNamed(name)
 	if err == nil {
-		a, err = a.forLastingSetUp(places)
+		a, err = a.forPermanentSetUp(places)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if a.settle != nil {
-		err = p.amend(places, a)
+	if a.permanentEdit != nil {
+		err = p.addEdit(places, a)
 	} else {
-		err = p.retract(places, a) // what an earlier install changed, if anything
+		err = p.removeEdit(places, a) // what an earlier install changed, if anything
 	}
 	if err != nil {
 		return nil, err
 	}
-	if !a.launched {
-		p.Notes = append(p.Notes, "a project's own settings can name another shell; under loopsh run they cannot")
+	if !a.needsLauncher {
+		p.note("a project's own settings can name another shell; under loopsh run they cannot")
 		return p, nil
 	}
 	if !launcherFirst(places, a) {
 		why := "no setting chooses the shell of " + a.title
-		if a.confines != nil {
+		if a.ownSandboxOn != nil {
 			why = a.title + " has its own sandbox on, whose limits only loopsh run can keep"
 		}
-		p.Notes = append(p.Notes, why+", so it is caught only once you "+launcherAdvice(places))
+		p.note(why + ", so it is caught only once you " + launcherAdvice(places))
 	}
-	launcher := "#!/bin/sh\n" + call + " run -- " + a.name + " \"$@\"\n"
-	return p, put(&p.Changes, filepath.Join(launcherFolder(places), a.name), []byte(launcher), 0o700)
+	launcher := call + " run -- " + a.name + " \"$@\"\n"
+	return p, p.setFile(launcherPath(places, a), []byte(launcher), 0o700)
+}
+
+// setShims plans for each of the shims to hold script, or to be gone if that is nil.
+func (p *Plan) setShims(places paths.Places, script []byte) error {
+	for _, name := range []string{wrapper.StandIn, "bash", "sh"} {
+		if err := p.setFile(filepath.Join(shimFolder(places), name), script, 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func launcherAdvice(places paths.Places) string {
@@ -80,27 +91,30 @@ func launcherAdvice(places paths.Places) string {
 // launcherFirst reports whether the launchers come on PATH before the agent does.
 func launcherFirst(places paths.Places, a agent) bool {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if ours := paths.Resolve(dir) == launcherFolder(places); ours || paths.Executable(filepath.Join(dir, a.name)) {
-			return ours
+		if paths.Resolve(dir) == launcherFolder(places) {
+			return true
+		}
+		if paths.Executable(filepath.Join(dir, a.name)) {
+			return false
 		}
 	}
 	return false
 }
 
-// amend plans an agent's edit. It takes the place of an earlier one, which may name a loopsh that has moved.
-func (p *Plan) amend(places paths.Places, a agent) error {
-	r := receipt{Version: receiptVersion, edit: a.settle(places)}
-	earlier, err := readReceipt(places, a)
+// addEdit plans an agent's edit. It takes the place of an earlier one, which may name a loopsh that has moved.
+func (p *Plan) addEdit(places paths.Places, a agent) error {
+	r := editRecord{Version: recordVersion, edit: a.permanentEdit(places)}
+	earlier, err := readRecord(places, a)
 	switch {
-	case err != nil || r.made():
+	case err != nil || r.isApplied():
 		return err
 	case earlier == nil:
-		r.Original, err = readIfThere(r.Path)
+		r.Original, err = readIfExists(r.Path)
 		r.Folders = missingFolders(r.Path)
 	case earlier.Path != r.Path:
 		return fmt.Errorf("%s is set up in %s: run loopsh uninstall %s first", a.title, earlier.Path, a.name)
 	default:
-		r.Original, err = earlier.without()
+		r.Original, err = earlier.restoredText()
 		r.Folders = earlier.Folders
 	}
 	if err == nil {
@@ -110,7 +124,8 @@ func (p *Plan) amend(places paths.Places, a agent) error {
 		return err
 	}
 	record, err := json.Marshal(r)
-	return errors.Join(err, put(&p.first, receiptPath(places, a), record, 0o600), put(&p.Changes, r.Path, r.Result, 0o600))
+	recordErr := planFile(&p.recordsToWrite, recordPath(places, a), record, 0o600)
+	return errors.Join(err, recordErr, p.setFile(r.Path, r.Result, 0o600))
 }
 
 func missingFolders(file string) (folders []string) {
@@ -124,7 +139,8 @@ func missingFolders(file string) (folders []string) {
 
 // Uninstall plans to take back one agent's set-up or, if name is empty, everything that Install did.
 func Uninstall(places paths.Places, name string) (*Plan, error) {
-	p, chosen := &Plan{}, agents()
+	p := &Plan{}
+	chosen := agents()
 	if name != "" {
 		a, err := agentNamed(name)
 		if err != nil {
@@ -133,33 +149,33 @@ func Uninstall(places paths.Places, name string) (*Plan, error) {
 		chosen = []agent{a}
 	}
 	for _, a := range chosen {
-		if err := errors.Join(p.retract(places, a), put(&p.Changes, filepath.Join(launcherFolder(places), a.name), nil, 0)); err != nil {
+		if err := errors.Join(p.removeEdit(places, a), p.setFile(launcherPath(places, a), nil, 0)); err != nil {
 			return nil, err
 		}
 	}
 	if name == "" {
-		for _, shell := range shimNames {
-			if err := put(&p.Changes, filepath.Join(shimFolder(places), shell), nil, 0); err != nil {
-				return nil, err
-			}
+		if err := p.setShims(places, nil); err != nil {
+			return nil, err
 		}
 	}
-	p.emptied = slices.Concat(p.emptied, []string{shimFolder(places), launcherFolder(places), filepath.Dir(receiptPath(places, agent{}))})
+	p.removeIfEmpty = append(p.removeIfEmpty, shimFolder(places), launcherFolder(places), recordFolder(places))
 	return p, nil
 }
 
-func (p *Plan) retract(places paths.Places, a agent) error {
-	r, err := readReceipt(places, a)
+// removeEdit plans to take back what addEdit did, if anything.
+func (p *Plan) removeEdit(places paths.Places, a agent) error {
+	r, err := readRecord(places, a)
 	if r == nil {
 		return err
 	}
-	restored, err := r.without()
+	restored, err := r.restoredText()
 	if err != nil {
 		return err
 	}
 	if bytes.Contains(restored, []byte(" hook "+a.name+`"`)) {
-		p.Notes = append(p.Notes, places.Display(r.Path)+" still calls loopsh hook, in an entry that is not as install left it: take that out yourself")
+		p.note(places.Display(r.Path) +
+			" still calls loopsh hook, in an entry that is not as install left it: take that out yourself")
 	}
-	p.emptied = append(p.emptied, r.Folders...)
-	return errors.Join(put(&p.Changes, r.Path, restored, 0o600), put(&p.last, receiptPath(places, a), nil, 0))
+	p.removeIfEmpty = append(p.removeIfEmpty, r.Folders...)
+	return errors.Join(p.setFile(r.Path, restored, 0o600), planFile(&p.recordsToRemove, recordPath(places, a), nil, 0))
 }

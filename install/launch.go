@@ -35,7 +35,7 @@ type Request struct {
 type Launch struct {
 	// Session is the id of the agent's session.
 	Session string
-	// Notes say what will not be held to the rules.
+	// Notes say what the rules will not apply to.
 	Notes []string
 	// Limits are the agent's own, which its session has to enforce in its place.
 	Limits []action.Limits
@@ -47,8 +47,8 @@ type Launch struct {
 	dir     string
 	program string
 	args    []string
-	// pinned are loopsh's own variables, and env the others that the agent gets on top of ours.
-	pinned, env []string
+	// sessionEnv are loopsh's own variables, and env the others that the agent gets on top of ours.
+	sessionEnv, env []string
 }
 
 // ErrNoProgram is returned when the agent is not installed.
@@ -68,76 +68,92 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 	if err != nil {
 		return nil, err
 	}
-	a, known := recognise(program)
-	if r.As != "" {
-		if a, err = agentNamed(r.As); err != nil {
-			return nil, err
-		}
-	} else if !known {
-		a = agent{name: "run", title: filepath.Base(program), catch: catchUnknown}
+	a, err := chooseAgent(program, r.As)
+	if err != nil {
+		return nil, err
 	}
-	l := &Launch{Session: a.name + "-" + strings.ToLower(rand.Text()[:8]), places: r.Places, program: program, args: slices.Clone(r.Command[1:])}
-	l.cwd = paths.Resolve(r.Dir)
-	l.dir = filepath.Join(r.Places.State, shim.RunsFolder, strconv.Itoa(os.Getpid())+"-"+l.Session)
-	// An empty one is pinned too, or a project's .env, which some agents load, could set it.
-	l.pinned = []string{
-		"LOOPSH_SESSION=" + l.Session, "LOOPSH_WORKSPACE=" + r.Places.Root, "LOOPSH_MODE=" + string(r.Mode),
-		"LOOPSH_OWNER=" + strconv.Itoa(os.Getpid()), "LOOPSH_SETTINGS=" + os.Getenv("LOOPSH_SETTINGS"), "LOOPSH_LINE=", "LOOPSH_CONFINED=", shim.ClientVariable + "=",
+	session := a.name + "-" + strings.ToLower(rand.Text()[:8])
+	pid := strconv.Itoa(os.Getpid())
+	l := &Launch{
+		Session: session, places: r.Places, program: program, args: slices.Clone(r.Command[1:]),
+		cwd: paths.Resolve(r.Dir), dir: filepath.Join(r.Places.State, shim.RunsFolder, pid+"-"+session),
 	}
-	// An empty entry, as a stray colon leaves, has each stand-in load its libraries from the workspace.
+	// The empty ones are set too. Otherwise a project's .env, which some agents load, could set them.
+	l.sessionEnv = []string{
+		"LOOPSH_SESSION=" + session, "LOOPSH_WORKSPACE=" + r.Places.Root, "LOOPSH_MODE=" + string(r.Mode),
+		"LOOPSH_OWNER=" + pid, "LOOPSH_SETTINGS=" + os.Getenv("LOOPSH_SETTINGS"),
+		"LOOPSH_LINE=", "LOOPSH_CONFINED=", shim.ClientVariable + "=",
+	}
+	// An empty entry, as a stray colon leaves, would make each stand-in load its libraries from the workspace.
 	if folders := filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")); slices.Contains(folders, "") {
-		l.setenv("LD_LIBRARY_PATH", strings.Join(slices.DeleteFunc(folders, func(dir string) bool { return dir == "" }), ":"))
+		folders = slices.DeleteFunc(folders, func(dir string) bool { return dir == "" })
+		l.setenv("LD_LIBRARY_PATH", strings.Join(folders, ":"))
 	}
-	if err := l.catch(ctx, a); err != nil {
+	if err := l.prepare(ctx, a); err != nil {
 		l.Discard()
-		if uncaught, ok := errors.AsType[*ShellNotReplacedError](err); ok {
-			uncaught.Cause = a.title + " cannot be caught, so it was not started: " + uncaught.Cause
+		if refusal, ok := errors.AsType[*ShellNotReplacedError](err); ok {
+			refusal.Cause = a.title + " cannot be caught, so it was not started: " + refusal.Cause
 		}
-		if uncarried, ok := errors.AsType[*LimitsError](err); ok {
-			uncarried.Cause = a.title + " would lose a limit, so it was not started: " + uncarried.Cause
+		if refusal, ok := errors.AsType[*LimitsError](err); ok {
+			refusal.Cause = a.title + " would lose a limit, so it was not started: " + refusal.Cause
 		}
 		return nil, err
 	}
 	return l, nil
 }
 
-func (l *Launch) catch(ctx context.Context, a agent) error {
+// chooseAgent returns the agent called name or, if that is empty, the one that program is.
+func chooseAgent(program, name string) (agent, error) {
+	if name != "" {
+		return agentNamed(name)
+	}
+	if a, known := recognise(program); known {
+		return a, nil
+	}
+	return agent{name: "run", title: filepath.Base(program), prepareRun: prepareUnknown}, nil
+}
+
+func (l *Launch) prepare(ctx context.Context, a agent) error {
 	for i, arg := range l.options() {
-		if flag, _, _ := strings.Cut(arg, "="); listed(a.elsewhere, flag) && (i == 0 || strings.HasPrefix(arg, "-")) {
-			return &ShellNotReplacedError{"with " + flag + " another process runs its commands", "leave " + flag + " out"}
+		flag, _, _ := strings.Cut(arg, "=")
+		if hasWord(a.remoteArgs, flag) && (i == 0 || strings.HasPrefix(arg, "-")) {
+			cause := "with " + flag + " another process runs its commands"
+			return &ShellNotReplacedError{cause, "leave " + flag + " out"}
 		}
 	}
 	pruneRuns(filepath.Dir(l.dir))
-	if err := l.writeStandIn(l.shell(), ""); err != nil {
+	if err := l.writeStandIn(l.standIn(), ""); err != nil {
 		return err
 	}
-	if len(l.args) > 0 && listed(a.chores, l.args[0]) {
-		// Should some version take the word for a prompt, this much still holds.
-		l.setenv("CLAUDE_CODE_SHELL", l.shell())
-		return l.shadow("bash")
+	if l.hasSubcommand(a.noModelCommands) {
+		// If some version takes the subcommand for a prompt, its commands still reach loopsh.
+		l.setenv("CLAUDE_CODE_SHELL", l.standIn())
+		return l.putStandInsOnPath("bash")
 	}
-	return a.catch(ctx, l)
+	return a.prepareRun(ctx, l)
 }
 
 // Discard removes what was made for a launch.
 func (l *Launch) Discard() { os.RemoveAll(l.dir) }
 
-// shell is the stand-in for an agent that can be told the path of its shell.
-func (l *Launch) shell() string { return filepath.Join(l.dir, wrapper.StandIn) }
+// standIn is the stand-in for an agent that can be told the path of its shell.
+func (l *Launch) standIn() string { return filepath.Join(l.dir, wrapper.StandIn) }
 
 func (l *Launch) setenv(name, value string) { l.env = append(l.env, name+"="+value) }
+
+func (l *Launch) note(text string) { l.Notes = append(l.Notes, text) }
 
 // noteHooksOff warns if one of the flags with which an agent runs no hooks is given.
 func (l *Launch) noteHooksOff(title, flags string) {
 	for _, arg := range l.options() {
-		if listed(flags, arg) {
-			l.Notes = append(l.Notes, arg+" switches hooks off: commands are judged, but "+title+"'s file tools are not")
+		if hasWord(flags, arg) {
+			l.note(arg + " switches hooks off: commands are judged, but " + title + "'s file tools are not")
 		}
 	}
 }
 
-// write makes a private file for this run, and returns its path.
-func (l *Launch) write(name string, text []byte) (string, error) {
+// writeFile makes a private file for this run, and returns its path.
+func (l *Launch) writeFile(name string, text []byte) (string, error) {
 	path := filepath.Join(l.dir, name)
 	return path, os.WriteFile(path, text, 0o600)
 }
@@ -151,7 +167,8 @@ func findProgram(places paths.Places, name string) (string, error) {
 		return filepath.Abs(name)
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if path := filepath.Join(dir, name); filepath.IsAbs(dir) && paths.Executable(path) && !paths.Within(places.State, paths.Resolve(path)) {
+		path := filepath.Join(dir, name)
+		if filepath.IsAbs(dir) && paths.Executable(path) && !paths.Within(places.State, paths.Resolve(path)) {
 			return path, nil
 		}
 	}

@@ -29,14 +29,15 @@ type Plan struct {
 	// Notes say what is left for the user to do or know.
 	Notes []string
 
-	// first and last are loopsh's own records, which are written before the changes and removed after them.
-	first, last []Change
-	// emptied are the folders to remove if nothing is left in them.
-	emptied []string
+	// recordsToWrite and recordsToRemove are for editRecords, which are not shown. They are written
+	// first and removed last, so that an interrupted plan leaves no edit without its record.
+	recordsToWrite, recordsToRemove []Change
+	// removeIfEmpty are the folders to remove if nothing is left in them.
+	removeIfEmpty []string
 }
 
-// readIfThere returns nil for a file that does not exist, and never for one that does.
-func readIfThere(path string) ([]byte, error) {
+// readIfExists returns nil for a file that does not exist, and never for one that does.
+func readIfExists(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -46,9 +47,16 @@ func readIfThere(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// put plans for the file at path to hold text, or to be gone if that is nil.
-func put(changes *[]Change, path string, text []byte, mode fs.FileMode) error {
-	before, err := readIfThere(path)
+func (p *Plan) note(text string) { p.Notes = append(p.Notes, text) }
+
+// setFile plans for the file at path to hold text, or to be gone if that is nil. mode is for a new file.
+func (p *Plan) setFile(path string, text []byte, mode fs.FileMode) error {
+	return planFile(&p.Changes, path, text, mode)
+}
+
+// planFile adds a change to a list, unless the file is already as wanted.
+func planFile(changes *[]Change, path string, text []byte, mode fs.FileMode) error {
+	before, err := readIfExists(path)
 	if err == nil && (!bytes.Equal(before, text) || (before == nil) != (text == nil)) {
 		*changes = append(*changes, Change{path, before, text, mode})
 	}
@@ -58,16 +66,16 @@ func put(changes *[]Change, path string, text []byte, mode fs.FileMode) error {
 // Apply makes the changes. It makes none if a file is no longer as it was shown.
 func (p *Plan) Apply() error {
 	for _, c := range p.Changes {
-		if now, err := readIfThere(c.Path); err != nil || !bytes.Equal(now, c.Before) {
+		if now, err := readIfExists(c.Path); err != nil || !bytes.Equal(now, c.Before) {
 			return errors.Join(fmt.Errorf("%s changed in the meantime, so nothing was done", c.Path), err)
 		}
 	}
-	for _, c := range slices.Concat(p.first, p.Changes, p.last) {
+	for _, c := range slices.Concat(p.recordsToWrite, p.Changes, p.recordsToRemove) {
 		if err := c.apply(); err != nil {
 			return err
 		}
 	}
-	for _, folder := range p.emptied {
+	for _, folder := range p.removeIfEmpty {
 		os.Remove(folder)
 	}
 	return nil

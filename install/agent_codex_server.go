@@ -62,8 +62,9 @@ func (l *Launch) askCodex(ctx context.Context, flags []string, dir string) (*cod
 	server := exec.CommandContext(ctx, l.program, args...)
 	server.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	server.Cancel = func() error { return syscall.Kill(-server.Process.Pid, syscall.SIGKILL) }
-	var complaints strings.Builder
-	server.Stderr, server.WaitDelay = &complaints, time.Second
+	var stderr strings.Builder
+	server.Stderr = &stderr
+	server.WaitDelay = time.Second
 	in, err := server.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func (l *Launch) askCodex(ctx context.Context, flags []string, dir string) (*cod
 	err = readCodexReplies(out, requests)
 	in.Close()
 	_ = server.Wait() // only its answers matter
-	if said := strings.TrimSpace(complaints.String()); err != nil && said != "" {
+	if said := strings.TrimSpace(stderr.String()); err != nil && said != "" {
 		return nil, fmt.Errorf("%w: %s", err, said[strings.LastIndexByte(said, '\n')+1:])
 	}
 	return report, err

@@ -22,8 +22,8 @@ type LimitsError struct{ Cause, Fix string }
 
 func (u *LimitsError) Error() string { return u.Cause }
 
-// carrySandbox keeps, for the session, the limits of a sandbox that is being switched off.
-func (l *Launch) carrySandbox(source string, box action.SandboxLimits) error {
+// keepSandboxLimits keeps, for the session, the limits of a sandbox that is being switched off.
+func (l *Launch) keepSandboxLimits(source string, box action.SandboxLimits) error {
 	root := l.places.Root
 	if !slices.ContainsFunc(box.Writable, func(dir string) bool { return paths.Within(dir, root) }) {
 		if at := slices.IndexFunc(box.Writable, l.places.InWorkspace); at >= 0 {
@@ -58,8 +58,8 @@ func writableFolder(pattern paths.Glob) []string {
 	return nil
 }
 
-// unreadable is the error for a settings file whose limits are not known.
-func unreadable(name string, err error) error {
+// unreadableLimits is the error for a settings file whose limits are not known.
+func unreadableLimits(name string, err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s: %s has a value of the wrong type (%s)", name, mismatch.Field, mismatch.Value)
 	}
@@ -68,7 +68,7 @@ func unreadable(name string, err error) error {
 
 // readJSON decodes a settings file of an agent's. One that does not exist leaves into as it is.
 func readJSON[T any](path string, into *T) error {
-	text, err := readIfThere(path)
+	text, err := readIfExists(path)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func lookUpEnv(name string, files ...string) (value, source string) {
 		return value, fromEnvironment
 	}
 	for _, file := range files {
-		text, _ := readIfThere(file) // what cannot be read sets nothing for the agent either
+		text, _ := readIfExists(file) // what cannot be read sets nothing for the agent either
 		// The agents pass over a malformed line, where the library would give up on the file.
 		for line := range strings.Lines(string(text)) {
 			if variables, _ := godotenv.Unmarshal(strings.TrimPrefix(line, "\ufeff")); variables[name] != "" {

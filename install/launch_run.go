@@ -15,20 +15,25 @@ import (
 	"loopsh/sandbox"
 )
 
+var forwarded = []os.Signal{
+	unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2, unix.SIGCONT,
+}
+
 // environ returns the environment that the agent starts in.
-func (l *Launch) environ() []string { return slices.Concat(os.Environ(), l.env, l.pinned) }
+func (l *Launch) environ() []string { return slices.Concat(os.Environ(), l.env, l.sessionEnv) }
 
 // Run starts the agent on this process's terminal, waits for it and removes its stand-ins.
 func (l *Launch) Run() (sandbox.Result, error) {
 	defer l.Discard()
 	signals := make(chan os.Signal, 8)
-	for _, s := range []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2, unix.SIGCONT} {
+	for _, s := range forwarded {
 		if !signal.Ignored(s) { // as under nohup
 			signal.Notify(signals, s)
 		}
 	}
 	agent := exec.Command(l.program, l.args...)
-	agent.Env, agent.Stdin, agent.Stdout, agent.Stderr = l.environ(), os.Stdin, os.Stdout, os.Stderr
+	agent.Env = l.environ()
+	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := agent.Start(); err != nil {
 		return sandbox.Result{}, err
 	}
@@ -36,7 +41,7 @@ func (l *Launch) Run() (sandbox.Result, error) {
 	return wait(agent.Process.Pid)
 }
 
-// forward passes signals on, but for those that the terminal has sent the agent too.
+// forward passes signals on, except those that the terminal has sent the agent too.
 func forward(signals <-chan os.Signal, agent *os.Process) {
 	for s := range signals {
 		if (s != unix.SIGINT && s != unix.SIGQUIT) || !inForeground() {
@@ -59,7 +64,8 @@ func inForeground() bool {
 func wait(pid int) (sandbox.Result, error) {
 	for {
 		var status syscall.WaitStatus
-		switch _, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil); {
+		_, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil)
+		switch {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
 			return sandbox.Result{}, fmt.Errorf("waiting for the agent: %w", err)

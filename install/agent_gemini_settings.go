@@ -32,7 +32,7 @@ func readGeminiLayers(defaults, user, project, system string) ([]geminiLayer, er
 	layers := []geminiLayer{{path: defaults}, {path: user}, {path: project, shared: project != user}, {path: system}}
 	for i := range layers {
 		if err := readJSON(layers[i].path, &layers[i].geminiSettings); err != nil {
-			return nil, unreadable(layers[i].path, err)
+			return nil, unreadableLimits(layers[i].path, err)
 		}
 	}
 	return layers, nil
@@ -51,9 +51,9 @@ func (l *Launch) refuseContainer(variable, folder string, layers []geminiLayer) 
 		}
 	}
 	for _, arg := range l.options() {
-		if flag, value, _ := strings.Cut(arg, "="); listed("-s --sandbox", flag) && value != "false" {
+		if flag, value, _ := strings.Cut(arg, "="); hasWord("-s --sandbox", flag) && value != "false" {
 			source = flag
-		} else if listed("--no-sandbox --sandbox=false -s=false", arg) {
+		} else if hasWord("--no-sandbox --sandbox=false -s=false", arg) {
 			source = ""
 		}
 	}

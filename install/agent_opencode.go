@@ -11,8 +11,8 @@ import (
 	"loopsh/internal/paths"
 )
 
-// opencodePlugin takes loopsh's path. It puts each call of a tool other than the shell to the hook.
-// It also lifts the prompt that covers all commands, and leaves every other rule of opencode's in force.
+// opencodePlugin takes loopsh's path. It sends each call of a tool other than the shell to the hook.
+// It also switches off the prompt for all commands, and leaves every other rule of opencode's in force.
 const opencodePlugin = `import { spawnSync } from "node:child_process";
 
 const loopsh = %s;
@@ -37,38 +37,39 @@ export const Loopsh = async ({ directory }) => ({
 });
 `
 
-// catchOpencode uses the settings that opencode takes from its environment, which outrank a project's.
-func catchOpencode(_ context.Context, l *Launch) error {
+// prepareOpencode uses the settings that opencode takes from its environment, which outrank a project's.
+func prepareOpencode(_ context.Context, l *Launch) error {
 	const variable = "OPENCODE_CONFIG_CONTENT"
-	plugin, err := l.write("loopsh.js", fmt.Appendf(nil, opencodePlugin, jsonString(self(l.places))))
+	plugin, err := l.writeFile("loopsh.js", fmt.Appendf(nil, opencodePlugin, jsonString(loopshPath(l.places))))
 	if err != nil {
 		return err
 	}
-	text, err := amendStrictly([]byte(os.Getenv(variable)), variable, []settings.Amendment{
-		settings.Set("shell", l.shell()),
+	text, err := amendToStrictJSON([]byte(os.Getenv(variable)), variable, []settings.Amendment{
+		settings.Set("shell", l.standIn()),
 		settings.Add("plugin", (&url.URL{Scheme: "file", Path: plugin}).String()),
 	})
 	if err != nil {
 		return err
 	}
 	l.setenv(variable, string(text))
-	l.setenv("SHELL", l.shell())
+	l.setenv("SHELL", l.standIn())
 	l.noteHooksOff("opencode", "--pure")
 
-	// Before it loads any plugin, opencode waits for an npm install of its own, which offline retries for over a minute.
+	// Before it loads any plugin, opencode waits for an npm install of its own. Offline, that retries for a minute.
 	const retries = "npm_config_fetch_retries"
 	if os.Getenv(retries) != "" {
 		return nil
 	}
 	l.setenv(retries, "0")
-	return l.writeStandIn(l.shell(), "unset "+retries+"\n")
+	return l.writeStandIn(l.standIn(), "unset "+retries+"\n")
 }
 
-func settleOpencode(places paths.Places) edit {
-	path := filepath.Join(folderFrom("XDG_CONFIG_HOME", filepath.Join(places.Home, ".config")), "opencode", "opencode.json")
+func opencodeEdit(places paths.Places) edit {
+	config := folderFromEnv("XDG_CONFIG_HOME", filepath.Join(places.Home, ".config"))
+	path := filepath.Join(config, "opencode", "opencode.json")
 	if _, err := os.Stat(path + "c"); err == nil {
 		path += "c" // which is read later, and wins
 	}
 	// Its prompt stays: a project's opencode.json can name another shell.
-	return edit{path, []settings.Amendment{settings.Set("shell", lastingShell(places))}}
+	return edit{path, []settings.Amendment{settings.Set("shell", permanentStandIn(places))}}
 }

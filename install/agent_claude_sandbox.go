@@ -15,7 +15,7 @@ import (
 	"loopsh/internal/paths"
 )
 
-// claudeKnownKeys lists, for each section, the keys that are carried or that
+// claudeKnownKeys lists, for each section, the keys that loopsh enforces or that
 // restrict nothing. So do all that start with "allow" or "enable". Any other may be a limit.
 var claudeKnownKeys = map[string]string{
 	"sandbox": "failIfUnavailable autoAllowBashIfSandboxed excludedCommands ignoreViolations limits " +
@@ -29,8 +29,8 @@ var claudeKnownKeys = map[string]string{
 // always keeps read-only, and loopsh's does not.
 const claudeProtected = ".claude/commands .claude/agents .claude/skills .vscode .idea .gitmodules .ripgreprc"
 
-// carryClaudeSandbox keeps the limits of Claude Code's sandbox, if that is on. flag is the user's own --settings.
-func (l *Launch) carryClaudeSandbox(ctx context.Context, flag claudeLayer) error {
+// keepClaudeSandbox keeps the limits of Claude Code's sandbox, if that is on. flag is the user's own --settings.
+func (l *Launch) keepClaudeSandbox(ctx context.Context, flag claudeLayer) error {
 	layers, err := l.claudeLayers(ctx, flag)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (l *Launch) carryClaudeSandbox(ctx context.Context, flag claudeLayer) error
 		}
 	}
 	addClaudeNetwork(&box, layers)
-	return l.carrySandbox("Claude Code's sandbox", box)
+	return l.keepSandboxLimits("Claude Code's sandbox", box)
 }
 
 // unknownClaudeKey returns the first key under a section that claudeKnownKeys does not account for.
@@ -87,7 +87,7 @@ func unknownClaudeKey(section string, text []byte) string {
 			if inner := unknownClaudeKey(key, members[name]); inner != "" {
 				return inner
 			}
-		case section == "", isComment, listed(claudeKnownKeys[section], name):
+		case section == "", isComment, hasWord(claudeKnownKeys[section], name):
 		case !strings.HasPrefix(name, "allow") && !strings.HasPrefix(name, "enable"):
 			return key
 		}
@@ -142,7 +142,8 @@ func claudePathRules(texts []string, effect action.Decision, at rules.Anchors) (
 	for _, text := range texts {
 		if strings.HasPrefix(text, "Read(") || strings.HasPrefix(text, "Edit(") {
 			rule, parseErr := rules.Parse(text, effect, at)
-			list, err = append(list, rule), errors.Join(err, parseErr)
+			list = append(list, rule)
+			err = errors.Join(err, parseErr)
 		}
 	}
 	return list, err
@@ -167,7 +168,7 @@ func (l *Launch) claudeExceptions(hiding claudeLayer, layers []claudeLayer) path
 	return except
 }
 
-// addClaudeNetwork adds the limits on hosts, and on leaving the sandbox.
+// addClaudeNetwork adds the limits on domains, and on leaving the sandbox.
 func addClaudeNetwork(box *action.SandboxLimits, layers []claudeLayer) {
 	fetched := func(texts []string) (domains action.Domains) {
 		for _, text := range texts {
@@ -190,8 +191,8 @@ func addClaudeNetwork(box *action.SandboxLimits, layers []claudeLayer) {
 			box.LocalPorts = append(box.LocalPorts, network.AllowLocalPorts...)
 		}
 		for _, domain := range slices.Concat(network.DeniedDomains, fetched(layer.Permissions.Deny)) {
-			host, _, _ := strings.Cut(string(domain), ":") // a denied port closes the whole host
-			box.DeniedDomains = append(box.DeniedDomains, action.Domain(host))
+			name, _, _ := strings.Cut(string(domain), ":") // a denied port closes the whole domain
+			box.DeniedDomains = append(box.DeniedDomains, action.Domain(name))
 		}
 		if may := layer.Sandbox.AllowUnsandboxedCommands; may != nil && !*may {
 			box.Forbidden = action.Host | action.Network

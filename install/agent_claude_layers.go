@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -71,7 +70,7 @@ func (l *Launch) claudeLayers(ctx context.Context, flag claudeLayer) ([]claudeLa
 	layers = slices.Concat(layers, []claudeLayer{flag}, managed)
 	for i := range layers {
 		if err := settings.Unmarshal(layers[i].text, layers[i].name, &layers[i].claudeSettings); err != nil {
-			return nil, unreadable(layers[i].name, err)
+			return nil, unreadableLimits(layers[i].name, err)
 		}
 	}
 	return layers, nil
@@ -79,7 +78,7 @@ func (l *Launch) claudeLayers(ctx context.Context, flag claudeLayer) ([]claudeLa
 
 // claudeOwnLayers returns the user's, the project's and the local file, less those that --setting-sources leaves out.
 func (l *Launch) claudeOwnLayers() (layers []claudeLayer, err error) {
-	sources := last(l.optionValues("--setting-sources"), "user,project,local")
+	sources := lastOr(l.optionValues("--setting-sources"), "user,project,local")
 	if strings.Contains(sources, "user") {
 		path, text, err := claudeUserSettings(l.places)
 		if err != nil {
@@ -98,7 +97,7 @@ func (l *Launch) claudeOwnLayers() (layers []claudeLayer, err error) {
 		if isRead || !strings.Contains(sources, file.source) {
 			continue
 		}
-		text, err := readIfThere(path)
+		text, err := readIfExists(path)
 		if err != nil {
 			return nil, err
 		}
@@ -113,15 +112,12 @@ func (l *Launch) claudeManagedLayers(ctx context.Context) (layers []claudeLayer,
 	add := func(name string, text []byte) {
 		layers = append(layers, claudeLayer{name: name, scope: claudeManaged, dir: l.cwd, text: text})
 	}
-	folder := "/etc/claude-code"
-	if runtime.GOOS == "darwin" {
-		folder = "/Library/Application Support/ClaudeCode"
-	}
+	folder := claudeManagedFolder()
 	dropIns, _ := filepath.Glob(filepath.Join(folder, "managed-settings.d", "*.json")) // the pattern is well formed
 	served := filepath.Join(claudeFolder(l.places), "remote-settings.json")
 	main := filepath.Join(folder, "managed-settings.json")
 	for _, path := range slices.Concat([]string{main}, dropIns, []string{served}) {
-		text, err := readIfThere(path)
+		text, err := readIfExists(path)
 		if err != nil {
 			return nil, err
 		}
@@ -144,21 +140,21 @@ func (l *Launch) claudeManagedLayers(ctx context.Context) (layers []claudeLayer,
 
 // claudeUserSettings returns the user's file as it would be without "loopsh install".
 func claudeUserSettings(places paths.Places) (path string, text []byte, err error) {
-	path = filepath.Join(claudeFolder(places), "settings.json")
-	r, err := readReceipt(places, agent{name: "claude"})
+	path = claudeUserFile(places)
+	r, err := readRecord(places, agent{name: "claude"})
 	if err != nil {
 		return "", nil, err
 	}
 	if r != nil && r.Path == path {
-		text, err = r.without()
+		text, err = r.restoredText()
 	} else {
-		text, err = readIfThere(path)
+		text, err = readIfExists(path)
 	}
 	return path, text, err
 }
 
-// claudeConfines reports whether the user's own settings switch Claude Code's sandbox on.
-func claudeConfines(places paths.Places) (bool, error) {
+// claudeSandboxOn reports whether the user's own settings switch Claude Code's sandbox on.
+func claudeSandboxOn(places paths.Places) (bool, error) {
 	path, text, err := claudeUserSettings(places)
 	if err != nil {
 		return false, err

@@ -5,39 +5,35 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"loopsh/gate/settings"
-	"loopsh/shim/wrapper"
 )
 
-// catchQwen relies on Qwen Code taking bash from PATH. Its hooks go in a copy of
+// prepareQwen relies on Qwen Code taking bash from PATH. Its hooks go in a copy of
 // the system's settings, which outrank a project's. Its prompt event also fires
 // for tool results, so it is no source of the person's words.
-func catchQwen(_ context.Context, l *Launch) error {
+func prepareQwen(_ context.Context, l *Launch) error {
 	const systemVariable, defaultsVariable = "QWEN_CODE_SYSTEM_SETTINGS_PATH", "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
-	system := "/etc/qwen-code/settings.json"
-	if runtime.GOOS == "darwin" {
-		system = "/Library/Application Support/QwenCode/settings.json"
-	}
+	system := systemPath("/etc/qwen-code/settings.json", "/Library/Application Support/QwenCode/settings.json")
 	system = cmp.Or(os.Getenv(systemVariable), system)
 	defaults := cmp.Or(os.Getenv(defaultsVariable), filepath.Join(filepath.Dir(system), "system-defaults.json"))
 	if err := l.refuseQwenSandboxes(defaults, system); err != nil {
 		return err
 	}
-	text, err := readIfThere(system)
+	text, err := readIfExists(system)
 	if err != nil {
 		return err
 	}
-	command := wrapper.Quote(self(l.places)) + " hook qwen"
-	if text, err = amendStrictly(text, system, []settings.Amendment{
+	command := hookCommandFor(l.places, "qwen")
+	text, err = amendToStrictJSON(text, system, []settings.Amendment{
 		settings.Add("hooks.PreToolUse", newHook("", command, qwenHookSeconds)),
 		// In its auto mode it sets --allowed-tools aside.
 		settings.Add("hooks.PermissionRequest", newHook("^run_shell_command$", command, qwenHookSeconds)),
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	path, err := l.write("settings.json", text)
+	path, err := l.writeFile("settings.json", text)
 	if err != nil {
 		return err
 	}
@@ -45,7 +41,7 @@ func catchQwen(_ context.Context, l *Launch) error {
 	l.setenv(defaultsVariable, defaults)
 	l.addOptions("--allowed-tools=run_shell_command")
 	l.noteHooksOff("Qwen Code", "--bare --safe-mode")
-	return l.shadow("bash")
+	return l.putStandInsOnPath("bash")
 }
 
 // refuseQwenSandboxes fails if Qwen Code would use either of its sandboxes. With

@@ -20,15 +20,15 @@ type codexRule struct {
 	decision string
 }
 
-// carryCodexRules keeps the rules that forbid a command or prompt for it. Codex
-// would try them on the line that hands the command over, where none matches.
-func (l *Launch) carryCodexRules(layers []codexLayer) error {
+// keepCodexRules keeps the rules that forbid a command or prompt for it. Codex
+// would try them on the rewritten command, where none matches.
+func (l *Launch) keepCodexRules(layers []codexLayer) error {
 	const requirements = "/etc/codex/requirements.toml"
 	required, err := requiredCodexRules(requirements)
 	if err != nil {
 		return err
 	}
-	l.carryRules(requirements, required)
+	l.keepRules(requirements, required)
 	for _, layer := range layers {
 		ignored := l.hasOption("--ignore-rules") && (layer.Name.Type == "user" || layer.Name.Type == "project")
 		if ignored || layer.Name.File+layer.Name.DotCodexFolder == "" {
@@ -40,15 +40,16 @@ func (l *Launch) carryCodexRules(layers []codexLayer) error {
 			path := filepath.Join(folder, name)
 			found, err := readCodexRules(path)
 			if err != nil {
-				return &LimitsError{err.Error(), "write each rule as a call of prefix_rule, with plain strings and lists"}
+				const fix = "write each rule as a call of prefix_rule, with plain strings and lists"
+				return &LimitsError{err.Error(), fix}
 			}
-			l.carryRules(l.places.Display(path), found)
+			l.keepRules(l.places.Display(path), found)
 		}
 	}
 	return nil
 }
 
-func (l *Launch) carryRules(source string, found []codexRule) {
+func (l *Launch) keepRules(source string, found []codexRule) {
 	limits := action.Limits{Source: source}
 	for _, rule := range found {
 		if rule.decision == "prompt" {
@@ -112,7 +113,7 @@ func requiredCodexRules(path string) (found []codexRule, err error) {
 
 // readCodexRules reads a file of Starlark without running it. It fails on a rule that only running would reveal.
 func readCodexRules(path string) (found []codexRule, err error) {
-	text, err := readIfThere(path)
+	text, err := readIfExists(path)
 	if err != nil {
 		return nil, err
 	}

@@ -36,17 +36,18 @@ export default function (pi) {
 }
 `
 
-// catchPi replaces pi's bash tool through an extension, which outranks shellPath in any settings file.
-func catchPi(_ context.Context, l *Launch) error {
+// preparePi replaces pi's bash tool through an extension, which outranks shellPath in any settings file.
+func preparePi(_ context.Context, l *Launch) error {
 	// pi switches on every tool of an extension's, unless --tools lists those that it may have.
 	hasShell := !l.hasOption("--no-builtin-tools -nbt") || l.hasOption("--tools -t")
-	extension := fmt.Appendf(nil, piExtension, jsonString(l.shell()), jsonString(self(l.places)), hasShell)
-	path, err := l.write("loopsh.ts", extension)
+	extension := fmt.Appendf(nil, piExtension, jsonString(l.standIn()), jsonString(loopshPath(l.places)), hasShell)
+	path, err := l.writeFile("loopsh.ts", extension)
 	l.addOptions("--extension", path)
 	return err
 }
 
-func settlePi(places paths.Places) edit {
-	folder := folderFrom("PI_CODING_AGENT_DIR", filepath.Join(places.Home, ".pi", "agent"))
-	return edit{filepath.Join(folder, "settings.json"), []settings.Amendment{settings.Set("shellPath", lastingShell(places))}}
+func piEdit(places paths.Places) edit {
+	folder := folderFromEnv("PI_CODING_AGENT_DIR", filepath.Join(places.Home, ".pi", "agent"))
+	path := filepath.Join(folder, "settings.json")
+	return edit{path, []settings.Amendment{settings.Set("shellPath", permanentStandIn(places))}}
 }

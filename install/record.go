@@ -10,10 +10,10 @@ import (
 	"loopsh/internal/paths"
 )
 
-const receiptVersion = 1
+const recordVersion = 1
 
-// A receipt records an edit, so that it can be taken back.
-type receipt struct {
+// An editRecord is stored for each agent whose settings were edited, so that the edit can be taken back.
+type editRecord struct {
 	Version int `json:"version"`
 	edit
 	// Original is null if there was no file. Result is what the edit made of it.
@@ -23,30 +23,32 @@ type receipt struct {
 	Folders []string `json:"folders,omitempty"`
 }
 
-func receiptPath(places paths.Places, a agent) string {
-	return filepath.Join(places.State, "installed", a.name+".json")
+func recordFolder(places paths.Places) string { return filepath.Join(places.State, "installed") }
+
+func recordPath(places paths.Places, a agent) string {
+	return filepath.Join(recordFolder(places), a.name+".json")
 }
 
-// readReceipt returns nil if the agent's settings have not been edited.
-func readReceipt(places paths.Places, a agent) (*receipt, error) {
-	path := receiptPath(places, a)
-	text, err := readIfThere(path)
+// readRecord returns nil if the agent's settings have not been edited.
+func readRecord(places paths.Places, a agent) (*editRecord, error) {
+	path := recordPath(places, a)
+	text, err := readIfExists(path)
 	if text == nil || err != nil {
 		return nil, err
 	}
-	var r receipt
+	var r editRecord
 	if err := json.Unmarshal(text, &r); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
-	} else if r.Version != receiptVersion {
+	} else if r.Version != recordVersion {
 		return nil, fmt.Errorf("%s has format %d, from a newer loopsh", path, r.Version)
 	}
 	return &r, nil
 }
 
-// without returns the file as it would be without the edit: the original, to the
+// restoredText returns the file as it would be without the edit: the original, to the
 // byte, unless someone has changed it since.
-func (r *receipt) without() ([]byte, error) {
-	now, err := readIfThere(r.Path)
+func (r *editRecord) restoredText() ([]byte, error) {
+	now, err := readIfExists(r.Path)
 	switch {
 	case err != nil || now == nil:
 		return nil, err

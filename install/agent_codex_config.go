@@ -64,7 +64,8 @@ func (c *codexConfig) override(with codexConfig) {
 }
 
 func (p codexProfile) overridden(by codexProfile) codexProfile {
-	p.Extends, p.Credentials = cmp.Or(by.Extends, p.Extends), cmp.Or(by.Credentials, p.Credentials)
+	p.Extends = cmp.Or(by.Extends, p.Extends)
+	p.Credentials = cmp.Or(by.Credentials, p.Credentials)
 	p.WorkspaceRoots = merged(p.WorkspaceRoots, by.WorkspaceRoots)
 	p.Network.Enabled = cmp.Or(by.Network.Enabled, p.Network.Enabled)
 	p.Network.Mode = cmp.Or(by.Network.Mode, p.Network.Mode)
@@ -108,7 +109,7 @@ func (l *Launch) codexLayers(report *codexReport) ([]codexLayer, error) {
 	if slices.Contains(l.options(), "--ignore-user-config") {
 		layers[user].Config = codexConfig{}
 	}
-	name := last(l.optionValues("--profile", "-p"), "")
+	name := lastOr(l.optionValues("--profile", "-p"), "")
 	if name == "" {
 		return layers, nil
 	}
@@ -122,7 +123,7 @@ func (l *Launch) codexLayers(report *codexReport) ([]codexLayer, error) {
 
 // readTOML decodes a file by the JSON names of into's fields. One that does not exist leaves into as it is.
 func readTOML[T any](path string, into *T) error {
-	text, err := readIfThere(path)
+	text, err := readIfExists(path)
 	if err != nil {
 		return err
 	}

@@ -15,15 +15,15 @@ import (
 const (
 	codexSource     = "Codex's sandbox"
 	codexFullAccess = ":danger-full-access"
-	// codexOptOut is the fix for a limit of Codex's that cannot be carried.
+	// codexOptOut is the fix for a limit of Codex's that loopsh cannot enforce.
 	codexOptOut = "remove that entry, or do without Codex's sandbox: add --sandbox danger-full-access"
 	// codexMinimal is what ":minimal" lets a command read.
 	codexMinimal = "/bin /sbin /usr /etc /lib /lib64 /nix/store /dev /proc /System /Library /private/etc"
 )
 
-// carryCodexSandbox keeps the limits of the sandbox that Codex's configuration or
+// keepCodexSandbox keeps the limits of the sandbox that Codex's configuration or
 // flags choose. Where they choose none, loopsh's own takes the place of Codex's default.
-func (l *Launch) carryCodexSandbox(report *codexReport, layers []codexLayer, dir string) error {
+func (l *Launch) keepCodexSandbox(report *codexReport, layers []codexLayer, dir string) error {
 	required := report.managed.Requirements
 	if slices.Contains(report.profiles.Data, codexProfileStatus{codexFullAccess, false}) || required.Network != nil {
 		return &ShellNotReplacedError{
@@ -32,14 +32,15 @@ func (l *Launch) carryCodexSandbox(report *codexReport, layers []codexLayer, dir
 		}
 	}
 	if l.hasOption("--approve-for-me") {
-		return &ShellNotReplacedError{"--approve-for-me keeps its own sandbox on", "leave that out, and use loopsh run --mode auto"}
+		const fix = "leave that out, and use loopsh run --mode auto"
+		return &ShellNotReplacedError{"--approve-for-me keeps its own sandbox on", fix}
 	}
 	// Codex's flag outranks the setting with which its sandbox is switched off.
-	flags := codexConfig{SandboxMode: last(l.takeOption("--sandbox", "-s"), "")}
+	flags := codexConfig{SandboxMode: lastOr(l.takeOption("--sandbox", "-s"), "")}
 	if l.hasOption("--dangerously-bypass-approvals-and-sandbox --yolo") {
 		return nil
 	}
-	if policy := last(l.optionValues("--ask-for-approval", "-a"), ""); policy != "" {
+	if policy := lastOr(l.optionValues("--ask-for-approval", "-a"), ""); policy != "" {
 		flags.ApprovalPolicy = jsonString(policy)
 	}
 	if l.hasOption("exec e review") { // which cannot ask
@@ -57,14 +58,14 @@ func (l *Launch) carryCodexSandbox(report *codexReport, layers []codexLayer, dir
 			config.override(layer.Config)
 		}
 		config.override(flags)
-		if err := l.carryCodexConfig(config, dir); err != nil {
+		if err := l.keepCodexConfig(config, dir); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l *Launch) carryCodexConfig(config codexConfig, dir string) error {
+func (l *Launch) keepCodexConfig(config codexConfig, dir string) error {
 	profile, err := config.profile()
 	if profile == nil || err != nil {
 		return err
@@ -96,7 +97,7 @@ func (l *Launch) carryCodexConfig(config codexConfig, dir string) error {
 			box.Forbidden |= action.Network
 		}
 	}
-	return l.carrySandbox(codexSource, box)
+	return l.keepSandboxLimits(codexSource, box)
 }
 
 // neverAsks reports whether Codex would refuse to let a command out of its sandbox, where it might ask.
@@ -119,7 +120,8 @@ func (c codexConfig) profile() (*codexProfile, error) {
 	switch c.SandboxMode {
 	case "":
 	case "workspace-write":
-		name, profile.Network.Enabled = ":workspace", c.WorkspaceWrite.NetworkAccess
+		name = ":workspace"
+		profile.Network.Enabled = c.WorkspaceWrite.NetworkAccess
 		profile.WorkspaceRoots = map[string]bool{}
 		for _, root := range c.WorkspaceWrite.WritableRoots {
 			profile.WorkspaceRoots[root] = true
@@ -142,7 +144,8 @@ func (c codexConfig) profile() (*codexProfile, error) {
 			return nil, &LimitsError{"it has no sandbox mode or permission profile called " + name, codexOptOut}
 		}
 		delete(profiles, name) // which ends a cycle
-		profile, name = parent.overridden(profile), parent.Extends
+		profile = parent.overridden(profile)
+		name = parent.Extends
 	}
 	return &profile, nil
 }
@@ -150,11 +153,12 @@ func (c codexConfig) profile() (*codexProfile, error) {
 // codexPaths returns a profile's limits on files. In Codex the narrowest entry decides, and what none covers is denied.
 func (l *Launch) codexPaths(profile codexProfile, roots []string) (box action.SandboxLimits, err error) {
 	byAccess := map[string]paths.Globs{}
+	specialPaths := map[string][]string{
+		":root": {"/"}, ":minimal": strings.Fields(codexMinimal), ":workspace_roots": roots, ":project_roots": roots,
+		":slash_tmp": {"/tmp"}, ":tmpdir": {cmp.Or(os.Getenv("TMPDIR"), "/tmp")},
+	}
 	for _, key := range slices.Sorted(maps.Keys(profile.Filesystem)) {
-		bases, special := map[string][]string{
-			":root": {"/"}, ":minimal": strings.Fields(codexMinimal), ":workspace_roots": roots, ":project_roots": roots,
-			":slash_tmp": {"/tmp"}, ":tmpdir": {cmp.Or(os.Getenv("TMPDIR"), "/tmp")},
-		}[key]
+		bases, special := specialPaths[key]
 		if !special && strings.HasPrefix(key, ":") {
 			return box, &LimitsError{"loopsh does not know the path " + key + " in its permission profile", codexOptOut}
 		}
@@ -193,9 +197,10 @@ func addCodexNetwork(box *action.SandboxLimits, profile codexProfile) {
 	if network.Enabled == nil || !*network.Enabled {
 		return
 	}
-	// loopsh's proxy cannot hold a host to reading, as the limited mode does, so that mode allows none.
+	// loopsh's proxy cannot limit a domain to reads, as the limited mode does, so that mode allows none.
 	limited := network.Mode == "limited"
-	if box.OpenNetwork = len(network.Domains) == 0 && !limited; box.OpenNetwork {
+	if len(network.Domains) == 0 && !limited {
+		box.OpenNetwork = true
 		return
 	}
 	box.Asked = action.Host | action.Network

@@ -17,14 +17,14 @@ import (
 // ErrNothingToImport is returned when Claude Code has no settings file here.
 var ErrNothingToImport = errors.New("there are no Claude Code settings in home or in this workspace")
 
-// An Import is a plan to copy Claude Code's permissions. Its Notes name what does not carry.
+// An Import is a plan to copy Claude Code's permissions. Its Notes name what is not copied.
 type Import struct {
 	Plan
 	// Adapted says what was added or rewritten to keep the meaning.
 	Adapted []string
 }
 
-// ImportClaude plans to copy Claude Code's permissions, each layer into ours of the same standing.
+// ImportClaude plans to copy Claude Code's permissions, each layer into the same layer of ours.
 func ImportClaude(ctx context.Context, places paths.Places) (*Import, error) {
 	files, err := readClaudeFiles(ctx, places)
 	if err != nil {
@@ -34,7 +34,8 @@ func ImportClaude(ctx context.Context, places paths.Places) (*Import, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, texts := &Import{}, map[string][]byte{}
+	p := &Import{}
+	texts := map[string][]byte{}
 	for _, f := range files {
 		texts[f.Target] = f.TargetText
 	}
@@ -43,20 +44,20 @@ func ImportClaude(ctx context.Context, places paths.Places) (*Import, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Adapted, p.Notes = append(p.Adapted, imports[i].Adapted...), append(p.Notes, imports[i].Left...)
+		p.Adapted = append(p.Adapted, imports[i].Adapted...)
+		p.Notes = append(p.Notes, imports[i].Left...)
 	}
 	if err := p.matchEachCommand(ctx, places, texts); err != nil {
 		return nil, err
 	}
 	for _, target := range slices.Sorted(maps.Keys(texts)) {
-		if err := put(&p.Changes, target, texts[target], 0o644); err != nil {
+		if err := p.setFile(target, texts[target], 0o644); err != nil {
 			return nil, err
 		}
 	}
-	for _, managed := range []string{"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json"} {
-		if _, err := os.Stat(managed); err == nil {
-			p.Notes = append(p.Notes, managed+" is the administrator's to carry over, to "+settings.ManagedFile)
-		}
+	managed := filepath.Join(claudeManagedFolder(), "managed-settings.json")
+	if _, err := os.Stat(managed); err == nil {
+		p.note(managed + " is the administrator's to carry over, to " + settings.ManagedFile)
 	}
 	return p, nil
 }
@@ -71,13 +72,13 @@ func (p *Import) matchEachCommand(ctx context.Context, places paths.Places, text
 		target = user
 	}
 	for _, path := range []string{local, user} {
-		text, err := readIfThere(path)
+		text, err := readIfExists(path)
 		if err != nil {
 			return err
 		}
 		switch on, given := settings.MatchEachCommand(text); {
 		case given && !on:
-			p.Notes = append(p.Notes, key+" is false in "+places.Display(path)+", so more compound lines will ask")
+			p.note(key + " is false in " + places.Display(path) + ", so more compound lines will ask")
 			return nil
 		case on && (path == user || path == target):
 			return nil
@@ -87,7 +88,7 @@ func (p *Import) matchEachCommand(ctx context.Context, places paths.Places, text
 		}
 	}
 	if target == local && cameWithRepository(ctx, places, local) {
-		p.Notes = append(p.Notes, key+" does not count in "+settings.LocalFile+": switch it on in ~/"+settings.UserFile)
+		p.note(key + " does not count in " + settings.LocalFile + ": switch it on in ~/" + settings.UserFile)
 		return nil
 	}
 	text, err := settings.Amend(texts[target], places.Display(target), []settings.Amendment{settings.Set(key, true)})
@@ -101,19 +102,21 @@ func (p *Import) matchEachCommand(ctx context.Context, places paths.Places, text
 func readClaudeFiles(ctx context.Context, places paths.Places) ([]settings.ClaudeFile, error) {
 	var files []settings.ClaudeFile
 	for _, f := range claudeFiles(ctx, places) {
-		var err error
-		if f.Text, err = readIfThere(f.Path); err != nil {
+		text, err := readIfExists(f.Path)
+		if err != nil {
 			return nil, err
-		} else if f.Text == nil {
+		} else if text == nil {
 			continue
 		}
+		f.Text = text
 		// A link that came with a repository could lead its rules into a file that needs no trust.
 		inProject := f.Target != filepath.Join(places.Home, settings.UserFile) && places.Root != places.Home
 		if resolved := paths.Resolve(f.Target); inProject && resolved != f.Target {
 			return nil, fmt.Errorf("%s leads through a symlink to %s",
 				places.Display(f.Target), places.Display(resolved))
 		}
-		if f.TargetText, err = readIfThere(f.Target); err != nil {
+		f.TargetText, err = readIfExists(f.Target)
+		if err != nil {
 			return nil, err
 		}
 		files = append(files, f)
@@ -130,18 +133,22 @@ func cameWithRepository(ctx context.Context, places paths.Places, path string) b
 	return tracked || paths.Resolve(path) != path || (err != nil && git.Top(places.Root) != "")
 }
 
+// claudeFiles pairs each of Claude Code's settings files with the one of ours that it is copied to.
 func claudeFiles(ctx context.Context, places paths.Places) []settings.ClaudeFile {
-	folder, shared := filepath.Join(places.Root, ".claude"), filepath.Join(places.Root, settings.ProjectFile)
-	files := []settings.ClaudeFile{{Path: filepath.Join(claudeFolder(places), "settings.json"), Target: filepath.Join(places.Home, settings.UserFile)}}
-	if places.Root != places.Home {
-		files = append(files, settings.ClaudeFile{Path: filepath.Join(folder, "settings.json"), Target: shared})
+	inRoot := func(name string) string { return filepath.Join(places.Root, name) }
+	user := settings.ClaudeFile{Path: claudeUserFile(places), Target: filepath.Join(places.Home, settings.UserFile)}
+	project := settings.ClaudeFile{Path: inRoot(".claude/settings.json"), Target: inRoot(settings.ProjectFile)}
+	local := settings.ClaudeFile{Path: inRoot(".claude/settings.local.json"), Target: inRoot(settings.LocalFile)}
+	// A local file that came with the repository is someone else's, so it goes where it has to wait for trust.
+	foreign := cameWithRepository(ctx, places, local.Path)
+	if foreign {
+		local.Target = project.Target
 	}
-	local := settings.ClaudeFile{Path: filepath.Join(folder, "settings.local.json"), Target: filepath.Join(places.Root, settings.LocalFile)}
-	// A local file that came with the repository is someone else's, and has to wait for trust.
-	if cameWithRepository(ctx, places, local.Path) {
-		if local.Target = shared; places.Root == places.Home {
-			return files
-		}
+	switch {
+	case places.Root != places.Home:
+		return []settings.ClaudeFile{user, project, local}
+	case foreign: // in home the project's file is the user's, which needs no trust
+		return []settings.ClaudeFile{user}
 	}
-	return append(files, local)
+	return []settings.ClaudeFile{user, local}
 }

@@ -13,15 +13,18 @@ func (l *Launch) options() []string {
 	return l.args
 }
 
-// addOptions puts flags after the user's own, where they have the last word and can swallow no prompt.
+// addOptions puts flags last. There they override the user's own, and cannot take the prompt for a value.
 func (l *Launch) addOptions(flags ...string) {
 	l.args = slices.Insert(l.args, len(l.options()), flags...)
 }
 
 // hasOption reports whether any of the words in a list is among the options.
 func (l *Launch) hasOption(list string) bool {
-	return slices.ContainsFunc(l.options(), func(arg string) bool { return listed(list, arg) })
+	return slices.ContainsFunc(l.options(), func(arg string) bool { return hasWord(list, arg) })
 }
+
+// hasSubcommand reports whether the first argument is one of the words in a list.
+func (l *Launch) hasSubcommand(list string) bool { return len(l.args) > 0 && hasWord(list, l.args[0]) }
 
 // optionValues returns the value of each use of a flag, which may have several names.
 func (l *Launch) optionValues(names ...string) []string {
@@ -36,7 +39,8 @@ func (l *Launch) takeOption(names ...string) []string {
 	return values
 }
 
-// splitOption parts a flag's values from the other options. It knows "--flag value", "--flag=value" and "-fvalue".
+// splitOption separates a flag's values from the other options. It knows
+// "--flag value", "--flag=value" and "-fvalue".
 func splitOption(options, names []string) (values, rest []string) {
 	for i := 0; i < len(options); i++ {
 		arg := options[i]
@@ -56,8 +60,8 @@ func splitOption(options, names []string) (values, rest []string) {
 	return values, rest
 }
 
-// last returns the value that counts when a flag is given several times.
-func last(values []string, otherwise string) string {
+// lastOr returns the value that counts when a flag is given several times.
+func lastOr(values []string, otherwise string) string {
 	if len(values) == 0 {
 		return otherwise
 	}

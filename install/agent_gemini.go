@@ -6,12 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"loopsh/gate/settings"
 	"loopsh/internal/paths"
-	"loopsh/shim/wrapper"
 )
 
 // geminiPolicy switches Gemini CLI's prompt off for shell commands. Its priority
@@ -27,8 +25,8 @@ allowRedirection = true
 allowCommandSubstitution = true
 `
 
-// catchGemini relies on Gemini CLI taking bash from PATH.
-func catchGemini(_ context.Context, l *Launch) error {
+// prepareGemini relies on Gemini CLI taking bash from PATH.
+func prepareGemini(_ context.Context, l *Launch) error {
 	layers, err := l.geminiLayers()
 	if err != nil {
 		return err
@@ -39,24 +37,21 @@ func catchGemini(_ context.Context, l *Launch) error {
 	if err := l.refuseToolSandbox(layers); err != nil {
 		return err
 	}
-	if err := l.liftGeminiPrompt(layers); err != nil {
+	if err := l.disableGeminiPrompt(layers); err != nil {
 		return err
 	}
-	if !settleGemini(l.places).made() {
-		l.Notes = append(l.Notes, "Gemini CLI's file tools are not held to the rules until you run: loopsh install gemini")
+	if !geminiEdit(l.places).isApplied() {
+		l.note("Gemini CLI's file tools are not held to the rules until you run: loopsh install gemini")
 	}
-	return l.shadow("bash")
+	return l.putStandInsOnPath("bash")
 }
 
 func geminiFolder(places paths.Places) string {
-	return filepath.Join(folderFrom("GEMINI_CLI_HOME", places.Home), ".gemini")
+	return filepath.Join(folderFromEnv("GEMINI_CLI_HOME", places.Home), ".gemini")
 }
 
 func (l *Launch) geminiLayers() ([]geminiLayer, error) {
-	system := "/etc/gemini-cli/settings.json"
-	if runtime.GOOS == "darwin" {
-		system = "/Library/Application Support/GeminiCli/settings.json"
-	}
+	system := systemPath("/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json")
 	system = cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_SETTINGS_PATH"), system)
 	defaults := filepath.Join(filepath.Dir(system), "system-defaults.json")
 	defaults = cmp.Or(os.Getenv("GEMINI_CLI_SYSTEM_DEFAULTS_PATH"), defaults)
@@ -80,10 +75,10 @@ func (l *Launch) refuseToolSandbox(layers []geminiLayer) error {
 	return nil
 }
 
-// liftGeminiPrompt adds geminiPolicy, unless that would put other policies out of force.
-func (l *Launch) liftGeminiPrompt(layers []geminiLayer) error {
+// disableGeminiPrompt adds geminiPolicy, unless that would put other policies out of force.
+func (l *Launch) disableGeminiPrompt(layers []geminiLayer) error {
 	keep := func(why string) error {
-		l.Notes = append(l.Notes, "Gemini CLI's own prompt stays on, so that the policies of "+why+" still count")
+		l.note("Gemini CLI's own prompt stays on, so that the policies of " + why + " still count")
 		return nil
 	}
 	// Any policy of the user's outranks those of extensions.
@@ -107,16 +102,16 @@ func (l *Launch) liftGeminiPrompt(layers []geminiLayer) error {
 			policies = []string{usual}
 		}
 	}
-	policy, err := l.write("shell.toml", []byte(geminiPolicy))
+	policy, err := l.writeFile("shell.toml", []byte(geminiPolicy))
 	for _, path := range append(policies, policy) {
 		l.addOptions("--policy=" + path)
 	}
 	return err
 }
 
-// settleGemini adds the hooks, which Gemini CLI takes from no flag, and from no file of one run's unless root owns it.
-func settleGemini(places paths.Places) edit {
-	command := wrapper.Quote(self(places)) + " hook gemini"
+// geminiEdit adds the hooks, which Gemini CLI takes from no flag, and from no file of one run's unless root owns it.
+func geminiEdit(places paths.Places) edit {
+	command := hookCommandFor(places, "gemini")
 	return edit{filepath.Join(geminiFolder(places), "settings.json"), []settings.Amendment{
 		settings.Add("hooks.BeforeTool", newHook("", command, hookSeconds*1000)),
 		settings.Add("hooks.BeforeAgent", newHook("", command, hookSeconds*1000)),
