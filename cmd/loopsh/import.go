@@ -48,18 +48,20 @@ func importClaude(c *cli.Context) error {
 	} else if err != nil {
 		return &failure{err, "mend that first: nothing was imported", errorStatus}
 	}
-	if err := carryOut(c, places, &plan.Plan, false); err != nil {
+	if err := showAndApply(c, places, &plan.Plan, false); err != nil {
 		return err
 	}
 	local := filepath.Join(places.Root, settings.LocalFile)
-	if !c.Bool("dry-run") && slices.ContainsFunc(plan.Changes, func(change install.Change) bool { return change.Path == local }) {
+	isLocal := func(change install.Change) bool { return change.Path == local }
+	if !c.Bool("dry-run") && slices.ContainsFunc(plan.Changes, isLocal) {
 		if err := settings.Save(places, settings.Grant{}); err != nil { // which keeps the file out of git
 			return err
 		}
 	}
 	printNotes("To keep the meaning:", plan.Adapted)
 	printNotes("Not carried over:", plan.Notes)
-	if shell, err = shim.Open(c.Context, shim.Options{Say: say}); err == nil && len(shell.Settings.Waiting) > 0 {
+	reloaded, err := shim.Open(c.Context, shim.Options{Say: say})
+	if err == nil && len(reloaded.Settings.Waiting) > 0 {
 		fmt.Println("\nWhat the project's file allows, and its mode, count once you run: loopsh trust")
 	}
 	return err

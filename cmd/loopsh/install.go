@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/mattn/go-isatty"
-	"github.com/rogpeppe/go-internal/diff"
 	"github.com/urfave/cli/v2"
 
 	"loopsh/install"
@@ -21,14 +20,16 @@ import (
 )
 
 func installCommand() *cli.Command {
-	return planCommand("install", "make the shim folder and, given an agent, set it up for good", install.Install, about.Examples(
+	const usage = "make the shim folder and, given an agent, set it up for good"
+	return planCommand("install", usage, install.Install, about.Examples(
 		"loopsh install --dry-run claude # show the change to its settings",
 		"loopsh install --yes claude # make it",
 	))
 }
 
 func uninstallCommand() *cli.Command {
-	return planCommand("uninstall", "take back one agent's set-up, or all that install did", install.Uninstall, about.Examples(
+	const usage = "take back one agent's set-up, or all that install did"
+	return planCommand("uninstall", usage, install.Uninstall, about.Examples(
 		"loopsh uninstall claude # restore its settings",
 		"loopsh uninstall --yes # take everything back, without asking",
 	))
@@ -38,8 +39,11 @@ func dryRunFlag() cli.Flag {
 	return about.Switch("dry-run", "show the change, and do not make it", "n")
 }
 
+// A planner is install.Install or install.Uninstall.
+type planner func(places paths.Places, agent string) (*install.Plan, error)
+
 // planCommand returns a command that shows a plan for an agent, and then carries it out.
-func planCommand(name, usage string, plan func(paths.Places, string) (*install.Plan, error), examples string) *cli.Command {
+func planCommand(name, usage string, plan planner, examples string) *cli.Command {
 	return &cli.Command{
 		Name: name, Usage: usage, ArgsUsage: "AGENT", Description: examples,
 		UsageText: "loopsh " + name + " [--yes | --dry-run] [" + strings.Join(install.Agents(), "|") + "]",
@@ -58,7 +62,7 @@ func planCommand(name, usage string, plan func(paths.Places, string) (*install.P
 			}
 			p, err := plan(places, agent)
 			if err == nil {
-				err = carryOut(c, places, p, !c.Bool("yes"))
+				err = showAndApply(c, places, p, !c.Bool("yes"))
 			}
 			if err != nil {
 				return err
@@ -71,8 +75,9 @@ func planCommand(name, usage string, plan func(paths.Places, string) (*install.P
 	}
 }
 
-// carryOut shows a plan and applies it. With confirm, the person has to agree to a change outside loopsh's own folder.
-func carryOut(c *cli.Context, places paths.Places, plan *install.Plan, confirm bool) error {
+// showAndApply shows a plan and applies it. With confirm, the person has to agree to
+// a change outside loopsh's own folder.
+func showAndApply(c *cli.Context, places paths.Places, plan *install.Plan, confirm bool) error {
 	for _, change := range plan.Changes {
 		showChange(places, change, display.PaletteFor(os.Stdout))
 	}
@@ -83,8 +88,8 @@ func carryOut(c *cli.Context, places paths.Places, plan *install.Plan, confirm b
 		outcome = "Nothing was changed."
 	}
 	if !c.Bool("dry-run") {
-		theirs := slices.ContainsFunc(plan.Changes, func(change install.Change) bool { return !paths.Within(places.State, change.Path) })
-		if confirm && theirs && !agreed() {
+		isTheirs := func(change install.Change) bool { return !paths.Within(places.State, change.Path) }
+		if confirm && slices.ContainsFunc(plan.Changes, isTheirs) && !agreed() {
 			return &failure{errors.New("nothing was changed"), "answer y at a terminal, or add --yes", errorStatus}
 		}
 		if err := plan.Apply(); err != nil {
@@ -116,9 +121,9 @@ func showChange(places paths.Places, change install.Change, p display.Palette) {
 	if paths.Within(places.State, change.Path) || bytes.Equal(change.Before, change.After) {
 		return
 	}
-	const headerLines = 3
-	for _, line := range slices.Collect(strings.Lines(string(diff.Diff("a", change.Before, "b", change.After))))[headerLines:] {
-		switch text := display.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")); line[0] {
+	for line := range strings.Lines(display.Hunks(string(change.Before), string(change.After))) {
+		text := display.Printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+		switch line[0] {
 		case '+':
 			fmt.Println("  " + p.Green(text))
 		case '-':
