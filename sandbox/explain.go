@@ -55,11 +55,13 @@ func (r *run) firstUnexplained() bool {
 
 // unseen warns a line that runs git of the changes that git left out.
 func (r *run) unseen() []string {
+	if !slices.Contains(r.line.Reach.Programs, "git") {
+		return nil
+	}
 	var notes []string
 	for _, path := range r.plan.Unseen {
-		if strings.Contains(r.script(), "git ") {
-			notes = append(notes, r.line.Places.Display(path)+" has changes, but is hidden from this line, so git passed over it")
-		}
+		name := r.line.Places.Display(path)
+		notes = append(notes, name+" has changes, but is hidden from this line, so git passed over it")
 	}
 	return notes
 }

@@ -110,6 +110,7 @@ func TestGitLeavesHiddenFilesAlone(t *testing.T) {
 
 	f.Write(".env", "changed\n")
 	f.Policy.Needs = 0
+	f.Policy.Reach.Programs = []string{"git"}
 	if o := f.try(`git diff`); o.failed() || o.stdout != "" || len(o.Result.Notes) != 1 || !strings.Contains(o.Result.Notes[0], ".env has changes") {
 		t.Errorf("got %+v", o)
 	}

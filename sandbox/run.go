@@ -172,7 +172,7 @@ func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
 }
 
 func (r *run) environment() (env environ.Env, err error) {
-	caches := environ.Caches{Line: r.line, Script: r.script(), Session: r.keeper.Folder(), Dir: r.plan.Layout.Cache, Inside: layout.CacheMount}
+	caches := environ.Caches{Line: r.line, Session: r.keeper.Folder(), Dir: r.plan.Layout.Cache, Inside: layout.CacheMount}
 	tmp := "/tmp"
 	if launch.Seatbelt {
 		caches.Inside, tmp = caches.Dir, r.plan.Layout.Tmp

@@ -39,6 +39,7 @@ func (f *fixture) homeListing() string {
 func (f *fixture) builds(line, want string) {
 	f.t.Helper()
 	before := f.homeListing()
+	f.Policy.Reach.Programs = strings.Fields(line) // which include those that the gate would find
 	if out := f.run("exec 2>&1; " + line); !strings.Contains(out, want) || strings.Contains(strings.ToLower(out), "read-only") {
 		f.t.Errorf("%s printed, without %q or with a complaint:\n%s", line, want, out)
 	}

@@ -20,8 +20,6 @@ func CacheDir(places paths.Places) string {
 // Caches points a line's tools at folders that nothing outside the sandbox uses.
 type Caches struct {
 	Line policy.Line
-	// Script is the text of the line.
-	Script string
 	// Dir is the folder of caches on the host, and Inside is where the line finds it.
 	Dir, Inside string
 	// Session is a folder in which to note what has been done in this session.

@@ -17,7 +17,7 @@ import (
 // own starts as a mirror of the host's, with links in place of the archives.
 type store struct {
 	name string
-	// programs and projects are the words and the files that show it to be in use.
+	// programs and projects are the commands and the files that show it to be in use.
 	programs, projects []string
 	// readOnly is set if the tool can work offline from the host's store as it is.
 	// A workspace then has none of its own until it may fetch something.
@@ -105,7 +105,7 @@ func (c Caches) useStore(root *os.Root, env *Env, s store) {
 	stamp := filepath.Join(c.Session, "mirrored-"+filepath.Base(c.Dir)+"-"+s.name)
 	_, err = os.Lstat(stamp)
 	// The person may have fetched more since. That is looked into once a session, and whenever the tool is named.
-	refresh := !c.Line.Reach.ReadOnly && (c.names(s.programs) || (err != nil && c.holds(s.projects)))
+	refresh := !c.Line.Reach.ReadOnly && (c.runs(s.programs) || (err != nil && c.holds(s.projects)))
 	if !exists && !refresh {
 		return
 	}
@@ -120,9 +120,9 @@ func (c Caches) useStore(root *os.Root, env *Env, s store) {
 	s.point(env, filepath.Join(c.Inside, s.name), host)
 }
 
-func (c Caches) names(programs []string) bool {
-	words := strings.FieldsFunc(c.Script, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()`'\"/", r) })
-	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(programs, word) })
+// runs reports whether the line visibly runs one of the programs.
+func (c Caches) runs(programs []string) bool {
+	return slices.ContainsFunc(c.Line.Reach.Programs, func(name string) bool { return slices.Contains(programs, name) })
 }
 
 func (c Caches) holds(projects []string) bool {

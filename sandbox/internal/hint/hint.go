@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/layout"
 	"loopsh/sandbox/internal/policy"
@@ -108,7 +109,7 @@ func (f Failure) write(m message) Hint {
 			return Hint{Text: name + " is read-only by an Edit deny or denyWrite in the settings"}
 		case f.hidden(path):
 			return f.whyHidden(path)
-		case strings.Contains(path+"/", "/.git/") && !f.Line.Needs.Has(action.Repo) && !m.has("/config", "/hooks"):
+		case git.InDotGit(path) && !f.Line.Needs.Has(action.Repo) && !m.has("/config", "/hooks"):
 			return ask(".git is read-only in the sandbox; ", "repo")
 		case places.Protected(path), layout.Under(f.Layout.ReadOnly, path):
 			return ask(name+" is protected, and read-only in the sandbox; ", "host")

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/internal/git"
@@ -118,7 +117,7 @@ func (k *keeper) overlook(v *survey.Survey, l layout.Layout) (indexes []layout.L
 		if !v.Places.InWorkspace(path) || k.indexes.Git.Program == "" {
 			continue
 		}
-		if r, ok := git.Around(filepath.Dir(path)); ok && !layout.Under(l.Masked(), r.GitDir) && !strings.Contains(path, "/.git/") {
+		if r, ok := git.Around(filepath.Dir(path)); ok && !layout.Under(l.Masked(), r.GitDir) && !git.InDotGit(filepath.Dir(path)) {
 			hidden[r] = append(hidden[r], path)
 		}
 	}

@@ -36,8 +36,8 @@ func (k *keeper) madeBy(l *line, path string) bool {
 	if !layout.Under(l.Reach.Repos, path) {
 		return layout.Under(l.Reach.Writes, path)
 	}
-	return slices.Contains(l.Reach.Writes, path) || tree.Stamp(path) == "" || filepath.Base(path) == ".git" ||
-		strings.Contains(path, "/.git/modules/") || k.indexes.CheckedOut(path)
+	return slices.Contains(l.Reach.Writes, path) || tree.Stamp(path) == "" || filepath.Base(path) == git.DotGit ||
+		strings.Contains(path, "/"+git.DotGit+"/modules/") || k.indexes.CheckedOut(path)
 }
 
 // gitsOwn reports whether a new guarded path is what git, outside the sandbox, has
@@ -47,7 +47,7 @@ func (k *keeper) gitsOwn(path string) bool {
 	if slices.ContainsFunc(k.watches(), (*watch.Watch).Opens) {
 		return false
 	}
-	if filepath.Base(path) == ".git" {
+	if filepath.Base(path) == git.DotGit {
 		outer, ok := git.Around(k.session.Places.Root)
 		return ok && outer.Lists(path)
 	}

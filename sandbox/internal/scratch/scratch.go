@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/mirror"
 	"loopsh/sandbox/internal/policy"
@@ -170,7 +171,7 @@ func (t *Tmp) plants(line policy.Line, name string) bool {
 	if top, _, _ := strings.Cut(name, "/"); t.lent[top] || tree.Stamp(onHost(top)) == "" {
 		return false
 	}
-	if strings.Contains(name+"/", "/.git/") {
+	if git.InDotGit(name) {
 		return slices.Contains([]string{"config", "config.worktree", "commondir", "hooks"}, filepath.Base(name)) || strings.Contains(name, "/hooks/")
 	}
 	return line.Places.Protected(onHost(name))

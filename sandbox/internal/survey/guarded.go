@@ -30,8 +30,8 @@ func (v *Survey) Guarded() []string {
 	// The index does not reach into dependency folders, but git follows a gitlink anywhere.
 	for _, r := range v.Opened {
 		for _, dir := range (&repo.Indexes{Git: v.git}).Gitlinks(r) {
-			if _, indexed := v.topOf(dir); !indexed && v.Open(dir) && mayExist(filepath.Join(dir, ".git")) {
-				paths = append(paths, filepath.Join(dir, ".git"))
+			if _, indexed := v.topOf(dir); !indexed && v.Open(dir) && mayExist(filepath.Join(dir, git.DotGit)) {
+				paths = append(paths, filepath.Join(dir, git.DotGit))
 			}
 		}
 	}
@@ -66,13 +66,13 @@ func (v *Survey) Implied(files []string) paths.Globs {
 			continue
 		}
 		implied = append(implied, literals(linked(path))...)
-		if r, ok := git.At(filepath.Dir(path)); ok && filepath.Base(path) == ".git" {
+		if r, ok := git.At(filepath.Dir(path)); ok && filepath.Base(path) == git.DotGit {
 			implied = append(implied, literals(v.ofRepo(r))...)
 		}
 	}
 	for _, folder := range v.Places.Workspace() {
 		// Outside any repository, the user's own settings can still name a file here.
-		if outer, ok := git.Around(filepath.Dir(folder)); ok || !mayExist(filepath.Join(folder, ".git")) {
+		if outer, ok := git.Around(filepath.Dir(folder)); ok || !mayExist(filepath.Join(folder, git.DotGit)) {
 			implied = append(implied, literals(v.ofRepo(outer))...)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
@@ -31,7 +32,7 @@ type Entry struct {
 type Marker func(path string, kind fs.FileMode) Marks
 
 // Skipped reports whether an Index stays out of a folder called name.
-func Skipped(name string) bool { return name == ".git" || paths.DependencyFolder(name) }
+func Skipped(name string) bool { return name == git.DotGit || paths.DependencyFolder(name) }
 
 // An Index lists the marked paths in one folder. It follows no symlink.
 type Index struct {
