@@ -1,4 +1,4 @@
-// Package lock lets processes take turns at the files in a folder.
+// Package lock has exclusive locks between processes, on files and folders. They are flock's.
 package lock
 
 import (
@@ -31,20 +31,22 @@ func Folder(path string, mode fs.FileMode) (unlock func(), err error) {
 const Patience = 10 * time.Second
 
 // File waits until no other holder has a file, but not for ever. Closing the file unlocks it.
-func File(file *os.File, patience time.Duration) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(time.Millisecond) {
-		switch err := Try(file); {
-		case !errors.Is(err, ErrHeld) && err != nil:
-			return fmt.Errorf("lock %s: %w", file.Name(), err)
+func File(file *os.File, timeout time.Duration) error {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(time.Millisecond) {
+		err := Try(file)
+		switch {
 		case err == nil:
 			return nil
+		case !errors.Is(err, ErrHeld):
+			return fmt.Errorf("lock %s: %w", file.Name(), err)
 		case time.Now().After(deadline):
-			return fmt.Errorf("another process, perhaps a stopped loopsh, has held %s for %v", file.Name(), patience)
+			return fmt.Errorf("another process, perhaps a stopped loopsh, has held %s for %v", file.Name(), timeout)
 		}
 	}
 }
 
-// ErrHeld is Try's answer while another holder has the file. Any other error may mean that the file system has no locks.
+// ErrHeld is Try's answer while another holder has the file.
+// Any other error may mean that the file system has no locks.
 const ErrHeld = unix.EWOULDBLOCK
 
 // Try is File without the wait.

@@ -1,12 +1,13 @@
-// Package memo lets a call take the word of an earlier one for a fact that is
-// slow to find out, for as long as nothing that the fact rests on has changed.
+// Package memo caches on disk what is slow to find out. Each entry has a stamp,
+// which describes its inputs, and is valid for as long as the stamp is the same.
 //
 //	m := memo.In(state, "sandbox")
-//	if grounds, settled := memo.Stamp(bwrap); !m.Holds(grounds) && works() && settled {
-//		m.Keep(grounds)
+//	stamp, settled := memo.Stamp(bwrap)
+//	if !m.Holds(stamp) && works() && settled {
+//		m.Keep(stamp)
 //	}
 //
-// A memo that is missing, damaged or cannot be written only costs the time to find out again.
+// An entry that is missing, damaged or cannot be written only costs the time to find out again.
 package memo
 
 import (
@@ -21,9 +22,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const header = "loopsh memo 1\n"
+// An entry's file has header, then the stamp and the values with a NUL between them, then trailer.
+// A file that was cut short has no trailer.
+const header, trailer = "loopsh memo 1\n", "\x00\x00"
 
-// A Memo is the file in which one fact is kept.
+// A Memo is the file of one entry.
 type Memo string
 
 // In returns the memo about a subject. It lies in the state folder, where no confined line can forge it.
@@ -32,32 +35,57 @@ func In(state, subject string) Memo {
 	return Memo(filepath.Join(state, "memos", hex.EncodeToString(sum[:16])))
 }
 
-// Holds reports whether the fact was last found on these very grounds.
-func (m Memo) Holds(grounds string) bool {
-	text, _ := os.ReadFile(string(m))
-	return string(text) == header+grounds
+// Save records values. The stamp must have been taken before they were found out.
+// No text may hold a NUL. Another process reads all of them or none.
+func (m Memo) Save(stamp string, values []string) {
+	dir := filepath.Dir(string(m))
+	if !filepath.IsAbs(dir) || os.MkdirAll(dir, 0o700) != nil {
+		return
+	}
+	temp, err := os.CreateTemp(dir, "new-")
+	if err != nil {
+		return
+	}
+	_, err = temp.WriteString(header + strings.Join(append([]string{stamp}, values...), "\x00") + trailer)
+	if temp.Close() != nil || err != nil || os.Rename(temp.Name(), string(m)) != nil {
+		os.Remove(temp.Name())
+	}
 }
 
-// Keep records that the fact is true on grounds, which must have been taken before it was found out.
-func (m Memo) Keep(grounds string) {
-	if filepath.IsAbs(string(m)) && os.MkdirAll(filepath.Dir(string(m)), 0o700) == nil {
-		_ = os.WriteFile(string(m), []byte(header+grounds), 0o600)
+// Load returns what Save recorded, less any empty texts. It returns nothing if the entry is missing or damaged.
+func (m Memo) Load() (stamp string, values []string) {
+	data, _ := os.ReadFile(string(m))
+	text, starts := strings.CutPrefix(string(data), header)
+	text, ends := strings.CutSuffix(text, trailer)
+	if !starts || !ends {
+		return "", nil
 	}
+	stamp, text, _ = strings.Cut(text, "\x00")
+	return stamp, strings.FieldsFunc(text, func(r rune) bool { return r == 0 })
+}
+
+// Keep records that a check passed. It is Save with no values.
+func (m Memo) Keep(stamp string) { m.Save(stamp, nil) }
+
+// Holds reports whether the entry was saved with this stamp.
+func (m Memo) Holds(stamp string) bool {
+	saved, _ := m.Load()
+	return saved != "" && saved == stamp
 }
 
 // coarsestClock is the longest time in which a file system gives two changes one time.
 const coarsestClock = 2 * time.Second
 
-// Stamp returns grounds that change when any of the files does. They are settled
-// unless a file is missing, or has changed so lately that a further change could go unseen.
-func Stamp(paths ...string) (grounds string, settled bool) {
-	var stamp strings.Builder
+// Stamp returns a text that changes when any of the files does. It is not settled if a
+// file is missing, or changed so recently that a further change could get the same time.
+func Stamp(paths ...string) (stamp string, settled bool) {
+	var text strings.Builder
 	settled = true
 	for _, path := range paths {
 		var s unix.Stat_t
 		err := unix.Stat(path, &s)
-		fmt.Fprintf(&stamp, "%q %d %d %d %d\n", path, s.Dev, s.Ino, s.Size, s.Ctim.Nano())
+		fmt.Fprintf(&text, "%q %d %d %d %d\n", path, s.Dev, s.Ino, s.Size, s.Ctim.Nano())
 		settled = settled && err == nil && time.Since(time.Unix(s.Ctim.Unix())) > coarsestClock
 	}
-	return stamp.String(), settled
+	return text.String(), settled
 }

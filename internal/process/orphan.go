@@ -11,7 +11,7 @@ import (
 // OrphansAreReaped finds out, by making one, whether an orphan is cleared away
 // when it ends. The first process of a container often leaves it a zombie.
 func OrphansAreReaped() bool {
-	const pause, patience = 5 * time.Millisecond, 5 * time.Second
+	const pause, timeout = 5 * time.Millisecond, 5 * time.Second
 	held, release, err := os.Pipe()
 	if err != nil {
 		return false
@@ -23,7 +23,7 @@ func OrphansAreReaped() bool {
 	out, _ := parent.Output() // with no number, the answer is no
 	release.Close()
 	orphan, _ := strconv.Atoi(strings.TrimSpace(string(out)))
-	for deadline := time.Now().Add(patience); orphan > 1 && time.Now().Before(deadline); time.Sleep(pause) {
+	for deadline := time.Now().Add(timeout); orphan > 1 && time.Now().Before(deadline); time.Sleep(pause) {
 		if Gone(orphan) {
 			return true
 		}

@@ -26,7 +26,8 @@ func stat(pid int) []string {
 	if open < 0 || end < open {
 		return nil
 	}
-	if fields := append([]string{string(text[open+1 : end])}, strings.Fields(string(text[end+1:]))...); len(fields) > startField {
+	fields := append([]string{string(text[open+1 : end])}, strings.Fields(string(text[end+1:]))...)
+	if len(fields) > startField {
 		return fields
 	}
 	return nil
