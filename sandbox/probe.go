@@ -32,13 +32,14 @@ func ProbeCached(places paths.Places) error {
 		return public(err)
 	}
 	confiner, _ := memo.Stamp(tools.Confiner)
-	proof, grounds := memo.In(places.State, "sandbox"), fmt.Sprintln(confiner, process.Restrictions(), time.Now().Truncate(proofLife).Unix())
-	if proof.Holds(grounds) {
+	proof := memo.In(places.State, "sandbox")
+	stamp := fmt.Sprintln(confiner, process.Restrictions(), time.Now().Truncate(proofLife).Unix())
+	if proof.Holds(stamp) {
 		return nil
 	}
 	if err := launch.Prove(tools, 0); err != nil {
 		return public(err)
 	}
-	proof.Keep(grounds)
+	proof.Keep(stamp)
 	return nil
 }

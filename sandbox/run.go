@@ -48,24 +48,25 @@ type Streams struct {
 
 // RunWithStreams is Run for a confined command, such as a server, that runs beside this
 // process and not in its stead. It gets nothing of this process's terminal.
-func (s *Sandbox) RunWithStreams(p Policy, c Command, apart Streams) (Result, error) {
+func (s *Sandbox) RunWithStreams(p Policy, c Command, streams Streams) (Result, error) {
 	if p.Needs.Has(action.Host) {
 		return Result{}, errors.New("only a confined command can run apart")
 	}
-	return s.run(p, c, (*supervise.Streams)(&apart))
+	return s.run(p, c, (*supervise.Streams)(&streams))
 }
 
-func (s *Sandbox) run(p Policy, c Command, apart *supervise.Streams) (result Result, err error) {
+func (s *Sandbox) run(p Policy, c Command, streams *supervise.Streams) (result Result, err error) {
 	if c.Dir == "" {
-		if c.Dir, err = os.Getwd(); err != nil {
+		c.Dir, err = os.Getwd()
+		if err != nil {
 			return Result{}, err
 		}
 	}
-	r := run{keeper: &s.keeper, command: c, apart: apart, line: policy.Line{
+	r := run{keeper: &s.keeper, command: c, streams: streams, line: policy.Line{
 		Policy: policy.Policy(p), Places: s.keeper.Places,
 		Dir: paths.Resolve(c.Dir), SearchPath: filepath.SplitList(environ.Env(c.Env).Get("PATH")),
 	}}
-	if apart == nil {
+	if streams == nil {
 		r.ahead = s.ahead
 	}
 	if p.Needs.Has(action.Host) {
@@ -86,7 +87,7 @@ func (s *Sandbox) run(p Policy, c Command, apart *supervise.Streams) (result Res
 type run struct {
 	keeper  *keeper.Client
 	command Command
-	apart   *supervise.Streams
+	streams *supervise.Streams
 	ahead   *headStart
 	line    policy.Line
 
@@ -114,7 +115,7 @@ func (r *run) start(holder int) (*launch.Line, error) {
 	if line := r.ahead.take(holder, net); line != nil {
 		return line, nil
 	}
-	return launch.Start(r.keeper.Tools, holder, net, r.apart)
+	return launch.Start(r.keeper.Tools, holder, net, r.streams)
 }
 
 func (r *run) confined() (Result, error) {
@@ -127,7 +128,8 @@ func (r *run) confined() (Result, error) {
 		return Result{}, line.Abandon(err)
 	}
 	var outcome supervise.Outcome
-	if r.plan = r.keeper.Plan; r.plan.Holder == holder {
+	r.plan = r.keeper.Plan
+	if r.plan.Holder == holder {
 		outcome, err = r.inside(line)
 	} else {
 		err = line.Abandon(errHolderReplaced)
@@ -155,7 +157,8 @@ func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
 		own := gateway.New(line.Network)
 		defer own.Close()
 		var access gateway.Access
-		if access, err = own.Admit(r.line.Places.Root, r.line.Domains, r.line.LocalPorts); err == nil {
+		access, err = own.Admit(r.line.Places.Root, r.line.Domains, r.line.LocalPorts)
+		if err == nil {
 			r.plan.Proxy = access.Proxy
 			defer func() { r.refusal = access.Refusal() }()
 		}
@@ -172,7 +175,9 @@ func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
 }
 
 func (r *run) environment() (env environ.Env, err error) {
-	caches := environ.Caches{Line: r.line, Session: r.keeper.Folder(), Dir: r.plan.Layout.Cache, Inside: layout.CacheMount}
+	caches := environ.Caches{
+		Line: r.line, Session: r.keeper.Folder(), Dir: r.plan.Layout.Cache, Inside: layout.CacheMount,
+	}
 	tmp := "/tmp"
 	if launch.Seatbelt {
 		caches.Inside, tmp = caches.Dir, r.plan.Layout.Tmp

@@ -37,7 +37,8 @@ import (
 	"loopsh/sandbox/internal/launch"
 )
 
-// SessionsFolder is where each Session's Dir goes in the state folder. Only side by side can one clear up after another.
+// SessionsFolder is where each Session's Dir goes in the state folder.
+// They share a folder so that a new session can clear up after one that was killed.
 const SessionsFolder = "sandboxes"
 
 // A Session is one run of an agent. Its lines share /tmp, loopback and background jobs.
@@ -84,8 +85,10 @@ type Sandbox struct {
 // Open joins a session, or starts it, and proves that its sandbox works. Only
 // the first call of a session is costly. An error is an *Unavailable.
 func Open(s Session) (*Sandbox, error) {
-	if s.Dir = filepath.Clean(s.Dir); !paths.Within(s.Places.State, filepath.Dir(s.Dir)) {
-		return nil, &Unavailable{s.Dir + " is not in " + s.Places.State + ", so lines could reach it", "keep sessions in the state folder"}
+	s.Dir = filepath.Clean(s.Dir)
+	if !paths.Within(s.Places.State, filepath.Dir(s.Dir)) {
+		cause := s.Dir + " is not in " + s.Places.State + ", so lines could reach it"
+		return nil, &Unavailable{cause, "keep sessions in the state folder"}
 	}
 	tools, err := findTools(s.Places)
 	if err != nil {

@@ -71,7 +71,8 @@ func (h home) run(stdin string, argv ...string) (outcome, error) {
 	if err != nil {
 		return ran, fmt.Errorf("%s: %w: %.200q", filepath.Base(argv[0]), err, output)
 	}
-	if ran.peak = int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss); runtime.GOOS != "darwin" { //nolint:unconvert // narrower on 32 bits
+	ran.peak = int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // narrower on 32 bits
+	if runtime.GOOS != "darwin" {                                          // where it is in bytes already
 		ran.peak <<= 10
 	}
 	return ran, nil

@@ -16,7 +16,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	rounds := flag.Int("rounds", 200, "how often to run each quick contender")
+	rounds := flag.Int("rounds", 200, "how often to run each quick candidate")
 	flag.Parse()
 	if flag.NArg() != 1 || *rounds < 1 {
 		log.Fatal("usage: bench [-rounds N] LOOPSH")

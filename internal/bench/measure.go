@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A contender is one command that is timed.
-type contender struct {
+// A candidate is one command that is timed.
+type candidate struct {
 	name  string
 	home  home
 	argv  []string
@@ -21,19 +21,21 @@ type contender struct {
 // pause lets the kernel finish taking down what the last run left, so that the next does not pay for it.
 const pause = 5 * time.Millisecond
 
-// race runs the contenders in turns, after one round that does not count, and prints
+// compareTimes runs the candidates in turns, after one round that does not count, and prints
 // each median as a multiple of the first one's. A peer that is missing or fails is left out, with the reason.
-func race(title string, rounds int, field ...contender) error {
+func compareTimes(title string, rounds int, candidates ...candidate) error {
 	fmt.Printf("\n%s\n", title)
-	times, out := make([][]time.Duration, len(field)), make([]error, len(field))
+	times := make([][]time.Duration, len(candidates))
+	failed := make([]error, len(candidates))
 	for round := -1; round < rounds; round++ {
-		for i, c := range field {
-			if out[i] != nil || (c.peer && round%5 > 0) {
+		for i, c := range candidates {
+			if failed[i] != nil || (c.peer && round%5 > 0) {
 				continue
 			}
 			time.Sleep(pause)
 			ran, err := c.home.run(c.stdin, c.argv...)
-			if out[i] = err; err != nil && !c.peer {
+			failed[i] = err
+			if err != nil && !c.peer {
 				return err
 			}
 			if round >= 0 {
@@ -41,9 +43,9 @@ func race(title string, rounds int, field ...contender) error {
 			}
 		}
 	}
-	for i, c := range field {
-		if out[i] != nil {
-			fmt.Printf("  %-44s not measured: %v\n", c.name, out[i])
+	for i, c := range candidates {
+		if failed[i] != nil {
+			fmt.Printf("  %-44s not measured: %v\n", c.name, failed[i])
 			continue
 		}
 		took := median(times[i])
@@ -53,10 +55,10 @@ func race(title string, rounds int, field ...contender) error {
 	return nil
 }
 
-// weigh prints the most memory that each contender has in ten runs.
-func weigh(title string, field ...contender) error {
+// compareMemory prints the most memory that each candidate has in ten runs.
+func compareMemory(title string, candidates ...candidate) error {
 	fmt.Printf("\n%s\n", title)
-	for _, c := range field {
+	for _, c := range candidates {
 		var megabytes float64
 		for range 10 {
 			ran, err := c.home.run(c.stdin, c.argv...)

@@ -19,12 +19,12 @@ func sandboxSettings(denied string) files {
 	}
 }
 
-func sandboxRuntime(h home, line string) contender {
-	return contender{name: "sandbox-runtime (srt)", home: h, peer: true, argv: []string{"srt", "-c", line}}
+func sandboxRuntime(h home, line string) candidate {
+	return candidate{name: "sandbox-runtime (srt)", home: h, peer: true, argv: []string{"srt", "-c", line}}
 }
 
 // codex starts the native program where npm has installed one, as Codex itself does not pay for Node on each line.
-func codex(h home, line string) contender {
+func codex(h home, line string) candidate {
 	program, _ := exec.LookPath("codex")
 	script, _ := filepath.EvalSymlinks(program)
 	program = "codex"
@@ -33,11 +33,13 @@ func codex(h home, line string) contender {
 			program = native[0]
 		}
 	}
-	return contender{name: "codex sandbox", home: h, peer: true, argv: []string{program, "sandbox", "-P", "bench", "--", "bash", "-c", line}}
+	argv := []string{program, "sandbox", "-P", "bench", "--", "bash", "-c", line}
+	return candidate{name: "codex sandbox", home: h, peer: true, argv: argv}
 }
 
-func safetyNet(h home, line string) contender {
-	return contender{name: "cc-safety-net hook", home: h, peer: true, argv: []string{"cc-safety-net", "hook", "--coding-cli"}, stdin: hookEvent(h, line)}
+func safetyNet(h home, line string) candidate {
+	argv := []string{"cc-safety-net", "hook", "--coding-cli"}
+	return candidate{name: "cc-safety-net hook", home: h, peer: true, argv: argv, stdin: hookEvent(h, line)}
 }
 
 // hookEvent is what Claude Code sends a hook before it runs line.

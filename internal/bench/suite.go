@@ -15,29 +15,30 @@ type suite struct {
 const (
 	compound     = "git status --short && grep -rn TODO src | head -20; cat README.md | wc -l"
 	userSettings = ".loopcode/settings.json"
-	// mayWrite is not a known read, so it gets all that project code does: a writable workspace, a checkpoint and shims.
+	// mayWrite is not a known read, so like project code it gets a writable workspace, a checkpoint and shims.
 	mayWrite = "umask 022"
 
 	mostMegabytes = 15
 )
 
-func (s suite) shell(name string, h home, line string, target float64) contender {
-	return contender{name: name, home: h, argv: []string{s.loopsh, "-c", line}, target: target}
+func (s suite) shell(name string, h home, line string, target float64) candidate {
+	return candidate{name: name, home: h, argv: []string{s.loopsh, "-c", line}, target: target}
 }
 
-func (s suite) checker(name string, h home, line string, target float64) contender {
-	return contender{name: name, home: h, argv: []string{s.loopsh, "check", "-c", line}, target: target}
+func (s suite) checker(name string, h home, line string, target float64) candidate {
+	return candidate{name: name, home: h, argv: []string{s.loopsh, "check", "-c", line}, target: target}
 }
 
-// newcomer has a parent of its own each time, and so starts a session.
-func (s suite) newcomer(h home) contender {
-	return contender{name: "loopsh -c, a session's first call", home: h, argv: []string{"sh", "-c", `"$0" -c true; exit`, s.loopsh}}
+// firstCall has a parent of its own each time, and so starts a session.
+func (s suite) firstCall(h home) candidate {
+	argv := []string{"sh", "-c", `"$0" -c true; exit`, s.loopsh}
+	return candidate{name: "loopsh -c, a session's first call", home: h, argv: argv}
 }
 
-func bubblewrap(h home) contender {
-	return contender{name: "bare bubblewrap", home: h, argv: []string{
-		"bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
-		"--bind", h.workspace(), h.workspace(), "bash", "-c", "true",
+func bubblewrap(h home) candidate {
+	return candidate{name: "bare bubblewrap", home: h, argv: []string{
+		"bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/",
+		"--dev", "/dev", "--proc", "/proc", "--bind", h.workspace(), h.workspace(), "bash", "-c", "true",
 	}}
 }
 
@@ -47,7 +48,7 @@ func (s suite) memory() error {
 	if err != nil {
 		return err
 	}
-	return weigh("Peak memory",
+	return compareMemory("Peak memory",
 		s.checker("loopsh check", h, compound, mostMegabytes),
 		s.shell("loopsh -c, the compound line", h, compound, mostMegabytes),
 		s.shell("loopsh -c, a line that may write", h, mayWrite, mostMegabytes),
@@ -63,8 +64,8 @@ func (s suite) check() error {
 	if err != nil {
 		return err
 	}
-	return race("Judging "+compound, s.rounds,
-		contender{name: "bash -c true", home: h, argv: []string{"bash", "-c", "true"}},
+	return compareTimes("Judging "+compound, s.rounds,
+		candidate{name: "bash -c true", home: h, argv: []string{"bash", "-c", "true"}},
 		s.checker("loopsh check", h, compound, 4),
 		s.checker("loopsh check, 20 rules in a local file", ruled, compound, 4),
 		safetyNet(h, compound))
@@ -84,13 +85,13 @@ func (s suite) confined() error {
 	if err != nil || !sandboxed(h) {
 		return err
 	}
-	if err := race("Confined true, a later call of a session", s.rounds,
-		bubblewrap(h), s.shell("loopsh -c", h, "true", 2.5), s.shell("loopsh -c, a line that may write", h, mayWrite, 0),
-		codex(h, "true"), sandboxRuntime(h, "true"),
+	if err := compareTimes("Confined true, a later call of a session", s.rounds,
+		bubblewrap(h), s.shell("loopsh -c", h, "true", 2.5),
+		s.shell("loopsh -c, a line that may write", h, mayWrite, 0), codex(h, "true"), sandboxRuntime(h, "true"),
 	); err != nil {
 		return err
 	}
-	return race("What a session pays once", s.rounds/10+1, bubblewrap(h), s.newcomer(h))
+	return compareTimes("What a session pays once", s.rounds/10+1, bubblewrap(h), s.firstCall(h))
 }
 
 func (s suite) largeTree() error {
@@ -103,7 +104,7 @@ func (s suite) largeTree() error {
 	if err != nil || !sandboxed(h) {
 		return err
 	}
-	if err := race("The same in 50,000 files, with **/.env denied", s.rounds,
+	if err := compareTimes("The same in 50,000 files, with **/.env denied", s.rounds,
 		bubblewrap(h), s.shell("loopsh -c", h, "true", 4), codex(h, "true"), sandboxRuntime(h, "true"),
 	); err != nil {
 		return err
@@ -119,11 +120,12 @@ func (s suite) largeTree() error {
 	fmt.Println("  a new .env is hidden from the next line")
 
 	writer := s.shell("loopsh -c, a line that may write", h, mayWrite, 0)
-	if err := race("What has to look at all 50,000 files", s.rounds/10+1, bubblewrap(h), s.newcomer(h), writer); err != nil {
+	err = compareTimes("What has to look at all 50,000 files", s.rounds/10+1, bubblewrap(h), s.firstCall(h), writer)
+	if err != nil {
 		return err
 	}
 	writer.target = mostMegabytes
-	return weigh("Peak memory in 50,000 files", writer)
+	return compareMemory("Peak memory in 50,000 files", writer)
 }
 
 // denying returns settings with that many deny rules, half for commands and half for files.
@@ -144,10 +146,13 @@ func (s suite) manyRules() error {
 	if err != nil {
 		return err
 	}
-	if err := race("Ten times the rules, judged", s.rounds/4+1, s.checker("100 rules", few, compound, 0), s.checker("1,000 rules", many, compound, 10)); err != nil {
+	err = compareTimes("Ten times the rules, judged", s.rounds/4+1,
+		s.checker("100 rules", few, compound, 0), s.checker("1,000 rules", many, compound, 10))
+	if err != nil {
 		return err
 	}
-	return race("Ten times the rules, run", s.rounds/4+1, s.shell("100 rules", few, compound, 0), s.shell("1,000 rules", many, compound, 10))
+	return compareTimes("Ten times the rules, run", s.rounds/4+1,
+		s.shell("100 rules", few, compound, 0), s.shell("1,000 rules", many, compound, 10))
 }
 
 func (s suite) longLine() error {
@@ -156,7 +161,8 @@ func (s suite) longLine() error {
 		return err
 	}
 	line := func(size int) string { return strings.Repeat(compound+"\n", size/(len(compound)+1)) }
-	return race("Ten times the line, judged", s.rounds/10+1, s.checker("12 KB of commands", h, line(12_000), 0), s.checker("120 KB", h, line(120_000), 10))
+	return compareTimes("Ten times the line, judged", s.rounds/10+1,
+		s.checker("12 KB of commands", h, line(12_000), 0), s.checker("120 KB", h, line(120_000), 10))
 }
 
 func (s suite) stream() error {
@@ -164,16 +170,16 @@ func (s suite) stream() error {
 	if err != nil {
 		return err
 	}
-	through := func(name string, shell ...string) contender {
+	through := func(name string, shell ...string) candidate {
 		// Each sh would be a session of its own, whose start is measured elsewhere.
 		const pipeline = `export LOOPSH_SESSION=stream LOOPSH_OWNER=$PPID
 			test "$(head -c 1000000000 /dev/zero | "$@" -c cat | wc -c)" -eq 1000000000`
-		return contender{name: name, home: h, argv: append([]string{"sh", "-c", pipeline, "sh"}, shell...)}
+		return candidate{name: name, home: h, argv: append([]string{"sh", "-c", pipeline, "sh"}, shell...)}
 	}
-	field := []contender{through("bash -c", "bash"), through("loopsh -c", s.loopsh)}
+	candidates := []candidate{through("bash -c", "bash"), through("loopsh -c", s.loopsh)}
 	if runtime.GOOS == "linux" {
 		// A confined line is cut off from the terminal in this way, and the scheduler then groups it apart.
-		field = append(field, through("setsid bash -c", "setsid", "bash"))
+		candidates = append(candidates, through("setsid bash -c", "setsid", "bash"))
 	}
-	return race("1 GB piped through cat", s.rounds/10+1, field...)
+	return compareTimes("1 GB piped through cat", s.rounds/10+1, candidates...)
 }

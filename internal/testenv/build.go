@@ -1,7 +1,6 @@
 package testenv
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,7 +16,7 @@ var (
 // Build makes loopsh or loopcode in a folder, as for a user, and returns its path.
 func Build(dir, name string) (string, error) {
 	path := filepath.Join(dir, name)
-	cmd := exec.CommandContext(context.Background(), "go", "build", "-tags", "urfave_cli_no_docs", "-o", path, "loopsh/cmd/"+name)
+	cmd := exec.Command("go", "build", "-tags", "urfave_cli_no_docs", "-o", path, "loopsh/cmd/"+name)
 	cmd.Dir, cmd.Env = startDir, startEnv
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building %s: %w\n%s", name, err, out)

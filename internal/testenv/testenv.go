@@ -37,11 +37,12 @@ func NewHome(t testing.TB) Home {
 	dir := filepath.Join(paths.Resolve(t.TempDir()), "home")
 	t.Cleanup(func() {
 		// A program that the test has just stopped may still be writing. TempDir reports what stays.
-		for stuck := time.Now().Add(10 * time.Second); errors.Is(os.RemoveAll(dir), syscall.ENOTEMPTY) && time.Now().Before(stuck); {
+		deadline := time.Now().Add(10 * time.Second)
+		for errors.Is(os.RemoveAll(dir), syscall.ENOTEMPTY) && time.Now().Before(deadline) {
 			time.Sleep(50 * time.Millisecond)
 		}
 	})
-	h := Home{paths.Places{Home: dir, Root: filepath.Join(dir, "work"), State: filepath.Join(dir, ".local/state/loopsh")}, t}
+	h := Home{paths.Places{Home: dir, Root: dir + "/work", State: dir + "/.local/state/loopsh"}, t}
 	h.Write("README.md", "# Example\nmain\n")
 	h.Write("package.json", `{"name": "example", "version": "1.0.0", "scripts": {"test": "true"}}`+"\n")
 	h.Write("src/main.js", "export function main() {}\n")

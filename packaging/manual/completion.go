@@ -6,9 +6,9 @@ import (
 	"loopsh/gate/action"
 )
 
-// An offer is what completes at one place in a line. Each shell's script finds
+// A completion is what completes at one place in a line. Each shell's script finds
 // the place's key, and looks it up in a table of these.
-type offer struct {
+type completion struct {
 	// Key is the command's path. It stands alone for the first operand, and is followed
 	// by "-" for the options, by an option for its value, and by "..." for the words
 	// after the first operand, where those are another program's.
@@ -20,32 +20,37 @@ type offer struct {
 
 type word struct{ Text, Remark string }
 
-func (p Program) offers(commands []command) (all []offer) {
+func (p Program) completions(commands []command) (all []completion) {
 	for _, c := range commands {
-		placeholder, handsOver := strings.CutSuffix(c.operands, " ARG…")
-		first := p.offer(c.Path, placeholder)
-		if first.Words = append(first.Words, c.subcommands...); placeholder == "COMMAND" {
+		placeholder, startsProgram := strings.CutSuffix(c.operands, " ARG…")
+		first := p.completion(c.Path, placeholder)
+		first.Words = append(first.Words, c.subcommands...)
+		if placeholder == "COMMAND" {
 			first.Words = commands[0].subcommands
 		}
-		options := offer{Key: c.Path + " -"}
-		var values []offer
+		options := completion{Key: c.Path + " -"}
+		var values []completion
 		for _, o := range c.Options {
 			for _, name := range o.Names {
-				if options.Words = append(options.Words, word{name, o.Usage}); o.Placeholder != "" {
-					values = append(values, p.offer(c.Path+" "+name, o.Placeholder))
+				options.Words = append(options.Words, word{name, o.Usage})
+				if o.Placeholder != "" {
+					values = append(values, p.completion(c.Path+" "+name, o.Placeholder))
 				}
 			}
 		}
-		if all = append(append(all, first, options), values...); handsOver {
-			all = append(all, offer{Key: c.Path + " ...", Paths: "files"})
+		all = append(all, first, options)
+		all = append(all, values...)
+		if startsProgram {
+			all = append(all, completion{Key: c.Path + " ...", Paths: "files"})
 		}
 	}
 	return all
 }
 
-// offer returns what a placeholder stands for.
-func (p Program) offer(key, placeholder string) offer {
-	o, texts := offer{Key: key}, p.Values[placeholder]
+// completion returns what a placeholder stands for.
+func (p Program) completion(key, placeholder string) completion {
+	o := completion{Key: key}
+	texts := p.Values[placeholder]
 	switch placeholder {
 	case "FILE", "PATH", "SCRIPT":
 		o.Paths = "files"

@@ -39,7 +39,7 @@ type page struct {
 	Name, Version, Date string
 	// Commands has the program first.
 	Commands []command
-	Offers   []offer
+	Offers   []completion
 	Settings []setting
 }
 
@@ -58,7 +58,7 @@ func (p Program) Main() {
 
 func (p Program) write(share string, data page) error {
 	data.Commands = describe(p.Root, p.Root.Name)
-	data.Offers = p.offers(data.Commands)
+	data.Offers = p.completions(data.Commands)
 	files := map[string]string{
 		data.Name + ".1": "man/man1/" + data.Name + ".1",
 		"bash":           "bash-completion/completions/" + data.Name,
@@ -71,7 +71,8 @@ func (p Program) write(share string, data page) error {
 	}
 	if p.Schema != "" {
 		files["settings.5"] = "man/man5/" + data.Name + "-settings.5"
-		if data.Settings, err = readSchema(p.Schema); err != nil {
+		data.Settings, err = readSchema(p.Schema)
+		if err != nil {
 			return err
 		}
 	}
@@ -81,7 +82,8 @@ func (p Program) write(share string, data page) error {
 			return err
 		}
 		path = filepath.Join(share, path)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text.Bytes(), 0o644)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text.Bytes(), 0o644))
+		if err != nil {
 			return err
 		}
 	}

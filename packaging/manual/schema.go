@@ -32,9 +32,11 @@ func readSchema(path string) ([]setting, error) {
 
 func (s setting) leaves(prefix string) (all []setting) {
 	for _, name := range slices.Sorted(maps.Keys(s.Properties)) {
-		if inner := s.Properties[name]; inner.Properties != nil {
-			all = append(all, inner.leaves(prefix+name+".")...)
-		} else if inner.Key = prefix + name; inner.Type != "" {
+		inner := s.Properties[name]
+		inner.Key = prefix + name
+		if inner.Properties != nil {
+			all = append(all, inner.leaves(inner.Key+".")...)
+		} else if inner.Type != "" {
 			all = append(all, inner)
 		}
 	}
