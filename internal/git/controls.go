@@ -1,35 +1,47 @@
 package git
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"loopsh/internal/memo"
 	"loopsh/internal/paths"
 )
 
-// A reference is a path that git's settings name. It is absolute, and its symlinks are not resolved.
-type reference struct {
-	kind referenceKind
-	path string
+// Controls returns the paths that decide which programs git runs: in the workspace's own
+// repositories, and in those within the workspace that hold one of dirs.
+func (w Workspace) Controls(ctx context.Context, dirs []string) paths.GitControls {
+	var repos []Repo
+	for _, folder := range w.Places.Workspace() {
+		// Outside a repository the user's own settings can still name a file here.
+		if r, _ := Around(folder); !slices.Contains(repos, r) {
+			repos = append(repos, r)
+		}
+	}
+	seen := map[string]bool{}
+	for _, dir := range dirs {
+		for ; !seen[dir] && w.Places.Writable(dir); dir = filepath.Dir(dir) {
+			seen[dir] = true
+			if r, ok := At(dir); ok && !slices.Contains(repos, r) {
+				repos = append(repos, r)
+			}
+		}
+	}
+	var all paths.GitControls
+	runner := Find(w.Places)
+	for _, r := range repos {
+		controls := runner.Controls(ctx, r)
+		all.Files = append(all.Files, controls.Files...)
+		all.Folders = append(all.Folders, controls.Folders...)
+	}
+	// A hook folder that is the workspace itself would protect it all.
+	holdsRoot := func(folder string) bool { return paths.Within(folder, w.Places.Root) }
+	all.Folders = slices.DeleteFunc(all.Folders, holdsRoot)
+	return all
 }
-
-type referenceKind byte
-
-const (
-	settingsFile referenceKind = 's'
-	hookFolder   referenceKind = 'h'
-	script       referenceKind = 'x'
-	// ifExecutable is a script only while an executable file is there.
-	ifExecutable referenceKind = '?'
-)
 
 // Controls returns the paths whose content decides what git runs in r: its settings
 // files, its hook folders, and the scripts that the settings name. They need not exist.
@@ -37,6 +49,9 @@ const (
 func (g Runner) Controls(ctx context.Context, r Repo) paths.GitControls {
 	var c paths.GitControls
 	for _, ref := range g.references(ctx, r) {
+		if ref.kind == excludesFile || ref.kind == headFile {
+			continue
+		}
 		path := paths.Resolve(ref.path)
 		info, err := os.Stat(path)
 		switch {
@@ -45,7 +60,8 @@ func (g Runner) Controls(ctx context.Context, r Repo) paths.GitControls {
 		case ref.kind == hookFolder && (err != nil || info.IsDir()):
 			c.Folders = append(c.Folders, path)
 			for _, link := range linksIn(path) {
-				c.Files = append(append(c.Files, paths.Resolve(link)), linksOnTheWay(link)...)
+				c.Files = append(c.Files, paths.Resolve(link))
+				c.Files = append(c.Files, linksOnTheWay(link)...)
 			}
 		case err != nil || info.Mode().IsRegular():
 			c.Files = append(c.Files, path)
@@ -71,9 +87,10 @@ func linksIn(dir string) []string {
 
 // linksOnTheWay returns the symlinks that opening path follows. To replace one would change where it leads.
 func linksOnTheWay(path string) []string {
-	const mostLinks = 40 // the kernel's limit
+	const maxLinks = 40 // the kernel's limit
 	var links []string
-	for dir, rest := "/", path; rest != "" && len(links) < mostLinks; {
+	dir := "/"
+	for rest := path; rest != "" && len(links) < maxLinks; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(dir, name)
@@ -89,100 +106,4 @@ func linksOnTheWay(path string) []string {
 		rest = target + "/" + rest
 	}
 	return links
-}
-
-// references asks git only if a settings file has changed since the last call of any process.
-// While the settings cannot be read, the last answer stands.
-func (g Runner) references(ctx context.Context, r Repo) []reference {
-	m := memo.In(g.State, fmt.Sprintf("git references %q %q", g.Home, r))
-	grounds, values := m.Load()
-	var refs []reference
-	for _, value := range values {
-		refs = append(refs, reference{referenceKind(value[0]), value[1:]})
-	}
-	if now, _ := g.stamp(refs); now == grounds {
-		return refs
-	}
-	settings, err := g.everySetting(ctx, r)
-	if err != nil {
-		return append(refs, g.referencesIn(r, nil)...)
-	}
-	refs, values = g.referencesIn(r, settings), nil
-	for _, ref := range refs {
-		values = append(values, string(ref.kind)+ref.path)
-	}
-	grounds, settled := g.stamp(refs)
-	if !settled {
-		grounds = "unsettled"
-	}
-	m.Save(grounds, values)
-	return refs
-}
-
-// stamp returns a text that changes when the settings may have. See memo.Stamp.
-func (g Runner) stamp(refs []reference) (grounds string, settled bool) {
-	files := []string{g.Program}
-	for _, ref := range refs {
-		if ref.kind != settingsFile {
-			continue
-		}
-		if _, err := os.Stat(ref.path); err == nil {
-			files = append(files, ref.path)
-		}
-	}
-	grounds, settled = memo.Stamp(files...)
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", grounds, g.Env))), settled
-}
-
-// everySetting is Settings with those of other branches, which a line could switch to.
-func (g Runner) everySetting(ctx context.Context, r Repo) (Settings, error) {
-	settings, err := g.Settings(ctx, r)
-	var files []string
-	for _, s := range settings {
-		if file, ok := g.Included(s); ok && strings.HasPrefix(s.Key, "includeif.onbranch:") {
-			files = append(files, file)
-		}
-	}
-	if len(files) == 0 {
-		return settings, err
-	}
-	return g.settingsWith(ctx, r, files)
-}
-
-// referencesIn returns the paths that settings name, and those that git uses by default.
-// Overridden settings count too, since the person may go back to them.
-func (g Runner) referencesIn(r Repo, settings Settings) []reference {
-	top := cmp.Or(r.Top, "/")
-	refs := []reference{
-		{settingsFile, g.absolute(top, cmp.Or(g.getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig"))},
-		{settingsFile, g.absolute(top, cmp.Or(g.getenv("GIT_CONFIG_GLOBAL"), "~/.gitconfig"))},
-		{settingsFile, g.absolute(top, g.xdgFile("config"))},
-	}
-	if r != (Repo{}) {
-		refs = append(refs, reference{settingsFile, r.config()}, reference{settingsFile, r.worktreeConfig()},
-			reference{hookFolder, filepath.Join(r.Common, "hooks")})
-	}
-	for _, s := range settings {
-		if s.File != "" {
-			refs = append(refs, reference{settingsFile, s.File})
-		}
-		included, includes := g.Included(s)
-		switch {
-		case s.Value == "":
-		case includes:
-			refs = append(refs, reference{settingsFile, included})
-		case s.Key == "core.hookspath":
-			refs = append(refs, reference{hookFolder, g.absolute(top, s.Value)})
-		case s.Key == "init.templatedir":
-			template := g.absolute(top, s.Value)
-			refs = append(refs, reference{hookFolder, template + "/hooks"})
-			refs = append(refs, reference{settingsFile, template + "/config"})
-		default:
-			refs = append(refs, g.scriptsOf(s, top)...)
-		}
-	}
-	slices.SortFunc(refs, func(a, b reference) int {
-		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.kind, b.kind))
-	})
-	return slices.Compact(refs)
 }

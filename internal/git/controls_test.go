@@ -107,7 +107,8 @@ func TestControlsAskGitOnlyAfterAChange(t *testing.T) {
 	f.Git("config", "include.path", "more")
 	for stuck := time.Now().Add(time.Minute); ; time.Sleep(200 * time.Millisecond) {
 		f.Write("../calls", "")
-		if f.controls(); f.Read("../calls") == "" {
+		f.controls()
+		if f.Read("../calls") == "" {
 			break
 		}
 		if time.Now().After(stuck) {

@@ -1,9 +1,14 @@
-// Package git is the only code that runs git on loopsh's and loopcode's own behalf.
+// Package git is the only code that runs git on loopsh's and loopcode's own behalf, finds a
+// repository, or reads its index, settings and ignore files.
 //
+//	repo, ok := git.Around(dir)                            // needs no git
 //	tree, err := git.Find(places).Open(ctx, repo)
 //	out, err := tree.Run(ctx, git.Command{Args: []string{"ls-files", "-z"}})
 //
-// These calls run outside the sandbox, in a folder that the agent writes. Git has
+// A Runner takes any Repo. A Workspace answers the gate's questions, and reads the
+// settings of no repository but the workspace's own.
+//
+// Git runs outside the sandbox, in a folder that the agent writes. Git has
 // many settings that start a program, and new versions add more, so none is switched
 // off by name. Instead git is shown no settings but a few that describe the files,
 // and no hooks. The one command that sees the real settings is `git config --list`.
@@ -32,9 +37,9 @@ var errNotInstalled = errors.New("git is not on PATH outside the workspace")
 type Runner struct {
 	// Program is git's path. If it is empty, every call fails.
 	Program string
-	// Home is the user's. State is loopsh's, which no confined line can write.
+	// Home is the user's home folder. State is loopsh's state folder, which no confined line can write.
 	Home, State string
-	// Env is the user's ConfigEnv.
+	// Env is what ConfigEnv returns in the user's process.
 	Env []string
 }
 
@@ -61,7 +66,7 @@ func (g Runner) getenv(name string) string {
 	return ""
 }
 
-// absolute returns where a path in a setting starts: in home for "~", else in dir. It is not cleaned.
+// absolute expands a leading "~" in a setting's path, or else joins a relative one to dir. It does not clean it.
 func (g Runner) absolute(dir, path string) string {
 	return paths.Places{Home: g.Home}.Absolute(dir, path)
 }
@@ -75,7 +80,10 @@ func (g Runner) execute(ctx context.Context, dir string, env []string, c Command
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, g.Program, c.Args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = dir, env, strings.NewReader(c.Stdin), &stderr
+	cmd.Dir = dir
+	cmd.Env = env
+	cmd.Stdin = strings.NewReader(c.Stdin)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		reason, _, _ := strings.Cut(stderr.String(), "\n")

@@ -8,31 +8,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// commandNames are how the names of the settings that hold a command end, such as core.sshCommand.
-var commandNames = []string{
-	"command", "cmd", "program", "helper", "hook", "editor", "pager", "askpass", "fsmonitor", "gitproxy",
-	"clean", "smudge", "process", "textconv", "external", "driver", "difffilter",
-	"uploadpack", "receivepack", "tunnel", "smtpserver", "httpd", "browser",
-}
-
-// command returns the command line that s holds, if it holds one.
-func (s Setting) command() (string, bool) {
-	if _, isBoolean := s.Boolean(); isBoolean {
-		return "", false
-	}
-	line, marked := strings.CutPrefix(s.Value, "!")
-	switch section, name := s.Section(), s.Name(); {
-	case marked, section == "pager":
-		return line, true
-	case section == "alias":
-		return "git " + line, true
-	case name == "path": // as in difftool.NAME.path
-		return line, section != "submodule"
-	default:
-		return line, slices.ContainsFunc(commandNames, func(end string) bool { return strings.HasSuffix(name, end) })
-	}
-}
-
 // interpreters take a script as their first operand. A version in the name does not count.
 var interpreters = strings.Fields(`sh bash dash zsh ksh fish pwsh source eval
 	python node nodejs tsx ts-node ruby perl php lua Rscript`)
@@ -40,8 +15,8 @@ var interpreters = strings.Fields(`sh bash dash zsh ksh fish pwsh source eval
 // launchers take a program as their first operand.
 var launchers = strings.Fields("exec env command nice nohup time xargs")
 
-// runners are the words after which an alias may name a script, as in "uv run x.py" and "git rebase -x ./check".
-var runners = strings.Fields("run foreach timeout deno bun npx awk -x --exec --extcmd")
+// runWords are the words after which an alias may name a script, as in "uv run x.py" and "git rebase -x ./check".
+var runWords = strings.Fields("run foreach timeout deno bun npx awk -x --exec --extcmd")
 
 var scriptExtensions = strings.Fields(`.sh .bash .zsh .fish .ps1 .py .js .mjs .cjs .ts .mts .rb .pl .php .lua .r
 	.awk .sed .jq .mk .jar .go`)
@@ -77,6 +52,7 @@ func (f *scriptFinder) add(kind referenceKind, path string) {
 	}
 }
 
+// line adds the scripts of each command in a command line.
 func (f *scriptFinder) line(line string) {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
@@ -95,16 +71,20 @@ func (f *scriptFinder) line(line string) {
 	})
 }
 
+// command adds the scripts of one simple command.
 func (f *scriptFinder) command(words []string) {
-	const mostDirs = 16
-	if len(words) == 2 && words[0] == "cd" && len(f.dirs) < mostDirs {
+	const maxDirs = 16
+	if len(words) == 2 && words[0] == "cd" && len(f.dirs) < maxDirs {
 		f.dirs = append(f.dirs, f.runner.absolute(f.dirs[len(f.dirs)-1], words[1]))
 		return
 	}
-	wantsProgram, wantsScript, shell, mayRun := true, false, false, !f.alias
+	// These say what the words so far make of the next one.
+	wantsProgram := true
+	var wantsScript, afterShell bool
+	mayRun := !f.alias
 	for i, word := range words {
 		name, value, assigns := strings.Cut(word, "=")
-		mayRun = mayRun || slices.Contains(runners, name)
+		mayRun = mayRun || slices.Contains(runWords, name)
 		if strings.HasPrefix(word, "-") || (assigns && syntax.ValidName(name)) {
 			if mayRun || wantsProgram || wantsScript {
 				f.argument(value)
@@ -116,7 +96,7 @@ func (f *scriptFinder) command(words []string) {
 			module := strings.ReplaceAll(word, ".", "/")
 			f.add(script, module+".py")
 			f.add(script, module+"/__main__.py")
-		case wantsScript && takesCode(words[i-1], shell):
+		case wantsScript && takesCode(words[i-1], afterShell):
 			f.line(word)
 		case wantsScript, wantsProgram && strings.Contains(word, "/"):
 			f.add(script, word)
@@ -127,7 +107,7 @@ func (f *scriptFinder) command(words []string) {
 		program := filepath.Base(word)
 		interpreter := slices.Contains(interpreters, strings.TrimRight(program, "0123456789."))
 		wantsScript = interpreter || (wantsProgram && word == ".")
-		shell = strings.HasSuffix(program, "sh")
+		afterShell = strings.HasSuffix(program, "sh")
 		wantsProgram = slices.Contains(launchers, program)
 	}
 }
@@ -136,10 +116,11 @@ func (f *scriptFinder) command(words []string) {
 // Interpreters other than shells also take code after -e.
 func takesCode(word string, shell bool) bool {
 	shortOptions := strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--")
-	return word == "eval" || (shortOptions && (strings.HasSuffix(word, "c") || (!shell && strings.HasSuffix(word, "e"))))
+	codeOption := strings.HasSuffix(word, "c") || (!shell && strings.HasSuffix(word, "e"))
+	return word == "eval" || (shortOptions && codeOption)
 }
 
-// argument takes a word of which only its name or its mode can tell that it is a script.
+// argument adds an argument that may be a script, to judge by its extension or, later, by its mode.
 func (f *scriptFinder) argument(word string) {
 	switch {
 	case slices.Contains(scriptExtensions, strings.ToLower(filepath.Ext(word))):

@@ -40,10 +40,34 @@ func (s Setting) Boolean() (value, ok bool) {
 	return number != 0, err == nil
 }
 
+// commandSuffixes are how the names of the settings that hold a command end, such as core.sshCommand.
+var commandSuffixes = []string{
+	"command", "cmd", "program", "helper", "hook", "editor", "pager", "askpass", "fsmonitor", "gitproxy",
+	"clean", "smudge", "process", "textconv", "external", "driver", "difffilter",
+	"uploadpack", "receivepack", "tunnel", "smtpserver", "httpd", "browser",
+}
+
+// command returns the command line that s holds, if it holds one.
+func (s Setting) command() (string, bool) {
+	if _, isBoolean := s.Boolean(); isBoolean {
+		return "", false
+	}
+	line, marked := strings.CutPrefix(s.Value, "!")
+	switch {
+	case marked, s.Section() == "pager":
+		return line, true
+	case s.Section() == "alias":
+		return "git " + line, true
+	case s.Name() == "path": // as in difftool.NAME.path
+		return line, s.Section() != "submodule"
+	}
+	return line, slices.ContainsFunc(commandSuffixes, func(end string) bool { return strings.HasSuffix(s.Name(), end) })
+}
+
 // Settings are in the order in which git reads them.
 type Settings []Setting
 
-// Get returns the setting of key that counts, or the zero Setting.
+// Get returns the last setting of key, which is the one that counts, or the zero Setting.
 func (all Settings) Get(key string) Setting {
 	for _, s := range slices.Backward(all) {
 		if s.Key == key {
@@ -60,7 +84,7 @@ func (g Runner) Settings(ctx context.Context, r Repo) (Settings, error) {
 
 // settingsWith is Settings with further files included.
 func (g Runner) settingsWith(ctx context.Context, r Repo, files []string) (Settings, error) {
-	settings, err := g.list(ctx, r, files)
+	settings, err := g.listSettings(ctx, r, files)
 	if err != nil || r == (Repo{}) {
 		return settings, err
 	}
@@ -70,10 +94,10 @@ func (g Runner) settingsWith(ctx context.Context, r Repo, files []string) (Setti
 		return settings, nil
 	}
 	// Git silently skips a repository whose HEAD is damaged. Its settings count again once that is mended.
-	return g.list(ctx, r, append([]string{r.config(), r.worktreeConfig()}, files...))
+	return g.listSettings(ctx, r, append([]string{r.config(), r.worktreeConfig()}, files...))
 }
 
-func (g Runner) list(ctx context.Context, r Repo, files []string) (Settings, error) {
+func (g Runner) listSettings(ctx context.Context, r Repo, files []string) (Settings, error) {
 	var args []string
 	for _, file := range files {
 		args = append(args, "-c", "include.path="+file)
@@ -96,8 +120,8 @@ func (g Runner) list(ctx context.Context, r Repo, files []string) (Settings, err
 	return settings, err
 }
 
-// Included returns the file that s includes, if it is an include.
-func (g Runner) Included(s Setting) (string, bool) {
+// included returns the file that s includes, if it is an include.
+func (g Runner) included(s Setting) (string, bool) {
 	if (s.Section() != "include" && s.Section() != "includeif") || s.Name() != "path" || s.Value == "" {
 		return "", false
 	}
@@ -105,8 +129,8 @@ func (g Runner) Included(s Setting) (string, bool) {
 	return g.absolute(dir, s.Value), true
 }
 
-// ExcludesFile returns the user's file of ignore patterns, which need not exist.
-func (g Runner) ExcludesFile(settings Settings) string {
+// excludesFile returns the user's file of ignore patterns. It need not exist, and may be relative to a tree's top.
+func (g Runner) excludesFile(settings Settings) string {
 	return g.userFile(settings.Get("core.excludesfile"), "ignore")
 }
 
@@ -121,6 +145,7 @@ func (g Runner) userFile(s Setting, name string) string {
 	return s.Value
 }
 
+// xdgFile returns the path of a file in git's folder under XDG_CONFIG_HOME.
 func (g Runner) xdgFile(name string) string {
 	return filepath.Join(cmp.Or(g.getenv("XDG_CONFIG_HOME"), filepath.Join(g.Home, ".config")), "git", name)
 }

@@ -15,8 +15,8 @@ import (
 // repository and its files are stored, and none can name a program.
 var dataKeys = []string{
 	"core.repositoryformatversion", "extensions.objectformat", "extensions.refstorage",
-	"core.filemode", "core.symlinks", "core.ignorecase", "core.precomposeunicode", "core.trustctime", "core.checkstat",
-	"core.autocrlf", "core.eol", "core.usereplacerefs",
+	"core.filemode", "core.symlinks", "core.ignorecase", "core.precomposeunicode", "core.trustctime",
+	"core.checkstat", "core.autocrlf", "core.eol", "core.usereplacerefs",
 	"core.sparsecheckout", "core.sparsecheckoutcone", "index.sparse", "sparse.expectfilesoutsideofpatterns",
 }
 
@@ -47,9 +47,11 @@ func (g Runner) Open(ctx context.Context, r Repo) (Tree, error) {
 	if err != nil {
 		return Tree{}, err
 	}
-	kept := slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool { return !slices.Contains(dataKeys, s.Key) })
+	kept := slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool {
+		return !slices.Contains(dataKeys, s.Key)
+	})
 	kept = append(kept,
-		Setting{Key: "core.excludesfile", Value: g.ExcludesFile(settings)},
+		Setting{Key: "core.excludesfile", Value: g.excludesFile(settings)},
 		Setting{Key: "core.attributesfile", Value: g.userFile(settings.Get("core.attributesfile"), "attributes")},
 		// A copy of a split index would leave a new shared index in the repository.
 		Setting{Key: "core.splitindex", Value: "false"},
@@ -70,14 +72,29 @@ func (t Tree) Run(ctx context.Context, c Command) (string, error) {
 		return "", fmt.Errorf("make a folder for git: %w", err)
 	}
 	env := []string{
-		"GIT_DIR=" + t.repo.GitDir, "GIT_WORK_TREE=" + t.repo.Top, "GIT_INDEX_FILE=" + cmp.Or(c.Index, t.repo.Index()),
-		"GIT_COMMON_DIR=" + dir, "GIT_EXEC_PATH=" + dir, "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
+		"GIT_DIR=" + t.repo.GitDir,
+		"GIT_WORK_TREE=" + t.repo.Top,
+		"GIT_INDEX_FILE=" + cmp.Or(c.Index, t.repo.Index()),
+		"GIT_COMMON_DIR=" + dir, "GIT_EXEC_PATH=" + dir, "HOME=" + dir,
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
 	}
 	return t.runner.execute(ctx, t.repo.Top, env, c)
 }
 
-// makeCommonDir makes the folder in which git looks for the repository's settings
-// and hooks, and for the user's. It has our settings, and links to the repository's data.
+// list runs a command that has the option -z, and returns the items that it prints.
+func (t Tree) list(ctx context.Context, args ...string) ([]string, error) {
+	out, err := t.Run(ctx, Command{Args: args})
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
+}
+
+// lines runs a command, and returns the lines that it prints.
+func (t Tree) lines(ctx context.Context, args ...string) ([]string, error) {
+	out, err := t.Run(ctx, Command{Args: args})
+	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), err
+}
+
+// makeCommonDir makes the folder in which git looks for the repository's settings and hooks, and
+// for the user's. It holds only the settings that Open kept, and links to the repository's data.
 func (t Tree) makeCommonDir() (string, error) {
 	if !filepath.IsAbs(t.runner.State) {
 		return "", errors.New("there is no state folder")
@@ -89,7 +106,7 @@ func (t Tree) makeCommonDir() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A second git, started in a submodule, would read that one's settings. Git finds this one first.
+	// A second git, started in a submodule, would read the submodule's settings. Git runs this script in its place.
 	const noGit = "#!/bin/sh\necho 'loopsh does not run git in a submodule' >&2\nexit 128\n"
 	errs := []error{
 		os.WriteFile(filepath.Join(dir, "config"), []byte(t.config), 0o600),

@@ -15,7 +15,8 @@ func TestGitGetsNoSearchPaths(t *testing.T) {
 	t.Setenv("LD_DEBUG", "libs")
 	t.Setenv("LD_DEBUG_OUTPUT", h.Path("trace"))
 	t.Setenv("GIT_TRACE", h.Path("trace"))
-	if tracked, err := (git.Workspace{Places: h.Places}).Tracked(t.Context(), h.Path("README.md")); !tracked || err != nil {
+	tracked, err := git.Workspace{Places: h.Places}.Tracked(t.Context(), h.Path("README.md"))
+	if !tracked || err != nil {
 		t.Fatalf("README.md is tracked: %v, %v", tracked, err)
 	}
 	if traces, _ := filepath.Glob(h.Path("trace*")); len(traces) > 0 {

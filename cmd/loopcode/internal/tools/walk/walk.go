@@ -4,12 +4,15 @@
 package walk
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
@@ -30,12 +33,11 @@ type Walk struct {
 	Depth int
 }
 
-// Files calls found with each file, in order of name. It passes over the folders
+// Files calls found with each file, in order of name. It skips the folders
 // below Top that cannot be read, and returns their number.
 func (w Walk) Files(ctx context.Context, found func(File)) (unread int, err error) {
-	ignored := ignoredAt(ctx, w.Places, w.Top)
-	var enter func(dir string, depth int) error
-	enter = func(dir string, depth int) error {
+	var enter func(dir string, depth int, ignores git.Ignores) error
+	enter = func(dir string, depth int, ignores git.Ignores) error {
 		entries, err := disk.List(dir)
 		has := func(name string) bool {
 			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
@@ -47,18 +49,18 @@ func (w Walk) Files(ctx context.Context, found func(File)) (unread int, err erro
 			unread++
 		case dir != w.Top && (has("pyvenv.cfg") || has("conda-meta")):
 			return nil // a Python environment, whatever it is called
-		case has(".gitignore"):
-			ignored.add(dir, filepath.Join(dir, ".gitignore"))
+		case has(git.IgnoreFile):
+			ignores = ignores.Enter(dir)
 		}
 		for _, entry := range entries {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			path, kind := filepath.Join(dir, entry.Name()), entry.Type()
-			switch {
-			case foreign(path, kind) || w.Withheld(path) || ignored.has(path, kind):
+			path := filepath.Join(dir, entry.Name())
+			switch kind := entry.Type(); {
+			case foreign(path, kind) || w.Withheld(path) || ignores.Match(path, kind.IsDir()):
 			case kind.IsDir() && depth != w.Depth:
-				if err := enter(path, depth+1); err != nil {
+				if err := enter(path, depth+1, ignores); err != nil {
 					return err
 				}
 			case kind.IsRegular() || kind == fs.ModeSymlink:
@@ -67,18 +69,39 @@ func (w Walk) Files(ctx context.Context, found func(File)) (unread int, err erro
 		}
 		return nil
 	}
-	err = enter(w.Top, 1)
+	err = enter(w.Top, 1, w.inheritedIgnores(ctx))
 	return unread, err
+}
+
+// inheritedIgnores returns the patterns that apply in Top and come from outside it. If they
+// ignore Top itself, which was asked for by name, there are none.
+func (w Walk) inheritedIgnores(ctx context.Context) git.Ignores {
+	base := git.Top(w.Top)
+	if base == "" && paths.Within(w.Places.Root, w.Top) {
+		base = w.Places.Root
+	}
+	base = cmp.Or(base, w.Top)
+	ignores := git.Workspace{Places: w.Places}.Ignores(ctx, base)
+	for dir := base; dir != w.Top; {
+		ignores = ignores.Enter(dir)
+		next, _, _ := strings.Cut(strings.TrimPrefix(w.Top[len(dir):], "/"), "/")
+		dir = filepath.Join(dir, next)
+	}
+	if w.Top != base && ignores.Match(w.Top, true) {
+		return git.Ignores{}
+	}
+	return ignores
 }
 
 // foreign reports whether a path belongs to version control, a package manager or the kernel.
 func foreign(path string, kind fs.FileMode) bool {
 	switch name := filepath.Base(path); name {
-	case ".git", ".hg", ".svn", ".bzr", ".jj", ".sl", "_darcs":
+	case git.DotGit, ".hg", ".svn", ".bzr", ".jj", ".sl", "_darcs":
 		return true
 	case "vendor", ".venv", ".tox", ".yarn", ".gradle", "Pods":
 		return kind.IsDir()
 	default:
-		return kind.IsDir() && (paths.DependencyFolder(name) || path == "/proc" || path == "/sys" || path == "/dev")
+		kernel := path == "/proc" || path == "/sys" || path == "/dev"
+		return kind.IsDir() && (kernel || paths.DependencyFolder(name))
 	}
 }
