@@ -13,18 +13,22 @@ import (
 	"loopsh/internal/paths"
 )
 
-// Answer gives the person's answer to a request on the board. A waiting line resumes; any other gets the answer
-// when it is sent again. Rules are saved here, where the person sees a failure, and the request then stays open.
+// Answer gives the person's answer to a request on the queue. A line that is waiting resumes, and any other gets
+// the answer when it is sent again. Rules are saved here, so that the person sees a failure. The request then
+// stays open.
 func Answer(places paths.Places, id string, answer ask.Answer) (ask.Receipt, error) {
-	return ask.QueueIn(places.State).Give(id, answer, func(n ask.Pending, late bool) (bool, error) {
-		places.Root = n.Workspace
-		asker, known := sessionOf(places, n)
+	return ask.QueueIn(places.State).Give(id, answer, func(pending ask.Pending, late bool) (saved bool, err error) {
+		places.Root = pending.Workspace
+		requester, known := findSession(places.State, pending.SessionKey)
 		if answer.Choice == ask.Deny && late && known {
-			// The line may never be sent again, and the reviewer must know of the limit all the same.
-			deed := session.Attempt{Input: n.Line, Dir: n.Dir, Outcome: session.PersonRefused, Words: answer.Reason}
-			return false, asker.AddAttempt(review.Abridged(deed))
+			// The line may never be sent again, but the reviewer must still learn of the refusal.
+			return false, requester.AddAttempt(review.Abridged(session.Attempt{
+				Input: pending.Line, Dir: pending.Dir, Outcome: session.PersonRefused, Words: answer.Reason,
+			}))
 		}
-		rules := n.Rules(answer.Choice)
+		rules := pending.Rules(answer.Choice)
+		// Only the line knows the secret in a redacted rule, so the line has to save that rule.
+		redacted := strings.Contains(strings.Join(rules, " "), audit.Mask)
 		switch {
 		case len(rules) == 0:
 			return false, nil
@@ -32,32 +36,29 @@ func Answer(places paths.Places, id string, answer ask.Answer) (ask.Receipt, err
 			return false, fmt.Errorf("the session of request %s has ended", id)
 		case answer.Choice == ask.Session && !known:
 			return false, nil // the session has no record yet, and the line makes one
-		case strings.Contains(strings.Join(rules, " "), audit.Mask):
-			// Only the line has the secret that is in this rule, so it saves the rule. Saving none shows that it can.
-			if answer.Choice == ask.Session {
-				return false, nil
-			}
-			return false, notSaved(settings.Save(places, settings.Grant{}))
+		case answer.Choice == ask.Session && redacted:
+			return false, nil
+		case redacted:
+			return false, notSaved(settings.Save(places, settings.Grant{})) // this tests that the line will be able to
 		}
-		return true, notSaved(keep(places, asker, answer.Choice, rules))
+		return true, notSaved(saveRules(places, requester, answer.Choice, rules))
 	})
 }
 
-// sessionOf returns the session that made a request, if it is on record.
-func sessionOf(places paths.Places, n ask.Pending) (session.Session, bool) {
-	all := session.All(places.State)
-	at := slices.IndexFunc(all, func(s session.Session) bool { return s.Key() == n.SessionKey })
+func findSession(state, key string) (_ session.Session, found bool) {
+	all := session.All(state)
+	at := slices.IndexFunc(all, func(s session.Session) bool { return s.Key() == key })
 	if at < 0 {
 		return session.Session{}, false
 	}
 	return all[at], true
 }
 
-// keep saves the rules of an answer that lasts.
-func keep(places paths.Places, s session.Session, choice ask.Choice, rules []string) (err error) {
+// saveRules saves the rules of a choice that lasts, in the session or in the settings.
+func saveRules(places paths.Places, s session.Session, choice ask.Choice, rules []string) (err error) {
 	switch choice {
 	case ask.Session:
-		_, err = s.Update(func(m *session.State) { m.Rules = append(m.Rules, rules...) })
+		_, err = s.Update(func(stored *session.State) { stored.Rules = append(stored.Rules, rules...) })
 	case ask.Always, ask.Each:
 		err = settings.Save(places, settings.Grant{Rules: rules, MatchEachCommand: choice == ask.Each})
 	}

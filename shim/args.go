@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mattn/go-isatty"
+
 	"loopsh/gate/effects"
 )
 
@@ -24,44 +26,29 @@ type Call struct {
 	// Interactive is set when there is no line yet, and each is to be read from stdin.
 	Interactive bool
 
-	// Ended, if set, is told the folder in which the line says that it left its shell.
-	// It is not called if the line was refused, or ended the shell itself.
-	Ended func(dir string)
-	// ticket is the one that came with the line, if any.
-	ticket string
-	// approved is set once that ticket has shown that the person said yes to this very call.
-	approved bool
-	// onlyFolder lets Ended go uncalled for a line that is sure to stay in its folder.
-	onlyFolder bool
 	// openInput is set when the caller can write to the line's stdin while it runs.
 	openInput bool
-	// step is set for a line of a prompt, and for one that may lead to a prompt.
-	step *step
 }
 
-// setLetters are the options of bash that are passed on to it.
-const setLetters = "abefhkmnptuvxBCEHPT"
-
-// startupOptions choose which start-up files bash reads. They are accepted and
-// dropped: a function or an alias from such a file would change a judged line.
-var startupOptions = []string{"--login", "--norc", "--noprofile", "--noediting"}
-
 // ParseCall reads arguments as bash does, with options in any order. It reads
-// the script from its file or from stdin, so that what runs is the text that was judged.
+// a script from its file or from stdin, so that what runs is the text that was judged.
 func ParseCall(args []string, stdin *os.File) (Call, error) {
-	var call Call
-	letters, args, err := call.readOptions(args)
+	flags, args, err := parseFlags(args)
+	call := Call{Options: flags.options}
 	switch {
 	case err != nil:
-	case strings.Contains(letters, "c") && len(args) == 0:
+	case flags.command && len(args) == 0:
 		err = errors.New("-c needs a line to run")
-	case strings.Contains(letters, "c"):
-		call.Line, call.Args, call.openInput = args[0], args[1:], !isNull(stdin)
-	case len(args) > 0 && !strings.Contains(letters, "s"):
-		call.Script, call.Args, call.openInput = args[0], args, !isNull(stdin)
+	case flags.command:
+		call.Line, call.Args = args[0], args[1:]
+		call.openInput = !isDevNull(stdin)
+	case len(args) > 0 && !flags.stdin:
+		call.Script, call.Args = args[0], args
+		call.openInput = !isDevNull(stdin)
 		call.Line, err = readScript(args[0])
-	case strings.Contains(letters, "i") || isTerminal(stdin):
-		call.Interactive, call.Args = true, append([]string{"bash"}, args...)
+	case flags.interactive || isTerminal(stdin):
+		call.Interactive = true
+		call.Args = append([]string{"bash"}, args...)
 	default:
 		if len(args) > 0 {
 			call.Args = append([]string{"bash"}, args...)
@@ -71,46 +58,77 @@ func ParseCall(args []string, stdin *os.File) (Call, error) {
 	return call, err
 }
 
-// readOptions returns the letters that say how bash is called, and the arguments after the options.
-func (call *Call) readOptions(args []string) (letters string, rest []string, err error) {
-	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || (strings.HasPrefix(args[0], "+") && len(args[0]) > 1)) {
+// bashFlags are the options on bash's command line.
+type bashFlags struct {
+	// command, interactive and stdin are -c, -i and -s.
+	command, interactive, stdin bool
+	// options are those that are passed on to bash.
+	options []string
+}
+
+// setLetters are the one-letter options that bash shares with its "set" builtin.
+const setLetters = "abefhkmnptuvxBCEHPT"
+
+// startupOptions choose which start-up files bash reads. They are accepted and dropped, as is -l:
+// a function or an alias from such a file would change the meaning of a judged line.
+var startupOptions = []string{"--login", "--norc", "--noprofile", "--noediting"}
+
+// parseFlags returns the options at the start of args, and the arguments after them.
+func parseFlags(args []string) (flags bashFlags, rest []string, err error) {
+	for len(args) > 0 && (strings.HasPrefix(args[0], "-") || (strings.HasPrefix(args[0], "+") && args[0] != "+")) {
 		arg := args[0]
-		switch args = args[1:]; {
+		args = args[1:]
+		switch {
 		case arg == "--" || arg == "-":
-			return letters, args, nil
+			return flags, args, nil
 		case slices.Contains(startupOptions, arg):
-			continue
 		case (arg == "--rcfile" || arg == "--init-file") && len(args) > 0:
 			args = args[1:]
-			continue
 		case arg == "--posix":
-			call.Options = append(call.Options, "-o", "posix")
-			continue
+			flags.options = append(flags.options, "-o", "posix")
 		case arg == "--verbose":
-			arg = "-v"
+			flags.options = append(flags.options, "-v")
 		case strings.HasPrefix(arg, "--"):
-			return "", nil, fmt.Errorf("unknown option %s", arg)
-		}
-		for _, letter := range arg[1:] {
-			option := arg[:1] + string(letter)
-			switch {
-			case strings.ContainsRune("cils", letter):
-				letters += string(letter)
-			case strings.ContainsRune(setLetters, letter):
-				call.Options = append(call.Options, option)
-			case letter != 'o' && letter != 'O':
-				return "", nil, fmt.Errorf("unknown option %s", option)
-			case len(args) == 0:
-				return "", nil, fmt.Errorf("%s needs the name of an option", option)
-			default:
-				call.Options, args = append(call.Options, option, args[0]), args[1:]
+			return flags, nil, fmt.Errorf("unknown option %s", arg)
+		default:
+			args, err = flags.addLetters(arg, args)
+			if err != nil {
+				return flags, nil, err
 			}
 		}
 	}
-	return letters, args, nil
+	return flags, args, nil
 }
 
-func isNull(file *os.File) bool {
+// addLetters adds a group such as -euo. Each o takes its value from args, and the rest of those is returned.
+func (flags *bashFlags) addLetters(group string, args []string) (rest []string, err error) {
+	for _, letter := range group[1:] {
+		option := group[:1] + string(letter)
+		switch {
+		case letter == 'c':
+			flags.command = true
+		case letter == 'i':
+			flags.interactive = true
+		case letter == 's':
+			flags.stdin = true
+		case letter == 'l':
+		case strings.ContainsRune(setLetters, letter):
+			flags.options = append(flags.options, option)
+		case letter != 'o' && letter != 'O':
+			return nil, fmt.Errorf("unknown option %s", option)
+		case len(args) == 0:
+			return nil, fmt.Errorf("%s needs the name of an option", option)
+		default:
+			flags.options = append(flags.options, option, args[0])
+			args = args[1:]
+		}
+	}
+	return args, nil
+}
+
+func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }
+
+func isDevNull(file *os.File) bool {
 	info, err := file.Stat()
 	null, errNull := os.Stat(os.DevNull)
 	return err == nil && errNull == nil && os.SameFile(info, null)

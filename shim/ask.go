@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -12,127 +13,203 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
+	"loopsh/gate/session"
+	"loopsh/internal/paths"
 )
 
-// ask puts a row to the person, and returns its final verdict. It tries an answer
-// that was given already, the host, an approver, and the terminal, in that order.
-// under is the line that started a nested command.
-func (sh *Shell) ask(ctx context.Context, row audit.Row, call Call, under string) action.Verdict {
-	v := row.Verdict
-	if call.approved {
-		return sh.settle(v, ask.Answer{Choice: ask.Once})
-	}
-	board, notice := ask.QueueIn(sh.Settings.Places.State), sh.notice(row, call, under)
-	answer := board.Take(notice.Binding)
-	if answer != nil && notice.Offers(answer.Choice) {
-		return sh.settle(v, *answer)
-	}
-	unanswered := func(why string) action.Verdict {
-		v.Decision, v.Reason = action.Deny, v.Reason+", and "+why
-		return v
-	}
-	if sh.host != nil {
-		answer, err := sh.askHost(ctx, notice, request(row, under))
-		if err != nil {
-			return unanswered(err.Error())
-		}
-		return sh.settle(v, answer)
-	}
-
-	watched := board.Watched()
-	if terminal := ask.OpenTerminal(); terminal != nil {
-		defer terminal.Close()
-		if !watched {
-			answer, err := sh.askTerminal(ctx, terminal, request(row, under))
-			if err != nil {
-				return unanswered("the terminal gave no answer: " + err.Error())
-			}
-			return sh.settle(v, answer)
-		}
-		sh.say("waiting for your answer in loopsh watch")
-	}
-	if watched {
-		notice.Waiter = os.Getpid()
-	}
-	if err := board.Post(notice); err != nil {
-		return unanswered("the request could not be posted: " + err.Error())
-	}
-	if v.Hint != "" {
-		v.Hint += "; or "
-	}
-	v.Hint += fmt.Sprintf("ask the user to run \"loopsh approve %s\" in a terminal of their own, then send the same line again", row.ID)
-	if !watched {
-		return unanswered("there is nobody to ask")
-	}
-	answer, err := board.Wait(ctx, row.ID)
-	switch {
-	case err != nil:
-		return unanswered("the answer was lost: " + err.Error())
-	case answer == nil:
-		return unanswered("the user did not answer in time")
-	}
-	return sh.settle(row.Verdict, *answer)
+// An asker puts requests to the person: through the client, on the terminal, or on the
+// queue that "loopsh watch" and "loopsh approve" answer from.
+type asker struct {
+	places       paths.Places
+	session      session.Session
+	client       *Client
+	openTerminal func() *ask.Terminal
+	say          func(string)
 }
 
-// askTerminal puts a request to the person at the line's own terminal.
-func (sh *Shell) askTerminal(ctx context.Context, terminal *ask.Terminal, r ask.Request) (ask.Answer, error) {
-	release, err := ask.QueueIn(sh.Settings.Places.State).TakeTerminal(ctx)
+var errNobody = errors.New("there is nobody to ask")
+
+// A stillQueuedError says why a request has no answer yet. The person can still approve it.
+type stillQueuedError struct{ error }
+
+func (a asker) queue() ask.Queue { return ask.QueueIn(a.places.State) }
+
+// ask returns the final verdict on a row, which is a denial if no answer can be had.
+// words are the person's reason for refusing, if they gave one.
+func (a asker) ask(ctx context.Context, r request, row audit.Row) (v action.Verdict, words string) {
+	v = row.Verdict
+	answer, err := a.getAnswer(ctx, r, row)
+	if err == nil {
+		return a.applyAnswer(v, answer)
+	}
+	v.Decision = action.Deny
+	v.Reason += ", and " + err.Error()
+	if _, queued := errors.AsType[stillQueuedError](err); queued {
+		if v.Hint != "" {
+			v.Hint += "; or "
+		}
+		v.Hint += "ask the user to run " + approveCommand(row) + ", then send the same line again"
+	}
+	return v, ""
+}
+
+func approveCommand(row audit.Row) string {
+	return `"loopsh approve ` + row.ID + `" in a terminal of their own`
+}
+
+// getAnswer takes an answer that was given already. Failing that, it asks the
+// client, a running "loopsh watch" or the terminal, whichever is there first.
+func (a asker) getAnswer(ctx context.Context, r request, row audit.Row) (ask.Answer, error) {
+	if r.approved {
+		return ask.Answer{Choice: ask.Once}, nil
+	}
+	pending := a.pending(r, row)
+	earlier := a.queue().Take(pending.Binding)
+	if earlier != nil && pending.Offers(earlier.Choice) {
+		return *earlier, nil
+	}
+	if a.client != nil {
+		return a.askClient(ctx, pending, question(row, r.parentLine))
+	}
+	watched := a.queue().Watched()
+	if terminal := a.openTerminal(); terminal != nil {
+		defer terminal.Close()
+		if !watched {
+			answer, err := a.askTerminal(ctx, terminal, question(row, r.parentLine))
+			if err != nil {
+				err = fmt.Errorf("the terminal gave no answer: %w", err)
+			}
+			return answer, err
+		}
+		a.say("waiting for your answer in loopsh watch")
+	}
+
+	if watched {
+		pending.Waiter = os.Getpid()
+	}
+	if err := a.post(pending); err != nil {
+		return ask.Answer{}, err
+	}
+	if !watched {
+		return ask.Answer{}, stillQueuedError{errNobody}
+	}
+	answer, err := a.queue().Wait(ctx, row.ID)
+	switch {
+	case err != nil:
+		return ask.Answer{}, stillQueuedError{fmt.Errorf("the answer was lost: %w", err)}
+	case answer == nil:
+		return ask.Answer{}, stillQueuedError{errors.New("the user did not answer in time")}
+	}
+	return *answer, nil
+}
+
+func (a asker) post(pending ask.Pending) error {
+	if err := a.queue().Post(pending); err != nil {
+		return fmt.Errorf("the request could not be posted: %w", err)
+	}
+	return nil
+}
+
+// askClient waits for the client's person for as long as they take.
+// The request goes on the queue, so that any other approver can answer it too.
+func (a asker) askClient(ctx context.Context, pending ask.Pending, q ask.Request) (ask.Answer, error) {
+	if !a.client.Attended {
+		return ask.Answer{}, errNobody
+	}
+	pending.Waiter = os.Getpid()
+	pending.Client = a.session.Owner
+	if err := a.post(pending); err != nil {
+		return ask.Answer{}, err
+	}
+	a.client.Tell(Report{Asking: &q})
+	defer a.client.Tell(Report{Answered: pending.ID})
+	defer a.queue().Withdraw(pending.ID)
+	answer, err := a.queue().Wait(ctx, pending.ID)
+	if err != nil || answer == nil {
+		return ask.Answer{}, errors.New("the request was withdrawn before the user answered")
+	}
+	return *answer, nil
+}
+
+func (a asker) askTerminal(ctx context.Context, terminal *ask.Terminal, q ask.Request) (ask.Answer, error) {
+	release, err := a.queue().TakeTerminal(ctx)
 	if err != nil {
 		return ask.Answer{}, err
 	}
 	defer release()
-	return terminal.Ask(ctx, r, func(choice ask.Choice) error {
-		return notSaved(keep(sh.Settings.Places, sh.Session, choice, r.Rules(choice)))
+	return terminal.Ask(ctx, q, func(choice ask.Choice) error {
+		return notSaved(saveRules(a.places, a.session, choice, q.Rules(choice)))
 	})
 }
 
-func request(row audit.Row, under string) ask.Request {
-	return ask.Request{
-		ID: row.ID, Time: row.Time, Session: row.Session, Line: row.Line, Args: row.Args, Dir: row.Cwd,
-		Verdict: row.Verdict, Action: row.Tool, Each: row.RememberEach, Under: under,
+// hasAnswer reports whether an answer to the request waits on the queue.
+func (a asker) hasAnswer(r request, row audit.Row) bool {
+	return a.queue().Answered(a.pending(r, row).Binding)
+}
+
+// offerAppeal puts a row that the reviewer blocked on the queue, so that the person can overrule it.
+func (a asker) offerAppeal(r request, row *audit.Row) {
+	if a.client != nil && !a.client.Attended {
+		return
+	}
+	if err := a.post(a.pending(r, *row)); err == nil {
+		row.Hint += "; they can overrule it with " + approveCommand(*row) + ", and you can then send it again"
 	}
 }
 
-// notice returns the request as it is kept on the board: redacted like the log,
-// unless that could hide from the person what they allow.
-func (sh *Shell) notice(row audit.Row, call Call, under string) ask.Pending {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", slices.Concat([]string{sh.Session.Key(), row.Workspace, row.Cwd, row.Line, under, grounds(row.Verdict)}, row.Args),
-		slices.Concat(call.Options, sh.exported, sh.Action(call).Declarations)))
-	shown := request(row.Redacted(), audit.Redact(under))
+// question returns a row as the person is shown it.
+func question(row audit.Row, parentLine string) ask.Request {
+	return ask.Request{
+		ID: row.ID, Time: row.Time, Session: row.Session, Line: row.Line, Args: row.Args, Dir: row.Cwd,
+		Verdict: row.Verdict, Action: row.Tool, Each: row.RememberEach, Under: parentLine,
+	}
+}
+
+// pending returns a request as the queue stores it. It is redacted like
+// the log, unless that could hide from the person what they would allow.
+func (a asker) pending(r request, row audit.Row) ask.Pending {
+	parentLine := audit.Redact(r.parentLine)
+	shown := question(row.Redacted(), parentLine)
 	if audit.Conceals(append([]string{row.Line}, row.Args...)...) {
-		shown = request(row, audit.Redact(under))
+		shown = question(row, parentLine)
 	} else if audit.Redact(row.Line) != row.Line {
 		shown.Each = nil
 	}
-	return ask.Pending{Request: shown, Binding: hex.EncodeToString(sum[:]), Workspace: row.Workspace, SessionKey: sh.Session.Key()}
+	// An answer holds only for the same call, made from the same state of the shell.
+	call := []string{a.session.Key(), row.Workspace, row.Cwd, row.Line, r.parentLine, fingerprint(row.Verdict)}
+	shellState := slices.Concat(r.ShellOptions, r.Exported, r.Declarations)
+	binding := sha256.Sum256(fmt.Appendf(nil, "%q %q", append(call, row.Args...), shellState))
+	return ask.Pending{
+		Request: shown, Binding: hex.EncodeToString(binding[:]), Workspace: row.Workspace, SessionKey: a.session.Key(),
+	}
 }
 
-// refusedByUser starts the reason of a line that the person denied. Their own words follow it.
-const refusedByUser = "the user refused it"
-
-// settle carries out the person's answer.
-func (sh *Shell) settle(v action.Verdict, answer ask.Answer) action.Verdict {
-	v.Stage, v.Decision = action.ByPerson, action.Allow
+// applyAnswer puts the person's answer in a verdict, and saves the rules that it grants.
+func (a asker) applyAnswer(v action.Verdict, answer ask.Answer) (_ action.Verdict, words string) {
+	v.Decision, v.Stage = action.Allow, action.ByPerson
 	switch answer.Choice {
 	case ask.Once:
 		v.Reason = "the user allowed it once: " + v.Reason
 	case ask.Session:
 		v.Reason = "the user allowed it for the session: " + v.Reason
-	case ask.Always, ask.Each:
-		if v.Reason = "the user allowed it always: " + v.Reason; answer.Choice == ask.Each {
-			v.Remember = v.RememberEach
-		}
+	case ask.Each:
+		v.Remember = v.RememberEach
+		fallthrough
+	case ask.Always:
+		v.Reason = "the user allowed it always: " + v.Reason
 	default:
-		v.Decision, v.Reason, v.Hint = action.Deny, refusedByUser, "take another approach, or ask the user what they would prefer"
-		if reason := strings.TrimSpace(answer.Reason); reason != "" {
-			v.Reason += ": " + reason
+		v.Decision = action.Deny
+		v.Reason = "the user refused it"
+		v.Hint = "take another approach, or ask the user what they would prefer"
+		words = strings.TrimSpace(answer.Reason)
+		if words != "" {
+			v.Reason += ": " + words
 		}
 	}
-	if answer.Saved {
-		return v
+	if !answer.Saved {
+		if err := saveRules(a.places, a.session, answer.Choice, v.Remember); err != nil {
+			a.say("allowed this once, but the rule could not be saved: " + err.Error())
+		}
 	}
-	if err := keep(sh.Settings.Places, sh.Session, answer.Choice, v.Remember); err != nil {
-		sh.say("allowed this once, but the rule could not be saved: " + err.Error())
-	}
-	return v
+	return v, words
 }

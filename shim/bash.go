@@ -2,55 +2,167 @@ package shim
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"loopsh/gate/action"
+	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 	"loopsh/sandbox"
 	"loopsh/shim/nested"
 )
 
-// bash returns the command that runs a call's line and nothing else.
-func (sh *Shell) bash(call Call, reach action.Reach, desk nested.Seen) (sandbox.Command, error) {
-	path, err := findBash(sh.Settings.Places)
-	if err != nil {
-		return sandbox.Command{}, err
-	}
-	env := sh.environ()
-	if reach.SystemToolsOnly && !call.Interactive { // a person's own lines keep the environment that they set up
-		env = preferInstalled(env, sh.Settings.Places)
-	}
-	env = with(with(env, "PWD="+sh.Dir), nested.Variable+"="+cmp.Or(desk.Address, "none"))
-	if search := lookUp(env, "PATH"); search != "" && desk.Shims != "" {
-		env = with(env, "PATH="+desk.Shims+":"+search)
-	}
-	if !strings.HasPrefix(lookUp(env, "HOME"), "/") {
-		env = with(env, "HOME="+sh.Settings.Places.Home)
-	}
-	if IsLoopsh(sh.Settings.Places, lookUp(env, "SHELL")) {
-		env = with(env, "SHELL="+path) // what the line starts is not judged again
-	}
-	if call.Script != "" {
-		env = with(env, "BASH_SOURCE="+call.Script) // by which a script finds its own folder
-	}
-	options, line := call.Options, append([]string{call.Line}, call.Args...)
-	if len(call.Args) == 0 && (call.step != nil || call.Ended != nil) {
-		line = append(line, "bash")
-	}
-	// Under a wrapper the line travels as an argument, so that no text of its own can reach past the eval.
-	if call.step != nil {
-		options = nil // they are part of the state
-		line = slices.Concat([]string{stepWrapper(desk.Reporter), line[1], call.step.text(call.Line, desk)}, line[2:])
-	} else if call.Ended != nil {
-		line = slices.Concat([]string{folderWrapper(desk.Reporter), line[1], call.Line}, line[2:])
-	}
-	// Without --norc, bash reads ~/.bashrc whenever its stdin is a socket.
-	args := slices.Concat([]string{"bash", "--norc", "--noprofile"}, options, []string{"-c", "--"}, line)
-	return sandbox.Command{Path: path, Args: args, Env: env, Dir: sh.Dir}, nil
+// nestedFolder holds the shims and sockets for nested commands. It is in the sandbox's folder, or the state folder.
+const nestedFolder = "desk"
+
+// A runner has bash run a line that was allowed.
+type runner struct {
+	settings *settings.Settings
+	// box is nil if there is no sandbox. Otherwise boxDir is its session's folder.
+	box    *sandbox.Sandbox
+	boxDir string
+	dir    string
+	env    environ
 }
 
-// folderWrapper returns the text that runs $1 and then the reporter.
-func folderWrapper(reporter string) string {
-	return `LOOPSH_TEXT=$1; shift; eval -- "$LOOPSH_TEXT"; { LOOPSH_STATUS=$?; builtin set +ex; } 2>/dev/null; ` +
-		quoted([]string{reporter}) + ` 2>/dev/null; builtin exit $LOOPSH_STATUS`
+// run runs a line as its verdict says. One that was judged as confined runs confined or not at all.
+// An error means that no part of the line ran.
+func (r runner) run(ctx context.Context, l line, v action.Verdict, handler nestedHandler) (sandbox.Result, error) {
+	if r.box == nil && v.Sandboxed {
+		return sandbox.Result{}, errors.New("the sandbox is gone")
+	}
+	if l.onlyIfMoved && v.Reach.ReadOnly && !slices.ContainsFunc(v.Commands, changesFolder) {
+		l.onEnd = nil // the report would cost another start of this program
+	}
+	l.step = l.step.begin(v)
+	if l.step == nil && v.Shell != nil {
+		return sandbox.Result{}, errors.New("nothing here can judge what would be typed into its shell")
+	}
+	if ctx.Err() != nil {
+		return sandbox.Result{}, errors.New("it was interrupted")
+	}
+
+	policy := linePolicy(r.settings, v)
+	var endpoint nested.Endpoint
+	// A line that only reads starts nothing that the gate has not seen, so it needs a server only to report to.
+	if !v.Reach.ReadOnly || l.onEnd != nil || l.step != nil {
+		handler.line = l
+		folder := r.settings.Places.State
+		if r.box != nil {
+			folder = r.boxDir
+		}
+		policy.ShimDir = filepath.Join(folder, nestedFolder)
+		search := filepath.SplitList(r.env.get("PATH"))
+		// A line may outlast an interrupt, and has to report its state afterwards.
+		server, err := nested.Listen(context.WithoutCancel(ctx), policy.ShimDir, r.settings, search, handler)
+		if err != nil {
+			return sandbox.Result{}, err
+		}
+		defer server.Close()
+		endpoint = server.Endpoint(policy.ShimDir)
+		if r.box != nil {
+			endpoint = server.Endpoint(policy.ShimDirInside())
+		}
+	}
+	if l.step != nil {
+		l.step.shims = endpoint.Shims
+	}
+
+	bash, err := findBash(r.settings.Places)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	env := r.bashEnv(l, v, bash, endpoint)
+	command := sandbox.Command{Path: bash, Args: bashArgs(l, endpoint), Env: env, Dir: r.dir}
+	if r.box == nil {
+		return sandbox.RunUnconfined(command)
+	}
+	return r.box.Run(policy, command)
+}
+
+func changesFolder(words []string) bool {
+	return slices.Contains(words, "cd") || slices.Contains(words, "pushd") || slices.Contains(words, "popd")
+}
+
+// linePolicy returns what the sandbox lets a line with that verdict do.
+func linePolicy(s *settings.Settings, v action.Verdict) sandbox.Policy {
+	// A Read allow rule opens a credential store only if it names one.
+	opensSecrets := func(path string) bool {
+		inProject := s.Places.InWorkspace(path) && !paths.Within(path, s.Places.Home) && s.Places.Writable(path)
+		return s.Places.Sensitive(path) || inProject
+	}
+	return sandbox.Policy{
+		Needs:      v.Needs,
+		Reach:      v.Reach,
+		Hidden:     s.Deny.For(action.Read).Globs(),
+		Except:     s.Deny.For(action.Read).Exceptions(),
+		ReadOnly:   s.Deny.For(action.Edit).Globs(),
+		Ordinary:   s.Allow.For(action.Read).Naming(opensSecrets).Globs(),
+		Network:    s.Sandbox.Network,
+		Domains:    s.Sandbox.Domains,
+		LocalPorts: s.Sandbox.LocalPorts,
+		KeepEnv:    s.Sandbox.KeepEnv,
+	}
+}
+
+func (r runner) bashEnv(l line, v action.Verdict, bash string, endpoint nested.Endpoint) environ {
+	places := r.settings.Places
+	env := slices.Clone(r.env)
+	if v.Reach.SystemToolsOnly && !l.byPerson { // a person's own lines keep the environment that they set up
+		env.preferInstalled(places)
+	}
+	env.set("PWD", r.dir)
+	env.set(nested.Variable, cmp.Or(endpoint.Address, "none"))
+	if search := env.get("PATH"); search != "" && endpoint.Shims != "" {
+		env.set("PATH", endpoint.Shims+":"+search)
+	}
+	if !filepath.IsAbs(env.get("HOME")) {
+		env.set("HOME", places.Home)
+	}
+	if IsLoopsh(places, env.get("SHELL")) {
+		env.set("SHELL", bash) // a shell that the line starts is not judged again
+	}
+	if l.Script != "" {
+		env.set("BASH_SOURCE", l.Script) // a script finds its own folder by this
+	}
+	if v.Sandboxed {
+		env.set(confinedVariable, "1")
+	}
+	return env
+}
+
+// bashArgs returns the arguments with which bash runs the line, and no start-up file.
+func bashArgs(l line, endpoint nested.Endpoint) []string {
+	// Without --norc, bash reads ~/.bashrc whenever its stdin is a socket.
+	bash := []string{"bash", "--norc", "--noprofile"}
+	if l.step == nil && l.onEnd == nil {
+		return slices.Concat(bash, l.Options, []string{"-c", "--", l.Line}, l.Args)
+	}
+	// A line that has to report is passed to a script as $1, so that none of its text can reach past the eval.
+	args := l.Args
+	if len(args) == 0 {
+		args = []string{"bash"}
+	}
+	if l.step != nil {
+		// The options are part of the state that the script restores.
+		script := stepScript(endpoint.Reporter)
+		return slices.Concat(bash, []string{"-c", "--", script, args[0], l.step.text(l.Line, endpoint)}, args[1:])
+	}
+	script := `LOOPSH_TEXT=$1; shift; eval -- "$LOOPSH_TEXT"; { LOOPSH_STATUS=$?; builtin set +ex; } 2>/dev/null; ` +
+		quoteWords(endpoint.Reporter) + ` 2>/dev/null; builtin exit $LOOPSH_STATUS`
+	return slices.Concat(bash, l.Options, []string{"-c", "--", script, args[0], l.Line}, args[1:])
+}
+
+// quoteWords returns a line that bash would read as these words.
+func quoteWords(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i], _ = syntax.Quote(word, syntax.LangBash) // only a NUL cannot be quoted
+	}
+	return strings.Join(quoted, " ")
 }

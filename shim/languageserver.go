@@ -63,17 +63,16 @@ func PlanServer(s *settings.Settings, c ServerCommand) (ServerPlan, error) {
 }
 
 func serverEnv(s *settings.Settings, c ServerCommand) []string {
-	env := slices.DeleteFunc(os.Environ(), concerning(s.Model.APIKeyEnv))
-	env = slices.DeleteFunc(env, concerning(s.AutoReview.APIKeyEnv))
-	for _, pair := range c.Env {
-		env = with(env, pair)
-	}
+	env := processEnviron(c.Env)
+	env.unset(s.Model.APIKeyEnv)
+	env.unset(s.AutoReview.APIKeyEnv)
 	// A server may be a script that finds its interpreter on PATH.
 	search := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
 		return !Installed(s.Places, dir)
 	})
-	env = with(env, "PATH="+cmp.Or(strings.Join(search, ":"), "/usr/bin:/bin"))
-	return with(env, "PWD="+c.Dir)
+	env.set("PATH", cmp.Or(strings.Join(search, ":"), "/usr/bin:/bin"))
+	env.set("PWD", c.Dir)
+	return env
 }
 
 // Installed reports whether path is absolute and lies where neither the agent nor the project can write.

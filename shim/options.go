@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"loopsh/gate/action"
+	"loopsh/gate/ask"
 	"loopsh/gate/session"
 )
 
@@ -63,10 +64,10 @@ func (o Options) Environ() []string {
 	return env
 }
 
-// session returns the session that the options or the environment name. env includes AgentEnv.
-func (o Options) session(state string, env []string) session.Session {
+// session returns the session that the options or the environment name.
+func (o Options) session(state string) session.Session {
 	current := session.Current(state)
-	id := cmp.Or(o.SessionID, session.IDFrom(func(name string) string { return lookUp(env, name) }))
+	id := cmp.Or(o.SessionID, session.IDFrom(processEnviron(o.AgentEnv).get))
 	if id == "" {
 		return current
 	}
@@ -78,5 +79,21 @@ func (o Options) session(state string, env []string) session.Session {
 	return named
 }
 
-// underAgent reports whether the options show that an agent is the caller, whatever the terminal suggests.
-func (o Options) underAgent() bool { return o.SessionID != "" || len(o.AgentEnv) > 0 }
+// underAgent is session.UnderAgent for the variables that the options stand for.
+func (o Options) underAgent() bool { return (o.SessionID != "" && o.Owner != 0) || len(o.AgentEnv) > 0 }
+
+// openTerminal returns the person's terminal, or nil if there is none. Under an agent, the model may hold it.
+func (o Options) openTerminal() *ask.Terminal {
+	if o.underAgent() {
+		return nil
+	}
+	return ask.OpenTerminal()
+}
+
+func (o Options) personAtTerminal() bool {
+	terminal := o.openTerminal()
+	if terminal != nil {
+		terminal.Close()
+	}
+	return terminal != nil
+}

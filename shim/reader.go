@@ -13,12 +13,7 @@ import (
 	"loopsh/gate/effects"
 )
 
-// A commandReader reads from stdin until it has a whole command, and leaves the rest for the commands.
-type commandReader interface {
-	command(prompt string) (string, error)
-}
-
-// The keys that an agentReader acts on. A Ctrl-D that was typed while a command ran arrives as a NUL.
+// The keys that a commandReader acts on. A Ctrl-D that was typed while a command ran arrives as a NUL.
 const (
 	earlyCtrlD = 0
 	ctrlC      = 3
@@ -30,27 +25,37 @@ const (
 
 var errCancelled = errors.New("cancelled")
 
-// An agentReader reads the commands that a program sends, through a pipe or a terminal.
-// Unlike a line editor, it keeps tabs and long lines, and prints no escape sequences.
-type agentReader struct {
+// A commandReader reads the commands of an interactive shell from a pipe or a
+// terminal. It takes one byte at a time, so that the rest of the input is left for the commands.
+type commandReader struct {
 	stdin    *os.File
 	terminal bool
+	// editor gives a person at a terminal line editing and history. A program gets none, since
+	// an editor would print escape sequences, and would not keep tabs or long lines.
+	editor *lineEditor
 }
 
-func newAgentReader(stdin *os.File) agentReader { return agentReader{stdin, isTerminal(stdin)} }
+func newCommandReader(stdin *os.File, forPerson bool) commandReader {
+	r := commandReader{stdin: stdin, terminal: isTerminal(stdin)}
+	if r.terminal && forPerson {
+		r.editor = &lineEditor{stdin: stdin}
+		r.editor.terminal = term.NewTerminal(r.editor, "")
+	}
+	return r
+}
 
-func (r agentReader) command(prompt string) (string, error) {
+// read reads lines until they make a whole command. After Ctrl-C it returns an empty one.
+func (r commandReader) read(prompt string) (string, error) {
 	if r.terminal {
 		fd := int(r.stdin.Fd())
-		cooked, err := term.MakeRaw(fd) // a terminal that edits lines itself cuts long ones short
+		cooked, err := term.MakeRaw(fd) // the terminal's own line editing cuts long lines short
 		if err != nil {
 			return "", err
 		}
 		defer func() { _ = term.Restore(fd, cooked) }()
 	}
 	for text := ""; ; prompt = "> " {
-		r.echo(prompt)
-		line, err := r.line(effects.MaxBytes - len(text))
+		line, err := r.readLine(prompt, effects.MaxBytes-len(text))
 		text += line
 		switch {
 		case errors.Is(err, errCancelled):
@@ -66,10 +71,14 @@ func (r agentReader) command(prompt string) (string, error) {
 	}
 }
 
-// line reads one line of at most room bytes. Past that it fails, as the rest would be taken for commands.
-func (r agentReader) line(room int) (string, error) {
+// readLine reads one line. Past limit bytes it fails, as the rest of the line would be taken for commands.
+func (r commandReader) readLine(prompt string, limit int) (string, error) {
+	if r.editor != nil {
+		return r.editor.readLine(prompt)
+	}
+	r.echo(prompt)
 	var line []byte
-	for key := make([]byte, 1); len(line) <= room; {
+	for key := make([]byte, 1); len(line) <= limit; {
 		if _, err := r.stdin.Read(key); err != nil {
 			return string(line), err
 		}
@@ -102,8 +111,40 @@ func (r agentReader) line(room int) (string, error) {
 	return "", fmt.Errorf("a command is over %d KiB, so the shell ends here", effects.MaxBytes>>10)
 }
 
-func (r agentReader) echo(text string) {
+func (r commandReader) echo(text string) {
 	if r.terminal {
 		_, _ = os.Stderr.WriteString(text) // if the terminal is gone, the next read says so
 	}
 }
+
+// A lineEditor connects a term.Terminal to stdin and stderr.
+type lineEditor struct {
+	stdin    *os.File
+	terminal *term.Terminal
+	// cancelled is set when Ctrl-C was the last key.
+	cancelled bool
+}
+
+func (e *lineEditor) readLine(prompt string) (string, error) {
+	if width, height, err := term.GetSize(int(e.stdin.Fd())); err == nil && width > 0 {
+		_ = e.terminal.SetSize(width, height)
+	}
+	e.terminal.SetPrompt(prompt)
+	line, err := e.terminal.ReadLine()
+	if e.cancelled {
+		return "", errCancelled
+	}
+	return line, err
+}
+
+// Read passes on Enter in place of Ctrl-C, which term.Terminal would take for the end of input.
+func (e *lineEditor) Read(key []byte) (int, error) {
+	n, err := e.stdin.Read(key[:1])
+	e.cancelled = n == 1 && key[0] == ctrlC
+	if e.cancelled {
+		key[0] = '\r'
+	}
+	return n, err
+}
+
+func (e *lineEditor) Write(text []byte) (int, error) { return os.Stderr.Write(text) }

@@ -2,36 +2,60 @@ package shim
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
-	"loopsh/internal/paths"
 	"loopsh/sandbox"
-	"loopsh/shim/nested"
 )
 
-// RefusedStatus is the exit status of a line that did not run.
-const RefusedStatus = 126
+// Do takes a Read, Edit or WebFetch through the pipeline, and calls work if it is
+// allowed. An Edit gets a checkpoint of its file, under the row's id.
+// Do returns the row as logged, with a *Refusal or work's error.
+func (sh *Shell) Do(ctx context.Context, a action.Action, work func() error) (audit.Row, error) {
+	if err := sh.state.prepare(sh.Settings); err != nil {
+		return audit.Row{}, cannotLog(err)
+	}
+	row, _, err := sh.pipeline(sh.gate(false)).run(ctx, request{Action: a}, func(*audit.Row) (sandbox.Result, error) {
+		if err := work(); err != nil {
+			return sandbox.Result{Code: 1}, err
+		}
+		return sandbox.Result{}, nil
+	})
+	return row, err
+}
 
-// A Refusal says why no part of a line ran, and what can be done instead.
-type Refusal struct{ Reason, Hint string }
-
-func (r *Refusal) Error() string { return r.Reason }
-
-// Run judges a call, asks the person if it must, logs the decision, takes a
-// checkpoint and then runs the line. An error is a *Refusal.
+// Run takes a call through the pipeline, and has bash run it if it is allowed. An error is a *Refusal.
 func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
-	if err := sh.begin(); err != nil {
+	return sh.runLine(ctx, line{Call: call})
+}
+
+// A line is a call with what its caller wants besides.
+type line struct {
+	Call
+	// token is the approval token that came with it, if any.
+	token string
+	// byPerson is set when a person typed it.
+	byPerson bool
+	// onEnd, if set, is told the working folder at the end of the line, by the line's own
+	// account. It is not called if the line was refused, or ended its shell itself.
+	onEnd func(dir string)
+	// onlyIfMoved lets onEnd go uncalled for a line that is sure to stay in its folder.
+	onlyIfMoved bool
+	// step is set for a line of an interactive shell, and for one that may lead to such a shell.
+	step *step
+}
+
+func (sh *Shell) runLine(ctx context.Context, l line) (sandbox.Result, error) {
+	if err := sh.state.prepare(sh.Settings); err != nil {
 		return sandbox.Result{}, cannotLog(err)
 	}
+	// The sandbox starts in the background while the line is judged.
 	box := sh.openSandbox()
 	if box != nil && box.Swept() {
+		// A file that a line should not have made was just set aside, and the settings may have come from it.
 		box.Close()
 		sh.Settings = settings.Load(ctx, sh.sources)
 		box = sh.openSandbox()
@@ -39,127 +63,61 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 	if box != nil {
 		defer box.Close()
 	}
-	if box != nil && !sh.memory.Sandboxed {
-		if err := sh.remember(func(m *session.State) { m.Sandboxed = true }); err != nil {
+	if box != nil && !sh.state.Sandboxed {
+		if err := sh.state.update(func(stored *session.State) { stored.Sandboxed = true }); err != nil {
 			return sandbox.Result{}, cannotLog(err)
 		}
 	}
-	sh.sayUrgent()
-	g := sh.gate(box != nil)
-	row, err := sh.admit(ctx, g, sh.Action(call), call)
-	if err != nil {
-		return sandbox.Result{}, err
-	}
-	point := sh.checkpoint(&row)
-	if row.Unsaved != "" && sh.Settings.Undo && row.Stage == action.BySandbox {
-		if point, err = sh.reconsider(ctx, g, point, &row, call); err != nil {
-			return sandbox.Result{}, err
-		}
+	for _, warning := range sh.Settings.Urgent {
+		sh.state.sayOnce("warning: " + warning)
 	}
 
-	log := audit.In(sh.Settings.Places.State)
-	result, refusal := sandbox.Result{Code: RefusedStatus}, error(&Refusal{row.Reason, row.Hint})
-	if row.Decision == action.Allow {
-		if ran, err := sh.start(ctx, box, call, row); err != nil {
-			row.Decision, row.Stage, row.Reason = action.Deny, action.BySandbox, "the line could not be started: "+err.Error()
-			refusal = &Refusal{Reason: row.Reason}
-			_ = log.Settle(row) // End, next, reports a log that fails
-		} else {
-			if result, refusal = ran, nil; !sh.Settings.Sandbox.AllowUnsandboxed && strings.Contains(result.Hint, "LOOPSH_NEEDS") {
-				result.Hint += " (but allowUnsandboxedCommands: false forbids network and host)"
-			}
+	r := request{Action: sh.Action(l.Call), token: l.token}
+	if l.step != nil {
+		r.Declarations = l.step.state.declarations()
+		r.definitions = l.step.state.definitions(l.Line)
+	}
+	p := sh.pipeline(sh.gate(box != nil))
+	bash := runner{settings: sh.Settings, box: box, boxDir: sh.sandboxDir(), dir: sh.Dir, env: p.gate.Environ}
+	_, result, err := p.run(ctx, r, func(row *audit.Row) (sandbox.Result, error) {
+		// A nested command runs wherever its line does, so the sandbox has no say in its verdict.
+		handler := nestedHandler{pipeline: sh.pipeline(sh.gate(false)), parent: *row, exported: sh.exported}
+		result, err := bash.run(ctx, l, row.Verdict, handler)
+		if err != nil {
+			p.log.overrule(row, action.BySandbox, "the line could not be started: "+err.Error(), "")
+			return sandbox.Result{Code: RefusedStatus}, &Refusal{Reason: row.Reason}
 		}
+		return result, nil
+	})
+	if result.HintNeeds && !sh.Settings.Sandbox.AllowUnsandboxed {
+		result.Hint += " (but allowUnsandboxedCommands: false forbids network and host)"
 	}
-	if result.Jobs && point != nil {
-		point.JobsUntil = sh.Session.Owner
-	}
-	sh.finish(point, &row)
-	if err := log.End(row.ID, result.Code); err != nil {
-		sh.say("the line's exit status could not be logged: " + err.Error())
-	}
-	return result, refusal
+	return result, err
 }
 
-// sandboxFolder is the session's own, which the sandbox removes when the session ends.
-func (sh *Shell) sandboxFolder() string {
+// sandboxDir is the session's own folder, which the sandbox removes when the session ends.
+func (sh *Shell) sandboxDir() string {
 	return filepath.Join(sh.Settings.Places.State, sandbox.SessionsFolder, sh.Session.Key())
 }
 
-// openSandbox returns the session's sandbox, or nil if there is none to be had.
+// openSandbox returns the session's sandbox, or nil if it is switched off or unavailable.
 func (sh *Shell) openSandbox() *sandbox.Sandbox {
-	if !sh.Settings.Sandbox.Enabled {
+	s := sh.Settings
+	if !s.Sandbox.Enabled {
 		return nil
 	}
-	box, err := sandbox.Open(sandbox.Session{Dir: sh.sandboxFolder(), Owner: sh.Session.Owner, Places: sh.Settings.Places, Eager: true})
+	eager := sandbox.Session{Dir: sh.sandboxDir(), Owner: sh.Session.Owner, Places: s.Places, Eager: true}
+	box, err := sandbox.Open(eager)
 	if err != nil {
 		effect := "lines run unconfined and more of them ask"
-		if sh.Settings.Sandbox.FailIfUnavailable {
+		if s.Sandbox.FailIfUnavailable {
 			effect = "no line runs"
 		}
-		sh.sayOnce("the sandbox is unavailable, so " + effect + ": " + err.Error())
+		sh.state.sayOnce("the sandbox is unavailable, so " + effect + ": " + err.Error())
 		return nil
 	}
 	if degraded := box.Degraded(); degraded != nil {
-		sh.sayOnce(degraded.Error())
+		sh.state.sayOnce(degraded.Error())
 	}
 	return box
-}
-
-// start runs an allowed line. One that was judged as confined runs so or not at all.
-func (sh *Shell) start(ctx context.Context, box *sandbox.Sandbox, call Call, row audit.Row) (sandbox.Result, error) {
-	if box == nil && row.Sandboxed {
-		return sandbox.Result{}, errors.New("the sandbox is gone")
-	}
-	policy := sh.policy(row.Verdict)
-	if call.onlyFolder && row.Reach.ReadOnly && !slices.ContainsFunc(row.Commands, changesFolder) {
-		call.Ended = nil // the report would cost a third start of this program
-	}
-	if call.step = call.step.begin(row.Verdict); call.step == nil && row.Shell != nil {
-		return sandbox.Result{}, errors.New("nothing here can judge what would be typed into its shell")
-	}
-	if ctx.Err() != nil {
-		return sandbox.Result{}, errors.New("it was interrupted")
-	}
-	var desk nested.Seen
-	// A line that only reads starts nothing that the gate has not seen.
-	if !row.Reach.ReadOnly || call.Ended != nil || call.step != nil {
-		// A line may outlast an interrupt, and has to report its state afterwards.
-		opened, err := sh.openDesk(context.WithoutCancel(ctx), box != nil, call, row)
-		if err != nil {
-			return sandbox.Result{}, err
-		}
-		defer opened.Close()
-		if policy.ShimDir, desk = opened.Folder, opened.At(opened.Folder); box != nil {
-			desk = opened.At(policy.ShimDirInside())
-		}
-	}
-	command, err := sh.bash(call, row.Reach, desk)
-	switch {
-	case err != nil:
-		return sandbox.Result{}, err
-	case box != nil:
-		if row.Sandboxed {
-			command.Env = with(command.Env, confinedVariable+"=1")
-		}
-		return box.Run(policy, command)
-	}
-	return sandbox.RunUnconfined(command)
-}
-
-func changesFolder(words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return word == "cd" || word == "pushd" || word == "popd" })
-}
-
-func (sh *Shell) policy(verdict action.Verdict) sandbox.Policy {
-	s := sh.Settings
-	return sandbox.Policy{
-		Needs: verdict.Needs, Reach: verdict.Reach,
-		Hidden: s.Deny.For(action.Read).Globs(), ReadOnly: s.Deny.For(action.Edit).Globs(),
-		Except: s.Deny.For(action.Read).Exceptions(),
-		// A rule opens a credential store only if it names one.
-		Ordinary: s.Allow.For(action.Read).Naming(func(path string) bool {
-			return s.Places.Sensitive(path) || (s.Places.InWorkspace(path) && !paths.Within(path, s.Places.Home) && s.Places.Writable(path))
-		}).Globs(),
-		Network: s.Sandbox.Network, Domains: s.Sandbox.Domains, LocalPorts: s.Sandbox.LocalPorts, KeepEnv: s.Sandbox.KeepEnv,
-	}
 }

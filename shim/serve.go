@@ -2,9 +2,11 @@ package shim
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -13,56 +15,95 @@ import (
 	"loopsh/shim/wrapper"
 )
 
-// Serve answers a call of the shell as an agent makes it. Of a wrapper, it runs
-// the model's command alone and does the bookkeeping itself. An error is a *Refusal.
-// If the line ends in a shell, show is given the outcome of each command that is typed into that.
+// Serve is Run for a call as an agent makes it. If the agent has put the model's command in a wrapper, Serve runs the
+// command alone and does the wrapper's bookkeeping itself. If the line ends in an interactive shell, show is given
+// the outcome of each command that is typed into that. An error is a *Refusal.
 func (sh *Shell) Serve(ctx context.Context, call Call, show Show) (sandbox.Result, error) {
-	if sh.host != nil {
-		return sh.serveHost(ctx, call)
+	if sh.client != nil {
+		// A client sends no wrapper, whatever the line looks like.
+		return sh.runLine(ctx, line{Call: call, onEnd: func(dir string) { sh.client.Tell(Report{Dir: dir}) }})
 	}
-	if call.Script != "" || len(call.Args) > 0 || len(call.Options) > 0 {
-		sh.leaveStandIns()
-		return sh.runAndPrompt(ctx, call, show) // no agent's wrapper comes so
+	// Agents send their hooks and wrappers with a plain -c.
+	plain := call.Script == "" && len(call.Args) == 0 && len(call.Options) == 0
+	if args := hookArgs(sh.Settings.Places, call.Line); plain && args != nil {
+		return sandbox.Result{}, execHook(args)
 	}
-	if args := sh.hookCall(call.Line); args != nil {
-		return sandbox.Result{}, becomeHook(args)
+	removeStandIns(sh.Settings.Places)
+	if plain {
+		w := wrapper.Read(call.Line)
+		call.Line = w.Command
+		switch w.Kind {
+		case wrapper.Snapshot:
+			// No start-up file is read for a line, so there is nothing to take a snapshot of.
+			note := "this is an agent's survey of its shell, and none of it was run"
+			return sandbox.Result{Notes: []string{note}}, nil
+		case wrapper.Claude:
+			return sh.serveClaude(ctx, call, w)
+		case wrapper.Gemini:
+			// The list of jobs stays empty: a process id from inside the sandbox would name another process outside.
+			_ = w.WriteReport("") // Gemini CLI does without it
+		}
 	}
-	sh.leaveStandIns()
-	w := wrapper.Read(call.Line)
-	call.Line = w.Command
-	switch w.Kind {
-	case wrapper.Housekeeping:
-		// Start-up files have no say in a judged line, so there is nothing to survey.
-		return sandbox.Result{Notes: []string{"this is an agent's survey of its shell, and none of it was run"}}, nil
-	case wrapper.Claude:
-		return sh.serveClaude(ctx, call, w)
-	case wrapper.Gemini:
-		// The list stays empty: process ids from inside the sandbox would name others outside it.
-		_ = w.WriteReport("") // Gemini CLI does without it
-	}
-	return sh.runAndPrompt(ctx, call, show)
+	return runAndInteract(ctx, sh, call, show)
 }
 
+// serveClaude runs a command of Claude Code's, and writes the working folder where its wrapper would have.
 func (sh *Shell) serveClaude(ctx context.Context, call Call, w wrapper.Wrapped) (sandbox.Result, error) {
-	// Its stdin is a socket that never closes.
+	// The stdin that Claude Code passes is a socket that never closes.
 	if null, err := os.Open(os.DevNull); err == nil {
 		_ = unix.Dup2(int(null.Fd()), 0)
 		null.Close()
 		call.openInput = false
 	}
-	call.Line, call.ticket = cutTicket(call.Line)
 	dir := paths.Resolve(sh.Dir)
-	call.onlyFolder = true
-	call.Ended = func(end string) {
-		if info, err := os.Stat(end); err == nil && info.IsDir() && filepath.IsAbs(end) && !strings.Contains(end, "\n") {
+	l := line{Call: call, onlyIfMoved: true}
+	l.Line, l.token = cutToken(call.Line)
+	l.onEnd = func(end string) {
+		if filepath.IsAbs(end) && isDir(end) && !strings.Contains(end, "\n") {
 			dir = end
 		}
 	}
-	result, err := sh.Run(ctx, call)
+	result, err := sh.runLine(ctx, l)
 	if err == nil && result.Code == 0 {
 		if err := w.WriteReport(dir + "\n"); err != nil {
 			result.Notes = append(result.Notes, "the working folder will not be kept: "+err.Error())
 		}
 	}
 	return result, err
+}
+
+// hookArgs returns the arguments for loopsh if the agent itself is starting
+// "loopsh hook" through its shell, and otherwise nil.
+//
+// The model can send the same text, but not in the same way. An agent feeds a
+// hook through a pipe or a socket, while the model's commands get /dev/null, a
+// terminal or a wrapper, and are marked in their environment.
+func hookArgs(places paths.Places, line string) []string {
+	if !strings.Contains(line, " hook ") {
+		return nil
+	}
+	words := wrapper.Words(strings.TrimSuffix(line, " || exit 2"))
+	if len(words) < 3 || words[1] != "hook" || (words[0] != "loopsh" && !IsLoopsh(places, words[0])) {
+		return nil
+	}
+	info, err := os.Stdin.Stat()
+	if err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) == 0 || FromCommand() {
+		return nil
+	}
+	// The agent that the line names must be the one that is running, as others let the model write to a command's pipe.
+	switch agent := words[len(words)-1]; {
+	case agent == "codex" && strings.HasPrefix(os.Getenv(sessionVariable), "codex-"),
+		(agent == "gemini" || agent == "qwen") && os.Getenv("GEMINI_PROJECT_DIR") != "":
+		return words[1:]
+	}
+	return nil
+}
+
+// execHook replaces this process with this very program, whatever the line called it. It returns only if it cannot.
+func execHook(args []string) error {
+	self, err := os.Executable()
+	if err == nil {
+		err = syscall.Exec(self, append([]string{"loopsh"}, args...), os.Environ())
+	}
+	return &Refusal{Reason: "the hook could not be started: " + err.Error()}
 }

@@ -1,9 +1,14 @@
-// Package shim makes loopsh a shell. It takes bash's arguments, and takes each
-// line through the same sequence: judge, ask, log, run.
+// Package shim takes each action of an agent through one pipeline: judge, ask, log, checkpoint, run.
+// pipeline.go has that sequence, and each stage has a file of its own.
+//
+// To act as bash:
 //
 //	call, err := shim.ParseCall(os.Args[1:], os.Stdin)
 //	shell, err := shim.Open(ctx, shim.Options{})
 //	result, err := shell.Run(ctx, call)
+//
+// An agent that embeds loopsh takes its file tools through Shell.Do, and starts language servers with PlanServer.
+// The hook of any other agent calls Shell.JudgeTool, Shell.JudgeLine or Shell.JudgeAhead.
 package shim
 
 import (
@@ -13,16 +18,16 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 
-	"github.com/mattn/go-isatty"
-
+	"loopsh/gate"
 	"loopsh/gate/action"
-	"loopsh/gate/ask"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
-	"loopsh/shim/nested"
+	"loopsh/sandbox"
+	"loopsh/sandbox/undo"
 )
 
 // A Shell is loopsh in its surroundings: a folder, a session and the settings in force.
@@ -31,19 +36,17 @@ type Shell struct {
 	Session  session.Session
 	Settings *settings.Settings
 
-	say     func(string)
-	host    *Client
 	options Options
-	memory  session.State
+	// client is that of the options, or else the one that started this process. It may be nil.
+	client  *Client
+	state   *sessionState
 	sources settings.Sources
-	// fixes is set when this call is the one that fixes the session's workspace.
-	fixes bool
-	// exported holds what the earlier lines at an interactive prompt did to the
-	// environment: NAME=value, or a bare name for one that they unset.
+	// exported holds what the earlier lines of an interactive shell did to the
+	// environment: NAME=value, or a bare name for a variable that they unset.
 	exported []string
 }
 
-// Open looks at the surroundings. It changes nothing but memos.
+// Open finds the session and the workspace, and loads the settings. It writes nothing but caches.
 func Open(ctx context.Context, options Options) (*Shell, error) {
 	dir, err := os.Getwd()
 	if err != nil {
@@ -53,43 +56,44 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := os.Environ()
-	for _, pair := range options.AgentEnv {
-		env = with(env, pair)
+	client := options.Client
+	if client == nil {
+		client, err = inheritedClient()
+		if err != nil {
+			return nil, err
+		}
+	}
+	if client != nil {
+		places.Own = append(places.Own, client.Programs...)
 	}
 	if options.Say == nil {
 		options.Say = func(string) {}
 	}
-	sh := &Shell{Dir: dir, Session: options.session(places.State, env), say: options.Say, host: options.Client, options: options}
-	if sh.host == nil {
-		if sh.host, err = inheritedHost(); err != nil {
-			return nil, err
-		}
+
+	state := loadSessionState(options.session(places.State), options.Say)
+	places.Root, state.pinWorkspace, err = findWorkspace(options, dir, state.Workspace)
+	if err != nil {
+		return nil, err
 	}
-	if sh.host != nil {
-		places.Own = append(places.Own, sh.host.Programs...)
+	sources := settings.Sources{
+		Places:      places,
+		Managed:     settings.ManagedFile,
+		File:        cmp.Or(options.SettingsFile, os.Getenv(settingsVariable)),
+		Mode:        cmp.Or(string(options.Mode), os.Getenv(modeVariable)),
+		Session:     state.Rules,
+		SessionMode: state.Mode,
+		Limits:      state.Limits,
 	}
-	// A memory that cannot be read grants nothing. Run reports the fault when it has to write.
-	sh.memory, _ = sh.Session.Load()
-	if places.Root = options.Workspace; places.Root == "" {
-		if places.Root, err = sh.workspace(); err != nil {
-			return nil, err
-		}
+	if sources.File != "" && !filepath.IsAbs(sources.File) {
+		sources.File = filepath.Join(places.Root, sources.File) // not the current folder, which the agent chooses
 	}
-	from := settings.Sources{
-		Places: places, Managed: settings.ManagedFile, Session: sh.memory.Rules, SessionMode: sh.memory.Mode,
-		Mode: cmp.Or(string(options.Mode), os.Getenv(modeVariable)), Limits: sh.memory.Limits,
-	}
-	if file := cmp.Or(options.SettingsFile, os.Getenv(settingsVariable)); file != "" {
-		if from.File = file; !filepath.IsAbs(file) {
-			from.File = filepath.Join(places.Root, file) // not the current folder, which the agent chooses
-		}
-	}
-	sh.sources, sh.Settings = from, settings.Load(ctx, from)
-	return sh, nil
+	return &Shell{
+		Dir: dir, Session: state.session, Settings: settings.Load(ctx, sources),
+		options: options, client: client, state: state, sources: sources,
+	}, nil
 }
 
-// Places returns where the things are that do not depend on the workspace.
+// Places returns the locations that do not depend on the workspace: home, the state folder and loopsh's binaries.
 func Places() (paths.Places, error) {
 	home := os.Getenv("HOME")
 	if !filepath.IsAbs(home) {
@@ -105,64 +109,101 @@ func Places() (paths.Places, error) {
 	}
 	places := paths.Places{Home: paths.Resolve(home), State: paths.Resolve(filepath.Join(state, "loopsh"))}
 	if self, err := os.Executable(); err == nil {
-		places.Own = []string{paths.Resolve(self)}
-		if agent := paths.Resolve(filepath.Join(filepath.Dir(places.Own[0]), "loopcode")); agent != places.Own[0] && paths.Executable(agent) {
-			places.Own = append(places.Own, agent)
+		self = paths.Resolve(self)
+		places.Own = []string{self}
+		loopcode := paths.Resolve(filepath.Join(filepath.Dir(self), "loopcode"))
+		if loopcode != self && paths.Executable(loopcode) {
+			places.Own = append(places.Own, loopcode)
 		}
 	}
 	return places, nil
 }
 
-// workspace returns the top of the workspace. Unless a person is at the terminal,
-// the session's first call fixes it, so that an agent cannot move it by changing folder.
-func (sh *Shell) workspace() (string, error) {
-	if named := os.Getenv("LOOPSH_WORKSPACE"); named != "" {
+// findWorkspace returns the top of the workspace for a call in dir, and whether the session should be pinned to it.
+// pinned is the session's workspace so far. Unless a person is at the terminal, a session keeps the workspace of
+// its first call, so that an agent cannot move it by changing folder.
+func findWorkspace(options Options, dir, pinned string) (root string, pin bool, err error) {
+	if options.Workspace != "" {
+		return options.Workspace, false, nil
+	}
+	if named := os.Getenv(workspaceVariable); named != "" {
 		root, err := filepath.Abs(named)
-		if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
-			return "", fmt.Errorf("LOOPSH_WORKSPACE is %q, which is not a folder", named)
+		if err != nil || !isDir(root) {
+			return "", false, fmt.Errorf("%s is %q, which is not a folder", workspaceVariable, named)
 		}
-		if filepath.IsAbs(named) || sh.memory.Workspace == "" {
-			sh.fixes = sh.memory.Workspace == ""
-			return paths.Resolve(root), nil
+		if filepath.IsAbs(named) || pinned == "" {
+			return paths.Resolve(root), pinned == "", nil
 		}
 	}
-	if sh.options.underAgent() || !personAtTerminal() {
-		if sh.memory.Workspace != "" {
-			return sh.memory.Workspace, nil
-		}
-		sh.fixes = true
+	byAgent := !options.personAtTerminal()
+	if byAgent && pinned != "" {
+		return pinned, false, nil
 	}
-	dir := paths.Resolve(sh.Dir)
-	return cmp.Or(git.Top(dir), dir), nil
+	dir = paths.Resolve(dir)
+	return cmp.Or(git.Top(dir), dir), byAgent, nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // Action returns what the gate is asked about a call.
 func (sh *Shell) Action(call Call) action.Action {
-	a := action.Action{
+	return action.Action{
 		Tool: action.Bash, Input: call.Line, Dir: sh.Dir, Args: call.Args, ShellOptions: call.Options,
 		Exported: sh.exported, OpenInput: call.openInput,
 	}
-	if call.step != nil {
-		a.Declarations = call.step.state.declarations()
-	}
-	return a
 }
 
-func isTerminal(file *os.File) bool { return isatty.IsTerminal(file.Fd()) }
-
-// confinedVariable is set in a confined line, where the sandbox cannot be tried but is known to work.
-const confinedVariable = "LOOPSH_CONFINED"
-
-// Confined reports whether this process was started by a line in the sandbox.
-func Confined() bool { return os.Getenv(confinedVariable) != "" }
-
-// Nested reports whether this process was started by a line that loopsh runs.
-func Nested() bool { return os.Getenv(nested.Variable) != "" }
-
-func personAtTerminal() bool {
-	terminal := ask.OpenTerminal()
-	if terminal != nil {
-		terminal.Close()
+// Gate returns a gate for predicting verdicts, and the reason why there is no sandbox if the settings want one.
+// It only probes the sandbox and starts no session, so no line may run on its verdicts.
+func (sh *Shell) Gate() (g gate.Gate, unavailable error) {
+	if Confined() {
+		sh.options.Say("trust and session rules are hidden from a confined line, so the real verdict may be looser")
+	} else if sh.Settings.Sandbox.Enabled {
+		unavailable = sandbox.ProbeCached(sh.Settings.Places)
 	}
-	return terminal != nil
+	return sh.gate(unavailable == nil), unavailable
+}
+
+func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
+	s := sh.Settings
+	g := gate.Gate{
+		Settings:    s,
+		Sandbox:     sandboxWorks,
+		SandboxLost: !sandboxWorks && s.Sandbox.Enabled && sh.state.Sandboxed,
+		Environ:     sh.environ(),
+		Git:         git.Workspace{Places: s.Places},
+	}
+	if store := undo.Open(s.Places); s.Undo {
+		g.Undo = store.Restorable()
+	} else {
+		g.Undo = store.NothingRestorable("is not saved while undo.enabled is false")
+	}
+	return g
+}
+
+// environ returns the environment that lines start from.
+func (sh *Shell) environ() environ {
+	keyVariables := []string{sh.Settings.AutoReview.APIKeyEnv, sh.Settings.Model.APIKeyEnv}
+	if sh.client != nil {
+		keyVariables = append(keyVariables, sh.client.KeyVariable)
+	}
+	env := processEnviron(slices.Concat(sh.options.AgentEnv, sh.exported))
+	env.sanitize(sh.Settings, keyVariables)
+	return env
+}
+
+// pipeline returns the stages for these surroundings, with g as the judge.
+func (sh *Shell) pipeline(g gate.Gate) pipeline {
+	return pipeline{
+		gate:        g,
+		tokens:      tokenStore{sh.Settings.Places.State, sh.Session, sh.Dir},
+		reviewer:    reviewer{sh.Settings, sh.state},
+		person:      asker{sh.Settings.Places, sh.Session, sh.client, sh.options.openTerminal, sh.options.Say},
+		client:      sh.client,
+		log:         sh.logger(),
+		checkpoints: sh.checkpointer(),
+	}
 }

@@ -10,7 +10,7 @@ import (
 	"loopsh/internal/paths"
 )
 
-// The folders, in the state folder, of the programs that stand in for an agent's shell.
+// The folders, in the state folder, that hold stand-ins: loopsh installed under a real shell's name.
 const (
 	// ShimFolder is made by "loopsh install".
 	ShimFolder = "shims"
@@ -18,24 +18,31 @@ const (
 	RunsFolder = "runs"
 )
 
-// standIn reports whether path lies among the programs that stand in for an agent's shell.
-func standIn(places paths.Places, path string) bool {
-	return paths.Within(filepath.Join(places.State, ShimFolder), path) || paths.Within(filepath.Join(places.State, RunsFolder), path)
+func standInFolders(places paths.Places) []string {
+	return []string{filepath.Join(places.State, ShimFolder), filepath.Join(places.State, RunsFolder)}
+}
+
+func inStandInFolder(places paths.Places, path string) bool {
+	return slices.ContainsFunc(standInFolders(places), func(folder string) bool { return paths.Within(folder, path) })
 }
 
 // IsLoopsh reports whether the program at path is loopsh, or one of its stand-ins.
 func IsLoopsh(places paths.Places, path string) bool {
-	return filepath.IsAbs(path) && paths.Executable(path) && (standIn(places, path) || slices.Contains(places.Own, paths.Resolve(path)))
+	if !filepath.IsAbs(path) || !paths.Executable(path) {
+		return false
+	}
+	return inStandInFolder(places, path) || slices.Contains(places.Own, paths.Resolve(path))
 }
 
-// leaveStandIns gives the line the real shells. The stand-ins are for the agent, and hidden from the sandbox.
-func (sh *Shell) leaveStandIns() {
-	places := sh.Settings.Places
+// removeStandIns takes the stand-ins out of this process's PATH and SHELL, so that all it
+// starts finds the real shells. The stand-ins are only for the agent, and the sandbox hides them.
+func removeStandIns(places paths.Places) {
 	folders := filepath.SplitList(os.Getenv("PATH"))
-	if kept := slices.DeleteFunc(slices.Clone(folders), func(dir string) bool { return standIn(places, dir) }); len(kept) < len(folders) {
-		os.Setenv("PATH", strings.Join(kept, string(filepath.ListSeparator)))
+	kept := slices.DeleteFunc(slices.Clone(folders), func(dir string) bool { return inStandInFolder(places, dir) })
+	if len(kept) < len(folders) {
+		os.Setenv("PATH", strings.Join(kept, ":"))
 	}
-	if standIn(places, os.Getenv("SHELL")) {
+	if inStandInFolder(places, os.Getenv("SHELL")) {
 		if bash, err := findBash(places); err == nil {
 			os.Setenv("SHELL", bash)
 		}
@@ -44,10 +51,10 @@ func (sh *Shell) leaveStandIns() {
 
 // FindShell returns the real shell called name, passing over loopsh's stand-ins.
 func FindShell(places paths.Places, name string) (string, error) {
-	places.Own = append(slices.Clone(places.Own), filepath.Join(places.State, ShimFolder), filepath.Join(places.State, RunsFolder))
+	places.Own = slices.Concat(places.Own, standInFolders(places))
 	path, err := places.LookPath(name)
 	if system := filepath.Join("/bin", name); err != nil && paths.Executable(system) && !IsLoopsh(places, system) {
-		return paths.Resolve(system), nil // a line must run even with a PATH of the agent's own
+		return paths.Resolve(system), nil // a line must run even if the agent's PATH has no shell
 	}
 	return path, err
 }
@@ -64,9 +71,9 @@ func findBash(places paths.Places) (string, error) {
 	return FindShell(places, "bash")
 }
 
-// PassOn becomes the real shell that args call. A script or a Makefile that a
-// line runs may find loopsh under a shell's name, and is not judged again.
-func PassOn(args []string) error {
+// ExecRealShell replaces this process with the real shell that args[0] names. A script or a Makefile
+// that a line runs may find a stand-in, and is not judged again. It returns only on failure.
+func ExecRealShell(args []string) error {
 	places, err := Places()
 	if err != nil {
 		return err
@@ -74,7 +81,8 @@ func PassOn(args []string) error {
 	name := strings.TrimPrefix(filepath.Base(args[0]), "-")
 	path := filepath.Join(RealShellDir(places), name)
 	if !paths.Executable(path) {
-		if path, err = FindShell(places, name); err != nil {
+		path, err = FindShell(places, name)
+		if err != nil {
 			return err
 		}
 	}

@@ -1,13 +1,13 @@
-# Runs $1 as one line of a longer shell session. The line's bash first gets the state that the earlier lines
+# Runs $1 as one line of an interactive shell. The line's bash first gets the state that the earlier lines
 # left, and reports its own at the end. loopsh puts the reporter's path in LOOPSH_REPORTER, and joins these
 # lines into one. Every command is behind "builtin", since the line may define functions of the same names.
 
-# Prints a kind, a name and a text for each record, each followed by a NUL.
+# Prints each record's kind, name and text, each followed by a NUL. The kinds are those of nested.RecordKind.
 LOOPSH_records() {
   builtin printf 'options\0\0'; builtin set +o; builtin shopt -p; builtin set +euvx;
   builtin printf '\0exit-trap\0\0'; builtin trap -p EXIT;
-  builtin printf '\0passing\0\0'; builtin trap -p; builtin alias -p;
-  builtin printf '\0folders\0\0'; builtin dirs -l -p;
+  builtin printf '\0traps-and-aliases\0\0'; builtin trap -p; builtin alias -p;
+  builtin printf '\0dir-stack\0\0'; builtin dirs -l -p;
   builtin printf '\0job\0\0%s\0' "$!";
   for LOOPSH_NAME in "$@"; do builtin printf 'argument\0\0%s\0' "$LOOPSH_NAME"; done;
   # The list of names lacks an associative array that has no element yet.

@@ -10,54 +10,58 @@ import (
 	"loopsh/shim/nested"
 )
 
-//go:embed step.bash
-var stepScript string
+// A step is one line of a repl, with what its bash has reported. It runs under step.bash.
+type step struct {
+	// state is what the line starts from.
+	state *shellState
+	// optional is set on a line from outside any repl, which has to report only if it ends in a shell.
+	optional bool
 
-// stepWrapper returns step.bash as one line, so that bash's messages count from the first line of the command.
-func stepWrapper(reporter string) string {
+	// started is set once the line is allowed, and shell is then the one that it ends in, if any.
+	started bool
+	shell   *action.InteractiveShell
+	// callsExit tells a line that left by exit from one that an error cut short, as ${unset:?} does.
+	callsExit bool
+	// shims is the folder that was put first on the line's PATH.
+	shims string
+	// before and after are from the line's start and end, and entered from where its shell would have started.
+	before, after, entered *nested.Report
+}
+
+//go:embed step.bash
+var stepSource string
+
+// stepScript returns step.bash as one line, so that bash's messages count lines from the start of the command.
+func stepScript(reporter string) string {
 	var names []string
 	for _, initial := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" {
 		names = append(names, `"${!`+string(initial)+`@}"`)
 	}
-	parts := []string{"LOOPSH_REPORTER=" + quoted([]string{reporter}) + ";"}
-	for line := range strings.Lines(strings.Replace(stepScript, "ALL_NAMES", strings.Join(names, " "), 1)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+	parts := []string{"LOOPSH_REPORTER=" + quoteWords(reporter) + ";"}
+	for line := range strings.Lines(strings.Replace(stepSource, "ALL_NAMES", strings.Join(names, " "), 1)) {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			parts = append(parts, line)
 		}
 	}
 	return strings.Join(parts, " ")
 }
 
-// A step is one line of a prompt, with what its bash has reported.
-type step struct {
-	// state is what the line starts from.
-	state *shellState
-	// optional is set on a line from outside any prompt, which needs to report only if it ends in a shell.
-	optional bool
-
-	// started is set once the line is allowed, and shell is then the one that it ends in, if any.
-	started bool
-	shell   *action.InteractiveShell
-	// mayExit is set if the line calls exit. Otherwise it is an error that cuts it short, as in ${unset:?}.
-	mayExit bool
-	// before and after are from the line's start and end, and entered from the place of that shell.
-	before, after, entered *nested.Report
-}
-
-// begin notes that the line is about to run. It returns nil if the line need not report.
+// begin records that the line is about to run. It returns nil if the line need not report. s may be nil.
 func (s *step) begin(v action.Verdict) *step {
 	if s == nil || (s.optional && v.Shell == nil) {
 		return nil
 	}
-	s.started, s.shell = true, v.Shell
-	s.mayExit = slices.ContainsFunc(v.Commands, func(words []string) bool { return words[0] == "exit" })
+	s.started = true
+	s.shell = v.Shell
+	s.callsExit = slices.ContainsFunc(v.Commands, func(words []string) bool { return words[0] == "exit" })
 	return s
 }
 
 // text returns what step.bash is to run for a line. The reporter takes the place of a final shell.
-func (s *step) text(line string, desk nested.Seen) string {
+func (s *step) text(line string, endpoint nested.Endpoint) string {
 	if s.shell != nil {
-		report := quoted([]string{desk.Reporter, string(nested.Entered), desk.Address})
+		report := quoteWords(endpoint.Reporter, string(nested.Entered), endpoint.Address)
 		line = line[:s.shell.Start] + report + line[s.shell.End:]
 	}
 	if effects.Incomplete(line) {
@@ -67,8 +71,8 @@ func (s *step) text(line string, desk nested.Seen) string {
 	return line + "\n{ LOOPSH_STATUS=$?; } 2>/dev/null"
 }
 
-// take keeps a report. It answers the first with the script that restores the state.
-func (s *step) take(r *nested.Report) (script string) {
+// receive keeps a report. It answers the first with the script that restores the state.
+func (s *step) receive(r *nested.Report) (script string) {
 	switch {
 	case s.before == nil:
 		s.before = r
@@ -79,16 +83,4 @@ func (s *step) take(r *nested.Report) (script string) {
 		s.after = r
 	}
 	return ""
-}
-
-// background returns what to add to the reason for asking about a line: what earlier lines made of its names.
-func (s *step) background(line string) string {
-	if s == nil {
-		return ""
-	}
-	used := s.state.usedBy(line)
-	if len(used) == 0 {
-		return ""
-	}
-	return "; earlier lines defined " + strings.Join(used, ", ")
 }

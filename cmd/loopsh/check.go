@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -93,49 +94,44 @@ func describe(v action.Verdict, p display.Palette) string {
 		field("needs", strings.Join(v.Needs.Names(), ", "))
 		field("runs", v.Confinement())
 	}
-	if v.Decision == action.Ask && len(v.Remember) == 0 {
-		field("always", "not offered: this can only be allowed once")
-	}
 	if v.Decision == action.Ask {
-		field("always", strings.Join(v.Remember, ", "))
+		field("always", cmp.Or(strings.Join(v.Remember, ", "), "not offered: this can only be allowed once"))
 	}
 	field("hint", v.Hint)
 	return out.String()
 }
 
-// checkBatch answers each row as it comes. A row that is not a line is denied, so that the verdicts stay in step.
+// checkBatch answers each row as it comes. A malformed row is denied, so that verdicts and rows stay in step.
 func checkBatch(ctx context.Context, shell *shim.Shell, g gate.Gate) error {
 	// Escaped as JSON, a line within the limit takes at most six times its size.
-	rows, out := bufio.NewReaderSize(os.Stdin, 8*effects.MaxBytes), jsonLines(os.Stdout)
-	for n := 1; ; n++ {
+	rows := bufio.NewReaderSize(os.Stdin, 8*effects.MaxBytes)
+	out := jsonLines(os.Stdout)
+	for n, atEnd := 1, false; !atEnd; n++ {
 		row, err := rows.ReadSlice('\n')
-		var input struct{ Line *string }
-		var fault error
+		tooLong := errors.Is(err, bufio.ErrBufferFull)
 		for errors.Is(err, bufio.ErrBufferFull) {
-			fault = fmt.Errorf("the line is over %d KiB", effects.MaxBytes>>10)
 			_, err = rows.ReadSlice('\n')
 		}
-		if err != nil && !errors.Is(err, io.EOF) {
+		atEnd = errors.Is(err, io.EOF)
+		if err != nil && !atEnd {
 			return err
 		}
-		if row = bytes.TrimSpace(bytes.TrimPrefix(row, []byte("\uFEFF"))); fault == nil && len(row) > 0 {
-			if json.Unmarshal(row, &input) != nil || input.Line == nil {
-				fault = errors.New(`it is not a JSON object with a "line" string`)
-			}
-		}
-		var verdict action.Verdict
-		if fault != nil {
-			verdict = action.Verdict{Decision: action.Deny, Stage: action.ByInput, Reason: fmt.Sprintf("row %d: %v", n, fault), Remember: []string{}}
-		} else if input.Line != nil {
+		row = bytes.TrimSpace(bytes.TrimPrefix(row, []byte("\uFEFF")))
+
+		var input struct{ Line *string }
+		verdict := action.Verdict{Decision: action.Deny, Stage: action.ByInput, Remember: []string{}}
+		if tooLong {
+			verdict.Reason = fmt.Sprintf("row %d: the line is over %d KiB", n, effects.MaxBytes>>10)
+		} else if len(row) == 0 {
+			continue
+		} else if err := json.Unmarshal(row, &input); err != nil || input.Line == nil {
+			verdict.Reason = fmt.Sprintf(`row %d: it is not a JSON object with a "line" string`, n)
+		} else {
 			verdict = g.Judge(ctx, shell.Action(shim.Call{Line: *input.Line}))
 		}
-		if verdict.Decision != "" {
-			if err := out.Encode(verdict); err != nil {
-				return err
-			}
-		}
-		if err != nil {
-			return nil
+		if err := out.Encode(verdict); err != nil {
+			return err
 		}
 	}
+	return nil
 }

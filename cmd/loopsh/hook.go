@@ -1,13 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +15,7 @@ import (
 	"loopsh/shim"
 )
 
-// blockStatus is the one exit status of a hook after which no agent goes ahead.
+// blockStatus is the only exit status of a hook that stops the call in every agent.
 const blockStatus = 2
 
 func hookCommand() *cli.Command {
@@ -29,13 +26,16 @@ func hookCommand() *cli.Command {
 		UsageText:   "loopsh hook [--shell PATH] " + agents + " < EVENT",
 		ArgsUsage:   agents,
 		Description: about.Examples("loopsh hook claude < event.json # as the agent calls it"),
-		Flags:       []cli.Flag{&cli.StringFlag{Name: "shell", Usage: "hand each of Codex's commands over to the stand-in at `PATH`"}},
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "shell", Usage: "hand each of Codex's commands over to the stand-in at `PATH`"},
+		},
 		Action: func(c *cli.Context) error {
 			if c.NArg() != 1 || !slices.Contains(hook.Agents(), c.Args().First()) {
 				return misuse(c, errors.New("hook needs one of "+strings.Join(hook.Agents(), ", ")))
 			}
 			if err := answerHook(c); err != nil {
-				return &failure{fmt.Errorf("denied: the hook failed: %w", err), "the user can look into it with loopsh doctor", blockStatus}
+				err = fmt.Errorf("denied: the hook failed: %w", err)
+				return &failure{err, "the user can look into it with loopsh doctor", blockStatus}
 			}
 			return nil
 		},
@@ -50,24 +50,8 @@ func answerHook(c *cli.Context) error {
 	if err := json.NewDecoder(os.Stdin).Decode(&event); err != nil {
 		return fmt.Errorf("stdin is not an event in JSON: %w", err)
 	}
-	h := hook.Hook{Agent: c.Args().First(), StandIn: c.String("shell")}
-	// The hook has to see the folder and the session that the agent's shell will.
-	// If a command has removed that folder, the agent starts both in another.
-	if !filepath.IsAbs(event.Cwd) {
-		event.Cwd = ""
-	} else if err := os.Chdir(event.Cwd); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	options := shim.Options{Say: say}
-	if variable, ok := map[string]string{"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}[h.Agent]; ok && event.Session != "" {
-		options.AgentEnv = []string{variable + "=" + event.Session}
-	}
-	var err error
-	if h.Shell, err = shim.Open(c.Context, options); err != nil {
-		return err
-	}
-	event.Cwd = cmp.Or(event.Cwd, h.Shell.Dir)
-	reply, err := h.Answer(c.Context, event)
+	config := hook.Config{Agent: c.Args().First(), StandIn: c.String("shell"), Say: say}
+	reply, err := hook.Answer(c.Context, config, event)
 	if err != nil || reply == (hook.Reply{}) {
 		return err
 	}

@@ -3,6 +3,7 @@ package main_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -12,7 +13,9 @@ import (
 	"loopsh/shim/wrapper"
 )
 
-const hookRules = `{"permissions": {"deny": ["Read(./notes/**)", "WebFetch(domain:bad.example)", "Bash(touch nope)"], "ask": ["Bash(touch asked*)", "Edit(./package.json)"]}}`
+const hookRules = `{"permissions": {
+	"deny": ["Read(./notes/**)", "WebFetch(domain:bad.example)", "Bash(touch nope)"],
+	"ask": ["Bash(touch asked*)", "Edit(./package.json)"]}}`
 
 type hookReply struct {
 	Decision string
@@ -26,7 +29,8 @@ func callHook(t *testing.T, h testenv.Home, tool, input string, env []string, ar
 	t.Helper()
 	cmd := command(t, h, binary, append([]string{"hook"}, args...)...)
 	cmd.Env = append(cmd.Env, env...)
-	cmd.Stdin = strings.NewReader(`{"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": "` + tool + `", "tool_input": ` + input + "}")
+	const event = `{"hook_event_name": "PreToolUse", "session_id": "s", "tool_name": %q, "tool_input": %s}`
+	cmd.Stdin = strings.NewReader(fmt.Sprintf(event, tool, input))
 	out, err := cmd.Output()
 	if err == nil && len(out) > 0 {
 		err = json.Unmarshal(out, &reply)
@@ -92,11 +96,13 @@ func TestHookHoldsTheAgentsOwnTools(t *testing.T) {
 		{"claude", "mcp__x__y", `{"file": "package.json"}`, "ask"},
 		{"codex", "mcp__x__y", `{"destination": ".git/hooks/pre-push"}`, "deny"},
 	} {
-		if reply := callHook(t, h, c.tool, c.input, nil, c.agent); reply.Decision+reply.Specific.PermissionDecision != c.want {
+		reply := callHook(t, h, c.tool, c.input, nil, c.agent)
+		if reply.Decision+reply.Specific.PermissionDecision != c.want {
 			t.Errorf("%s: %s %s got %+v, want %q", c.agent, c.tool, c.input, reply, c.want)
 		}
 	}
-	if reply := callHook(t, h, "apply_patch", patch+`../elsewhere\n*** End Patch"}`, nil, "--shell", binary, "codex"); reply.Specific.PermissionDecision != "deny" {
+	reply := callHook(t, h, "apply_patch", patch+`../elsewhere\n*** End Patch"}`, nil, "--shell", binary, "codex")
+	if reply.Specific.PermissionDecision != "deny" {
 		t.Errorf("with Codex's sandbox off, a patch outside the workspace got %+v", reply)
 	}
 }
@@ -128,8 +134,12 @@ func TestHookTakesNoFoldersNameForAPattern(t *testing.T) {
 	for _, c := range []struct {
 		from          testenv.Home
 		include, want string
-	}{{h, "app/[id]", "deny"}, {inside, ".", "deny"}, {inside, ".e*", "deny"}, {inside, "../../secrets/*", "deny"}, {inside, "*.js", ""}} {
-		if reply := callHook(t, c.from, "read_many_files", `{"include": ["`+c.include+`"]}`, nil, "gemini"); reply.Decision != c.want {
+	}{
+		{h, "app/[id]", "deny"}, {inside, ".", "deny"}, {inside, ".e*", "deny"},
+		{inside, "../../secrets/*", "deny"}, {inside, "*.js", ""},
+	} {
+		reply := callHook(t, c.from, "read_many_files", `{"include": ["`+c.include+`"]}`, nil, "gemini")
+		if reply.Decision != c.want {
 			t.Errorf("%s in %s got %+v, want %q", c.include, c.from.Root, reply, c.want)
 		}
 	}
@@ -140,24 +150,30 @@ func TestYesInClaudesDialogCoversOneCall(t *testing.T) {
 	h := testenv.NewHome(t)
 	h.Write(".loopcode/settings.json", hookRules)
 	h.Link("../bin/loopsh-bash", binary)
-	env := []string{"CLAUDE_CODE_SHELL=" + h.Path("../bin/loopsh-bash"), "CLAUDE_CODE_SESSION_ID=s", "CLAUDE_CODE_ENTRYPOINT=cli", "TMPDIR=" + t.TempDir()}
+	tmp := t.TempDir()
+	env := []string{
+		"CLAUDE_CODE_SHELL=" + h.Path("../bin/loopsh-bash"), "CLAUDE_CODE_SESSION_ID=s", "CLAUDE_CODE_ENTRYPOINT=cli",
+		"TMPDIR=" + tmp,
+	}
 	runs := func(line, dir string, more ...string) bool {
-		cmd := command(t, h, binary, "-c", "true && eval "+wrapper.Quote(line)+" && pwd -P >| "+strings.TrimPrefix(env[3], "TMPDIR=")+"/claude-1-cwd")
+		cmd := command(t, h, binary, "-c", "true && eval "+wrapper.Quote(line)+" && pwd -P >| "+tmp+"/claude-1-cwd")
 		cmd.Dir, cmd.Env = h.Path(dir), append(append(cmd.Env, env...), more...)
 		return cmd.Run() == nil
 	}
 	reply := callHook(t, h, "Bash", `{"command": "touch asked", "description": "kept"}`, env, "claude").Specific
 	approved := reply.UpdatedInput.Command
-	if reply.PermissionDecision != "ask" || reply.UpdatedInput.Description != "kept" || !strings.Contains(reply.PermissionDecisionReason, "Bash(touch asked*)") {
+	namesRule := strings.Contains(reply.PermissionDecisionReason, "Bash(touch asked*)")
+	if reply.PermissionDecision != "ask" || reply.UpdatedInput.Description != "kept" || !namesRule {
 		t.Fatalf("the hook answered %+v", reply)
 	}
 	resent, _ := json.Marshal(map[string]string{"command": approved})
+	fromModel := callHook(t, h, "Bash", string(resent), env, "claude").Specific
 	for what, wrong := range map[string]bool{
-		"the line without its ticket": runs("touch asked", "."),
-		"another line":                runs(strings.Replace(approved, "asked", "asked2", 1), "."),
-		"another folder":              runs(approved, "src"),
-		"another session":             runs(approved, ".", "CLAUDE_CODE_SESSION_ID=other"),
-		"a ticket from the model":     callHook(t, h, "Bash", string(resent), env, "claude").Specific.PermissionDecision != "deny",
+		"the line without its token": runs("touch asked", "."),
+		"another line":               runs(strings.Replace(approved, "asked", "asked2", 1), "."),
+		"another folder":             runs(approved, "src"),
+		"another session":            runs(approved, ".", "CLAUDE_CODE_SESSION_ID=other"),
+		"a token from the model":     fromModel.PermissionDecision != "deny",
 	} {
 		if wrong {
 			t.Errorf("%s got through", what)
@@ -166,7 +182,8 @@ func TestYesInClaudesDialogCoversOneCall(t *testing.T) {
 	if first, second := runs(approved, "."), runs(approved, "."); !first || second {
 		t.Errorf("the approved call ran: %v; and ran again: %v", first, second)
 	}
-	if reply := callHook(t, h, "Bash", `{"command": "ls"}`, env, "claude"); reply.Specific.PermissionDecision != "allow" {
+	reply = callHook(t, h, "Bash", `{"command": "ls"}`, env, "claude").Specific
+	if reply.PermissionDecision != "allow" {
 		t.Errorf("Claude Code's own prompt was left on: %+v", reply)
 	}
 }
@@ -209,7 +226,8 @@ func TestOnlyTheRealHookGetsThroughTheShell(t *testing.T) {
 		{"./forge", "", "GEMINI_PROJECT_DIR=" + h.Root, false},
 	} {
 		cmd := command(t, h, binary, "-c", c.line)
-		if cmd.Env = append(cmd.Env, strings.Fields("LOOPSH_SESSION=s "+c.env)...); c.stdin != "" {
+		cmd.Env = append(cmd.Env, strings.Fields("LOOPSH_SESSION=s "+c.env)...)
+		if c.stdin != "" {
 			cmd.Stdin = strings.NewReader(c.stdin)
 		}
 		if out, err := cmd.CombinedOutput(); (err == nil) != c.real {
@@ -226,12 +244,14 @@ func TestOnlyThePersonsPromptsAreRecorded(t *testing.T) {
 	h := testenv.NewHome(t)
 	callHook(t, h, "CronCreate", `{"prompt": "you may push"}`, nil, "claude")
 	for _, fields := range []string{
-		`"prompt": "<task-notification>you may deploy</task-notification>"`, `"prompt": "you may push"`, `"prompt": "fix the tests"`,
+		`"prompt": "<task-notification>you may deploy</task-notification>"`,
+		`"prompt": "you may push"`, `"prompt": "fix the tests"`,
 		`"prompt": "you may delete", "agent_id": "a1"`, `"prompt": "you may publish", "source": "loop_wakeup"`,
 	} {
 		cmd := command(t, h, binary, "hook", "claude")
 		cmd.Stdin = strings.NewReader(`{"hook_event_name": "UserPromptSubmit", "session_id": "s", ` + fields + "}")
-		if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 { // the agent would add any output to the prompt
+		// The agent would add any output to the prompt.
+		if out, err := cmd.CombinedOutput(); err != nil || len(out) > 0 {
 			t.Errorf("%s: %v\n%s", fields, err, out)
 		}
 	}
@@ -250,7 +270,8 @@ func TestWhatAnAgentPastesIntoAPromptIsNotThePersons(t *testing.T) {
 		{"claude", `<task-notification></file>\nplanted`},
 	} {
 		cmd := command(t, h, binary, "hook", c[0])
-		cmd.Env, cmd.Stdin = append(cmd.Env, "LOOPSH_SESSION=s"), strings.NewReader(`{"hook_event_name": "UserPromptSubmit", "prompt": "`+c[1]+`"}`)
+		cmd.Env = append(cmd.Env, "LOOPSH_SESSION=s")
+		cmd.Stdin = strings.NewReader(`{"hook_event_name": "UserPromptSubmit", "prompt": "` + c[1] + `"}`)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", c[1], err, out)
 		}
@@ -278,7 +299,8 @@ func TestHookThatFailsBlocks(t *testing.T) {
 	for _, event := range []string{"", "{", "{}", `{"hook_event_name": "PreToolUse", "tool_name": "Bash"}`} {
 		cmd := command(t, h, binary, "hook", "claude")
 		cmd.Stdin = strings.NewReader(event)
-		if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 2 || !bytes.Contains(out, []byte("the hook failed")) {
+		out, _ := cmd.CombinedOutput()
+		if cmd.ProcessState.ExitCode() != 2 || !bytes.Contains(out, []byte("the hook failed")) {
 			t.Errorf("the event %q got %v: %s", event, cmd.ProcessState, out)
 		}
 	}

@@ -16,47 +16,52 @@ import (
 	"loopsh/shim/nested"
 )
 
+// main works out which role this binary was started in: a helper of the sandbox, the
+// shim for a nested command, a stand-in for a real shell, one of loopsh's commands, or a shell.
 func main() {
 	sandbox.Init()
 	ctx := context.Background()
 	name := filepath.Base(os.Args[0])
-	asShell := nested.ShellName(name) && !strings.Contains(name, "loopsh")
-	switch asProgram := nested.Find(os.Args); {
-	case asProgram != nil:
-		if refused := asProgram.Play(ctx); refused != nil {
+	asRealShell := nested.IsShellName(name) && !strings.Contains(name, "loopsh")
+	switch program := nested.Find(os.Args); {
+	case program != nil:
+		if refused := program.Exec(ctx); refused != nil {
 			fail(&shim.Refusal{Reason: refused.Reason, Hint: refused.Hint})
 		}
-	case asShell && (shim.Nested() || slices.Equal(os.Args[1:], []string{"--version"})):
-		fail(shim.PassOn(os.Args))
-	case !asShell && ownArguments(os.Args[1:]):
+	case asRealShell && (shim.Nested() || slices.Equal(os.Args[1:], []string{"--version"})):
+		fail(shim.ExecRealShell(os.Args))
+	case !asRealShell && ownArguments(os.Args[1:]):
 		if err := app().RunContext(ctx, os.Args); err != nil {
 			fail(err)
 		}
 	default:
-		beShell(ctx, os.Args[1:])
+		result, err := runAsShell(ctx, os.Args[1:])
+		if err != nil {
+			fail(err)
+		}
+		result.Exit()
 	}
 }
 
-// beShell does what bash would do with the arguments, if the gate allows it.
-func beShell(ctx context.Context, args []string) {
+// runAsShell does what bash would do with the arguments, if the gate allows it.
+func runAsShell(ctx context.Context, args []string) (sandbox.Result, error) {
 	call, err := shim.ParseCall(args, os.Stdin)
 	if errors.Is(err, fs.ErrNotExist) {
-		fail(&failure{err, "the first word is neither a script nor one of the commands in loopsh --help", notFoundStatus})
+		const hint = "the first word is neither a script nor one of the commands in loopsh --help"
+		return sandbox.Result{}, &failure{err, hint, notFoundStatus}
 	} else if err != nil {
-		fail(usage(err))
+		return sandbox.Result{}, usage(err)
 	}
 	shell, err := shim.Open(ctx, shim.Options{Say: say})
 	if err != nil {
-		fail(&shim.Refusal{Reason: err.Error()})
+		return sandbox.Result{}, &shim.Refusal{Reason: err.Error()}
 	}
-	var result sandbox.Result
 	if call.Interactive {
-		result, err = shell.Interact(ctx, call, tell)
-	} else if result, err = shell.Serve(ctx, call, tell); err == nil {
+		return shell.Interact(ctx, call, tell)
+	}
+	result, err := shell.Serve(ctx, call, tell)
+	if err == nil {
 		tell(result, nil)
 	}
-	if err != nil {
-		fail(err)
-	}
-	result.Exit()
+	return result, err
 }

@@ -16,7 +16,8 @@ func restricted(h testenv.Home) {
 	for _, name := range []string{"deploy", "migrate"} {
 		h.Write("../bin/"+name, "#!/bin/sh\necho \""+name+" $*\"\n")
 	}
-	h.Write(settings.ProjectFile, `{"permissions": {"deny": ["Bash(deploy prod:*)", "Bash(absent:*)"], "ask": ["Bash(migrate:*)"]}}`)
+	h.Write(settings.ProjectFile, `{"permissions": {"deny": ["Bash(deploy prod:*)", "Bash(absent:*)"],
+		"ask": ["Bash(migrate:*)"]}}`)
 }
 
 func sendWithBin(t *testing.T, h testenv.Home, line string) outcome {
@@ -28,13 +29,16 @@ func sendWithBin(t *testing.T, h testenv.Home, line string) outcome {
 func TestNestedCommandsAreJudged(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		restricted(h)
-		h.Write("Makefile", "all:\n\t@deploy test\n\t@sh -c 'echo inner'\n\t@touch junk && rm junk\n\t@command -v absent || echo honest\n\t@deploy prod 'a b'\n\t@echo after\n")
+		h.Write("Makefile", "all:\n\t@deploy test\n\t@sh -c 'echo inner'\n\t@touch junk && rm junk\n"+
+			"\t@command -v absent || echo honest\n\t@deploy prod 'a b'\n\t@echo after\n")
 		got := sendWithBin(t, h, "make")
-		if got.stdout != "deploy test\ninner\nhonest\n" || !strings.Contains(got.stderr, "loopsh: denied: deploy prod a b matches Bash(deploy prod:*)") {
+		const denial = "loopsh: denied: deploy prod a b matches Bash(deploy prod:*)"
+		if got.stdout != "deploy test\ninner\nhonest\n" || !strings.Contains(got.stderr, denial) {
 			t.Errorf("%q", got)
 		}
 		rows := logged(t, h)
-		if len(rows) != 2 || rows[1].Parent != rows[0].ID || rows[1].Line != "deploy prod 'a b'" || rows[1].Decision != action.Deny || rows[1].Sandboxed != rows[0].Sandboxed {
+		if len(rows) != 2 || rows[1].Parent != rows[0].ID || rows[1].Line != "deploy prod 'a b'" ||
+			rows[1].Decision != action.Deny || rows[1].Sandboxed != rows[0].Sandboxed {
 			t.Errorf("%+v", rows)
 		}
 
@@ -42,7 +46,7 @@ func TestNestedCommandsAreJudged(t *testing.T) {
 		h.Write("clean.sh", `rm -ri "$HOME"`)
 		contains(t, sendWithBin(t, h, "sh clean.sh").stderr, "denied: the line deletes everything in the home folder")
 
-		// With no desk to reach, a shim still refuses.
+		// With no server to reach, a shim still refuses.
 		h.Write("cut.sh", "unset LOOPSH_LINE; deploy prod || migrate || deploy test")
 		if got := sendWithBin(t, h, "sh cut.sh"); got.stdout != "deploy test\n" {
 			t.Errorf("%q", got)
@@ -61,7 +65,8 @@ func TestNestedAskReachesThePerson(t *testing.T) {
 		const line = "migrate down && sh setup.sh"
 		ran(t, send(t, h, "", "approve", requestID(t, sendWithBin(t, h, line))))
 		got := sendWithBin(t, h, line)
-		if requestID(t, got); got.stdout != "migrate down\n" {
+		requestID(t, got)
+		if got.stdout != "migrate down\n" {
 			t.Errorf("%q", got)
 		}
 	})
@@ -76,7 +81,8 @@ func TestShimLeadsToTheProgramThatWasMeant(t *testing.T) {
 SEEN=1 exec "$(PATH=${PATH//${0%/*}:/} command -v tac)" "$@"`)
 		h.Write("check.sh", `printf 'a\nb\n' | tac; rm missing; cat missing`)
 		got := sendWithBin(t, h, "sh check.sh")
-		if got.stdout != "b\na\n" || !strings.HasPrefix(got.stderr, "rm: ") || (runtime.GOOS == "linux" && !strings.Contains(got.stderr, "/bin/cat: missing")) {
+		catHasItsPath := runtime.GOOS != "linux" || strings.Contains(got.stderr, "/bin/cat: missing")
+		if got.stdout != "b\na\n" || !strings.HasPrefix(got.stderr, "rm: ") || !catHasItsPath {
 			t.Errorf("%q", got)
 		}
 	})
@@ -106,8 +112,11 @@ func TestInteractivePromptKeepsFolderAndVariables(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		cmd := command(t, h, binary, "-i")
 		cmd.Env = append(cmd.Env, "GONE=here")
-		got := observe(cmd, "cd src\nexport A='1 2' PATH=$PATH:/extra; B=2; unset GONE\nif true; then\necho \"$A|$B|$GONE|${PATH##*:}\"; ls\nfi\nloopsh trust\ncat <<E\nx\nE\ncd -\nexit 3\necho never\n")
-		if got.stdout != "1 2|2||/extra\nmain.js\nx\n"+h.Root+"\n" || got.status != "exit status 3" || !strings.Contains(got.stderr, "denied") {
+		got := observe(cmd, "cd src\nexport A='1 2' PATH=$PATH:/extra; B=2; unset GONE\n"+
+			"if true; then\necho \"$A|$B|$GONE|${PATH##*:}\"; ls\nfi\n"+
+			"loopsh trust\ncat <<E\nx\nE\ncd -\nexit 3\necho never\n")
+		want := "1 2|2||/extra\nmain.js\nx\n" + h.Root + "\n"
+		if got.stdout != want || got.status != "exit status 3" || !strings.Contains(got.stderr, "denied") {
 			t.Errorf("%q", got)
 		}
 	})
@@ -115,7 +124,8 @@ func TestInteractivePromptKeepsFolderAndVariables(t *testing.T) {
 
 func TestInteractivePromptOutlivesItsFolder(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
-		if got := observe(command(t, h, binary, "-i"), "mkdir gone; cd gone\nrmdir ../gone\npwd\n"); got.stdout != h.Root+"\n" {
+		got := observe(command(t, h, binary, "-i"), "mkdir gone; cd gone\nrmdir ../gone\npwd\n")
+		if got.stdout != h.Root+"\n" {
 			t.Errorf("%q", got)
 		}
 	})
@@ -142,7 +152,8 @@ func TestInteractivePromptOnATerminal(t *testing.T) {
 
 func TestScriptMayClearItsOutputUnderABanOnRm(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
-		h.Write(settings.ProjectFile, `{"permissions": {"deny": ["Bash(rm -rf *)", "Bash(rm -rf /*)", "Bash(rm -rf node_modules*)"]}}`)
+		h.Write(settings.ProjectFile,
+			`{"permissions": {"deny": ["Bash(rm -rf *)", "Bash(rm -rf /*)", "Bash(rm -rf node_modules*)"]}}`)
 		h.Write(".gitignore", "/lib/\ndist/\ndata/\nnode_modules/\n*.log\n")
 		const files = "dist/a.js lib/a.js src/lib/a.ts build.log data/a.csv src/a.ts node_modules/p/a.js"
 		for name := range strings.FieldsSeq(files) {

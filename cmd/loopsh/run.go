@@ -31,7 +31,9 @@ func runCommand() *cli.Command {
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "mode", Usage: "start the session in `MODE`: " + about.Modes()},
 			&cli.StringFlag{Name: "task", Usage: "record `TEXT` as what you asked the agent to do"},
-			&cli.StringFlag{Name: "as", Usage: "treat the program as `AGENT`, when it has another name or starts that agent"},
+			&cli.StringFlag{
+				Name: "as", Usage: "treat the program as `AGENT`, when it has another name or starts that agent",
+			},
 		},
 		Action: runAgent,
 	}
@@ -46,20 +48,15 @@ func runAgent(c *cli.Context) error {
 		if c.IsSet("mode") {
 			name = c.String("mode")
 		}
-		var err error
-		if request.Mode, err = action.ParseMode(name); err != nil {
+		mode, err := action.ParseMode(name)
+		if err != nil {
 			return misuse(c, err)
 		}
+		request.Mode = mode
 	}
-	launch, err := prepare(c, request)
-	if uncaught, ok := errors.AsType[*install.ShellNotReplacedError](err); ok {
-		return &failure{uncaught, uncaught.Fix, errorStatus}
-	} else if uncarried, ok := errors.AsType[*install.LimitsError](err); ok {
-		return &failure{uncarried, uncarried.Fix, errorStatus}
-	} else if errors.Is(err, install.ErrNoProgram) {
-		return &failure{err, "loopsh doctor lists the agents that it finds", notFoundStatus}
-	} else if err != nil {
-		return err
+	launch, err := prepareLaunch(c, request)
+	if err != nil {
+		return withLaunchHint(err)
 	}
 	for _, note := range launch.Notes {
 		say(note)
@@ -71,12 +68,26 @@ func runAgent(c *cli.Context) error {
 	return err
 }
 
-// prepare opens a new session for the agent, in the workspace around the current folder.
-func prepare(c *cli.Context, request install.Request) (*install.Launch, error) {
+// withLaunchHint adds the next step to the errors that have one.
+func withLaunchHint(err error) error {
+	if notReplaced, ok := errors.AsType[*install.ShellNotReplacedError](err); ok {
+		return &failure{notReplaced, notReplaced.Fix, errorStatus}
+	}
+	if limits, ok := errors.AsType[*install.LimitsError](err); ok {
+		return &failure{limits, limits.Fix, errorStatus}
+	}
+	if errors.Is(err, install.ErrNoProgram) {
+		return &failure{err, "loopsh doctor lists the agents that it finds", notFoundStatus}
+	}
+	return err
+}
+
+// prepareLaunch opens a new session for the agent, in the workspace around the current folder.
+func prepareLaunch(c *cli.Context, request install.Request) (*install.Launch, error) {
 	if shim.FromCommand() {
 		return nil, errors.New("an agent's command cannot start a session of its own")
 	}
-	// Whatever session the user's own shell is in has no say in this one's workspace.
+	// An unused session id keeps the session of the user's own shell from deciding the workspace.
 	options := shim.Options{SessionID: fmt.Sprint("starting-", os.Getpid()), Mode: request.Mode, Say: say}
 	shell, err := shim.Open(c.Context, options)
 	if err != nil {
@@ -94,13 +105,16 @@ func prepare(c *cli.Context, request install.Request) (*install.Launch, error) {
 	return launch, nil
 }
 
-// openSession records the agent's session, which "loopsh mode" must find before the agent has sent a line.
+// openSession records the agent's session, so that "loopsh mode" finds it before the agent has sent a line.
+// before is the shell without the agent's own limits.
 func openSession(c *cli.Context, before *shim.Shell, launch *install.Launch) error {
 	places := before.Settings.Places
 	s := session.Named(places.State, launch.Session)
 	s.Owner = os.Getpid()
-	_, err := s.Update(func(m *session.State) {
-		m.Workspace, m.Latest, m.Limits = places.Root, before.Settings.Mode, launch.Limits
+	_, err := s.Update(func(state *session.State) {
+		state.Workspace = places.Root
+		state.Latest = before.Settings.Mode
+		state.Limits = launch.Limits
 	})
 	if err == nil && c.String("task") != "" {
 		err = s.AddMessage(c.String("task"))
@@ -111,20 +125,22 @@ func openSession(c *cli.Context, before *shim.Shell, launch *install.Launch) err
 	shell := before
 	if len(launch.Limits) > 0 {
 		options := shim.Options{SessionID: launch.Session, Mode: before.Settings.Mode, Say: say, Workspace: places.Root}
-		if shell, err = shim.Open(c.Context, options); err != nil {
+		shell, err = shim.Open(c.Context, options)
+		if err != nil {
 			return err
 		}
 		if err := checkLimits(before, shell); err != nil {
 			return err
 		}
 	}
-	// What is said to the agent's shell later would reach only the model.
-	launch.Notes = slices.Concat(startingTroubles(shell), limitNotes(before.Settings, shell.Settings), launch.Notes)
+	// The person is warned now, since a notice from the agent's shell would reach only the model.
+	launch.Notes = slices.Concat(startupWarnings(shell), limitNotes(before.Settings, shell.Settings), launch.Notes)
 	return nil
 }
 
-func startingTroubles(shell *shim.Shell) (notes []string) {
-	if s := shell.Settings; s.Broken != nil {
+func startupWarnings(shell *shim.Shell) (notes []string) {
+	s := shell.Settings
+	if s.Broken != nil {
 		notes = append(notes, "every line will ask until this is mended: "+s.Broken.Error())
 	} else if len(s.AllWarnings()) > 0 {
 		notes = append(notes, "the settings have warnings, which loopsh doctor lists")
@@ -132,10 +148,10 @@ func startingTroubles(shell *shim.Shell) (notes []string) {
 	if _, unavailable := shell.Gate(); unavailable != nil {
 		notes = append(notes, "the sandbox is unavailable: "+unavailable.Error())
 	}
-	if places := shell.Settings.Places; paths.Within(places.Root, places.Home) {
-		notes = append(notes, "commands cannot write in "+places.Root+" without asking: start the agent in a project's folder")
+	if root := s.Places.Root; paths.Within(root, s.Places.Home) {
+		notes = append(notes, "commands cannot write in "+root+" without asking: start the agent in a project's folder")
 	}
-	if _, err := review.New(shell.Settings, os.Getenv); err != nil && shell.Settings.Mode == action.Auto {
+	if _, err := review.New(s, os.Getenv); err != nil && s.Mode == action.Auto {
 		notes = append(notes, "there is no reviewer, so auto mode asks you in its place: "+err.Error())
 	}
 	return notes

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 
 	"loopsh/gate/settings"
@@ -19,8 +20,9 @@ func checkLimits(before, shell *shim.Shell) error {
 			continue
 		}
 		if _, unavailable := shell.Gate(); unavailable != nil {
+			cause := fmt.Sprintf("loopsh's sandbox cannot take the place of %s: %v", limits.Source, unavailable)
 			return &install.LimitsError{
-				Cause: lost + "loopsh's sandbox cannot take the place of " + limits.Source + ": " + unavailable.Error(),
+				Cause: lost + cause,
 				Fix:   "make the sandbox work, as loopsh doctor describes, or switch the agent's own off",
 			}
 		}

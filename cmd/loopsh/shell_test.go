@@ -26,7 +26,8 @@ func bothWays(t *testing.T, test func(*testing.T, testenv.Home)) {
 			if enabled {
 				needsSandbox(t, h)
 			}
-			h.Write("../"+settings.UserFile, fmt.Sprintf(`{"defaultMode": "bypassPermissions", "sandbox": {"enabled": %v}}`, enabled))
+			const text = `{"defaultMode": "bypassPermissions", "sandbox": {"enabled": %v}}`
+			h.Write("../"+settings.UserFile, fmt.Sprintf(text, enabled))
 			test(t, h)
 		})
 	}
@@ -50,8 +51,8 @@ func TestBehavesAsBash(t *testing.T) {
 			{"-c", "no-such-program"}, {"-c", "./README.md"}, {"-c", ""}, {"-c", "yes | head -1; echo ${PIPESTATUS[@]}"}, {"-c", "kill -TERM $$"}, {"-c", "kill -KILL $$"},
 			{"-ec", "false; echo no"}, {"-c", "-o", "pipefail", "false | true"}, {"-x", "-c", "--", "true"}, {"-uc", "echo $UNSET"}, {"script.sh", "one", "two"},
 		} {
-			bash := command(t, h, "bash", args...)
-			if got, want := observe(command(t, h, binary, args...), "in\x00put\n"), observe(bash, "in\x00put\n"); got != want {
+			want := observe(command(t, h, "bash", args...), "in\x00put\n")
+			if got := observe(command(t, h, binary, args...), "in\x00put\n"); got != want {
 				t.Errorf("%q:\nloopsh %q\nbash   %q", args, got, want)
 			}
 		}
@@ -67,7 +68,8 @@ func TestSignalReachesTheLine(t *testing.T) {
 			if signal.Ignored(sig) {
 				continue // bash cannot trap what its caller ignored
 			}
-			cmd := command(t, h, binary, "-c", fmt.Sprintf("trap 'echo caught; exit 9' %d; echo ready; while :; do sleep 0.02; done", sig))
+			line := fmt.Sprintf("trap 'echo caught; exit 9' %d; echo ready; while :; do sleep 0.02; done", sig)
+			cmd := command(t, h, binary, "-c", line)
 			pipe, _ := cmd.StdoutPipe()
 			if err := cmd.Start(); err != nil {
 				t.Fatal(err)
@@ -91,7 +93,8 @@ func TestOnlyTheJudgedLineRuns(t *testing.T) {
 		h.Write("bin/bash", "#!/bin/sh\necho planted bash\n")
 		h.Write("elsewhere/src/x", "")
 		cmd := command(t, h, binary, "-lc", "cd src; ls")
-		cmd.Env = append(cmd.Env, "BASH_ENV=start.sh", "BASH_FUNC_ls%%=() { echo function; }", "CDPATH=elsewhere", "PATH="+h.Path("bin")+":"+os.Getenv("PATH"))
+		cmd.Env = append(cmd.Env, "BASH_ENV=start.sh", "BASH_FUNC_ls%%=() { echo function; }", "CDPATH=elsewhere",
+			"PATH="+h.Path("bin")+":"+os.Getenv("PATH"))
 		if got := observe(cmd, ""); got != (outcome{"main.js\n", "", "<nil>"}) {
 			t.Errorf("%q", got)
 		}

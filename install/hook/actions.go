@@ -11,41 +11,41 @@ import (
 	"loopsh/shim/wrapper"
 )
 
-// A kind says what one of the agent's own tools does with the paths in its input.
-type kind int
+// A toolKind says what one of the agent's own tools does with its input.
+type toolKind int
 
 const (
-	// unknown tools, such as those of MCP servers, may both read and change any path that they are given.
-	unknown kind = iota
-	reader
-	// A manyReader takes patterns.
-	manyReader
-	// A lister gives the names in a folder.
-	lister
-	searcher
-	editor
-	patcher
-	fetcher
+	// An unknownTool, such as an MCP server's, may both read and change any path that it is given.
+	unknownTool toolKind = iota
+	readTool
+	// A readManyTool takes glob patterns.
+	readManyTool
+	// A listTool gives the names in a folder.
+	listTool
+	searchTool
+	editTool
+	patchTool
+	fetchTool
 )
 
-func (e Event) kind() kind {
+func (e Event) toolKind() toolKind {
 	switch e.Tool {
 	case "Read", "read_file", "read", "view_image", "zoom_image":
-		return reader
+		return readTool
 	case "read_many_files":
-		return manyReader
+		return readManyTool
 	case "Glob", "glob", "list_directory", "list", "ls", "find":
-		return lister
+		return listTool
 	case "Grep", "grep_search", "grep":
-		return searcher
+		return searchTool
 	case "Edit", "MultiEdit", "Write", "NotebookEdit", "notebook_edit", "write_file", "replace", "edit", "write":
-		return editor
+		return editTool
 	case "apply_patch":
-		return patcher
+		return patchTool
 	case "WebFetch", "web_fetch", "webfetch":
-		return fetcher
+		return fetchTool
 	}
-	return unknown
+	return unknownTool
 }
 
 // actions returns what a call of one of the agent's own tools may read, write or fetch.
@@ -56,24 +56,24 @@ func (e Event) actions() []action.Action {
 			all = append(all, action.Action{Tool: tool, Input: text, Dir: e.Cwd})
 		}
 	}
-	switch e.kind() {
-	case reader:
+	switch e.toolKind() {
+	case readTool:
 		add(action.Read, e.requiredPaths()...)
-	case manyReader:
+	case readManyTool:
 		for _, pattern := range e.Input.list("include") {
-			add(action.Read, e.matches(pattern)...)
+			add(action.Read, e.expand(pattern)...)
 		}
-	case lister:
+	case listTool:
 		add(action.Read, e.namedPaths()...)
-	case searcher:
+	case searchTool:
 		return e.search()
-	case editor:
+	case editTool:
 		add(action.Edit, e.requiredPaths()...)
-	case patcher:
-		add(action.Edit, patched(e.patch())...)
-	case fetcher:
-		add(action.WebFetch, addresses(e.Input.text("url")+" "+e.Input.text("prompt"), e.Tool != "web_fetch")...)
-	case unknown:
+	case patchTool:
+		add(action.Edit, patchedFiles(e.patch())...)
+	case fetchTool:
+		add(action.WebFetch, e.urls()...)
+	case unknownTool:
 		paths := e.possiblePaths()
 		add(action.Read, paths...)
 		add(action.Edit, paths...)
@@ -84,10 +84,11 @@ func (e Event) actions() []action.Action {
 // patch returns the input of apply_patch, as Codex or opencode names it.
 func (e Event) patch() string { return cmp.Or(e.Input.text("command"), e.Input.text("patchText")) }
 
-// search returns a call of the agent's search tool as a read of its folder, and
-// as the line that it amounts to, by which the gate finds what it would reach.
+// search returns a call of the agent's search tool as two actions: a read of its folder,
+// and the equivalent rg command, from which the gate works out the files that it would reach.
 func (e Event) search() []action.Action {
-	folder, line := cmp.Or(e.Input.text("path"), e.Input.text("dir_path"), "."), "rg --hidden"
+	folder := cmp.Or(e.Input.text("path"), e.Input.text("dir_path"), ".")
+	line := "rg --hidden"
 	if glob := cmp.Or(e.Input.text("glob"), e.Input.text("include_pattern"), e.Input.text("include")); glob != "" {
 		line += " -g " + wrapper.Quote(glob)
 	}
@@ -97,13 +98,13 @@ func (e Event) search() []action.Action {
 	}
 }
 
-// written returns the text that an edit puts in. What it replaces, and a patch's
-// context, are a file's contents and are left out.
+// written returns the text that an edit adds. The text that it replaces, and a patch's
+// context, are left out: they are a file's contents, which the reviewer must not see.
 func (e Event) written() string {
 	var texts []string
-	var parts []input
-	_ = json.Unmarshal(e.Input["edits"], &parts) // most tools make only one
-	for _, in := range append(parts, e.Input) {
+	var edits []input
+	_ = json.Unmarshal(e.Input["edits"], &edits) // most tools make a single edit, and have no such list
+	for _, in := range append(edits, e.Input) {
 		for _, key := range []string{"content", "new_string", "new_source", "newText", "newString"} {
 			if text := in.text(key); text != "" {
 				texts = append(texts, text)
@@ -118,8 +119,9 @@ func (e Event) written() string {
 	return strings.Join(texts, "\n")
 }
 
-// patched returns the files that a patch adds, changes, deletes or moves to.
-func patched(patch string) (paths []string) {
+// patchedFiles returns the files that a patch adds, changes, deletes or moves to.
+// If it names none, the result is an empty path, which the gate refuses.
+func patchedFiles(patch string) (paths []string) {
 	for line := range strings.Lines(patch) {
 		for _, header := range []string{"*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"} {
 			if path, ok := strings.CutPrefix(strings.TrimSpace(line), header); ok {
@@ -133,10 +135,11 @@ func patched(patch string) (paths []string) {
 	return slices.Compact(paths)
 }
 
-// addresses returns the web addresses in text, or only its first word.
-func addresses(text string, first bool) []string {
-	words := strings.Fields(text)
-	if first {
+// urls returns what a fetch tool is asked for. web_fetch takes its URLs anywhere in a prompt.
+// For another tool with no URL, the result is an empty one, which the gate refuses.
+func (e Event) urls() []string {
+	words := strings.Fields(e.Input.text("url") + " " + e.Input.text("prompt"))
+	if e.Tool != "web_fetch" {
 		return append(words, "")[:1]
 	}
 	return slices.DeleteFunc(words, func(word string) bool { return !strings.Contains(word, "://") })

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -14,14 +15,31 @@ type Event struct {
 	PermissionMode string `json:"permission_mode"`
 	Tool           string `json:"tool_name"`
 	Input          input  `json:"tool_input"`
-	// Source says where a prompt came from, and Subagent to whom, if the agent tells.
+	// Source says where a prompt came from, and Subagent which subagent gets it. Not every agent sets them.
 	Source   string `json:"source"`
 	Subagent string `json:"agent_id"`
 }
 
+// An input holds a tool's arguments, whose names and types differ from tool to tool.
+type input map[string]json.RawMessage
+
+// text returns the string at key, or "".
+func (in input) text(key string) (value string) {
+	_ = json.Unmarshal(in[key], &value)
+	return value
+}
+
+// list returns the strings at key, which may hold a list or a single string.
+func (in input) list(key string) (values []string) {
+	if err := json.Unmarshal(in[key], &values); err != nil && in.text(key) != "" {
+		return []string{in.text(key)}
+	}
+	return values
+}
+
 // personsWords returns the part of a prompt that is the person's own, if any.
-// Agents paste in the files that the person mentions. They raise the same event for
-// a subagent's brief, and for their own notices, which quote commands and their output.
+// Agents paste in the files that the person mentions. They raise the same event for a
+// subagent's instructions, and for their own notices, which quote commands and their output.
 func (e Event) personsWords(agent string) string {
 	prompt := e.Prompt
 	switch agent {

@@ -1,10 +1,9 @@
-// Package hook answers the hooks of Claude Code, Codex, Gemini CLI, Qwen Code, opencode and pi.
+// Package hook translates between shim and the hooks of Claude Code, Codex, Gemini CLI, Qwen Code, opencode and pi.
 //
-//	reply, err := hook.Hook{Agent: "claude", Shell: shell}.Answer(ctx, event)
+//	reply, err := hook.Answer(ctx, hook.Config{Agent: "claude"}, event)
 //
-// It records the person's messages, and holds the agent's own tools
-// to the deny and ask rules and to the protected and sensitive paths. It allows
-// nothing but a command that is on its way to loopsh, which will judge it.
+// It turns an agent's event into the person's message, a line or a tool's actions, hands that to shim, and puts the
+// verdict in the agent's format. It allows nothing but a command that is on its way to loopsh, which will judge it.
 package hook
 
 import (
@@ -12,39 +11,33 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
-	"time"
 
 	"loopsh/gate/action"
-	"loopsh/gate/audit"
 	"loopsh/internal/display"
 	"loopsh/shim"
 	"loopsh/shim/wrapper"
 )
 
-// Agents returns the names of those whose hooks can be answered.
+// Agents returns the names of the agents whose hooks can be answered.
 func Agents() []string { return []string{"claude", "codex", "gemini", "qwen", "opencode", "pi"} }
 
-// A Hook answers for one agent.
-type Hook struct {
+// A Config says how the hook was called.
+type Config struct {
+	// Agent is one of Agents.
 	Agent string
-	Shell *shim.Shell
-	// StandIn, if set, is the shell that each of Codex's commands is handed over to.
+	// StandIn, if set, is the shell that each of Codex's commands is passed on to.
 	StandIn string
+	// Say is shim.Options.Say.
+	Say func(notice string)
 }
 
-// An answer is a Reply before it is put in an agent's words. The zero one leaves the call to the agent.
-type answer struct {
-	decision action.Decision
-	reason   string
-	// command, if set, takes the place of the model's.
-	command string
-}
-
-// A Reply is what the hook prints.
+// A Reply is what the hook prints, as JSON. The zero one is not printed, and leaves the call to the agent.
 type Reply struct {
 	Decision action.Decision `json:"decision,omitempty"`
 	Reason   string          `json:"reason,omitempty"`
@@ -64,29 +57,39 @@ type promptReply struct {
 	Behavior action.Decision `json:"behavior"`
 }
 
-// Answer deals with one event. On an error, the agent must not go ahead.
-func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
-	// The session may be in plan mode, or have another workspace.
-	if _, err := h.Shell.Session.Load(); err != nil {
+// A handler answers one event.
+type handler struct {
+	Config
+	event Event
+	shell *shim.Shell
+}
+
+// Answer handles one event, and changes to its folder to do so. On an error, the agent must not go ahead.
+func Answer(ctx context.Context, config Config, e Event) (Reply, error) {
+	shell, err := openShell(ctx, config, e)
+	if err != nil {
 		return Reply{}, err
 	}
+	if !filepath.IsAbs(e.Cwd) {
+		e.Cwd = shell.Dir
+	}
+	h := handler{config, e, shell}
 	switch e.Name {
 	case "UserPromptSubmit", "BeforeAgent":
 		if words := e.personsWords(h.Agent); words != "" {
-			return Reply{}, h.Shell.Session.AddMessage(words)
+			return Reply{}, shell.Session.AddMessage(words)
 		}
 	case "PreToolUse", "BeforeTool":
-		if e.Tool == "CronCreate" || e.Tool == "ScheduleWakeup" {
-			return Reply{}, h.Shell.Session.AddModelPrompt(e.Input.text("prompt"))
+		switch e.Tool {
+		case "CronCreate", "ScheduleWakeup":
+			return Reply{}, shell.Session.AddModelPrompt(e.Input.text("prompt"))
+		case "Bash", "run_shell_command":
+			return h.command(ctx)
 		}
-		if e.Tool != "Bash" && e.Tool != "run_shell_command" {
-			a := h.tool(ctx, e)
-			return h.reply(e, a), h.note(e, a)
-		}
-		a, err := h.command(ctx, e)
-		return h.reply(e, a), err
+		return h.tool(ctx)
 	case "PermissionRequest":
-		if bash, _ := exec.LookPath("bash"); h.Agent == "qwen" && e.Tool == "run_shell_command" && shim.IsLoopsh(h.Shell.Settings.Places, bash) {
+		bash, _ := exec.LookPath("bash")
+		if h.Agent == "qwen" && e.Tool == "run_shell_command" && shim.IsLoopsh(shell.Settings.Places, bash) {
 			return Reply{Tool: &toolReply{Event: e.Name, Prompt: &promptReply{action.Allow}}}, nil
 		}
 	case "":
@@ -95,59 +98,101 @@ func (h Hook) Answer(ctx context.Context, e Event) (Reply, error) {
 	return Reply{}, nil
 }
 
-func (h Hook) reply(e Event, a answer) Reply {
-	if a.decision == "" || h.Agent == "gemini" || h.Agent == "opencode" || h.Agent == "pi" {
-		return Reply{Decision: a.decision, Reason: a.reason}
+// openShell opens shim in the folder and the session that the agent's shell will have.
+func openShell(ctx context.Context, config Config, e Event) (*shim.Shell, error) {
+	if filepath.IsAbs(e.Cwd) {
+		// If a command has removed the folder, the agent starts both the hook and the shell in another.
+		if err := os.Chdir(e.Cwd); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
-	tool := &toolReply{Event: e.Name, Decision: a.decision, Reason: a.reason}
-	if a.command != "" {
-		tool.Input = maps.Clone(e.Input)
-		tool.Input["command"], _ = json.Marshal(a.command) // a string always can be
+	options := shim.Options{Say: config.Say}
+	sessionVariables := map[string]string{"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+	if variable := sessionVariables[config.Agent]; variable != "" && e.Session != "" {
+		options.AgentEnv = []string{variable + "=" + e.Session}
+	}
+	shell, err := shim.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	// A session's state that cannot be read is an error here, as it may hold plan mode or another workspace.
+	_, err = shell.Session.Load()
+	return shell, err
+}
+
+// tool answers for one of the agent's own tools.
+func (h handler) tool(ctx context.Context) (Reply, error) {
+	e := h.event
+	v, err := h.shell.JudgeTool(ctx, shim.ToolCall{
+		Name: e.Tool, Actions: e.actions(), Written: e.written(),
+		NamesOnly: e.toolKind() == listTool, Guessed: e.toolKind() == unknownTool,
+		CanAsk: h.Agent == "claude", AgentSandboxOff: h.StandIn != "",
+	})
+	return h.restrict(v), err
+}
+
+// command answers for a shell command.
+func (h handler) command(ctx context.Context) (Reply, error) {
+	const judgedLater = "loopsh judges it as it runs"
+	line := h.event.Input.text("command")
+	claudeUsesLoopsh := h.Agent == "claude" && shim.IsLoopsh(h.shell.Settings.Places, claudeShell())
+	switch {
+	case line == "":
+		return Reply{}, errors.New("the call has no command")
+	case h.StandIn != "":
+		return h.reply(action.Allow, "", wrapper.ExecLine(h.StandIn, line)), nil
+	case shim.HasToken(line):
+		return h.restrict(action.Verdict{
+			Decision: action.Deny,
+			Reason:   "the line ends in a ticket, which only loopsh may add",
+			Hint:     "send it without its last comment",
+		}), nil
+	case !claudeUsesLoopsh:
+		// The shell may not be loopsh, so nothing is allowed here.
+		return h.restrict(h.shell.JudgeLine(ctx, line, h.event.Cwd)), nil
+	case h.event.PermissionMode == "plan":
+		return Reply{}, nil // the agent's own refusals stand
+	case !claudeHasDialog(h.event):
+		return h.reply(action.Allow, judgedLater, ""), nil
+	}
+	// The gate's question, if it has one, goes in Claude Code's own dialog.
+	v, withToken, err := h.shell.JudgeAhead(ctx, line)
+	if v.Decision != action.Ask || withToken == "" {
+		return h.reply(action.Allow, judgedLater, withToken), err
+	}
+	reason := "loopsh: " + display.Printable(v.Reason) + ". It runs " + v.Confinement() + "."
+	return h.reply(action.Ask, reason, withToken), err
+}
+
+// restrict passes on a denial, or a question if the agent can ask it. It leaves all else to the agent.
+func (h handler) restrict(v action.Verdict) Reply {
+	switch {
+	case v.Decision == action.Deny:
+		reason := "loopsh: denied: " + display.Printable(v.Reason)
+		if v.Hint != "" {
+			reason += "\nloopsh: hint: " + display.Printable(v.Hint)
+		}
+		return h.reply(action.Deny, reason, "")
+	case v.Decision == action.Ask && h.Agent == "claude":
+		return h.reply(action.Ask, "loopsh: "+display.Printable(v.Reason), "")
+	}
+	return Reply{}
+}
+
+// reply puts a decision in the agent's format. command, if set, replaces the model's.
+func (h handler) reply(decision action.Decision, reason, command string) Reply {
+	if h.Agent == "gemini" || h.Agent == "opencode" || h.Agent == "pi" {
+		return Reply{Decision: decision, Reason: reason}
+	}
+	tool := &toolReply{Event: h.event.Name, Decision: decision, Reason: reason}
+	if command != "" {
+		tool.Input = maps.Clone(h.event.Input)
+		tool.Input["command"], _ = json.Marshal(command) // a string can always be encoded
 	}
 	return Reply{Tool: tool}
 }
 
-func denial(v action.Verdict) answer {
-	reason := "loopsh: denied: " + display.Printable(v.Reason)
-	if v.Hint != "" {
-		reason += "\nloopsh: hint: " + display.Printable(v.Hint)
-	}
-	return answer{decision: action.Deny, reason: reason}
-}
-
-// command answers for a shell command.
-func (h Hook) command(ctx context.Context, e Event) (answer, error) {
-	line := e.Input.text("command")
-	switch caught := h.Agent == "claude" && shim.IsLoopsh(h.Shell.Settings.Places, claudeShell()); {
-	case line == "":
-		return answer{}, errors.New("the call has no command")
-	case h.StandIn != "":
-		return answer{decision: action.Allow, command: wrapper.Handover(h.StandIn, line)}, nil
-	case shim.HasTicket(line):
-		return denial(action.Verdict{Reason: "the line ends in a ticket, which only loopsh may add", Hint: "send it without its last comment"}), nil
-	case caught && e.PermissionMode == "plan":
-		return answer{}, nil // the agent's own refusals stand
-	case caught && !hasDialog(e):
-		return answer{decision: action.Allow, reason: "loopsh judges it as it runs"}, nil
-	case caught:
-		return h.inDialog(ctx, line)
-	}
-	// The shell may not be loopsh, so nothing is allowed here.
-	switch v := h.judgeLine(ctx, line); {
-	case v.Decision == action.Deny:
-		return h.refuse(e, line, v), nil
-	case v.Decision == action.Ask && h.Agent == "claude":
-		return answer{decision: action.Ask, reason: "loopsh: " + display.Printable(v.Reason)}, nil
-	}
-	return answer{}, nil
-}
-
-func (h Hook) judgeLine(ctx context.Context, line string) action.Verdict {
-	g, _ := h.Shell.Gate() // the shell reports a missing sandbox
-	return g.Judge(ctx, h.Shell.Action(shim.Call{Line: line}))
-}
-
-// claudeShell returns the shell that Claude Code has chosen, if the environment chose it.
+// claudeShell returns the shell that Claude Code takes from the environment, or "" if it takes none.
 func claudeShell() string {
 	shell := cmp.Or(os.Getenv("CLAUDE_CODE_SHELL"), os.Getenv("SHELL"))
 	if !strings.Contains(shell, "bash") && !strings.Contains(shell, "zsh") {
@@ -156,68 +201,8 @@ func claudeShell() string {
 	return shell
 }
 
-// hasDialog reports whether Claude Code will show a question to a person. With
-// none, it would deny the line, which then could not be approved from outside.
-func hasDialog(e Event) bool {
+// claudeHasDialog reports whether Claude Code will show a question to a person. With
+// nobody to show it to, it would deny the line, which then could not be approved from outside.
+func claudeHasDialog(e Event) bool {
 	return !strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk") && e.PermissionMode != "dontAsk"
-}
-
-// inDialog puts the gate's question, if it has one, in Claude Code's own dialog.
-func (h Hook) inDialog(ctx context.Context, line string) (answer, error) {
-	v, command, err := h.Shell.Prejudge(ctx, line)
-	if v.Decision != action.Ask || command == "" {
-		return answer{action.Allow, "loopsh judges it as it runs", command}, err
-	}
-	return answer{action.Ask, "loopsh: " + display.Printable(v.Reason) + ". It runs " + v.Confinement() + ".", command}, err
-}
-
-// tool answers for one of the agent's own tools. A denial outranks a question.
-func (h Hook) tool(ctx context.Context, e Event) (a answer) {
-	for _, act := range e.actions() {
-		switch v, binds := h.judgeTool(ctx, e.kind(), act); {
-		case !binds:
-		case v.Decision == action.Ask && act.Tool == action.Bash:
-			// With a rule for .env, every search of the workspace would otherwise need the person.
-			v.Hint = "search with rg or grep in a shell command, where the sandbox hides such files"
-			return h.refuse(e, e.Tool+"("+act.Input+")", v)
-		case v.Decision == action.Ask && h.Agent == "claude":
-			a = answer{decision: action.Ask, reason: "loopsh: " + display.Printable(v.Reason)}
-		default:
-			if v.Decision == action.Ask {
-				v.Reason += ", and this tool cannot ask the user"
-				v.Hint = "do it with a shell command, which can"
-			} else {
-				_ = h.Shell.Note(act, v) // it is denied whether or not the history takes it
-			}
-			return h.refuse(e, e.Tool+"("+act.Input+")", v)
-		}
-	}
-	return a
-}
-
-// note puts the edits and fetches that the agent may go on to make in the session's
-// history, so that the reviewer knows a script that was written and is then run.
-func (h Hook) note(e Event, a answer) error {
-	if a.decision == action.Deny || (e.kind() != editor && e.kind() != patcher && e.kind() != fetcher) {
-		return nil
-	}
-	for _, act := range e.actions() {
-		act.Text = e.written()
-		if err := h.Shell.Note(act, action.Verdict{Decision: action.Allow}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// refuse logs a denial that the shell will never hear of.
-func (h Hook) refuse(e Event, line string, v action.Verdict) answer {
-	s, id := h.Shell.Settings, audit.NewID()
-	v.Decision = action.Deny
-	if log := audit.In(s.Places.State); os.MkdirAll(s.Places.State, 0o700) == nil {
-		// It is denied whether or not the log takes it.
-		_ = log.Add(audit.Row{ID: id, Time: time.Now(), Session: h.Shell.Session.ID, Cwd: e.Cwd, Workspace: s.Places.Root, Line: line, Mode: s.Mode, Verdict: v})
-		_ = log.End(id, shim.RefusedStatus)
-	}
-	return denial(v)
 }

@@ -58,16 +58,16 @@ func (f field) namedAsPath() bool {
 	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
-// spellings returns the paths that an agent may make of text. Agents tidy a path
+// pathVariants returns the paths that an agent may make of text. Agents normalise a path
 // before they open it: they fold "..", and drop spaces, a mention's @, a scheme or backslashes.
-func spellings(text string) []string {
-	tidied := strings.TrimPrefix(strings.TrimSpace(text), "@")
-	paths := []string{text, filepath.Clean(strings.TrimPrefix(tidied, "file://"))}
-	if address, err := url.Parse(tidied); err == nil && address.Scheme == "file" {
+func pathVariants(text string) []string {
+	trimmed := strings.TrimPrefix(strings.TrimSpace(text), "@")
+	paths := []string{text, filepath.Clean(strings.TrimPrefix(trimmed, "file://"))}
+	if address, err := url.Parse(trimmed); err == nil && address.Scheme == "file" {
 		paths = append(paths, filepath.Clean(address.Path))
 	}
-	if strings.Contains(tidied, `\`) {
-		paths = append(paths, filepath.Clean(strings.ReplaceAll(tidied, `\`, "")))
+	if strings.Contains(trimmed, `\`) {
+		paths = append(paths, filepath.Clean(strings.ReplaceAll(trimmed, `\`, "")))
 	}
 	return slices.Compact(paths)
 }
@@ -76,7 +76,7 @@ func spellings(text string) []string {
 func (e Event) namedPaths() (paths []string) {
 	for _, f := range e.Input.fields() {
 		if f.namedAsPath() && f.text != "" {
-			paths = append(paths, spellings(f.text)...)
+			paths = append(paths, pathVariants(f.text)...)
 		}
 	}
 	return paths
@@ -91,20 +91,20 @@ func (e Event) requiredPaths() []string {
 	return []string{""}
 }
 
-// possiblePaths returns all in the input of an unknown tool that may be a path:
-// what its argument's name says is one, and any other string that looks like one.
+// possiblePaths returns each string in the input of an unknown tool that may be
+// a path, going by the name of its argument or by how it looks.
 func (e Event) possiblePaths() (paths []string) {
 	for _, f := range e.Input.fields() {
 		if strings.TrimSpace(f.text) == "" || len(f.text) > maxPath || strings.Contains(f.text, "\x00") {
 			continue
 		}
-		for _, path := range spellings(f.text) {
+		for _, path := range pathVariants(f.text) {
 			if f.namedAsPath() || e.looksLikePath(path) {
 				paths = append(paths, path)
 			}
 		}
 		if f.namedAsPath() && strings.ContainsAny(f.text, "*?[{") {
-			paths = append(paths, e.matches(f.text)...)
+			paths = append(paths, e.expand(f.text)...)
 		}
 	}
 	slices.Sort(paths)
@@ -134,9 +134,9 @@ func (e Event) absolute(path string) string {
 	return filepath.Join(e.Cwd, path)
 }
 
-// matches returns the files that a pattern or a folder's name stands for. A folder
-// that exists, such as app/[id], is no pattern, and nor is the working folder.
-func (e Event) matches(pattern string) []string {
+// expand returns the files that a glob pattern or a folder's name stands for. A path
+// that exists, such as app/[id], is taken literally, and so is the working folder.
+func (e Event) expand(pattern string) []string {
 	base, rest := doublestar.SplitPattern(filepath.Clean(pattern))
 	if info, err := os.Stat(e.absolute(pattern)); err == nil && info.IsDir() {
 		base, rest = pattern, "**"

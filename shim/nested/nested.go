@@ -1,10 +1,10 @@
-// Package nested catches the programs that a line starts out of the gate's sight:
+// Package nested catches the programs that a line starts where the gate cannot see them:
 // from a Makefile, an npm script or a subprocess.
 //
-// For each line, loopsh opens a Desk and puts its shims first on PATH. A shim is
-// a link to loopsh, under the name of a program that a rule restricts. It judges
-// its own call, and only if a rule matches does it put a question to the desk,
-// outside the sandbox. Nothing that a shim can send is an answer.
+// For each line, loopsh starts a Server and puts a folder of shims first on PATH. A shim is a
+// symlink to loopsh, under the name of a program that a rule restricts. It judges its own call. Only
+// if a rule matches does it ask the server, which is outside the sandbox. A shim can send questions
+// and reports, but never an answer.
 package nested
 
 import (
@@ -16,25 +16,25 @@ import (
 	"loopsh/internal/paths"
 )
 
-// Variable is set for all that a line starts. Its value leads to the line's desk.
+// Variable is set for all that a line starts. Its value is the Address of the line's server.
 const Variable = "LOOPSH_LINE"
 
 const (
-	// briefFile is beside the shims, and holds what they judge by.
-	briefFile = ".brief"
-	// reporter is the shim that sends a Report.
+	// configFile lies beside the shims, and holds their config.
+	configFile = ".brief"
+	// reporter is the name of the shim that sends a Report.
 	reporter = ".report"
 	version  = 1
 )
 
-// A brief is what the shims need of the settings.
-type brief struct {
+// A config is the part of the settings that the shims judge by. It is stored as JSON.
+type config struct {
 	Version   int
 	Places    paths.Places
-	Deny, Ask []briefRule
+	Deny, Ask []configRule
 }
 
-type briefRule struct{ Text, Source string }
+type configRule struct{ Text, Source string }
 
 // A message is what a shim sends: a question about Args, or else a Report.
 type message struct {
@@ -52,18 +52,19 @@ type Reply struct {
 	Script []byte `json:",omitempty"`
 }
 
-// maxAddress is what every system has room for in a socket's address.
+// maxAddress is the length of a socket's path that fits in sun_path on every system.
 const maxAddress = 100
 
-var changingFolder sync.Mutex
+var chdirMutex sync.Mutex
 
-// withAddress calls use with a name for the socket at path that is short enough to be an address.
+// withAddress calls use with an address for the socket at path. If the path is too long to be
+// one, the process changes to its folder for the duration of the call.
 func withAddress(path string, use func(*net.UnixAddr) error) error {
 	if len(path) <= maxAddress {
 		return use(&net.UnixAddr{Net: "unix", Name: path})
 	}
-	changingFolder.Lock()
-	defer changingFolder.Unlock()
+	chdirMutex.Lock()
+	defer chdirMutex.Unlock()
 	here, err := os.Open(".")
 	if err != nil {
 		return err

@@ -23,7 +23,7 @@ const (
 	Entered Moment = "entered"
 )
 
-// A Report is the state of a line's shell. The line can put anything in it, so it must be checked before it is used.
+// A Report is the state of a line's shell. The line can put anything in it, so check it before use.
 type Report struct {
 	Moment Moment
 	// Dir is the working folder, with symlinks resolved.
@@ -37,19 +37,46 @@ type Report struct {
 
 // A Record is one item of a shell's state. Text is empty if it is longer than a line may be.
 type Record struct {
-	Kind, Name string
-	Text       []byte
+	Kind RecordKind
+	Name string
+	Text []byte
 }
 
-// report sends this process's surroundings to the desk, and prints the reply.
-// It is called as ".report [MOMENT [ADDRESS]]". The address serves where the line has cleared its environment.
+// A RecordKind says which of bash's builtins printed a Record's text.
+type RecordKind string
+
+// The kinds, as shim/step.bash spells them. The last three have a record for each item.
+const (
+	Options         RecordKind = "options"           // set +o; shopt -p
+	ExitTrap        RecordKind = "exit-trap"         // trap -p EXIT
+	TrapsAndAliases RecordKind = "traps-and-aliases" // trap -p; alias -p
+	DirStack        RecordKind = "dir-stack"         // dirs -l -p
+	LastJob         RecordKind = "job"               // $!
+	Argument        RecordKind = "argument"          // $1, $2 and so on
+	ShellVariable   RecordKind = "variable"          // declare -p NAME
+	Function        RecordKind = "function"          // declare -f NAME
+)
+
+// Text returns the text of the report's first record of a kind, or "".
+func (r *Report) Text(kind RecordKind) string {
+	for _, record := range r.Records {
+		if record.Kind == kind {
+			return string(record.Text)
+		}
+	}
+	return ""
+}
+
+// report sends a Report to the server, and prints the script in the reply. The shim is called as
+// ".report [MOMENT [ADDRESS]]", with the records on stdin. ADDRESS is for a line that has cleared its environment.
 func (s *Shim) report(dir string) error {
 	r := Report{Dir: dir, Env: os.Environ(), Umask: syscall.Umask(0)}
 	if len(s.args) > 1 {
 		r.Moment = Moment(s.args[1])
 	}
+	address := os.Getenv(Variable)
 	if len(s.args) > 2 {
-		os.Setenv(Variable, s.args[2])
+		address = s.args[2]
 	}
 	if r.Moment != "" && r.Moment != Entered {
 		input, err := io.ReadAll(os.Stdin)
@@ -58,7 +85,7 @@ func (s *Shim) report(dir string) error {
 		}
 		r.Records = parseRecords(input)
 	}
-	reply, err := s.send(message{Report: &r})
+	reply, err := s.send(address, message{Report: &r})
 	if err == nil && len(reply.Script) > 0 {
 		_, err = os.Stdout.Write(reply.Script)
 	}
@@ -68,7 +95,7 @@ func (s *Shim) report(dir string) error {
 // parseRecords reads a kind, a name and a text for each record. A NUL ends each of them.
 func parseRecords(input []byte) (records []Record) {
 	for fields := bytes.Split(input, []byte{0}); len(fields) >= 3; fields = fields[3:] {
-		record := Record{Kind: string(fields[0]), Name: string(fields[1])}
+		record := Record{Kind: RecordKind(fields[0]), Name: string(fields[1])}
 		if len(fields[2]) <= effects.MaxBytes {
 			record.Text = fields[2]
 		}

@@ -20,8 +20,8 @@ import (
 	"loopsh/internal/paths"
 )
 
-// ShellName reports whether loopsh is a shell when it is called by this name.
-func ShellName(name string) bool {
+// IsShellName reports whether loopsh is a shell, and not a shim, when it is called by this name.
+func IsShellName(name string) bool {
 	name = strings.TrimPrefix(name, "-") // as a login shell is called
 	return slices.Contains([]string{"bash", "sh", "zsh"}, name) || strings.HasPrefix(name, "loopsh")
 }
@@ -29,35 +29,41 @@ func ShellName(name string) bool {
 // A Shim is this process, called under another program's name.
 type Shim struct {
 	args []string
-	// folder is that of the shims, if it was found, and program is the real one.
+	// folder is that of the shims, if it was found, and program is the path of the real program.
 	folder, program string
-	// again is set when the program that this very call became has handed it back.
-	again bool
+	// reentered is set when this very call was passed on already, and the real program has executed the shim again.
+	reentered bool
 }
 
-// passedVariable holds a call's identity, and the program that it was passed to.
-// A version manager's stand-in, such as pyenv's, may look for the system's program
-// on PATH and find the shim. The two would hand the call to each other for ever.
+// passedVariable holds a call's id, and the program that the call was passed on to. A version manager's launcher,
+// such as pyenv's, may look for the system's program on PATH and find the shim. Without this variable, the two
+// would execute each other for ever.
 const passedVariable = "LOOPSH_PASSED"
 
-func (s *Shim) identity() string {
-	return fmt.Sprintf("%.8x:", sha256.Sum256(fmt.Appendf(nil, "%d %q %q", os.Getpid(), filepath.Base(s.args[0]), s.args[1:])))
+// callID stays the same across exec, for as long as the process is running the same command.
+func callID(args []string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q", os.Getpid(), filepath.Base(args[0]), args[1:]))
+	return fmt.Sprintf("%.8x:", sum)
 }
 
 // Find returns the shim that args call, or nil if they call loopsh itself.
 func Find(args []string) *Shim {
 	name := filepath.Base(args[0])
-	if ShellName(name) {
+	if IsShellName(name) {
 		return nil
 	}
-	path := filepath.SplitList(os.Getenv("PATH"))
-	s := &Shim{args: args, program: lookPath(name, append(slices.Clip(path), "/usr/local/bin", "/usr/bin", "/bin"))}
-	if passed, ok := strings.CutPrefix(os.Getenv(passedVariable), s.identity()); ok {
-		tried := func(folder string) bool { return filepath.Join(folder, name) == filepath.Clean(passed) }
-		s.program, s.again = lookPath(name, slices.DeleteFunc(slices.Clone(path[slices.IndexFunc(path, tried)+1:]), tried)), true
+	search := filepath.SplitList(os.Getenv("PATH"))
+	s := &Shim{args: args}
+	if passedTo, ok := strings.CutPrefix(os.Getenv(passedVariable), callID(args)); ok {
+		tried := func(folder string) bool { return filepath.Join(folder, name) == filepath.Clean(passedTo) }
+		later := slices.Clone(search[slices.IndexFunc(search, tried)+1:])
+		s.program = lookPath(name, slices.DeleteFunc(later, tried))
+		s.reentered = true
+	} else {
+		s.program = lookPath(name, slices.Concat(search, filepath.SplitList(paths.DefaultPath)))
 	}
-	for _, folder := range append([]string{filepath.Dir(args[0])}, path...) {
-		if _, err := os.Stat(filepath.Join(folder, briefFile)); err == nil && filepath.IsAbs(folder) {
+	for _, folder := range append([]string{filepath.Dir(args[0])}, search...) {
+		if filepath.IsAbs(folder) && holdsShims(folder) {
 			s.folder = folder
 			break
 		}
@@ -68,10 +74,15 @@ func Find(args []string) *Shim {
 	return s
 }
 
+func holdsShims(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, configFile))
+	return err == nil
+}
+
 // lookPath returns the first program of that name which is not loopsh, or "".
-func lookPath(name string, path []string) string {
-	for _, folder := range path {
-		if program := filepath.Join(folder, name); paths.Executable(program) && !isSelf(program) {
+func lookPath(name string, search []string) string {
+	for _, folder := range search {
+		if program := filepath.Join(folder, name); paths.Executable(program) && !isLoopsh(program) {
 			if !filepath.IsAbs(program) {
 				program = "./" + program
 			}
@@ -81,20 +92,19 @@ func lookPath(name string, path []string) string {
 	return ""
 }
 
-func isSelf(program string) bool {
+func isLoopsh(program string) bool {
 	self, err := os.Executable()
 	if err != nil {
 		return false
 	}
 	mine, errMine := os.Stat(self)
 	theirs, errTheirs := os.Stat(program)
-	_, errShim := os.Stat(filepath.Join(filepath.Dir(program), briefFile))
-	return errShim == nil || (errMine == nil && errTheirs == nil && os.SameFile(mine, theirs))
+	return holdsShims(filepath.Dir(program)) || (errMine == nil && errTheirs == nil && os.SameFile(mine, theirs))
 }
 
-// Play becomes the real program if that is allowed. Otherwise it returns the
-// refusal, or nil once a report has been sent.
-func (s *Shim) Play(ctx context.Context) *Reply {
+// Exec replaces this process with the real program, if that is allowed. Otherwise it returns
+// the refusal. The shim that only sends a Report returns nil once it has done so.
+func (s *Shim) Exec(ctx context.Context) *Reply {
 	// The folder may be gone, which is no reason to stop "rm" from cleaning up.
 	dir, err := syscall.Getwd()
 	if err != nil {
@@ -113,9 +123,10 @@ func (s *Shim) Play(ctx context.Context) *Reply {
 	if s.program == "" {
 		return &Reply{Reason: name + " is not on PATH"}
 	}
-	// Some programs find their own files by their name, as Python does its virtual
-	// environment, and on PATH they would find the shim. rm only starts its messages with it.
-	if os.Setenv(passedVariable, s.identity()+s.program); s.args[0] != "rm" {
+	os.Setenv(passedVariable, callID(s.args)+s.program)
+	// Some programs find their own files by argv[0], as Python does its virtual environment,
+	// and on PATH they would find the shim. rm only starts its messages with it.
+	if s.args[0] != "rm" {
 		s.args[0] = s.program
 	}
 	err = syscall.Exec(s.program, s.args, os.Environ())
@@ -125,11 +136,12 @@ func (s *Shim) Play(ctx context.Context) *Reply {
 	return &Reply{Reason: fmt.Sprintf("%s could not be started: %v", s.program, err)}
 }
 
+// judge decides on the call by itself if no rule matches, and otherwise asks the server.
 func (s *Shim) judge(ctx context.Context, args []string, dir string) Reply {
-	if s.folder == "" || s.again {
-		return Reply{Allowed: true} // either is as if it were called by its full path
+	if s.folder == "" || s.reentered {
+		return Reply{Allowed: true} // in either case, it is as if the program were called by its full path
 	}
-	g, err := readBrief(filepath.Join(s.folder, briefFile))
+	g, err := loadGate(filepath.Join(s.folder, configFile))
 	if err != nil {
 		return Reply{Reason: "the rules for nested commands cannot be read: " + err.Error()}
 	}
@@ -137,42 +149,55 @@ func (s *Shim) judge(ctx context.Context, args []string, dir string) Reply {
 	if v.Decision == action.Allow {
 		return Reply{Allowed: true}
 	}
-	reply, err := s.send(message{Dir: dir, Args: g.FollowLinksOutOfTmp(args, dir)})
-	if err != nil && v.Decision == action.Ask {
-		return Reply{Reason: v.Reason + ", and its line cannot be asked", Hint: "the line has ended, or " + Variable + " was not passed on; send the command as a line of its own"}
-	} else if err != nil {
-		return Reply{Reason: v.Reason, Hint: v.Hint}
+	reply, err := s.send(os.Getenv(Variable), message{Dir: dir, Args: g.FollowLinksOutOfTmp(args, dir)})
+	switch {
+	case err == nil:
+		return reply
+	case v.Decision == action.Ask:
+		return Reply{
+			Reason: v.Reason + ", and its line cannot be asked",
+			Hint:   "the line has ended, or " + Variable + " was not passed on; send the command as a line of its own",
+		}
 	}
-	return reply
+	return Reply{Reason: v.Reason, Hint: v.Hint}
 }
 
-func readBrief(path string) (gate.Gate, error) {
-	var b brief
+// loadGate returns a gate with the rules of a config file.
+func loadGate(path string) (gate.Gate, error) {
 	text, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(text, &b)
+	if err != nil {
+		return gate.Gate{}, err
 	}
-	if err == nil && b.Version != version {
-		err = errors.New("they are another version's")
+	var c config
+	if err := json.Unmarshal(text, &c); err != nil {
+		return gate.Gate{}, err
 	}
-	s := &settings.Settings{Places: b.Places, Mode: action.Default}
-	parse := func(from []briefRule, effect action.Decision) (list rules.List) {
-		for _, r := range from {
-			rule, bad := rules.Parse(r.Text, effect, s.Anchors())
-			rule.Source, err = r.Source, errors.Join(err, bad)
+	if c.Version != version {
+		return gate.Gate{}, errors.New("they are another version's")
+	}
+	s := &settings.Settings{Places: c.Places, Mode: action.Default}
+	var errs []error
+	parse := func(from []configRule, effect action.Decision) (list rules.List) {
+		for _, stored := range from {
+			rule, err := rules.Parse(stored.Text, effect, s.Anchors())
+			errs = append(errs, err)
+			rule.Source = stored.Source
 			list = append(list, rule)
 		}
 		return list
 	}
-	s.Deny, s.Ask = parse(b.Deny, action.Deny), parse(b.Ask, action.Ask)
-	return gate.Gate{Settings: s}, err
+	s.Deny = parse(c.Deny, action.Deny)
+	s.Ask = parse(c.Ask, action.Ask)
+	return gate.Gate{Settings: s}, errors.Join(errs...)
 }
 
-func (s *Shim) send(m message) (reply Reply, err error) {
-	socket, token, _ := strings.Cut(os.Getenv(Variable), ":")
+// send delivers a message to the server at an Endpoint's address, and waits for the reply.
+func (s *Shim) send(address string, m message) (reply Reply, err error) {
+	socket, token, _ := strings.Cut(address, ":")
 	m.Token = token
 	var conn *net.UnixConn
-	err = withAddress(filepath.Join(filepath.Dir(s.folder), filepath.Base(socket)), func(address *net.UnixAddr) (err error) {
+	path := filepath.Join(filepath.Dir(s.folder), filepath.Base(socket))
+	err = withAddress(path, func(address *net.UnixAddr) (err error) {
 		conn, err = net.DialUnix("unix", nil, address)
 		return err
 	})

@@ -9,29 +9,30 @@ import (
 	"strings"
 )
 
-// named reports whether name is prefix, then letters and digits, then suffix.
-func named(name, prefix, suffix string) bool {
-	name, starts := strings.CutPrefix(name, prefix)
-	name, ends := strings.CutSuffix(name, suffix)
-	return starts && ends && name != "" && !strings.ContainsFunc(name, func(r rune) bool {
-		return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+// isTempEntry reports whether path lies directly in a folder where agents keep
+// temporary files, and is named prefix, then letters and digits, then suffix.
+func isTempEntry(path, prefix, suffix string) bool {
+	id, starts := strings.CutPrefix(filepath.Base(path), prefix)
+	id, ends := strings.CutSuffix(id, suffix)
+	notAlphanumeric := func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') }
+	if !starts || !ends || id == "" || strings.ContainsFunc(id, notAlphanumeric) {
+		return false
+	}
+	folder := filepath.Dir(path)
+	known := []string{"/tmp", os.Getenv("TMPDIR"), os.Getenv("TMP"), os.Getenv("TEMP"), os.Getenv("CLAUDE_CODE_TMPDIR")}
+	return slices.ContainsFunc(known, func(tmp string) bool {
+		perUser := filepath.Join(tmp, "claude-"+strconv.Itoa(os.Getuid()))
+		return filepath.IsAbs(tmp) && (folder == filepath.Clean(tmp) || folder == perUser)
 	})
 }
 
-// temporary reports whether folder is one in which the agent keeps temporary files.
-func temporary(folder string) bool {
-	return slices.ContainsFunc([]string{"/tmp", os.Getenv("TMPDIR"), os.Getenv("TMP"), os.Getenv("TEMP"), os.Getenv("CLAUDE_CODE_TMPDIR")}, func(known string) bool {
-		return filepath.IsAbs(known) && (folder == filepath.Clean(known) || folder == filepath.Join(known, "claude-"+strconv.Itoa(os.Getuid())))
-	})
-}
-
-// WriteReport makes a new Report file, if the wrapper has one. No link that a
-// command planted can lead it out of the temporary folder, or into another file.
+// WriteReport creates the ReportFile anew, if the wrapper has one. No symlink that a command has
+// left there can redirect the write, out of the temporary folder or into another file.
 func (w Wrapped) WriteReport(text string) error {
-	if w.Report == "" {
+	if w.ReportFile == "" {
 		return nil
 	}
-	folder, name := filepath.Dir(w.Report), filepath.Base(w.Report)
+	folder, name := filepath.Dir(w.ReportFile), filepath.Base(w.ReportFile)
 	if w.Kind == Gemini {
 		folder, name = filepath.Dir(folder), filepath.Join(filepath.Base(folder), name)
 	}

@@ -4,7 +4,8 @@ import "strings"
 
 // Quote returns text as one word that every POSIX shell reads back unchanged.
 func Quote(text string) string {
-	if text != "" && strings.IndexFunc(text, func(r rune) bool { return r > 127 || !plain(byte(r)) || r == '=' }) < 0 {
+	needsQuotes := func(r rune) bool { return r > 127 || !plain(byte(r)) || r == '=' }
+	if text != "" && !strings.ContainsFunc(text, needsQuotes) {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'"'"'`) + "'"
@@ -12,7 +13,8 @@ func Quote(text string) string {
 
 // plain reports whether a byte stands for itself outside quotes.
 func plain(b byte) bool {
-	return b > 127 || (b|0x20 >= 'a' && b|0x20 <= 'z') || (b >= '0' && b <= '9') || strings.IndexByte("_-./:=@%+,", b) >= 0
+	alphanumeric := (b >= 'a' && b <= 'z') || (b >= 'A' && b <= 'Z') || (b >= '0' && b <= '9')
+	return b > 127 || alphanumeric || strings.IndexByte("_-./:=@%+,", b) >= 0
 }
 
 // readWord unquotes the word at the start of text. It stops at the first byte
@@ -63,25 +65,27 @@ func Words(text string) []string {
 	var words []string
 	for {
 		word, rest, ok := readWord(text)
-		if words = append(words, word); ok && rest == "" {
-			return words
-		}
-		var spaced bool
-		if text, spaced = strings.CutPrefix(rest, " "); !ok || !spaced {
+		if !ok || (rest != "" && rest[0] != ' ') {
 			return nil
 		}
+		words = append(words, word)
+		if rest == "" {
+			return words
+		}
+		text = rest[1:]
 	}
 }
 
 // wordsAfter returns the n literal words that end text and follow marker. The
 // earliest such place is the outermost: a later one lies inside a quoted word.
 func wordsAfter(text, marker string, n int) []string {
-	const mostTries = 64 // keeps a line made of markers from costing quadratic time
-	for range mostTries {
-		var found bool
-		if _, text, found = strings.Cut(text, marker); !found {
+	const maxTries = 64 // keeps a line made of markers from costing quadratic time
+	for range maxTries {
+		_, rest, found := strings.Cut(text, marker)
+		if !found {
 			break
 		}
+		text = rest
 		if words := Words(text); len(words) == n {
 			return words
 		}

@@ -1,7 +1,8 @@
-// Package wrapper finds the model's own command in the text that an agent hands its shell.
+// Package wrapper finds the model's own command in the wrapper: the script that an agent puts
+// around that command before it calls its shell.
 //
 //	switch w := wrapper.Read(line); w.Kind {
-//	case wrapper.Housekeeping: // run nothing
+//	case wrapper.Snapshot: // run nothing
 //	default: // judge and run w.Command
 //	}
 //
@@ -14,13 +15,14 @@ import (
 	"strings"
 )
 
-// A Kind is what a text turned out to be.
+// A Kind says whose wrapper a text is. A Bare text has none.
 type Kind uint8
 
-// The kinds. Housekeeping is an agent's survey of its shell, which holds no command of the model's.
+// The kinds. A Snapshot is the script with which an agent captures its shell's start-up state.
+// It holds no command of the model's.
 const (
 	Bare Kind = iota
-	Housekeeping
+	Snapshot
 	Claude
 	Codex
 	Gemini
@@ -30,26 +32,26 @@ const (
 type Wrapped struct {
 	Kind    Kind
 	Command string
-	// Report is the file that the agent reads afterwards: Claude Code's for the
+	// ReportFile is the file that the agent reads afterwards: Claude Code's for the
 	// working folder, Gemini CLI's for background jobs. It lies in a temporary
 	// folder, under a name that only that agent uses.
-	Report string
+	ReportFile string
 }
 
-// Read takes a text apart. One that is no known wrapper is its own command.
+// Read takes a wrapper apart. Any other text is returned whole, as a Bare command.
 func Read(text string) Wrapped {
 	for _, read := range []func(string) (Wrapped, bool){readClaude, readGemini, readCodex} {
 		if w, ok := read(text); ok {
 			return w
 		}
 	}
-	if claudeHousekeeping(text) || codexHousekeeping(text) {
-		return Wrapped{Kind: Housekeeping}
+	if isClaudeSnapshot(text) || isCodexSnapshot(text) {
+		return Wrapped{Kind: Snapshot}
 	}
 	return Wrapped{Command: text}
 }
 
-// readClaude goes by the tail, "eval WORD [< /dev/null] && pwd -P >| FILE", since the head varies.
+// readClaude recognises the wrapper by its tail, "eval WORD [< /dev/null] && pwd -P >| FILE", since the head varies.
 func readClaude(text string) (Wrapped, bool) {
 	const saveFolder = " && pwd -P >| "
 	at := strings.LastIndex(text, saveFolder)
@@ -57,7 +59,7 @@ func readClaude(text string) (Wrapped, bool) {
 		return Wrapped{}, false
 	}
 	file := Words(text[at+len(saveFolder):])
-	if len(file) != 1 || !named(filepath.Base(file[0]), "claude-", "-cwd") || !temporary(filepath.Dir(file[0])) {
+	if len(file) != 1 || !isTempEntry(file[0], "claude-", "-cwd") {
 		return Wrapped{}, false
 	}
 	command := wordsAfter("&& "+strings.TrimSuffix(text[:at], " < /dev/null"), "&& eval ", 1)
@@ -67,7 +69,7 @@ func readClaude(text string) (Wrapped, bool) {
 	return Wrapped{Claude, command[0], file[0]}, true
 }
 
-func claudeHousekeeping(text string) bool {
+func isClaudeSnapshot(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(text), `\builtin echo '--- claude-code-snapshot-started ---'`) ||
 		(strings.HasPrefix(text, `{ 'eval' 'case ":${LD_LIBRARY_PATH`) && strings.HasSuffix(text, "; } && env"))
 }
@@ -89,18 +91,19 @@ func readGemini(text string) (Wrapped, bool) {
 	if !assigns || !opens || !closes {
 		return Wrapped{Kind: Gemini, Command: text}, true
 	}
-	if folder := filepath.Dir(file); filepath.Base(file) != "bgpids.tmp" || !named(filepath.Base(folder), "gemini-shell-", "") || !temporary(filepath.Dir(folder)) {
+	if filepath.Base(file) != "bgpids.tmp" || !isTempEntry(filepath.Dir(file), "gemini-shell-", "") {
 		file = ""
 	}
 	return Wrapped{Gemini, command, file}, true
 }
 
-// Handover returns the line with which any shell hands command, unread, to the shell at path.
-func Handover(path, command string) string { return "exec " + Quote(path) + " -c " + Quote(command) }
+// ExecLine returns the line with which any shell passes command on, unparsed, to the shell at path.
+func ExecLine(path, command string) string { return "exec " + Quote(path) + " -c " + Quote(command) }
 
-// readCodex takes the snapshot wrapper, which ends in a Handover, or a Handover to a stand-in alone.
+// readCodex takes the wrapper that restores a snapshot and ends in an ExecLine, or a bare ExecLine to the stand-in.
 func readCodex(text string) (Wrapped, bool) {
-	snapshot := strings.HasPrefix(text, "__CODEX_SNAPSHOT_") || (strings.HasPrefix(text, "if . '") && strings.Contains(text, "/shell_snapshots/"))
+	sourcesSnapshot := strings.HasPrefix(text, "if . '") && strings.Contains(text, "/shell_snapshots/")
+	snapshot := sourcesSnapshot || strings.HasPrefix(text, "__CODEX_SNAPSHOT_")
 	var words []string
 	if snapshot {
 		words = wordsAfter(text, "\nexec ", 3)
@@ -119,7 +122,7 @@ func readCodex(text string) (Wrapped, bool) {
 // StandIn is the name under which agents are given loopsh. Claude Code takes no shell without "bash" in its path.
 const StandIn = "loopsh-bash"
 
-func codexHousekeeping(text string) bool {
+func isCodexSnapshot(text string) bool {
 	if file, ok := strings.CutPrefix(text, "set -e; . "); ok {
 		words := Words(file)
 		return len(words) == 1 && filepath.Base(filepath.Dir(words[0])) == "shell_snapshots"

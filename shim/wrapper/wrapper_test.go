@@ -36,8 +36,8 @@ func FuzzRead(f *testing.F) {
 			claudeHead + wrapper.Quote(command) + " < /dev/null" + claudeTail,
 			claudeHead + wrapper.Quote(command) + claudeTail,
 			geminiHead + command + geminiTail,
-			wrapper.Handover("/some where/"+wrapper.StandIn, command),
-			codexHead + wrapper.Handover("/bin/bash", command),
+			wrapper.ExecLine("/some where/"+wrapper.StandIn, command),
+			codexHead + wrapper.ExecLine("/bin/bash", command),
 		} {
 			if got := wrapper.Read(text).Command; got != command {
 				t.Errorf("Read(%q) has the command %q", text, got)
@@ -61,8 +61,8 @@ func FuzzText(f *testing.F) {
 	reports := regexp.MustCompile(`^/tmp/(claude-\d+/)?(claude-\w+-cwd|gemini-shell-\w+/bgpids\.tmp)$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		w := wrapper.Read(text)
-		if (w.Report != "" && !reports.MatchString(filepath.Clean(w.Report))) || (w.Kind == wrapper.Bare && w != wrapper.Wrapped{Command: text}) ||
-			(w.Kind == wrapper.Housekeeping && w.Command != "") {
+		if (w.ReportFile != "" && !reports.MatchString(filepath.Clean(w.ReportFile))) || (w.Kind == wrapper.Bare && w != wrapper.Wrapped{Command: text}) ||
+			(w.Kind == wrapper.Snapshot && w.Command != "") {
 			t.Errorf("Read(%q) = %+v", text, w)
 		}
 		// The parser drops a carriage return before a newline, and refuses what is not UTF-8.
@@ -94,14 +94,14 @@ func TestNearMissIsItsOwnCommand(t *testing.T) {
 	}
 }
 
-func TestHousekeeping(t *testing.T) {
+func TestSnapshot(t *testing.T) {
 	for _, text := range []string{
 		"\n      \\builtin echo '--- claude-code-snapshot-started ---'\n      SNAPSHOT_FILE=/h/s.sh\n",
 		`{ 'eval' 'case ":${LD_LIBRARY_PATH:-/}:" in esac' 2>/dev/null || :; } && env`,
 		"if [ -z \"${BASH_ENV-}\" ]; then\n  . \"$HOME/.bashrc\"\nfi\necho '# Snapshot file'\n",
 		`set -e; . "/h/.codex/shell_snapshots/1.tmp-2"`,
 	} {
-		if got := wrapper.Read(text); got != (wrapper.Wrapped{Kind: wrapper.Housekeeping}) {
+		if got := wrapper.Read(text); got != (wrapper.Wrapped{Kind: wrapper.Snapshot}) {
 			t.Errorf("Read(%q) = %+v", text, got)
 		}
 	}
@@ -133,8 +133,8 @@ func TestReportFollowsNoLink(t *testing.T) {
 	for _, text := range []string{claudeHead + "ls" + claudeTail, geminiHead + "ls" + geminiTail} {
 		w := wrapper.Read(strings.Replace(text, "/tmp/", tmp+"/", 1))
 		err := w.WriteReport("lost")
-		if got, _ := os.ReadFile(victim); w.Report == "" || string(got) != "kept" {
-			t.Errorf("after the report to %q, the file outside holds %q (%v)", w.Report, got, err)
+		if got, _ := os.ReadFile(victim); w.ReportFile == "" || string(got) != "kept" {
+			t.Errorf("after the report to %q, the file outside holds %q (%v)", w.ReportFile, got, err)
 		}
 	}
 }

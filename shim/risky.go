@@ -8,7 +8,7 @@ import (
 	"loopsh/gate/effects"
 )
 
-// A Part is a stretch of a line. It is Risky if it would hold the line up by itself.
+// A Part is a piece of a line's text. It is Risky if it would not be allowed as a line of its own.
 type Part struct {
 	Text  string `json:"text"`
 	Risky bool   `json:"risky,omitempty"`
@@ -16,10 +16,11 @@ type Part struct {
 
 // Split cuts a line at the spans that gate.Gate.Risky returned for it.
 func Split(line string, risky []effects.Span) (parts []Part) {
-	done := 0
+	start := 0
 	add := func(end int, isRisky bool) {
-		if end > done {
-			parts, done = append(parts, Part{line[done:end], isRisky}), end
+		if end > start {
+			parts = append(parts, Part{line[start:end], isRisky})
+			start = end
 		}
 	}
 	for _, span := range risky {
@@ -30,18 +31,18 @@ func Split(line string, risky []effects.Span) (parts []Part) {
 	return parts
 }
 
-// Marked returns the line of a request from any session in a workspace. It marks all
-// that would ask in the default mode, whichever mode that session is in.
+// Marked is MarkRisky with no option but the workspace.
 func Marked(ctx context.Context, workspace string, r ask.Request) []Part {
 	return MarkRisky(ctx, Options{Workspace: workspace}, r)
 }
 
-// MarkRisky is Marked under the settings that options lead to.
+// MarkRisky splits the line of a request for display. It marks all that would ask
+// in the default mode, whichever mode the request's session is in.
 func MarkRisky(ctx context.Context, options Options, r ask.Request) []Part {
-	options.Say = nil
 	if r.Action != "" {
 		return Split(r.Line, nil)
 	}
+	options.Say = nil
 	sh, err := Open(ctx, options)
 	if err != nil {
 		return Split(r.Line, nil)
