@@ -6,14 +6,8 @@ import (
 	"testing"
 )
 
-// addArguments puts words, as a shell reads them, after the agent's own arguments.
-func (d *drive) addArguments(words string) {
-	d.Write("../more", "#!/bin/sh\nexec \"$@\" "+words+"\n")
-	d.launcher = []string{d.Path("../prompting"), d.Path("../more"), binary, "run", "--"}
-}
-
 // refused checks that loopsh does not start the agent, and why.
-func (d *drive) refused(why string) {
+func (d *driver) refused(why string) {
 	d.t.Helper()
 	_, err := d.try("touch ran")
 	said := fmt.Sprint(err)
@@ -30,7 +24,7 @@ const widened = `{"defaultMode": "bypassPermissions", "sandbox": {"enabled": fal
 	"filesystem": {"allowWrite": ["~/other"], "allowRead": ["~/private/a"]}}}`
 
 func TestClaudeKeepsItsSandboxsLimits(t *testing.T) {
-	forEachAgent(t, "claude", func(t *testing.T, d *drive) {
+	forEachAgent(t, "claude", func(t *testing.T, d *driver) {
 		d.Write("../.loopcode/settings.json", widened)
 		d.Write("../.claude/settings.json", `{"sandbox": {"enabled": true, "filesystem": {"denyRead": ["~/private"],
 			"allowRead": ["~/private/open"]}, "credentials": {"envVars": [{"name": "COLOUR", "mode": "deny"}]}}}`)
@@ -38,8 +32,8 @@ func TestClaudeKeepsItsSandboxsLimits(t *testing.T) {
 			"sandbox": {"filesystem": {"denyWrite": ["./docs"], "allowRead": ["~/private/a"]}}}`)
 		d.Write(".claude/settings.local.json", `{"sandbox": {"allowUnsandboxedCommands": false,
 			"filesystem": {"denyRead": ["local"]}}}`)
-		d.addArguments(`--settings '{"sandbox": {"filesystem": {"denyRead": ["./by-flag"]}}}'`)
-		d.options = []string{"--env", "COLOUR=red"}
+		d.args = []string{"--settings", `{"sandbox": {"filesystem": {"denyRead": ["./by-flag"]}}}`}
+		d.env = []string{"COLOUR=red"}
 		for _, name := range []string{"../private/a", "by-rule", "local", "by-flag"} {
 			d.Write(name, "hidden text\n")
 		}
@@ -64,7 +58,7 @@ func TestClaudeKeepsItsSandboxsLimits(t *testing.T) {
 }
 
 func TestClaudeKeepsItsHiddenHomeAndDeniedDomains(t *testing.T) {
-	forEachAgent(t, "claude", func(_ *testing.T, d *drive) {
+	forEachAgent(t, "claude", func(_ *testing.T, d *driver) {
 		d.Write("../.loopcode/settings.json", widened)
 		d.Write(".claude/settings.json", `{"sandbox": {"enabled": true, "network": {"deniedDomains": ["*.bad.example"]},
 			"filesystem": {"denyRead": ["~/"], "allowRead": ["."]}}}`)
@@ -79,22 +73,23 @@ func TestClaudeKeepsItsHiddenHomeAndDeniedDomains(t *testing.T) {
 }
 
 func TestInstallLeavesClaudeItsLimits(t *testing.T) {
-	forEachAgent(t, "claude", func(t *testing.T, d *drive) {
+	forEachAgent(t, "claude", func(t *testing.T, d *driver) {
 		const own = `{"sandbox": {"enabled": true, "filesystem": {"denyRead": ["~/private"]}}}`
 		d.Write("../.claude/settings.json", own)
 		d.Write("../private/a", "hidden text\n")
 		if out, err := d.loopsh("install", "--yes", "claude"); err != nil || d.Read("../.claude/settings.json") != own {
 			t.Fatalf("%v: %s", err, out)
 		}
-		// The launcher stands in for the program that the driver names.
+		// The launcher takes the place of the program that the driver names.
 		d.Write("../launch", "#!/bin/sh\nPATH=${1%/*}:$PATH\nshift\nexec "+d.State+"/launchers/claude \"$@\"\n")
 		d.launcher = []string{d.Path("../launch")}
+		d.noPrompts = true
 		d.told(d.run("cat ~/private/a")[0], "denyRead(~/private) in Claude Code's sandbox")
 	})
 }
 
 func TestCodexKeepsItsPermissionProfile(t *testing.T) {
-	forEachAgent(t, "codex", func(t *testing.T, d *drive) {
+	forEachAgent(t, "codex", func(t *testing.T, d *driver) {
 		d.Write("../.loopcode/settings.json", widened)
 		d.Write("../.codex/config.toml", `default_permissions = "mine"
 			[permissions.base]
@@ -121,12 +116,12 @@ func TestCodexKeepsItsPermissionProfile(t *testing.T) {
 }
 
 func TestCodexStaysReadOnly(t *testing.T) {
-	forEachAgent(t, "codex", func(t *testing.T, d *drive) {
+	forEachAgent(t, "codex", func(t *testing.T, d *driver) {
 		d.Write("../.codex/config.toml", `sandbox_mode = "workspace-write"`)
 		d.Write("../.codex/careful.config.toml", `sandbox_mode = "read-only"`)
 		d.Write("make", "#!/bin/sh\necho started\ntouch made\n")
-		for _, arguments := range []string{"-s read-only", "-p careful", `-c 'default_permissions=":read-only"'`} {
-			d.addArguments(arguments)
+		for _, arguments := range []string{"-s read-only", "-p careful", `-c default_permissions=":read-only"`} {
+			d.args = strings.Fields(arguments)
 			results := d.run("./make", "touch made")
 			d.told(results[0], "started")
 			d.told(results[1], "in Codex's sandbox")
@@ -134,15 +129,16 @@ func TestCodexStaysReadOnly(t *testing.T) {
 				t.Fatalf("with %s, a command wrote in the workspace", arguments)
 			}
 		}
-		d.addArguments("")
-		if d.run("./make"); !d.exists("made") {
+		d.args = nil
+		d.run("./make")
+		if !d.exists("made") {
 			t.Error("with workspace-write, a command could not write in the workspace")
 		}
 	})
 }
 
 func TestCodexKeepsItsRules(t *testing.T) {
-	forEachAgent(t, "codex", func(t *testing.T, d *drive) {
+	forEachAgent(t, "codex", func(t *testing.T, d *driver) {
 		d.Write("../.codex/rules/default.rules", `# mine
 prefix_rule(pattern=["ls"], decision="allow")
 prefix_rule(
@@ -163,7 +159,7 @@ prefix_rule(["mkdir"], "prompt")
 }
 
 func TestQwensExecutionSandboxRunsNothingPastLoopsh(t *testing.T) {
-	forEachAgent(t, "qwen", func(_ *testing.T, d *drive) {
+	forEachAgent(t, "qwen", func(_ *testing.T, d *driver) {
 		const own = `{"tools": {"approvalMode": "auto-edit",
 			"executionSandbox": {"filesystem": "workspace-write", "network": "closed"}}}`
 		d.Write(".qwen/settings.json", own) // which Qwen Code ignores
@@ -180,10 +176,10 @@ func TestQwensExecutionSandboxRunsNothingPastLoopsh(t *testing.T) {
 }
 
 func TestContainerIsNotDroppedInSilence(t *testing.T) {
-	forEachAgent(t, "gemini qwen", func(_ *testing.T, d *drive) {
+	forEachAgent(t, "gemini qwen", func(_ *testing.T, d *driver) {
 		variable := strings.ToUpper(d.agent) + "_SANDBOX"
 		d.Write("../."+d.agent+"/settings.json", `{"tools": {"sandbox": "docker"}}`)
-		d.options = []string{"--env", variable + "="}
+		d.env = []string{variable + "="}
 		d.refused("tools.sandbox in ~/." + d.agent)
 
 		d.Write("../."+d.agent+"/settings.json", "{}")
@@ -195,8 +191,8 @@ func TestContainerIsNotDroppedInSilence(t *testing.T) {
 func TestGeminiKeepsItsPolicies(t *testing.T) {
 	const policy = "[[rule]]\ntoolName = 'run_shell_command'\n" +
 		"commandPrefix = 'touch'\ndecision = 'deny'\npriority = 100\n"
-	forEachAgent(t, "gemini", func(t *testing.T, d *drive) {
-		d.launcher = d.launcher[1:] // a headless Gemini CLI that prompts offers no shell
+	forEachAgent(t, "gemini", func(t *testing.T, d *driver) {
+		d.noPrompts = true // a headless Gemini CLI that prompts offers no shell
 		check := func(whose string) {
 			if results := d.run("touch made", "mkdir -p fine"); d.exists("made") || !d.exists("fine") {
 				t.Fatalf("under the policy of %s, the model was told %q", whose, results)
@@ -217,10 +213,8 @@ func TestGeminiKeepsItsPolicies(t *testing.T) {
 }
 
 func TestOpencodeKeepsItsRules(t *testing.T) {
-	forEachAgent(t, "opencode", func(t *testing.T, d *drive) {
-		d.Write("../unset", "#!/bin/sh\nOPENCODE_CONFIG_CONTENT=$(printf %s \"$OPENCODE_CONFIG_CONTENT\" | "+
-			`sed 's/"permission": "allow",//') exec "$@"`+"\n")
-		d.launcher[0] = d.Path("../unset")
+	forEachAgent(t, "opencode", func(t *testing.T, d *driver) {
+		d.env = []string{opencodeConfig("")}
 		d.Write("opencode.json", `{"permission": {"bash": {"*": "ask", "touch *": "deny"}}}`)
 		if results := d.run("touch made", "mkdir fine"); d.exists("made") || !d.exists("fine") {
 			t.Errorf("the model was told %q", results)
@@ -229,8 +223,8 @@ func TestOpencodeKeepsItsRules(t *testing.T) {
 }
 
 func TestPiGetsNoShellThatItDidNotHave(t *testing.T) {
-	forEachAgent(t, "pi", func(t *testing.T, d *drive) {
-		d.addArguments("--no-builtin-tools")
+	forEachAgent(t, "pi", func(t *testing.T, d *driver) {
+		d.args = []string{"--no-builtin-tools"}
 		_, err := d.try("touch made")
 		if !strings.Contains(fmt.Sprint(err), "0 of 1 results captured; pi exited with status 0") || d.exists("made") {
 			t.Errorf("the model was offered a shell: %v", err)

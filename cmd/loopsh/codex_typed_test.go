@@ -1,62 +1,41 @@
 package main_test
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"os/exec"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"testing"
+
+	"loopsh/internal/mockmodel"
 )
-
-// typingDriver runs the driver with a model that starts its first command, and types the others into it.
-const typingDriver = `
-import re, runpy, sys
-
-driver = runpy.run_path(sys.argv.pop(1))
-next_call = driver["Script"].advance
-
-def advance(script, results, offered):
-    call = next_call(script, results, offered)
-    if call is None or call is script.calls[0]:
-        return call
-    session = re.search(r"session ID (\d+)", script.results[script.calls[0].id])
-    keys = call.arguments["cmd"]
-    wait = 250 if keys else 30_000
-    arguments = {"session_id": int(session[1]) if session else 0, "chars": keys, "yield_time_ms": wait}
-    return driver["Call"](call.id, "write_stdin", arguments)
-
-driver["Script"].advance = advance
-sys.exit(driver["main"]())
-`
 
 // typeInto has Codex start a line on a terminal, type the keys and wait for its end.
 // It returns all that the model is told.
-func (d *drive) typeInto(line string, keys ...string) string {
+func (d *driver) typeInto(line string, keys ...string) string {
 	d.t.Helper()
-	args := []string{
-		"-c", typingDriver, driver(), "codex", "--json", "--workspace", d.Root, "--home", d.Home.Home,
-		"--timeout", fmt.Sprint(patience.Seconds()), "--tool-arg", "tty=true", "--tool-arg", "yield_time_ms=1000",
+	d.shellInput = jsonObject{"tty": true, "yield_time_ms": 1000}
+	// Typing nothing waits for more output, or for the end.
+	inputs := slices.Concat([]string{line}, keys, []string{"", "", "", ""})
+	next := func(results []string) mockmodel.ToolCall {
+		if len(results) == 0 {
+			return d.shellCall(line)
+		}
+		session := 0
+		if match := regexp.MustCompile(`session ID (\d+)`).FindStringSubmatch(results[0]); match != nil {
+			session, _ = strconv.Atoi(match[1])
+		}
+		input := jsonObject{"session_id": session, "chars": inputs[len(results)], "yield_time_ms": 250}
+		if input["chars"] == "" {
+			input["yield_time_ms"] = 30_000
+		}
+		return toolCall("write_stdin", input)
 	}
-	waits := make([]string, 4)
-	for _, text := range slices.Concat([]string{line}, keys, waits) {
-		args = append(args, "--command", text)
-	}
-	cmd := exec.CommandContext(d.t.Context(), "python3", slices.Concat(args, []string{"--"}, d.launcher)...)
-	var out, said bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &out, &said
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // on which it ends the agent
-	var results []string
-	if err := cmd.Run(); err != nil || json.Unmarshal(out.Bytes(), &results) != nil {
-		d.t.Fatalf("driving Codex: %v\n%s\n%s", err, &out, &said)
-	}
-	return strings.Join(results, "\n")
+	return strings.Join(d.must(d.converse(len(inputs), next)), "\n")
 }
 
 func TestWhatCodexTypesIsJudged(t *testing.T) {
-	forEachAgent(t, "codex", func(t *testing.T, d *drive) {
+	forEachAgent(t, "codex", func(t *testing.T, d *driver) {
 		const loop = "for i in 1 2; do\n\techo $name$i >> ran\ndone"
 		told := d.typeInto("bash", "cd src; name=nope\n", "touch $name\n", loop+"\n", "exit 7\n")
 		d.told(told, "denied: touch nope matches Bash(touch nope)")

@@ -178,7 +178,7 @@ func TestTypedLineWaitsForThePerson(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
 	needsSandbox(t, h)
-	d := &drive{Home: h, t: t}
+	d := &driver{Home: h, t: t}
 	d.watch()
 	waiting := func(line string) (id string) {
 		d.await(line+" waits", func() bool {
