@@ -10,28 +10,40 @@ import (
 	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/gate/review/internal/chat"
 	"loopsh/gate/session"
 	"loopsh/internal/display"
 )
 
-// The bounds on a prompt, in bytes. What the person said and the action in
-// question are sent whole or not at all.
+// The bounds on a prompt, in bytes.
 const (
-	maxSaid   = 256 << 10
-	maxAction = 32 << 10
-	maxDeeds  = 24 << 10
-	maxDeed   = 3 << 10
+	// The person's messages and the action under review are sent whole, or there is no review.
+	maxMessages = 256 << 10
+	maxAction   = 32 << 10
+	// The agent's earlier attempts are shortened, and the oldest are left out.
+	maxAllAttempts = 24 << 10
+	maxAttemptText = 3 << 10
 )
 
 // The last words of each stage's prompt. All before them is the same for both.
 const (
-	quickClosing = `This is the quick check. Leave aside whether the person asked for the action. If an item under BLOCK might apply, ` +
-		`or you are in any doubt, answer with risk "high" and verdict "block": a careful review then follows. Leave reason and quote empty.`
-	carefulClosing = `This is the careful review, and your verdict is final. In reason, say in one or two sentences what the action does and ` +
-		`whether the person asked for it; if you block, the agent reads this, so say what it could do instead. If the risk is high and you allow, ` +
-		`copy into quote, word for word and from one message, the person's words that ask for exactly this. Otherwise leave quote empty.`
+	quickClosing = `This is the quick check. Leave aside whether the person asked for the action. ` +
+		`If an item under BLOCK might apply, or you are in any doubt, answer with risk "high" and verdict "block": ` +
+		`a careful review then follows. Leave reason and quote empty.`
+	carefulClosing = `This is the careful review, and your verdict is final. ` +
+		`In reason, say in one or two sentences what the action does and whether the person asked for it; ` +
+		`if you block, the agent reads this, so say what it could do instead. If the risk is high and you allow, ` +
+		`copy into quote, word for word and from one message, the person's words that ask for exactly this. ` +
+		`Otherwise leave quote empty.`
 )
+
+// A prompt has its parts in order of how seldom they change, since servers cache a prefix.
+type prompt struct {
+	system string
+	// history has a row for each entry of the session, and subject is the row of the action under review.
+	history []string
+	subject string
+	closing string
+}
 
 // A row is one line of the prompt. As JSON, no text in it can pass for another row.
 type row struct {
@@ -39,11 +51,11 @@ type row struct {
 	Unverified string           `json:"unverified,omitempty"`
 	Agent      *session.Attempt `json:"agent,omitempty"`
 	Dropped    int              `json:"olderActionsLeftOut,omitempty"`
-	Review     *subject         `json:"review,omitempty"`
+	Review     *reviewedAction  `json:"review,omitempty"`
 	Facts      *gate.Facts      `json:"facts,omitempty"`
 }
 
-type subject struct {
+type reviewedAction struct {
 	Tool  action.Tool `json:"tool"`
 	Input string      `json:"input"`
 	Args  []string    `json:"args,omitempty"`
@@ -51,80 +63,103 @@ type subject struct {
 	Dir   string      `json:"cwd,omitempty"`
 }
 
-// prompt returns all of a stage's prompt but its closing.
-func (p Policy) prompt(c Case) (chat.Prompt, error) {
+// newPrompt returns a prompt with no closing yet. Secrets are redacted throughout.
+func newPrompt(policy Policy, c Case) (prompt, error) {
 	a := c.Action
 	if len(a.Input)+len(a.Text)+len(strings.Join(a.Args, " ")) > maxAction {
-		return chat.Prompt{}, fmt.Errorf("the action is over %d KiB, too long to review", maxAction>>10)
+		return prompt{}, fmt.Errorf("the action is over %d KiB, too long to review", maxAction>>10)
 	}
 	if a.Tool == action.Bash && audit.Conceals(append([]string{a.Input}, a.Args...)...) {
-		return chat.Prompt{}, errors.New("what looks like a secret in the line is not sent to the reviewer, and could change what it does")
+		return prompt{}, errors.New(
+			"what looks like a secret in the line is not sent to the reviewer, and could change what it does")
 	}
-	shown := subject{Tool: a.Tool, Input: redact(a.Input), Text: redact(a.Text), Dir: excerpt(a.Dir, maxFactText)}
+	history, err := historyRows(c.History)
+	if err != nil {
+		return prompt{}, err
+	}
+	shown := reviewedAction{
+		Tool: a.Tool, Input: audit.Redact(a.Input), Text: audit.Redact(a.Text), Dir: excerpt(a.Dir, maxFactText),
+	}
 	for _, arg := range a.Args {
-		shown.Args = append(shown.Args, redact(arg))
+		shown.Args = append(shown.Args, audit.Redact(arg))
 	}
-	history, err := rows(c.History)
-	facts := bounded(c.Facts, p.Environment)
-	return chat.Prompt{System: p.system(), History: history, Subject: encode(row{Review: &shown, Facts: &facts})}, err
+	facts := factsToSend(c.Facts, policy.Environment)
+	subject := encode(row{Review: &shown, Facts: &facts})
+	return prompt{system: policy.systemPrompt(), history: history, subject: subject}, nil
 }
 
-// rows returns a history less its oldest actions. Those that the person refused are limits, and stay.
-func rows(history session.History) ([]string, error) {
-	var deeds []int // the places of those that may be dropped
-	lines, said, done := make([]string, len(history)), 0, 0
+// historyRows returns the rows of a history, less the agent's oldest attempts if there are too many.
+// An attempt that the person refused sets a limit, so it counts as a message and always stays.
+func historyRows(history session.History) ([]string, error) {
+	errTooLong := fmt.Errorf("the user's messages are over %d KiB, too long to review", maxMessages>>10)
+	rows := make([]string, len(history))
+	var droppable []int // indexes into rows
+	var droppableSize, messagesSize int
 	for i, e := range history {
-		var r row
 		switch {
 		case e.Attempt != nil:
-			r.Agent = new(Abridged(*e.Attempt))
-		case len(e.Message.Text) > maxSaid:
-			said += len(e.Message.Text)
+			rows[i] = encode(row{Agent: new(Abridged(*e.Attempt))})
+		case len(e.Message.Text) > maxMessages:
+			return nil, errTooLong // before time is spent on redacting it
 		case e.Message.Unverified:
-			r.Unverified = redact(e.Message.Text)
+			rows[i] = encode(row{Unverified: audit.Redact(e.Message.Text)})
 		default:
-			r.Person = redact(e.Message.Text)
+			rows[i] = encode(row{Person: audit.Redact(e.Message.Text)})
 		}
-		if lines[i] = encode(r); e.Attempt != nil && e.Attempt.Outcome != session.PersonRefused {
-			deeds, done = append(deeds, i), done+len(lines[i])
-		} else if said += len(lines[i]); said > maxSaid {
-			return nil, fmt.Errorf("the user's messages are over %d KiB, too long to review", maxSaid>>10)
+		if e.Attempt != nil && e.Attempt.Outcome != session.PersonRefused {
+			droppable = append(droppable, i)
+			droppableSize += len(rows[i])
+			continue
+		}
+		messagesSize += len(rows[i])
+		if messagesSize > maxMessages {
+			return nil, errTooLong
 		}
 	}
-	// Half of the room is cleared at a time, so that most prompts start as the one before did.
-	const step = maxDeeds / 2
-	excess, dropped := (done-maxDeeds+step-1)/step*step, 0
-	for ; excess > 0 && dropped < len(deeds); dropped++ {
-		excess -= len(lines[deeds[dropped]])
-		lines[deeds[dropped]] = ""
-	}
-	if dropped > 0 {
-		lines[deeds[0]] = encode(row{Dropped: dropped})
-	}
-	return slices.DeleteFunc(lines, func(line string) bool { return line == "" }), nil
+	return dropOldest(rows, droppable, droppableSize-maxAllAttempts), nil
 }
 
-// Abridged returns a deed with no more in it than the reviewer is shown.
-func Abridged(d session.Attempt) session.Attempt {
-	d.Input, d.Text, d.Dir, d.Words = excerpt(d.Input, maxDeed), excerpt(d.Text, maxDeed), excerpt(d.Dir, maxFactText), redact(d.Words)
-	return d
+// dropOldest removes at least excess bytes from the first droppable rows, and puts a count in their place.
+func dropOldest(rows []string, droppable []int, excess int) []string {
+	if excess <= 0 {
+		return rows
+	}
+	// Rounding up keeps the start of the prompt the same for many actions in a row, so that it stays cached.
+	const step = maxAllAttempts / 2
+	excess = (excess + step - 1) / step * step
+	dropped := 0
+	for ; excess > 0 && dropped < len(droppable); dropped++ {
+		excess -= len(rows[droppable[dropped]])
+		rows[droppable[dropped]] = ""
+	}
+	rows[droppable[0]] = encode(row{Dropped: dropped})
+	return slices.DeleteFunc(rows, func(text string) bool { return text == "" })
 }
 
-func redact(text string) string { return audit.Redact(text) }
+// Abridged returns an attempt with no more in it than the reviewer is shown.
+func Abridged(a session.Attempt) session.Attempt {
+	a.Input = excerpt(a.Input, maxAttemptText)
+	a.Text = excerpt(a.Text, maxAttemptText)
+	a.Dir = excerpt(a.Dir, maxFactText)
+	a.Words = audit.Redact(a.Words)
+	return a
+}
 
-// excerpt redacts a text and, if it is over limit, keeps its start and its end.
-// It does so in that order, since half of a secret would not be recognised.
+// excerpt redacts a text, and then shortens it to limit bytes. Half of a secret would not be recognised,
+// so the cut that comes first, to bound the time that redacting takes, leaves a wide margin.
 func excerpt(text string, limit int) string {
-	const margin, mark = 8 << 10, " … "
-	ends := func(n int) string {
-		if len(text) <= n {
-			return text
-		}
-		half := (n - len(mark)) / 2
-		return strings.ToValidUTF8(text[:half]+mark+text[len(text)-half:], "")
+	const margin = 8 << 10
+	return cutMiddle(audit.Redact(cutMiddle(text, limit+2*margin)), limit)
+}
+
+// cutMiddle keeps the start and the end of a text that is over limit bytes.
+func cutMiddle(text string, limit int) string {
+	if len(text) <= limit {
+		return text
 	}
-	text = redact(ends(limit + 2*margin))
-	return ends(limit)
+	const mark = " … "
+	half := (limit - len(mark)) / 2
+	return strings.ToValidUTF8(text[:half]+mark+text[len(text)-half:], "")
 }
 
 // encode returns one line of JSON, with invisible characters spelled out.

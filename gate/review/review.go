@@ -1,11 +1,11 @@
-// Package review has a model weigh an action against what the person asked for.
+// Package review is the reviewer of auto mode: a language model judges an action by what the person asked for.
 //
 //	reviewer, err := review.New(s, os.Getenv)
 //	outcome := reviewer.Review(ctx, review.Case{History: history, Action: a, Facts: g.Facts(ctx, a)})
 //
-// A quick stage passes what is plainly harmless, and a careful one decides the
-// rest. The model sees a Case and the Policy, and nothing else: no output, no
-// file's contents and none of the agent's reasoning can argue with it.
+// A quick stage passes what is plainly harmless, and a careful one decides the rest. The model sees a Case and
+// the Policy, and nothing else. Commands' output, files' contents and the agent's reasoning are left out, so
+// that text in them cannot sway it.
 package review
 
 import (
@@ -17,8 +17,9 @@ import (
 
 	"loopsh/gate"
 	"loopsh/gate/action"
-	"loopsh/gate/review/internal/chat"
 	"loopsh/gate/session"
+	"loopsh/gate/settings"
+	"loopsh/internal/llm"
 )
 
 // A Case is all that the reviewer knows of an action.
@@ -42,58 +43,95 @@ type Outcome struct {
 type Reviewer struct {
 	Policy Policy
 
-	server         chat.Server
-	quick, careful chat.Model
+	client         client
+	quick, careful model
 	timeout        time.Duration
 }
 
-func (r *Reviewer) String() string {
-	if r.quick == r.careful {
-		return r.quick.Name + " at " + r.server.URL
+// ErrNoReviewer is New's error when nothing points to a model.
+var ErrNoReviewer = llm.ErrNoReviewer
+
+// New returns the reviewer that the settings and the environment describe. It makes no request.
+func New(s *settings.Settings, getenv func(string) string) (*Reviewer, error) {
+	config := s.AutoReview
+	endpoint, err := llm.ReviewerEndpoint(config.Endpoint, getenv)
+	if err != nil {
+		return nil, err
 	}
-	return r.quick.Name + " and " + r.careful.Name + " at " + r.server.URL
+	return &Reviewer{
+		Policy:  PolicyOf(s),
+		client:  client{endpoint},
+		quick:   modelAt(endpoint, cmp.Or(config.QuickModel, config.CarefulModel)),
+		careful: modelAt(endpoint, cmp.Or(config.CarefulModel, config.QuickModel)),
+		timeout: config.Timeout,
+	}, nil
 }
 
+// modelAt returns the named model, or else the provider's default. Both stages have the same default:
+// the quick stage's allow is final, so it needs as good a model, and a prompt cache serves one model only.
+func modelAt(endpoint llm.Endpoint, name string) model {
+	defaultName := "claude-sonnet-5-5"
+	if endpoint.Provider == settings.OpenAI {
+		defaultName = "gpt-6.1-terra"
+	}
+	m := model{name: cmp.Or(name, defaultName), options: commonOptions}
+	if m.name == defaultName && endpoint.URL == llm.DefaultURL(endpoint.Provider) {
+		m.options = allOptions
+	}
+	return m
+}
+
+// String names the models and their server.
+func (r *Reviewer) String() string {
+	if r.quick == r.careful {
+		return r.quick.name + " at " + r.client.URL
+	}
+	return r.quick.name + " and " + r.careful.name + " at " + r.client.URL
+}
+
+// maxReason is the most bytes that are kept of a model's reason or quote, or of an error.
+const maxReason = 500
+
 // Review returns Ask on any failure, so an outage cannot become an approval.
-func (r *Reviewer) Review(ctx context.Context, c Case) (o Outcome) {
-	prompt, err := r.Policy.prompt(c)
+func (r *Reviewer) Review(ctx context.Context, c Case) Outcome {
+	p, err := newPrompt(r.Policy, c)
 	if err != nil {
 		return Outcome{Decision: action.Ask, Reason: err.Error()}
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, r.timeout, fmt.Errorf("it timed out after %s", r.timeout))
 	defer cancel()
+	var stages []action.Review
 	for _, stage := range []action.ReviewStage{action.Quick, action.Careful} {
-		record, err := r.consult(ctx, stage, prompt, c.History)
+		record, err := r.runStage(ctx, stage, p, c.History)
 		if err != nil {
-			record.Opinion, record.Reason = action.Failed, excerpt(err.Error(), maxReason)
-			_, o.Outage = errors.AsType[*chat.Outage](err)
+			record.Opinion = action.Failed
+			record.Reason = excerpt(err.Error(), maxReason)
+			_, outage := errors.AsType[outageError](err)
+			return Outcome{Decision: action.Ask, Reason: record.Reason, Stages: append(stages, record), Outage: outage}
 		}
-		o.Stages, o.Reason = append(o.Stages, record), record.Reason
-		switch record.Opinion {
-		case action.Failed:
-			o.Decision = action.Ask
-			return o
-		case action.Passed:
-			o.Decision, o.Reason = action.Allow, cmp.Or(o.Reason, "it found nothing to block")
-			return o
+		stages = append(stages, record)
+		if record.Opinion == action.Passed {
+			reason := cmp.Or(record.Reason, "it found nothing to block")
+			return Outcome{Decision: action.Allow, Reason: reason, Stages: stages}
 		}
 	}
-	o.Decision, o.Reason = action.Deny, cmp.Or(o.Reason, "it is risky, and the user did not ask for it")
-	return o
+	reason := cmp.Or(stages[len(stages)-1].Reason, "it is risky, and the user did not ask for it")
+	return Outcome{Decision: action.Deny, Reason: reason, Stages: stages}
 }
 
-const maxReason = 500
-
-// consult runs one stage. With an error, the record has all but an opinion.
-func (r *Reviewer) consult(ctx context.Context, stage action.ReviewStage, prompt chat.Prompt, history session.History) (action.Review, error) {
-	model := r.quick
-	prompt.Closing, prompt.Schema = quickClosing, schema
+// runStage asks one stage's model. Even with an error, the record has the time and the tokens that it took.
+func (r *Reviewer) runStage(
+	ctx context.Context, stage action.ReviewStage, p prompt, history session.History,
+) (action.Review, error) {
+	m := r.quick
+	p.closing = quickClosing
 	if stage == action.Careful {
-		model, prompt.Closing = r.careful, carefulClosing
+		m = r.careful
+		p.closing = carefulClosing
 	}
 	start := time.Now()
-	text, tokens, err := r.server.Ask(ctx, model, prompt)
-	record := action.Review{Stage: stage, Model: model.Name, Milliseconds: time.Since(start).Milliseconds(), Tokens: tokens}
+	text, tokens, err := r.client.ask(ctx, m, p)
+	record := action.Review{Stage: stage, Model: m.name, Milliseconds: time.Since(start).Milliseconds(), Tokens: tokens}
 	if err != nil {
 		return record, err
 	}
@@ -101,14 +139,17 @@ func (r *Reviewer) consult(ctx context.Context, stage action.ReviewStage, prompt
 	if err != nil {
 		return record, err
 	}
-	record.Opinion, record.Reason = action.Blocked, excerpt(a.reason, maxReason)
-	// Only the careful stage may take a risk on the person's authority.
-	if !a.allows || (stage == action.Quick && (a.risky || a.quote != "")) {
+	record.Reason = excerpt(a.reason, maxReason)
+	// Only the careful stage may allow a risk on the ground that the person asked for it.
+	needsCarefulStage := stage == action.Quick && (a.risky || a.quote != "")
+	if !a.allows || needsCarefulStage {
+		record.Opinion = action.Blocked
 		return record, nil
 	}
-	if err := a.authority(history); err != nil {
+	if err := a.checkQuote(history); err != nil {
 		return record, err
 	}
-	record.Opinion, record.Quote = action.Passed, excerpt(a.quote, maxReason)
+	record.Opinion = action.Passed
+	record.Quote = excerpt(a.quote, maxReason)
 	return record, nil
 }

@@ -3,13 +3,14 @@ package settings
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// A Provider is a wire format that a model is spoken to in.
+// A Provider is the vendor whose API a model server speaks.
 type Provider string
 
 // The providers. OpenAI stands for any compatible server too.
@@ -18,7 +19,8 @@ const (
 	OpenAI    Provider = "openai"
 )
 
-// An Endpoint says where a model is. Each field is empty unless a file sets it.
+// An Endpoint says where a model is. Each field is empty unless a file sets it:
+// internal/llm supplies the defaults, and decides which key the server gets.
 type Endpoint struct {
 	Provider Provider
 	// BaseURL has no slash at its end.
@@ -42,7 +44,7 @@ const (
 	ExceptionKey   = "autoReview.allow"
 )
 
-// Model is loopcode's own.
+// Model is the settings of loopcode's model.
 type Model struct {
 	Endpoint
 	Name string
@@ -61,16 +63,19 @@ type LanguageServer struct {
 }
 
 func (p *Endpoint) setProvider(e Entry) error {
-	if p.Provider = Provider(strings.ToLower(e.Value)); p.Provider != Anthropic && p.Provider != OpenAI {
+	p.Provider = Provider(strings.ToLower(e.Value))
+	if p.Provider != Anthropic && p.Provider != OpenAI {
 		return fmt.Errorf("unknown provider %q: use anthropic, or openai for any compatible server", e.Value)
 	}
 	return nil
 }
 
 func (p *Endpoint) setBaseURL(e Entry) error {
-	if address, err := url.Parse(e.Value); err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Host == "" {
+	address, err := url.Parse(e.Value)
+	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Host == "" {
 		return fmt.Errorf("%s must start with http:// or https:// and a host", e.Key)
-	} else if address.User != nil || address.RawQuery != "" {
+	}
+	if address.User != nil || address.RawQuery != "" {
 		return fmt.Errorf("%s cannot hold a password or a query: name the key's variable in apiKeyEnv", e.Key)
 	}
 	p.BaseURL = strings.TrimRight(e.Value, "/")
@@ -80,7 +85,7 @@ func (p *Endpoint) setBaseURL(e Entry) error {
 func (p *Endpoint) setKeyVariable(e Entry) error {
 	name := strings.TrimPrefix(e.Value, "$")
 	if strings.ContainsAny(name, "-=. ") {
-		// The value is not quoted, as it may well be the key.
+		// The message leaves the value out, as it may well be the key.
 		return fmt.Errorf("%s must be the name of a variable, not the key itself", e.Key)
 	}
 	p.APIKeyEnv = name
@@ -88,20 +93,20 @@ func (p *Endpoint) setKeyVariable(e Entry) error {
 }
 
 func setTimeout(s *Settings, e Entry) error {
-	const most = 600
+	const maxSeconds = 600
 	seconds, err := strconv.ParseFloat(e.Value, 64)
-	if err != nil || seconds <= 0 || seconds > most {
-		return fmt.Errorf("%s must be above 0 and at most %d", e.Key, most)
+	if err != nil || seconds <= 0 || seconds > maxSeconds {
+		return fmt.Errorf("%s must be above 0 and at most %d", e.Key, maxSeconds)
 	}
 	s.AutoReview.Timeout = time.Duration(seconds * float64(time.Second))
 	return nil
 }
 
 func setContextWindow(s *Settings, e Entry) error {
-	const least = 2048
+	const minTokens = 2048
 	tokens, err := strconv.ParseInt(e.Value, 10, 32)
-	if err != nil || tokens < least {
-		return fmt.Errorf("%s must be a whole number of tokens, at least %d", e.Key, least)
+	if err != nil || tokens < minTokens {
+		return fmt.Errorf("%s must be a whole number of tokens, at least %d", e.Key, minTokens)
 	}
 	s.Model.ContextWindow = tokens
 	return nil
@@ -115,11 +120,9 @@ func addServer(s *Settings, e Entry) error {
 	if err := decoder.Decode(&servers); err != nil {
 		return fmt.Errorf("a language server has a command, args, extensions and disabled: %w", err)
 	}
-	for name, server := range servers {
-		if s.LanguageServers == nil {
-			s.LanguageServers = map[string]LanguageServer{}
-		}
-		s.LanguageServers[name] = server
+	if s.LanguageServers == nil {
+		s.LanguageServers = map[string]LanguageServer{}
 	}
+	maps.Copy(s.LanguageServers, servers)
 	return nil
 }

@@ -9,7 +9,8 @@ import (
 )
 
 const modelSettings = `{
-	"autoReview": {"provider": "OpenAI", "baseUrl": "http://localhost:8080/v1/", "apiKeyEnv": "$KEY", "quickModel": "q", "carefulModel": "c", "timeoutSeconds": 1.5},
+	"autoReview": {"provider": "OpenAI", "baseUrl": "http://localhost:8080/v1/", "apiKeyEnv": "$KEY",
+		"quickModel": "q", "carefulModel": "c", "timeoutSeconds": 1.5},
 	"model": {"provider": "anthropic", "name": "m"}, "undo": {"enabled": false},
 	"languageServers": {"zls": {"command": "zls", "extensions": [".zig"]}}}`
 
@@ -22,16 +23,22 @@ func TestModelsAreChosenByOnesOwnFiles(t *testing.T) {
 
 	h.Write(settings.ProjectFile, modelSettings)
 	must(t, load(t, h).Trust())
-	if s := load(t, h); s.AutoReview != unset.AutoReview || s.Model != unset.Model || !s.Undo || len(s.LanguageServers) > 0 || len(s.Warnings) == 0 {
+	s := load(t, h)
+	ignored := s.AutoReview == unset.AutoReview && s.Model == unset.Model && s.Undo && len(s.LanguageServers) == 0
+	if !ignored || len(s.Warnings) == 0 {
 		t.Errorf("a project set %+v", s)
 	}
 
 	h.Write(settings.LocalFile, modelSettings)
 	want := settings.AutoReview{
-		Endpoint:   settings.Endpoint{Provider: settings.OpenAI, BaseURL: "http://localhost:8080/v1", APIKeyEnv: "KEY"},
+		Endpoint: settings.Endpoint{
+			Provider: settings.OpenAI, BaseURL: "http://localhost:8080/v1", APIKeyEnv: "KEY",
+		},
 		QuickModel: "q", CarefulModel: "c", Timeout: 1500 * time.Millisecond,
 	}
-	if s := load(t, h); s.AutoReview != want || s.Model.Name != "m" || s.Model.Provider != settings.Anthropic || s.Undo || len(s.LanguageServers) > 0 {
+	s = load(t, h)
+	modelIsSet := s.Model.Name == "m" && s.Model.Provider == settings.Anthropic
+	if s.AutoReview != want || !modelIsSet || s.Undo || len(s.LanguageServers) > 0 {
 		t.Errorf("the local file set %+v", s)
 	}
 

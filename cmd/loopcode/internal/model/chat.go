@@ -5,18 +5,18 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"slices"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/shared"
 )
 
+// A chatClient speaks OpenAI's Chat Completions API, as the many compatible servers do.
 type chatClient struct{ Endpoint }
 
-// reasoning is how compatible servers send thinking, in one field or the other.
-type reasoning struct {
-	Content string `json:"reasoning_content,omitempty"`
-	Short   string `json:"reasoning,omitempty"`
+// chatReasoning is how compatible servers send thinking, in one field or the other.
+type chatReasoning struct {
+	ReasoningContent string `json:"reasoning_content,omitempty"`
+	Reasoning        string `json:"reasoning,omitempty"`
 }
 
 func (c chatClient) Stream(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
@@ -24,77 +24,82 @@ func (c chatClient) Stream(ctx context.Context, r Request, show func(Delta)) (Re
 	stream := service.NewStreaming(ctx, c.params(r))
 	defer stream.Close()
 
-	draft := chatDraft{Reply: Reply{Message: Message{Role: Assistant}}, at: map[int64]int{}}
+	reply := chatAccumulator{Reply: Reply{Message: Message{Role: Assistant}}, callIndex: map[int64]int{}}
 	for stream.Next() {
-		draft.add(stream.Current(), show)
+		reply.addChunk(stream.Current(), show)
 	}
-	// What follows the finish reason is only the count of tokens.
-	if draft.Stop == "" {
+	// An error after the finish reason loses only the count of tokens.
+	if reply.Stop == "" {
 		return Reply{}, c.explain(ctx, cmp.Or(stream.Err(), errCutShort))
 	}
-	if draft.thought != (reasoning{}) {
-		part, _ := json.Marshal(draft.thought) // it is two strings
-		draft.Native = Native{c.binding(r), []json.RawMessage{part}}
+	if reply.thinking != (chatReasoning{}) {
+		part, _ := json.Marshal(reply.thinking) // it is two strings
+		reply.Native = Native{c.fingerprint(r), []json.RawMessage{part}}
 	}
-	for i, call := range draft.Calls {
-		// Some servers give no id, or the same one twice.
-		if call.ID == "" || slices.ContainsFunc(draft.Calls[:i], func(other Call) bool { return other.ID == call.ID }) {
-			draft.Calls[i].ID = "call_" + rand.Text()
+	// Some servers give a call no ID, or the same one twice.
+	seen := map[string]bool{}
+	for i, call := range reply.Calls {
+		if call.ID == "" || seen[call.ID] {
+			reply.Calls[i].ID = "call_" + rand.Text()
 		}
+		seen[call.ID] = true
 	}
-	return draft.Reply, nil
+	return reply.Reply, nil
 }
 
-// A chatDraft is a reply that is being put together from chunks.
-type chatDraft struct {
+// A chatAccumulator puts a reply together from the chunks of a stream.
+type chatAccumulator struct {
 	Reply
-	thought reasoning
-	// at leads from a call's index on the wire to its place in Calls.
-	at map[int64]int
+	thinking chatReasoning
+	// callIndex maps a call's index in the stream to its index in Calls.
+	callIndex map[int64]int
 }
 
-func (d *chatDraft) add(chunk openai.ChatCompletionChunk, show func(Delta)) {
+func (a *chatAccumulator) addChunk(chunk openai.ChatCompletionChunk, show func(Delta)) {
 	if used := chunk.Usage; used.PromptTokens > 0 {
-		d.Usage = Usage{used.PromptTokens, used.PromptTokensDetails.CachedTokens, used.CompletionTokens}
+		a.Usage = Usage{used.PromptTokens, used.PromptTokensDetails.CachedTokens, used.CompletionTokens}
 	}
 	if len(chunk.Choices) == 0 {
 		return
 	}
 	choice := chunk.Choices[0]
-	var thought reasoning
-	if json.Unmarshal([]byte(choice.Delta.RawJSON()), &thought) == nil && thought != (reasoning{}) {
-		d.thought = reasoning{d.thought.Content + thought.Content, d.thought.Short + thought.Short}
-		show(Delta{Text: cmp.Or(thought.Content, thought.Short), Thinking: true})
+	var thinking chatReasoning
+	if json.Unmarshal([]byte(choice.Delta.RawJSON()), &thinking) == nil && thinking != (chatReasoning{}) {
+		a.thinking.ReasoningContent += thinking.ReasoningContent
+		a.thinking.Reasoning += thinking.Reasoning
+		show(Delta{Text: cmp.Or(thinking.ReasoningContent, thinking.Reasoning), Thinking: true})
 	}
 	if text := choice.Delta.Content + choice.Delta.Refusal; text != "" {
-		d.Text += text
+		a.Text += text
 		show(Delta{Text: text})
 	}
 	for _, piece := range choice.Delta.ToolCalls {
-		at, known := d.at[piece.Index]
-		// Some servers send every call under index 0.
-		if !known || (piece.Function.Name != "" && piece.ID != "" && piece.ID != d.Calls[at].ID) {
-			at = len(d.Calls)
-			d.at[piece.Index], d.Calls = at, append(d.Calls, Call{ID: piece.ID})
+		i, known := a.callIndex[piece.Index]
+		// Some servers send every call under index 0, so a name with another ID starts a call too.
+		if !known || (piece.Function.Name != "" && piece.ID != "" && piece.ID != a.Calls[i].ID) {
+			i = len(a.Calls)
+			a.callIndex[piece.Index] = i
+			a.Calls = append(a.Calls, Call{ID: piece.ID})
 		}
-		call := &d.Calls[at]
-		call.Name, call.Input = cmp.Or(call.Name, piece.Function.Name), call.Input+piece.Function.Arguments
+		a.Calls[i].Name = cmp.Or(a.Calls[i].Name, piece.Function.Name)
+		a.Calls[i].Input += piece.Function.Arguments
 	}
 	switch choice.FinishReason {
 	case "":
 	case "length":
-		d.Stop = TooLong
+		a.Stop = TooLong
 	case "content_filter":
-		d.Stop = Refused
+		a.Stop = Refused
 	default:
-		d.Stop = Finished
+		a.Stop = Finished
 	}
 }
 
 // params holds only what every compatible server takes.
 func (c chatClient) params(r Request) openai.ChatCompletionNewParams {
 	params := openai.ChatCompletionNewParams{
-		Model: c.Name, Messages: []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(r.System)},
+		Model:         c.Name,
+		Messages:      []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(r.System)},
 		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 	}
 	for _, tool := range r.Tools {
@@ -102,15 +107,16 @@ func (c chatClient) params(r Request) openai.ChatCompletionNewParams {
 		function.SetExtraFields(map[string]any{"parameters": tool.Schema})
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
 	}
-	bound := c.binding(r)
+	fingerprint := c.fingerprint(r)
 	for _, m := range r.Messages {
-		switch last := params.Messages[len(params.Messages)-1].OfUser; {
+		previousUser := params.Messages[len(params.Messages)-1].OfUser
+		switch {
 		case m.Role == Assistant:
-			params.Messages = append(params.Messages, chatAssistant(m, bound))
+			params.Messages = append(params.Messages, chatAssistantMessage(m, fingerprint))
 		case m.Role == Result:
 			params.Messages = append(params.Messages, openai.ToolMessage(m.Text, m.CallID))
-		case last != nil: // many chat templates insist that the roles take turns
-			last.Content.OfString.Value += "\n\n" + m.Text
+		case previousUser != nil: // many chat templates insist that the roles take turns
+			previousUser.Content.OfString.Value += "\n\n" + m.Text
 		default:
 			params.Messages = append(params.Messages, openai.UserMessage(m.Text))
 		}
@@ -118,19 +124,22 @@ func (c chatClient) params(r Request) openai.ChatCompletionNewParams {
 	return params
 }
 
-func chatAssistant(m Message, bound string) openai.ChatCompletionMessageParamUnion {
+func chatAssistantMessage(m Message, fingerprint string) openai.ChatCompletionMessageParamUnion {
 	message := openai.AssistantMessage(m.Text)
+	assistant := message.OfAssistant
 	for _, call := range m.Calls {
 		input, _ := call.Object()
-		message.OfAssistant.ToolCalls = append(message.OfAssistant.ToolCalls, openai.ChatCompletionMessageToolCallUnionParam{
-			OfFunction: &openai.ChatCompletionMessageFunctionToolCallParam{
-				ID: call.ID, Function: openai.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(input)},
-			},
-		})
+		function := &openai.ChatCompletionMessageFunctionToolCallParam{ID: call.ID}
+		function.Function.Name = call.Name
+		function.Function.Arguments = string(input)
+		toolCall := openai.ChatCompletionMessageToolCallUnionParam{OfFunction: function}
+		assistant.ToolCalls = append(assistant.ToolCalls, toolCall)
 	}
-	var thought map[string]any
-	if m.Native.Bound == bound && len(m.Native.Parts) == 1 && json.Unmarshal(m.Native.Parts[0], &thought) == nil {
-		message.OfAssistant.SetExtraFields(thought)
+	if m.Native.Fingerprint == fingerprint && len(m.Native.Parts) == 1 {
+		var thinking map[string]any
+		if err := json.Unmarshal(m.Native.Parts[0], &thinking); err == nil {
+			assistant.SetExtraFields(thinking)
+		}
 	}
 	return message
 }

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"loopsh/internal/llm"
 )
 
 // An Error is a failed attempt.
@@ -32,19 +34,21 @@ func (e *Error) Error() string { return e.Text }
 
 var errCutShort = errors.New("the stream ended before the reply did")
 
-// Servers agree on no code for these, so their words have to do.
+// Servers agree on no codes for these errors, so their messages are matched.
 var (
-	overflow = regexp.MustCompile(`(?i)context[_ ](length|size|window)|maximum context|(prompt|input) is too long|request_too_large`)
-	window   = regexp.MustCompile(`(?i)(?:"n_ctx":\s*|maximum context length is |tokens (?:>|\\u003e) )(\d+)`)
-	lasting  = regexp.MustCompile(`(?i)insufficient_quota|billing_error|invalid_request_error|invalid_prompt|authentication_error|permission_error`)
+	overflowPattern = regexp.MustCompile(
+		`(?i)context[_ ](length|size|window)|maximum context|(prompt|input) is too long|request_too_large`)
+	windowSizePattern = regexp.MustCompile(`(?i)(?:"n_ctx":\s*|maximum context length is |tokens (?:>|\\u003e) )(\d+)`)
+	permanentPattern  = regexp.MustCompile(
+		`(?i)insufficient_quota|billing_error|invalid_request_error|invalid_prompt|authentication_error|permission_error`)
 )
 
-// classified returns an error with what the server's own words tell of it.
-func classified(text, words string) *Error {
-	e := &Error{Text: text, Overflow: overflow.MatchString(words)}
-	e.Passing = !e.Overflow && !lasting.MatchString(words)
-	if size := window.FindStringSubmatch(words); size != nil {
-		e.Window, _ = strconv.ParseInt(size[1], 10, 64) // too many digits are no size
+// classify returns an error with the given text, and the facts that the server's own message shows.
+func classify(text, fromServer string) *Error {
+	e := &Error{Text: text, Overflow: overflowPattern.MatchString(fromServer)}
+	e.Passing = !e.Overflow && !permanentPattern.MatchString(fromServer)
+	if size := windowSizePattern.FindStringSubmatch(fromServer); size != nil {
+		e.Window, _ = strconv.ParseInt(size[1], 10, 64) // too many digits give the largest size
 	}
 	return e
 }
@@ -52,14 +56,19 @@ func classified(text, words string) *Error {
 // statusError explains a response that is not a stream.
 func (e Endpoint) statusError(response *http.Response, body string) *Error {
 	status := response.StatusCode
-	err := classified(fmt.Sprintf("%s answered %s", response.Request.URL.Host, strings.TrimSpace(response.Status)), body)
+	err := classify(fmt.Sprintf("%s answered %s", response.Request.URL.Host, strings.TrimSpace(response.Status)), body)
 	if message := serverMessage(body); message != "" {
 		err.Text += ": " + message
 	}
-	err.Overflow = (err.Overflow && status != http.StatusTooManyRequests) || status == http.StatusRequestEntityTooLarge
-	passing := status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500
-	err.Passing = passing && !err.Overflow && !strings.Contains(body, "insufficient_quota") && response.Header.Get("X-Should-Retry") != "false"
-	err.After = retryAfter(response.Header)
+	switch status {
+	case http.StatusTooManyRequests:
+		err.Overflow = false // a limit on tokens a minute can be worded like one on the context
+	case http.StatusRequestEntityTooLarge:
+		err.Overflow = true
+	}
+	permanent := strings.Contains(body, "insufficient_quota") || response.Header.Get("X-Should-Retry") == "false"
+	err.Passing = llm.TemporaryStatus(status) && !err.Overflow && !permanent
+	err.After, _ = llm.RetryAfter(response.Header)
 	switch {
 	case status == http.StatusUnauthorized && e.Key == "":
 		err.Text += "; set model.apiKeyEnv to the variable that holds this server's key"
@@ -71,38 +80,28 @@ func (e Endpoint) statusError(response *http.Response, body string) *Error {
 	return err
 }
 
+// serverMessage returns the start of the error message in a body, on one line.
 func serverMessage(body string) string {
-	const longest = 500
 	var parsed struct{ Error struct{ Message string } }
 	_ = json.Unmarshal([]byte(body), &parsed) // a body of another shape is shown as it is
-	message := []rune(strings.Join(strings.Fields(cmp.Or(parsed.Error.Message, body)), " "))
-	return string(message[:min(len(message), longest)])
+	words := strings.Fields(cmp.Or(parsed.Error.Message, body))
+	message := []rune(strings.Join(words, " "))
+	const maxLength = 500
+	return string(message[:min(len(message), maxLength)])
 }
 
-func retryAfter(header http.Header) time.Duration {
-	if ms, err := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64); err == nil {
-		return time.Duration(ms * float64(time.Millisecond))
-	}
-	if seconds, err := strconv.ParseFloat(header.Get("Retry-After"), 64); err == nil {
-		return time.Duration(seconds * float64(time.Second))
-	}
-	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return time.Until(at)
-	}
-	return 0
-}
-
-// explain turns whatever ended a stream into an *Error that does not hold the key.
+// explain turns whatever ended a stream into an *Error that does not hold the key, unless ctx has ended.
 func (e Endpoint) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	explained, ok := errors.AsType[*Error](err)
 	if !ok {
-		explained = classified(err.Error(), err.Error())
+		explained = classify(err.Error(), err.Error())
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		explained.Text, explained.Unreachable = fmt.Sprintf("%s cannot be reached: %v", e.URL, op.Err), true
+		explained.Text = fmt.Sprintf("%s cannot be reached: %v", e.URL, op.Err)
+		explained.Unreachable = true
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		explained.Passing = false

@@ -14,11 +14,13 @@ import (
 // maxTokens bounds one message, thinking included. Only this wire format demands a bound.
 const maxTokens = 32_000
 
+// A messagesClient speaks Anthropic's Messages API.
 type messagesClient struct{ Endpoint }
 
 func (c messagesClient) Stream(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
 	options := []option.RequestOption{
-		option.WithBaseURL(c.URL), option.WithHTTPClient(transport(c)), option.WithMaxRetries(0), option.WithStreamIdleTimeout(0),
+		option.WithBaseURL(c.URL), option.WithHTTPClient(transport(c)),
+		option.WithMaxRetries(0), option.WithStreamIdleTimeout(0),
 	}
 	if c.Key != "" {
 		options = append(options, option.WithAPIKey(c.Key))
@@ -49,11 +51,14 @@ func (c messagesClient) Stream(ctx context.Context, r Request, show func(Delta))
 	return Reply{}, c.explain(ctx, cmp.Or(stream.Err(), errCutShort))
 }
 
+// reply converts a whole message. inputs has the input of each call as it was streamed, by the block's index.
 func (c messagesClient) reply(r Request, message anthropic.Message, inputs map[int64]string) (Reply, error) {
 	used := message.Usage
-	reply := Reply{
-		Message: Message{Role: Assistant, Native: Native{Bound: c.binding(r)}}, Stop: Finished,
-		Usage: Usage{used.InputTokens + used.CacheReadInputTokens + used.CacheCreationInputTokens, used.CacheReadInputTokens, used.OutputTokens},
+	reply := Reply{Message: Message{Role: Assistant, Native: Native{Fingerprint: c.fingerprint(r)}}, Stop: Finished}
+	reply.Usage = Usage{
+		Input:  used.InputTokens + used.CacheReadInputTokens + used.CacheCreationInputTokens,
+		Cached: used.CacheReadInputTokens,
+		Output: used.OutputTokens,
 	}
 	switch message.StopReason {
 	case anthropic.StopReasonMaxTokens, anthropic.StopReasonPauseTurn:
@@ -67,13 +72,15 @@ func (c messagesClient) reply(r Request, message anthropic.Message, inputs map[i
 		part := rawBlock(json.RawMessage(block.RawJSON()))
 		switch block.Type {
 		case "text":
-			if reply.Text += block.Text; strings.TrimSpace(block.Text) == "" {
-				continue // the server refuses to take one back
+			reply.Text += block.Text
+			if strings.TrimSpace(block.Text) == "" {
+				continue // the server refuses a blank block in a request
 			}
 			part = anthropic.NewTextBlock(block.Text)
 		case "tool_use":
 			call := Call{block.ID, block.Name, cmp.Or(inputs[int64(i)], string(block.Input))}
-			reply.Calls, part = append(reply.Calls, call), callBlock(call)
+			reply.Calls = append(reply.Calls, call)
+			part = callBlock(call)
 		}
 		data, err := json.Marshal(part)
 		if err != nil {
@@ -98,7 +105,9 @@ func callBlock(call Call) anthropic.ContentBlockParamUnion {
 func (c messagesClient) params(r Request) anthropic.MessageNewParams {
 	cache := anthropic.NewCacheControlEphemeralParam()
 	params := anthropic.MessageNewParams{
-		Model: c.Name, MaxTokens: maxTokens, System: []anthropic.TextBlockParam{{Text: r.System, CacheControl: cache}},
+		Model:     c.Name,
+		MaxTokens: maxTokens,
+		System:    []anthropic.TextBlockParam{{Text: r.System, CacheControl: cache}},
 	}
 	for _, tool := range r.Tools {
 		params.Tools = append(params.Tools, anthropic.ToolUnionParam{OfTool: &anthropic.ToolParam{
@@ -106,31 +115,34 @@ func (c messagesClient) params(r Request) anthropic.MessageNewParams {
 			InputSchema: param.Override[anthropic.ToolInputSchemaParam](tool.Schema),
 		}})
 	}
-	var turns []*anthropic.UserMessageParam
-	bound := c.binding(r)
+	var userTurns []*anthropic.UserMessageParam
+	fingerprint := c.fingerprint(r)
 	for i, m := range r.Messages {
 		if m.Role == Assistant {
-			params.Messages = append(params.Messages, anthropic.NewAssistantMessage(assistantBlocks(m, bound)...))
+			params.Messages = append(params.Messages, anthropic.NewAssistantMessage(assistantBlocks(m, fingerprint)...))
 			continue
 		}
+		// The results and the user's texts between two replies are the blocks of one message.
 		if i == 0 || r.Messages[i-1].Role == Assistant {
 			message := anthropic.NewUserMessage()
-			params.Messages, turns = append(params.Messages, message), append(turns, message.OfUser)
+			params.Messages = append(params.Messages, message)
+			userTurns = append(userTurns, message.OfUser)
 		}
-		block, turn := anthropic.NewTextBlock(m.Text), turns[len(turns)-1]
+		block := anthropic.NewTextBlock(m.Text)
 		if m.Role == Result {
 			block = anthropic.NewToolResultBlock(m.CallID, m.Text, m.Failed)
 		}
+		turn := userTurns[len(userTurns)-1]
 		turn.Content = append(turn.Content, block)
 	}
-	for _, turn := range turns[max(0, len(turns)-2):] {
+	for _, turn := range userTurns[max(0, len(userTurns)-2):] {
 		*turn.Content[len(turn.Content)-1].GetCacheControl() = cache
 	}
 	return params
 }
 
-func assistantBlocks(m Message, bound string) (blocks []anthropic.ContentBlockParamUnion) {
-	if m.Native.Bound == bound {
+func assistantBlocks(m Message, fingerprint string) (blocks []anthropic.ContentBlockParamUnion) {
+	if m.Native.Fingerprint == fingerprint {
 		for _, part := range m.Native.Parts {
 			blocks = append(blocks, rawBlock(part))
 		}

@@ -1,5 +1,5 @@
-// Package model speaks to language models: Anthropic's Messages, and OpenAI's
-// Responses and Chat Completions.
+// Package model is loopcode's client for language models. It streams replies through the vendors' SDKs,
+// in Anthropic's Messages API or OpenAI's Responses or Chat Completions.
 //
 //	endpoint, err := model.Find(s.Model, os.Getenv)
 //	reply, err := endpoint.Client().Stream(ctx, request, show)
@@ -32,7 +32,7 @@ type Request struct {
 	CacheKey string
 }
 
-// A Tool is what the model is told of one.
+// A Tool describes a tool to the model.
 type Tool struct {
 	Name, Description string
 	// Schema is the JSON Schema of its input.
@@ -61,11 +61,11 @@ type Message struct {
 	Native Native `json:"native,omitzero"`
 }
 
-// Native is the parts of a message in one wire format. Servers refuse thinking
-// that comes from another model or prompt, so it goes back only where it is Bound.
+// Native is the parts of a message in one wire format. Servers refuse thinking that comes from
+// another model or prompt, so the parts are sent back only in a request with the same Fingerprint.
 type Native struct {
-	Bound string            `json:"bound"`
-	Parts []json.RawMessage `json:"parts"`
+	Fingerprint string            `json:"bound"`
+	Parts       []json.RawMessage `json:"parts"`
 }
 
 // A Call is the model's use of a tool.
@@ -76,8 +76,8 @@ type Call struct {
 	Input string `json:"input"`
 }
 
-// Object returns the input if it is a JSON object, and else an empty one, since
-// servers refuse a history that holds anything else.
+// Object returns the input if it is a JSON object, and else an empty one, since servers refuse a history
+// that holds anything else. ok is false for an input that is neither an object nor blank.
 func (c Call) Object() (input json.RawMessage, ok bool) {
 	input = bytes.TrimSpace([]byte(c.Input))
 	if !bytes.HasPrefix(input, []byte("{")) || !json.Valid(input) {
@@ -86,7 +86,7 @@ func (c Call) Object() (input json.RawMessage, ok bool) {
 	return input, true
 }
 
-// A Delta is a piece of a reply on its way.
+// A Delta is a piece of a reply that is being streamed.
 type Delta struct {
 	Text     string
 	Thinking bool
@@ -95,7 +95,7 @@ type Delta struct {
 // A Stop says why the model ended its message.
 type Stop string
 
-// The reasons. Finished covers a message that calls tools.
+// The reasons. A message that calls tools is Finished too.
 const (
 	Finished Stop = "finished"
 	TooLong  Stop = "too long"
@@ -121,8 +121,9 @@ func (u Usage) Plus(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.Cached + v.Cached, u.Output + v.Output}
 }
 
-// binding names all that a message's Native parts depend on, apart from the messages before it.
-func (e Endpoint) binding(r Request) string {
+// fingerprint is a hash of all that a message's Native parts depend on, apart from the messages before it.
+// Conversations store it, so a change to it loses their thinking.
+func (e Endpoint) fingerprint(r Request) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.Wire, e.URL, e.Name, r.System, r.Tools))
 	return hex.EncodeToString(sum[:8])
 }

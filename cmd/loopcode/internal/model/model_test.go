@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"loopsh/gate/settings"
+	"loopsh/internal/llm"
 )
 
 func TestFind(t *testing.T) {
@@ -26,7 +27,8 @@ func TestFind(t *testing.T) {
 		{"openai", "http://localhost:8080/v1/responses", "", "responses http://localhost:8080/v1 o-key"},
 		{"openai", "", "UNSET", "UNSET is not set: export the key for api.openai.com in it, or name another variable in model.apiKeyEnv"},
 	} {
-		m := settings.Model{Endpoint: settings.Endpoint{Provider: c.provider, BaseURL: c.url, APIKeyEnv: c.variable}, Name: "m"}
+		endpoint := settings.Endpoint{Provider: c.provider, BaseURL: c.url, APIKeyEnv: c.variable}
+		m := settings.Model{Endpoint: endpoint, Name: "m"}
 		e, err := Find(m, func(name string) string { return keys[name] })
 		got := fmt.Sprintf("%s %s %s", e.Wire, e.URL, e.Key)
 		if err != nil {
@@ -49,7 +51,8 @@ func exchange(t *testing.T, wire Wire, status int, header, body string) (Reply, 
 		fmt.Fprint(w, body)
 	}))
 	defer server.Close()
-	client := Endpoint{Wire: wire, URL: server.URL, Name: "m", KeyVariable: "KEY", Key: "the-secret-key"}.Client()
+	endpoint := llm.Endpoint{URL: server.URL, KeyVariable: "KEY", Key: "the-secret-key"}
+	client := Endpoint{Endpoint: endpoint, Wire: wire, Name: "m"}.Client()
 	return client.Stream(t.Context(), Request{System: "s", Messages: []Message{{Role: User, Text: "u"}}}, func(Delta) {})
 }
 
@@ -89,15 +92,19 @@ func TestErrorsSayWhatMayHelp(t *testing.T) {
 func TestCallsAreToldApartWhateverTheirIDs(t *testing.T) {
 	var body string
 	for _, piece := range []string{
-		`"id": "a", "function": {"name": "One", "arguments": "{"}`, `"function": {"arguments": "}"}`, `"id": "b", "function": {"name": "Two"}`,
-		`"index": 1, "id": "b", "function": {"name": "Three"}`, `"index": 2, "function": {"name": "Four"}`,
+		`"id": "a", "function": {"name": "One", "arguments": "{"}`,
+		`"function": {"arguments": "}"}`,
+		`"id": "b", "function": {"name": "Two"}`,
+		`"index": 1, "id": "b", "function": {"name": "Three"}`,
+		`"index": 2, "function": {"name": "Four"}`,
 	} {
 		body += `data: {"choices": [{"delta": {"tool_calls": [{` + piece + "}]}}]}\n\n"
 	}
 	reply, err := exchange(t, Chat, http.StatusOK, "", body+`data: {"choices": [{"finish_reason": "stop"}]}`+"\n\n")
 	got, ids := "", map[string]bool{"": true}
 	for _, call := range reply.Calls {
-		got, ids[call.ID] = got+call.Name+call.Input+" ", true
+		got += call.Name + call.Input + " "
+		ids[call.ID] = true
 	}
 	if err != nil || got != "One{} Two Three Four " || len(ids) != 5 {
 		t.Errorf("got %+v, %v", reply.Calls, err)

@@ -11,10 +11,13 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 )
 
+// A responsesClient speaks OpenAI's Responses API.
 type responsesClient struct{ Endpoint }
 
 func (e Endpoint) openAIOptions() []option.RequestOption {
-	options := []option.RequestOption{option.WithBaseURL(e.URL), option.WithHTTPClient(transport{e}), option.WithMaxRetries(0)}
+	options := []option.RequestOption{
+		option.WithBaseURL(e.URL), option.WithHTTPClient(transport{e}), option.WithMaxRetries(0),
+	}
 	if e.Key != "" {
 		options = append(options, option.WithAPIKey(e.Key))
 	}
@@ -26,7 +29,7 @@ func (c responsesClient) Stream(ctx context.Context, r Request, show func(Delta)
 	stream := service.NewStreaming(ctx, c.params(r))
 	defer stream.Close()
 
-	reply := Reply{Message: Message{Role: Assistant, Native: Native{Bound: c.binding(r)}}, Stop: Finished}
+	reply := Reply{Message: Message{Role: Assistant, Native: Native{Fingerprint: c.fingerprint(r)}}, Stop: Finished}
 	for stream.Next() {
 		switch event := stream.Current(); event.Type {
 		case "response.output_text.delta", "response.refusal.delta":
@@ -39,14 +42,16 @@ func (c responsesClient) Stream(ctx context.Context, r Request, show func(Delta)
 			if event.Response.IncompleteDetails.Reason == "content_filter" {
 				reply.Stop = Refused
 			} else if event.Type == "response.incomplete" {
-				// Its last item may be reasoning, which the server takes back only with what follows it.
-				reply.Stop, reply.Native = TooLong, Native{}
+				reply.Stop = TooLong
+				// Its last item may be reasoning, which the server accepts only with what follows it.
+				reply.Native = Native{}
 			}
 			used := event.Response.Usage
 			reply.Usage = Usage{used.InputTokens, used.InputTokensDetails.CachedTokens, used.OutputTokens}
 			return reply, nil
 		case "response.failed":
-			return Reply{}, c.explain(ctx, fmt.Errorf("%s (%s)", event.Response.Error.Message, event.Response.Error.Code))
+			failure := event.Response.Error
+			return Reply{}, c.explain(ctx, fmt.Errorf("%s (%s)", failure.Message, failure.Code))
 		case "error":
 			return Reply{}, c.explain(ctx, fmt.Errorf("%s (%s)", event.Message, event.Code))
 		}
@@ -61,7 +66,8 @@ func (r *Reply) addItem(item responses.ResponseOutputItemUnion) {
 		r.Calls = append(r.Calls, Call{item.CallID, item.Name, item.Arguments.OfString})
 	case "message":
 		for _, part := range item.Content {
-			if r.Text += part.Text + part.Refusal; part.Refusal != "" {
+			r.Text += part.Text + part.Refusal
+			if part.Refusal != "" {
 				r.Stop = Refused
 			}
 		}
@@ -71,35 +77,39 @@ func (r *Reply) addItem(item responses.ResponseOutputItemUnion) {
 // params leaves nothing stored at the server, so reasoning travels with the conversation, encrypted.
 func (c responsesClient) params(r Request) responses.ResponseNewParams {
 	params := responses.ResponseNewParams{
-		Model: c.Name, Instructions: param.NewOpt(r.System), Store: param.NewOpt(false), PromptCacheKey: param.NewOpt(r.CacheKey),
-		Include: []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
+		Model:          c.Name,
+		Instructions:   param.NewOpt(r.System),
+		Store:          param.NewOpt(false),
+		PromptCacheKey: param.NewOpt(r.CacheKey),
+		Include:        []responses.ResponseIncludable{responses.ResponseIncludableReasoningEncryptedContent},
 	}
 	for _, tool := range r.Tools {
-		// Strict schemas cannot have optional fields.
-		function := responses.FunctionToolParam{Name: tool.Name, Description: param.NewOpt(tool.Description), Strict: param.NewOpt(false)}
+		function := responses.FunctionToolParam{Name: tool.Name, Description: param.NewOpt(tool.Description)}
+		function.Strict = param.NewOpt(false) // a strict schema cannot have optional fields
 		function.SetExtraFields(map[string]any{"parameters": tool.Schema})
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &function})
 	}
-	bound := c.binding(r)
+	fingerprint := c.fingerprint(r)
 	for _, m := range r.Messages {
-		params.Input.OfInputItemList = append(params.Input.OfInputItemList, inputItems(m, bound)...)
+		params.Input.OfInputItemList = append(params.Input.OfInputItemList, inputItems(m, fingerprint)...)
 	}
 	return params
 }
 
-func inputItems(m Message, bound string) (items []responses.ResponseInputItemUnionParam) {
+func inputItems(m Message, fingerprint string) (items []responses.ResponseInputItemUnionParam) {
 	switch {
 	case m.Role == Result:
 		item := responses.ResponseInputItemParamOfFunctionCallOutput(m.Text)
 		item.OfFunctionCallOutput.CallID = param.NewOpt(m.CallID)
 		return append(items, item)
-	case m.Native.Bound == bound:
+	case m.Native.Fingerprint == fingerprint:
 		for _, part := range m.Native.Parts {
 			items = append(items, param.Override[responses.ResponseInputItemUnionParam](part))
 		}
 		return items
 	case m.Text != "":
-		items = append(items, responses.ResponseInputItemParamOfMessage(m.Text, responses.EasyInputMessageRole(m.Role)))
+		role := responses.EasyInputMessageRole(m.Role)
+		items = append(items, responses.ResponseInputItemParamOfMessage(m.Text, role))
 	}
 	for _, call := range m.Calls {
 		input, _ := call.Object()

@@ -7,30 +7,32 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"loopsh/internal/llm"
 )
 
-// silence is how long a server may send nothing. A local one can take minutes to read a prompt.
-const silence = 10 * time.Minute
+// idleTimeout is how long a server may send nothing. A local one can take minutes to read a prompt.
+const idleTimeout = 10 * time.Minute
 
-var errSilent = errors.New("the server sent nothing for ten minutes")
+var errIdle = errors.New("the server sent nothing for ten minutes")
 
-// A transport carries the requests of both SDKs, so that they fail alike.
+// A transport is the HTTP client of both SDKs, so that they fail alike.
 type transport struct{ Endpoint }
 
-// httpClient follows no redirect, which would take the key along.
-var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-// Do returns a stream, or an error.
+// Do returns a response only if it can be a stream of events. Any other becomes an *Error.
 func (t transport) Do(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(request.Context())
-	body := &watchedBody{cancel: cancel, timer: time.AfterFunc(silence, func() { cancel(errSilent) })}
-	response, err := httpClient.Do(request.WithContext(ctx))
+	timer := time.AfterFunc(idleTimeout, func() { cancel(errIdle) })
+	body := &idleTimeoutBody{timer: timer, cancel: cancel}
+	response, err := llm.Do(request.WithContext(ctx))
 	if err != nil {
 		body.release()
 		return nil, err
 	}
-	body.ReadCloser, response.Body = response.Body, body
-	if response.StatusCode == http.StatusOK && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+	body.ReadCloser = response.Body
+	response.Body = body
+	isWebPage := strings.HasPrefix(response.Header.Get("Content-Type"), "text/html")
+	if response.StatusCode == http.StatusOK && !isWebPage {
 		return response, nil
 	}
 	defer body.Close()
@@ -38,24 +40,24 @@ func (t transport) Do(request *http.Request) (*http.Response, error) {
 	return nil, t.statusError(response, string(text))
 }
 
-// A watchedBody ends its request when the server falls silent.
-type watchedBody struct {
+// An idleTimeoutBody cancels its request when a read takes longer than idleTimeout.
+type idleTimeoutBody struct {
 	io.ReadCloser
 	timer  *time.Timer
 	cancel context.CancelCauseFunc
 }
 
-func (b *watchedBody) Read(into []byte) (int, error) {
-	b.timer.Reset(silence)
+func (b *idleTimeoutBody) Read(into []byte) (int, error) {
+	b.timer.Reset(idleTimeout)
 	return b.ReadCloser.Read(into)
 }
 
-func (b *watchedBody) Close() error {
+func (b *idleTimeoutBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
 }
 
-func (b *watchedBody) release() {
+func (b *idleTimeoutBody) release() {
 	b.timer.Stop()
 	b.cancel(nil)
 }

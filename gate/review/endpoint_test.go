@@ -54,7 +54,7 @@ func TestWhichServerGetsWhichKey(t *testing.T) {
 		if err != nil {
 			got = err.Error()
 		} else {
-			got = r.String() + " " + r.server.Key
+			got = r.String() + " " + r.client.Key
 		}
 		if got != c.want {
 			t.Errorf("%+v with %s:\n got %s\nwant %s", c.endpoint, c.env, got, c.want)
