@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // An Amendment is one change to a file of JSON settings, loopsh's or an agent's.
@@ -27,7 +24,7 @@ func Set[T any](key string, value T) Amendment {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Amend refuses an empty value
+	_ = encoder.Encode(value) // a failure leaves the value empty, which Amend refuses
 	return Amendment{Key: key, Value: bytes.TrimSpace(text.Bytes())}
 }
 
@@ -38,32 +35,10 @@ func Add[T any](key string, item T) Amendment {
 	return a
 }
 
-func decode(text []byte, name string) (*document, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return parse(text, name)
-}
-
-// Unmarshal reads JSON as people save it, with comments, trailing commas or a
-// byte-order mark. Errors call the text name.
-func Unmarshal[T any](text []byte, name string, into *T) error {
-	d, err := decode(text, name)
-	if err != nil {
-		return err
-	}
-	d.root.Standardize()
-	if err := json.Unmarshal(d.root.Pack(), into); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
-}
-
 // Amend returns text with the amendments made, and its comments and order kept.
-// If all are made already, it returns text itself.
+// If all are made already, it returns text itself. name is what errors call the text.
 func Amend(text []byte, name string, amendments []Amendment) ([]byte, error) {
-	d, err := decode(text, name)
+	d, err := parseDocument(text, name)
 	if err != nil {
 		return nil, err
 	}
@@ -84,58 +59,127 @@ func (d *document) amend(a Amendment) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", a.Key, err)
 	}
-	names, at := strings.Split(a.Key, "."), &d.root
-	for depth, name := range names {
-		if at.Value.Kind() != '{' {
-			return fmt.Errorf("%s: %s must be %s", d.position(*at), strings.Join(names[:depth], "."), object)
+	// An agent reads only the last of a repeated member, so a change to the first would do nothing.
+	var name keyName
+	for _, part := range keyName(a.Key).parts() {
+		name = name.child(part)
+		if found := d.find(name); len(found) > 1 {
+			return fmt.Errorf("%s: %s is given twice: merge the two", d.position(found[1].Name), part)
 		}
-		// An agent reads only the last, so a change to the first would do nothing.
-		if named := slices.DeleteFunc(slices.Clone(at.Value.(*hujson.Object).Members), func(m hujson.ObjectMember) bool {
-			return m.Name.Value.(hujson.Literal).String() != name
-		}); len(named) > 1 {
-			return fmt.Errorf("%s: %s is given twice: merge the two", d.position(named[1].Name), name)
-		}
-		var empty hujson.ValueTrimmed = &hujson.Object{}
-		if depth == len(names)-1 {
-			empty = &hujson.Array{}
-		}
-		at = d.member(at, depth+1, name, empty)
 	}
-	items, isList := at.Value.(*hujson.Array)
-	switch {
-	case !a.Item && !same(*at, value):
-		at.Value = value.Value
-	case a.Item && !isList:
-		return fmt.Errorf("%s: %s must be %s", d.position(*at), a.Key, list)
-	case a.Item && !slices.ContainsFunc(items.Elements, func(item hujson.Value) bool { return same(item, value) }):
-		var last *hujson.Value
-		if n := len(items.Elements); n > 0 {
-			last = &items.Elements[n-1]
-		}
-		items.Elements = append(items.Elements, hujson.Value{BeforeExtra: d.makeRoom(last, &items.AfterExtra, len(names)+1), Value: value.Value})
+	if !a.Item {
+		return d.set(name, value)
 	}
-	return nil
+	list, err := d.ensureList(name)
+	if err == nil && indexOf(&hujson.Value{Value: list}, value) < 0 {
+		d.appendItem(name, list, value.Value)
+	}
+	return err
 }
 
-// same reports whether two values mean the same, however they are laid out.
-func same(a, b hujson.Value) bool {
-	meaning := func(v hujson.Value) (decoded any) {
-		v = v.Clone()
-		v.Standardize()
-		_ = json.Unmarshal(v.Pack(), &decoded) // it has been parsed once
-		return decoded
+// set gives a member a value. An equal value stays as it is written.
+func (d *document) set(name keyName, value hujson.Value) error {
+	v, err := d.ensure(name, value.Value)
+	if err == nil && !equalJSON(*v, value) {
+		v.Value = value.Value
 	}
-	return reflect.DeepEqual(meaning(a), meaning(b))
+	return err
+}
+
+func (d *document) ensureList(name keyName) (*hujson.Array, error) {
+	v, err := d.ensure(name, &hujson.Array{})
+	if err != nil {
+		return nil, err
+	}
+	list, ok := v.Value.(*hujson.Array)
+	if !ok {
+		return nil, fmt.Errorf("%s: %s must be %s", d.position(*v), name, jsonList)
+	}
+	return list, nil
+}
+
+// ensure returns the value of a member. One that is missing or null is
+// given the value initial, and any missing objects above it are added.
+func (d *document) ensure(name keyName, initial hujson.ValueTrimmed) (*hujson.Value, error) {
+	v, parts := &d.root, name.parts()
+	for depth, part := range parts {
+		object, ok := v.Value.(*hujson.Object)
+		if !ok {
+			return nil, fmt.Errorf("%s: %s must be %s", d.position(*v), strings.Join(parts[:depth], "."), jsonObject)
+		}
+		v = d.ensureMember(object, part, depth+1)
+		if typeOf(*v) == jsonNull {
+			v.Value = &hujson.Object{}
+			if depth == len(parts)-1 {
+				v.Value = initial
+			}
+		}
+	}
+	return v, nil
+}
+
+// ensureMember returns the value of an object's first member with a name. If there is none, it adds a null one.
+func (d *document) ensureMember(object *hujson.Object, name string, depth int) *hujson.Value {
+	var last *hujson.Value
+	for i, member := range object.Members {
+		if nameOf(member) == name {
+			return &object.Members[i].Value
+		}
+		last = &member.Name
+	}
+	space := d.spaceAfter(last, &object.AfterExtra, depth)
+	object.Members = append(object.Members, hujson.ObjectMember{
+		Name:  hujson.Value{BeforeExtra: space, Value: hujson.String(name)},
+		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: hujson.Literal("null")},
+	})
+	return &object.Members[len(object.Members)-1].Value
+}
+
+// appendItem appends to the list that ensureList returned for name.
+func (d *document) appendItem(name keyName, list *hujson.Array, item hujson.ValueTrimmed) {
+	var last *hujson.Value
+	if n := len(list.Elements); n > 0 {
+		last = &list.Elements[n-1]
+	}
+	space := d.spaceAfter(last, &list.AfterExtra, len(name.parts())+1)
+	list.Elements = append(list.Elements, hujson.Value{BeforeExtra: space, Value: item})
+}
+
+// spaceAfter returns what goes between the last element of a list or object, which is nil if there
+// is none, and a new one that is laid out like it. closing is the text before the closing bracket.
+// Its comments are about the last element, so they are moved from there to the result.
+func (d *document) spaceAfter(last *hujson.Value, closing *hujson.Extra, depth int) hujson.Extra {
+	newline := "\n"
+	if bytes.Contains(d.text, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	indent := strings.Repeat("  ", depth)
+	if last != nil {
+		lineStart := bytes.LastIndexByte(last.BeforeExtra, '\n') + 1
+		startsLine := lineStart > 0
+		if !startsLine && len(bytes.TrimSpace(*closing)) == 0 {
+			return hujson.Extra(" ")
+		}
+		if before := string(last.BeforeExtra[lineStart:]); startsLine && strings.TrimSpace(before) == "" {
+			indent = before
+		}
+	}
+	comments := strings.TrimRight(string(*closing), " \t\r\n")
+	*closing = (*closing)[len(comments):]
+	if !bytes.Contains(*closing, []byte("\n")) {
+		*closing = hujson.Extra(newline + strings.Repeat("  ", depth-1))
+	}
+	return hujson.Extra(comments + newline + indent)
 }
 
 // Retract takes out of text the amendments that were made to original, and keeps
 // every change that anyone has made since.
 func Retract(text, original []byte, name string, amendments []Amendment) ([]byte, error) {
-	d, err := decode(text, name)
+	d, err := parseDocument(text, name)
 	if err != nil {
 		return nil, err
 	}
-	old, err := decode(original, name)
+	old, err := parseDocument(original, name)
 	if err != nil {
 		return nil, err
 	}
@@ -144,37 +188,34 @@ func Retract(text, original []byte, name string, amendments []Amendment) ([]byte
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", a.Key, err)
 		}
-		pointer := "/" + strings.ReplaceAll(a.Key, ".", "/")
+		pointer := keyName(a.Key).pointer()
 		now, was := d.root.Find(pointer), old.root.Find(pointer)
 		switch {
 		case now == nil:
 		case a.Item && indexOf(now, value) >= 0 && indexOf(was, value) < 0:
 			d.remove(fmt.Sprintf("%s/%d", pointer, indexOf(now, value)), old)
-		case !a.Item && same(*now, value) && was != nil:
+		case !a.Item && equalJSON(*now, value) && was != nil:
 			now.Value = was.Value
-		case !a.Item && same(*now, value):
+		case !a.Item && equalJSON(*now, value):
 			d.remove(pointer, old)
 		}
 	}
 	return d.root.Pack(), nil
 }
 
-func indexOf(in *hujson.Value, item hujson.Value) int {
-	if in == nil || in.Value.Kind() != '[' {
+// indexOf returns the index of item in list. It returns -1 if item is not there, or list is nil or no list.
+func indexOf(list *hujson.Value, item hujson.Value) int {
+	if list == nil || typeOf(*list) != jsonList {
 		return -1
 	}
-	return slices.IndexFunc(in.Value.(*hujson.Array).Elements, func(v hujson.Value) bool { return same(v, item) })
+	return slices.IndexFunc(itemsOf(*list), func(v hujson.Value) bool { return equalJSON(v, item) })
 }
 
-// remove takes out what is at pointer, and the lists and objects that were made only to hold it.
+// remove takes out what is at a JSON pointer, and each list or object that this leaves empty, unless old has it.
 func (d *document) remove(pointer string, old *document) {
-	_ = d.root.Patch(fmt.Appendf(nil, `[{"op": "remove", "path": %q}]`, pointer)) // it was found there
-	above := pointer[:strings.LastIndexByte(pointer, '/')]
-	if above == "" || old.root.Find(above) != nil {
-		return
-	}
-	holder := d.root.Find(above)
-	if same(*holder, hujson.Value{Value: &hujson.Object{}}) || same(*holder, hujson.Value{Value: &hujson.Array{}}) {
-		d.remove(above, old)
+	_ = d.root.Patch(fmt.Appendf(nil, `[{"op": "remove", "path": %q}]`, pointer)) // the caller found it there
+	parent := pointer[:strings.LastIndexByte(pointer, '/')]
+	if parent != "" && old.root.Find(parent) == nil && isEmpty(*d.root.Find(parent)) {
+		d.remove(parent, old)
 	}
 }

@@ -30,10 +30,12 @@ func TestAmendTakesFilesAsPeopleSaveThem(t *testing.T) {
 				t.Fatalf("%q: %v", from, err)
 			}
 		}
-		if after.Env.SHELL != "a<b" || !slices.Equal(after.List, append(slices.Clone(before.List), "new")) || string(again) != string(amended) {
+		added := slices.Equal(after.List, append(slices.Clone(before.List), "new"))
+		if after.Env.SHELL != "a<b" || !added || string(again) != string(amended) {
 			t.Errorf("%q became %q, and then %q", text, amended, again)
 		}
-		if restored.Env != before.Env || !slices.Equal(restored.List, before.List) || strings.Count(string(retracted), "//") != strings.Count(text, "//") {
+		keptComments := strings.Count(string(retracted), "//") == strings.Count(text, "//")
+		if restored.Env != before.Env || !slices.Equal(restored.List, before.List) || !keptComments {
 			t.Errorf("%q was restored as %q", text, retracted)
 		}
 	}
@@ -44,7 +46,8 @@ func TestAmendNamesWhatIsInItsWay(t *testing.T) {
 		`{"hooks": []}`:              "f:1:11: hooks must be an object",
 		`{"hooks": {}, "hooks": {}}`: "f:1:15: hooks is given twice: merge the two",
 	} {
-		if _, err := settings.Amend([]byte(text), "f", []settings.Amendment{settings.Add("hooks.Stop", 1)}); err == nil || err.Error() != want {
+		_, err := settings.Amend([]byte(text), "f", []settings.Amendment{settings.Add("hooks.Stop", 1)})
+		if err == nil || err.Error() != want {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

@@ -32,14 +32,16 @@ func FuzzUserFile(f *testing.F) {
 	}
 	h := testenv.NewHome(f)
 	h.Write(userFile, "")
-	h.Write("../managed.json", `{"defaultMode": "plan", "permissions": {"deny": ["Bash(managed)"]}, "sandbox": {"enabled": true}}`)
+	const managed = `{"defaultMode": "plan", "permissions": {"deny": ["Bash(managed)"]}, "sandbox": {"enabled": true}}`
+	h.Write("../managed.json", managed)
 	f.Fuzz(func(t *testing.T, text string) {
 		must(t, os.WriteFile(h.Path(userFile), []byte(text), 0o600))
 		s := settings.Load(t.Context(), settings.Sources{Places: h.Places, Managed: h.Path("../managed.json")})
 		if s.Mode != action.Plan || !s.Sandbox.Enabled || !strings.HasSuffix(texts(s.Deny), "Bash(managed)") {
 			t.Fatalf("%q overrides the managed file: %+v", text, s)
 		}
-		if s.Broken != nil || !utf8.ValidString(text) || strings.HasPrefix(text, "\ufeff") || hujson.Extra(text+"\n").IsValid() {
+		onlyComments := hujson.Extra(text + "\n").IsValid()
+		if s.Broken != nil || !utf8.ValidString(text) || strings.HasPrefix(text, "\ufeff") || onlyComments {
 			return
 		}
 		var top, permissions map[string]json.RawMessage
@@ -48,14 +50,17 @@ func FuzzUserFile(f *testing.F) {
 		if err != nil || json.Unmarshal(standard, &top) != nil || top == nil {
 			t.Fatalf("%q is no object, and yet it loads", text)
 		}
-		for _, err := range []error{unmarshal(top["permissions"], &permissions), unmarshal(permissions["deny"], &denied)} {
-			if err != nil {
-				t.Fatalf("%q loads, though its deny rules cannot be found: %v", text, err)
-			}
+		err = unmarshal(top["permissions"], &permissions)
+		if err == nil {
+			err = unmarshal(permissions["deny"], &denied)
+		}
+		if err != nil {
+			t.Fatalf("%q loads, though its deny rules cannot be found: %v", text, err)
 		}
 		for _, item := range denied {
 			rule, _ := item.(string)
-			if !slices.ContainsFunc(s.Deny, func(r rules.Rule) bool { return r.Text == strings.TrimSpace(rule) }) && len(s.Warnings) == 0 {
+			kept := slices.ContainsFunc(s.Deny, func(r rules.Rule) bool { return r.Text == strings.TrimSpace(rule) })
+			if !kept && len(s.Warnings) == 0 {
 				t.Errorf("%q loses the deny rule %q in silence", text, item)
 			}
 		}
@@ -73,7 +78,10 @@ func unmarshal(data json.RawMessage, into any) error {
 
 // FuzzSave checks that saving a rule into any local file that loads puts the rule in force, and loses no restriction.
 func FuzzSave(f *testing.F) {
-	for _, text := range []string{"", project, "{ // c\n}", `{"permissions": null}`, `{"permissions": {"allow": ["Read(x)" /* c */ ,], "deny": ["Bash(x)"]}}`} {
+	for _, text := range []string{
+		"", project, "{ // c\n}", `{"permissions": null}`,
+		`{"permissions": {"allow": ["Read(x)" /* c */ ,], "deny": ["Bash(x)"]}}`,
+	} {
 		f.Add(text, "npm test")
 	}
 	h := testenv.NewHome(f)
@@ -83,11 +91,13 @@ func FuzzSave(f *testing.F) {
 		must(t, os.RemoveAll(h.State))
 		must(t, os.WriteFile(h.Path(settings.LocalFile), []byte(text), 0o600))
 		rule, before := rules.ForLine(line), load(t, h)
-		if _, err := rules.Parse(rule, action.Allow, before.Anchors()); err != nil || before.Broken != nil || settings.Save(h.Places, settings.Grant{Rules: []string{rule}}) != nil {
+		_, err := rules.Parse(rule, action.Allow, before.Anchors())
+		if err != nil || before.Broken != nil || settings.Save(h.Places, settings.Grant{Rules: []string{rule}}) != nil {
 			return
 		}
 		after := load(t, h)
-		if after.Broken != nil || after.Allow.For(action.Bash).Exact(line) == nil || texts(after.Deny) != texts(before.Deny) || texts(after.Ask) != texts(before.Ask) {
+		sameRestrictions := texts(after.Deny) == texts(before.Deny) && texts(after.Ask) == texts(before.Ask)
+		if after.Broken != nil || after.Allow.For(action.Bash).Exact(line) == nil || !sameRestrictions {
 			t.Errorf("saving %q in %q gives %+v", rule, text, after)
 		}
 	})

@@ -1,202 +1,159 @@
 package settings
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"loopsh/gate/action"
-	"loopsh/gate/rules"
-)
-
-// A shape is the type of value that a key takes.
-type shape string
-
-const (
-	boolean shape = "true or false"
-	text    shape = "a string"
-	number  shape = "a number"
-	list    shape = "a list"
-	object  shape = "an object"
-)
-
-// A standing is when an entry of a project's file counts.
-type standing uint8
-
-const (
-	never standing = iota
-	afterTrust
-	atOnce
 )
 
 // A key is one setting.
 type key struct {
-	name  string
-	shape shape
-	// shared is its standing in a project's file, unless it has the value tight, which counts at once.
-	shared standing
-	tight  string
-	// apply takes one value, item or member.
-	apply func(*Settings, Entry) error
+	name     keyName
+	jsonType jsonType
+	trust    trustRule
+	// set checks and stores the value. For a list or an object, it is called for each item or member.
+	set func(*Settings, Entry) error
 }
+
+// A trustRule says when a key counts in a project's file, which anyone may have written.
+type trustRule uint8
 
 const (
-	allowKey       = "permissions.allow"
-	askKey         = "permissions.ask"
-	denyKey        = "permissions.deny"
-	domainsKey     = "sandbox.network.allowedDomains"
-	modeKey        = "defaultMode"
-	matchEachKey   = "permissions.matchEachCommand"
-	directoriesKey = "permissions.additionalDirectories"
-	allowWriteKey  = "sandbox.filesystem.allowWrite"
-	denyWriteKey   = "sandbox.filesystem.denyWrite"
-	denyReadKey    = "sandbox.filesystem.denyRead"
-	allowReadKey   = "sandbox.filesystem.allowRead"
-	serversKey     = "languageServers"
-	// deniedDomainsKey is Claude Code's alone.
-	deniedDomainsKey = "sandbox.network.deniedDomains"
+	never         trustRule = iota // it is ignored there, with a warning
+	afterTrust                     // it waits for "loopsh trust"
+	atOnce                         // it can only restrict, so it needs no trust
+	atOnceIfTrue                   // true restricts, and false waits for trust
+	atOnceIfFalse                  // false restricts, and true waits for trust
 )
 
-// synonyms are the keys that may stand in two places.
-var synonyms = map[string]string{"permissions.defaultMode": modeKey, "additionalDirectories": directoriesKey}
-
+// keys lists every setting. The package comment has the steps for adding one.
 var keys = []key{
-	{modeKey, text, afterTrust, "", setMode},
-	{allowKey, list, afterTrust, "", func(s *Settings, e Entry) error { return s.addRule(&s.Allow, action.Allow, e) }},
-	{askKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Ask, action.Ask, e) }},
-	{denyKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.addRule(&s.Deny, action.Deny, e) }},
-	{directoriesKey, list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.Additional, e) }},
-	{matchEachKey, boolean, never, "", func(s *Settings, e Entry) error { return set(&s.MatchEachCommand, e) }},
+	{modeKey, jsonString, afterTrust, setMode},
+	{allowKey, jsonList, afterTrust, func(s *Settings, e Entry) error { return addRule(&s.Allow, action.Allow, e) }},
+	{askKey, jsonList, atOnce, func(s *Settings, e Entry) error { return addRule(&s.Ask, action.Ask, e) }},
+	{denyKey, jsonList, atOnce, func(s *Settings, e Entry) error { return addRule(&s.Deny, action.Deny, e) }},
+	{directoriesKey, jsonList, afterTrust,
+		func(s *Settings, e Entry) error { return s.addWritable(&s.Places.Additional, e) }},
+	{matchEachKey, jsonBool, never, func(s *Settings, e Entry) error { return setBool(&s.MatchEachCommand, e) }},
 
-	{"sandbox.enabled", boolean, afterTrust, "true", func(s *Settings, e Entry) error { return set(&s.Sandbox.Enabled, e) }},
-	{"sandbox.allowUnsandboxedCommands", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.AllowUnsandboxed, e) }},
-	{"sandbox.failIfUnavailable", boolean, afterTrust, "true", func(s *Settings, e Entry) error { return set(&s.Sandbox.FailIfUnavailable, e) }},
-	{"sandbox.excludedCommands", list, afterTrust, "", exclude},
-	{allowWriteKey, list, afterTrust, "", func(s *Settings, e Entry) error { return s.addFolder(&s.Places.AllowWrite, e) }},
-	{denyWriteKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Edit, e) }},
-	{denyReadKey, list, atOnce, "", func(s *Settings, e Entry) error { return s.denyPath(action.Read, e) }},
-	{allowReadKey, list, afterTrust, "", func(s *Settings, e Entry) error { _, err := s.readable(e); return err }},
-	{"sandbox.network.enabled", boolean, afterTrust, "false", func(s *Settings, e Entry) error { return set(&s.Sandbox.Network, e) }},
-	{domainsKey, list, afterTrust, "", allowDomain},
-	{"sandbox.network.allowLocalPorts", list, afterTrust, "", allowPort},
-	{"sandbox.env.keep", list, afterTrust, "", func(s *Settings, e Entry) error { s.Sandbox.KeepEnv = append(s.Sandbox.KeepEnv, e.Value); return nil }},
+	{sandboxEnabledKey, jsonBool, atOnceIfTrue,
+		func(s *Settings, e Entry) error { return setBool(&s.Sandbox.Enabled, e) }},
+	{"sandbox.allowUnsandboxedCommands", jsonBool, atOnceIfFalse,
+		func(s *Settings, e Entry) error { return setBool(&s.Sandbox.AllowUnsandboxed, e) }},
+	{"sandbox.failIfUnavailable", jsonBool, atOnceIfTrue,
+		func(s *Settings, e Entry) error { return setBool(&s.Sandbox.FailIfUnavailable, e) }},
+	{"sandbox.excludedCommands", jsonList, afterTrust, addExcludedCommand},
+	{allowWriteKey, jsonList, afterTrust,
+		func(s *Settings, e Entry) error { return s.addWritable(&s.Places.AllowWrite, e) }},
+	{denyWriteKey, jsonList, atOnce, addDenyWrite},
+	{denyReadKey, jsonList, atOnce, addDenyRead},
+	{allowReadKey, jsonList, afterTrust, checkAllowRead},
+	{"sandbox.network.enabled", jsonBool, atOnceIfFalse,
+		func(s *Settings, e Entry) error { return setBool(&s.Sandbox.Network, e) }},
+	{domainsKey, jsonList, afterTrust, addDomain},
+	{"sandbox.network.allowLocalPorts", jsonList, afterTrust, addLocalPort},
+	{"sandbox.env.keep", jsonList, afterTrust, addKeptVariable},
 
-	{BlockKey, list, atOnce, "", listed},
-	{EnvironmentKey, list, never, "", listed},
-	{ExceptionKey, list, never, "", listed},
-	{"autoReview.provider", text, never, "", func(s *Settings, e Entry) error { return s.AutoReview.setProvider(e) }},
-	{"autoReview.baseUrl", text, never, "", func(s *Settings, e Entry) error { return s.AutoReview.setBaseURL(e) }},
-	{"autoReview.apiKeyEnv", text, never, "", func(s *Settings, e Entry) error { return s.AutoReview.setKeyVariable(e) }},
-	{"autoReview.quickModel", text, never, "", func(s *Settings, e Entry) error { s.AutoReview.QuickModel = e.Value; return nil }},
-	{"autoReview.carefulModel", text, never, "", func(s *Settings, e Entry) error { s.AutoReview.CarefulModel = e.Value; return nil }},
-	{"autoReview.timeoutSeconds", number, never, "", setTimeout},
+	{BlockKey, jsonList, atOnce, onlyInForce},
+	{EnvironmentKey, jsonList, never, onlyInForce},
+	{ExceptionKey, jsonList, never, onlyInForce},
+	{"autoReview.provider", jsonString, never, func(s *Settings, e Entry) error { return s.AutoReview.setProvider(e) }},
+	{"autoReview.baseUrl", jsonString, never, func(s *Settings, e Entry) error { return s.AutoReview.setBaseURL(e) }},
+	{"autoReview.apiKeyEnv", jsonString, never,
+		func(s *Settings, e Entry) error { return s.AutoReview.setKeyVariable(e) }},
+	{"autoReview.quickModel", jsonString, never,
+		func(s *Settings, e Entry) error { return setString(&s.AutoReview.QuickModel, e) }},
+	{"autoReview.carefulModel", jsonString, never,
+		func(s *Settings, e Entry) error { return setString(&s.AutoReview.CarefulModel, e) }},
+	{"autoReview.timeoutSeconds", jsonNumber, never, setTimeout},
 
-	{"undo.enabled", boolean, never, "", func(s *Settings, e Entry) error { return set(&s.Undo, e) }},
+	{"undo.enabled", jsonBool, never, func(s *Settings, e Entry) error { return setBool(&s.Undo, e) }},
 
-	{"model.provider", text, never, "", func(s *Settings, e Entry) error { return s.Model.setProvider(e) }},
-	{"model.name", text, never, "", func(s *Settings, e Entry) error { s.Model.Name = e.Value; return nil }},
-	{"model.baseUrl", text, never, "", func(s *Settings, e Entry) error { return s.Model.setBaseURL(e) }},
-	{"model.apiKeyEnv", text, never, "", func(s *Settings, e Entry) error { return s.Model.setKeyVariable(e) }},
-	{"model.contextWindow", number, never, "", setContextWindow},
-	{serversKey, object, never, "", addServer},
+	{"model.provider", jsonString, never, func(s *Settings, e Entry) error { return s.Model.setProvider(e) }},
+	{"model.name", jsonString, never, func(s *Settings, e Entry) error { return setString(&s.Model.Name, e) }},
+	{"model.baseUrl", jsonString, never, func(s *Settings, e Entry) error { return s.Model.setBaseURL(e) }},
+	{"model.apiKeyEnv", jsonString, never, func(s *Settings, e Entry) error { return s.Model.setKeyVariable(e) }},
+	{"model.contextWindow", jsonNumber, never, setContextWindow},
+	{serversKey, jsonObject, never, addServer},
 }
 
-func findKey(name string) *key {
+// The keys that other code refers to.
+const (
+	modeKey           keyName = "defaultMode"
+	allowKey          keyName = "permissions.allow"
+	askKey            keyName = "permissions.ask"
+	denyKey           keyName = "permissions.deny"
+	directoriesKey    keyName = "permissions.additionalDirectories"
+	matchEachKey      keyName = "permissions.matchEachCommand"
+	sandboxEnabledKey keyName = "sandbox.enabled"
+	allowWriteKey     keyName = "sandbox.filesystem.allowWrite"
+	denyWriteKey      keyName = "sandbox.filesystem.denyWrite"
+	denyReadKey       keyName = "sandbox.filesystem.denyRead"
+	allowReadKey      keyName = "sandbox.filesystem.allowRead"
+	domainsKey        keyName = "sandbox.network.allowedDomains"
+	serversKey        keyName = "languageServers"
+)
+
+// synonyms gives the usual name of each key that may stand in two places.
+var synonyms = map[keyName]keyName{"permissions.defaultMode": modeKey, "additionalDirectories": directoriesKey}
+
+// findKey returns the key with a name, or nil.
+func findKey(name keyName) *key {
 	if usual, ok := synonyms[name]; ok {
 		name = usual
 	}
-	if at := slices.IndexFunc(keys, func(k key) bool { return k.name == name }); at >= 0 {
-		return &keys[at]
+	if i := slices.IndexFunc(keys, func(k key) bool { return k.name == name }); i >= 0 {
+		return &keys[i]
 	}
 	return nil
 }
 
-// standing returns when the key counts, with this value, in a project's file.
-func (k *key) standing(value string) standing {
-	if mode, _ := action.ParseMode(value); k.name == modeKey && mode == action.BypassPermissions {
+// isSection reports whether name is an object that holds keys, as sandbox.network does.
+func isSection(name keyName) bool {
+	return slices.ContainsFunc(keys, func(k key) bool { return k.name.isUnder(name) })
+}
+
+// entry returns the entry that gives the key a value.
+func (k *key) entry(value, source, position string) Entry {
+	return Entry{Key: string(k.name), Value: value, Source: source, key: k, position: position}
+}
+
+// trustFor returns the trust rule for one value of the key: never, afterTrust or atOnce.
+func (k *key) trustFor(value string) trustRule {
+	switch mode, _ := action.ParseMode(value); {
+	case k.name == modeKey && mode == action.BypassPermissions:
 		return never
-	}
-	if k.tight != "" && value == k.tight {
+	case k.trust == atOnceIfTrue && value == "true", k.trust == atOnceIfFalse && value == "false":
 		return atOnce
+	case k.trust == atOnceIfTrue, k.trust == atOnceIfFalse:
+		return afterTrust
 	}
-	return k.shared
+	return k.trust
 }
 
-// apply puts an entry in force. A bad item that would widen costs only itself. A bad restriction
-// or single value breaks the settings, since what is left might be looser than what was meant.
-func (s *Settings) apply(e Entry) {
-	if mode, err := action.ParseMode(e.Value); e.guessed && err == nil && strictness(mode) <= strictness(s.Mode) {
-		return
+// listsRestrictingRules reports whether the key is the list of deny rules or that of ask rules.
+func (k *key) listsRestrictingRules() bool { return k.name == denyKey || k.name == askKey }
+
+// A keyName is the path to a member of a JSON document, with dots between the names. "" is the document itself.
+type keyName string
+
+func (n keyName) child(name string) keyName {
+	if n == "" {
+		return keyName(name)
 	}
-	k := findKey(e.Key)
-	several := k.shape == list || k.shape == object
-	if err := k.apply(s, e); err != nil && several && k.shared != atOnce {
-		s.warn(e.position, err.Error())
-		return
-	} else if err != nil {
-		s.fail(fmt.Errorf("%s: %w", e.position, err))
-		return
-	}
-	if !several {
-		s.InForce = slices.DeleteFunc(s.InForce, func(lower Entry) bool { return lower.Key == e.Key })
-	}
-	s.InForce = append(s.InForce, e)
+	return n + "." + keyName(name)
 }
 
-// listed is for a list whose items are read from InForce.
-func listed(*Settings, Entry) error { return nil }
-
-func set(field *bool, e Entry) error {
-	*field = e.Value == "true"
-	return nil
+func (n keyName) isUnder(section keyName) bool {
+	return strings.HasPrefix(string(n), string(section)+".")
 }
 
-func setMode(s *Settings, e Entry) error {
-	mode, err := action.ParseMode(e.Value)
-	if err == nil {
-		s.Mode = mode
-	} else if meant := nearMode(e.Value); meant != "" {
-		return fmt.Errorf("unknown mode %q: did you mean %s?", e.Value, meant)
-	}
-	return err
-}
+func (n keyName) parts() []string { return strings.Split(string(n), ".") }
 
-func (s *Settings) addRule(to *rules.List, effect action.Decision, e Entry) error {
-	rule, err := rules.Parse(e.Value, effect, e.at)
-	if err != nil {
-		return err
-	}
-	rule.Source = e.Source
-	*to = append(*to, rule)
-	return nil
-}
+// prefix returns the name up to and including its last dot, and base the rest.
+func (n keyName) prefix() string { return string(n[:strings.LastIndexByte(string(n), '.')+1]) }
+func (n keyName) base() string   { return string(n[len(n.prefix()):]) }
 
-// exclude takes a Bash pattern. A program's name alone stands for all its uses.
-func exclude(s *Settings, e Entry) error {
-	if !strings.HasPrefix(strings.ToLower(e.Value), "bash(") {
-		if !strings.HasSuffix(e.Value, "*") {
-			e.Value += ":*"
-		}
-		e.Value = "Bash(" + e.Value + ")"
-	}
-	return s.addRule(&s.Sandbox.Excluded, action.Ask, e)
-}
-
-func allowDomain(s *Settings, e Entry) error {
-	if strings.ContainsAny(e.Value, "/ ") {
-		return fmt.Errorf("%q is not a host name, such as example.com or *.example.com", e.Value)
-	}
-	s.Sandbox.Domains = append(s.Sandbox.Domains, action.Domain(e.Value))
-	return nil
-}
-
-func allowPort(s *Settings, e Entry) error {
-	port, err := strconv.ParseUint(e.Value, 10, 16)
-	if err != nil || port == 0 {
-		return errors.New(e.Value + " is not a port from 1 to 65535")
-	}
-	s.Sandbox.LocalPorts = append(s.Sandbox.LocalPorts, uint16(port))
-	return nil
-}
+// pointer returns the name as a JSON pointer.
+func (n keyName) pointer() string { return "/" + strings.Join(n.parts(), "/") }

@@ -13,94 +13,77 @@ import (
 	"loopsh/internal/spelling"
 )
 
-// A settingsHome is a file that settings belong in, with the places where a person may have put them instead.
-type settingsHome struct {
-	layer
-	// folders may hold a file with a similar name, and files are whole paths.
-	folders, files []string
-}
-
-func settingsHomes(from Sources) []settingsHome {
-	home, root := from.Places.Home, from.Places.Root
-	around := func(dir string, l layer, more ...string) settingsHome {
-		h := settingsHome{layer: l}
-		for _, name := range append([]string{".loopcode", ".loopsh"}, more...) {
-			h.folders = append(h.folders, filepath.Join(dir, name))
-		}
-		h.files = []string{filepath.Join(dir, ".loopcode.json"), filepath.Join(dir, ".loopsh.json")}
-		return h
-	}
-	user := filepath.Join(home, UserFile)
-	own := layer{path: user, slash: filepath.Dir(user)}
-	homes := []settingsHome{around(home, own, ".config/loopcode", ".config/loopsh")}
-	if root != home {
-		homes = append(homes, around(root, layer{path: filepath.Join(root, ProjectFile), slash: root, shared: true}))
-	}
-	if from.Managed != "" {
-		dir := filepath.Dir(from.Managed)
-		folders := []string{dir, filepath.Join(filepath.Dir(dir), "loopsh")}
-		homes = append(homes, settingsHome{layer: layer{path: from.Managed, slash: root}, folders: folders})
-	}
-	return homes
-}
-
 // readMisnamed returns the restrictions in files that were meant as settings, such as settings.jsonc.
 func (s *Settings) readMisnamed(ctx context.Context, from Sources) []Entry {
-	homes := settingsHomes(from)
-	read := []string{from.File, filepath.Join(from.Places.Root, LocalFile)}
-	for _, h := range homes {
-		read = append(read, h.path)
-	}
+	home, root := from.Places.Home, from.Places.Root
+	user, project, managed := from.userLayer(), from.projectLayer(), from.managedLayer()
+	alreadyRead := []string{user.path, project.path, filepath.Join(root, LocalFile), from.File, managed.path}
+
 	var entries []Entry
-	for _, h := range homes {
-		for _, path := range h.candidates() {
-			// The same file has two names through a symlink, or where case does not matter.
-			if slices.Contains(read, path) || !isRegular(path) || slices.ContainsFunc(read, sameFileAs(path)) {
+	readInPlaceOf := func(proper layer, candidates []string) {
+		for _, path := range candidates {
+			if slices.Contains(alreadyRead, path) || !isOtherRegularFile(path, alreadyRead) {
 				continue
 			}
-			if h.shared && paths.Resolve(path) != path {
-				continue // the agent can make such a link, to a file that it may not read
+			if proper.project && paths.Resolve(path) != path {
+				continue // the agent can make such a symlink, to a file that it may not read
 			}
-			read = append(read, path)
-			entries = append(entries, s.restrictionsIn(ctx, path, h.layer)...)
+			alreadyRead = append(alreadyRead, path)
+			entries = append(entries, s.readRestrictions(ctx, path, proper)...)
 		}
+	}
+	readInPlaceOf(user, candidatesUnder(home))
+	readInPlaceOf(user, candidatesIn(filepath.Join(home, ".config"), "loopcode", "loopsh"))
+	if root != home {
+		readInPlaceOf(project, candidatesUnder(root))
+	}
+	if managed.path != "" {
+		folder := filepath.Dir(managed.path)
+		readInPlaceOf(managed, candidatesIn(filepath.Dir(folder), filepath.Base(folder), "loopsh"))
 	}
 	return entries
 }
 
-// restrictionsIn reads a misnamed file in place of the proper one.
-func (s *Settings) restrictionsIn(ctx context.Context, path string, proper layer) []Entry {
+// readRestrictions reads the misnamed file at path, in place of the proper one.
+func (s *Settings) readRestrictions(ctx context.Context, path string, proper layer) []Entry {
 	name, meant := s.Places.Display(path), s.Places.Display(proper.path)
-	if proper.shared && strings.Contains(filepath.Base(path), "local") {
+	if proper.project && strings.Contains(filepath.Base(path), "local") {
 		meant = LocalFile
 	}
-	d, err := open(path, name)
+	d, err := openDocument(path, name)
 	if err != nil {
 		s.fail(fmt.Errorf("%w; settings are JSON, and this is not their file's name: did you mean %s?", err, meant))
 		return nil
 	}
-	proper.path, proper.misnamed = path, true
-	entries := s.entriesOf(ctx, proper, d)
-	warning := "only the restrictions in this file count: did you mean to name it " + meant + "?"
+	misnamed := layer{path: path, slashRoot: proper.slashRoot, project: proper.project, misnamed: true}
+	entries := s.readDocument(ctx, misnamed, d)
+	const warning = "only the restrictions in this file count: did you mean to name it %s?"
 	if len(entries) > 0 {
-		s.alert(name, warning)
+		s.urgentf(name, warning, meant)
 	} else if path != filepath.Join(s.Places.Home, LocalFile) { // where "always" saves when home is the workspace
-		s.warn(name, warning)
+		s.warnf(name, warning, meant)
 	}
 	return entries
 }
 
-func (h settingsHome) candidates() []string {
-	paths := slices.Clone(h.files)
-	for _, dir := range h.folders {
-		entries, _ := os.ReadDir(dir) // most of them do not exist
+// candidatesUnder returns the paths at which someone may have put the settings of a home or a workspace.
+func candidatesUnder(dir string) []string {
+	files := []string{filepath.Join(dir, ".loopcode.json"), filepath.Join(dir, ".loopsh.json")}
+	return append(files, candidatesIn(dir, ".loopcode", ".loopsh")...)
+}
+
+// candidatesIn returns the files that look like settings in some of the folders of parent.
+func candidatesIn(parent string, folders ...string) []string {
+	var files []string
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(filepath.Join(parent, folder)) // most of them do not exist
 		for _, entry := range entries {
 			if looksLikeSettings(entry.Name()) {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
+				files = append(files, filepath.Join(parent, folder, entry.Name()))
 			}
 		}
 	}
-	return paths
+	return files
 }
 
 // looksLikeSettings reports whether a file's name is that of settings, mistyped. One with any further word
@@ -109,8 +92,8 @@ func looksLikeSettings(name string) bool {
 	if strings.HasSuffix(name, "~") || strings.ContainsAny(name[:1], "#_") {
 		return false
 	}
-	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	words := strings.FieldsFunc(strings.ToLower(name), separates)
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(strings.ToLower(name), isSeparator)
 	words = slices.DeleteFunc(words, func(word string) bool {
 		return spelling.Near(word, "json") || spelling.Near(word, "local") || spelling.Near(word, "managed") ||
 			slices.Contains([]string{"txt", "yaml", "yml", "toml", "js"}, word)
@@ -118,15 +101,15 @@ func looksLikeSettings(name string) bool {
 	return len(words) == 1 && (spelling.Near(words[0], "settings") || words[0] == "config" || words[0] == "permissions")
 }
 
-func isRegular(path string) bool {
+// isOtherRegularFile reports whether path is a regular file, and none of the known
+// ones. One file has two names through a symlink, or where case does not matter.
+func isOtherRegularFile(path string, known []string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
-func sameFileAs(path string) func(other string) bool {
-	return func(other string) bool {
-		a, errA := os.Stat(path)
-		b, errB := os.Stat(other)
-		return errA == nil && errB == nil && os.SameFile(a, b)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
 	}
+	return !slices.ContainsFunc(known, func(other string) bool {
+		otherInfo, err := os.Stat(other)
+		return err == nil && os.SameFile(info, otherInfo)
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,108 +13,110 @@ import (
 	"loopsh/internal/paths"
 )
 
-// restriction adds an item of a list that restricts, and what it was plainly meant as.
-// The item as written counts too, if it can, so that a wrong guess never loosens anything.
-func (r *reader) restriction(e Entry) {
-	if (e.Key == denyKey || e.Key == askKey) && rules.IsComment(e.Value) {
-		r.warn(e.position, fmt.Sprintf("%q is taken for a comment", e.Value))
+// addRestriction adds an item of a list that restricts, and what it was plainly meant as.
+// The item as written counts too, if it is valid, so that a wrong guess never loosens anything.
+func (r *reader) addRestriction(e Entry) {
+	if e.key.listsRestrictingRules() && rules.IsComment(e.Value) {
+		r.warnf(e.position, "%q is taken for a comment", e.Value)
 		return
 	}
-	meant, err := repairItem(e)
-	if errors.Is(err, rules.ErrForeign) {
-		r.alert(e.position, err.Error())
+	values, err := repairItem(e)
+	switch {
+	case errors.Is(err, rules.ErrForeign):
+		r.urgentf(e.position, "%v", err)
 		return
-	} else if err != nil {
-		r.fail(fmt.Errorf("%s: %w", e.position, err))
+	case err != nil:
+		r.failf(e.position, "%w", err)
 		return
+	case values != nil:
+		r.urgentf(e.position, "%q looks mistyped, and is read as %s", e.Value, strings.Join(values, " and "))
 	}
-	if meant != nil {
-		r.alert(e.position, fmt.Sprintf("%q looks mistyped, and is read as %s", e.Value, strings.Join(meant, " and ")))
+	if values == nil || e.validate(r.Places) == nil {
+		values = append(values, e.Value)
 	}
-	if meant == nil || findKey(e.Key).apply(&Settings{Places: r.Places}, e) == nil {
-		meant = append(meant, e.Value)
-	}
-	for _, e.Value = range meant {
+	for _, value := range values {
+		e.Value = value
 		r.entries = append(r.entries, e)
-		if e.Key == denyKey || e.Key == askKey {
-			r.oneSlash(e)
+		if e.key.listsRestrictingRules() {
+			r.checkLeadingSlash(e)
 		}
 	}
 }
 
-// repairItem returns what a mistyped item of a list that restricts stands for, and nothing for a sound one.
+// repairItem returns what a mistyped item of a list that restricts stands for. It returns nil for a correct one.
 func repairItem(e Entry) ([]string, error) {
 	if rules.IsComment(e.Value) {
 		return nil, nil
 	}
-	switch e.Key {
+	switch e.key.name {
 	case denyKey, askKey:
-		return rules.Repair(e.Value, e.at)
+		return rules.Repair(e.Value, e.anchors)
 	case denyReadKey, denyWriteKey:
-		spec := e.Value
-		if inner, isRule := pathOf(spec); isRule {
-			spec = inner
+		pattern, isRule := rulePath(e.Value)
+		if !isRule {
+			pattern = e.Value
 		}
-		paths, err := rules.RepairPath(spec)
+		repaired, err := rules.RepairPath(pattern)
 		if err != nil {
 			return nil, fmt.Errorf("%q %w", e.Value, err)
 		}
-		if !slices.Equal(paths, []string{e.Value}) {
-			return paths, nil
+		if !slices.Equal(repaired, []string{e.Value}) {
+			return repaired, nil
 		}
 	}
 	return nil, nil
 }
 
-// pathOf returns the pattern of a Read, Edit or Write rule.
-func pathOf(rule string) (path string, ok bool) {
+// rulePath returns the pattern of a Read, Edit or Write rule.
+func rulePath(rule string) (pattern string, ok bool) {
 	tool, rest, _ := strings.Cut(rule, "(")
-	path, closed := strings.CutSuffix(rest, ")")
+	pattern, closed := strings.CutSuffix(rest, ")")
 	isPathTool := slices.Contains([]string{"read", "edit", "write"}, strings.ToLower(strings.TrimSpace(tool)))
-	return strings.TrimSpace(path), closed && isPathTool
+	return strings.TrimSpace(pattern), closed && isPathTool
 }
 
-// slashPath returns the pattern of a path rule if it starts with exactly one slash, and otherwise "".
-func slashPath(rule string) string {
-	if path, ok := pathOf(rule); ok && strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "//") {
+// In a rule, as in Claude Code, a path with one leading slash starts at its layer's slashRoot and not at
+// the file system's root. People often mean otherwise, as in Read(/etc/hosts). The rest of this file is about that.
+
+const slashAdvice = "write // for the file system's root, or ./ for the workspace"
+
+// oneSlashPath returns the pattern of a path rule if it starts with exactly one slash, and otherwise "".
+func oneSlashPath(rule string) string {
+	if path, ok := rulePath(rule); ok && strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "//") {
 		return path
 	}
 	return ""
 }
 
-const slashAdvice = "write // for the file system's root, or ./ for the workspace"
-
-// oneSlash adds the other meaning of a restriction such as Read(/etc/hosts), if it has one.
-func (r *reader) oneSlash(e Entry) {
-	meant := r.slashes(e.Value)
-	if meant == "" {
-		r.explainSlash(e, r.alert)
-		return
+// checkLeadingSlash warns of a deny or ask rule whose leading slash misleads, and adds the rule that was meant.
+func (r *reader) checkLeadingSlash(e Entry) {
+	switch meant := guessSlashRule(r.ctx, r.Places, r.layer.slashRoot, e.Value); {
+	case meant != "":
+		r.urgentf(e.position, "rule %q starts at %s, and is also read as %s: %s",
+			e.Value, r.slashRootName(), meant, slashAdvice)
+		e.Value = meant
+		r.entries = append(r.entries, e)
+	case r.slashMisleads(e.Value):
+		r.urgentf(e.position, "rule %q starts at %s: %s", e.Value, r.slashRootName(), slashAdvice)
 	}
-	r.alert(e.position, fmt.Sprintf("rule %q starts at %s, and is also read as %s: %s",
-		e.Value, r.slashName(), meant, slashAdvice))
-	e.Value = meant
-	r.entries = append(r.entries, e)
 }
 
-// explainSlash points out a rule whose one leading slash may mislead: it is not the top
-// of the workspace, or what it names is at the file system's root and not in the workspace.
-func (r *reader) explainSlash(e Entry, say func(position, text string)) {
-	path := slashPath(e.Value)
+// slashMisleads reports whether a rule has one leading slash that is not the top of the
+// workspace, or that leads to something which is at the file system's root and not in the workspace.
+func (r *reader) slashMisleads(rule string) bool {
+	path := oneSlashPath(rule)
 	if path == "" {
-		return
+		return false
 	}
 	base, _ := paths.Glob(path).Split()
-	if r.layer.slash != r.Places.Root || (exists(base) && !exists(filepath.Join(r.Places.Root, base))) {
-		say(e.position, fmt.Sprintf("rule %q starts at %s: %s", e.Value, r.slashName(), slashAdvice))
-	}
+	return r.layer.slashRoot != r.Places.Root || (exists(base) && !exists(filepath.Join(r.Places.Root, base)))
 }
 
-func (r *reader) slashName() string {
-	if r.layer.slash == r.Places.Root {
+func (r *reader) slashRootName() string {
+	if r.layer.slashRoot == r.Places.Root {
 		return "the top of the workspace"
 	}
-	return r.Places.Display(r.layer.slash)
+	return r.Places.Display(r.layer.slashRoot)
 }
 
 // systemFolders are the folders at the root whose names are not also usual at the top of a project, as lib and tmp are.
@@ -124,41 +125,46 @@ var systemFolders = []string{
 	"Users", "Volumes", "System", "Applications",
 }
 
-// slashFinder returns a function that gives the other rule that a restriction
-// with one leading slash was meant as, or "" if it means what it says.
-func slashFinder(ctx context.Context, places paths.Places, l layer) func(rule string) string {
-	// A file that the agent could have made proves nothing, or making it would lift the restriction.
-	present := func(path string) bool {
-		if !exists(path) || !places.Writable(path) || places.Protected(path) {
-			return exists(path)
-		}
-		tracked, _ := (git.Workspace{Places: places}).Tracked(ctx, path) // if git fails, the restriction is the wider one
-		return tracked
+// guessSlashRule returns the rule that a restriction with one leading slash was meant as: one that
+// starts at the file system's root, or in the workspace. It returns "" if the rule means what it says.
+func guessSlashRule(ctx context.Context, places paths.Places, slashRoot, rule string) string {
+	path := oneSlashPath(rule)
+	if path == "" {
+		return ""
 	}
-	return func(rule string) string {
-		path := slashPath(rule)
-		if path == "" {
+	absoluteRule := strings.Replace(rule, path, "/"+path, 1)
+	workspaceRule := strings.Replace(rule, path, "."+path, 1)
+	inProject := slashRoot == places.Root
+
+	base, _ := paths.Glob(path).Split()
+	if base == "/" { // the path starts with a wildcard
+		if inProject || strings.Trim(path, "/*") == "" {
 			return ""
 		}
-		base, _ := paths.Glob(path).Split()
-		first, _, deeper := strings.Cut(base[1:], "/")
-		inProject := l.slash == places.Root
-		resolved := paths.Resolve(base)
-		personal := paths.Within(places.Home, resolved) || (deeper && paths.Within(places.Root, resolved))
-		absolute := personal || slices.Contains(systemFolders, first) || (exists(base) && (deeper || !inProject))
-		switch {
-		case base == "/" && (inProject || strings.Trim(path, "/*") == ""):
-			return ""
-		case (inProject && !absolute) || (base != "/" && present(filepath.Join(l.slash, base))):
-			return ""
-		case absolute && base != "/":
-			return strings.Replace(rule, path, "/"+path, 1)
-		}
-		return strings.Replace(rule, path, "."+path, 1)
+		return workspaceRule
 	}
+	first, _, deeper := strings.Cut(base[1:], "/")
+	resolved := paths.Resolve(base)
+	personal := paths.Within(places.Home, resolved) || (deeper && paths.Within(places.Root, resolved))
+	looksAbsolute := personal || slices.Contains(systemFolders, first) || (exists(base) && (deeper || !inProject))
+	switch {
+	case inProject && !looksAbsolute, existsWithoutAgent(ctx, places, filepath.Join(slashRoot, base)):
+		return ""
+	case looksAbsolute:
+		return absoluteRule
+	}
+	return workspaceRule
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+// existsWithoutAgent reports whether path exists, and the agent cannot have
+// made it. Otherwise the agent could lift a restriction by making a file.
+func existsWithoutAgent(ctx context.Context, places paths.Places, path string) bool {
+	if !exists(path) {
+		return false
+	}
+	if !places.Writable(path) || places.Protected(path) {
+		return true
+	}
+	tracked, _ := git.Workspace{Places: places}.Tracked(ctx, path) // if git fails, the wider restriction applies
+	return tracked
 }

@@ -2,177 +2,154 @@ package settings
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"syscall"
 
 	"github.com/tailscale/hujson"
-
-	"loopsh/gate/rules"
-	"loopsh/internal/paths"
 )
 
-// read returns the entries of a layer that can ever count.
-func (s *Settings) read(ctx context.Context, l layer) []Entry {
-	if resolved := paths.Resolve(l.path); resolved != l.path || l.required {
-		s.Places.Own = append(s.Places.Own, resolved)
-	}
-	d, err := open(l.path, s.Places.Display(l.path))
-	if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) && !l.required {
-		return nil
-	}
-	if err != nil {
-		s.fail(err)
-		return nil
-	}
-	return s.entriesOf(ctx, l, d)
-}
-
-func (s *Settings) entriesOf(ctx context.Context, l layer, d *document) []Entry {
-	r := reader{Settings: s, document: d, layer: l, given: map[string]hujson.Value{}}
-	r.slashes = slashFinder(ctx, s.Places, l)
-	r.members(scope{guessed: l.misnamed}, d.root)
-	return r.entries
-}
-
-// A reader turns one document into entries.
+// A reader turns one document into entries, and reports its faults to the Settings.
 type reader struct {
 	*Settings
 	*document
+	ctx     context.Context
 	layer   layer
 	entries []Entry
-	// given holds the value that each key had when it was last seen.
-	given map[string]hujson.Value
-	// slashes returns the other rule that a path rule with one leading slash was meant as, or "".
-	slashes func(rule string) string
+	// seen holds the value that each key last had in the document.
+	seen map[keyName]hujson.Value
 }
 
-// A scope is the object that a member is in.
-type scope struct {
-	// prefix is the object's key with a final dot, and empty at the top.
-	prefix string
-	// guessed is set when the object or its file was mistyped. Only restrictions count there.
-	guessed bool
+func (s *Settings) readDocument(ctx context.Context, l layer, d *document) []Entry {
+	r := reader{Settings: s, document: d, ctx: ctx, layer: l, seen: map[keyName]hujson.Value{}}
+	r.readSection("", d.root, l.misnamed)
+	return r.entries
 }
 
-func (r *reader) failAt(v hujson.Value, text string) { r.fail(errors.New(r.position(v) + ": " + text)) }
-
-func (r *reader) members(in scope, v hujson.Value) {
-	for _, member := range membersOf(v) {
-		name, value := in.prefix+nameOf(member), member.Value
+// readSection reads the members of an object. guessed is set when the name of
+// the object, or of its file, was mistyped. Only restrictions count there.
+func (r *reader) readSection(section keyName, object hujson.Value, guessed bool) {
+	for _, member := range membersOf(object) {
+		name, value := section.child(nameOf(member)), member.Value
 		switch k := findKey(name); {
-		case name == "$schema" || shapeOf(value) == "":
-		case k != nil && in.guessed && !k.restricts(value):
+		case name == "$schema" || typeOf(value) == jsonNull:
+		case k != nil && guessed && !k.restricts(value):
 			// The warning about the mistyped name says that only restrictions count.
 		case k != nil:
-			r.key(k, value, in.guessed)
-		case isSection(name) && shapeOf(value) == object:
-			r.members(scope{name + ".", in.guessed}, value)
-		case isSection(name) && name != "model": // other tools have a "model" that is a name
-			r.failAt(value, name+" must be "+string(object))
+			r.readKey(k, value, guessed)
+		case isSection(name) && typeOf(value) == jsonObject:
+			r.readSection(name, value, guessed)
+		case isSection(name) && name != "model": // other tools have a "model" that is a string
+			r.failf(r.position(value), "%s must be %s", name, jsonObject)
 		default:
-			r.unknown(in, member)
+			r.readUnknown(name, member)
 		}
 	}
 }
 
-func (r *reader) key(k *key, v hujson.Value, guessed bool) {
-	switch got := shapeOf(v); {
+func (r *reader) readKey(k *key, v hujson.Value, guessed bool) {
+	switch position := r.position(v); {
 	case k.name == serversKey && !r.layer.user:
-		r.warn(r.position(v), serversKey+" is ignored: it counts only in ~/"+UserFile)
-	case r.layer.shared && k.shared == never:
-		r.warn(r.position(v), k.name+" is ignored: it never counts in a project's file")
-	case got != k.shape:
-		r.failAt(v, k.name+" must be "+string(k.shape)+reshaped(v, k.shape))
-	case r.contradicts(k, v):
-	case got == list:
+		r.warnf(position, "%s is ignored: it counts only in ~/%s", k.name, UserFile)
+	case r.layer.project && k.trust == never:
+		r.warnf(position, "%s is ignored: it never counts in a project's file", k.name)
+	case typeOf(v) != k.jsonType:
+		r.failf(position, "%s must be %s%s", k.name, k.jsonType, typeHint(v, k.jsonType))
+	case k.jsonType == jsonList: // a repeated list is no conflict, since all of its items count
 		for _, item := range itemsOf(v) {
-			r.item(k, item)
+			r.readItem(k, item)
 		}
-	case got == object:
-		for _, member := range membersOf(v) {
-			alone := hujson.Value{Value: &hujson.Object{Members: []hujson.ObjectMember{member}}}.Clone()
-			alone.Minimize()
-			e := Entry{Key: k.name, Value: alone.String(), Source: r.name, position: r.position(member.Name)}
-			r.entries = append(r.entries, e)
-		}
-	case literalOf(v) != "":
-		e := r.entry(k, v)
-		e.guessed = guessed
-		r.add(k, e)
+	default:
+		r.readValue(k, v, guessed)
 	}
 }
 
-// reshaped suggests how a string would be written with the wanted shape, if that is plain.
-func reshaped(v hujson.Value, want shape) string {
+// typeHint suggests how a string would be written with the wanted type, if that is plain.
+func typeHint(v hujson.Value, want jsonType) string {
 	switch value := literalOf(v); {
-	case shapeOf(v) == text && want == list:
+	case typeOf(v) == jsonString && want == jsonList:
 		return fmt.Sprintf(": did you mean [%q]?", value)
-	case want == boolean && (value == "true" || value == "false"):
+	case want == jsonBool && (value == "true" || value == "false"):
 		return ": did you mean " + value + ", without quotes?"
 	}
 	return ""
 }
 
-// contradicts breaks the settings if the file gives a key two values, of which one restricts.
-// A repeated list is no contradiction, since all of its items count.
-func (r *reader) contradicts(k *key, v hujson.Value) bool {
-	earlier, repeated := r.given[k.name]
-	r.given[k.name] = v
-	if !repeated || k.shape == list || same(earlier, v) || (!k.restricts(earlier) && !k.restricts(v)) {
-		return false
+// readValue reads a key that is not a list. It breaks the settings if
+// the file has given the key another value, and one of the two restricts.
+func (r *reader) readValue(k *key, v hujson.Value, guessed bool) {
+	earlier, repeated := r.seen[k.name]
+	r.seen[k.name] = v
+	switch {
+	case repeated && !equalJSON(earlier, v) && (k.restricts(earlier) || k.restricts(v)):
+		r.failf(r.position(v), "%s is %s here and %s at %s: which did you mean?",
+			k.name, literalOf(v), literalOf(earlier), r.position(earlier))
+	case k.jsonType == jsonObject:
+		// Each member is an entry, whose value is an object with that member alone.
+		for _, member := range membersOf(v) {
+			alone := hujson.Value{Value: &hujson.Object{Members: []hujson.ObjectMember{member}}}.Clone()
+			alone.Minimize()
+			r.entries = append(r.entries, k.entry(alone.String(), r.name, r.position(member.Name)))
+		}
+	case literalOf(v) != "":
+		e := r.entry(k, v)
+		e.guessed = guessed
+		r.add(e)
 	}
-	r.failAt(v, fmt.Sprintf("%s is %s here and %s at %s: which did you mean?",
-		k.name, literalOf(v), literalOf(earlier), r.position(earlier)))
-	return true
 }
 
-func (r *reader) item(k *key, v hujson.Value) {
-	restricts := k.shared == atOnce
-	switch got := shapeOf(v); {
-	case got == "" || (got == text && literalOf(v) == ""):
-		r.warn(r.position(v), "an item of "+k.name+" is empty")
-	case got == text && restricts:
-		r.restriction(r.entry(k, v))
+func (r *reader) readItem(k *key, item hujson.Value) {
+	e := r.entry(k, item)
+	restricts := k.trust == atOnce
+	switch got := typeOf(item); {
+	case got == jsonNull || (got == jsonString && e.Value == ""):
+		r.warnf(e.position, "an item of %s is empty", k.name)
+	case got == jsonString && restricts:
+		r.addRestriction(e)
 	case restricts:
-		r.failAt(v, "an item of "+k.name+" must be a string")
-	case k.name == allowKey && restrictsAmongAllows(v):
-		r.failAt(v, "an item of "+allowKey+" seems to restrict: did you mean to put it in "+denyKey+" or "+askKey+"?")
-	case got == text || got == number:
-		r.add(k, r.entry(k, v))
-		if k.name == allowKey {
-			r.explainSlash(r.entry(k, v), r.warn)
+		r.failf(e.position, "an item of %s must be a string", k.name)
+	case k.name == allowKey && isMisplacedRestriction(item):
+		r.failf(e.position, "an item of %s seems to restrict: did you mean to put it in %s or %s?",
+			allowKey, denyKey, askKey)
+	case got == jsonString || got == jsonNumber:
+		r.add(e)
+		if k.name == allowKey && r.slashMisleads(e.Value) {
+			r.warnf(e.position, "rule %q starts at %s: %s", e.Value, r.slashRootName(), slashAdvice)
 		}
 	default:
-		r.warn(r.position(v), "an item of "+k.name+" must be a string")
+		r.warnf(e.position, "an item of %s must be a string", k.name)
 	}
 }
 
 func (r *reader) entry(k *key, v hujson.Value) Entry {
-	return Entry{
-		Key: k.name, Value: literalOf(v), Source: r.name, position: r.position(v),
-		at: rules.Anchors{Home: r.Places.Home, Root: r.Places.Root, Slash: r.layer.slash},
+	e := k.entry(literalOf(v), r.name, r.position(v))
+	e.anchors = anchorsAt(r.Places, r.layer.slashRoot)
+	return e
+}
+
+// add adds an entry, subject to its key's trust rule. A guessed one needs no trust, as it can only tighten.
+func (r *reader) add(e Entry) {
+	trust := atOnce
+	if r.layer.project && !e.guessed {
+		trust = e.key.trustFor(e.Value)
+	}
+	switch trust {
+	case atOnce:
+		r.entries = append(r.entries, e)
+	case afterTrust:
+		r.addForTrust(e)
+	default:
+		r.warnf(e.position, "%s %q is ignored: it never counts in a project's file", e.Key, e.Value)
 	}
 }
 
-func (r *reader) add(k *key, e Entry) {
-	if r.layer.shared && !e.guessed {
-		switch k.standing(e.Value) {
-		case never:
-			r.warn(e.position, fmt.Sprintf("%s %q is ignored: it never counts in a project's file", k.name, e.Value))
-			return
-		case afterTrust:
-			// What could never count is not put up for trust. An unknown mode may have been meant to restrict.
-			if err := k.apply(&Settings{Places: r.Places}, e); err != nil && k.name == modeKey && mayRestrict(e.Value) {
-				r.fail(fmt.Errorf("%s: %w", e.position, err))
-				return
-			} else if err != nil {
-				r.warn(e.position, err.Error())
-				return
-			}
-			r.trustable = append(r.trustable, e)
-		}
+// addForTrust adds an entry that needs trust. The person is not asked to trust an invalid one.
+func (r *reader) addForTrust(e Entry) {
+	switch err := e.validate(r.Places); {
+	case err == nil:
+		r.needTrust = append(r.needTrust, e)
+		r.entries = append(r.entries, e)
+	case e.key.name == modeKey && modeMayRestrict(e.Value):
+		r.failf(e.position, "%w", err)
+	default:
+		r.warnf(e.position, "%v", err)
 	}
-	r.entries = append(r.entries, e)
 }

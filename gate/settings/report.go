@@ -1,12 +1,15 @@
 package settings
 
 import (
+	"fmt"
 	"slices"
 
 	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/gate/rules"
 )
 
-// A Report is the settings as a person is shown them, and as "loopsh permissions --json" prints them. No list is nil.
+// A Report is the settings as "loopsh permissions" shows them. No list is nil, so that none is null in JSON.
 type Report struct {
 	Workspace string      `json:"workspace"`
 	Mode      action.Mode `json:"mode"`
@@ -28,20 +31,64 @@ type ReportedRule struct {
 // Report returns what is in force, and what waits for trust.
 func (s *Settings) Report() Report {
 	r := Report{
-		Workspace: s.Places.Root, Mode: s.Mode, Rules: []ReportedRule{},
-		Settings: append([]Entry{}, s.InForce...), Waiting: append([]Entry{}, s.Waiting...), Warnings: append([]string{}, s.AllWarnings()...),
+		Workspace: s.Places.Root,
+		Mode:      s.Mode,
+		Rules:     []ReportedRule{},
+		Settings:  []Entry{},
+		Waiting:   append([]Entry{}, s.Waiting...),
+		Warnings:  append([]string{}, s.AllWarnings()...),
 	}
-	for _, decision := range []action.Decision{action.Deny, action.Ask, action.Allow} {
-		r.Settings = slices.DeleteFunc(r.Settings, func(e Entry) bool {
-			isRule := e.Key == "permissions."+string(decision)
-			if isRule {
-				r.Rules = append(r.Rules, ReportedRule{decision, e.Value, e.Source})
-			}
-			return isRule
-		})
+	var deny, ask, allow []ReportedRule
+	for _, e := range s.InForce {
+		switch e.key.name {
+		case denyKey:
+			deny = append(deny, ReportedRule{action.Deny, e.Value, e.Source})
+		case askKey:
+			ask = append(ask, ReportedRule{action.Ask, e.Value, e.Source})
+		case allowKey:
+			allow = append(allow, ReportedRule{action.Allow, e.Value, e.Source})
+		default:
+			r.Settings = append(r.Settings, e)
+		}
 	}
+	r.Rules = append(r.Rules, slices.Concat(deny, ask, allow)...)
 	if s.Broken != nil {
 		r.Error = s.Broken.Error()
 	}
 	return r
+}
+
+// AllWarnings returns the Warnings, and one for each allow rule that can never
+// apply. Finding those means trying every rule, which is too slow for Load.
+func (s *Settings) AllWarnings() []string {
+	warnings := slices.Clone(s.Warnings)
+	restricting := slices.Concat(s.Deny, s.Ask)
+	start := effects.Start{Places: s.Places, Dir: s.Places.Root}
+	for _, e := range slices.Concat(s.InForce, s.Waiting) {
+		if rule, ok := e.allowRule(); ok {
+			if why := rule.Unusable(restricting, start, s.MatchEachCommand); why != "" {
+				warnings = append(warnings, fmt.Sprintf("%s: rule %q %s", e.position, rule.Text, why))
+			}
+		}
+	}
+	return warnings
+}
+
+// WaitingRules returns the allow rules that would count once the project is trusted.
+func (s *Settings) WaitingRules() (waiting rules.List) {
+	for _, e := range s.Waiting {
+		if rule, ok := e.allowRule(); ok {
+			waiting = append(waiting, rule)
+		}
+	}
+	return waiting
+}
+
+// allowRule returns the entry's rule, if it is an item of the allow list.
+func (e Entry) allowRule() (rule rules.Rule, ok bool) {
+	if e.key.name != allowKey {
+		return rule, false
+	}
+	rule, err := rules.Parse(e.Value, action.Allow, e.anchors)
+	return rule, err == nil
 }

@@ -31,16 +31,16 @@ func compiledSchema(t *testing.T) *jsonschema.Schema {
 }
 
 // schemaKeys returns what the schema says of each key that is not a section.
-func schemaKeys(section *jsonschema.Schema, prefix string) map[string]*jsonschema.Schema {
-	all := map[string]*jsonschema.Schema{}
+func schemaKeys(section *jsonschema.Schema, parent keyName) map[keyName]*jsonschema.Schema {
+	all := map[keyName]*jsonschema.Schema{}
 	for name, inner := range section.Properties {
 		if inner.Ref != nil {
 			inner = inner.Ref
 		}
 		if len(inner.Properties) > 0 {
-			maps.Copy(all, schemaKeys(inner, prefix+name+"."))
+			maps.Copy(all, schemaKeys(inner, parent.child(name)))
 		} else if name != "$schema" {
-			all[prefix+name] = inner
+			all[parent.child(name)] = inner
 		}
 	}
 	return all
@@ -69,18 +69,19 @@ func asUserFile(t *testing.T, text string) *Settings {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Load(t.Context(), Sources{Places: paths.Places{Home: home, Root: filepath.Join(home, "work"), State: filepath.Join(home, "state")}})
+	places := paths.Places{Home: home, Root: filepath.Join(home, "work"), State: filepath.Join(home, "state")}
+	return Load(t.Context(), Sources{Places: places})
 }
 
 // fileWith returns a file that gives one key a value, which is JSON.
-func fileWith(key, value string) string {
-	for _, name := range slices.Backward(strings.Split(key, ".")) {
+func fileWith(key keyName, value string) string {
+	for _, name := range slices.Backward(key.parts()) {
 		value = fmt.Sprintf("{%q: %s}", name, value)
 	}
 	return value
 }
 
-func TestSchemaHasEachKeyWithItsShape(t *testing.T) {
+func TestSchemaHasEachKeyWithItsType(t *testing.T) {
 	described := schemaKeys(compiledSchema(t), "")
 	names := slices.Collect(maps.Keys(synonyms))
 	for _, k := range keys {
@@ -89,16 +90,20 @@ func TestSchemaHasEachKeyWithItsShape(t *testing.T) {
 	if got, want := slices.Sorted(maps.Keys(described)), slices.Sorted(slices.Values(names)); !slices.Equal(got, want) {
 		t.Fatalf("the schema has the keys\n%v\nand the code has\n%v", got, want)
 	}
-	shapes := map[string]shape{"boolean": boolean, "string": text, "number": number, "integer": number, "array": list, "object": object}
+	types := map[string]jsonType{
+		"boolean": jsonBool, "string": jsonString, "number": jsonNumber, "integer": jsonNumber,
+		"array": jsonList, "object": jsonObject,
+	}
 	for name, schema := range described {
 		k := findKey(name)
-		if got := shapes[schema.Types.ToStrings()[0]]; got != k.shape {
-			t.Errorf("%s is %s in the schema, and %s in the code", name, got, k.shape)
+		if got := types[schema.Types.ToStrings()[0]]; got != k.jsonType {
+			t.Errorf("%s is %s in the schema, and %s in the code", name, got, k.jsonType)
 		}
-		if schema.Description == "" || (k.shape == boolean && schema.Default == nil) {
+		if schema.Description == "" || (k.jsonType == jsonBool && schema.Default == nil) {
 			t.Errorf("%s lacks its description or its default", name)
 		}
-		if says := strings.Contains(schema.Description, "Never counts in a project's file"); says != (k.shared == never) && name != serversKey {
+		saysNever := strings.Contains(schema.Description, "Never counts in a project's file")
+		if saysNever != (k.trust == never) && name != serversKey {
 			t.Errorf("%s is described wrongly for a project's file: %s", name, schema.Description)
 		}
 	}
@@ -124,7 +129,9 @@ func TestSchemaHasTheDefaults(t *testing.T) {
 func TestSchemaHasTheChoices(t *testing.T) {
 	described := schemaKeys(compiledSchema(t), "")
 	providers := fmt.Sprint([]Provider{Anthropic, OpenAI})
-	for name, want := range map[string]string{modeKey: fmt.Sprint(action.Modes()), "model.provider": providers, "autoReview.provider": providers} {
+	for name, want := range map[keyName]string{
+		modeKey: fmt.Sprint(action.Modes()), "model.provider": providers, "autoReview.provider": providers,
+	} {
 		if got := fmt.Sprint(described[name].Enum.Values); got != want {
 			t.Errorf("%s has the choices %s, not %s", name, got, want)
 		}
@@ -141,7 +148,10 @@ func TestSchemaHasTheChoices(t *testing.T) {
 
 func TestSchemaAndLoaderAgree(t *testing.T) {
 	schema := compiledSchema(t)
-	for _, c := range []struct{ key, good, bad string }{
+	for _, c := range []struct {
+		key       keyName
+		good, bad string
+	}{
 		{"$schema", `"/usr/share/loopsh/settings.schema.json"`, ""},
 		{"permission", "", `{}`},
 		{"sandbox.network.on", "", `true`},

@@ -43,7 +43,8 @@ func must(t testing.TB, err error) {
 func TestLayers(t *testing.T) {
 	h := testenv.NewHome(t)
 	layer := func(name, mode string) string {
-		return fmt.Sprintf(`{"permissions": {"defaultMode": %q, "deny": ["Bash(%s)"]}, "additionalDirectories": ["../%[2]s"]}`, mode, name)
+		const text = `{"permissions": {"defaultMode": %q, "deny": ["Bash(%s)"]}, "additionalDirectories": ["../%[2]s"]}`
+		return fmt.Sprintf(text, mode, name)
 	}
 	from := settings.Sources{Places: h.Places}
 	for _, step := range []struct {
@@ -63,7 +64,8 @@ func TestLayers(t *testing.T) {
 		}
 	}
 	s := settings.Load(t.Context(), from)
-	if texts(s.Deny) != "Bash(user) Bash(project) Bash(local) Bash(file) Bash(managed)" || len(s.Places.Additional) != 5 || !s.Places.Protected(from.File) {
+	const wantDeny = "Bash(user) Bash(project) Bash(local) Bash(file) Bash(managed)"
+	if texts(s.Deny) != wantDeny || len(s.Places.Additional) != 5 || !s.Places.Protected(from.File) {
 		t.Errorf("%+v", s)
 	}
 }
@@ -146,8 +148,12 @@ func TestProjectWidensOnlyWhileTrusted(t *testing.T) {
 	check := func(when string, trusted bool) {
 		t.Helper()
 		s := load(t, h)
-		widened := []bool{len(s.Allow) > 0, s.Mode != action.Default, len(s.Places.Additional) > 0, !s.Sandbox.Enabled, s.Sandbox.Network, len(s.Waiting) == 0}
-		if slices.Contains(widened, !trusted) || len(s.Deny) != 2 || !s.Sandbox.FailIfUnavailable || s.MatchEachCommand || len(s.Warnings) != 2 {
+		widened := []bool{
+			len(s.Allow) > 0, s.Mode != action.Default, len(s.Places.Additional) > 0,
+			!s.Sandbox.Enabled, s.Sandbox.Network, len(s.Waiting) == 0,
+		}
+		restricted := len(s.Deny) == 2 && s.Sandbox.FailIfUnavailable
+		if slices.Contains(widened, !trusted) || !restricted || s.MatchEachCommand || len(s.Warnings) != 2 {
 			t.Errorf("%s: %+v", when, s)
 		}
 	}
@@ -169,7 +175,7 @@ func TestProjectWidensOnlyWhileTrusted(t *testing.T) {
 
 func TestLocalFileThatIsNotTheUsersOwn(t *testing.T) {
 	const text = `{"permissions": {"allow": ["Bash"]}}`
-	for name, plant := range map[string]func(*testenv.Home){
+	for name, setUp := range map[string]func(*testenv.Home){
 		"tracked": func(h *testenv.Home) { h.Write(settings.LocalFile, text); h.Git("add", "-f", settings.LocalFile) },
 		"linked":  func(h *testenv.Home) { h.Write("config/settings.local.json", text); h.Link(".loopcode", "config") },
 		"made under an earlier workspace": func(h *testenv.Home) {
@@ -180,7 +186,7 @@ func TestLocalFileThatIsNotTheUsersOwn(t *testing.T) {
 		},
 	} {
 		h := testenv.NewHome(t)
-		plant(&h)
+		setUp(&h)
 		if s := load(t, h); len(s.Allow) > 0 || len(s.Waiting) != 1 {
 			t.Errorf("%s: %+v", name, s)
 		}
@@ -234,7 +240,8 @@ func TestSaveDoesNotWaitForALockInTheWorkspace(t *testing.T) {
 func TestSaveLeavesABrokenFileAlone(t *testing.T) {
 	h := testenv.NewHome(t)
 	h.Write(settings.LocalFile, "{oops")
-	if err := settings.Save(h.Places, settings.Grant{Rules: []string{"Read"}}); err == nil || h.Read(settings.LocalFile) != "{oops" {
+	err := settings.Save(h.Places, settings.Grant{Rules: []string{"Read"}})
+	if err == nil || h.Read(settings.LocalFile) != "{oops" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -245,7 +252,8 @@ func TestSaveCopiesNothingThroughALink(t *testing.T) {
 		h.Write("../.docker/config.json", `{"auths": "secret"}`)
 		h.Link(name, "../../.docker/config.json")
 		err := settings.Save(h.Places, settings.Grant{Rules: []string{"Read"}})
-		if err == nil || paths.Resolve(h.Path(name)) != h.Path("../.docker/config.json") || h.Read(name) != `{"auths": "secret"}` {
+		stillLinked := paths.Resolve(h.Path(name)) == h.Path("../.docker/config.json")
+		if err == nil || !stillLinked || h.Read(name) != `{"auths": "secret"}` {
 			t.Errorf("with a link at %s: %v", name, err)
 		}
 	}
@@ -256,7 +264,8 @@ func TestSavesAtOnceLoseNothing(t *testing.T) {
 	var savers sync.WaitGroup
 	for i := range 10 {
 		savers.Go(func() {
-			if err := settings.Save(h.Places, settings.Grant{Rules: []string{fmt.Sprintf("Bash(tool%d)", i)}, MatchEachCommand: i == 3}); err != nil {
+			grant := settings.Grant{Rules: []string{fmt.Sprintf("Bash(tool%d)", i)}, MatchEachCommand: i == 3}
+			if err := settings.Save(h.Places, grant); err != nil {
 				t.Error(err)
 			}
 		})
@@ -277,8 +286,9 @@ func FuzzProjectFile(f *testing.F) {
 		must(t, os.WriteFile(h.Path(settings.ProjectFile), []byte(text), 0o600))
 		s := load(t, h)
 		box := s.Sandbox
-		if len(s.Allow)+len(s.Places.Additional)+len(s.Places.AllowWrite)+len(box.Excluded)+len(box.Domains)+len(box.LocalPorts)+len(box.KeepEnv) > 0 ||
-			s.Mode != action.Default || s.MatchEachCommand || !box.Enabled || box.Network {
+		allowed := len(s.Allow) + len(s.Places.Additional) + len(s.Places.AllowWrite) +
+			len(box.Excluded) + len(box.Domains) + len(box.LocalPorts) + len(box.KeepEnv)
+		if allowed > 0 || s.Mode != action.Default || s.MatchEachCommand || !box.Enabled || box.Network {
 			t.Errorf("%q gives %+v", text, s)
 		}
 	})

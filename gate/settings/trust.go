@@ -11,88 +11,100 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopsh/internal/paths"
-
 	"github.com/google/renameio/v2"
+
+	"loopsh/internal/paths"
 )
 
 const trustVersion = 1
 
-// A trust is what the user has accepted in one workspace's shared files.
-type trust struct {
+// A trustRecord is what the person has accepted in one workspace's files. It is kept in the state folder.
+type trustRecord struct {
 	Version int    `json:"version"`
 	Root    string `json:"root"`
-	// Entries were accepted as a whole, and count only while they are all that there is.
-	Entries []string `json:"entries"`
-	// Saved were written to the local file by loopsh itself, at the user's word.
-	Saved []string `json:"saved"`
+	// Entries were accepted together by Trust. If one is added, changed or removed, none of them counts.
+	Entries []trustID `json:"entries"`
+	// Saved were written to the local file by Save. Each counts by itself.
+	Saved []trustID `json:"saved"`
 }
 
-func (e Entry) identity() string { return e.Source + " " + e.Key + " " + e.Value }
+// A trustID identifies an entry in a trustRecord. It is stored, so its format must not change.
+type trustID string
 
-// stateFile returns the file, in one of the state's folders, that is about a workspace.
-func stateFile(places paths.Places, folder, root string) string {
-	sum := sha256.Sum256([]byte(root))
+func (e Entry) trustID() trustID { return trustID(e.Source + " " + e.Key + " " + e.Value) }
+
+// stateFile returns the path of the file about dir in one of the state's folders.
+func stateFile(places paths.Places, folder, dir string) string {
+	sum := sha256.Sum256([]byte(dir))
 	return filepath.Join(places.State, folder, hex.EncodeToString(sum[:16])+".json")
 }
 
-func readTrust(places paths.Places) (trust, error) {
-	t := trust{Version: trustVersion, Root: places.Root}
-	path := stateFile(places, "trust", places.Root)
-	data, err := os.ReadFile(path)
+func trustFile(places paths.Places) string { return stateFile(places, "trust", places.Root) }
+
+// readTrust returns the workspace's record. It is empty if there is none, and also with an error.
+func readTrust(places paths.Places) (trustRecord, error) {
+	empty := trustRecord{Version: trustVersion, Root: places.Root}
+	data, err := os.ReadFile(trustFile(places))
 	if errors.Is(err, fs.ErrNotExist) {
-		return t, nil
+		return empty, nil
 	}
+	record := empty
 	if err == nil {
-		err = json.Unmarshal(data, &t)
+		err = json.Unmarshal(data, &record)
 	}
-	if err == nil && t.Version != trustVersion {
-		err = fmt.Errorf("it has format %d, from a newer loopsh", t.Version)
+	if err == nil && record.Version != trustVersion {
+		err = fmt.Errorf("it has format %d, from a newer loopsh", record.Version)
 	}
 	if err != nil {
-		return trust{Version: trustVersion, Root: places.Root}, fmt.Errorf("%s: %w", path, err)
+		return empty, fmt.Errorf("%s: %w", trustFile(places), err)
 	}
-	return t, nil
+	return record, nil
 }
 
-func (t trust) write(path string) error {
-	data, err := json.MarshalIndent(t, "", "  ")
+func writeTrust(places paths.Places, record trustRecord) error {
+	data, err := json.MarshalIndent(record, "", "  ")
 	if err != nil {
 		return err
 	}
+	path := trustFile(places)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, append(data, '\n'), 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return replaceFile(path, append(data, '\n'), 0o600)
 }
 
-// pending returns the identities of the entries that take the user's trust, in order.
-func (s *Settings) pending(t trust) []string {
-	var ids []string
-	saved := setOf(t.Saved)
-	for _, e := range s.trustable {
-		if !saved[e.identity()] {
-			ids = append(ids, e.identity())
+// replaceFile writes a file whole or not at all.
+func replaceFile(path string, data []byte, mode fs.FileMode) error {
+	return renameio.WriteFile(path, data, mode, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// unsaved returns the entries that need trust and that Save did not write, and their sorted ids.
+func (s *Settings) unsaved(record trustRecord) (entries []Entry, ids []trustID) {
+	saved := setOf(record.Saved)
+	for _, e := range s.needTrust {
+		if id := e.trustID(); !saved[id] {
+			entries = append(entries, e)
+			ids = append(ids, id)
 		}
 	}
 	slices.Sort(ids)
-	return slices.Compact(ids)
+	return entries, slices.Compact(ids)
 }
 
 // untrusted returns the entries that wait for trust.
 func (s *Settings) untrusted() []Entry {
-	if len(s.trustable) == 0 {
+	if len(s.needTrust) == 0 {
 		return nil
 	}
-	t, err := readTrust(s.Places)
+	record, err := readTrust(s.Places)
 	if err != nil {
-		s.warn("trust", "the record of trust cannot be read: "+err.Error())
+		s.warnf("trust", "the record of trust cannot be read: %v", err)
 	}
-	if slices.Equal(s.pending(t), t.Entries) {
+	entries, ids := s.unsaved(record)
+	if slices.Equal(ids, record.Entries) {
 		return nil
 	}
-	saved := setOf(t.Saved)
-	return slices.DeleteFunc(slices.Clone(s.trustable), func(e Entry) bool { return saved[e.identity()] })
+	return entries
 }
 
 // Trust accepts the Waiting entries, until any of them changes.
@@ -100,7 +112,19 @@ func (s *Settings) Trust() error {
 	if s.Broken != nil {
 		return s.Broken
 	}
-	t, _ := readTrust(s.Places) // a record that cannot be read is replaced
-	t.Entries = s.pending(t)
-	return t.write(stateFile(s.Places, "trust", s.Places.Root))
+	record, _ := readTrust(s.Places) // a record that cannot be read is replaced
+	_, record.Entries = s.unsaved(record)
+	return writeTrust(s.Places, record)
+}
+
+// trustSaved records allow rules that Save writes, so that they count even if the rest of the local file waits.
+func trustSaved(places paths.Places, rules []string) error {
+	record, _ := readTrust(places) // a record that cannot be read is replaced
+	for _, rule := range rules {
+		id := findKey(allowKey).entry(rule, LocalFile, "").trustID()
+		if !slices.Contains(record.Saved, id) && !slices.Contains(record.Entries, id) {
+			record.Saved = append(record.Saved, id)
+		}
+	}
+	return writeTrust(places, record)
 }
