@@ -3,7 +3,6 @@ package shim
 import (
 	"context"
 	"os"
-	"strings"
 
 	"loopsh/gate"
 	"loopsh/gate/action"
@@ -72,6 +71,12 @@ func (sh *Shell) JudgeTool(ctx context.Context, call ToolCall) (action.Verdict, 
 // judgeToolAction returns the verdict on one action of a call, and whether it is enforced.
 func (sh *Shell) judgeToolAction(ctx context.Context, call ToolCall, a action.Action) (action.Verdict, bool) {
 	s := sh.Settings.ForAgentTools()
+	if a.Tool == action.Bash {
+		// The line only describes a search, and never runs. The gate stops at the first thing that applies, so
+		// any setting about lines, such as a Bash rule, would keep it from getting to the Read rules.
+		deny, ask := s.Deny.For(action.Read), s.Ask.For(action.Read)
+		s = &settings.Settings{Places: s.Places, Mode: s.Mode, Deny: deny, Ask: ask}
+	}
 	g := gate.Gate{Settings: s, Environ: processEnviron(sh.options.AgentEnv), Git: git.Workspace{Places: s.Places}}
 	v := g.Judge(ctx, a)
 	if s.Mode == action.Plan && v.Stage == action.ByMode && !call.enforces(sh.Settings, a, v) {
@@ -89,7 +94,7 @@ func (call ToolCall) enforces(s *settings.Settings, a action.Action, v action.Ve
 	case v.Decision == action.Allow:
 		return false
 	case a.Tool == action.Bash:
-		return v.Stage == action.ByRule && !strings.HasPrefix(strings.ToLower(v.Rule), "bash")
+		return v.Stage == action.ByRule
 	case call.NamesOnly:
 		return v.Stage == action.ByRule // the name of a sensitive file is no secret
 	case v.Stage != action.ByMode:

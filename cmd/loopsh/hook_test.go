@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"loopsh/gate/session"
+	"loopsh/gate/settings"
 	"loopsh/internal/testenv"
 	"loopsh/shim/wrapper"
 )
@@ -104,6 +105,34 @@ func TestHookHoldsTheAgentsOwnTools(t *testing.T) {
 	reply := callHook(t, h, "apply_patch", patch+`../elsewhere\n*** End Patch"}`, nil, "--shell", binary, "codex")
 	if reply.Specific.PermissionDecision != "deny" {
 		t.Errorf("with Codex's sandbox off, a patch outside the workspace got %+v", reply)
+	}
+}
+
+func TestReadRulesHoldForEverySearch(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Write(settings.ProjectFile, `{"permissions": {"deny": ["Read(./notes/**)"]}}`)
+	h.Write("notes/plan.txt", "private\n")
+	for _, c := range []struct{ userSettings, path, want string }{
+		{`{}`, "~", "deny"},
+		{`{}`, "~/work", "deny"},
+		{`{}`, "~/work/src", ""},
+		{`{}`, "@notes", "deny"},
+		{`{}`, " . ", "deny"},
+		{`{"permissions": {"deny": ["Bash(rg:*)"]}}`, ".", "deny"},
+		{`{"permissions": {"deny": ["Bash(rg:*)"]}}`, "src", ""},
+		{`{"permissions": {"ask": ["Bash"]}}`, ".", "deny"},
+		{`{"permissions": {"ask": ["Bash"]}}`, "src", ""},
+		{`{"sandbox": {"failIfUnavailable": true}}`, ".", "deny"},
+		{`{"sandbox": {"failIfUnavailable": true}}`, "src", ""},
+		{`{"defaultMode": "plan"}`, ".", "deny"},
+		{`{"defaultMode": "bypassPermissions"}`, ".", "deny"},
+	} {
+		h.Write("../"+settings.UserFile, c.userSettings)
+		reply := callHook(t, h, "grep", `{"pattern": "x", "path": "`+c.path+`"}`, nil, "pi")
+		if reply.Decision != c.want {
+			t.Errorf("with %s, a search of %q got %+v, want %q", c.userSettings, c.path, reply, c.want)
+		}
 	}
 }
 

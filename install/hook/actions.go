@@ -86,16 +86,21 @@ func (e Event) patch() string { return cmp.Or(e.Input.text("command"), e.Input.t
 
 // search returns a call of the agent's search tool as two actions: a read of its folder,
 // and the equivalent rg command, from which the gate works out the files that it would reach.
-func (e Event) search() []action.Action {
-	folder := cmp.Or(e.Input.text("path"), e.Input.text("dir_path"), ".")
+func (e Event) search() (all []action.Action) {
 	line := "rg --hidden"
 	if glob := cmp.Or(e.Input.text("glob"), e.Input.text("include_pattern"), e.Input.text("include")); glob != "" {
 		line += " -g " + wrapper.Quote(glob)
 	}
-	return []action.Action{
-		{Tool: action.Read, Input: folder, Dir: e.Cwd},
-		{Tool: action.Bash, Input: line + " -e . -- " + wrapper.Quote(folder), Dir: e.Cwd},
+	for _, folder := range pathVariants(cmp.Or(e.Input.text("path"), e.Input.text("dir_path"), ".")) {
+		word := wrapper.Quote(folder)
+		if first, rest, _ := strings.Cut(folder, "/"); first == "~" {
+			word = "~/" + wrapper.Quote(rest) // agents expand it, so it must stay unquoted
+		}
+		all = append(all,
+			action.Action{Tool: action.Read, Input: folder, Dir: e.Cwd},
+			action.Action{Tool: action.Bash, Input: line + " -e . -- " + word, Dir: e.Cwd})
 	}
+	return all
 }
 
 // written returns the text that an edit adds. The text that it replaces, and a patch's
