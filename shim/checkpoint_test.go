@@ -7,19 +7,14 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
-	"loopsh/internal/testenv"
 	"loopsh/shim"
 )
 
 func TestEditsAreCheckpointed(t *testing.T) {
-	h := testenv.NewHome(t)
+	h := newHome(t, `{"defaultMode": "bypassPermissions"}`)
 	h.Write(".gitignore", "dist\n")
 	h.Write("dist/ignored", "old\n")
 	h.Write("../outside", "old\n")
-	h.Write("../.loopcode/settings.json", `{"defaultMode": "bypassPermissions"}`)
-	t.Setenv("HOME", h.Home)
-	t.Setenv("XDG_STATE_HOME", "")
-	t.Chdir(h.Root)
 	sh, err := shim.Open(t.Context(), shim.Options{Say: func(notice string) { t.Error(notice) }})
 	if err != nil {
 		t.Fatal(err)
@@ -35,10 +30,14 @@ func TestEditsAreCheckpointed(t *testing.T) {
 		}
 		return row
 	}
-	for name, shown := range map[string]string{"README.md": "README.md", "dist/ignored": "dist/ignored", "../outside": "~/outside", "new/folder/file": "new/folder/file"} {
+	for name, shown := range map[string]string{
+		"README.md": "README.md", "dist/ignored": "dist/ignored",
+		"../outside": "~/outside", "new/folder/file": "new/folder/file",
+	} {
 		before, _ := os.ReadFile(h.Path(name))
 		row := edit(name)
-		if logged, err := audit.In(h.State).Find(row.ID); err != nil || len(logged.Changed) != 1 || logged.Changed[0].Path != shown || len(row.Changed) != 1 {
+		logged, err := audit.In(h.State).Find(row.ID)
+		if err != nil || len(logged.Changed) != 1 || logged.Changed[0].Path != shown || len(row.Changed) != 1 {
 			t.Fatalf("%s: %+v, %v", name, logged, err)
 		}
 		if _, err := sh.Undo(row.ID); err != nil {
