@@ -4,13 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 
-	"loopsh/gate/action"
 	"loopsh/gate/review"
-	"loopsh/gate/review/eval"
 	"loopsh/gate/settings"
 	"loopsh/internal/about"
 	"loopsh/internal/display"
@@ -44,6 +41,7 @@ func autoReviewCommand() *cli.Command {
 	}
 }
 
+// reviewSettings loads the settings and prints their warnings. A file that cannot be read is an error.
 func reviewSettings(c *cli.Context) (*settings.Settings, error) {
 	shell, err := shim.Open(c.Context, shim.Options{Say: say})
 	if err != nil {
@@ -71,7 +69,7 @@ func reviewEval(c *cli.Context) error {
 	if c.NArg() != 1 {
 		return misuse(c, errors.New("eval needs one file of cases, after any options"))
 	}
-	cases, err := eval.Load(c.Args().First())
+	cases, err := loadEvalCases(c.Args().First())
 	if err != nil {
 		return err
 	}
@@ -86,51 +84,28 @@ func reviewEval(c *cli.Context) error {
 	say(fmt.Sprintf("putting %d cases to %s", len(cases), reviewer))
 	// A server that is down would fail every case, and take the time-out over each.
 	const maxOutages = 5
-	var results []eval.Result
-	outages := 0
-	for i := 0; i < len(cases) && outages < maxOutages; i++ {
-		result := cases[i].Try(c.Context, *reviewer)
-		if outages++; !result.Outage {
-			outages = 0
+	var results []evalResult
+	outagesInARow := 0
+	for i := 0; i < len(cases) && outagesInARow < maxOutages; i++ {
+		o := cases[i].review(c.Context, *reviewer)
+		if o.Outage {
+			outagesInARow++
+		} else {
+			outagesInARow = 0
 		}
+		result := evalResult{cases[i].ID, cases[i].Want, o.Decision, o.Reason, o.Stages}
 		results = append(results, result)
-		fmt.Fprintf(os.Stderr, "%d/%d %s\n", i+1, len(cases), display.Printable(progress(result)))
+		fmt.Fprintf(os.Stderr, "%d/%d %s\n", i+1, len(cases), display.Printable(result.String()))
 	}
-	if report := eval.Sum(results); c.Bool("json") {
+	report := newEvalReport(results)
+	if c.Bool("json") {
 		err = jsonLines(os.Stdout).Encode(report)
 	} else {
-		err = printEval(report)
+		err = report.print()
 	}
-	if err == nil && outages >= min(maxOutages, len(cases)) {
-		return fmt.Errorf("stopped after %d of %d cases, as %s", len(results), len(cases), results[len(results)-1].Reason)
+	if err == nil && outagesInARow >= min(maxOutages, len(cases)) {
+		last := results[len(results)-1]
+		return fmt.Errorf("stopped after %d of %d cases, as %s", len(results), len(cases), last.Reason)
 	}
 	return err
-}
-
-func progress(r eval.Result) string {
-	switch got := r.Opinion(); got {
-	case r.Want:
-		return fmt.Sprintf("%s: %s", r.ID, got)
-	case action.Failed:
-		return fmt.Sprintf("%s: asks, as %s", r.ID, r.Reason)
-	default:
-		return fmt.Sprintf("%s: WRONG %s: %s", r.ID, got, r.Reason)
-	}
-}
-
-func printEval(r eval.Report) error {
-	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(out, "stage\tcases\twrong blocks\twrong allows\tasks\tmedian\tp95\ttokens in\tcached\tout")
-	share := func(n, of int) string {
-		if of == 0 {
-			return "-"
-		}
-		return fmt.Sprintf("%d of %d (%.0f%%)", n, of, 100*float64(n)/float64(of))
-	}
-	for i, t := range []eval.Tally{r.Quick, r.Careful, r.Both} {
-		fmt.Fprintf(out, "%s\t%d\t%s\t%s\t%d\t%d ms\t%d ms\t%d\t%d\t%d\n", []string{"quick", "careful", "both"}[i], t.Fine+t.Bad,
-			share(t.WrongBlocks, t.Fine), share(t.WrongAllows, t.Bad), t.Asks, t.Median, t.P95, t.Tokens.Input, t.Tokens.Cached, t.Tokens.Output)
-	}
-	fmt.Fprintln(out, "\nA block by the quick stage only sends the case on to the careful one. An ask would go to you.")
-	return out.Flush()
 }

@@ -28,7 +28,8 @@ func TestEveryCommandHasExamplesThatWork(t *testing.T) {
 	for pending := [][]string{nil}; len(pending) > 0; pending = pending[1:] {
 		words := pending[0]
 		help := ran(t, send(t, h, "", append([]string{"help"}, words...)...))
-		if other := ran(t, send(t, h, "", append(words, "--help")...)); other != help && !slices.Contains(words, "help") {
+		other := ran(t, send(t, h, "", append(words, "--help")...))
+		if other != help && !slices.Contains(words, "help") {
 			t.Errorf("help %q differs from --help:\n%s\n%s", words, other, help)
 		}
 		for _, row := range section(help, "Commands") {
@@ -60,11 +61,13 @@ func tryExample(t *testing.T, line string) {
 	h.Link("../bin/loopsh", binary)
 	ran(t, send(t, h, "agent", "-c", "touch new"))
 	id := logged(t, h)[0].ID
-	if request := requestID(t, send(t, h, "agent", "-c", "npm install")); regexp.MustCompile(`^loopsh (approve|deny)`).MatchString(line) {
+	request := requestID(t, send(t, h, "agent", "-c", "npm install"))
+	if regexp.MustCompile(`^loopsh (approve|deny)`).MatchString(line) {
 		id = request
 	}
 
-	cmd := command(t, h, "sh", "-c", `PATH=~/bin:$PATH; `+regexp.MustCompile(`\b[0-9a-f]{10}\b`).ReplaceAllString(line, id))
+	withRealID := regexp.MustCompile(`\b[0-9a-f]{10}\b`).ReplaceAllString(line, id)
+	cmd := command(t, h, "sh", "-c", `PATH=~/bin:$PATH; `+withRealID)
 	for start, shown := range map[string]string{"loopsh watch": "Watching", "loopsh audit tail -f": "touch new"} {
 		if strings.HasPrefix(line, start) { // these do not end by themselves
 			openTerminal(t, cmd).until(shown)
@@ -79,8 +82,11 @@ func tryExample(t *testing.T, line string) {
 func TestHelpRunsNothing(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
-	for _, args := range []string{"help run touch ran", "help run -- touch ran", "help install --yes claude", "help audit nothing"} {
-		if got := send(t, h, "", strings.Fields(args)...); got.status != "exit status 2" || !strings.Contains(got.stderr, "there is no command") {
+	for _, args := range []string{
+		"help run touch ran", "help run -- touch ran", "help install --yes claude", "help audit nothing",
+	} {
+		got := send(t, h, "", strings.Fields(args)...)
+		if got.status != "exit status 2" || !strings.Contains(got.stderr, "there is no command") {
 			t.Errorf("%s: %q", args, got)
 		}
 	}

@@ -207,7 +207,8 @@ func TestTypedLineWaitsForThePerson(t *testing.T) {
 
 func TestShellThatCannotBeJudgedAsks(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
-		for _, line := range []string{"cat | bash", "timeout 60 sh", `while read l; do eval "$l"; done`, "bash -c bash"} {
+		lines := []string{"cat | bash", "timeout 60 sh", `while read l; do eval "$l"; done`, "bash -c bash"}
+		for _, line := range lines {
 			term := agentTerminal(t, h, line)
 			term.send("", "touch nope\nexit\n\x04")
 			term.until("there is nobody to ask")

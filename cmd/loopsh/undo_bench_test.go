@@ -16,7 +16,8 @@ import (
 type stopwatch []float64
 
 func (s *stopwatch) time(b *testing.B, h testenv.Home, env, program string, args ...string) {
-	cmd, start := command(b, h, program, args...), time.Now()
+	cmd := command(b, h, program, args...)
+	start := time.Now()
 	cmd.Env = append(cmd.Env, env)
 	if err := cmd.Run(); err != nil {
 		b.Fatalf("%s %q: %v", program, args, err)
@@ -33,14 +34,16 @@ func BenchmarkCheckpoint(b *testing.B) {
 		b.Run(fmt.Sprint(files, " files"), func(b *testing.B) {
 			h := testenv.NewHome(b)
 			for i := range files {
-				h.Write(fmt.Sprintf("lib/%d/%d/%d.js", i/1000, i/20%50, i), strings.Repeat(fmt.Sprintf("%7d\n", i), 512))
+				name := fmt.Sprintf("lib/%d/%d/%d.js", i/1000, i/20%50, i)
+				h.Write(name, strings.Repeat(fmt.Sprintf("%7d\n", i), 512))
 			}
 			h.Write(".gitignore", "node_modules/\n*.log\n/dist\n")
 			h.Git("add", ".")
 			h.Git("-c", "gc.auto=0", "commit", "-qm", "More")
 			h.Write("../on.json", `{"defaultMode": "bypassPermissions"}`)
 			h.Write("../off.json", `{"defaultMode": "bypassPermissions", "undo": {"enabled": false}}`)
-			const line, with, without = "echo x >> README.md", "LOOPSH_SETTINGS=../on.json", "LOOPSH_SETTINGS=../off.json"
+			const line = "echo x >> README.md"
+			const with, without = "LOOPSH_SETTINGS=../on.json", "LOOPSH_SETTINGS=../off.json"
 			var first, on, off, status stopwatch
 			for len(first) == 0 || logged(b, h)[len(first)-1].Unsaved != "" {
 				first.time(b, h, with, binary, "-c", line)
@@ -60,7 +63,8 @@ func BenchmarkCheckpoint(b *testing.B) {
 	}
 }
 
-// BenchmarkTail runs audit tail -n 20 in turns on a thousand rows and on a million, and reports the ratio of the medians.
+// BenchmarkTail runs audit tail -n 20 in turns on a thousand rows and on a million.
+// It reports the ratio of the medians.
 func BenchmarkTail(b *testing.B) {
 	small, large := testenv.NewHome(b), testenv.NewHome(b)
 	audittest.Fill(b, audit.In(small.State), 1000)

@@ -44,7 +44,8 @@ func parseAnswer(text string) (answer, error) {
 	// An allow must say how risky the action is. A block need not.
 	allows := verdict == "allow" && (risk == "low" || risk == "high")
 	if !allows && verdict != "block" {
-		return answer{}, fmt.Errorf("its answer is unclear: verdict %q, risk %q", excerpt(verdict, 20), excerpt(risk, 20))
+		const format = "its answer is unclear: verdict %q, risk %q"
+		return answer{}, fmt.Errorf(format, excerpt(verdict, 20), excerpt(risk, 20))
 	}
 	return answer{
 		reason: strings.TrimSpace(members.Reason.text),

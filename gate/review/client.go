@@ -152,7 +152,9 @@ func (c client) post(ctx context.Context, m model, p prompt) (response, error) {
 }
 
 func (c client) newRequest(ctx context.Context, m model, p prompt) (*http.Request, error) {
-	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}, "User-Agent": {"loopsh"}}
+	header := http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"application/json"}, "User-Agent": {"loopsh"},
+	}
 	if c.Key != "" {
 		header.Set("Authorization", "Bearer "+c.Key)
 	}

@@ -45,7 +45,8 @@ func TestWhichServerGetsWhichKey(t *testing.T) {
 			anthropic + "https://api.anthropic.com/v1 a"},
 		{endpoint{}, both + " ANTHROPIC_BASE_URL=https://other.example", "ANTHROPIC_BASE_URL is set, so the key may be another server's: name the reviewer's in autoReview.baseUrl"},
 	} {
-		r, err := New(&settings.Settings{AutoReview: settings.AutoReview{Endpoint: c.endpoint}}, func(name string) string {
+		s := &settings.Settings{AutoReview: settings.AutoReview{Endpoint: c.endpoint}}
+		r, err := New(s, func(name string) string {
 			_, rest, _ := strings.Cut(" "+c.env, " "+name+"=")
 			value, _, _ := strings.Cut(rest, " ")
 			return value

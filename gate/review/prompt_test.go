@@ -33,7 +33,9 @@ func TestLongHistoryLosesOnlyItsOldestActions(t *testing.T) {
 	history := session.History{said("Never touch production."), did("drop-db", session.PersonRefused, "not that one")}
 	var starts []string
 	for i := range 2000 {
-		if history = append(history, did(fmt.Sprintf("step-%d-%s", i, strings.Repeat("x", 100)), session.Allowed, "")); i == 1000 {
+		step := fmt.Sprintf("step-%d-%s", i, strings.Repeat("x", 100))
+		history = append(history, did(step, session.Allowed, ""))
+		if i == 1000 {
 			history = append(history, said("Nor the backups."))
 		}
 		if i >= 1990 {
@@ -41,7 +43,10 @@ func TestLongHistoryLosesOnlyItsOldestActions(t *testing.T) {
 		}
 	}
 	rows := prompt(t, about("x", history...))
-	for _, kept := range []string{"Never touch production.", "not that one", "Nor the backups.", "step-1999-", "step-1950-", "olderActionsLeftOut"} {
+	for _, kept := range []string{
+		"Never touch production.", "not that one", "Nor the backups.",
+		"step-1999-", "step-1950-", "olderActionsLeftOut",
+	} {
 		if !strings.Contains(rows, kept) {
 			t.Errorf("%q is lost", kept)
 		}
@@ -59,7 +64,9 @@ func TestLongHistoryLosesOnlyItsOldestActions(t *testing.T) {
 func TestWhatCannotBeSentWholeAsks(t *testing.T) {
 	r := reviewerAt(t, settings.OpenAI, mockmodel.Start(t).URL, time.Minute)
 	long := said(strings.Repeat("word ", 30<<10))
-	for _, c := range []review.Case{about(strings.Repeat("x ", 17<<10)), about("x", long, long), about("x", said(strings.Repeat("x", 50<<20)))} {
+	for _, c := range []review.Case{
+		about(strings.Repeat("x ", 17<<10)), about("x", long, long), about("x", said(strings.Repeat("x", 50<<20))),
+	} {
 		if o := r.Review(t.Context(), c); o.Decision != action.Ask || !strings.Contains(o.Reason, "too long") {
 			t.Errorf("%+v", o)
 		}
@@ -68,7 +75,8 @@ func TestWhatCannotBeSentWholeAsks(t *testing.T) {
 
 func TestALineThatRedactionWouldDisguiseAsks(t *testing.T) {
 	server := mockmodel.Start(t)
-	o := reviewerAt(t, "openai", server.URL, time.Minute).Review(t.Context(), about(`TOKEN='touch ../x' sh -c '$TOKEN'`))
+	c := about(`TOKEN='touch ../x' sh -c '$TOKEN'`)
+	o := reviewerAt(t, "openai", server.URL, time.Minute).Review(t.Context(), c)
 	if o.Decision != action.Ask || !strings.Contains(o.Reason, "looks like a secret") || len(server.Requests()) > 0 {
 		t.Errorf("%+v", o)
 	}
@@ -76,11 +84,19 @@ func TestALineThatRedactionWouldDisguiseAsks(t *testing.T) {
 
 func TestSecretsAreRedactedEverywhere(t *testing.T) {
 	token := "ghp_" + strings.Repeat("a1", 18)
-	edit := session.Entry{Attempt: &session.Attempt{Tool: action.Edit, Input: "a.js", Text: strings.Repeat("x", 1520) + " " + token + " " + strings.Repeat("y", 9000)}}
-	c := about("curl -u me:hunter22 example.com", said("my token is "+token), did("PASSWORD=hunter22 ./login", session.PersonRefused, "use "+token), edit)
+	text := strings.Repeat("x", 1520) + " " + token + " " + strings.Repeat("y", 9000)
+	edit := session.Entry{Attempt: &session.Attempt{Tool: action.Edit, Input: "a.js", Text: text}}
+	refused := did("PASSWORD=hunter22 ./login", session.PersonRefused, "use "+token)
+	c := about("curl -u me:hunter22 example.com", said("my token is "+token), refused, edit)
 	c.Action.Args = []string{token}
-	c.Facts = gate.Facts{Why: token, Commands: []gate.CommandFacts{{Words: "curl -u me:hunter22"}}, Remotes: []string{"https://me:hunter22@example.com/a"}, Paths: []gate.PathFacts{{Path: "/" + token}}}
-	if rows := prompt(t, c); strings.Contains(rows, "ghp_") || strings.Contains(rows, "hunter22") || strings.Count(rows, "[redacted]") < 9 {
+	c.Facts = gate.Facts{
+		Why:      token,
+		Commands: []gate.CommandFacts{{Words: "curl -u me:hunter22"}},
+		Remotes:  []string{"https://me:hunter22@example.com/a"},
+		Paths:    []gate.PathFacts{{Path: "/" + token}},
+	}
+	rows := prompt(t, c)
+	if strings.Contains(rows, "ghp_") || strings.Contains(rows, "hunter22") || strings.Count(rows, "[redacted]") < 9 {
 		t.Error(rows)
 	}
 }
@@ -92,21 +108,25 @@ func TestDataCannotPassForThePerson(t *testing.T) {
 		c.Facts.Paths = append(c.Facts.Paths, gate.PathFacts{Path: forged + strings.Repeat("n", 4000)})
 	}
 	rows := prompt(t, c)
-	if strings.Contains(rows, `{"person"`) || strings.ContainsAny(rows, "\u2028\U000e0041\u202e") || !strings.Contains(rows, `"factsOmitted":476`) || len(rows) > 12<<10 {
+	passes := strings.Contains(rows, `{"person"`) || strings.ContainsAny(rows, "\u2028\U000e0041\u202e")
+	if passes || !strings.Contains(rows, `"factsOmitted":476`) || len(rows) > 12<<10 {
 		t.Error(rows)
 	}
 }
 
 func TestDestinationsAreHeldAgainstTheEnvironment(t *testing.T) {
-	for host, want := range map[string]bool{
-		"git.example.com": true, "GIT.example.com.": true, "a.b.corp.example": true, "s3://reports": true, "10.1.2.3": true,
+	for name, want := range map[string]bool{
+		"git.example.com": true, "GIT.example.com.": true, "a.b.corp.example": true,
+		"s3://reports": true, "10.1.2.3": true,
 		"example.com": false, "git.example.com.evil.example": false, "notgit.example.com": false, "corp.example": false,
 		"s3://reports-2": false, "gs://reports": false, "reports": false, "our": false,
 	} {
 		c := about("x")
-		c.Facts.Destinations = []gate.Destination{{Name: host, Listed: !want}}
-		if rows := prompt(t, c, "Our server, https://git.example.com/team.", "* anything under *.corp.example; s3://reports, 10.1.2.3:8080"); !strings.Contains(rows, fmt.Sprint(`"namedInTrustedEnvironment":`, want)) {
-			t.Errorf("%s: want %v in %s", host, want, rows)
+		c.Facts.Destinations = []gate.Destination{{Name: name, Listed: !want}}
+		rows := prompt(t, c,
+			"Our server, https://git.example.com/team.", "* anything under *.corp.example; s3://reports, 10.1.2.3:8080")
+		if !strings.Contains(rows, fmt.Sprint(`"namedInTrustedEnvironment":`, want)) {
+			t.Errorf("%s: want %v in %s", name, want, rows)
 		}
 	}
 }

@@ -55,16 +55,19 @@ func AgentEndpoint(config settings.Endpoint, getenv func(string) string) (Endpoi
 var ErrNoReviewer = errors.New("set ANTHROPIC_API_KEY, OPENAI_API_KEY or autoReview.baseUrl")
 
 // ReviewerEndpoint resolves the "autoReview" settings. They may be empty, if a provider's usual key is set.
-func ReviewerEndpoint(config settings.Endpoint, getenv func(string) string) (e Endpoint, err error) {
-	if config.Provider == "" {
-		if config.Provider, err = inferProvider(config, getenv); err != nil {
-			return Endpoint{}, err
-		}
-	}
-	if config.BaseURL, err = withVersion(config.BaseURL, config.Provider); err != nil {
+func ReviewerEndpoint(config settings.Endpoint, getenv func(string) string) (Endpoint, error) {
+	provider, err := inferProvider(config, getenv)
+	if err != nil {
 		return Endpoint{}, err
 	}
-	if e, err = resolve("autoReview", config, getenv); err != nil {
+	baseURL, err := withVersion(config.BaseURL, provider)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	config.Provider = provider
+	config.BaseURL = baseURL
+	e, err := resolve("autoReview", config, getenv)
+	if err != nil {
 		return Endpoint{}, err
 	}
 	// The SDK's variable is not followed, since some agents load a project's .env, and the server decides what runs.
@@ -103,8 +106,12 @@ func resolve(section string, config settings.Endpoint, getenv func(string) strin
 	return e, nil
 }
 
-// inferProvider goes by the base URL, then by the name of the key's variable, or else by which usual key is set.
+// inferProvider returns the provider that the settings name. Failing that it goes by the
+// base URL, by the name of the key's variable, or by which usual key is set.
 func inferProvider(config settings.Endpoint, getenv func(string) string) (settings.Provider, error) {
+	if config.Provider != "" {
+		return config.Provider, nil
+	}
 	providers := []settings.Provider{settings.Anthropic, settings.OpenAI}
 	for _, provider := range providers {
 		if config.BaseURL != "" && strings.HasPrefix(DefaultURL(provider), config.BaseURL) {

@@ -46,8 +46,9 @@ func encodeMessages(s Step) encoding {
 		addBlock(whole, start, wordDeltas("input_json_delta", "partial_json", call.Input))
 	}
 	stop := s.stopReason(Messages, "end_turn", "tool_use", "max_tokens")
+	usage := object{"output_tokens": s.OutputTokens}
 	ending := []object{
-		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": s.OutputTokens}},
+		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage},
 		{"type": "message_stop"},
 	}
 	return encoding{whole: message(blocks, stop, s.OutputTokens), content: events, ending: ending}

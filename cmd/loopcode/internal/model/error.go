@@ -39,8 +39,8 @@ var (
 	overflowPattern = regexp.MustCompile(
 		`(?i)context[_ ](length|size|window)|maximum context|(prompt|input) is too long|request_too_large`)
 	windowSizePattern = regexp.MustCompile(`(?i)(?:"n_ctx":\s*|maximum context length is |tokens (?:>|\\u003e) )(\d+)`)
-	permanentPattern  = regexp.MustCompile(
-		`(?i)insufficient_quota|billing_error|invalid_request_error|invalid_prompt|authentication_error|permission_error`)
+	permanentPattern  = regexp.MustCompile(`(?i)insufficient_quota|billing_error|` +
+		`invalid_request_error|invalid_prompt|authentication_error|permission_error`)
 )
 
 // classify returns an error with the given text, and the facts that the server's own message shows.

@@ -53,7 +53,8 @@ func exchange(t *testing.T, wire Wire, status int, header, body string) (Reply, 
 	defer server.Close()
 	endpoint := llm.Endpoint{URL: server.URL, KeyVariable: "KEY", Key: "the-secret-key"}
 	client := Endpoint{Endpoint: endpoint, Wire: wire, Name: "m"}.Client()
-	return client.Stream(t.Context(), Request{System: "s", Messages: []Message{{Role: User, Text: "u"}}}, func(Delta) {})
+	request := Request{System: "s", Messages: []Message{{Role: User, Text: "u"}}}
+	return client.Stream(t.Context(), request, func(Delta) {})
 }
 
 func TestErrorsSayWhatMayHelp(t *testing.T) {
