@@ -37,10 +37,10 @@ func watch(c *cli.Context) error {
 	places := shell.Settings.Places
 	return ask.Watcher{
 		Queue: ask.QueueIn(places.State),
-		Give: func(id string, answer ask.Answer) (ask.Receipt, error) {
+		Answer: func(id string, answer ask.Answer) (ask.Receipt, error) {
 			return shim.Answer(places, id, answer)
 		},
-		Announce: func(r ask.Request) { go notify(c.Context, places, r) },
+		Notify: func(r ask.Request) { go notify(c.Context, places, r) },
 	}.Watch(os.Stdin)
 }
 

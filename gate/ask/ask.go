@@ -1,5 +1,8 @@
-// Package ask puts a question to the person: on their terminal, or on the board
-// that approvers such as "loopsh watch" answer from.
+// Package ask asks the person whether a line may run.
+//
+// A Terminal asks on the line's own terminal. Where there is none, the Request goes
+// into a Queue, from which "loopsh approve" or an approver answers it. An approver
+// is a process that waits for requests, such as "loopsh watch", which is a Watcher.
 package ask
 
 import (
@@ -18,7 +21,7 @@ type Request struct {
 	Args    []string       `json:"args,omitempty"`
 	Dir     string         `json:"cwd"`
 	Verdict action.Verdict `json:"verdict"`
-	// Action is set for a Read, Edit or WebFetch, whose Line is written as a rule is, and which runs nothing.
+	// Action is set for a Read, Edit or WebFetch, which runs nothing. Line is then in a rule's form, as in Read(a.go).
 	Action action.Tool `json:"action,omitempty"`
 	// Each holds the rules that the choice Each saves.
 	Each []string `json:"each,omitempty"`
@@ -29,7 +32,7 @@ type Request struct {
 // A Choice is one of the person's answers.
 type Choice string
 
-// The four answers, and Each, which is Always with matchEachCommand switched on.
+// The choices. Each is like Always, but saves a rule for each command and switches matchEachCommand on.
 const (
 	Once    Choice = "once"
 	Session Choice = "session"
@@ -42,7 +45,7 @@ const (
 type Answer struct {
 	Choice Choice `json:"choice"`
 	Reason string `json:"reason,omitempty"`
-	// Saved is set once the rules of the choice have been saved. Otherwise the line saves them.
+	// Saved is set once the rules of the choice have been saved. Otherwise the line's own process saves them.
 	Saved bool `json:"saved,omitempty"`
 }
 

@@ -13,15 +13,15 @@ import (
 )
 
 const (
-	// pause is the silence that tells a key pressed by itself from a letter of some text.
+	// pause is how long input must stop for a key to count as pressed by itself, and not as part of some text.
 	pause = 500 * time.Millisecond
-	// poll is how long a read waits for input before its caller looks at other things.
-	poll = 50 * time.Millisecond
-	// maxBurst bounds what is kept of a burst. One key is all that can matter.
+	// pollInterval is how often a wait for input checks whether to give up.
+	pollInterval = 50 * time.Millisecond
+	// maxBurst bounds how much of a burst is kept. Only a burst of one key can be an answer.
 	maxBurst = 4 << 10
 )
 
-// The ways in which a question ends without an answer.
+// The ways in which a prompt ends without an answer.
 var (
 	errInterrupted = errors.New("interrupted")
 	errWithdrawn   = errors.New("withdrawn")
@@ -31,14 +31,15 @@ var (
 var controlSequence = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|O[A-Z])`)
 
 // A keyboard reads a raw terminal in bursts: runs of input with no pause in them.
+// That way the "y" in typed or pasted text is never taken for an answer.
 type keyboard struct{ tty *os.File }
 
-// burst waits up to wait for input, and returns all that comes until the next pause, without
-// control sequences. It gives up when open returns false, and at once on Ctrl-C or Ctrl-D.
-func (k keyboard) burst(wait time.Duration, open func() bool) (string, error) {
+// readBurst waits up to wait for input, and returns all that comes until the next pause, without
+// control sequences. It gives up when stillOpen returns false, and at once on Ctrl-C or Ctrl-D.
+func (k keyboard) readBurst(wait time.Duration, stillOpen func() bool) (string, error) {
 	var text []byte
-	for open() {
-		input, err := k.read(min(wait, poll))
+	for stillOpen() {
+		input, err := k.read(min(wait, pollInterval))
 		switch {
 		case err != nil:
 			return "", err
@@ -48,15 +49,18 @@ func (k keyboard) burst(wait time.Duration, open func() bool) (string, error) {
 			text = append(text, input...)
 			text = text[:min(len(text), maxBurst)]
 			wait = pause
-		case wait <= poll:
+		case wait <= pollInterval:
 			return controlSequence().ReplaceAllString(string(text), ""), nil
 		default:
-			// Silence is counted in polls, so that a stall of this process does not pass for a pause.
-			wait -= poll
+			// Count polls and not the clock, so that a stall of this process is not taken for a pause.
+			wait -= pollInterval
 		}
 	}
 	return "", errWithdrawn
 }
+
+// always is the stillOpen of a read that is never given up.
+func always() bool { return true }
 
 // drain removes what has been typed so far, and returns the last of it.
 func (k keyboard) drain() (last string) {
@@ -87,5 +91,5 @@ func (k keyboard) read(wait time.Duration) (string, error) {
 	return string(input[:n]), err
 }
 
-// keyOf returns a burst in lower case, without the Enter that many people add from habit.
-func keyOf(burst string) string { return strings.ToLower(strings.TrimRight(burst, "\r\n")) }
+// normalizeKey returns a burst in lower case, without the Enter that many people add from habit.
+func normalizeKey(burst string) string { return strings.ToLower(strings.TrimRight(burst, "\r\n")) }

@@ -7,20 +7,21 @@ import (
 	"loopsh/internal/display"
 )
 
-// The room that a line is sure to have on a screen, above the rest of its prompt.
+// The space that a line is sure to have on a screen, above the rest of its prompt.
 const screenWidth, screenRows = 76, 12
 
-// Describe returns the text that shows a request to a person. The whole line is
+// Describe returns the text that shows a request to the person. The whole line is
 // shown, behind a bar that its own text cannot imitate.
 func Describe(r Request, p display.Palette) string {
 	var out strings.Builder
 	for line := range strings.SplitSeq(strings.TrimRight(r.Line, "\n"), "\n") {
-		out.WriteString("  " + p.Yellow("│") + " " + p.Bold(display.Printable(strings.ReplaceAll(line, "\t", "    "))) + "\n")
+		line = display.Printable(strings.ReplaceAll(line, "\t", "    "))
+		fmt.Fprintf(&out, "  %s %s\n", p.Yellow("│"), p.Bold(line))
 	}
 	field := func(name, text string) {
 		fmt.Fprintf(&out, "  %s %s\n", p.Dim(fmt.Sprintf("%-5s", name)), display.Printable(text))
 	}
-	// Padding could push the start of a line off the screen.
+	// A line could be padded so as to push its start off the screen.
 	if rows := strings.Count(r.Line, "\n") + len(r.Line)/screenWidth; rows > screenRows {
 		field("size", fmt.Sprintf("%d bytes, which may not fit on the screen: scroll up to its start", len(r.Line)))
 	}
@@ -46,13 +47,11 @@ func Describe(r Request, p display.Palette) string {
 
 // heading returns the part of a prompt that shows the request.
 func heading(r Request, p display.Palette) string {
-	var out strings.Builder
-	out.WriteString("\n" + p.Bold("loopsh: allow this line?"))
+	title := p.Bold("loopsh: allow this line?")
 	if r.Session != "" {
-		out.WriteString(p.Dim(display.Printable(fmt.Sprintf("  request %s, session %s", r.ID, r.Session))))
+		title += p.Dim(display.Printable(fmt.Sprintf("  request %s, session %s", r.ID, r.Session)))
 	}
-	out.WriteString("\n" + Describe(r, p) + "\n")
-	return out.String()
+	return "\n" + title + "\n" + Describe(r, p) + "\n"
 }
 
 // options returns the part of a prompt that lists the answers.
@@ -69,4 +68,44 @@ func options(r Request, p display.Palette) string {
 	}
 	option("n", "deny, or [r] deny with a reason for the agent")
 	return out.String()
+}
+
+// choiceOf returns the choice that a key stands for, or "". Esc denies too.
+func choiceOf(key string) Choice {
+	return map[string]Choice{"y": Once, "s": Session, "a": Always, "e": Each, "n": Deny, "r": Deny, "\x1b": Deny}[key]
+}
+
+// A Receipt tells the person what their answer did.
+type Receipt struct {
+	Request Request
+	Choice  Choice
+	// Late is set if the line was no longer waiting, so that the answer applies when it is sent again.
+	Late bool
+}
+
+// String names the answer, the line and any rules. It is safe to print on a terminal.
+func (r Receipt) String() string {
+	const maxRunes = 200
+	line := []rune(display.Printable(r.Request.Line))
+	if len(line) > maxRunes {
+		line = append(line[:maxRunes], '…')
+	}
+	rules := display.Printable(strings.Join(r.Request.Rules(r.Choice), ", "))
+	var outcome string
+	switch r.Choice {
+	case Once:
+		outcome = "Allowed once"
+	case Session:
+		outcome = "Allowed " + rules + " for the session"
+	case Always:
+		outcome = "Saved " + rules
+	case Each:
+		outcome = "Saved " + rules + " and switched matchEachCommand on"
+	default:
+		return "Denied: " + string(line)
+	}
+	if r.Late {
+		return outcome + ": " + string(line) + "\nIt runs when the agent sends it again."
+	}
+	return outcome + ": " + string(line)
 }

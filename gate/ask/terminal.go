@@ -17,7 +17,7 @@ import (
 	"loopsh/internal/process"
 )
 
-// A Terminal is one that a person holds.
+// A Terminal is a terminal that the person, and not the agent, types into.
 type Terminal struct {
 	keyboard
 	// needsTab is set while a key may be meant for something other than the prompt, as after typed text.
@@ -44,25 +44,20 @@ func OpenTerminal() *Terminal {
 	return &Terminal{keyboard: keyboard{tty}}
 }
 
-// Close lets go of the terminal.
+// Close closes the terminal.
 func (t *Terminal) Close() error { return t.tty.Close() }
-
-// choiceOf returns the choice that a key stands for, if any. Esc denies too.
-func choiceOf(key string) Choice {
-	return map[string]Choice{"y": Once, "s": Session, "a": Always, "e": Each, "n": Deny, "r": Deny, "\x1b": Deny}[key]
-}
 
 // Ask shows the request and waits for its answer, or until ctx ends. Ctrl-C denies.
 // save is given the choice first. If it fails, the person is told and asked again.
 func (t *Terminal) Ask(ctx context.Context, r Request, save func(Choice) error) (Answer, error) {
-	restore, err := t.raw()
+	restore, err := t.makeRaw()
 	if err != nil {
 		return Answer{}, err
 	}
 	defer restore()
-	r.Session = "" // it is the person's own
+	r.Session = "" // the prompt need not name the person's own session
 	for {
-		answer, err := t.question(r, func() bool { return ctx.Err() == nil })
+		answer, err := t.prompt(r, func() bool { return ctx.Err() == nil })
 		if errors.Is(err, errInterrupted) {
 			answer = Answer{Choice: Deny}
 		} else if err != nil {
@@ -78,16 +73,19 @@ func (t *Terminal) Ask(ctx context.Context, r Request, save func(Choice) error) 
 	}
 }
 
-// raw makes keys arrive one by one, until restore is called or a signal ends the process.
-func (t *Terminal) raw() (restore func(), err error) {
+// makeRaw makes keys arrive one by one, until restore is called or a signal ends the process.
+func (t *Terminal) makeRaw() (restore func(), err error) {
 	fd := int(t.tty.Fd())
-	cooked, err := term.MakeRaw(fd)
+	state, err := term.MakeRaw(fd)
 	if err != nil {
 		return nil, err
 	}
-	undo := func() { _ = term.Restore(fd, cooked) } // there is no one to tell if it fails
-	stop := onKill(undo)
-	return func() { stop(); undo() }, nil
+	reset := func() { _ = term.Restore(fd, state) } // there is no one to tell if it fails
+	stop := onSignal(reset)
+	return func() {
+		stop()
+		reset()
+	}, nil
 }
 
 // print writes to a raw terminal. If that fails, so will the next read.
@@ -98,21 +96,21 @@ func (t *Terminal) print(text string) {
 // note prints a remark under a prompt.
 func (t *Terminal) note(text string) { t.print("  " + strings.ReplaceAll(text, "\n", "\n  ") + "\n") }
 
-// question shows a request and waits for its answer for as long as it is open.
-func (t *Terminal) question(r Request, open func() bool) (Answer, error) {
+// prompt shows a request, and waits for its answer for as long as stillOpen returns true.
+func (t *Terminal) prompt(r Request, stillOpen func() bool) (Answer, error) {
 	p := display.PaletteFor(t.tty)
 	typedAhead := t.drain()
 	t.print(heading(r, p))
-	// The answers are listed only after a pause, and nothing that comes before them is one.
-	early, err := t.burst(pause, open)
+	// The options are shown only after a pause, and no key that comes before them is an answer.
+	early, err := t.readBurst(pause, stillOpen)
 	if err != nil {
 		return Answer{}, err
 	}
 	midLine := typedAhead != "" && !strings.HasSuffix(typedAhead, "\n") && !strings.HasSuffix(typedAhead, "\r")
-	t.needsTab = t.needsTab || midLine || len(keyOf(early)) > 1
+	t.needsTab = t.needsTab || midLine || len(normalizeKey(early)) > 1
 	t.print(options(r, p))
 
-	key, err := t.answerKey(r, open)
+	key, err := t.answerKey(r, stillOpen)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -120,23 +118,23 @@ func (t *Terminal) question(r Request, open func() bool) (Answer, error) {
 	if key == "r" {
 		answer.Reason, _ = term.NewTerminal(t.tty, "  Reason for the agent: ").ReadLine() // Ctrl-C here still denies
 		// The rest of a pasted reason must not reach the next program that reads the terminal.
-		_, _ = t.burst(poll, func() bool { return true })
+		_, _ = t.readBurst(pollInterval, always)
 	}
 	return answer, nil
 }
 
 // answerKey waits for a key that stands for one of the request's answers, and is pressed by itself.
-func (t *Terminal) answerKey(r Request, open func() bool) (string, error) {
+func (t *Terminal) answerKey(r Request, stillOpen func() bool) (string, error) {
 	const tabFirst = "Press Tab, then one key to answer."
 	if t.needsTab {
 		t.note(tabFirst)
 	}
 	for {
-		burst, err := t.burst(poll, open)
+		burst, err := t.readBurst(pollInterval, stillOpen)
 		if err != nil {
 			return "", err
 		}
-		key := keyOf(strings.TrimLeft(burst, "\t"))
+		key := normalizeKey(strings.TrimLeft(burst, "\t"))
 		tabbed := strings.HasPrefix(burst, "\t")
 		switch {
 		case key == "" && tabbed:
@@ -153,8 +151,8 @@ func (t *Terminal) answerKey(r Request, open func() bool) (string, error) {
 	}
 }
 
-// onKill runs cleanUp if a signal ends the process before stop is called.
-func onKill(cleanUp func()) (stop func()) {
+// onSignal runs cleanUp if a signal that ends the process comes before stop is called. The signal then takes effect.
+func onSignal(cleanUp func()) (stop func()) {
 	signals := make(chan os.Signal, 1)
 	for _, sig := range []os.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT} {
 		if !signal.Ignored(sig) {

@@ -7,20 +7,21 @@ import (
 	"slices"
 	"time"
 
-	"loopsh/internal/display"
-
 	"github.com/mattn/go-isatty"
+
+	"loopsh/internal/display"
 )
 
-// Handover is how long after a request has gone unanswered a key may still be meant for it.
+// Handover is how long, after a request has left the screen unanswered, a key may still be meant for it.
 const Handover = 3 * time.Second
 
-// A Watcher puts each waiting line of every session to the person at a terminal.
+// A Watcher asks the person, at one terminal, about each waiting line of every session.
 type Watcher struct {
 	Queue Queue
-	// Give delivers an answer, and Announce tells the person, elsewhere, that a line waits.
-	Give     func(id string, answer Answer) (Receipt, error)
-	Announce func(Request)
+	// Answer delivers an answer to the queue.
+	Answer func(id string, answer Answer) (Receipt, error)
+	// Notify tells the person, outside the terminal, that a line waits.
+	Notify func(Request)
 }
 
 // Watch runs until the person presses Ctrl-C, or q between requests.
@@ -29,21 +30,22 @@ func (w Watcher) Watch(tty *os.File) error {
 		return errors.New("watch needs a terminal")
 	}
 	t := &Terminal{keyboard: keyboard{tty}}
-	restore, err := t.raw()
+	restore, err := t.makeRaw()
 	if err != nil {
 		return err
 	}
 	defer restore()
-	leave, err := w.Queue.Attend()
+	release, err := w.Queue.Attend()
 	if err != nil {
 		return err
 	}
-	defer leave()
+	defer release()
 
 	p := display.PaletteFor(tty)
 	t.print(p.Bold("Watching for lines that need you, from every session.") + " Press q to stop.\n")
-	if earlier := len(slices.DeleteFunc(w.Queue.Open(), Pending.Waiting)); earlier > 0 {
-		t.print(p.Dim(fmt.Sprintf("Denied earlier, with nobody to ask: %d. loopsh approve lists them.", earlier)) + "\n")
+	if denied := slices.DeleteFunc(w.Queue.Open(), Pending.Waiting); len(denied) > 0 {
+		text := fmt.Sprintf("Denied earlier, with nobody to ask: %d. loopsh approve lists them.", len(denied))
+		t.print(p.Dim(text) + "\n")
 	}
 	if err := w.serve(t); !errors.Is(err, errInterrupted) {
 		return err
@@ -53,28 +55,28 @@ func (w Watcher) Watch(tty *os.File) error {
 
 // serve asks about each waiting line in turn, until there is an error.
 func (w Watcher) serve(t *Terminal) error {
-	var withdrawn time.Time
+	var withdrawnAt time.Time
 	for {
 		var err error
 		open := w.Queue.Open()
 		if at := slices.IndexFunc(open, Pending.Waiting); at >= 0 {
-			t.needsTab = t.needsTab || time.Since(withdrawn) < Handover
-			err = w.put(t, open[at])
+			t.needsTab = t.needsTab || time.Since(withdrawnAt) < Handover
+			err = w.ask(t, open[at])
 		} else {
-			err = idle(t)
+			err = readIdle(t)
 		}
 		if errors.Is(err, errWithdrawn) {
-			withdrawn = time.Now()
+			withdrawnAt = time.Now()
 		} else if err != nil {
 			return err
 		}
 	}
 }
 
-// idle reads what is typed between requests.
-func idle(t *Terminal) error {
-	burst, err := t.burst(poll, func() bool { return true })
-	key := keyOf(burst)
+// readIdle reads what is typed between requests. It returns errInterrupted for q.
+func readIdle(t *Terminal) error {
+	burst, err := t.readBurst(pollInterval, always)
+	key := normalizeKey(burst)
 	if key == "q" {
 		return errInterrupted
 	}
@@ -82,17 +84,17 @@ func idle(t *Terminal) error {
 	return err
 }
 
-// put asks about one request, and says what became of it.
-func (w Watcher) put(t *Terminal, n Pending) error {
+// ask asks about one request, and says what became of it.
+func (w Watcher) ask(t *Terminal, p Pending) error {
 	t.print("\a")
-	w.Announce(n.Request)
-	answer, err := t.question(n.Request, func() bool {
-		now, err := w.Queue.read(n.ID)
+	w.Notify(p.Request)
+	answer, err := t.prompt(p.Request, func() bool {
+		now, err := w.Queue.read(p.ID)
 		return err == nil && now.Answer == nil && now.Waiting()
 	})
 	if errors.Is(err, errWithdrawn) {
-		if now, err := w.Queue.read(n.ID); err == nil && now.Answer == nil {
-			t.note("It waits no longer. loopsh approve " + n.ID + " lets it through when it is sent again.")
+		if now, err := w.Queue.read(p.ID); err == nil && now.Answer == nil {
+			t.note("It waits no longer. loopsh approve " + p.ID + " lets it through when it is sent again.")
 		} else {
 			t.note("Answered elsewhere, or withdrawn.")
 		}
@@ -100,7 +102,7 @@ func (w Watcher) put(t *Terminal, n Pending) error {
 	if err != nil {
 		return err
 	}
-	if receipt, err := w.Give(n.ID, answer); err != nil {
+	if receipt, err := w.Answer(p.ID, answer); err != nil {
 		t.note(display.Printable(err.Error()))
 	} else {
 		t.note(receipt.String())
