@@ -34,11 +34,13 @@ func TestTailPutsEventsTogether(t *testing.T) {
 	must(t, log.End("299", 7))
 
 	rows, _, err := log.Tail(2)
-	if must(t, err); len(rows) != 2 || rows[0].ID != "298" || rows[0].Exit != nil || *rows[1].Exit != 7 {
+	must(t, err)
+	if len(rows) != 2 || rows[0].ID != "298" || rows[0].Exit != nil || *rows[1].Exit != 7 {
 		t.Errorf("%+v", rows)
 	}
 	rows, _, err = log.Tail(1000)
-	if must(t, err); len(rows) != 301 || rows[0].Stage != action.ByPerson || *rows[0].Exit != 0 {
+	must(t, err)
+	if len(rows) != 301 || rows[0].Stage != action.ByPerson || *rows[0].Exit != 0 {
 		t.Errorf("%d rows, the first %+v", len(rows), rows[0])
 	}
 }
@@ -69,7 +71,8 @@ func TestFollowShowsRowsAsTheySettle(t *testing.T) {
 	defer stop()
 	var shown []string
 	must(t, log.Follow(ctx, audit.Filter{}, end, func(r audit.Row) error {
-		switch shown = append(shown, r.ID+" "+string(r.Decision)); {
+		shown = append(shown, r.ID+" "+string(r.Decision))
+		switch {
 		case r.ID == "server" && r.Exit == nil:
 			must(t, log.End("server", 0))
 			must(t, log.Settle(row("waits", "make", action.Deny)))
@@ -87,10 +90,13 @@ func TestFollowShowsRowsAsTheySettle(t *testing.T) {
 
 func TestReadsFormatOne(t *testing.T) {
 	rows, _, err := audit.Log{Path: "testdata/v1.jsonl"}.Tail(9)
-	if must(t, err); len(rows) != 1 {
+	must(t, err)
+	if len(rows) != 1 {
 		t.Fatalf("%+v", rows)
 	}
-	if r := rows[0]; r.Line != "npm install" || r.Stage != action.ByPerson || r.Needs != action.Network || !r.Asked || *r.Exit != 0 || r.Time.Year() != 2026 {
+	r := rows[0]
+	sameVerdict := r.Stage == action.ByPerson && r.Needs == action.Network && r.Asked
+	if r.Line != "npm install" || !sameVerdict || *r.Exit != 0 || r.Time.Year() != 2026 {
 		t.Errorf("%+v", r)
 	}
 }
@@ -110,7 +116,8 @@ func TestRedact(t *testing.T) {
 		`go test -run TestShadowStrategy_LastCheckpointID2Works`, `ssh git@example.com:22 http://localhost:3000/a@b`, `sed -n 1p token.go:12`,
 		`echo "key="; touch h; echo "a"`, `echo \" "key=";./x;""`, `TOKEN=$OTHER make`,
 	} {
-		text, want := strings.NewReplacer("«", "", "»", "").Replace(marked), regexp.MustCompile(`«[^»]*»`).ReplaceAllString(marked, audit.Mask)
+		text := strings.NewReplacer("«", "", "»", "").Replace(marked)
+		want := regexp.MustCompile(`«[^»]*»`).ReplaceAllString(marked, audit.Mask)
 		if got := audit.Redact(text); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
@@ -121,7 +128,9 @@ func TestSecretOfTheLineIsMaskedInTheReason(t *testing.T) {
 	log := audit.In(t.TempDir())
 	r := row("a", "tool --token hunter2", action.Ask)
 	r.Reason = "tool hunter2 needs the network"
-	r.RememberEach, r.Reviews, r.Changed = []string{"Bash(tool --token hunter2)"}, []action.Review{{Reason: "it sends hunter2"}}, []audit.File{{Path: "hunter2.txt"}}
+	r.RememberEach = []string{"Bash(tool --token hunter2)"}
+	r.Reviews = []action.Review{{Reason: "it sends hunter2"}}
+	r.Changed = []audit.File{{Path: "hunter2.txt"}}
 	must(t, log.Add(r))
 	must(t, log.Settle(r))
 	must(t, log.Change(r))

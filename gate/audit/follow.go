@@ -8,76 +8,106 @@ import (
 	"loopsh/gate/action"
 )
 
-// Follow calls show for each row that f picks and that has news after a place, until
-// ctx ends or show fails. A row is shown when it ends, or a second after it was let
-// run. In that case it is shown again when it has ended.
+const (
+	pollInterval = 50 * time.Millisecond
+	// showDelay is how long Follow waits for a row to end before it shows the row anyway.
+	showDelay = time.Second
+	// maxFollowed bounds the rows whose end Follow waits for, since some never end.
+	maxFollowed = 1000
+)
+
+// Follow calls show for each row that f matches and that has an event after a position, until
+// ctx ends or show fails. A row is shown when it ends, or a second after it was decided.
+// In that case it is shown again when it has ended.
 func (l Log) Follow(ctx context.Context, f Filter, from Cursor, show func(Row) error) error {
-	const poll, patience, most = 50 * time.Millisecond, time.Second, 1000
-	type open struct {
-		Row
-		// allowed is when it was first seen to be settled, and shown is unset when it has news.
-		allowed time.Time
-		shown   bool
-	}
-	var rows []*open
-	byID := map[string]*open{}
+	state := follower{log: l, at: from, byID: map[string]*followedRow{}}
 	for {
-		v, err := l.view(from)
-		if err != nil {
+		if err := state.readNewEvents(); err != nil {
 			return err
 		}
-		if v.end() < from {
-			from = v[len(v)-1].start // the log has been emptied
-		}
-		from, err = v.forward(from, func(line []byte) bool {
-			e := parse(line)
-			if e == nil {
-				return true
-			}
-			if byID[e.ID] == nil {
-				row := e.Row
-				if e.Event != received { // it began before the place
-					if row, err = l.Find(e.ID); err != nil {
-						return true
-					}
-				}
-				byID[e.ID] = &open{Row: row}
-				rows = append(rows, byID[e.ID])
-			}
-			byID[e.ID].take(e)
-			byID[e.ID].shown = false
-			return true
-		})
-		if v.close(); err != nil {
-			return err
-		}
-		for _, row := range rows {
-			if row.allowed.IsZero() && row.Decision != action.Ask {
-				row.allowed = time.Now()
-			}
-			if due := row.Exit != nil || (row.Decision != action.Ask && time.Since(row.allowed) >= patience); row.shown || !due {
+		for _, row := range state.takeDue() {
+			if !f.matches(&row) {
 				continue
 			}
-			if row.shown = true; f.picks(&row.Row) {
-				if err := show(row.Row); err != nil {
-					return err
-				}
+			if err := show(row); err != nil {
+				return err
 			}
 		}
-		// Some rows never end, so only so many are waited for.
-		spare := len(rows) - most
-		rows = slices.DeleteFunc(rows, func(row *open) bool {
-			spare--
-			done := row.shown && (row.Exit != nil || spare >= 0)
-			if done {
-				delete(byID, row.ID)
-			}
-			return done
-		})
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(poll):
+		case <-time.After(pollInterval):
 		}
 	}
+}
+
+// A follower holds the rows that are yet to be shown, or yet to end.
+type follower struct {
+	log  Log
+	at   Cursor
+	rows []*followedRow // oldest first
+	byID map[string]*followedRow
+}
+
+type followedRow struct {
+	Row
+	// decided is when its decision was first seen to be other than to ask.
+	decided time.Time
+	// shown is set when it has been shown since its last event.
+	shown bool
+}
+
+func (f *follower) readNewEvents() error {
+	s, err := f.log.snapshot(f.at)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if s.end() < f.at { // the log has been emptied
+		f.at = s[len(s)-1].start
+	}
+	f.at, err = s.readForward(f.at, func(line []byte) bool {
+		if e := parseEvent(line); e != nil {
+			f.add(e)
+		}
+		return true
+	})
+	return err
+}
+
+func (f *follower) add(e *event) {
+	row := f.byID[e.ID]
+	if row == nil {
+		row = &followedRow{Row: e.Row}
+		if e.Kind != received { // the row started before the follower did
+			found, err := f.log.Find(e.ID)
+			if err != nil {
+				return
+			}
+			row.Row = found
+		}
+		f.byID[e.ID] = row
+		f.rows = append(f.rows, row)
+	}
+	row.apply(e)
+	row.shown = false
+}
+
+// takeDue returns the rows that are to be shown now, and forgets those that need not be shown again.
+func (f *follower) takeDue() (due []Row) {
+	for i, row := range f.rows {
+		isDecided := row.Decision != action.Ask
+		if isDecided && row.decided.IsZero() {
+			row.decided = time.Now()
+		}
+		if !row.shown && (row.Exit != nil || (isDecided && time.Since(row.decided) >= showDelay)) {
+			row.shown = true
+			due = append(due, row.Row)
+		}
+		if row.shown && (row.Exit != nil || i < len(f.rows)-maxFollowed) {
+			delete(f.byID, row.ID)
+		}
+	}
+	f.rows = slices.DeleteFunc(f.rows, func(row *followedRow) bool { return f.byID[row.ID] == nil })
+	return due
 }

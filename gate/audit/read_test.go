@@ -34,8 +34,11 @@ func TestPagesHaveEveryRowWhole(t *testing.T) {
 	var want []*audit.Row
 	var open []*audit.Row
 	for i := range 400 {
-		r := row(fmt.Sprint(i), strings.Repeat("x ", random.IntN(60)*random.IntN(60)), []action.Decision{action.Allow, action.Ask}[random.IntN(2)])
-		r.Time, r.Session, r.Workspace, r.Asked = start.Add(time.Duration(i)*time.Second), fmt.Sprint("s<", i%3), fmt.Sprint("/w", i%2), r.Decision == action.Ask
+		line := strings.Repeat("x ", random.IntN(60)*random.IntN(60))
+		r := row(fmt.Sprint(i), line, []action.Decision{action.Allow, action.Ask}[random.IntN(2)])
+		r.Time = start.Add(time.Duration(i) * time.Second)
+		r.Session, r.Workspace = fmt.Sprint("s<", i%3), fmt.Sprint("/w", i%2)
+		r.Asked = r.Decision == action.Ask
 		must(t, log.Add(r))
 		want, open = append(want, &r), append(open, &r)
 		for len(open) > 0 && random.IntN(2) == 0 {
@@ -52,11 +55,14 @@ func TestPagesHaveEveryRowWhole(t *testing.T) {
 		if random.IntN(10) == 0 {
 			file, err := os.OpenFile(log.Path, os.O_APPEND|os.O_WRONLY, 0)
 			must(t, err)
-			_, err = file.WriteString([]string{`{"v":1,"event":"received","id":"torn","ti`, `{"v":1,"event":"ended","id":"` + r.ID, "\x00\x00\x00"}[random.IntN(3)])
+			torn := []string{
+				`{"v":1,"event":"received","id":"torn","ti`, `{"v":1,"event":"ended","id":"` + r.ID, "\x00\x00\x00",
+			}
+			_, err = file.WriteString(torn[random.IntN(len(torn))])
 			must(t, errors.Join(err, file.Close()))
 		}
 	}
-	gist := func(r audit.Row) string {
+	summary := func(r audit.Row) string {
 		if r.Exit == nil {
 			return fmt.Sprintln(r.ID, r.Decision, len(r.Line))
 		}
@@ -64,7 +70,7 @@ func TestPagesHaveEveryRowWhole(t *testing.T) {
 	}
 	for _, c := range []struct {
 		audit.Filter
-		picks func(i int, r *audit.Row) bool
+		matches func(i int, r *audit.Row) bool
 	}{
 		{audit.Filter{}, func(int, *audit.Row) bool { return true }},
 		{audit.Filter{Session: "s<1", Workspace: "/w0"}, func(i int, _ *audit.Row) bool { return i%6 == 4 }},
@@ -73,26 +79,27 @@ func TestPagesHaveEveryRowWhole(t *testing.T) {
 		{audit.Filter{Decision: action.Ask}, func(_ int, r *audit.Row) bool { return r.Asked }},
 		{audit.Filter{Since: want[50].Time, Until: want[90].Time}, func(i int, _ *audit.Row) bool { return i >= 50 && i < 90 }},
 	} {
-		var got, picked []string
+		var got, matched []string
 		for page := (audit.Page{}); got == nil || page.Older != 0; {
 			var err error
-			if page, err = log.Page(c.Filter, page.Older, 7); err != nil || len(page.Rows) == 0 {
+			page, err = log.Page(c.Filter, page.Older, 7)
+			if err != nil || len(page.Rows) == 0 {
 				t.Fatalf("%+v: an empty page, %v", c.Filter, err)
 			}
 			for _, r := range slices.Backward(page.Rows) {
-				got = append(got, gist(r))
+				got = append(got, summary(r))
 			}
 		}
 		for i, r := range slices.Backward(want) {
-			if c.picks(i, r) {
-				picked = append(picked, gist(*r))
+			if c.matches(i, r) {
+				matched = append(matched, summary(*r))
 			}
 		}
-		if !slices.Equal(got, picked) {
-			t.Errorf("%+v:\ngot  %q\nwant %q", c.Filter, got, picked)
+		if !slices.Equal(got, matched) {
+			t.Errorf("%+v:\ngot  %q\nwant %q", c.Filter, got, matched)
 		}
 	}
-	if found, err := log.Find("3"); err != nil || gist(found) != gist(*want[3]) {
+	if found, err := log.Find("3"); err != nil || summary(found) != summary(*want[3]) {
 		t.Errorf("%+v, %v", found, err)
 	}
 	if _, err := log.Find("torn"); !errors.Is(err, audit.ErrNoRow) {
@@ -140,15 +147,19 @@ func TestRotationDropsTheOldest(t *testing.T) {
 		must(t, log.Add(row(fmt.Sprint(i), "ls", action.Allow)))
 	}
 	files, _ := filepath.Glob(filepath.Dir(log.Path) + "/*")
-	if rows, _, err := log.Tail(9); err != nil || ids(rows) != "3 4 5" || len(files) != 3 || filepath.Base(files[0]) != "audit.000004.jsonl" {
+	rows, _, err := log.Tail(9)
+	if err != nil || ids(rows) != "3 4 5" || len(files) != 3 || filepath.Base(files[0]) != "audit.000004.jsonl" {
 		t.Errorf("%s in %q, %v", ids(rows), files, err)
 	}
 }
 
 func TestReadsALogThatAnotherToolHasSaved(t *testing.T) {
 	log := audit.In(t.TempDir())
-	must(t, os.WriteFile(log.Path, []byte(`{"id": "a", "event": "received", "v": 1, "session": "s"}`+"\r\n\n"+`{"exit": 4, "id": "a", "event": "ended", "v": 1}`+"\r\n"), 0o600))
-	if page, err := log.Page(audit.Filter{Session: "s"}, 0, 9); err != nil || ids(page.Rows) != "a" || *page.Rows[0].Exit != 4 {
+	const text = `{"id": "a", "event": "received", "v": 1, "session": "s"}` + "\r\n\n" +
+		`{"exit": 4, "id": "a", "event": "ended", "v": 1}` + "\r\n"
+	must(t, os.WriteFile(log.Path, []byte(text), 0o600))
+	page, err := log.Page(audit.Filter{Session: "s"}, 0, 9)
+	if err != nil || ids(page.Rows) != "a" || *page.Rows[0].Exit != 4 {
 		t.Errorf("%+v, %v", page, err)
 	}
 }
@@ -169,7 +180,9 @@ func TestStats(t *testing.T) {
 	asks("push", action.ByPerson, action.Deny, "Bash(git push:*)")
 	for _, ms := range []int64{900, 100, 200} {
 		r := row(audit.NewID(), "x", action.Allow)
-		r.Stage, r.Reviews = action.ByReviewer, []action.Review{{Stage: action.Quick, Opinion: action.Passed, Milliseconds: ms, Tokens: action.Tokens{Input: 10, Output: 1}}}
+		tokens := action.Tokens{Input: 10, Output: 1}
+		r.Stage = action.ByReviewer
+		r.Reviews = []action.Review{{Stage: action.Quick, Opinion: action.Passed, Milliseconds: ms, Tokens: tokens}}
 		must(t, log.Add(r))
 	}
 	must(t, log.Add(audit.Row{ID: "undo", Tool: audit.Undo}))
@@ -178,11 +191,19 @@ func TestStats(t *testing.T) {
 	must(t, err)
 	want := audit.Stats{
 		Rows: 8, Asked: 5, Reviews: got.Reviews,
-		Stages:    []audit.StageStats{{Stage: action.ByPerson, Allowed: 3, Denied: 1}, {Stage: action.ByReviewer, Allowed: 3}, {Stage: action.ByMode, Denied: 1}},
-		Questions: []audit.Question{{Reason: "network", Count: 3, Allowed: 2}, {Reason: "push", Count: 2, Allowed: 1, Refused: 1}},
-		Savings:   []audit.Saving{{Rules: []string{"Bash(npm install:*)"}, MatchEachCommand: true, Prompts: 3}},
+		Stages: []audit.StageStats{
+			{Stage: action.ByPerson, Allowed: 3, Denied: 1},
+			{Stage: action.ByReviewer, Allowed: 3},
+			{Stage: action.ByMode, Denied: 1},
+		},
+		Questions: []audit.Question{
+			{Reason: "network", Count: 3, Allowed: 2},
+			{Reason: "push", Count: 2, Allowed: 1, Refused: 1},
+		},
+		Savings: []audit.Saving{{Rules: []string{"Bash(npm install:*)"}, MatchEachCommand: true, Prompts: 3}},
 	}
-	if r := got.Reviews[0]; !reflect.DeepEqual(got, want) || r.Passed != 3 || r.Milliseconds != 200 || r.Tokens.Input != 30 {
+	r := got.Reviews[0]
+	if !reflect.DeepEqual(got, want) || r.Passed != 3 || r.Milliseconds != 200 || r.Tokens.Input != 30 {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }

@@ -9,71 +9,80 @@ import (
 	"loopsh/gate/action"
 )
 
-// rows hands over those that f picks before a place, newest first, each with the place of its first event.
-func (v view) rows(f Filter, before Cursor, visit func(Row, Cursor) bool) error {
-	// later holds the events of the rows that have yet to be come to, newest first.
-	later, texts := map[string][][]byte{}, f.texts()
-	beyond := overhang{view: v, at: before, events: map[string][]*event{}, begun: map[string]bool{}}
-	each := func(line []byte, at Cursor) bool {
-		kind, id := glance(line)
+// scanRows puts together the rows that start before a position, newest first. It visits each
+// that f matches, with the position of its first event, until visit returns false.
+func (s snapshot) scanRows(f Filter, before Cursor, visit func(Row, Cursor) bool) error {
+	// updates holds the later events of the rows whose first event is yet to be reached, newest first.
+	updates := map[string][][]byte{}
+	ahead := lookahead{snapshot: s, at: before, updates: map[string][]*event{}, newer: map[string]bool{}}
+	mayMatch := f.prefilter()
+	visitLine := func(line []byte, at Cursor) bool {
+		kind, id := peekEvent(line)
 		if kind != received {
-			later[id] = append(later[id], bytes.Clone(line))
+			updates[id] = append(updates[id], bytes.Clone(line))
 			return true
 		}
-		events := later[id]
-		if delete(later, id); slices.ContainsFunc(texts, func(text []byte) bool { return !bytes.Contains(line, text) }) {
+		defer delete(updates, id)
+		if !mayMatch(line) {
 			return true
 		}
-		first := parse(line)
+		first := parseEvent(line)
 		if first == nil {
 			return true
 		}
-		for _, line := range slices.Backward(events) {
-			first.take(parse(line))
+		for _, later := range slices.Backward(updates[id]) {
+			first.apply(parseEvent(later))
 		}
-		return beyond.complete(&first.Row) && (!f.picks(&first.Row) || visit(first.Row, at))
+		ahead.complete(&first.Row)
+		return ahead.err == nil && (!f.matches(&first.Row) || visit(first.Row, at))
 	}
-	for _, p := range slices.Backward(v) {
-		// A file's time may lag a little behind the clock.
-		if info, err := p.Stat(); err == nil && info.ModTime().Add(time.Minute).Before(f.Since) {
+	for _, seg := range slices.Backward(s) {
+		// Stop at a file that is too old. A file's time may lag a little behind the clock.
+		if info, err := seg.Stat(); err == nil && info.ModTime().Add(time.Minute).Before(f.Since) {
 			break
 		}
-		if more, err := p.backward(before, each); !more {
-			return cmp.Or(err, beyond.err)
+		if more, err := seg.readBackward(before, visitLine); !more {
+			return cmp.Or(err, ahead.err)
 		}
 	}
 	return nil
 }
 
-// An overhang finds the events after a place that belong to rows before it. It reads on only for a row that has not ended.
-type overhang struct {
-	view
-	at     Cursor
-	events map[string][]*event
-	// begun are the rows that are not of interest, as they start after the place.
-	begun map[string]bool
+// A lookahead finds the events that come after the start of a backward scan, but belong to rows before it.
+type lookahead struct {
+	snapshot
+	// at is how far it has read.
+	at Cursor
+	// updates holds, by id, the events that it has passed in search of another row's.
+	updates map[string][]*event
+	// newer holds the ids of the rows that start after the scan does, whose events it skips.
+	newer map[string]bool
 	err   error
 }
 
-func (o *overhang) complete(row *Row) (ok bool) {
-	// A nested command that is allowed has no end of its own.
-	open := func() bool { return row.Exit == nil && (row.Parent == "" || row.Decision != action.Allow) }
-	for _, e := range o.events[row.ID] {
-		row.take(e)
+// complete applies a row's remaining events to it. It reads on only while the row has not ended.
+func (a *lookahead) complete(row *Row) {
+	for _, e := range a.updates[row.ID] {
+		row.apply(e)
 	}
-	if open() {
-		o.at, o.err = o.forward(o.at, func(line []byte) bool {
-			switch kind, id := glance(line); {
-			case kind == received:
-				o.begun[id] = true
-			case o.begun[id]:
-			case id == row.ID:
-				row.take(parse(line))
-			default:
-				o.events[id] = append(o.events[id], parse(line))
-			}
-			return open()
-		})
+	if !row.awaitsEnd() {
+		return
 	}
-	return o.err == nil
+	a.at, a.err = a.readForward(a.at, func(line []byte) bool {
+		switch kind, id := peekEvent(line); {
+		case kind == received:
+			a.newer[id] = true
+		case a.newer[id]:
+		case id == row.ID:
+			row.apply(parseEvent(line))
+		default:
+			a.updates[id] = append(a.updates[id], parseEvent(line))
+		}
+		return row.awaitsEnd()
+	})
+}
+
+// awaitsEnd reports whether an ended event is still to come. A nested command that is allowed never gets one.
+func (row *Row) awaitsEnd() bool {
+	return row.Exit == nil && (row.Parent == "" || row.Decision != action.Allow)
 }

@@ -10,87 +10,93 @@ import (
 	"slices"
 )
 
-// A Cursor is a place in the log: a file's number, and an offset in it.
+// A Cursor is a position in the log: a file's number, and an offset in that file.
 type Cursor int64
 
 const offsetBits = 33
 
-func cursorAt(number int, offset int64) Cursor { return Cursor(int64(number)<<offsetBits + offset) }
+func startOfFile(number int) Cursor { return Cursor(number) << offsetBits }
 
-// A view is the log as it was at one moment, whatever is written or set aside later.
-type view []part
+// A snapshot is the log as it was at one moment, whatever is written or rotated later. It is never empty.
+type snapshot []segment
 
-// A part is one file, up to the end of its last whole line.
-type part struct {
+// A segment is one file, up to the end of its last whole line. File is nil if the file is missing.
+type segment struct {
 	*os.File
 	start, end Cursor
 }
 
-// view opens the files from the one that holds a place.
-func (l Log) view(from Cursor) (view, error) {
+// snapshot opens the file that holds a position, and all later ones.
+func (l Log) snapshot(from Cursor) (snapshot, error) {
 	for {
-		numbers, err := l.numbers()
+		numbers, err := l.fileNumbers()
 		if err != nil {
 			return nil, err
 		}
-		v, err := l.open(numbers, from)
-		if again, _ := l.numbers(); err == nil && slices.Equal(numbers, again) {
-			return v, nil
+		var s snapshot
+		for i, number := range numbers {
+			path := l.rotatedPath(number)
+			if i == len(numbers)-1 {
+				path = l.Path
+			} else if startOfFile(number+1) <= from {
+				continue
+			}
+			seg, err := openSegment(path, startOfFile(number))
+			s = append(s, seg)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				s.close()
+				return nil, err
+			}
 		}
-		if v.close(); err != nil {
-			return nil, err
+		if now, _ := l.fileNumbers(); slices.Equal(numbers, now) {
+			return s, nil
 		}
+		s.close() // the log was rotated meanwhile
 	}
 }
 
-func (l Log) open(numbers []int, from Cursor) (v view, err error) {
-	for i, number := range numbers {
-		path := l.numbered(number)
-		if i == len(numbers)-1 {
-			path = l.Path
-		} else if cursorAt(number+1, 0) <= from {
+// openSegment returns a segment that must be closed even if there is an error.
+func openSegment(path string, start Cursor) (segment, error) {
+	file, err := os.Open(path)
+	seg := segment{File: file, start: start, end: start}
+	if err != nil {
+		return seg, err
+	}
+	size, err := seg.Seek(0, io.SeekEnd)
+	if err != nil {
+		return seg, err
+	}
+	seg.end += Cursor(size)
+	// A last line with no newline is being written, or was cut short.
+	_, err = seg.readBackward(seg.end, func(line []byte, at Cursor) bool {
+		if !bytes.HasSuffix(line, []byte("\n")) {
+			seg.end = at
+		}
+		return false
+	})
+	return seg, err
+}
+
+func (s snapshot) close() {
+	for _, seg := range s {
+		seg.Close() // a nil file only returns an error
+	}
+}
+
+func (s snapshot) end() Cursor { return s[len(s)-1].end }
+
+// readForward visits each line from a position on, until visit returns false. It returns where to go on from.
+func (s snapshot) readForward(at Cursor, visit func(line []byte) bool) (Cursor, error) {
+	for _, seg := range s {
+		at = max(at, seg.start)
+		if at >= seg.end {
 			continue
 		}
-		p := part{start: cursorAt(number, 0), end: cursorAt(number, 0)}
-		var size int64
-		if p.File, err = os.Open(path); err == nil {
-			size, err = p.Seek(0, io.SeekEnd)
-		}
-		if err == nil {
-			// Without its newline, the last line is being written or is torn.
-			p.end += Cursor(size)
-			_, err = p.backward(p.end, func(line []byte, at Cursor) bool {
-				if !bytes.HasSuffix(line, []byte("\n")) {
-					p.end = at
-				}
-				return false
-			})
-		}
-		if v = append(v, p); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return v, err
-		}
-	}
-	return v, nil
-}
-
-func (v view) close() {
-	for _, p := range v {
-		p.Close() // that of a missing file is nil, which does no harm
-	}
-}
-
-func (v view) end() Cursor { return v[len(v)-1].end }
-
-// forward hands over each line from a place on, until visit returns false. It returns where to go on from.
-func (v view) forward(at Cursor, visit func(line []byte) bool) (Cursor, error) {
-	for _, p := range v {
-		if at = max(at, p.start); at >= p.end {
-			continue
-		}
-		lines := bufio.NewReaderSize(io.NewSectionReader(p, int64(at-p.start), int64(p.end-at)), 64<<10)
-		for at < p.end {
+		lines := bufio.NewReaderSize(io.NewSectionReader(seg, int64(at-seg.start), int64(seg.end-at)), 64<<10)
+		for at < seg.end {
 			line, err := lines.ReadBytes('\n')
-			if at += Cursor(len(line)); err != nil || !visit(line) {
+			at += Cursor(len(line))
+			if err != nil || !visit(line) {
 				return at, err
 			}
 		}
@@ -98,25 +104,29 @@ func (v view) forward(at Cursor, visit func(line []byte) bool) (Cursor, error) {
 	return at, nil
 }
 
-// backward hands over each line before a place, last first, and reports whether visit wants more.
-func (p part) backward(before Cursor, visit func(line []byte, at Cursor) bool) (more bool, err error) {
-	var data []byte // from at up to the last line handed over
-	for at, size := min(before, p.end), Cursor(4<<10); at > p.start; size = max(min(2*size, 256<<10), Cursor(len(data))) {
-		size = min(size, at-p.start)
-		at, data = at-size, append(make([]byte, size, int(size)+len(data)), data...)
-		if _, err := p.ReadAt(data[:size], int64(at-p.start)); err != nil {
+// readBackward visits each line before a position, last first, until visit returns false. more is true if it never did.
+func (seg segment) readBackward(before Cursor, visit func(line []byte, at Cursor) bool) (more bool, err error) {
+	at, chunk := min(before, seg.end), Cursor(4<<10)
+	var data []byte // what has been read but not visited, which starts at at
+	for at > seg.start {
+		chunk = min(chunk, at-seg.start)
+		at -= chunk
+		data = append(make([]byte, chunk, int(chunk)+len(data)), data...)
+		if _, err := seg.ReadAt(data[:chunk], int64(at-seg.start)); err != nil {
 			return false, err
 		}
 		for len(data) > 0 {
-			start := bytes.LastIndexByte(data[:len(data)-1], '\n') + 1
-			if start == 0 && at > p.start {
-				break
+			lineStart := bytes.LastIndexByte(data[:len(data)-1], '\n') + 1
+			if lineStart == 0 && at > seg.start {
+				break // the line may start in an earlier chunk
 			}
-			if !visit(data[start:], at+Cursor(start)) {
+			if !visit(data[lineStart:], at+Cursor(lineStart)) {
 				return false, nil
 			}
-			data = data[:start]
+			data = data[:lineStart]
 		}
+		// Chunks grow to a limit, and beyond it for a long line, which would otherwise be copied many times.
+		chunk = max(min(2*chunk, 256<<10), Cursor(len(data)))
 	}
 	return true, nil
 }

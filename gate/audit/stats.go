@@ -19,14 +19,14 @@ type Stats struct {
 	Last  time.Time `json:"last,omitzero"`
 	// Stages say what settled the rows. An ask that no person answered stays with the stage that asked.
 	Stages []StageStats `json:"stages"`
-	// Questions and Savings each have at most MaxListed entries.
+	// Questions and Savings each have at most maxListed entries.
 	Questions []Question    `json:"questions"`
 	Savings   []Saving      `json:"savings"`
 	Reviews   []ReviewStats `json:"reviews"`
 }
 
-// MaxListed bounds the lists in Stats.
-const MaxListed = 10
+// maxListed bounds the lists in Stats.
+const maxListed = 10
 
 // StageStats count the rows of one stage by their outcome.
 type StageStats struct {
@@ -37,7 +37,7 @@ type StageStats struct {
 	Open int `json:"open"`
 }
 
-// Rows is their sum.
+// Rows returns the number of rows that the stage settled.
 func (s StageStats) Rows() int { return s.Allowed + s.Denied + s.Open }
 
 // A Question is one reason for asking, with how often it did and how the person answered.
@@ -48,8 +48,8 @@ type Question struct {
 	Refused int    `json:"refused"`
 }
 
-// A Saving is the allow rules that would have spared the person some prompts: those
-// that "always" offered. None has a rule that was offered for a line that they refused.
+// A Saving is a set of allow rules that "always" offered, with the number of prompts that they would
+// have saved. A set is left out if one of its rules was also offered for a line that the person refused.
 type Saving struct {
 	Rules []string `json:"rules"`
 	// MatchEachCommand is set if the rules need that setting for some of the prompts.
@@ -70,45 +70,47 @@ type ReviewStats struct {
 	times []int64
 }
 
-// Stats returns those of the rows that f picks.
+// Stats sums up the rows that f matches.
 func (l Log) Stats(f Filter) (Stats, error) {
 	t := tally{
-		stages: map[string]*StageStats{}, questions: map[string]*Question{}, savings: map[string]*Saving{},
-		reviews: map[string]*ReviewStats{}, refused: map[string]bool{},
+		stages: groups[StageStats]{}, questions: groups[Question]{}, savings: groups[Saving]{},
+		reviews: groups[ReviewStats]{}, refusedRules: map[string]bool{},
 	}
-	err := l.each(f, func(row Row) bool {
+	err := l.scan(f, func(row Row) bool {
 		if row.Tool != Undo {
 			t.add(row)
 		}
 		return true
 	})
-	maps.DeleteFunc(t.savings, func(_ string, s *Saving) bool {
-		return slices.ContainsFunc(s.Rules, func(rule string) bool { return t.refused[rule] || strings.Contains(rule, Mask) })
-	})
+	unusable := func(rule string) bool { return t.refusedRules[rule] || strings.Contains(rule, Mask) }
+	maps.DeleteFunc(t.savings, func(_ string, s *Saving) bool { return slices.ContainsFunc(s.Rules, unusable) })
 	for _, r := range t.reviews {
 		slices.Sort(r.times)
 		r.Milliseconds = r.times[len(r.times)/2]
 	}
-	t.Stages = largest(t.stages, StageStats.Rows)
-	t.Questions = largest(t.questions, func(q Question) int { return q.Count })
-	t.Savings = largest(t.savings, func(s Saving) int { return s.Prompts })
-	t.Reviews = largest(t.reviews, func(r ReviewStats) int { return len(r.times) })
+	t.Stages = t.stages.largest(StageStats.Rows)
+	t.Questions = t.questions.largest(func(q Question) int { return q.Count })
+	t.Savings = t.savings.largest(func(s Saving) int { return s.Prompts })
+	t.Reviews = t.reviews.largest(func(r ReviewStats) int { return len(r.times) })
 	return t.Stats, err
 }
 
+// A tally is Stats while the rows are being counted.
 type tally struct {
 	Stats
-	stages    map[string]*StageStats
-	questions map[string]*Question
-	savings   map[string]*Saving
-	reviews   map[string]*ReviewStats
-	refused   map[string]bool
+	stages       groups[StageStats]
+	questions    groups[Question]
+	savings      groups[Saving]
+	reviews      groups[ReviewStats]
+	refusedRules map[string]bool
 }
 
 // add counts a row that is older than those so far.
 func (t *tally) add(row Row) {
-	t.Rows, t.First, t.Last = t.Rows+1, row.Time, cmp.Or(t.Last, row.Time)
-	switch stage := entry(t.stages, string(row.Stage), StageStats{Stage: row.Stage}); row.Decision {
+	t.Rows++
+	t.First, t.Last = row.Time, cmp.Or(t.Last, row.Time)
+	stage := t.stages.get(string(row.Stage), StageStats{Stage: row.Stage})
+	switch row.Decision {
 	case action.Allow:
 		stage.Allowed++
 	case action.Deny:
@@ -117,8 +119,10 @@ func (t *tally) add(row Row) {
 		stage.Open++
 	}
 	for _, review := range row.Reviews {
-		r := entry(t.reviews, string(review.Stage), ReviewStats{Stage: review.Stage})
-		switch r.times = append(r.times, review.Milliseconds); review.Opinion {
+		r := t.reviews.get(string(review.Stage), ReviewStats{Stage: review.Stage})
+		r.times = append(r.times, review.Milliseconds)
+		r.Tokens = r.Tokens.Plus(review.Tokens)
+		switch review.Opinion {
 		case action.Passed:
 			r.Passed++
 		case action.Blocked:
@@ -126,48 +130,55 @@ func (t *tally) add(row Row) {
 		default:
 			r.Failed++
 		}
-		r.Tokens = r.Tokens.Plus(review.Tokens)
 	}
 	if row.Asked {
-		t.ask(row)
+		t.addQuestion(row)
 	}
 }
 
-func (t *tally) ask(row Row) {
-	q := entry(t.questions, row.Question, Question{Reason: row.Question})
-	t.Asked, q.Count = t.Asked+1, q.Count+1
+func (t *tally) addQuestion(row Row) {
+	t.Asked++
+	q := t.questions.get(row.Question, Question{Reason: row.Question})
+	q.Count++
 	if row.Decision == action.Allow {
 		q.Allowed++
 	} else if row.Stage == action.ByPerson {
 		q.Refused++
 		for _, rule := range slices.Concat(row.Remember, row.Each) {
-			t.refused[rule] = true
+			t.refusedRules[rule] = true
 		}
 	}
-	// A compound line seldom comes twice, but its commands do.
-	rules, each := row.Remember, len(row.Each) > 0
-	if each {
+	// Prefer the rules for each command: a compound line seldom comes twice, but its commands do.
+	rules := row.Remember
+	if len(row.Each) > 0 {
 		rules = row.Each
 	}
 	if len(rules) > 0 {
-		s := entry(t.savings, strings.Join(rules, "\x00"), Saving{Rules: rules})
-		s.Prompts, s.MatchEachCommand = s.Prompts+1, s.MatchEachCommand || each
+		s := t.savings.get(strings.Join(rules, "\x00"), Saving{Rules: rules})
+		s.Prompts++
+		s.MatchEachCommand = s.MatchEachCommand || len(row.Each) > 0
 	}
 }
 
-func entry[T any](in map[string]*T, key string, fresh T) *T {
-	if in[key] == nil {
-		in[key] = &fresh
+// groups holds the counts of rows by some key.
+type groups[T any] map[string]*T
+
+// get returns the group of a key, which starts as initial.
+func (g groups[T]) get(key string, initial T) *T {
+	if g[key] == nil {
+		g[key] = &initial
 	}
-	return in[key]
+	return g[key]
 }
 
-// largest returns the first MaxListed by count, and then by key.
-func largest[T any](from map[string]*T, count func(T) int) []T {
-	keys := slices.SortedFunc(maps.Keys(from), func(a, b string) int { return cmp.Or(count(*from[b])-count(*from[a]), strings.Compare(a, b)) })
+// largest returns the first maxListed groups by count, and then by key.
+func (g groups[T]) largest(count func(T) int) []T {
+	keys := slices.SortedFunc(maps.Keys(g), func(a, b string) int {
+		return cmp.Or(count(*g[b])-count(*g[a]), strings.Compare(a, b))
+	})
 	list := []T{}
-	for _, key := range keys[:min(len(keys), MaxListed)] {
-		list = append(list, *from[key])
+	for _, key := range keys[:min(len(keys), maxListed)] {
+		list = append(list, *g[key])
 	}
 	return list
 }

@@ -5,48 +5,57 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"loopsh/internal/lock"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/internal/lock"
 )
 
-// The files of a log are numbered from 1. The one being written has the next
-// number, and takes it into its name when it is set aside, so a Cursor stays good.
-
-func (l Log) numbered(number int) string {
-	return fmt.Sprintf("%s.%06d.jsonl", strings.TrimSuffix(l.Path, ".jsonl"), number)
+// Add records a line as it is received.
+func (l Log) Add(row Row) error {
+	row.Each = row.RememberEach
+	return l.write(event{header{formatVersion, received}, row.Redacted()})
 }
 
-// numbers returns those of the log's files in order. The last is that of Path.
-func (l Log) numbers() ([]int, error) {
-	entries, err := os.ReadDir(filepath.Dir(l.Path))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var numbers []int
-	next := 1
-	for _, entry := range entries {
-		digits := strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(entry.Name(), ".jsonl")), ".")
-		if n, err := strconv.Atoi(digits); err == nil && n > 0 && n < 1e6 && entry.Name() == filepath.Base(l.numbered(n)) {
-			numbers, next = append(numbers, n), n+1
-		}
-	}
-	return append(numbers, next), nil
+// Settle records the row's verdict in place of the one that it had.
+func (l Log) Settle(row Row) error {
+	return l.write(update{header: header{formatVersion, settled}, ID: row.ID, Verdict: new(row.Redacted().Verdict)})
 }
 
-func write[Event any](l Log, event Event) error {
-	data, err := json.Marshal(event)
+// Change records the row's Effect in place of the one that it had.
+func (l Log) Change(row Row) error {
+	return l.write(update{header: header{formatVersion, changed}, ID: row.ID, Effect: new(row.Redacted().Effect)})
+}
+
+// End records a line's exit status.
+func (l Log) End(id string, exit int) error {
+	return l.write(update{header: header{formatVersion, ended}, ID: id, Exit: &exit})
+}
+
+// An update is an event after a row's first, as it is written. The fields that are nil are left out.
+type update struct {
+	header
+	ID string `json:"id"`
+	*action.Verdict
+	*Effect
+	Exit *int `json:"exit,omitempty"`
+}
+
+// write appends an event or an update as a line of JSON.
+func (l Log) write(value any) error {
+	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	file, size, err := l.lock()
+	file, size, err := l.openLocked()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	// A line that a crash or a full disk cut short must not take this one with it.
+	// If a crash or a full disk cut the last line short, end it, so that this one can be read.
 	var last [1]byte
 	if _, err := file.ReadAt(last[:], size-1); err == nil && last[0] != '\n' {
 		data = append([]byte{'\n'}, data...)
@@ -57,8 +66,8 @@ func write[Event any](l Log, event Event) error {
 	return file.Close()
 }
 
-// lock returns the file to append to, once no other writer has it, and its size.
-func (l Log) lock() (*os.File, int64, error) {
+// openLocked returns the file to append to, once no other writer has it, and its size. It rotates a full file.
+func (l Log) openLocked() (*os.File, int64, error) {
 	if err := os.MkdirAll(filepath.Dir(l.Path), 0o700); err != nil {
 		return nil, 0, err
 	}
@@ -67,30 +76,57 @@ func (l Log) lock() (*os.File, int64, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		err = lock.File(file, lock.Patience)
-		held, statErr := file.Stat()
-		if err = errors.Join(err, statErr); err != nil {
+		lockErr := lock.File(file, lock.Patience)
+		info, statErr := file.Stat()
+		if err := errors.Join(lockErr, statErr); err != nil {
 			file.Close()
 			return nil, 0, err
 		}
-		// Another writer may have set it aside meanwhile. One that cannot be set aside goes on growing.
-		if now, _ := os.Stat(l.Path); os.SameFile(held, now) && (held.Size() < l.FileSize || l.rotate() != nil) {
-			return file, held.Size(), nil
+		rotated := !lock.StillAt(file, l.Path) // by another writer, while this one waited
+		if !rotated && info.Size() >= l.FileSize {
+			rotated = l.rotate() == nil // a file that cannot be rotated goes on growing
+		}
+		if !rotated {
+			return file, info.Size(), nil
 		}
 		file.Close()
 	}
 }
 
 func (l Log) rotate() error {
-	numbers, err := l.numbers()
-	if err == nil {
-		err = os.Rename(l.Path, l.numbered(numbers[len(numbers)-1]))
-	}
+	numbers, err := l.fileNumbers()
 	if err != nil {
 		return err
 	}
+	if err := os.Rename(l.Path, l.rotatedPath(numbers[len(numbers)-1])); err != nil {
+		return err
+	}
 	for _, number := range numbers[:max(0, len(numbers)-l.Files)] {
-		os.Remove(l.numbered(number))
+		os.Remove(l.rotatedPath(number))
 	}
 	return nil
+}
+
+func (l Log) rotatedPath(number int) string {
+	return fmt.Sprintf("%s.%06d.jsonl", strings.TrimSuffix(l.Path, ".jsonl"), number)
+}
+
+// fileNumbers returns the numbers of the log's files, in order. They start at 1. The last is that
+// of Path, which gets that number in its name when it is rotated, so that a Cursor stays valid.
+func (l Log) fileNumbers() ([]int, error) {
+	entries, err := os.ReadDir(filepath.Dir(l.Path))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var numbers []int
+	next := 1
+	for _, entry := range entries {
+		digits := strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(entry.Name(), ".jsonl")), ".")
+		n, err := strconv.Atoi(digits)
+		if err == nil && n > 0 && n < 1e6 && entry.Name() == filepath.Base(l.rotatedPath(n)) {
+			numbers = append(numbers, n)
+			next = n + 1
+		}
+	}
+	return append(numbers, next), nil
 }
