@@ -51,13 +51,13 @@ func answering(t *testing.T, h testenv.Home, answer func(ask.Request) ask.Answer
 	}}
 }
 
-func wantRefusal(t *testing.T, err error, text string) *shim.Refusal {
+func wantRefusal(t *testing.T, err error, text string) (hint string) {
 	t.Helper()
 	refusal, ok := errors.AsType[*shim.Refusal](err)
 	if !ok || !strings.Contains(refusal.Reason, text) {
 		t.Fatalf("got %v, want a refusal with %q", err, text)
 	}
-	return refusal
+	return refusal.Hint
 }
 
 func TestAllowedActionIsLoggedWithItsChange(t *testing.T) {
@@ -141,10 +141,10 @@ func TestRefusalReachesTheHistoryInThePersonsWords(t *testing.T) {
 
 func TestLateApprovalIsGoodOnce(t *testing.T) {
 	forLineAndTool(t, func(t *testing.T, h testenv.Home, create creator) {
-		refusal := wantRefusal(t, create(open(t, nil), "asked"), "there is nobody to ask")
+		hint := wantRefusal(t, create(open(t, nil), "asked"), "there is nobody to ask")
 		id := logged(t, h)[0].ID
-		if exists("asked") || !strings.Contains(refusal.Hint, "loopsh approve "+id) {
-			t.Fatalf("%+v", refusal)
+		if exists("asked") || !strings.Contains(hint, "loopsh approve "+id) {
+			t.Fatalf("it ran: %v; the hint is %q", exists("asked"), hint)
 		}
 		if _, err := shim.Answer(h.Places, id, ask.Answer{Choice: ask.Once}); err != nil {
 			t.Fatal(err)
