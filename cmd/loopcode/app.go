@@ -15,10 +15,10 @@ import (
 	"loopsh/internal/paths"
 )
 
-// serve runs the app until a signal comes.
-func serve(ctx context.Context, c call) error {
+// serveApp runs the app until a signal comes.
+func serveApp(ctx context.Context, c invocation) error {
 	if c.headless || c.prompt != "" {
-		return usage(errors.New("app takes no prompt: write it in the page"))
+		return usageError(errors.New("app takes no prompt: write it in the page"))
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
@@ -37,7 +37,7 @@ func serve(ctx context.Context, c call) error {
 	say("whoever has that link can approve commands; Ctrl+C stops the app")
 	if !c.noOpen {
 		go func() {
-			if err := browse(server.Invitation(), environ, a.Settings(ctx).Places); err != nil {
+			if err := openBrowser(server.Invitation(), environ, a.Settings(ctx).Places); err != nil {
 				say("no browser could be opened, so open the link yourself: " + err.Error())
 			}
 		}()
@@ -45,8 +45,8 @@ func serve(ctx context.Context, c call) error {
 	return server.Serve(ctx)
 }
 
-// browse starts the person's browser, which outlives loopcode.
-func browse(address string, environ []string, places paths.Places) error {
+// openBrowser starts the person's browser, which outlives loopcode.
+func openBrowser(address string, environ []string, places paths.Places) error {
 	name := "xdg-open"
 	if runtime.GOOS == "darwin" {
 		name = "open"

@@ -13,8 +13,8 @@ import (
 	"loopsh/gate/action"
 )
 
-// A call is what the arguments ask for.
-type call struct {
+// A invocation is what the arguments ask for.
+type invocation struct {
 	options                   agent.Options
 	prompt                    string
 	headless, asJSON, version bool
@@ -24,7 +24,7 @@ type call struct {
 }
 
 // flags returns every option, as those of app may come before that word. Package flag knows --help itself.
-func (c *call) flags() (*flag.FlagSet, error) {
+func (c *invocation) flags() (*flag.FlagSet, error) {
 	set, root := flag.NewFlagSet("loopcode", flag.ContinueOnError), c.definition()
 	set.SetOutput(io.Discard)
 	for _, f := range slices.Concat(root.Flags, root.Command("app").Flags) {
@@ -39,8 +39,8 @@ func (c *call) flags() (*flag.FlagSet, error) {
 }
 
 // parse takes options before and after the words of the prompt, up to "--".
-func parse(args []string) (call, error) {
-	var c call
+func parse(args []string) (invocation, error) {
+	var c invocation
 	flags, err := c.flags()
 	if err != nil {
 		return c, err

@@ -12,7 +12,7 @@ var formats = []string{"text", "json"}
 // definition returns what parse, --help, the man page and the completions are
 // made from. Its options are read into c. urfave/cli does not run it, since that
 // takes no option after a word of the prompt.
-func (c *call) definition() *cli.Command {
+func (c *invocation) definition() *cli.Command {
 	into := func(field *bool, f *cli.BoolFlag) cli.Flag {
 		f.Destination = field
 		return f

@@ -12,7 +12,7 @@ import (
 )
 
 func TestEveryExampleParses(t *testing.T) {
-	root := new(call).definition()
+	root := new(invocation).definition()
 	for _, c := range append(root.Subcommands, root) {
 		for example := range strings.SplitSeq(c.Description, "\n") {
 			line, _, _ := strings.Cut(example, "\t#")

@@ -20,13 +20,13 @@ import (
 	"loopsh/internal/display"
 )
 
-// stdinPatience is how long a prompt waits for material on stdin. Many callers leave a pipe open that they never write to.
-const stdinPatience = 3 * time.Second
+// stdinTimeout is how long a prompt waits for material on stdin. Many callers leave a pipe open that they never write to.
+const stdinTimeout = 3 * time.Second
 
 // headless runs one turn with nobody to ask, and prints its result.
-func headless(ctx context.Context, c call) error {
+func headless(ctx context.Context, c invocation) error {
 	r := result{Version: resultVersion, Outcome: agent.Failed, Denials: []denial{}}
-	err := r.work(ctx, c)
+	err := r.runTurn(ctx, c)
 	if err != nil {
 		r.Error = err.Error()
 	}
@@ -36,8 +36,8 @@ func headless(ctx context.Context, c call) error {
 	return errors.Join(err, r.printText())
 }
 
-func (r *result) work(ctx context.Context, c call) error {
-	prompt, material, err := input(c.prompt)
+func (r *result) runTurn(ctx context.Context, c invocation) error {
+	prompt, material, err := readPrompt(c.prompt)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (r *result) work(ctx context.Context, c call) error {
 	}
 	defer a.Close()
 	if err := a.Settings(ctx).Broken; err != nil {
-		return &failure{err, "with broken settings every action would be denied", errorStatus}
+		return &exitError{err, "with broken settings every action would be denied", errorStatus}
 	}
 	status, first := a.Status(ctx), a.Next()
 	r.Session = status.Session
@@ -57,10 +57,10 @@ func (r *result) work(ctx context.Context, c call) error {
 	if err := a.SendWith(prompt, material); err != nil {
 		return err
 	}
-	warn(status)
+	printWarnings(status)
 
 	ended := make(chan agent.TurnEnded)
-	go func() { ended <- r.follow(a.Events(ctx, first)) }()
+	go func() { ended <- r.collect(a.Events(ctx, first)) }()
 	for caught := syscall.Signal(0); ; {
 		select {
 		case s := <-signals:
@@ -69,7 +69,7 @@ func (r *result) work(ctx context.Context, c call) error {
 		case e := <-ended:
 			switch r.Outcome = e.Outcome; e.Outcome {
 			case agent.Interrupted:
-				return &failure{errors.New("interrupted"), "loopcode --continue takes the conversation up again", 128 + int(caught)}
+				return &exitError{errors.New("interrupted"), "loopcode --continue takes the conversation up again", 128 + int(caught)}
 			case agent.Failed:
 				return errors.New(e.Error)
 			}
@@ -78,7 +78,7 @@ func (r *result) work(ctx context.Context, c call) error {
 	}
 }
 
-func warn(status agent.Status) {
+func printWarnings(status agent.Status) {
 	for _, warning := range status.Warnings {
 		say("warning: " + display.Printable(warning))
 	}
@@ -93,8 +93,8 @@ func warn(status agent.Status) {
 	}
 }
 
-// input returns the person's prompt, and what else came on stdin.
-func input(prompt string) (_, material string, err error) {
+// readPrompt returns the person's prompt, and what else came on stdin.
+func readPrompt(prompt string) (_, material string, err error) {
 	given := strings.TrimSpace(prompt) != ""
 	if !isTerminal(os.Stdin) {
 		if material, err = readStdin(given); err != nil {
@@ -105,7 +105,7 @@ func input(prompt string) (_, material string, err error) {
 	case given:
 		return prompt, material, nil
 	case strings.TrimSpace(material) == "":
-		return "", "", usage(errors.New("there is no prompt: give one as an argument, or on stdin"))
+		return "", "", usageError(errors.New("there is no prompt: give one as an argument, or on stdin"))
 	}
 	return strings.TrimSpace(material), "", nil
 }
@@ -118,12 +118,12 @@ func readStdin(optional bool) (string, error) {
 	}()
 	var patience <-chan time.Time
 	if optional {
-		patience = time.After(stdinPatience)
+		patience = time.After(stdinTimeout)
 	}
 	select {
 	case <-started:
 	case <-patience:
-		say(fmt.Sprintf("warning: going on without stdin, which was silent for %s; redirect it from a file, or from /dev/null", stdinPatience))
+		say(fmt.Sprintf("warning: going on without stdin, which was silent for %s; redirect it from a file, or from /dev/null", stdinTimeout))
 		return "", nil
 	}
 	// One byte past the limit is enough for the agent to refuse it.

@@ -22,7 +22,7 @@ import (
 
 func main() {
 	sandbox.Init()
-	os.Exit(explain(run(context.Background(), os.Args[1:])))
+	os.Exit(reportError(run(context.Background(), os.Args[1:])))
 }
 
 func run(ctx context.Context, args []string) error {
@@ -36,21 +36,21 @@ func run(ctx context.Context, args []string) error {
 	case errors.Is(err, flag.ErrHelp):
 		return help(call.definition())
 	case err != nil:
-		return usage(err)
+		return usageError(err)
 	case call.version:
 		_, err = fmt.Println("loopcode version", about.Version())
 		return err
 	case call.app:
-		return serve(ctx, call)
+		return serveApp(ctx, call)
 	case call.headless || !isTerminal(os.Stdin):
 		return headless(ctx, call)
 	}
 	return interactive(ctx, call)
 }
 
-func interactive(ctx context.Context, c call) error {
+func interactive(ctx context.Context, c invocation) error {
 	if !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
-		return usage(errors.New("stdout is not a terminal that can be drawn on: give a prompt with -p"))
+		return usageError(errors.New("stdout is not a terminal that can be drawn on: give a prompt with -p"))
 	}
 	c.options.Attended = true
 	a, err := agent.Open(ctx, c.options)
@@ -63,10 +63,10 @@ func interactive(ctx context.Context, c call) error {
 
 func autoReview(ctx context.Context, args []string) error {
 	if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
-		return help(new(call).definition().Command("auto-review"))
+		return help(new(invocation).definition().Command("auto-review"))
 	}
 	if !slices.Equal(args, []string{"defaults"}) {
-		return usage(errors.New("auto-review takes one word: defaults"))
+		return usageError(errors.New("auto-review takes one word: defaults"))
 	}
 	shell, err := shim.Open(ctx, shim.Options{Say: say})
 	if err != nil {

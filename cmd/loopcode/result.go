@@ -40,8 +40,8 @@ type denial struct {
 	Rules  []string `json:"rules"`
 }
 
-// follow gathers the result of a turn. A person at the terminal is shown each call.
-func (r *result) follow(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
+// collect gathers the result of a turn. A person at the terminal is shown each call.
+func (r *result) collect(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 	var reply string
 	var text bytes.Buffer
 	start := 0 // of the reply in text, which has those that reached their limit of length before it
@@ -64,7 +64,7 @@ func (r *result) follow(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 				say(fmt.Sprintf("%s %.200s", e.Tool, e.Subject))
 			}
 		case agent.Decided:
-			r.note(e.Row)
+			r.addDenial(e.Row)
 		case agent.Usage:
 			r.Usage = r.Usage.Plus(e.Usage)
 		case agent.Notice:
@@ -76,7 +76,7 @@ func (r *result) follow(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 	return agent.TurnEnded{Outcome: agent.Interrupted}
 }
 
-func (r *result) note(row audit.Row) {
+func (r *result) addDenial(row audit.Row) {
 	if row.Decision == action.Deny && !slices.ContainsFunc(r.Denials, func(d denial) bool { return d.Line == row.Line && d.Reason == row.Reason }) {
 		rules := []string{}
 		if !strings.Contains(strings.Join(row.Remember, " "), audit.Mask) { // a redacted rule would match nothing

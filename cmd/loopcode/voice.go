@@ -31,23 +31,25 @@ func printable(text string) string {
 	}
 }
 
-// A failure is an error with a next step and an exit status.
-type failure struct {
+// A exitError is an error with a next step and an exit status.
+type exitError struct {
 	error
 	hint   string
 	status int
 }
 
-func usage(err error) error { return &failure{err, "loopcode --help shows the usage", usageStatus} }
+func usageError(err error) error {
+	return &exitError{err, "loopcode --help shows the usage", usageStatus}
+}
 
-// explain reports err, if there is one, and returns the exit status that goes with it.
-func explain(err error) int {
+// reportError reports err, if there is one, and returns the exit status that goes with it.
+func reportError(err error) int {
 	if err == nil {
 		return 0
 	}
-	f, ok := errors.AsType[*failure](err)
+	f, ok := errors.AsType[*exitError](err)
 	if !ok {
-		f = &failure{error: err, status: errorStatus}
+		f = &exitError{error: err, status: errorStatus}
 	}
 	if say(f.Error()); f.hint != "" {
 		say("hint: " + f.hint)

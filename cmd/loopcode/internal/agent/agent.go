@@ -38,38 +38,38 @@ type Agent struct {
 	places  paths.Places
 	session session.Session
 	// modes are those that a key cycles through.
-	modes     []action.Mode
-	noSandbox func() error
-	restore   func()
-	shell     *bash.Shell
-	files     *tools.Set
-	tools     []tools.Tool
-	feed      feed
-	log       transcript
+	modes        []action.Mode
+	probeSandbox func() error
+	restore      func()
+	shell        *bash.Shell
+	files        *tools.Set
+	tools        []tools.Tool
+	events       eventLog
+	transcript   transcript
 
-	// control is held to start a turn, and by whoever needs there to be none.
-	control sync.Mutex
-	// talk belongs to the turn, or with none to whoever holds control.
-	talk talk
-	// loading keeps older settings from being taken for newer ones.
-	loading sync.Mutex
+	// turnMu is held to start a turn, and by whoever needs there to be none.
+	turnMu sync.Mutex
+	// conv belongs to the turn, or with none to whoever holds control.
+	conv conversation
+	// settingsMu keeps older settings from being taken for newer ones.
+	settingsMu sync.Mutex
 
-	mu     sync.Mutex
-	host   shim.Client
-	last   *settings.Settings
-	closed bool
+	mu           sync.Mutex
+	client       shim.Client
+	lastSettings *settings.Settings
+	closed       bool
 	// turn is the one that is going, and call its call.
 	turn *turn
-	call call
-	// inbox holds the messages, and news the notes, that the model has yet to be given.
-	inbox     []letter
-	news      []string
+	call toolCall
+	// queued holds the messages, and news the notes, that the model has yet to be given.
+	queued    []userMessage
+	notes     []string
 	questions []Question
 	usage     Usage
 }
 
-// A letter is a message of the person's, with any material that is not their own words.
-type letter struct{ text, material string }
+// A userMessage is a message of the person's, with any material that is not their own words.
+type userMessage struct{ text, stdin string }
 
 // MaxMessage bounds a message in bytes, with its material.
 const MaxMessage = 1 << 20
@@ -79,19 +79,19 @@ var ErrClosed = errors.New("the session has ended")
 
 // Open starts a session. It needs no model: Status says if there is none.
 func Open(ctx context.Context, options Options) (*Agent, error) {
-	a := &Agent{host: shim.Client{Attended: options.Attended}}
+	a := &Agent{client: shim.Client{Attended: options.Attended}}
 	a.call.agent = a
-	loopsh, err := a.enter(ctx, options)
+	loopsh, err := a.startSession(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	a.shell = &bash.Shell{
-		Program: loopsh, Dir: a.dir, Board: ask.QueueIn(a.places.State), Host: a.currentHost, Watch: a.watcher,
+		Program: loopsh, Dir: a.dir, Requests: ask.QueueIn(a.places.State), Client: a.currentClient, Watch: a.watcher,
 		Places: func(ctx context.Context) paths.Places { return a.Settings(ctx).Places },
 	}
-	a.files = tools.New(gateway{a}, a.dir)
+	a.files = tools.New(toolGate{a}, a.dir)
 	a.tools = slices.Concat(a.shell.Tools(), a.files.Tools())
-	a.log = transcript{folder: transcriptFolder(a.places), session: a.session.ID, complain: func(text string) { a.feed.add(Notice{text}) }}
+	a.transcript = transcript{folder: transcriptFolder(a.places), session: a.session.ID, warn: func(text string) { a.events.add(Notice{text}) }}
 	if options.Continue {
 		if err := a.resume(); err != nil {
 			a.Close()
@@ -116,8 +116,8 @@ func (a *Agent) SendWith(text, material string) error {
 		return fmt.Errorf("the message is over %d MiB: put it in a file, and name that", MaxMessage>>20)
 	}
 	text, material = strings.ToValidUTF8(text, "\uFFFD"), strings.ToValidUTF8(material, "\uFFFD")
-	a.control.Lock()
-	defer a.control.Unlock()
+	a.turnMu.Lock()
+	defer a.turnMu.Unlock()
 	endpoint, err := findModel(a.Settings(context.Background()))
 	if err != nil {
 		return err
@@ -130,8 +130,8 @@ func (a *Agent) SendWith(text, material string) error {
 	if err := a.session.AddMessage(text); err != nil {
 		return fmt.Errorf("the message cannot be recorded for the reviewer: %w", err)
 	}
-	if a.inbox = append(a.inbox, letter{text, material}); a.turn == nil {
-		a.begin(endpoint)
+	if a.queued = append(a.queued, userMessage{text, material}); a.turn == nil {
+		a.startTurn(endpoint)
 	} else {
 		a.emit(Queued{text})
 	}
@@ -148,11 +148,11 @@ func (a *Agent) Interrupt() {
 	}
 }
 
-// halt drops the queued messages, and waits for the turn to end. The caller holds control.
-func (a *Agent) halt() {
+// stopTurn drops the queued messages, and waits for the turn to end. The caller holds control.
+func (a *Agent) stopTurn() {
 	a.mu.Lock()
 	t := a.turn
-	a.inbox = nil
+	a.queued = nil
 	a.mu.Unlock()
 	if t != nil {
 		t.cancel()
@@ -163,16 +163,16 @@ func (a *Agent) halt() {
 // Clear interrupts any turn and starts a new conversation. The session goes on,
 // with its mode, rules and jobs.
 func (a *Agent) Clear() error {
-	a.control.Lock()
-	defer a.control.Unlock()
-	a.halt()
+	a.turnMu.Lock()
+	defer a.turnMu.Unlock()
+	a.stopTurn()
 	if err := a.session.ClearMessages(); err != nil {
 		return fmt.Errorf("the reviewer's history cannot be written: %w", err)
 	}
-	a.log.event(Cleared{})
-	a.log.close()
-	a.talk = talk{}
-	a.forget()
+	a.transcript.addEvent(Cleared{})
+	a.transcript.close()
+	a.conv = conversation{}
+	a.resetTools()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.usage = Usage{}
@@ -183,25 +183,25 @@ func (a *Agent) Clear() error {
 	return nil
 }
 
-// forget is for when the model loses its history.
-func (a *Agent) forget() {
+// resetTools is for when the model loses its history.
+func (a *Agent) resetTools() {
 	a.files.Forget()
-	a.shell.GoBack()
-	a.talk.mode = ""
-	a.inform(a.shell.Running()...)
+	a.shell.ResetDir()
+	a.conv.mode = ""
+	a.addNotes(a.shell.RunningJobs()...)
 }
 
-// inform leaves notes for the model's next request.
-func (a *Agent) inform(news ...string) {
+// addNotes leaves notes for the model's next request.
+func (a *Agent) addNotes(news ...string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.news = append(a.news, news...)
+	a.notes = append(a.notes, news...)
 }
 
 // Close ends the turn, the jobs and the language servers, and then the readers of Events.
 func (a *Agent) Close() {
-	a.control.Lock()
-	defer a.control.Unlock()
+	a.turnMu.Lock()
+	defer a.turnMu.Unlock()
 	a.mu.Lock()
 	again := a.closed
 	a.closed = true
@@ -209,22 +209,22 @@ func (a *Agent) Close() {
 	if again {
 		return
 	}
-	a.halt()
+	a.stopTurn()
 	a.shell.Close()
 	a.files.Close()
-	a.log.close()
-	a.feed.close()
+	a.transcript.close()
+	a.events.close()
 	a.restore()
 }
 
 // emit gives out an event, and saves it if it is needed to redraw the conversation.
 func (a *Agent) emit(e Event) {
-	a.log.event(e)
-	a.feed.add(e)
+	a.transcript.addEvent(e)
+	a.events.add(e)
 }
 
-// A talk is the conversation as the model has it.
-type talk struct {
+// A conversation is the conversation as the model has it.
+type conversation struct {
 	system   string
 	messages []model.Message
 	// mode is the one that the model was last told of.
@@ -235,13 +235,13 @@ type talk struct {
 	// window is the size of the context, if the server has let it be known. It holds for the model windowOf.
 	window   int64
 	windowOf settings.Model
-	// reached is set once the server has replied.
-	reached bool
-	// asked is the person's latest message.
-	asked string
+	// serverReached is set once the server has replied.
+	serverReached bool
+	// lastPrompt is the person's latest message.
+	lastPrompt string
 }
 
 func (a *Agent) record(m model.Message) {
-	a.talk.messages = append(a.talk.messages, m)
-	a.log.write(entry{Message: &m})
+	a.conv.messages = append(a.conv.messages, m)
+	a.transcript.addEntry(entry{Message: &m})
 }

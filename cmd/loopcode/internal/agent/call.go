@@ -11,8 +11,8 @@ import (
 	"loopsh/shim"
 )
 
-// A call is one use of a tool. It turns what the gate and the shell tell of it into events.
-type call struct {
+// A toolCall is one use of a tool. It turns what the gate and the shell tell of it into events.
+type toolCall struct {
 	agent *Agent
 	// id is our own, as a model's may repeat.
 	id, name string
@@ -20,7 +20,7 @@ type call struct {
 	propose func() string
 }
 
-func (a *Agent) setCall(c call) {
+func (a *Agent) setCall(c toolCall) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.call = c
@@ -33,11 +33,11 @@ func (a *Agent) watcher() bash.Watcher {
 	return a.call
 }
 
-func (c call) Output(text string) { c.agent.emit(Output{c.id, text}) }
+func (c toolCall) Output(text string) { c.agent.emit(Output{c.id, text}) }
 
-func (c call) JobEnded(r tools.Result) { c.agent.emit(JobEnded(c.agent.outcome(c.id, r))) }
+func (c toolCall) JobEnded(r tools.Result) { c.agent.emit(JobEnded(c.agent.endEvent(c.id, r))) }
 
-func (c call) Report(r shim.Report) {
+func (c toolCall) Report(r shim.Report) {
 	a, q := c.agent, Question{Call: c.id, Tool: c.name}
 	if r.Asking != nil {
 		q.Request, q.Parts = *r.Asking, shim.Marked(context.Background(), a.places.Root, *r.Asking)

@@ -66,6 +66,13 @@ type ToolStarted struct {
 	Input json.RawMessage `json:"input"`
 }
 
+// Command returns the "command" of the input as it was written, or "" if there is none.
+func (e ToolStarted) Command() string {
+	var input struct{ Command string }
+	_ = json.Unmarshal(e.Input, &input) // a command that is not a string counts as none
+	return input.Command
+}
+
 // Question waits for Answer, until Withdrawn. Request.Offers says which answers it takes.
 type Question struct {
 	Call string `json:"call"`

@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// A feed keeps the conversation's events for all its readers.
-type feed struct {
+// A eventLog keeps the conversation's events for all its readers.
+type eventLog struct {
 	mu     sync.Mutex
 	events []Event
 	// first is the number of events[0].
@@ -17,7 +17,7 @@ type feed struct {
 	changed chan struct{}
 }
 
-func (f *feed) change(do func()) {
+func (f *eventLog) change(do func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if do(); f.changed != nil {
@@ -26,7 +26,7 @@ func (f *feed) change(do func()) {
 	}
 }
 
-func (f *feed) add(e Event) {
+func (f *eventLog) add(e Event) {
 	f.change(func() {
 		if _, cleared := e.(Cleared); cleared {
 			f.first, f.events = f.first+len(f.events), nil
@@ -35,10 +35,10 @@ func (f *feed) add(e Event) {
 	})
 }
 
-func (f *feed) close() { f.change(func() { f.closed = true }) }
+func (f *eventLog) close() { f.change(func() { f.closed = true }) }
 
 // since returns the events from number n on, the number of the first, and what signals more, if any can come.
-func (f *feed) since(n int) (events []Event, first int, more <-chan struct{}) {
+func (f *eventLog) since(n int) (events []Event, first int, more <-chan struct{}) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.changed == nil && !f.closed {
@@ -54,7 +54,7 @@ func (f *feed) since(n int) (events []Event, first int, more <-chan struct{}) {
 func (a *Agent) Events(ctx context.Context, from int) iter.Seq2[int, Event] {
 	return func(yield func(int, Event) bool) {
 		for next := from; ctx.Err() == nil; {
-			events, first, more := a.feed.since(next)
+			events, first, more := a.events.since(next)
 			for i, e := range events {
 				if !yield(first+i, e) {
 					return
@@ -73,6 +73,6 @@ func (a *Agent) Events(ctx context.Context, from int) iter.Seq2[int, Event] {
 
 // Next returns the number that the next event will have.
 func (a *Agent) Next() int {
-	events, first, _ := a.feed.since(0)
+	events, first, _ := a.events.since(0)
 	return first + len(events)
 }

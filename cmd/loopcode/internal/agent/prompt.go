@@ -38,12 +38,12 @@ var modeAdvice = map[action.Mode]string{
 }
 
 const (
-	guideName = "AGENTS.md"
-	maxGuide  = 64 << 10
+	instructionsName = "AGENTS.md"
+	maxInstructions  = 64 << 10
 )
 
-// A guide is an AGENTS.md.
-type guide struct{ Path, Text string }
+// A instructionFile is an AGENTS.md.
+type instructionFile struct{ Path, Text string }
 
 // systemPrompt holds only what stays the same for a conversation, so that it can be cached.
 func (a *Agent) systemPrompt(ctx context.Context) string {
@@ -52,19 +52,19 @@ func (a *Agent) systemPrompt(ctx context.Context) string {
 	_ = prompt.Execute(&out, struct { // the template is fixed, and every conversation runs it
 		Dir, Workspace, System, Date string
 		Sandbox, Attended            bool
-		Guides                       []guide
-	}{a.dir, s.Places.Root, runtime.GOOS, time.Now().Format(time.DateOnly), a.sandboxFault(s) == "", a.currentHost().Attended, a.guides(ctx, s)})
+		Guides                       []instructionFile
+	}{a.dir, s.Places.Root, runtime.GOOS, time.Now().Format(time.DateOnly), a.sandboxProblem(s) == "", a.currentClient().Attended, a.instructionFiles(ctx, s)})
 	return out.String()
 }
 
-// guides returns the user's own, and then those from the top of the workspace down to the working folder.
-func (a *Agent) guides(ctx context.Context, s *settings.Settings) (guides []guide) {
+// instructionFiles returns the user's own, and then those from the top of the workspace down to the working folder.
+func (a *Agent) instructionFiles(ctx context.Context, s *settings.Settings) (instructionFiles []instructionFile) {
 	var files []string
 	for dir := a.dir; paths.Within(s.Places.Root, dir) && dir != s.Places.Root; dir = filepath.Dir(dir) {
-		files = append(files, filepath.Join(dir, guideName))
+		files = append(files, filepath.Join(dir, instructionsName))
 	}
-	own := filepath.Join(s.Places.Home, filepath.Dir(settings.UserFile), guideName)
-	for _, path := range slices.Backward(append(files, filepath.Join(s.Places.Root, guideName), own)) {
+	own := filepath.Join(s.Places.Home, filepath.Dir(settings.UserFile), instructionsName)
+	for _, path := range slices.Backward(append(files, filepath.Join(s.Places.Root, instructionsName), own)) {
 		target := paths.Resolve(path)
 		file, err := disk.Read(target)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -81,11 +81,11 @@ func (a *Agent) guides(ctx context.Context, s *settings.Settings) (guides []guid
 			continue
 		}
 		text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(file.Data)) // it replaces what it cannot decode
-		if len(text) > maxGuide {
-			a.emit(Notice{fmt.Sprintf("only the first %d KiB of %s are given to the model", maxGuide>>10, s.Places.Display(path))})
-			text = strings.ToValidUTF8(text[:maxGuide], "") + "\n[The file goes on.]"
+		if len(text) > maxInstructions {
+			a.emit(Notice{fmt.Sprintf("only the first %d KiB of %s are given to the model", maxInstructions>>10, s.Places.Display(path))})
+			text = strings.ToValidUTF8(text[:maxInstructions], "") + "\n[The file goes on.]"
 		}
-		guides = append(guides, guide{path, strings.TrimSpace(text)})
+		instructionFiles = append(instructionFiles, instructionFile{path, strings.TrimSpace(text)})
 	}
-	return guides
+	return instructionFiles
 }

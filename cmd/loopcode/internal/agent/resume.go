@@ -15,8 +15,8 @@ import (
 	"loopsh/gate/session"
 )
 
-// A past is what a transcript holds.
-type past struct {
+// A savedConversation is what a transcript holds.
+type savedConversation struct {
 	session  string
 	messages []model.Message
 	events   []Event
@@ -24,34 +24,34 @@ type past struct {
 
 // resume takes up the workspace's latest conversation.
 func (a *Agent) resume() error {
-	path := latest(a.log.folder)
+	path := latestTranscript(a.transcript.folder)
 	if path == "" {
 		return fmt.Errorf("there is no conversation to continue in %s", a.places.Root)
 	}
-	if err := a.log.open(path); err != nil {
+	if err := a.transcript.open(path); err != nil {
 		return err
 	}
-	p, err := readPast(a.log.file)
+	p, err := readTranscript(a.transcript.file)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if err := a.carryHistory(p); err != nil {
+	if err := a.copyReviewerHistory(p); err != nil {
 		return fmt.Errorf("the reviewer's history cannot be carried over: %w", err)
 	}
-	a.log.write(entry{Session: a.session.ID})
-	a.talk.messages = paired(p.messages)
-	for _, e := range closed(p.events) {
+	a.transcript.addEntry(entry{Session: a.session.ID})
+	a.conv.messages = pairResults(p.messages)
+	for _, e := range endOpenEvents(p.events) {
 		if used, ok := e.(Usage); ok {
 			a.usage.Context, a.usage.Window = used.Context, used.Window
 		}
-		a.feed.add(e)
+		a.events.add(e)
 	}
 	a.emit(Resumed{})
-	a.inform("loopcode was started again. Earlier jobs and files in /tmp are gone, and Bash is in " + a.dir + ". Read a file again before you edit it.")
+	a.addNotes("loopcode was started again. Earlier jobs and files in /tmp are gone, and Bash is in " + a.dir + ". Read a file again before you edit it.")
 	return nil
 }
 
-func latest(folder string) (path string) {
+func latestTranscript(folder string) (path string) {
 	var newest time.Time
 	files, _ := os.ReadDir(folder) // with no folder, there are none
 	for _, file := range files {
@@ -62,7 +62,7 @@ func latest(folder string) (path string) {
 	return path
 }
 
-func readPast(from io.Reader) (p past, err error) {
+func readTranscript(from io.Reader) (p savedConversation, err error) {
 	data, err := io.ReadAll(from)
 	for line := range bytes.Lines(data) {
 		var e entry
@@ -79,8 +79,8 @@ func readPast(from io.Reader) (p past, err error) {
 			p.messages = *e.Restart
 		case e.Kind == Kind(Cleared{}):
 			p.messages, p.events = nil, nil
-		case saved[e.Kind] != nil:
-			if event, err := saved[e.Kind](e.Event); err == nil {
+		case savedEvents[e.Kind] != nil:
+			if event, err := savedEvents[e.Kind](e.Event); err == nil {
 				p.events = append(p.events, event)
 			}
 		}
@@ -88,9 +88,9 @@ func readPast(from io.Reader) (p past, err error) {
 	return p, err
 }
 
-// carryHistory gives this session's reviewer what the last one's knew. The person's
+// copyReviewerHistory gives this session's reviewer what the last one's knew. The person's
 // messages come from the transcript if that history no longer has them.
-func (a *Agent) carryHistory(p past) error {
+func (a *Agent) copyReviewerHistory(p savedConversation) error {
 	history, err := session.Named(a.places.State, p.session).History()
 	if !slices.ContainsFunc(history, func(e session.Entry) bool { return e.Message != nil }) {
 		for _, e := range p.events {
@@ -111,8 +111,8 @@ func (a *Agent) carryHistory(p past) error {
 
 const unknownResult = "loopcode ended before this call had its result. It may have run in full, in part or not at all: check before you repeat it"
 
-// paired gives each call one result, and drops a result whose call was lost.
-func paired(messages []model.Message) (whole []model.Message) {
+// pairResults gives each call one result, and drops a result whose call was lost.
+func pairResults(messages []model.Message) (whole []model.Message) {
 	var open []model.Call
 	settle := func() {
 		for _, c := range open {
@@ -131,8 +131,8 @@ func paired(messages []model.Message) (whole []model.Message) {
 	return whole
 }
 
-// closed ends each call and turn that a crash left open.
-func closed(events []Event) (whole []Event) {
+// endOpenEvents ends each call and turn that a crash left open.
+func endOpenEvents(events []Event) (whole []Event) {
 	var ends []Event
 	for _, e := range events {
 		switch e := e.(type) {

@@ -14,12 +14,12 @@ import (
 
 const (
 	// The waits double from firstWait to longestWait, and come to about a minute and a half.
-	maxAttempts            = 9
-	firstWait, longestWait = 500 * time.Millisecond, 30 * time.Second
-	// firstContact is the attempts at a server that has never been reached, which is more likely misnamed than down.
-	firstContact = 3
-	// longestAsked is the longest Retry-After that is sat out.
-	longestAsked = 5 * time.Minute
+	maxAttempts        = 9
+	firstWait, maxWait = 500 * time.Millisecond, 30 * time.Second
+	// maxAttemptsUnreached is the attempts at a server that has never been reached, which is more likely misnamed than down.
+	maxAttemptsUnreached = 3
+	// maxRetryAfter is the longest Retry-After that is sat out.
+	maxRetryAfter = 5 * time.Minute
 )
 
 // request makes a request until it succeeds, or cannot. With an error it returns the text that had come.
@@ -34,7 +34,7 @@ func (t *turn) request(ctx context.Context, r model.Request, show func(reply str
 			}
 		})
 		if err == nil {
-			t.talk.reached = true
+			t.conv.serverReached = true
 			// Not every server sends its text in pieces first.
 			if rest, ok := strings.CutPrefix(reply.Text, shown.String()); ok && rest != "" {
 				show(id, model.Delta{Text: rest})
@@ -46,11 +46,11 @@ func (t *turn) request(ctx context.Context, r model.Request, show func(reply str
 		switch {
 		case !ok || !failure.Passing:
 			return reply, err
-		case failure.Unreachable && !t.talk.reached && attempt == firstContact:
+		case failure.Unreachable && !t.conv.serverReached && attempt == maxAttemptsUnreached:
 			return reply, fmt.Errorf("%w; start the server, or check model.baseUrl and the network", err)
 		case attempt == maxAttempts:
 			return reply, fmt.Errorf("gave up after %d attempts: %w", attempt, err)
-		case failure.After > longestAsked:
+		case failure.After > maxRetryAfter:
 			return reply, fmt.Errorf("%w; it asks for a wait of %s", err, failure.After.Round(time.Second))
 		}
 		wait := max(failure.After, backoff(attempt))
@@ -64,6 +64,6 @@ func (t *turn) request(ctx context.Context, r model.Request, show func(reply str
 }
 
 func backoff(attempt int) time.Duration {
-	wait := min(firstWait<<(attempt-1), longestWait)
+	wait := min(firstWait<<(attempt-1), maxWait)
 	return wait - rand.N(wait/4)
 }

@@ -23,8 +23,8 @@ import (
 	"loopsh/shim"
 )
 
-// enter starts a loopsh session that ends with this process, and returns the loopsh to run lines with.
-func (a *Agent) enter(ctx context.Context, options Options) (loopsh string, err error) {
+// startSession starts a loopsh session that ends with this process, and returns the loopsh to run lines with.
+func (a *Agent) startSession(ctx context.Context, options Options) (loopsh string, err error) {
 	if shim.FromCommand() {
 		return "", errors.New("an agent's command cannot start a session of its own")
 	}
@@ -57,8 +57,8 @@ func (a *Agent) enter(ctx context.Context, options Options) (loopsh string, err 
 	if err != nil {
 		return "", err
 	}
-	a.host.Programs = []string{paths.Resolve(self), loopsh}
-	a.noSandbox = sync.OnceValue(func() error { return sandbox.Probe(a.places) })
+	a.client.Programs = []string{paths.Resolve(self), loopsh}
+	a.probeSandbox = sync.OnceValue(func() error { return sandbox.Probe(a.places) })
 	if a.modes = []action.Mode{action.Default, action.AcceptEdits, action.Plan, action.Auto}; !slices.Contains(a.modes, s.Mode) {
 		a.modes = append(a.modes, s.Mode)
 	}
@@ -86,19 +86,19 @@ func setenv(variables map[string]string) (restore func()) {
 	}
 }
 
-func (a *Agent) currentHost() shim.Client {
+func (a *Agent) currentClient() shim.Client {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.host
+	return a.client
 }
 
 // openShell reads the settings afresh, as loopsh does for each line. tell is
 // needed only to take an action through the shell.
 func (a *Agent) openShell(ctx context.Context, tell func(shim.Report)) (*shim.Shell, error) {
-	host := a.currentHost()
+	host := a.currentClient()
 	host.Tell = tell
-	a.loading.Lock()
-	defer a.loading.Unlock()
+	a.settingsMu.Lock()
+	defer a.settingsMu.Unlock()
 	// Loading asks git about the local file, and an interruption must not pass for its answer.
 	shell, err := shim.Open(context.WithoutCancel(ctx), shim.Options{Client: &host, Say: func(text string) { a.emit(Notice{text}) }})
 	if err != nil {
@@ -106,10 +106,10 @@ func (a *Agent) openShell(ctx context.Context, tell func(shim.Report)) (*shim.Sh
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.last != nil && a.last.Mode != shell.Settings.Mode {
+	if a.lastSettings != nil && a.lastSettings.Mode != shell.Settings.Mode {
 		a.emit(ModeChanged{shell.Settings.Mode})
 	}
-	a.last = shell.Settings
+	a.lastSettings = shell.Settings
 	return shell, nil
 }
 
@@ -121,7 +121,7 @@ func (a *Agent) Settings(ctx context.Context) *settings.Settings {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.last // the folder is gone, and every action will say so
+	return a.lastSettings // the folder is gone, and every action will say so
 }
 
 func findModel(s *settings.Settings) (model.Endpoint, error) {
@@ -131,10 +131,10 @@ func findModel(s *settings.Settings) (model.Endpoint, error) {
 	return model.Find(s.Model, os.Getenv)
 }
 
-// A gateway takes the tools' actions through the gate.
-type gateway struct{ *Agent }
+// A toolGate takes the tools' actions through the gate.
+type toolGate struct{ *Agent }
 
-func (g gateway) Do(ctx context.Context, act action.Action, work func() error) (audit.Row, error) {
+func (g toolGate) Do(ctx context.Context, act action.Action, work func() error) (audit.Row, error) {
 	shell, err := g.openShell(ctx, g.watcher().Report)
 	if err != nil {
 		return audit.Row{}, err

@@ -50,7 +50,7 @@ func (s Status) Offers(mode action.Mode) bool {
 func (a *Agent) Status(ctx context.Context) Status {
 	s := a.Settings(ctx)
 	status := Status{
-		Session: a.session.ID, Dir: a.dir, Workspace: s.Places.Root, Mode: s.Mode, Modes: slices.Clone(a.modes), NoSandbox: a.sandboxFault(s),
+		Session: a.session.ID, Dir: a.dir, Workspace: s.Places.Root, Mode: s.Mode, Modes: slices.Clone(a.modes), NoSandbox: a.sandboxProblem(s),
 		Model: s.Model.Name, Untrusted: s.Waiting, Warnings: s.Warnings,
 	}
 	if s.Broken != nil {
@@ -68,11 +68,11 @@ func (a *Agent) Status(ctx context.Context) Status {
 	return status
 }
 
-func (a *Agent) sandboxFault(s *settings.Settings) string {
+func (a *Agent) sandboxProblem(s *settings.Settings) string {
 	if !s.Sandbox.Enabled {
 		return "sandbox.enabled is false"
 	}
-	if err := a.noSandbox(); err != nil {
+	if err := a.probeSandbox(); err != nil {
 		return err.Error()
 	}
 	return ""

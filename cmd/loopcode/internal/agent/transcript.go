@@ -17,8 +17,8 @@ import (
 
 const (
 	transcriptVersion = 1
-	// transcriptLife is how long a conversation is kept after its last change.
-	transcriptLife = 30 * 24 * time.Hour
+	// transcriptMaxAge is how long a conversation is kept after its last change.
+	transcriptMaxAge = 30 * 24 * time.Hour
 )
 
 // An entry is one line of a transcript. It has a Session, a Message, a Restart or an Event.
@@ -33,8 +33,8 @@ type entry struct {
 	Event   json.RawMessage  `json:"event,omitempty"`
 }
 
-// saved holds the decoders of the events that are kept, by kind.
-var saved = map[string]func(json.RawMessage) (Event, error){
+// savedEvents holds the decoders of the events that are kept, by kind.
+var savedEvents = map[string]func(json.RawMessage) (Event, error){
 	"TurnStarted": decode[TurnStarted], "Message": decode[Message], "Text": decode[Text], "Thinking": decode[Thinking], "Usage": decode[Usage],
 	"ToolStarted": decode[ToolStarted], "Decided": decode[Decided], "ToolEnded": decode[ToolEnded], "JobEnded": decode[JobEnded],
 	"Compacted": decode[Compacted], "TurnEnded": decode[TurnEnded], "Undone": decode[Undone], "Cleared": decode[Cleared],
@@ -54,56 +54,56 @@ func transcriptFolder(places paths.Places) string {
 // A transcript saves a conversation as it goes, in a file that only grows and that one process holds.
 type transcript struct {
 	folder, session string
-	complain        func(text string)
+	warn            func(text string)
 
 	mu   sync.Mutex
 	file *os.File
 	// broken is set once a write has failed. A conversation with a gap would mislead, so no more is written.
 	broken bool
 	// thought and said gather the pieces of a reply.
-	reply         string
-	thought, said []byte
+	reply          string
+	thinking, text []byte
 }
 
-func (t *transcript) event(e Event) {
+func (t *transcript) addEvent(e Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch e := e.(type) {
 	case Thinking:
-		t.reply, t.thought = e.Reply, append(t.thought, e.Text...)
+		t.reply, t.thinking = e.Reply, append(t.thinking, e.Text...)
 	case Text:
-		t.reply, t.said = e.Reply, append(t.said, e.Text...)
+		t.reply, t.text = e.Reply, append(t.text, e.Text...)
 	case Retrying:
-		t.thought, t.said = nil, nil
+		t.thinking, t.text = nil, nil
 	case Usage, TurnEnded:
-		if len(t.thought) > 0 {
-			t.addEvent(Thinking{t.reply, string(t.thought)})
+		if len(t.thinking) > 0 {
+			t.appendEvent(Thinking{t.reply, string(t.thinking)})
 		}
-		if len(t.said) > 0 {
-			t.addEvent(Text{t.reply, string(t.said)})
+		if len(t.text) > 0 {
+			t.appendEvent(Text{t.reply, string(t.text)})
 		}
-		t.thought, t.said = nil, nil
-		t.addEvent(e)
+		t.thinking, t.text = nil, nil
+		t.appendEvent(e)
 	default:
 		// Only a turn makes a conversation of it.
-		if _, starts := e.(TurnStarted); saved[Kind(e)] != nil && (starts || t.file != nil) {
-			t.addEvent(e)
+		if _, starts := e.(TurnStarted); savedEvents[Kind(e)] != nil && (starts || t.file != nil) {
+			t.appendEvent(e)
 		}
 	}
 }
 
-func (t *transcript) addEvent(e Event) {
+func (t *transcript) appendEvent(e Event) {
 	data, _ := json.Marshal(e) // events hold plain values, and an Input is valid
-	t.add(entry{Kind: Kind(e), Event: data})
+	t.appendEntry(entry{Kind: Kind(e), Event: data})
 }
 
-func (t *transcript) write(e entry) {
+func (t *transcript) addEntry(e entry) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.add(e)
+	t.appendEntry(e)
 }
 
-func (t *transcript) add(e entry) {
+func (t *transcript) appendEntry(e entry) {
 	if t.broken {
 		return
 	}
@@ -112,15 +112,15 @@ func (t *transcript) add(e entry) {
 		err = t.create()
 	}
 	if err == nil {
-		err = t.put(e)
+		err = t.writeLine(e)
 	}
 	if err != nil {
 		t.broken = true
-		t.complain("the conversation is no longer being saved for --continue: " + err.Error())
+		t.warn("the conversation is no longer being saved for --continue: " + err.Error())
 	}
 }
 
-func (t *transcript) put(e entry) error {
+func (t *transcript) writeLine(e entry) error {
 	e.Version = transcriptVersion
 	data, err := json.Marshal(e)
 	if err == nil {
@@ -138,14 +138,14 @@ func (t *transcript) create() error {
 	others, _ := fs.Glob(os.DirFS(all), "*/*.jsonl") // a folder that cannot be listed keeps its files
 	for _, name := range others {
 		path := filepath.Join(all, name)
-		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > transcriptLife {
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > transcriptMaxAge {
 			os.Remove(path)
 		}
 	}
 	if err := t.open(filepath.Join(t.folder, time.Now().UTC().Format("20060102-150405-")+audit.NewID()+".jsonl")); err != nil {
 		return err
 	}
-	return t.put(entry{Session: t.session})
+	return t.writeLine(entry{Session: t.session})
 }
 
 func (t *transcript) open(path string) error {

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// maxResumes is how often in a row the model is told to go on with a reply that reached its limit.
-	maxResumes = 3
+	// maxContinuations is how often in a row the model is told to go on with a reply that reached its limit.
+	maxContinuations = 3
 	// maxRepeats is how often in a row it may make the same call, and have it fail.
 	maxRepeats = 10
 )
@@ -23,18 +23,18 @@ type turn struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
 
-	// failing is the latest call, if it failed, and repeats how often it has.
-	failing string
-	repeats int
-	// replies counts those since the last compaction, and futile the compactions in a row that bought only one.
-	replies, futile int
+	// failedCall is the latest call, if it failed, and repeats how often it has.
+	failedCall string
+	repeats    int
+	// replies counts those since the last compaction, and futileCompactions the compactions in a row that bought only one.
+	replies, futileCompactions int
 }
 
-// begin starts a turn. The caller holds mu.
-func (a *Agent) begin(endpoint model.Endpoint) {
+// startTurn starts a turn. The caller holds mu.
+func (a *Agent) startTurn(endpoint model.Endpoint) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t := &turn{Agent: a, endpoint: endpoint, cancel: cancel, done: make(chan struct{})}
-	a.turn, a.host.KeyVariable = t, endpoint.KeyVariable
+	a.turn, a.client.KeyVariable = t, endpoint.KeyVariable
 	a.emit(TurnStarted{})
 	go func() {
 		defer close(t.done)
@@ -50,18 +50,18 @@ func (a *Agent) begin(endpoint model.Endpoint) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.turn = nil
-		if a.emit(ended); len(a.inbox) > 0 {
-			a.begin(endpoint)
+		if a.emit(ended); len(a.queued) > 0 {
+			a.startTurn(endpoint)
 		}
 	}()
 }
 
 func (t *turn) run(ctx context.Context) error {
-	if t.talk.system == "" {
-		t.talk.system = t.systemPrompt(ctx)
+	if t.conv.system == "" {
+		t.conv.system = t.systemPrompt(ctx)
 	}
 	for resumes := 0; ; {
-		t.takeIn(ctx)
+		t.addQueued(ctx)
 		reply, err := t.nextReply(ctx)
 		if err != nil {
 			return err
@@ -70,7 +70,7 @@ func (t *turn) run(ctx context.Context) error {
 			return errors.New("the model, or its provider's filter, refused to go on")
 		}
 		for _, c := range reply.Calls {
-			t.use(ctx, c, reply.Stop)
+			t.callTool(ctx, c, reply.Stop)
 		}
 		if resumes++; reply.Stop != model.TooLong {
 			resumes = 0
@@ -80,11 +80,11 @@ func (t *turn) run(ctx context.Context) error {
 			return ctx.Err()
 		case t.repeats >= maxRepeats:
 			return fmt.Errorf("the model made the same failing call %d times in a row", t.repeats)
-		case resumes > maxResumes:
+		case resumes > maxContinuations:
 			return errors.New("the model's replies keep reaching their limit of length")
 		case len(reply.Calls) > 0:
 		case reply.Stop == model.TooLong:
-			t.inform("Your reply reached its limit of length. Go on from where it stopped.")
+			t.addNotes("Your reply reached its limit of length. Go on from where it stopped.")
 		case strings.TrimSpace(reply.Text) == "":
 			t.emit(Notice{"the model ended its turn without a word"})
 			return nil
@@ -94,34 +94,34 @@ func (t *turn) run(ctx context.Context) error {
 	}
 }
 
-// takeIn adds the news and the person's messages to the conversation.
-func (t *turn) takeIn(ctx context.Context) {
-	t.takeNews(ctx)
+// addQueued adds the news and the person's messages to the conversation.
+func (t *turn) addQueued(ctx context.Context) {
+	t.flushNotes(ctx)
 	t.mu.Lock()
-	inbox := t.inbox
-	t.inbox = nil
+	inbox := t.queued
+	t.queued = nil
 	t.mu.Unlock()
 	for _, l := range inbox {
 		text := l.text
-		if strings.TrimSpace(l.material) != "" {
-			text += "\n\n<stdin>\n" + l.material + "\n</stdin>"
+		if strings.TrimSpace(l.stdin) != "" {
+			text += "\n\n<stdin>\n" + l.stdin + "\n</stdin>"
 		}
 		t.record(model.Message{Role: model.User, Text: text})
 		t.emit(Message{l.text})
-		t.talk.asked, t.repeats = l.text, 0
+		t.conv.lastPrompt, t.repeats = l.text, 0
 	}
 }
 
-// takeNews tells the model what has changed. That goes among the messages, so that the cached start of the prompt stays as it is.
-func (t *turn) takeNews(ctx context.Context) {
-	if mode := t.Settings(ctx).Mode; mode != t.talk.mode {
-		t.talk.mode = mode
-		t.inform(fmt.Sprintf("The permission mode is %s: %s", mode, modeAdvice[mode]))
+// flushNotes tells the model what has changed. That goes among the messages, so that the cached start of the prompt stays as it is.
+func (t *turn) flushNotes(ctx context.Context) {
+	if mode := t.Settings(ctx).Mode; mode != t.conv.mode {
+		t.conv.mode = mode
+		t.addNotes(fmt.Sprintf("The permission mode is %s: %s", mode, modeAdvice[mode]))
 	}
-	t.inform(t.shell.News()...)
+	t.addNotes(t.shell.EndedJobs()...)
 	t.mu.Lock()
-	news := t.news
-	t.news = nil
+	news := t.notes
+	t.notes = nil
 	t.mu.Unlock()
 	if len(news) > 0 {
 		t.record(note(strings.Join(news, "\n")))
@@ -138,21 +138,21 @@ func note(text string) model.Message {
 // nextReply gets the model's next message, and makes room for it if it must.
 func (t *turn) nextReply(ctx context.Context) (model.Reply, error) {
 	compacted := false
-	if t.crowded(ctx) {
+	if t.nearlyFull(ctx) {
 		if err := t.compact(ctx); err != nil {
 			return model.Reply{}, err
 		}
 		compacted = true
 	}
 	for {
-		reply, err := t.request(ctx, t.conversation(), t.show)
+		reply, err := t.request(ctx, t.nextRequest(), t.emitDelta)
 		failure, _ := errors.AsType[*model.Error](err)
 		switch {
 		case failure == nil || !failure.Overflow:
-			t.keep(ctx, reply, err)
+			t.recordReply(ctx, reply, err)
 			return reply, err
 		case compacted || !t.compactable():
-			return reply, t.tooLarge(err)
+			return reply, t.dropTooLarge(err)
 		}
 		t.learnWindow(ctx, failure)
 		if err := t.compact(ctx); err != nil {
@@ -162,8 +162,8 @@ func (t *turn) nextReply(ctx context.Context) (model.Reply, error) {
 	}
 }
 
-func (t *turn) conversation() model.Request {
-	request := model.Request{System: t.talk.system, Messages: t.talk.messages, CacheKey: t.session.ID}
+func (t *turn) nextRequest() model.Request {
+	request := model.Request{System: t.conv.system, Messages: t.conv.messages, CacheKey: t.session.ID}
 	for _, tool := range t.tools {
 		spec := tool.Spec()
 		request.Tools = append(request.Tools, model.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
@@ -171,7 +171,7 @@ func (t *turn) conversation() model.Request {
 	return request
 }
 
-func (t *turn) show(reply string, d model.Delta) {
+func (t *turn) emitDelta(reply string, d model.Delta) {
 	if d.Thinking {
 		t.emit(Thinking{reply, d.Text})
 	} else {
@@ -179,8 +179,8 @@ func (t *turn) show(reply string, d model.Delta) {
 	}
 }
 
-// keep adds a reply to the conversation. Of one that broke off or was refused, it keeps the text that the person saw.
-func (t *turn) keep(ctx context.Context, reply model.Reply, err error) {
+// recordReply adds a reply to the conversation. Of one that broke off or was refused, it keeps the text that the person saw.
+func (t *turn) recordReply(ctx context.Context, reply model.Reply, err error) {
 	if err != nil || reply.Stop == model.Refused {
 		reply.Message = model.Message{Role: model.Assistant, Text: reply.Text}
 	}
@@ -189,14 +189,14 @@ func (t *turn) keep(ctx context.Context, reply model.Reply, err error) {
 	}
 	if err == nil {
 		if reply.Usage.Input > 0 {
-			t.talk.tokens, t.talk.counted = reply.Usage.Input+reply.Usage.Output, len(t.talk.messages)
+			t.conv.tokens, t.conv.counted = reply.Usage.Input+reply.Usage.Output, len(t.conv.messages)
 		}
-		t.count(ctx, reply.Usage)
+		t.recordUsage(ctx, reply.Usage)
 	}
 }
 
-func (t *turn) count(ctx context.Context, used model.Usage) {
-	e := Usage{used, t.size(), t.window(ctx)}
+func (t *turn) recordUsage(ctx context.Context, used model.Usage) {
+	e := Usage{used, t.estimateTokens(), t.window(ctx)}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.usage = Usage{t.usage.Plus(used), e.Context, e.Window}

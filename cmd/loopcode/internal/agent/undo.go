@@ -73,7 +73,7 @@ func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 	}
 	summary := summarise(outcome, shell.Settings.Places)
 	a.emit(Undone{outcome.Undone.ID, outcome.Change.ID, summary})
-	a.inform("The user took a change back. Do not make it again unless they ask.\n" + summary)
+	a.addNotes("The user took a change back. Do not make it again unless they ask.\n" + summary)
 	return outcome, nil
 }
 

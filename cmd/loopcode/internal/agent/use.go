@@ -13,8 +13,8 @@ import (
 	"loopsh/internal/display"
 )
 
-// use makes a call, and gives it a result whatever happens: servers refuse a conversation that lacks one.
-func (t *turn) use(ctx context.Context, c model.Call, stop model.Stop) {
+// callTool makes a call, and gives it a result whatever happens: servers refuse a conversation that lacks one.
+func (t *turn) callTool(ctx context.Context, c model.Call, stop model.Stop) {
 	if ctx.Err() != nil {
 		t.record(model.Message{Role: model.Result, CallID: c.ID, Failed: true, Text: "not run: the user interrupted"})
 		return
@@ -42,7 +42,7 @@ func (t *turn) use(ctx context.Context, c model.Call, stop model.Stop) {
 		result = t.runTool(ctx, started, tool, input)
 	}
 
-	ended := t.outcome(started.Call, result)
+	ended := t.endEvent(started.Call, result)
 	if strings.TrimSpace(result.Text) == "" {
 		result.Text = "(nothing)" // servers refuse an empty text
 	}
@@ -52,14 +52,14 @@ func (t *turn) use(ctx context.Context, c model.Call, stop model.Stop) {
 	t.emit(ended)
 
 	if same := c.Name + c.Input; !result.Failed {
-		t.failing, t.repeats = "", 0
-	} else if t.repeats++; same != t.failing {
-		t.failing, t.repeats = same, 1
+		t.failedCall, t.repeats = "", 0
+	} else if t.repeats++; same != t.failedCall {
+		t.failedCall, t.repeats = same, 1
 	}
 }
 
-// outcome describes a result to a face. Whatever a line changed is found in its checkpoint.
-func (a *Agent) outcome(call string, r tools.Result) ToolEnded {
+// endEvent describes a result to a face. Whatever a line changed is found in its checkpoint.
+func (a *Agent) endEvent(call string, r tools.Result) ToolEnded {
 	e := ToolEnded{Call: call, Text: r.Text, Summary: r.Summary, Failed: r.Failed, Denied: r.Refusal != nil, Diff: r.Diff}
 	if r.Row != nil {
 		if e.Row = r.Row.ID; r.Row.Tool == "" && r.Row.Exit != nil {
@@ -70,11 +70,11 @@ func (a *Agent) outcome(call string, r tools.Result) ToolEnded {
 }
 
 func (t *turn) runTool(ctx context.Context, started ToolStarted, tool tools.Tool, input json.RawMessage) tools.Result {
-	c := call{agent: t.Agent, id: started.Call, name: started.Tool}
+	c := toolCall{agent: t.Agent, id: started.Call, name: started.Tool}
 	if proposer, ok := tool.(tools.Proposer); ok {
 		c.propose = func() string { return proposer.Propose(ctx, input) }
 	}
 	t.setCall(c)
-	defer t.setCall(call{agent: t.Agent})
+	defer t.setCall(toolCall{agent: t.Agent})
 	return tool.Run(ctx, input)
 }

@@ -38,7 +38,7 @@ type sources struct {
 	Sessions   []string `json:"sessions"`
 }
 
-func (s *Server) sources(context.Context, nothing) (sources, error) {
+func (s *Server) sources(context.Context, empty) (sources, error) {
 	const recent, most = 5000, 50
 	rows, _, err := s.log.Tail(recent)
 	out := sources{Workspaces: []string{s.places.Root}, Sessions: []string{}}

@@ -37,10 +37,10 @@ type Server struct {
 	log      audit.Log
 	listener net.Listener
 	guard    *guard
-	talk     conversation
-	desk     desk
-	// leave stops the lines of other sessions from waiting for this page.
-	leave func()
+	conv     conversation
+	requests requestCache
+	// stopAttending stops the lines of other sessions from waiting for this page.
+	stopAttending func()
 }
 
 // Listen takes a free port. From then on, a line that asks waits for the page.
@@ -51,8 +51,8 @@ func Listen(ctx context.Context, a *agent.Agent) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{agent: a, places: places, log: audit.In(places.State), listener: listener, guard: newGuard(listener.Addr())}
-	s.desk.board = ask.QueueIn(places.State)
-	if s.leave, err = s.desk.board.Attend(); err != nil {
+	s.requests.queue = ask.QueueIn(places.State)
+	if s.stopAttending, err = s.requests.queue.Attend(); err != nil {
 		listener.Close()
 		return nil, fmt.Errorf("other sessions could not be told that the app takes requests: %w", err)
 	}
@@ -68,16 +68,16 @@ func (s *Server) Invitation() string { return s.guard.invite() }
 
 // Serve answers until ctx ends.
 func (s *Server) Serve(ctx context.Context) error {
-	defer s.leave()
+	defer s.stopAttending()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {
 		for _, event := range s.agent.Events(ctx, 0) {
-			s.talk.take(event)
+			s.conv.apply(event)
 		}
 	}()
 	server := &http.Server{
-		Handler: s.guard.around(s.routes()), BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: s.guard.wrap(s.routes()), BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	ended := make(chan error, 1)
@@ -102,21 +102,21 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET /", http.FileServerFS(page))
 	mux.HandleFunc("GET /api/stream", s.stream)
 
-	mux.Handle("POST /api/send", command(s.send))
-	mux.Handle("POST /api/stop", command(s.stop))
-	mux.Handle("POST /api/clear", command(s.clear))
-	mux.Handle("POST /api/mode", call(s.setMode))
-	mux.Handle("POST /api/answer", call(s.answer))
+	mux.Handle("POST /api/send", noResultHandler(s.send))
+	mux.Handle("POST /api/stop", noResultHandler(s.stop))
+	mux.Handle("POST /api/clear", noResultHandler(s.clear))
+	mux.Handle("POST /api/mode", jsonHandler(s.setMode))
+	mux.Handle("POST /api/answer", jsonHandler(s.answer))
 
-	mux.Handle("POST /api/changes", call(s.changes))
-	mux.Handle("POST /api/diff", call(s.diff))
-	mux.Handle("POST /api/undo", call(s.undo))
+	mux.Handle("POST /api/changes", jsonHandler(s.changes))
+	mux.Handle("POST /api/diff", jsonHandler(s.diff))
+	mux.Handle("POST /api/undo", jsonHandler(s.undo))
 
-	mux.Handle("POST /api/rows", call(s.rows))
-	mux.Handle("POST /api/stats", call(s.stats))
-	mux.Handle("POST /api/sources", call(s.sources))
+	mux.Handle("POST /api/rows", jsonHandler(s.rows))
+	mux.Handle("POST /api/stats", jsonHandler(s.stats))
+	mux.Handle("POST /api/sources", jsonHandler(s.sources))
 
-	mux.Handle("POST /api/explain", call(s.explain))
-	mux.Handle("POST /api/trust", command(s.trust))
+	mux.Handle("POST /api/explain", jsonHandler(s.explain))
+	mux.Handle("POST /api/trust", noResultHandler(s.trust))
 	return mux
 }

@@ -14,11 +14,11 @@ import (
 // maxBody has room for the longest message, with the escapes that text has in JSON.
 const maxBody = 2 * agent.MaxMessage
 
-// nothing is the input or output of a call that has none.
-type nothing struct{}
+// empty is the input or output of a call that has none.
+type empty struct{}
 
-// call serves a function from JSON to JSON. Its error is sent as text, for the page to show.
-func call[In, Out any](do func(context.Context, In) (Out, error)) http.HandlerFunc {
+// jsonHandler serves a function from JSON to JSON. Its error is sent as text, for the page to show.
+func jsonHandler[In, Out any](do func(context.Context, In) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
 		_ = control.SetReadDeadline(time.Now().Add(30 * time.Second)) // every connection of ours has deadlines
@@ -44,7 +44,7 @@ func call[In, Out any](do func(context.Context, In) (Out, error)) http.HandlerFu
 	}
 }
 
-// command is call for a function with no result.
-func command[In any](do func(context.Context, In) error) http.HandlerFunc {
-	return call(func(ctx context.Context, in In) (nothing, error) { return nothing{}, do(ctx, in) })
+// noResultHandler is call for a function with no result.
+func noResultHandler[In any](do func(context.Context, In) error) http.HandlerFunc {
+	return jsonHandler(func(ctx context.Context, in In) (empty, error) { return empty{}, do(ctx, in) })
 }

@@ -13,8 +13,8 @@ import (
 	"loopsh/shim"
 )
 
-// A place names a change. An empty Workspace is the agent's.
-type place struct{ Workspace, ID string }
+// A changeRef names a change. An empty Workspace is the agent's.
+type changeRef struct{ Workspace, ID string }
 
 // A change is one entry in the list of changes.
 type change struct {
@@ -43,7 +43,7 @@ type changeList struct {
 func (s *Server) changes(ctx context.Context, in changeQuery) (changeList, error) {
 	const named = 3
 	out := changeList{Changes: []change{}}
-	shell, err := shellIn(ctx, in.Workspace)
+	shell, err := openShell(ctx, in.Workspace)
 	if err != nil {
 		return out, err
 	}
@@ -80,8 +80,8 @@ type diff struct {
 // A diff ends at the file that takes it past either limit.
 const maxDiffFiles, maxDiffBytes = 300, 4 << 20
 
-func (s *Server) diff(ctx context.Context, in place) (diff, error) {
-	shell, err := shellIn(ctx, in.Workspace)
+func (s *Server) diff(ctx context.Context, in changeRef) (diff, error) {
+	shell, err := openShell(ctx, in.Workspace)
 	if err != nil {
 		return diff{}, err
 	}
@@ -118,11 +118,11 @@ type undone struct {
 	Left []string `json:"left"`
 }
 
-func (s *Server) undo(ctx context.Context, in place) (undone, error) {
+func (s *Server) undo(ctx context.Context, in changeRef) (undone, error) {
 	if strings.TrimSpace(in.ID) == "" {
 		return undone{}, errors.New("the id is empty") // it must not mean whichever is newest by now
 	}
-	shell, err := shellIn(ctx, in.Workspace)
+	shell, err := openShell(ctx, in.Workspace)
 	if err != nil {
 		return undone{}, err
 	}
@@ -140,8 +140,8 @@ func (s *Server) undo(ctx context.Context, in place) (undone, error) {
 	return out, err
 }
 
-// shellIn returns loopsh as it stands in a workspace, or with "" in the agent's.
-func shellIn(ctx context.Context, workspace string) (*shim.Shell, error) {
+// openShell returns loopsh as it stands in a workspace, or with "" in the agent's.
+func openShell(ctx context.Context, workspace string) (*shim.Shell, error) {
 	if workspace != "" && (!filepath.IsAbs(workspace) || filepath.Clean(workspace) != workspace) {
 		return nil, fmt.Errorf("%q is not the path of a workspace", workspace)
 	}

@@ -19,7 +19,7 @@ type conversation struct {
 	mu    sync.Mutex
 	items []*item
 	// open holds the replies, reasonings and calls, which later events add to.
-	open    map[key]*item
+	open    map[itemKey]*item
 	queued  []string
 	waiting []agent.Question
 	doing   activity
@@ -30,22 +30,22 @@ type conversation struct {
 // A position is how far a reader has got. Each member counts: events, clearings, changes of mode.
 type position struct{ events, clears, modes int }
 
-type key struct {
-	kind kind
+type itemKey struct {
+	kind itemKind
 	id   string
 }
 
-type kind string
+type itemKind string
 
 const (
-	messageItem  kind = "message"
-	replyItem    kind = "reply"
-	thinkingItem kind = "thinking"
-	callItem     kind = "call"
-	noticeItem   kind = "notice"
-	failureItem  kind = "failure"
-	// A voidItem is a reply that broke off, and is asked for again.
-	voidItem kind = "void"
+	messageItem  itemKind = "message"
+	replyItem    itemKind = "reply"
+	thinkingItem itemKind = "thinking"
+	callItem     itemKind = "call"
+	noticeItem   itemKind = "notice"
+	failureItem  itemKind = "failure"
+	// A discardedItem is a reply that broke off, and is asked for again.
+	discardedItem itemKind = "void"
 )
 
 // An activity is what the agent is at, or "" when it waits for a message.
@@ -58,9 +58,9 @@ const (
 
 // An item is one block of the conversation.
 type item struct {
-	Index int    `json:"index"`
-	Kind  kind   `json:"kind"`
-	Text  string `json:"text,omitempty"`
+	Index int      `json:"index"`
+	Kind  itemKind `json:"kind"`
+	Text  string   `json:"text,omitempty"`
 	// Body takes the place of a reply's Text.
 	Body []markdown.Node `json:"body,omitempty"`
 
@@ -80,7 +80,7 @@ type item struct {
 // maxOutput is how much of a running command's output is kept, from its end.
 const maxOutput = 16 << 10
 
-func (c *conversation) take(event agent.Event) {
+func (c *conversation) apply(event agent.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.now.events++
@@ -99,14 +99,14 @@ func (c *conversation) take(event agent.Event) {
 		c.queued = c.queued[min(1, len(c.queued)):]
 		c.add(messageItem, e.Text)
 	case agent.Text:
-		c.item(replyItem, e.Reply).Text += e.Text
+		c.touch(replyItem, e.Reply).Text += e.Text
 	case agent.Thinking:
-		c.item(thinkingItem, e.Reply).Text += e.Text
+		c.touch(thinkingItem, e.Reply).Text += e.Text
 	case agent.Retrying:
-		for _, k := range []kind{replyItem, thinkingItem} {
-			if c.open[key{k, e.Reply}] != nil {
-				c.item(k, e.Reply).Kind = voidItem
-				delete(c.open, key{k, e.Reply})
+		for _, k := range []itemKind{replyItem, thinkingItem} {
+			if c.open[itemKey{k, e.Reply}] != nil {
+				c.touch(k, e.Reply).Kind = discardedItem
+				delete(c.open, itemKey{k, e.Reply})
 			}
 		}
 		c.add(noticeItem, fmt.Sprintf("Trying again in %s: %s", e.Wait.Round(100*time.Millisecond), e.Cause))
@@ -128,37 +128,37 @@ func (c *conversation) take(event agent.Event) {
 		c.items, c.open, c.queued, c.waiting, c.usage = nil, nil, nil, nil, agent.Usage{}
 		c.now.clears++
 	default:
-		c.takeOfCall(event)
+		c.applyToCall(event)
 	}
 }
 
-func (c *conversation) takeOfCall(event agent.Event) {
+func (c *conversation) applyToCall(event agent.Event) {
 	switch e := event.(type) {
 	case agent.ToolStarted:
 		var input struct{ Command string }
 		_ = json.Unmarshal(e.Input, &input) // without one, the subject serves
-		it := c.item(callItem, e.Call)
+		it := c.touch(callItem, e.Call)
 		it.Tool, it.Subject = e.Tool, cmp.Or(input.Command, e.Subject)
 	case agent.Question:
 		c.waiting = append(c.waiting, e)
 	case agent.Withdrawn:
 		c.waiting = slices.DeleteFunc(c.waiting, func(q agent.Question) bool { return q.ID == e.ID })
 	case agent.Decided:
-		if c.open[key{callItem, e.Call}] != nil {
-			it := c.item(callItem, e.Call)
+		if c.open[itemKey{callItem, e.Call}] != nil {
+			it := c.touch(callItem, e.Call)
 			it.Rows = append(it.Rows, e.Row)
 		}
 	case agent.Output:
-		if it := c.open[key{callItem, e.Call}]; it != nil && it.Ended == nil {
+		if it := c.open[itemKey{callItem, e.Call}]; it != nil && it.Ended == nil {
 			text := it.Text + e.Text
-			c.item(callItem, e.Call).Text = strings.ToValidUTF8(text[max(0, len(text)-maxOutput):], "")
+			c.touch(callItem, e.Call).Text = strings.ToValidUTF8(text[max(0, len(text)-maxOutput):], "")
 		}
 	case agent.ToolEnded:
-		it := c.item(callItem, e.Call)
+		it := c.touch(callItem, e.Call)
 		it.Text, e.Text = e.Text, ""
 		it.Ended = &e
 	case agent.JobEnded:
-		if started := c.open[key{callItem, e.Call}]; started != nil {
+		if started := c.open[itemKey{callItem, e.Call}]; started != nil {
 			it, ended := c.add(callItem, "The job has ended: "+e.Summary), agent.ToolEnded(e)
 			it.Tool, it.Subject, it.Ended = started.Tool, started.Subject, &ended
 		}
@@ -172,22 +172,22 @@ func (c *conversation) takeOfCall(event agent.Event) {
 	}
 }
 
-func (c *conversation) add(k kind, text string) *item {
+func (c *conversation) add(k itemKind, text string) *item {
 	it := &item{Index: len(c.items), Kind: k, Text: text, changed: c.now.events}
 	c.items = append(c.items, it)
 	return it
 }
 
-// item returns the one with an id, to be changed. It is added if it is new.
-func (c *conversation) item(k kind, id string) *item {
+// touch returns the one with an id, to be changed. It is added if it is new.
+func (c *conversation) touch(k itemKind, id string) *item {
 	if c.open == nil {
-		c.open = map[key]*item{}
+		c.open = map[itemKey]*item{}
 	}
-	if c.open[key{k, id}] == nil {
-		c.open[key{k, id}] = c.add(k, "")
+	if c.open[itemKey{k, id}] == nil {
+		c.open[itemKey{k, id}] = c.add(k, "")
 	}
-	c.open[key{k, id}].changed = c.now.events
-	return c.open[key{k, id}]
+	c.open[itemKey{k, id}].changed = c.now.events
+	return c.open[itemKey{k, id}]
 }
 
 // A patch brings a page up to date.

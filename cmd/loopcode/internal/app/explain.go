@@ -19,7 +19,7 @@ type explanation struct {
 
 // explain judges as the agent's next line would be. It comes as the person types, so it spares the reviewer.
 func (s *Server) explain(ctx context.Context, in struct{ Line string }) (explanation, error) {
-	shell, err := shellIn(ctx, "")
+	shell, err := openShell(ctx, "")
 	if err != nil {
 		return explanation{}, err
 	}

@@ -21,7 +21,7 @@ type guard struct {
 	mu sync.Mutex
 	// invitation leads to the token once, until lapses.
 	invitation string
-	lapses     time.Time
+	expires    time.Time
 }
 
 const invitationLife = 2 * time.Minute
@@ -53,7 +53,7 @@ func (g *guard) link() string { return g.address(g.token) }
 func (g *guard) invite() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.invitation, g.lapses = rand.Text(), time.Now().Add(invitationLife)
+	g.invitation, g.expires = rand.Text(), time.Now().Add(invitationLife)
 	return g.address(g.invitation)
 }
 
@@ -61,16 +61,16 @@ func (g *guard) invite() string {
 func (g *guard) redeem(secret string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	valid := time.Now().Before(g.lapses) && same(secret, g.invitation)
+	valid := time.Now().Before(g.expires) && equalSecret(secret, g.invitation)
 	if valid {
-		g.lapses = time.Time{}
+		g.expires = time.Time{}
 	}
 	return valid
 }
 
-func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+func equalSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-func (g *guard) around(page http.Handler) http.Handler {
+func (g *guard) wrap(page http.Handler) http.Handler {
 	page = http.StripPrefix("/"+g.token, page)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range headers {
@@ -83,9 +83,9 @@ func (g *guard) around(page http.Handler) http.Handler {
 			http.Error(w, "The app answers only at 127.0.0.1:"+g.port+".", http.StatusForbidden)
 		case origin != "" && origin != "http://"+r.Host:
 			http.Error(w, "The app takes no request from another page.", http.StatusForbidden)
-		case same(secret, g.token) && inside:
+		case equalSecret(secret, g.token) && inside:
 			page.ServeHTTP(w, r)
-		case same(secret, g.token) || g.redeem(secret):
+		case equalSecret(secret, g.token) || g.redeem(secret):
 			http.Redirect(w, r, "/"+g.token+"/", http.StatusSeeOther)
 		default:
 			http.Error(w, "This needs the link that loopcode app printed. Each start has a new one.", http.StatusUnauthorized)

@@ -28,18 +28,18 @@ type request struct {
 	Diff string `json:"diff,omitempty"`
 }
 
-// A desk reads the board of requests.
-type desk struct {
-	board ask.Queue
+// A requestCache reads the board of requests.
+type requestCache struct {
+	queue ask.Queue
 
 	mu sync.Mutex
 	// marked holds the parts of each open request, which take judging to find.
 	marked map[string][]shim.Part
 }
 
-// requests returns the open ones, oldest first. own are the agent's, which it has unredacted.
-func (d *desk) requests(ctx context.Context, own []agent.Question) []request {
-	notices := d.board.Open()
+// list returns the open ones, oldest first. own are the agent's, which it has unredacted.
+func (d *requestCache) list(ctx context.Context, own []agent.Question) []request {
+	notices := d.queue.Open()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	known, requests := d.marked, []request{}

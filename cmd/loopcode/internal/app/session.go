@@ -9,12 +9,12 @@ import (
 
 // A status is what the page always shows of the agent's session.
 type status struct {
-	Session   string      `json:"session"`
-	Workspace string      `json:"workspace"`
-	Home      string      `json:"home"`
-	Model     string      `json:"model"`
-	Mode      action.Mode `json:"mode"`
-	Modes     []choice    `json:"modes"`
+	Session   string       `json:"session"`
+	Workspace string       `json:"workspace"`
+	Home      string       `json:"home"`
+	Model     string       `json:"model"`
+	Mode      action.Mode  `json:"mode"`
+	Modes     []modeOption `json:"modes"`
 	// Each of these three says what is wrong, or is empty.
 	NoSandbox  string          `json:"noSandbox"`
 	NoModel    string          `json:"noModel"`
@@ -22,8 +22,8 @@ type status struct {
 	Settings   settings.Report `json:"settings"`
 }
 
-// A choice is an entry of the mode picker.
-type choice struct {
+// A modeOption is an entry of the mode picker.
+type modeOption struct {
 	Mode    action.Mode `json:"mode"`
 	Summary string      `json:"summary"`
 	Offered bool        `json:"offered"`
@@ -36,7 +36,7 @@ func (s *Server) status(ctx context.Context) status {
 		NoSandbox: from.NoSandbox, NoModel: from.NoModel, NoReviewer: from.NoReviewer, Settings: s.agent.Settings(ctx).Report(),
 	}
 	for _, mode := range action.Modes() {
-		out.Modes = append(out.Modes, choice{mode, mode.Summary(), from.Offers(mode)})
+		out.Modes = append(out.Modes, modeOption{mode, mode.Summary(), from.Offers(mode)})
 	}
 	return out
 }
@@ -50,12 +50,12 @@ func (s *Server) send(_ context.Context, in struct{ Text string }) error {
 	return s.agent.Send(in.Text)
 }
 
-func (s *Server) stop(context.Context, nothing) error {
+func (s *Server) stop(context.Context, empty) error {
 	s.agent.Interrupt()
 	return nil
 }
 
-func (s *Server) clear(context.Context, nothing) error { return s.agent.Clear() }
+func (s *Server) clear(context.Context, empty) error { return s.agent.Clear() }
 
 // trust takes the entries that the page showed, so that a file which has changed since is not trusted unseen.
 func (s *Server) trust(ctx context.Context, in struct{ Entries []settings.Entry }) error {

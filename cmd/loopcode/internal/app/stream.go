@@ -11,16 +11,16 @@ import (
 
 // How often the stream looks at the conversation, at what other processes write, and at the settings.
 const (
-	talkPace     = 50 * time.Millisecond
-	filesPace    = 250 * time.Millisecond
-	settingsPace = 3 * time.Second
+	conversationInterval = 50 * time.Millisecond
+	filesInterval        = 250 * time.Millisecond
+	settingsInterval     = 3 * time.Second
 )
 
 // stream tells the page how things stand, and then what changes, as server-sent events.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	ctx, out := r.Context(), &sender{to: w, last: map[string][]byte{}}
-	talk, files, settings := time.NewTicker(talkPace), time.NewTicker(filesPace), time.NewTicker(settingsPace)
+	talk, files, settings := time.NewTicker(conversationInterval), time.NewTicker(filesInterval), time.NewTicker(settingsInterval)
 	defer talk.Stop()
 	defer files.Stop()
 	defer settings.Stop()
@@ -28,7 +28,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	var seen position
 	sendStatus := func() { send(out, "status", s.status(ctx)) }
 	sendTalk := func() {
-		if patch, now := s.talk.since(seen); now != seen {
+		if patch, now := s.conv.since(seen); now != seen {
 			if send(out, "conversation", patch); now.modes != seen.modes {
 				sendStatus()
 			}
@@ -54,7 +54,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 
 // sendFiles sends the requests, and where the log ends: the page asks for the part that it shows.
 func (s *Server) sendFiles(ctx context.Context, out *sender) {
-	send(out, "requests", s.desk.requests(ctx, s.talk.questions()))
+	send(out, "requests", s.requests.list(ctx, s.conv.questions()))
 	_, end, _ := s.log.Tail(0) // the views that read it report a fault
 	send(out, "log", end)
 }

@@ -34,19 +34,19 @@ const defaultTimeout, maxTimeout = 2 * time.Minute, time.Hour
 type Shell struct {
 	// Program is loopsh, and Dir the folder that lines start in.
 	Program, Dir string
-	Board        ask.Queue
-	// Host and Places say how things stand now.
-	Host   func() shim.Client
+	Requests     ask.Queue
+	// Client and Places say how things stand now.
+	Client func() shim.Client
 	Places func(context.Context) paths.Places
 	// Watch is called as a line starts, and returns who is to hear of it.
 	Watch func() Watcher
 
 	mu sync.Mutex
-	// moved is where the last line left its shell, if that is not Dir.
-	moved string
-	jobs  []*job
-	// ending counts the jobs whose watchers have yet to hear of their end.
-	ending sync.WaitGroup
+	// cwd is where the last line left its shell, if that is not Dir.
+	cwd  string
+	jobs []*job
+	// reporting counts the jobs whose watchers have yet to hear of their end.
+	reporting sync.WaitGroup
 }
 
 // A Watcher hears of one line. If that becomes a job, it goes on hearing after the call has returned.
@@ -116,8 +116,8 @@ func (b bashTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 		return tools.Mistake(err)
 	}
 	watcher := b.Watch()
-	live := newTicker(watcher.Output)
-	dir, gone := b.folder()
+	live := newLiveOutput(watcher.Output)
+	dir, gone := b.workingDir()
 	if gone != nil {
 		return tools.Mistake(gone)
 	}
@@ -126,12 +126,12 @@ func (b bashTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 		return tools.Mistake(fmt.Errorf("loopsh could not be started: %w", err))
 	}
 	if in.Background || in.RunInBackground {
-		return b.adopt(ctx, in.Command, p, watcher)
+		return b.startJob(ctx, in.Command, p, watcher)
 	}
-	ending := b.await(ctx, p, live, cmp.Or(milliseconds(in.Timeout), defaultTimeout))
+	ending := b.wait(ctx, p, live, cmp.Or(milliseconds(in.Timeout), defaultTimeout))
 	live.flush()
 	result := p.result(ending)
-	result.Text += b.move(ctx, dir, p.dir)
+	result.Text += b.changeDir(ctx, dir, p.dir)
 	return result
 }
 
@@ -139,10 +139,10 @@ func milliseconds(n int) time.Duration {
 	return min(time.Duration(max(n, 0)), maxTimeout/time.Millisecond) * time.Millisecond
 }
 
-// await waits for a line, and says why if it had to stop it. The time that the
+// wait waits for a line, and says why if it had to stop it. The time that the
 // reviewer and the person take is not the line's.
-func (s *Shell) await(ctx context.Context, p *process, live *ticker, timeout time.Duration) string {
-	ticks := time.NewTicker(tick)
+func (s *Shell) wait(ctx context.Context, p *process, live *liveOutput, timeout time.Duration) string {
+	ticks := time.NewTicker(tickInterval)
 	defer ticks.Stop()
 	for left, last := timeout, time.Now(); left > 0; last = time.Now() {
 		counts := p.running()

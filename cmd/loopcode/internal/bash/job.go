@@ -15,12 +15,12 @@ import (
 type job struct {
 	*process
 	line string
-	// told is set once the model knows that it has ended.
-	told bool
+	// reported is set once the model knows that it has ended.
+	reported bool
 }
 
-// adopt makes a job of a line once it has been let run.
-func (s *Shell) adopt(ctx context.Context, line string, p *process, watcher Watcher) tools.Result {
+// startJob makes a job of a line once it has been let run.
+func (s *Shell) startJob(ctx context.Context, line string, p *process, watcher Watcher) tools.Result {
 	select {
 	case <-p.decided:
 	case <-p.done:
@@ -38,15 +38,15 @@ func (s *Shell) adopt(ctx context.Context, line string, p *process, watcher Watc
 	defer s.mu.Unlock()
 	s.jobs = append(s.jobs, &job{process: p, line: line})
 	id := len(s.jobs)
-	s.ending.Go(func() {
+	s.reporting.Go(func() {
 		<-p.done
-		watcher.JobEnded(tools.Result{Summary: p.ending(id), Failed: p.status != 0, Row: p.endedRow()})
+		watcher.JobEnded(tools.Result{Summary: p.endSummary(id), Failed: p.status != 0, Row: p.endedRow()})
 	})
 	summary := fmt.Sprint("started as job ", id)
 	return tools.Result{Text: summary + ": the Job tool gives its output, or stops it", Summary: summary, Row: row}
 }
 
-func (p *process) ending(id int) string {
+func (p *process) endSummary(id int) string {
 	return fmt.Sprintf("job %d ended with status %d", id, p.status)
 }
 
@@ -95,7 +95,7 @@ func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 	if j.ended() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		summary, j.told = j.ending(in.ID), true
+		summary, j.reported = j.endSummary(in.ID), true
 	}
 	if late {
 		summary += " earlier, so nothing was stopped: if it started something with &, kill that in Bash"
@@ -109,20 +109,20 @@ func (s *Shell) allJobs() []*job {
 	return slices.Clone(s.jobs)
 }
 
-// News returns a sentence for each job that has ended without the model's knowing.
-func (s *Shell) News() (news []string) {
+// EndedJobs returns a sentence for each job that has ended without the model's knowing.
+func (s *Shell) EndedJobs() (news []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, j := range s.jobs {
-		if !j.told && j.ended() {
-			news, j.told = append(news, "Background "+j.ending(i+1)+"."), true
+		if !j.reported && j.ended() {
+			news, j.reported = append(news, "Background "+j.endSummary(i+1)+"."), true
 		}
 	}
 	return news
 }
 
-// Running returns a sentence for each job that still runs.
-func (s *Shell) Running() (running []string) {
+// RunningJobs returns a sentence for each job that still runs.
+func (s *Shell) RunningJobs() (running []string) {
 	for i, j := range s.allJobs() {
 		if !j.ended() {
 			running = append(running, fmt.Sprintf("Job %d is running: %.200q.", i+1, j.line))
@@ -134,7 +134,7 @@ func (s *Shell) Running() (running []string) {
 // Close stops the jobs.
 func (s *Shell) Close() {
 	for _, j := range s.allJobs() {
-		s.ending.Go(func() { s.stop(j.process) })
+		s.reporting.Go(func() { s.stop(j.process) })
 	}
-	s.ending.Wait()
+	s.reporting.Wait()
 }

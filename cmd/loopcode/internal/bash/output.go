@@ -49,8 +49,8 @@ func (e *excerpt) take() string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }
 
-// A ticker hands on a command's output as it comes. Of a flood it soon shows only a glimpse each second.
-type ticker struct {
+// A liveOutput hands on a command's output as it comes. Of a flood it soon shows only a glimpse each second.
+type liveOutput struct {
 	excerpt
 	show  func(string)
 	shown int
@@ -58,25 +58,25 @@ type ticker struct {
 }
 
 const (
-	tick                    = 50 * time.Millisecond
-	tickSize, generousTotal = 16 << 10, 256 << 10
-	glimpse                 = 1 << 10
+	tickInterval        = 50 * time.Millisecond
+	tickSize, floodSize = 16 << 10, 256 << 10
+	floodTail           = 1 << 10
 )
 
-func newTicker(show func(string)) *ticker {
-	return &ticker{excerpt: excerpt{headSize: tickSize, tailSize: tickSize}, show: show}
+func newLiveOutput(show func(string)) *liveOutput {
+	return &liveOutput{excerpt: excerpt{headSize: tickSize, tailSize: tickSize}, show: show}
 }
 
-func (t *ticker) tick() {
-	if t.shown < generousTotal || time.Since(t.last) > time.Second {
+func (t *liveOutput) tick() {
+	if t.shown < floodSize || time.Since(t.last) > time.Second {
 		t.flush()
 	}
 }
 
-func (t *ticker) flush() {
+func (t *liveOutput) flush() {
 	text := t.take()
-	if t.shown >= generousTotal && len(text) > glimpse {
-		text = "[…]\n" + strings.ToValidUTF8(text[len(text)-glimpse:], "")
+	if t.shown >= floodSize && len(text) > floodTail {
+		text = "[…]\n" + strings.ToValidUTF8(text[len(text)-floodTail:], "")
 	}
 	if text != "" {
 		t.shown, t.last = t.shown+len(text), time.Now()

@@ -18,8 +18,8 @@ import (
 	"loopsh/shim"
 )
 
-// grace is how long a command gets to clean up after SIGTERM.
-const grace = 2 * time.Second
+// gracePeriod is how long a command gets to clean up after SIGTERM.
+const gracePeriod = 2 * time.Second
 
 // A process is one call of loopsh.
 type process struct {
@@ -33,13 +33,13 @@ type process struct {
 	mu  sync.Mutex
 	row *audit.Row
 	dir string
-	// asking holds the ids of the requests that wait for the person.
-	asking []string
+	// pending holds the ids of the requests that wait for the person.
+	pending []string
 }
 
 // start runs a line in dir. Its output also goes to live, and its reports to tell.
 func (s *Shell) start(line, dir string, live io.Writer, tell func(shim.Report)) (*process, error) {
-	host, err := json.Marshal(s.Host())
+	host, err := json.Marshal(s.Client())
 	if err != nil {
 		return nil, err
 	}
@@ -72,8 +72,8 @@ func (s *Shell) start(line, dir string, live io.Writer, tell func(shim.Report)) 
 		p.status = sandbox.ResultOf(cmd.ProcessState.Sys().(syscall.WaitStatus)).Code
 		_ = output.SetReadDeadline(time.Now()) // it may have ended already
 		reading.Wait()
-		for _, id := range p.requests() {
-			s.Board.Withdraw(id)
+		for _, id := range p.pendingRequests() {
+			s.Requests.Withdraw(id)
 			tell(shim.Report{Answered: id})
 		}
 		close(p.done)
@@ -113,9 +113,9 @@ func (p *process) readReports(pipe *os.File, tell func(shim.Report)) {
 		case r.Decided != nil && r.Decided.Parent == "": // a line whose checkpoint falls short is judged again
 			p.row = r.Decided
 		case r.Asking != nil:
-			p.asking = append(p.asking, r.Asking.ID)
+			p.pending = append(p.pending, r.Asking.ID)
 		case r.Answered != "":
-			p.asking = slices.DeleteFunc(p.asking, func(id string) bool { return id == r.Answered })
+			p.pending = slices.DeleteFunc(p.pending, func(id string) bool { return id == r.Answered })
 		case r.Dir != "":
 			p.dir = r.Dir
 		}
@@ -132,17 +132,17 @@ func (p *process) verdict() *audit.Row {
 	return p.row
 }
 
-func (p *process) requests() []string {
+func (p *process) pendingRequests() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Clone(p.asking)
+	return slices.Clone(p.pending)
 }
 
 // running reports whether the line has been let run, and does not wait for the person.
 func (p *process) running() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.row != nil && p.row.Decision == action.Allow && len(p.asking) == 0
+	return p.row != nil && p.row.Decision == action.Allow && len(p.pending) == 0
 }
 
 func (p *process) ended() bool {
@@ -156,9 +156,9 @@ func (p *process) ended() bool {
 
 // stop ends a process, as gently as it allows, so that loopsh can log what became of the line.
 func (s *Shell) stop(p *process) {
-	requests := p.requests()
+	requests := p.pendingRequests()
 	for _, id := range requests {
-		s.Board.Withdraw(id)
+		s.Requests.Withdraw(id)
 	}
 	signals := []syscall.Signal{0, syscall.SIGTERM, syscall.SIGKILL}
 	if len(requests) == 0 || p.running() {
@@ -171,7 +171,7 @@ func (s *Shell) stop(p *process) {
 		_ = syscall.Kill(-p.pid, signal) // it may just have ended
 		select {
 		case <-p.done:
-		case <-time.After(grace):
+		case <-time.After(gracePeriod):
 		}
 	}
 	<-p.done

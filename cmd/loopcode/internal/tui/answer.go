@@ -7,119 +7,126 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"loopsh/cmd/loopcode/internal/tui/composer"
 	"loopsh/cmd/loopcode/internal/tui/draw"
 	"loopsh/gate/ask"
 )
 
-// A key answers only if it stands alone, with this many quiet beats before and after
-// it. Pauses are counted in beats and not by the clock, so that a stall of this
-// program, with keys waiting to be read, does not pass for one.
-const quietBefore, quietAfter = 7, 5
+// A key answers a prompt only if it is pressed alone, with this many idle ticks before and after it.
+// Pauses are counted in ticks and not by the clock. Otherwise a stall of this program, with keys
+// waiting to be read, would look like a pause.
+const idleBefore, idleAfter = 7, 5
 
-// A guard tells an answer from a key that was meant for the composer.
-type guard struct {
-	// quiet counts the beats since the prompt appeared, or since the last key.
-	quiet int
-	// turned is set once the person has left their draft for the prompt, with Tab.
-	turned bool
-	// held is the key that answers, unless more is typed at once.
-	held string
+// A keyGuard keeps a key that was meant for the composer from answering a prompt.
+type keyGuard struct {
+	// idleTicks counts the ticks since the prompt appeared, or since the last key.
+	idleTicks int
+	// focused is set once the person has moved from their draft to the prompt, with Tab.
+	focused bool
+	// heldKey will be the answer, unless more is typed right after it.
+	heldKey string
 }
 
-func (g *guard) counting() bool { return g.quiet < quietBefore }
+func (g *keyGuard) tooSoon() bool { return g.idleTicks < idleBefore }
 
-// ready reports whether the next key could be an answer. One who pauses in mid-sentence has not turned to the prompt.
-func (m *model) ready(p *prompt) bool {
-	return p.held != "" || (!p.counting() && (p.turned || !m.needsTab(p)))
+// acceptsAnswer reports whether the next key could be an answer. A pause in the middle of a draft is not enough.
+func (m *model) acceptsAnswer(p *prompt) bool {
+	return p.heldKey != "" || (!p.tooSoon() && (p.focused || !m.needsTab(p)))
 }
 
 // needsTab reports whether a key could be meant for something else: a draft, or the prompt that this one replaced.
-func (m *model) needsTab(p *prompt) bool { return p.replaces || !m.composer.Empty() }
+func (m *model) needsTab(p *prompt) bool { return p.replaces || !m.composer.empty() }
 
-// ask adds a prompt, behind those that wait already.
-func (m *model) ask(p *prompt) {
-	if !slices.ContainsFunc(m.prompts, func(other *prompt) bool { return other.id == p.id }) {
-		p.replaces = len(m.prompts) == 0 && time.Since(m.withdrawn) < ask.Handover
+// addPrompt queues a prompt, unless one with its id is there already.
+func (m *model) addPrompt(p *prompt) {
+	if m.promptIndex(p.id) < 0 {
+		p.replaces = len(m.prompts) == 0 && time.Since(m.withdrawnAt) < ask.Handover
 		m.prompts = append(m.prompts, p)
 	}
 }
 
-// withdraw takes away the prompt of a question that has ended, and says so if it was on the screen.
+func (m *model) promptIndex(id string) int {
+	return slices.IndexFunc(m.prompts, func(p *prompt) bool { return p.id == id })
+}
+
+// withdraw removes the prompt of a question that has ended, and says so if it was on the screen.
 func (m *model) withdraw(id string) {
 	delete(m.questions, id)
-	if len(m.prompts) == 0 || m.prompts[0].id != id {
+	if m.promptIndex(id) != 0 {
 		m.dismiss(id)
 		return
 	}
 	text := "The question was answered elsewhere, or withdrawn."
-	if reason := m.prompts[0].reason; reason != nil && !reason.Empty() {
+	if reason := m.prompts[0].reason; reason != nil && !reason.empty() {
 		text += " Your reason was not sent, and is now in your message."
 	}
 	m.say(draw.Dim, text)
 	m.dismiss(id)
-	m.withdrawn = time.Now()
+	m.withdrawnAt = time.Now()
 	if len(m.prompts) > 0 {
 		m.prompts[0].replaces = true
 	}
 }
 
-// dismiss takes a prompt away. What was typed at it, and was no answer, goes to the composer.
+// dismiss removes a prompt. Anything that was typed at it and not sent goes to the composer.
 func (m *model) dismiss(id string) {
-	at := slices.IndexFunc(m.prompts, func(p *prompt) bool { return p.id == id })
+	at := m.promptIndex(id)
 	if at < 0 {
 		return
 	}
 	p := m.prompts[at]
-	if m.release(p); p.reason != nil {
-		m.composer.Paste(p.reason.Draft().Message())
+	m.releaseKey(p)
+	if p.reason != nil {
+		m.composer.paste(p.reason.draft().message())
 	}
 	m.prompts = slices.Delete(m.prompts, at, at+1)
 }
 
-// release notes that the person is writing, and gives the composer any key that was held.
-func (m *model) release(p *prompt) {
-	m.composer.Paste(p.held)
-	p.guard = guard{}
+// releaseKey gives any held key to the composer and restarts the guard, because the person is still writing.
+func (m *model) releaseKey(p *prompt) {
+	m.composer.paste(p.heldKey)
+	p.keyGuard = keyGuard{}
 }
 
-// offer shows a key to the first prompt, and reports whether that took it.
-func (m *model) offer(k tea.KeyPressMsg) bool {
+// promptKey offers a key to the first prompt, and reports whether the prompt used it.
+func (m *model) promptKey(k tea.KeyPressMsg) bool {
 	p, name := m.prompts[0], k.String()
+	if p.scroll(name, m.composer.empty() || p.focused) {
+		return true
+	}
 	switch {
-	case p.scroll(name, m.composer.Empty() || p.turned):
 	case p.reason != nil:
-		m.explain(p, k)
-	case name == "esc" && p.held != "":
-		p.held, p.quiet = "", 0
+		m.reasonKey(p, k)
+	case name == "esc" && p.heldKey != "":
+		p.heldKey, p.idleTicks = "", 0
 	case name == "esc" && !m.busy():
-		if !p.counting() { // otherwise it was meant for the reply, or the reason, that has just ended
+		if !p.tooSoon() { // otherwise it was meant for the reply, or the reason, that has just ended
 			m.choose(p, "n")
 		}
-	case name == "tab" && !p.counting() && m.needsTab(p):
-		p.turned = !p.turned
-	case name == "enter" && p.held != "": // from habit
-		p.quiet = 0
-	case p.held == "" && m.ready(p) && p.option(strings.ToLower(k.Text)) != nil:
-		p.held, p.quiet = k.Text, 0
-	case name == "enter" && p.turned: // the draft is not what they are looking at
+	case name == "tab" && !p.tooSoon() && m.needsTab(p):
+		p.focused = !p.focused
+	case name == "enter" && p.heldKey != "": // people press Enter after an answer out of habit
+		p.idleTicks = 0
+	case p.heldKey == "" && m.acceptsAnswer(p) && p.option(strings.ToLower(k.Text)) != nil:
+		p.heldKey, p.idleTicks = k.Text, 0
+	case name == "enter" && p.focused: // do not send a draft that the person is not looking at
 	default:
-		m.release(p)
+		m.releaseKey(p)
 		return false
 	}
 	return true
 }
 
-// beat lets time pass for the first prompt.
-func (m *model) beat() {
-	m.beats++
+// tick moves the spinner, and takes a held key as the answer once enough idle ticks have followed it.
+func (m *model) tick() {
+	m.ticks++
 	if len(m.prompts) == 0 {
 		return
 	}
 	p := m.prompts[0]
-	if p.quiet++; p.held != "" && p.quiet >= quietAfter {
-		key := strings.ToLower(p.held)
-		p.held, p.quiet = "", quietBefore
+	p.idleTicks++
+	if p.heldKey != "" && p.idleTicks >= idleAfter {
+		key := strings.ToLower(p.heldKey)
+		p.heldKey, p.idleTicks = "", idleBefore
 		m.choose(p, key)
 	}
 }
@@ -127,24 +134,24 @@ func (m *model) beat() {
 func (m *model) choose(p *prompt, key string) {
 	chosen := p.option(key)
 	if chosen.wantsReason {
-		p.reason = composer.New(nil)
+		p.reason = newComposer(nil)
 		return
 	}
 	m.dismiss(p.id)
 	chosen.answer("")
 }
 
-// explain takes the keys of a reason for denying.
-func (m *model) explain(p *prompt, k tea.KeyPressMsg) {
+// reasonKey handles a key while the person types their reason for denying.
+func (m *model) reasonKey(p *prompt, k tea.KeyPressMsg) {
 	switch k.String() {
 	case "enter":
-		reason := p.reason.Draft().Message()
+		reason := p.reason.draft().message()
 		p.reason = nil
 		m.dismiss(p.id)
 		p.option("r").answer(reason)
 	case "esc", "ctrl+c":
-		p.reason, p.quiet = nil, 0
+		p.reason, p.idleTicks = nil, 0
 	default:
-		p.reason.Press(k)
+		p.reason.press(k)
 	}
 }

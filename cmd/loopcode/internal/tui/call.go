@@ -2,7 +2,6 @@ package tui
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,13 +9,14 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"loopsh/cmd/loopcode/internal/agent"
+	"loopsh/cmd/loopcode/internal/bash"
 	"loopsh/cmd/loopcode/internal/tui/draw"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/internal/display"
 )
 
-// The rows that a call may take. /output and /diff show the rest.
+// The most rows that a call takes. /output and /diff show the rest.
 const (
 	subjectRows = 6
 	// Of output, the first and last lines are kept.
@@ -24,106 +24,108 @@ const (
 	diffRows              = 80
 )
 
-// A call is one use of a tool.
+// A call is a tool call, as far as its events have told.
 type call struct {
 	agent.ToolStarted
-	// rows are its verdicts, and output the end of what it has printed so far.
-	rows   []audit.Row
+	verdicts []audit.Row
+	// output is the end of what it has printed so far.
 	output string
 	end    agent.ToolEnded
 }
 
-func (c *call) shell() bool { return c.Tool == string(action.Bash) }
+func (c *call) isBash() bool { return c.Tool == string(action.Bash) }
 
-// subject returns a line as it was written, or else the path, pattern or address.
-func (c *call) subject() string {
-	var input struct{ Command string }
-	if c.shell() && json.Unmarshal(c.Input, &input) == nil && input.Command != "" {
-		return strings.TrimRight(input.Command, "\n")
-	}
-	return c.Subject
-}
-
-func (c *call) heading(mark lipgloss.Style, width, most int) []string {
+func (c *call) drawHeading(mark lipgloss.Style, width, maxRows int) []string {
 	name := draw.Clip(draw.Escape(c.Tool), 20) + " "
-	rows := draw.Exact(draw.Plain, c.subject(), width-2-lipgloss.Width(name))
-	if len(rows) > most {
-		rows = append(rows[:most-1], draw.Dim.Render("… "+display.Count(len(rows)-most+1, "more row")))
+	subject := c.Subject
+	if line := c.Command(); c.isBash() && line != "" {
+		subject = strings.TrimRight(line, "\n")
+	}
+	rows := draw.HardWrap(draw.Plain, subject, width-2-lipgloss.Width(name))
+	if len(rows) > maxRows {
+		more := display.Count(len(rows)-maxRows+1, "more row")
+		rows = append(rows[:maxRows-1], draw.Dim.Render("… "+more))
 	}
 	return draw.Hang(mark.Render("● ")+draw.Bold.Render(name), rows)
 }
 
-func (c *call) running(width int) []string {
-	rows := c.heading(draw.Dim, width, subjectRows)
-	rows = append(rows, quote(draw.Last(draw.Output(c.output), lastLines), width)...)
-	return append(rows, c.outcome(width, "")...)
+func (c *call) drawRunning(width int) []string {
+	rows := c.drawHeading(draw.Dim, width, subjectRows)
+	rows = append(rows, drawOutput(draw.Last(draw.OutputLines(c.output), lastLines), width)...)
+	return append(rows, c.drawOutcome(width, "")...)
 }
 
-func (c *call) finished(width int) []string {
+func (c *call) drawFinished(width int) []string {
 	mark := draw.Green
 	if c.end.Failed {
 		mark = draw.Red
 	}
-	rows, result := c.heading(mark, width, subjectRows), c.end.Summary
-	if c.shell() && !c.end.Denied && c.end.Row != "" {
-		// The model's copy ends with the summary, or says that it is empty.
-		lines := draw.Output(strings.TrimSuffix(strings.TrimSuffix(c.end.Text, "("+result+")"), "(no output)"))
+	rows := c.drawHeading(mark, width, subjectRows)
+	if c.isBash() && !c.end.Denied && c.end.Row != "" {
+		lines := draw.OutputLines(bash.Printed(c.end.Text, c.end.Summary))
 		if extra := len(lines) - firstLines - lastLines; extra > 1 {
-			lines = slices.Replace(lines, firstLines, firstLines+extra, fmt.Sprintf("… %d more lines: /output %s", extra, c.end.Row))
+			gap := fmt.Sprintf("… %d more lines: /output %s", extra, c.end.Row)
+			lines = slices.Replace(lines, firstLines, firstLines+extra, gap)
 		}
-		rows = append(rows, quote(lines, width)...)
+		rows = append(rows, drawOutput(lines, width)...)
 	}
-	if c.end.Denied || result == "exit status 0" {
-		result = ""
+	summary := c.end.Summary
+	if c.end.Denied || summary == bash.ExitSummary(0) {
+		summary = ""
 	}
 	if c.end.Diff == "" {
-		return append(rows, c.outcome(width, result)...)
+		return append(rows, c.drawOutcome(width, summary)...)
 	}
 	diff := draw.Diff(c.end.Diff, width-2)
 	if len(diff) > diffRows {
-		diff = append(diff[:diffRows-1], draw.Dim.Render(fmt.Sprintf("… %d more rows: /diff %s", len(diff)-diffRows+1, c.end.Row)))
+		more := fmt.Sprintf("… %d more rows: /diff %s", len(diff)-diffRows+1, c.end.Row)
+		diff = append(diff[:diffRows-1], draw.Dim.Render(more))
 	}
-	return slices.Concat(rows, draw.Indent("  ", diff), c.outcome(width, result, "/undo "+c.end.Row))
+	return slices.Concat(rows, draw.Indent("  ", diff), c.drawOutcome(width, summary, "/undo "+c.end.Row))
 }
 
-// quote draws lines of output, each in two rows at most.
-func quote(lines []string, width int) (rows []string) {
+// drawOutput draws lines of output, each in two rows at most.
+func drawOutput(lines []string, width int) (rows []string) {
 	for _, line := range lines {
-		folded := draw.Exact(draw.Dim, line, width-5)
-		if len(folded) > 2 {
-			folded = []string{folded[0], folded[1] + "…"}
+		wrapped := draw.HardWrap(draw.Dim, line, width-5)
+		if len(wrapped) > 2 {
+			wrapped = []string{wrapped[0], wrapped[1] + "…"}
 		}
-		rows = append(rows, folded...)
+		rows = append(rows, wrapped...)
 	}
 	return draw.Indent(draw.Dim.Render("  │ "), rows)
 }
 
-// outcome draws the verdict, and what else there is to say in brief. Of the
-// commands that a line started, it names those that were refused.
-func (c *call) outcome(width int, more ...string) (rows []string) {
-	style, own := draw.Dim, ""
-	for _, row := range c.rows {
-		switch {
-		case row.Parent == "":
-			own = verdict(row)
-		case row.Decision != action.Allow && len(rows) < subjectRows:
-			rows = append(rows, draw.Clip(draw.Amber.Render(display.Printable(row.Line+": "+verdict(row))), width-4))
+// drawOutcome draws the nested commands that were denied, and then the call's own verdict followed by notes.
+func (c *call) drawOutcome(width int, notes ...string) (rows []string) {
+	var verdict string
+	var verdictDenies bool
+	for _, row := range c.verdicts {
+		denies := row.Decision != action.Allow
+		if row.Parent == "" {
+			verdict, verdictDenies = describeVerdict(row), denies
+		} else if denies && len(rows) < subjectRows {
+			text := display.Printable(row.Line + ": " + describeVerdict(row))
+			rows = append(rows, draw.Clip(draw.Amber.Render(text), width-4))
 		}
 	}
+	style := draw.Dim
 	if c.end.Denied {
-		if style = draw.Red; !strings.HasPrefix(own, "denied") {
-			own = cmp.Or(c.end.Summary, "denied")
+		style = draw.Red
+		if !verdictDenies {
+			verdict = cmp.Or(c.end.Summary, "denied")
 		}
 	}
-	if text := strings.Join(slices.DeleteFunc(append([]string{own}, more...), func(s string) bool { return s == "" }), " · "); text != "" {
-		last := draw.Prose(style, display.Printable(text), width-4)
+	parts := slices.DeleteFunc(append([]string{verdict}, notes...), func(s string) bool { return s == "" })
+	if len(parts) > 0 {
+		last := draw.Wrap(style, display.Printable(strings.Join(parts, " · ")), width-4)
 		rows = append(rows, last[:min(len(last), subjectRows)]...)
 	}
 	return draw.Hang(draw.Dim.Render("  └ "), rows)
 }
 
-// verdict says which stage decided, and whether a line was confined.
-func verdict(row audit.Row) string {
+// describeVerdict says which stage decided, and whether a line was confined.
+func describeVerdict(row audit.Row) string {
 	by := string(row.Stage)
 	switch row.Stage {
 	case action.ByPerson:

@@ -10,6 +10,7 @@ import (
 	"loopsh/gate/action"
 )
 
+// A command is what the person can type after a slash.
 type command struct {
 	name, argument, help string
 	run                  func(argument string)
@@ -19,7 +20,7 @@ func (m *model) commands() []command {
 	return []command{
 		{"/clear", "", "start a new conversation", func(string) { m.do(m.agent.Clear) }},
 		{"/diff", "[ID]", "show a change in full; with no ID, the newest", m.showDiff},
-		{"/exit", "", "leave", func(string) { m.leave() }},
+		{"/exit", "", "leave", func(string) { m.quit() }},
 		{"/help", "", "list the keys and commands", m.showHelp},
 		{"/mode", "[MODE]", "list the modes, or choose one", m.chooseMode},
 		{"/output", "[ID]", "show a call's output; with no ID, the newest", m.showOutput},
@@ -29,103 +30,106 @@ func (m *model) commands() []command {
 	}
 }
 
-// commandForm leaves a path, or several lines, to be a message.
-var commandForm = regexp.MustCompile(`^(/[a-zA-Z]*)(?: +(.*?))? *$`)
+// commandPattern does not match a path or several lines, which are sent as a message.
+var commandPattern = regexp.MustCompile(`^(/[a-zA-Z]*)(?: +(.*?))? *$`)
 
-// command returns what runs a draft, or nil if it is a message. If it is neither, a hint says why.
-func (m *model) command(text string) (run func(), ready bool) {
-	words := commandForm.FindStringSubmatch(text)
-	if words == nil {
+// parseCommand returns the function that runs a draft, or nil if the draft is a message. If it
+// looks like a command and is none, ok is false, and the draft is completed or a hint is shown.
+func (m *model) parseCommand(text string) (run func(), ok bool) {
+	match := commandPattern.FindStringSubmatch(text)
+	if match == nil {
 		return nil, true
 	}
+	name, argument := match[1], match[2]
 	for _, c := range m.commands() {
 		switch {
-		case c.name != strings.ToLower(words[1]):
-		case c.argument == "" && words[2] != "":
+		case c.name != strings.ToLower(name):
+		case c.argument == "" && argument != "":
 			m.hint = c.name + " takes no argument."
 			return nil, false
 		default:
-			return func() { c.run(words[2]) }, true
+			return func() { c.run(argument) }, true
 		}
 	}
-	if m.complete(); len(m.completions()) == 0 {
-		m.hint = fmt.Sprintf("There is no command %s. To send this as a message, put a space before it.", words[1])
+	m.complete()
+	if len(m.completions()) == 0 {
+		m.hint = fmt.Sprintf("There is no command %s. To send this as a message, put a space before it.", name)
 	}
 	return nil, false
 }
 
-// A term is a name with its meaning.
-type term struct{ name, meaning string }
-
-func (c command) term() term { return term{strings.TrimSpace(c.name + " " + c.argument), c.help} }
+// A helpEntry is a command, key or mode with its description.
+type helpEntry struct{ name, meaning string }
 
 // completions returns the commands that the draft could become.
-func (m *model) completions() (found []term) {
-	text := m.composer.Draft().Text
+func (m *model) completions() (found []helpEntry) {
+	text := m.composer.draft().Text
 	if !strings.HasPrefix(text, "/") {
 		return nil
 	}
 	for _, c := range m.commands() {
-		found = append(found, term{c.name, c.help})
+		found = append(found, helpEntry{c.name, c.help})
 	}
 	if strings.HasPrefix(text, "/mode ") {
 		found = m.modes("/mode ")
 	}
-	return slices.DeleteFunc(found, func(t term) bool { return !strings.HasPrefix(t.name, text) })
+	return slices.DeleteFunc(found, func(e helpEntry) bool { return !strings.HasPrefix(e.name, text) })
 }
 
 func (m *model) commandHints() []string {
 	found := m.completions()
 	if len(found) > m.height/3 {
 		var names []string
-		for _, t := range found {
-			names = append(names, t.name)
+		for _, e := range found {
+			names = append(names, e.name)
 		}
-		return draw.Indent("  ", draw.Prose(draw.Blue, strings.Join(names, " "), m.width-2))
+		return draw.Indent("  ", draw.Wrap(draw.Blue, strings.Join(names, " "), m.width-2))
 	}
-	return glossary(found, m.width)
+	return helpTable(found, m.width)
 }
 
-// complete extends the draft as far as its completions agree.
+// complete extends the draft to the longest prefix that its completions share.
 func (m *model) complete() {
 	found := m.completions()
 	if len(found) == 0 {
 		return
 	}
 	common := found[0].name
-	for _, t := range found {
-		for !strings.HasPrefix(t.name, common) {
+	for _, e := range found {
+		for !strings.HasPrefix(e.name, common) {
 			common = common[:len(common)-1]
 		}
 	}
-	d := m.composer.Draft()
+	d := m.composer.draft()
 	d.Text = common
-	m.composer.Set(d)
+	m.composer.set(d)
 }
 
-func glossary(terms []term, width int) (rows []string) {
+// helpTable draws entries in two columns or, in a narrow window, each description below its name.
+func helpTable(entries []helpEntry, width int) (rows []string) {
 	longest := 0
-	for _, t := range terms {
-		longest = max(longest, len(t.name))
+	for _, e := range entries {
+		longest = max(longest, len(e.name))
 	}
-	for _, t := range terms {
-		name := "  " + draw.Blue.Render(t.name) + strings.Repeat(" ", longest-len(t.name)+2)
+	for _, e := range entries {
+		name := "  " + draw.Blue.Render(e.name) + strings.Repeat(" ", longest-len(e.name)+2)
 		if room := width - longest - 4; room >= 20 {
-			rows = append(rows, draw.Hang(name, draw.Prose(draw.Plain, t.meaning, room))...)
+			rows = append(rows, draw.Hang(name, draw.Wrap(draw.Plain, e.meaning, room))...)
 		} else {
-			rows = append(append(rows, draw.Trim(name)), draw.Indent("    ", draw.Prose(draw.Plain, t.meaning, width-4))...)
+			rows = append(rows, draw.Trim(name))
+			rows = append(rows, draw.Indent("    ", draw.Wrap(draw.Plain, e.meaning, width-4))...)
 		}
 	}
 	return rows
 }
 
 func (m *model) showHelp(string) {
-	var terms []term
+	var entries []helpEntry
 	for _, c := range m.commands() {
-		terms = append(terms, c.term())
+		entries = append(entries, helpEntry{strings.TrimSpace(c.name + " " + c.argument), c.help})
 	}
-	m.print(glossary(terms, m.width))
-	m.print(glossary([]term{
+	m.print(helpTable(entries, m.width))
+	m.print(helpTable([]helpEntry{
 		{"Enter", "send; while the agent works, queue"},
 		{"Ctrl+J", "new line; so are Shift+Enter and Alt+Enter"},
 		{"Up, Down", "earlier messages"},
@@ -137,14 +141,14 @@ func (m *model) showHelp(string) {
 	}, m.width))
 }
 
-// modes returns those that can be chosen, each behind prefix.
-func (m *model) modes(prefix string) (terms []term) {
+// modes returns the modes that can be chosen, with prefix before each name.
+func (m *model) modes(prefix string) (entries []helpEntry) {
 	for _, mode := range action.Modes() {
 		if m.status.Offers(mode) {
-			terms = append(terms, term{prefix + string(mode), mode.Summary()})
+			entries = append(entries, helpEntry{prefix + string(mode), mode.Summary()})
 		}
 	}
-	return terms
+	return entries
 }
 
 func (m *model) chooseMode(name string) {
@@ -152,7 +156,8 @@ func (m *model) chooseMode(name string) {
 		m.setMode(func() action.Mode { return action.Mode(name) })
 		return
 	}
-	m.print(append(draw.Prose(draw.Plain, fmt.Sprintf("The mode is %s. /mode MODE or Shift+Tab changes it.", m.status.Mode), m.width), glossary(m.modes(""), m.width)...))
+	intro := fmt.Sprintf("The mode is %s. /mode MODE or Shift+Tab changes it.", m.status.Mode)
+	m.print(append(draw.Wrap(draw.Plain, intro, m.width), helpTable(m.modes(""), m.width)...))
 	if m.status.NoReviewer != "" {
 		m.alert(draw.Amber, "auto mode has no reviewer: "+m.status.NoReviewer)
 	}

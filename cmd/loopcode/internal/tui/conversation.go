@@ -17,64 +17,69 @@ import (
 // A conversation turns events into rows for the scrollback, and keeps what is still in progress.
 type conversation struct {
 	width int
-	// finished are the rows that are yet to be printed.
-	finished []string
-	// spoken is set once there is something to continue.
-	spoken bool
-	usage  agent.Usage
+	// unprinted are finished rows that have yet to go to the scrollback.
+	unprinted []string
+	// hasMessages is set once there is something for --continue to take up.
+	hasMessages bool
+	usage       agent.Usage
 	// ended are the latest calls, oldest first.
 	ended []*call
 
-	// since is when the turn started, if one is going, and phase what it does between replies and calls.
-	since time.Time
-	phase string
-	beats int
-	// reply is the Markdown that is not in finished yet, and preview is it drawn.
+	// turnStart is zero between turns. phase, if set, is shown beside the spinner in place of "Working".
+	turnStart time.Time
+	phase     string
+	ticks     int
+	// reply is the Markdown that is not in unprinted yet, and preview is how it is drawn for now.
 	reply, thinking string
 	preview         []string
-	call            *call
-	queued          []string
+	// call is the one that is running, and queued are the messages that wait for the model.
+	call   *call
+	queued []string
 }
 
-// These bound what is kept: bytes of a stream that only shows its end, and calls for /output.
-const liveBytes, keptCalls = 4 << 10, 200
+const (
+	// liveBytes is how much is kept, from the end, of text that is still coming.
+	liveBytes = 4 << 10
+	// keptCalls is how many calls /output can show.
+	keptCalls = 200
+)
 
-func (c *conversation) busy() bool { return !c.since.IsZero() }
+func (c *conversation) busy() bool { return !c.turnStart.IsZero() }
 
 // print adds a block, with an empty row before it.
 func (c *conversation) print(rows []string) {
 	if len(rows) > 0 {
-		c.finished = append(append(c.finished, ""), rows...)
+		c.unprinted = append(append(c.unprinted, ""), rows...)
 	}
 }
 
 func (c *conversation) say(style lipgloss.Style, text string) {
-	c.print(draw.Prose(style, strings.TrimRight(text, "\n"), c.width))
+	c.print(draw.Wrap(style, strings.TrimRight(text, "\n"), c.width))
 }
 
 func (c *conversation) alert(style lipgloss.Style, text string) {
-	c.print(draw.Hang(style.Render("! "), draw.Prose(style, strings.TrimRight(text, "\n"), c.width-2)))
+	c.print(draw.Hang(style.Render("! "), draw.Wrap(style, strings.TrimRight(text, "\n"), c.width-2)))
 }
 
 func (c *conversation) fail(text string) { c.alert(draw.Red, text) }
 
-// message prints words of the person's.
-func (c *conversation) message(text string) {
-	const most = 40
-	lines := strings.SplitN(text, "\n", most+1)
-	shown := strings.ToValidUTF8(strings.Join(lines[:min(most, len(lines))], "\n"), "")
+// printMessage prints a message of the person's, or the start of a long one.
+func (c *conversation) printMessage(text string) {
+	const maxLines = 40
+	lines := strings.SplitN(text, "\n", maxLines+1)
+	shown := strings.ToValidUTF8(strings.Join(lines[:min(maxLines, len(lines))], "\n"), "")
 	shown = strings.ToValidUTF8(shown[:min(len(shown), liveBytes)], "")
-	rows := draw.Prose(draw.Bold, shown, c.width-2)
+	rows := draw.Wrap(draw.Bold, shown, c.width-2)
 	if len(shown) < len(text) {
 		rows = append(rows, draw.Dim.Render(fmt.Sprintf("… and %d bytes more", len(text)-len(shown))))
 	}
 	c.print(draw.Hang(draw.Blue.Bold(true).Render("› "), rows))
 }
 
-func (c *conversation) follow(e agent.Event) {
+func (c *conversation) apply(e agent.Event) {
 	switch e := e.(type) {
 	case agent.TurnStarted:
-		c.since = time.Now()
+		c.turnStart = time.Now()
 	case agent.Queued:
 		c.queued = append(c.queued, e.Text)
 	case agent.Message:
@@ -82,15 +87,15 @@ func (c *conversation) follow(e agent.Event) {
 			c.queued = slices.Delete(c.queued, at, at+1)
 		}
 		c.endReply()
-		c.message(e.Text)
-		c.spoken = true
+		c.printMessage(e.Text)
+		c.hasMessages = true
 	case agent.Thinking:
 		c.thinking, c.phase = tail(c.thinking+e.Text), ""
 	case agent.Text:
 		c.reply, c.thinking, c.phase = c.reply+e.Text, "", ""
 	case agent.Retrying:
 		c.reply, c.thinking, c.phase = "", "", "Trying again"
-		c.alert(draw.Amber, fmt.Sprintf("%s; the reply starts again in %s", e.Cause, e.Wait.Round(beat)))
+		c.alert(draw.Amber, fmt.Sprintf("%s; the reply starts again in %s", e.Cause, e.Wait.Round(tickInterval)))
 	case agent.Usage:
 		c.endReply()
 		c.usage = e
@@ -115,11 +120,12 @@ func (c *conversation) follow(e agent.Event) {
 	case agent.TurnEnded:
 		c.endTurn(e)
 	case agent.Undone:
-		c.print(append(draw.Prose(draw.Plain, e.Summary, c.width), draw.Dim.Render("/undo "+e.By+" takes this back.")))
+		howToRedo := draw.Dim.Render("/undo " + e.By + " takes this back.")
+		c.print(append(draw.Wrap(draw.Plain, e.Summary, c.width), howToRedo))
 	case agent.Notice:
 		c.alert(draw.Amber, e.Text)
 	case agent.Cleared:
-		c.queued, c.usage, c.spoken = nil, agent.Usage{}, false
+		c.queued, c.usage, c.hasMessages = nil, agent.Usage{}, false
 		c.say(draw.Dim, "A new conversation starts here. The mode, the rules and any jobs stay.")
 	case agent.Resumed:
 		c.say(draw.Dim, "The conversation goes on from here.")
@@ -133,22 +139,24 @@ func tail(text string) string {
 	return strings.ToValidUTF8(text[len(text)-liveBytes:], "")
 }
 
-// settleReply prints the blocks of the reply that are whole.
-func (c *conversation) settleReply() {
-	whole, rest := draw.Settled(c.reply)
-	if c.reply, c.preview = rest, nil; whole != "" {
-		c.print(draw.Markdown(whole, c.width))
+// printCompleteBlocks prints the blocks of the reply that can no longer change, and previews the rest.
+func (c *conversation) printCompleteBlocks() {
+	complete, rest := draw.SplitComplete(c.reply)
+	c.reply, c.preview = rest, nil
+	if complete != "" {
+		c.print(draw.Markdown(complete, c.width))
 	}
 	if len(rest) > liveBytes { // drawing it for each word would lag
-		c.preview = draw.Exact(draw.Plain, tail(rest), c.width)
+		c.preview = draw.HardWrap(draw.Plain, tail(rest), c.width)
 	} else if rest != "" {
 		c.preview = draw.Markdown(rest, c.width)
 	}
 }
 
 func (c *conversation) endReply() {
-	if whole, rest := draw.Settled(c.reply); c.reply != "" {
-		c.print(draw.Markdown(whole, c.width))
+	if c.reply != "" {
+		complete, rest := draw.SplitComplete(c.reply)
+		c.print(draw.Markdown(complete, c.width))
 		c.print(draw.Markdown(rest, c.width))
 	}
 	c.reply, c.thinking, c.preview, c.phase = "", "", nil, ""
@@ -156,9 +164,9 @@ func (c *conversation) endReply() {
 
 func (c *conversation) decided(e agent.Decided) {
 	if c.call != nil && c.call.Call == e.Call {
-		c.call.rows = append(c.call.rows, e.Row)
+		c.call.verdicts = append(c.call.verdicts, e.Row)
 	} else if e.Row.Decision != action.Allow {
-		c.alert(draw.Amber, display.Printable(fmt.Sprintf("a background job was denied %s: %s", e.Row.Line, e.Row.Reason)))
+		c.alert(draw.Amber, display.Printable("a background job was denied "+e.Row.Line+": "+e.Row.Reason))
 	}
 }
 
@@ -167,8 +175,9 @@ func (c *conversation) endCall(e agent.ToolEnded) {
 		return
 	}
 	c.call.end = e
-	c.print(c.call.finished(c.width))
-	c.ended, c.call = append(c.ended[max(0, len(c.ended)-keptCalls):], c.call), nil
+	c.print(c.call.drawFinished(c.width))
+	c.ended = append(c.ended[max(0, len(c.ended)-keptCalls):], c.call)
+	c.call = nil
 }
 
 // endJob prints what became of a background job, under the line that started it.
@@ -177,7 +186,7 @@ func (c *conversation) endJob(e agent.ToolEnded) {
 		if started != nil && started.Call == e.Call {
 			job := call{ToolStarted: started.ToolStarted, end: e}
 			job.end.Summary = "the job has ended: " + e.Summary
-			c.print(job.finished(c.width))
+			c.print(job.drawFinished(c.width))
 			return
 		}
 	}
@@ -186,7 +195,8 @@ func (c *conversation) endJob(e agent.ToolEnded) {
 func (c *conversation) endTurn(e agent.TurnEnded) {
 	c.endReply()
 	c.endCall(agent.ToolEnded{Summary: "stopped", Failed: true})
-	switch c.since = (time.Time{}); e.Outcome {
+	c.turnStart = time.Time{}
+	switch e.Outcome {
 	case agent.Interrupted:
 		c.alert(draw.Amber, "Interrupted.")
 	case agent.Failed:

@@ -10,10 +10,10 @@ import (
 	"loopsh/gate/action"
 )
 
-// press gives a key to the first that wants it: the whole UI, a prompt, or the composer.
-func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
-	again := m.again == k.String()
-	m.hint, m.again = "", ""
+// handleKey deals with the keys that work everywhere, and gives any other to the prompt or else the composer.
+func (m *model) handleKey(k tea.KeyPressMsg) tea.Cmd {
+	confirmsQuit := m.quitKey == k.String()
+	m.hint, m.quitKey = "", ""
 	switch k.String() {
 	case "shift+tab":
 		m.cycleMode()
@@ -22,15 +22,15 @@ func (m *model) press(k tea.KeyPressMsg) tea.Cmd {
 	case "ctrl+l":
 		return tea.ClearScreen
 	default:
-		if len(m.prompts) == 0 || !m.offer(k) {
-			m.write(k, again)
+		if len(m.prompts) == 0 || !m.promptKey(k) {
+			m.composerKey(k, confirmsQuit)
 		}
 	}
 	return nil
 }
 
-// write handles a key that no prompt has taken. again is set if it is the second of two that leave.
-func (m *model) write(k tea.KeyPressMsg, again bool) {
+// composerKey handles a key that no prompt has used.
+func (m *model) composerKey(k tea.KeyPressMsg, confirmsQuit bool) {
 	switch name := k.String(); {
 	case name == "enter":
 		m.submit()
@@ -38,53 +38,53 @@ func (m *model) write(k tea.KeyPressMsg, again bool) {
 		m.complete()
 	case name == "esc":
 		m.interrupt()
-	case again, name == "ctrl+d" && m.composer.Empty() && !m.busy():
-		m.leave()
-	case name == "ctrl+c" && !m.composer.Empty():
-		m.composer.Take()
+	case confirmsQuit, name == "ctrl+d" && m.composer.empty() && !m.busy():
+		m.quit()
+	case name == "ctrl+c" && !m.composer.empty():
+		m.composer.take()
 	case name == "ctrl+c" && m.busy():
 		m.interrupt()
 	case name == "ctrl+c":
-		m.again, m.hint = name, "Ctrl+C again leaves."
-	case name == "ctrl+d" && m.composer.Empty():
-		m.again, m.hint = name, "Ctrl+D again stops the agent, and leaves."
+		m.quitKey, m.hint = name, "Ctrl+C again leaves."
+	case name == "ctrl+d" && m.composer.empty():
+		m.quitKey, m.hint = name, "Ctrl+D again stops the agent, and leaves."
 	default:
-		m.composer.Press(k)
+		m.composer.press(k)
 	}
 }
 
 func (m *model) paste(text string) {
-	m.hint, m.again = "", ""
+	m.hint, m.quitKey = "", ""
 	if len(m.prompts) > 0 {
 		p := m.prompts[0]
 		if p.reason != nil {
-			p.reason.Paste(text)
+			p.reason.paste(text)
 			return
 		}
-		m.release(p)
+		m.releaseKey(p)
 	}
-	m.composer.Paste(text)
+	m.composer.paste(text)
 }
 
 // submit runs the draft if it is a command, and otherwise sends it.
 func (m *model) submit() {
-	text := m.composer.Draft().Message()
+	text := m.composer.draft().message()
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	run, ready := m.command(text)
-	if !ready {
+	run, ok := m.parseCommand(text)
+	if !ok {
 		return
 	}
-	d := m.composer.Take()
+	d := m.composer.take()
 	if run != nil {
-		m.message(text)
+		m.printMessage(text)
 		run()
 	} else {
 		m.send(d)
 	}
 	m.do(func() error {
-		if err := m.history.Add(d); err != nil {
+		if err := m.history.add(d); err != nil {
 			return fmt.Errorf("the history of messages cannot be saved: %w", err)
 		}
 		return nil
@@ -96,7 +96,7 @@ func (m *model) interrupt() {
 		m.agent.Interrupt()
 		return
 	}
-	// A message may be on its way.
+	// A message may still be among the tasks, so the interruption must come after it.
 	m.do(func() error {
 		m.agent.Interrupt()
 		return nil
@@ -106,10 +106,14 @@ func (m *model) interrupt() {
 // cycleMode starts from the mode in force, which may be newer than the one that is shown.
 func (m *model) cycleMode() {
 	modes := m.status.Modes
-	m.setMode(func() action.Mode { return modes[(slices.Index(modes, m.agent.Settings(m.ctx).Mode)+1)%len(modes)] })
+	m.setMode(func() action.Mode {
+		current := slices.Index(modes, m.agent.Settings(m.ctx).Mode)
+		return modes[(current+1)%len(modes)]
+	})
 }
 
+// setMode calls choose in the background, after the tasks that are queued already.
 func (m *model) setMode(choose func() action.Mode) {
 	m.do(func() error { return m.agent.SetMode(m.ctx, choose()) })
-	m.refresh()
+	m.refreshStatus()
 }

@@ -12,16 +12,14 @@ import (
 	"loopsh/internal/display"
 )
 
-// permission returns the prompt for an action that the gate will not let pass by itself.
-func (m *model) permission(q agent.Question) *prompt {
-	p := &prompt{id: q.ID, title: "Allow this " + display.Printable(q.Tool) + "?", subject: func(width int) []string {
-		// Only the line has a bar, so nothing in it can pass for a fact or an answer.
-		rows := draw.Indent(draw.Dim.Render("│ "), draw.Fold(marked(q), width-2))
-		if q.Diff != "" {
-			rows = append(rows, draw.Diff(q.Diff, width)...)
-		}
-		return rows
-	}}
+// permissionPrompt returns the prompt for an action that needs the person's approval.
+func (m *model) permissionPrompt(q agent.Question) *prompt {
+	p := &prompt{id: q.ID, title: "Allow this " + display.Printable(q.Tool) + "?"}
+	p.subject = func(width int) []string {
+		// Only the line has a bar, so nothing in it can be mistaken for a fact or an option.
+		rows := draw.Indent(draw.Dim.Render("│ "), draw.Fold(drawLine(q), width-2))
+		return append(rows, draw.Diff(q.Diff, width)...)
+	}
 	add := func(name, text string) {
 		if text != "" {
 			p.facts = append(p.facts, fact{name: name, text: display.Printable(text)})
@@ -29,9 +27,8 @@ func (m *model) permission(q agent.Question) *prompt {
 	}
 	offer := func(key, label string, choice ask.Choice) {
 		if q.Offers(choice) {
-			p.options = append(p.options, option{key, label, key == "r", func(reason string) {
-				m.answer(q, ask.Answer{Choice: choice, Reason: reason})
-			}})
+			answer := func(reason string) { m.answer(q, ask.Answer{Choice: choice, Reason: reason}) }
+			p.options = append(p.options, option{key: key, label: label, wantsReason: key == "r", answer: answer})
 		}
 	}
 	if len(q.Args) > 1 {
@@ -64,21 +61,21 @@ func (m *model) permission(q agent.Question) *prompt {
 
 // answer delivers an answer and says what it did. If that fails while the question is open, it asks again.
 func (m *model) answer(q agent.Question, answer ask.Answer) {
-	m.chores = append(m.chores, func() func() {
-		if err := m.agent.Answer(q.ID, answer); err != nil {
-			return func() {
-				m.fail(err.Error())
-				if m.questions[q.ID] {
-					m.ask(m.permission(q))
-				}
-			}
+	deliver := func() error { return m.agent.Answer(q.ID, answer) }
+	m.queue(deliver, func(err error) {
+		if err == nil {
+			m.say(draw.Dim, ask.Receipt{Request: q.Request, Choice: answer.Choice}.String())
+			return
 		}
-		return func() { m.say(draw.Dim, ask.Receipt{Request: q.Request, Choice: answer.Choice}.String()) }
+		m.fail(err.Error())
+		if m.questions[q.ID] {
+			m.addPrompt(m.permissionPrompt(q))
+		}
 	})
 }
 
-// marked draws a question's line, with the parts that hold it up underlined.
-func marked(q agent.Question) string {
+// drawLine draws a question's line, with the parts that need approval underlined.
+func drawLine(q agent.Question) string {
 	var line strings.Builder
 	for _, part := range q.Parts {
 		style := draw.Bold
@@ -90,27 +87,37 @@ func marked(q agent.Question) string {
 	return strings.TrimRight(line.String(), "\n")
 }
 
-// askTrust asks about the project's entries that wait, and calls then after either answer.
+// askTrust asks whether to trust entries of the project's settings, and calls then after either answer.
 func (m *model) askTrust(entries []settings.Entry, then func()) {
-	m.ask(&prompt{
+	const why = "these widen what the agent may do unasked, so they count only once you trust them, " +
+		"and until they change"
+	trust := func(string) {
+		m.trust(entries)
+		then()
+	}
+	decline := func(string) {
+		m.say(draw.Dim, "Going on without them. /trust asks again.")
+		then()
+	}
+	m.addPrompt(&prompt{
 		id: "trust", title: "Trust this project's settings?",
-		subject: func(width int) []string { return m.entries(entries, width) },
-		facts:   []fact{{name: "why", text: "these widen what the agent may do unasked, so they count only once you trust them, and until they change"}},
+		subject: func(width int) []string { return m.drawEntries(entries, width) },
+		facts:   []fact{{name: "why", text: why}},
 		options: []option{
-			{key: "y", label: "trust them", answer: func(string) {
-				m.chores = append(m.chores, func() func() {
-					if err := m.agent.Trust(m.ctx, entries); err != nil {
-						return func() { m.fail(err.Error() + "; /trust asks again") }
-					}
-					return func() { m.say(draw.Dim, "The project's settings count now. /permissions lists them.") }
-				})
-				m.refresh()
-				then()
-			}},
-			{key: "n", label: "go on without them", answer: func(string) {
-				m.say(draw.Dim, "Going on without them. /trust asks again.")
-				then()
-			}},
+			{key: "y", label: "trust them", answer: trust},
+			{key: "n", label: "go on without them", answer: decline},
 		},
 	})
+}
+
+func (m *model) trust(entries []settings.Entry) {
+	save := func() error { return m.agent.Trust(m.ctx, entries) }
+	m.queue(save, func(err error) {
+		if err != nil {
+			m.fail(err.Error() + "; /trust asks again")
+		} else {
+			m.say(draw.Dim, "The project's settings count now. /permissions lists them.")
+		}
+	})
+	m.refreshStatus()
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
@@ -18,7 +19,7 @@ import (
 // View draws the rows below the scrollback. None is padded to the edge, since a
 // terminal that is narrowed would wrap it and leave a part behind.
 func (m *model) View() tea.View {
-	if m.width == 0 || m.leaving {
+	if m.width == 0 || m.quitting {
 		return tea.NewView("")
 	}
 	input, cursor := m.input()
@@ -30,7 +31,8 @@ func (m *model) View() tea.View {
 	var above []string
 	if len(m.prompts) > 0 {
 		p := m.prompts[0]
-		if above = p.view(m.width, room, m.ready(p)); p.turned && p.reason == nil {
+		above = p.view(m.width, room, m.acceptsAnswer(p))
+		if p.focused && p.reason == nil {
 			cursor = nil
 		}
 	} else {
@@ -41,12 +43,14 @@ func (m *model) View() tea.View {
 	}
 	rows := draw.Last(slices.Concat(above, []string{""}, input, below), m.height)
 	for i, row := range rows {
-		rows[i] = draw.Clip(draw.Guard(row), m.width)
+		rows[i] = draw.Clip(draw.Sanitize(row), m.width)
+	}
+	if cursor != nil {
+		cursor.X += 2 // past the mark before the input
+		cursor.Y = max(0, cursor.Y+len(rows)-len(below)-len(input))
 	}
 	view := tea.NewView(strings.Join(rows, "\n"))
-	if view.Cursor = cursor; cursor != nil {
-		cursor.X, cursor.Y = cursor.X+2, max(0, cursor.Y+len(rows)-len(below)-len(input))
-	}
+	view.Cursor = cursor
 	return view
 }
 
@@ -56,13 +60,13 @@ func (m *model) input() ([]string, *tea.Cursor) {
 	switch {
 	case len(m.prompts) > 0 && m.prompts[0].reason != nil:
 		field, mark, hint = m.prompts[0].reason, draw.Amber, "Tell the agent why, or what to do instead"
-		field.Resize(m.width-3, m.height/6)
+		field.resize(m.width-3, m.height/6)
 	case len(m.prompts) > 0:
 		hint = ""
 	case m.busy():
 		hint = "Type to queue a message"
 	}
-	rows, cursor := field.View(hint)
+	rows, cursor := field.view(hint)
 	return draw.Hang(mark.Bold(true).Render("› "), rows), cursor
 }
 
@@ -74,20 +78,23 @@ func (m *model) progress() (rows []string) {
 	phase := cmp.Or(m.phase, "Working")
 	switch {
 	case m.call != nil:
-		rows = m.call.running(m.width)
+		rows = m.call.drawRunning(m.width)
 	case m.reply != "":
 		rows = slices.Clone(m.preview)
 	case m.thinking != "":
-		rows, phase = draw.Last(draw.Prose(draw.Dim.Italic(true), strings.TrimSpace(m.thinking), m.width), 3), "Thinking"
+		phase = "Thinking"
+		rows = draw.Last(draw.Wrap(draw.Dim.Italic(true), strings.TrimSpace(m.thinking), m.width), 3)
 	}
 	if len(rows) > 0 {
 		rows = append(rows, "")
 	}
-	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	rows = append(rows, draw.Blue.Render(string(spinner[m.beats%len(spinner)])+" "+phase)+
-		draw.Dim.Render(fmt.Sprintf(" %s · Esc interrupts", time.Since(m.since).Truncate(time.Second))))
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	spinner := draw.Blue.Render(string(frames[m.ticks%len(frames)]) + " " + phase)
+	elapsed := time.Since(m.turnStart).Truncate(time.Second)
+	rows = append(rows, spinner+draw.Dim.Render(fmt.Sprintf(" %s · Esc interrupts", elapsed)))
 	for _, text := range m.queued {
-		rows = append(rows, draw.Dim.Render("  queued: "+display.Printable(strings.ToValidUTF8(text[:min(len(text), 4*m.width)], ""))))
+		start := strings.ToValidUTF8(text[:min(len(text), utf8.UTFMax*m.width)], "")
+		rows = append(rows, draw.Dim.Render("  queued: "+display.Printable(start)))
 	}
 	return rows
 }
@@ -99,9 +106,9 @@ func (m *model) hints() []string {
 		switch p := m.prompts[0]; {
 		case p.reason != nil:
 			text = "Enter denies, and Esc goes back."
-		case m.ready(p):
+		case m.acceptsAnswer(p):
 			text = "Press a key to answer."
-		case p.counting():
+		case p.tooSoon():
 			text = "Keys go to your message, until you pause."
 		case p.replaces:
 			text = "This is another question. Press Tab, then a key to answer."
@@ -112,22 +119,25 @@ func (m *model) hints() []string {
 			text += fmt.Sprintf(" %d more to come.", waiting)
 		}
 	}
-	commands := m.commandHints()
-	if text == "" && len(commands) == 0 && m.status.Mode == action.Auto && m.status.NoReviewer != "" {
-		return []string{draw.Dim.Render("  no reviewer, so auto mode asks you: /mode says why")}
-	} else if text == "" {
-		return commands
+	if text != "" {
+		return draw.Indent("  ", draw.Wrap(draw.Amber, text, m.width-2))
 	}
-	return draw.Indent("  ", draw.Prose(draw.Amber, text, m.width-2))
+	commands := m.commandHints()
+	if len(commands) == 0 && m.status.Mode == action.Auto && m.status.NoReviewer != "" {
+		return []string{draw.Dim.Render("  no reviewer, so auto mode asks you: /mode says why")}
+	}
+	return commands
 }
 
 var modeStyles = map[action.Mode]lipgloss.Style{
-	action.AcceptEdits: draw.Purple, action.Plan: draw.Teal, action.Auto: draw.Amber, action.BypassPermissions: draw.Red,
+	action.AcceptEdits: draw.Purple, action.Plan: draw.Teal, action.Auto: draw.Amber,
+	action.BypassPermissions: draw.Red,
 }
 
-// statusLine has the mode and the sandbox at any width, in two rows if need be, and more as there is room.
+// statusLine always shows the mode and the sandbox, in two rows if it must. It adds more as the width allows.
 func (m *model) statusLine() []string {
-	mode, sandbox := modeStyles[m.status.Mode].Bold(true).Render(string(m.status.Mode)), draw.Green.Render("sandbox on")
+	mode := modeStyles[m.status.Mode].Bold(true).Render(string(m.status.Mode))
+	sandbox := draw.Green.Render("sandbox on")
 	if m.status.NoSandbox != "" {
 		sandbox = draw.Red.Bold(true).Render("sandbox OFF")
 	}

@@ -5,37 +5,40 @@ import (
 	"strings"
 
 	"loopsh/cmd/loopcode/internal/agent"
-	"loopsh/cmd/loopcode/internal/tui/composer"
 	"loopsh/cmd/loopcode/internal/tui/draw"
 	"loopsh/internal/display"
 )
 
-// welcome opens the session. The first message waits for the answer about trust, which may change the rules.
+// welcome prints the greeting and warnings. The first message waits for the answer
+// about trust, since that may change the rules.
 func (m *model) welcome() {
+	dir := display.Printable(m.withTilde(m.status.Dir))
 	m.print(slices.Concat(
-		draw.Fold(draw.Blue.Bold(true).Render("loopcode")+" in "+display.Printable(m.short(m.status.Dir)), m.width),
-		draw.Prose(draw.Dim, "Every action passes loopsh. /help lists the keys and commands.", m.width),
+		draw.Fold(draw.Blue.Bold(true).Render("loopcode")+" in "+dir, m.width),
+		draw.Wrap(draw.Dim, "Every action passes loopsh. /help lists the keys and commands.", m.width),
 	))
 	m.warn(agent.Status{})
-	start := func() {
-		if strings.TrimSpace(m.first) == "" {
-			return
-		}
-		first := composer.New(nil)
-		if first.Paste(m.first); m.status.NoModel == "" {
-			m.send(first.Draft())
-		} else {
-			m.composer.Paste(m.first)
-		}
-	}
 	if len(m.status.Untrusted) > 0 {
-		m.askTrust(m.status.Untrusted, start)
+		m.askTrust(m.status.Untrusted, m.sendFirstMessage)
 	} else {
-		start()
+		m.sendFirstMessage()
 	}
 }
 
-// warn tells of each fault in the status that is new since before.
+// sendFirstMessage sends the message from the command line. Without a model, that becomes the draft.
+func (m *model) sendFirstMessage() {
+	switch {
+	case strings.TrimSpace(m.firstMessage) == "":
+	case m.status.NoModel != "":
+		m.composer.paste(m.firstMessage)
+	default:
+		first := newComposer(nil)
+		first.paste(m.firstMessage)
+		m.send(first.draft())
+	}
+}
+
+// warn prints each problem in the status that before did not have.
 func (m *model) warn(before agent.Status) {
 	now := m.status
 	for _, warning := range now.Warnings {
@@ -52,9 +55,10 @@ func (m *model) warn(before agent.Status) {
 	}
 }
 
-// short writes home as ~.
-func (m *model) short(path string) string {
-	if rest, ok := strings.CutPrefix(path, m.places.Home); ok && m.places.Home != "" && (rest == "" || rest[0] == '/') {
+// withTilde abbreviates the home folder in a path.
+func (m *model) withTilde(path string) string {
+	rest, ok := strings.CutPrefix(path, m.places.Home)
+	if ok && m.places.Home != "" && (rest == "" || rest[0] == '/') {
 		return "~" + rest
 	}
 	return path

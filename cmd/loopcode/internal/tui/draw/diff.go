@@ -5,15 +5,17 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"charm.land/lipgloss/v2"
 )
 
 var (
 	hunkHeader = regexp.MustCompile(`^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@`)
-	// gitHeader matches one that says no more than the names after it.
+	// gitHeader matches a header of git's that adds nothing to the file names that follow it.
 	gitHeader = regexp.MustCompile(`(?m)^diff --git .*\n(?:(?:new|deleted) file mode 100644\n)?(--- )`)
 )
 
-// A side is one file of a diff: the number of its next line, and how many the hunk still has.
+// A side is the old or the new file in a hunk: the number of its next line, and how many lines are left.
 type side struct{ line, left int }
 
 func newSide(line, count string) side {
@@ -26,47 +28,46 @@ func newSide(line, count string) side {
 }
 
 func (s *side) next() int {
-	s.line, s.left = s.line+1, s.left-1
+	s.line++
+	s.left--
 	return s.line - 1
 }
 
-// Diff draws a unified diff with the numbers of its lines. It counts its way
-// through each hunk, so that no line of a file can pass for a heading.
+// Diff draws a unified diff with line numbers. It counts the lines of each hunk,
+// so that no line of a file can be mistaken for a header.
 func Diff(diff string, width int) (rows []string) {
 	var before, after side
-	oldName, digits, hunks := "", 0, 0
-	for line := range strings.SplitSeq(gitHeader.ReplaceAllString(strings.TrimSuffix(diff, "\n"), "$1"), "\n") {
-		sign, content := line[:min(1, len(line))], line[min(1, len(line)):]
-		numbered := func(number int) []string {
-			style := Plain
-			switch sign {
-			case "+":
-				style = Green
-			case "-":
-				style = Red
-			}
-			return Hang(Dim.Render(fmt.Sprintf("%*d ", digits, number))+style.Render(sign+" "), Exact(style, content, width-digits-3))
-		}
+	var oldName string
+	var digits, hunks int
+	addLine := func(style lipgloss.Style, number int, line string) {
+		margin := Dim.Render(fmt.Sprintf("%*d ", digits, number)) + style.Render(line[:1]+" ")
+		rows = append(rows, Hang(margin, HardWrap(style, line[1:], width-digits-3))...)
+	}
+	for line := range strings.SplitSeq(gitHeader.ReplaceAllString(diff, "$1"), "\n") {
 		switch header := hunkHeader.FindStringSubmatch(line); {
-		case sign == "+" && after.left > 0:
-			rows = append(rows, numbered(after.next())...)
-		case sign == "-" && before.left > 0:
-			rows = append(rows, numbered(before.next())...)
-		case sign == " " && after.left > 0:
+		case line == "":
+		case line[0] == '+' && after.left > 0:
+			addLine(Green, after.next(), line)
+		case line[0] == '-' && before.left > 0:
+			addLine(Red, before.next(), line)
+		case line[0] == ' ' && after.left > 0:
 			before.next()
-			rows = append(rows, numbered(after.next())...)
+			addLine(Plain, after.next(), line)
 		case header != nil:
 			before, after = newSide(header[1], header[2]), newSide(header[3], header[4])
 			digits = max(3, len(strconv.Itoa(max(before.line+before.left, after.line+after.left))))
-			if hunks++; hunks > 1 {
+			if hunks > 0 {
 				rows = append(rows, Dim.Render(fmt.Sprintf("%*s", digits, "…")))
 			}
+			hunks++
 		case strings.HasPrefix(line, "--- "):
 			oldName = strings.TrimSuffix(line[4:], "\t")
 		case strings.HasPrefix(line, "+++ "):
-			rows, hunks = append(rows, Exact(Bold, fileHeading(oldName, strings.TrimSuffix(line[4:], "\t")), width)...), 0
-		case line != "":
-			rows = append(rows, Exact(Dim, line, width)...)
+			newName := strings.TrimSuffix(line[4:], "\t")
+			rows = append(rows, HardWrap(Bold, fileHeading(oldName, newName), width)...)
+			hunks = 0
+		default:
+			rows = append(rows, HardWrap(Dim, line, width)...)
 		}
 	}
 	return rows

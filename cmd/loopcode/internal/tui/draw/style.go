@@ -31,10 +31,11 @@ func markdownStyle() ansi.StyleConfig {
 	type primitive = ansi.StylePrimitive
 	on := new(true)
 	in := func(colour string) primitive { return primitive{Color: &colour} }
+	heading := primitive{BlockSuffix: "\n", Bold: on, Color: new(blue)}
 	return ansi.StyleConfig{
 		BlockQuote:            ansi.StyleBlock{Indent: new(uint(1)), IndentToken: new("> ")},
 		List:                  ansi.StyleList{LevelIndent: 2},
-		Heading:               ansi.StyleBlock{StylePrimitive: primitive{BlockSuffix: "\n", Bold: on, Color: new(blue)}},
+		Heading:               ansi.StyleBlock{StylePrimitive: heading},
 		H1:                    ansi.StyleBlock{StylePrimitive: primitive{Underline: on}},
 		Strikethrough:         primitive{CrossedOut: on},
 		Emph:                  primitive{Italic: on},
@@ -51,8 +52,10 @@ func markdownStyle() ansi.StyleConfig {
 		CodeBlock: ansi.StyleCodeBlock{
 			StyleBlock: ansi.StyleBlock{Margin: new(uint(2))},
 			Chroma: &ansi.Chroma{
-				Comment: primitive{Italic: on, Color: new(teal)}, Keyword: in(purple), KeywordType: in(blue), NameFunction: in(blue), NameTag: in(blue),
-				LiteralString: in(amber), LiteralNumber: in(amber), GenericDeleted: in("#d70000"), GenericInserted: in("#008700"),
+				Comment: primitive{Italic: on, Color: new(teal)},
+				Keyword: in(purple), KeywordType: in(blue), NameFunction: in(blue), NameTag: in(blue),
+				LiteralString: in(amber), LiteralNumber: in(amber),
+				GenericDeleted: in("#d70000"), GenericInserted: in("#008700"),
 			},
 		},
 	}

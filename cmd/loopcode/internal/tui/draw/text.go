@@ -7,21 +7,21 @@ import (
 	"regexp"
 	"strings"
 
-	"loopsh/internal/display"
-
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"loopsh/internal/display"
 )
 
 const (
 	tab = "    "
-	// narrowest keeps wrapping sane, whatever is left of the width.
-	narrowest = 8
+	// minWidth is the narrowest that text is wrapped to, however little of the width is left.
+	minWidth = 8
 )
 
-var colour = regexp.MustCompile("\x1b\\[[0-9;:]*m")
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;:]*m")
 
-// Escape returns text with all that is not printable spelled out, apart from newlines and tabs.
+// Escape spells out every character that is not printable. Newlines stay, and tabs become spaces.
 func Escape(text string) string {
 	lines := strings.Split(strings.ReplaceAll(text, "\t", tab), "\n")
 	for i, line := range lines {
@@ -30,25 +30,25 @@ func Escape(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Guard is Escape for what has been drawn already: it lets colours through. All
-// that goes to the terminal passes it, in case a library or a slip has let more in.
-func Guard(drawn string) string {
+// Sanitize is Escape for text that has been drawn already: it lets colours through. Everything
+// that goes to the terminal passes it, in case a library or a bug of ours has let more in.
+func Sanitize(drawn string) string {
 	var out strings.Builder
 	done := 0
-	for _, at := range colour.FindAllStringIndex(drawn, -1) {
+	for _, at := range colourCode.FindAllStringIndex(drawn, -1) {
 		out.WriteString(Escape(drawn[done:at[0]]) + drawn[at[0]:at[1]])
 		done = at[1]
 	}
 	return out.String() + Escape(drawn[done:])
 }
 
-// Prose escapes text, and wraps it between words.
-func Prose(style lipgloss.Style, text string, width int) []string {
-	return Fold(Paint(style, ansi.Wrap(Escape(text), max(width, narrowest), "")), width)
+// Wrap escapes text, and wraps it between words.
+func Wrap(style lipgloss.Style, text string, width int) []string {
+	return Fold(Paint(style, ansi.Wrap(Escape(text), max(width, minWidth), "")), width)
 }
 
-// Exact escapes text, and wraps it at the edge, so that each space is kept.
-func Exact(style lipgloss.Style, text string, width int) []string {
+// HardWrap escapes text, and wraps it at the edge, so that each space is kept.
+func HardWrap(style lipgloss.Style, text string, width int) []string {
 	return Fold(Paint(style, Escape(text)), width)
 }
 
@@ -63,16 +63,17 @@ func Paint(style lipgloss.Style, escaped string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Fold breaks drawn text into rows that each carry their own colours. Terminals
-// measure some characters in one of two ways, and a row fits by both.
+// Fold breaks drawn text into rows that each carry their own colours. Terminals disagree
+// on the width of some characters, so a row is made to fit by both ways of measuring.
 func Fold(drawn string, width int) []string {
-	width = max(width, narrowest)
+	width = max(width, minWidth)
 	rows := strings.Split(ansi.HardwrapWc(ansi.Hardwrap(drawn, width, true), width, true), "\n")
 	open := ""
 	for i, row := range rows {
 		rows[i] = open + row
-		for _, code := range colour.FindAllString(row, -1) {
-			if open += code; code == ansi.ResetStyle || code == "\x1b[0m" {
+		for _, code := range colourCode.FindAllString(row, -1) {
+			open += code
+			if code == ansi.ResetStyle || code == "\x1b[0m" {
 				open = ""
 			}
 		}
@@ -86,7 +87,7 @@ func Fold(drawn string, width int) []string {
 // Clip cuts a drawn row to a width.
 func Clip(row string, width int) string { return ansi.Truncate(row, max(width, 1), "…") }
 
-// Hang puts a mark before the first row, and as much space before the others.
+// Hang makes a hanging indent: it puts mark before the first row, and as much space before the others.
 func Hang(mark string, rows []string) []string {
 	hung := Indent(strings.Repeat(" ", ansi.StringWidth(mark)), rows)
 	if len(rows) > 0 {
@@ -119,10 +120,10 @@ func Trim(row string) string {
 // Last returns the last n rows.
 func Last(rows []string, n int) []string { return rows[max(0, len(rows)-max(n, 0)):] }
 
-// Output returns the lines of what a command printed. Its colours are dropped, and
-// of a line that it wrote over, as a progress bar does, the last state is kept.
-func Output(text string) []string {
-	text = strings.Trim(colour.ReplaceAllString(text, ""), "\r\n")
+// OutputLines returns the lines that a command printed, without their colours.
+// Of a line that was overwritten, as a progress bar is, it keeps the last state.
+func OutputLines(text string) []string {
+	text = strings.Trim(colourCode.ReplaceAllString(text, ""), "\r\n")
 	if text == "" {
 		return nil
 	}
