@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"os/signal"
 	"runtime"
@@ -22,7 +21,6 @@ func serveApp(ctx context.Context, c invocation) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	environ := os.Environ() // the browser is no part of the agent's session
 	c.options.Attended = true
 	a, err := agent.Open(ctx, c.options)
 	if err != nil {
@@ -37,7 +35,7 @@ func serveApp(ctx context.Context, c invocation) error {
 	say("whoever has that link can approve commands; Ctrl+C stops the app")
 	if !c.noOpen {
 		go func() {
-			if err := openBrowser(server.Invitation(), environ, a.Settings(ctx).Places); err != nil {
+			if err := openBrowser(server.Invitation(), a.Settings(ctx).Places); err != nil {
 				say("no browser could be opened, so open the link yourself: " + err.Error())
 			}
 		}()
@@ -46,7 +44,7 @@ func serveApp(ctx context.Context, c invocation) error {
 }
 
 // openBrowser starts the person's browser, which outlives loopcode.
-func openBrowser(address string, environ []string, places paths.Places) error {
+func openBrowser(address string, places paths.Places) error {
 	name := "xdg-open"
 	if runtime.GOOS == "darwin" {
 		name = "open"
@@ -59,6 +57,7 @@ func openBrowser(address string, environ []string, places paths.Places) error {
 		return fmt.Errorf("%s is where the agent can write", opener)
 	}
 	cmd := exec.CommandContext(context.Background(), opener, address)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", environ, &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd.Run()
 }

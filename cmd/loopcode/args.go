@@ -13,22 +13,22 @@ import (
 	"loopsh/gate/action"
 )
 
-// A invocation is what the arguments ask for.
+// An invocation is what the arguments ask for.
 type invocation struct {
-	options                   agent.Options
-	prompt                    string
-	headless, asJSON, version bool
-	app, noOpen               bool
+	options           agent.Options
+	prompt            string
+	headless, version bool
+	app, noOpen       bool
 	// mode and format are as they were written.
 	mode, format string
 }
 
-// flags returns every option, as those of app may come before that word. Package flag knows --help itself.
+// flags returns every option. Those of app are included, as they may come before the word "app".
 func (c *invocation) flags() (*flag.FlagSet, error) {
 	set, root := flag.NewFlagSet("loopcode", flag.ContinueOnError), c.definition()
 	set.SetOutput(io.Discard)
 	for _, f := range slices.Concat(root.Flags, root.Command("app").Flags) {
-		if f == cli.HelpFlag || set.Lookup(f.Names()[0]) != nil {
+		if f == cli.HelpFlag || set.Lookup(f.Names()[0]) != nil { // package flag handles --help itself
 			continue
 		}
 		if err := f.Apply(set); err != nil {
@@ -50,16 +50,20 @@ func parse(args []string) (invocation, error) {
 		if err := flags.Parse(args); err != nil {
 			return c, err
 		}
-		rest, taken := flags.Args(), 1
-		if read := len(args) - len(rest); len(rest) == 0 || (read > 0 && args[read-1] == "--") {
-			taken = len(rest)
-		} else if rest[0] == "app" && len(words) == 0 && !c.app && !c.headless {
-			c.app, args = true, rest[1:]
-			continue
+		rest := flags.Args()
+		parsed := args[:len(args)-len(rest)]
+		if len(rest) == 0 || (len(parsed) > 0 && parsed[len(parsed)-1] == "--") {
+			words = append(words, rest...)
+			break
 		}
-		words, args = append(words, rest[:taken]...), rest[taken:]
+		if rest[0] == "app" && len(words) == 0 && !c.app && !c.headless {
+			c.app = true
+		} else {
+			words = append(words, rest[0])
+		}
+		args = rest[1:]
 	}
-	c.prompt, c.asJSON = strings.Join(words, " "), c.format == "json"
+	c.prompt = strings.Join(words, " ")
 	switch {
 	case c.format != "" && !slices.Contains(formats, c.format):
 		err = errors.New("--output-format is text or json")

@@ -9,23 +9,29 @@ import (
 // formats are what --output-format takes.
 var formats = []string{"text", "json"}
 
-// definition returns what parse, --help, the man page and the completions are
-// made from. Its options are read into c. urfave/cli does not run it, since that
-// takes no option after a word of the prompt.
+// definition returns the command from which parse, --help, the man page and the completions are made.
+// Its options are stored in c. urfave/cli does not run it, since that accepts no option after a word of the prompt.
 func (c *invocation) definition() *cli.Command {
-	into := func(field *bool, f *cli.BoolFlag) cli.Flag {
+	boolean := func(field *bool, name, usage string, aliases ...string) cli.Flag {
+		f := about.Switch(name, usage, aliases...)
 		f.Destination = field
 		return f
 	}
+	text := func(field *string, name, usage string) cli.Flag {
+		return &cli.StringFlag{Name: name, Usage: usage, Destination: field}
+	}
+	const headlessUsage = "do one task with nobody to ask, and print the answer; " +
+		"stdin is the prompt, or material for it"
+	const allowUsage = "allow `RULE` for this session; may be repeated"
 	var (
-		headless = into(&c.headless, about.Switch("p", "do one task with nobody to ask, and print the answer; stdin is the prompt, or material for it", "print"))
-		format   = &cli.StringFlag{Name: "output-format", Usage: "with -p, print in `FORMAT`: text or json", Destination: &c.format}
-		mode     = &cli.StringFlag{Name: "mode", Usage: "start in `MODE`: " + about.Modes(), Destination: &c.mode}
-		allow    = &cli.GenericFlag{Name: "allow", Usage: "allow `RULE` for this session; may be repeated", Value: (*repeated)(&c.options.Allow)}
-		settings = &cli.StringFlag{Name: "settings", Usage: "read the settings in `FILE` too", Destination: &c.options.SettingsFile}
-		resume   = into(&c.options.Continue, about.Switch("c", "take up the workspace's latest conversation", "continue"))
-		noOpen   = into(&c.noOpen, about.Switch("no-open", "print the link, and open no browser"))
-		version  = into(&c.version, about.Switch("version", "print the version"))
+		headless = boolean(&c.headless, "p", headlessUsage, "print")
+		format   = text(&c.format, "output-format", "with -p, print in `FORMAT`: text or json")
+		mode     = text(&c.mode, "mode", "start in `MODE`: "+about.Modes())
+		allow    = &cli.GenericFlag{Name: "allow", Usage: allowUsage, Value: (*repeated)(&c.options.Allow)}
+		settings = text(&c.options.SettingsFile, "settings", "read the settings in `FILE` too")
+		resume   = boolean(&c.options.Continue, "c", "take up the workspace's latest conversation", "continue")
+		noOpen   = boolean(&c.noOpen, "no-open", "print the link, and open no browser")
+		version  = boolean(&c.version, "version", "print the version")
 	)
 	return &cli.Command{
 		Name: "loopcode", HelpName: "loopcode",

@@ -20,7 +20,8 @@ import (
 	"loopsh/internal/display"
 )
 
-// stdinTimeout is how long a prompt waits for material on stdin. Many callers leave a pipe open that they never write to.
+// stdinTimeout is how long to wait for stdin when there is a prompt already.
+// Many callers leave a pipe open that they never write to.
 const stdinTimeout = 3 * time.Second
 
 // headless runs one turn with nobody to ask, and prints its result.
@@ -30,14 +31,14 @@ func headless(ctx context.Context, c invocation) error {
 	if err != nil {
 		r.Error = err.Error()
 	}
-	if c.asJSON {
+	if c.format == "json" {
 		return errors.Join(err, r.printJSON())
 	}
 	return errors.Join(err, r.printText())
 }
 
 func (r *result) runTurn(ctx context.Context, c invocation) error {
-	prompt, material, err := readPrompt(c.prompt)
+	prompt, stdin, err := readPrompt(c.prompt)
 	if err != nil {
 		return err
 	}
@@ -54,22 +55,25 @@ func (r *result) runTurn(ctx context.Context, c invocation) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(signals)
-	if err := a.SendWith(prompt, material); err != nil {
+	if err := a.SendWith(prompt, stdin); err != nil {
 		return err
 	}
 	printWarnings(status)
 
 	ended := make(chan agent.TurnEnded)
 	go func() { ended <- r.collect(a.Events(ctx, first)) }()
-	for caught := syscall.Signal(0); ; {
+	var caught syscall.Signal
+	for {
 		select {
 		case s := <-signals:
 			caught = s.(syscall.Signal)
 			a.Interrupt()
 		case e := <-ended:
-			switch r.Outcome = e.Outcome; e.Outcome {
+			r.Outcome = e.Outcome
+			switch e.Outcome {
 			case agent.Interrupted:
-				return &exitError{errors.New("interrupted"), "loopcode --continue takes the conversation up again", 128 + int(caught)}
+				const hint = "loopcode --continue takes the conversation up again"
+				return &exitError{errors.New("interrupted"), hint, 128 + int(caught)}
 			case agent.Failed:
 				return errors.New(e.Error)
 			}
@@ -93,40 +97,45 @@ func printWarnings(status agent.Status) {
 	}
 }
 
-// readPrompt returns the person's prompt, and what else came on stdin.
-func readPrompt(prompt string) (_, material string, err error) {
-	given := strings.TrimSpace(prompt) != ""
+// readPrompt returns the person's prompt, and what came on stdin beside it.
+// With no prompt in the arguments, stdin is the prompt.
+func readPrompt(argument string) (prompt, stdin string, err error) {
+	given := strings.TrimSpace(argument) != ""
 	if !isTerminal(os.Stdin) {
-		if material, err = readStdin(given); err != nil {
+		stdin, err = readStdin(given)
+		if err != nil {
 			return "", "", err
 		}
 	}
 	switch {
 	case given:
-		return prompt, material, nil
-	case strings.TrimSpace(material) == "":
+		return argument, stdin, nil
+	case strings.TrimSpace(stdin) == "":
 		return "", "", usageError(errors.New("there is no prompt: give one as an argument, or on stdin"))
 	}
-	return strings.TrimSpace(material), "", nil
+	return strings.TrimSpace(stdin), "", nil
 }
 
+// readStdin reads stdin as UTF-8. If that is optional, it gives up when nothing has come within stdinTimeout.
 func readStdin(optional bool) (string, error) {
-	stdin, started := bufio.NewReader(os.Stdin), make(chan struct{})
+	stdin := bufio.NewReader(os.Stdin)
+	started := make(chan struct{})
 	go func() {
 		_, _ = stdin.Peek(1) // the next read meets any error again
 		close(started)
 	}()
-	var patience <-chan time.Time
+	var timeout <-chan time.Time
 	if optional {
-		patience = time.After(stdinTimeout)
+		timeout = time.After(stdinTimeout)
 	}
 	select {
 	case <-started:
-	case <-patience:
-		say(fmt.Sprintf("warning: going on without stdin, which was silent for %s; redirect it from a file, or from /dev/null", stdinTimeout))
+	case <-timeout:
+		const advice = "redirect it from a file, or from /dev/null"
+		say(fmt.Sprintf("warning: going on without stdin, which was silent for %s; %s", stdinTimeout, advice))
 		return "", nil
 	}
-	// One byte past the limit is enough for the agent to refuse it.
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(stdin, unicode.BOMOverride(unicode.UTF8.NewDecoder())), agent.MaxMessage+1))
+	decoded := transform.NewReader(stdin, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, agent.MaxMessage+1)) // enough for the agent to refuse it
 	return string(text), err
 }

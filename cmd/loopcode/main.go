@@ -29,23 +29,23 @@ func run(ctx context.Context, args []string) error {
 	if len(args) > 0 && args[0] == "auto-review" {
 		return autoReview(ctx, args[1:])
 	}
-	call, err := parse(args)
+	c, err := parse(args)
 	switch {
-	case errors.Is(err, flag.ErrHelp) && call.app:
-		return help(call.definition().Command("app"))
+	case errors.Is(err, flag.ErrHelp) && c.app:
+		return help(c.definition().Command("app"))
 	case errors.Is(err, flag.ErrHelp):
-		return help(call.definition())
+		return help(c.definition())
 	case err != nil:
 		return usageError(err)
-	case call.version:
+	case c.version:
 		_, err = fmt.Println("loopcode version", about.Version())
 		return err
-	case call.app:
-		return serveApp(ctx, call)
-	case call.headless || !isTerminal(os.Stdin):
-		return headless(ctx, call)
+	case c.app:
+		return serveApp(ctx, c)
+	case c.headless || !isTerminal(os.Stdin):
+		return headless(ctx, c)
 	}
-	return interactive(ctx, call)
+	return interactive(ctx, c)
 }
 
 func interactive(ctx context.Context, c invocation) error {

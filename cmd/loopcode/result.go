@@ -32,7 +32,7 @@ type result struct {
 	Usage   model.Usage `json:"usage"`
 }
 
-// A denial is an action that did not run. Rules are those that together would have let it, if any can.
+// A denial is an action that did not run. Rules, if there are any, would together have allowed it.
 type denial struct {
 	ID     string   `json:"id"`
 	Line   string   `json:"line"`
@@ -40,11 +40,13 @@ type denial struct {
 	Rules  []string `json:"rules"`
 }
 
-// collect gathers the result of a turn. A person at the terminal is shown each call.
+// collect fills in the result from the events of a turn. If stderr is a terminal, it shows each call there.
 func (r *result) collect(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
-	var reply string
+	// text is what came since the last call. That is several replies if one reached its limit of length.
 	var text bytes.Buffer
-	start := 0 // of the reply in text, which has those that reached their limit of length before it
+	// reply is the id of the latest of them, and start is where it starts in text.
+	var reply string
+	var start int
 	defer func() { r.Text = text.String() }()
 	for _, event := range events {
 		switch e := event.(type) {
@@ -60,7 +62,8 @@ func (r *result) collect(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 			}
 			say(fmt.Sprintf("%s; trying again in %s", display.Printable(e.Cause), e.Wait.Round(100*time.Millisecond)))
 		case agent.ToolStarted:
-			if text.Reset(); isTerminal(os.Stderr) {
+			text.Reset()
+			if isTerminal(os.Stderr) {
 				say(fmt.Sprintf("%s %.200s", e.Tool, e.Subject))
 			}
 		case agent.Decided:
@@ -76,14 +79,17 @@ func (r *result) collect(events iter.Seq2[int, agent.Event]) agent.TurnEnded {
 	return agent.TurnEnded{Outcome: agent.Interrupted}
 }
 
+// addDenial lists a row if it is a denial that is not listed yet.
 func (r *result) addDenial(row audit.Row) {
-	if row.Decision == action.Deny && !slices.ContainsFunc(r.Denials, func(d denial) bool { return d.Line == row.Line && d.Reason == row.Reason }) {
-		rules := []string{}
-		if !strings.Contains(strings.Join(row.Remember, " "), audit.Mask) { // a redacted rule would match nothing
-			rules = append(rules, row.Remember...)
-		}
-		r.Denials = append(r.Denials, denial{row.ID, row.Line, row.Reason, rules})
+	same := func(d denial) bool { return d.Line == row.Line && d.Reason == row.Reason }
+	if row.Decision != action.Deny || slices.ContainsFunc(r.Denials, same) {
+		return
 	}
+	rules := []string{}
+	if !strings.Contains(strings.Join(row.Remember, " "), audit.Mask) { // a redacted rule would match nothing
+		rules = append(rules, row.Remember...)
+	}
+	r.Denials = append(r.Denials, denial{row.ID, row.Line, row.Reason, rules})
 }
 
 func (r *result) printJSON() error {
@@ -92,7 +98,7 @@ func (r *result) printJSON() error {
 	return out.Encode(r)
 }
 
-// printText keeps stdout for the answer.
+// printText prints the answer on stdout, and the denials on stderr.
 func (r *result) printText() (err error) {
 	text := strings.Trim(r.Text, "\n")
 	if isTerminal(os.Stdout) {

@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"loopsh/cmd/loopcode/internal/bash"
-	"loopsh/cmd/loopcode/internal/model"
 	"loopsh/cmd/loopcode/internal/tools"
 	"loopsh/gate/action"
 	"loopsh/gate/ask"
@@ -23,7 +22,7 @@ import (
 type Options struct {
 	// Attended is set when a person can answer questions. Otherwise what would ask is denied.
 	Attended bool
-	// Mode and SettingsFile take the place of LOOPSH_MODE and LOOPSH_SETTINGS.
+	// Mode and SettingsFile override LOOPSH_MODE and LOOPSH_SETTINGS.
 	Mode         action.Mode
 	SettingsFile string
 	// Allow holds rules for this session.
@@ -32,49 +31,51 @@ type Options struct {
 	Continue bool
 }
 
-// An Agent works in the current folder.
+// An Agent is one loopsh session in the current folder, with one conversation at a time.
 type Agent struct {
 	dir     string
 	places  paths.Places
 	session session.Session
-	// modes are those that a key cycles through.
+	// options name the session to shim, in this process and in each loopsh that it starts.
+	options shim.Options
+	// modes are those that Shift+Tab cycles through.
 	modes        []action.Mode
 	probeSandbox func() error
-	restore      func()
 	shell        *bash.Shell
 	files        *tools.Set
 	tools        []tools.Tool
 	events       eventLog
 	transcript   transcript
 
-	// turnMu is held to start a turn, and by whoever needs there to be none.
+	// turnMu is held to start a turn, and to keep one from starting.
 	turnMu sync.Mutex
-	// conv belongs to the turn, or with none to whoever holds control.
+	// conv belongs to the running turn or, if there is none, to the holder of turnMu.
 	conv conversation
-	// settingsMu keeps older settings from being taken for newer ones.
+	// settingsMu makes loads of the settings take turns, so that an older one cannot overwrite lastSettings.
 	settingsMu sync.Mutex
 
+	// mu guards the fields below it.
 	mu           sync.Mutex
 	client       shim.Client
 	lastSettings *settings.Settings
 	closed       bool
-	// turn is the one that is going, and call its call.
+	// turn and call are those that are running, if any.
 	turn *turn
 	call toolCall
-	// queued holds the messages, and news the notes, that the model has yet to be given.
+	// queued and notes wait for the next request to the model. The notes are loopcode's own.
 	queued    []userMessage
 	notes     []string
 	questions []Question
 	usage     Usage
 }
 
-// A userMessage is a message of the person's, with any material that is not their own words.
+// A userMessage is a message of the person's, with any piped input, which is not their own words.
 type userMessage struct{ text, stdin string }
 
-// MaxMessage bounds a message in bytes, with its material.
+// MaxMessage is the most bytes that a message and its piped input may have.
 const MaxMessage = 1 << 20
 
-// ErrClosed is the answer of an Agent that has been closed.
+// ErrClosed is returned by an Agent that has been closed.
 var ErrClosed = errors.New("the session has ended")
 
 // Open starts a session. It needs no model: Status says if there is none.
@@ -86,12 +87,15 @@ func Open(ctx context.Context, options Options) (*Agent, error) {
 		return nil, err
 	}
 	a.shell = &bash.Shell{
-		Program: loopsh, Dir: a.dir, Requests: ask.QueueIn(a.places.State), Client: a.currentClient, Watch: a.watcher,
+		Program: loopsh, Dir: a.dir, Requests: ask.QueueIn(a.places.State), Options: a.clientOptions, Watch: a.watcher,
 		Places: func(ctx context.Context) paths.Places { return a.Settings(ctx).Places },
 	}
 	a.files = tools.New(toolGate{a}, a.dir)
 	a.tools = slices.Concat(a.shell.Tools(), a.files.Tools())
-	a.transcript = transcript{folder: transcriptFolder(a.places), session: a.session.ID, warn: func(text string) { a.events.add(Notice{text}) }}
+	a.transcript = transcript{
+		folder: transcriptFolder(a.places), session: a.session.ID,
+		warn: func(text string) { a.events.add(Notice{text}) },
+	}
 	if options.Continue {
 		if err := a.resume(); err != nil {
 			a.Close()
@@ -101,21 +105,20 @@ func Open(ctx context.Context, options Options) (*Agent, error) {
 	return a, nil
 }
 
-// Send gives the model a message of the person's, and starts a turn unless one is
-// going. The reviewer takes it for the person's word, so nothing else may be sent.
+// Send gives the model a message of the person's, and starts a turn unless one is running.
+// The reviewer treats the text as the person's own instructions, so nothing else may be sent this way.
 // After an error, such as model.ErrNotConfigured, nothing has happened.
 func (a *Agent) Send(text string) error { return a.SendWith(text, "") }
 
-// SendWith is Send with material that the person did not write, such as piped
-// input. The reviewer is not shown that.
-func (a *Agent) SendWith(text, material string) error {
+// SendWith is Send with piped input. The person did not write that, so the reviewer is not shown it.
+func (a *Agent) SendWith(text, stdin string) error {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return errors.New("the message is empty")
-	case len(text)+len(material) > MaxMessage:
+	case len(text)+len(stdin) > MaxMessage:
 		return fmt.Errorf("the message is over %d MiB: put it in a file, and name that", MaxMessage>>20)
 	}
-	text, material = strings.ToValidUTF8(text, "\uFFFD"), strings.ToValidUTF8(material, "\uFFFD")
+	text, stdin = strings.ToValidUTF8(text, "\uFFFD"), strings.ToValidUTF8(stdin, "\uFFFD")
 	a.turnMu.Lock()
 	defer a.turnMu.Unlock()
 	endpoint, err := findModel(a.Settings(context.Background()))
@@ -130,7 +133,8 @@ func (a *Agent) SendWith(text, material string) error {
 	if err := a.session.AddMessage(text); err != nil {
 		return fmt.Errorf("the message cannot be recorded for the reviewer: %w", err)
 	}
-	if a.queued = append(a.queued, userMessage{text, material}); a.turn == nil {
+	a.queued = append(a.queued, userMessage{text, stdin})
+	if a.turn == nil {
 		a.startTurn(endpoint)
 	} else {
 		a.emit(Queued{text})
@@ -148,7 +152,7 @@ func (a *Agent) Interrupt() {
 	}
 }
 
-// stopTurn drops the queued messages, and waits for the turn to end. The caller holds control.
+// stopTurn drops the queued messages, cancels the turn and waits for it to end. The caller holds turnMu.
 func (a *Agent) stopTurn() {
 	a.mu.Lock()
 	t := a.turn
@@ -177,13 +181,13 @@ func (a *Agent) Clear() error {
 	defer a.mu.Unlock()
 	a.usage = Usage{}
 	a.emit(Cleared{})
-	for _, q := range a.questions { // those of jobs
+	for _, q := range a.questions { // background jobs may still be asking
 		a.emit(q)
 	}
 	return nil
 }
 
-// resetTools is for when the model loses its history.
+// resetTools puts the tools back in their first state. Call it when the model loses its history.
 func (a *Agent) resetTools() {
 	a.files.Forget()
 	a.shell.ResetDir()
@@ -191,11 +195,11 @@ func (a *Agent) resetTools() {
 	a.addNotes(a.shell.RunningJobs()...)
 }
 
-// addNotes leaves notes for the model's next request.
-func (a *Agent) addNotes(news ...string) {
+// addNotes adds notes to the model's next request.
+func (a *Agent) addNotes(notes ...string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.notes = append(a.notes, news...)
+	a.notes = append(a.notes, notes...)
 }
 
 // Close ends the turn, the jobs and the language servers, and then the readers of Events.
@@ -203,10 +207,10 @@ func (a *Agent) Close() {
 	a.turnMu.Lock()
 	defer a.turnMu.Unlock()
 	a.mu.Lock()
-	again := a.closed
+	wasClosed := a.closed
 	a.closed = true
 	a.mu.Unlock()
-	if again {
+	if wasClosed {
 		return
 	}
 	a.stopTurn()
@@ -214,34 +218,10 @@ func (a *Agent) Close() {
 	a.files.Close()
 	a.transcript.close()
 	a.events.close()
-	a.restore()
 }
 
-// emit gives out an event, and saves it if it is needed to redraw the conversation.
+// emit publishes an event, and saves it if it is needed to redraw the conversation.
 func (a *Agent) emit(e Event) {
 	a.transcript.addEvent(e)
 	a.events.add(e)
-}
-
-// A conversation is the conversation as the model has it.
-type conversation struct {
-	system   string
-	messages []model.Message
-	// mode is the one that the model was last told of.
-	mode action.Mode
-	// tokens is the size of the first counted messages, by the server's count.
-	tokens  int64
-	counted int
-	// window is the size of the context, if the server has let it be known. It holds for the model windowOf.
-	window   int64
-	windowOf settings.Model
-	// serverReached is set once the server has replied.
-	serverReached bool
-	// lastPrompt is the person's latest message.
-	lastPrompt string
-}
-
-func (a *Agent) record(m model.Message) {
-	a.conv.messages = append(a.conv.messages, m)
-	a.transcript.addEntry(entry{Message: &m})
 }

@@ -20,12 +20,13 @@ const (
 	defaultWindow = 200_000
 	// bytesPerToken is on the low side, as it is for code.
 	bytesPerToken = 3
-	// minFlattened is the shortest account of a conversation that is worth a summary.
+	// minFlattened is the fewest bytes of a conversation that are still worth a summary.
 	minFlattened = 2000
-	// maxFutileCompactions is how often in a row one reply may fill the context again.
+	// maxFutileCompactions is how often in a row a single reply may fill the context again.
 	maxFutileCompactions = 3
 )
 
+// window returns the size of the model's context, in tokens.
 func (t *turn) window(ctx context.Context) int64 {
 	configured := t.Settings(ctx).Model
 	if t.conv.windowOf == configured && t.conv.window > 0 {
@@ -34,13 +35,15 @@ func (t *turn) window(ctx context.Context) int64 {
 	return cmp.Or(configured.ContextWindow, defaultWindow)
 }
 
-// learnWindow takes the size from a refusal. If that names none, the conversation's own is too much.
+// learnWindow takes the context's size from an overflow error. If the error gives
+// none, the size of the conversation that has just overflowed stands for it.
 func (t *turn) learnWindow(ctx context.Context, failure *model.Error) {
 	const smallest = 8192
-	t.conv.window, t.conv.windowOf = cmp.Or(failure.Window, max(t.estimateTokens(), smallest)), t.Settings(ctx).Model
+	t.conv.window = cmp.Or(failure.Window, max(t.estimateTokens(), smallest))
+	t.conv.windowOf = t.Settings(ctx).Model
 }
 
-// estimateTokens estimates the tokens of the next request.
+// estimateTokens returns the rough size of the next request.
 func (t *turn) estimateTokens() int64 {
 	bytes := 0
 	for _, m := range t.conv.messages[t.conv.counted:] {
@@ -57,7 +60,7 @@ func (t *turn) nearlyFull(ctx context.Context) bool {
 	return t.compactable() && t.estimateTokens() > t.window(ctx)*4/5
 }
 
-// compactable reports whether the model has spoken since the conversation started, or was last compacted.
+// compactable reports whether the model has replied since the conversation started, or was last compacted.
 func (t *turn) compactable() bool {
 	return slices.ContainsFunc(t.conv.messages, func(m model.Message) bool { return m.Role == model.Assistant })
 }
@@ -71,95 +74,106 @@ func (t *turn) unanswered() (before, fresh []model.Message) {
 	return t.conv.messages[:at], t.conv.messages[at:]
 }
 
-// dropTooLarge drops what cannot fit even after compaction, or else no later message could be sent either.
+// dropTooLarge drops the person's messages that do not fit even after compaction, and returns
+// the error to show. If they stayed, no later message could be sent either.
 func (t *turn) dropTooLarge(cause error) error {
 	t.replaceMessages(slices.DeleteFunc(slices.Clone(t.conv.messages), fromPerson))
-	return fmt.Errorf("%w; the message was dropped: send a shorter one, clear the conversation, or give the model a larger context", cause)
+	const advice = "send a shorter one, clear the conversation, or give the model a larger context"
+	return fmt.Errorf("%w; the message was dropped: %s", cause, advice)
 }
 
 func (t *turn) replaceMessages(messages []model.Message) {
-	t.conv.messages, t.conv.tokens, t.conv.counted = messages, 0, 0
+	t.conv.messages = messages
+	t.conv.tokens, t.conv.counted = 0, 0
 	t.transcript.addEntry(entry{Restart: &messages})
 }
 
-// compact replaces the conversation with the model's summary of it. The model reads
-// it as one text, since that can be shortened until it fits.
+// compact replaces the conversation with the model's summary of it.
 func (t *turn) compact(ctx context.Context) error {
-	if t.futileCompactions++; t.replies > 1 {
+	t.futileCompactions++
+	if t.replies > 1 {
 		t.futileCompactions = 0
 	}
-	if t.replies = 0; t.futileCompactions > maxFutileCompactions {
-		return fmt.Errorf("a context of %d tokens is full again after each reply: shorten AGENTS.md, or give the model a larger context", t.window(ctx))
+	t.replies = 0
+	if t.futileCompactions > maxFutileCompactions {
+		const advice = "shorten AGENTS.md, or give the model a larger context"
+		return fmt.Errorf("a context of %d tokens is full again after each reply: %s", t.window(ctx), advice)
 	}
 	t.emit(Compacting{})
 	before, fresh := t.unanswered()
-	for room := int(t.window(ctx) * bytesPerToken * 3 / 4); ; {
-		text := flatten(before, room)
+	reply, err := t.requestSummary(ctx, before)
+	summary := strings.TrimSpace(reply.Text)
+	if err == nil && (summary == "" || reply.Stop == model.Refused) {
+		err = errors.New("the model gave no summary")
+	}
+	if err != nil {
+		return fmt.Errorf("the context is full, and could not be compacted: %w", err)
+	}
+	t.replaceMessages(append([]model.Message{t.summaryMessage(summary, fresh)}, fresh...))
+	t.resetTools()
+	t.flushNotes(ctx)
+	t.emit(Compacted{summary})
+	t.recordUsage(ctx, reply.Usage)
+	return nil
+}
+
+// requestSummary sends the messages as one text, because that can be shortened until it fits.
+func (t *turn) requestSummary(ctx context.Context, messages []model.Message) (model.Reply, error) {
+	limit := int(t.window(ctx) * bytesPerToken * 3 / 4)
+	for {
+		text := flatten(messages, limit)
 		request := model.Request{System: compactInstructions, CacheKey: t.session.ID, Messages: []model.Message{{
 			Role: model.User, Text: "<conversation>\n" + text + "</conversation>\n\nWrite the summary now.",
 		}}}
 		reply, err := t.request(ctx, request, func(string, model.Delta) {})
-		if failure, ok := errors.AsType[*model.Error](err); ok && failure.Overflow && len(text) > minFlattened {
-			room = min(room, len(text)) / 2
-			continue
+		failure, ok := errors.AsType[*model.Error](err)
+		if !ok || !failure.Overflow || len(text) <= minFlattened {
+			return reply, err
 		}
-		summary := strings.TrimSpace(reply.Text)
-		if err == nil && (summary == "" || reply.Stop == model.Refused) {
-			err = errors.New("the model gave no summary")
-		}
-		if err != nil {
-			return fmt.Errorf("the context is full, and could not be compacted: %w", err)
-		}
-		t.replaceMessages(append([]model.Message{t.summaryMessage(summary, fresh)}, fresh...))
-		t.resetTools()
-		t.flushNotes(ctx)
-		t.emit(Compacted{summary})
-		t.recordUsage(ctx, reply.Usage)
-		return nil
+		limit = min(limit, len(text)) / 2
 	}
 }
 
-// summaryMessage returns the message that stands for the conversation. The task at hand does not depend on the summary's being good.
+// summaryMessage returns the message that replaces the conversation. It quotes
+// the person's latest message, so that a poor summary cannot lose the task at hand.
 func (t *turn) summaryMessage(summary string, fresh []model.Message) model.Message {
 	const longestQuote = 4000
-	text := "The context was full, so this summary, which you wrote, stands for the conversation so far. " +
-		"Read a file again before you edit it. Bash is in the folder that it started in. Go on with the work.\n\n" + summary
+	const intro = "The context was full, so this summary, which you wrote, stands for the conversation so far. " +
+		"Read a file again before you edit it. Bash is in the folder that it started in. Go on with the work.\n\n"
+	text := intro + summary
 	if !slices.ContainsFunc(fresh, fromPerson) {
 		text += "\n\nThe user's latest message was:\n" + shorten(t.conv.lastPrompt, longestQuote)
 	}
 	return note(text)
 }
 
-func fromPerson(m model.Message) bool {
-	return m.Role == model.User && !strings.HasPrefix(m.Text, noteStart)
-}
-
-// flatten writes messages out in at most about room bytes. It shortens what the tools
-// took and gave first, then what was said, and at last leaves out the middle.
-func flatten(messages []model.Message, room int) string {
+// flatten writes messages as one text of about limit bytes at most. It shortens the tools' inputs
+// and results first, then the messages' texts, and as a last resort leaves out the middle of the whole.
+func flatten(messages []model.Message, limit int) string {
 	const shortest = 200
-	for most := room / 2; ; most /= 2 {
+	for each := limit / 2; ; each /= 2 {
 		var out strings.Builder
 		for _, m := range messages {
 			if m.Role == model.Result {
-				fmt.Fprintf(&out, "[result]\n%s\n\n", shorten(m.Text, most))
+				fmt.Fprintf(&out, "[result]\n%s\n\n", shorten(m.Text, each))
 			} else if m.Text != "" {
-				fmt.Fprintf(&out, "[%s]\n%s\n\n", m.Role, shorten(m.Text, most*16))
+				fmt.Fprintf(&out, "[%s]\n%s\n\n", m.Role, shorten(m.Text, each*16))
 			}
 			for _, c := range m.Calls {
-				fmt.Fprintf(&out, "[call of %s]\n%s\n\n", c.Name, shorten(c.Input, most))
+				fmt.Fprintf(&out, "[call of %s]\n%s\n\n", c.Name, shorten(c.Input, each))
 			}
 		}
-		if out.Len() <= room || most < 2*shortest {
-			return shorten(out.String(), room)
+		if out.Len() <= limit || each < 2*shortest {
+			return shorten(out.String(), limit)
 		}
 	}
 }
 
-// shorten leaves out the middle of a text that is over most bytes.
-func shorten(text string, most int) string {
-	if len(text) <= most {
+// shorten leaves out the middle of a text that is over limit bytes.
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", text[:most/3], len(text)-most, text[len(text)-most*2/3:]), "")
+	head, tail := text[:limit/3], text[len(text)-limit*2/3:]
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[… %d bytes left out …]\n%s", head, len(text)-limit, tail), "")
 }

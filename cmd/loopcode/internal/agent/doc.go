@@ -1,6 +1,5 @@
-// Package agent is loopcode without a face: the conversation with the model, its
-// tools, and one loopsh session. It emits events and takes input. It reads no
-// terminal and prints nothing.
+// Package agent is loopcode without its user interface: the conversation with the model, its tools,
+// and one loopsh session. It emits events and takes input. It reads no terminal and prints nothing.
 //
 //	a, err := agent.Open(ctx, agent.Options{Attended: true})
 //	defer a.Close()
@@ -17,10 +16,9 @@
 //
 // # Events
 //
-// A face draws the conversation from events alone, the person's own messages
-// included. [Agent.Events] gives any number of readers every event from any point
-// on, and no reader holds the agent up. A conversation that was continued starts
-// with its old events, up to [Resumed]. A turn goes:
+// A user interface draws the conversation from events alone, the person's own messages included.
+// [Agent.Events] gives any number of readers every event from any point on, and a slow reader does
+// not block the agent. A continued conversation starts with its old events, up to [Resumed]. A turn goes:
 //
 //	TurnStarted
 //	  Message…                               what the model is given
@@ -32,12 +30,12 @@
 // The others can come at any time, and so can the Question or Decided of a
 // background job. An event has a [Kind], and encodes as JSON.
 //
-// Every text may come from the model, a command or a file. A face must escape it
+// Every text may come from the model, a command or a file. A user interface must escape it
 // (display.Printable), unless its field is said to be printable.
 //
 // # Input
 //
-// All methods may be called at once, from any goroutine, also during a turn.
+// All methods may be called concurrently, also during a turn.
 //
 //	Send, Interrupt, Clear      the conversation
 //	Answer                      a Question
@@ -45,9 +43,6 @@
 //	Settings, Trust             the rules in force, with their sources
 //	Diff, Undo                  what a call changed, by the id of its Row
 //
-// # The process
-//
-// Open puts the session in the environment, where the gate, loopsh and the language
-// servers all find it. So a process has one Agent at a time, and calls sandbox.Init
-// first in main. Package agenttest opens one on a scripted model.
+// A program that opens an Agent must call sandbox.Init first in main.
+// Package agenttest opens one on a scripted model.
 package agent

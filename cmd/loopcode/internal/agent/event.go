@@ -12,10 +12,10 @@ import (
 	"loopsh/shim"
 )
 
-// An Event is a value of one of the types in this file.
+// An Event is a value of one of the types in this file. Their names and JSON fields are stored in transcripts.
 type Event interface{ event() }
 
-// Kind returns the name of an event's type, for a transcript or a wire.
+// Kind returns the name of an event's type.
 func Kind(e Event) string { return reflect.TypeOf(e).Name() }
 
 // TurnStarted says that the agent is at work, until TurnEnded.
@@ -27,7 +27,7 @@ type Queued struct {
 	Text string `json:"text"`
 }
 
-// Message is the person's.
+// Message is a message of the person's.
 type Message struct {
 	Text string `json:"text"`
 }
@@ -41,7 +41,7 @@ type Text struct {
 // Thinking is the next piece of the reasoning before a reply.
 type Thinking Text
 
-// Retrying says that a request failed, and is made again after Wait. What was shown of Reply is void.
+// Retrying says that a request failed, and is made again after Wait. What was shown of Reply must be discarded.
 type Retrying struct {
 	Reply   string        `json:"reply"`
 	Cause   string        `json:"cause"`
@@ -77,7 +77,7 @@ func (e ToolStarted) Command() string {
 type Question struct {
 	Call string `json:"call"`
 	ask.Request
-	// Parts are the line, with what holds it up marked.
+	// Parts are the line, with the parts that need approval marked.
 	Parts []shim.Part `json:"parts"`
 	// Tool is the call's, and Diff what an Edit or Write would change, as a unified diff.
 	Tool string `json:"tool"`
@@ -96,8 +96,8 @@ type Decided struct {
 	Row  audit.Row `json:"row"`
 }
 
-// Output is more of what a command prints. Most of a flood is left out. It is not
-// kept for a continued conversation: ToolEnded has the start and the end.
+// Output is more of what a command prints. If it prints very much, most is left out.
+// It is not saved in the transcript: ToolEnded has the start and the end.
 type Output struct {
 	Call string `json:"call"`
 	Text string `json:"text"`
@@ -160,7 +160,7 @@ type Undone struct {
 	Summary string `json:"summary"`
 }
 
-// Notice is trouble that does not end the turn, or a warning.
+// Notice is a warning, or an error that does not end the turn.
 type Notice struct {
 	Text string `json:"text"`
 }

@@ -31,23 +31,24 @@ func (a *Agent) resume() error {
 	if err := a.transcript.open(path); err != nil {
 		return err
 	}
-	p, err := readTranscript(a.transcript.file)
+	saved, err := readTranscript(a.transcript.file)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if err := a.copyReviewerHistory(p); err != nil {
+	if err := a.copyReviewerHistory(saved); err != nil {
 		return fmt.Errorf("the reviewer's history cannot be carried over: %w", err)
 	}
 	a.transcript.addEntry(entry{Session: a.session.ID})
-	a.conv.messages = pairResults(p.messages)
-	for _, e := range endOpenEvents(p.events) {
+	a.conv.messages = pairResults(saved.messages)
+	for _, e := range endOpenEvents(saved.events) {
 		if used, ok := e.(Usage); ok {
 			a.usage.Context, a.usage.Window = used.Context, used.Window
 		}
 		a.events.add(e)
 	}
 	a.emit(Resumed{})
-	a.addNotes("loopcode was started again. Earlier jobs and files in /tmp are gone, and Bash is in " + a.dir + ". Read a file again before you edit it.")
+	a.addNotes("loopcode was started again. Earlier jobs and files in /tmp are gone, and Bash is in " + a.dir +
+		". Read a file again before you edit it.")
 	return nil
 }
 
@@ -55,45 +56,47 @@ func latestTranscript(folder string) (path string) {
 	var newest time.Time
 	files, _ := os.ReadDir(folder) // with no folder, there are none
 	for _, file := range files {
-		if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == ".jsonl" && !info.ModTime().Before(newest) {
+		info, err := file.Info()
+		if err == nil && filepath.Ext(file.Name()) == ".jsonl" && !info.ModTime().Before(newest) {
 			path, newest = filepath.Join(folder, file.Name()), info.ModTime()
 		}
 	}
 	return path
 }
 
-func readTranscript(from io.Reader) (p savedConversation, err error) {
+func readTranscript(from io.Reader) (saved savedConversation, err error) {
 	data, err := io.ReadAll(from)
 	for line := range bytes.Lines(data) {
 		var e entry
+		if json.Unmarshal(bytes.Trim(line, "\x00\n"), &e) != nil {
+			continue // a crash cut the line short, or left zeros in its place
+		}
 		switch {
-		case json.Unmarshal(bytes.Trim(line, "\x00\n"), &e) != nil:
-			// A crash cut it short, or left zeros in its place.
 		case e.Version != transcriptVersion:
-			return p, fmt.Errorf("it has format %d, from a newer loopcode", e.Version)
+			return saved, fmt.Errorf("it has format %d, from a newer loopcode", e.Version)
 		case e.Session != "":
-			p.session = e.Session
+			saved.session = e.Session
 		case e.Message != nil:
-			p.messages = append(p.messages, *e.Message)
+			saved.messages = append(saved.messages, *e.Message)
 		case e.Restart != nil:
-			p.messages = *e.Restart
+			saved.messages = *e.Restart
 		case e.Kind == Kind(Cleared{}):
-			p.messages, p.events = nil, nil
+			saved.messages, saved.events = nil, nil
 		case savedEvents[e.Kind] != nil:
 			if event, err := savedEvents[e.Kind](e.Event); err == nil {
-				p.events = append(p.events, event)
+				saved.events = append(saved.events, event)
 			}
 		}
 	}
-	return p, err
+	return saved, err
 }
 
-// copyReviewerHistory gives this session's reviewer what the last one's knew. The person's
-// messages come from the transcript if that history no longer has them.
-func (a *Agent) copyReviewerHistory(p savedConversation) error {
-	history, err := session.Named(a.places.State, p.session).History()
+// copyReviewerHistory gives this session's reviewer what the last session's knew. The
+// person's messages come from the transcript if that history no longer has them.
+func (a *Agent) copyReviewerHistory(saved savedConversation) error {
+	history, err := session.Named(a.places.State, saved.session).History()
 	if !slices.ContainsFunc(history, func(e session.Entry) bool { return e.Message != nil }) {
-		for _, e := range p.events {
+		for _, e := range saved.events {
 			if m, ok := e.(Message); ok {
 				history = append(history, session.Entry{Message: &session.Message{Text: m.Text}})
 			}
@@ -109,43 +112,49 @@ func (a *Agent) copyReviewerHistory(p savedConversation) error {
 	return err
 }
 
-const unknownResult = "loopcode ended before this call had its result. It may have run in full, in part or not at all: check before you repeat it"
+const unknownResult = "loopcode ended before this call had its result. " +
+	"It may have run in full, in part or not at all: check before you repeat it"
 
-// pairResults gives each call one result, and drops a result whose call was lost.
-func pairResults(messages []model.Message) (whole []model.Message) {
+// pairResults gives each call exactly one result, and drops a result whose call was lost.
+func pairResults(messages []model.Message) (paired []model.Message) {
 	var open []model.Call
-	settle := func() {
+	failOpenCalls := func() {
 		for _, c := range open {
-			whole = append(whole, model.Message{Role: model.Result, CallID: c.ID, Failed: true, Text: unknownResult})
+			paired = append(paired, model.Message{Role: model.Result, CallID: c.ID, Failed: true, Text: unknownResult})
 		}
 	}
 	for _, m := range messages {
 		if m.Role != model.Result {
-			settle()
-			whole, open = append(whole, m), slices.Clone(m.Calls)
+			failOpenCalls()
+			paired = append(paired, m)
+			open = slices.Clone(m.Calls)
 		} else if at := slices.IndexFunc(open, func(c model.Call) bool { return c.ID == m.CallID }); at >= 0 {
-			whole, open = append(whole, m), slices.Delete(open, at, at+1)
+			paired = append(paired, m)
+			open = slices.Delete(open, at, at+1)
 		}
 	}
-	settle()
-	return whole
+	failOpenCalls()
+	return paired
 }
 
-// endOpenEvents ends each call and turn that a crash left open.
-func endOpenEvents(events []Event) (whole []Event) {
-	var ends []Event
+// endOpenEvents adds an ending to each call and turn that a crash left open.
+func endOpenEvents(events []Event) (complete []Event) {
+	const summary = "loopcode ended during this call"
+	endTurn := TurnEnded{Outcome: Interrupted}
+	var missing []Event // what would end the call and turn that are open
 	for _, e := range events {
 		switch e := e.(type) {
 		case TurnStarted:
-			whole, ends = append(whole, ends...), []Event{TurnEnded{Outcome: Interrupted}}
+			complete = append(complete, missing...)
+			missing = []Event{endTurn}
 		case ToolStarted:
-			ends = []Event{ToolEnded{Call: e.Call, Text: unknownResult, Summary: "loopcode ended during this call", Failed: true}, TurnEnded{Outcome: Interrupted}}
+			missing = []Event{ToolEnded{Call: e.Call, Text: unknownResult, Summary: summary, Failed: true}, endTurn}
 		case ToolEnded:
-			ends = []Event{TurnEnded{Outcome: Interrupted}}
+			missing = []Event{endTurn}
 		case TurnEnded:
-			ends = nil
+			missing = nil
 		}
-		whole = append(whole, e)
+		complete = append(complete, e)
 	}
-	return append(whole, ends...)
+	return append(complete, missing...)
 }

@@ -13,23 +13,27 @@ import (
 )
 
 const (
-	// The waits double from firstWait to longestWait, and come to about a minute and a half.
+	// The waits double from firstWait to maxWait, and come to about a minute and a half.
 	maxAttempts        = 9
 	firstWait, maxWait = 500 * time.Millisecond, 30 * time.Second
-	// maxAttemptsUnreached is the attempts at a server that has never been reached, which is more likely misnamed than down.
+	// maxAttemptsUnreached applies to a server that has never replied. Its address is more likely wrong than down.
 	maxAttemptsUnreached = 3
-	// maxRetryAfter is the longest Retry-After that is sat out.
+	// maxRetryAfter is the longest Retry-After that is waited for.
 	maxRetryAfter = 5 * time.Minute
 )
 
-// request makes a request until it succeeds, or cannot. With an error it returns the text that had come.
-func (t *turn) request(ctx context.Context, r model.Request, show func(reply string, d model.Delta)) (model.Reply, error) {
+// A showFunc receives a piece of the reply that has an id.
+type showFunc func(id string, d model.Delta)
+
+// request sends a request, and retries it after a temporary failure. With an error, it returns the text that had come.
+func (t *turn) request(ctx context.Context, r model.Request, show showFunc) (model.Reply, error) {
 	client := t.endpoint.Client()
 	for attempt := 1; ; attempt++ {
 		id := audit.NewID()
 		var shown strings.Builder
 		reply, err := client.Stream(ctx, r, func(d model.Delta) {
-			if show(id, d); !d.Thinking {
+			show(id, d)
+			if !d.Thinking {
 				shown.WriteString(d.Text)
 			}
 		})

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 
 	"loopsh/cmd/loopcode/internal/bash"
@@ -28,29 +27,22 @@ func (a *Agent) startSession(ctx context.Context, options Options) (loopsh strin
 	if shim.FromCommand() {
 		return "", errors.New("an agent's command cannot start a session of its own")
 	}
-	variables := map[string]string{
-		"LOOPSH_SESSION": "loopcode-" + audit.NewID(), "LOOPSH_OWNER": strconv.Itoa(os.Getpid()),
-		"LOOPSH_MODE": cmp.Or(string(options.Mode), os.Getenv("LOOPSH_MODE")), "LOOPSH_WORKSPACE": os.Getenv("LOOPSH_WORKSPACE"),
-	}
+	a.options = shim.Options{SessionID: "loopcode-" + audit.NewID(), Owner: os.Getpid(), Mode: options.Mode}
 	if options.SettingsFile != "" {
-		if variables["LOOPSH_SETTINGS"], err = filepath.Abs(options.SettingsFile); err != nil {
+		a.options.SettingsFile, err = filepath.Abs(options.SettingsFile)
+		if err != nil {
 			return "", err
 		}
 	}
-	a.restore = setenv(variables)
-	defer func() {
-		if err != nil {
-			a.restore()
-		}
-	}()
 	shell, err := a.openShell(ctx, nil)
 	if err != nil {
 		return "", err
 	}
 	s := shell.Settings
 	a.dir, a.places, a.session = paths.Resolve(shell.Dir), s.Places, shell.Session
-	os.Setenv("LOOPSH_WORKSPACE", s.Places.Root)
-	if loopsh, err = bash.Find(s.Places); err != nil {
+	a.options.Workspace = s.Places.Root
+	loopsh, err = bash.Find(s.Places)
+	if err != nil {
 		return "", err
 	}
 	self, err := os.Executable()
@@ -59,7 +51,8 @@ func (a *Agent) startSession(ctx context.Context, options Options) (loopsh strin
 	}
 	a.client.Programs = []string{paths.Resolve(self), loopsh}
 	a.probeSandbox = sync.OnceValue(func() error { return sandbox.Probe(a.places) })
-	if a.modes = []action.Mode{action.Default, action.AcceptEdits, action.Plan, action.Auto}; !slices.Contains(a.modes, s.Mode) {
+	a.modes = []action.Mode{action.Default, action.AcceptEdits, action.Plan, action.Auto}
+	if !slices.Contains(a.modes, s.Mode) {
 		a.modes = append(a.modes, s.Mode)
 	}
 	for _, rule := range options.Allow {
@@ -67,40 +60,39 @@ func (a *Agent) startSession(ctx context.Context, options Options) (loopsh strin
 			return "", fmt.Errorf("--allow: %w", err)
 		}
 	}
-	_, err = a.session.Update(func(m *session.State) { m.Workspace, m.Latest, m.Rules = s.Places.Root, s.Mode, options.Allow })
+	_, err = a.session.Update(func(state *session.State) {
+		state.Workspace, state.Latest, state.Rules = s.Places.Root, s.Mode, options.Allow
+	})
 	return loopsh, err
 }
 
-func setenv(variables map[string]string) (restore func()) {
-	before := map[string]string{}
-	for name, value := range variables {
-		before[name] = os.Getenv(name)
-		os.Setenv(name, value)
-	}
-	return func() {
-		for name, value := range before {
-			if os.Setenv(name, value); value == "" {
-				os.Unsetenv(name)
-			}
-		}
-	}
+// ShimOptions returns the options that open shim with this session's mode, rules
+// and settings file. It opens in a workspace, or with "" in the agent's own.
+func (a *Agent) ShimOptions(workspace string) shim.Options {
+	options := a.options
+	options.Workspace = cmp.Or(workspace, options.Workspace)
+	return options
 }
 
-func (a *Agent) currentClient() shim.Client {
+// clientOptions returns the options for the agent's own actions. The caller may change their Client, which is a copy.
+func (a *Agent) clientOptions() shim.Options {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.client
+	options := a.options
+	options.Client = new(a.client)
+	return options
 }
 
-// openShell reads the settings afresh, as loopsh does for each line. tell is
-// needed only to take an action through the shell.
+// openShell reads the settings afresh, as loopsh does for each line, and emits
+// ModeChanged if the mode is new. tell may be nil if no action goes through the shell.
 func (a *Agent) openShell(ctx context.Context, tell func(shim.Report)) (*shim.Shell, error) {
-	host := a.currentClient()
-	host.Tell = tell
+	options := a.clientOptions()
+	options.Client.Tell = tell
+	options.Say = func(text string) { a.emit(Notice{text}) }
 	a.settingsMu.Lock()
 	defer a.settingsMu.Unlock()
-	// Loading asks git about the local file, and an interruption must not pass for its answer.
-	shell, err := shim.Open(context.WithoutCancel(ctx), shim.Options{Client: &host, Say: func(text string) { a.emit(Notice{text}) }})
+	// Loading asks git whether the local settings file is tracked. A cancelled git must not be taken for an answer.
+	shell, err := shim.Open(context.WithoutCancel(ctx), options)
 	if err != nil {
 		return nil, err
 	}
@@ -113,8 +105,7 @@ func (a *Agent) openShell(ctx context.Context, tell func(shim.Report)) (*shim.Sh
 	return shell, nil
 }
 
-// Settings returns those in force, which the caller must not change. Deny, Ask and
-// Allow are the rules, each with its Source, and InForce has every entry.
+// Settings returns the settings in force, which the caller must not change.
 func (a *Agent) Settings(ctx context.Context) *settings.Settings {
 	if shell, err := a.openShell(ctx, nil); err == nil {
 		return shell.Settings

@@ -12,7 +12,7 @@ import (
 	"loopsh/gate/settings"
 )
 
-// Status is how things stand.
+// Status is the state of the session.
 type Status struct {
 	// Session is the name that the log shows.
 	Session   string `json:"session"`
@@ -29,7 +29,7 @@ type Status struct {
 	NoReviewer string `json:"noReviewer,omitempty"`
 	Model      string `json:"model"`
 
-	// Busy is set during a turn, and Questions are those that wait.
+	// Busy is set during a turn. Questions are those that wait for an answer.
 	Busy      bool       `json:"busy"`
 	Questions []Question `json:"questions"`
 	// Usage sums up the conversation's requests in this session.
@@ -46,15 +46,16 @@ func (s Status) Offers(mode action.Mode) bool {
 	return mode != action.BypassPermissions || slices.Contains(s.Modes, mode)
 }
 
-// Status reads the settings files, so it is for after an event and not for every frame.
+// Status reads the settings files, so call it after an event and not for every frame.
 func (a *Agent) Status(ctx context.Context) Status {
 	s := a.Settings(ctx)
 	status := Status{
-		Session: a.session.ID, Dir: a.dir, Workspace: s.Places.Root, Mode: s.Mode, Modes: slices.Clone(a.modes), NoSandbox: a.sandboxProblem(s),
-		Model: s.Model.Name, Untrusted: s.Waiting, Warnings: s.Warnings,
+		Session: a.session.ID, Dir: a.dir, Workspace: s.Places.Root, Mode: s.Mode, Modes: slices.Clone(a.modes),
+		NoSandbox: a.sandboxProblem(s), Model: s.Model.Name, Untrusted: s.Waiting, Warnings: s.Warnings,
 	}
 	if s.Broken != nil {
-		status.Warnings = append([]string{"nothing is allowed unasked until this is mended: " + s.Broken.Error()}, s.Warnings...)
+		broken := "nothing is allowed unasked until this is mended: " + s.Broken.Error()
+		status.Warnings = append([]string{broken}, s.Warnings...)
 	}
 	if _, err := findModel(s); err != nil {
 		status.NoModel = err.Error()
@@ -68,6 +69,7 @@ func (a *Agent) Status(ctx context.Context) Status {
 	return status
 }
 
+// sandboxProblem says why lines are not confined, or returns "" if they are.
 func (a *Agent) sandboxProblem(s *settings.Settings) string {
 	if !s.Sandbox.Enabled {
 		return "sandbox.enabled is false"
@@ -89,23 +91,23 @@ func (a *Agent) SetMode(ctx context.Context, mode action.Mode) error {
 	case a.Settings(ctx).ManagedMode():
 		return errors.New("the mode is fixed by " + settings.ManagedFile)
 	}
-	if _, err := a.session.Update(func(m *session.State) { m.Mode = mode }); err != nil {
+	if _, err := a.session.Update(func(state *session.State) { state.Mode = mode }); err != nil {
 		return err
 	}
-	a.Settings(ctx) // which tells of the change
+	a.Settings(ctx) // to emit ModeChanged
 	return nil
 }
 
-// Trust lets the entries count that the person was shown, from Status.Untrusted.
-// It fails if they have changed since.
+// Trust trusts the entries of Status.Untrusted that the person was shown. It fails if they have changed since.
 func (a *Agent) Trust(ctx context.Context, shown []settings.Entry) error {
 	s := a.Settings(ctx)
-	if !slices.EqualFunc(s.Waiting, shown, func(a, b settings.Entry) bool { return a.Key == b.Key && a.Value == b.Value && a.Source == b.Source }) {
+	same := func(x, y settings.Entry) bool { return x.Key == y.Key && x.Value == y.Value && x.Source == y.Source }
+	if !slices.EqualFunc(s.Waiting, shown, same) {
 		return errors.New("the project's settings have changed since they were shown, so nothing was trusted")
 	}
 	if err := s.Trust(); err != nil {
 		return err
 	}
-	a.Settings(ctx) // the mode may be among them
+	a.Settings(ctx) // to emit ModeChanged, if the mode was among them
 	return nil
 }

@@ -26,18 +26,19 @@ type entry struct {
 	Version int `json:"v"`
 	// Session is the one that wrote the entries from here on.
 	Session string `json:"session,omitempty"`
-	// Message is added to what the model has, and Restart takes the place of all that.
+	// Message is appended to the conversation, and Restart replaces the conversation.
 	Message *model.Message   `json:"message,omitempty"`
 	Restart *[]model.Message `json:"restart,omitempty"`
 	Kind    string           `json:"kind,omitempty"`
 	Event   json.RawMessage  `json:"event,omitempty"`
 }
 
-// savedEvents holds the decoders of the events that are kept, by kind.
+// savedEvents holds a decoder for each kind of event that is saved.
 var savedEvents = map[string]func(json.RawMessage) (Event, error){
-	"TurnStarted": decode[TurnStarted], "Message": decode[Message], "Text": decode[Text], "Thinking": decode[Thinking], "Usage": decode[Usage],
-	"ToolStarted": decode[ToolStarted], "Decided": decode[Decided], "ToolEnded": decode[ToolEnded], "JobEnded": decode[JobEnded],
-	"Compacted": decode[Compacted], "TurnEnded": decode[TurnEnded], "Undone": decode[Undone], "Cleared": decode[Cleared],
+	"TurnStarted": decode[TurnStarted], "TurnEnded": decode[TurnEnded], "Usage": decode[Usage],
+	"Message": decode[Message], "Text": decode[Text], "Thinking": decode[Thinking], "Decided": decode[Decided],
+	"ToolStarted": decode[ToolStarted], "ToolEnded": decode[ToolEnded], "JobEnded": decode[JobEnded],
+	"Compacted": decode[Compacted], "Undone": decode[Undone], "Cleared": decode[Cleared],
 }
 
 func decode[E Event](data json.RawMessage) (Event, error) {
@@ -51,7 +52,7 @@ func transcriptFolder(places paths.Places) string {
 	return filepath.Join(places.State, "conversations", places.Key())
 }
 
-// A transcript saves a conversation as it goes, in a file that only grows and that one process holds.
+// A transcript saves a conversation as it goes, in an append-only file that one process has locked.
 type transcript struct {
 	folder, session string
 	warn            func(text string)
@@ -60,7 +61,7 @@ type transcript struct {
 	file *os.File
 	// broken is set once a write has failed. A conversation with a gap would mislead, so no more is written.
 	broken bool
-	// thought and said gather the pieces of a reply.
+	// thinking and text gather the pieces of the reply that has this id, which is saved whole when it ends.
 	reply          string
 	thinking, text []byte
 }
@@ -85,8 +86,9 @@ func (t *transcript) addEvent(e Event) {
 		t.thinking, t.text = nil, nil
 		t.appendEvent(e)
 	default:
-		// Only a turn makes a conversation of it.
-		if _, starts := e.(TurnStarted); savedEvents[Kind(e)] != nil && (starts || t.file != nil) {
+		// Only a turn creates the file, so that a session without one leaves nothing to continue.
+		_, startsTurn := e.(TurnStarted)
+		if savedEvents[Kind(e)] != nil && (startsTurn || t.file != nil) {
 			t.appendEvent(e)
 		}
 	}
@@ -130,6 +132,7 @@ func (t *transcript) writeLine(e entry) error {
 	return err
 }
 
+// create starts a new file, and deletes the expired transcripts of every workspace.
 func (t *transcript) create() error {
 	if err := os.MkdirAll(t.folder, 0o700); err != nil {
 		return err
@@ -142,7 +145,8 @@ func (t *transcript) create() error {
 			os.Remove(path)
 		}
 	}
-	if err := t.open(filepath.Join(t.folder, time.Now().UTC().Format("20060102-150405-")+audit.NewID()+".jsonl")); err != nil {
+	name := time.Now().UTC().Format("20060102-150405-") + audit.NewID() + ".jsonl"
+	if err := t.open(filepath.Join(t.folder, name)); err != nil {
 		return err
 	}
 	return t.writeLine(entry{Session: t.session})
@@ -155,7 +159,8 @@ func (t *transcript) open(path string) error {
 	}
 	if err := lock.Try(file); errors.Is(err, lock.ErrHeld) {
 		file.Close()
-		return errors.New("the latest conversation of this workspace is open in another loopcode: end that one, or leave out --continue")
+		return errors.New("the latest conversation of this workspace is open in another loopcode: " +
+			"end that one, or leave out --continue")
 	}
 	t.file = file
 	return nil

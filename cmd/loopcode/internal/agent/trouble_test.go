@@ -11,6 +11,7 @@ import (
 	"loopsh/cmd/loopcode/internal/agent"
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
 	"loopsh/cmd/loopcode/internal/model"
+	"loopsh/internal/mockmodel"
 )
 
 func TestADroppedStreamIsTriedAgain(t *testing.T) {
@@ -178,7 +179,7 @@ func TestThePromptStaysCacheable(t *testing.T) {
 	must(t, b.Agent.SetMode(t.Context(), "plan"))
 	b.Turn("Two")
 	first, last := b.Model.Requests()[1], b.Model.Last()
-	same := slices.EqualFunc(first.Messages, last.Messages[:len(first.Messages)], func(a, b model.Message) bool { return a.Text == b.Text })
+	same := slices.EqualFunc(first.Messages, last.Messages[:len(first.Messages)], func(a, b mockmodel.Message) bool { return a.Text == b.Text })
 	if marks := strings.Count(last.Body, `"cache_control"`); marks != 3 || first.System != last.System || !same {
 		t.Errorf("there are %d marks; or the start has changed from\n%s\nto\n%s", marks, first.Body, last.Body)
 	}

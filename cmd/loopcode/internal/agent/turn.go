@@ -23,10 +23,11 @@ type turn struct {
 	cancel   context.CancelFunc
 	done     chan struct{}
 
-	// failedCall is the latest call, if it failed, and repeats how often it has.
+	// failedCall is the latest call, if it failed, and repeats counts how often in a row it has.
 	failedCall string
 	repeats    int
-	// replies counts those since the last compaction, and futileCompactions the compactions in a row that bought only one.
+	// replies counts those since the last compaction.
+	// futileCompactions counts the compactions in a row that made room for only one reply.
 	replies, futileCompactions int
 }
 
@@ -34,13 +35,15 @@ type turn struct {
 func (a *Agent) startTurn(endpoint model.Endpoint) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t := &turn{Agent: a, endpoint: endpoint, cancel: cancel, done: make(chan struct{})}
-	a.turn, a.client.KeyVariable = t, endpoint.KeyVariable
+	a.turn = t
+	a.client.KeyVariable = endpoint.KeyVariable
 	a.emit(TurnStarted{})
 	go func() {
 		defer close(t.done)
 		defer cancel()
 		ended := TurnEnded{Outcome: Finished}
-		switch err := t.run(ctx); {
+		err := t.run(ctx)
+		switch {
 		case err != nil && ctx.Err() != nil:
 			ended.Outcome = Interrupted
 			a.record(note("The user interrupted you here."))
@@ -50,7 +53,8 @@ func (a *Agent) startTurn(endpoint model.Endpoint) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.turn = nil
-		if a.emit(ended); len(a.queued) > 0 {
+		a.emit(ended)
+		if len(a.queued) > 0 {
 			a.startTurn(endpoint)
 		}
 	}()
@@ -60,29 +64,32 @@ func (t *turn) run(ctx context.Context) error {
 	if t.conv.system == "" {
 		t.conv.system = t.systemPrompt(ctx)
 	}
-	for resumes := 0; ; {
+	continuations := 0
+	for {
 		t.addQueued(ctx)
 		reply, err := t.nextReply(ctx)
 		if err != nil {
 			return err
 		}
-		if t.replies++; reply.Stop == model.Refused {
+		t.replies++
+		if reply.Stop == model.Refused {
 			return errors.New("the model, or its provider's filter, refused to go on")
 		}
 		for _, c := range reply.Calls {
 			t.callTool(ctx, c, reply.Stop)
 		}
-		if resumes++; reply.Stop != model.TooLong {
-			resumes = 0
+		continuations++
+		if reply.Stop != model.TooLong {
+			continuations = 0
 		}
 		switch {
 		case len(reply.Calls) > 0 && ctx.Err() != nil:
 			return ctx.Err()
 		case t.repeats >= maxRepeats:
 			return fmt.Errorf("the model made the same failing call %d times in a row", t.repeats)
-		case resumes > maxContinuations:
+		case continuations > maxContinuations:
 			return errors.New("the model's replies keep reaching their limit of length")
-		case len(reply.Calls) > 0:
+		case len(reply.Calls) > 0: // the next request sends their results
 		case reply.Stop == model.TooLong:
 			t.addNotes("Your reply reached its limit of length. Go on from where it stopped.")
 		case strings.TrimSpace(reply.Text) == "":
@@ -94,25 +101,27 @@ func (t *turn) run(ctx context.Context) error {
 	}
 }
 
-// addQueued adds the news and the person's messages to the conversation.
+// addQueued adds the waiting notes and the person's queued messages to the conversation.
 func (t *turn) addQueued(ctx context.Context) {
 	t.flushNotes(ctx)
 	t.mu.Lock()
-	inbox := t.queued
+	queued := t.queued
 	t.queued = nil
 	t.mu.Unlock()
-	for _, l := range inbox {
-		text := l.text
-		if strings.TrimSpace(l.stdin) != "" {
-			text += "\n\n<stdin>\n" + l.stdin + "\n</stdin>"
+	for _, m := range queued {
+		text := m.text
+		if strings.TrimSpace(m.stdin) != "" {
+			text += "\n\n<stdin>\n" + m.stdin + "\n</stdin>"
 		}
 		t.record(model.Message{Role: model.User, Text: text})
-		t.emit(Message{l.text})
-		t.conv.lastPrompt, t.repeats = l.text, 0
+		t.emit(Message{m.text})
+		t.conv.lastPrompt = m.text
+		t.repeats = 0
 	}
 }
 
-// flushNotes tells the model what has changed. That goes among the messages, so that the cached start of the prompt stays as it is.
+// flushNotes tells the model what has changed. It uses a message and
+// not the system prompt, so that the server's cached prefix stays valid.
 func (t *turn) flushNotes(ctx context.Context) {
 	if mode := t.Settings(ctx).Mode; mode != t.conv.mode {
 		t.conv.mode = mode
@@ -120,22 +129,15 @@ func (t *turn) flushNotes(ctx context.Context) {
 	}
 	t.addNotes(t.shell.EndedJobs()...)
 	t.mu.Lock()
-	news := t.notes
+	notes := t.notes
 	t.notes = nil
 	t.mu.Unlock()
-	if len(news) > 0 {
-		t.record(note(strings.Join(news, "\n")))
+	if len(notes) > 0 {
+		t.record(note(strings.Join(notes, "\n")))
 	}
 }
 
-const noteStart = "<loopcode>\n"
-
-// note returns a message from loopcode itself.
-func note(text string) model.Message {
-	return model.Message{Role: model.User, Text: noteStart + text + "\n</loopcode>"}
-}
-
-// nextReply gets the model's next message, and makes room for it if it must.
+// nextReply gets the model's next message. It compacts the conversation, once, if that is too large.
 func (t *turn) nextReply(ctx context.Context) (model.Reply, error) {
 	compacted := false
 	if t.nearlyFull(ctx) {
@@ -166,7 +168,8 @@ func (t *turn) nextRequest() model.Request {
 	request := model.Request{System: t.conv.system, Messages: t.conv.messages, CacheKey: t.session.ID}
 	for _, tool := range t.tools {
 		spec := tool.Spec()
-		request.Tools = append(request.Tools, model.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema})
+		described := model.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema}
+		request.Tools = append(request.Tools, described)
 	}
 	return request
 }
@@ -179,7 +182,7 @@ func (t *turn) emitDelta(reply string, d model.Delta) {
 	}
 }
 
-// recordReply adds a reply to the conversation. Of one that broke off or was refused, it keeps the text that the person saw.
+// recordReply adds a reply to the conversation. Of one that broke off or was refused, it keeps only the text.
 func (t *turn) recordReply(ctx context.Context, reply model.Reply, err error) {
 	if err != nil || reply.Stop == model.Refused {
 		reply.Message = model.Message{Role: model.Assistant, Text: reply.Text}

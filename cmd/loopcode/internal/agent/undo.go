@@ -2,10 +2,7 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os/exec"
 	"strings"
 
 	"loopsh/internal/display"
@@ -13,7 +10,7 @@ import (
 	"loopsh/sandbox/undo"
 )
 
-// The limits on a diff in an event, and on one that is asked for.
+// The most bytes of a diff in an event, and of one that Diff returns.
 const maxEventDiff, maxDiff = 256 << 10, 16 << 20
 
 // NewestChange returns the workspace's newest change that is not undone, or the error undo.ErrNoChange.
@@ -32,32 +29,28 @@ func (a *Agent) Diff(ctx context.Context, row string) (string, error) {
 	return a.diff(ctx, row, maxDiff)
 }
 
-func (a *Agent) diff(ctx context.Context, row string, most int) (string, error) {
+func (a *Agent) diff(ctx context.Context, row string, limit int) (string, error) {
 	shell, err := a.openShell(ctx, nil)
 	if err != nil {
 		return "", err
 	}
-	change, err := shell.Store().Change(row)
+	store := shell.Store()
+	change, err := store.Change(row)
 	if err != nil {
 		return "", err
 	}
-	cmd := exec.CommandContext(ctx, a.shell.Program, "diff", change.ID)
-	out, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
+	var patch strings.Builder
+	for text := range store.Patch(change, undo.PatchStyle{}) {
+		if err := ctx.Err(); err != nil {
+			return "", err
+		}
+		if room := limit - patch.Len(); len(text) > room {
+			wholeLines := text[:strings.LastIndexByte(text[:room], '\n')+1]
+			return patch.String() + wholeLines + "# cut short: loopsh diff " + change.ID + " shows all of it\n", nil
+		}
+		patch.WriteString(text)
 	}
-	if err != nil {
-		return "", err
-	}
-	data, readErr := io.ReadAll(io.LimitReader(out, int64(most)))
-	out.Close()
-	_, text, _ := strings.Cut(string(data), "\n") // after the change's title
-	if err := errors.Join(readErr, cmd.Wait()); len(data) == most {
-		text = text[:strings.LastIndexByte(text, '\n')+1] + "# cut short: loopsh diff " + change.ID + " shows all of it\n"
-	} else if err != nil {
-		return "", fmt.Errorf("loopsh diff %s: %w", change.ID, err)
-	}
-	return text, nil
+	return patch.String(), nil
 }
 
 // Undo takes back the change that Diff shows, emits Undone and lets the model know.
@@ -78,7 +71,7 @@ func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 }
 
 func summarise(outcome undo.Outcome, places paths.Places) string {
-	const most = 20
+	const maxLines = 20
 	lines := []string{fmt.Sprintf("Undid %s: %.200s", outcome.Undone.ID, outcome.Undone.Line)}
 	for _, f := range outcome.Left {
 		lines = append(lines, fmt.Sprintf("  %s was left as it is: it %s", f.Name(places), f.Lost))
@@ -86,8 +79,8 @@ func summarise(outcome undo.Outcome, places paths.Places) string {
 	for _, f := range outcome.Change.Files {
 		lines = append(lines, fmt.Sprintf("  %s %s", f.Op.Letter(), f.Name(places)))
 	}
-	if len(lines) > most+1 {
-		lines = append(lines[:most], fmt.Sprintf("  and %d more", len(lines)-most))
+	if len(lines) > maxLines+1 {
+		lines = append(lines[:maxLines], fmt.Sprintf("  and %d more", len(lines)-maxLines))
 	}
 	if outcome.Undone.Caveat != "" {
 		lines = append(lines, "Note: "+outcome.Undone.Caveat)

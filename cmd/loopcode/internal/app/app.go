@@ -1,14 +1,13 @@
-// Package app is loopcode's face in the browser: one page on the loopback address.
+// Package app is loopcode's interface in the browser: one page, served on the loopback address.
 //
 //	server, err := app.Listen(ctx, a)
 //	fmt.Println(server.Link())
 //	err = server.Serve(ctx)
 //
-// The page shows the agent's conversation, and the requests, changes and log of
-// every loopsh session. It keeps nothing of its own but a draft: each time that it
-// connects it is told how all things stand, so a reload loses nothing.
+// The page shows the agent's conversation, and the requests, changes and log of every loopsh session.
+// It stores nothing but a draft. It is sent the whole state each time it connects, so a reload loses nothing.
 //
-// Whoever has the link can approve any command. guard.go has what keeps others out.
+// Whoever has the link can approve any command. guard.go keeps everyone else out.
 package app
 
 import (
@@ -38,8 +37,9 @@ type Server struct {
 	listener net.Listener
 	guard    *guard
 	conv     conversation
-	requests requestCache
-	// stopAttending stops the lines of other sessions from waiting for this page.
+	queue    ask.Queue
+	marks    markCache
+	// stopAttending tells other sessions to stop waiting for this page's answers.
 	stopAttending func()
 }
 
@@ -50,20 +50,23 @@ func Listen(ctx context.Context, a *agent.Agent) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{agent: a, places: places, log: audit.In(places.State), listener: listener, guard: newGuard(listener.Addr())}
-	s.requests.queue = ask.QueueIn(places.State)
-	if s.stopAttending, err = s.requests.queue.Attend(); err != nil {
+	queue := ask.QueueIn(places.State)
+	stopAttending, err := queue.Attend()
+	if err != nil {
 		listener.Close()
 		return nil, fmt.Errorf("other sessions could not be told that the app takes requests: %w", err)
 	}
-	return s, nil
+	return &Server{
+		agent: a, places: places, log: audit.In(places.State), listener: listener,
+		guard: newGuard(listener.Addr()), queue: queue, stopAttending: stopAttending,
+	}, nil
 }
 
 // Link is the page's address, with the token in it.
 func (s *Server) Link() string { return s.guard.link() }
 
-// Invitation returns an address that leads to Link once, and soon lapses. It is
-// for a browser's arguments, which other processes can read.
+// Invitation returns an address that redirects to Link once, and soon expires. Pass
+// it to a browser in place of Link, since other processes can read a program's arguments.
 func (s *Server) Invitation() string { return s.guard.invite() }
 
 // Serve answers until ctx ends.
@@ -87,7 +90,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		return err
 	case <-ctx.Done():
 	}
-	// An undo that is under way is let finish.
+	// Let an undo that is under way finish.
 	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer stop()
 	if errors.Is(server.Shutdown(grace), context.DeadlineExceeded) {

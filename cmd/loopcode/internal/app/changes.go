@@ -13,7 +13,7 @@ import (
 	"loopsh/shim"
 )
 
-// A changeRef names a change. An empty Workspace is the agent's.
+// A changeRef names a change. An empty Workspace means the agent's.
 type changeRef struct{ Workspace, ID string }
 
 // A change is one entry in the list of changes.
@@ -41,22 +41,26 @@ type changeList struct {
 }
 
 func (s *Server) changes(ctx context.Context, in changeQuery) (changeList, error) {
-	const named = 3
+	const maxNames = 3
 	out := changeList{Changes: []change{}}
-	shell, err := openShell(ctx, in.Workspace)
+	shell, err := s.openShell(ctx, in.Workspace)
 	if err != nil {
 		return out, err
 	}
 	all, err := shell.Store().Changes()
 	for _, c := range all {
-		if out.More = len(out.Changes) >= in.Most; out.More {
+		if len(out.Changes) >= in.Most {
+			out.More = true
 			break
 		}
 		names := []string{}
-		for _, f := range c.Files[:min(named, len(c.Files))] {
+		for _, f := range c.Files[:min(maxNames, len(c.Files))] {
 			names = append(names, f.Name(shell.Settings.Places))
 		}
-		out.Changes = append(out.Changes, change{c.ID, c.Line, c.Time, len(c.Files), names, c.Undoes, c.UndoneBy, c.Between, c.Caveat})
+		out.Changes = append(out.Changes, change{
+			ID: c.ID, Line: c.Line, Time: c.Time, Files: len(c.Files), Names: names,
+			Undoes: c.Undoes, UndoneBy: c.UndoneBy, Between: c.Between, Caveat: c.Caveat,
+		})
 	}
 	return out, err
 }
@@ -81,20 +85,21 @@ type diff struct {
 const maxDiffFiles, maxDiffBytes = 300, 4 << 20
 
 func (s *Server) diff(ctx context.Context, in changeRef) (diff, error) {
-	shell, err := openShell(ctx, in.Workspace)
+	shell, err := s.openShell(ctx, in.Workspace)
 	if err != nil {
 		return diff{}, err
 	}
 	store, places := shell.Store(), shell.Settings.Places
 	c, err := store.Change(in.ID)
-	out, size := diff{[]fileDiff{}, len(c.Files)}, 0
+	files, size := []fileDiff{}, 0
 	for d := range store.Diff(c) {
-		out.Files, out.More = append(out.Files, fileDiff{d.Name(places), d.Op, d.Added, d.Removed, notes(d, places), d.Hunks}), out.More-1
-		if size += len(d.Hunks); size > maxDiffBytes || len(out.Files) == maxDiffFiles {
+		files = append(files, fileDiff{d.Name(places), d.Op, d.Added, d.Removed, notes(d, places), d.Hunks})
+		size += len(d.Hunks)
+		if size > maxDiffBytes || len(files) == maxDiffFiles {
 			break
 		}
 	}
-	return out, err
+	return diff{Files: files, More: len(c.Files) - len(files)}, err
 }
 
 func notes(d undo.FileDiff, places paths.Places) (all []string) {
@@ -114,15 +119,15 @@ func notes(d undo.FileDiff, places paths.Places) (all []string) {
 }
 
 type undone struct {
-	// Left says, for each path that was not put back, why.
+	// Left says why each path that was not restored was left.
 	Left []string `json:"left"`
 }
 
 func (s *Server) undo(ctx context.Context, in changeRef) (undone, error) {
 	if strings.TrimSpace(in.ID) == "" {
-		return undone{}, errors.New("the id is empty") // it must not mean whichever is newest by now
+		return undone{}, errors.New("the id is empty") // to the store, that would mean whichever is newest by now
 	}
-	shell, err := openShell(ctx, in.Workspace)
+	shell, err := s.openShell(ctx, in.Workspace)
 	if err != nil {
 		return undone{}, err
 	}
@@ -140,10 +145,10 @@ func (s *Server) undo(ctx context.Context, in changeRef) (undone, error) {
 	return out, err
 }
 
-// openShell returns loopsh as it stands in a workspace, or with "" in the agent's.
-func openShell(ctx context.Context, workspace string) (*shim.Shell, error) {
+// openShell opens loopsh in a workspace, or with "" in the agent's.
+func (s *Server) openShell(ctx context.Context, workspace string) (*shim.Shell, error) {
 	if workspace != "" && (!filepath.IsAbs(workspace) || filepath.Clean(workspace) != workspace) {
 		return nil, fmt.Errorf("%q is not the path of a workspace", workspace)
 	}
-	return shim.Open(ctx, shim.Options{Workspace: workspace, Say: func(string) {}})
+	return shim.Open(ctx, s.agent.ShimOptions(workspace))
 }

@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,15 +9,14 @@ import (
 	"time"
 
 	"loopsh/cmd/loopcode/internal/agent"
-	"loopsh/cmd/loopcode/internal/app/markdown"
 	"loopsh/gate/audit"
 )
 
-// A conversation is the agent's events, folded into what the page draws.
+// A conversation turns the agent's events into the items that the page draws.
 type conversation struct {
 	mu    sync.Mutex
 	items []*item
-	// open holds the replies, reasonings and calls, which later events add to.
+	// open indexes the items that later events add to: replies, thinking and calls.
 	open    map[itemKey]*item
 	queued  []string
 	waiting []agent.Question
@@ -27,7 +25,7 @@ type conversation struct {
 	now     position
 }
 
-// A position is how far a reader has got. Each member counts: events, clearings, changes of mode.
+// A position is how far a page has got. It counts the events, and the Cleared and ModeChanged among them.
 type position struct{ events, clears, modes int }
 
 type itemKey struct {
@@ -48,7 +46,7 @@ const (
 	discardedItem itemKind = "void"
 )
 
-// An activity is what the agent is at, or "" when it waits for a message.
+// An activity is what the agent is doing, or "" when it waits for a message.
 type activity string
 
 const (
@@ -62,16 +60,16 @@ type item struct {
 	Kind  itemKind `json:"kind"`
 	Text  string   `json:"text,omitempty"`
 	// Body takes the place of a reply's Text.
-	Body []markdown.Node `json:"body,omitempty"`
+	Body []node `json:"body,omitempty"`
 
-	// The rest is a call's, whose Text is its output.
+	// The other fields belong to a call, whose Text is its output.
 	Tool    string           `json:"tool,omitempty"`
 	Subject string           `json:"subject,omitempty"`
 	Rows    []audit.Row      `json:"rows,omitempty"`
 	Ended   *agent.ToolEnded `json:"ended,omitempty"`
 	Undone  bool             `json:"undone,omitempty"`
 
-	// changed is the number of the event that last did so.
+	// changed is the number of the event that last changed the item.
 	changed int
 	// lastUndo is the latest undo of the call's change, or of an undo of that.
 	lastUndo string
@@ -88,9 +86,11 @@ func (c *conversation) apply(event agent.Event) {
 	case agent.TurnStarted:
 		c.doing = working
 	case agent.TurnEnded:
-		if c.doing = ""; e.Outcome == agent.Failed {
+		c.doing = ""
+		switch e.Outcome {
+		case agent.Failed:
 			c.add(failureItem, e.Error)
-		} else if e.Outcome == agent.Interrupted {
+		case agent.Interrupted:
 			c.add(noticeItem, "Stopped.")
 		}
 	case agent.Queued:
@@ -135,10 +135,8 @@ func (c *conversation) apply(event agent.Event) {
 func (c *conversation) applyToCall(event agent.Event) {
 	switch e := event.(type) {
 	case agent.ToolStarted:
-		var input struct{ Command string }
-		_ = json.Unmarshal(e.Input, &input) // without one, the subject serves
 		it := c.touch(callItem, e.Call)
-		it.Tool, it.Subject = e.Tool, cmp.Or(input.Command, e.Subject)
+		it.Tool, it.Subject = e.Tool, cmp.Or(e.Command(), e.Subject)
 	case agent.Question:
 		c.waiting = append(c.waiting, e)
 	case agent.Withdrawn:
@@ -155,17 +153,20 @@ func (c *conversation) applyToCall(event agent.Event) {
 		}
 	case agent.ToolEnded:
 		it := c.touch(callItem, e.Call)
-		it.Text, e.Text = e.Text, ""
+		it.Text = e.Text
+		e.Text = "" // so that it is not sent twice
 		it.Ended = &e
 	case agent.JobEnded:
 		if started := c.open[itemKey{callItem, e.Call}]; started != nil {
-			it, ended := c.add(callItem, "The job has ended: "+e.Summary), agent.ToolEnded(e)
-			it.Tool, it.Subject, it.Ended = started.Tool, started.Subject, &ended
+			it := c.add(callItem, "The job has ended: "+e.Summary)
+			it.Tool, it.Subject, it.Ended = started.Tool, started.Subject, new(agent.ToolEnded(e))
 		}
 	case agent.Undone:
 		for _, it := range c.items {
 			if it.Ended != nil && (it.Ended.Row == e.Row || it.lastUndo == e.Row) {
-				it.Undone, it.lastUndo, it.changed = it.Ended.Row == e.Row || !it.Undone, e.By, c.now.events
+				it.Undone = it.Ended.Row == e.Row || !it.Undone // each undo of an undo flips it
+				it.lastUndo = e.By
+				it.changed = c.now.events
 			}
 		}
 		c.add(noticeItem, strings.TrimSpace(e.Summary))
@@ -178,21 +179,22 @@ func (c *conversation) add(k itemKind, text string) *item {
 	return it
 }
 
-// touch returns the one with an id, to be changed. It is added if it is new.
-func (c *conversation) touch(k itemKind, id string) *item {
+// touch marks the item with an id as changed, and returns it. It adds the item if there is none.
+func (c *conversation) touch(kind itemKind, id string) *item {
 	if c.open == nil {
 		c.open = map[itemKey]*item{}
 	}
-	if c.open[itemKey{k, id}] == nil {
-		c.open[itemKey{k, id}] = c.add(k, "")
+	key := itemKey{kind, id}
+	if c.open[key] == nil {
+		c.open[key] = c.add(kind, "")
 	}
-	c.open[itemKey{k, id}].changed = c.now.events
-	return c.open[itemKey{k, id}]
+	c.open[key].changed = c.now.events
+	return c.open[key]
 }
 
 // A patch brings a page up to date.
 type patch struct {
-	// Whole is set when Items take the place of all that the page has.
+	// Whole is set when Items replace all that the page has.
 	Whole  bool     `json:"whole"`
 	Items  []item   `json:"items"`
 	Queued []string `json:"queued"`
@@ -206,9 +208,11 @@ type patch struct {
 func (c *conversation) since(seen position) (patch, position) {
 	c.mu.Lock()
 	now := c.now
-	now.clears++ // so that no reader has seen the first
-	p := patch{Whole: now.clears != seen.clears, Items: []item{}, Queued: append([]string{}, c.queued...), Doing: c.doing}
-	p.Full = float64(c.usage.Context) / float64(max(1, c.usage.Window))
+	now.clears++ // so that the zero position differs from every real one
+	p := patch{
+		Whole: now.clears != seen.clears, Items: []item{}, Queued: append([]string{}, c.queued...), Doing: c.doing,
+		Full: float64(c.usage.Context) / float64(max(1, c.usage.Window)),
+	}
 	for _, it := range c.items {
 		if now != seen && (p.Whole || it.changed > seen.events) {
 			p.Items = append(p.Items, *it)
@@ -217,13 +221,13 @@ func (c *conversation) since(seen position) (patch, position) {
 	c.mu.Unlock()
 	for i, it := range p.Items {
 		if it.Kind == replyItem {
-			p.Items[i].Text, p.Items[i].Body = "", markdown.Parse(it.Text)
+			p.Items[i].Text, p.Items[i].Body = "", parseMarkdown(it.Text)
 		}
 	}
 	return p, now
 }
 
-// questions returns those of the agent's that wait.
+// questions returns the agent's open questions.
 func (c *conversation) questions() []agent.Question {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -7,7 +7,7 @@ import (
 	"loopsh/shim"
 )
 
-// An explanation is the verdict on a line that was only typed.
+// An explanation is the verdict on a line that the person typed to try the rules. The line does not run.
 type explanation struct {
 	action.Verdict
 	Parts []shim.Part `json:"parts"`
@@ -17,13 +17,13 @@ type explanation struct {
 	Reviewable bool `json:"reviewable"`
 }
 
-// explain judges as the agent's next line would be. It comes as the person types, so it spares the reviewer.
+// explain judges a line as if the agent sent it. It is called as the person types, so it does not ask the reviewer.
 func (s *Server) explain(ctx context.Context, in struct{ Line string }) (explanation, error) {
-	shell, err := openShell(ctx, "")
+	shell, err := s.openShell(ctx, "")
 	if err != nil {
 		return explanation{}, err
 	}
-	g, _ := shell.Gate() // the status tells of a missing sandbox
+	g, _ := shell.Gate() // the status reports a missing sandbox
 	a := shell.Action(shim.Call{Line: in.Line})
 	v := g.Judge(ctx, a)
 	return explanation{v, shim.Split(in.Line, g.Risky(ctx, a)), v.Confinement(), v.Hint, v.Reviewable}, nil

@@ -10,16 +10,16 @@ import (
 	"time"
 )
 
-// A guard lets through only the person's own page.
+// A guard rejects every request that does not come from the person's own page.
 //
-// The token is the first step of every path. A cookie would not do: browsers send
-// one to every port of a host, so to any dev server that a confined command starts.
+// The token is the first segment of every path. A cookie would not do: browsers send one to
+// every port of a hostname, and so to any dev server that a confined command starts.
 // The token is in no file, argument or variable.
 type guard struct {
 	port, token string
 
 	mu sync.Mutex
-	// invitation leads to the token once, until lapses.
+	// invitation can be exchanged for the token once, before it expires.
 	invitation string
 	expires    time.Time
 }
@@ -28,8 +28,9 @@ const invitationLife = 2 * time.Minute
 
 // With Trusted Types and no policy, the browser refuses to turn any string into markup or script.
 var headers = map[string]string{
-	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+		"require-trusted-types-for 'script'; trusted-types 'none'",
 	"X-Frame-Options":              "DENY",
 	"X-Content-Type-Options":       "nosniff",
 	"X-DNS-Prefetch-Control":       "off",
@@ -57,7 +58,7 @@ func (g *guard) invite() string {
 	return g.address(g.invitation)
 }
 
-// redeem uses up the invitation, if secret is that.
+// redeem reports whether secret is the invitation, which then expires.
 func (g *guard) redeem(secret string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -79,7 +80,7 @@ func (g *guard) wrap(page http.Handler) http.Handler {
 		secret, _, inside := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 		switch origin := r.Header.Get("Origin"); {
 		case r.Host != "127.0.0.1:"+g.port && r.Host != "localhost:"+g.port:
-			// A stranger's name that is made to resolve here would otherwise be this origin.
+			// This stops DNS rebinding: another site's hostname that is made to resolve to this address.
 			http.Error(w, "The app answers only at 127.0.0.1:"+g.port+".", http.StatusForbidden)
 		case origin != "" && origin != "http://"+r.Host:
 			http.Error(w, "The app takes no request from another page.", http.StatusForbidden)
@@ -88,7 +89,8 @@ func (g *guard) wrap(page http.Handler) http.Handler {
 		case equalSecret(secret, g.token) || g.redeem(secret):
 			http.Redirect(w, r, "/"+g.token+"/", http.StatusSeeOther)
 		default:
-			http.Error(w, "This needs the link that loopcode app printed. Each start has a new one.", http.StatusUnauthorized)
+			const advice = "This needs the link that loopcode app printed. Each start has a new one."
+			http.Error(w, advice, http.StatusUnauthorized)
 		}
 	})
 }

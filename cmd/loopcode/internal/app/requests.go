@@ -23,44 +23,45 @@ type request struct {
 	Waiting bool `json:"waiting"`
 	// Until is when it stops waiting, if it does.
 	Until time.Time `json:"until,omitzero"`
-	// Own is set on those of this page's agent, and Diff is what its edit would change.
+	// Own is set if it comes from this page's agent. Diff is then what its edit would change.
 	Own  bool   `json:"own"`
 	Diff string `json:"diff,omitempty"`
 }
 
-// A requestCache reads the board of requests.
-type requestCache struct {
-	queue ask.Queue
-
-	mu sync.Mutex
-	// marked holds the parts of each open request, which take judging to find.
-	marked map[string][]shim.Part
+// A markCache holds the marked parts of each open request's line, by id. Finding them means judging the line.
+type markCache struct {
+	mu    sync.Mutex
+	parts map[string][]shim.Part
 }
 
-// list returns the open ones, oldest first. own are the agent's, which it has unredacted.
-func (d *requestCache) list(ctx context.Context, own []agent.Question) []request {
-	notices := d.queue.Open()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	known, requests := d.marked, []request{}
-	d.marked = map[string][]shim.Part{}
-	for _, n := range notices {
-		r := request{Request: n.Request, Workspace: n.Workspace, Waiting: n.Waiting()}
-		if n.Action == "" {
-			r.How = n.Verdict.Confinement()
+// requests returns the open requests, oldest first. The agent's own are shown unredacted.
+func (s *Server) requests(ctx context.Context) []request {
+	own := s.conv.questions()
+	open := s.queue.Open()
+	s.marks.mu.Lock()
+	defer s.marks.mu.Unlock()
+	cached := s.marks.parts
+	s.marks.parts = map[string][]shim.Part{}
+	requests := []request{}
+	for _, p := range open {
+		r := request{Request: p.Request, Workspace: p.Workspace, Waiting: p.Waiting(), Parts: cached[p.ID]}
+		if p.Action == "" {
+			r.How = p.Verdict.Confinement()
 		}
-		switch at := slices.IndexFunc(own, func(q agent.Question) bool { return q.ID == n.ID }); {
+		at := slices.IndexFunc(own, func(q agent.Question) bool { return q.ID == p.ID })
+		switch {
 		case at >= 0:
 			r.Request, r.Own, r.Diff = own[at].Request, true, own[at].Diff
-		case n.Client == os.Getpid():
+		case p.Client == os.Getpid():
 			continue // the agent is about to ask it, with its diff
-		case n.Client == 0:
-			r.Until = n.Time.Add(ask.Timeout)
+		case p.Client == 0:
+			r.Until = p.Time.Add(ask.Timeout)
 		}
-		if r.Parts = known[n.ID]; r.Parts == nil {
-			r.Parts = shim.Marked(context.WithoutCancel(ctx), n.Workspace, r.Request)
+		if r.Parts == nil {
+			r.Parts = shim.MarkRisky(context.WithoutCancel(ctx), s.agent.ShimOptions(p.Workspace), r.Request)
 		}
-		d.marked[n.ID], requests = r.Parts, append(requests, r)
+		s.marks.parts[p.ID] = r.Parts
+		requests = append(requests, r)
 	}
 	return requests
 }

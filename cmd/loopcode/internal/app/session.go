@@ -33,7 +33,8 @@ func (s *Server) status(ctx context.Context) status {
 	from := s.agent.Status(ctx)
 	out := status{
 		Session: from.Session, Workspace: from.Workspace, Home: s.places.Home, Model: from.Model, Mode: from.Mode,
-		NoSandbox: from.NoSandbox, NoModel: from.NoModel, NoReviewer: from.NoReviewer, Settings: s.agent.Settings(ctx).Report(),
+		NoSandbox: from.NoSandbox, NoModel: from.NoModel, NoReviewer: from.NoReviewer,
+		Settings: s.agent.Settings(ctx).Report(),
 	}
 	for _, mode := range action.Modes() {
 		out.Modes = append(out.Modes, modeOption{mode, mode.Summary(), from.Offers(mode)})

@@ -15,11 +15,11 @@ import (
 type job struct {
 	*process
 	line string
-	// reported is set once the model knows that it has ended.
+	// reported is set once the model has been told that it ended.
 	reported bool
 }
 
-// startJob makes a job of a line once it has been let run.
+// startJob waits for the verdict on a line and, if the line may run, lists it as a job.
 func (s *Shell) startJob(ctx context.Context, line string, p *process, watcher Watcher) tools.Result {
 	select {
 	case <-p.decided:
@@ -27,7 +27,7 @@ func (s *Shell) startJob(ctx context.Context, line string, p *process, watcher W
 		return p.result("")
 	case <-ctx.Done():
 		s.stop(p)
-		return p.result("interrupted by the user")
+		return p.result(interrupted)
 	}
 	row := p.verdict()
 	if row.Decision != action.Allow {
@@ -58,19 +58,18 @@ type jobInput struct {
 	Stop bool `json:"stop"`
 }
 
-func (jobTool) Spec() tools.Spec {
-	return tools.Spec{
-		Name:        "Job",
-		Description: "Returns what a background job of Bash has printed since you last asked, and whether it still runs. It can wait for the job first, or stop it.",
-		Schema: json.RawMessage(`{
-		"type": "object", "required": ["id"], "additionalProperties": false,
-		"properties": {
-			"id": {"type": "integer", "description": "The job's number"},
-			"wait": {"type": "integer", "description": "How many milliseconds to wait for it to end"},
-			"stop": {"type": "boolean", "description": "End the job"}
-		}}`),
-	}
-}
+const jobDescription = "Returns what a background job of Bash has printed since you last asked, " +
+	"and whether it still runs. It can wait for the job first, or stop it."
+
+var jobSpec = tools.Spec{Name: "Job", Description: jobDescription, Schema: []byte(`{
+	"type": "object", "required": ["id"], "additionalProperties": false,
+	"properties": {
+		"id": {"type": "integer", "description": "The job's number"},
+		"wait": {"type": "integer", "description": "How many milliseconds to wait for it to end"},
+		"stop": {"type": "boolean", "description": "End the job"}
+	}}`)}
+
+func (jobTool) Spec() tools.Spec { return jobSpec }
 
 func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 	in, err := tools.Decode[jobInput](input)
@@ -82,7 +81,7 @@ func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 		return tools.Mistake(fmt.Errorf("there is no job %d: this session has started %d", in.ID, len(jobs)))
 	}
 	j := jobs[in.ID-1]
-	late := in.Stop && j.ended()
+	nothingToStop := in.Stop && j.ended()
 	if in.Stop {
 		t.stop(j.process)
 	}
@@ -95,9 +94,10 @@ func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 	if j.ended() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		summary, j.reported = j.endSummary(in.ID), true
+		j.reported = true
+		summary = j.endSummary(in.ID)
 	}
-	if late {
+	if nothingToStop {
 		summary += " earlier, so nothing was stopped: if it started something with &, kill that in Bash"
 	}
 	return tools.Result{Text: withNote(j.output.take(), summary), Summary: summary}
@@ -109,16 +109,17 @@ func (s *Shell) allJobs() []*job {
 	return slices.Clone(s.jobs)
 }
 
-// EndedJobs returns a sentence for each job that has ended without the model's knowing.
-func (s *Shell) EndedJobs() (news []string) {
+// EndedJobs returns a sentence for each job that has ended since the model was last told.
+func (s *Shell) EndedJobs() (notes []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i, j := range s.jobs {
 		if !j.reported && j.ended() {
-			news, j.reported = append(news, "Background "+j.endSummary(i+1)+"."), true
+			j.reported = true
+			notes = append(notes, "Background "+j.endSummary(i+1)+".")
 		}
 	}
-	return news
+	return notes
 }
 
 // RunningJobs returns a sentence for each job that still runs.

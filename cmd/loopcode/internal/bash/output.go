@@ -2,6 +2,7 @@ package bash
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -24,14 +25,17 @@ func (e *excerpt) Write(data []byte) (int, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	room := min(len(data), e.headSize-len(e.head))
-	e.head, e.tail = append(e.head, data[:room]...), append(e.tail, data[room:]...)
+	e.head = append(e.head, data[:room]...)
+	e.tail = append(e.tail, data[room:]...)
 	if extra := len(e.tail) - e.tailSize; extra > 0 {
-		e.omitted, e.tail = e.omitted+int64(extra), e.tail[:copy(e.tail, e.tail[extra:])]
+		e.omitted += int64(extra)
+		e.tail = slices.Delete(e.tail, 0, extra)
 	}
 	return len(data), nil
 }
 
-// take returns, as UTF-8, what has been written since the last take. The start of a character waits for its rest.
+// take returns, as valid UTF-8, what has been written since the last take.
+// An incomplete character at the end is kept for the next.
 func (e *excerpt) take() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -43,43 +47,47 @@ func (e *excerpt) take() string {
 	e.head, e.tail, e.omitted = e.head[:0], e.tail[:0], 0
 	for start := len(text) - 1; start >= max(0, len(text)-utf8.UTFMax); start-- {
 		if utf8.RuneStart(text[start]) && !utf8.FullRuneInString(text[start:]) {
-			text, e.head = text[:start], append(e.head, text[start:]...)
+			e.head = append(e.head, text[start:]...)
+			text = text[:start]
 		}
 	}
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
 }
 
-// A liveOutput hands on a command's output as it comes. Of a flood it soon shows only a glimpse each second.
+// A liveOutput shows a command's output while the command runs.
 type liveOutput struct {
 	excerpt
-	show  func(string)
+	show func(string)
+	// shown counts the bytes given to show, and last is when that was last called.
 	shown int
 	last  time.Time
 }
 
 const (
-	tickInterval        = 50 * time.Millisecond
-	tickSize, floodSize = 16 << 10, 256 << 10
-	floodTail           = 1 << 10
+	// Each tick shows at most the first and the last tickSize bytes of what is new.
+	tickInterval, tickSize = 50 * time.Millisecond, 16 << 10
+	// Once floodSize bytes have been shown, only the last floodTail bytes are shown, once a second.
+	floodSize, floodTail = 256 << 10, 1 << 10
 )
 
 func newLiveOutput(show func(string)) *liveOutput {
 	return &liveOutput{excerpt: excerpt{headSize: tickSize, tailSize: tickSize}, show: show}
 }
 
-func (t *liveOutput) tick() {
-	if t.shown < floodSize || time.Since(t.last) > time.Second {
-		t.flush()
+func (l *liveOutput) tick() {
+	if l.shown < floodSize || time.Since(l.last) > time.Second {
+		l.flush()
 	}
 }
 
-func (t *liveOutput) flush() {
-	text := t.take()
-	if t.shown >= floodSize && len(text) > floodTail {
+func (l *liveOutput) flush() {
+	text := l.take()
+	if l.shown >= floodSize && len(text) > floodTail {
 		text = "[…]\n" + strings.ToValidUTF8(text[len(text)-floodTail:], "")
 	}
 	if text != "" {
-		t.shown, t.last = t.shown+len(text), time.Now()
-		t.show(text)
+		l.shown += len(text)
+		l.last = time.Now()
+		l.show(text)
 	}
 }

@@ -25,24 +25,21 @@ const gracePeriod = 2 * time.Second
 type process struct {
 	pid    int
 	output excerpt
-	// decided is closed once the line has its verdict, and done once loopsh has ended and its output is in.
+	// decided is closed once the line has its verdict, and done once loopsh has exited and its output is read.
 	decided, done chan struct{}
-	// status is set by then, as bash would report it.
+	// status is the exit status, as bash would report it. It is set before done is closed.
 	status int
 
-	mu  sync.Mutex
-	row *audit.Row
-	dir string
-	// pending holds the ids of the requests that wait for the person.
+	// mu guards what loopsh has reported: the line's verdict, the folder that
+	// it ended in, and the ids of the requests that wait for the person.
+	mu      sync.Mutex
+	row     *audit.Row
+	dir     string
 	pending []string
 }
 
-// start runs a line in dir. Its output also goes to live, and its reports to tell.
+// start runs a line in dir. Its output also goes to live, and loopsh's reports to tell.
 func (s *Shell) start(line, dir string, live io.Writer, tell func(shim.Report)) (*process, error) {
-	host, err := json.Marshal(s.Client())
-	if err != nil {
-		return nil, err
-	}
 	output, outputEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -55,22 +52,25 @@ func (s *Shell) start(line, dir string, live io.Writer, tell func(shim.Report)) 
 	defer reportsEnd.Close()
 
 	cmd := exec.CommandContext(context.Background(), s.Program, "-c", "--", line)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = dir, outputEnd, outputEnd, []*os.File{reportsEnd}
-	// In a session of its own, the line has no terminal to read or write.
-	cmd.Env, cmd.SysProcAttr = append(cmd.Environ(), shim.ClientVariable+"="+string(host)), &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), s.Options().Environ()...)
+	cmd.Stdout, cmd.Stderr = outputEnd, outputEnd
+	cmd.ExtraFiles = []*os.File{reportsEnd}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // so that the line has no terminal to read or write
 	if err := cmd.Start(); err != nil {
 		return nil, errors.Join(err, output.Close(), reports.Close())
 	}
 	p := &process{
-		pid: cmd.Process.Pid, output: excerpt{headSize: headSize, tailSize: tailSize}, decided: make(chan struct{}), done: make(chan struct{}),
+		pid: cmd.Process.Pid, output: excerpt{headSize: headSize, tailSize: tailSize},
+		decided: make(chan struct{}), done: make(chan struct{}),
 	}
 	var reading sync.WaitGroup
 	reading.Go(func() { copyOutput(io.MultiWriter(&p.output, live), output) })
 	reading.Go(func() { p.readReports(reports, tell) })
 	go func() {
-		_ = cmd.Wait() // the status says it all
+		_ = cmd.Wait() // a failure shows in the status
 		p.status = sandbox.ResultOf(cmd.ProcessState.Sys().(syscall.WaitStatus)).Code
-		_ = output.SetReadDeadline(time.Now()) // it may have ended already
+		_ = output.SetReadDeadline(time.Now()) // this fails if the pipe has ended already
 		reading.Wait()
 		for _, id := range p.pendingRequests() {
 			s.Requests.Withdraw(id)
@@ -81,8 +81,8 @@ func (s *Shell) start(line, dir string, live io.Writer, tell func(shim.Report)) 
 	return p, nil
 }
 
-// copyOutput copies until the pipe's deadline, and then what is still in it. A job
-// that the line left behind may hold the pipe, and must not die of writing to it.
+// copyOutput copies until the pipe's read deadline, and then what the pipe still holds. After that it discards
+// what comes, because a process that the line left running would get SIGPIPE if the pipe were closed.
 func copyOutput(to io.Writer, pipe *os.File) {
 	_, _ = io.Copy(to, pipe) // it ends with the deadline
 	if raw, err := pipe.SyscallConn(); err == nil {
@@ -120,7 +120,8 @@ func (p *process) readReports(pipe *os.File, tell func(shim.Report)) {
 			p.dir = r.Dir
 		}
 		p.mu.Unlock()
-		if tell(r); first {
+		tell(r)
+		if first {
 			close(p.decided)
 		}
 	}
@@ -138,7 +139,7 @@ func (p *process) pendingRequests() []string {
 	return slices.Clone(p.pending)
 }
 
-// running reports whether the line has been let run, and does not wait for the person.
+// running reports whether the line has been allowed, and does not wait for the person.
 func (p *process) running() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -160,9 +161,10 @@ func (s *Shell) stop(p *process) {
 	for _, id := range requests {
 		s.Requests.Withdraw(id)
 	}
-	signals := []syscall.Signal{0, syscall.SIGTERM, syscall.SIGKILL}
-	if len(requests) == 0 || p.running() {
-		signals = signals[1:]
+	signals := []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}
+	if len(requests) > 0 && !p.running() {
+		// Signal 0 does nothing. It gives loopsh time to see that its request is withdrawn, and to exit by itself.
+		signals = slices.Insert(signals, 0, 0)
 	}
 	for _, signal := range signals {
 		if p.ended() {

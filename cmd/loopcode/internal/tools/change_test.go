@@ -179,7 +179,7 @@ func TestChangesFollowModesRulesAndLinks(t *testing.T) {
 	b.Link(".envrc", "free")
 	b.Link("out", "..")
 	for _, name := range []string{"locked/f", "to-locked", "locked/to-free", "to-hook", ".envrc", ".loopcode/settings.json", "out/f", ".env.local", "~/.ssh/id_ed25519"} {
-		if result := b.fails("Write", write(name, "x"), "denied: "); result.Refusal == nil || result.Row == nil {
+		if result := b.fails("Write", write(name, "x"), "denied: "); !result.Denied || result.Row == nil {
 			t.Errorf("%s: %+v", name, result)
 		}
 	}

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"context"
 	_ "embed" // for the description
 	"encoding/json"
 	"errors"
@@ -18,8 +17,6 @@ import (
 //go:embed edit.md
 var editDescription string
 
-type editTool struct{ *Set }
-
 type editInput struct {
 	FilePath   string  `json:"file_path"`
 	OldString  string  `json:"old_string"`
@@ -27,32 +24,14 @@ type editInput struct {
 	ReplaceAll bool    `json:"replace_all"`
 }
 
-func (editTool) Spec() Spec {
-	return Spec{Name: "Edit", Description: editDescription, About: []string{"file_path"}, Schema: json.RawMessage(`{
-		"type": "object", "required": ["file_path", "old_string", "new_string"], "additionalProperties": false,
-		"properties": {
-			"file_path": {"type": "string", "description": "Absolute, or relative to the working folder"},
-			"old_string": {"type": "string", "description": "The text to replace"},
-			"new_string": {"type": "string", "description": "The text to put in its place"},
-			"replace_all": {"type": "boolean", "description": "Replace every occurrence"}
-		}}`)}
-}
-
-func (e editTool) Propose(ctx context.Context, input json.RawMessage) string {
-	c, err := parseEdit(input)
-	if err != nil {
-		return ""
-	}
-	return e.propose(ctx, c)
-}
-
-func (e editTool) Run(ctx context.Context, input json.RawMessage) Result {
-	c, err := parseEdit(input)
-	if err != nil {
-		return failure(nil, err)
-	}
-	return e.commit(ctx, c)
-}
+var editSpec = Spec{Name: "Edit", Description: editDescription, About: []string{"file_path"}, Schema: []byte(`{
+	"type": "object", "required": ["file_path", "old_string", "new_string"], "additionalProperties": false,
+	"properties": {
+		"file_path": {"type": "string", "description": "Absolute, or relative to the working folder"},
+		"old_string": {"type": "string", "description": "The text to replace"},
+		"new_string": {"type": "string", "description": "The text to put in its place"},
+		"replace_all": {"type": "boolean", "description": "Replace every occurrence"}
+	}}`)}
 
 func parseEdit(input json.RawMessage) (change, error) {
 	in, err := Decode[editInput](input)
@@ -69,18 +48,20 @@ func parseEdit(input json.RawMessage) (change, error) {
 	return change{name: in.FilePath, text: *in.NewString, apply: in.apply}, nil
 }
 
-var errNotUTF8 = errors.New("it is not UTF-8, so only its ASCII can be changed safely: leave other characters out, or convert it with iconv in Bash")
+var errNotUTF8 = errors.New("it is not UTF-8, so only its ASCII can be changed safely: " +
+	"leave other characters out, or convert it with iconv in Bash")
 
 func (in editInput) apply(text string) (string, error) {
 	from, to := withLF(in.OldString), withLF(*in.NewString)
-	if !utf8.ValidString(text) && strings.ContainsFunc(from+to, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if !utf8.ValidString(text) && !isASCII(from+to) {
 		return "", errNotUTF8
 	}
 	switch lines := occurrences(text, from); {
 	case len(lines) == 0:
 		return "", fmt.Errorf("old_string is not in it. %s", nearMiss(text, from))
 	case len(lines) > 1 && !in.ReplaceAll:
-		return "", fmt.Errorf("old_string occurs more than once, at lines %s: include more of the text around it, or set replace_all", strings.Join(lines, ", "))
+		const advice = "include more of the text around it, or set replace_all"
+		return "", fmt.Errorf("old_string occurs more than once, at lines %s: %s", strings.Join(lines, ", "), advice)
 	case len(text)+strings.Count(text, from)*(len(to)-len(from)) > disk.MaxSize:
 		return "", fmt.Errorf("the result %w", disk.ErrHuge)
 	}
@@ -89,9 +70,9 @@ func (in editInput) apply(text string) (string, error) {
 
 // occurrences returns the numbers of the first few lines where part starts. Overlapping ones count.
 func occurrences(text, part string) []string {
-	const most = 10
+	const maxListed = 10
 	var lines []string
-	for at := 0; len(lines) <= most; at++ {
+	for at := 0; len(lines) <= maxListed; at++ {
 		next := strings.Index(text[at:], part)
 		if next < 0 {
 			return lines
@@ -99,26 +80,20 @@ func occurrences(text, part string) []string {
 		at += next
 		lines = append(lines, strconv.Itoa(1+strings.Count(text[:at], "\n")))
 	}
-	return append(lines[:most], "…")
+	return append(lines[:maxListed], "…")
 }
 
 var lineNumber = regexp.MustCompile(`^ *\d+\t`)
 
-// nearMiss quotes the passage that the model most likely meant. It is never edited in its stead.
+// nearMiss quotes the passage that the model most likely meant by part. The passage is only shown, never edited.
 func nearMiss(text, part string) string {
 	if lineNumber.MatchString(part) {
 		return "Leave out the line numbers and the tab that Read puts before each line."
 	}
-	const compared = 50
-	squeezed := func(text string) []string {
-		lines := strings.Split(text, "\n")
-		for i, line := range lines {
-			lines[i] = strings.Join(strings.Fields(line), "")
-		}
-		return lines
-	}
-	have, want := squeezed(text), squeezed(strings.Trim(part, "\n"))
-	want = want[:min(len(want), compared)]
+	const maxCompared = 50
+	have, want := linesWithoutSpace(text), linesWithoutSpace(strings.Trim(part, "\n"))
+	want = want[:min(len(want), maxCompared)]
+	// A passage scores the length of each wanted line that it has in the right place.
 	best, bestScore := 0, 0
 	for start := range have {
 		score := 0
@@ -131,14 +106,21 @@ func nearMiss(text, part string) string {
 			best, bestScore = start, score
 		}
 	}
-	page, _, err := numbered(text, best+1, len(want))
-	if err != nil || 3*bestScore <= len(strings.Join(want, "")) {
+	if 3*bestScore <= len(strings.Join(want, "")) {
 		return "Read the file again and copy the text exactly."
 	}
 	lead := "The nearest passage is:\n"
 	if slices.Equal(want, have[best:min(best+len(want), len(have))]) {
 		lead = "This passage differs only in white space:\n"
 	}
-	page, _, _ = strings.Cut(page, "\n(lines ")
-	return lead + page
+	passage, _, _ := numberLines(text, best+1, len(want))
+	return lead + strings.TrimSuffix(passage, "\n")
+}
+
+func linesWithoutSpace(text string) []string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.Join(strings.Fields(line), "")
+	}
+	return lines
 }

@@ -10,9 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"loopsh/cmd/loopcode/internal/tools/web"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/internal/display"
@@ -33,14 +31,14 @@ type fetchInput struct {
 	Offset int    `json:"offset"`
 }
 
-func (fetchTool) Spec() Spec {
-	return Spec{Name: "WebFetch", Description: fetchDescription, About: []string{"url"}, Schema: json.RawMessage(`{
-		"type": "object", "required": ["url"], "additionalProperties": false,
-		"properties": {
-			"url": {"type": "string", "description": "An https or http address"},
-			"offset": {"type": "integer", "description": "Where to go on in a long page, as an earlier result gave it"}
-		}}`)}
-}
+var fetchSpec = Spec{Name: "WebFetch", Description: fetchDescription, About: []string{"url"}, Schema: []byte(`{
+	"type": "object", "required": ["url"], "additionalProperties": false,
+	"properties": {
+		"url": {"type": "string", "description": "An https or http address"},
+		"offset": {"type": "integer", "description": "Where to go on in a long page, as an earlier result gave it"}
+	}}`)}
+
+func (fetchTool) Spec() Spec { return fetchSpec }
 
 func (f fetchTool) Run(ctx context.Context, input json.RawMessage) Result {
 	in, err := Decode[fetchInput](input)
@@ -50,78 +48,79 @@ func (f fetchTool) Run(ctx context.Context, input json.RawMessage) Result {
 	if in.Offset < 0 {
 		return failure(nil, errors.New("offset cannot be negative"))
 	}
-	v := visit{Set: f.Set, allowed: map[string]bool{}}
+	call := fetchCall{Set: f.Set, allowed: map[string]bool{}}
 	for next, redirects := in.URL, 0; ; redirects++ {
-		page, err := v.get(ctx, next)
+		page, err := call.get(ctx, next)
 		switch {
 		case err != nil && redirects > 0:
-			result := failure(v.row, err)
-			result.Text += "\n(" + in.URL + " redirected to " + clip(display.Printable(next), 500) + ")"
+			result := failure(call.row, err)
+			result.Text += "\n(" + in.URL + " redirected to " + truncate(display.Printable(next), 500) + ")"
 			return result
 		case err != nil:
-			return failure(v.row, err)
-		case page.Redirect == "":
-			return v.result(page, in.Offset)
+			return failure(call.row, err)
+		case page.redirect == "":
+			return call.result(page, in.Offset)
 		case redirects == maxRedirects:
-			return failure(v.row, fmt.Errorf("%s redirects more than %d times", in.URL, maxRedirects))
+			return failure(call.row, fmt.Errorf("%s redirects more than %d times", in.URL, maxRedirects))
 		}
-		next = page.Redirect
+		next = page.redirect
 	}
 }
 
-// A visit is one call, with its redirects.
-type visit struct {
+// A fetchCall is one call of WebFetch, with its redirects.
+type fetchCall struct {
 	*Set
-	// allowed holds the hosts that the gate has let through.
+	// allowed holds the hostnames that the gate has let through.
 	allowed map[string]bool
+	// address and row are those of the latest request.
 	address *url.URL
 	row     *audit.Row
 }
 
-// get makes one request. Not even a name is looked up before the verdict, as that can carry data out.
-func (v *visit) get(ctx context.Context, text string) (page web.Page, err error) {
-	if v.address, err = web.Parse(text); err != nil {
+// get makes one request. Not even DNS is asked before the verdict, as a lookup can carry data out.
+func (c *fetchCall) get(ctx context.Context, rawURL string) (page webPage, err error) {
+	c.address, err = parseURL(rawURL)
+	if err != nil {
 		return page, err
 	}
-	work := func() (err error) {
-		v.allowed[v.address.Hostname()] = true
-		page, err = v.web.Get(ctx, v.address)
+	hostname := c.address.Hostname()
+	// Nobody is asked about an address that no answer can allow, or twice about one hostname.
+	if predict(ctx, c.gate.Settings(ctx), action.WebFetch, c.address.String()) == action.Ask {
+		if err := checkHostname(hostname); err != nil {
+			return page, err
+		}
+		if c.allowed[hostname] {
+			return c.web.get(ctx, c.address)
+		}
+	}
+	fetch := action.Action{Tool: action.WebFetch, Input: c.address.String(), Dir: c.dir}
+	c.row, err = c.throughGate(ctx, fetch, func() (err error) {
+		c.allowed[hostname] = true
+		page, err = c.web.get(ctx, c.address)
 		return err
-	}
-	// Nobody is asked about what no answer can allow, or twice about one host.
-	if foresee(ctx, v.gate.Settings(ctx), action.WebFetch, v.address.String()) == action.Ask {
-		if err := web.Hopeless(v.address); err != nil {
-			return page, err
-		}
-		if v.allowed[v.address.Hostname()] {
-			err = work()
-			return page, err
-		}
-	}
-	v.row, err = v.pass(ctx, action.Action{Tool: action.WebFetch, Input: v.address.String(), Dir: v.dir}, work)
+	})
 	return page, err
 }
 
-func (v *visit) result(page web.Page, offset int) Result {
-	status, text := fmt.Sprintf("%d %s", page.Status, http.StatusText(page.Status)), page.Text
+func (c *fetchCall) result(page webPage, offset int) Result {
+	status := fmt.Sprintf("%d %s", page.status, http.StatusText(page.status))
+	size := display.Count(len(page.text), "byte")
 	switch {
-	case page.Status/100 != 2:
-		return failure(v.row, fmt.Errorf("%s answered %s\n%s", v.address, status, clip(text, 2000)))
-	case strings.TrimSpace(text) == "":
-		return success(v.row, status+", no text", v.address.String()+" has no text. It may need JavaScript.")
-	case offset >= len(text):
-		return failure(v.row, fmt.Errorf("offset %d is past the end: the page has %s", offset, display.Count(len(text), "byte")))
+	case page.status/100 != 2:
+		return failure(c.row, fmt.Errorf("%s answered %s\n%s", c.address, status, truncate(page.text, 2000)))
+	case strings.TrimSpace(page.text) == "":
+		text := c.address.String() + " has no text. It may need JavaScript."
+		return success(c.row, output{text, status + ", no text"})
+	case offset >= len(page.text):
+		return failure(c.row, fmt.Errorf("offset %d is past the end: the page has %s", offset, size))
 	}
-	end := min(offset+maxOutput, len(text))
-	for end < len(text) && end > offset+maxOutput-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
+	part := prefix(page.text[offset:], maxOutput)
+	text := "From " + c.address.String() + ":\n\n" + part
+	if end := offset + len(part); end < len(page.text) {
+		text += fmt.Sprintf("\n(bytes %d-%d of %d; go on with offset %d)", offset, end, len(page.text), end)
 	}
-	out := "From " + v.address.String() + ":\n\n" + text[offset:end]
-	if end < len(text) {
-		out += fmt.Sprintf("\n(bytes %d-%d of %d; go on with offset %d)", offset, end, len(text), end)
+	if page.truncated {
+		text += fmt.Sprintf("\n(only the first %d MiB of the page were read)", maxBody>>20)
 	}
-	if page.Cut {
-		out += fmt.Sprintf("\n(only the first %d MiB of the page were read)", web.MaxBody>>20)
-	}
-	return success(v.row, status+", "+display.Count(len(text), "byte"), out)
+	return success(c.row, output{text, status + ", " + size})
 }

@@ -34,7 +34,7 @@ func (b *bench) internet(handler http.HandlerFunc) *internet {
 	server := httptest.NewServer(handler)
 	b.t.Cleanup(server.Close)
 	n := &internet{names: map[string][]string{}}
-	b.set.web.Network = netguard.Network{
+	b.set.web.network = netguard.Network{
 		Lookup: func(_ context.Context, host string) (found []netip.Addr, _ error) {
 			n.Lock()
 			defer n.Unlock()
@@ -189,6 +189,6 @@ func TestFetchIsBounded(t *testing.T) {
 	})
 	b.passes("WebFetch", `{"url": "http://a.test/endless", "offset": 3}`, "\n\n日", fmt.Sprintf("日\n(bytes 3-%d of", maxOutput+3), "first 5 MiB")
 	b.fails("WebFetch", `{"url": "http://a.test/gone"}`, "404 Not Found", "no such page")
-	b.set.web.Timeout = 50 * time.Millisecond
+	b.set.web.timeout = 50 * time.Millisecond
 	b.fails("WebFetch", `{"url": "http://a.test/stalls"}`, "within 50ms")
 }

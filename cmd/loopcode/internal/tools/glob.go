@@ -13,7 +13,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
-	"loopsh/gate/action"
 	"loopsh/internal/display"
 )
 
@@ -29,14 +28,14 @@ type globInput struct {
 	Path    string `json:"path"`
 }
 
-func (globTool) Spec() Spec {
-	return Spec{Name: "Glob", Description: globDescription, About: []string{"pattern", "path"}, Schema: json.RawMessage(`{
-		"type": "object", "required": ["pattern"], "additionalProperties": false,
-		"properties": {
-			"pattern": {"type": "string", "description": "A glob, such as src/**/*.go"},
-			"path": {"type": "string", "description": "The folder to look in; by default the working folder"}
-		}}`)}
-}
+var globSpec = Spec{Name: "Glob", Description: globDescription, About: []string{"pattern", "path"}, Schema: []byte(`{
+	"type": "object", "required": ["pattern"], "additionalProperties": false,
+	"properties": {
+		"pattern": {"type": "string", "description": "A glob, such as src/**/*.go"},
+		"path": {"type": "string", "description": "The folder to look in; by default the working folder"}
+	}}`)}
+
+func (globTool) Spec() Spec { return globSpec }
 
 // split moves the pattern's fixed start to the folder, so that the gate judges where the walk really begins.
 func (in globInput) split() (folder, pattern string) {
@@ -60,18 +59,13 @@ func (g globTool) Run(ctx context.Context, input json.RawMessage) Result {
 		return failure(nil, errors.New("pattern is required"))
 	}
 	folder, pattern := in.split()
-	wanted, err := parseFilter(pattern)
+	wanted, err := parseGlob(pattern)
 	if err != nil {
 		return failure(nil, err)
 	}
-	t, err := g.locate(ctx, folder)
-	if err != nil {
-		return failure(nil, err)
-	}
-	var text, summary string
-	row, err := g.do(ctx, action.Read, t, "", func() error {
+	return g.read(ctx, folder, func(t target) (output, error) {
 		if disk.Check(t.path) == nil {
-			return fmt.Errorf("%s is a file: path must be a folder", g.show(t.name))
+			return output{}, fmt.Errorf("%s is a file: path must be a folder", g.relative(t.name))
 		}
 		ctx, cancel := context.WithTimeout(ctx, searchTime)
 		defer cancel()
@@ -79,16 +73,13 @@ func (g globTool) Run(ctx context.Context, input json.RawMessage) Result {
 		var lines strings.Builder
 		for i, file := range found.files {
 			if i == maxPaths || lines.Len() > maxOutput {
-				found.notes = append(found.notes, fmt.Sprintf("the first %d of %d files: give a narrower pattern or path", i, len(found.files)))
+				note := fmt.Sprintf("the first %d of %d files: give a narrower pattern or path", i, len(found.files))
+				found.notes = append(found.notes, note)
 				break
 			}
 			lines.WriteString(g.label(file.Path) + "\n")
 		}
-		text, summary = report(ctx, lines.String(), "No file matches.", found.notes), display.Count(len(found.files), "file")
-		return err
+		text := searchText(ctx, lines.String(), "No file matches.", found.notes)
+		return output{text, display.Count(len(found.files), "file")}, err
 	})
-	if err != nil {
-		return failure(row, err)
-	}
-	return success(row, summary, text)
 }

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
 	"loopsh/cmd/loopcode/internal/tools/walk"
-	"loopsh/gate/action"
 	"loopsh/internal/display"
 )
 
@@ -46,22 +46,27 @@ type grepInput struct {
 	Limit      int        `json:"limit"`
 }
 
-func (grepTool) Spec() Spec {
-	return Spec{Name: "Grep", Description: grepDescription, About: []string{"pattern", "path", "glob"}, Schema: json.RawMessage(`{
-		"type": "object", "required": ["pattern"], "additionalProperties": false,
-		"properties": {
-			"pattern": {"type": "string", "description": "A regular expression"},
-			"path": {"type": "string", "description": "A file or folder; by default the working folder"},
-			"glob": {"type": "string", "description": "Search only the files below path that match, such as *.go; with ! in front, only the others"},
-			"ignore_case": {"type": "boolean"},
-			"context": {"type": "integer", "description": "How many lines to show before and after each match"},
-			"output_mode": {"type": "string", "enum": ["content", "files_with_matches", "count"], "description": "By default content"},
-			"limit": {"type": "integer", "description": "How many matches, or files, to return at most"}
-		}}`)}
-}
+var grepSpec = Spec{
+	Name: "Grep", Description: grepDescription, About: []string{"pattern", "path", "glob"}, Schema: []byte(`{
+	"type": "object", "required": ["pattern"], "additionalProperties": false,
+	"properties": {
+		"pattern": {"type": "string", "description": "A regular expression"},
+		"path": {"type": "string", "description": "A file or folder; by default the working folder"},
+		"glob": {"type": "string", "description":
+			"Search only the files below path that match, such as *.go; with ! in front, only the others"},
+		"ignore_case": {"type": "boolean"},
+		"context": {"type": "integer", "description": "How many lines to show before and after each match"},
+		"output_mode": {"type": "string", "enum": ["content", "files_with_matches", "count"],
+			"description": "By default content"},
+		"limit": {"type": "integer", "description": "How many matches, or files, to return at most"}
+	}}`)}
 
+func (grepTool) Spec() Spec { return grepSpec }
+
+// check fills in the defaults, and rejects bad values.
 func (in *grepInput) check() error {
-	in.Mode, in.Limit = cmp.Or(in.Mode, showLines), cmp.Or(in.Limit, defaultMatches)
+	in.Mode = cmp.Or(in.Mode, showLines)
+	in.Limit = cmp.Or(in.Limit, defaultMatches)
 	switch {
 	case in.Pattern == "":
 		return errors.New("pattern is required")
@@ -78,31 +83,26 @@ func (g grepTool) Run(ctx context.Context, input json.RawMessage) Result {
 	if err = cmp.Or(err, in.check()); err != nil {
 		return failure(nil, err)
 	}
-	m, badPattern := compile(in.Pattern, in.IgnoreCase)
-	wanted, badGlob := parseFilter(in.Glob)
-	t, err := g.locate(ctx, cmp.Or(in.Path, "."))
-	if err = cmp.Or(badPattern, badGlob, err); err != nil {
+	m, patternErr := compile(in.Pattern, in.IgnoreCase)
+	wanted, globErr := parseGlob(in.Glob)
+	if err := cmp.Or(patternErr, globErr); err != nil {
 		return failure(nil, err)
 	}
-	var text, summary string
-	row, err := g.do(ctx, action.Read, t, "", func() (err error) {
+	return g.read(ctx, cmp.Or(in.Path, "."), func(t target) (_ output, err error) {
 		bounded, cancel := context.WithTimeout(ctx, searchTime)
 		defer cancel()
 		found := listing{files: []walk.File{{Path: t.path}}}
 		if errors.Is(disk.Check(t.path), disk.ErrFolder) {
 			found, err = g.list(bounded, t, wanted)
 		} else {
-			_, _, err = g.load(t) // a file that was named is not passed over in silence
+			_, _, err = g.load(t) // if a file that was named cannot be searched, that is an error
 		}
-		if err == nil {
-			text, summary = g.search(bounded, found, m, in)
+		if err != nil {
+			return output{}, err
 		}
-		return cmp.Or(err, ctx.Err())
+		out := g.search(bounded, found, m, in)
+		return out, ctx.Err()
 	})
-	if err != nil {
-		return failure(row, err)
-	}
-	return success(row, summary, text)
 }
 
 // A hit is what was found in one file.
@@ -112,51 +112,64 @@ type hit struct {
 	unread  bool
 }
 
+const filesPerWorker = 64
+
 // search goes through the files in order, a batch at a time, until it has enough.
-func (g grepTool) search(ctx context.Context, found listing, m matcher, in grepInput) (text, summary string) {
-	const perWorker = 64
+func (g grepTool) search(ctx context.Context, found listing, m matcher, in grepInput) output {
 	var out strings.Builder
-	entries, files, unread, more := 0, 0, 0, false
-	for rest := found.files; len(rest) > 0 && !more && ctx.Err() == nil; {
-		hits := make([]hit, min(len(rest), perWorker*min(runtime.GOMAXPROCS(0), 8)))
-		var workers sync.WaitGroup
-		for start := 0; start < len(hits); start += perWorker {
-			workers.Go(func() {
-				var reader disk.Reader
-				defer reader.Close()
-				for i := start; i < min(start+perWorker, len(hits)) && ctx.Err() == nil; i++ {
-					hits[i] = g.scan(ctx, &reader, rest[i], m, in)
-				}
-			})
+	var entries, files, unread int
+	var more bool
+	for batch := range slices.Chunk(found.files, filesPerWorker*min(runtime.GOMAXPROCS(0), 8)) {
+		if more || ctx.Err() != nil {
+			break
 		}
-		workers.Wait()
-		rest = rest[len(hits):]
-		for _, h := range hits {
+		for _, h := range g.scanAll(ctx, batch, m, in) {
 			if h.unread {
 				unread++
 			}
 			for i, entry := range h.entries {
-				if more = more || entries == in.Limit || (entries > 0 && out.Len()+len(entry) > maxOutput); more {
+				more = more || entries == in.Limit || (entries > 0 && out.Len()+len(entry) > maxOutput)
+				if more {
 					break
 				}
-				if entries++; i == 0 {
+				if i == 0 {
 					files++
 				}
+				entries++
 				out.WriteString(entry)
 			}
 		}
 	}
-	if summary = display.Count(files, "file"); in.Mode == showLines {
+	summary := display.Count(files, "file")
+	if in.Mode == showLines {
 		summary = display.Count(entries, "match") + " in " + summary
 	}
+	notes := found.notes
 	if more {
 		summary = "the first " + summary
-		found.notes = append(found.notes, summary+"; there are more: narrow the pattern, path or glob")
+		notes = append(notes, summary+"; there are more: narrow the pattern, path or glob")
 	}
 	if unread > 0 {
-		found.notes = append(found.notes, display.Count(unread, "file")+" could not be searched, being unreadable or too large")
+		notes = append(notes, display.Count(unread, "file")+" could not be searched, being unreadable or too large")
 	}
-	return report(ctx, strings.TrimPrefix(out.String(), groupBreak), "No match.", found.notes), summary
+	return output{searchText(ctx, strings.TrimPrefix(out.String(), groupBreak), "No match.", notes), summary}
+}
+
+// scanAll scans files in parallel, and returns a hit for each.
+func (g grepTool) scanAll(ctx context.Context, files []walk.File, m matcher, in grepInput) []hit {
+	hits := make([]hit, len(files))
+	var workers sync.WaitGroup
+	for start := 0; start < len(files); start += filesPerWorker {
+		workers.Go(func() {
+			var reader disk.Reader
+			defer reader.Close()
+			for i := start; i < min(start+filesPerWorker, len(files)) && ctx.Err() == nil; i++ {
+				hits[i] = g.scan(ctx, &reader, files[i], m, in)
+			}
+		})
+	}
+	workers.Wait()
+	return hits
 }
 
 func (g grepTool) scan(ctx context.Context, reader *disk.Reader, file walk.File, m matcher, in grepInput) hit {
@@ -171,14 +184,16 @@ func (g grepTool) scan(ctx context.Context, reader *disk.Reader, file walk.File,
 	if err != nil {
 		return hit{}
 	}
-	name, matches := g.label(file.Path), 0
+	name := g.label(file.Path)
 	if in.Mode == showLines {
 		return hit{entries: m.passages(ctx, name, text, in.Context, in.Limit)}
 	}
+	matches := 0
 	for range m.lines(ctx, text) {
-		if matches++; in.Mode == showName {
+		if in.Mode == showName {
 			return hit{entries: []string{name + "\n"}}
 		}
+		matches++
 	}
 	if matches == 0 {
 		return hit{}

@@ -13,17 +13,15 @@ import (
 	"unicode/utf16"
 
 	"loopsh/cmd/loopcode/internal/tools/lsp"
-	"loopsh/gate/action"
 	"loopsh/internal/display"
+	"loopsh/shim"
 )
 
 //go:embed lsp.md
 var lspDescription string
 
-// patience is how long a server may take.
-type patience struct{ asked, afterEdit time.Duration }
-
-var usualPatience = patience{asked: time.Minute, afterEdit: 5 * time.Second}
+// lspTimeouts are how long a server may take for a call of the LSP tool, and for the check after an edit.
+type lspTimeouts struct{ call, afterEdit time.Duration }
 
 type lspTool struct{ *Set }
 
@@ -34,90 +32,95 @@ type lspInput struct {
 	Symbol    string `json:"symbol"`
 }
 
-func (lspTool) Spec() Spec {
-	return Spec{Name: "LSP", Description: lspDescription, About: []string{"operation", "symbol", "file_path"}, Schema: json.RawMessage(`{
-		"type": "object", "required": ["operation", "file_path"], "additionalProperties": false,
-		"properties": {
-			"operation": {"type": "string", "enum": ["definition", "references", "diagnostics"]},
-			"file_path": {"type": "string", "description": "Absolute, or relative to the working folder"},
-			"line": {"type": "integer", "description": "The line that the symbol is on, counting from 1"},
-			"symbol": {"type": "string", "description": "Its name. If that is on the line twice, give the text that leads up to it too, as in b.Close"}
-		}}`)}
+var lspSpec = Spec{
+	Name: "LSP", Description: lspDescription, About: []string{"operation", "symbol", "file_path"}, Schema: []byte(`{
+	"type": "object", "required": ["operation", "file_path"], "additionalProperties": false,
+	"properties": {
+		"operation": {"type": "string", "enum": ["definition", "references", "diagnostics"]},
+		"file_path": {"type": "string", "description": "Absolute, or relative to the working folder"},
+		"line": {"type": "integer", "description": "The line that the symbol is on, counting from 1"},
+		"symbol": {"type": "string", "description":
+			"Its name. If that is on the line twice, give the text that leads up to it too, as in b.Close"}
+	}}`)}
+
+func (lspTool) Spec() Spec { return lspSpec }
+
+func (in lspInput) check() error {
+	switch {
+	case in.Operation == "diagnostics":
+	case in.Operation != "definition" && in.Operation != "references":
+		return errors.New("operation must be definition, references or diagnostics")
+	case in.Line < 1 || in.Symbol == "" || len(in.Symbol) > maxLineBytes:
+		return errors.New(in.Operation + " needs line, counting from 1, and symbol")
+	}
+	return nil
 }
 
 func (l lspTool) Run(ctx context.Context, input json.RawMessage) Result {
 	in, err := Decode[lspInput](input)
-	if err != nil {
+	if err = cmp.Or(err, in.check()); err != nil {
 		return failure(nil, err)
 	}
-	find := map[string]func(context.Context, lsp.File, lsp.Position) ([]lsp.Location, error){
-		"definition": l.servers.Definition, "references": l.servers.References,
-	}[in.Operation]
-	switch {
-	case find == nil && in.Operation != "diagnostics":
-		return failure(nil, errors.New("operation must be definition, references or diagnostics"))
-	case find != nil && (in.Line < 1 || in.Symbol == "" || len(in.Symbol) > maxLineBytes):
-		return failure(nil, errors.New(in.Operation+" needs line, counting from 1, and symbol"))
-	}
-	t, err := l.locate(ctx, in.FilePath)
-	if err != nil {
-		return failure(nil, err)
-	}
-	var text, summary string
-	row, err := l.do(ctx, action.Read, t, "", func() error {
-		_, source, err := l.load(t)
-		if err != nil {
-			return err
+	return l.read(ctx, in.FilePath, func(t target) (output, error) {
+		out, err := l.query(ctx, t, in)
+		if errors.Is(err, shim.ErrNoServer) {
+			err = fmt.Errorf("%w\nUse Grep, or the project's own build in Bash", err)
 		}
-		file, shown := served(t, source)
-		if !shown {
-			return fmt.Errorf("%s is sensitive or restricted, so no language server may see it", l.show(t.name))
-		}
-		ctx, cancel := context.WithTimeout(ctx, l.patience.asked)
-		defer cancel()
-		if find == nil {
-			text, summary, err = l.diagnostics(ctx, file)
-			return err
-		}
-		at, err := positionOf(source, in.Line, in.Symbol)
-		if err != nil {
-			return err
-		}
-		found, err := find(ctx, file, at)
-		text, summary = l.places(ctx, file, found)
-		return err
+		return out, err
 	})
-	if errors.Is(err, lsp.ErrNoServer) {
-		err = fmt.Errorf("%w\nUse Grep, or the project's own build in Bash", err)
-	}
+}
+
+func (l lspTool) query(ctx context.Context, t target, in lspInput) (output, error) {
+	_, source, err := l.load(t)
 	if err != nil {
-		return failure(row, err)
+		return output{}, err
 	}
-	return success(row, summary, text)
-}
-
-// served returns a file as a server is told of it, if it may be.
-func served(t target, text string) (lsp.File, bool) {
-	screen := screenOf(t.settings)
-	return lsp.File{Path: t.path, Text: text, Settings: t.settings, Withheld: screen.withholds}, !screen.withholds(t.path) && !screen.withholds(t.name)
-}
-
-// afterChange returns what to add to the result of a change. The change stands whatever goes wrong here.
-func (s *Set) afterChange(ctx context.Context, t target, text string) (added, summary string) {
-	file, shown := served(t, text)
-	if file.Optional = true; !shown {
-		return "", ""
+	file, ok := serverFile(t, source)
+	if !ok {
+		name := l.relative(t.name)
+		return output{}, fmt.Errorf("%s is sensitive or restricted, so no language server may see it", name)
 	}
-	bounded, cancel := context.WithTimeout(ctx, s.patience.afterEdit)
+	ctx, cancel := context.WithTimeout(ctx, l.lspTimeouts.call)
 	defer cancel()
-	added, summary, err := s.diagnostics(bounded, file)
-	switch {
-	case errors.Is(err, lsp.ErrNoServer) || ctx.Err() != nil:
-		return "", ""
-	case err != nil:
-		return "\nIt has not been checked: " + clip(err.Error(), maxMessage), ""
+	if in.Operation == "diagnostics" {
+		return l.diagnostics(ctx, file)
 	}
-	return "\n" + added, "; " + summary
+	at, err := positionOf(source, in.Line, in.Symbol)
+	if err != nil {
+		return output{}, err
+	}
+	find := l.servers.Definition
+	if in.Operation == "references" {
+		find = l.servers.References
+	}
+	found, err := find(ctx, file, at)
+	return l.formatLocations(ctx, file, found), err
+}
+
+// serverFile returns a file for a language server. ok is false if no server may see it.
+func serverFile(t target, text string) (file lsp.File, ok bool) {
+	hidden := hiddenUnder(t.settings)
+	file = lsp.File{Path: t.path, Text: text, Settings: t.settings, Hidden: hidden.hides}
+	return file, !hidden.hides(t.path) && !hidden.hides(t.name)
+}
+
+// checkAfterChange returns the diagnostics to append to the result of a change. It cannot make the change fail.
+func (s *Set) checkAfterChange(ctx context.Context, t target, text string) output {
+	file, ok := serverFile(t, text)
+	if !ok {
+		return output{}
+	}
+	file.Optional = true
+	bounded, cancel := context.WithTimeout(ctx, s.lspTimeouts.afterEdit)
+	defer cancel()
+	found, err := s.diagnostics(bounded, file)
+	switch {
+	case errors.Is(err, shim.ErrNoServer) || ctx.Err() != nil:
+		return output{}
+	case err != nil:
+		return output{text: "\nIt has not been checked: " + truncate(err.Error(), maxMessage)}
+	}
+	return output{"\n" + found.text, "; " + found.summary}
 }
 
 var lastWord = regexp.MustCompile(`[\pL\pN_]+[^\pL\pN_]*$`)
@@ -126,7 +129,8 @@ var lastWord = regexp.MustCompile(`[\pL\pN_]+[^\pL\pN_]*$`)
 func positionOf(text string, line int, symbol string) (lsp.Position, error) {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	if line > len(lines) {
-		return lsp.Position{}, fmt.Errorf("line %d is past the end: the file has %s", line, display.Count(len(lines), "line"))
+		length := display.Count(len(lines), "line")
+		return lsp.Position{}, fmt.Errorf("line %d is past the end: the file has %s", line, length)
 	}
 	source := lines[line-1]
 	whole := regexp.MustCompile(`(?:^|[^\pL\pN_])(` + regexp.QuoteMeta(symbol) + `)(?:$|[^\pL\pN_])`)

@@ -25,7 +25,7 @@ func newServedBench(t *testing.T, programs ...string) *bench {
 	if err := sandbox.Probe(b.Places); err != nil {
 		testenv.Lacks(t, "a sandbox: "+err.Error())
 	}
-	b.set.patience = patience{2 * time.Minute, 2 * time.Minute}
+	b.set.lspTimeouts = lspTimeouts{2 * time.Minute, 2 * time.Minute}
 	return b
 }
 
@@ -114,10 +114,10 @@ func TestBrokenServerLeavesTheToolsUsable(t *testing.T) {
 	// It stops reading, with more on its way than a pipe holds.
 	b.fake("trap '' TERM; " + greets + "sleep 600")
 	b.Write("a.x", strings.Repeat("one\n", 1<<18))
-	b.set.patience.asked = time.Second
+	b.set.lspTimeouts.call = time.Second
 	b.fails("LSP", diagnostics, "did not answer in time")
 
-	b.set.patience.asked = time.Minute
+	b.set.lspTimeouts.call = time.Minute
 	b.fake(greets + reports(b.Path("a.x"), "back") + "cat >/dev/null")
 	b.passes("LSP", diagnostics, "error: back")
 }

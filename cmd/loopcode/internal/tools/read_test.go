@@ -76,7 +76,7 @@ func TestReadPassesTheGateAndTheLog(t *testing.T) {
 	b.Link("to-key", "../.ssh/id_ed25519")
 	b.Link("to-readme", "README.md")
 	for _, name := range []string{".env", "~/.ssh/id_ed25519", "../.gitconfig", "private/a.txt", "private/none", "to-private", "private/to-readme", "to-key"} {
-		if result := b.fails("Read", `{"file_path": "`+name+`"}`, "denied: "); result.Refusal == nil || result.Row.Decision != action.Deny {
+		if result := b.fails("Read", `{"file_path": "`+name+`"}`, "denied: "); !result.Denied || result.Row.Decision != action.Deny {
 			t.Errorf("%s: %+v", name, result)
 		}
 	}

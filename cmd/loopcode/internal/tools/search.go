@@ -22,31 +22,33 @@ import (
 // searchTime bounds a Glob or Grep, from the verdict on.
 const searchTime = 20 * time.Second
 
-const leftOut = "Ignored files, dependency folders, and sensitive or restricted paths are left out; to look in one of the first two, give it as path."
+const exclusionsNote = "Ignored files, dependency folders, and sensitive or restricted paths are left out; " +
+	"to look in one of the first two, give it as path."
 
-// A screen knows what may be read only by name, through the gate.
-type screen struct {
+// hiddenPaths are those that searches and language servers must skip: sensitive paths, and
+// those that a Read deny or ask rule covers. They can be read only by name, through the gate.
+type hiddenPaths struct {
 	places paths.Places
 	rules  rules.List
 }
 
-func screenOf(in *settings.Settings) screen {
-	return screen{in.Places, slices.Concat(in.Deny, in.Ask).For(action.Read)}
+func hiddenUnder(s *settings.Settings) hiddenPaths {
+	return hiddenPaths{s.Places, slices.Concat(s.Deny, s.Ask).For(action.Read)}
 }
 
-func (s screen) withholds(path string) bool {
-	return s.places.Sensitive(path) || s.rules.Path(path) != nil
+func (h hiddenPaths) hides(path string) bool {
+	return h.places.Sensitive(path) || h.rules.Path(path) != nil
 }
 
-// A filter is a glob for paths below a folder. One without a slash is for names at any depth.
-type filter struct {
+// A globFilter is a glob for paths below a folder. One without a slash is for names at any depth.
+type globFilter struct {
 	pattern string
 	negated bool
 }
 
-func parseFilter(pattern string) (filter, error) {
+func parseGlob(pattern string) (globFilter, error) {
 	const maxLength, maxBraces = 1000, 4 // each brace multiplies the work
-	var f filter
+	var f globFilter
 	f.pattern, f.negated = strings.CutPrefix(pattern, "!")
 	switch {
 	case len(pattern) > maxLength || strings.Count(pattern, "{") > maxBraces:
@@ -64,12 +66,12 @@ func parseFilter(pattern string) (filter, error) {
 	return f, nil
 }
 
-func (f filter) passes(name string) bool {
+func (f globFilter) matches(name string) bool {
 	return doublestar.MatchUnvalidated(f.pattern, name) != f.negated
 }
 
-// depth returns how many names a path that passes can have, or 0 if there is no telling.
-func (f filter) depth() int {
+// depth returns how many components a matching path can have, or 0 if there is no limit.
+func (f globFilter) depth() int {
 	if f.negated || strings.Contains(f.pattern, "**") {
 		return 0
 	}
@@ -79,19 +81,22 @@ func (f filter) depth() int {
 // A listing is the files that a search may look at.
 type listing struct {
 	files []walk.File
-	// notes say how it falls short.
+	// notes say what is missing from it.
 	notes []string
 }
 
 // list walks a folder that the gate has let be read. If ctx has run out, the listing is partial.
-func (s *Set) list(ctx context.Context, t target, f filter) (listing, error) {
+func (s *Set) list(ctx context.Context, t target, f globFilter) (listing, error) {
 	var l listing
-	screen := screenOf(t.settings)
-	w := walk.Walk{Places: screen.places, Top: t.path, Depth: f.depth(), Withheld: func(path string) bool {
-		return screen.withholds(path) || (t.name != t.path && screen.withholds(filepath.Join(t.name, path[len(t.path):])))
-	}}
+	hidden := hiddenUnder(t.settings)
+	// A rule may cover a file by the name of the symlink through which the model named the folder.
+	hides := func(path string) bool {
+		return hidden.hides(path) || (t.name != t.path && hidden.hides(filepath.Join(t.name, path[len(t.path):])))
+	}
+	w := walk.Walk{Places: hidden.places, Top: t.path, Depth: f.depth(), Withheld: hides}
 	unread, err := w.Files(ctx, func(file walk.File) {
-		if f.passes(strings.TrimPrefix(file.Path[len(t.path):], "/")) && (!file.Link || !screen.withholds(paths.Resolve(file.Path))) {
+		name := strings.TrimPrefix(file.Path[len(t.path):], "/")
+		if f.matches(name) && (!file.Link || !hidden.hides(paths.Resolve(file.Path))) {
 			l.files = append(l.files, file)
 		}
 	})
@@ -99,29 +104,22 @@ func (s *Set) list(ctx context.Context, t target, f filter) (listing, error) {
 		l.notes = append(l.notes, display.Count(unread, "folder")+" could not be read")
 	}
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
-		return l, explain(s.show(t.name), err)
+		return l, fileError(s.relative(t.name), err)
 	}
 	return l, nil
 }
 
-// report puts a search's lines and notes together. ctx is the one that bounded it.
-func report(ctx context.Context, lines, none string, notes []string) string {
+// searchText joins a search's lines, or none if it has no lines, with its notes. ctx is the one that bounded it.
+func searchText(ctx context.Context, lines, none string, notes []string) string {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		notes = append(notes, fmt.Sprintf("the search was stopped unfinished after %v: give a narrower path", searchTime))
+		note := fmt.Sprintf("the search was stopped unfinished after %v: give a narrower path", searchTime)
+		notes = append(notes, note)
 	}
 	if lines == "" {
-		lines = none + " " + leftOut + "\n"
+		lines = none + " " + exclusionsNote + "\n"
 	}
 	for _, note := range notes {
 		lines += "(" + note + ")\n"
 	}
 	return lines
-}
-
-// label returns a path as one line of a result.
-func (s *Set) label(path string) string {
-	if path = s.show(path); strings.ContainsFunc(path, func(r rune) bool { return r < ' ' }) {
-		return display.Printable(path)
-	}
-	return path
 }

@@ -155,7 +155,7 @@ func TestCluesNeverHideAMatch(t *testing.T) {
 		pattern := join("s", "K", "ks", "é", "İ", "σ", "|", "(s|kk)", "?", "*", "+", ".", "(?i)", "[sS]", "\uFFFD")
 		text := join("s", "S", "ſ", "k", "K", "\u212a", "é", "É", "İ", "ς", "\xff")
 		if m, err := compile(pattern, random.IntN(2) == 0); err == nil && m.expression.MatchString(text) && !m.mayMatch(text) {
-			t.Fatalf("%q matches %q, which lacks %q", m.expression, text, m.clues)
+			t.Fatalf("%q matches %q, which lacks %q", m.expression, text, m.required)
 		}
 	}
 }

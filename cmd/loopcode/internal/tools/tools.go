@@ -1,4 +1,5 @@
-// Package tools holds what the model can do besides running a shell line.
+// Package tools holds the model's tools, apart from the shell: Read, Write, Edit, Glob, Grep, WebFetch and LSP.
+// Each has a file of its name, with its description for the model beside it.
 //
 //	set := tools.New(gate, dir)
 //	defer set.Close()
@@ -10,18 +11,22 @@
 package tools
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
 
 	"loopsh/cmd/loopcode/internal/tools/lsp"
-	"loopsh/cmd/loopcode/internal/tools/web"
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/gate/settings"
 	"loopsh/internal/display"
 	"loopsh/internal/netguard"
 	"loopsh/internal/paths"
-	"loopsh/shim"
 )
 
 // A Tool is one thing that the model can call. Its methods may be called concurrently.
@@ -51,33 +56,38 @@ type Spec struct {
 func (s Spec) Subject(input json.RawMessage) string {
 	var parameters map[string]json.RawMessage
 	_ = json.Unmarshal(input, &parameters) // malformed input has no subject
-	subject := ""
+	var values []string
 	for _, name := range s.About {
 		var value string
-		if json.Unmarshal(parameters[name], &value) != nil || value == "" {
-			continue
+		if json.Unmarshal(parameters[name], &value) == nil && value != "" {
+			values = append(values, value)
 		}
-		if subject != "" {
-			subject += ", "
-		}
-		subject += value
 	}
-	return display.Printable(subject)
+	return display.Printable(strings.Join(values, ", "))
 }
 
-// A Result is the outcome of a call.
-type Result struct {
-	// Text goes to the model. It is bounded, valid UTF-8, and after a failure says what to do instead.
-	Text   string
-	Failed bool
-	// Summary is one printable line for the person.
-	Summary string
-	// Row is the last verdict that was logged, or nil if the call did not reach the gate.
-	Row *audit.Row
-	// Refusal is set if the gate or the person said no. Text has its reason and hint.
-	Refusal *shim.Refusal
-	// Diff is the change that a Write or Edit made, as a unified diff. It is not escaped.
-	Diff string
+// Decode reads a call's input into a struct. An unknown parameter is an error, since
+// ignoring one would do something other than what the model asked for.
+func Decode[T any](input json.RawMessage) (T, error) {
+	var parameters T
+	decoder := json.NewDecoder(bytes.NewReader(input))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&parameters)
+	if err == nil {
+		return parameters, nil
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		kinds := map[reflect.Kind]string{
+			reflect.String: "a string", reflect.Int: "a whole number", reflect.Bool: "true or false",
+		}
+		return parameters, fmt.Errorf("%s must be %s", wrong.Field, kinds[wrong.Type.Kind()])
+	}
+	var names []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		names = append(names, field.Tag.Get("json"))
+	}
+	cause, known := strings.TrimPrefix(err.Error(), "json: "), strings.Join(names, ", ")
+	return parameters, fmt.Errorf("the input does not fit the tool's schema: %s; its parameters are %s", cause, known)
 }
 
 // A Gate judges and logs for the tools.
@@ -88,34 +98,35 @@ type Gate interface {
 	Settings(ctx context.Context) *settings.Settings
 }
 
-// A Set is the tools of one conversation, with what they remember.
+// A Set is the tools of one conversation, with the state that they share.
 type Set struct {
-	gate Gate
-	dir  string
-	seen ledger
-	// turn is held while a file is being changed.
-	turn chan struct{}
-	web  web.Client
-
-	servers  lsp.Pool
-	patience patience
+	gate   Gate
+	dir    string
+	hashes fileHashes
+	// changeLock is held while a file is being changed. It is a channel so that a wait can be cancelled.
+	changeLock  chan struct{}
+	web         webClient
+	servers     lsp.Pool
+	lspTimeouts lspTimeouts
 }
 
 // New returns the tools. Relative paths start at dir, which is absolute.
 func New(gate Gate, dir string) *Set {
 	return &Set{
-		gate: gate, dir: paths.Resolve(dir), turn: make(chan struct{}, 1),
-		web: web.Client{Network: netguard.System, Timeout: fetchTime}, patience: usualPatience,
+		gate: gate, dir: paths.Resolve(dir), changeLock: make(chan struct{}, 1),
+		web:         webClient{network: netguard.System, timeout: fetchTime},
+		lspTimeouts: lspTimeouts{call: time.Minute, afterEdit: 5 * time.Second},
 	}
 }
 
 // Tools returns every tool, always in the same order.
 func (s *Set) Tools() []Tool {
-	return []Tool{readTool{s}, writeTool{s}, editTool{s}, globTool{s}, grepTool{s}, fetchTool{s}, lspTool{s}}
+	write, edit := changeTool{s, writeSpec, parseWrite}, changeTool{s, editSpec, parseEdit}
+	return []Tool{readTool{s}, write, edit, globTool{s}, grepTool{s}, fetchTool{s}, lspTool{s}}
 }
 
 // Forget makes every file count as unread. It is for when the model loses its history.
-func (s *Set) Forget() { s.seen.clear() }
+func (s *Set) Forget() { s.hashes.clear() }
 
 // Close stops the language servers.
 func (s *Set) Close() { s.servers.Close() }

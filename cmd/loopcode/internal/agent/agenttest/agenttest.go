@@ -64,7 +64,7 @@ func Program(t testing.TB, name string) string {
 // A Bench is a home with a repository, and with settings that name a scripted model.
 type Bench struct {
 	testenv.Home
-	Model Model
+	Model *mockmodel.Server
 	// Agent is the one that Open last returned, and Seen the events that Await has passed.
 	Agent *agent.Agent
 	Seen  []agent.Event
@@ -78,7 +78,7 @@ type Bench struct {
 func New(t testing.TB, steps ...mockmodel.Step) *Bench {
 	t.Helper()
 	Program(t, "loopsh")
-	b := &Bench{Home: testenv.NewHome(t), Model: Model{mockmodel.Start(t, steps...)}, t: t}
+	b := &Bench{Home: testenv.NewHome(t), Model: mockmodel.Start(t, steps...), t: t}
 	if err := sandbox.Probe(b.Places); err != nil {
 		testenv.Lacks(t, "a working sandbox: "+err.Error())
 	}

@@ -1,6 +1,6 @@
-// Package disk reads and replaces files by paths that have no links in them. If a
-// link has taken the place of any part of a path, the call fails: what is opened is
-// what was judged, however long the verdict took.
+// Package disk reads and replaces files by paths that have no symlinks in them. If a symlink has
+// taken the place of any part of a path, the call fails. So the file that is opened is the one
+// that was judged, however long the verdict took.
 package disk
 
 import (
@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// MaxSize is that of the largest file that is read.
+// MaxSize is the size of the largest file that is read.
 const MaxSize = 32 << 20
 
 // These errors read well after a file's name.
@@ -36,17 +36,14 @@ type File struct {
 
 // Read returns the regular file at an absolute, clean path.
 func Read(path string) (File, error) {
-	dir, err := descend(filepath.Dir(path), nil)
-	if err != nil {
-		return File{}, err
-	}
-	defer unix.Close(dir)
-	return readAt(dir, filepath.Base(path))
+	var r Reader
+	defer r.Close()
+	return r.Read(path)
 }
 
 // Check returns nil if there is a regular file at path. It opens no file.
 func Check(path string) error {
-	dir, err := descend(filepath.Dir(path), nil)
+	dir, err := openDir(filepath.Dir(path), nil)
 	if err != nil {
 		return err
 	}
@@ -54,17 +51,19 @@ func Check(path string) error {
 	return regularAt(dir, filepath.Base(path))
 }
 
-// descend opens a folder one name at a time. It calls missing, if there is one, for a name that does not exist.
-func descend(path string, missing func(dir int, name string) error) (int, error) {
-	dir, err := unix.Open("/", searchOnly|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+// openDir opens a folder one component at a time. It calls mkdir, unless that is nil, for each that does not exist.
+func openDir(path string, mkdir func(dir int, name string) error) (int, error) {
+	const flags = searchOnly | unix.O_DIRECTORY
+	dir, err := unix.Open("/", flags|unix.O_CLOEXEC, 0)
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
 		if err != nil {
 			break
 		}
 		parent := dir
-		if dir, err = openAt(parent, name, searchOnly|unix.O_DIRECTORY); errors.Is(err, unix.ENOENT) && missing != nil {
-			if err = missing(parent, name); err == nil {
-				dir, err = openAt(parent, name, searchOnly|unix.O_DIRECTORY)
+		dir, err = openAt(parent, name, flags)
+		if errors.Is(err, unix.ENOENT) && mkdir != nil {
+			if err = mkdir(parent, name); err == nil {
+				dir, err = openAt(parent, name, flags)
 			}
 		}
 		unix.Close(parent)
@@ -78,7 +77,7 @@ func openAt(dir int, name string, flags int) (int, error) {
 		if errors.Is(err, unix.EINTR) {
 			continue
 		}
-		// Each system has its own errno for a link.
+		// Each system has its own errno for a symlink.
 		if err != nil && errors.Is(regularAt(dir, name), ErrLink) {
 			err = ErrLink
 		}
@@ -86,7 +85,7 @@ func openAt(dir int, name string, flags int) (int, error) {
 	}
 }
 
-// regularAt says what name is, unless it is a regular file.
+// regularAt returns nil if name is a regular file, and otherwise an error that says what it is.
 func regularAt(dir int, name string) error {
 	var stat unix.Stat_t
 	if err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
@@ -123,9 +122,11 @@ func readAt(dir int, name string) (File, error) {
 	case info.Size() > MaxSize:
 		return File{}, ErrHuge
 	}
-	_ = file.SetReadDeadline(time.Now().Add(5 * time.Second)) // only files that can block, as some in /proc do, take one
+	// Some files in /proc can block. Ordinary files cannot, and refuse a deadline.
+	_ = file.SetReadDeadline(time.Now().Add(5 * time.Second))
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err = data.ReadFrom(io.LimitReader(file, MaxSize+1)); data.Len() > MaxSize {
+	_, err = data.ReadFrom(io.LimitReader(file, MaxSize+1))
+	if data.Len() > MaxSize {
 		return File{}, ErrHuge
 	}
 	return File{data.Bytes(), info}, err

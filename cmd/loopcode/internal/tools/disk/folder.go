@@ -12,7 +12,7 @@ import (
 
 // List returns what is in a folder, in order of name.
 func List(path string) ([]fs.DirEntry, error) {
-	dir, err := descend(path, nil)
+	dir, err := openDir(path, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func List(path string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-// A Reader reads many files, and is quick while they are in the same folder. The zero one is ready.
+// A Reader reads many files. It keeps the last file's folder open, which is quicker. The zero value is ready.
 type Reader struct {
 	folder string
 	dir    int
@@ -38,7 +38,7 @@ type Reader struct {
 func (r *Reader) Read(path string) (File, error) {
 	if folder := filepath.Dir(path); folder != r.folder {
 		r.Close()
-		dir, err := descend(folder, nil)
+		dir, err := openDir(folder, nil)
 		if err != nil {
 			return File{}, err
 		}
@@ -47,7 +47,7 @@ func (r *Reader) Read(path string) (File, error) {
 	return readAt(r.dir, filepath.Base(path))
 }
 
-// Close lets go of the last folder.
+// Close closes the last folder.
 func (r *Reader) Close() {
 	if r.folder != "" {
 		unix.Close(r.dir)

@@ -12,55 +12,55 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ErrChanged means that a file is no longer what the caller took it for.
+// ErrChanged means that a file no longer holds what the caller read.
 var ErrChanged = errors.New("has changed since it was read")
 
-// Replace puts data at path in one step, provided that the file there still holds
-// what old does. A nil old stands for no file, and then missing folders are made.
-// The mode is kept, and so are the owner and extended attributes where the system lets them be.
+// Replace puts data at path atomically, provided that the file there still holds what old does.
+// A nil old means that there must be no file, and then missing folders are made.
+// The mode is kept, and so are the owner and extended attributes where the system allows.
 func Replace(path string, old *File, data []byte) error {
-	var missing func(int, string) error
+	var mkdir func(int, string) error
 	mode := uint32(0o600)
 	if old == nil {
-		missing, mode = makeFolder, 0o666
+		mkdir, mode = makeFolder, 0o666
 	}
-	dir, err := descend(filepath.Dir(path), missing)
+	dir, err := openDir(filepath.Dir(path), mkdir)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(dir)
 
-	name, draft := filepath.Base(path), ".loopcode-"+rand.Text()
-	fd, err := unix.Openat(dir, draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
+	name, temp := filepath.Base(path), ".loopcode-"+rand.Text()
+	fd, err := unix.Openat(dir, temp, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
 	if err != nil {
 		return err
 	}
 	file := os.NewFile(uintptr(fd), name)
 	if _, err = file.Write(data); err == nil && old != nil {
-		err = inherit(fd, dir, name)
+		err = copyAttributes(fd, dir, name)
 	}
 	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = still(dir, name, old) // last, as the rest takes time
+		err = checkUnchanged(dir, name, old) // just before the rename, as the steps above take time
 	}
 	if err == nil {
-		err = unix.Renameat(dir, draft, dir, name)
+		err = unix.Renameat(dir, temp, dir, name)
 	}
 	if err != nil {
-		_ = unix.Unlinkat(dir, draft, 0) // the first error is the one that matters
+		_ = unix.Unlinkat(dir, temp, 0) // the first error is the one that matters
 	}
 	return err
 }
 
-// Overwrite is Replace for a file that sandboxes cover with a mount, which a rename would take it out from
-// under. It is not done in one step. A file that has other names, which must not change with it, is replaced.
+// Overwrite is Replace for a file that a sandbox may have mounted over, since a rename would leave the new file
+// without that mount. It is not atomic. A file with other hard links is still replaced, so that those do not change.
 func Overwrite(path string, old *File, data []byte) error {
-	dir, err := descend(filepath.Dir(path), nil)
+	dir, err := openDir(filepath.Dir(path), nil)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(dir)
 	name := filepath.Base(path)
-	if err := still(dir, name, old); err != nil {
+	if err := checkUnchanged(dir, name, old); err != nil {
 		return err
 	}
 	fd, err := openAt(dir, name, unix.O_WRONLY)
@@ -77,7 +77,7 @@ func Overwrite(path string, old *File, data []byte) error {
 		return Replace(path, old, data)
 	}
 	if _, err = file.Write(data); err != nil {
-		data = old.Data // which has room where it stood, even on a full disk
+		data = old.Data // put it back: its blocks are still allocated, even on a full disk
 		_, _ = file.WriteAt(data, 0)
 	}
 	return errors.Join(err, file.Truncate(int64(len(data))), file.Sync())
@@ -90,7 +90,7 @@ func makeFolder(dir int, name string) error {
 	return nil
 }
 
-func still(dir int, name string, old *File) error {
+func checkUnchanged(dir int, name string, old *File) error {
 	now, err := readAt(dir, name)
 	gone := errors.Is(err, fs.ErrNotExist)
 	switch {
@@ -102,8 +102,8 @@ func still(dir int, name string, old *File) error {
 	return nil
 }
 
-// inherit gives a draft the attributes of the file that it is to replace.
-func inherit(draft, dir int, name string) error {
+// copyAttributes gives the open file temp the owner, mode and extended attributes of the file that it will replace.
+func copyAttributes(temp, dir int, name string) error {
 	if err := regularAt(dir, name); err != nil {
 		return err
 	}
@@ -121,18 +121,18 @@ func inherit(draft, dir int, name string) error {
 		return err
 	}
 	mode := stat.Mode & 0o7777
-	if unix.Fchown(draft, int(stat.Uid), int(stat.Gid)) != nil {
+	if unix.Fchown(temp, int(stat.Uid), int(stat.Gid)) != nil {
 		mode &^= unix.S_ISUID | unix.S_ISGID
-		_ = unix.Fchown(draft, -1, int(stat.Gid)) // only root can give a file away, but a member can keep its group
+		_ = unix.Fchown(temp, -1, int(stat.Gid)) // only root can set the owner, but a member can set the group
 	}
 	names, value := make([]byte, 64<<10), make([]byte, 64<<10)
 	length, _ := unix.Flistxattr(fd, names) // not every file system has them
 	for attribute := range strings.SplitSeq(string(names[:max(length, 0)]), "\x00") {
 		if n, err := unix.Fgetxattr(fd, attribute, value); err == nil && attribute != "security.capability" {
-			_ = unix.Fsetxattr(draft, attribute, value[:n], 0)
+			_ = unix.Fsetxattr(temp, attribute, value[:n], 0)
 		}
 	}
-	return chmod(draft, mode)
+	return chmod(temp, mode)
 }
 
 // chmod takes a mode of the width that this system's stat has.

@@ -4,59 +4,57 @@
 //	defer pool.Close()
 //	name, found, err := pool.Diagnostics(ctx, file)
 //
-// A server starts when it is first needed. It runs the project's code, so it is
-// confined: the workspace is read-only, its secrets and what a Read deny or ask rule
-// names are hidden, and there is no network. What it answers is not to be trusted.
+// A server starts when it is first needed. It runs the project's code, so shim confines it
+// (see shim.PlanServer), and what it answers is not to be trusted. If no server can be had
+// for a file, the error wraps shim.ErrNoServer.
 package lsp
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
 
 	"loopsh/gate/settings"
-	"loopsh/internal/paths"
+	"loopsh/shim"
 )
 
-// A File is one that the gate has let be read, in its circumstances.
+// A File is one that the gate has let be read, with the settings under which it was.
 type File struct {
 	Path, Text string
 	Settings   *settings.Settings
-	// Withheld reports whether a server must not see a path.
-	Withheld func(path string) bool
-	// Optional marks a question that the model did not ask. It is not put to a server that keeps failing.
+	// Hidden reports whether a server must not see a path.
+	Hidden func(path string) bool
+	// Optional marks a query that the model did not ask for. It is not sent to a server that keeps failing.
 	Optional bool
 }
 
-// A Pool is the servers that are running. The zero one is ready.
+// A Pool holds the servers that are running. The zero value is ready.
 type Pool struct {
 	mu     sync.Mutex
-	slots  map[[2]string]*slot // by name and root
+	slots  map[slotKey]*slot
 	closed bool
 }
 
+type slotKey struct{ name, root string }
+
+// A slot holds one kind of server for one folder, across its restarts.
 type slot struct {
 	server *server
-	// failures counts the calls in a row that got no answer, and failed is when the last was.
-	failures int
-	failed   time.Time
+	// failures counts the queries in a row that got no answer.
+	failures    int
+	lastFailure time.Time
 }
 
-// A server that fails this often in a row is stopped, and gets no Optional question until it has rested.
-const (
-	maxFailures = 3
-	rest        = 5 * time.Minute
-)
+// A server that fails maxFailures times in a row is stopped, and gets no Optional query during the cooldown.
+const maxFailures, cooldown = 3, 5 * time.Minute
 
 // Diagnostics returns those of a file, and any that it has caused in others, by path. name is the server's.
 func (p *Pool) Diagnostics(ctx context.Context, f File) (name string, found map[string][]Diagnostic, err error) {
-	return ask(ctx, p, f, func(ctx context.Context, s *server, opened time.Time) (map[string][]Diagnostic, error) {
+	return query(ctx, p, f, func(ctx context.Context, s *server, opened time.Time) (map[string][]Diagnostic, error) {
 		return s.diagnose(ctx, f.Path, opened)
 	})
 }
@@ -68,37 +66,47 @@ func (p *Pool) Definition(ctx context.Context, f File, at Position) ([]Location,
 
 // References returns where the symbol at a position is declared and used.
 func (p *Pool) References(ctx context.Context, f File, at Position) ([]Location, error) {
-	return p.locate(ctx, f, "textDocument/references", documentParams{Position: &at, Context: []byte(`{"includeDeclaration": true}`)})
+	params := documentParams{Position: &at, Context: []byte(`{"includeDeclaration": true}`)}
+	return p.locate(ctx, f, "textDocument/references", params)
 }
 
 func (p *Pool) locate(ctx context.Context, f File, method string, params documentParams) ([]Location, error) {
 	params.Document.URI = uriOf(f.Path)
-	_, found, err := ask(ctx, p, f, func(ctx context.Context, s *server, opened time.Time) (found locations, err error) {
-		err = s.call(ctx, opened, method, params, &found)
+	_, found, err := query(ctx, p, f, func(ctx context.Context, s *server, opened time.Time) (locations, error) {
+		var found locations
+		err := s.call(ctx, opened, method, params, &found)
 		return found, err
 	})
 	return found, err
 }
 
-// ask puts a question to a file's server. It returns when ctx ends, whatever the server does.
-func ask[T any](ctx context.Context, p *Pool, f File, question func(context.Context, *server, time.Time) (T, error)) (name string, none T, err error) {
-	sl, s, files, err := p.serverFor(ctx, f)
+// A queryFunc asks a server about a file that has been open in it since opened.
+type queryFunc[T any] func(ctx context.Context, s *server, opened time.Time) (T, error)
+
+// query calls ask with a file's server, whose name it returns. It returns when ctx ends, whatever the server does.
+func query[T any](ctx context.Context, p *Pool, f File, ask queryFunc[T]) (name string, none T, err error) {
+	want, files, err := launchFor(ctx, f)
+	if err != nil {
+		return "", none, err
+	}
+	s, err := p.serverFor(want, files, f)
 	if err != nil {
 		return "", none, err
 	}
 	asking, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	defer context.AfterFunc(s.connected, cancel)()
 	var answer T
+	work := func(opened time.Time) (err error) {
+		answer, err = ask(asking, s, opened)
+		return err
+	}
 	done := make(chan error, 1)
 	select {
-	case s.turn <- struct{}{}:
+	case s.lock <- struct{}{}:
 		go func() { // a write blocks if the server has stopped reading
-			defer func() { <-s.turn }()
-			done <- s.visit(asking, f, files, func(opened time.Time) (err error) {
-				answer, err = question(asking, s, opened)
-				return err
-			})
+			defer func() { <-s.lock }()
+			done <- s.withOpenFile(asking, f, files, work)
 		}()
 	case <-asking.Done():
 	}
@@ -107,16 +115,17 @@ func ask[T any](ctx context.Context, p *Pool, f File, question func(context.Cont
 	case <-asking.Done():
 		err = asking.Err()
 	}
-	if err = p.settle(ctx, sl, s, f, err); err != nil {
+	if err = p.recordOutcome(ctx, s, f, err); err != nil {
 		return s.name, none, err
 	}
 	return s.name, answer, nil
 }
 
-// settle notes how a call went, stops a server that is of no more use, and explains err.
-func (p *Pool) settle(ctx context.Context, sl *slot, s *server, f File, err error) error {
+// recordOutcome counts a query's failure, stops a server that is of no more use, and returns the error to show.
+func (p *Pool) recordOutcome(ctx context.Context, s *server, f File, err error) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	sl := p.slots[slotKey{s.name, s.root}]
 	switch refusal, refused := errors.AsType[*jsonrpc2.Error](err); {
 	case err == nil:
 		sl.failures = 0
@@ -126,7 +135,8 @@ func (p *Pool) settle(ctx context.Context, sl *slot, s *server, f File, err erro
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ctx.Err()
 	}
-	sl.failures, sl.failed = sl.failures+1, time.Now()
+	sl.failures++
+	sl.lastFailure = time.Now()
 	if ctx.Err() != nil && f.Optional && sl.failures < maxFailures {
 		return fmt.Errorf("%s is still at work", s.name)
 	}
@@ -135,59 +145,41 @@ func (p *Pool) settle(ctx context.Context, sl *slot, s *server, f File, err erro
 		return fmt.Errorf("%s did not answer in time and was stopped; the next call starts it again", s.name)
 	}
 	select {
-	case <-s.process.ended:
-		err = s.process.cause
+	case <-s.process.Done():
+		err = s.process.Err()
 	case <-time.After(time.Second): // its output ends a moment before it does
 	}
 	s.stop()
 	return fmt.Errorf("%s failed, and the next call starts it again: %w", s.name, err)
 }
 
-// serverFor returns a server that was started under the settings now in force, and how its files stand.
-func (p *Pool) serverFor(ctx context.Context, f File) (*slot, *server, stamps, error) {
-	places := f.Settings.Places
-	at := slices.IndexFunc(places.Workspace(), func(dir string) bool { return paths.Within(dir, f.Path) && !paths.Within(dir, places.Home) })
-	e, binary, err := choose(f.Settings, f.Path)
-	switch {
-	case err != nil:
-		return nil, nil, nil, err
-	case at < 0:
-		return nil, nil, nil, fmt.Errorf("%w outside the workspace, or for home as a whole", ErrNoServer)
-	case !f.Settings.Sandbox.Enabled:
-		return nil, nil, nil, fmt.Errorf("%w while the sandbox is switched off, since one runs the project's code", ErrNoServer)
-	case f.Settings.Broken != nil:
-		return nil, nil, nil, fmt.Errorf("%w while the settings cannot be read", ErrNoServer)
-	}
-	root := places.Workspace()[at]
-	l := launchOf(f.Settings, e, binary, root)
-	files, hidden, err := survey(ctx, places, root, f.Withheld)
-	if l.hidden = hidden; err != nil {
-		return nil, nil, nil, fmt.Errorf("the workspace could not be gone through for %s: %w", e.name, err)
-	}
-
+// serverFor returns a running server that matches want. It starts or restarts one if it must.
+func (p *Pool) serverFor(want launch, files snapshot, f File) (_ *server, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.slots == nil {
-		p.slots = map[[2]string]*slot{}
+		p.slots = map[slotKey]*slot{}
 	}
-	key := [2]string{e.name, root}
+	key := slotKey{want.name, want.root}
 	if p.slots[key] == nil {
 		p.slots[key] = &slot{}
 	}
 	sl := p.slots[key]
-	if p.closed || (f.Optional && sl.failures >= maxFailures && time.Since(sl.failed) < rest) {
-		return nil, nil, nil, ErrNoServer
+	coolingDown := sl.failures >= maxFailures && time.Since(sl.lastFailure) < cooldown
+	if p.closed || (f.Optional && coolingDown) {
+		return nil, shim.ErrNoServer
 	}
-	if s := sl.server; s != nil && (s.gone() || !reflect.DeepEqual(s.launch, l)) {
+	if s := sl.server; s != nil && (s.disconnected() || !s.equal(want)) {
 		s.stop()
 		sl.server = nil
 	}
 	if sl.server == nil {
-		if sl.server, err = start(e, l, files); err != nil {
-			sl.failures, sl.failed = maxFailures, time.Now()
+		sl.server, err = start(want, files)
+		if err != nil {
+			sl.failures, sl.lastFailure = maxFailures, time.Now()
 		}
 	}
-	return sl, sl.server, files, err
+	return sl.server, err
 }
 
 // Close stops every server, and lets no other start.

@@ -17,7 +17,7 @@ type Range struct {
 	Start Position `json:"start"`
 }
 
-// A Location is a place in a file. It is the server's word, and may be any path at all.
+// A Location is a place in a file. It comes from the server, so it may have any path at all.
 type Location struct {
 	URI   URI   `json:"uri"`
 	Range Range `json:"range"`
@@ -37,7 +37,7 @@ func (u URI) Path() string {
 	return filepath.Clean(address.Path)
 }
 
-// A Severity says how grave a diagnostic is. A server may leave it out.
+// A Severity says how serious a diagnostic is. A server may leave it out.
 type Severity int
 
 // The severities above mere hints.
@@ -46,14 +46,14 @@ const (
 	Warning Severity = 2
 )
 
-// A Diagnostic is a fault in a file.
+// A Diagnostic is an error or warning in a file.
 type Diagnostic struct {
 	Range    Range    `json:"range"`
 	Severity Severity `json:"severity"`
 	Message  string   `json:"message"`
 }
 
-// locations takes any of the three forms that an answer may have, short of links, which are not asked for.
+// locations decodes null, one Location or a list of them. The client does not offer to take LocationLinks.
 type locations []Location
 
 func (l *locations) UnmarshalJSON(data []byte) error {
@@ -94,7 +94,10 @@ type initializeParams struct {
 const capabilities = `{
 	"window": {"workDoneProgress": true},
 	"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": true}},
-	"textDocument": {"synchronization": {"didSave": true}, "publishDiagnostics": {"versionSupport": true}, "diagnostic": {}, "definition": {}, "references": {}},
+	"textDocument": {
+		"synchronization": {"didSave": true}, "publishDiagnostics": {"versionSupport": true},
+		"diagnostic": {}, "definition": {}, "references": {}
+	},
 	"experimental": {"serverStatusNotification": true}
 }`
 

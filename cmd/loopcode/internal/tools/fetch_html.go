@@ -1,4 +1,4 @@
-package web
+package tools
 
 import (
 	"context"
@@ -20,8 +20,8 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-// textOf returns HTML as Markdown, and other text as it is.
-func textOf(ctx context.Context, body []byte, contentType string, address *url.URL) (string, error) {
+// pageText returns HTML as Markdown, and other text as it is.
+func pageText(ctx context.Context, body []byte, contentType string, address *url.URL) (string, error) {
 	kind, _, _ := mime.ParseMediaType(contentType)
 	if kind == "" {
 		kind, _, _ = mime.ParseMediaType(http.DetectContentType(body))
@@ -30,26 +30,35 @@ func textOf(ctx context.Context, body []byte, contentType string, address *url.U
 	// The library looks at the first kilobyte only, and takes plain ASCII there for Windows-1252.
 	if encoding, _, certain := charset.DetermineEncoding(body, contentType); certain || !utf8.Valid(body) {
 		var err error
-		if text, err = encoding.NewDecoder().String(text); err != nil {
+		text, err = encoding.NewDecoder().String(text)
+		if err != nil {
 			return "", err
 		}
 	}
-	text = strings.TrimPrefix(text, "\ufeff")
+	text = strings.TrimPrefix(text, byteOrderMark)
 	switch {
 	case kind == "text/html" || kind == "application/xhtml+xml":
-		return markdown(ctx, text, address)
+		return htmlToMarkdown(ctx, text, address)
 	case kind == "application/pdf" || strings.Contains(text, "\x00"):
 		return "", fmt.Errorf("the page is %s, not text: download it with curl in Bash", kind)
 	}
 	return text, nil
 }
 
-func markdown(ctx context.Context, text string, address *url.URL) (string, error) {
+func htmlToMarkdown(ctx context.Context, text string, address *url.URL) (string, error) {
 	document, err := html.Parse(strings.NewReader(text))
 	if err != nil {
 		return "", fmt.Errorf("the page cannot be read as HTML: %w", err)
 	}
-	(&tamer{address: address}).tame(document, 0)
+	cleaner := htmlCleaner{address: address}
+	cleaner.clean(document, 0)
+	tables := table.NewTablePlugin(
+		table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
+		table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
+	)
+	plugins := converter.WithPlugins(
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin(), tables,
+	)
 	var out []byte
 	done := make(chan error, 1)
 	go func() { // the converter cannot be interrupted
@@ -59,10 +68,7 @@ func markdown(ctx context.Context, text string, address *url.URL) (string, error
 			}
 		}()
 		var err error
-		out, err = converter.NewConverter(converter.WithPlugins(
-			base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin(),
-			table.NewTablePlugin(table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal), table.WithNewlineBehavior(table.NewlineBehaviorPreserve)),
-		)).ConvertNode(document)
+		out, err = converter.NewConverter(plugins).ConvertNode(document)
 		done <- err
 	}()
 	select {
@@ -73,11 +79,12 @@ func markdown(ctx context.Context, text string, address *url.URL) (string, error
 	}
 }
 
-// A tamer makes a document's links absolute, and keeps a small page from becoming a vast one.
-type tamer struct {
+// An htmlCleaner makes a document's links absolute, and limits the nesting,
+// tables and links by which a small page could become a huge Markdown text.
+type htmlCleaner struct {
 	address *url.URL
-	// links counts their bytes, and cells those of the tables.
-	links, cells int
+	// linkBytes and cells are the totals so far.
+	linkBytes, cells int
 }
 
 const (
@@ -86,60 +93,63 @@ const (
 	maxCells   = 500_000
 )
 
-func (t *tamer) tame(n *html.Node, indents int) {
+func (c *htmlCleaner) clean(n *html.Node, indents int) {
 	if n.Type == html.ElementNode {
 		switch n.Data {
 		case "svg", "template", "select":
 			n.FirstChild, n.LastChild = nil, nil
 		case "blockquote", "ul", "ol", "table":
-			if indents++; indents > maxIndents || (n.Data == "table" && !t.affords(n)) {
+			indents++
+			if indents > maxIndents || (n.Data == "table" && !c.reserveCells(n)) {
 				n.Data, n.DataAtom = "div", 0
 			}
 		}
 		for i, a := range n.Attr {
 			switch a.Key {
 			case "href", "src":
-				n.Attr[i].Val = t.absolute(a.Val)
+				n.Attr[i].Val = c.absolute(a.Val)
 			case "colspan", "rowspan":
 				n.Attr[i].Val = strconv.Itoa(span(n, a.Key))
 			}
 		}
 	}
 	for child := range n.ChildNodes() {
-		t.tame(child, indents)
+		c.clean(child, indents)
 	}
 }
 
-func (t *tamer) absolute(link string) string {
+func (c *htmlCleaner) absolute(link string) string {
 	if strings.HasPrefix(link, "#") {
 		return link
 	}
-	whole, err := t.address.Parse(strings.TrimSpace(link))
-	if err != nil || whole.Scheme == "data" || whole.Scheme == "javascript" || t.links > MaxBody {
+	whole, err := c.address.Parse(strings.TrimSpace(link))
+	if err != nil || whole.Scheme == "data" || whole.Scheme == "javascript" || c.linkBytes > maxBody {
 		return ""
 	}
 	link = whole.String()
-	t.links += len(link)
+	c.linkBytes += len(link)
 	return link
 }
 
-// affords reports whether a table can be laid out, with every row as wide as its widest.
-func (t *tamer) affords(table *html.Node) bool {
+// reserveCells counts a table's cells, with every row as wide as the widest, and reports whether they fit in maxCells.
+func (c *htmlCleaner) reserveCells(table *html.Node) bool {
 	rows, widest, width, tallest := 0, 0, 0, 1
 	for n := range table.Descendants() {
 		switch n.Data {
 		case "tr":
-			rows, width = rows+1, 0
+			rows++
+			width = 0
 		case "td", "th":
 			width += span(n, "colspan")
-			widest, tallest = max(widest, width), max(tallest, span(n, "rowspan"))
+			widest = max(widest, width)
+			tallest = max(tallest, span(n, "rowspan"))
 		}
 	}
 	cells := rows * widest * tallest
-	if t.cells+cells > maxCells {
+	if c.cells+cells > maxCells {
 		return false
 	}
-	t.cells += cells
+	c.cells += cells
 	return true
 }
 

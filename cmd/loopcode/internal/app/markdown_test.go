@@ -1,15 +1,13 @@
-package markdown_test
+package app
 
 import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"loopsh/cmd/loopcode/internal/app/markdown"
 )
 
 // outline writes an element as tag(content), and its address after an @.
-func outline(nodes []markdown.Node) (out string) {
+func outline(nodes []node) (out string) {
 	for _, n := range nodes {
 		content := n.Text + outline(n.Children)
 		if n.Href != "" {
@@ -23,7 +21,7 @@ func outline(nodes []markdown.Node) (out string) {
 	return out
 }
 
-func TestParse(t *testing.T) {
+func TestParseMarkdown(t *testing.T) {
 	deep, long := strings.Repeat("> ", 40)+"x", strings.Repeat("*x* ", 70_000)
 	for reply, want := range map[string]string{
 		"# Title\nA *b* **c** ~~d~~ `e &amp;`": "h3(Title)p(A em(b) strong(c) del(d) code(e &amp;))",
@@ -43,7 +41,7 @@ func TestParse(t *testing.T) {
 		deep: "pre(" + deep + ")",
 		long: "pre(" + long + ")",
 	} {
-		if got := outline(markdown.Parse(reply)); got != want {
+		if got := outline(parseMarkdown(reply)); got != want {
 			t.Errorf("%.80q gave %.80q, not %.80q", reply, got, want)
 		}
 	}

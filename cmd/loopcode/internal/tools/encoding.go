@@ -6,8 +6,10 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
+	"loopsh/internal/display"
+
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -15,13 +17,13 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-var returns = regexp.MustCompile(`\r+\n`)
+var crlfEnding = regexp.MustCompile(`\r+\n`)
 
-// withLF returns text as the model sees and writes it. A second call changes nothing.
-func withLF(text string) string { return returns.ReplaceAllLiteralString(text, "\n") }
+// withLF returns text with LF line endings, as the model sees and writes it. A second call changes nothing.
+func withLF(text string) string { return crlfEnding.ReplaceAllLiteralString(text, "\n") }
 
-// withEndingsOf gives text the line endings of old. Where old has both kinds, a line
-// that stays keeps its own and a new one follows its neighbour.
+// withEndingsOf gives text the line endings of old. If old has both kinds, an
+// unchanged line keeps its own ending, and a new line takes its neighbour's.
 func withEndingsOf(old, text string) string {
 	switch lines, crlf := strings.Count(old, "\n"), strings.Count(old, "\r\n"); {
 	case lines == 0:
@@ -32,8 +34,9 @@ func withEndingsOf(old, text string) string {
 		return strings.ReplaceAll(withLF(text), "\n", "\r\n")
 	}
 	var out strings.Builder
-	before, at, ending := withLF(old), 0, ""
-	// take returns the lines of old that stand for before[at:end].
+	before := withLF(old)
+	var at int
+	// take removes from old, and returns, the lines that before[at:end] was made from.
 	take := func(end int) string {
 		length := 0
 		for range strings.Lines(before[at:end]) {
@@ -43,14 +46,16 @@ func withEndingsOf(old, text string) string {
 		old, at = old[length:], end
 		return taken
 	}
-	for _, edit := range udiff.Lines(before, withLF(text)) {
+	ending := "\n"
+	for _, edit := range display.LineEdits(before, withLF(text)) {
 		kept := take(edit.Start)
 		out.WriteString(kept)
-		replaced, own := take(edit.End), map[string]string{}
+		replaced := take(edit.End)
+		own := map[string]string{} // the replaced lines with their endings, in case they come again
 		for line := range strings.Lines(replaced) {
 			own[withLF(line)] = line
 		}
-		ending = cmp.Or(endingOf(replaced), endingOf(kept), ending, "\n")
+		ending = cmp.Or(endingOf(replaced), endingOf(kept), ending)
 		for line := range strings.Lines(edit.New) {
 			out.WriteString(cmp.Or(own[line], strings.Replace(line, "\n", ending, 1)))
 		}
@@ -66,7 +71,7 @@ func endingOf(text string) string {
 	return text[len(chomp(text)):]
 }
 
-// encodedLike returns text in the encoding of old, which textOf read as oldText, with its byte-order mark.
+// encodedLike returns text with the encoding and byte-order mark of old. oldText is what textOf made of old.
 func encodedLike(old []byte, oldText, text string) ([]byte, error) {
 	var wide encoding.Encoding
 	switch {
@@ -94,4 +99,20 @@ func textOf(data []byte) (string, error) {
 		return "", errBinary
 	}
 	return string(text), nil
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// prefix returns the first limit bytes of text, or a few less so as not to split a character.
+func prefix[T string | []byte](text T, limit int) T {
+	if len(text) <= limit {
+		return text
+	}
+	end := limit
+	for end > limit-utf8.UTFMax && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end]
 }

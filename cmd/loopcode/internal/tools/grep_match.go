@@ -14,9 +14,9 @@ import (
 // A matcher finds the lines that match a regular expression.
 type matcher struct {
 	expression *regexp.Regexp
-	// Looking for the clues is far quicker than matching.
-	clues []clue
-	// folds is set if the clues are for folded text.
+	// A line can match only if it has a literal of each required set. That is far quicker to test than expression.
+	required []literalSet
+	// folds is set if the literals are to be looked for without regard to case.
 	folds bool
 }
 
@@ -30,53 +30,57 @@ func compile(pattern string, ignoreCase bool) (matcher, error) {
 	}
 	var m matcher
 	var err error
-	if m.expression, err = regexp.Compile(pattern); err != nil {
+	m.expression, err = regexp.Compile(pattern)
+	if err != nil {
 		return m, fmt.Errorf(`%w; the syntax is RE2's, with no look-around, and \ makes a sign literal`, err)
 	}
 	tree, _ := syntax.Parse(pattern, syntax.Perl) // it has just compiled
-	m.clues = m.cluesOf(tree)
-	for _, c := range m.clues {
-		if len(c) == 1 && strings.Contains(c[0], "\n") {
-			return m, errors.New("a match lies within one line: take the line break out of the pattern, and set context")
+	m.required = m.requiredIn(tree)
+	for _, set := range m.required {
+		if len(set) == 1 && strings.Contains(set[0], "\n") {
+			return m, errors.New("a match lies within one line: " +
+				"take the line break out of the pattern, and set context")
 		}
-		for i := range c {
-			c[i] = m.fold(c[i])
+		for i := range set {
+			set[i] = m.fold(set[i])
 		}
 	}
 	return m, nil
 }
 
-// A clue is some texts, one of which is in every match.
-type clue []string
+// A literalSet is some texts, one of which is in every match.
+type literalSet []string
 
-// cluesOf returns the longest first.
-func (m *matcher) cluesOf(tree *syntax.Regexp) (clues []clue) {
+// requiredIn returns the sets that an expression requires, the longest first. It may set m.folds.
+func (m *matcher) requiredIn(tree *syntax.Regexp) (sets []literalSet) {
 	switch tree.Op {
 	case syntax.OpLiteral:
-		// U+FFFD stands for any stray byte, and outside ASCII regexp has its own idea of case.
-		text, folds := string(tree.Rune), tree.Flags&syntax.FoldCase != 0
-		if !strings.Contains(text, "\uFFFD") && (!folds || len(text) == len(tree.Rune)) {
-			m.folds, clues = m.folds || folds, []clue{{text}}
+		text := string(tree.Rune)
+		folds := tree.Flags&syntax.FoldCase != 0
+		// U+FFFD matches any invalid byte, and outside ASCII regexp folds case differently from strings.ToLower.
+		if !strings.Contains(text, "\uFFFD") && (!folds || isASCII(text)) {
+			m.folds = m.folds || folds
+			return []literalSet{{text}}
 		}
 	case syntax.OpCapture, syntax.OpPlus:
-		return m.cluesOf(tree.Sub[0])
+		return m.requiredIn(tree.Sub[0])
 	case syntax.OpConcat:
 		for _, part := range tree.Sub {
-			clues = append(clues, m.cluesOf(part)...)
+			sets = append(sets, m.requiredIn(part)...)
 		}
-		slices.SortStableFunc(clues, func(a, b clue) int { return len(b[0]) - len(a[0]) })
+		slices.SortStableFunc(sets, func(a, b literalSet) int { return len(b[0]) - len(a[0]) })
 	case syntax.OpAlternate:
-		var either clue
+		var either literalSet
 		for _, part := range tree.Sub {
-			own := m.cluesOf(part)
+			own := m.requiredIn(part)
 			if own == nil {
 				return nil
 			}
 			either = append(either, own[0]...)
 		}
-		return []clue{either}
+		return []literalSet{either}
 	}
-	return clues
+	return sets
 }
 
 func (m matcher) fold(text string) string {
@@ -89,8 +93,8 @@ func (m matcher) fold(text string) string {
 
 func (m matcher) mayMatch(text string) bool {
 	text = m.fold(text)
-	for _, c := range m.clues {
-		if !slices.ContainsFunc(c, func(part string) bool { return strings.Contains(text, part) }) {
+	for _, set := range m.required {
+		if !slices.ContainsFunc(set, func(literal string) bool { return strings.Contains(text, literal) }) {
 			return false
 		}
 	}
@@ -105,8 +109,13 @@ func (m matcher) lines(ctx context.Context, text string) iter.Seq[int] {
 		}
 		index := 0
 		for line := range strings.Lines(text) {
-			if m.mayMatch(line) && (ctx.Err() != nil || (m.matches(ctx, chomp(line)) && !yield(index))) {
-				return
+			if m.mayMatch(line) {
+				if ctx.Err() != nil {
+					return
+				}
+				if m.matches(ctx, chomp(line)) && !yield(index) {
+					return
+				}
 			}
 			index++
 		}
@@ -139,7 +148,8 @@ const groupBreak = "--\n"
 func (m matcher) passages(ctx context.Context, name, text string, around, limit int) []string {
 	var matched []int
 	for index := range m.lines(ctx, text) {
-		if matched = append(matched, index); len(matched) > min(limit, maxOutput) {
+		matched = append(matched, index)
+		if len(matched) > min(limit, maxOutput) {
 			break
 		}
 	}
@@ -162,11 +172,12 @@ func (m matcher) passages(ctx context.Context, name, text string, around, limit 
 			if line := chomp(lines[next]); next == index {
 				fmt.Fprintf(&out, "%s:%d:%s\n", name, next+1, m.excerpt(line))
 			} else {
-				fmt.Fprintf(&out, "%s-%d-%s\n", name, next+1, clip(line, maxExcerpt))
+				fmt.Fprintf(&out, "%s-%d-%s\n", name, next+1, truncate(line, maxExcerpt))
 			}
 		}
 		passages = append(passages, out.String())
-		if size += out.Len(); size > 2*maxOutput {
+		size += out.Len()
+		if size > 2*maxOutput {
 			break
 		}
 	}
@@ -179,8 +190,8 @@ const maxExcerpt = 400
 func (m matcher) excerpt(line string) string {
 	if len(line) > maxExcerpt {
 		if at := m.expression.FindStringIndex(line); at != nil && at[0] > maxExcerpt/2 {
-			return "…" + strings.ToValidUTF8(clip(line[at[0]-maxExcerpt/4:], maxExcerpt), "")
+			return "…" + strings.ToValidUTF8(truncate(line[at[0]-maxExcerpt/4:], maxExcerpt), "")
 		}
 	}
-	return clip(line, maxExcerpt)
+	return truncate(line, maxExcerpt)
 }

@@ -31,7 +31,7 @@ func printable(text string) string {
 	}
 }
 
-// A exitError is an error with a next step and an exit status.
+// An exitError is an error with a hint at the next step, and an exit status.
 type exitError struct {
 	error
 	hint   string
@@ -42,17 +42,18 @@ func usageError(err error) error {
 	return &exitError{err, "loopcode --help shows the usage", usageStatus}
 }
 
-// reportError reports err, if there is one, and returns the exit status that goes with it.
+// reportError prints err, if there is one, and returns the exit status that goes with it.
 func reportError(err error) int {
 	if err == nil {
 		return 0
 	}
-	f, ok := errors.AsType[*exitError](err)
+	exit, ok := errors.AsType[*exitError](err)
 	if !ok {
-		f = &exitError{error: err, status: errorStatus}
+		exit = &exitError{error: err, status: errorStatus}
 	}
-	if say(f.Error()); f.hint != "" {
-		say("hint: " + f.hint)
+	say(exit.Error())
+	if exit.hint != "" {
+		say("hint: " + exit.hint)
 	}
-	return f.status
+	return exit.status
 }

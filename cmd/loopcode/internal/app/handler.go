@@ -17,11 +17,11 @@ const maxBody = 2 * agent.MaxMessage
 // empty is the input or output of a call that has none.
 type empty struct{}
 
-// jsonHandler serves a function from JSON to JSON. Its error is sent as text, for the page to show.
+// jsonHandler serves a function that takes and returns JSON. An error is sent as text, for the page to show.
 func jsonHandler[In, Out any](do func(context.Context, In) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		control := http.NewResponseController(w)
-		_ = control.SetReadDeadline(time.Now().Add(30 * time.Second)) // every connection of ours has deadlines
+		_ = control.SetReadDeadline(time.Now().Add(30 * time.Second)) // a TCP connection supports deadlines
 		var in In
 		decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
 		decoder.DisallowUnknownFields()
@@ -29,7 +29,8 @@ func jsonHandler[In, Out any](do func(context.Context, In) (Out, error)) http.Ha
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge || r.ContentLength > maxBody {
 			http.Error(w, fmt.Sprintf("the request is over %d MiB", maxBody>>20), http.StatusRequestEntityTooLarge)
 			return
-		} else if err != nil {
+		}
+		if err != nil {
 			http.Error(w, "the request is not the JSON that this call takes: "+err.Error(), http.StatusBadRequest)
 			return
 		}
@@ -44,7 +45,7 @@ func jsonHandler[In, Out any](do func(context.Context, In) (Out, error)) http.Ha
 	}
 }
 
-// noResultHandler is call for a function with no result.
+// noResultHandler is jsonHandler for a function that returns only an error.
 func noResultHandler[In any](do func(context.Context, In) error) http.HandlerFunc {
 	return jsonHandler(func(ctx context.Context, in In) (empty, error) { return empty{}, do(ctx, in) })
 }
