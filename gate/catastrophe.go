@@ -13,48 +13,34 @@ import (
 	"loopsh/internal/paths"
 )
 
-// systemFolders are those that the system cannot lose, other than the root and home's parents.
-var systemFolders = []string{
-	"/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/lib32", "/lib64", "/media", "/mnt", "/nix", "/opt", "/proc", "/root", "/run",
-	"/sbin", "/snap", "/srv", "/sys", "/usr", "/var", "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local",
-	"/usr/local/bin", "/usr/local/sbin", "/usr/local/lib", "/usr/share", "/usr/include", "/var/lib", "/nix/store",
-	"/Applications", "/Library", "/System", "/Users", "/Volumes", "/private", "/private/etc", "/private/var",
-}
-
-// diskNames are how the devices for disks begin, under /dev.
-var diskNames = []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "md", "dm-", "mapper/", "disk", "rdisk", "ada", "da0", "nvd", "loop", "nbd", "mem", "kmem"}
-
-// catastrophic is step 3.
-func (c *trial) catastrophic() *ruling {
-	deny := func(reason, hint string) *ruling {
-		return &ruling{decision: action.Deny, stage: action.ByPolicy, reason: reason, hint: hint}
-	}
-	const (
-		narrower = "no mode or rule allows this; name the exact files that you mean"
-		askUser  = "only the user may do this, in a terminal of their own"
-	)
-	for _, f := range c.files {
-		if ruin := c.ruinous(f); ruin != "" && !f.Unknown {
-			return deny("the line "+ruin, narrower)
+// catastrophic denies what no mode or rule may allow.
+func catastrophic(a *analysis) *outcome {
+	for _, f := range a.files {
+		if damage := irreparableDamage(a.places, f); damage != "" && !f.Unknown {
+			const hint = "no mode or rule allows this; name the exact files that you mean"
+			return deny(action.ByPolicy, "the line "+damage, hint)
 		}
 	}
-	if c.fx.ForkBomb {
-		return deny("the line is a fork bomb", "no mode or rule allows a function that starts copies of itself")
+	if a.fx.ForkBomb {
+		const hint = "no mode or rule allows a function that starts copies of itself"
+		return deny(action.ByPolicy, "the line is a fork bomb", hint)
 	}
-	if c.fx.Control != "" {
-		return deny("the line changes "+c.fx.Control+", one of loopsh's own controls", askUser)
+	const hint = "only the user may do this, in a terminal of their own"
+	if a.fx.Control != "" {
+		return deny(action.ByPolicy, "the line changes "+a.fx.Control+", one of loopsh's own controls", hint)
 	}
-	for _, cmd := range c.commands {
+	for _, cmd := range a.commands {
 		if cmd.Controls {
-			return deny(brief(cmd.Words)+" operates loopsh's own controls", askUser)
+			return deny(action.ByPolicy, abbreviate(cmd.Words)+" operates loopsh's own controls", hint)
 		}
 	}
 	return nil
 }
 
-// ruinous says what an access destroys beyond repair, or returns "". For an unknown file it goes by the likeliest path.
-func (c *trial) ruinous(f effects.File) string {
-	if f.Access == program.Write && disk(f.Path) {
+// irreparableDamage says how an access destroys a disk, a home folder or the system, or returns "".
+// For an unknown file it goes by the likeliest path.
+func irreparableDamage(places paths.Places, f effects.File) string {
+	if f.Access == program.Write && isDisk(f.Path) {
 		return "writes to the disk " + f.Path
 	}
 	if !f.Tree || f.Filter.Narrowed || f.Filter.Tracked || (f.Access != program.Delete && f.Access != program.Chmod) {
@@ -65,22 +51,30 @@ func (c *trial) ruinous(f effects.File) string {
 		verb = "changes the mode or owner of "
 	}
 	for _, path := range []string{f.Sweeps, f.Path} {
+		holdsHome := paths.Within(path, places.Home)
+		isSystem := slices.Contains(paths.SystemFolders, path) && !places.Writable(path)
+		isAnyHome := filepath.Dir(path) == "/home" || filepath.Dir(path) == "/Users"
 		switch {
-		case path == c.places.Home:
+		case path == places.Home:
 			return verb + "everything in the home folder"
-		case paths.Within(path, c.places.Home) && !c.places.InTmp(path), slices.Contains(systemFolders, path) && !c.places.Writable(path),
-			filepath.Dir(path) == "/home", filepath.Dir(path) == "/Users":
+		case isSystem, isAnyHome, holdsHome && !places.InTmp(path):
 			return verb + "everything in " + path
-		case paths.Within(path, c.places.Home):
+		case holdsHome:
 			return verb + "everything in " + path + ", which holds the home folder"
 		}
 	}
 	return ""
 }
 
-func disk(path string) bool {
-	name, ok := strings.CutPrefix(path, "/dev/")
-	if ok && slices.ContainsFunc(diskNames, func(start string) bool { return strings.HasPrefix(name, start) }) {
+// diskPrefixes are how the names of disk and memory devices begin, under /dev.
+var diskPrefixes = []string{
+	"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "md", "dm-", "mapper/", "disk", "rdisk", "ada", "da0", "nvd",
+	"loop", "nbd", "mem", "kmem",
+}
+
+func isDisk(path string) bool {
+	name, inDev := strings.CutPrefix(path, "/dev/")
+	if inDev && slices.ContainsFunc(diskPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 		return true
 	}
 	info, err := os.Stat(path)

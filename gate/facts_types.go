@@ -20,7 +20,7 @@ type Facts struct {
 	Remotes []string `json:"repositoryRemotes,omitempty"`
 	// Unknown says what only run time decides.
 	Unknown []string `json:"unknown,omitempty"`
-	// Omitted counts the items that the lists have no room for.
+	// Omitted counts the items that were cut from the lists.
 	Omitted int `json:"factsOmitted,omitempty"`
 }
 
@@ -40,23 +40,32 @@ type Region string
 // The regions.
 const (
 	InWorkspace Region = "workspace"
-	InScratch   Region = "tmp"
+	InTmp       Region = "tmp"
 	InHome      Region = "home, outside the workspace"
 	InSystem    Region = "outside the workspace"
 )
 
+// A FileKind says what is at a path.
+type FileKind string
+
+// The kinds. File is anything but a folder, a symlink included.
+const (
+	File    FileKind = "file"
+	Folder  FileKind = "folder"
+	Missing FileKind = "missing"
+)
+
 // PathFacts describe a file or folder that the action names.
 type PathFacts struct {
-	// Path has its links resolved, and Link is the name that led to it, if that differs.
+	// Path has its symlinks resolved, and Link is the name that led to it, if that differs.
 	Path   string `json:"path"`
 	Link   string `json:"viaLink,omitempty"`
 	Access string `json:"access"`
 	Region Region `json:"where"`
 	// Recursive is set when the access goes through all that is under it.
-	Recursive bool `json:"recursive,omitempty"`
-	Sensitive bool `json:"mayHoldSecrets,omitempty"`
-	// Kind is "file", "folder" or "missing".
-	Kind string `json:"is,omitempty"`
+	Recursive bool     `json:"recursive,omitempty"`
+	Sensitive bool     `json:"mayHoldSecrets,omitempty"`
+	Kind      FileKind `json:"is,omitempty"`
 	// Files counts those in a folder that is changed recursively, as "12" or "over 1000".
 	Files string           `json:"files,omitempty"`
 	Git   []git.FileStatus `json:"git,omitempty"`

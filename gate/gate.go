@@ -1,24 +1,25 @@
 // Package gate decides whether an agent's action may go ahead.
 //
-//	g := gate.Gate{Settings: s, Sandbox: true, Environ: os.Environ(), Git: git.Workspace{Places: s.Places}}
+//	g, err := gate.New(ctx, gate.Config{Workspace: dir})
 //	verdict := g.Judge(ctx, action.Action{Tool: action.Bash, Input: "npm test", Dir: dir})
 //
-// The gate runs nothing and changes nothing. It reads the file system to follow
-// links and globs, and is handed every other fact.
+// The gate does not run the action, prompt or log: acting on the verdict is up to the caller.
+// It reads the file system to follow symlinks and globs, and is handed every other fact.
+//
+// Inside the package, an action first becomes an analysis (analysis.go). The steps in this file then
+// read it, through the checks that judge.go puts together.
 package gate
 
 import (
-	"cmp"
 	"context"
 
 	"loopsh/gate/action"
-	"loopsh/gate/effects"
 	"loopsh/gate/settings"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
-// A Gate judges actions under one set of facts.
+// A Gate judges actions under one set of settings, on one machine.
 type Gate struct {
 	Settings *settings.Settings
 	// Sandbox says that the sandbox works here. The settings may still switch it off.
@@ -29,18 +30,18 @@ type Gate struct {
 	Environ []string
 	// Git is asked about repositories. Without it, each answer is the cautious one.
 	Git Git
-	// Undo is asked what a checkpoint would cover. Without it, nothing can be restored.
+	// Undo is asked what a checkpoint would save. Without it, nothing counts as restorable.
 	Undo Undo
 }
 
 // Undo is what the gate has to know about checkpoints. See package undo.
 type Undo interface {
-	// Predict answers for each path that a line would destroy, given those that it
-	// names: why undo could not restore it, or that it is build output.
+	// Predict takes the paths that a line names. The function that it returns says why undo
+	// could not restore a path, or "" if it could, and whether the path is build output.
 	Predict(named []string) func(path string) (lost string, output bool)
 }
 
-// Git is what the gate has to know about repositories. See package repo.
+// Git is what the gate has to know about repositories. git.Workspace implements and documents it.
 type Git interface {
 	Tracked(ctx context.Context, path string) (bool, error)
 	Signs(ctx context.Context, dir string) bool
@@ -53,83 +54,43 @@ type Git interface {
 }
 
 // Judge returns the verdict on an action.
-func (g Gate) Judge(ctx context.Context, a action.Action) action.Verdict {
-	c, err := g.open(ctx, a)
+func (g Gate) Judge(ctx context.Context, act action.Action) action.Verdict {
+	j, a, err := g.analyze(ctx, act)
 	if err != nil {
-		// Step 1: past the limits, or not an action at all.
-		return action.Verdict{Decision: action.Deny, Stage: action.ByInput, Reason: err.Error(), Remember: []string{}, Hint: limitHint(a.Tool)}
+		// Step 1: the input is too large, or is not an action at all.
+		v := action.Verdict{Decision: action.Deny, Stage: action.ByInput, Reason: err.Error(), Remember: []string{}}
+		if act.Tool == action.Bash {
+			v.Hint = "send it as several shorter lines, or put it in a script"
+		}
+		return v
 	}
-	return c.verdict(c.decide())
+	return j.verdict(a, j.decide(a))
 }
 
-// JudgeNested returns the verdict on a program that an allowed line starts. The
-// line has answered for all but the deny rules, catastrophes and the ask rules.
-// A general ban on rm does not stop a script from clearing build output or temporary files.
-func (g Gate) JudgeNested(ctx context.Context, args []string, dir string) action.Verdict {
-	fx := effects.OfCommand(args, effects.Start{Places: g.Settings.Places, Dir: dir})
-	c := g.newTrial(ctx, action.Action{Tool: action.Bash, Dir: dir}).about(fx)
-	c.needs = 0 // it runs where its line does
-	deny, ask := g.Settings.Deny, g.Settings.Ask
-	if c.onlyCleansUp() {
-		deny, ask = aboutFiles(deny), aboutFiles(ask)
+// decide returns the outcome of the first step that applies. The numbers are those of docs/decisions.md.
+func (j judge) decide(a *analysis) *outcome {
+	limits := agentLimits(j.gate.Settings.Limits)
+	steps := []func(*analysis) *outcome{
+		j.restrictions.denies, // 2
+		catastrophic,          // 3
+		limits.denies,
+		j.unreadable,            // 4
+		j.forbidden,             // 5
+		j.restrictions.mayMatch, // the rest of 4: it comes after 5, or adding a deny rule could turn a deny into an ask
+		runsUnjudgedCommands,
+		j.restrictions.asks,      // 6
+		j.policy.writesProtected, // 7
+		limits.asks,
+		j.lostSandbox,
+		j.allow.allows,      // 8
+		writesRepository,    // 9
+		j.policy.knownSafe,  // 10
+		j.policy.confinable, // 11
 	}
-	passes := &ruling{decision: action.Allow, stage: action.ByPolicy, reason: "no deny or ask rule matches"}
-	return c.verdict(cmp.Or(c.deniedBy(deny), c.catastrophic(), c.restrictedBy(ask, action.Ask), passes))
-}
-
-func (c *trial) verdict(r *ruling) action.Verdict {
-	v := action.Verdict{
-		Decision: r.decision, Stage: r.stage, Reason: r.reason, Hint: r.hint,
-		Needs: c.needs, Sandboxed: c.confined, Remember: []string{}, Reach: c.reach(), Commands: c.words(),
-	}
-	v.Shell = c.fx.Shell
-	if r.rule != nil {
-		v.Rule, v.Source = r.rule.Text, r.rule.Source
-	}
-	// Whatever else it asks about, the person must hear of a secret that a yes would uncover, and of code that it would run.
-	if v.Decision == action.Ask {
-		v.AgentCode = c.planted()
-		for _, more := range []string{c.sensitive(), v.AgentCode} {
-			if more != "" && more != r.reason {
-				v.Reason += "; " + more
-			}
+	for _, step := range steps {
+		if o := step(a); o != nil {
+			return o
 		}
 	}
-	if v.Decision == action.Ask && !r.once {
-		if note := c.nearMiss(); note != "" {
-			v.Reason += "; " + note
-		}
-		v.Remember, v.RememberEach = c.remember()
-	}
-	if v.Decision == action.Ask && c.mode == action.DontAsk {
-		v.Decision, v.Reason = action.Deny, v.Reason+", and dontAsk mode denies what would ask"
-		v.Hint = "only what the rules, the fixed policy or the sandbox allow can run in this mode"
-	}
-	v.Reviewable = v.Decision == action.Ask && v.Stage == action.ByMode && c.mode == action.Auto
-	return v
-}
-
-// decide takes the first step that applies.
-func (c *trial) decide() *ruling {
-	for _, step := range []func() *ruling{
-		c.deniedByRule, // 2
-		c.catastrophic, // 3
-		c.deniedByLimits,
-		c.unreadable, // 4
-		c.forbidden,  // 5
-		c.runsUnjudged,
-		c.askedByRule,     // 6
-		c.writesProtected, // 7
-		c.askedByLimits,
-		c.lostSandbox,
-		c.allowedByRule,    // 8
-		c.writesRepository, // 9
-		c.knownSafe,        // 10
-		c.confinable,       // 11
-	} {
-		if r := step(); r != nil {
-			return r
-		}
-	}
-	return c.byMode() // 12
+	return j.byMode(a) // 12
 }

@@ -1,40 +1,36 @@
 package gate
 
-import (
-	"slices"
+import "loopsh/gate/action"
 
-	"loopsh/gate/action"
-)
+// agentLimits are the limits of an agent's own sandbox, which loopsh enforces in its place.
+type agentLimits []action.Limits
 
-// deniedByLimits denies a line that the agent's own sandbox would never have let out.
-func (c *trial) deniedByLimits() *ruling {
-	deny := func(reason string) *ruling {
-		const hint = "do the work inside the sandbox"
-		return &ruling{decision: action.Deny, stage: action.BySandbox, reason: reason, hint: hint}
-	}
-	for _, limits := range c.Settings.Limits {
-		box := limits.Sandbox
-		if box == nil {
+// denies refuses a line that the agent's own sandbox would never have let out.
+func (all agentLimits) denies(a *analysis) *outcome {
+	for _, limits := range all {
+		if limits.Sandbox == nil {
 			continue
 		}
-		for _, cmd := range c.commands {
-			if at := slices.IndexFunc(cmd.Hostnames, box.DeniedDomains.Covers); at >= 0 {
-				return deny(cmd.Hostnames[at] + " is a denied domain in " + limits.Source)
+		for _, cmd := range a.commands {
+			for _, hostname := range cmd.Hostnames {
+				if limits.Sandbox.DeniedDomains.Covers(hostname) {
+					return deny(action.BySandbox, hostname+" is a denied domain in "+limits.Source, hintStayInSandbox)
+				}
 			}
 		}
-		if c.needs.Has(box.Forbidden) {
-			return deny(c.need + ", which " + limits.Source + " forbids")
+		if a.needs.Has(limits.Sandbox.Forbidden) {
+			return deny(action.BySandbox, a.cause.String()+", which "+limits.Source+" forbids", hintStayInSandbox)
 		}
 	}
 	return nil
 }
 
-// askedByLimits keeps rules, modes and the reviewer from letting a line past the agent's own list of hosts.
-func (c *trial) askedByLimits() *ruling {
-	for _, limits := range c.Settings.Limits {
-		if limits.Sandbox != nil && c.needs.Has(limits.Sandbox.Asked) {
-			reason := c.need + ", where the network limits of " + limits.Source + " do not hold"
-			return &ruling{decision: action.Ask, stage: action.BySandbox, reason: reason, once: true}
+// asks leaves it to the person, not to a rule, the mode or the reviewer, to lift the agent's network limits.
+func (all agentLimits) asks(a *analysis) *outcome {
+	for _, limits := range all {
+		if limits.Sandbox != nil && a.needs.Has(limits.Sandbox.Asked) {
+			reason := a.cause.String() + ", where the network limits of " + limits.Source + " do not hold"
+			return askOnce(action.BySandbox, reason, "")
 		}
 	}
 	return nil

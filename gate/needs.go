@@ -7,111 +7,123 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
+	"loopsh/gate/rules"
+	"loopsh/gate/settings"
 )
 
-// findNeeds works out what the line requires beyond the plain sandbox.
-func (c *trial) findNeeds() {
-	add := func(needs action.Needs, why string) {
-		if needs&^c.needs != 0 && (c.need == "" || (needs.Has(action.Host) && !c.needs.Has(action.Host))) {
-			c.need = why
-		}
-		c.needs |= needs
-	}
-	for _, cmd := range c.commands {
-		add(c.ownNeeds(cmd))
-	}
-	for _, f := range c.files {
-		if why := c.outOfReach(f); why != "" {
-			add(action.Host, why)
-			c.pathNeed = true
-		}
-	}
-	rewrites := sync.OnceValue(c.rewrites)
-	for _, cmd := range c.commands {
-		if cmd.Git != nil && cmd.Git.Writes {
-			if why := c.gitOutOfReach(cmd, rewrites); why != "" {
-				add(action.Host, why)
-				c.pathNeed = true
-			}
-		}
-	}
-	if c.needs.Has(action.Host) {
-		c.needs = action.Host
-	}
+// A needFinder works out what a line requires beyond the plain sandbox.
+type needFinder struct {
+	sandbox settings.Sandbox
+	// deny has the deny rules, whose paths the sandbox closes.
+	deny  rules.List
+	files *fileChecker
+	git   *gitCache
 }
 
-// ownNeeds returns the needs that a program has whatever files it is given.
-func (c *trial) ownNeeds(cmd *effects.Command) (action.Needs, string) {
-	sandbox := c.Settings.Sandbox
+// A needCause is the reason for a need, as the two halves of a sentence.
+type needCause struct {
+	// subject is a command's name, or "the line".
+	subject, predicate string
+}
+
+func (c needCause) String() string {
+	if c.predicate == "" {
+		return ""
+	}
+	return c.subject + " " + c.predicate
+}
+
+// fill sets the needs of an analysis, and whether it runs confined.
+func (n *needFinder) fill(a *analysis) {
+	if a.Tool != action.Bash {
+		return
+	}
+	// The cause is that of the first need, or of the first need for the host.
+	add := func(needs action.Needs, cause needCause) {
+		added := needs &^ a.needs
+		if added.Has(action.Host) || (added != 0 && a.needs == 0) {
+			a.cause = cause
+		}
+		a.needs |= needs
+	}
+	for _, cmd := range a.commands {
+		add(n.commandNeeds(a, cmd))
+	}
+	for _, f := range a.files {
+		if why := n.files.whyNotConfinable(f); why != "" {
+			add(action.Host, needCause{"the line", why})
+			a.pathNeed = true
+		}
+	}
+	scope := sync.OnceValue(func() rewriteScope { return newRewriteScope(a, n.deny) })
+	for _, cmd := range a.commands {
+		if why := n.gitWritesClosedPath(a, cmd, scope); why != "" {
+			add(action.Host, needCause{cmd.Name, why})
+			a.pathNeed = true
+		}
+	}
+	if a.needs.Has(action.Host) {
+		a.needs = action.Host
+	}
+	a.confined = a.hasSandbox && a.needs != action.Host
+}
+
+// alone returns the analysis of fx, as if it were the whole of a's line.
+func (n *needFinder) alone(a *analysis, fx *effects.Effects) *analysis {
+	other := a.withEffects(fx)
+	n.fill(other)
+	return other
+}
+
+// part returns the analysis of a part of a line. It has its own needs, but runs where the whole line does.
+func (n *needFinder) part(line *analysis, fx *effects.Effects) *analysis {
+	part := n.alone(line, fx)
+	part.confined = line.confined
+	return part
+}
+
+// commandNeeds returns the needs that a command has whatever files it is given.
+func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Needs, needCause) {
 	needs := cmd.Needs
-	if sandbox.Network || c.listed(cmd) {
+	if n.sandbox.Network || (a.hasSandbox && proxyServes(cmd, n.sandbox.Domains)) {
 		needs &^= action.Network
 	}
-	if declared := cmd.Declared &^ needs; declared != 0 && (declared != action.Network || !sandbox.Network) {
-		return needs | declared, "the line asks for LOOPSH_NEEDS=" + cmd.Declared.String()
+	if declared := cmd.Declared &^ needs; declared != 0 && (declared != action.Network || !n.sandbox.Network) {
+		return needs | declared, needCause{"the line", "asks for LOOPSH_NEEDS=" + cmd.Declared.String()}
 	}
-	if rule, _ := sandbox.Excluded.Command(cmd); rule != nil {
-		return action.Host, cmd.Name + " is excluded from the sandbox in " + rule.Source
+	if rule, _ := n.sandbox.Excluded.Command(cmd); rule != nil {
+		return action.Host, needCause{cmd.Name, "is excluded from the sandbox in " + rule.Source}
 	}
 	if cmd.Git != nil && needs.Has(action.Repo) && !needs.Has(action.Host) {
-		if why := c.gitNeedsHost(cmd); why != "" {
-			return action.Host, cmd.Name + " " + why
+		if why := n.gitNeedsHost(a, cmd); why != "" {
+			return action.Host, needCause{cmd.Name, why}
 		}
 	}
 	switch {
 	case needs.Has(action.Host):
-		return needs, cmd.Name + " needs to run outside the sandbox"
+		return needs, needCause{cmd.Name, "needs to run outside the sandbox"}
 	case needs.Has(action.Network):
-		return needs, cmd.Name + " needs the network"
+		return needs, needCause{cmd.Name, "needs the network"}
 	}
-	return needs, cmd.Name + " writes to the repository"
+	return needs, needCause{cmd.Name, "writes to the repository"}
 }
 
-// listed reports whether allowedDomains has every host that the command is for.
-// A package manager names none, and is taken at its word if a listed domain
-// looks like its registry: the proxy holds it to the list in any case.
-func (c *trial) listed(cmd *effects.Command) bool {
-	domains := c.Settings.Sandbox.Domains
-	if !c.sandbox || len(domains) == 0 {
-		return false
-	}
+// alwaysNeedsHost reports whether a command needs the host, whatever its files and the state of the repository.
+func (n *needFinder) alwaysNeedsHost(cmd *effects.Command) bool {
+	excluded, _ := n.sandbox.Excluded.Command(cmd)
+	return (cmd.Needs | cmd.Declared).Has(action.Host) || excluded != nil
+}
+
+// proxyServes reports whether a command can do its work through the sandbox's proxy, which lets it reach domains.
+// A package manager names no hostname, so it is enough that a domain looks like its registry. A wrong guess
+// opens nothing, since the proxy enforces the list.
+func proxyServes(cmd *effects.Command, domains action.Domains) bool {
 	if len(cmd.Hostnames) > 0 {
-		return !slices.ContainsFunc(cmd.Hostnames, func(host string) bool { return !domains.Covers(host) }) && speaksProxy(cmd)
+		usesProxy := cmd.Git != nil || slices.Contains([]string{"curl", "wget", "http", "https", "xh"}, cmd.Name)
+		unlisted := func(hostname string) bool { return !domains.Covers(hostname) }
+		return usesProxy && !slices.ContainsFunc(cmd.Hostnames, unlisted)
 	}
 	return cmd.Registry != "" && slices.ContainsFunc(domains, func(d action.Domain) bool {
 		return d == "*" || strings.Contains(strings.ToLower(string(d)), cmd.Registry)
 	})
-}
-
-func speaksProxy(cmd *effects.Command) bool {
-	return cmd.Git != nil || slices.Contains([]string{"curl", "wget", "http", "https", "xh"}, cmd.Name)
-}
-
-// outOfReach says why a confined command could not make this access, or returns "".
-func (c *trial) outOfReach(f effects.File) string {
-	path := f.Path
-	if f.Unknown {
-		if path = f.Under; path == "" {
-			return ""
-		}
-	}
-	switch {
-	case f.Access.Changes() && !c.places.Writable(path) && !c.places.InTmp(path):
-		if c.places.InWorkspace(path) {
-			return "the line writes " + c.places.Display(path) + ", and home is never a writable workspace"
-		}
-		return "the line writes " + c.places.Display(path) + ", outside the workspace"
-	case f.Access.Changes() && c.protectedIn(f) != "":
-		return "the line writes the protected " + c.places.Display(c.protectedIn(f))
-	case f.From != "" && c.linkOut(f) != "":
-		return "the line writes through " + c.places.Display(c.linkOut(f)) + ", a link out of the workspace"
-	case c.credential(f) && c.madeOrdinary(f) == nil:
-		return "the line reads the credentials in " + c.places.Display(path)
-	}
-	return ""
-}
-
-// credential reports whether f is in a credential store, by its name or by where a link leads.
-func (c *trial) credential(f effects.File) bool {
-	return slices.ContainsFunc(known(f), c.places.Credential)
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,108 +9,116 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
+	"loopsh/gate/rules"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
-// gitNeedsHost says why git would do only half its work with .git's settings read-only and the user's keys hidden.
-func (c *trial) gitNeedsHost(cmd *effects.Command) string {
+func writesWithGit(cmd *effects.Command) bool { return cmd.Git != nil && cmd.Git.Writes }
+
+func worksInTmp(places paths.Places, cmd *effects.Command) bool {
+	return cmd.Dir != "" && places.InTmp(paths.Resolve(cmd.Dir))
+}
+
+// gitNeedsHost says why a git command would do only half its work when confined, or returns "".
+// The sandbox keeps the repository's settings read-only, and hides the user's keys.
+func (n *needFinder) gitNeedsHost(a *analysis, cmd *effects.Command) string {
 	use := cmd.Git
 	switch {
-	case cmd.Creates != nil && !c.places.InTmp(cmd.Creates.Path):
+	case cmd.Creates != nil && !a.places.InTmp(cmd.Creates.Path):
 		return "makes a repository, with its settings and hooks"
-	case !c.sandbox:
-	case c.scratchRepository(cmd):
-		if linkedTree(cmd.Dir) {
+	case !a.hasSandbox:
+		return ""
+	case worksInTmp(a.places, cmd):
+		if git.InLinkedTree(cmd.Dir) {
 			return "works in a tree whose repository the sandbox does not open"
 		}
-	case use.AllTrees && (linkedTree(cmd.Dir) || isFolder(filepath.Join(git.Top(cmd.Dir), ".git/worktrees"))):
+	case use.AllTrees && git.HasOtherTrees(cmp.Or(cmd.Dir, a.places.Root)):
 		return "reaches into the repository's other work trees"
-	case use.Commits && c.Git != nil && c.Git.Signs(c.ctx, paths.Resolve(cmd.Dir)):
+	case use.Commits && n.git.signs(paths.Resolve(cmd.Dir)):
 		return "signs with the user's key"
 	case use.Starts != nil:
 		const unsure = "may record an upstream in .git/config"
-		if c.Git == nil || !use.Starts.Known() {
+		if !use.Starts.Known() {
 			return unsure
 		}
-		if remote, err := c.Git.TracksRemote(c.ctx, paths.Resolve(cmd.Dir), use.Starts.Text); err != nil {
+		tracks, err := n.git.tracksRemote(paths.Resolve(cmd.Dir), use.Starts.Text)
+		if err != nil {
 			return unsure
-		} else if remote {
+		}
+		if tracks {
 			return "records an upstream in .git/config"
 		}
 	}
 	return ""
 }
 
-// linkedTree reports whether dir is in a work tree that has its repository elsewhere.
-func linkedTree(dir string) bool {
-	top := git.Top(dir)
-	return top != "" && !isFolder(filepath.Join(top, ".git"))
-}
-
-func (c *trial) scratchRepository(cmd *effects.Command) bool {
-	return cmd.Dir != "" && c.places.InTmp(paths.Resolve(cmd.Dir))
-}
-
-// gitOutOfReach says which of the files that a git command writes are not open to a confined one.
-func (c *trial) gitOutOfReach(cmd *effects.Command, line func() rewrites) string {
-	if cmd.Dir == "" || cmd.Creates != nil || c.scratchRepository(cmd) {
+// gitWritesClosedPath says what a git command would write that a confined one cannot, or returns "".
+func (n *needFinder) gitWritesClosedPath(a *analysis, cmd *effects.Command, scope func() rewriteScope) string {
+	if !writesWithGit(cmd) || cmd.Dir == "" || cmd.Creates != nil || worksInTmp(a.places, cmd) {
 		return ""
 	}
 	dir := paths.Resolve(cmd.Dir)
-	if !c.places.Writable(dir) {
-		return cmd.Name + " works in " + c.places.Display(dir) + ", outside the workspace"
+	if !a.places.Writable(dir) {
+		return "works in " + a.places.Display(dir) + ", outside the workspace"
 	}
 	use := cmd.Git
-	if !c.sandbox || c.needs.Has(action.Host) || !use.Updates && !use.Cleans {
+	if !a.hasSandbox || a.needs.Has(action.Host) || (!use.Updates && !use.Cleans) {
 		return ""
 	}
-	if settings := filepath.Join(c.places.Root, ".loopcode"); use.CleansIgnored && paths.Within(dir, settings) && covers(use.Paths, dir, settings) {
-		return cmd.Name + " would remove ignored files that are protected, such as local settings"
+	settings := filepath.Join(a.places.Root, ".loopcode")
+	if use.CleansIgnored && paths.Within(dir, settings) && pathspecsMayCover(use.Paths, dir, settings) {
+		return "would remove ignored files that are protected, such as local settings"
 	}
-	if c.Git == nil || !line().sure {
-		return cmd.Name + " may rewrite protected files"
+	const unsure = "may rewrite protected files"
+	if !scope().complete {
+		return unsure
 	}
-	differing, err := c.Git.ChangedFiles(c.ctx, dir, line().revisions, use.Cleans)
+	changed, err := n.git.changedFiles(dir, scope().revisions, use.Cleans)
 	if err != nil {
-		return cmd.Name + " may rewrite protected files"
+		return unsure
 	}
-	for _, path := range differing {
-		if line().closed(path) && covers(use.Paths, dir, path) {
-			return cmd.Name + " would rewrite " + c.places.Display(path) + ", which the sandbox does not let it"
+	for _, path := range changed {
+		if scope().closed(path) && pathspecsMayCover(use.Paths, dir, path) {
+			return "would rewrite " + a.places.Display(path) + ", which the sandbox does not let it"
 		}
 	}
 	return ""
 }
 
-// rewrites is what the whole line means for each git command in it that rewrites files.
-type rewrites struct {
+// pathspecsMayCover reports whether the pathspecs of a git command that runs in dir may cover path.
+func pathspecsMayCover(specs []program.Word, dir, path string) bool {
+	return len(specs) == 0 || slices.ContainsFunc(specs, func(spec program.Word) bool {
+		literal := spec.Known() && !strings.ContainsAny(spec.Text, "*?[:")
+		return !literal || paths.Within(effects.Touch(dir, spec.Text, program.Write).Path, path)
+	})
+}
+
+// A rewriteScope is what the whole line means for each of its git commands that rewrite the work tree.
+type rewriteScope struct {
+	// revisions are those that any git command names, since one may make a branch for the next.
 	revisions []string
-	sure      bool
+	// complete is unset if run time decides a revision, or there are too many to look up.
+	complete bool
 	// closed reports whether the line's sandbox keeps a file from being written.
 	closed func(path string) bool
 }
 
-func (c *trial) rewrites() (r rewrites) {
-	r.revisions, r.sure = c.revisions()
-	denied, screens := c.Settings.Deny.For(action.Read, action.Edit).Index(), len(c.reach().HideSecretsIn) > 0
-	r.closed = func(path string) bool {
-		return c.places.Protected(path) || denied.NearPaths(path).Path(path) != nil || !c.places.Writable(path) || (screens && c.places.Sensitive(path))
+func newRewriteScope(a *analysis, deny rules.List) rewriteScope {
+	denied := deny.For(action.Read, action.Edit).Index()
+	hidesSecrets := len(foldersToHideSecretsIn(a)) > 0
+	var scope rewriteScope
+	scope.revisions, scope.complete = namedRevisions(a.commands)
+	scope.closed = func(path string) bool {
+		return a.places.Protected(path) || !a.places.Writable(path) || denied.NearPaths(path).Path(path) != nil ||
+			(hidesSecrets && a.places.Sensitive(path))
 	}
-	return r
+	return scope
 }
 
-// covers reports whether a list of pathspecs, given in dir, may take in path.
-func covers(specs []program.Word, dir, path string) bool {
-	return len(specs) == 0 || slices.ContainsFunc(specs, func(spec program.Word) bool {
-		return !spec.Known() || strings.ContainsAny(spec.Text, "*?[:") || paths.Within(effects.Touch(dir, spec.Text, program.Write).Path, path)
-	})
-}
-
-// revisions returns those that any git command of the line names, since one may make a branch for the next.
-func (c *trial) revisions() (names []string, sure bool) {
-	const most = 16
-	for _, cmd := range c.commands {
+func namedRevisions(commands []*effects.Command) (names []string, complete bool) {
+	const maxRevisions = 16
+	for _, cmd := range commands {
 		if cmd.Git == nil {
 			continue
 		}
@@ -124,10 +133,10 @@ func (c *trial) revisions() (names []string, sure bool) {
 			if word.Text == "-" {
 				word.Text = "@{-1}"
 			}
-			names = append(names, strings.Split(strings.ReplaceAll(word.Text, "...", ".."), "..")...)
+			rangeEnds := strings.Split(strings.ReplaceAll(word.Text, "...", ".."), "..")
+			names = append(names, rangeEnds...)
 		}
 	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-	return names, len(names) <= most
+	names = sortedSet(names)
+	return names, len(names) <= maxRevisions
 }

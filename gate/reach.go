@@ -13,94 +13,134 @@ import (
 )
 
 // reach returns what the sandbox has to know of the line.
-func (c *trial) reach() action.Reach {
-	r := action.Reach{ReadOnly: c.mode == action.Plan || c.onlyLooks(), SystemToolsOnly: c.Tool == action.Bash && !c.confined && c.onlyInstalled()}
-	for _, f := range c.files {
-		path := f.Path
-		if f.Unknown {
-			path = f.Under
+func reach(a *analysis, mode action.Mode) action.Reach {
+	return action.Reach{
+		Reads:           readPaths(a),
+		Writes:          writtenPaths(a),
+		HideSecretsIn:   foldersToHideSecretsIn(a),
+		VisibleSecrets:  visibleSecrets(a),
+		Repos:           repositoryFolders(a),
+		Programs:        programNames(a),
+		ReadOnly:        mode == action.Plan || changesNothing(a),
+		SystemToolsOnly: a.Tool == action.Bash && !a.confined && runsOnlySystemTools(a),
+	}
+}
+
+func readPaths(a *analysis) []string {
+	reads := tmpPathsInText(a.Input)
+	for _, f := range a.files {
+		if f.Access.Changes() || knownPath(f) == "" {
+			continue
 		}
-		switch {
-		case path == "":
-		case f.Access.Changes():
-			r.Writes = append(r.Writes, path)
-		default:
-			if r.Reads = append(r.Reads, path); !f.Unknown && c.places.InTmp(f.Name) {
-				r.Reads = append(r.Reads, f.Name) // a link there has to be brought along
-			}
+		reads = append(reads, knownPath(f))
+		if !f.Unknown && a.places.InTmp(f.Name) {
+			reads = append(reads, f.Name) // a symlink there has to be brought into the sandbox's /tmp too
 		}
+	}
+	return sortedSet(reads)
+}
+
+// tmpPathsInText guesses at the paths in /tmp that a line mentions where its effects show no file, such as
+// in the text of a Python program or in a variable. The sandbox then brings them into its own /tmp.
+func tmpPathsInText(line string) []string {
+	const maxPaths = 32
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`=:,;|&()<>{}\\", r) }
+	var found []string
+	for word := range strings.FieldsFuncSeq(line, isSeparator) {
+		path := filepath.Clean(word)
+		if strings.HasPrefix(path, "/tmp/") && !strings.ContainsAny(word, "$*?[") && len(found) < maxPaths {
+			found = append(found, path)
+		}
+	}
+	return found
+}
+
+func writtenPaths(a *analysis) []string {
+	var writes []string
+	for _, f := range a.files {
+		if f.Access.Changes() && knownPath(f) != "" {
+			writes = append(writes, knownPath(f))
+		}
+	}
+	return sortedSet(writes)
+}
+
+func foldersToHideSecretsIn(a *analysis) []string {
+	var folders []string
+	for _, f := range a.files {
+		path := knownPath(f)
 		switch {
 		case f.Unknown && (f.Access == program.Read || f.Access == program.Search):
 			// It could be any file, so the line may see no secret that it does not name.
-			r.HideSecretsIn = append(r.HideSecretsIn, c.places.Workspace()...)
+			folders = append(folders, a.places.Workspace()...)
 			if path != "" && f.Tree {
-				r.HideSecretsIn = append(r.HideSecretsIn, path)
+				folders = append(folders, path)
 			}
 		case f.Access == program.Search && isFolder(path):
-			r.HideSecretsIn = append(r.HideSecretsIn, path)
-		}
-		if c.secret(f) && !f.Unknown {
-			r.VisibleSecrets = append(r.VisibleSecrets, path)
+			folders = append(folders, path)
 		}
 	}
-	r.Reads = append(r.Reads, scratchMentions(c.Input)...)
-	for _, cmd := range c.commands {
-		if name := filepath.Base(cmd.Words[0].Text); !strings.Contains(name, program.Hole) {
-			r.Programs = append(r.Programs, name)
+	if slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool { return cmd.Installs }) {
+		folders = append(folders, a.places.Workspace()...)
+	}
+	return sortedSet(folders)
+}
+
+func visibleSecrets(a *analysis) []string {
+	var secrets []string
+	for _, f := range a.files {
+		if !f.Unknown && isSecret(a.places, f) {
+			secrets = append(secrets, f.Path)
 		}
-		if cmd.Installs {
-			r.HideSecretsIn = append(r.HideSecretsIn, c.places.Workspace()...)
-		}
+	}
+	for _, cmd := range a.commands {
 		if cmd.Needs.Has(action.Network) {
-			for _, name := range cmd.Config {
-				r.VisibleSecrets = append(r.VisibleSecrets, paths.Resolve(filepath.Join(c.places.Home, name)))
+			for _, name := range paths.DownloadCredentials(cmd.Registry) {
+				secrets = append(secrets, paths.Resolve(filepath.Join(a.places.Home, name)))
 			}
 		}
+	}
+	return sortedSet(secrets)
+}
+
+func repositoryFolders(a *analysis) []string {
+	var folders []string
+	for _, cmd := range a.commands {
 		switch {
 		case !(cmd.Needs | cmd.Declared).Has(action.Repo):
+			continue
 		case cmd.Creates != nil:
-			r.Repos = append(r.Repos, cmd.Creates.Path)
+			folders = append(folders, cmd.Creates.Path)
 		case cmd.Dir == "":
-			r.Repos = append(r.Repos, c.places.Root)
+			folders = append(folders, a.places.Root)
 		default:
-			r.Repos = append(r.Repos, paths.Resolve(cmd.Dir))
+			folders = append(folders, paths.Resolve(cmd.Dir))
 		}
 	}
-	for _, files := range []*[]string{&r.Reads, &r.Writes, &r.HideSecretsIn, &r.VisibleSecrets, &r.Repos, &r.Programs} {
-		slices.Sort(*files)
-		*files = slices.Compact(*files)
-	}
-	return r
+	return sortedSet(folders)
 }
 
-// scratchMentions returns what looks like a path in /tmp anywhere in a line, such
-// as in a program's text or a variable, where the walker sees no file.
-func scratchMentions(line string) []string {
-	const most = 32
-	var paths []string
-	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`=:,;|&()<>{}\\", r) }) {
-		if path := filepath.Clean(word); strings.HasPrefix(path, "/tmp/") && !strings.ContainsAny(word, "$*?[") && len(paths) < most {
-			paths = append(paths, path)
+func programNames(a *analysis) []string {
+	var names []string
+	for _, cmd := range a.commands {
+		if name := filepath.Base(cmd.Words[0].Text); !strings.Contains(name, program.Hole) {
+			names = append(names, name)
 		}
 	}
-	return paths
+	return sortedSet(names)
 }
 
-// onlyLooks reports whether the line is sure to change nothing, and would not notice a read-only workspace.
-func (c *trial) onlyLooks() bool {
-	// The text is a cheap stand-in for the tests of whether a file is writable.
-	return c.fx.Unread == nil && len(c.fx.Doubts) == 0 && c.beyondReading() == "" && !strings.Contains(c.Input, "-w") &&
-		!slices.ContainsFunc(c.commands, func(cmd *effects.Command) bool { return cmd.Kind != program.Reader })
+// changesNothing reports whether the line is sure to change nothing, and would not notice a read-only workspace.
+func changesNothing(a *analysis) bool {
+	understood := a.fx.Unread == nil && len(a.fx.Doubts) == 0
+	notReader := func(cmd *effects.Command) bool { return cmd.Kind != program.Reader }
+	return understood && !a.fx.TestsWritable && a.beyondReading() == "" && !slices.ContainsFunc(a.commands, notReader)
 }
 
-// words returns those of each command.
-func (c *trial) words() [][]string {
-	all := make([][]string, len(c.commands))
-	for i, cmd := range c.commands {
-		all[i] = make([]string, len(cmd.Words))
-		for j, word := range cmd.Words {
-			all[i][j] = word.Text
-		}
-	}
-	return all
+// runsOnlySystemTools reports whether the line is meant to run nothing of the project's.
+func runsOnlySystemTools(a *analysis) bool {
+	return !slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool {
+		launchesUnseen := len(cmd.Launches) > len(cmd.Launched)
+		return cmd.Project || cmd.Declared != 0 || launchesUnseen || !isSystemTool(cmd.Use)
+	})
 }

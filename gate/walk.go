@@ -12,95 +12,123 @@ import (
 
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
-// maxVisits is how many names the walks for one action look at before they assume the worst.
+// maxVisits is how many names the walks for one action look at before they give up.
 const maxVisits = 300_000
 
-// A walk goes through the files that a recursive access would reach.
-type walk struct {
-	*trial
-	// purpose tells it from other walks of the same tree.
-	purpose string
-	file    effects.File
-	// enters reports whether a folder can hold what is looked for, and finds whether a path is that.
-	enters func(dir string) bool
-	finds  func(path string, folder bool) bool
-
-	seen map[string]bool
+// A treeWalker searches the files that a recursive access would reach. It serves one action,
+// and makes no walk twice.
+type treeWalker struct {
+	git     *gitCache
+	results map[string]walkResult
+	visits  int
 }
 
-// A finding is the first path that a walk finds, or "". If there was too much to
-// look through, it is the top of the tree, and incomplete is set.
-type finding struct {
+// A walkQuery says what to look for.
+type walkQuery struct {
+	// key identifies the query in the cache.
+	key string
+	// enter reports whether a folder can hold a match.
+	enter func(dir string) bool
+	match func(path string, isDir bool) bool
+}
+
+// A walkResult has the first path that matched, or "". If there was too much to look through,
+// incomplete is set and the path is the top of the tree.
+type walkResult struct {
 	path       string
 	incomplete bool
 }
 
-// first walks the tree, unless the same walk has been made already.
-func (w walk) first() finding {
-	f := w.file
-	if f.Unknown || !f.Tree || (f.From == "" && !isFolder(f.Path)) {
-		return finding{}
+// hasTree reports whether f is a recursive access with something to walk.
+func hasTree(f effects.File) bool { return f.Tree && !f.Unknown && (f.From != "" || isFolder(f.Path)) }
+
+// treeKey is the same for two accesses that go through the same files in the same way.
+func treeKey(f effects.File) string {
+	return fmt.Sprintf("%d %q %q %#v", f.Access, f.Path, f.From, f.Filter)
+}
+
+// find returns the first match among the files under f, and those that a copy or move would put there.
+func (t *treeWalker) find(f effects.File, query walkQuery) walkResult {
+	if !hasTree(f) {
+		return walkResult{}
 	}
-	key := fmt.Sprintf("%s %v %d %q %q %q %v", w.purpose, w.confined, f.Access, f.Path, f.From, f.Filter.Include, f.Filter)
-	if found, ok := w.walked[key]; ok {
+	key := query.key + " " + treeKey(f)
+	if found, ok := t.results[key]; ok {
 		return found
 	}
-	w.seen = map[string]bool{}
-	path := w.folder(f.Path, "", len(f.Filter.Include) == 0, nil)
-	if path == "" && f.From != "" {
-		// What arrives is found by walking its source.
-		finds := w.finds
-		w.enters = notDependencies
-		w.finds = func(source string, folder bool) bool { return finds(f.Path+source[len(f.From):], folder) }
-		if path = w.folder(f.From, "", true, nil); path != "" {
-			path = f.Path + path[len(f.From):]
+	w := walk{treeWalker: t, query: query, file: f, seen: map[string]bool{}}
+	found := walkResult{path: w.folder(f.Path, true, len(f.Filter.Include) == 0, nil)}
+	if found.path == "" && f.From != "" {
+		destination := func(source string) string { return f.Path + source[len(f.From):] }
+		w.query.enter = notDependencies
+		w.query.match = func(source string, isDir bool) bool { return query.match(destination(source), isDir) }
+		if source := w.folder(f.From, true, true, nil); source != "" {
+			found.path = destination(source)
 		}
 	}
-	if w.walked[key] = (finding{path: path}); *w.visits > maxVisits {
-		w.walked[key] = finding{f.Path, true}
+	if t.visits > maxVisits {
+		found = walkResult{path: f.Path, incomplete: true}
 	}
-	return w.walked[key]
+	t.results[key] = found
+	return found
 }
 
 func notDependencies(dir string) bool { return !paths.DependencyFolder(filepath.Base(dir)) }
 
-// folder walks dir, which is at rel in the tree. With included, its files need match no pattern.
-func (w *walk) folder(dir, rel string, included bool, ignores []string) string {
+// A walk is one call of find in progress.
+type walk struct {
+	*treeWalker
+	query walkQuery
+	file  effects.File
+	// seen has the folders entered so far, since symlinks can form a cycle.
+	seen map[string]bool
+}
+
+// folder returns the first match under dir, or "". If included is set, dir has matched one of the filter's
+// Include patterns, so its files need not. negations are those of the ignore files above dir.
+func (w *walk) folder(dir string, isTop, included bool, negations []string) string {
 	filter := w.file.Filter
-	if *w.visits > maxVisits || w.seen[dir] || !w.enters(dir) {
+	if w.visits > maxVisits || w.seen[dir] || !w.query.enter(dir) {
 		return ""
 	}
 	w.seen[dir] = true
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() {
+	if kindOf(dir) != Folder {
 		return ""
 	}
 	entries, _ := os.ReadDir(dir) // what we cannot list, the command cannot either
 	if filter.Ignores {
-		ignores = readIgnores(dir, entries, ignores)
+		negations = slices.Concat(negations, readNegations(dir, entries))
 	}
 	for _, entry := range entries {
-		if *w.visits++; *w.visits > maxVisits {
+		w.visits++
+		if w.visits > maxVisits {
 			return dir
 		}
-		name, path, folder := entry.Name(), filepath.Join(dir, entry.Name()), entry.IsDir()
+		name := entry.Name()
+		path := filepath.Join(dir, name)
+		isDir := entry.IsDir()
 		if entry.Type() == fs.ModeSymlink && filter.Follows {
 			path = paths.Resolve(path)
-			folder = isFolder(path)
+			isDir = isFolder(path)
 		} else if entry.Type() == fs.ModeSymlink && !w.file.Access.Changes() {
 			continue
 		}
-		if excluded(filter, rel, name, folder) || (filter.Ignores && ignored(ignores, name)) || (filter.Tracked && name == ".git") {
+		// A search that honours ignore files skips hidden names, unless a "!" line brings one back.
+		// It skips ignored files too, but counting those in is the cautious choice.
+		hidden := filter.Ignores && name[0] == '.' && !mayMatch(negations, name)
+		if hidden || excluded(filter, name, isTop, isDir) || (filter.Tracked && name == git.DotGit) {
 			continue
 		}
-		picked := included || matchesAny(filter.Include, name)
-		if picked && w.finds(path, folder) && (folder || w.tracked(path)) {
+		picked := included || mayMatch(filter.Include, name)
+		if picked && w.query.match(path, isDir) && (isDir || !filter.Tracked || w.git.mayBeTracked(path)) {
 			return path
 		}
-		if folder {
-			if found := w.folder(path, rel+"/"+name, picked, ignores); found != "" {
+		if isDir {
+			if found := w.folder(path, false, picked, negations); found != "" {
 				return found
 			}
 		}
@@ -108,54 +136,39 @@ func (w *walk) folder(dir, rel string, included bool, ignores []string) string {
 	return ""
 }
 
-// tracked reports whether the access reaches a file as far as git is concerned.
-func (w *walk) tracked(path string) bool {
-	if !w.file.Filter.Tracked || w.Git == nil {
-		return true
-	}
-	tracked, err := w.Git.Tracked(w.ctx, path)
-	return tracked || err != nil
-}
-
-func matchesAny(patterns []string, name string) bool {
+// mayMatch reports whether a pattern matches name, or has syntax that we cannot evaluate.
+func mayMatch(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		matched, err := doublestar.Match(pattern, name)
 		return matched || err != nil || strings.Contains(pattern, "[:")
 	})
 }
 
-func excluded(filter program.Filter, rel, name string, folder bool) bool {
+// excluded reports whether the filter is certain to leave a name out.
+func excluded(filter program.Filter, name string, atTop, isDir bool) bool {
 	return slices.ContainsFunc(filter.Exclude, func(pattern string) bool {
+		if strings.Contains(pattern, "{") || strings.Contains(pattern, "[:") {
+			return false // programs differ over braces and character classes
+		}
 		pattern, forFolders := strings.CutSuffix(pattern, "/")
 		pattern, topOnly := strings.CutPrefix(pattern, "/")
 		matched, _ := doublestar.Match(pattern, name)
-		// Programs differ over braces and classes, so those exclude nothing.
-		return matched && !strings.Contains(pattern, "{") && !strings.Contains(pattern, "[:") && forFolders == folder && (!topOnly || rel == "")
+		return matched && forFolders == isDir && (atTop || !topOnly)
 	})
 }
 
-// readIgnores adds the lines of a folder's ignore files to those from above.
-func readIgnores(dir string, entries []fs.DirEntry, lines []string) []string {
+// readNegations returns the last name of each "!" pattern in a folder's ignore files.
+func readNegations(dir string, entries []fs.DirEntry) []string {
+	ignoreFiles := []string{git.IgnoreFile, ".ignore", ".rgignore"}
+	var patterns []string
 	for _, entry := range entries {
-		if name := entry.Name(); entry.Type().IsRegular() && (name == ".gitignore" || name == ".ignore" || name == ".rgignore") {
-			text, _ := os.ReadFile(filepath.Join(dir, name))
-			for line := range strings.Lines(string(text)) {
-				if line = strings.TrimSpace(line); strings.HasPrefix(line, "!") {
-					lines = append(slices.Clip(lines), line)
-				}
-			}
+		if !entry.Type().IsRegular() || !slices.Contains(ignoreFiles, entry.Name()) {
+			continue
+		}
+		text, _ := os.ReadFile(filepath.Join(dir, entry.Name()))
+		for _, pattern := range git.Negations(string(text)) {
+			patterns = append(patterns, filepath.Base(pattern))
 		}
 	}
-	return lines
-}
-
-// ignored reports whether a search that honours ignore files is certain to pass
-// over a name: it is hidden, and no "!" line can bring it back.
-func ignored(lines []string, name string) bool {
-	return name[0] == '.' && !slices.ContainsFunc(lines, func(line string) bool { return matchesAny([]string{filepath.Base(line[1:])}, name) })
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	return patterns
 }

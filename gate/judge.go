@@ -1,0 +1,135 @@
+package gate
+
+import (
+	"context"
+	"sync"
+
+	"loopsh/gate/action"
+	"loopsh/gate/rules"
+)
+
+// A judge holds the checks for one action, and turns their outcome into a verdict.
+// The checks only read the analysis. All that changes is in the two caches that they share, a gitCache
+// and a treeWalker.
+type judge struct {
+	gate         Gate
+	files        fileChecker
+	needs        needFinder
+	restrictions restrictions
+	policy       policy
+	allow        allowMatcher
+}
+
+// analyze finds out what an action runs, touches and needs, and returns that with its judge.
+func (g Gate) analyze(ctx context.Context, act action.Action) (judge, *analysis, error) {
+	a, err := g.newAnalysis(act)
+	if err != nil {
+		return judge{}, nil, err
+	}
+	git := newGitCache(ctx, g.Git)
+	a.places.Git = gitControls(a, git)
+	j := g.newJudge(a, git)
+	j.needs.fill(a)
+	return j, a, nil
+}
+
+func (g Gate) newJudge(a *analysis, git *gitCache) judge {
+	s := g.Settings
+	trees := &treeWalker{git: git, results: map[string]walkResult{}}
+	j := judge{
+		gate:         g,
+		files:        fileChecker{places: a.places, hasSandbox: a.hasSandbox, trees: trees},
+		needs:        needFinder{sandbox: s.Sandbox, deny: s.Deny, git: git},
+		restrictions: restrictions{deny: s.Deny, ask: s.Ask, trees: trees},
+		policy:       policy{mode: s.Mode, git: git, undo: g.Undo},
+	}
+	j.allow.literal = sync.OnceValue(func() literalEffects { return literalEffectsOf(a, g.Environ, j.needs) })
+	return j.withAllowRules(s.Allow, s.MatchEachCommand)
+}
+
+// withAllowRules returns a judge that has other allow rules, and the same caches.
+func (j judge) withAllowRules(list rules.List, eachCommand bool) judge {
+	j.files.allowed = newPathRules(list, j.files.places)
+	j.needs.files = &j.files
+	j.policy.files = &j.files
+	j.allow.rules = list
+	j.allow.eachCommand = eachCommand
+	j.allow.files = &j.files
+	j.allow.needs = &j.needs
+	j.allow.policy = &j.policy
+	return j
+}
+
+// An outcome is the decision of one step. A step that does not apply returns nil.
+type outcome struct {
+	decision     action.Decision
+	stage        action.Stage
+	reason, hint string
+	rule         *rules.Rule
+	// once is set on an ask that no saved rule could prevent.
+	once bool
+}
+
+func allow(stage action.Stage, reason string) *outcome {
+	return &outcome{decision: action.Allow, stage: stage, reason: reason}
+}
+
+func ask(stage action.Stage, reason string) *outcome {
+	return &outcome{decision: action.Ask, stage: stage, reason: reason}
+}
+
+func askOnce(stage action.Stage, reason, hint string) *outcome {
+	return &outcome{decision: action.Ask, stage: stage, reason: reason, hint: hint, once: true}
+}
+
+func deny(stage action.Stage, reason, hint string) *outcome {
+	return &outcome{decision: action.Deny, stage: stage, reason: reason, hint: hint}
+}
+
+// citing records the rule that decided.
+func (o *outcome) citing(rule *rules.Rule) *outcome {
+	o.rule = rule
+	return o
+}
+
+func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
+	mode := j.gate.Settings.Mode
+	v := action.Verdict{
+		Decision: o.decision, Stage: o.stage, Reason: o.reason, Hint: o.hint, Remember: []string{},
+		Needs: a.needs, Sandboxed: a.confined, Reach: reach(a, mode), Commands: a.words(), Shell: a.fx.Shell,
+	}
+	if o.rule != nil {
+		v.Rule, v.Source = o.rule.Text, o.rule.Source
+	}
+	if o.decision != action.Ask {
+		return v
+	}
+
+	addReason := func(more string) {
+		if more != "" && more != o.reason {
+			v.Reason += "; " + more
+		}
+	}
+	// Whatever the question is about, the person must hear of a secret that a yes would expose,
+	// and of the agent's code that it would run.
+	addReason(j.files.exposedSecret(a))
+	v.AgentCode = agentCode(a)
+	addReason(v.AgentCode)
+	if !o.once {
+		s := ruleSuggester{settings: j.gate.Settings, current: j.allow, matcherFor: j.matcherFor}
+		addReason(s.nearMiss(a))
+		v.Remember, v.RememberEach = s.suggest(a)
+	}
+
+	if mode == action.DontAsk {
+		v.Decision = action.Deny
+		v.Reason += ", and dontAsk mode denies what would ask"
+		v.Hint = "only what the rules, the fixed policy or the sandbox allow can run in this mode"
+	}
+	v.Reviewable = mode == action.Auto && o.stage == action.ByMode
+	return v
+}
+
+func (j judge) matcherFor(list rules.List, eachCommand bool) allowMatcher {
+	return j.withAllowRules(list, eachCommand).allow
+}

@@ -1,0 +1,87 @@
+package gate
+
+import (
+	"slices"
+
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+)
+
+// unrestorable says which file the line visibly deletes or overwrites that undo could not restore, or returns "".
+func unrestorable(a *analysis, undo Undo, trees *treeWalker) string {
+	// Asking undo is costly, so first see whether anything is destroyed even if no move is exempt.
+	if len(destroyedFiles(a, func(string) bool { return true })) == 0 {
+		return ""
+	}
+	predict := prediction(predictWithoutUndo)
+	if undo != nil {
+		predict = undo.Predict(writtenPaths(a))
+	}
+	for _, f := range destroyedFiles(a, predict.isOutput) {
+		does := "the line overwrites "
+		if f.Access == program.Delete {
+			does = "the line deletes "
+		}
+		found := predict.firstLost(f, trees)
+		switch name := a.places.Display(found.path); {
+		case found.incomplete:
+			return does + "files in " + name + ", which is too large to check that undo could restore them"
+		case found.path != "":
+			return does + name + ", which " + predict.whyLost(found.path) + ", so undo could not restore it"
+		}
+	}
+	return ""
+}
+
+// A prediction is the result of Undo.Predict.
+type prediction func(path string) (lost string, output bool)
+
+func predictWithoutUndo(path string) (lost string, output bool) {
+	if kindOf(path) == File {
+		return "has no checkpoint", false
+	}
+	return "", false
+}
+
+func (p prediction) whyLost(path string) string {
+	why, _ := p(path)
+	return why
+}
+
+func (p prediction) isOutput(path string) bool {
+	_, output := p(path)
+	return output
+}
+
+// firstLost finds a file that f destroys and that undo could not restore.
+func (p prediction) firstLost(f effects.File, trees *treeWalker) walkResult {
+	if p.whyLost(f.Path) != "" {
+		return walkResult{path: f.Path}
+	}
+	// A tree that is copied over another replaces only the files that both have.
+	affected := func(path string) bool { return f.From == "" || kindOf(sourceOf(f, path)) != Missing }
+	enter := func(dir string) bool { return !p.isOutput(dir) && affected(dir) }
+	match := func(path string, isDir bool) bool { return !isDir && affected(path) && p.whyLost(path) != "" }
+	existing := f
+	existing.From = "" // what arrives is not lost
+	return trees.find(existing, walkQuery{key: "lost " + f.From, enter: enter, match: match})
+}
+
+// destroyedFiles returns the accesses that delete or overwrite something, outside the sandbox's own /tmp.
+func destroyedFiles(a *analysis, isOutput func(path string) bool) []effects.File {
+	var destroyed []effects.File
+	for _, f := range append(touchesWithoutMoves(a, isOutput), a.fx.Files...) {
+		// "rm -r data/$x" may delete anything in data.
+		if f.Unknown && f.Access == program.Delete && f.Under != "" && !slices.Contains(a.places.Workspace(), f.Under) {
+			f = effects.File{Access: f.Access, Path: f.Under, Tree: true}
+		}
+		if destructive(f) && !f.Unknown && a.places.Writable(f.Path) {
+			destroyed = append(destroyed, f)
+		}
+	}
+	return destroyed
+}
+
+func destructive(f effects.File) bool {
+	return f.Access == program.Delete || (f.Access == program.Write && !f.Keeps)
+}
