@@ -12,6 +12,7 @@ import (
 	"loopsh/gate/audit"
 	"loopsh/internal/about"
 	"loopsh/internal/display"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
@@ -25,11 +26,11 @@ func undoCommand() *cli.Command {
 			"loopsh undo # the newest change; again for the one before",
 			"loopsh undo 630cfad1a3 # one from loopsh diff --list",
 		),
-		Action: takeBack,
+		Action: runUndo,
 	}
 }
 
-func takeBack(c *cli.Context) error {
+func runUndo(c *cli.Context) error {
 	if _, err := soleArgument(c); err != nil {
 		return err
 	}
@@ -46,27 +47,41 @@ func takeBack(c *cli.Context) error {
 	}
 	outcome, err := shell.Undo(c.Args().First())
 	if conflict, ok := errors.AsType[*undo.ConflictError](err); ok {
-		next := "keep a copy of what is newer, and put each path back as the line left it; loopsh diff " + conflict.ID + " shows the change"
+		next := "keep a copy of what is newer, and put each path back as the line left it; " +
+			"loopsh diff " + conflict.ID + " shows the change"
 		if len(conflict.Later) > 0 {
 			next = "first undo " + strings.Join(conflict.Later, ", then ")
 		}
 		return &failure{err, next, errorStatus}
-	} else if err != nil {
+	}
+	if err != nil {
 		return noChange(shell, c.Args().First(), err)
 	}
-	p, places := display.PaletteFor(os.Stdout), shell.Settings.Places
-	const most = 40
-	files, did := outcome.Change.Files, "Undid"
+	printOutcome(outcome, shell.Settings.Places)
+	if !outcome.Complete() {
+		return errors.New("not all of the change could be undone")
+	}
+	return nil
+}
+
+// printOutcome lists what an undo did on stdout, and what it left on stderr.
+func printOutcome(outcome undo.Outcome, places paths.Places) {
+	const maxListed = 40
+	p := display.PaletteFor(os.Stdout)
+	files := outcome.Change.Files
+	did := "Undid"
 	if len(files) == 0 {
 		did = "Changed no file, and passed over"
 	}
 	fmt.Printf("%s %s: %s\n", did, p.Bold(outcome.Undone.ID), display.Printable(title(outcome.Undone)))
-	for _, f := range files[:min(most, len(files))] {
-		verb := map[undo.Op]string{undo.Added: "brought back", undo.Modified: "restored", undo.Deleted: "removed", undo.Moved: "moved back"}[f.Op]
-		fmt.Printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", verb)), display.Printable(f.Name(places)))
+	verbs := map[undo.Op]string{
+		undo.Added: "brought back", undo.Modified: "restored", undo.Deleted: "removed", undo.Moved: "moved back",
 	}
-	if len(files) > most {
-		fmt.Printf("  and %d more\n", len(files)-most)
+	for _, f := range files[:min(maxListed, len(files))] {
+		fmt.Printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", verbs[f.Op])), display.Printable(f.Name(places)))
+	}
+	if len(files) > maxListed {
+		fmt.Printf("  and %d more\n", len(files)-maxListed)
 	}
 	if len(files) > 0 {
 		fmt.Println(p.Dim("loopsh undo " + outcome.Change.ID + " takes this back."))
@@ -77,10 +92,6 @@ func takeBack(c *cli.Context) error {
 	for _, f := range outcome.Left {
 		say(f.Name(places) + " was left as it is: it " + f.Lost)
 	}
-	if !outcome.Complete() {
-		return errors.New("not all of the change could be undone")
-	}
-	return nil
 }
 
 // title says what made a change.
@@ -96,9 +107,10 @@ func noChange(shell *shim.Shell, id string, err error) error {
 	if !errors.Is(err, undo.ErrNoChange) {
 		return err
 	}
-	places, next := shell.Settings.Places, "loopsh diff --list shows this workspace's changes"
-	switch row, missing := audit.In(places.State).Find(id); {
-	case missing != nil:
+	places := shell.Settings.Places
+	next := "loopsh diff --list shows this workspace's changes"
+	switch row, findErr := audit.In(places.State).Find(id); {
+	case findErr != nil:
 	case row.Workspace != places.Root:
 		next = "that line ran in " + row.Workspace + ", so run this there"
 	case row.Parent != "":

@@ -25,7 +25,8 @@ func TestGitAppliesADiffInReverse(t *testing.T) {
 	bothWays(t, func(t *testing.T, h testenv.Home) {
 		h.Write("dos", "a\r\n\xe9\r\n")
 		h.Git("add", ".")
-		succeeds(t, h, binary, "-c", `printf 'b\r\n' >>dos; printf x >'a b'; echo y >é; chmod +x README.md; rm src/main.js; ln -s dos link; touch empty; echo z >'q"'`)
+		succeeds(t, h, binary, "-c", `printf 'b\r\n' >>dos; printf x >'a b'; echo y >é; chmod +x README.md
+			rm src/main.js; ln -s dos link; touch empty; echo z >'q"'`)
 		h.Write("../patch", succeeds(t, h, binary, "diff"))
 		h.Git("apply", "-R", "../patch")
 		if left := h.Git("diff", "--name-only") + h.Git("ls-files", "--others", "--exclude=.loopcode"); left != "" {
@@ -46,7 +47,8 @@ func TestUndoesALineWhoseLoopshWasKilled(t *testing.T) {
 		bufio.NewScanner(stdout).Scan()
 		_ = cmd.Process.Signal(syscall.SIGKILL)
 		_ = cmd.Wait()
-		if succeeds(t, h, binary, "undo"); h.Read("README.md") != "# Example\nmain\n" {
+		succeeds(t, h, binary, "undo")
+		if h.Read("README.md") != "# Example\nmain\n" {
 			t.Error("it did not come back")
 		}
 		if row := logged(t, h)[0]; !slices.Equal(row.Changed, []audit.File{{Path: "README.md", Op: "deleted"}}) {
@@ -74,7 +76,8 @@ func TestWorkAfterAKilledLineIsUndoneOnlyByName(t *testing.T) {
 	if err == nil || !strings.Contains(string(out), id) || h.Read("mine.txt") != "mine" {
 		t.Fatalf("%v: %s", err, out)
 	}
-	if succeeds(t, h, binary, "undo", id); h.Read("README.md") != "# Example\nmain\n" {
+	succeeds(t, h, binary, "undo", id)
+	if h.Read("README.md") != "# Example\nmain\n" {
 		t.Error("it did not come back")
 	}
 }

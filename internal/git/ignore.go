@@ -1,6 +1,7 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"path/filepath"
@@ -22,10 +23,11 @@ const maxIgnoreSize = 1 << 20
 // Ignores are the ignore patterns that apply in one folder. The zero value ignores nothing.
 // A value never changes, so goroutines that walk different folders can share it.
 type Ignores struct {
-	// top is the folder that the matcher's paths are relative to.
-	top     string
-	files   []patternFile
-	matcher *gitignore.Matcher
+	// top is the folder that the matchers' paths are relative to.
+	top   string
+	files []patternFile
+	// A path is ignored if any of the matchers says so.
+	matchers []*gitignore.Matcher
 }
 
 // A patternFile is the text of an ignore file, and the folder in which it applies.
@@ -67,17 +69,27 @@ func (i Ignores) with(dir, path string) Ignores {
 		i.top = dir
 	}
 	i.files = append(slices.Clip(i.files), patternFile{dir, text})
-	i.matcher = gitignore.New("") // with a root, it would run whatever git is on PATH
-	for _, file := range i.files {
-		i.matcher.AddPatterns(file.text, i.relative(file.dir))
+	// A negation can override the files above, so it must share a matcher with them.
+	// Other files get one each, which saves compiling those above again in every folder.
+	toCompile := i.files[len(i.files)-1:]
+	if bytes.ContainsRune(text, '!') {
+		toCompile = i.files
+		i.matchers = nil
 	}
+	matcher := gitignore.New("") // with a root, it would run whatever git is on PATH
+	for _, file := range toCompile {
+		matcher.AddPatterns(file.text, i.relative(file.dir))
+	}
+	i.matchers = append(slices.Clip(i.matchers), matcher)
 	return i
 }
 
 // Match reports whether the patterns ignore an absolute path, or a folder above it. The path
 // must be under each folder that was entered. Whether git tracks it makes no difference.
 func (i Ignores) Match(path string, isFolder bool) bool {
-	return i.matcher != nil && i.matcher.MatchPath(i.relative(path), isFolder)
+	return slices.ContainsFunc(i.matchers, func(m *gitignore.Matcher) bool {
+		return m.MatchPath(i.relative(path), isFolder)
+	})
 }
 
 func (i Ignores) relative(path string) string { return strings.TrimPrefix(path[len(i.top):], "/") }

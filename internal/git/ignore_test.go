@@ -27,6 +27,7 @@ func TestIgnoresAsGitDoes(t *testing.T) {
 	h.Write(".gitignore", "\ufeff*.tmp\r\n!keep.tmp\r\n# note\n/top\nonly/\na/**/z\nall/**\n!all/but\n{x,y}\n"+
 		"space\\ \ntrail  \n\\#hash\nq?[0-9]\n**/any/where\nbuild/\n[[:upper:]]up\nopen[\n!unglobal\n")
 	h.Write("sub/.gitignore", "!sub.tmp\n/here\n!build/\n")
+	h.Write("sub/build/.gitignore", "*.o\n")
 	h.Write("d.tmp/.gitignore", "!*\n")
 	h.Write(".git/info/exclude", "private\n")
 	h.Write("../.config/git/ignore", "*global\n")
@@ -34,7 +35,7 @@ func TestIgnoresAsGitDoes(t *testing.T) {
 		"f.tmp", "keep.tmp", "sub/sub.tmp", "sub/o.tmp", "top", "sub/top", "only/f", "sub/only", "a/z", "a/b/c/z",
 		"all/f", "all/but", "x", "{x,y}", "space ", "trail", "#hash", "qa1", "qab", "sub/any/where", "here",
 		"sub/here", "sub/private", "global", "unglobal", "d.tmp/keep.tmp", "build/f", "sub/build/f", "Aup", "bup",
-		"open[",
+		"open[", "sub/build/f.o", "sub/build/f.tmp", "sub/build/sub.tmp",
 	}
 	for _, name := range names {
 		h.Write(name, "")

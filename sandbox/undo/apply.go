@@ -17,24 +17,21 @@ import (
 func (s *Store) apply(steps []step) error {
 	backward := slices.Clone(steps)
 	slices.Reverse(backward)
-	type state = snap.State
-	inPlace := func(takes func(before, after state) bool) func(step) bool {
-		return func(st step) bool { return st.From == "" && takes(st.Before, st.After) }
-	}
-	for _, pass := range []struct {
+	passes := []struct {
 		steps []step
-		takes func(step) bool
+		needs func(step) bool
 		do    func(*snap.Dir, step) error
 	}{
-		{steps, inPlace(func(b, a state) bool { return b.Exists() && !b.IsFolder() && (a.IsFolder() || !a.Exists()) }), removeFile},
-		{steps, inPlace(func(b, a state) bool { return a.IsFolder() && !b.IsFolder() }), makeFolder},
-		{steps, func(st step) bool { return st.From != "" }, moveIn},
-		{backward, inPlace(func(b, a state) bool { return b.IsFolder() && !a.IsFolder() }), removeFolder},
-		{steps, inPlace(func(_, a state) bool { return a.Saved() }), s.writeFile},
-		{backward, inPlace(func(_, a state) bool { return a.Exists() && !a.Saved() }), setMode},
-	} {
+		{steps, step.removesFile, removeFile},
+		{steps, step.makesFolder, makeFolder},
+		{steps, step.moves, move},
+		{backward, step.removesFolder, removeFolder},
+		{steps, step.writesFile, s.writeFile},
+		{backward, step.setsMode, setMode},
+	}
+	for _, pass := range passes {
 		for _, st := range pass.steps {
-			if !pass.takes(st) {
+			if !pass.needs(st) {
 				continue
 			}
 			err := inFolder(st.Path, func(dir *snap.Dir) error { return pass.do(dir, st) })
@@ -46,17 +43,31 @@ func (s *Store) apply(steps []step) error {
 	return nil
 }
 
+func (st step) moves() bool       { return st.From != "" }
+func (st step) makesFolder() bool { return !st.moves() && st.After.IsFolder() && !st.Before.IsFolder() }
+func (st step) removesFolder() bool {
+	return !st.moves() && st.Before.IsFolder() && !st.After.IsFolder()
+}
+func (st step) writesFile() bool { return !st.moves() && st.After.Saved() }
+func (st step) setsMode() bool   { return !st.moves() && st.After.Exists() && !st.After.Saved() }
+
+func (st step) removesFile() bool {
+	wasFile := st.Before.Exists() && !st.Before.IsFolder()
+	return !st.moves() && wasFile && (st.After.IsFolder() || !st.After.Exists())
+}
+
 // inFolder calls do with the folder that holds path, which is writable meanwhile if it is this user's.
-func inFolder(path quoted, do func(*snap.Dir) error) error {
+func inFolder(path jsonPath, do func(*snap.Dir) error) error {
 	dir, err := snap.OpenDir(path.folder())
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	dir.Unlock(0o700)
+	dir.Permit(0o700)
 	return do(dir)
 }
 
+// unlink removes a name. A missing one is no error.
 func unlink(dir *snap.Dir, name string, flags int) error {
 	if err := unix.Unlinkat(dir.FD, name, flags); !errors.Is(err, unix.ENOENT) {
 		return err
@@ -64,9 +75,9 @@ func unlink(dir *snap.Dir, name string, flags int) error {
 	return nil
 }
 
-// untouched fails if a file has been written to since the plan saved it.
-func untouched(dir *snap.Dir, st step) error {
-	now, err := dir.Look(st.Path.name())
+// checkUnchanged fails if a file has been written to since the plan saved it.
+func checkUnchanged(dir *snap.Dir, st step) error {
+	now, err := dir.Stat(st.Path.name())
 	if err == nil && now.Exists() && !now.SameFile(st.Before) {
 		return errors.New("it changed while it was being undone")
 	}
@@ -74,75 +85,79 @@ func untouched(dir *snap.Dir, st step) error {
 }
 
 func removeFile(dir *snap.Dir, st step) error {
-	if now, _ := dir.Look(st.Path.name()); now.IsFolder() && st.After.IsFolder() {
+	if now, _ := dir.Stat(st.Path.name()); now.IsFolder() && st.After.IsFolder() {
 		return nil // an earlier try got this far
 	}
-	if err := untouched(dir, st); err != nil {
+	if err := checkUnchanged(dir, st); err != nil {
 		return err
 	}
 	return unlink(dir, st.Path.name(), 0)
 }
 
 func makeFolder(dir *snap.Dir, st step) error {
-	if err := unix.Mkdirat(dir.FD, st.Path.name(), 0o700); !errors.Is(err, unix.EEXIST) {
-		own(dir, st.Path.name(), st.After)
-		return err
+	err := unix.Mkdirat(dir.FD, st.Path.name(), 0o700)
+	if errors.Is(err, unix.EEXIST) {
+		return nil
 	}
-	return nil
+	chown(dir, st.Path.name(), st.After)
+	return err
 }
 
-func moveIn(dir *snap.Dir, st step) error {
-	if now, err := dir.Look(st.Path.name()); err != nil || now.Exists() {
+func move(dir *snap.Dir, st step) error {
+	if now, err := dir.Stat(st.Path.name()); err != nil || now.Exists() {
 		return errors.Join(fs.ErrExist, err)
 	}
-	return inFolder(st.From, func(origin *snap.Dir) error { return unix.Renameat(origin.FD, st.From.name(), dir.FD, st.Path.name()) })
+	return inFolder(st.From, func(origin *snap.Dir) error {
+		return unix.Renameat(origin.FD, st.From.name(), dir.FD, st.Path.name())
+	})
 }
 
 func removeFolder(dir *snap.Dir, st step) error {
-	_ = inFolder(st.Path+"/"+snap.Draft, func(inside *snap.Dir) error { return unlink(inside, snap.Draft, 0) })
+	// An earlier try may have left its temporary file.
+	_ = inFolder(st.Path+"/"+snap.TempName, func(inside *snap.Dir) error { return unlink(inside, snap.TempName, 0) })
 	return unlink(dir, st.Path.name(), unix.AT_REMOVEDIR)
 }
 
 func (s *Store) writeFile(dir *snap.Dir, st step) error {
 	data, err := s.objects.Get(st.After.Sum)
 	if err == nil {
-		err = unlink(dir, snap.Draft, 0)
+		err = unlink(dir, snap.TempName, 0)
 	}
 	if err == nil {
-		err = writeDraft(dir, st.After, data)
+		err = writeTemp(dir, st.After, data)
 	}
 	if err == nil {
-		err = untouched(dir, st)
+		err = checkUnchanged(dir, st)
 	}
 	if err == nil {
-		err = unix.Renameat(dir.FD, snap.Draft, dir.FD, st.Path.name())
+		err = unix.Renameat(dir.FD, snap.TempName, dir.FD, st.Path.name())
 	}
 	if err != nil {
-		_ = unlink(dir, snap.Draft, 0)
+		_ = unlink(dir, snap.TempName, 0)
 	}
 	return err
 }
 
-func writeDraft(dir *snap.Dir, state snap.State, data []byte) error {
+func writeTemp(dir *snap.Dir, state snap.State, data []byte) error {
 	if state.IsLink() {
-		defer own(dir, snap.Draft, state)
-		return unix.Symlinkat(string(data), dir.FD, snap.Draft)
+		defer chown(dir, snap.TempName, state)
+		return unix.Symlinkat(string(data), dir.FD, snap.TempName)
 	}
-	fd, err := unix.Openat(dir.FD, snap.Draft, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
+	fd, err := unix.Openat(dir.FD, snap.TempName, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
 	if err != nil {
 		return err
 	}
-	file := os.NewFile(uintptr(fd), snap.Draft)
+	file := os.NewFile(uintptr(fd), snap.TempName)
 	_, err = file.Write(data)
 	mode := state.Permissions()
-	if file.Chown(int(state.UID), int(state.GID)) != nil {
+	if err := file.Chown(int(state.UID), int(state.GID)); err != nil {
 		mode &^= unix.S_ISUID | unix.S_ISGID // it would run as this user, and not as its owner
 	}
 	return errors.Join(err, unix.Fchmod(fd, mode), file.Close())
 }
 
-// own gives a path its owner back, where this user may.
-func own(dir *snap.Dir, name string, state snap.State) {
+// chown gives a path its owner back, where this user may.
+func chown(dir *snap.Dir, name string, state snap.State) {
 	_ = unix.Fchownat(dir.FD, name, int(state.UID), int(state.GID), unix.AT_SYMLINK_NOFOLLOW)
 }
 

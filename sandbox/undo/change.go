@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"loopsh/internal/paths"
-	"loopsh/sandbox/undo/internal/scope"
-	"loopsh/sandbox/undo/internal/snap"
 )
 
 // A Change is what one line, edit or undo did to the files.
@@ -20,10 +18,10 @@ type Change struct {
 	Time time.Time
 	// Undoes is the id of the change that this one took back, if it is an undo.
 	Undoes string
-	// UndoneBy is the id of the undo that took this one back, if that still stands.
+	// UndoneBy is the id of the undo that took this one back, unless that undo was itself undone.
 	UndoneBy string
-	// Between is set if it is no row's: it came between two lines while a job of an
-	// earlier one could run, so it is that job's work or the person's.
+	// Between is set if it came between two lines, while a background job could run.
+	// It is then that job's work or the person's, and has no row in the log.
 	Between bool
 	// Caveat says why Files may be more or less than the line's own work.
 	Caveat string
@@ -71,55 +69,12 @@ func (f File) Name(places paths.Places) string {
 	return places.Display(f.Path)
 }
 
-// A step takes one path from one state to another.
-type step struct {
-	Path   quoted     `json:"path"`
-	From   quoted     `json:"from,omitempty"`
-	Before snap.State `json:"before,omitzero"`
-	After  snap.State `json:"after,omitzero"`
-	// Stays says why undo must leave the path as it is.
-	Stays string `json:"stays,omitempty"`
-}
-
-// lost says what keeps undo from restoring all that was at the path.
-func (st step) lost() string {
-	if st.Stays != "" || st.From != "" || st.Before.Gap == scope.None || st.Before.SameContents(st.After) {
-		return st.Stays
-	}
-	return st.Before.Gap.String()
-}
-
-func (st step) file() File {
-	f := File{Path: string(st.Path), From: string(st.From), Op: Modified, Folder: st.After.IsFolder(), Lost: st.lost()}
-	switch {
-	case st.From != "":
-		f.Op = Moved
-	case !st.Before.Exists():
-		f.Op = Added
-	case !st.After.Exists():
-		f.Op, f.Folder = Deleted, st.Before.IsFolder()
-	}
-	return f
-}
-
-// listed returns the steps that a person is shown.
-func listed(steps []step) []step {
-	holds := map[string]bool{}
-	for _, st := range steps {
-		holds[st.Path.folder()], holds[st.From.folder()] = true, true
-	}
-	return slices.DeleteFunc(slices.Clone(steps), func(st step) bool {
-		f := st.file()
-		return f.Folder && (f.Op == Added || f.Op == Deleted) && f.Lost == "" && holds[f.Path]
-	})
-}
-
 // ErrNoChange is in the error for an id that the store does not have, and for a store with nothing left to undo.
 var ErrNoChange = errors.New("no change")
 
-// Changes returns the workspace's changes, undos included, newest first. It passes over a damaged one.
+// Changes returns the workspace's changes, undos included, newest first. It skips a damaged one.
 func (s *Store) Changes() ([]Change, error) {
-	h, err := s.settledHistory()
+	h, err := s.currentHistory()
 	var changes []Change
 	for _, name := range slices.Backward(h) {
 		if change, err := s.read(h, name); err == nil {
@@ -130,10 +85,10 @@ func (s *Store) Changes() ([]Change, error) {
 }
 
 // Change returns the change with an id. With "" it returns the newest that is not
-// undone. That passes over undos, so that undoing it again and again goes back
-// step by step, and over those that came Between lines.
+// undone. That skips undos, so that repeated undoing goes further and further
+// back. It also skips the changes that came Between lines.
 func (s *Store) Change(id string) (Change, error) {
-	h, err := s.settledHistory()
+	h, err := s.currentHistory()
 	if err != nil {
 		return Change{}, err
 	}
@@ -141,9 +96,10 @@ func (s *Store) Change(id string) (Change, error) {
 }
 
 func (s *Store) find(h history, id string) (Change, error) {
-	undone := h.undone()
+	undoneBy := h.undoneBy()
 	for _, name := range slices.Backward(h) {
-		if name.id == id || (id == "" && name.undoes == "" && !name.between() && undone[name.id] == "") {
+		isDefault := name.undoes == "" && !name.betweenLines() && undoneBy[name.id] == ""
+		if name.id == id || (id == "" && isDefault) {
 			return s.read(h, name)
 		}
 	}
@@ -153,16 +109,15 @@ func (s *Store) find(h history, id string) (Change, error) {
 	return Change{}, fmt.Errorf("%w has the id %q in %s", ErrNoChange, id, s.places.Display(s.places.Root))
 }
 
-// settledHistory is the history once the lines that were killed, and jobs, have their place in it.
-func (s *Store) settledHistory() (history, error) {
-	if _, err := os.Stat(s.betweenPath(snapshotSuffix)); err == nil || len(s.running()) > 0 {
+// currentHistory returns the history, after recording what killed lines and background jobs have done.
+func (s *Store) currentHistory() (history, error) {
+	if _, err := os.Stat(s.jobsPath(snapshotSuffix)); err == nil || len(s.runningIDs()) > 0 {
 		unlock, err := s.lock()
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
-		defer s.tidy()
-		s.recover()
+		s.catchUp()
 	}
 	return s.history()
 }

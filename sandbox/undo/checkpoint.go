@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
-	"loopsh/sandbox/undo/internal/scope"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -18,9 +18,9 @@ type Work struct {
 	// ID is that of its row in the log. Line is stored as it is, so redact it first.
 	ID, Line string
 	// Named are the absolute paths that it visibly changes. They are saved first,
-	// and a file among them is covered even if it is ignored or outside the workspace.
+	// and a file among them is saved even if it is ignored or outside the workspace.
 	Named []string
-	// OnlyNamed says that it changes nothing else, so that the workspace need not be looked at.
+	// OnlyNamed says that it changes nothing else, so that the workspace need not be scanned.
 	OnlyNamed bool
 	// Confined says that it runs in the sandbox, and so cannot be what changed a protected path.
 	Confined bool
@@ -36,11 +36,11 @@ type Checkpoint struct {
 
 	store *Store
 	work  Work
-	// began orders it among the records.
+	// began is when it was taken, on the clock of history.now.
 	began  int64
 	before *snap.Entry
-	// held tells other processes that the work is still going on.
-	held *os.File
+	// lock tells other processes that the work is still running.
+	lock *os.File
 }
 
 // Begin takes a checkpoint. If the process dies before Finish, the next use of the store finishes it.
@@ -53,52 +53,56 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 		return nil, err
 	}
 	defer unlock()
-	defer s.tidy()
-	if s.recover(); !work.OnlyNamed {
-		os.Remove(s.betweenPath(snapshotSuffix)) // what changes from here on is this work's
+	s.catchUp()
+	if !work.OnlyNamed {
+		os.Remove(s.jobsPath(snapshotSuffix)) // what changes from here on is this work's
 	}
 	h, err := s.history()
 	if err != nil {
 		return nil, err
 	}
-	var unnamed string
-	work.Named, unnamed = s.nameable(work)
+	var whyNotAll string
+	work.Named, whyNotAll = s.savablePaths(work)
 	c := &Checkpoint{store: s, work: work, began: h.now()}
 
-	budget, patience := time.Now().Add(s.Limits.Budget), time.Now().Add(s.Limits.MaxWait)
-	named := setOf(work.Named)
-	scan := snap.Scan{FileSize: s.Limits.File, Deadline: func(folder string) time.Time {
-		if named.covers(folder) || named.above[folder] {
-			return patience
+	deadline := time.Now().Add(s.Limits.Budget)
+	namedDeadline := time.Now().Add(s.Limits.MaxWait)
+	named := newPathSet(work.Named)
+	scan := snap.Scan{Scope: s.scope(work), Deadline: func(folder string) time.Time {
+		if named.includes(folder) || named.ancestors[folder] {
+			return namedDeadline
 		}
-		return budget
+		return deadline
 	}}
 	if !work.OnlyNamed {
-		scan.Known, _ = snap.Read(s.latestPath()) // without it, every file is read again
+		scan.Previous, _ = snap.Read(s.latestPath()) // without it, every file is read again
 	}
-	var news bool
-	c.before, news = scan.Run(c.top())
-	urgent, rest := s.unsaved(c.before, named)
-	err = cmp.Or(s.objects.Save(urgent, patience), s.objects.Save(rest, budget))
-	c.Shortfall = cmp.Or(s.shortfall(c.before, err), unnamed)
-	if err := c.keep(news || len(urgent)+len(rest) > 0); err != nil {
+	var changed bool
+	c.before, changed = scan.Run()
+	namedFiles, otherFiles := s.filesToSave(c.before, named)
+	namedErr := s.objects.Save(namedFiles, namedDeadline)
+	otherErr := s.objects.Save(otherFiles, deadline)
+	c.Shortfall = cmp.Or(s.shortfall(c.before, cmp.Or(namedErr, otherErr)), whyNotAll)
+	if err := c.persist(changed || len(namedFiles)+len(otherFiles) > 0); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// nameable returns the named paths that naming can get saved, and says why one of
-// the rest cannot be. What a line does to /tmp or a device goes unsaid.
-func (s *Store) nameable(work Work) (named []string, shortfall string) {
+// savablePaths returns those of the work's named paths that naming gets saved. If something that
+// matters is left out, shortfall says why. Paths in /tmp, devices and the kernel's files do not matter.
+func (s *Store) savablePaths(work Work) (named []string, shortfall string) {
 	for _, path := range work.Named {
-		system := slices.ContainsFunc([]string{"/dev", "/proc", "/sys"}, func(dir string) bool { return paths.Within(dir, path) })
-		_, inGit, _ := strings.Cut(path, "/.git/")
-		switch inGit, _, _ = strings.Cut(inGit, "/"); {
-		case !filepath.IsAbs(path), path == s.places.Root, system && !s.places.Writable(path), !work.OnlyNamed && s.places.InTmp(path):
+		kernel := paths.Within("/dev", path) || paths.Within("/proc", path) || paths.Within("/sys", path)
+		belowGit, _ := git.BelowDotGit(path)
+		gitEntry, _, _ := strings.Cut(belowGit, "/")
+		switch {
+		case !filepath.IsAbs(path), path == s.places.Root:
+		case kernel && !s.places.Writable(path), !work.OnlyNamed && s.places.InTmp(path):
 		case s.places.Credential(path):
 			shortfall = s.places.Display(path) + " is in a credential store, of which no copy is made"
-		case !slices.Contains([]string{"", "config", "hooks", "info"}, inGit):
-			shortfall = s.places.Display(path) + " " + scope.Repository.String()
+		case !slices.Contains([]string{"", "config", "hooks", "info"}, gitEntry):
+			shortfall = s.places.Display(path) + " " + snap.GitInternal.String()
 		default:
 			named = append(named, path)
 		}
@@ -109,73 +113,80 @@ func (s *Store) nameable(work Work) (named []string, shortfall string) {
 	return named, shortfall
 }
 
-func (c *Checkpoint) top() *scope.Folder {
-	covered := c.store.scope()
-	if c.work.OnlyNamed {
-		covered.Trees = nil
-	}
-	return covered.Top(c.work.Named)
-}
-
 // Finish records what has changed since the checkpoint. If nothing has, the
 // change has no Files and is not kept.
 func (c *Checkpoint) Finish() (Change, error) {
-	defer c.held.Close()
+	defer c.lock.Close()
 	unlock, err := c.store.lock()
 	if err != nil {
 		return Change{}, err
 	}
 	defer unlock()
-	defer c.store.tidy()
-	return c.finish("")
+	return c.finish(c.Shortfall)
 }
 
 // Drop takes the place of Finish for work that did not start.
 func (c *Checkpoint) Drop() {
-	defer c.held.Close()
-	_ = c.store.drop(c.work.ID) // what is left is finished like a killed line's
+	defer c.lock.Close()
+	_ = c.store.removeRunning(c.work.ID) // what is left is finished like a killed line's
 }
 
+// finish is Finish for a store that is locked already.
 func (c *Checkpoint) finish(caveat string) (Change, error) {
-	change, after, err := c.record(cmp.Or(caveat, c.Shortfall))
+	change, after, err := c.record(caveat)
 	if err != nil {
 		return Change{}, err
 	}
-	s := c.store
-	if err = s.drop(c.work.ID); err == nil && !c.work.OnlyNamed {
-		err = s.watchJobs(after, c.JobsUntil)
+	if err := c.store.removeRunning(c.work.ID); err != nil || c.work.OnlyNamed {
+		return change, err
 	}
-	return change, err
+	return change, c.store.watchJobs(after, c.JobsUntil)
 }
 
-// record adds what has changed to the history, and returns it with the snapshot that shows it.
+// record adds what has changed to the history. It returns that, and the snapshot of the files as they are now.
 func (c *Checkpoint) record(caveat string) (Change, *snap.Entry, error) {
 	s := c.store
-	patience := time.Now().Add(s.Limits.MaxWait)
-	scan := snap.Scan{Known: c.before, Follow: true, FileSize: s.Limits.File, Deadline: func(string) time.Time { return patience }}
-	after, _ := scan.Run(c.top())
+	deadline := time.Now().Add(s.Limits.MaxWait)
+	after, _ := snap.Scan{
+		Scope: s.scope(c.work), Previous: c.before, SameScope: true,
+		Deadline: func(string) time.Time { return deadline },
+	}.Run()
 	pairs := snap.Compare(c.before, after)
-	var jobs []snap.Job
-	for _, pair := range pairs {
-		if e := pair.After; e.Gap == scope.Late && !e.IsFolder() && (pair.Before.Saved() || !pair.Before.SameFile(e.State)) {
-			jobs = append(jobs, snap.Job{Folder: filepath.Dir(pair.Path), Entry: e})
-		}
-	}
-	if len(jobs) > 0 {
-		jobs, _ = fitting(jobs, min(s.Limits.Store/4, s.diskRoom()))
-		// What is not saved now cannot be shown, but undo saves it before it replaces it.
-		_ = s.objects.Save(jobs, time.Now().Add(s.Limits.Budget))
-	}
-	change := Change{ID: c.work.ID, Line: c.work.Line}
+	s.saveNewContents(pairs)
+	unrecorded := Change{ID: c.work.ID, Line: c.work.Line}
 	steps := c.steps(pairs)
 	if len(steps) == 0 {
-		return change, after, nil
+		return unrecorded, after, nil
 	}
 	h, err := s.history()
-	if steps = c.own(h, steps); err == nil && len(steps) > 0 {
-		named := setOf(c.work.Named)
-		mixed := caveat == killed && slices.ContainsFunc(steps, func(st step) bool { return !named.covers(string(st.Path)) })
-		change, err = s.add(h, c.work.ID, "", record{Line: c.work.Line, Caveat: caveat, Mixed: mixed, Steps: steps, Began: c.began})
+	if err != nil {
+		return unrecorded, after, err
 	}
+	steps = c.withoutConcurrent(h, steps)
+	if len(steps) == 0 {
+		return unrecorded, after, nil
+	}
+	r := record{Line: c.work.Line, Caveat: caveat, Steps: steps, Began: c.began}
+	if caveat == killedCaveat {
+		named := newPathSet(c.work.Named)
+		r.Mixed = slices.ContainsFunc(steps, func(st step) bool { return !named.includes(string(st.Path)) })
+	}
+	change, err := s.add(h, c.work.ID, "", r)
 	return change, after, err
+}
+
+// saveNewContents saves what the changed files hold now, as far as time and space allow.
+// What it misses cannot be shown in a diff, but undo saves it before it replaces it.
+func (s *Store) saveNewContents(pairs []snap.Pair) {
+	var files []snap.PendingFile
+	for _, pair := range pairs {
+		pending := pair.After.Skipped == snap.NotSavedYet && !pair.After.IsFolder()
+		if pending && (pair.Before.Saved() || !pair.Before.SameFile(pair.After.State)) {
+			files = append(files, snap.PendingFile{Folder: filepath.Dir(pair.Path), Entry: pair.After})
+		}
+	}
+	if len(files) > 0 {
+		files, _ = fitInto(files, min(s.Limits.perWork(), s.freeSpace()))
+		_ = s.objects.Save(files, time.Now().Add(s.Limits.Budget))
+	}
 }

@@ -44,7 +44,10 @@ func victimStore(places paths.Places) *undo.Store {
 }
 
 func plant(t *testing.T, root string) {
-	for name, text := range map[string]string{"edited": "old", "gone/deep/file": "gone", "to-folder": "file", "to-file/in": "in", "mode": "m", "large": strings.Repeat("x", 101)} {
+	for name, text := range map[string]string{
+		"edited": "old", "gone/deep/file": "gone", "to-folder": "file", "to-file/in": "in", "mode": "m",
+		"large": strings.Repeat("x", 101),
+	} {
 		must(t, os.MkdirAll(filepath.Dir(root+"/"+name), 0o755))
 		must(t, os.WriteFile(root+"/"+name, []byte(text), 0o644))
 	}
@@ -56,7 +59,8 @@ func wreck(root string) error {
 	at := func(name string) string { return root + "/" + name }
 	return errors.Join(
 		os.WriteFile(at("edited"), []byte("new"), 0o644), os.RemoveAll(at("gone")), os.Chmod(at("mode"), 0o755),
-		os.Remove(at("to-folder")), os.Mkdir(at("to-folder"), 0o755), os.WriteFile(at("to-folder/new"), []byte("added"), 0o644),
+		os.Remove(at("to-folder")), os.Mkdir(at("to-folder"), 0o755),
+		os.WriteFile(at("to-folder/new"), []byte("added"), 0o644),
 		os.RemoveAll(at("to-file")), os.WriteFile(at("to-file"), []byte("flat"), 0o644),
 		os.Remove(at("link")), os.Symlink("mode", at("link")), os.Rename(at("large"), at("to-folder/large")),
 	)
@@ -74,24 +78,30 @@ func atEveryPoint(t *testing.T, task string, prepare func(places paths.Places) (
 	must(t, err)
 	top, points := paths.Resolve(t.TempDir()), 0
 	for _, fault := range []string{
-		"write:signal=KILL", "?renameat,renameat2:signal=KILL", "unlinkat:signal=KILL", "mkdirat:signal=KILL", "linkat:signal=KILL", "symlinkat:signal=KILL",
-		"fchmod:signal=KILL", "fchmodat:signal=KILL", "fchownat:signal=KILL", "flock:signal=KILL", "write:error=ENOSPC", "mkdirat:error=ENOSPC",
+		"write:signal=KILL", "?renameat,renameat2:signal=KILL", "unlinkat:signal=KILL", "mkdirat:signal=KILL",
+		"linkat:signal=KILL", "symlinkat:signal=KILL",
+		"fchmod:signal=KILL", "fchmodat:signal=KILL", "fchownat:signal=KILL", "flock:signal=KILL",
+		"write:error=ENOSPC", "mkdirat:error=ENOSPC",
 	} {
 		calls, _, _ := strings.Cut(fault, ":")
-		for n, struck := 1, true; struck; n, points = n+1, points+1 {
+		for n, injected := 1, true; injected; n, points = n+1, points+1 {
 			places := placesIn(filepath.Join(top, fmt.Sprint(points)))
 			plant(t, places.Root)
 			check := prepare(places)
-			cmd := exec.CommandContext(t.Context(), "strace", "-f", "-e", "trace="+calls, "-e", fmt.Sprintf("inject=%s:when=%d", fault, n), self, "victim", places.Home, task)
+			inject := fmt.Sprintf("inject=%s:when=%d", fault, n)
+			cmd := exec.CommandContext(t.Context(), "strace", "-f", "-e", "trace="+calls, "-e", inject,
+				self, "victim", places.Home, task)
 			cmd.Env = append(os.Environ(), "GOMAXPROCS=1")
 			out, err := cmd.CombinedOutput()
-			if struck = strings.Contains(string(out), "killed by SIGKILL") || strings.Contains(string(out), "(INJECTED)"); !struck && err != nil {
+			injected = strings.Contains(string(out), "killed by SIGKILL") || strings.Contains(string(out), "(INJECTED)")
+			if !injected && err != nil {
 				t.Fatalf("%s: %v\n%s", fault, err, out)
 			}
 			check(fmt.Sprintf("after %s at call %d", fault, n))
 		}
 	}
-	if t.Logf("%d points", points); points < 50 {
+	t.Logf("%d points", points)
+	if points < 50 {
 		t.Errorf("the victim was cut short at only %d points", points)
 	}
 }
@@ -99,19 +109,19 @@ func atEveryPoint(t *testing.T, task string, prepare func(places paths.Places) (
 func TestALineCutShortAnywhereCanBeUndone(t *testing.T) {
 	t.Parallel()
 	atEveryPoint(t, "line", func(places paths.Places) func(string) {
-		before := pictureOf(t, places.Root)
+		before := readTree(t, places.Root)
 		return func(when string) {
-			store, left := victimStore(places), pictureOf(t, places.Root)
+			store, left := victimStore(places), readTree(t, places.Root)
 			_, err := store.Undo("", undo.Work{ID: "undo"})
 			if err != nil && !errors.Is(err, undo.ErrNoChange) {
 				t.Fatalf("%s: %v", when, err)
 			}
-			pictureOf(t, places.Root).mustBe(t, before, when)
+			readTree(t, places.Root).mustBe(t, before, when)
 			if err == nil {
 				_, err = store.Undo("undo", undo.Work{ID: "redo"})
 				must(t, err)
 			}
-			pictureOf(t, places.Root).mustBe(t, left, when+" and a redo")
+			readTree(t, places.Root).mustBe(t, left, when+" and a redo")
 		}
 	})
 }
@@ -119,30 +129,32 @@ func TestALineCutShortAnywhereCanBeUndone(t *testing.T) {
 func TestAnUndoCutShortAnywhereLosesNothing(t *testing.T) {
 	t.Parallel()
 	atEveryPoint(t, "undo", func(places paths.Places) func(string) {
-		store, before := victimStore(places), pictureOf(t, places.Root)
+		store, before := victimStore(places), readTree(t, places.Root)
 		point, err := store.Begin(undo.Work{ID: "line"})
 		must(t, errors.Join(err, wreck(places.Root)))
 		_, err = point.Finish()
 		must(t, err)
-		after := pictureOf(t, places.Root)
+		after := readTree(t, places.Root)
 		return func(when string) {
-			for name, is := range pictureOf(t, places.Root) {
-				if is[0] != 'd' && is != before[name] && is != after[name] && filepath.Base(name) != ".loopsh-undo-draft" {
+			for name, is := range readTree(t, places.Root) {
+				whole := is[0] == 'd' || is == before[name] || is == after[name]
+				if !whole && filepath.Base(name) != ".loopsh-undo-draft" {
 					t.Fatalf("%s, %s is half written: %s", when, name, is)
 				}
 			}
 			change, err := store.Change("line")
-			if must(t, err); change.UndoneBy == "" {
+			must(t, err)
+			if change.UndoneBy == "" {
 				change.UndoneBy = "second"
 				if _, err := store.Undo("line", undo.Work{ID: "second"}); err != nil {
 					t.Fatalf("%s: %v", when, err)
 				}
 			}
-			pictureOf(t, places.Root).mustBe(t, before, when)
+			readTree(t, places.Root).mustBe(t, before, when)
 			if _, err = store.Undo(change.UndoneBy, undo.Work{ID: "redo"}); err != nil {
 				t.Fatalf("%s, a redo: %v", when, err)
 			}
-			pictureOf(t, places.Root).mustBe(t, after, when+" and a redo")
+			readTree(t, places.Root).mustBe(t, after, when+" and a redo")
 		}
 	})
 }

@@ -28,10 +28,12 @@ type FileDiff struct {
 // Diff yields the diff of each of a change's Files, in their order.
 func (s *Store) Diff(change Change) iter.Seq[FileDiff] {
 	return func(yield func(FileDiff) bool) {
-		for _, st := range listed(change.steps) {
+		for _, st := range visibleSteps(change.steps) {
 			d := FileDiff{File: st.file(), OldMode: st.Before.Mode, NewMode: st.After.Mode}
 			if st.From == "" && !st.Before.SameContents(st.After) {
-				d.Note = s.compare(&d, st)
+				d.Hunks, d.Note = s.hunks(st)
+				d.Added = strings.Count(d.Hunks, "\n+")
+				d.Removed = strings.Count(d.Hunks, "\n-")
 			}
 			if !yield(d) {
 				return
@@ -40,32 +42,33 @@ func (s *Store) Diff(change Change) iter.Seq[FileDiff] {
 	}
 }
 
-// compare fills in the hunks, or says why there are none.
-func (s *Store) compare(d *FileDiff, st step) string {
-	const most = 2 << 20
-	if s.Withheld != nil && (st.Before.Saved() || st.After.Saved()) && s.Withheld(d.Path) {
-		return "is sensitive or denied, so its contents are not shown"
+// hunks returns the unified diff of a step's contents, or says why there is none.
+func (s *Store) hunks(st step) (hunks, note string) {
+	const maxSize = 2 << 20
+	if s.Withheld != nil && (st.Before.Saved() || st.After.Saved()) && s.Withheld(string(st.Path)) {
+		return "", "is sensitive or denied, so its contents are not shown"
 	}
-	if gap := cmp.Or(st.Before.Gap, st.After.Gap); gap != 0 {
-		return gap.String()
+	if reason := cmp.Or(st.Before.Skipped, st.After.Skipped); reason != snap.NotSkipped {
+		return "", reason.String()
 	}
-	var sides [2][]byte
-	for i, state := range []snap.State{st.Before, st.After} {
-		if state.Saved() {
-			var err error
-			if sides[i], err = s.objects.Get(state.Sum); err != nil {
-				return "cannot be shown: " + err.Error()
-			}
-		}
+	before, beforeErr := s.contents(st.Before)
+	after, afterErr := s.contents(st.After)
+	sizes := fmt.Sprintf("%d to %d bytes", len(before), len(after))
+	switch err := cmp.Or(beforeErr, afterErr); {
+	case err != nil:
+		return "", "cannot be shown: " + err.Error()
+	case bytes.IndexByte(before, 0) >= 0 || bytes.IndexByte(after, 0) >= 0:
+		return "", "is binary: " + sizes
+	case max(len(before), len(after)) > maxSize:
+		return "", "is too long to show: " + sizes
 	}
-	sizes := fmt.Sprintf("%d to %d bytes", len(sides[0]), len(sides[1]))
-	switch {
-	case bytes.IndexByte(sides[0], 0) >= 0 || bytes.IndexByte(sides[1], 0) >= 0:
-		return "is binary: " + sizes
-	case max(len(sides[0]), len(sides[1])) > most:
-		return "is too long to show: " + sizes
+	return display.Hunks(string(before), string(after)), ""
+}
+
+// contents returns what was in a file. For a folder or a missing path, that is nothing.
+func (s *Store) contents(state snap.State) ([]byte, error) {
+	if !state.Saved() {
+		return nil, nil
 	}
-	d.Hunks = display.Hunks(string(sides[0]), string(sides[1]))
-	d.Added, d.Removed = strings.Count(d.Hunks, "\n+"), strings.Count(d.Hunks, "\n-")
-	return ""
+	return s.objects.Get(state.Sum)
 }

@@ -23,17 +23,17 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// A bench is a scratch workspace with its store. Its ids count from "1".
-type bench struct {
+// A fixture is a scratch workspace with its store. Its ids count from "1".
+type fixture struct {
 	testenv.Home
 	*undo.Store
 	t   *testing.T
 	ids int
 }
 
-func newBench(t *testing.T) *bench {
+func newFixture(t *testing.T) *fixture {
 	h := testenv.NewHome(t)
-	return &bench{Home: h, Store: undo.Open(h.Places), t: t}
+	return &fixture{Home: h, Store: undo.Open(h.Places), t: t}
 }
 
 // placesIn returns those of a workspace with no repository.
@@ -41,7 +41,7 @@ func placesIn(home string) paths.Places {
 	return paths.Places{Home: home, Root: home + "/work", State: home + "/state"}
 }
 
-func (b *bench) work(named ...string) undo.Work {
+func (b *fixture) work(named ...string) undo.Work {
 	b.ids++
 	w := undo.Work{ID: fmt.Sprint(b.ids)}
 	for _, name := range named {
@@ -50,14 +50,14 @@ func (b *bench) work(named ...string) undo.Work {
 	return w
 }
 
-func (b *bench) begin(w undo.Work) *undo.Checkpoint {
+func (b *fixture) begin(w undo.Work) *undo.Checkpoint {
 	b.t.Helper()
 	point, err := b.Begin(w)
 	must(b.t, err)
 	return point
 }
 
-func (b *bench) finish(point *undo.Checkpoint) undo.Change {
+func (b *fixture) finish(point *undo.Checkpoint) undo.Change {
 	b.t.Helper()
 	change, err := point.Finish()
 	must(b.t, err)
@@ -65,7 +65,7 @@ func (b *bench) finish(point *undo.Checkpoint) undo.Change {
 }
 
 // sh runs a script in the workspace, with no checkpoint.
-func (b *bench) sh(script string) {
+func (b *fixture) sh(script string) {
 	b.t.Helper()
 	cmd := exec.CommandContext(b.t.Context(), "sh", "-ec", script)
 	cmd.Dir, cmd.Env = b.Root, b.Env()
@@ -75,14 +75,14 @@ func (b *bench) sh(script string) {
 }
 
 // line runs a script as a line that names some paths.
-func (b *bench) line(script string, named ...string) undo.Change {
+func (b *fixture) line(script string, named ...string) undo.Change {
 	b.t.Helper()
 	point := b.begin(b.work(named...))
 	b.sh(script)
 	return b.finish(point)
 }
 
-func (b *bench) undo(id string) undo.Outcome {
+func (b *fixture) undo(id string) undo.Outcome {
 	b.t.Helper()
 	outcome, err := b.Undo(id, b.work())
 	must(b.t, err)
@@ -90,29 +90,31 @@ func (b *bench) undo(id string) undo.Outcome {
 }
 
 // lists checks files against a text such as "A new, D old (is too large to keep)".
-func (b *bench) lists(files []undo.File, want string) {
+func (b *fixture) lists(files []undo.File, want string) {
 	b.t.Helper()
 	var got []string
 	for _, f := range files {
-		got = append(got, strings.TrimSuffix(fmt.Sprintf("%s %s (%s)", f.Op.Letter(), b.Display(f.Path), f.Lost), " ()"))
+		text := fmt.Sprintf("%s %s (%s)", f.Op.Letter(), b.Display(f.Path), f.Lost)
+		got = append(got, strings.TrimSuffix(text, " ()"))
 	}
 	if text := strings.Join(got, ", "); text != want {
 		b.t.Errorf("got  %s\nwant %s", text, want)
 	}
 }
 
-// A picture holds the type, mode and contents of each path under a folder.
-type picture map[string]string
+// A fileTree holds the type, mode and contents of each path under a folder.
+type fileTree map[string]string
 
-func pictureOf(t testing.TB, root string) picture {
+func readTree(t testing.TB, root string) fileTree {
 	t.Helper()
-	p := picture{}
+	p := fileTree{}
 	var take func(path string)
 	take = func(path string) {
 		info, err := os.Lstat(path)
 		must(t, err)
 		var contents []byte
-		if need := fs.FileMode(0o500); info.Mode().Type() != fs.ModeSymlink && info.Mode()&need != need && os.Geteuid() != 0 {
+		const need fs.FileMode = 0o500
+		if info.Mode().Type() != fs.ModeSymlink && info.Mode()&need != need && os.Geteuid() != 0 {
 			must(t, os.Chmod(path, info.Mode()|need))
 			defer func() { must(t, os.Chmod(path, info.Mode())) }()
 		}
@@ -137,7 +139,7 @@ func pictureOf(t testing.TB, root string) picture {
 	return p
 }
 
-func (p picture) mustBe(t testing.TB, want picture, when string) {
+func (p fileTree) mustBe(t testing.TB, want fileTree, when string) {
 	t.Helper()
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(p)), slices.Sorted(maps.Keys(want))) {
 		if p[name] != want[name] {

@@ -15,41 +15,45 @@ import (
 	"loopsh/sandbox/undo/internal/snap"
 )
 
+// version is that of the JSON files in the store.
 const version = 1
 
-// A quoted is a path that JSON carries byte for byte, by way of Go's escapes.
-type quoted string
+// A jsonPath is a path that is stored with Go's escapes, since a JSON string cannot hold invalid UTF-8.
+type jsonPath string
 
-func (q quoted) MarshalText() ([]byte, error) {
-	text := strconv.Quote(string(q))
+func (p jsonPath) MarshalText() ([]byte, error) {
+	text := strconv.Quote(string(p))
 	return []byte(text[1 : len(text)-1]), nil
 }
 
-func (q *quoted) UnmarshalText(text []byte) error {
+func (p *jsonPath) UnmarshalText(text []byte) error {
 	path, err := strconv.Unquote(`"` + string(text) + `"`)
-	*q = quoted(path)
+	*p = jsonPath(path)
 	return err
 }
 
-func (q quoted) folder() string { return filepath.Dir(string(q)) }
-func (q quoted) name() string   { return filepath.Base(string(q)) }
+func (p jsonPath) folder() string { return filepath.Dir(string(p)) }
+func (p jsonPath) name() string   { return filepath.Base(string(p)) }
 
 // versioned starts each JSON file in the store.
 type versioned struct {
 	Version int `json:"v"`
 }
 
-func (v versioned) known() bool { return v.Version == version }
+func (v versioned) supported() bool { return v.Version == version }
 
-func readJSON[T interface{ known() bool }](path string) (value T, err error) {
+func readJSON[T interface{ supported() bool }](path string) (value T, err error) {
 	data, err := os.ReadFile(path)
-	if err == nil && (json.Unmarshal(data, &value) != nil || !value.known()) {
-		err = fmt.Errorf("%s is damaged, or from another version of loopsh", path)
+	if err != nil {
+		return value, err
 	}
-	return value, err
+	if err := json.Unmarshal(data, &value); err != nil || !value.supported() {
+		return value, fmt.Errorf("%s is damaged, or from another version of loopsh", path)
+	}
+	return value, nil
 }
 
-func writeJSON[T interface{ known() bool }](path string, value T) error {
+func writeJSON[T interface{ supported() bool }](path string, value T) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		return err
@@ -64,11 +68,12 @@ type record struct {
 	Caveat string `json:"caveat,omitempty"`
 	Mixed  bool   `json:"mixed,omitempty"`
 	Steps  []step `json:"steps"`
-	// Began is when its checkpoint was taken, on the clock of the records' names. An undo has none.
+	// Began is when its checkpoint was taken, on the clock of history.now. An undo has none.
 	Began int64 `json:"began,omitempty"`
 }
 
-// A recordName holds enough to order the changes and to tell which are undone, so that no file need be read for that.
+// A recordName is the name of a record's file. It holds enough to order the
+// changes and to tell which are undone, so that no file need be read for that.
 type recordName struct {
 	time       int64
 	id, undoes string
@@ -80,11 +85,11 @@ func (n recordName) String() string { return fmt.Sprintf("%019d.%s.%s.json", n.t
 type history []recordName
 
 func (s *Store) recordPath(name recordName) string {
-	return filepath.Join(s.dir, "changes", name.String())
+	return filepath.Join(s.dir, changesFolder, name.String())
 }
 
 func (s *Store) history() (history, error) {
-	entries, err := os.ReadDir(filepath.Join(s.dir, "changes"))
+	entries, err := os.ReadDir(filepath.Join(s.dir, changesFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -107,8 +112,8 @@ func (h history) now() int64 {
 	return max(time.Now().UnixNano(), h[len(h)-1].time+1)
 }
 
-// undone maps the id of each change that is undone to that of its undo.
-func (h history) undone() map[string]string {
+// undoneBy maps the id of each change that is undone to that of its undo.
+func (h history) undoneBy() map[string]string {
 	by := map[string]string{}
 	for _, name := range slices.Backward(h) {
 		if name.undoes != "" && by[name.id] == "" {
@@ -124,13 +129,16 @@ func (s *Store) read(h history, name recordName) (Change, error) {
 		return Change{}, err
 	}
 	change := r.change(name)
-	change.UndoneBy = h.undone()[name.id]
+	change.UndoneBy = h.undoneBy()[name.id]
 	return change, nil
 }
 
 func (r record) change(name recordName) Change {
-	change := Change{ID: name.id, Line: r.Line, Time: time.Unix(0, name.time), Undoes: name.undoes, Between: name.between(), Caveat: r.Caveat, Mixed: r.Mixed, began: r.Began, steps: r.Steps}
-	for _, st := range listed(r.Steps) {
+	change := Change{
+		ID: name.id, Time: time.Unix(0, name.time), Undoes: name.undoes, Between: name.betweenLines(),
+		Line: r.Line, Caveat: r.Caveat, Mixed: r.Mixed, began: r.Began, steps: r.Steps,
+	}
+	for _, st := range visibleSteps(r.Steps) {
 		change.Files = append(change.Files, st.file())
 	}
 	return change

@@ -16,12 +16,13 @@ import (
 )
 
 // limited returns a workspace with one path of each kind, and small limits.
-func limited(t *testing.T) *bench {
-	b := newBench(t)
+func limited(t *testing.T) *fixture {
+	b := newFixture(t)
 	b.Limits.File, b.Limits.Ignored, b.Limits.IgnoredEntries = 2000, 200, 3
 	b.Write(".gitignore", "node_modules\n/dist/\n*.db\n*.log\ndata\nnotes\nenv\n")
 	for name, size := range map[string]int{
-		"large": 2001, "small.db": 200, "big.db": 201, "run.log": 1, "node_modules/x/i.js": 1, "dist/built": 1, "dist/tracked": 1,
+		"large": 2001, "small.db": 200, "big.db": 201, "run.log": 1, "node_modules/x/i.js": 1,
+		"dist/built": 1, "dist/tracked": 1,
 		"notes/one": 1, "data/1": 1, "data/2": 1, "data/3": 1, "data/4": 1, "env/pyvenv.cfg": 1, "src/dist/source": 1,
 	} {
 		b.Write(name, strings.Repeat("x", size))
@@ -30,13 +31,14 @@ func limited(t *testing.T) *bench {
 	return b
 }
 
-func TestWhatIsCovered(t *testing.T) {
+func TestWhatIsSaved(t *testing.T) {
 	t.Parallel()
 	for _, index := range []string{"--index-version=2", "--index-version=4", "--split-index"} {
 		b := limited(t)
 		b.Git("update-index", index)
 		b.lists(b.line("rm -r large *.db run.log node_modules dist notes data env src/dist").Files,
-			"D big.db (is ignored, and too large to keep), D data (is in an ignored folder with too many files to keep), "+
+			"D big.db (is ignored, and too large to keep), "+
+				"D data (is in an ignored folder with too many files to keep), "+
 				"D dist/tracked, D large (is too large to keep), D notes/one, D small.db, D src/dist/source")
 		if left := b.undo("").Left; len(left) != 3 {
 			t.Errorf("%+v", left)
@@ -55,23 +57,74 @@ func TestASplitIndexIsReadUnderAnyFoldersName(t *testing.T) {
 	b.lists(b.line("rm -r dist").Files, "D dist/tracked")
 }
 
-func TestNamingAFileCoversIt(t *testing.T) {
+func TestTheUsersExcludesFileCountsAndIsPredicted(t *testing.T) {
+	t.Parallel()
+	b := limited(t)
+	b.Write("../ignore", "*.dump\nbuild\n")
+	b.Git("config", "--global", "core.excludesFile", "~/ignore")
+	for name, size := range map[string]int{"d/big.dump": 201, "d/small.dump": 200, "d/build/out": 1} {
+		b.Write(name, strings.Repeat("x", size))
+	}
+	const why = "is ignored, and too large to keep"
+	if lost, _ := b.Restorable().Predict([]string{b.Path("d")})(b.Path("d/big.dump")); lost != why {
+		t.Errorf("the prediction is %q", lost)
+	}
+	b.lists(b.line("echo y > d/big.dump", "d/big.dump").Files, "M d/big.dump")
+	b.undo("")
+	b.lists(b.line("rm -r d", "d").Files, "D d/big.dump ("+why+"), D d/small.dump")
+}
+
+func TestWithoutTheIndexNoTrackedFileIsTakenForOutput(t *testing.T) {
+	for name, breakGit := range map[string]func(b *fixture){
+		"damaged index": func(b *fixture) { b.Write(".git/index", strings.Repeat("damaged", 10)) },
+		"no git":        func(b *fixture) { b.t.Setenv("PATH", b.t.TempDir()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := limited(t)
+			for i := range 4 {
+				b.Write(fmt.Sprint("target/", i), "")
+			}
+			b.Write(".git/info/exclude", "target\n")
+			b.Git("add", "-f", "target/0", "run.log")
+			breakGit(b)
+			if lost, output := b.Restorable().Predict(nil)(b.Path("target/0")); lost == "" || output {
+				t.Errorf("a tracked file that is not saved is predicted as %q, output %v", lost, output)
+			}
+			point := b.begin(b.work())
+			for _, name := range []string{"dist", "run.log", "node_modules"} {
+				must(t, os.RemoveAll(b.Path(name)))
+			}
+			b.lists(b.finish(point).Files, "D dist/built, D dist/tracked, D run.log")
+		})
+	}
+}
+
+func TestAWorkspaceInAnIgnoredFolderIsSaved(t *testing.T) {
+	t.Parallel()
+	b := limited(t)
+	b.Root = b.Path("data")
+	b.Store = undo.Open(b.Places)
+	b.Limits.Ignored = 0
+	b.lists(b.line("rm 1").Files, "D 1")
+}
+
+func TestNamingAFileSavesIt(t *testing.T) {
 	t.Parallel()
 	b := limited(t)
 	b.Write("../outside", "outside")
-	before := pictureOf(t, b.Root)
+	before := readTree(t, b.Root)
 	names := []string{"big.db", "data/1", "dist/built", "../outside", "../.ssh/id_ed25519"}
 	b.lists(b.line("rm "+strings.Join(names, " "), names...).Files, "D ~/outside, D big.db, D data/1, D dist/built")
 	b.undo("")
-	pictureOf(t, b.Root).mustBe(t, before, "after the undo")
+	readTree(t, b.Root).mustBe(t, before, "after the undo")
 	b.sh("test -f ../outside")
 }
 
-// TestForesightAgreesWithTheCheckpoint deletes each file in turn, named and not.
-func TestForesightAgreesWithTheCheckpoint(t *testing.T) {
+// TestPredictionAgreesWithTheCheckpoint deletes each file in turn, named and not.
+func TestPredictionAgreesWithTheCheckpoint(t *testing.T) {
 	t.Parallel()
 	b := limited(t)
-	for name, is := range pictureOf(t, b.Root) {
+	for name, is := range readTree(t, b.Root) {
 		if is[0] == 'd' || strings.HasPrefix(name, "/.git") || strings.HasSuffix(name, ".cfg") {
 			continue
 		}
@@ -84,7 +137,7 @@ func TestForesightAgreesWithTheCheckpoint(t *testing.T) {
 				b.undo(work.ID)
 			}
 			if _, err := os.Stat(b.Path(name)); (err == nil) != (lost == "" && !output) {
-				t.Errorf("%s, naming %q: foreseen as %q, output %v, but %v", name, work.Named, lost, output, err)
+				t.Errorf("%s, naming %q: predicted as %q, output %v, but %v", name, work.Named, lost, output, err)
 			}
 			b.Write(name, text)
 		}
@@ -94,23 +147,25 @@ func TestForesightAgreesWithTheCheckpoint(t *testing.T) {
 func TestWhatIsNotKeptIsMovedBack(t *testing.T) {
 	t.Parallel()
 	b := limited(t)
-	before := pictureOf(t, b.Root)
+	before := readTree(t, b.Root)
 	b.lists(b.line("mkdir new; mv large new/; mv data src/data").Files, "R new/large, R src/data")
 	b.undo("")
-	pictureOf(t, b.Root).mustBe(t, before, "after the undo")
+	readTree(t, b.Root).mustBe(t, before, "after the undo")
 
 	b.line("cat large large >twice; rm large")
-	b.lists(b.undo("").Left, "D large (is too large to keep), A twice (may be all that is left of what could not be kept)")
+	b.lists(b.undo("").Left,
+		"D large (is too large to keep), A twice (may be all that is left of what could not be kept)")
 }
 
 func TestTimeBudgetSparesWhatIsNamed(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.Limits.Budget = -time.Second
 	point := b.begin(b.work("src"))
-	foresee := point.Restorable().Predict(nil)
-	saved, _ := foresee(b.Path("src/main.js"))
-	if late, _ := foresee(b.Path("README.md")); saved != "" || late != "was not saved in time" || !strings.Contains(point.Shortfall, "not saved within") {
+	predict := point.Restorable().Predict(nil)
+	saved, _ := predict(b.Path("src/main.js"))
+	late, _ := predict(b.Path("README.md"))
+	if saved != "" || late != "was not saved in time" || !strings.Contains(point.Shortfall, "not saved within") {
 		t.Errorf("%q, %q, %q", saved, late, point.Shortfall)
 	}
 	b.sh("rm -r src README.md")
@@ -119,7 +174,7 @@ func TestTimeBudgetSparesWhatIsNamed(t *testing.T) {
 
 func TestStoreStaysWithinItsSize(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.Limits.Store = 400 << 10
 	for i := range 40 {
 		point := b.begin(b.work())
@@ -137,7 +192,8 @@ func TestStoreStaysWithinItsSize(t *testing.T) {
 		}
 	}
 	changes, err := b.Changes()
-	if must(t, err); len(changes) < 5 || len(changes) > 12 {
+	must(t, err)
+	if len(changes) < 5 || len(changes) > 12 {
 		t.Fatalf("%d changes are left", len(changes))
 	}
 	for range changes {
@@ -153,7 +209,7 @@ func TestStoreStaysWithinItsSize(t *testing.T) {
 
 func TestOldChangesAndStoresGo(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	other := b.Places
 	other.Root = b.Path("src")
 	point, err := undo.Open(other).Begin(undo.Work{ID: "other"})
@@ -169,25 +225,27 @@ func TestOldChangesAndStoresGo(t *testing.T) {
 }
 
 func TestIgnoredSettingsForTestsAreNoOutput(t *testing.T) {
-	b := newBench(t)
-	b.sh(`printf '.env*\n*.test\n' > .gitignore; mkdir cfg; cd cfg; touch .env.test db.test pkg.test; chmod +x pkg.test`)
+	b := newFixture(t)
+	b.sh(`printf '.env*\n*.test\n' > .gitignore; mkdir cfg; cd cfg
+		touch .env.test db.test pkg.test; chmod +x pkg.test`)
 	b.lists(b.line("rm -r cfg").Files, "D cfg/.env.test, D cfg/db.test")
 }
 
 func TestADamagedCopyOfANamedFileIsMadeAgain(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.Write("precious", "text")
 	time.Sleep(50 * time.Millisecond) // or it is read again for being so new
 	b.line("touch other")
 	b.sh("find '" + b.State + "'/undo/*/objects -type f -exec cp /dev/null {} ';'")
 	b.line("rm precious", "precious")
-	if b.undo(""); b.Read("precious") != "text" {
+	b.undo("")
+	if b.Read("precious") != "text" {
 		t.Error("it did not come back")
 	}
 }
 
-func TestWhatWasMovedOutOfAnUncoveredFolderStays(t *testing.T) {
-	b := newBench(t)
+func TestWhatWasMovedOutOfASkippedFolderStays(t *testing.T) {
+	b := newFixture(t)
 	b.sh("echo dist > .gitignore; mkdir dist; echo only > dist/report; echo old > old")
 	time.Sleep(50 * time.Millisecond) // a file's clock is coarse
 	if !snap.Predates(b.Path("old"), time.Now()) {
@@ -198,7 +256,7 @@ func TestWhatWasMovedOutOfAnUncoveredFolderStays(t *testing.T) {
 }
 
 func TestScatteredEditsAreCountedAsTheyAre(t *testing.T) {
-	b := newBench(t)
+	b := newFixture(t)
 	b.sh("seq 1000 > list")
 	diffs := slices.Collect(b.Diff(b.line(`sed 's/0$/0x/' list > new; mv new list`)))
 	if len(diffs) != 1 || diffs[0].Added != 100 || diffs[0].Removed != 100 {

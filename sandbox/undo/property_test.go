@@ -28,7 +28,10 @@ type vandal struct {
 }
 
 func (v vandal) name() string {
-	names := []string{"a", "a.b", "a b", "a-", "-rf", "line\nbreak", "tab\t", `q"\`, "*", "é", "日本", "\x1b[2J", ".hidden", ".gitignore", ".env", strings.Repeat("n", 255)}
+	names := []string{
+		"a", "a.b", "a b", "a-", "-rf", "line\nbreak", "tab\t", `q"\`, "*", "é", "日本", "\x1b[2J",
+		".hidden", ".gitignore", ".env", strings.Repeat("n", 255),
+	}
 	if runtime.GOOS != "darwin" {
 		names = append(names, "\xff\xfe", "A")
 	}
@@ -48,7 +51,7 @@ func (v vandal) contents() []byte {
 // strike makes one change. It may fail, as a command may.
 func (v vandal) strike() {
 	var folders []string
-	now := pictureOf(v.t, v.root)
+	now := readTree(v.t, v.root)
 	paths := slices.Sorted(maps.Keys(now))
 	for _, path := range paths {
 		if now[path][0] == 'd' {
@@ -110,7 +113,7 @@ func restoresAnyTree(t *testing.T) {
 		for range 25 {
 			v.strike()
 		}
-		pictures := []picture{pictureOf(t, places.Root)}
+		pictures := []fileTree{readTree(t, places.Root)}
 		for i := range 5 {
 			point, err := store.Begin(undo.Work{ID: fmt.Sprint("line", i)})
 			must(t, err)
@@ -119,17 +122,17 @@ func restoresAnyTree(t *testing.T) {
 			}
 			change, err := point.Finish()
 			must(t, err)
-			if now := pictureOf(t, places.Root); len(change.Files) > 0 {
+			if now := readTree(t, places.Root); len(change.Files) > 0 {
 				pictures = append(pictures, now)
 			} else {
 				now.mustBe(t, pictures[len(pictures)-1], fmt.Sprintf("with seed %d and no change recorded", seed))
 			}
 		}
-		step := func(id, as string, want picture) {
+		step := func(id, as string, want fileTree) {
 			if _, err := store.Undo(id, undo.Work{ID: as}); err != nil {
 				t.Fatalf("seed %d, %s: %v", seed, as, err)
 			}
-			pictureOf(t, places.Root).mustBe(t, want, fmt.Sprintf("with seed %d, after %s", seed, as))
+			readTree(t, places.Root).mustBe(t, want, fmt.Sprintf("with seed %d, after %s", seed, as))
 		}
 		for i := len(pictures) - 2; i >= 0; i-- {
 			step("", fmt.Sprint("undo", i), pictures[i])
@@ -146,7 +149,7 @@ func TestPatchAppliesAnyDiff(t *testing.T) {
 	if _, err := exec.LookPath("patch"); err != nil {
 		testenv.Lacks(t, "patch")
 	}
-	b, random := newBench(t), rand.New(rand.NewPCG(1, 2))
+	b, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
 	text := func(lines []string) string {
 		return strings.TrimSuffix(strings.Join(lines, ""), []string{"", "", "\n"}[random.IntN(3)])
 	}

@@ -12,71 +12,79 @@ import (
 	"loopsh/sandbox/undo/internal/snap"
 )
 
-// A ledger is what a store knows of itself without counting.
-type ledger struct {
+// A usage is the store's running total, so that its size is known without counting.
+type usage struct {
 	versioned
-	Workspace quoted    `json:"workspace"`
+	Workspace jsonPath  `json:"workspace"`
 	Size      int64     `json:"size"`
 	Pruned    time.Time `json:"pruned"`
 }
 
-const ledgerName = "store.json"
+const usageFile = "store.json"
 
-// markBusy leaves a mark in the locked store until done is called. One that is there
-// already shows that a process was killed at work, with drafts lying about and
-// its additions not booked. Without a ledger, the next tidy prunes and counts afresh.
-func (s *Store) markBusy() (done func()) {
-	mark := filepath.Join(s.dir, "busy")
-	if errors.Is(os.Symlink(ledgerName, mark), fs.ErrExist) {
-		os.Remove(filepath.Join(s.dir, ledgerName))
+// storeFolders are the folders of a store that are written whenever it is used.
+var storeFolders = []string{".", changesFolder, runningFolder}
+
+// markBusy leaves a marker in the locked store until unmark is called. If one is there already, a process
+// was killed while it held the lock. It may have left temporary files, and additions that are not
+// counted. So markBusy then removes the usage file, which makes updateUsage prune and count afresh.
+func (s *Store) markBusy() (unmark func()) {
+	marker := filepath.Join(s.dir, "busy")
+	if err := os.Symlink(usageFile, marker); errors.Is(err, fs.ErrExist) {
+		os.Remove(filepath.Join(s.dir, usageFile))
 	}
-	return func() { os.Remove(mark) }
+	return func() { os.Remove(marker) }
 }
 
-// tidy books what has been added, and prunes if the store is over its size or has
+// updateUsage counts what has been added, and prunes if the store is over its size or has
 // not been pruned lately. The store must be locked. What fails is tried again next time.
-func (s *Store) tidy() {
-	path := filepath.Join(s.dir, ledgerName)
-	l, _ := readJSON[ledger](path)
+func (s *Store) updateUsage() {
+	path := filepath.Join(s.dir, usageFile)
+	u, _ := readJSON[usage](path)
 	added := s.objects.Added.Swap(0)
-	if l.Size += added; l.Size > s.Limits.Store || time.Since(l.Pruned).Abs() > min(s.Limits.Age, 24*time.Hour) {
-		l.Size, l.Pruned = s.prune(), time.Now()
+	u.Size += added
+	if u.Size > s.Limits.Store || time.Since(u.Pruned).Abs() > min(s.Limits.Age, 24*time.Hour) {
+		u.Size = s.prune()
+		u.Pruned = time.Now()
 		s.pruneOthers()
 	} else if added == 0 {
 		return
 	}
-	l.Version, l.Workspace = version, quoted(s.places.Root)
-	_ = writeJSON(path, l)
+	u.Version = version
+	u.Workspace = jsonPath(s.places.Root)
+	_ = writeJSON(path, u)
 }
 
 // prune drops the changes that are too old, and the oldest of the rest until a
 // quarter of the store is free. It returns the size of what is left.
 func (s *Store) prune() int64 {
-	kept, size := map[snap.Sum]bool{}, int64(0)
+	kept := map[snap.Sum]bool{}
+	var size int64
 	keep := func(state snap.State) {
 		if state.Saved() && !kept[state.Sum] {
-			kept[state.Sum], size = true, size+snap.Cost(state.Size)
+			kept[state.Sum] = true
+			size += snap.DiskUsage(state.Size)
 		}
 	}
-	snapshots := []string{s.latestPath(), s.betweenPath(snapshotSuffix)}
-	for _, id := range s.running() {
+	snapshots := []string{s.latestPath(), s.jobsPath(snapshotSuffix)}
+	for _, id := range s.runningIDs() {
 		snapshots = append(snapshots, s.runningPath(id, snapshotSuffix))
 	}
 	for _, path := range snapshots {
-		if top, err := snap.Read(path); err == nil {
-			top.Walk(func(_ string, e *snap.Entry) { keep(e.State) })
+		if root, err := snap.Read(path); err == nil {
+			root.Walk(func(_ string, e *snap.Entry) { keep(e.State) })
 		}
 	}
 	h, err := s.history()
 	if err != nil {
 		return size // without knowing what is needed, nothing can go
 	}
-	// Changes go from the old end alone, so an undo never goes before the change that it undid.
+	// Only the oldest changes are dropped, so a change never outlives the undo that took it back.
 	var records int64
 	first := len(h)
 	for ; first > 0 && time.Since(time.Unix(0, h[first-1].time)) <= s.Limits.Age; first-- {
 		r, _ := readJSON[record](s.recordPath(h[first-1]))
-		if first < len(h) && size+records+r.cost(kept) > s.Limits.Store/4*3 {
+		if first < len(h) && size+records+r.sizeWithContents(kept) > s.Limits.Store/4*3 {
 			break
 		}
 		for _, st := range r.Steps {
@@ -89,36 +97,37 @@ func (s *Store) prune() int64 {
 		os.Remove(s.recordPath(name))
 		os.Remove(s.undoingPath(name.id))
 	}
-	s.removeLitter(snapshots)
-	return records + s.objects.Sweep(func(sum snap.Sum) bool { return kept[sum] })
+	s.removeLeftovers(snapshots)
+	return records + s.objects.RemoveExcept(kept)
 }
 
-// size is about the room that the record's own file takes.
+// size is about the space that the record's own file takes.
 func (r record) size() int64 {
 	const perStep = 512
-	return snap.Cost(int64(len(r.Line) + perStep*len(r.Steps)))
+	return snap.DiskUsage(int64(len(r.Line) + perStep*len(r.Steps)))
 }
 
-// cost is its size with those of its contents that are not kept already.
-func (r record) cost(kept map[snap.Sum]bool) int64 {
-	cost := r.size()
+// sizeWithContents is its size plus that of its contents that are not kept already.
+func (r record) sizeWithContents(kept map[snap.Sum]bool) int64 {
+	size := r.size()
 	for _, st := range r.Steps {
 		for _, state := range []snap.State{st.Before, st.After} {
 			if state.Saved() && !kept[state.Sum] {
-				cost += snap.Cost(state.Size)
+				size += snap.DiskUsage(state.Size)
 			}
 		}
 	}
-	return cost
+	return size
 }
 
-// removeLitter removes the drafts and snapshots that killed processes have left.
-func (s *Store) removeLitter(snapshots []string) {
-	for _, folder := range []string{"", "changes", "running"} {
+// removeLeftovers removes the temporary files and the unused snapshots that killed processes have left.
+func (s *Store) removeLeftovers(inUse []string) {
+	for _, folder := range storeFolders {
 		entries, _ := os.ReadDir(filepath.Join(s.dir, folder))
 		for _, entry := range entries {
 			path := filepath.Join(s.dir, folder, entry.Name())
-			if strings.HasSuffix(path, snap.DraftSuffix) || (strings.HasSuffix(path, snapshotSuffix) && !slices.Contains(snapshots, path)) {
+			unused := strings.HasSuffix(path, snapshotSuffix) && !slices.Contains(inUse, path)
+			if unused || strings.HasSuffix(path, snap.TempSuffix) {
 				os.Remove(path)
 			}
 		}
@@ -129,20 +138,25 @@ func (s *Store) removeLitter(snapshots []string) {
 func (s *Store) pruneOthers() {
 	entries, _ := os.ReadDir(filepath.Dir(s.dir))
 	for _, entry := range entries {
-		dir := filepath.Join(filepath.Dir(s.dir), entry.Name())
-		held, err := tryLock(dir) // which fails for this store too
-		if err != nil {
-			continue
+		other := Store{Limits: s.Limits, dir: filepath.Join(filepath.Dir(s.dir), entry.Name())}
+		if held, err := tryLock(other.dir); err == nil { // this store is locked, so it is skipped
+			other.removeIfUnused()
+			held.Close()
 		}
-		if !slices.ContainsFunc([]string{"", "changes", "running"}, func(folder string) bool {
-			info, err := os.Stat(filepath.Join(dir, folder))
-			return err == nil && time.Since(info.ModTime()) <= s.Limits.Age
-		}) {
-			// First what refers to contents, in case this is cut short.
-			for _, part := range []string{"latest" + snapshotSuffix, "between" + snapshotSuffix, "changes", "running", ""} {
-				os.RemoveAll(filepath.Join(dir, part))
-			}
-		}
-		held.Close()
 	}
+}
+
+func (s *Store) removeIfUnused() {
+	for _, folder := range storeFolders {
+		info, err := os.Stat(filepath.Join(s.dir, folder))
+		if err == nil && time.Since(info.ModTime()) <= s.Limits.Age {
+			return
+		}
+	}
+	// What refers to contents goes first, in case this is cut short.
+	os.Remove(s.latestPath())
+	os.Remove(s.jobsPath(snapshotSuffix))
+	os.RemoveAll(filepath.Join(s.dir, changesFolder))
+	os.RemoveAll(filepath.Join(s.dir, runningFolder))
+	os.RemoveAll(s.dir)
 }

@@ -10,140 +10,132 @@ import (
 	"loopsh/sandbox/undo/internal/snap"
 )
 
-// Work that is going on has two files in the store: its snapshot, and a note that its process keeps locked.
+// Work that is running has two files in the store: its snapshot, and a runningInfo that its process keeps locked.
 const (
 	snapshotSuffix = ".snapshot"
-	noteSuffix     = ".json"
+	infoSuffix     = ".json"
 )
 
-type note struct {
+// A runningInfo is all that another process needs, besides the snapshot, to finish a checkpoint.
+type runningInfo struct {
 	versioned
-	Line      string   `json:"line"`
-	Named     []quoted `json:"named,omitempty"`
-	OnlyNamed bool     `json:"onlyNamed,omitempty"`
-	Confined  bool     `json:"confined,omitempty"`
-	Began     int64    `json:"began"`
+	Line      string     `json:"line"`
+	Named     []jsonPath `json:"named,omitempty"`
+	OnlyNamed bool       `json:"onlyNamed,omitempty"`
+	Confined  bool       `json:"confined,omitempty"`
+	Began     int64      `json:"began"`
 }
 
+// latestPath is that of the newest snapshot of the whole workspace, from which the next scan starts.
 func (s *Store) latestPath() string { return filepath.Join(s.dir, "latest"+snapshotSuffix) }
 
 func (s *Store) runningPath(id, suffix string) string {
-	return filepath.Join(s.dir, "running", id+suffix)
+	return filepath.Join(s.dir, runningFolder, id+suffix)
 }
 
-// running returns the ids of the work that has begun and not finished.
-func (s *Store) running() []string {
-	entries, _ := os.ReadDir(filepath.Join(s.dir, "running"))
+// runningIDs returns the ids of the work that has begun and not finished.
+func (s *Store) runningIDs() []string {
+	entries, _ := os.ReadDir(filepath.Join(s.dir, runningFolder))
 	var ids []string
 	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), noteSuffix); ok {
+		if id, ok := strings.CutSuffix(entry.Name(), infoSuffix); ok {
 			ids = append(ids, id)
 		}
 	}
 	return ids
 }
 
-// keep stores the checkpoint. With no news, the latest snapshot in the store is the same as it.
-func (c *Checkpoint) keep(news bool) (err error) {
-	s, w := c.store, c.work
-	snapshot := s.runningPath(w.ID, snapshotSuffix)
-	if err := os.MkdirAll(filepath.Dir(snapshot), 0o700); err != nil {
+// persist writes the checkpoint's two files, and takes its lock.
+// changed says whether its snapshot differs from the one at latestPath.
+func (c *Checkpoint) persist(changed bool) error {
+	if err := c.writeSnapshot(changed); err != nil {
 		return err
 	}
-	if news && !w.OnlyNamed {
-		if err := c.before.Write(s.latestPath()); err != nil {
-			return err
-		}
+	w := c.work
+	info := runningInfo{
+		versioned: versioned{version}, Line: w.Line, OnlyNamed: w.OnlyNamed, Confined: w.Confined, Began: c.began,
 	}
-	if w.OnlyNamed || os.Link(s.latestPath(), snapshot) != nil {
-		if err := c.before.Write(snapshot); err != nil {
-			return err
-		}
-	}
-	n := note{versioned: versioned{version}, Line: w.Line, OnlyNamed: w.OnlyNamed, Confined: w.Confined, Began: c.began}
 	for _, path := range w.Named {
-		n.Named = append(n.Named, quoted(path))
+		info.Named = append(info.Named, jsonPath(path))
 	}
-	if err = writeJSON(s.runningPath(w.ID, noteSuffix), n); err == nil {
-		c.held, err = tryLock(s.runningPath(w.ID, noteSuffix))
+	path := c.store.runningPath(w.ID, infoSuffix)
+	err := writeJSON(path, info)
+	if err == nil {
+		c.lock, err = tryLock(path)
 	}
 	return err
 }
 
-// resume returns the checkpoint of running work, as yet without its snapshot.
-func (s *Store) resume(id string) (*Checkpoint, error) {
-	n, err := readJSON[note](s.runningPath(id, noteSuffix))
-	c := &Checkpoint{store: s, began: n.Began, work: Work{ID: id, Line: n.Line, OnlyNamed: n.OnlyNamed, Confined: n.Confined}}
-	for _, path := range n.Named {
-		c.work.Named = append(c.work.Named, string(path))
+func (c *Checkpoint) writeSnapshot(changed bool) error {
+	path := c.store.runningPath(c.work.ID, snapshotSuffix)
+	if c.work.OnlyNamed {
+		return c.before.Write(path)
 	}
-	return c, err
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if changed {
+		if err := c.before.Write(c.store.latestPath()); err != nil {
+			return err
+		}
+	}
+	if err := os.Link(c.store.latestPath(), path); err != nil {
+		return c.before.Write(path) // the file system may have no hard links
+	}
+	return nil
 }
 
-func (c *Checkpoint) load() (err error) {
-	c.before, err = snap.Read(c.store.runningPath(c.work.ID, snapshotSuffix))
+// readRunning returns the checkpoint of running work, without its snapshot. loadSnapshot adds that.
+func (s *Store) readRunning(id string) (*Checkpoint, error) {
+	info, err := readJSON[runningInfo](s.runningPath(id, infoSuffix))
+	work := Work{ID: id, Line: info.Line, OnlyNamed: info.OnlyNamed, Confined: info.Confined}
+	for _, path := range info.Named {
+		work.Named = append(work.Named, string(path))
+	}
+	return &Checkpoint{store: s, work: work, began: info.Began}, err
+}
+
+func (c *Checkpoint) loadSnapshot() (err error) {
+	if c.before == nil {
+		c.before, err = snap.Read(c.store.runningPath(c.work.ID, snapshotSuffix))
+	}
 	return err
 }
 
-// killed is the caveat of a change that was recorded late.
-const killed = "loopsh was killed while this ran, so it includes all that changed until loopsh was next used"
-
-// recover finishes the checkpoints whose processes have died, and records what jobs have done. The store must be locked.
-func (s *Store) recover() {
-	for _, id := range s.running() {
-		held, err := tryLock(s.runningPath(id, noteSuffix))
-		if err != nil {
-			continue
-		}
-		h, _ := s.history()
-		recorded := slices.ContainsFunc(h, func(name recordName) bool { return name.id == id })
-		if c, err := s.resume(id); recorded || err != nil || c.load() != nil {
-			_ = s.drop(id) // it is tried again next time
-		} else if change, err := c.finish(killed); err == nil && len(change.Files) > 0 && s.Recovered != nil {
-			s.Recovered(change)
-		}
-		held.Close()
-	}
-	s.recordBetween()
+// removeRunning removes the checkpoint of running work.
+func (s *Store) removeRunning(id string) error {
+	return errors.Join(os.Remove(s.runningPath(id, infoSuffix)), os.Remove(s.runningPath(id, snapshotSuffix)))
 }
 
-// drop forgets the checkpoint of running work.
-func (s *Store) drop(id string) error {
-	return errors.Join(os.Remove(s.runningPath(id, noteSuffix)), os.Remove(s.runningPath(id, snapshotSuffix)))
+// killedCaveat is the caveat of a change that was recorded late.
+const killedCaveat = "loopsh was killed while this ran, so it includes all that changed until loopsh was next used"
+
+// catchUp finishes the checkpoints whose processes have died, and records what
+// background jobs have done. The store must be locked. What fails is tried again next time.
+func (s *Store) catchUp() {
+	for _, id := range s.runningIDs() {
+		if held, err := tryLock(s.runningPath(id, infoSuffix)); err == nil {
+			s.finishKilled(id)
+			held.Close()
+		}
+	}
+	s.recordJobs()
 }
 
-// own leaves out the steps that belong to work that ran at the same time: those
-// that it has recorded, and those on paths that it names and this work does not.
-func (c *Checkpoint) own(h history, steps []step) []step {
-	s, at := c.store, map[quoted]*step{}
-	for i := range steps {
-		at[steps[i].Path] = &steps[i]
+// finishKilled finishes the checkpoint of a dead process, or removes it if it is damaged or was recorded already.
+func (s *Store) finishKilled(id string) {
+	h, _ := s.history()
+	recorded := slices.ContainsFunc(h, func(name recordName) bool { return name.id == id })
+	c, err := s.readRunning(id)
+	if err == nil {
+		err = c.loadSnapshot()
 	}
-	for _, name := range h {
-		if name.time < c.began {
-			continue
-		}
-		theirs, _ := readJSON[record](s.recordPath(name))
-		for _, done := range theirs.Steps {
-			if st := at[done.Path]; st != nil && st.From == done.From && st.Before.Same(done.Before) {
-				st.Before, st.From = done.After, ""
-			}
-		}
+	if recorded || err != nil {
+		_ = s.removeRunning(id)
+		return
 	}
-	mine := setOf(c.work.Named)
-	for _, id := range s.running() {
-		other, err := s.resume(id)
-		if id == c.work.ID || err != nil {
-			continue
-		}
-		theirs := setOf(other.work.Named)
-		for i, st := range steps {
-			path := string(st.Path)
-			// Its checkpoint must be from before the change, or nobody would record it.
-			if theirs.paths[path] && !mine.covers(path) && st.From == "" && (other.before != nil || other.load() == nil) && other.before.At(path).Same(st.Before) {
-				steps[i].Before = st.After
-			}
-		}
+	change, err := c.finish(killedCaveat)
+	if err == nil && len(change.Files) > 0 && s.Recovered != nil {
+		s.Recovered(change)
 	}
-	return slices.DeleteFunc(steps, func(st step) bool { return st.From == "" && st.Before.Same(st.After) })
 }

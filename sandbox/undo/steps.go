@@ -6,89 +6,156 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/sandbox/undo/internal/scope"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
-// steps turns the differences between two snapshots into what is worth recording.
+// A step takes one path from one state to another. If From is set, the file or folder was moved from there.
+type step struct {
+	Path   jsonPath   `json:"path"`
+	From   jsonPath   `json:"from,omitempty"`
+	Before snap.State `json:"before,omitzero"`
+	After  snap.State `json:"after,omitzero"`
+	// KeepReason says why undo must leave the path as it is, or is "".
+	KeepReason string `json:"stays,omitempty"`
+}
+
+// lost says why undo cannot restore all that was at the path, or returns "".
+func (st step) lost() string {
+	restorable := st.From != "" || st.Before.Skipped == snap.NotSkipped || st.Before.SameContents(st.After)
+	if st.KeepReason != "" || restorable {
+		return st.KeepReason
+	}
+	return st.Before.Skipped.String()
+}
+
+func (st step) file() File {
+	f := File{Path: string(st.Path), From: string(st.From), Op: Modified, Folder: st.After.IsFolder(), Lost: st.lost()}
+	switch {
+	case st.From != "":
+		f.Op = Moved
+	case !st.Before.Exists():
+		f.Op = Added
+	case !st.After.Exists():
+		f.Op = Deleted
+		f.Folder = st.Before.IsFolder()
+	}
+	return f
+}
+
+// visibleSteps returns the steps that a person is shown. A folder that came or went is implied by what is in it.
+func visibleSteps(steps []step) []step {
+	hasSteps := map[string]bool{}
+	for _, st := range steps {
+		hasSteps[st.Path.folder()] = true
+		hasSteps[st.From.folder()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(steps), func(st step) bool {
+		f := st.file()
+		return f.Folder && (f.Op == Added || f.Op == Deleted) && f.Lost == "" && hasSteps[f.Path]
+	})
+}
+
+// steps turns the differences between two snapshots into the steps to record.
 func (c *Checkpoint) steps(pairs []snap.Pair) []step {
 	var steps []step
 	for _, pair := range pairs {
-		st := step{Path: quoted(pair.Path), Before: pair.Before.State, After: pair.After.State}
-		// A protected file that came or went under a confined line is the person's, or
-		// was planted and has been set aside. Undo must not be a way to bring that back.
-		foreign := c.work.Confined && c.store.places.Protected(pair.Path)
-		// The sandbox makes an empty settings folder, and removes it again.
-		placeholder := st.Path.name() == ".loopcode" && st.Before.Exists() != st.After.Exists() && (st.Before.IsFolder() || st.After.IsFolder())
-		if !foreign && !placeholder && !st.Before.Same(st.After) {
+		st := step{Path: jsonPath(pair.Path), Before: pair.Before.State, After: pair.After.State}
+		// A confined line cannot write a protected path. So the person changed it, or the
+		// sandbox has quarantined what the line created. Undo must not bring that back.
+		notTheLines := c.work.Confined && c.store.places.Protected(pair.Path)
+		if !notTheLines && !st.isSettingsPlaceholder() && !st.Before.Same(st.After) {
 			steps = append(steps, st)
 		}
 	}
-	c.keepArrivals(steps)
-	steps = slices.DeleteFunc(withMoves(steps), func(st step) bool {
-		return st.From == "" && (!st.Before.Exists() || st.Before.Gap.Quiet()) && (!st.After.Exists() || st.After.Gap.Quiet())
+	c.keepMovedIn(steps)
+	steps = joinMoves(steps)
+	noLoss := func(state snap.State) bool { return !state.Exists() || state.Skipped.Disposable() }
+	steps = slices.DeleteFunc(steps, func(st step) bool {
+		return st.From == "" && noLoss(st.Before) && noLoss(st.After)
 	})
-	// After "gzip big", the new file is all that is left of the old one.
-	if slices.ContainsFunc(steps, func(st step) bool { return st.lost() != "" && !st.After.Exists() }) {
-		for i, st := range steps {
-			if !st.Before.Exists() && !st.After.IsFolder() && !st.After.Saved() {
-				steps[i].Stays = "may be all that is left of what could not be kept"
-			}
-		}
-	}
+	keepRemains(steps)
 	for i, st := range steps {
-		if st.From == "" && st.Before.Gap.Quiet() && !st.Before.SameContents(st.After) {
+		// Undo does not restore build output, so what has replaced it counts as new.
+		if st.From == "" && st.Before.Skipped.Disposable() && !st.Before.SameContents(st.After) {
 			steps[i].Before = snap.State{}
 		}
 	}
 	return steps
 }
 
-// keepArrivals marks the new paths whose files are older than the work and were in
+// isSettingsPlaceholder reports whether the step makes or removes a settings folder.
+// The sandbox makes an empty one to mount over, and removes it again.
+func (st step) isSettingsPlaceholder() bool {
+	cameOrWent := st.Before.Exists() != st.After.Exists()
+	return st.Path.name() == ".loopcode" && cameOrWent && (st.Before.IsFolder() || st.After.IsFolder())
+}
+
+// keepMovedIn marks the new paths whose files are older than the work and were in
 // no snapshot. They were moved from where undo does not look, and may be the only copies.
-func (c *Checkpoint) keepArrivals(steps []step) {
+func (c *Checkpoint) keepMovedIn(steps []step) {
 	began := time.Unix(0, c.began).Add(-20 * time.Millisecond) // the clock that stamps files lags
 	seen := map[uint64]bool{}
 	for _, st := range steps {
 		seen[st.Before.Inode] = true
 	}
 	for i, st := range steps {
-		if a := st.After; !st.Before.Exists() && a.Kind() == unix.S_IFREG && !a.Gap.Quiet() && !seen[a.Inode] && a.Modified < began.UnixNano() && snap.Predates(string(st.Path), began) {
-			steps[i].Stays = "was moved here from a place that undo does not cover"
+		file := st.After
+		if st.Before.Exists() || file.Kind() != unix.S_IFREG || file.Skipped.Disposable() || seen[file.Inode] {
+			continue
+		}
+		if file.Modified < began.UnixNano() && snap.Predates(string(st.Path), began) {
+			steps[i].KeepReason = "was moved here from a place that undo does not cover"
 		}
 	}
 }
 
-// withMoves joins the two steps of each path that was not saved and has turned up
+// keepRemains marks the new files that are not saved, if a file that was not saved either
+// has been deleted. After "gzip big", the new file is all that is left of the old one.
+func keepRemains(steps []step) {
+	if !slices.ContainsFunc(steps, func(st step) bool { return st.lost() != "" && !st.After.Exists() }) {
+		return
+	}
+	for i, st := range steps {
+		if !st.Before.Exists() && !st.After.IsFolder() && !st.After.Saved() {
+			steps[i].KeepReason = "may be all that is left of what could not be kept"
+		}
+	}
+}
+
+// joinMoves joins the two steps of each path that was not saved and has turned up
 // elsewhere. Undo can then move it back, where it would have removed the only copy.
-func withMoves(steps []step) []step {
+func joinMoves(steps []step) []step {
 	type identity struct {
 		inode          uint64
 		size, modified int64
 	}
-	unsaved := map[identity]int{}
+	identityOf := func(s snap.State) identity { return identity{s.Inode, s.Size, s.Modified} }
+	sources := map[identity]*step{}
 	for i, st := range steps {
-		if b := st.Before; b.Gap != scope.None && b.Gap != scope.Outside && !b.SameContents(st.After) {
-			unsaved[identity{b.Inode, b.Size, b.Modified}] = i
+		skipped := st.Before.Skipped != snap.NotSkipped && st.Before.Skipped != snap.OutsideWorkspace
+		if skipped && !st.Before.SameContents(st.After) {
+			sources[identityOf(st.Before)] = &steps[i]
 		}
 	}
-	var moved []string
+	var movedFolders []string
 	for i := range steps {
 		to := &steps[i]
-		key := identity{to.After.Inode, to.After.Size, to.After.Modified}
-		j, ok := unsaved[key]
+		from := sources[identityOf(to.After)]
 		switch {
-		case !ok || i == j || !to.After.SameFile(steps[j].Before):
-		case to.Before.Exists() || steps[j].After.Exists() || to.After.Mode != steps[j].Before.Mode:
-			to.Stays = "holds the only copy of " + steps[j].Path.name()
-		case !setOf(moved).covers(string(to.Path)):
-			to.From, to.Before = steps[j].Path, steps[j].Before
-			steps[j].Before = snap.State{}
-			if delete(unsaved, key); to.After.IsFolder() {
-				moved = append(moved, string(to.Path), string(to.From))
+		case from == nil || from == to || !to.After.SameFile(from.Before):
+		case to.Before.Exists() || from.After.Exists() || to.After.Mode != from.Before.Mode:
+			to.KeepReason = "holds the only copy of " + from.Path.name()
+		case !newPathSet(movedFolders).includes(string(to.Path)):
+			to.From = from.Path
+			to.Before = from.Before
+			from.Before = snap.State{}
+			delete(sources, identityOf(to.After))
+			if to.After.IsFolder() {
+				movedFolders = append(movedFolders, string(to.Path), string(to.From))
 			}
 		}
 	}
-	inside := setOf(moved)
-	return slices.DeleteFunc(steps, func(st step) bool { return inside.covers(st.Path.folder()) })
+	// What is in a moved folder goes back with it.
+	moved := newPathSet(movedFolders)
+	return slices.DeleteFunc(steps, func(st step) bool { return moved.includes(st.Path.folder()) })
 }

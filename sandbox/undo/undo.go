@@ -1,16 +1,3 @@
-// Package undo records what each line changes in the workspace, shows it, and takes it back.
-//
-//	store := undo.Open(places)
-//	point, err := store.Begin(undo.Work{ID: id, Line: line})  // before the line starts
-//	change, err := point.Finish()                             // once it has ended
-//
-//	change, err = store.Change(id)                            // with "", the newest
-//	for file := range store.Diff(change) { … }
-//	undone, err := store.Undo(change.ID, undo.Work{ID: newID})
-//
-// The store is loopsh's own, in its state folder. It runs no git and writes nothing
-// of a repository's, so it serves any folder. It does not keep build output, large
-// files, git's own folder, or anything outside the workspace that a line does not name.
 package undo
 
 import (
@@ -19,101 +6,104 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
-
-	"loopsh/internal/lock"
-	"loopsh/internal/paths"
-	"loopsh/sandbox/undo/internal/scope"
-	"loopsh/sandbox/undo/internal/snap"
+	"strings"
 )
 
-// Limits bound what a store keeps, and how long a line waits for it.
-type Limits struct {
-	// File and Ignored are the largest file, and the largest that git ignores.
-	File, Ignored int64
-	// IgnoredEntries is how many names an ignored folder may hold and still be covered.
-	IgnoredEntries int
-	// Store is the size of one workspace's store. Half of it is for the files as
-	// they are, and a quarter for what one line names or changes.
-	Store int64
-	// Age is how long a change is kept.
-	Age time.Duration
-	// Budget is the time that a checkpoint may take. For the paths that its line
-	// names, and to wait its turn, it may take MaxWait.
-	Budget, MaxWait time.Duration
+// A ConflictError says that an undo changed nothing, because some of the paths have been changed again.
+type ConflictError struct {
+	// ID is that of the change, and Paths are absolute and sorted.
+	ID    string
+	Paths []string
+	// Later are the ids of the lines since, not undone, that touched them, newest first.
+	Later []string
+
+	// shown are the Paths as a person reads them.
+	shown []string
 }
 
-// DefaultLimits are those of a store that Open returns.
-var DefaultLimits = Limits{
-	File: 32 << 20, Ignored: 1 << 20, IgnoredEntries: 1000, Store: 2 << 30, Age: 14 * 24 * time.Hour,
-	Budget: 3 * time.Second, MaxWait: 30 * time.Second,
-}
-
-// A Store holds the checkpoints and changes of one workspace. Any number of
-// processes may use it at once.
-type Store struct {
-	Limits Limits
-	// Withheld reports whether Diff must keep a file's contents to itself. Open
-	// sets it to the sensitive paths, and nil withholds nothing.
-	Withheld func(path string) bool
-	// Recovered, if set, is told of each change that is recorded late because
-	// loopsh was killed while its line ran.
-	Recovered func(Change)
-
-	places  paths.Places
-	dir     string
-	objects *snap.Objects
-}
-
-// Open returns the store of a workspace. It makes nothing until there is something to keep.
-func Open(places paths.Places) *Store {
-	dir := filepath.Join(places.State, "undo", places.Key())
-	return &Store{Limits: DefaultLimits, Withheld: places.Sensitive, places: places, dir: dir, objects: &snap.Objects{Dir: filepath.Join(dir, "objects")}}
-}
-
-// Exists reports whether a checkpoint has been taken in the workspace.
-func (s *Store) Exists() bool {
-	_, err := os.Stat(s.dir)
-	return err == nil
-}
-
-// scope covers the workspace, unless that is home or above it.
-func (s *Store) scope() scope.Scope {
-	trees := slices.DeleteFunc(s.places.Workspace(), func(dir string) bool { return paths.Within(dir, s.places.Home) })
-	return scope.Scope{Places: s.places, Trees: trees, FileSize: s.Limits.File, IgnoredSize: s.Limits.Ignored, Crowd: s.Limits.IgnoredEntries}
-}
-
-// lock waits for the store, but not for ever: its holder may have been stopped.
-func (s *Store) lock() (unlock func(), err error) {
-	for deadline := time.Now().Add(s.Limits.MaxWait); ; time.Sleep(2 * time.Millisecond) {
-		if err := os.MkdirAll(s.dir, 0o700); err != nil {
-			return nil, err
-		}
-		held, err := tryLock(s.dir)
-		switch {
-		case err == nil:
-			done := s.markBusy()
-			return func() { done(); held.Close() }, nil
-		case !errors.Is(err, lock.ErrHeld) && !errors.Is(err, os.ErrNotExist):
-			return nil, err
-		case time.Now().After(deadline):
-			return nil, fmt.Errorf("another loopsh has held %s for %v", s.dir, s.Limits.MaxWait)
-		}
+func (e *ConflictError) Error() string {
+	const maxShown = 10
+	list := strings.Join(e.shown[:min(maxShown, len(e.shown))], ", ")
+	if len(e.shown) > maxShown {
+		list += fmt.Sprintf(" and %d more", len(e.shown)-maxShown)
 	}
+	verb := "have"
+	if len(e.shown) == 1 {
+		verb = "has"
+	}
+	return fmt.Sprintf("%s %s changed since %s, so nothing was undone", list, verb, e.ID)
 }
 
-// tryLock takes the lock on a file or folder, until the result is closed or the process dies.
-func tryLock(path string) (*os.File, error) {
-	file, err := os.Open(path)
+// WithAdvice adds to a *ConflictError which changes to undo first, if there are any.
+func WithAdvice(err error) error {
+	if conflict, ok := errors.AsType[*ConflictError](err); ok && len(conflict.Later) > 0 {
+		return fmt.Errorf("%w: first undo %s", err, strings.Join(conflict.Later, ", then "))
+	}
+	return err
+}
+
+// An Outcome is what an undo did.
+type Outcome struct {
+	// Change is the undo, as a change that can itself be undone, and Undone is what it took back.
+	Change, Undone Change
+	// Left are the paths that it did not put back, each with the reason in Lost.
+	Left []File
+}
+
+// Complete reports whether nothing was left but new folders that are still in use, which are no loss.
+func (o Outcome) Complete() bool {
+	return !slices.ContainsFunc(o.Left, func(f File) bool { return !f.Folder || f.Op != Added })
+}
+
+// Undo takes back the change with an id, or with "" the one that Store.Change("") returns. It records
+// the undo as the work given. If any of the paths has changed since, it changes nothing and
+// returns a *ConflictError. An undo that was cut short is finished by calling it again.
+func (s *Store) Undo(id string, as Work) (Outcome, error) {
+	if err := checkID(as.ID); err != nil {
+		return Outcome{}, err
+	}
+	if !s.Exists() {
+		_, err := s.find(nil, id)
+		return Outcome{}, err
+	}
+	unlock, err := s.lock()
 	if err != nil {
-		return nil, err
+		return Outcome{}, err
 	}
-	if err = lock.Try(file); err == nil && !lock.StillAt(file, path) {
-		err = os.ErrNotExist // its last holder removed it
+	defer unlock()
+	s.catchUp()
+	h, err := s.history()
+	if err != nil {
+		return Outcome{}, err
+	}
+	change, err := s.find(h, id)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if change.UndoneBy != "" {
+		return Outcome{}, fmt.Errorf("%s has already been undone, by %s", change.ID, change.UndoneBy)
+	}
+
+	marker := s.undoingPath(change.ID)
+	_, err = os.Stat(marker)
+	p := plan{store: s, resumed: err == nil, later: s.changesAfter(h, change)}
+	if err := p.build(change); err != nil {
+		return Outcome{}, err
+	}
+	if err := writeJSON(marker, versioned{version}); err != nil {
+		return Outcome{}, err
+	}
+	outcome := Outcome{Undone: change, Left: p.left}
+	if err = s.apply(p.todo); err == nil {
+		outcome.Change, err = s.add(h, as.ID, change.ID, record{Line: as.Line, Steps: append(p.todo, p.done...)})
 	}
 	if err != nil {
-		file.Close()
-		return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+		const partly = "%s is only partly undone, and undoing it again will go on from there: %w"
+		return Outcome{}, fmt.Errorf(partly, change.ID, err)
 	}
-	return file, nil
+	os.Remove(marker)
+	return outcome, nil
 }
+
+// undoingPath is the file that exists while a change is partly undone.
+func (s *Store) undoingPath(id string) string { return filepath.Join(s.dir, "undoing", id) }

@@ -13,15 +13,15 @@ import (
 )
 
 // refuses checks that an undo changes nothing, and names the paths.
-func (b *bench) refuses(id, want string) (later []string) {
+func (b *fixture) refuses(id, want string) (later []string) {
 	b.t.Helper()
-	before := pictureOf(b.t, b.Root)
+	before := readTree(b.t, b.Root)
 	_, err := b.Undo(id, b.work())
 	conflict, ok := errors.AsType[*undo.ConflictError](err)
 	if !ok || !strings.HasPrefix(err.Error(), want+" changed since") {
 		b.t.Fatalf("got %v, want a conflict over %s", err, want)
 	}
-	pictureOf(b.t, b.Root).mustBe(b.t, before, "after a refusal")
+	readTree(b.t, b.Root).mustBe(b.t, before, "after a refusal")
 	return conflict.Later
 }
 
@@ -34,7 +34,7 @@ func TestRefusesWhatHasChangedSince(t *testing.T) {
 		"rm README.md":                       "README.md has",
 		"rmdir src; ln -s ../.ssh src":       "src has",
 	} {
-		b := newBench(t)
+		b := newFixture(t)
 		change := b.line("echo x >README.md; echo n >new; rm src/main.js")
 		b.sh(since)
 		b.refuses(change.ID, want)
@@ -43,7 +43,7 @@ func TestRefusesWhatHasChangedSince(t *testing.T) {
 
 func TestUndoesOutOfOrder(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	first, second, third := b.line("echo 1 >a"), b.line("echo 2 >b"), b.line("echo 3 >a")
 	if later := b.refuses(first.ID, "a has"); len(later) != 1 || later[0] != third.ID {
 		t.Errorf("the changes in the way are %q", later)
@@ -54,7 +54,9 @@ func TestUndoesOutOfOrder(t *testing.T) {
 		t.Error(err)
 	}
 	changes, err := b.Changes()
-	if must(t, err); len(changes) != 4 || changes[0].Undoes != second.ID || changes[1].UndoneBy != "" || changes[2].UndoneBy != outcome.Change.ID {
+	must(t, err)
+	if len(changes) != 4 || changes[0].Undoes != second.ID ||
+		changes[1].UndoneBy != "" || changes[2].UndoneBy != outcome.Change.ID {
 		t.Errorf("%+v", changes)
 	}
 	if b.undo("").Undone.ID != third.ID || b.undo("").Undone.ID != first.ID {
@@ -67,7 +69,7 @@ func TestUndoesOutOfOrder(t *testing.T) {
 
 func TestKeepsAFolderThatHasBeenUsedSince(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.line("mkdir -p new/sub; echo x >new/sub/x")
 	b.Write("new/mine", "mine")
 	b.lists(b.undo("").Left, "A new (holds files that are not part of the change)")
@@ -76,28 +78,31 @@ func TestKeepsAFolderThatHasBeenUsedSince(t *testing.T) {
 
 func TestLeavesGitAlone(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.Write("../trap", "#!/bin/sh\ntouch \"$HOME/sprung\"\n")
-	b.sh(`git init -q inner; echo inner >inner/file; printf 'a\r\nb\n' >crlf; echo '* text=auto filter=trap' >.gitattributes
-		for key in core.fsmonitor filter.trap.clean filter.trap.smudge; do git config $key ~/trap; done; cp ~/trap .git/hooks/post-index-change`)
-	before := pictureOf(t, b.Root)
+	b.sh(`git init -q inner; echo inner >inner/file; printf 'a\r\nb\n' >crlf
+		echo '* text=auto filter=trap' >.gitattributes
+		for key in core.fsmonitor filter.trap.clean filter.trap.smudge; do git config $key ~/trap; done
+		cp ~/trap .git/hooks/post-index-change`)
+	before := readTree(t, b.Root)
 	b.lists(b.line("rm -r src crlf .env inner/file").Files, "D .env, D crlf, D inner/file, D src/main.js")
 	b.undo("")
-	pictureOf(t, b.Root).mustBe(t, before, "after the undo")
+	readTree(t, b.Root).mustBe(t, before, "after the undo")
 
 	b.sh("test ! -e ~/sprung")
 	b.line("rm -r src")
 	b.sh("rm -rf .git") // more than git gc could do
-	if b.undo(""); b.Read("src/main.js") != "export function main() {}\n" {
+	b.undo("")
+	if b.Read("src/main.js") != "export function main() {}\n" {
 		t.Error("it did not come back")
 	}
 }
 
 func TestNeverFollowsALinkThatAJobSwapsIn(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.sh("mkdir ../outside; echo theirs >../outside/main.js; chmod 600 ../outside/main.js; ln -s ../outside link")
-	outside := pictureOf(t, b.Path("../outside"))
+	outside := readTree(t, b.Path("../outside"))
 	id := b.line("echo changed >src/main.js; mkdir src/new; touch src/new/file").ID
 	stop := make(chan struct{})
 	var job sync.WaitGroup
@@ -120,38 +125,40 @@ func TestNeverFollowsALinkThatAJobSwapsIn(t *testing.T) {
 	}
 	close(stop)
 	job.Wait()
-	pictureOf(t, b.Path("../outside")).mustBe(t, outside, "outside the workspace")
+	readTree(t, b.Path("../outside")).mustBe(t, outside, "outside the workspace")
 }
 
 func TestLinesAtOnceKeepTheirOwnFiles(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	server, named := b.begin(b.work()), b.begin(b.work("named"))
 	b.sh("echo n >named")
 	b.lists(b.line("echo q >quick; echo 1 >README.md").Files, "M README.md, A quick")
 	b.lists(b.finish(named).Files, "A named")
 	b.sh("echo s >served; echo 2 >README.md")
 	b.lists(b.finish(server).Files, "M README.md, A served")
-	if b.undo(""); b.Read("README.md") != "1\n" {
+	b.undo("")
+	if b.Read("README.md") != "1\n" {
 		t.Error("the server's undo took back another line's work")
 	}
 }
 
 func TestALineThatBeganHalfwayThroughAnother(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
-	before := pictureOf(t, b.Root)
+	b := newFixture(t)
+	before := readTree(t, b.Root)
 	first := b.begin(b.work())
 	b.sh("echo half >file")
 	second := b.begin(b.work())
 	b.sh("echo whole >>file")
 	b.finish(first)
 	b.finish(second)
-	if b.undo(""); b.Read("file") != "half\n" {
+	b.undo("")
+	if b.Read("file") != "half\n" {
 		t.Errorf("the state that only the second line saw is lost: %q", b.Read("file"))
 	}
 	b.undo("")
-	pictureOf(t, b.Root).mustBe(t, before, "with both undone")
+	readTree(t, b.Root).mustBe(t, before, "with both undone")
 
 	first = b.begin(b.work())
 	b.sh("echo half >file")
@@ -159,7 +166,7 @@ func TestALineThatBeganHalfwayThroughAnother(t *testing.T) {
 	b.finish(first)
 	b.undo("")
 	b.undo("")
-	pictureOf(t, b.Root).mustBe(t, before, "with both undone, of which the later began first")
+	readTree(t, b.Root).mustBe(t, before, "with both undone, of which the later began first")
 
 	// The person's own work between two lines is no such state.
 	early := b.line("echo line >file")
@@ -172,8 +179,8 @@ func TestALineThatBeganHalfwayThroughAnother(t *testing.T) {
 
 func TestManyLinesAtOnce(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
-	before := pictureOf(t, b.Root)
+	b := newFixture(t)
+	before := readTree(t, b.Root)
 	var lines sync.WaitGroup
 	for i := range 16 {
 		lines.Go(func() {
@@ -193,12 +200,12 @@ func TestManyLinesAtOnce(t *testing.T) {
 	for _, err := b.Change(""); err == nil; _, err = b.Change("") {
 		b.undo("")
 	}
-	pictureOf(t, b.Root).mustBe(t, before, "with all undone")
+	readTree(t, b.Root).mustBe(t, before, "with all undone")
 }
 
 func TestRecordsWhatAJobDoesBetweenLines(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.line("touch early")
 	b.sh("echo mine >mine")
 	point := b.begin(b.work())
@@ -207,7 +214,8 @@ func TestRecordsWhatAJobDoesBetweenLines(t *testing.T) {
 	next := b.line("touch next")
 	b.sh("rm -r src")
 	changes, err := b.Changes()
-	if must(t, err); len(changes) != 3 || !changes[0].Between {
+	must(t, err)
+	if len(changes) != 3 || !changes[0].Between {
 		t.Fatalf("%+v", changes)
 	}
 	b.lists(changes[0].Files, "D src/main.js")
@@ -216,14 +224,15 @@ func TestRecordsWhatAJobDoesBetweenLines(t *testing.T) {
 	}
 	b.undo(changes[0].ID)
 	b.sh("test -f src/main.js")
-	if changes, _ = b.Changes(); len(changes) != 5 {
+	changes, _ = b.Changes()
+	if len(changes) != 5 {
 		t.Errorf("an undo was taken for a job's work: %+v", changes)
 	}
 }
 
-func TestCannotBringBackWhatWasPlanted(t *testing.T) {
+func TestCannotBringBackAQuarantinedFile(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.Write(".envrc", "planted by a job")
 	work := b.work()
 	work.Confined = true
@@ -234,7 +243,7 @@ func TestCannotBringBackWhatWasPlanted(t *testing.T) {
 
 func TestADamagedCopyStopsTheWholeUndo(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	b.line("rm README.md package.json")
 	objects, _ := filepath.Glob(b.State + "/undo/*/objects/*/*")
 	for _, path := range objects {
@@ -242,7 +251,8 @@ func TestADamagedCopyStopsTheWholeUndo(t *testing.T) {
 			must(t, os.WriteFile(path, make([]byte, len(data)), 0o600))
 		}
 	}
-	if _, err := b.Undo("", b.work()); err == nil || !strings.Contains(err.Error(), "package.json cannot be restored, so nothing was undone") {
+	_, err := b.Undo("", b.work())
+	if err == nil || !strings.Contains(err.Error(), "package.json cannot be restored, so nothing was undone") {
 		t.Error(err)
 	}
 	b.sh("test ! -e README.md")
@@ -250,7 +260,7 @@ func TestADamagedCopyStopsTheWholeUndo(t *testing.T) {
 
 func TestDiffNotes(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newFixture(t)
 	var got []string
 	for d := range b.Diff(b.line(`echo TOKEN=new >.env; printf 'a\0' >binary; chmod +x README.md; ln -s src link`)) {
 		got = append(got, fmt.Sprintf("%s %o %o %s%q", b.Display(d.Path), d.OldMode, d.NewMode&^0o077, d.Note, d.Hunks))

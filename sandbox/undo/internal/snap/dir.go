@@ -19,29 +19,30 @@ type Dir struct {
 	// FD is for the calls that end in "at".
 	FD   int
 	path string
-	// relock is the mode that Close puts back, with its type bits, or 0.
-	relock uint32
+	// originalMode is the mode that Close puts back, with its type bits, or 0.
+	originalMode uint32
 }
 
 const folderFlags = unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
 
-// OpenDir opens the folder at an absolute, clean path. It unlocks the folders on
-// its way, so only one thread may use it at a time.
+// OpenDir opens the folder at an absolute, clean path. It changes the modes of folders
+// on the way for a moment if it must, so only one goroutine may call it at a time.
 func OpenDir(path string) (*Dir, error) {
 	return descend(path, func(d *Dir, name string) (*Dir, error) {
 		sub, err := d.open(name)
 		if err == nil {
-			sub.Unlock(0o500)
+			sub.Permit(0o500)
 		}
 		return sub, err
 	})
 }
 
-// reachDir opens a folder for the files in it, and changes no mode.
-func reachDir(path string) (*Dir, error) {
+// searchDir opens a folder only to reach the files in it. It changes no mode.
+func searchDir(path string) (*Dir, error) {
 	return descend(path, func(d *Dir, name string) (*Dir, error) { return d.openAs(name, searchOnly) })
 }
 
+// descend opens the folder at path one name at a time, starting at "/".
 func descend(path string, open func(d *Dir, name string) (*Dir, error)) (*Dir, error) {
 	fd, err := unix.Open("/", folderFlags|searchOnly, 0)
 	if err != nil {
@@ -50,7 +51,8 @@ func descend(path string, open func(d *Dir, name string) (*Dir, error)) (*Dir, e
 	dir := &Dir{FD: fd}
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
 		next, err := open(dir, name)
-		if dir.Close(); err != nil {
+		dir.Close()
+		if err != nil {
 			return nil, err
 		}
 		dir = next
@@ -73,33 +75,40 @@ func (d *Dir) open(name string) (*Dir, error) {
 	if !errors.Is(err, unix.EACCES) {
 		return sub, err
 	}
-	e, _ := d.Look(name)
-	if !e.IsFolder() || d.Chmod(name, e.Permissions()|0o500) != nil {
+	e, _ := d.Stat(name)
+	if !e.IsFolder() {
 		return d.openAs(name, searchOnly)
 	}
-	if sub, err = d.openAs(name, unix.O_RDONLY); err != nil {
+	if err := d.Chmod(name, e.Permissions()|0o500); err != nil {
+		return d.openAs(name, searchOnly) // it is another user's
+	}
+	sub, err = d.openAs(name, unix.O_RDONLY)
+	if err != nil {
 		return nil, errors.Join(err, d.Chmod(name, e.Permissions()))
 	}
-	sub.relock = e.Mode
+	sub.originalMode = e.Mode
 	return sub, nil
 }
 
-// Unlock gives the folder's owner these permissions until Close, if that is this user and they are needed.
-func (d *Dir) Unlock(need uint32) {
+// Permit gives the folder's owner these permissions until Close, if that is this user and they are needed.
+func (d *Dir) Permit(need uint32) {
 	var stat unix.Stat_t
-	if unix.Fstat(d.FD, &stat) != nil {
+	if err := unix.Fstat(d.FD, &stat); err != nil {
 		return
 	}
-	e := entryOf("", &stat, time.Time{})
-	if e.Mode&need != need && unix.Geteuid() != 0 && unix.Fchmod(d.FD, e.Permissions()|need) == nil && d.relock == 0 {
-		d.relock = e.Mode
+	e := newEntry("", &stat, time.Time{})
+	if e.Mode&need == need || unix.Geteuid() == 0 {
+		return
+	}
+	if err := unix.Fchmod(d.FD, e.Permissions()|need); err == nil {
+		d.originalMode = cmp.Or(d.originalMode, e.Mode)
 	}
 }
 
-// Close lets go of the folder.
+// Close restores the mode if it was changed, and closes the folder.
 func (d *Dir) Close() {
-	if d.relock != 0 {
-		_ = unix.Fchmod(d.FD, d.relock&^unix.S_IFMT) // it could be unlocked, so it is this user's
+	if d.originalMode != 0 {
+		_ = unix.Fchmod(d.FD, d.originalMode&^unix.S_IFMT) // the first change worked, so this one will
 	}
 	unix.Close(d.FD)
 }
@@ -107,20 +116,23 @@ func (d *Dir) Close() {
 // Chmod sets the permissions of a name in the folder, and never those of what a link leads to.
 func (d *Dir) Chmod(name string, mode uint32) error { return chmodAt(d.FD, name, mode) }
 
-// Look returns what stat says of a name in the folder. A missing one is no error.
-func (d *Dir) Look(name string) (Entry, error) { return d.look(name, time.Now()) }
+// Stat returns what stat says of a name in the folder. A missing one is no error.
+func (d *Dir) Stat(name string) (Entry, error) { return d.statAt(name, time.Now()) }
 
-func (d *Dir) look(name string, now time.Time) (Entry, error) {
+// statAt is Stat with the time by which to tell whether the entry is racy.
+func (d *Dir) statAt(name string, now time.Time) (Entry, error) {
 	var stat unix.Stat_t
-	if err := unix.Fstatat(d.FD, name, &stat, unix.AT_SYMLINK_NOFOLLOW); errors.Is(err, unix.ENOENT) {
+	err := unix.Fstatat(d.FD, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	if errors.Is(err, unix.ENOENT) {
 		return Entry{}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return Entry{}, &os.PathError{Op: "stat", Path: d.path + "/" + name, Err: err}
 	}
-	return entryOf(name, &stat, now), nil
+	return newEntry(name, &stat, now), nil
 }
 
-// Names lists the folder, in no order. It can do so once.
+// Names lists the folder, in no order. It works once for each Dir.
 func (d *Dir) Names() ([]string, error) {
 	var names []string
 	var buffer [8 << 10]byte

@@ -24,5 +24,6 @@ func chmodAt(dir int, name string, mode uint32) error {
 func Predates(path string, t time.Time) bool {
 	var stat unix.Statx_t
 	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_NLINK, &stat)
-	return err == nil && stat.Mask&unix.STATX_BTIME != 0 && stat.Nlink == 1 && time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)).Before(t)
+	born := time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec))
+	return err == nil && stat.Mask&unix.STATX_BTIME != 0 && stat.Nlink == 1 && born.Before(t)
 }

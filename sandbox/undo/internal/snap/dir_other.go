@@ -14,6 +14,6 @@ func chmodAt(dir int, name string, mode uint32) error {
 	return unix.Fchmodat(dir, name, mode, unix.AT_SYMLINK_NOFOLLOW)
 }
 
-// Predates knows nothing here: macOS and FreeBSD move a birth time back with the
+// Predates is always false here: macOS and FreeBSD move a birth time back with the
 // modification time, so whatever tar unpacks would seem to have been there before.
 func Predates(string, time.Time) bool { return false }

@@ -1,8 +1,11 @@
-// Package snap takes snapshots of the file system: a tree of what stat says of
-// each path, with the contents kept once each under their hash.
+// Package snap takes the snapshots of the file system that undo compares and restores.
+//
+// A snapshot is a tree of Entry values, one for each path, with what stat says of it. A Scope decides
+// which paths belong in it, a Scan builds it, and Objects stores the files' contents under their hashes.
 package snap
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -11,8 +14,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"loopsh/sandbox/undo/internal/scope"
 )
 
 // A Sum is the SHA-256 of a file's contents, or of a link's target.
@@ -41,9 +42,9 @@ type State struct {
 	Size     int64  `json:"size"`
 	Modified int64  `json:"mtime"`
 	Inode    uint64 `json:"inode"`
-	// Sum counts only if there is no Gap.
-	Sum Sum       `json:"sha256,omitzero"`
-	Gap scope.Gap `json:"gap,omitzero"`
+	// Sum is valid only if the path is NotSkipped.
+	Sum     Sum        `json:"sha256,omitzero"`
+	Skipped SkipReason `json:"gap,omitzero"`
 }
 
 // Exists reports whether anything was there.
@@ -62,7 +63,7 @@ func (s State) IsFolder() bool { return s.Kind() == unix.S_IFDIR }
 func (s State) IsLink() bool { return s.Kind() == unix.S_IFLNK }
 
 // Saved reports whether it was a file or a link whose contents are in the store.
-func (s State) Saved() bool { return s.Exists() && !s.IsFolder() && s.Gap == scope.None }
+func (s State) Saved() bool { return s.Exists() && !s.IsFolder() && s.Skipped == NotSkipped }
 
 // SameFile reports whether stat shows both as one file that has not been written to.
 func (s State) SameFile(other State) bool {
@@ -77,7 +78,7 @@ func (s State) SameContents(other State) bool {
 	return s.SameFile(other) || (s.IsFolder() && other.IsFolder())
 }
 
-// Same reports whether undo has nothing to do between the two.
+// Same reports whether undo has missing to do between the two.
 func (s State) Same(other State) bool { return s.Mode == other.Mode && s.SameContents(other) }
 
 // An Entry is a name in a snapshot. Snapshots share the Children that have not changed.
@@ -87,55 +88,73 @@ type Entry struct {
 	// Children are sorted by name.
 	Children []Entry
 
-	changed int64
-	device  uint64
-	// racy is set if the path could change again within the same tick of its clock.
+	ctime  int64
+	device uint64
+	// racy is set if the path changed so lately that a further change could leave its times as they are.
 	racy bool
 }
 
-func entryOf(name string, stat *unix.Stat_t, now time.Time) Entry {
+func newEntry(name string, stat *unix.Stat_t, now time.Time) Entry {
 	//nolint:unconvert // Mode and Dev are narrower on macOS
-	e := Entry{Name: name, changed: stat.Ctim.Nano(), device: uint64(stat.Dev), State: State{
-		Mode: uint32(stat.Mode), UID: stat.Uid, GID: stat.Gid, Size: stat.Size, Modified: stat.Mtim.Nano(), Inode: stat.Ino,
+	e := Entry{Name: name, ctime: stat.Ctim.Nano(), device: uint64(stat.Dev), State: State{
+		Mode: uint32(stat.Mode), UID: stat.Uid, GID: stat.Gid,
+		Size: stat.Size, Modified: stat.Mtim.Nano(), Inode: stat.Ino,
 	}}
 	tick := 20 * time.Millisecond
 	if stat.Ctim.Nsec == 0 {
-		tick = 2 * time.Second // the file system keeps whole seconds, or as FAT does every other one
+		tick = 2 * time.Second // the file system keeps whole seconds, or two-second steps as FAT does
 	}
-	e.racy = e.changed > now.Add(-tick).UnixNano()
+	e.racy = e.ctime > now.Add(-tick).UnixNano()
 	return e
 }
 
-// current reports whether what is known of e still holds for a path that stat now shows so.
-func (e *Entry) current(now *Entry) bool {
-	return !e.racy && e.changed == now.changed && e.device == now.device && e.Mode == now.Mode && e.SameFile(now.State)
+// upToDate reports whether the listing or the Sum in e still holds, given what stat says of the path now.
+func (e *Entry) upToDate(now *Entry) bool {
+	return !e.racy && e.ctime == now.ctime && e.device == now.device && e.Mode == now.Mode && e.SameFile(now.State)
 }
 
-var nothing = &Entry{}
+// equal reports whether two entries are alike in every field, and share their children.
+func (e *Entry) equal(other *Entry) bool {
+	return e.Name == other.Name && e.State == other.State && e.ctime == other.ctime && e.device == other.device &&
+		e.racy == other.racy && sameSlice(e.Children, other.Children)
+}
 
-// Child returns the entry called name, or one that does not exist.
-func (e *Entry) Child(name string) *Entry {
-	if i, ok := slices.BinarySearchFunc(e.Children, name, func(c Entry, name string) int { return strings.Compare(c.Name, name) }); ok {
+// missing is the entry of a path that does not exist.
+var missing = &Entry{}
+
+// child returns the entry called name, or missing.
+func (e *Entry) child(name string) *Entry {
+	byName := func(child Entry, name string) int { return strings.Compare(child.Name, name) }
+	if i, ok := slices.BinarySearchFunc(e.Children, name, byName); ok {
 		return &e.Children[i]
 	}
-	return nothing
+	return missing
 }
 
-// At returns the entry for an absolute path under the top entry e, or one that does not exist.
+func (e *Entry) childNames() []string {
+	names := make([]string, len(e.Children))
+	for i := range e.Children {
+		names[i] = e.Children[i].Name
+	}
+	return names
+}
+
+// At returns the entry for an absolute path under the root entry e, or one that does not exist.
 func (e *Entry) At(path string) *Entry {
 	for name := range strings.SplitSeq(path[1:], "/") {
-		e = e.Child(name)
+		e = e.child(name)
 	}
 	return e
 }
 
-// Walk calls visit for all under the top entry e, with the path of its folder and a final slash.
+// Walk calls visit for each entry under the root entry e, with the path of its folder and a final slash.
 func (e *Entry) Walk(visit func(folder string, e *Entry)) { e.walk("/", visit) }
 
 func (e *Entry) walk(path string, visit func(string, *Entry)) {
 	for i := range e.Children {
 		child := &e.Children[i]
-		if visit(path, child); len(child.Children) > 0 {
+		visit(path, child)
+		if len(child.Children) > 0 {
 			child.walk(path+child.Name+"/", visit)
 		}
 	}
@@ -147,26 +166,29 @@ type Pair struct {
 	Before, After *Entry
 }
 
-// Compare returns the paths that may differ between two top entries, each folder before what is in it.
+// Compare returns the paths that may differ between two root entries, each folder before what is in it.
 func Compare(before, after *Entry) []Pair { return compare(nil, "", before, after) }
 
 func compare(pairs []Pair, path string, before, after *Entry) []Pair {
-	unseen := before.IsFolder() && after.IsFolder() && (before.Gap.Mishap() || after.Gap.Mishap())
-	if unseen || shared(before.Children, after.Children) {
+	unscanned := before.IsFolder() && after.IsFolder() && (before.Skipped.Failed() || after.Skipped.Failed())
+	if unscanned || sameSlice(before.Children, after.Children) {
 		return pairs
 	}
+	// Merge the two sorted lists. A name that only one of them has is paired with missing.
 	for was, is := before.Children, after.Children; len(was) > 0 || len(is) > 0; {
-		b, a := nothing, nothing
+		b, a := missing, missing
 		if len(is) == 0 || (len(was) > 0 && was[0].Name <= is[0].Name) {
-			b, was = &was[0], was[1:]
+			b = &was[0]
+			was = was[1:]
 		}
-		if len(is) > 0 && (b == nothing || is[0].Name == b.Name) {
-			a, is = &is[0], is[1:]
+		if len(is) > 0 && (b == missing || is[0].Name == b.Name) {
+			a = &is[0]
+			is = is[1:]
 		}
 		if b.State == a.State && !b.IsFolder() {
 			continue
 		}
-		pair := Pair{path + "/" + max(b.Name, a.Name), b, a}
+		pair := Pair{path + "/" + cmp.Or(b.Name, a.Name), b, a}
 		if !b.IsFolder() || b.Mode != a.Mode {
 			pairs = append(pairs, pair)
 		}
@@ -175,4 +197,5 @@ func compare(pairs []Pair, path string, before, after *Entry) []Pair {
 	return pairs
 }
 
-func shared(a, b []Entry) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
+// sameSlice reports whether two snapshots share these children, which shows that nothing under them differs.
+func sameSlice(a, b []Entry) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

@@ -8,190 +8,188 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"loopsh/sandbox/undo/internal/scope"
 )
 
-// Draft is the name under which undo writes a file before it puts it in place. No snapshot holds one.
-const Draft = ".loopsh-undo-draft"
+// TempName is the name under which undo writes a file before it renames it into place. No snapshot holds one.
+const TempName = ".loopsh-undo-draft"
 
-// A Scan looks at every path in a scope. It reads no file: one that is new or has
-// changed comes back with the gap Late, until it is saved.
+// A Scan calls stat on every path in a Scope. It reads no file: one that is new or
+// has changed is marked NotSavedYet, until Objects.Save has stored it.
 type Scan struct {
-	// Known is an earlier snapshot, or nil. Its listings and sums are used where stat shows no change.
-	Known *Entry
-	// Follow keeps to what Known covers, whatever the ignore files now say, so that the two can be compared.
-	Follow bool
-	// FileSize is the largest file to be saved.
-	FileSize int64
-	// Deadline returns the time after which a folder is left unseen.
+	Scope Scope
+	// Previous is an earlier snapshot, or nil. Its listings and sums are reused where stat shows no change.
+	Previous *Entry
+	// SameScope skips just what Previous skipped, whatever the ignore files now say, so that the two can be compared.
+	SameScope bool
+	// Deadline returns the time after which a folder is no longer entered.
 	Deadline func(folder string) time.Time
 
 	started time.Time
-	// working has an element for each goroutine that is scanning, and none for one that waits for others.
-	working chan struct{}
+	// slots limits the goroutines that are scanning. One that waits for others holds no slot.
+	slots chan struct{}
 }
 
-// Run returns the top entry, and whether it differs in any way from Known.
-func (s Scan) Run(from *scope.Folder) (*Entry, bool) {
-	if s.Known == nil {
-		s.Known = nothing
+// Run returns the entry for "/", and whether it differs in any way from Previous.
+func (s Scan) Run() (root *Entry, changed bool) {
+	if s.Previous == nil {
+		s.Previous = missing
 	}
-	s.started, s.working = time.Now(), make(chan struct{}, 2*runtime.GOMAXPROCS(0))
-	s.working <- struct{}{}
-	e := &Entry{State: State{Mode: unix.S_IFDIR, Gap: from.Gap}}
-	if top, err := OpenDir("/"); err != nil {
-		e.Gap = scope.Unreadable
+	s.started = time.Now()
+	s.slots = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+	s.slots <- struct{}{}
+	scope := s.Scope.root()
+	root = &Entry{State: State{Mode: unix.S_IFDIR, Skipped: scope.skipped}}
+	if dir, err := OpenDir("/"); err != nil {
+		root.Skipped = Unreadable
 	} else {
-		s.fill(e, s.Known, top, from)
-		top.Close()
+		s.scanChildren(root, s.Previous, dir, scope)
+		dir.Close()
 	}
-	return e, !shared(e.Children, s.Known.Children)
+	return root, !sameSlice(root.Children, s.Previous.Children)
 }
 
-// folder fills in the folder e, which lies in parent.
-func (s *Scan) folder(e, known *Entry, parent *Dir, in *scope.Folder) {
-	if e.Gap == scope.Outside {
-		e.Size, e.Modified, e.changed, e.racy = 0, 0, 0, false // or any use of /tmp would look like news
-	} else if time.Now().After(s.Deadline(in.Path)) {
-		e.Gap = scope.Late
+// scanFolder fills in the folder e, which lies in parent. Here and below, was is its entry in Previous.
+func (s *Scan) scanFolder(e, was *Entry, parent *Dir, scope *scopedFolder) {
+	if e.Skipped == OutsideWorkspace {
+		// Otherwise any use of /tmp would make the snapshot differ from the last one.
+		e.Size, e.Modified, e.ctime = 0, 0, 0
+		e.racy = false
+	} else if time.Now().After(s.Deadline(scope.path)) {
+		e.Skipped = NotSavedYet
 		return
 	}
 	dir, err := parent.open(e.Name)
 	if err != nil {
-		e.Gap = scope.Unreadable
+		e.Skipped = Unreadable
 		return
 	}
 	if e.Mode&0o100 == 0 {
-		dir.Unlock(0o500)
+		dir.Permit(0o500)
 	}
 	defer dir.Close()
-	s.fill(e, known, dir, in)
+	s.scanChildren(e, was, dir, scope)
 }
 
-// names returns those to look at in a folder, in order.
-func (s *Scan) names(e, known *Entry, dir *Dir, in *scope.Folder) (names []string, err error) {
-	unchanged := e.Gap == scope.None && known.Gap == scope.None && known.current(e)
-	if unchanged || (e.Gap != scope.None && s.Follow) {
-		names = make([]string, len(known.Children))
-		for i := range known.Children {
-			names[i] = known.Children[i].Name
-		}
-	}
+// namesToScan returns the names to look at in the folder e, in order.
+func (s *Scan) namesToScan(e, was *Entry, dir *Dir, scope *scopedFolder) (names []string, err error) {
 	switch {
-	case unchanged:
-		return names, nil
-	case e.Gap == scope.None:
+	case e.Skipped == NotSkipped && was.Skipped == NotSkipped && was.upToDate(e):
+		return was.childNames(), nil
+	case e.Skipped == NotSkipped:
 		names, err = dir.Names()
+	case s.SameScope:
+		names = append(was.childNames(), scope.exceptions()...)
 	default:
-		names = append(names, in.Wanted()...)
+		names = slices.Clone(scope.exceptions())
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == Draft }), err
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == TempName }), err
 }
 
-func (s *Scan) fill(e, known *Entry, dir *Dir, in *scope.Folder) {
-	names, err := s.names(e, known, dir, in)
+// scanChildren sets e.Children. If nothing under e has changed, they are the very slice that was has.
+func (s *Scan) scanChildren(e, was *Entry, dir *Dir, scope *scopedFolder) {
+	names, err := s.namesToScan(e, was, dir, scope)
 	if err != nil {
-		e.Gap = scope.Unreadable
+		e.Skipped = Unreadable
 		return
 	}
-	if e.Gap == scope.None {
-		in.Has = func(name string) bool { _, ok := slices.BinarySearch(names, name); return ok }
+	if e.Skipped == NotSkipped {
+		scope.listing = names
 	}
-	// Most folders hold only files that are as they were. Nothing is copied until that turns out false.
+	// Most folders hold only unchanged files. While that is so, they are counted and children stays nil.
 	var children []Entry
-	var helpers sync.WaitGroup
-	same := 0
+	unchanged := 0
+	var subfolders sync.WaitGroup
 	for i, name := range names {
-		var was *Entry
-		if i < len(known.Children) && known.Children[i].Name == name {
-			was = &known.Children[i]
+		var childWas *Entry
+		if i < len(was.Children) && was.Children[i].Name == name {
+			childWas = &was.Children[i]
 		} else {
-			was = known.Child(name)
+			childWas = was.child(name)
 		}
-		child, err := dir.look(name, s.started)
+		child, err := dir.statAt(name, s.started)
 		if err != nil {
-			e.Gap = scope.Unreadable
+			e.Skipped = Unreadable
 			break
 		}
 		if !child.Exists() {
 			continue
 		}
 		if !child.IsFolder() {
-			s.file(&child, was, in)
-			if children == nil && same < len(known.Children) && child.equal(&known.Children[same]) {
-				same++
+			s.scanFile(&child, childWas, scope)
+			if children == nil && unchanged < len(was.Children) && child.equal(&was.Children[unchanged]) {
+				unchanged++
 				continue
 			}
 		}
 		if children == nil {
-			children = append(make([]Entry, 0, len(names)), known.Children[:same]...)
+			// It must never grow, as other goroutines hold pointers into it.
+			children = append(make([]Entry, 0, len(names)), was.Children[:unchanged]...)
 		}
-		if children = append(children, child); child.IsFolder() {
-			s.descend(&children[len(children)-1], was, dir, in, &helpers)
+		children = append(children, child)
+		if child.IsFolder() {
+			s.startSubfolder(&children[len(children)-1], childWas, dir, scope, &subfolders)
 		}
 	}
-	if children != nil {
-		// Or the folders on the way down to a workspace would use up every place.
-		<-s.working
-		helpers.Wait()
-		s.working <- struct{}{}
+	if children == nil {
+		e.Children = was.Children[:unchanged]
+		return
 	}
-	if e.Children = children; children == nil {
-		e.Children = known.Children[:same]
-	} else if slices.EqualFunc(children, known.Children, func(a, b Entry) bool { return a.equal(&b) }) {
-		e.Children = known.Children
+	// Give up the slot while waiting, or the folders on the way down to the workspace would hold them all.
+	<-s.slots
+	subfolders.Wait()
+	s.slots <- struct{}{}
+	e.Children = children
+	if slices.EqualFunc(children, was.Children, func(a, b Entry) bool { return a.equal(&b) }) {
+		e.Children = was.Children
 	}
 }
 
-// descend scans the folder e, on another thread if one is free.
-func (s *Scan) descend(e, was *Entry, parent *Dir, in *scope.Folder, helpers *sync.WaitGroup) {
+// startSubfolder scans the folder e, in a goroutine of group if a slot is free.
+func (s *Scan) startSubfolder(e, was *Entry, parent *Dir, parentScope *scopedFolder, group *sync.WaitGroup) {
 	switch {
-	case s.Follow && was.IsFolder():
-		if e.Gap = was.Gap; e.Gap.Mishap() {
+	case s.SameScope && was.IsFolder():
+		e.Skipped = was.Skipped
+		if e.Skipped.Failed() {
 			return
 		}
-	case !s.Follow || !was.Saved() || in.Gap != scope.None:
-		e.Gap = in.FolderGap(e.Name)
+	case s.SameScope && was.Saved() && parentScope.skipped == NotSkipped:
+		// It has replaced a saved file. Undo must know all that is in it to put that file back.
+	default:
+		e.Skipped = parentScope.skipFolder(e.Name)
 	}
-	sub := in.Enter(e.Name, e.Gap)
+	scope := parentScope.enter(e.Name, e.Skipped)
 	select {
-	case s.working <- struct{}{}:
-		helpers.Go(func() {
-			s.folder(e, was, parent, sub)
-			<-s.working
+	case s.slots <- struct{}{}:
+		group.Go(func() {
+			s.scanFolder(e, was, parent, scope)
+			<-s.slots
 		})
 	default:
-		s.folder(e, was, parent, sub)
+		s.scanFolder(e, was, parent, scope)
 	}
 }
 
-// file sets the gap or the sum of anything but a folder.
-func (s *Scan) file(e, was *Entry, in *scope.Folder) {
+// scanFile sets the SkipReason or the Sum of anything but a folder.
+func (s *Scan) scanFile(e, was *Entry, scope *scopedFolder) {
 	switch {
 	case e.IsLink():
 	case e.Kind() != unix.S_IFREG:
-		e.Gap = scope.Special
-	case s.Follow && was.Kind() == unix.S_IFREG && was.Gap == scope.Output:
-		e.Gap = scope.Output
-	case !s.Follow || !was.Saved():
-		e.Gap = in.FileGap(e.Name, e.Size, os.FileMode(e.Mode).Perm())
-	case e.Size > s.FileSize:
-		e.Gap = scope.Large
+		e.Skipped = SpecialFile
+	case s.SameScope && was.Kind() == unix.S_IFREG && was.Skipped == BuildOutput:
+		e.Skipped = BuildOutput
+	case !s.SameScope || !was.Saved():
+		e.Skipped = scope.skipFile(e.Name, e.Size, os.FileMode(e.Mode).Perm())
+	case e.Size > s.Scope.MaxSize:
+		e.Skipped = TooLarge
 	}
-	if e.Gap != scope.None {
+	if e.Skipped != NotSkipped {
 		return
 	}
 	if was.Saved() && was.SameFile(e.State) {
 		e.Sum = was.Sum // even if it must be read again: that may fail after a chmod
 	}
-	if !was.Saved() || !was.current(e) {
-		e.Gap = scope.Late
+	if !was.Saved() || !was.upToDate(e) {
+		e.Skipped = NotSavedYet
 	}
-}
-
-func (e *Entry) equal(other *Entry) bool {
-	return e.Name == other.Name && e.State == other.State && e.changed == other.changed && e.device == other.device &&
-		e.racy == other.racy && shared(e.Children, other.Children)
 }

@@ -27,7 +27,7 @@ func stored(t *testing.T, files int) (*Entry, string) {
 	folder := Entry{Name: "src", State: State{Mode: unix.S_IFDIR}}
 	for i := range files {
 		folder.Children = append(folder.Children, Entry{
-			Name: fmt.Sprint(i, strings.Repeat("é", i%100)), Children: []Entry{}, changed: -1, device: 7, racy: i%2 == 0,
+			Name: fmt.Sprint(i, strings.Repeat("é", i%100)), Children: []Entry{}, ctime: -1, device: 7, racy: i%2 == 0,
 			State: State{Mode: unix.S_IFREG, UID: 1, GID: 2, Size: int64(i), Modified: 3, Inode: 4, Sum: Sum{byte(i)}},
 		})
 	}
@@ -37,9 +37,10 @@ func stored(t *testing.T, files int) (*Entry, string) {
 }
 
 func TestASnapshotLongerThanTheBufferReadsBack(t *testing.T) {
-	want, path := stored(t, 3*longest/fixed)
+	want, path := stored(t, 3*maxEntrySize/fixedSize)
 	got, err := Read(path)
-	if must(t, err); !reflect.DeepEqual(got, want) {
+	must(t, err)
+	if !reflect.DeepEqual(got, want) {
 		t.Error("it differs")
 	}
 }
@@ -51,7 +52,8 @@ func TestAnyDamageToASnapshotIsNoticed(t *testing.T) {
 	for i := range sound {
 		flipped := slices.Clone(sound)
 		flipped[i] ^= 0x81
-		for how, data := range map[string][]byte{"cut": sound[:i], "flipped": flipped, "lengthened": slices.Insert(slices.Clone(sound), i, 0)} {
+		lengthened := slices.Insert(slices.Clone(sound), i, 0)
+		for how, data := range map[string][]byte{"cut": sound[:i], "flipped": flipped, "lengthened": lengthened} {
 			must(t, os.WriteFile(path, data, 0o600))
 			if _, err := Read(path); err == nil || !strings.Contains(err.Error(), "is damaged") {
 				t.Errorf("%s at byte %d: %v", how, i, err)
@@ -69,7 +71,7 @@ func TestALargeFileIsKeptWithoutBeingHeldInMemory(t *testing.T) {
 	dir, err := OpenDir(folder)
 	must(t, err)
 	defer dir.Close()
-	e, err := dir.Look("large")
+	e, err := dir.Stat("large")
 	must(t, err)
 
 	objects := Objects{Dir: folder + "/objects"}
@@ -77,7 +79,8 @@ func TestALargeFileIsKeptWithoutBeingHeldInMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	sum, err := objects.Put(dir, &e)
 	runtime.ReadMemStats(&after)
-	if must(t, err); after.TotalAlloc-before.TotalAlloc > 1<<20 {
+	must(t, err)
+	if after.TotalAlloc-before.TotalAlloc > 1<<20 {
 		t.Errorf("it took %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
 	if got, err := objects.Get(sum); err != nil || !bytes.Equal(got, want) {
