@@ -22,15 +22,17 @@ func commands() []*cli.Command {
 
 // ownArguments reports whether the arguments are for loopsh, and not bash's.
 func ownArguments(args []string) bool {
-	if len(args) == 0 || strings.HasPrefix(args[0], "-") {
+	if len(args) == 0 {
+		return false
+	}
+	if strings.HasPrefix(args[0], "-") {
 		// With more after it, -h is an option of bash's.
-		return slices.Equal(args, []string{"-h"}) || (len(args) > 0 && (args[0] == "--help" || args[0] == "--version"))
+		return args[0] == "--help" || args[0] == "--version" || (args[0] == "-h" && len(args) == 1)
 	}
 	return slices.ContainsFunc(commands(), func(c *cli.Command) bool { return c.Name == args[0] })
 }
 
 func app() *cli.App {
-	onUsageError := func(c *cli.Context, err error, _ bool) error { return misuse(c, err) }
 	cli.VersionFlag = about.Switch("version", "print the version") // -v is bash's
 	cli.AppHelpTemplate, cli.CommandHelpTemplate, cli.SubcommandHelpTemplate = about.Layout, about.Layout, about.Layout
 	a := &cli.App{
@@ -51,13 +53,22 @@ func app() *cli.App {
 		// urfave/cli adds this only along with a help command of its own.
 		Flags:          []cli.Flag{cli.HelpFlag},
 		OnUsageError:   onUsageError,
-		ExitErrHandler: func(*cli.Context, error) {}, // fail has the only voice
+		ExitErrHandler: func(*cli.Context, error) {}, // main reports errors itself
 	}
-	for pending := slices.Clone(a.Commands); len(pending) > 0; pending = append(pending[1:], pending[0].Subcommands...) {
-		pending[0].OnUsageError, pending[0].HideHelpCommand = onUsageError, true
-	}
+	setUpCommands(a.Commands)
 	return a
 }
+
+// setUpCommands gives the commands, and all below them, what urfave/cli does not hand down from the app.
+func setUpCommands(commands []*cli.Command) {
+	for _, c := range commands {
+		c.OnUsageError = onUsageError
+		c.HideHelpCommand = true
+		setUpCommands(c.Subcommands)
+	}
+}
+
+func onUsageError(c *cli.Context, err error, _ bool) error { return misuse(c, err) }
 
 func helpCommand() *cli.Command {
 	return &cli.Command{

@@ -43,7 +43,7 @@ func denyCommand() *cli.Command {
 			if !c.Args().Present() {
 				return misuse(c, errors.New("deny needs the id of a request"))
 			}
-			return give(c, ask.Answer{Choice: ask.Deny, Reason: strings.Join(c.Args().Tail(), " ")})
+			return answerRequest(c, ask.Answer{Choice: ask.Deny, Reason: strings.Join(c.Args().Tail(), " ")})
 		},
 	}
 }
@@ -60,14 +60,14 @@ func approve(c *cli.Context) error {
 	case !c.Args().Present():
 		return listRequests()
 	case session:
-		return give(c, ask.Answer{Choice: ask.Session})
+		return answerRequest(c, ask.Answer{Choice: ask.Session})
 	case always:
-		return give(c, ask.Answer{Choice: ask.Always})
+		return answerRequest(c, ask.Answer{Choice: ask.Always})
 	}
-	return give(c, ask.Answer{Choice: ask.Once})
+	return answerRequest(c, ask.Answer{Choice: ask.Once})
 }
 
-func give(c *cli.Context, answer ask.Answer) error {
+func answerRequest(c *cli.Context, answer ask.Answer) error {
 	if err := byThePerson(c); err != nil {
 		return err
 	}
@@ -88,18 +88,20 @@ func listRequests() error {
 	if err != nil {
 		return err
 	}
-	open, p := ask.QueueIn(places.State).Open(), display.PaletteFor(os.Stdout)
+	open := ask.QueueIn(places.State).Open()
 	if len(open) == 0 {
 		fmt.Println("No request is open.")
 	}
-	for _, n := range open {
-		state := "denied at " + n.Time.Local().Format(time.TimeOnly)
-		if n.Waiting() {
+	p := display.PaletteFor(os.Stdout)
+	for _, request := range open {
+		state := "denied at " + request.Time.Local().Format(time.TimeOnly)
+		if request.Waiting() {
 			state = p.Yellow("waiting")
 		}
-		fmt.Printf("%s  %s, session %s\n", p.Bold(display.Printable(n.ID)), state, display.Printable(n.Session))
-		fmt.Print(ask.Describe(n.Request, p))
-		if rules := n.Rules(ask.Always); len(rules) > 0 {
+		id := p.Bold(display.Printable(request.ID))
+		fmt.Printf("%s  %s, session %s\n", id, state, display.Printable(request.Session))
+		fmt.Print(ask.Describe(request.Request, p))
+		if rules := request.Rules(ask.Always); len(rules) > 0 {
 			fmt.Printf("  %s %s\n", p.Dim("rule "), display.Printable(strings.Join(rules, ", ")))
 		}
 		fmt.Println()

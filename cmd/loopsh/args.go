@@ -14,7 +14,7 @@ func unexpected(c *cli.Context, arg string) error {
 	return misuse(c, fmt.Errorf("unexpected argument %q", arg))
 }
 
-// noArguments refuses the words that a command has no use for.
+// noArguments returns an error if the command was given any arguments.
 func noArguments(c *cli.Context) error {
 	if c.Args().Present() {
 		return unexpected(c, c.Args().First())
@@ -22,8 +22,8 @@ func noArguments(c *cli.Context) error {
 	return nil
 }
 
-// soleArgument returns a command's one argument, if it has any, and takes the
-// switches that follow it, where urfave/cli no longer looks for them.
+// soleArgument returns a command's one argument, or "". It also sets the boolean
+// flags that follow the argument, since urfave/cli stops looking for flags there.
 func soleArgument(c *cli.Context) (string, error) {
 	for _, arg := range c.Args().Tail() {
 		at := slices.IndexFunc(c.Command.Flags, func(f cli.Flag) bool {
@@ -40,10 +40,11 @@ func soleArgument(c *cli.Context) (string, error) {
 	return c.Args().First(), nil
 }
 
-// byThePerson refuses a command that an agent's line has started, in the sandbox or out of it.
+// byThePerson returns an error if an agent's line has started this command, in the sandbox or out of it.
 func byThePerson(c *cli.Context) error {
 	if shim.Nested() || shim.Confined() {
-		return &failure{fmt.Errorf("%s cannot be used by a line that loopsh runs", c.Command.HelpName), "only the user may do this, in a terminal of their own", shim.RefusedStatus}
+		err := fmt.Errorf("%s cannot be used by a line that loopsh runs", c.Command.HelpName)
+		return &failure{err, "only the user may do this, in a terminal of their own", shim.RefusedStatus}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -21,13 +22,18 @@ import (
 // decisions are what --decision takes.
 var decisions = []string{string(action.Allow), string(action.Ask), string(action.Deny)}
 
+const timeExamples = "90m, 2d, 14:30, 2026-03-01 or 2026-03-01T14:30"
+
 func auditCommand() *cli.Command {
 	filters := func(more ...cli.Flag) []cli.Flag {
 		return append(more,
 			&cli.StringFlag{Name: "session", Usage: "only the session called `NAME`"},
-			&cli.StringFlag{Name: "decision", Usage: "only lines with this `DECISION`: allow, deny, or ask for all that asked"},
+			&cli.StringFlag{
+				Name:  "decision",
+				Usage: "only lines with this `DECISION`: allow, deny, or ask for all that asked",
+			},
 			&cli.StringFlag{Name: "workspace", Usage: "only the workspace at `FOLDER`, such as ."},
-			&cli.StringFlag{Name: "since", Usage: "only from `TIME` on: 90m, 2d, 14:30, 2026-03-01 or 2026-03-01T14:30"},
+			&cli.StringFlag{Name: "since", Usage: "only from `TIME` on: " + timeExamples},
 			&cli.StringFlag{Name: "until", Usage: "only before `TIME`"},
 		)
 	}
@@ -55,7 +61,7 @@ func auditCommand() *cli.Command {
 				about.Switch("json", "print one JSON object for each line"),
 			),
 			Before: noArguments,
-			Action: tail,
+			Action: auditTail,
 		}, {
 			Name:        "stats",
 			Usage:       "show what settled the lines, what asked most, and the rules that would have saved prompts",
@@ -63,12 +69,12 @@ func auditCommand() *cli.Command {
 			Description: about.Examples("loopsh audit stats --workspace . --since 7d # this project's last week"),
 			Flags:       filters(about.Switch("json", "print one JSON object")),
 			Before:      noArguments,
-			Action:      stats,
+			Action:      auditStats,
 		}},
 	}
 }
 
-func tail(c *cli.Context) error {
+func auditTail(c *cli.Context) error {
 	if c.Int("n") < 0 {
 		return misuse(c, errors.New("-n cannot be negative"))
 	}
@@ -82,11 +88,13 @@ func tail(c *cli.Context) error {
 	}
 	table, shown := newTable(), map[string]bool{}
 	show := func(row audit.Row) error {
-		again := shown[row.ID]
-		switch shown[row.ID] = true; {
-		case again && (row.Exit == nil || (!c.Bool("json") && len(row.Changed) == 0)):
+		// A row is shown a second time only when it has ended. In the table, it must also have changed files.
+		hasNews := row.Exit != nil && (c.Bool("json") || len(row.Changed) > 0)
+		if shown[row.ID] && !hasNews {
 			return nil
-		case c.Bool("json"):
+		}
+		shown[row.ID] = true
+		if c.Bool("json") {
 			return printJSON(row)
 		}
 		return table.show(row)
@@ -113,33 +121,56 @@ func sayNoRows(filter audit.Filter) {
 	}
 }
 
-func filteredLog(c *cli.Context) (audit.Log, audit.Filter, error) {
-	filter := audit.Filter{Session: c.String("session"), Decision: action.Decision(strings.ToLower(c.String("decision")))}
-	if filter.Decision != "" && !slices.Contains(decisions, string(filter.Decision)) {
-		return audit.Log{}, filter, misuse(c, fmt.Errorf("--decision is %q, and must be allow, ask or deny", filter.Decision))
+// filteredLog returns the log, and the filter that the command's flags describe.
+func filteredLog(c *cli.Context) (log audit.Log, filter audit.Filter, err error) {
+	decision := strings.ToLower(c.String("decision"))
+	if decision != "" && !slices.Contains(decisions, decision) {
+		return log, filter, misuse(c, fmt.Errorf("--decision is %q, and must be allow, ask or deny", decision))
 	}
-	var err error
-	for name, bound := range map[string]*time.Time{"since": &filter.Since, "until": &filter.Until} {
-		if *bound, err = parseTime(c.String(name), time.Now()); c.IsSet(name) && err != nil {
-			return audit.Log{}, filter, misuse(c, fmt.Errorf("--%s: %w", name, err))
-		}
+	since, sinceErr := timeFlag(c, "since")
+	until, untilErr := timeFlag(c, "until")
+	if err := cmp.Or(sinceErr, untilErr); err != nil {
+		return log, filter, err
 	}
-	if c.IsSet("workspace") {
-		dir, err := filepath.Abs(c.String("workspace"))
-		if err != nil {
-			return audit.Log{}, filter, err
-		}
-		// "." means the whole of the workspace that it is in. Any other name is taken as it is.
-		if filter.Workspace = paths.Resolve(dir); c.String("workspace") == "." {
-			shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
-			if err != nil {
-				return audit.Log{}, filter, err
-			}
-			filter.Workspace = shell.Settings.Places.Root
-		}
+	workspace, err := workspaceFlag(c)
+	if err != nil {
+		return log, filter, err
+	}
+	filter = audit.Filter{
+		Session: c.String("session"), Workspace: workspace, Decision: action.Decision(decision),
+		Since: since, Until: until,
 	}
 	places, err := shim.Places()
 	return audit.In(places.State), filter, err
+}
+
+// workspaceFlag returns the folder that --workspace names, or "". "." means the
+// top of the workspace that it is in. Any other name is taken as it is.
+func workspaceFlag(c *cli.Context) (string, error) {
+	if !c.IsSet("workspace") {
+		return "", nil
+	}
+	dir, err := filepath.Abs(c.String("workspace"))
+	if err != nil {
+		return "", err
+	}
+	if c.String("workspace") != "." {
+		return paths.Resolve(dir), nil
+	}
+	shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
+	if err != nil {
+		return "", err
+	}
+	return shell.Settings.Places.Root, nil
+}
+
+// timeFlag returns the time that a flag gives, which is zero if the flag is not set.
+func timeFlag(c *cli.Context, name string) (time.Time, error) {
+	at, err := parseTime(c.String(name), time.Now())
+	if err != nil && c.IsSet(name) {
+		return at, misuse(c, fmt.Errorf("--%s: %w", name, err))
+	}
+	return at, nil
 }
 
 // parseTime reads an age, a time of today or a date. It is local unless it has a zone.
@@ -147,15 +178,17 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
 		return now.Add(-age), nil
 	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+	number, inDays := strings.CutSuffix(text, "d")
+	if days, err := strconv.ParseUint(number, 10, 16); err == nil && inDays {
 		return now.AddDate(0, 0, -int(days)), nil
 	}
-	for _, full := range []string{strings.Replace(text, " ", "T", 1), now.Format(time.DateOnly) + "T" + text} {
+	asDate, asTimeOfToday := strings.Replace(text, " ", "T", 1), now.Format(time.DateOnly)+"T"+text
+	for _, full := range []string{asDate, asTimeOfToday} {
 		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {
 			if at, err := time.ParseInLocation(layout, full, time.Local); err == nil {
 				return at, nil
 			}
 		}
 	}
-	return time.Time{}, fmt.Errorf("%q is not a time such as 90m, 2d, 14:30, 2026-03-01 or 2026-03-01T14:30", text)
+	return time.Time{}, fmt.Errorf("%q is not a time such as %s", text, timeExamples)
 }

@@ -12,13 +12,14 @@ import (
 	"loopsh/gate/audit"
 )
 
+// jsonLines returns an encoder that writes each value on one line, and leaves <, > and & as they are.
 func jsonLines(to io.Writer) *json.Encoder {
 	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
 	return encoder
 }
 
-// printJSON prints a value on one line. It escapes all that a terminal would act on, which JSON itself does not ask for.
+// printJSON prints a value on one line. Beyond what JSON requires, it escapes all that a terminal would act on.
 func printJSON[T audit.Row | audit.Stats](value T) error {
 	var plain, out strings.Builder
 	if err := jsonLines(&plain).Encode(value); err != nil {

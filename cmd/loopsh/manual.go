@@ -14,7 +14,10 @@ func init() {
 	a := app()
 	a.Setup()
 	manual.Program{
-		Root:   &cli.Command{Name: a.Name, Usage: a.Usage, UsageText: a.UsageText, ArgsUsage: a.ArgsUsage, Description: a.Description, Flags: a.Flags, Subcommands: a.Commands},
+		Root: &cli.Command{
+			Name: a.Name, Usage: a.Usage, UsageText: a.UsageText, ArgsUsage: a.ArgsUsage,
+			Description: a.Description, Flags: a.Flags, Subcommands: a.Commands,
+		},
 		Values: map[string][]string{"AGENT": install.Agents(), "DECISION": decisions},
 		Schema: "gate/settings/settings.schema.json",
 	}.Main()

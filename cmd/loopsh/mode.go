@@ -28,7 +28,9 @@ func modeCommand() *cli.Command {
 			"loopsh mode # list the running sessions",
 			"loopsh mode plan # from its next line on, the session may only read",
 		),
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "session", Usage: "the session's `ID`, if several are running in this workspace"}},
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "session", Usage: "the session's `ID`, if several are running in this workspace"},
+		},
 		Action: mode,
 	}
 }
@@ -41,9 +43,10 @@ func mode(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	sessions := meantSessions(shell, c.String("session"))
+	sessions := selectSessions(shell, c.String("session"))
 	if c.IsSet("session") && len(sessions) == 0 {
-		return &failure{fmt.Errorf("no session is called %q", c.String("session")), "loopsh mode lists the running ones", errorStatus}
+		err := fmt.Errorf("no session is called %q", c.String("session"))
+		return &failure{err, "loopsh mode lists the running ones", errorStatus}
 	}
 	if !c.Args().Present() {
 		return showModes(shell, sessions)
@@ -56,24 +59,27 @@ func mode(c *cli.Context) error {
 		return err
 	}
 	if len(sessions) == 0 {
-		return &failure{errors.New("no session is running"), "set defaultMode in the settings, or start the agent with loopsh run --mode", errorStatus}
+		const next = "set defaultMode in the settings, or start the agent with loopsh run --mode"
+		return &failure{errors.New("no session is running"), next, errorStatus}
 	}
 	if len(sessions) > 1 {
-		return &failure{errors.Join(showModes(shell, sessions), errors.New("several sessions are running")), "choose one with loopsh mode --session ID " + string(chosen), errorStatus}
+		showErr := showModes(shell, sessions)
+		err := errors.Join(showErr, errors.New("several sessions are running"))
+		return &failure{err, "choose one with loopsh mode --session ID " + string(chosen), errorStatus}
 	}
 	if shell.Settings.ManagedMode() {
 		return errors.New("the mode is fixed by " + settings.ManagedFile)
 	}
-	if _, err := sessions[0].Update(func(m *session.State) { m.Mode = chosen }); err != nil {
+	if _, err := sessions[0].Update(func(state *session.State) { state.Mode = chosen }); err != nil {
 		return err
 	}
 	fmt.Printf("Session %s is now in %s mode.\n", display.Printable(sessions[0].ID), chosen)
 	return nil
 }
 
-// meantSessions returns the session with the id; else the one that the environment
+// selectSessions returns the session with the id; else the one that the environment
 // names; else those running in this workspace; else all that are running.
-func meantSessions(shell *shim.Shell, id string) []session.Session {
+func selectSessions(shell *shim.Shell, id string) []session.Session {
 	all := session.All(shell.Settings.Places.State)
 	if id != "" {
 		return slices.DeleteFunc(all, func(s session.Session) bool { return s.ID != id })
@@ -83,8 +89,8 @@ func meantSessions(shell *shim.Shell, id string) []session.Session {
 	}
 	all = slices.DeleteFunc(all, func(s session.Session) bool { return !s.Running() })
 	here := slices.DeleteFunc(slices.Clone(all), func(s session.Session) bool {
-		memory, _ := s.Load()
-		return memory.Workspace != shell.Settings.Places.Root
+		state, _ := s.Load()
+		return state.Workspace != shell.Settings.Places.Root
 	})
 	if len(here) > 0 {
 		return here
@@ -98,11 +104,12 @@ func showModes(shell *shim.Shell, sessions []session.Session) error {
 		fmt.Fprintf(out, "No session is running. One started here would be in %s mode.\n", shell.Settings.Mode)
 	}
 	for _, s := range sessions {
-		memory, err := s.Load()
+		state, err := s.Load()
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s\tsession %s\t%s\n", cmp.Or(memory.Mode, memory.Latest, shell.Settings.Mode), display.Printable(s.ID), display.Printable(memory.Workspace))
+		current := cmp.Or(state.Mode, state.Latest, shell.Settings.Mode)
+		fmt.Fprintf(out, "%s\tsession %s\t%s\n", current, display.Printable(s.ID), display.Printable(state.Workspace))
 	}
 	return out.Flush()
 }

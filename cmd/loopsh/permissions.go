@@ -46,11 +46,11 @@ func permissions(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	r, p := shell.Settings.Report(), display.PaletteFor(os.Stdout)
+	report := shell.Settings.Report()
 	if c.Bool("json") {
-		err = jsonLines(os.Stdout).Encode(r)
+		err = jsonLines(os.Stdout).Encode(report)
 	} else {
-		err = printReport(r, p)
+		err = printReport(report, display.PaletteFor(os.Stdout))
 	}
 	if err == nil && shell.Settings.Broken != nil {
 		return &failure{shell.Settings.Broken, "nothing is allowed unasked until that is mended", errorStatus}
@@ -63,7 +63,7 @@ func printReport(r settings.Report, p display.Palette) error {
 	fmt.Fprintf(out, "%s %s, in %s mode\n", p.Bold("Workspace"), display.Printable(r.Workspace), r.Mode)
 	fmt.Fprintf(out, "\n%s\n", p.Bold("Rules, in the order they are tried"))
 	for _, rule := range r.Rules {
-		fmt.Fprintf(out, "  %s\t%s\t%s\n", coloured(p, rule.Decision, string(rule.Decision)), display.Printable(rule.Rule), p.Dim(display.Printable(rule.Source)))
+		printSetting(out, p, coloured(p, rule.Decision, string(rule.Decision)), rule.Rule, rule.Source)
 	}
 	if len(r.Rules) == 0 {
 		fmt.Fprintln(out, "  none")
@@ -84,8 +84,12 @@ func printEntries(out *tabwriter.Writer, p display.Palette, title string, entrie
 		fmt.Fprintf(out, "\n%s\n", p.Bold(title))
 	}
 	for _, e := range entries {
-		fmt.Fprintf(out, "  %s\t%s\t%s\n", strings.TrimPrefix(e.Key, "permissions."), display.Printable(e.Value), p.Dim(display.Printable(e.Source)))
+		printSetting(out, p, strings.TrimPrefix(e.Key, "permissions."), e.Value, e.Source)
 	}
+}
+
+func printSetting(out *tabwriter.Writer, p display.Palette, label, value, source string) {
+	fmt.Fprintf(out, "  %s\t%s\t%s\n", label, display.Printable(value), p.Dim(display.Printable(source)))
 }
 
 func trust(c *cli.Context) error {

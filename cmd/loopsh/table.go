@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -16,12 +15,12 @@ import (
 	"loopsh/sandbox/undo"
 )
 
-// A table shows rows in columns.
+// A table prints columns on stdout, cut to the width of the terminal.
 type table struct {
 	display.Palette
 	// width is the terminal's, or 0 if lines are never cut.
-	width  int
-	headed bool
+	width       int
+	headerShown bool
 }
 
 func newTable() *table {
@@ -30,35 +29,39 @@ func newTable() *table {
 }
 
 const (
-	columns = "%-12s  %-10s  %s  %-7s  %-8s  %s  "
-	// Where the line starts, and what is said under it.
+	rowFormat = "%-12s  %-10s  %s  %-7s  %-8s  %s  %s"
+	// The columns at which a row's line starts, and the details under it.
 	lineColumn, detailColumn = 58, 14
 )
 
+// show prints a row of the log. On a terminal, the first row has a header above it.
 func (t *table) show(row audit.Row) error {
-	if !t.headed && t.width > 0 {
-		t.headed = true
-		fmt.Println(t.Dim(fmt.Sprintf(columns+"LINE", "TIME", "ID", "WHAT ", "BY", "RAN", "EXIT")))
+	if !t.headerShown && t.width > 0 {
+		t.headerShown = true
+		fmt.Println(t.Dim(fmt.Sprintf(rowFormat, "TIME", "ID", "WHAT ", "BY", "RAN", "EXIT", "LINE")))
 	}
 	exit := "   -"
 	if row.Exit != nil && row.Decision == action.Allow {
-		if exit = fmt.Sprintf("%4s", strconv.Itoa(*row.Exit)); *row.Exit != 0 {
+		exit = fmt.Sprintf("%4d", *row.Exit)
+		if *row.Exit != 0 {
 			exit = t.Red(exit)
 		}
 	}
+	line := row.Line
 	if row.Parent != "" {
-		row.Line = "↳ " + row.Line + " (under " + row.Parent + ")"
+		line = "↳ " + line + " (under " + row.Parent + ")"
 	}
+	id, stage := display.Printable(row.ID), display.Printable(string(row.Stage))
 	decision := coloured(t.Palette, row.Decision, fmt.Sprintf("%-5s", display.Printable(string(row.Decision))))
-	text := fmt.Sprintf(columns, when(row.Time), display.Printable(row.ID), decision, display.Printable(string(row.Stage)), ran(row), exit) + t.fit(row.Line, lineColumn)
-	for _, detail := range details(row) {
+	text := fmt.Sprintf(rowFormat, when(row.Time), id, decision, stage, ranColumn(row), exit, t.fit(line, lineColumn))
+	for _, detail := range rowDetails(row) {
 		text += fmt.Sprintf("\n%*s%s", detailColumn, "", t.Dim(t.fit(detail, detailColumn)))
 	}
 	_, err := fmt.Println(text)
 	return err
 }
 
-// when gives the time of day, with the date unless it is recent.
+// when returns the time of day, with the date unless it is recent.
 func when(at time.Time) string {
 	if time.Since(at) < 12*time.Hour {
 		return at.Local().Format(time.TimeOnly)
@@ -66,20 +69,21 @@ func when(at time.Time) string {
 	return at.Local().Format("Jan _2 15:04")
 }
 
-// details returns what is said under a row: why, what the reviewer did, and what changed.
-func details(row audit.Row) (lines []string) {
+// rowDetails returns the lines under a row: why, what the reviewer did, and what changed.
+func rowDetails(row audit.Row) (lines []string) {
 	if row.Decision != action.Allow || row.Asked || len(row.Reviews) > 0 {
 		lines = append(lines, row.Reason)
 	}
 	var stages, files []string
 	for _, r := range row.Reviews {
-		stages = append(stages, fmt.Sprintf("%s %s (%d ms, %d+%d tokens)", r.Stage, r.Opinion, r.Milliseconds, r.Tokens.Input, r.Tokens.Output))
+		cost := fmt.Sprintf("%d ms, %d+%d tokens", r.Milliseconds, r.Tokens.Input, r.Tokens.Output)
+		stages = append(stages, fmt.Sprintf("%s %s (%s)", r.Stage, r.Opinion, cost))
 	}
 	if len(stages) > 0 {
 		lines = append(lines, "review: "+strings.Join(stages, ", "))
 	}
-	const most = 6
-	for _, f := range row.Changed[:min(most, len(row.Changed))] {
+	const maxFiles = 6
+	for _, f := range row.Changed[:min(maxFiles, len(row.Changed))] {
 		files = append(files, undo.Op(f.Op).Letter()+" "+f.Path)
 	}
 	if more := len(row.Changed) + row.More - len(files); more > 0 {
@@ -97,8 +101,8 @@ func details(row audit.Row) (lines []string) {
 	return lines
 }
 
-// ran says how far a line was confined.
-func ran(row audit.Row) string {
+// ranColumn says how far a line was confined.
+func ranColumn(row audit.Row) string {
 	switch {
 	case row.Decision != action.Allow:
 		return "-"
@@ -117,8 +121,8 @@ func ran(row audit.Row) string {
 // fit escapes text, and on a terminal cuts it to what is left of the row after column.
 func (t *table) fit(text string, column int) string {
 	shown := []rune(display.Printable(text))
-	if room := max(t.width-column, 20); t.width > 0 && len(shown) > room {
-		return string(shown[:room-1]) + "…"
+	if limit := max(t.width-column, 20); t.width > 0 && len(shown) > limit {
+		return string(shown[:limit-1]) + "…"
 	}
 	return string(shown)
 }

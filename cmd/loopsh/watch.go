@@ -44,15 +44,18 @@ func watch(c *cli.Context) error {
 	}.Watch(os.Stdin)
 }
 
-// notify sends a desktop notification where there is a program for it. The line is only ever an argument.
+// notify sends a desktop notification, if there is a program for it.
+// The line is passed as an argument, and is never part of a script.
 func notify(ctx context.Context, places paths.Places, r ask.Request) {
-	const title, longest = "loopsh: allow this line?", 200
+	const title, maxRunes = "loopsh: allow this line?", 200
 	line := []rune(display.Printable(r.Line))
-	body := string(line[:min(len(line), longest)])
-	program, args := "notify-send", []string{"--app-name=loopsh", "--", title, html.EscapeString(body)} // it takes markup
+	body := string(line[:min(len(line), maxRunes)])
+	program := "notify-send"
+	args := []string{"--app-name=loopsh", "--", title, html.EscapeString(body)} // it takes markup
 	if runtime.GOOS == "darwin" {
 		program = "osascript"
-		args = []string{"-e", "on run argv", "-e", "display notification (item 2 of argv) with title (item 1 of argv)", "-e", "end run", title, body}
+		const script = "display notification (item 2 of argv) with title (item 1 of argv)"
+		args = []string{"-e", "on run argv", "-e", script, "-e", "end run", title, body}
 	}
 	if path, err := places.LookPath(program); err == nil {
 		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)

@@ -1,5 +1,7 @@
 package main
 
+// This file has loopsh's own messages, errors and exit statuses.
+
 import (
 	"errors"
 	"fmt"
@@ -23,6 +25,7 @@ const (
 // say writes one line on stderr. The text may come from a command or a file, so it is escaped.
 func say(text string) { fmt.Fprintln(os.Stderr, "loopsh: "+display.Printable(text)) }
 
+// hint prints a next step, if there is one.
 func hint(text string) {
 	if text != "" {
 		say("hint: " + text)
@@ -36,6 +39,7 @@ type failure struct {
 	status int
 }
 
+// usage returns the failure for wrong arguments.
 func usage(err error) error { return &failure{err, "loopsh --help shows the usage", usageStatus} }
 
 // misuse is usage for one of the commands.
@@ -43,7 +47,7 @@ func misuse(c *cli.Context, err error) error {
 	return &failure{err, c.Command.HelpName + " --help shows the usage", usageStatus}
 }
 
-// tell says what there is to say about a line that ran, or was refused.
+// tell prints the notes and the hint of a line that ran, or else the error for which it did not.
 func tell(result sandbox.Result, err error) {
 	if err != nil {
 		explain(err)
