@@ -46,8 +46,8 @@ type layer struct {
 	slashRoot string
 	// project is set when someone other than the user may have written the file, so that trust rules apply.
 	project bool
-	// user is set for UserFile, and required for a file that must exist.
-	user, required bool
+	// user and managed are set for the user's and the administrator's file, and required for one that must exist.
+	user, managed, required bool
 	// misnamed is set when the file is not where settings belong. Only its restrictions count.
 	misnamed bool
 }
@@ -62,7 +62,7 @@ func (from Sources) projectLayer() layer {
 }
 
 func (from Sources) managedLayer() layer {
-	return layer{path: from.Managed, slashRoot: from.Places.Root}
+	return layer{path: from.Managed, slashRoot: from.Places.Root, managed: true}
 }
 
 // Load reads every layer.

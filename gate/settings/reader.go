@@ -122,6 +122,7 @@ func (r *reader) readItem(k *key, item hujson.Value) {
 func (r *reader) entry(k *key, v hujson.Value) Entry {
 	e := k.entry(literalOf(v), r.name, r.position(v))
 	e.anchors = anchorsAt(r.Places, r.layer.slashRoot)
+	e.managed = r.layer.managed
 	return e
 }
 

@@ -29,7 +29,7 @@
 //	report.go            what "loopsh permissions" shows
 //	amend.go, save.go    editing a file so that its comments stay, and saving an approved rule
 //	claude_*.go          Claude Code's keys, and "loopsh import claude"
-//	model*.go            the settings of the reviewer's model and of loopcode's
+//	model.go             the settings of the reviewer's model and of loopcode's
 package settings
 
 import (
@@ -100,6 +100,8 @@ type Entry struct {
 	anchors  rules.Anchors
 	// guessed is set when the entry was found under a mistyped name. It may then only tighten.
 	guessed bool
+	// managed is set when the entry is from the administrator's file.
+	managed bool
 }
 
 // Anchors returns where the paths in a local or session rule start.
@@ -112,8 +114,7 @@ func anchorsAt(places paths.Places, slashRoot string) rules.Anchors {
 
 // ManagedMode reports whether the managed file sets the mode, so that nothing else can.
 func (s *Settings) ManagedMode() bool {
-	isManagedMode := func(e Entry) bool { return e.key.name == modeKey && e.Source == ManagedFile }
-	return slices.ContainsFunc(s.InForce, isManagedMode)
+	return slices.ContainsFunc(s.InForce, func(e Entry) bool { return e.managed && e.key.name == modeKey })
 }
 
 // fail records a fault that leaves the settings in doubt.

@@ -70,6 +70,20 @@ func TestLayers(t *testing.T) {
 	}
 }
 
+func TestManagedModeWhereverTheWorkspaceIs(t *testing.T) {
+	h := testenv.NewHome(t)
+	h.Write(userFile, `{"defaultMode": "auto"}`)
+	for _, managed := range []string{"../etc/managed-settings.json", "loopcode/managed-settings.json"} {
+		for text, want := range map[string]bool{`{"defaultMode": "plan"}`: true, `{"undo": {"enabled": true}}`: false} {
+			h.Write(managed, text)
+			s := settings.Load(t.Context(), settings.Sources{Places: h.Places, Managed: h.Path(managed)})
+			if s.ManagedMode() != want {
+				t.Errorf("%s in %s: the mode is managed: %v", text, managed, !want)
+			}
+		}
+	}
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	h := testenv.NewHome(t)
 	const clean = "{\n\"permissions\": {\"deny\": [\"Bash(rm:*)\"]}\n}\n"
