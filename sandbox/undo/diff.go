@@ -29,17 +29,21 @@ type FileDiff struct {
 func (s *Store) Diff(change Change) iter.Seq[FileDiff] {
 	return func(yield func(FileDiff) bool) {
 		for _, st := range visibleSteps(change.steps) {
-			d := FileDiff{File: st.file(), OldMode: st.Before.Mode, NewMode: st.After.Mode}
-			if st.From == "" && !st.Before.SameContents(st.After) {
-				d.Hunks, d.Note = s.hunks(st)
-				d.Added = strings.Count(d.Hunks, "\n+")
-				d.Removed = strings.Count(d.Hunks, "\n-")
-			}
-			if !yield(d) {
+			if !yield(s.fileDiff(st)) {
 				return
 			}
 		}
 	}
+}
+
+func (s *Store) fileDiff(st step) FileDiff {
+	d := FileDiff{File: st.file(), OldMode: st.Before.Mode, NewMode: st.After.Mode}
+	if st.From == "" && !st.Before.SameContents(st.After) {
+		d.Hunks, d.Note = s.hunks(st)
+		d.Added = strings.Count(d.Hunks, "\n+")
+		d.Removed = strings.Count(d.Hunks, "\n-")
+	}
+	return d
 }
 
 // hunks returns the unified diff of a step's contents, or says why there is none.

@@ -9,8 +9,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/sys/unix"
-
 	"loopsh/internal/display"
 	"loopsh/internal/paths"
 )
@@ -29,12 +27,23 @@ func (s *Store) Patch(change Change, style PatchStyle) iter.Seq[string] {
 		if change.Caveat != "" && !yield(style.Note(change.Caveat)) {
 			return
 		}
-		for d := range s.Diff(change) {
-			if !yield(style.file(d, s.places)) {
-				return
+		for _, st := range visibleSteps(change.steps) {
+			for _, part := range st.splitTypeChange() {
+				if !yield(style.file(s.fileDiff(part), s.places)) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// splitTypeChange returns a step that turns a file into a symlink or a folder, or the reverse, as a
+// deletion and an addition. That is how git's format has it. Any other step is returned as it is.
+func (st step) splitTypeChange() []step {
+	if !st.Before.Exists() || !st.After.Exists() || st.Before.Kind() == st.After.Kind() {
+		return []step{st}
+	}
+	return []step{{Path: st.Path, Before: st.Before}, {Path: st.Path, After: st.After, KeepReason: st.KeepReason}}
 }
 
 // Note returns text as a comment line of a patch.
@@ -72,10 +81,10 @@ func patchHeader(d FileDiff, name string) []string {
 	}
 	lines := []string{"diff --git " + from + " " + to}
 	switch {
-	case d.OldMode == 0 || d.OldMode&unix.S_IFMT == unix.S_IFDIR:
+	case d.OldMode == 0:
 		lines = append(lines, fmt.Sprintf("new file mode %06o", d.NewMode))
 		from = os.DevNull
-	case d.NewMode == 0 || d.Folder:
+	case d.NewMode == 0:
 		lines = append(lines, fmt.Sprintf("deleted file mode %06o", d.OldMode))
 		to = os.DevNull
 	case d.OldMode != d.NewMode:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -272,4 +273,17 @@ link 0 120700 "@@ -0,0 +1,1 @@\n+src\n\\ No newline at end of file\n"`
 	if text := strings.Join(got, "\n"); text != want {
 		t.Error(text)
 	}
+}
+
+func TestGitAppliesAChangeOfType(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	b.sh(`echo 1 >to-folder; echo 2 >to-link; ln -s x from-link; touch empty; mkdir from-folder; echo 3 >from-folder/f`)
+	change := b.line(`rm -r to-* from-* empty; mkdir to-folder empty; echo 4 | tee to-folder/f >empty/f
+		ln -s y to-link; echo 5 >from-link; echo 6 >from-folder`)
+	want := readTree(t, b.Root)
+	b.Write("../patch", strings.Join(slices.Collect(b.Patch(change, undo.PatchStyle{})), ""))
+	b.undo("")
+	b.Git("apply", "../patch")
+	readTree(t, b.Root).mustBe(t, want, "after git apply")
 }
