@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"loopsh/gate/audit"
-	"loopsh/gate/audit/audittest"
 	"loopsh/internal/testenv"
 )
 
@@ -67,8 +65,8 @@ func BenchmarkCheckpoint(b *testing.B) {
 // It reports the ratio of the medians.
 func BenchmarkTail(b *testing.B) {
 	small, large := testenv.NewHome(b), testenv.NewHome(b)
-	audittest.Fill(b, audit.In(small.State), 1000)
-	audittest.Fill(b, audit.In(large.State), 1000000)
+	testenv.FillLog(b, small.State, 1000)
+	testenv.FillLog(b, large.State, 1000000)
 	var thousand, million stopwatch
 	for b.Loop() {
 		thousand.time(b, small, "NO_COLOR=1", binary, "audit", "tail", "-n", "20")
