@@ -31,11 +31,6 @@ func Split(line string, risky []effects.Span) (parts []Part) {
 	return parts
 }
 
-// Marked is MarkRisky with no option but the workspace.
-func Marked(ctx context.Context, workspace string, r ask.Request) []Part {
-	return MarkRisky(ctx, Options{Workspace: workspace}, r)
-}
-
 // MarkRisky splits the line of a request for display. It marks all that would ask
 // in the default mode, whichever mode the request's session is in.
 func MarkRisky(ctx context.Context, options Options, r ask.Request) []Part {
