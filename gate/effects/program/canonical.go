@@ -6,8 +6,8 @@ import (
 	"unicode"
 )
 
-// A Canonical is a call with the differences of spelling taken out. "rm -Rf x"
-// and "rm x --force --recursive" have the same one.
+// A Canonical is a call in a normal form, which rules compare. "rm -Rf x" and "rm x --force --recursive" have the
+// same one.
 type Canonical struct {
 	// Words are the program, its subcommands under their main names, and its operands.
 	Words   []Argument
@@ -57,15 +57,16 @@ func Canonicalize(args []Word) []Canonical {
 // A parsedOption is an option that the parser has read, at any level of subcommand.
 type parsedOption struct {
 	option
-	// first is the place in the call of its first word.
+	// first is the index in the call of its first word.
 	first int
-	// bundled is set when the name may be several short options, which the parser has left together.
-	bundled bool
-	// open is set when it is not known whether the option takes the next word.
-	open bool
+	// mayBeBundle is set when the name may be several short options, which the parser has left together.
+	mayBeBundle bool
+	// mayTakeValue is set when it is not known whether the option takes the next word.
+	mayTakeValue bool
 }
 
 // canonical builds one form of a described call. It also reports whether a word could be an unlisted option's value.
+// With takeValues, each such word is taken as one.
 func (c *call) canonical(takeValues bool) (form Canonical, ambiguous bool) {
 	end := len(c.args)
 	if c.launchedAt > 0 {
@@ -73,10 +74,10 @@ func (c *call) canonical(takeValues bool) (form Canonical, ambiguous bool) {
 		form.Command = c.args[end:]
 	}
 	form.Words = []Argument{{Text: c.args[0].Text}}
-	options := c.optionsByPlace(end)
+	options := c.optionsByIndex(end)
 	for at := 1; at < end; at++ {
-		if verb, ok := c.verbs[at]; ok {
-			form.Words = append(form.Words, Argument{Text: verb})
+		if name, ok := c.subcommandAt[at]; ok {
+			form.Words = append(form.Words, Argument{Text: name})
 			for i := range form.Options {
 				form.Options[i].Global = true
 			}
@@ -89,9 +90,9 @@ func (c *call) canonical(takeValues bool) (form Canonical, ambiguous bool) {
 		here := options[at]
 		for i, o := range here {
 			at = max(at, o.at)
-			_, verbFollows := c.verbs[at+1]
-			operandFollows := i == len(here)-1 && at+1 < end && len(options[at+1]) == 0 && !verbFollows
-			if o.open && operandFollows {
+			_, subcommandFollows := c.subcommandAt[at+1]
+			operandFollows := i == len(here)-1 && at+1 < end && len(options[at+1]) == 0 && !subcommandFollows
+			if o.mayTakeValue && operandFollows {
 				ambiguous = true
 				if takeValues {
 					at++
@@ -130,39 +131,40 @@ func (c *call) filesAtEnd(words []Argument) int {
 func (c *call) hasInAnySpelling(list string) bool {
 	names := strings.Fields(list)
 	isListed := func(o Option) bool { return slices.ContainsFunc(names, o.Is) }
-	return slices.ContainsFunc(c.parsed, func(o parsedOption) bool {
+	return slices.ContainsFunc(c.allOptions, func(o parsedOption) bool {
 		return slices.ContainsFunc(c.canonicalOptions(o), isListed)
 	})
 }
 
-// optionsByPlace returns the options that start at each argument before end.
-// Where the parser has not looked, as among a script's arguments, any word with a dash in front is one.
-func (c *call) optionsByPlace(end int) [][]parsedOption {
+// optionsByIndex returns the options that start at each argument before end. Where the parser has not looked, as
+// among a script's arguments, any word that starts with a dash is an option.
+func (c *call) optionsByIndex(end int) [][]parsedOption {
 	options := make([][]parsedOption, len(c.args))
-	for _, o := range c.parsed {
+	for _, o := range c.allOptions {
 		options[o.first] = append(options[o.first], o)
 	}
 	for at := 1; at < end; at++ {
 		arg := c.args[at]
-		if len(options[at]) > 0 || len(arg.Text) < 2 || arg.Text[0] != '-' || c.isData(at) {
+		if len(options[at]) > 0 || !isOption(arg.Text) || c.isData(at) {
 			continue
 		}
 		name, _, attached := strings.Cut(arg.Text, "=")
-		o := parsedOption{option: option{name: name, at: at}, bundled: true}
+		o := parsedOption{option: option{name: name, at: at}, mayBeBundle: true}
 		switch {
 		case attached:
 			o.value = arg.from(len(name) + 1)
 		case name == "--":
 		case at+1 < len(c.Blanked) && c.isData(at+1):
-			o.at, o.value = at+1, c.args[at+1] // as in find's -name PATTERN
+			o.option = option{name: name, value: c.args[at+1], at: at + 1} // as in find's -name PATTERN
 		default:
-			o.open = true
+			o.mayTakeValue = true
 		}
 		options[at] = []parsedOption{o}
 	}
 	return options
 }
 
+// isData reports whether the argument at the index is free text, or belongs to a launched command.
 func (c *call) isData(at int) bool {
 	return at >= len(c.Blanked) || c.Blanked[at].Text != c.args[at].Text
 }
@@ -170,34 +172,35 @@ func (c *call) isData(at int) bool {
 // canonicalOptions takes a bundle or a shorthand apart, and gives each option its synonyms.
 func (c *call) canonicalOptions(o parsedOption) []Option {
 	// Looking a name up is slow, and a long call repeats the same few.
-	key := optionKey{name: o.name, bundled: o.bundled, depth: len(c.entries), guarded: len(c.guarded)}
-	if c.lookedUp[key] == nil {
-		if c.lookedUp == nil {
-			c.lookedUp = map[optionKey][]Option{}
+	key := optionKey{name: o.name, mayBeBundle: o.mayBeBundle, entries: len(c.entries), guarded: len(c.guarded)}
+	if c.optionCache[key] == nil {
+		if c.optionCache == nil {
+			c.optionCache = map[optionKey][]Option{}
 		}
-		c.lookedUp[key] = c.lookUpOption(o)
+		c.optionCache[key] = c.lookUpOption(o)
 	}
-	options := slices.Clone(c.lookedUp[key])
+	options := slices.Clone(c.optionCache[key])
 	options[len(options)-1].Value = o.value.Text
 	return options
 }
 
 // An optionKey holds all that the result of lookUpOption depends on.
 type optionKey struct {
-	name           string
-	bundled        bool
-	depth, guarded int
+	name        string
+	mayBeBundle bool
+	// The call's entries and guarded options only grow, so their lengths identify them.
+	entries, guarded int
 }
 
 func (c *call) lookUpOption(o parsedOption) []Option {
 	names := []string{o.name}
-	if o.bundled && !c.entries[0].wordOptions && !c.knows(o.name) {
+	if o.mayBeBundle && !c.entries[0].singleDash && !c.hasSynonyms(o.name) {
 		names = unbundle(o.name)
 	}
 	var options []Option
 	for _, name := range names {
-		for _, part := range c.expand(name) {
-			options = append(options, c.named(part))
+		for _, part := range c.expandShorthand(name) {
+			options = append(options, c.optionNamed(part))
 		}
 	}
 	return options
@@ -218,8 +221,8 @@ func unbundle(name string) []string {
 	return names
 }
 
-// named returns the option that has the name, or that the name abbreviates.
-func (c *call) named(name string) Option {
+// optionNamed returns the option that has the name, or that the name abbreviates.
+func (c *call) optionNamed(name string) Option {
 	names := c.synonymsOf(func(other string) bool { return other == name })
 	if names == nil && c.abbreviates(name) {
 		names = c.synonymsOf(func(other string) bool { return strings.HasPrefix(other, name) })
@@ -237,7 +240,7 @@ func (c *call) abbreviates(name string) bool {
 	return len(name) > 2 && strings.HasPrefix(name, "--") && e.flags != "" && e.role(name) == unlisted
 }
 
-// synonymsOf returns the groups of synonyms in which a name passes the test, from the innermost entry that has any.
+// synonymsOf returns the groups of synonyms in which a name passes the test, from the innermost entry that has one.
 func (c *call) synonymsOf(test func(name string) bool) []string {
 	var found []string
 	for _, e := range slices.Backward(c.entries) {
@@ -254,13 +257,13 @@ func (c *call) synonymsOf(test func(name string) bool) []string {
 	return found
 }
 
-func (c *call) knows(name string) bool {
+func (c *call) hasSynonyms(name string) bool {
 	return c.synonymsOf(func(other string) bool { return other == name }) != nil
 }
 
-// expand returns the options that a shorthand stands for, or the name itself.
-func (c *call) expand(name string) []string {
-	option := c.named(name)
+// expandShorthand returns the options that a shorthand stands for, or the name itself.
+func (c *call) expandShorthand(name string) []string {
+	option := c.optionNamed(name)
 	for shorthand := range strings.FieldsSeq(c.entries[len(c.entries)-1].shorthands) {
 		short, parts, _ := strings.Cut(shorthand, "=")
 		if option.Is(short) {

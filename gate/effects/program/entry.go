@@ -7,106 +7,109 @@ import (
 	"loopsh/gate/action"
 )
 
-// An entry is what we know of one program or subcommand. Names and options are
-// lists separated by spaces.
+// An entry describes one program or subcommand. Only names is required. The package comment has an example.
+//
+// Unless its comment says otherwise, each string is a list of words separated by white space. Entries are plain
+// literals so that the compiler lays the tables out, and they cost nothing at start-up.
 type entry struct {
-	// names are the programs or subcommands that it describes.
+	// What the command is.
+
+	// names are the programs or subcommands that the entry describes, in lower case.
 	names string
-	// aliases are other names for a single subcommand, which deny rules see through.
+	// aliases are other names for a single subcommand. A deny rule for its main name matches them too.
 	aliases string
-	kind    Kind
-	needs   action.Needs
-
-	// flags are harmless options without a value. A final "?" lets a short one
-	// take a value in the same word, and "-#" stands for the digits. "*" stands
-	// for every option that is not listed; without it, an unlisted option costs
-	// the call its kind. An entry with no flags has options of unknown form, and
-	// they are not unbundled.
-	//
-	// An option that takes a value on only some systems belongs here or in no
-	// list: as one with a value, it would hide the file after it.
-	flags string
-	// Options with a value: plain, only data, a file read, a file written, and
-	// the folder to work in.
-	values, data, reads, writes, chdir string
-	// pairs are options with two values. The second is a file if the option's name ends in "file".
-	pairs string
-	// code are options whose value is a program in the entry's own language.
-	code string
-	// runs are options whose value is a command for the shell.
-	runs string
-	// unsafe are options that cost the call its kind. A final "=" marks one that takes a value.
-	unsafe string
-	// offline are options under which the Network need lapses, and online are those that bring it.
-	offline, online string
-
-	// synonyms are the names that an option has, joined by "|", as in "--force|-f".
-	// Subcommands inherit them. A long name alone lets rules see its abbreviations.
-	synonyms string
-	// shorthands are options that stand for several, as in "-D=--delete,--force".
-	shorthands string
-	// wordOptions says that one dash may start a whole word, as in -name, so that rules do not see a bundle there.
-	wordOptions bool
-	// guarded are options that an allow rule covers only by naming them.
-	guarded string
-	// canonical rewrites the operands that have several spellings.
-	canonical func(*call, *Canonical)
-
-	// operands gives the access to each operand, the last standing for the rest.
-	// With none, operands are Named.
-	operands []Access
-	// sub holds subcommands. Each inherits needs, and an entry called "*" takes those not listed.
-	sub []entry
-	// wraps says that the operands, after the first skip of them, are a command, and how it is run.
-	wraps *Via
-	skip  int
-	// stops says that options end at the first operand.
-	stops bool
-	// permutes says that every system's program takes options after operands.
-	// Without it, such words count as operands too, as they are to the BSDs.
-	permutes bool
-
-	// verbs is how many operands a saved rule keeps. With exact it is the whole line.
-	verbs int
-	exact bool
-
-	// local lists the first words under which the program has no need, such as
-	// "version". Two words are joined by ":".
-	local string
+	// kind is how harmless an ordinary call is. A Reader runs without a question, so read its GNU and BSD manuals.
+	kind Kind
+	// needs is what every call needs beyond the sandbox. Subcommands inherit it.
+	needs action.Needs
+	// noNeeds lists the first arguments that cancel the needs, such as "version". Two words are joined by ":".
+	noNeeds string
+	// registry marks a package manager, with a word from its registry's hostname. Subcommands inherit it.
+	// paths.DownloadCredentials lists the credential files for each such word.
+	registry string
+	// installs says that the install scripts of packages may run.
+	installs bool
 	// interprets says that the program runs its standard input, unless it is given code or a script.
 	interprets bool
 
-	// packages marks a package manager, for itself and its subcommands.
-	packages *manager
-	// installs says that packages' own scripts may run.
-	installs bool
+	// Its operands, which are the arguments that are not options.
 
-	// raw replaces the reading of options, for a grammar of its own.
-	raw func(*call)
-	// globals reads the options in front of a subcommand.
+	// operands gives the access to each operand, the last one standing for the rest: {Read, Write} for uniq.
+	// Without it, operands are Named.
+	operands []Access
+	// sub holds the subcommands. An entry named "*" takes those that are not listed.
+	sub []entry
+	// wraps says that the operands are a command, and how it is run. skip is how many operands come before that
+	// command: 1 for "timeout 5 make".
+	wraps *Via
+	skip  int
+	// optionsFirst says that options end at the first operand. sub and wraps imply it.
+	optionsFirst bool
+	// permutes says that the program takes options after operands on every system, as GNU getopt does. Without it,
+	// such words count as operands too, which they are on the BSDs.
+	permutes bool
+
+	// Its options. One that is in none of these lists makes the call's kind Other.
+
+	// flags are harmless options without a value. Three forms are special:
+	//
+	//	-i?  may have a value in the same word, as in -i.bak
+	//	-#   any digit, as in "head -5"
+	//	*    every option that is not listed
+	//
+	// If flags is empty, the program's option syntax is unknown: -abc is one option and not three, and an unlisted
+	// option leaves the kind alone.
+	//
+	// An option that takes a value on only some systems belongs here or in no list. Listed as taking one, it would
+	// hide the file after it.
+	flags string
+	// values take a harmless value, such as a count.
+	values string
+	// data take free text, such as a message or a pattern, which the wildcards of deny rules do not look into.
+	data string
+	// code take a program in the interpreter's own language.
+	code string
+	// pairs take two values. The second is a file to read if the option's name ends in "file".
+	pairs string
+	// reads and writes take the name of a file, and chdir that of the directory to work in.
+	reads, writes, chdir string
+	// runs take a shell command, which is then judged too.
+	runs string
+	// unsafe make the call's kind Other. A final "=" marks one that takes a value.
+	unsafe string
+	// offline are flags that cancel the Network need, and online are flags that add it.
+	offline, online string
+
+	// How rules see it.
+
+	// synonyms are groups of names for one option, as in "--force|-f". A rule that has one name matches them all.
+	// A long name alone lets rules match its abbreviations. Subcommands inherit synonyms.
+	synonyms string
+	// shorthands are options that stand for several, as in "-D=--delete,--force".
+	shorthands string
+	// singleDash says that long options have one dash, as in -name, so that rules do not split them into letters.
+	singleDash bool
+	// guarded are options that an allow rule covers only if it names them.
+	guarded string
+	// ruleOperands is how many operands go into the rule that "always" saves: 1 for Bash(make test:*).
+	ruleOperands int
+	// exactRule says that no prefix is safe to save, so "always" saves the whole line.
+	exactRule bool
+	// canonical rewrites operands that have several spellings. See canonical_programs.go.
+	canonical func(*call, *Canonical)
+
+	// Code, for what the fields above cannot say.
+
+	// parser replaces all parsing of options and operands, for a program with a grammar of its own, such as find.
+	parser func(*call)
+	// globals runs once the options in front of a subcommand have been parsed.
 	globals func(*call)
-	// refine finishes what the fields above cannot say, when no subcommand takes
-	// over. It sees to the operands too, unless the entry lists them.
+	// refine runs once options and operands have been parsed, unless a subcommand's entry takes over. If the entry
+	// has no operands field, refine must record the operands itself.
 	refine func(*call)
 }
 
-// A manager describes a package manager. See Use.Registry and Use.Config.
-type manager struct{ registry, config string }
-
-// bsd says whether the system's own tools may be the BSDs'. Their reading of a
-// line is added everywhere, except where it would misjudge common lines for GNU's.
-var bsd = runtime.GOOS != "linux"
-
-// Common lists of operands.
-var (
-	files   = []Access{Read}
-	names   = []Access{Stat}
-	texts   = []Access{Data}
-	plain   = []Access{Value}
-	written = []Access{Write}
-)
-
-// Values for entry.wraps.
+// Values for entry.wraps to point at.
 var (
 	asWrapper  = Wrapper
 	asRunner   = Runner
@@ -114,6 +117,36 @@ var (
 	asLauncher = Launcher
 )
 
+// bsd says whether the system's tools may be the BSD versions. Most differences from GNU are allowed for on every
+// system. This is for the few where that would misjudge common lines on Linux.
+var bsd = runtime.GOOS != "linux"
+
+// tables returns all the tables. A program is in only one, so their order does not matter.
+func tables() [][]entry {
+	return [][]entry{
+		readers, searchers, editors, wrappers, interpreters, gitTable,
+		packageManagers, buildTools, networkClients, cloudClients, systemTools,
+	}
+}
+
+// lookup returns a program's entry, or an empty one. It ignores case, as macOS does. It also ignores a version, as in
+// python3.12, and a variant, as in mkfs.ext4.
+func lookup(name string) *entry {
+	name = strings.ToLower(name)
+	unversioned := strings.TrimRight(name, digits+".")
+	family, _, _ := strings.Cut(name, ".")
+	for _, candidate := range []string{name, unversioned, family + ".*"} {
+		for _, table := range tables() {
+			// Only the exact name makes a program harmless: "cat2" is not cat.
+			if e := find(table, candidate); e != nil && (candidate == name || e.kind == Other || e.kind == Checker) {
+				return e
+			}
+		}
+	}
+	return &entry{}
+}
+
+// find returns the entry of table that has the name or alias, or nil.
 func find(table []entry, name string) *entry {
 	for i := range table {
 		if listed(table[i].names, name) || listed(table[i].aliases, name) {
@@ -123,7 +156,8 @@ func find(table []entry, name string) *entry {
 	return nil
 }
 
-// listed reports whether word is in a list separated by spaces.
+// listed reports whether word is in a list separated by white space. It runs for every entry and option, so it does
+// not split the list.
 func listed(list, word string) bool {
 	for from := 0; word != ""; {
 		at := strings.Index(list[from:], word)
@@ -131,8 +165,8 @@ func listed(list, word string) bool {
 			break
 		}
 		start, end := from+at, from+at+len(word)
-		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return !strings.Contains(word, " ")
+		if (start == 0 || list[start-1] <= ' ') && (end == len(list) || list[end] <= ' ') {
+			return !strings.ContainsAny(word, " \t\n")
 		}
 		from = start + 1
 	}

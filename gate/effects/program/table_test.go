@@ -9,7 +9,7 @@ import (
 	"loopsh/gate/action"
 )
 
-// TestTable catches the slips of a new entry, which would otherwise fail in silence.
+// TestTable catches mistakes in an entry that would otherwise go unnoticed.
 func TestTable(t *testing.T) {
 	var check func(parent string, table []entry)
 	check = func(parent string, table []entry) {
@@ -24,8 +24,9 @@ func TestTable(t *testing.T) {
 			if e.aliases != "" && strings.Contains(e.names, " ") {
 				t.Errorf("%s%s: aliases are for a single name", parent, e.names)
 			}
-			if (e.kind == Reader || e.kind == Editor) && listed(e.flags, "*") && !slices.Equal(e.operands, texts) {
-				t.Errorf("%s%s: a program that opens files is known-safe only with the options that are listed", parent, e.names)
+			opensFiles := !slices.Equal(e.operands, []Access{Data})
+			if (e.kind == Reader || e.kind == Editor) && opensFiles && e.acceptsAnyOption() {
+				t.Errorf("%s%s: a program that opens files is known-safe only with listed options", parent, e.names)
 			}
 			for _, list := range e.roles() {
 				for option := range strings.FieldsSeq(list.options) {
@@ -54,6 +55,10 @@ func TestDescribe(t *testing.T) {
 		"pip3 install -r req":              {Other, action.Network, "req", ""},
 		"git commit -F message":            {Other, action.Repo, "message", ""},
 		"curl -sSLo out example.com":       {Other, action.Network, "", "out"},
+		"psql --host db.example":           {Other, action.Network, "", ""},
+		"shuf -n 3 a":                      {Reader, 0, "a", ""},
+		"shuf -o b a":                      {Other, 0, "a", "b"},
+		"shuf --new-option a":              {Other, 0, "a", ""},
 		"cat2 a":                           {Other, 0, "", ""},
 	} {
 		use := Describe(Lits(strings.Fields(line)), Stdin{})
@@ -63,7 +68,8 @@ func TestDescribe(t *testing.T) {
 				files[f.Access.Changes()] = append(files[f.Access.Changes()], f.Word.Text)
 			}
 		}
-		if use.Kind != want.kind || use.Needs != want.needs || strings.Join(files[false], " ") != want.reads || strings.Join(files[true], " ") != want.writes {
+		reads, writes := strings.Join(files[false], " "), strings.Join(files[true], " ")
+		if use.Kind != want.kind || use.Needs != want.needs || reads != want.reads || writes != want.writes {
 			t.Errorf("%s: kind %d, needs %q, files %v; want %+v", line, use.Kind, use.Needs, files, want)
 		}
 	}
@@ -79,7 +85,8 @@ func TestBSDReadings(t *testing.T) {
 		"cp -R template/ folder": func(o Operand) bool { return len(o.Sources) == 2 && o.Sources[1].Text == "template/." },
 	} {
 		for _, bsd = range []bool{false, true} {
-			if files := Describe(Lits(strings.Fields(line)), Stdin{}).Files; slices.ContainsFunc(files, found) != bsd {
+			files := Describe(Lits(strings.Fields(line)), Stdin{}).Files
+			if slices.ContainsFunc(files, found) != bsd {
 				t.Errorf("%s, for the BSDs %v: %+v", line, bsd, files)
 			}
 		}
@@ -89,14 +96,16 @@ func TestBSDReadings(t *testing.T) {
 // TestOddArguments gives every entry its own options in any order, with values missing, empty or unknown.
 func TestOddArguments(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	odd := append(Lits([]string{"", "-", "--", "=", "x", "a=b", "@", "{}", ";", "+", "(", ")", "!", "-o", "-c", "-m", "-exec", "-name", "-prune", ":", "x@1"}),
-		Unknown(Single), Unknown(Spread), Lit("-").Plus(Unknown(Single)), Lit("--").Plus(Unknown(Single)))
+	odd := Lits(strings.Fields("- -- = x a=b @ {} ; + ( ) ! -o -c -m -exec -name -prune : x@1"))
+	unknown := Unknown(Single)
+	odd = append(odd, Lit(""), unknown, Unknown(Spread), Lit("-").Plus(unknown), Lit("--").Plus(unknown))
+	withoutSuffixes := strings.NewReplacer("?", "", "=", "")
 	var try func(start []Word, table []entry)
 	try = func(start []Word, table []entry) {
 		for _, e := range table {
 			pool := slices.Clone(odd)
 			for _, list := range e.roles() {
-				pool = append(pool, Lits(strings.Fields(strings.NewReplacer("?", "", "=", "").Replace(list.options)))...)
+				pool = append(pool, Lits(strings.Fields(withoutSuffixes.Replace(list.options)))...)
 			}
 			for name := range strings.FieldsSeq(e.names) {
 				called := append(slices.Clone(start), Lit(name))
@@ -105,7 +114,8 @@ func TestOddArguments(t *testing.T) {
 					for range random.IntN(6) {
 						args = append(args, pool[random.IntN(len(pool))])
 					}
-					if use := Describe(args, Stdin{}); use.Prefix > len(args) || len(use.Blanked) > len(args) || (use.Kind == Reader && use.Unsure) {
+					use := Describe(args, Stdin{})
+					if use.Prefix > len(args) || len(use.Blanked) > len(args) || (use.Kind == Reader && use.Unsure) {
 						t.Fatalf("%q: %+v", args, use)
 					}
 				}

@@ -1,56 +1,93 @@
-// Package program says what a program does with its arguments: which are files,
-// what it needs, and what else it starts. It touches no file itself.
-//
-//	use := program.Describe(args, stdin)
-//
-// The knowledge is a table with one entry for each program or subcommand, in the
-// table_*.go files. To teach it a new program, add an entry:
-//
-//	{names: "tac", kind: Reader, flags: "-b -r --before --regex", values: "-s --separator", operands: files},
-//
-// A program with no entry is of kind Other, and each argument that looks like a
-// path counts as named.
 package program
 
-import (
-	"path"
-	"slices"
-	"strings"
+import "loopsh/gate/action"
 
-	"loopsh/gate/action"
-)
+// A Use is what one call of a program does.
+type Use struct {
+	// Name is the program with its subcommands, as in "npm install".
+	Name string
+	Kind Kind
+	// Doubt says why a program that is usually harmless is of kind Other in this call.
+	Doubt string
+	// Unsure is set when a word that is unknown until run time could change what the call does.
+	Unsure bool
+	// Utility is set for git and the file tools, which run none of the project's code.
+	Utility bool
+	// Acts is set when an argument lets the call run or delete anything, as find -delete and git -c do.
+	Acts bool
+	// Controls is set when the call would change loopsh's own settings or answer its questions.
+	Controls bool
 
-// A Kind is how far a command can be vouched for.
+	Needs action.Needs
+	// Hostnames are where the call connects to. It is empty if the words do not say.
+	Hostnames []string
+	// Registry is a word in the hostname of a package manager's registry, such as "pypi".
+	Registry string
+	// Installs is set when the install scripts of packages may run.
+	Installs bool
+	// Config lists the credential files, relative to home, that the package manager must be able to read.
+	Config []string
+	// Fetches is the Node package that a runner such as npx downloads unless the project has it.
+	Fetches string
+
+	// Dirs are directories that the program changes to before anything else.
+	Dirs  []Word
+	Files []Operand
+	// Git is set for every call of git, and for other programs that change the repository.
+	Git *GitUse
+	// Output is what the call prints, without final newlines, as far as that is known.
+	Output Word
+
+	Launches []Launch
+	// Script is the file that an interpreter is given, followed by its arguments.
+	Script []Word
+	// TakesInput is set when standard input becomes commands or their arguments, as for xargs or a bare bash.
+	TakesInput bool
+	// Interprets is set when standard input is code in the program's own language, as for psql or a bare python.
+	Interprets bool
+
+	// Spellings are other ways to write the same call, which deny rules must also be tried on.
+	Spellings [][]Word
+	// Blanked is the call with each Data argument replaced by Blank. It ends at the name of a launched command.
+	Blanked []Word
+	// Prefix is how many leading words a saved rule keeps, or 0 if the rule must be exact.
+	Prefix int
+}
+
+// Blank replaces data in Use.Blanked.
+const Blank = "\x01"
+
+// A Kind says how harmless a call is known to be.
 type Kind uint8
 
-// The kinds. The zero value vouches for nothing.
+// The kinds. The zero value promises nothing.
 const (
 	// Other may do anything.
 	Other Kind = iota
 	// Reader reads the files that it names and changes nothing.
 	Reader
-	// Inspector changes nothing, but sees more than the files that it names.
+	// Inspector changes nothing, but sees more than the files that it names, as ps does.
 	Inspector
-	// Editor makes plain edits to the files that it names.
+	// Editor makes simple changes to the files that it names, as mkdir and cp do.
 	Editor
-	// Checker is a plain test, lint or type-check run of the project.
+	// Checker is an ordinary test, lint or type-check run of the project.
 	Checker
 )
 
-// An Access is what a command does to a file.
+// An Access is what a command does with an argument.
 type Access uint8
 
-// The kinds of access.
+// The kinds of access. Those from Named on are to files, and those from Write on change them.
 const (
-	// Data is an argument that is only text, such as a message or a pattern.
+	// Data is free text, such as a message or a pattern.
 	Data Access = iota
-	// Value is an argument that is neither a file nor mere text.
+	// Value is neither a file nor free text, such as a branch's name.
 	Value
-	// Named is an argument that may be a path, of unknown use.
+	// Named may be a path, and its use is unknown.
 	Named
 	// Stat looks at a name and its metadata.
 	Stat
-	// List reads the names in a folder.
+	// List reads the names in a directory.
 	List
 	// Read reads contents.
 	Read
@@ -71,50 +108,35 @@ func (a Access) Changes() bool { return a >= Write }
 type Operand struct {
 	Word   Word
 	Access Access
-	// Tree is set when the access goes through everything under a folder that
-	// passes Filter.
+	// Tree is set when the access is recursive. It then reaches everything under the directory that passes Filter.
 	Tree   bool
 	Filter Filter
-	// Keeps is set on a write that loses nothing of what the file holds, as an append.
+	// Keeps is set on a write that leaves the file's contents in place, such as an append.
 	Keeps bool
-	// Sources are copied, moved or linked to the operand, or into it if it is a folder.
+	// Sources are copied, moved or linked to the operand, or into it if it is a directory.
 	Sources []Word
 	// Symlink is set when the operand becomes a symbolic link to each source.
 	Symlink bool
 	// Tilde is set when the program may itself expand a leading "~/".
 	Tilde bool
-	// InRepo is set when the path starts at the top of the repository.
+	// InRepo is set when the path is relative to the top of the repository.
 	InRepo bool
 }
 
-// A Filter narrows a walk of a tree. The patterns are for base names. Among
-// those to exclude, a final slash means a folder, and a leading one the top level.
+// A Filter says which files a recursive access reaches.
 type Filter struct {
+	// Include and Exclude are patterns for base names. In Exclude, a final slash means a directory, and a leading
+	// slash means the top level only.
 	Include, Exclude []string
-	// Ignores is set when hidden and git-ignored files are passed over.
+	// Ignores is set when hidden and git-ignored files are skipped.
 	Ignores bool
 	// Tracked is set when only the files that git tracks are visited.
 	Tracked bool
 	// Follows is set when symlinks are followed.
 	Follows bool
-	// Narrowed is set when some test picks among the files, in the patterns or beyond them.
+	// Narrowed is set when only some files are selected, whether or not the patterns can say which.
 	Narrowed bool
 }
-
-// A Via is the way in which one command starts another.
-type Via uint8
-
-// The ways of starting a command.
-const (
-	// Launcher decides itself what to run, or how often: find -exec, xargs, bash -c.
-	Launcher Via = iota
-	// Wrapper runs the rest of its arguments as they are: timeout, nice, env.
-	Wrapper
-	// Runner runs the rest of its arguments in a setting of its own: npx, uv run.
-	Runner
-	// Elevator runs the rest of its arguments as another user: sudo.
-	Elevator
-)
 
 // A Launch is a command or a script that a program starts.
 type Launch struct {
@@ -130,130 +152,42 @@ type Launch struct {
 	Options []string
 }
 
-// A GitUse is what a git command does to a repository.
+// A Via is the way in which one command starts another.
+type Via uint8
+
+// The ways of starting a command.
+const (
+	// Launcher decides itself what to run, or how often: find -exec, xargs, bash -c.
+	Launcher Via = iota
+	// Wrapper runs the rest of its arguments as they are: timeout, nice, env.
+	Wrapper
+	// Runner runs the rest of its arguments in an environment of its own: npx, uv run.
+	Runner
+	// Elevator runs the rest of its arguments as another user: sudo.
+	Elevator
+)
+
+// A GitUse is what a command does to a git repository.
 type GitUse struct {
 	// Writes is set when refs, the index or the work tree change.
 	Writes bool
-	// Configures is set when the user's settings for git change.
+	// Configures is set when git's configuration changes.
 	Configures bool
-	// Creates is the folder in which a repository or a work tree is made.
+	// Creates is the directory in which a repository is made.
 	Creates *Word
-	// Commits is set when a commit is made, which the user's settings may sign.
+	// Commits is set when a commit or a tag is made, which git may be configured to sign.
 	Commits bool
-	// Updates is set when files in the work tree are brought to the state of
-	// Revisions, or of HEAD: those under Paths, or all if there are none.
+	// Updates is set when files in the work tree are brought to the state of Revisions, or of HEAD. It applies to
+	// those under Paths, or to all if Paths is empty.
 	Updates          bool
 	Revisions, Paths []Word
-	// PrintsTop is set when all that it prints is the top folder of the work tree.
+	// PrintsTop is set when the only output is the top directory of the work tree.
 	PrintsTop bool
 	// Cleans is set when untracked files are removed, and CleansIgnored when ignored ones are too.
 	Cleans, CleansIgnored bool
-	// AllTrees is set when it writes to the files of every work tree, or drops those that it cannot find.
+	// AllTrees is set when the call writes to the metadata of every work tree, or prunes those that it cannot find.
 	AllTrees bool
-	// Starts is the point at which a branch may be made, which git then tracks
-	// if it belongs to a remote.
+	// Starts is the start point of a branch that the call may create. If that is a remote branch, git writes the
+	// upstream to its configuration.
 	Starts *Word
-}
-
-// A Use is what one call of a program does.
-type Use struct {
-	// Name is the program with its subcommands, as in "npm install".
-	Name string
-	Kind Kind
-	// Utility is set for git and the tools that work on files, which run no code of the project's.
-	Utility bool
-	// Doubt says why a program that is usually harmless is not so in this call.
-	Doubt string
-	Needs action.Needs
-	// Hostnames are all that the Network need is for, or empty if they cannot be told.
-	Hostnames []string
-	// Registry is a word found in the host name of a package manager's registry.
-	Registry string
-	// Installs is set when packages' own scripts may run. Config lists the files
-	// in home that the package manager must see.
-	Installs bool
-	Config   []string
-	// Fetches is the Node package that a runner such as npx downloads unless the project has it.
-	Fetches string
-	// Dirs are folders that the program changes to before anything else.
-	Dirs     []Word
-	Files    []Operand
-	Launches []Launch
-	// Acts is set when the program applies an action to whatever it finds, as find -delete does.
-	Acts bool
-	// Unsure is set when an unknown word could change what the call does.
-	Unsure bool
-	// TakesInput is set when the call makes commands, or their arguments, of its standard input.
-	TakesInput bool
-	// Controls is set when the call operates loopsh's own controls.
-	Controls bool
-	// Git is set for every call of git.
-	Git *GitUse
-	// Script is the file that an interpreter is given, with its arguments.
-	Script []Word
-	// Interprets is set when the program takes its standard input for code, as psql and a bare python do.
-	Interprets bool
-	// Spellings are other ways to write the same call, which deny rules must see.
-	Spellings [][]Word
-	// Blanked is the call with each argument that is only data replaced by Blank.
-	Blanked []Word
-	// Prefix is how many leading words a saved rule keeps, or 0 if it must be exact.
-	Prefix int
-	// Output is what the call prints, less final newlines, as far as it is known.
-	Output Word
-}
-
-// Blank replaces data in Use.Blanked.
-const Blank = "\x01"
-
-// Stdin is what a command's standard input is known to be.
-type Stdin struct {
-	// Fed is set when it comes from a pipe, a file or a here-document.
-	Fed  bool
-	Text Word
-}
-
-// Describe says what the command args does. args[0] must be known.
-func Describe(args []Word, stdin Stdin) Use { return describeCall(args, stdin).Use }
-
-func describeCall(args []Word, stdin Stdin) *call {
-	name := path.Base(args[0].Text)
-	c := &call{args: args, stdin: stdin, next: 1}
-	c.Use = Use{Name: name, Blanked: slices.Clone(args), Prefix: 1, Output: Unknown(Single)}
-	if verb, ok := strings.CutPrefix(name, "git-"); ok && find(gitCommands, verb) != nil {
-		c.Launches = []Launch{{Args: slices.Concat([]Word{Lit("git"), Lit(verb)}, args[1:])}}
-		c.entries = []*entry{{}}
-		return c
-	}
-	e := lookup(name)
-	if e.names != "" {
-		c.Name = strings.ToLower(name)
-	}
-	c.Utility = find(readers, name) == e || find(searchers, name) == e || find(editors, name) == e || name == "git"
-	if c.describe(e); c.Kind == Checker {
-		c.keepPlain()
-	}
-	return c
-}
-
-func tables() [][]entry {
-	return [][]entry{readers, searchers, editors, wrappers, gitTable, packageManagers, buildTools, services}
-}
-
-// lookup finds a program's entry. Case does not matter, as macOS ignores it,
-// and neither does a version, as in python3.12, or a variant, as in mkfs.ext4.
-func lookup(name string) *entry {
-	name = strings.ToLower(name)
-	family, _, _ := strings.Cut(name, ".")
-	for _, candidate := range []string{name, strings.TrimRight(name, "0123456789."), family + ".*"} {
-		for _, table := range tables() {
-			if e := find(table, candidate); e != nil {
-				if candidate != name && e.kind != Other && e.kind != Checker {
-					break // "cat2" is not cat
-				}
-				return e
-			}
-		}
-	}
-	return &entry{}
 }

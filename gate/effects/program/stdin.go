@@ -6,7 +6,23 @@ import (
 	"strings"
 )
 
-// IsShell reports whether name is that of a shell whose arguments the table can follow.
+// Stdin is what a command's standard input is known to be.
+type Stdin struct {
+	// Fed is set when it comes from a pipe, a file or a here-document.
+	Fed  bool
+	Text Word
+}
+
+// takeInput records that the call makes commands or arguments of its standard input, and returns that input.
+func (c *call) takeInput() Word {
+	c.TakesInput = true
+	if c.stdin.Fed {
+		return c.stdin.Text
+	}
+	return Unknown(Single)
+}
+
+// IsShell reports whether name is a shell whose -c argument Describe reports as a script.
 func IsShell(name string) bool {
 	e := lookup(path.Base(name))
 	return e == lookup("bash") || e == lookup("sh")
@@ -23,7 +39,7 @@ var shellOpeners = []string{
 // openersWithOperand do so after one operand, such as the file that script records to.
 var openersWithOperand = []string{"script", "chroot", "setarch", "newgrp", "sg", "npm explore"}
 
-// OpensShell reports whether the command starts an interactive shell that its arguments do not name.
+// OpensShell reports whether the command starts an interactive shell without naming one, as a bare npx does.
 func OpensShell(args []Word) bool {
 	words := []string{path.Base(args[0].Text)}
 	if len(args) == 2 && listed("-v -h -Version -Help", args[1].Text) && words[0] != "nix-shell" {
@@ -37,16 +53,16 @@ func OpensShell(args []Word) bool {
 			words = append(words, arg.Text)
 		}
 	}
-	whole, lessOne := strings.Join(words, " "), strings.Join(words[:len(words)-1], " ")
+	whole := strings.Join(words, " ")
+	withoutLast := strings.Join(words[:len(words)-1], " ")
 	return words[0] == "nix-shell" || slices.Contains(shellOpeners, whole) ||
-		slices.Contains(openersWithOperand, whole) || slices.Contains(openersWithOperand, lessOne)
+		slices.Contains(openersWithOperand, whole) || slices.Contains(openersWithOperand, withoutLast)
 }
 
 // givesCommand reports whether an option is the usual one for running a command in place of a shell.
 func givesCommand(option string) bool {
 	name, _, _ := strings.Cut(option, "=")
-	short := strings.HasPrefix(name, "-") && !strings.HasPrefix(name, "--")
-	return listed("--command --call --run", name) || (short && strings.Contains(name, "c"))
+	return listed("--command --call --run", name) || (hasOneDash(name) && strings.Contains(name, "c"))
 }
 
 // IsFilter reports whether the program works on its standard input when it is given no file to read.

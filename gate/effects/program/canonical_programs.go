@@ -5,17 +5,20 @@ import (
 	"strings"
 )
 
-// pushedRefs reads git push's refspecs: "+main" forces, ":main" deletes, and "HEAD:main" pushes to main.
-func pushedRefs(c *call, form *Canonical) {
+// These are the functions that entries name under canonical. Each rewrites the several ways in which one program can
+// be told the same thing into one, so that a rule for any of them matches all.
+
+// canonicalRefspecs reads git push's refspecs: "+main" forces, ":main" deletes, and "HEAD:main" pushes to main.
+func canonicalRefspecs(c *call, form *Canonical) {
 	const remoteAt = 2
 	for i := remoteAt; i < len(form.Words); i++ {
 		ref, forces := strings.CutPrefix(form.Words[i].Text, "+")
 		source, destination, renames := strings.Cut(ref, ":")
 		if forces {
-			form.Options = append(form.Options, c.named("--force"))
+			form.Options = append(form.Options, c.optionNamed("--force"))
 		}
 		if renames && source == "" && destination != "" {
-			form.Options = append(form.Options, c.named("--delete"))
+			form.Options = append(form.Options, c.optionNamed("--delete"))
 		}
 		if renames && i > remoteAt { // a remote's address may have a colon too
 			ref = destination
@@ -24,8 +27,8 @@ func pushedRefs(c *call, form *Canonical) {
 	}
 }
 
-// fileMode writes chmod's mode as three digits where it can.
-func fileMode(_ *call, form *Canonical) {
+// canonicalMode writes chmod's mode as three digits where it can.
+func canonicalMode(_ *call, form *Canonical) {
 	if len(form.Words) < 2 {
 		return
 	}
@@ -39,17 +42,17 @@ func fileMode(_ *call, form *Canonical) {
 	}
 }
 
-// signalOption writes "-s KILL" as "-KILL".
-func signalOption(c *call, form *Canonical) {
+// canonicalSignal writes kill's "-s KILL" as "-KILL".
+func canonicalSignal(c *call, form *Canonical) {
 	for i, o := range form.Options {
 		if o.Is("--signal") && o.Value != "" {
-			form.Options[i] = c.named("-" + strings.ToUpper(o.Value))
+			form.Options[i] = c.optionNamed("-" + strings.ToUpper(o.Value))
 		}
 	}
 }
 
-// keyedOperands writes dd's operands, such as "of=x", as options, since their order does not matter.
-func keyedOperands(_ *call, form *Canonical) {
+// canonicalDD writes dd's operands, such as "of=x", as options, since their order does not matter.
+func canonicalDD(_ *call, form *Canonical) {
 	kept := form.Words[:1]
 	for _, word := range form.Words[1:] {
 		if key, value, ok := strings.Cut(word.Text, "="); ok {
@@ -73,9 +76,9 @@ func addSynonyms(form *Canonical, groups string) {
 	}
 }
 
-// containerVerbs writes "docker container rm" as "docker rm", and "docker image rm" as "docker rmi".
+// canonicalDocker writes "docker container rm" as "docker rm", and "docker image rm" as "docker rmi".
 // Only where docker removes something does -f mean --force. Elsewhere it is a file, a filter or "follow".
-func containerVerbs(_ *call, form *Canonical) {
+func canonicalDocker(_ *call, form *Canonical) {
 	removes := func(word Argument) bool { return listed("rm rmi remove prune", word.Text) }
 	if slices.ContainsFunc(form.Words[:min(3, len(form.Words))], removes) {
 		addSynonyms(form, "--force|-f")
@@ -92,20 +95,20 @@ func containerVerbs(_ *call, form *Canonical) {
 	}
 }
 
-// helmVerbs gives helm's uninstall its main name.
-func helmVerbs(_ *call, form *Canonical) {
+// canonicalHelm gives helm's uninstall its main name.
+func canonicalHelm(_ *call, form *Canonical) {
 	if len(form.Words) > 1 && listed("delete del un", form.Words[1].Text) {
 		form.Words[1].Text = "uninstall"
 	}
 }
 
-// resourceNames are the kinds that kubectl also takes in the plural or in short.
-const resourceNames = "namespace|namespaces|ns pod|pods|po deployment|deployments|deploy service|services|svc " +
-	"node|nodes|no secret|secrets configmap|configmaps|cm persistentvolumeclaim|persistentvolumeclaims|pvc " +
-	"persistentvolume|persistentvolumes|pv statefulset|statefulsets|sts"
+// resourceNames are the kinds of resource that kubectl also takes in the plural or abbreviated.
+const resourceNames = `namespace|namespaces|ns pod|pods|po deployment|deployments|deploy service|services|svc
+	node|nodes|no secret|secrets configmap|configmaps|cm persistentvolumeclaim|persistentvolumeclaims|pvc
+	persistentvolume|persistentvolumes|pv statefulset|statefulsets|sts`
 
-// clusterResource gives the kind after kubectl's verb its main name, and writes "ns/prod" as "namespace prod".
-func clusterResource(_ *call, form *Canonical) {
+// canonicalKubectl gives the kind after kubectl's verb its main name, and writes "ns/prod" as "namespace prod".
+func canonicalKubectl(_ *call, form *Canonical) {
 	if len(form.Words) < 3 {
 		return
 	}
@@ -123,9 +126,9 @@ func clusterResource(_ *call, form *Canonical) {
 	}
 }
 
-// forgeOptions adds the synonyms whose letters mean other things to gh's other commands.
-func forgeOptions(c *call, form *Canonical) {
-	switch _, verbs, _ := strings.Cut(c.Name, " "); verbs {
+// canonicalGH adds the synonyms that hold for one gh command only, since the letters mean other things elsewhere.
+func canonicalGH(c *call, form *Canonical) {
+	switch c.subcommand {
 	case "pr merge", "mr merge":
 		addSynonyms(form, "--delete-branch|-d --squash|-s --rebase|-r --merge|-m")
 	case "pr checkout", "label create", "label clone":
@@ -133,15 +136,15 @@ func forgeOptions(c *call, form *Canonical) {
 	}
 }
 
-// globalInstall writes npm's --location=global, and yarn's "global add", as --global.
-func globalInstall(c *call, form *Canonical) {
+// canonicalGlobal writes npm's --location=global, and yarn's "global add", as --global.
+func canonicalGlobal(c *call, form *Canonical) {
 	for i, o := range form.Options {
 		if o.Is("--location") && o.Value == "global" {
-			form.Options[i] = c.named("--global")
+			form.Options[i] = c.optionNamed("--global")
 		}
 	}
 	if len(form.Words) > 2 && form.Words[1].Text == "global" && form.Words[2].Text == "add" {
 		form.Words = slices.Replace(form.Words, 1, 3, Argument{Text: "install"})
-		form.Options = append(form.Options, c.named("--global"))
+		form.Options = append(form.Options, c.optionNamed("--global"))
 	}
 }

@@ -10,51 +10,52 @@ import (
 func gitCommit(c *call) {
 	gitWrites(c)
 	c.Git.Commits = !c.has("--no-gpg-sign")
-	if c.has("-S --gpg-sign") {
-		c.Needs |= action.Host
-	}
+	c.needsHostWith("-S --gpg-sign")
 }
 
-// updates marks that the work tree is brought to the state of the revisions.
-func (c *call) updates(revisions ...Word) {
+// updatesWorkTree marks that the work tree is brought to the state of the revisions.
+func (c *call) updatesWorkTree(revisions ...Word) {
 	gitWrites(c)
 	c.Git.Updates = true
 	c.Git.Revisions = append(c.Git.Revisions, revisions...)
 }
 
+// gitMerge is also for rebase, cherry-pick and revert. The last two apply the difference from a commit's parent.
 func gitMerge(c *call) {
 	gitCommit(c)
-	c.updates(c.valuesOf("--onto")...)
+	c.updatesWorkTree(c.valuesOf("--onto")...)
 	for _, o := range c.operands {
-		c.updates(o.Word)
-		if listed("cherry-pick revert", c.Name[len("git "):]) && !strings.Contains(o.Text, "..") {
-			c.updates(o.Plus(Lit("^")))
+		c.updatesWorkTree(o.Word)
+		if listed("cherry-pick revert", c.subcommand) && !strings.Contains(o.Text, "..") {
+			c.updatesWorkTree(o.Plus(Lit("^")))
 		}
 	}
 	if len(c.operands) == 0 {
-		c.updates(Lit("@{upstream}"), Lit("ORIG_HEAD"), Lit("MERGE_HEAD"))
+		c.updatesWorkTree(Lit("@{upstream}"), Lit("ORIG_HEAD"), Lit("MERGE_HEAD"))
 	}
 }
 
+// gitCheckout is also for switch, which takes no paths.
 func gitCheckout(c *call) {
-	revisions, paths := c.operands, []operand(nil)
-	if c.Name == "git checkout" {
+	revisions := c.operands
+	var paths []operand
+	if c.subcommand == "checkout" {
 		switch {
 		case c.dashes >= 0:
 			revisions, paths = c.operands[:c.dashes], c.operands[c.dashes:]
 		case len(c.operands) > 1:
 			revisions, paths = c.operands[:1], c.operands[1:]
 		case len(c.operands) == 1 && !c.has("-b -B"):
-			c.file(c.operands[0].Word, Named)
+			c.addFile(c.operands[0].Word, Named)
 		}
 	}
 	gitWrites(c)
 	if len(paths) > 0 {
-		c.restores(paths, words(revisions))
+		c.restoresPaths(paths, wordsOf(revisions))
 		return
 	}
 	if len(revisions) > 0 || c.has("-f --force --discard-changes --orphan") {
-		c.updates(words(revisions)...)
+		c.updatesWorkTree(wordsOf(revisions)...)
 	}
 	if c.has("-t --track") {
 		c.Needs |= action.Host
@@ -66,23 +67,23 @@ func gitCheckout(c *call) {
 func gitRestore(c *call) {
 	gitWrites(c)
 	if !c.has("-S --staged") || c.has("-W --worktree") {
-		c.restores(c.operands, c.valuesOf("-s --source"))
+		c.restoresPaths(c.operands, c.valuesOf("-s --source"))
 	}
 }
 
-// restores marks that the paths are brought to the state of the revisions.
-func (c *call) restores(paths []operand, revisions []Word) {
-	c.updates(revisions...)
-	c.Git.Paths = words(paths)
+// restoresPaths marks that the paths are brought to the state of the revisions.
+func (c *call) restoresPaths(paths []operand, revisions []Word) {
+	c.updatesWorkTree(revisions...)
+	c.Git.Paths = wordsOf(paths)
 	for _, o := range paths {
-		c.pathspec(o.Word, Write)
+		c.addPathspec(o.Word, Write)
 	}
 }
 
 func gitReset(c *call) {
 	gitWrites(c)
 	if c.has("--hard --merge --keep") {
-		c.updates(words(c.operands)...)
+		c.updatesWorkTree(wordsOf(c.operands)...)
 	}
 }
 
@@ -91,41 +92,56 @@ func gitClean(c *call) {
 		return
 	}
 	gitWrites(c)
-	c.Git.Cleans, c.Git.CleansIgnored, c.Git.Paths = true, c.has("-x -X"), words(c.operands)
-	c.assign(c.operands, Delete)
+	c.Git.Cleans = true
+	c.Git.CleansIgnored = c.has("-x -X")
+	c.Git.Paths = wordsOf(c.operands)
+	c.addOperands(c.operands, Delete)
 }
 
 func gitRemove(c *call) {
 	gitWrites(c)
 	if !c.has("--cached") {
 		for _, o := range c.operands {
-			c.pathspec(o.Word, Delete)
+			c.addPathspec(o.Word, Delete)
 		}
 	}
 }
 
+func gitMove(c *call) {
+	mv(c)
+	gitWrites(c)
+}
+
 func gitStash(c *call) {
-	switch verb := strings.TrimPrefix(c.Name, "git stash "); {
-	case listed("drop clear create store", verb):
+	switch c.subcommand {
+	case "stash drop", "stash clear", "stash create", "stash store":
 		gitWrites(c)
-	case listed("pop apply branch", verb):
-		stash := Lit("stash")
-		if n := len(c.operands); n > 0 && (verb != "branch" || n > 1) {
-			if stash = c.operands[n-1].Word; strings.Trim(stash.Text, "0123456789") == "" {
-				stash = Lit("stash@{" + stash.Text + "}")
-			}
-		}
-		c.updates(stash, stash.Plus(Lit("^3")))
+	case "stash pop", "stash apply", "stash branch":
+		stash := c.stashOperand()
+		c.updatesWorkTree(stash, stash.Plus(Lit("^3"))) // its third parent holds the untracked files
 	default:
-		c.updates()
+		c.updatesWorkTree()
 		c.Git.Cleans = c.has("-u -a --include-untracked --all")
 		c.Git.CleansIgnored = c.has("-a --all")
 	}
 }
 
+// stashOperand returns the revision of the stash that a call applies.
+func (c *call) stashOperand() Word {
+	n := len(c.operands)
+	if n == 0 || (n == 1 && c.subcommand == "stash branch") {
+		return Lit("stash")
+	}
+	stash := c.operands[n-1].Word
+	if allDigits(stash.Text) {
+		return Lit("stash@{" + stash.Text + "}")
+	}
+	return stash
+}
+
 func gitForeach(c *call) {
 	gitWrites(c)
-	joinedScript(c)
+	runsJoinedOperands(c)
 	c.Launches[len(c.Launches)-1].Dir = Unknown(Single)
 }
 
@@ -140,18 +156,18 @@ func gitInit(c *call) {
 func gitWorktreeAdd(c *call) {
 	gitWrites(c)
 	c.Needs |= action.Host // it adds pointers to .git, which the sandbox keeps read-only
-	c.assign(c.operands, Write, Value)
+	c.addOperands(c.operands, Write, Value)
 }
 
 // gitRemoteRead needs only the network for a plain web address. A remote's name
 // or an ssh address may take the user's credentials.
 func gitRemoteRead(c *call) {
-	if len(c.operands) > 0 && (strings.HasPrefix(c.operands[0].Text, "https://") || strings.HasPrefix(c.operands[0].Text, "http://")) {
+	if hasAnyPrefix(c.firstOperand(), "https://", "http://") {
 		c.connect(c.operands[0].Word)
 		return
 	}
-	if len(c.operands) > 0 && strings.HasPrefix(c.operands[0].Text, "ext::") {
-		c.script(c.operands[0].from(len("ext::")))
+	if strings.HasPrefix(c.firstOperand(), "ext::") {
+		c.launchScript(c.operands[0].from(len("ext::")))
 	}
 	c.Needs |= action.Host
 }
@@ -165,10 +181,10 @@ func gitClone(c *call) {
 	if strings.Contains(source.Text, ":") || !source.Known() {
 		gitRemoteRead(c)
 	} else {
-		c.file(source, Read)
+		c.addFile(source, Read)
 	}
 	c.Acts = c.Acts || c.has("-c --config")
-	c.Git.Creates = &Word{Text: strings.TrimSuffix(path.Base(source.Text), ".git"), Shape: source.Shape}
+	c.Git.Creates = new(source.withText(strings.TrimSuffix(path.Base(source.Text), ".git")))
 	if len(c.operands) > 1 {
 		c.Git.Creates = &c.operands[1].Word
 	}

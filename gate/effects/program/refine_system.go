@@ -1,0 +1,43 @@
+package program
+
+import (
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+)
+
+// sysctl needs the host only to change a value.
+func sysctl(c *call) {
+	mayAssign := func(o operand) bool { return !o.Known() || strings.Contains(o.Text, "=") }
+	if !slices.ContainsFunc(c.operands, mayAssign) && !c.has("-w -p -f --write --load --system") {
+		c.Needs = 0
+	}
+}
+
+// loopsh sets Controls for every call of loopsh or loopcode, except those that only report.
+func loopsh(c *call) {
+	var first, second string
+	if len(c.args) > 1 {
+		first = c.args[1].Text
+	}
+	if len(c.args) > 2 {
+		second = c.args[2].Text
+	}
+	subcommandHelp := len(c.args) == 3 && second == "--help"
+	switch {
+	case listed("--help -h --version", first) && second == "", first == "auto-review" && second == "defaults":
+	case c.Name == "loopcode":
+		// Any other word is the start of a prompt.
+		c.Controls = !subcommandHelp || !listed("app auto-review", first)
+	case first == "help", subcommandHelp && c.args[1].Known() && !strings.ContainsAny(first, "/.-"):
+	case listed("check permissions", first):
+		c.markAllData()
+		c.Prefix = 2
+	case listed("audit diff doctor", first), listed("mode approve", first) && second == "":
+		c.Needs = action.Host // what they report on is hidden from the sandbox
+		c.Prefix = 2
+	default:
+		c.Controls = true
+	}
+}
