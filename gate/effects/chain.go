@@ -44,7 +44,8 @@ func (s script) chain() []Link {
 	var links []Link
 	operator := ""
 	for _, stmt := range s.stmts {
-		if links = s.appendLinks(links, operator, stmt, 0); links == nil {
+		links = s.appendLinks(links, operator, stmt, 0)
+		if links == nil {
 			return nil
 		}
 		operator = ";"
@@ -64,16 +65,16 @@ func (s script) appendLinks(links []Link, operator string, stmt *syntax.Stmt, de
 		}
 		return s.appendLinks(links, binary.Op.String(), binary.Y, depth+1)
 	}
-	if !isSimple(stmt.Cmd) || substitutes([]*syntax.Stmt{stmt}) || slices.ContainsFunc(stmt.Redirs, isHereText) {
+	if !isSimple(stmt.Cmd) || hasSubstitution(stmt) || slices.ContainsFunc(stmt.Redirs, isHereText) {
 		return nil
 	}
-	link := Link{Operator: operator, At: Span{s.offset(stmt.Cmd.Pos()), s.offset(stmt.Cmd.End())}}
+	link := Link{Operator: operator, At: s.span(stmt.Cmd)}
 	for _, redir := range stmt.Redirs {
-		descriptor := ""
+		written := Redirection{Operator: redir.Op.String(), Target: s.source(redir.Word)}
 		if redir.N != nil {
-			descriptor = redir.N.Value
+			written.Operator = redir.N.Value + written.Operator
 		}
-		link.Redirections = append(link.Redirections, Redirection{descriptor + redir.Op.String(), s.source(redir.Word)})
+		link.Redirections = append(link.Redirections, written)
 	}
 	return append(links, link)
 }

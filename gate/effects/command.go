@@ -14,18 +14,19 @@ import (
 
 // An invocation is a command whose words have been expanded.
 type invocation struct {
-	args, assigned []program.Word
-	source         string
-	stdin          program.Stdin
-	via            program.Via
-	// shell is set when the shell itself looks the name up, and so finds
-	// builtins. With functions it finds those too.
-	shell, functions bool
+	args []program.Word
+	// assigned, source and via become the Command's fields of those names.
+	assigned []program.Word
+	source   string
+	via      program.Via
+	stdin    program.Stdin
+	// builtins and functions say what the name may be besides a program.
+	builtins, functions bool
 }
 
-// assignments walks a simple command that has nothing else.
+// assignments walks a simple command that has nothing but assignments.
 func (w *walker) assignments(s state, call *syntax.CallExpr) state {
-	defer w.within(call)()
+	defer w.enterNode(call)()
 	for _, a := range call.Assigns {
 		w.assign(&s, a.Name.Value, w.assignment(&s, a)...)
 		w.mention(" " + a.Name.Value + "=")
@@ -33,168 +34,206 @@ func (w *walker) assignments(s state, call *syntax.CallExpr) state {
 	return s
 }
 
-// simple walks a simple command, with the assignments in front of it.
-func (w *walker) simple(s state, call *syntax.CallExpr, args []program.Word, stdin program.Stdin) flow {
-	defer w.within(call)()
-	inner := s
-	in := invocation{args: args, source: w.script.source(call), stdin: stdin, shell: true, functions: true}
+// simpleCommand walks a command whose words have expanded to args, with the assignments in front of it.
+func (w *walker) simpleCommand(s state, call *syntax.CallExpr, args []program.Word, stdin program.Stdin) flow {
+	defer w.enterNode(call)()
+	in := invocation{args: args, source: w.script.source(call), stdin: stdin, builtins: true, functions: true}
 	if len(call.Assigns) == 0 {
 		return w.invoke(s, in)
 	}
-	var f flow
-	w.scope(func() {
+	forgetAssigned := func(s *state) {
 		for _, a := range call.Assigns {
-			value := w.assignment(&inner, a)
-			w.assign(&inner, a.Name.Value, value...)
-			in.assigned = append(in.assigned, program.Lit(a.Name.Value+"=").Plus(program.Join(value)))
-			if a.Name.Value != "IFS" || args[0].Text != "read" {
-				w.export(&inner, a.Name.Value, program.Join(value))
-			}
-		}
-		f = w.invoke(inner, in)
-	}, func(left *state) {
-		for _, a := range call.Assigns {
-			left.forget(a.Name.Value)
-		}
-	})
-	// The assignments end with the command, unless it is a builtin that keeps them, or a function that calls one.
-	ends := !keepsAssignments(args[0].Text) && s.functions.function(args[0].Text) == nil
-	undo := func(after *state) {
-		for _, a := range call.Assigns {
-			old, tracked := s.vars.value(a.Name.Value)
-			kept := slices.Equal(after.elements(a.Name.Value), inner.elements(a.Name.Value))
-			if after.forget(a.Name.Value); tracked && kept && args[0].Known() && ends {
-				after.set(a.Name.Value, old...)
-			}
-		}
-		if slices.Equal(after.variables, inner.variables) && ends {
-			after.variables, after.declared = s.variables, s.declared
+			s.forget(a.Name.Value)
 		}
 	}
-	return flow{w.inEach(f.ok, undo), w.inEach(f.failed, undo)}
+	during := s
+	var f flow
+	w.scope(forgetAssigned, func() {
+		for _, a := range call.Assigns {
+			in.assigned = append(in.assigned, w.prefixAssignment(&during, a, args[0].Text))
+		}
+		f = w.invoke(during, in)
+	})
+
+	// The assignments end with the command, unless it is a builtin that keeps them, or a function that may call one.
+	temporary := !slices.Contains(keepAssignments, args[0].Text) && s.functions.function(args[0].Text) == nil
+	undo := func(after *state) {
+		for _, a := range call.Assigns {
+			name := a.Name.Value
+			unchanged := slices.Equal(after.elements(name), during.elements(name))
+			after.forget(name)
+			if old, tracked := s.vars.value(name); tracked && unchanged && temporary && args[0].Known() {
+				after.set(name, old...)
+			}
+		}
+		if temporary && slices.Equal(after.exports, during.exports) {
+			after.exports = s.exports
+			after.needs = s.needs
+		}
+	}
+	return flow{mapStates(f.ok, undo), mapStates(f.failed, undo)}
 }
 
-func keepsAssignments(name string) bool {
-	return slices.Contains([]string{"export", "declare", "typeset", "readonly", "eval", "command", "builtin"}, name)
+// keepAssignments are the builtins after which an assignment in front of them may last.
+var keepAssignments = []string{"export", "declare", "typeset", "readonly", "eval", "command", "builtin"}
+
+// prefixAssignment makes an assignment that stands in front of a command, and returns it as NAME=value.
+func (w *walker) prefixAssignment(s *state, a *syntax.Assign, command string) program.Word {
+	name := a.Name.Value
+	elements := w.assignment(s, a)
+	w.assign(s, name, elements...)
+	value := program.Join(elements)
+	if name != "IFS" || command != "read" { // "IFS= read" only says how to split the input
+		w.export(s, name, value)
+	}
+	return program.Lit(name + "=").Plus(value)
 }
 
 // record adds a command of which nothing is known yet but its words.
 func (w *walker) record(words []program.Word, s state) *Command {
-	c := &Command{Words: words, At: w.at, Dir: s.dir, Variables: s.variables, Declared: s.declared}
-	c.Mentions = slices.Clip(w.mentioned)
-	c.Use = program.Use{Name: words[0].String(), Blanked: words, Output: program.Unknown(program.Single)}
-	*w.into = append(*w.into, c)
+	c := &Command{
+		Use:   program.Use{Name: words[0].String(), Blanked: words, Output: program.Unknown(program.Single)},
+		Words: words, At: w.at, Dir: s.dir, Variables: s.exports, Declared: s.needs,
+
+		Mentions:        slices.Clip(w.mentioned.texts),
+		expands:         w.mentioned.variables,
+		redirectsOutput: w.mentioned.outputFile,
+	}
+	*w.sink = append(*w.sink, c)
 	w.spend(commandWork + len(words))
 	return c
 }
 
+// invoke walks a call of a function, a builtin or a program, whichever the name turns out to be.
 func (w *walker) invoke(s state, in invocation) flow {
 	name := in.args[0]
 	if f := s.functions.function(name.Text); f != nil && in.functions {
 		w.stdin = program.Stdin{}
 		return w.callFunction(f, in.args[1:], s)
 	}
-	if in.functions && w.disputed[name.Text] {
-		w.giveUp(errIntricate)
+	if in.functions && w.maybeFunctions[name.Text] {
+		w.giveUp(errTooComplex)
 	}
 	c := w.record(in.args, s)
-	w.noteStreams(c)
-	c.Source, c.Assigned, c.Via = in.source, in.assigned, in.via
-	f := either(s)
-	if !name.Known() {
-		c.Name, c.Unsure, w.changed = "a program whose name is decided at run time", true, true
-		w.TestsWritable = true
-		c.Touches = w.named(s.dir, in.args[1:])
-		if base := path.Base(name.Text); strings.Contains(name.Text, "/") && !strings.Contains(base, program.Hole) {
-			// "$DIR/git push" is most likely git, whatever else it may be.
-			in.args = append([]program.Word{program.Lit(base)}, in.args[1:]...)
-			w.launching(c, func() { w.invoke(s, invocation{args: in.args, stdin: in.stdin}) })
-		}
-	} else if builtin, ok := w.builtin(c, s, in); ok {
-		f = builtin
-	} else {
-		w.program(c, s, in)
+	c.Source = in.source
+	c.Assigned = in.assigned
+	c.Via = in.via
+	w.input.addCommand(c, w.substitutions > 0)
+
+	f := anyStatus(s)
+	switch {
+	case !name.Known():
+		w.unknownProgram(c, s, in.stdin)
+	case in.builtins:
+		f = w.builtinOrProgram(c, s, in)
+	default:
+		w.describe(c, s, in)
 	}
 	w.output = c.Output
 	return f
 }
 
-// launching runs walk with its commands recorded under c.
-func (w *walker) launching(c *Command, walk func()) {
-	if w.launches >= maxLaunches {
-		w.giveUp(errIntricate)
-		return
+// unknownProgram fills in a command whose name only run time decides.
+func (w *walker) unknownProgram(c *Command, s state, stdin program.Stdin) {
+	w.markUnknown(c, "a program whose name is decided at run time")
+	c.Touches = w.guessFiles(s.dir, c.Words[1:])
+	name := c.Words[0].Text
+	if base := path.Base(name); strings.Contains(name, "/") && !strings.Contains(base, program.Hole) {
+		// "$DIR/git push" is most likely git, whatever else it may be.
+		w.recordUnder(c, func() { w.invoke(s, invocation{args: withName(base, c.Words), stdin: stdin}) })
 	}
-	into := w.into
-	w.into = &c.Launched
-	w.launches++
-	walk()
-	w.launches--
-	w.into = into
 }
 
-// program describes a command from the table, and resolves its files.
-func (w *walker) program(c *Command, s state, in invocation) {
-	where := w.locate(s.dir, in.args[0].Text, in.shell)
+// describedBuiltins are described by package program, but bash does not look for them on PATH.
+var describedBuiltins = []string{
+	"echo", "printf", "test", "[", "true", "false", ":", "type", "help", "wait", "jobs", "times", "kill", "pwd",
+}
+
+// describe fills in c from what package program knows of it, resolves its files, and walks what it launches.
+func (w *walker) describe(c *Command, s state, in invocation) {
+	name := in.args[0]
+	var where location
+	if !in.builtins || !slices.Contains(describedBuiltins, name.Text) {
+		where = w.programs.locate(s.dir, name.Text)
+	}
 	args := in.args
 	if where.alias != "" {
-		args = append([]program.Word{program.Lit(where.alias)}, args[1:]...)
+		args = withName(where.alias, args)
 	}
 	c.Use = program.Describe(args, in.stdin)
 	c.Spellings = append(c.Spellings, args)
 	w.TestsWritable = w.TestsWritable || testsWritable(c)
-	if c.Project = where.project || (in.via == program.Runner && !c.Utility); where.project || where.foreign || in.via == program.Runner {
-		if c.Kind != program.Checker || where.foreign {
-			c.Kind, c.Output = program.Other, program.Unknown(program.Single)
+	w.limitTrust(c, where, args[0].Text)
+	if strings.Contains(name.Text, "/") {
+		if !where.installed() {
+			c.Touches = append(c.Touches, w.wordFiles(s.dir, name, program.Read)...)
 		}
-		if where.project || where.foreign {
-			c.Name, c.Doubt, c.Utility = in.args[0].Text+strings.TrimPrefix(c.Name, path.Base(args[0].Text)), "", false
-			if len(c.Files) == 0 && len(c.Launches) == 0 {
-				c.Touches = w.named(s.dir, args[1:])
-			}
+		w.addScriptSpellings(c, in.args)
+	}
+	w.addScriptSpellings(c, c.Script)
+	if c.Interprets && in.stdin.Fed {
+		c.Mentions = append(c.Mentions, " "+in.stdin.Text.Text)
+	}
+
+	for _, dir := range c.Dirs {
+		c.Dir = w.chdir(c.Dir, dir)
+	}
+	if c.Git != nil {
+		w.describeGit(c)
+	}
+	if c.Fetches != "" && !w.programs.hasNodePackage(c.Dir, c.Fetches) {
+		c.Needs |= action.Network
+		c.Installs = true
+		c.demote(program.Other, "a package to fetch")
+	}
+	c.Touches = slices.Grow(c.Touches, len(c.Files))
+	for _, operand := range c.Files {
+		c.Touches = append(c.Touches, w.operandFiles(c.Dir, operand)...)
+	}
+	w.addPathSpelling(c)
+	if c.Kind != program.Reader && c.Kind != program.Inspector {
+		w.fs.changed = true
+	}
+	for _, launch := range c.Launches {
+		w.recordUnder(c, func() { w.launch(c, s, launch, in.stdin) })
+	}
+}
+
+// limitTrust takes back what c's description promises, where c may not be the installed program that
+// the name describedAs usually means, or runs with variables that may change it.
+func (w *walker) limitTrust(c *Command, where location, describedAs string) {
+	viaRunner := c.Via == program.Runner
+	c.Project = where.project || (viaRunner && !c.Utility)
+	// A test runner or linter that belongs to the project is still a check of the project.
+	if where.foreign || ((where.project || viaRunner) && c.Kind != program.Checker) {
+		c.Kind = program.Other
+		c.Output = program.Unknown(program.Single)
+	}
+	if !where.installed() {
+		subcommands := strings.TrimPrefix(c.Name, path.Base(describedAs))
+		c.Name = c.Words[0].Text + subcommands
+		c.Doubt = ""
+		c.Utility = false
+		if len(c.Files) == 0 && len(c.Launches) == 0 {
+			c.Touches = w.guessFiles(c.Dir, c.Words[1:])
 		}
 	}
 	if len(c.Variables) > 0 {
 		c.Output = program.Unknown(program.Single)
 	}
-	if strings.Contains(in.args[0].Text, "/") && (where.project || where.foreign) {
-		c.Touches = append(c.Touches, w.resolve(s.dir, program.Operand{Word: in.args[0], Access: program.Read})...)
-	}
-	if strings.Contains(in.args[0].Text, "/") {
-		w.spellScript(c, in.args)
-	}
-	w.spellScript(c, c.Script)
-	for _, dir := range c.Dirs {
-		c.Dir = w.enter(c.Dir, dir)
-	}
-	if c.Git != nil {
-		w.git(c)
-	}
-	if c.Fetches != "" && !w.hasNodePackage(c.Dir, c.Fetches) {
-		c.Needs, c.Installs = c.Needs|action.Network, true
-		c.Kind, c.Doubt = program.Other, "a package to fetch"
-	}
-	if c.Interprets && in.stdin.Fed {
-		c.Mentions = append(c.Mentions, " "+in.stdin.Text.Text)
-	}
-	c.Touches = slices.Grow(c.Touches, len(c.Files))
-	for _, operand := range c.Files {
-		c.Touches = append(c.Touches, w.resolve(c.Dir, operand)...)
-	}
-	w.spellPaths(c)
-	w.changed = w.changed || (c.Kind != program.Reader && c.Kind != program.Inspector)
-	for _, launch := range c.Launches {
-		w.launching(c, func() { w.launch(c, s, launch, in.stdin) })
-	}
 }
 
-// enter returns the folder that a program is in after it changes to dir, or "" if that is unknown.
-func (w *walker) enter(from string, dir program.Word) string {
-	switch {
-	case !dir.Known() || (from == "" && !filepath.IsAbs(dir.Text)) || perProcess(absolute(from, dir.Text)):
+// demote gives c a kind that is trusted less, with the reason.
+func (c *Command) demote(kind program.Kind, doubt string) {
+	c.Kind = kind
+	c.Doubt = doubt
+}
+
+// chdir returns the directory that a program is in after it changes to dir, or "" if that is unknown.
+func (w *walker) chdir(from string, dir program.Word) string {
+	target := absolute(from, dir.Text)
+	if !dir.Known() || (from == "" && !filepath.IsAbs(dir.Text)) || perProcess(target) {
 		return ""
-	case filepath.IsAbs(dir.Text):
-		return w.real(dir.Text)
 	}
-	return w.real(from + "/" + dir.Text)
+	return w.fs.resolve(target)
 }

@@ -1,12 +1,3 @@
-// Package effects works out what a shell line runs, reads, writes and needs,
-// without running any of it.
-//
-//	fx, err := effects.Of(line, effects.Start{Places: places, Dir: dir, Environ: os.Environ()})
-//
-// It walks the syntax tree as bash would, through every branch, keeping the
-// folders and variable values that are possible at each point. What only run
-// time decides is marked unknown, and code that cannot be seen becomes a command
-// of unknown name. The insides of scripts and other programs are not looked at.
 package effects
 
 import (
@@ -23,12 +14,12 @@ import (
 type Start struct {
 	Places paths.Places
 	Dir    string
-	// Environ is the environment. Only PATH's value is used, to tell project
-	// code from the system's, and the other names, to tell what is exported.
+	// Environ is the environment. The value of PATH tells project code from installed programs, and the names tell
+	// what is exported. The walk takes the other values as unknown.
 	Environ []string
 	// Args are $0, $1 and so on, and Options are bash's own, such as "-e".
 	Args, Options []string
-	// Exported holds the NAME=value words, and the names unset, that earlier lines put in Environ.
+	// Exported holds the NAME=value words that earlier lines put in Environ, and the names that they unset.
 	Exported []string
 	// Declarations define the other variables and the functions of earlier lines. Each comes from Declaration.
 	Declarations []string
@@ -41,30 +32,30 @@ type Effects struct {
 	// Commands are those that the line's own shell runs, substitutions and
 	// function bodies included. One that may run in several states appears once for each.
 	Commands []*Command
-	// Files are those that redirections and tests touch.
+	// Files are those that redirections and [[ ]] touch.
 	Files []File
-	// Doubts are features of the line that are not known to be harmless.
+	// Doubts describe features of the line that are not known to be harmless.
 	Doubts []string
 	// Simple is set when the line is one command, with no redirection or substitution.
 	Simple bool
-	// Unread is set when part of the line was not examined, because of a syntax
-	// error or because it is too intricate.
+	// Unread says why part of the line was not examined, such as a syntax error or too much work.
+	// If it is set, the line may do more than the other fields say.
 	Unread error
 	// ForkBomb is set when a function starts copies of itself, with no end in sight, in the background or in a pipe.
 	ForkBomb bool
 	// TestsWritable is set when the line may test whether a file is writable, as "test -w" and "find -writable"
 	// do, and as code that cannot be seen might. A read-only mount would change the answer.
 	TestsWritable bool
-	// Control names a variable of loopsh's own that the line sets or unsets.
+	// Control names a variable that controls loopsh, if the line sets or unsets one.
 	Control string
-	// Shell is the shell that the line ends in, if it reads an open input and loopsh can take its place.
+	// Shell is the interactive shell that the line ends in, if the input is open and loopsh can take its place.
 	Shell *action.InteractiveShell
 	// RunsInput is set when an open input may become commands in any other way.
 	RunsInput bool
 	// EarlierFunction names a function of Start.Declarations that the line calls.
 	EarlierFunction string
-	// Mentions are the variables that the line expands or assigns, and its
-	// redirections. Each has a space in front: " $NAME", " NAME=", " > file".
+	// Mentions are texts for deny and ask rules to match: the variables that the line expands or assigns,
+	// and its redirections. Each has a space in front, as it would after a command: " $NAME", " NAME=", " > file".
 	Mentions []string
 	// Chain is set when the line is only simple commands, joined by pipes, "&&", "||" or ";".
 	Chain []Link
@@ -84,25 +75,32 @@ type Command struct {
 	At Span
 	// Assigned holds the NAME=value words in front of it.
 	Assigned []program.Word
-	// Mentions are those of the statement that it belongs to, and any code on its standard input.
+	// Mentions are the part of Effects.Mentions that is in its statement, and any code on its standard input.
 	Mentions []string
-	// Variables names those in force that may change what it does.
+	// Variables names those that the line has exported to it and that may change what it does.
+	// Where the names cannot be told, it has a phrase such as "what env.sh sets".
 	Variables []string
 	// Declared are the needs that LOOPSH_NEEDS asks for.
 	Declared action.Needs
-	// Dir is where it works, or "" if that is unknown.
+	// Dir is its working directory, or "" if that is unknown.
 	Dir string
-	// Project is set when its name resolves into a folder that confined commands can write.
+	// Project is set when its name resolves into a directory that confined commands can write.
 	Project bool
-	// Touches are its Use's operands, resolved.
+	// Touches are the files that its arguments name: Use.Files, resolved.
 	Touches []File
-	// Creates is the resolved folder of its GitUse.
+	// Creates is the directory in which git makes a repository or a work tree.
 	Creates *File
 	// Upstream are the commands before it in a pipeline.
 	Upstream []*Command
-	// Launched are the commands that it starts, each in the way that its own Via says.
+	// Launched are the commands that it starts.
 	Launched []*Command
-	Via      program.Via
+	// Via is how it was started, if it is among another's Launched.
+	Via program.Via
+
+	// expands names the variables that its statement expands.
+	expands []string
+	// redirectsOutput is set when its statement redirects output to a file.
+	redirectsOutput bool
 }
 
 // A File is one access to a path.
@@ -110,19 +108,19 @@ type File struct {
 	// Name is the path as written, made absolute, and Path is where it leads.
 	// If the file is Unknown, both are only the likeliest reading.
 	Name, Path string
-	// Under is the folder that an Unknown path visibly starts in, if any.
+	// Under is the directory that an Unknown path visibly starts in, if any.
 	Under  string
 	Access program.Access
 	// Unknown is set when run time decides the path, and Many if it may then be several.
 	Unknown, Many bool
-	// Keeps is set on a write that loses nothing of what the file holds.
+	// Keeps is set on a write that loses nothing of what the file holds, such as an append.
 	Keeps bool
-	// Tree is set when the access goes through all under Path that passes Filter.
+	// Tree is set when the access is to everything under Path that passes Filter.
 	Tree   bool
 	Filter program.Filter
 	// From is the tree that is copied or moved to Path, or that Path becomes a link to.
 	From string
-	// Sweeps is the folder of which this is one entry among all, as with "dir/*".
+	// Sweeps is set when the file comes from a pattern, such as "dir/*", that takes all of this directory.
 	Sweeps string
 	// At is the part of the line that a redirection is in. Other files have none.
 	At Span
@@ -131,45 +129,53 @@ type File struct {
 // A Span is a part of a line, as offsets in bytes.
 type Span struct{ Start, End int }
 
-// Of returns a line's effects. It fails only for a line past the limits on size and depth.
+// Of returns a line's effects. It fails only for a line past MaxBytes or MaxDepth.
 func Of(line string, start Start) (*Effects, error) {
 	script, err := parse(line)
 	if err != nil {
 		return nil, err
 	}
+	script.outermost = true
 	w := newWalker(start)
-	w.Simple, script.outermost = script.simple(), true
-	w.Chain = script.chain()
-	s := w.initial(start.Dir, start.Args)
+	s := w.initialState(start.Dir, start.Args)
 	w.setEnv(&s, program.Lits(start.Exported))
 	earlier := w.declareEarlier(&s, start.Declarations)
 	if start.OpenInput {
 		w.input.streams = map[*Command]streams{}
 	}
-	w.shell(script, s, start.Options)
-	w.noteEarlierCalls(earlier)
+	w.runShell(script, s, start.Options)
+
+	fx := &w.Effects
+	fx.Unread = w.unread
+	fx.Chain = script.chain()
+	fx.EarlierFunction = firstCalled(earlier)
+	fx.Simple = script.simple() && fx.EarlierFunction == ""
 	if start.OpenInput {
-		w.followInput(script, start.Environ)
+		fx.takeFinalShell(script)
+		fx.RunsInput = w.input.runsInput(fx, script.text, start.Environ)
 	}
-	return &w.Effects, nil
+	return fx, nil
 }
 
 // OfCommand returns the effects of a program that is started with args, by no shell.
 func OfCommand(args []string, start Start) *Effects {
 	w := newWalker(start)
+	w.invoke(w.initialState(start.Dir, nil), invocation{args: program.Lits(args)})
 	w.Simple = true
-	w.invoke(w.initial(start.Dir, nil), invocation{args: program.Lits(args)})
+	w.Unread = w.unread
 	return &w.Effects
 }
 
-// All yields every command, with those that each launches.
-func (fx *Effects) All() iter.Seq[*Command] {
-	return func(yield func(*Command) bool) { each(fx.Commands, yield) }
+// All yields every command, each followed by those that it launches.
+func (fx *Effects) All() iter.Seq[*Command] { return withLaunched(fx.Commands) }
+
+func withLaunched(commands []*Command) iter.Seq[*Command] {
+	return func(yield func(*Command) bool) { visitCommands(commands, yield) }
 }
 
-func each(commands []*Command, yield func(*Command) bool) bool {
+func visitCommands(commands []*Command, yield func(*Command) bool) bool {
 	for _, c := range commands {
-		if !yield(c) || !each(c.Launched, yield) {
+		if !yield(c) || !visitCommands(c.Launched, yield) {
 			return false
 		}
 	}
@@ -218,5 +224,7 @@ func (c *Command) withoutVariables(names []string) *Command {
 
 // Assigns reports whether name is assigned in front of the command.
 func (c *Command) Assigns(name string) bool {
-	return slices.ContainsFunc(c.Assigned, func(word program.Word) bool { return strings.HasPrefix(word.Text, name+"=") })
+	return slices.ContainsFunc(c.Assigned, func(word program.Word) bool {
+		return strings.HasPrefix(word.Text, name+"=")
+	})
 }

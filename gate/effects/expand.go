@@ -12,38 +12,40 @@ import (
 
 const defaultIFS = " \t\n"
 
-// A piece is part of a word after expansion, before it is split and matched against files.
+// A piece is part of a word after expansion, before the word is split into fields and matched against files.
 type piece struct {
 	program.Word
 	// quoted text is neither split nor a pattern. Unquoted text is split only if it was expanded.
 	quoted, expanded bool
-	// starts is set when a new word begins here, as between the elements of "$@".
-	starts bool
+	// startsField is set when a new field begins here, as between the elements of "$@".
+	startsField bool
 }
 
 // A quoting is the context that a part of a word stands in.
 type quoting uint8
 
 const (
-	bare quoting = iota
+	unquoted quoting = iota
 	doubleQuoted
 	hereDocument
 )
 
-// fields expands words into arguments.
-func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
+// expandFields expands words into arguments, in bash's order: braces; then tildes, parameters
+// and substitutions; then splitting into fields; then globs.
+func (w *walker) expandFields(s *state, words ...*syntax.Word) []program.Word {
 	args := make([]program.Word, 0, len(words))
 	for i, word := range words {
 		if text, ok := plainWord(word); ok && w.spend(2+len(text)/64) {
 			args = append(args, program.Lit(text))
 			continue
 		}
-		variants, unknown := w.braces(*s, word)
+		variants, unknown := w.expandBraces(*s, word)
 		args = append(args, unknown...)
 		for _, variant := range variants {
-			for _, field := range split(w.word(s, variant, false), s.scalar("IFS")) {
-				args = append(args, w.glob(s, field)...)
-				if i < len(words)-1 && displaces(field) {
+			pieces := w.expandWord(s, variant, false)
+			for _, field := range splitFields(pieces, s.scalar("IFS")) {
+				args = append(args, w.expandGlob(s, field)...)
+				if i < len(words)-1 && mayShiftArgs(field) {
 					args[len(args)-1].Shape = program.Spread
 				}
 			}
@@ -51,27 +53,30 @@ func (w *walker) fields(s *state, words []*syntax.Word) []program.Word {
 	}
 	for i, arg := range args {
 		if len(arg.Text) >= MaxBytes {
-			w.lapses++ // the kernel refuses so long an argument
+			w.expansionRisks++ // the kernel refuses so long an argument
 		}
-		// A number that a failed command never printed leaves its option to take the next word.
-		if arg.Text == program.Hole && i > 0 && strings.HasPrefix(args[i-1].Text, "-") && arg.Shape < program.Single {
+		// In "head -n $(wc -l <f) x", if wc fails and prints nothing, -n takes the next word.
+		afterOption := i > 0 && strings.HasPrefix(args[i-1].Text, "-")
+		if afterOption && arg.Text == program.Hole && arg.Shape < program.Single {
 			args[i].Shape = program.Spread
 		}
 	}
 	return args
 }
 
-// displaces reports whether a field of digits or letters may come to no word, or
-// to several, so that the words after it are at no certain place.
-func displaces(field []piece) bool {
-	empty := !slices.ContainsFunc(field, func(p piece) bool { return p.quoted || p.Guess() != "" })
+// mayShiftArgs reports whether a field of unknown digits or letters may turn out as no word, or
+// as several, so that the words after it are at no certain place.
+func mayShiftArgs(field []piece) bool {
+	mayBeEmpty := !slices.ContainsFunc(field, func(p piece) bool { return p.quoted || p.Guess() != "" })
 	return slices.ContainsFunc(field, func(p piece) bool {
-		lines := p.Shape == program.Number && strings.Contains(strings.ReplaceAll(p.Text, someNumber.Text, ""), program.Hole) // as from seq
-		return !p.quoted && !p.Known() && (empty || lines)
+		// A hole that is not someNumber's may be several lines of numbers, as from seq.
+		hasOtherHole := strings.Contains(strings.ReplaceAll(p.Text, someNumber.Text, ""), program.Hole)
+		mayBeLines := p.Shape == program.Number && hasOtherHole
+		return !p.quoted && !p.Known() && (mayBeEmpty || mayBeLines)
 	})
 }
 
-// plainWord returns the text of a word in which nothing expands, as in most.
+// plainWord returns the text of a word in which nothing expands. It is a shortcut for most words.
 func plainWord(word *syntax.Word) (text string, ok bool) {
 	if len(word.Parts) != 1 {
 		return "", false
@@ -80,42 +85,46 @@ func plainWord(word *syntax.Word) (text string, ok bool) {
 	if !ok || lit.Value == "" || strings.ContainsAny(lit.Value, `\{~*?[`) {
 		return "", false
 	}
-	return restore(lit.Value), true
+	return restoreCR(lit.Value), true
 }
 
-// literal expands a word that is neither split nor matched, such as an assignment's value.
-func (w *walker) literal(s *state, word *syntax.Word) program.Word {
+// expandUnsplit expands a word that is neither split nor matched against files, such as an assignment's value.
+func (w *walker) expandUnsplit(s *state, word *syntax.Word) program.Word {
 	if word == nil {
 		return program.Word{}
 	}
-	return w.single(w.word(s, word, true))
+	return joinPieces(w.expandWord(s, word, true))
 }
 
-// pattern walks a pattern of case or [[, where extended globs are at home.
-func (w *walker) pattern(s *state, word *syntax.Word) {
+// expandPattern walks the expansions in a pattern of case or [[ ]]. An extended glob
+// is no surprise there, unless there may be an expansion inside it.
+func (w *walker) expandPattern(s *state, word *syntax.Word) {
 	parts := slices.DeleteFunc(slices.Clone(word.Parts), func(part syntax.WordPart) bool {
 		glob, ok := part.(*syntax.ExtGlob)
 		return ok && !strings.ContainsAny(glob.Pattern.Value, "$`<>'\"\\")
 	})
-	w.parts(s, parts, bare)
+	w.expandParts(s, parts, unquoted)
 }
 
-// single joins pieces into one word.
-func (w *walker) single(pieces []piece) program.Word {
+// joinPieces joins pieces into one word that is not split. It may change them.
+func joinPieces(pieces []piece) program.Word {
 	for i, p := range pieces {
-		if p.starts {
+		if p.startsField {
 			pieces[i].Word = program.Unknown(program.Single).Plus(p.Word) // IFS decides what joins them
 		} else if i > 0 && strings.HasSuffix(pieces[i-1].Text, program.Hole) && strings.HasPrefix(p.Text, "0") {
-			pieces[i-1].Shape = program.Single // together they would pass for someNumber
+			pieces[i-1].Shape = program.Single // together they would be mistaken for someNumber
 		}
 	}
 	word := concat(pieces)
-	if word.Shape = min(word.Shape, program.Single); len(word.Text) > MaxBytes {
+	if len(word.Text) > MaxBytes {
 		return program.Unknown(program.Single)
 	}
+	word.Shape = min(word.Shape, program.Single)
 	return word
 }
 
+// concat puts pieces end to end. For a few it uses Plus, which keeps what is known of where a
+// word came from. For many that would take quadratic time.
 func concat(pieces []piece) (word program.Word) {
 	if len(pieces) <= 4 {
 		for _, p := range pieces {
@@ -132,19 +141,22 @@ func concat(pieces []piece) (word program.Word) {
 	return word
 }
 
-// word expands a whole word. Tildes count at its start, and after the "=" and ":" of an assignment.
-func (w *walker) word(s *state, word *syntax.Word, assigned bool) []piece {
+// expandWord expands the tildes, parameters and substitutions of a word. A tilde counts at the word's
+// start, and after the "=" and each ":" of an assignment. assigned says that word is an assignment's value.
+func (w *walker) expandWord(s *state, word *syntax.Word, assigned bool) []piece {
 	if !w.spend(1) || len(word.Parts) == 0 {
 		return nil
 	}
 	first, ok := word.Parts[0].(*syntax.Lit)
 	if !ok || !strings.Contains(first.Value, "~") {
-		return w.parts(s, word.Parts, bare)
+		return w.expandParts(s, word.Parts, unquoted)
 	}
 	var pieces []piece
 	rest := first.Value
 	if name, value, ok := strings.Cut(rest, "="); ok && !assigned && syntax.ValidName(name) {
-		pieces, rest, assigned = []piece{{Word: program.Lit(name + "=")}}, value, true
+		pieces = []piece{{Word: program.Lit(name + "=")}}
+		rest = value
+		assigned = true
 	}
 	segments := []string{rest}
 	if assigned && !strings.Contains(rest, `\`) {
@@ -156,19 +168,20 @@ func (w *walker) word(s *state, word *syntax.Word, assigned bool) []piece {
 			end = len(segment)
 		}
 		if end > 0 && segment[0] == '~' && !strings.Contains(segment[:end], `\`) {
-			folder := home(s, segment[1:end])
-			if !assigned && strings.HasPrefix(segment[end:], ":") {
-				folder = program.Unknown(program.Spread).Plus(folder) // bash expands nothing more before the next slash
+			dir := expandTilde(s, segment[1:end])
+			segment = segment[end:]
+			if !assigned && strings.HasPrefix(segment, ":") {
+				dir = program.Unknown(program.Spread).Plus(dir) // bash expands nothing more before the next slash
 			}
-			pieces, segment = append(pieces, piece{Word: folder, quoted: true}), segment[end:]
+			pieces = append(pieces, piece{Word: dir, quoted: true})
 		}
-		pieces = append(pieces, unescape(segment, bare)...)
+		pieces = append(pieces, unescape(segment, unquoted)...)
 	}
-	return append(pieces, w.parts(s, word.Parts[1:], bare)...)
+	return append(pieces, w.expandParts(s, word.Parts[1:], unquoted)...)
 }
 
-// home returns what ~name stands for.
-func home(s *state, name string) program.Word {
+// expandTilde returns what ~name stands for.
+func expandTilde(s *state, name string) program.Word {
 	switch name {
 	case "":
 		return s.scalar("HOME")
@@ -183,10 +196,10 @@ func home(s *state, name string) program.Word {
 	return program.Unknown(program.Single).Plus(program.Lit("~" + name))
 }
 
-func (w *walker) parts(s *state, parts []syntax.WordPart, in quoting) []piece {
-	pieces := make([]piece, 0, len(parts))
-	for _, part := range parts {
-		added := w.part(s, part, in)
+func (w *walker) expandParts(s *state, expandParts []syntax.WordPart, in quoting) []piece {
+	pieces := make([]piece, 0, len(expandParts))
+	for _, part := range expandParts {
+		added := w.expandPart(s, part, in)
 		for _, p := range added {
 			if !w.spend(len(p.Text)/64 + 1) {
 				return nil
@@ -197,49 +210,52 @@ func (w *walker) parts(s *state, parts []syntax.WordPart, in quoting) []piece {
 	return pieces
 }
 
-func (w *walker) part(s *state, part syntax.WordPart, in quoting) []piece {
-	expanded := func(word program.Word) []piece { return []piece{{Word: word, quoted: in != bare, expanded: true}} }
-	switch part := part.(type) {
+func (w *walker) expandPart(s *state, expandPart syntax.WordPart, in quoting) []piece {
+	expanded := func(word program.Word) []piece {
+		return []piece{{Word: word, quoted: in != unquoted, expanded: true}}
+	}
+	switch part := expandPart.(type) {
 	case *syntax.Lit:
 		return unescape(part.Value, in)
 	case *syntax.SglQuoted:
-		if in != bare && strings.ContainsAny(part.Value, "$`\\") {
+		if in != unquoted && strings.ContainsAny(part.Value, "$`\\") {
 			// Inside "${x:-'…'}" the single quotes do not quote.
-			w.unseen("single quotes that bash may read through", *s)
+			w.unknownCode("single quotes that bash may read through", *s)
 		}
 		return []piece{{Word: singleQuoted(part), quoted: true}}
 	case *syntax.DblQuoted:
 		if len(part.Parts) == 0 {
 			return []piece{{quoted: true}}
 		}
-		return w.parts(s, part.Parts, doubleQuoted)
+		return w.expandParts(s, part.Parts, doubleQuoted)
 	case *syntax.ParamExp:
-		return w.parameter(s, part, in)
+		return w.expandParameter(s, part, in)
 	case *syntax.ArithmExp:
 		w.arithmetic(s, part.X)
 		return expanded(someNumber)
 	case *syntax.CmdSubst:
-		return expanded(w.substitute(*s, part))
+		return expanded(w.commandSubstitution(*s, part))
 	case *syntax.ProcSubst:
 		w.forks++
-		w.substituted(*s, part.Stmts)
+		w.walkSubstitution(*s, part.Stmts)
 		w.forks--
 		return []piece{{Word: program.Lit(substitutedPipe), quoted: true}}
 	default:
 		// An extended glob lands here. Unless the option is on, bash reads "!(x)" as running x.
-		w.unseen("syntax whose meaning depends on the shell's options", *s)
+		w.unknownCode("syntax whose meaning depends on the shell's options", *s)
 		return expanded(program.Unknown(program.Spread))
 	}
 }
 
-// substitute walks a command substitution and returns what it prints.
-func (w *walker) substitute(s state, sub *syntax.CmdSubst) program.Word {
-	if text := w.script.source(sub); sub.TempFile || sub.ReplyVar ||
-		(sub.Backquotes && len(text) > 2 && strings.ContainsAny(text[1:len(text)-1], "`\\")) {
-		// bash finds the closing backquote before it parses, and unescapes what is between.
-		w.unseen("a substitution that bash may read differently", s)
+// commandSubstitution walks $(…) or `…`, and returns what it prints.
+func (w *walker) commandSubstitution(s state, sub *syntax.CmdSubst) program.Word {
+	// bash finds the closing backquote before it parses, and unescapes what is between.
+	text := w.script.source(sub)
+	escapes := sub.Backquotes && len(text) > 2 && strings.ContainsAny(text[1:len(text)-1], "`\\")
+	if escapes || sub.TempFile || sub.ReplyVar {
+		w.unknownCode("a substitution that bash may read differently", s)
 	}
-	w.substituted(s, sub.Stmts)
+	w.walkSubstitution(s, sub.Stmts)
 	if len(sub.Stmts) != 1 {
 		return program.Unknown(program.Single)
 	}
@@ -248,7 +264,7 @@ func (w *walker) substitute(s state, sub *syntax.CmdSubst) program.Word {
 	return output
 }
 
-func (w *walker) substituted(s state, stmts []*syntax.Stmt) {
+func (w *walker) walkSubstitution(s state, stmts []*syntax.Stmt) {
 	w.substitutions++
 	w.subshell(func() { w.list([]state{s}, stmts) })
 	w.substitutions--
