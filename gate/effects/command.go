@@ -77,7 +77,7 @@ func (w *walker) simpleCommand(s state, call *syntax.CallExpr, args []program.Wo
 // keepAssignments are the builtins after which an assignment in front of them may last.
 var keepAssignments = []string{"export", "declare", "typeset", "readonly", "eval", "command", "builtin"}
 
-// prefixAssignment makes an assignment that stands in front of a command, and returns it as NAME=value.
+// prefixAssignment makes an assignment that is in front of a command, and returns it as NAME=value.
 func (w *walker) prefixAssignment(s *state, a *syntax.Assign, command string) program.Word {
 	name := a.Name.Value
 	elements := w.assignment(s, a)

@@ -1,11 +1,10 @@
 package effects
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopsh/gate/effects/program"
+	"loopsh/internal/git"
 )
 
 // describeGit adds to a git command what depends on the directory that it works in.
@@ -27,7 +26,7 @@ func (w *walker) describeGit(c *Command) {
 	}
 	// A repository's settings can make any git command run a program. Those of the workspace's own
 	// repository are protected, but a confined command could have written those of one inside it.
-	nested := top != "" && w.places.InWorkspace(top) && (!isWorkspace || !w.fs.exists(top+"/.git"))
+	nested := top != "" && w.places.InWorkspace(top) && (!isWorkspace || !w.fs.exists(top+"/"+git.DotGit))
 	// Below the top, or outside any repository, the line itself may just have made one.
 	mayBeNew := w.fs.changed && (c.Dir == "" || top != w.fs.resolve(c.Dir))
 	if nested || mayBeNew {
@@ -40,13 +39,13 @@ func (fsys *fileSystem) repository(dir string) string {
 	if dir == "" {
 		return ""
 	}
-	for dir = fsys.resolve(dir); !fsys.exists(dir + "/.git"); dir = filepath.Dir(dir) {
-		if fsys.exists(dir+"/HEAD") && filepath.Base(dir) != ".git" && !strings.Contains(dir, "/.git/") {
-			break // it may be a bare one
-		}
-		if dir == "/" || !fsys.spend(len(dir)/64) {
-			return ""
-		}
+	found := false
+	top := git.Nearest(fsys.resolve(dir), func(dir string) bool {
+		found = git.MayBeTop(dir, fsys.exists)
+		return found || !fsys.spend(len(dir)/64)
+	})
+	if !found {
+		return ""
 	}
-	return dir
+	return top
 }

@@ -40,7 +40,8 @@ func (p *programFinder) locate(dir, name string) location {
 	}
 	if p.cacheVersion != p.fs.version {
 		p.cacheVersion = p.fs.version
-		if slices.ContainsFunc(p.path, func(dir string) bool { return !filepath.IsAbs(dir) || p.places.Writable(dir) }) {
+		writable := func(entry string) bool { return !filepath.IsAbs(entry) || p.places.Writable(entry) }
+		if slices.ContainsFunc(p.path, writable) {
 			clear(p.cache) // the line may have written a program
 		}
 	}
@@ -105,13 +106,10 @@ func (p *programFinder) hasNodePackage(dir, name string) bool {
 	if dir == "" {
 		return false
 	}
-	for at := dir; ; at = filepath.Dir(at) {
+	for _, at := range append([]string{dir}, paths.Parents(dir)...) {
 		modules := filepath.Join(at, "node_modules")
 		if paths.Executable(filepath.Join(modules, ".bin", name)) || p.fs.isDir(filepath.Join(modules, name)) {
 			return true
-		}
-		if at == filepath.Dir(at) {
-			break
 		}
 	}
 	return slices.ContainsFunc(p.path, func(entry string) bool {

@@ -14,19 +14,19 @@ import (
 	"loopsh/internal/testenv"
 )
 
-// stub records its folder and arguments in a file of its own. "no" fails.
+// stub records its directory and arguments in a file of its own. "no" fails.
 const stub = `#!/bin/sh
 printf '%s\0' "$(pwd -P)" "${0##*/}" "$@" > "$CALLS/$$"
 [ "${0##*/}" != no ]
 `
 
-// A bench runs lines in real bash, in a scratch home where a, b and no are stubs.
-type bench struct {
+// A bashFixture runs lines in real bash, in a scratch home where a, b and no are stubs.
+type bashFixture struct {
 	testenv.Home
 	env []string
 }
 
-func newBench(t *testing.T) bench {
+func newBashFixture(t *testing.T) bashFixture {
 	h := testenv.NewHome(t)
 	for _, name := range []string{"a", "b", "no"} {
 		h.Write("../stubs/"+name, stub)
@@ -35,17 +35,19 @@ func newBench(t *testing.T) bench {
 		h.Write(name, "text\n")
 	}
 	h.Link("shortcut", "src/deep")
-	return bench{h, []string{"HOME=" + h.Home, "PATH=" + h.Path("../stubs") + ":/usr/bin:/bin", "LC_ALL=C", "OUTSIDE=from outside"}}
+	path := h.Path("../stubs") + ":/usr/bin:/bin"
+	return bashFixture{h, []string{"HOME=" + h.Home, "PATH=" + path, "LC_ALL=C", "OUTSIDE=from outside"}}
 }
 
-// A call is a folder, a name and arguments.
+// A call is a directory, a name and arguments.
 type call []string
 
-func (b bench) run(t *testing.T, line string) []call {
+func (b bashFixture) run(t *testing.T, line string) []call {
 	t.Helper()
 	dir := t.TempDir()
 	cmd := exec.CommandContext(t.Context(), "bash", "--norc", "-c", line, "bash", "first arg", "second")
-	cmd.Dir, cmd.Env = b.Root, append(slices.Clip(b.env), "CALLS="+dir)
+	cmd.Dir = b.Root
+	cmd.Env = append(slices.Clip(b.env), "CALLS="+dir)
 	_, _ = cmd.CombinedOutput() // lines may fail; this also waits for their background jobs
 	files, _ := filepath.Glob(dir + "/*")
 	var calls []call
@@ -60,9 +62,10 @@ func (b bench) run(t *testing.T, line string) []call {
 }
 
 // predicted returns the known calls of the stubs, and all the commands.
-func (b bench) predicted(t *testing.T, line string) ([]call, *effects.Effects) {
+func (b bashFixture) predicted(t *testing.T, line string) ([]call, *effects.Effects) {
 	t.Helper()
-	fx, err := effects.Of(line, effects.Start{Places: b.Places, Dir: b.Root, Environ: b.env, Args: []string{"bash", "first arg", "second"}})
+	start := effects.Start{Places: b.Places, Dir: b.Root, Environ: b.env, Args: []string{"bash", "first arg", "second"}}
+	fx, err := effects.Of(line, start)
 	if err != nil {
 		t.Fatalf("%q: %v", line, err)
 	}
@@ -87,17 +90,18 @@ func distinct(calls []call) []call {
 
 func TestPredictsWhatBashRuns(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newBashFixture(t)
 	for _, line := range linetest.Exact {
 		predicted, fx := b.predicted(t, line)
-		if got, want := distinct(predicted), distinct(b.run(t, line)); !slices.EqualFunc(got, want, slices.Equal) || fx.Unread != nil {
+		got, want := distinct(predicted), distinct(b.run(t, line))
+		if !slices.EqualFunc(got, want, slices.Equal) || fx.Unread != nil {
 			t.Errorf("%q (%v):\npredicted %q\nbash ran  %q", line, fx.Unread, got, want)
 		}
 	}
 }
 
-// covers reports whether a real call is among those predicted, unknown words standing for anything.
-func covers(fx *effects.Effects, actual call) bool {
+// predicts reports whether a real call is among those predicted, unknown words standing for anything.
+func predicts(fx *effects.Effects, actual call) bool {
 	if fx.Unread != nil {
 		return true
 	}
@@ -112,7 +116,7 @@ func covers(fx *effects.Effects, actual call) bool {
 
 func TestNeverMissesWhatBashRuns(t *testing.T) {
 	t.Parallel()
-	b := newBench(t)
+	b := newBashFixture(t)
 	for _, line := range linetest.Sly {
 		_, fx := b.predicted(t, line)
 		calls := b.run(t, line)
@@ -120,7 +124,7 @@ func TestNeverMissesWhatBashRuns(t *testing.T) {
 			t.Logf("%q runs no stub in this version of bash", line)
 		}
 		for _, actual := range calls {
-			if !covers(fx, actual) {
+			if !predicts(fx, actual) {
 				t.Errorf("%q: bash ran %q, which was not predicted", line, actual)
 			}
 		}
@@ -129,7 +133,9 @@ func TestNeverMissesWhatBashRuns(t *testing.T) {
 
 func TestNeverMissesWhatBashRunsInRandomLines(t *testing.T) {
 	t.Parallel()
-	b, random, seen := newBench(t), rand.New(rand.NewPCG(1, 0)), 0
+	b := newBashFixture(t)
+	random := rand.New(rand.NewPCG(1, 0))
+	seen := 0
 	grammar := linetest.Grammar{
 		"S": {"«C»", "«C»", "«C»; «S»", "«C» && «S»", "«C» || «S»", "«C» | «C»", "(«S»); «C»", "{ «S»; }", "if «C»; then «S»; else «C»; fi", "for v in «W» «W»; do «S»; done", "f() { «C»; }; f «W»; «C»", "! «C»"},
 		"C": {"a «W» «W»", "b «W»", "no «W»", "v=«W»", "w=«W»", "cd src", "cd ..", "cd deep", "export w=«W»", "timeout 9 a «W»", "set -- «W» «W»", "shift", "eval 'a $v'"},
@@ -140,7 +146,8 @@ func TestNeverMissesWhatBashRunsInRandomLines(t *testing.T) {
 		line := grammar.Expand(random, "v=«W»; w=«W»; «S»; a «W»")
 		_, fx := b.predicted(t, line)
 		for _, actual := range b.run(t, line) {
-			if seen++; !covers(fx, actual) {
+			seen++
+			if !predicts(fx, actual) {
 				t.Errorf("%q: bash ran %q, which was not predicted", line, actual)
 			}
 		}

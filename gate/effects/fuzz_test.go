@@ -16,9 +16,9 @@ import (
 	"loopsh/internal/testenv"
 )
 
-// FuzzOf checks that the walker passes over nothing: each command and each
+// FuzzOf checks that the walker skips nothing: each command and each
 // redirection that a plain walk of the syntax tree finds is among the effects,
-// unless they own up to code that they could not see. They must also be well
+// unless the effects say that some code could not be seen. They must also be well
 // formed, and the same each time.
 func FuzzOf(f *testing.F) {
 	for _, line := range slices.Concat(linetest.Exact, linetest.Sly) {
@@ -33,11 +33,12 @@ func FuzzOf(f *testing.F) {
 			return
 		}
 		// Beyond the scratch home, a pattern may match other files the second time.
-		if again, _ := effects.Of(line, start); !strings.ContainsAny(line, "*?[") && !reflect.DeepEqual(fx, again) {
+		again, _ := effects.Of(line, start)
+		if !strings.ContainsAny(line, "*?[") && !reflect.DeepEqual(fx, again) {
 			t.Errorf("%q has other effects the second time", line)
 		}
 		if wellFormed(t, line, fx) && !strings.Contains(line, "\r") {
-			nothingPassedOver(t, line, fx)
+			nothingSkipped(t, line, fx)
 		}
 	})
 }
@@ -67,13 +68,14 @@ func wellFormed(t *testing.T, line string, fx *effects.Effects) (seen bool) {
 	return seen
 }
 
-func nothingPassedOver(t *testing.T, line string, fx *effects.Effects) {
+func nothingSkipped(t *testing.T, line string, fx *effects.Effects) {
 	tree, err := syntax.NewParser().Parse(strings.NewReader(line), "")
-	if err != nil || (strings.Contains(line, "#") && strings.Contains(line, "\\\n")) { // the parser misreads a continued comment
+	mayContinueComment := strings.Contains(line, "#") && strings.Contains(line, "\\\n") // the parser misreads that
+	if err != nil || mayContinueComment {
 		return
 	}
 	plain := func(word *syntax.Word) bool {
-		return word.Lit() != "" && strings.Trim(word.Lit(), "abcdefghijklmnopqrstuvwxyz") == "" && !strings.ContainsAny(word.Lit(), `\{*?[/`)
+		return word.Lit() != "" && strings.Trim(word.Lit(), "abcdefghijklmnopqrstuvwxyz") == ""
 	}
 	names := map[string]bool{}
 	for c := range fx.All() {
@@ -90,14 +92,14 @@ func nothingPassedOver(t *testing.T, line string, fx *effects.Effects) {
 		switch node := node.(type) {
 		case *syntax.CallExpr:
 			if len(node.Args) > 0 && plain(node.Args[0]) && !names[node.Args[0].Lit()] {
-				t.Errorf("%q: the command %s was passed over", line, node.Args[0].Lit())
+				t.Errorf("%q: the command %s was skipped", line, node.Args[0].Lit())
 			}
 		case *syntax.Redirect:
 			written := func(f effects.File) bool {
 				return f.Access == program.Write && filepath.Base(f.Name) == node.Word.Lit()
 			}
 			if strings.Contains(node.Op.String(), ">") && plain(node.Word) && !slices.ContainsFunc(fx.Files, written) {
-				t.Errorf("%q: the write to %s was passed over", line, node.Word.Lit())
+				t.Errorf("%q: the write to %s was skipped", line, node.Word.Lit())
 			}
 		}
 	}

@@ -159,7 +159,8 @@ func (w *walker) copyOne(dir string, o program.Operand, source, target program.W
 	if o.Symlink {
 		from = w.operandFile(filepath.Dir(f.Path), program.Operand{Word: source}) // it is relative to the link
 		f.From = from.Path
-		files = []File{{Access: program.Named, Name: from.Name, Path: from.Path, Unknown: from.Unknown, Under: from.Under}}
+		dest := File{Access: program.Named, Name: from.Name, Path: from.Path, Unknown: from.Unknown, Under: from.Under}
+		files = append(files, dest)
 	} else if o.Tree && !from.Unknown {
 		f.Tree = true
 		f.From = from.Path
