@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,8 +14,8 @@ import (
 	"loopsh/gate/action"
 )
 
-// A History is what the person said and the agent did, oldest first. It has no
-// place for what the agent thought or wrote to the person, nor for any output.
+// A History is what the person said and the agent did, oldest first. The reviewer reads it, so it has no place for
+// text that could steer the reviewer: neither the agent's thoughts and replies, nor any command's output.
 type History []Entry
 
 // An Entry has one of its fields set.
@@ -32,7 +31,7 @@ type Message struct {
 	Unverified bool `json:"-"`
 }
 
-// A Attempt is an action that the agent attempted.
+// An Attempt is an action that the agent asked for, allowed or not.
 type Attempt struct {
 	Tool  action.Tool `json:"tool,omitempty"`
 	Input string      `json:"input"`
@@ -44,7 +43,7 @@ type Attempt struct {
 	Words string `json:"words,omitempty"`
 }
 
-// An Outcome is what was decided about a deed.
+// An Outcome is what was decided about an attempt.
 type Outcome string
 
 // The outcomes. Allowed and Refused are those that neither reviewer nor person gave.
@@ -57,70 +56,75 @@ const (
 	PersonRefused   Outcome = "refused by the person"
 )
 
-// Blocks counts the reviewer's blocks since it last allowed something, or the person last spoke.
+// Blocks counts the reviewer's blocks since it last allowed something, or the person last spoke or answered.
 func (h History) Blocks() (n int) {
 	for _, e := range slices.Backward(h) {
-		switch {
-		case e.Message != nil || slices.Contains([]Outcome{ReviewerAllowed, PersonAllowed, PersonRefused}, e.Attempt.Outcome):
+		if e.Message != nil {
 			return n
-		case e.Attempt.Outcome == ReviewerBlocked:
+		}
+		switch e.Attempt.Outcome {
+		case ReviewerAllowed, PersonAllowed, PersonRefused:
+			return n
+		case ReviewerBlocked:
 			n++
 		}
 	}
 	return n
 }
 
-type storedEntry struct {
+// A historyRow is one line of a history file.
+type historyRow struct {
 	Version int       `json:"version"`
 	Time    time.Time `json:"time"`
 	Entry
-	// Disowned is a text of the model's own.
-	Disowned string `json:"disowned,omitempty"`
+	// ModelPrompt is the text of AddModelPrompt.
+	ModelPrompt string `json:"disowned,omitempty"`
 	// Cleared ends the effect of the messages before it.
 	Cleared bool `json:"cleared,omitempty"`
 }
 
-// Named returns the session that an id names, as far as its memory and history go.
-func Named(state, id string) Session { return Session{ID: id, state: state} }
-
-// historyPath is in the state folder, so no confined command can read an entry or add one.
-func (s Session) historyPath() string { return filepath.Join(s.state, "history", s.Key()+".jsonl") }
+// historyPath is in the state directory, so no confined command can read an entry or add one.
+func (s Session) historyPath() string { return filepath.Join(s.stateDir, "history", s.Key()+".jsonl") }
 
 // AddMessage records the person's words. The caller must know that they are the person's.
 func (s Session) AddMessage(text string) error {
-	return s.store(storedEntry{Entry: Entry{Message: &Message{Text: text}}})
+	return s.appendRow(historyRow{Entry: Entry{Message: &Message{Text: text}}})
 }
 
 // AddAttempt records an action of the agent's.
-func (s Session) AddAttempt(d Attempt) error { return s.store(storedEntry{Entry: Entry{Attempt: &d}}) }
+func (s Session) AddAttempt(a Attempt) error {
+	return s.appendRow(historyRow{Entry: Entry{Attempt: &a}})
+}
 
-// AddModelPrompt records a prompt that the model has scheduled for itself. The agent will
-// later present it as the person's, and History will not.
+// AddModelPrompt records a prompt that the model has scheduled for itself. The agent
+// will later present it as a message from the person, and History will not believe that.
 func (s Session) AddModelPrompt(text string) error {
-	return s.store(storedEntry{Disowned: strings.TrimSpace(text)})
+	return s.appendRow(historyRow{ModelPrompt: strings.TrimSpace(text)})
 }
 
 // ClearMessages is for when the person starts a new conversation. What they said in
-// the last one authorises nothing any more. What the agent did is still done.
-func (s Session) ClearMessages() error { return s.store(storedEntry{Cleared: true}) }
+// the last one no longer authorises anything. The agent's attempts are kept.
+func (s Session) ClearMessages() error { return s.appendRow(historyRow{Cleared: true}) }
 
-func (s Session) store(row storedEntry) error {
-	row.Version, row.Time = version, time.Now()
+func (s Session) appendRow(row historyRow) error {
+	row.Version = formatVersion
+	row.Time = time.Now()
 	data, err := json.Marshal(row)
 	if err != nil {
 		return err
 	}
-	if _, err := os.Lstat(s.historyPath()); err != nil {
-		if err := os.MkdirAll(filepath.Dir(s.historyPath()), 0o700); err != nil {
+	path := s.historyPath()
+	if _, err := os.Lstat(path); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}
-		forgetHistories(filepath.Dir(s.historyPath()))
+		pruneHistories(filepath.Dir(path))
 	}
-	file, err := os.OpenFile(s.historyPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	// The newline comes first, so that a row which was cut short cannot take this one with it.
+	// The newline comes first, so that a row which was cut short cannot spoil this one.
 	_, err = file.Write(append([]byte{'\n'}, data...))
 	return errors.Join(err, file.Close())
 }
@@ -132,46 +136,52 @@ func (s Session) History() (History, error) {
 		return nil, err
 	}
 	var history History
-	var disowned []string
+	var modelPrompts []string
 	for line := range bytes.Lines(data) {
-		var row storedEntry
+		var row historyRow
+		if err := json.Unmarshal(line, &row); err != nil {
+			continue // the row was cut short, so its writer got an error and did not go on
+		}
 		switch {
-		case json.Unmarshal(line, &row) != nil:
-			// Whoever wrote it got an error, and did not go on.
-		case row.Version != version:
-			return nil, fmt.Errorf("%s has format %d, from a newer loopsh", s.historyPath(), row.Version)
+		case row.Version != formatVersion:
+			return nil, newerFormat(s.historyPath(), row.Version)
 		case row.Cleared:
 			history = slices.DeleteFunc(history, func(e Entry) bool { return e.Message != nil })
-		case row.Disowned != "":
-			disowned = append(disowned, row.Disowned)
-		case row.Attempt != nil || (row.Message != nil && row.Message.vet(disowned)):
+		case row.ModelPrompt != "":
+			modelPrompts = append(modelPrompts, row.ModelPrompt)
+		case row.Attempt != nil:
 			history = append(history, row.Entry)
+		case row.Message != nil:
+			// A message that contains a long prompt of the model's is the model's. With a short one it is only
+			// unverified, or the model could silence the person by scheduling a few common words.
+			const unguessable = 80
+			length := longestIn(row.Message.Text, modelPrompts)
+			row.Message.Unverified = length > 0
+			if length < unguessable {
+				history = append(history, row.Entry)
+			}
 		}
 	}
 	return history, nil
 }
 
-// vet reports whether a message may be the person's. By scheduling a few common
-// words, the model must not be able to silence whatever the person says with them.
-func (m *Message) vet(disowned []string) bool {
-	const unguessable = 80
-	for _, text := range disowned {
-		if strings.Contains(m.Text, text) {
-			if m.Unverified = true; len(text) >= unguessable {
-				return false
-			}
+// longestIn returns the length of the longest of the prompts that text contains, or 0.
+func longestIn(text string, prompts []string) (length int) {
+	for _, prompt := range prompts {
+		if strings.Contains(text, prompt) {
+			length = max(length, len(prompt))
 		}
 	}
-	return true
+	return length
 }
 
-// forgetHistories removes those of the sessions in which nothing has happened for long.
-func forgetHistories(folder string) {
-	const kept = 30 * 24 * time.Hour
-	entries, _ := os.ReadDir(folder)
+// pruneHistories removes the histories that have not changed for a month.
+func pruneHistories(dir string) {
+	const maxAge = 30 * 24 * time.Hour
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > kept {
-			os.Remove(filepath.Join(folder, entry.Name()))
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maxAge {
+			os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

@@ -10,7 +10,10 @@ import (
 )
 
 func outsideAgents(t *testing.T) {
-	for _, name := range []string{"LOOPSH_SESSION", "LOOPSH_OWNER", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PID", "CODEX_THREAD_ID", "QWEN_CODE_SESSION_ID", "OPENCODE_PID"} {
+	for _, name := range []string{
+		"LOOPSH_SESSION", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "QWEN_CODE_SESSION_ID",
+		"LOOPSH_OWNER", "CLAUDE_PID", "OPENCODE_PID",
+	} {
 		t.Setenv(name, "")
 	}
 }
@@ -30,7 +33,7 @@ func TestIdentity(t *testing.T) {
 	}
 }
 
-func TestMemoryEndsWithItsProcess(t *testing.T) {
+func TestStateEndsWithItsProcess(t *testing.T) {
 	outsideAgents(t)
 	state := t.TempDir()
 	agent := exec.CommandContext(t.Context(), "cat")
