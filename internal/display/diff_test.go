@@ -37,7 +37,8 @@ func TestScatteredChangesStaySmall(t *testing.T) {
 
 func TestLineEditsTurnOneTextIntoTheOther(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	line := func() string { return []string{"", "-", "+", "@@ -", `\`}[random.IntN(5)] + strconv.Itoa(random.IntN(9)) }
+	starts := []string{"", "-", "+", "@@ -", `\`}
+	line := func() string { return starts[random.IntN(len(starts))] + strconv.Itoa(random.IntN(9)) }
 	for range 5000 {
 		var lines []string
 		for range random.IntN(40) {

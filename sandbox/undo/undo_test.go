@@ -234,7 +234,7 @@ func TestRecordsWhatAJobDoesBetweenLines(t *testing.T) {
 func TestCannotBringBackAQuarantinedFile(t *testing.T) {
 	t.Parallel()
 	b := newFixture(t)
-	b.Write(".envrc", "planted by a job")
+	b.Write(".envrc", "written by a job")
 	work := b.work()
 	work.Confined = true
 	point := b.begin(work)
