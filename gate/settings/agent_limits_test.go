@@ -9,22 +9,22 @@ import (
 	"loopsh/internal/testenv"
 )
 
-func TestLimitsLeaveTheHostsThatBothAllow(t *testing.T) {
+func TestLimitsLeaveTheDomainsThatBothAllow(t *testing.T) {
 	t.Parallel()
-	type hosts = action.Domains
+	type domains = action.Domains
 	for _, c := range []struct {
 		network               string
-		allowed, denied, want hosts
+		allowed, denied, want domains
 	}{
-		{`{}`, hosts{"a.example"}, nil, nil},
+		{`{}`, domains{"a.example"}, nil, nil},
 		{`{"enabled": true}`, nil, nil, nil},
-		{`{"enabled": true}`, hosts{"a.example", "*.b.example"}, nil, hosts{"a.example", "*.b.example"}},
-		{`{"allowedDomains": ["a.example", "c.example"]}`, hosts{"a.example", "b.example"}, nil, hosts{"a.example"}},
-		{`{"allowedDomains": ["*.example"]}`, hosts{"a.example"}, nil, hosts{"a.example"}},
-		{`{"allowedDomains": ["a.example"]}`, hosts{"*"}, nil, hosts{"a.example"}},
-		{`{"enabled": true}`, hosts{"*.a.example", "b.example"}, hosts{"x.a.example"}, hosts{"b.example"}},
-		{`{"enabled": true}`, hosts{"x*.example", "*.test"}, hosts{"*y.example"}, hosts{"*.test"}},
-		{`{"enabled": true}`, hosts{"A.example"}, hosts{"*.example"}, nil},
+		{`{"enabled": true}`, domains{"a.example", "*.b.example"}, nil, domains{"a.example", "*.b.example"}},
+		{`{"allowedDomains": ["a.example", "c.example"]}`, domains{"a.example", "b.example"}, nil, domains{"a.example"}},
+		{`{"allowedDomains": ["*.example"]}`, domains{"a.example"}, nil, domains{"a.example"}},
+		{`{"allowedDomains": ["a.example"]}`, domains{"*"}, nil, domains{"a.example"}},
+		{`{"enabled": true}`, domains{"*.a.example", "b.example"}, domains{"x.a.example"}, domains{"b.example"}},
+		{`{"enabled": true}`, domains{"x*.example", "*.test"}, domains{"*y.example"}, domains{"*.test"}},
+		{`{"enabled": true}`, domains{"A.example"}, domains{"*.example"}, nil},
 	} {
 		h := testenv.NewHome(t)
 		h.Write("../.loopcode/settings.json", `{"sandbox": {"network": `+c.network+`}}`)
