@@ -225,6 +225,29 @@ func TestReasonNamesTheSecret(t *testing.T) {
 	}
 }
 
+func TestReasonJoinsTheWriteAndTheNeed(t *testing.T) {
+	t.Parallel()
+	g := confined.gate(t, testenv.NewHome(t))
+	for line, want := range map[string]string{
+		`git push`:                     "git push writes to the repository and needs to run outside the sandbox",
+		`git -c 'alias.p=!git push' p`: "git p writes to the repository, and git push needs to run outside the sandbox",
+	} {
+		if got := judge(t, g, line).Reason; got != want {
+			t.Errorf("%q: got %q, want %q", line, got, want)
+		}
+	}
+}
+
+func TestReadOnlyUnlessTheLineWouldNotice(t *testing.T) {
+	t.Parallel()
+	g := confined.gate(t, testenv.NewHome(t))
+	for line, want := range map[string]bool{`grep -w main README.md`: true, `test -w src`: false, `touch a`: false} {
+		if got := judge(t, g, line).Reach.ReadOnly; got != want {
+			t.Errorf("%q: read-only is %v", line, got)
+		}
+	}
+}
+
 func TestReach(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)

@@ -25,6 +25,15 @@ func TestLocalReadsDoNotAsk(t *testing.T) {
 	)
 }
 
+func TestPruningInAnUnknownFolderCountsTheWorkspacesTrees(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	h.Git("worktree", "add", "-q", "../second")
+	if v := judge(t, confined.gate(t, h), `cd "$DIR" && git gc`); v.Needs != action.Host {
+		t.Errorf("needs %q: %s", v.Needs, v.Reason)
+	}
+}
+
 func TestNeedsAreSeen(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
