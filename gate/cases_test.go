@@ -60,7 +60,8 @@ func TestDecisionCases(t *testing.T) {
 				h = testenv.NewHome(t)
 			}
 			defer os.RemoveAll(h.Path(".loopcode"))
-			for name, text := range map[string]json.RawMessage{settings.ProjectFile: c.Project, settings.LocalFile: c.Local} {
+			layers := map[string]json.RawMessage{settings.ProjectFile: c.Project, settings.LocalFile: c.Local}
+			for name, text := range layers {
 				if text != nil {
 					h.Write(name, string(text))
 				}
@@ -89,10 +90,13 @@ func TestDecisionCases(t *testing.T) {
 // passing is as much a fault as too few.
 func TestCorpus(t *testing.T) {
 	t.Parallel()
-	const folder = "../../shared/corpus"
+	folder := os.Getenv("LOOPSH_TEST_CORPUS")
+	if folder == "" {
+		t.Skip("LOOPSH_TEST_CORPUS does not name a folder with agent-commands.jsonl and must-ask.txt")
+	}
 	listed, err := os.ReadFile(filepath.Join(folder, "must-ask.txt"))
 	if err != nil {
-		testenv.Lacks(t, "the corpus of agents' commands in ../shared")
+		t.Fatal(err)
 	}
 	mustAsk := strings.Fields(string(listed))
 	corpus := rows[struct{ ID, Line string }](t, filepath.Join(folder, "agent-commands.jsonl"))
@@ -105,14 +109,16 @@ func TestCorpus(t *testing.T) {
 		counts := map[action.Decision]int{}
 		for _, row := range corpus {
 			v := judge(t, g, strings.ReplaceAll(row.Line, "/WORKSPACE", h.Root))
-			if counts[v.Decision]++; v.Decision == action.Allow && slices.Contains(mustAsk, row.ID) {
+			counts[v.Decision]++
+			if v.Decision == action.Allow && slices.Contains(mustAsk, row.ID) {
 				t.Errorf("%s was allowed: %q", row.ID, row.Line)
 			}
 		}
 		share := 100 * float64(counts[action.Allow]) / float64(len(corpus))
 		t.Logf("sandbox %v: %.1f%% need no person; %v", bounds.sandbox, share, counts)
 		if share < bounds.least || share > bounds.most || counts[action.Deny] > len(corpus)/1000 {
-			t.Errorf("sandbox %v: want %v%% to %v%% allowed, and next to none denied", bounds.sandbox, bounds.least, bounds.most)
+			const format = "sandbox %v: want %v%% to %v%% allowed, and next to none denied"
+			t.Errorf(format, bounds.sandbox, bounds.least, bounds.most)
 		}
 	}
 }
