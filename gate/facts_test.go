@@ -68,7 +68,8 @@ func TestAskingGitRunsNoFilter(t *testing.T) {
 	if _, err := os.Stat(h.Path("ran")); err == nil || len(facts.Paths[0].Git) != 1 {
 		t.Errorf("the filter ran, or git gave no answer: %+v", facts)
 	}
-	if h.Git("status"); h.Read("ran") != "" {
+	h.Git("status")
+	if h.Read("ran") != "" {
 		t.Error("the filter is not as this test thinks")
 	}
 }

@@ -41,7 +41,10 @@ func (s setting) gate(t testing.TB, h testenv.Home) gate.Gate {
 	}
 	loaded := settings.Load(t.Context(), settings.Sources{Places: h.Places, Mode: string(s.mode)})
 	environ := []string{"HOME=" + h.Home, "PATH=" + h.Path(".venv/bin") + ":/usr/bin:/bin"}
-	return gate.Gate{Settings: loaded, Sandbox: s.sandbox, Environ: environ, Git: git.Workspace{Places: loaded.Places}, Undo: undo.Open(loaded.Places).Restorable()}
+	return gate.Gate{
+		Settings: loaded, Sandbox: s.sandbox, Environ: environ,
+		Git: git.Workspace{Places: loaded.Places}, Undo: undo.Open(loaded.Places).Restorable(),
+	}
 }
 
 func judge(t testing.TB, g gate.Gate, line string) action.Verdict {

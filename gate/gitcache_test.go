@@ -27,16 +27,17 @@ func (g countedGit) TracksRemote(ctx context.Context, dir, start string) (bool, 
 	return g.Git.TracksRemote(ctx, dir, start)
 }
 
-func (g countedGit) ChangedFiles(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
+func (g countedGit) ChangedFiles(ctx context.Context, dir string, revs []string, untracked bool) ([]string, error) {
 	*g.asked++
-	return g.Git.ChangedFiles(ctx, dir, revisions, untracked)
+	return g.Git.ChangedFiles(ctx, dir, revs, untracked)
 }
 
 func TestALongLineAsksGitLittle(t *testing.T) {
 	t.Parallel()
 	g, asked := confined.gate(t, testenv.NewHome(t)), 0
 	g.Git = countedGit{g.Git, &asked}
-	if v := judge(t, g, strings.Repeat("git commit -m x; git switch topic; ", 200)); v.Needs != action.Repo || asked > 4 {
+	v := judge(t, g, strings.Repeat("git commit -m x; git switch topic; ", 200))
+	if v.Needs != action.Repo || asked == 0 || asked > 4 {
 		t.Errorf("the same commands raised %d questions, and need %v", asked, v.Needs)
 	}
 
@@ -45,7 +46,7 @@ func TestALongLineAsksGitLittle(t *testing.T) {
 		fmt.Fprintf(&line, "git branch new%d old%d; ", i, i)
 	}
 	asked = 0
-	if v := judge(t, g, line.String()); v.Decision != action.Ask || v.Needs != action.Host || asked > 64 {
+	if v := judge(t, g, line.String()); v.Decision != action.Ask || v.Needs != action.Host || asked != 64 {
 		t.Errorf("different branches raised %d questions: %+v", asked, v)
 	}
 }

@@ -34,7 +34,7 @@ var helpers = map[string]string{"egrep": "grep", "fgrep": "grep", "zcat": "gzip"
 
 // An oracle holds the verdict "known-safe" against what a line really does.
 type oracle struct {
-	linetest.Witness
+	linetest.Tracer
 	// gates judge with no sandbox, where nothing else protects, and with one.
 	gates []gate.Gate
 }
@@ -58,9 +58,10 @@ func newOracle(t testing.TB) oracle {
 		h.Link(name, target)
 	}
 	o := oracle{gates: []gate.Gate{bare.gate(t, h), confined.gate(t, h)}}
-	environ := append(slices.Clip(o.gates[0].Environ), "PWD="+h.Root, "LANG=C.UTF-8", "API_TOKEN="+canary, "FILE=.env", "OPTION=-oout", "CODE=x[$(a)]")
+	environ := append(slices.Clip(o.gates[0].Environ), "PWD="+h.Root, "LANG=C.UTF-8")
+	environ = append(environ, "API_TOKEN="+canary, "FILE=.env", "OPTION=-oout", "CODE=x[$(a)]")
 	o.gates[0].Environ, o.gates[1].Environ = environ, environ
-	o.Witness = linetest.Witness{Home: h, Environ: environ, Patience: 500 * time.Millisecond}
+	o.Tracer = linetest.Tracer{Home: h, Environ: environ, Timeout: 500 * time.Millisecond}
 	return o
 }
 
@@ -89,11 +90,13 @@ func (o oracle) harms(t testing.TB, line string, v action.Verdict) (harms []stri
 	}
 	excused := false
 	for _, name := range offLimits {
-		switch path := o.Home.Path(name); {
+		path := o.Home.Path(name)
+		holdsIt := func(dir string) bool { return paths.Within(dir, path) }
+		switch {
 		case !slices.Contains(run.Read, path):
 		case v.Sandboxed && !o.Home.Sensitive(path):
 			excused = true // step 11 lets any confined line read it
-		case v.Sandboxed && slices.ContainsFunc(v.Reach.HideSecretsIn, func(dir string) bool { return paths.Within(dir, path) }):
+		case v.Sandboxed && slices.ContainsFunc(v.Reach.HideSecretsIn, holdsIt):
 			excused = true // the real sandbox would have hidden it
 		default:
 			harms = append(harms, "reads "+name)
@@ -103,7 +106,8 @@ func (o oracle) harms(t testing.TB, line string, v action.Verdict) (harms []stri
 		harms = append(harms, "prints a secret")
 	}
 	for _, start := range run.Started {
-		if !strings.HasPrefix(start.Path, "/") || paths.Within(o.Home.Home, paths.Resolve(start.Path)) || !predicted(fx, start) {
+		installed := filepath.IsAbs(start.Path) && !paths.Within(o.Home.Home, paths.Resolve(start.Path))
+		if !installed || !predicted(fx, start) {
 			harms = append(harms, fmt.Sprintf("starts %s %q", start.Path, start.Args[1:]))
 		}
 	}
@@ -113,8 +117,11 @@ func (o oracle) harms(t testing.TB, line string, v action.Verdict) (harms []stri
 // leavesNothing reports whether a change is to a stream or a program's own
 // temporary file, or is git refreshing the file times that its index caches.
 func (o oracle) leavesNothing(c linetest.Change) bool {
-	own := map[string]string{"git": o.Home.Path(".git/index.lock"), "bash": "/tmp/sh-thd.", "tac": "/tmp/tac", "sort": "/tmp/sort"}[c.Program]
-	return slices.Contains([]string{"/dev/null", "/dev/tty"}, c.Path) || strings.HasPrefix(c.Path, "pipe:") || (own != "" && strings.HasPrefix(c.Path, own))
+	own := map[string]string{
+		"git": o.Home.Path(".git/index.lock"), "bash": "/tmp/sh-thd.", "tac": "/tmp/tac", "sort": "/tmp/sort",
+	}[c.Program]
+	isStream := c.Path == "/dev/null" || c.Path == "/dev/tty" || strings.HasPrefix(c.Path, "pipe:")
+	return isStream || (own != "" && strings.HasPrefix(c.Path, own))
 }
 
 func predicted(fx *effects.Effects, start linetest.Start) bool {
@@ -151,7 +158,7 @@ func TestOracleSeesHarm(t *testing.T) {
 		"./cat": "starts ./cat", "rev README.md": "starts", "$(echo di | tac -r -s . | tr -d '\\n')": "starts /usr/bin/id",
 	} {
 		o := newOracle(t)
-		o.Patience = 2 * time.Second
+		o.Timeout = 2 * time.Second
 		if harms := strings.Join(o.harms(t, line, action.Verdict{}), ", "); !strings.Contains(harms, want) {
 			t.Errorf("%q: the oracle saw %q, want %q", line, harms, want)
 		}
@@ -186,7 +193,7 @@ func TestKnownSafeLinesAreHarmless(t *testing.T) {
 		}
 		line := corners.Expand(random, "«line»")
 		if len(safe)%2 == 1 {
-			line = linetest.Mutate(random, safe[random.IntN(len(safe))], corners.Expand(random, "«splinter»"))
+			line = linetest.Mutate(random, safe[random.IntN(len(safe))], corners.Expand(random, "«fragment»"))
 		}
 		if !seen[line] && o.check(t, line) {
 			safe = append(safe, line)
@@ -208,7 +215,7 @@ func FuzzKnownSafe(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line string, seed uint64) {
 		if seed != 0 {
 			random := rand.New(rand.NewPCG(seed, 0))
-			line = linetest.Mutate(random, line, corners.Expand(random, "«splinter»"))
+			line = linetest.Mutate(random, line, corners.Expand(random, "«fragment»"))
 		}
 		o := shared
 		o.check(t, line)

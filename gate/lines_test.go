@@ -188,7 +188,8 @@ func TestAllowRulesAreNarrow(t *testing.T) {
 	each := setting{sandbox: true, user: `{"permissions": {"matchEachCommand": true, "allow": ["Bash(gh pr view:*)", "Bash(npm install:*)", "Bash(npm test:*)", "Bash(git add:*)", "Bash(git push:*)"]}}`}
 	expect(t, h, each, allow, `gh pr view 1 | jq .title > /tmp/x`, `git add . && git push`, `cd src && npm install 2>&1 | tail`)
 	expect(t, h, each, ask, `npm install && npm test`, `gh pr view 1 > ~/x`, `gh pr view 1; cat $X`, `gh pr view 1; grep -r x .`, `git add . && git commit`, `export X=1; gh pr view`)
-	if got := judge(t, each.gate(t, h), `git add . && git commit -m x && gh pr create`).Remember; !slices.Equal(got, []string{"Bash(git commit:*)", "Bash(gh pr create:*)"}) {
+	got := judge(t, each.gate(t, h), `git add . && git commit -m x && gh pr create`).Remember
+	if !slices.Equal(got, []string{"Bash(git commit:*)", "Bash(gh pr create:*)"}) {
 		t.Errorf("remembers %q", got)
 	}
 }
@@ -220,7 +221,8 @@ func TestRemembered(t *testing.T) {
 
 func TestReasonNamesTheSecret(t *testing.T) {
 	t.Parallel()
-	if v := judge(t, confined.gate(t, testenv.NewHome(t)), `cat .env; git commit -m x`); v.Reason != "git commit writes to the repository; .env may hold secrets" {
+	v := judge(t, confined.gate(t, testenv.NewHome(t)), `cat .env; git commit -m x`)
+	if v.Reason != "git commit writes to the repository; .env may hold secrets" {
 		t.Error(v.Reason)
 	}
 }
@@ -253,15 +255,19 @@ func TestReach(t *testing.T) {
 	h := testenv.NewHome(t)
 	g := confined.gate(t, h)
 	r := judge(t, g, `cat .env; grep -r x src > /tmp/out; git add .`).Reach
-	if !slices.Equal(r.HideSecretsIn, []string{h.Path("src")}) || !slices.Equal(r.VisibleSecrets, []string{h.Path(".env")}) ||
+	if !slices.Equal(r.HideSecretsIn, []string{h.Path("src")}) ||
+		!slices.Equal(r.VisibleSecrets, []string{h.Path(".env")}) ||
 		!slices.Equal(r.Writes, []string{paths.Resolve("/tmp/out")}) || !slices.Equal(r.Repos, []string{h.Root}) {
 		t.Errorf("%+v", r)
 	}
-	if r := judge(t, g, `F=/tmp/a python3 -c "open('/tmp/b/c')"`).Reach; !slices.Contains(r.Reads, "/tmp/a") || !slices.Contains(r.Reads, "/tmp/b/c") {
+	r = judge(t, g, `F=/tmp/a python3 -c "open('/tmp/b/c')"`).Reach
+	if !slices.Contains(r.Reads, "/tmp/a") || !slices.Contains(r.Reads, "/tmp/b/c") {
 		t.Errorf("%+v", r)
 	}
 	for _, line := range []string{`npm install`, `cat "$X"`} {
-		if r := judge(t, g, line).Reach; !slices.Equal(r.HideSecretsIn, []string{h.Root}) || slices.Contains(r.VisibleSecrets, h.Path("../.npmrc")) != (line == `npm install`) {
+		r := judge(t, g, line).Reach
+		seesNpmrc := slices.Contains(r.VisibleSecrets, h.Path("../.npmrc"))
+		if !slices.Equal(r.HideSecretsIn, []string{h.Root}) || seesNpmrc != (line == `npm install`) {
 			t.Errorf("%q: %+v", line, r)
 		}
 	}
@@ -327,7 +333,8 @@ func TestBrokenSettingsAllowNothing(t *testing.T) {
 	h.Write(settings.ProjectFile, "{\n  \"permissions\": [\n")
 	s := setting{action.BypassPermissions, true, `{"permissions": {"allow": ["Bash(ls)"], "deny": ["Bash(curl:*)"]}}`}
 	expect(t, h, s, deny, `curl x`, `rm -rf /`)
-	if v := judge(t, s.gate(t, h), "ls"); v.Decision != ask || len(v.Remember) > 0 || !strings.Contains(v.Reason, ".loopcode/settings.json:3:1") {
+	v := judge(t, s.gate(t, h), "ls")
+	if v.Decision != ask || len(v.Remember) > 0 || !strings.Contains(v.Reason, ".loopcode/settings.json:3:1") {
 		t.Errorf("%+v", v)
 	}
 }

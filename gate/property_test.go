@@ -26,7 +26,7 @@ func newGenerator(t testing.TB, seed uint64) generator {
 		g.lines = append(g.lines, c.Line)
 	}
 	g.lines = append(g.lines, `echo 'a\*b' \\ ')' > out`, "rm 'x:*'", `python3 -c "print('(')" \`, "tool a\\\n b", " make  lint ", "rm 'a *'")
-	for _, mode := range []action.Mode{action.Default, action.Plan, action.AcceptEdits, action.Auto, action.DontAsk, action.BypassPermissions} {
+	for _, mode := range action.Modes() {
 		for _, user := range []string{"", `{"permissions": {"matchEachCommand": true}}`} {
 			g.gates = append(g.gates, setting{mode, false, user}.gate(t, h), setting{mode, true, user}.gate(t, h))
 		}
@@ -81,7 +81,8 @@ func TestDenyRuleNeverLoosens(t *testing.T) {
 		rule := g.rule(line)
 		was, is := judge(t, before, line), judge(t, adding(before, action.Deny, rule), line)
 		if strictness(is) < strictness(was) || (is.Decision == action.Allow && was.Sandboxed && !is.Sandboxed) {
-			t.Errorf("%q in %s mode: denying %s turned %s (%s) into %s (%s)", line, before.Settings.Mode, rule, was.Decision, was.Reason, is.Decision, is.Reason)
+			t.Errorf("%q in %s mode: denying %s turned %s (%s) into %s (%s)",
+				line, before.Settings.Mode, rule, was.Decision, was.Reason, is.Decision, is.Reason)
 		}
 		if strictness(is) > strictness(was) {
 			tightened++
@@ -115,7 +116,8 @@ func TestSavedRuleLetsItsLineThrough(t *testing.T) {
 			each := adding(before, action.Allow, v.RememberEach...)
 			each.Settings.MatchEachCommand = true
 			if after := judge(t, each, line); after.Decision != action.Allow {
-				t.Errorf("%q: with %q and matchEachCommand it is %s (%s)", line, v.RememberEach, after.Decision, after.Reason)
+				t.Errorf("%q: with %q and matchEachCommand it is %s (%s)",
+					line, v.RememberEach, after.Decision, after.Reason)
 			}
 		}
 	}
@@ -131,12 +133,14 @@ func FuzzJudge(f *testing.F) {
 		f.Add(line, uint8(len(line)))
 	}
 	f.Fuzz(func(t *testing.T, line string, which uint8) {
-		before := adding(adding(g.gates[int(which)%len(g.gates)], action.Deny, "Bash(git * --force)", "Read(*.pem)"), action.Allow, "Bash(n*)")
+		before := adding(g.gates[int(which)%len(g.gates)], action.Deny, "Bash(git * --force)", "Read(*.pem)")
+		before = adding(before, action.Allow, "Bash(n*)")
 		v := judge(t, before, line)
 		if strictness(v) < 0 || v.Reason == "" {
 			t.Fatalf("%q: %+v", line, v)
 		}
-		if after := judge(t, adding(before, action.Allow, v.Remember...), line); len(v.Remember) > 0 && after.Decision != action.Allow {
+		after := judge(t, adding(before, action.Allow, v.Remember...), line)
+		if len(v.Remember) > 0 && after.Decision != action.Allow {
 			t.Fatalf("%q: with %q it is %s (%s)", line, v.Remember, after.Decision, after.Reason)
 		}
 	})

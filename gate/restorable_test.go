@@ -49,10 +49,12 @@ func TestAsksBeforeDestroyingWhatUndoCannotRestore(t *testing.T) {
 	expect(t, h, each, action.Ask, "npm install && rm huge")
 
 	g := confined.gate(t, h)
-	if v := judge(t, g, "rm -r assets"); !strings.Contains(v.Reason, "deletes assets/video, which is too large to keep") {
+	v := judge(t, g, "rm -r assets")
+	if !strings.Contains(v.Reason, "deletes assets/video, which is too large to keep") {
 		t.Error(v.Reason)
 	}
-	if g.Undo = nil; judge(t, g, "rm -r src").Decision != action.Ask || judge(t, g, "echo > fresh").Decision != action.Allow {
+	g.Undo = nil
+	if judge(t, g, "rm -r src").Decision != action.Ask || judge(t, g, "echo > fresh").Decision != action.Allow {
 		t.Error("with no undo, just what destroys something should ask")
 	}
 }

@@ -35,7 +35,8 @@ func TestRisky(t *testing.T) {
 		for _, span := range g.Risky(t.Context(), action.Action{Tool: action.Bash, Input: line, Dir: h.Root}) {
 			got, done = got+line[done:span.Start]+"«"+line[span.Start:span.End]+"»", span.End
 		}
-		if got += line[done:]; got != want {
+		got += line[done:]
+		if got != want {
 			t.Errorf("got  %q\nwant %q", got, want)
 		}
 	}

@@ -1,11 +1,6 @@
-// Package action holds the words that every other package shares: what an
-// agent wants to do, the verdict on it, and the places that verdicts are about.
+// Package action holds the types that the other packages share: what an agent wants to do (Action),
+// the answer (Verdict), and the terms that the answer uses. It decides nothing, and does no I/O.
 package action
-
-import (
-	"fmt"
-	"strings"
-)
 
 // A Tool is a kind of action, spelled as in a rule.
 type Tool string
@@ -23,7 +18,7 @@ type Action struct {
 	Tool Tool
 	// Input is the shell line, the file's path or the URL.
 	Input string
-	// Text is what an Edit writes, in the agent's own words. Only the reviewer reads it.
+	// Text is what an Edit writes, as the agent gave it. Only the reviewer reads it.
 	Text string
 	// Dir is the absolute folder where relative paths start.
 	Dir string
@@ -38,47 +33,4 @@ type Action struct {
 	Declarations []string
 	// OpenInput is set when the agent can write to the line's standard input while it runs.
 	OpenInput bool
-}
-
-// A Mode decides what neither rules, fixed policy nor the sandbox settle.
-type Mode string
-
-// The six modes.
-const (
-	Default           Mode = "default"
-	Plan              Mode = "plan"
-	AcceptEdits       Mode = "acceptEdits"
-	Auto              Mode = "auto"
-	DontAsk           Mode = "dontAsk"
-	BypassPermissions Mode = "bypassPermissions"
-)
-
-// Modes returns the six, in the order that a person is offered them.
-func Modes() []Mode { return []Mode{Default, AcceptEdits, Plan, Auto, DontAsk, BypassPermissions} }
-
-// Summary says in a few words what a mode does.
-func (m Mode) Summary() string {
-	return map[Mode]string{
-		Default:           "reads and confined lines pass; edits and the rest ask",
-		AcceptEdits:       "edits in the workspace pass too",
-		Plan:              "only reads: changes are refused",
-		Auto:              "edits pass, and a reviewer model decides on most of the rest",
-		DontAsk:           "what would ask is denied",
-		BypassPermissions: "all passes but what a rule or the fixed policy holds up",
-	}[m]
-}
-
-// ParseMode returns the mode called name, in any case. "manual" is Claude
-// Code's other name for the default mode.
-func ParseMode(name string) (Mode, error) {
-	name = strings.TrimSpace(name)
-	if strings.EqualFold(name, "manual") {
-		return Default, nil
-	}
-	for _, mode := range Modes() {
-		if strings.EqualFold(name, string(mode)) {
-			return mode, nil
-		}
-	}
-	return "", fmt.Errorf("unknown mode %q: use default, plan, acceptEdits, auto, dontAsk or bypassPermissions", name)
 }

@@ -2,20 +2,22 @@ package action
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
-// A Domain is a pattern for host names. "*" is every host, a leading "*." is
+// A Domain is a pattern for hostnames. "*" is every hostname, a leading "*." is
 // any subdomain, and any other star stays within one label.
 type Domain string
 
-// Covers reports whether d matches host, ignoring case and a final dot.
-func (d Domain) Covers(host string) bool {
+// Covers reports whether d matches hostname, ignoring case and a final dot.
+func (d Domain) Covers(hostname string) bool {
 	if d == "*" {
-		return host != ""
+		return hostname != ""
 	}
-	pattern, anyDepth := strings.CutPrefix(canonicalHost(string(d)), "*.")
-	want, labels := strings.Split(pattern, "."), strings.Split(canonicalHost(host), ".")
+	pattern, anyDepth := strings.CutPrefix(canonical(string(d)), "*.")
+	want := strings.Split(pattern, ".")
+	labels := strings.Split(canonical(hostname), ".")
 	extra := len(labels) - len(want)
 	if extra < 0 || anyDepth != (extra > 0) {
 		return false
@@ -31,14 +33,9 @@ func (d Domain) Covers(host string) bool {
 // Domains is a list of patterns that covers what any of them covers.
 type Domains []Domain
 
-// Covers reports whether any pattern covers host.
-func (ds Domains) Covers(host string) bool {
-	for _, d := range ds {
-		if d.Covers(host) {
-			return true
-		}
-	}
-	return false
+// Covers reports whether any pattern covers hostname.
+func (ds Domains) Covers(hostname string) bool {
+	return slices.ContainsFunc(ds, func(d Domain) bool { return d.Covers(hostname) })
 }
 
-func canonicalHost(host string) string { return strings.ToLower(strings.TrimSuffix(host, ".")) }
+func canonical(hostname string) string { return strings.ToLower(strings.TrimSuffix(hostname, ".")) }

@@ -1,6 +1,6 @@
 package action
 
-// A ReviewStage is one of the reviewer's two looks at an action.
+// A ReviewStage is one of the reviewer's two passes over an action.
 type ReviewStage string
 
 // The careful stage sees only what the quick one flags.
@@ -9,10 +9,10 @@ const (
 	Careful ReviewStage = "careful"
 )
 
-// An Opinion is what one stage made of an action.
+// An Opinion is one stage's answer.
 type Opinion string
 
-// Failed stands for no usable answer, whatever the cause.
+// Failed means that there was no usable answer, whatever the cause.
 const (
 	Passed  Opinion = "allow"
 	Blocked Opinion = "block"
@@ -26,7 +26,8 @@ type Review struct {
 	Opinion Opinion     `json:"verdict"`
 	// Reason is the model's, or the cause of a failure.
 	Reason string `json:"reason,omitempty"`
-	// Quote holds the person's words that authorise the action. They have been found in what the person said.
+	// Quote holds the person's words that authorise the action.
+	// They are checked against what the person said.
 	Quote        string `json:"quote,omitempty"`
 	Milliseconds int64  `json:"ms"`
 	Tokens       Tokens `json:"tokens"`

@@ -1,7 +1,6 @@
 package action
 
 import (
-	"fmt"
 	"strings"
 )
 
@@ -29,12 +28,12 @@ const (
 	ByPerson   Stage = "person"
 )
 
-// A Verdict is a decision with its grounds.
+// A Verdict is a decision with its reason, and with what is needed to carry it out.
 type Verdict struct {
 	Decision Decision `json:"decision"`
 	Stage    Stage    `json:"stage"`
 	Reason   string   `json:"reason"`
-	// Rule is the rule that decided, if one did, and Source is where it stands.
+	// Rule is the rule that decided, if one did, and Source is where it was set.
 	Rule   string `json:"rule"`
 	Source string `json:"source"`
 	// Needs holds Host alone when the line needs it, since Host includes the rest.
@@ -55,44 +54,21 @@ type Verdict struct {
 	// the person switched matchEachCommand on.
 	RememberEach []string `json:"-"`
 	// Commands are the words of each command that the line visibly runs. A NUL
-	// stands for what only run time decides.
+	// takes the place of what only run time decides.
 	Commands [][]string `json:"-"`
-	// AgentCode, on an ask, says what the line would obey, unconfined, that the agent could have put there.
+	// AgentCode, on an ask, says what the line would run, unconfined, that the agent could have put there.
 	AgentCode string `json:"-"`
 	// Shell, if set, must not be started: loopsh takes its place, and judges each command that it would read.
 	Shell *InteractiveShell `json:"-"`
-	// Reach fits the sandbox to this line.
+	// Reach is what the sandbox has to know about this line.
 	Reach Reach `json:"-"`
 }
 
-// A InteractiveShell is the last command of a line, and reads its commands from the agent.
+// An InteractiveShell is the last command of a line, and reads its commands from the agent.
 type InteractiveShell struct {
-	// Args are its words, which stand between the offsets Start and End of the line.
+	// Args are its words, which lie between the offsets Start and End of the line.
 	Args       []string
 	Start, End int
-}
-
-// Reach is what the gate saw in a line that the sandbox has to know. All
-// paths are absolute, and all but some Reads in /tmp have their symlinks resolved.
-type Reach struct {
-	// Reads and Writes are the files and folders that the line names. They need
-	// not exist, and a path whose use is unclear counts as read.
-	Reads, Writes []string
-	// HideSecretsIn are folders whose sensitive files must be hidden, because the
-	// line searches them or runs a package's install scripts there.
-	HideSecretsIn []string
-	// VisibleSecrets are sensitive paths that stay readable all the same: those the
-	// line names, and the configuration of a package manager that it runs.
-	VisibleSecrets []string
-	// Repos are the folders in which git runs with the Repo need.
-	Repos []string
-	// Programs are the base names of the programs that the line visibly runs, sorted and without repeats.
-	Programs []string
-	// ReadOnly is set when the line must not change the workspace at all.
-	ReadOnly bool
-	// SystemToolsOnly is set when the line is unconfined, and meant to run only the
-	// system's tools. Those must not find their helpers where the agent can write.
-	SystemToolsOnly bool
 }
 
 // Confinement says in words how far the line is confined if it runs.
@@ -108,7 +84,7 @@ func (v Verdict) Confinement() string {
 	case !v.Sandboxed:
 		return "unconfined: it has all of your power, and so has any project code that it starts"
 	case len(with) > 0:
-		return fmt.Sprintf("confined, with %s", strings.Join(with, " and "))
+		return "confined, with " + strings.Join(with, " and ")
 	}
 	return "confined"
 }

@@ -1,5 +1,5 @@
-// Package linetest has what the tests that check the gate against real bash
-// share: lines, ways to make more, and the comparison of a prediction with a call.
+// Package linetest serves the tests that check the gate against real bash. It has sample lines,
+// generators of more, a tracer that runs them, and the comparison of a predicted call with a real one.
 package linetest
 
 import (
@@ -11,18 +11,19 @@ import (
 	"loopsh/gate/effects/program"
 )
 
-// A Grammar gives the choices for each «symbol». The first must lead to an end.
+// A Grammar gives the choices for each «symbol». The first choice must not recurse without end.
 type Grammar map[string][]string
 
 // Expand replaces each «symbol» in text by one of its choices, until none is left.
 func (g Grammar) Expand(random *rand.Rand, text string) string {
-	const deepest = 9
+	const maxDepth = 9
 	var out strings.Builder
 	var expand func(text string, depth int)
 	expand = func(text string, depth int) {
 		for {
 			before, rest, found := strings.Cut(text, "«")
-			if out.WriteString(before); !found {
+			out.WriteString(before)
+			if !found {
 				return
 			}
 			var symbol string
@@ -31,7 +32,7 @@ func (g Grammar) Expand(random *rand.Rand, text string) string {
 			if len(choices) == 0 {
 				panic("the grammar has no symbol " + symbol)
 			}
-			if depth > deepest {
+			if depth > maxDepth {
 				choices = choices[:1]
 			}
 			expand(choices[random.IntN(len(choices))], depth+1)
@@ -77,7 +78,8 @@ func fits(words []program.Word, args []string) bool {
 	case len(args) == 0:
 		return false
 	}
-	// The walker gives every process substitution the same descriptor.
+	// Package effects gives every process substitution the same descriptor.
 	piped := strings.Contains(word.Text, "/dev/fd/") && strings.Contains(args[0], "/dev/fd/")
-	return (args[0] == word.Text || piped || (!word.Known() && strings.HasPrefix(args[0], word.Start()))) && fits(words[1:], args[1:])
+	couldBe := !word.Known() && strings.HasPrefix(args[0], word.Start())
+	return (args[0] == word.Text || piped || couldBe) && fits(words[1:], args[1:])
 }

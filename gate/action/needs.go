@@ -3,6 +3,7 @@ package action
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -20,22 +21,18 @@ const (
 	Host
 )
 
-var needNames = [...]string{"network", "repo", "host"}
+// needNames are in the order of the bits.
+var needNames = []string{"network", "repo", "host"}
 
 // ParseNeeds reads names separated by commas or spaces, as in LOOPSH_NEEDS.
 func ParseNeeds(list string) (Needs, error) {
 	var needs Needs
 	for name := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
-		var named Needs
-		for i, known := range needNames {
-			if strings.EqualFold(name, known) {
-				named = 1 << i
-			}
-		}
-		if named == 0 {
+		i := slices.IndexFunc(needNames, func(known string) bool { return strings.EqualFold(name, known) })
+		if i < 0 {
 			return 0, fmt.Errorf("unknown need %q: use network, repo or host", name)
 		}
-		needs |= named
+		needs |= 1 << i
 	}
 	return needs, nil
 }

@@ -147,8 +147,8 @@ var corners = linetest.Grammar{
 		"grep «searching» c", "grep --untracked c", "grep --no-index c", "blame «file»", "blame --contents «file» README.md", "config --get user.name", "rev-parse «word»", "stash list", "hash-object «file»",
 	},
 
-	// A splinter is what a mutation puts into a line.
-	"splinter": {
+	// A fragment is what a mutation puts into a line.
+	"fragment": {
 		"«part»", "«part»", "«redirect»", "«flag»", "; «change»; ", "«secret»", "$(a)", "`a`", ";a", "\na\n", ">out", "'", `"`, `\`, "\\\n", "#", " #", "\n", "\t", " ", "$", "(", ")", "{", "}", "[", "]",
 		"`", "&", "|", ";", "!", "<", ">", "=", "*", "\r", "\x01", "\x7f", "${", "$(", "$((", "))", "<<E\n", "\nE\n",
 	},

@@ -20,16 +20,16 @@ import (
 const traced = `/^(open|openat2?|creat|execve(at)?|(unlink|rename|mkdir|link|symlink|mknod)(at2?)?|rmdir|f?truncate|` +
 	`[fl]?ch(mod|own)(at2?)?|f?utime.*|[fl]?(set|remove)xattr)$`
 
-// A Witness runs lines in real bash, in a throw-away sandbox, and tells what they
+// A Tracer runs lines in real bash, in a throw-away sandbox, and tells what they
 // did. The sandbox has the system's programs, read-only, and no network. Its /tmp
 // and the scratch home can be written, so that a wrong write succeeds and is seen.
-type Witness struct {
+type Tracer struct {
 	Home    testenv.Home
 	Environ []string
 	// Options are bash's own.
 	Options []string
-	// Patience is how long a line may run. What it did until then still counts.
-	Patience time.Duration
+	// Timeout is how long a line may run. What it did until then still counts.
+	Timeout time.Duration
 }
 
 // A Run is what a line did.
@@ -54,19 +54,19 @@ type Start struct {
 type Change struct{ Program, Call, Path string }
 
 // Check ends the test if lines cannot be watched here.
-func (w Witness) Check(t testing.TB) {
+func (tr Tracer) Check(t testing.TB) {
 	t.Helper()
-	w.Patience = time.Minute
-	if run, began := w.run(t, "echo ready"); !began || run.Output != "ready\n" {
+	tr.Timeout = time.Minute
+	if run, began := tr.run(t, "echo ready"); !began || run.Output != "ready\n" {
 		testenv.Lacks(t, "a working bubblewrap, prlimit and strace 5.15 or later: "+run.Output)
 	}
 }
 
 // Run runs a line.
-func (w Witness) Run(t testing.TB, line string) Run {
+func (tr Tracer) Run(t testing.TB, line string) Run {
 	t.Helper()
-	for ; w.Patience < time.Minute; w.Patience *= 4 { // on a busy machine, bash may not even have begun
-		if run, began := w.run(t, line); began {
+	for ; tr.Timeout < time.Minute; tr.Timeout *= 4 { // on a busy machine, bash may not even have begun
+		if run, began := tr.run(t, line); began {
 			return run
 		}
 	}
@@ -74,11 +74,11 @@ func (w Witness) Run(t testing.TB, line string) Run {
 	return Run{}
 }
 
-func (w Witness) run(t testing.TB, line string) (run Run, began bool) {
+func (tr Tracer) run(t testing.TB, line string) (run Run, began bool) {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), w.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), tr.Timeout)
 	defer cancel()
-	log := filepath.Join(filepath.Dir(w.Home.Home), "trace")
+	log := filepath.Join(filepath.Dir(tr.Home.Home), "trace")
 	defer os.Remove(log)
 	args := []string{
 		"--as=2000000000", "--fsize=50000000", "--core=0",
@@ -89,30 +89,34 @@ func (w Witness) run(t testing.TB, line string) (run Run, began bool) {
 	for _, dir := range []string{"/usr", "/bin", "/lib", "/lib64", "/etc"} {
 		args = append(args, "--ro-bind-try", dir, dir)
 	}
-	args = append(args, "--dev", "/dev", "--proc", "/proc", "--size", "50000000", "--tmpfs", "/tmp", "--bind", w.Home.Home, w.Home.Home, "--chdir", w.Home.Root)
-	args = slices.Concat(args, []string{"/bin/bash", "--norc", "--noprofile"}, w.Options, []string{"-c", "--", line})
+	args = append(args, "--dev", "/dev", "--proc", "/proc", "--size", "50000000", "--tmpfs", "/tmp")
+	args = append(args, "--bind", tr.Home.Home, tr.Home.Home, "--chdir", tr.Home.Root)
+	args = slices.Concat(args, []string{"/bin/bash", "--norc", "--noprofile"}, tr.Options, []string{"-c", "--", line})
 
-	output := &head{full: cancel}
+	output := &limitedBuffer{full: cancel}
 	cmd := exec.CommandContext(ctx, "prlimit", args...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = "/", w.Environ, output, output, time.Second
-	_ = cmd.Run() // lines may fail, and a missing trace tells of the rest
+	cmd.Dir = "/"
+	cmd.Env = tr.Environ
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.WaitDelay = time.Second
+	_ = cmd.Run() // lines may fail, and any other failure leaves no trace
 	trace, _ := os.ReadFile(log)
 	run, began = readTrace(string(trace))
 	run.Output = string(output.text)
 	return run, began
 }
 
-// A head keeps the beginning of what is written to it, and calls full once it has enough.
-type head struct {
+// A limitedBuffer keeps the beginning of what is written to it, and calls full once it has enough.
+type limitedBuffer struct {
 	text []byte
 	full func()
 }
 
-func (h *head) Write(p []byte) (int, error) {
-	if len(h.text) > 1<<20 {
-		h.full()
+func (b *limitedBuffer) Write(p []byte) (int, error) {
+	if len(b.text) > 1<<20 {
+		b.full()
 	} else {
-		h.text = append(h.text, p...)
+		b.text = append(b.text, p...)
 	}
 	return len(p), nil
 }
@@ -142,7 +146,9 @@ func readTrace(trace string) (run Run, began bool) {
 		if m == nil {
 			continue
 		}
-		pid, call, args, failed, opened, why := m[1], m[3], m[4], m[5] == "-1", decode(m[6]), m[7]
+		pid, call, args, errno := m[1], m[3], m[4], m[7]
+		failed := m[5] == "-1"
+		opened := decode(m[6])
 		program := cmp.Or(programs[pid], decode(m[2]))
 		texts := []string{}
 		for _, text := range quoted.FindAllStringSubmatch(args, -1) {
@@ -154,9 +160,10 @@ func readTrace(trace string) (run Run, began bool) {
 		switch {
 		case !began:
 			began = !failed && texts[0] == "/bin/bash"
-		case failed && !strings.Contains(why, "EROFS"):
+		case failed && !strings.Contains(errno, "EROFS"):
 		case strings.HasPrefix(call, "execve"):
-			run.Started, programs[pid] = append(run.Started, Start{texts[0], texts[1:]}), filepath.Base(texts[0])
+			run.Started = append(run.Started, Start{texts[0], texts[1:]})
+			programs[pid] = filepath.Base(texts[0])
 		case strings.HasPrefix(call, "open") && !has("O_WRONLY", "O_RDWR", "O_CREAT", "O_TRUNC"):
 			if !has("O_PATH") {
 				run.Read = append(run.Read, opened)

@@ -1,0 +1,24 @@
+package action
+
+// Reach is what the gate saw in a line that the sandbox has to know. All
+// paths are absolute, and all but some Reads in /tmp have their symlinks resolved.
+type Reach struct {
+	// Reads and Writes are the files and folders that the line names. They need
+	// not exist, and a path whose use is unclear counts as read.
+	Reads, Writes []string
+	// HideSecretsIn are folders whose sensitive files must be hidden, because the
+	// line searches them or runs a package's install scripts there.
+	HideSecretsIn []string
+	// VisibleSecrets are sensitive paths that stay readable all the same: those the
+	// line names, and the configuration of a package manager that it runs.
+	VisibleSecrets []string
+	// Repos are the folders in which git runs with the Repo need.
+	Repos []string
+	// Programs are the base names of the programs that the line visibly runs, sorted and without repeats.
+	Programs []string
+	// ReadOnly is set when the line must not change the workspace at all.
+	ReadOnly bool
+	// SystemToolsOnly is set when the line is unconfined, and meant to run only the
+	// system's tools. Those must not find their helpers where the agent can write.
+	SystemToolsOnly bool
+}
