@@ -4,7 +4,6 @@ package effects
 
 import (
 	"slices"
-	"strings"
 
 	"loopsh/gate/effects/program"
 )
@@ -30,10 +29,11 @@ func testsWritable(c *Command) bool {
 func hasWritableOperator(args []program.Word) bool {
 	for len(args) > 1 { // the last argument is never an operator
 		first := args[0]
+		mayBecomeIt := !first.Known() && slices.Contains([]string{"", "-", "-w"}, first.Start())
 		switch {
 		case len(args) > 2 && slices.Contains(comparisons, args[1].Text) && args[2].Text != ")":
 			args = args[3:]
-		case first.Text == "-w", !first.Known() && strings.HasPrefix("-w", first.Start()):
+		case first.Text == "-w" || mayBecomeIt:
 			return true
 		default:
 			args = args[1:]
