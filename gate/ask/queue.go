@@ -117,15 +117,15 @@ func (q Queue) readAll() (all []Pending, stale []string) {
 func (q Queue) Open() (open []Pending) {
 	all, _ := q.readAll()
 	for i, p := range all {
-		sentAgain := slices.ContainsFunc(all[i+1:], func(later Pending) bool { return later.Binding == p.Binding })
-		if p.Answer == nil && (p.Waiting() || !sentAgain) {
+		sameLine := func(later Pending) bool { return later.Binding == p.Binding }
+		if p.Answer == nil && (p.Waiting() || !slices.ContainsFunc(all[i+1:], sameLine)) {
 			open = append(open, p)
 		}
 	}
 	return open
 }
 
-// Post adds a request.
+// Post stores a request, in place of any with the same id.
 func (q Queue) Post(p Pending) error {
 	unlock, err := q.lock()
 	if err != nil {
@@ -136,15 +136,15 @@ func (q Queue) Post(p Pending) error {
 }
 
 // Answered reports whether an answer is being kept for a line.
-func (q Queue) Answered(binding string) bool {
+func (q Queue) Answered(fingerprint string) bool {
 	all, _ := q.readAll()
 	return slices.ContainsFunc(all, func(p Pending) bool {
-		return p.Binding == binding && p.Answer != nil && !p.Waiting()
+		return p.Binding == fingerprint && p.Answer != nil && !p.Waiting()
 	})
 }
 
 // Take removes and returns the answer that was kept for a line, or nil. It also removes old requests.
-func (q Queue) Take(binding string) (answer *Answer) {
+func (q Queue) Take(fingerprint string) (answer *Answer) {
 	unlock, err := q.lock()
 	if err != nil {
 		return nil
@@ -159,7 +159,7 @@ func (q Queue) Take(binding string) (answer *Answer) {
 		if i < len(all)-maxPending {
 			stale = append(stale, q.path(p.ID))
 		}
-		if p.Binding == binding {
+		if p.Binding == fingerprint {
 			matching = append(matching, q.path(p.ID))
 			if p.Answer != nil && (answer == nil || p.Answer.Choice == Deny) { // of several answers, a denial wins
 				answer = p.Answer
@@ -179,7 +179,7 @@ func (q Queue) Take(binding string) (answer *Answer) {
 	return answer
 }
 
-// Withdraw removes a request, with any answer to it. A line that waits for it gives up.
+// Withdraw deletes a request, with any answer to it. A line that waits for it gives up.
 func (q Queue) Withdraw(id string) {
 	if unlock, err := q.lock(); err == nil {
 		defer unlock()
@@ -217,7 +217,7 @@ func (q Queue) Wait(ctx context.Context, id string) (*Answer, error) {
 // whether it has saved the answer's rules. late is set if the line is no longer waiting.
 type SaveFunc func(p Pending, late bool) (saved bool, err error)
 
-// Give answers a request, which can be done only once. If save fails, the request stays open.
+// Give settles a request, which can be done only once. If save fails, the request stays open.
 func (q Queue) Give(id string, answer Answer, save SaveFunc) (Receipt, error) {
 	unlock, err := q.lock()
 	if err != nil {
