@@ -60,7 +60,7 @@ function draw() {
   byId("no-requests").hidden = waiting.cards.length > 0;
   byId("earlier-part").hidden = !earlier.cards.length;
 
-  // With no card in focus, keys go to the first. They must not pass to the next behind the person's back.
+  // With no card in focus, keys go to the first. The person must notice before they go to another.
   const next = waiting.cards[0];
   if (next === first) return;
   if (first && !finished.has(first.request.id)) firstLost = performance.now();

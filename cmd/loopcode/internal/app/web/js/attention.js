@@ -1,9 +1,9 @@
-// Letting the person know that a line waits, wherever they are looking.
+// Tells the person that a request waits, wherever they are looking: a banner, the title, the icon, a notification.
 import { byId, fill, printable } from "./dom.js";
 import { sayDone, sayRefused } from "./outcome.js";
 import { on } from "./server.js";
 import { onView, showing } from "./views.js";
-import { count } from "./words.js";
+import { count } from "./format.js";
 
 /** @type {Question[]} */
 let waiting = [];
@@ -23,7 +23,8 @@ function announce(request) {
   fill(byId("announcer"), `Allow this? ${body}`);
   if (permission() !== "granted" || document.hasFocus()) return undefined;
   // Some desktops take a notification's text for markup.
-  const notification = new Notification("loopcode: allow this?", { body: body.replaceAll("<", "‹"), tag: request.id });
+  const options = { body: body.replaceAll("<", "‹"), tag: request.id };
+  const notification = new Notification("loopcode: allow this?", options);
   notification.onclick = () => {
     location.hash = "approvals";
     window.focus();

@@ -1,10 +1,10 @@
-// What each line, edit and undo changed, in any workspace.
+// The Changes view: what each line, edit and undo changed, in any workspace.
 import { diffOf } from "./diff.js";
-import { byId, exact, field, fill, folded, h, name, offer, sync } from "./dom.js";
+import { byId, exact, field, fill, disclosure, h, name, setOptions, sync } from "./dom.js";
 import { attempt, call, on, refresher } from "./server.js";
 import { undoButton } from "./undo.js";
 import { onView, showing } from "./views.js";
-import { count, tidy, when } from "./words.js";
+import { count, withTilde, when } from "./format.js";
 
 const workspace = field("changes-workspace"), list = byId("change-list"), error = byId("changes-error");
 const step = 50;
@@ -13,7 +13,10 @@ let most = step;
 const changes = refresher((signal) => attempt(error, async () => {
   const found = await call("changes", { workspace: workspace.value, most }, signal);
   const first = list.children.length ? undefined : found.changes[0];
-  sync(list, found.changes, (change, old) => card(change, change === first || !!old?.querySelector("details[open]"), old));
+  sync(list, found.changes, (change, old) => {
+    const open = change === first || !!old?.querySelector("details[open]");
+    return card(change, open, old);
+  });
   byId("no-changes").hidden = found.changes.length > 0;
   byId("more-changes").hidden = !found.more;
 }));
@@ -22,7 +25,10 @@ on("log", () => showing("changes") && changes.soon());
 onView(() => {
   if (!showing("changes")) return;
   changes.now();
-  attempt(error, async () => offer(workspace, (await call("sources", {})).workspaces.map((path) => [path, tidy(path)])));
+  attempt(error, async () => {
+    const { workspaces } = await call("sources", {});
+    setOptions(workspace, workspaces.map((path) => [path, withTilde(path)]));
+  });
 });
 workspace.onchange = () => {
   most = step;
@@ -38,27 +44,30 @@ byId("more-changes").onclick = () => {
 function card(change, open, old) {
   const where = { workspace: workspace.value, id: change.id };
   const subject = change.between ? "Between lines: a background job's work, or yours" : change.line;
-  const fault = old?.querySelector(":scope > .error") ?? h("p.error", { role: "alert" });
-  const undo = () => undoButton("", { ...where, line: subject, redo: !!change.undoes }, fault, changes.now);
+  const problem = old?.querySelector(":scope > .error") ?? h("p.error", { role: "alert" });
+  const undo = () => undoButton("", { ...where, line: subject, redo: !!change.undoes }, problem, changes.now);
   const others = change.files - change.names.length;
   const summary = [
     h("code.subject", {}, exact(subject)),
-    h("span.small.faint", {}, when(change.time), " · ", name(change.names.join(", ")), others > 0 && ` and ${count(others, "more file")}`),
+    h("span.small.faint", {},
+      when(change.time), " · ", name(change.names.join(", ")), others > 0 && ` and ${count(others, "more file")}`),
   ];
   return h(`article.card.change${change.undoneBy ? ".undone" : ""}`, { "data-id": change.id },
-    folded("files", summary, () => [!!change.caveat && h("p.note.warn", {}, change.caveat), files(where)], open),
+    disclosure("files", summary, () => [!!change.caveat && h("p.note.warn", {}, change.caveat), files(where)], open),
     change.undoneBy ? h("span.badge", {}, "Undone") : undo(),
-    /** @type {HTMLElement} */ (fault));
+    /** @type {HTMLElement} */ (problem));
 }
 
 /** @param {{workspace: string, id: string}} where */
 function files(where) {
-  const fault = h("p.error", { role: "alert" }), body = h("div", {}, h("p.note.faint", {}, "Loading…"));
-  attempt(fault, async () => {
+  const problem = h("p.error", { role: "alert" });
+  const body = h("div", {}, h("p.note.faint", {}, "Loading…"));
+  attempt(problem, async () => {
     const found = await call("diff", where).finally(() => fill(body));
-    fill(body, ...found.files.map(file), found.more > 0 && h("p.note", {}, `${count(found.more, "more file")}. loopsh diff ${where.id} shows them all.`));
+    const more = `${count(found.more, "more file")}. loopsh diff ${where.id} shows them all.`;
+    fill(body, ...found.files.map(file), found.more > 0 && h("p.note", {}, more));
   });
-  return h("div", {}, fault, body);
+  return h("div", {}, problem, body);
 }
 
 /** @param {FileDiff} f */
@@ -66,6 +75,7 @@ const file = (f) =>
   h("section.changed", {},
     h("header", {},
       h("code", {}, name(f.name)), f.op !== "modified" && h("span.badge", {}, f.op),
-      h("span.small.tally", {}, f.added > 0 && h("span.plus", {}, `+${f.added}`), f.removed > 0 && h("span.minus", {}, `−${f.removed}`))),
+      h("span.small.tally", {},
+        f.added > 0 && h("span.plus", {}, `+${f.added}`), f.removed > 0 && h("span.minus", {}, `−${f.removed}`))),
     ...(f.notes ?? []).map((note) => h("p.note.faint", {}, note)),
     !!f.hunks && diffOf(f.hunks));

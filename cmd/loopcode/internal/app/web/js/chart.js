@@ -1,8 +1,8 @@
-// What settled the lines, as one bar for each stage.
+// The chart of which stage decided how many lines.
 import { fill, h } from "./dom.js";
-import { count, stages } from "./words.js";
+import { count, stages } from "./format.js";
 
-/** @type {Stage[]} shown even when they settled nothing */
+/** @type {Stage[]} shown even when they decided nothing */
 const always = ["rule", "policy", "sandbox", "reviewer", "person"];
 
 /** @param {HTMLElement} figure @param {Stats} stats */
@@ -20,7 +20,8 @@ export function drawChart(figure, stats) {
   }
   const unasked = Math.floor((100 * (stats.rows - stats.asked)) / stats.rows);
   fill(figure,
-    h("figcaption", {}, h("b", {}, `${unasked}%`), h("span.faint", {}, `of ${count(stats.rows, "action")} needed nobody`)),
+    h("figcaption", {},
+      h("b", {}, `${unasked}%`), h("span.faint", {}, `of ${count(stats.rows, "action")} needed nobody`)),
     h("table", { "aria-label": "What settled them" }, ...bars.map((s) =>
       h("tr", {},
         h("th", { scope: "row" }, stages[s.stage]),

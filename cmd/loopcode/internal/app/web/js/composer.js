@@ -20,8 +20,9 @@ async function send() {
   const text = message.value;
   if (sending || !text.trim()) return;
   sending = true;
-  // The draft goes only once loopcode has it, and what was typed meanwhile stays.
-  if ((await attempt(error, () => call("send", { text }))) && message.value.startsWith(text)) setDraft(message.value.slice(text.length));
+  // The draft is cleared only once loopcode has it, and what was typed meanwhile stays.
+  const sent = await attempt(error, () => call("send", { text }));
+  if (sent && message.value.startsWith(text)) setDraft(message.value.slice(text.length));
   sending = false;
 }
 
@@ -36,7 +37,8 @@ message.onkeydown = (event) => {
 };
 stop.onclick = () => attempt(error, () => call("stop", {}));
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape" && !event.defaultPrevented && !event.isComposing && showing("conversation") && !stop.hidden) stop.click();
+  if (event.key !== "Escape" || event.defaultPrevented || event.isComposing) return;
+  if (showing("conversation") && !stop.hidden) stop.click();
 });
 
 on("conversation", ({ doing, full }) => {
@@ -53,7 +55,8 @@ on("status", ({ mode, noSandbox, noReviewer, settings }) => {
     !!noSandbox && h("p.note.warn", {}, `Commands are not confined: ${noSandbox}`),
     mode === "auto" && !!noReviewer && h("p.note.warn", {}, `Auto mode has no reviewer, so it asks you: ${noReviewer}`),
     !!settings.error && h("p.note.bad", {}, "A settings file is broken, so everything asks. ", more()),
-    settings.waiting.length > 0 && h("p.note.warn", {}, "This project's settings would widen permissions, and wait for your trust. ", more()));
+    settings.waiting.length > 0 &&
+      h("p.note.warn", {}, "This project's settings would widen permissions, and wait for your trust. ", more()));
 });
 
 onView(() => {

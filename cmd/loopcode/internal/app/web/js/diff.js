@@ -5,7 +5,13 @@ import { exact, h, name } from "./dom.js";
 const blockLines = 100;
 const longestLine = 5000;
 
-/** @typedef {{kind: "added" | "removed" | "same" | "gap" | "note" | "file", text: string, old?: number, new?: number, twin?: string}} Line */
+/**
+ * @typedef {object} Line
+ * @property {"added" | "removed" | "same" | "gap" | "note" | "file"} kind
+ * @property {string} text
+ * @property {number} [number] in the new file or, if it was removed, in the old
+ * @property {string} [counterpart] the text that it replaces, or is replaced by
+ */
 
 /** @param {string} diff hunks, with or without the headers of files */
 function parse(diff) {
@@ -13,12 +19,14 @@ function parse(diff) {
   const lines = [];
   let oldAt = 0, newAt = 0, oldLeft = 0, newLeft = 0, oldName = "";
   for (const line of diff.replace(/\n$/, "").split("\n")) {
-    const sign = line[0], text = line.slice(1), inHunk = oldLeft > 0 || newLeft > 0;
+    const sign = line[0], text = line.slice(1);
+    const inHunk = oldLeft > 0 || newLeft > 0;
     const hunk = line.match(/^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/);
     if (inHunk && (sign === " " || sign === "-" || sign === "+")) {
-      lines.push({ kind: sign === " " ? "same" : sign === "+" ? "added" : "removed", text, old: sign === "+" ? undefined : oldAt++, new: sign === "-" ? undefined : newAt++ });
-      if (sign !== "+") oldLeft--;
-      if (sign !== "-") newLeft--;
+      const kind = /** @type {const} */ ({ " ": "same", "+": "added", "-": "removed" })[sign];
+      lines.push({ kind, text, number: sign === "-" ? oldAt : newAt });
+      if (sign !== "+") [oldAt, oldLeft] = [oldAt + 1, oldLeft - 1];
+      if (sign !== "-") [newAt, newLeft] = [newAt + 1, newLeft - 1];
     } else if (hunk) {
       [oldAt, oldLeft, newAt, newLeft] = hunk.slice(1).map((number) => Number(number ?? 1));
       if (lines.length && lines.at(-1)?.kind !== "file") lines.push({ kind: "gap", text: "" });
@@ -33,27 +41,33 @@ function parse(diff) {
   return paired(lines);
 }
 
-/** Where as many lines were added as removed, takes each for a new version of its counterpart. @param {Line[]} lines */
+/** Where as many lines were added as removed, makes each the counterpart of one of the others. @param {Line[]} lines */
 function paired(lines) {
   for (let at = 0; at < lines.length; ) {
     let removed = 0, added = 0;
     while (lines[at + removed]?.kind === "removed") removed++;
     while (lines[at + removed + added]?.kind === "added") added++;
     for (let i = at; removed === added && i < at + removed; i++) {
-      [lines[i].twin, lines[i + removed].twin] = [lines[i + removed].text, lines[i].text];
+      lines[i].counterpart = lines[i + removed].text;
+      lines[i + removed].counterpart = lines[i].text;
     }
     at += Math.max(1, removed + added);
   }
   return lines;
 }
 
-/** Returns a line's text, with the stretch in which it differs from its twin marked. @param {Line} line */
-function stressed({ text, twin }) {
-  if (text.length > longestLine) return [exact(text.slice(0, longestLine)), h("span.escape", {}, `… ${text.length - longestLine} more characters`)];
+/** Returns a line's text, with the part that differs from its counterpart in bold. @param {Line} line */
+function highlighted({ text, counterpart }) {
+  if (text.length > longestLine) {
+    return [exact(text.slice(0, longestLine)), h("span.escape", {}, `… ${text.length - longestLine} more characters`)];
+  }
   // A file's own line endings are noise, unless they are what changed.
-  if (text.endsWith("\r") && (twin?.endsWith("\r") ?? true)) [text, twin] = [text.slice(0, -1), twin?.slice(0, -1)];
-  if (twin === undefined || twin.length > longestLine) return [exact(text)];
-  const [mine, theirs] = [text, twin].map((side) => side.match(/[\p{L}\p{M}\p{N}_]+|[^]/gu) ?? []);
+  if (text.endsWith("\r") && (counterpart?.endsWith("\r") ?? true)) {
+    text = text.slice(0, -1);
+    counterpart = counterpart?.slice(0, -1);
+  }
+  if (counterpart === undefined || counterpart.length > longestLine) return [exact(text)];
+  const [mine, theirs] = [text, counterpart].map((side) => side.match(/[\p{L}\p{M}\p{N}_]+|[^]/gu) ?? []);
   const most = Math.min(mine.length, theirs.length);
   let start = 0, end = 0;
   while (start < most && mine[start] === theirs[start]) start++;
@@ -65,14 +79,17 @@ function stressed({ text, twin }) {
 
 /** @param {Line} line */
 function draw(line) {
-  if (line.kind === "file" || line.kind === "note" || line.kind === "gap") return h(`div.${line.kind}`, {}, name(line.text));
+  if (line.kind === "file" || line.kind === "note" || line.kind === "gap") {
+    return h(`div.${line.kind}`, {}, name(line.text));
+  }
   const tag = { added: "ins", removed: "del", same: "div" }[line.kind];
-  return h(`${tag}.code`, { "data-at": String(line.new ?? line.old) }, ...stressed(line));
+  return h(`${tag}.code`, { "data-at": String(line.number) }, ...highlighted(line));
 }
 
 /** @param {string} diff */
 export function diffOf(diff) {
-  const lines = parse(diff), element = h("div.diff", { tabindex: "0", role: "group", "aria-label": "Diff" });
+  const lines = parse(diff);
+  const element = h("div.diff", { tabindex: "0", role: "group", "aria-label": "Diff" });
   // A block is filled when it comes near, or else in a moment when the page is idle, so that a search finds its text.
   /** @type {Map<Element, Line[]>} */
   const unfilled = new Map();
@@ -82,7 +99,9 @@ export function diffOf(diff) {
     unfilled.delete(block);
     near.unobserve(block);
   };
-  const near = new IntersectionObserver((entries) => entries.forEach((entry) => entry.isIntersecting && complete(entry.target)));
+  const near = new IntersectionObserver((entries) => {
+    for (const entry of entries) if (entry.isIntersecting) complete(entry.target);
+  });
   for (let at = 0; at < lines.length; at += blockLines) {
     const block = element.appendChild(h(lines.length > blockLines ? "div.block" : "div"));
     block.style.height = `calc(var(--line) * ${Math.min(blockLines, lines.length - at)})`;

@@ -3,8 +3,8 @@
 
 /** @typedef {Node | string | false | null | undefined} Child */
 
-// What would hide or reorder the text around it. Joiners and variation selectors
-// belong to emoji and to some scripts, so they are let be outside a command or a name.
+// Characters that would hide or reorder the text around them. Joiners and variation selectors
+// belong to emoji and to some scripts, so they are escaped only in a command or a name.
 const hidden = /((?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u;
 const hiddenInLine = /((?![\n\t ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
 const hiddenInName = /((?! )[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])/u;
@@ -16,7 +16,7 @@ function escaped(character) {
 }
 
 /** @param {string} text @param {RegExp} pattern */
-function spelledOut(text, pattern) {
+function withEscapes(text, pattern) {
   const pieces = text.split(pattern);
   if (pieces.length === 1) return document.createTextNode(text);
   const out = document.createDocumentFragment();
@@ -25,21 +25,22 @@ function spelledOut(text, pattern) {
 }
 
 /** A command or a file's line, in which every invisible character shows. @param {string} text */
-export const exact = (text) => spelledOut(text, hiddenInLine);
+export const exact = (text) => withEscapes(text, hiddenInLine);
 
 /** As exact, for a name, in which a line break shows too. @param {string} text */
-export const name = (text) => spelledOut(text, hiddenInName);
+export const name = (text) => withEscapes(text, hiddenInName);
 
 /** A name, for where there can be no elements. @param {string} text */
 export const printable = (text) => text.replace(new RegExp(hiddenInName, "gu"), escaped);
 
 /** @param {Child[]} children */
-const nodes = (children) => children.flatMap((c) => (!c ? [] : typeof c === "string" ? spelledOut(c, hidden) : c));
+const nodes = (children) => children.flatMap((c) => (!c ? [] : typeof c === "string" ? withEscapes(c, hidden) : c));
 
 /**
  * Makes an element.
  * @param {string} selector a tag with its classes, as in "p.small.faint"
- * @param {Record<string, string | boolean | undefined | ((event: Event) => void)>} attributes functions listen to the event of their name
+ * @param {Record<string, string | boolean | undefined | ((event: Event) => void)>} attributes
+ *   a function listens to the event of its name
  * @param {Child[]} children
  * @returns {HTMLElement}
  */
@@ -64,8 +65,8 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 /** @param {string} id */
 export const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
-/** A list of terms, without those that have nothing to say. @param {[string, Child][]} pairs */
-export const terms = (pairs) =>
+/** A definition list, without the terms that have no value. @param {[string, Child][]} pairs */
+export const definitionList = (pairs) =>
   h("dl.terms", {}, ...pairs.flatMap(([term, value]) => (value ? [h("dt", {}, term), h("dd", {}, value)] : [])));
 
 /** @type {WeakMap<Element, {id: string, state: string}>} */
@@ -79,32 +80,42 @@ const drawn = new WeakMap();
 export function sync(parent, items, draw) {
   const old = new Map([...parent.children].map((element) => [drawn.get(element)?.id, element]));
   const wanted = items.map((item) => {
-    const before = old.get(item.id), state = JSON.stringify(item);
+    const before = old.get(item.id);
+    const state = JSON.stringify(item);
     const element = before && drawn.get(before)?.state === state ? before : draw(item, before);
     drawn.set(element, { id: item.id, state });
     return element;
   });
   for (const element of old.values()) if (!wanted.includes(element)) element.remove();
-  wanted.forEach((element, i) => parent.children[i] !== element && parent.insertBefore(element, parent.children[i] ?? null));
+  wanted.forEach((element, i) => {
+    if (parent.children[i] !== element) parent.insertBefore(element, parent.children[i] ?? null);
+  });
 }
 
 /**
  * A disclosure whose body is made when it is first opened.
  * @param {string} classes @param {Child[]} summary @param {() => Child[]} body @param {boolean} open
  */
-export function folded(classes, summary, body, open) {
+export function disclosure(classes, summary, body, open) {
   const details = h(`details.${classes}`, { open }, h("summary", {}, ...summary));
-  const make = () => details.hasAttribute("open") && details.children.length === 1 && details.append(h("div.body", {}, ...body()));
+  function make() {
+    if (details.hasAttribute("open") && details.children.length === 1) details.append(h("div.body", {}, ...body()));
+  }
   details.addEventListener("toggle", make);
   make();
   return details;
 }
 
-/** Sets the options of a select, and keeps its choice. @param {HTMLInputElement} select @param {[string, string][]} choices value and label */
-export function offer(select, choices) {
-  const chosen = select.value, kept = select.querySelector("option:checked")?.textContent ?? chosen;
-  if (chosen && !choices.some(([value]) => value === chosen)) choices = [...choices, [chosen, kept]];
-  sync(select, choices.map(([id, label]) => ({ id, label })), ({ id, label }) => h("option", { value: id }, printable(label)));
+/**
+ * Sets the options of a select, and keeps its choice.
+ * @param {HTMLInputElement} select @param {string[][]} choices each a value and its label
+ */
+export function setOptions(select, choices) {
+  const chosen = select.value;
+  const chosenLabel = select.querySelector("option:checked")?.textContent ?? chosen;
+  if (chosen && !choices.some(([value]) => value === chosen)) choices = [...choices, [chosen, chosenLabel]];
+  const options = choices.map(([id, label]) => ({ id, label }));
+  sync(select, options, ({ id, label }) => h("option", { value: id }, printable(label)));
   if (chosen) select.value = chosen;
 }
 

@@ -11,7 +11,7 @@ const samplePeriod = 100;
  * @typedef {object} Sample
  * @property {string} position where the button is on the screen
  * @property {string} layout what else stays the same while the person only scrolls
- * @property {number} relaid when the layout last changed
+ * @property {number} layoutChanged when the layout last changed
  * @property {number} moved when the page last moved the button
  */
 /** @type {WeakMap<Element, Sample>} */
@@ -24,22 +24,24 @@ let aimedAt;
 /** @type {Element | undefined} the button that was clicked last, while the pointer stays on it */
 let clicked;
 /** @type {Element | undefined} a button that the page put in the place of aimedAt */
-let intruder;
+let swappedIn;
 
 /** Notes where a button is, and reports whether it has stood still. @param {Element} button */
-export function settled(button) {
-  const now = performance.now(), box = button.getBoundingClientRect(), pane = button.closest(".pane");
+export function hasStoodStill(button) {
+  const now = performance.now();
+  const box = button.getBoundingClientRect();
+  const pane = button.closest(".pane");
   if (!pane || !box.width) {
     samples.delete(button);
     return false;
   }
   const position = [box.x, box.y].map(Math.round).join();
   const layout = [box.x, box.y + pane.scrollTop, pane.scrollHeight, pane.clientHeight].map(Math.round).join();
-  const last = samples.get(button) ?? { position, layout, relaid: now, moved: now };
-  const relaid = layout === last.layout ? last.relaid : now;
+  const last = samples.get(button) ?? { position, layout, layoutChanged: now, moved: now };
+  const layoutChanged = layout === last.layout ? last.layoutChanged : now;
   // A scroll soon after a change of layout is the page's own, as when the thread follows its end.
-  const moved = position !== last.position && now - relaid < reaction ? now : last.moved;
-  samples.set(button, { position, layout, relaid, moved });
+  const moved = position !== last.position && now - layoutChanged < reaction ? now : last.moved;
+  samples.set(button, { position, layout, layoutChanged, moved });
   return now - moved >= reaction;
 }
 
@@ -52,7 +54,7 @@ function underPointer() {
 function watchPointer() {
   const button = underPointer();
   if (button && button === clicked) return;
-  if (aimedAt && button && button !== aimedAt && !settled(button)) intruder = button;
+  if (aimedAt && button && button !== aimedAt && !hasStoodStill(button)) swappedIn = button;
   aimedAt = button;
 }
 
@@ -60,17 +62,17 @@ addEventListener("pointermove", (event) => {
   watchPointer();
   pointer = event.pointerType === "touch" ? undefined : { x: event.clientX, y: event.clientY };
   const button = underPointer();
-  if (button !== intruder) intruder = undefined;
+  if (button !== swappedIn) swappedIn = undefined;
   if (button !== clicked) clicked = undefined;
   aimedAt = clicked ? undefined : button;
 });
-document.documentElement.addEventListener("pointerleave", () => (pointer = aimedAt = intruder = undefined));
+document.documentElement.addEventListener("pointerleave", () => (pointer = aimedAt = swappedIn = undefined));
 document.addEventListener("visibilitychange", () => (samples = new WeakMap()));
 
 setInterval(() => {
   if (document.hidden) return;
   for (const button of document.querySelectorAll(".guarded")) {
-    const disabled = String(!settled(button));
+    const disabled = String(!hasStoodStill(button));
     if (button.ariaDisabled !== disabled) button.ariaDisabled = disabled;
   }
   watchPointer();
@@ -80,11 +82,12 @@ setInterval(() => {
  * Reports whether a click was meant for the button that got it, and says so if not.
  * @param {Element} button @param {UIEvent} click
  */
-function meant(button, click) {
+function intended(button, click) {
   if (click.detail > 1) return false; // a double click counts once
-  const byPointer = click.detail === 1, displaced = byPointer && button === intruder;
-  if (byPointer) [clicked, aimedAt, intruder] = [button, undefined, undefined];
-  if (settled(button) && !displaced) return true;
+  const byPointer = click.detail === 1;
+  const displaced = byPointer && button === swappedIn;
+  if (byPointer) [clicked, aimedAt, swappedIn] = [button, undefined, undefined];
+  if (hasStoodStill(button) && !displaced) return true;
   sayRefused("That click did nothing, because the page had changed under the pointer. Look again, then click.");
   return false;
 }
@@ -103,7 +106,7 @@ export function guardedButton(classes, attributes, action, ...children) {
     button.ariaBusy = "true";
     await action().finally(() => (button.ariaBusy = null));
   }
-  button.addEventListener("click", (click) => meant(button, click) && act());
+  button.addEventListener("click", (click) => intended(button, click) && act());
   button.addEventListener("press", act); // from keys.js, which has made its own checks
   return button;
 }

@@ -1,6 +1,6 @@
 // Keys that press a guarded button: a request's letters, and Enter or Space on a button in focus.
 // Such a key counts only when it is pressed by itself, so that typed text presses nothing.
-import { onScreen, reaction, settled } from "./guard.js";
+import { onScreen, reaction, hasStoodStill } from "./guard.js";
 import { sayRefused } from "./outcome.js";
 import { onView, showing } from "./views.js";
 
@@ -54,17 +54,18 @@ function find(target, key) {
 }
 
 /** Says why a key cannot press its button, or returns "". @param {HTMLElement} button @param {Element[]} needed */
-function obstacle(button, needed) {
+function whyNotPressable(button, needed) {
   if (suspended) return `${suspended}. To use keys again, click the request or press Tab`;
   if (button.matches(":disabled")) return "the request is no longer open";
   if (!needed.every(onScreen)) return "what it would answer is not all on screen. Scroll to it, or use its buttons";
-  if (!settled(button)) return "the page had just changed. Look again, then press it";
+  if (!hasStoodStill(button)) return "the page had just changed. Look again, then press it";
   return "";
 }
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
-  const { target, timeStamp } = event, key = event.key?.toLowerCase() ?? ""; // autofill sends events with no key
+  const { target, timeStamp } = event;
+  const key = event.key?.toLowerCase() ?? ""; // autofill sends events with no key
   if (key === "tab") {
     resumeKeys();
     last = { key: "", time: -Infinity };
@@ -76,23 +77,25 @@ function onKey(event) {
   const isText = [...key].length === 1 || key === "backspace" || key === "dead" || event.isComposing;
   if (!(target instanceof Element) || !(isText || key === "enter")) return;
 
-  const before = last, alone = timeStamp - before.time >= reaction && !event.repeat;
+  const before = last;
+  const alone = timeStamp - before.time >= reaction && !event.repeat;
   last = { key, time: timeStamp };
   const elsewhere = target.matches("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey;
   const found = elsewhere ? undefined : find(target, key);
   if (found) event.preventDefault();
-  if (pending && key === "enter") return; // from habit
+  if (pending && key === "enter") return; // people press Enter after an answer out of habit
   const cancelled = !!pending;
   cancel();
   if (elsewhere) return;
 
-  // Space alone scrolls, and a key pressed twice is impatience. Any other stray character is typing.
-  const strayLetter = !found && isText && key !== " ", inWord = !alone && !!before.key && before.key !== key && isText;
+  // Space alone scrolls, and the same key twice is only impatience. Any other stray character is typing.
+  const strayLetter = !found && isText && key !== " ";
+  const inWord = !alone && !!before.key && before.key !== key && isText;
   if ((strayLetter || inWord) && (found || showing("approvals") || target.closest(".request, .guarded"))) {
     suspendKeys("you were typing");
   }
   if (!found && !cancelled) return;
-  const why = found ? obstacle(found.button, found.needed) : "";
+  const why = found ? whyNotPressable(found.button, found.needed) : "";
   if (found && alone && !why) press(found.button);
   else sayRefused(`That key did nothing, because ${why || "it was not pressed by itself"}.`);
 }

@@ -11,12 +11,12 @@ import "./permissions.js";
 import { byId, fill, fit, h, name } from "./dom.js";
 import { connect, on } from "./server.js";
 import { route } from "./views.js";
-import { tidy } from "./words.js";
+import { withTilde } from "./format.js";
 
 let routed = false;
 
 on("status", (status) => {
-  const facts = [["Workspace", tidy(status.workspace)], ["Model", status.noModel ? "None" : status.model]];
+  const facts = [["Workspace", withTilde(status.workspace)], ["Model", status.noModel ? "None" : status.model]];
   fill(byId("facts"), ...facts.flatMap(([term, value]) => [h("dt", {}, term), h("dd", {}, name(value))]));
   if (!routed) route(status.noModel ? "approvals" : "conversation");
   routed = true;
@@ -24,8 +24,8 @@ on("status", (status) => {
 
 addEventListener("resize", () => document.querySelectorAll("textarea").forEach(fit));
 
-connect((fault) => {
+connect((problem) => {
   const banner = byId("offline");
-  if (banner.textContent !== fault) fill(banner, fault);
-  banner.hidden = !fault;
+  if (banner.textContent !== problem) fill(banner, problem);
+  banner.hidden = !problem;
 });

@@ -1,6 +1,6 @@
 // The mode picker. It shows the mode that loopcode says is in force, never one that was only chosen.
 import { byId, fill, h, sync } from "./dom.js";
-import { attempt, call, on, tell } from "./server.js";
+import { attempt, call, on, emit } from "./server.js";
 
 const button = byId("mode"), menu = byId("modes");
 const entries = () => [...menu.querySelectorAll("button")];
@@ -16,21 +16,30 @@ function show(open) {
 function choose(mode) {
   show(false);
   button.focus();
-  attempt(byId("composer-error"), async () => tell("status", await call("mode", { mode })));
+  attempt(byId("composer-error"), async () => emit("status", await call("mode", { mode })));
 }
 
 on("status", (status) => {
-  fill(button, h("span.faint", {}, "Mode"), h(status.mode === "bypassPermissions" ? "b.caution" : "b", {}, status.mode));
-  sync(menu, status.modes.map((entry) => ({ ...entry, id: entry.mode, current: entry.mode === status.mode })), (entry) =>
-    h("button", {
-      type: "button", role: "menuitemradio", tabindex: "-1", "data-mode": entry.mode,
-      "aria-checked": String(entry.current), "aria-disabled": !entry.offered && "true", click: () => entry.offered && choose(entry.mode),
-    }, h("b", {}, entry.mode), h("span.small.faint", {}, entry.summary, !entry.offered && `; only with loopcode app --mode ${entry.mode}`)));
+  const mode = h(status.mode === "bypassPermissions" ? "b.caution" : "b", {}, status.mode);
+  fill(button, h("span.faint", {}, "Mode"), mode);
+  const modes = status.modes.map((entry) => ({ ...entry, id: entry.mode, current: entry.mode === status.mode }));
+  sync(menu, modes, menuItem);
 });
+
+/** @param {Status["modes"][number] & {current: boolean}} entry */
+function menuItem({ mode, summary, offered, current }) {
+  const attributes = {
+    type: "button", role: "menuitemradio", tabindex: "-1", "data-mode": mode,
+    "aria-checked": String(current), "aria-disabled": !offered && "true", click: () => offered && choose(mode),
+  };
+  const description = h("span.small.faint", {}, summary, !offered && `; only with loopcode app --mode ${mode}`);
+  return h("button", attributes, h("b", {}, mode), description);
+}
 
 button.onclick = () => show(!!menu.hidden);
 menu.onkeydown = (event) => {
-  const all = entries(), at = all.findIndex((entry) => entry === document.activeElement);
+  const all = entries();
+  const at = all.findIndex((entry) => entry === document.activeElement);
   const to = { ArrowDown: (at + 1) % all.length, ArrowUp: at - 1, Home: 0, End: -1 }[event.key];
   if (event.key === "Escape" || event.key === "Tab") {
     show(false);
@@ -42,4 +51,6 @@ menu.onkeydown = (event) => {
   }
   event.preventDefault();
 };
-document.addEventListener("pointerdown", (event) => event.target instanceof Element && !event.target.closest(".picker") && show(false));
+document.addEventListener("pointerdown", (event) => {
+  if (event.target instanceof Element && !event.target.closest(".picker")) show(false);
+});

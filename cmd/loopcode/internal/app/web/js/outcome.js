@@ -1,7 +1,7 @@
 // The bar under every view that says what the last action did, and why one did nothing.
 import { byId, fill, h } from "./dom.js";
 import { attempt } from "./server.js";
-import { when } from "./words.js";
+import { when } from "./format.js";
 
 const bar = byId("outcome"), done = byId("done"), refused = byId("refused");
 

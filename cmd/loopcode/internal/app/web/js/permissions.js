@@ -1,9 +1,9 @@
-// The rules in force, and the box that explains a verdict.
-import { byId, field, fill, fit, h, name, sync, terms } from "./dom.js";
+// The Permissions view: the rules in force, and the box that explains a verdict.
+import { byId, field, fill, fit, h, name, sync, definitionList } from "./dom.js";
 import { guardedButton } from "./guard.js";
 import { perform } from "./outcome.js";
 import { attempt, call, on, refresher } from "./server.js";
-import { cited, code, codes, count, markedLine, stages } from "./words.js";
+import { ruleSource, code, codes, count, markedLine, stages } from "./format.js";
 
 const line = field("try"), trustError = byId("trust-error");
 
@@ -18,14 +18,15 @@ line.oninput = () => {
 
 /** @param {Explanation} e */
 function explain(e) {
-  const outcome = { allow: "Runs unasked", ask: e.reviewable ? "Goes to the reviewer" : "Asks you", deny: "Is denied" }[e.decision];
+  const asks = e.reviewable ? "Goes to the reviewer" : "Asks you";
+  const outcome = { allow: "Runs unasked", ask: asks, deny: "Is denied" }[e.decision];
   return [
     h("p", {}, h(`span.badge.${e.decision}`, {}, outcome)),
     e.parts.length > 1 && markedLine(e.parts),
-    terms([
+    definitionList([
       ["Why", e.reason],
       ["Stage", stages[e.stage]],
-      ["Rule", cited(e)],
+      ["Rule", ruleSource(e)],
       ["Needs", e.decision !== "deny" && e.needs.join(", ")],
       ["Runs", e.decision !== "deny" && e.how],
       ["Always saves", e.decision === "ask" && (codes(e.remember) || "Nothing: it can only be allowed once")],
@@ -44,7 +45,14 @@ const table = (heads, rows) =>
 const source = (file) => h("span.small.faint", {}, name(file));
 
 /** @param {Entry[]} entries */
-const entryTable = (entries) => table(["Setting", "Value", "From"], entries.map((e) => [e.key.replace(/^permissions\./, ""), code(e.value), source(e.source)]));
+const entryTable = (entries) =>
+  table(["Setting", "Value", "From"],
+    entries.map((e) => [e.key.replace(/^permissions\./, ""), code(e.value), source(e.source)]));
+
+/** @param {SettingsReport["rules"]} rules */
+const ruleTable = (rules) =>
+  table(["Decision", "Rule", "From"],
+    rules.map((r) => [h(`span.badge.${r.decision}`, {}, r.decision), code(r.rule), source(r.source)]));
 
 /** @param {Entry[]} entries */
 function trust(entries) {
@@ -54,7 +62,8 @@ function trust(entries) {
   });
   return h("div.card.padded.waiting", {},
     h("h2", {}, "Do you trust this project's settings?"),
-    h("p.faint", {}, "These came with the repository, and would widen what an agent may do. They count once you trust them, until any of them changes."),
+    h("p.faint", {}, "These came with the repository, and would widen what an agent may do. " +
+      "They count once you trust them, until any of them changes."),
     entryTable(entries),
     h("p", {}, guardedButton(".primary", { id: "trust" }, accept, "Trust these settings")));
 }
@@ -62,15 +71,17 @@ function trust(entries) {
 on("status", ({ mode, settings }) => {
   fill(byId("try-note"), `Judged as the agent's next line would be, in ${mode} mode. Nothing is run or logged.`);
   fill(byId("settings-faults"),
-    !!settings.error && h("p.note.bad", { role: "alert" }, `Nothing is allowed unasked until this is mended: ${settings.error}`),
+    !!settings.error &&
+      h("p.note.bad", { role: "alert" }, `Nothing is allowed unasked until this is mended: ${settings.error}`),
     ...settings.warnings.map((warning) => h("p.note.warn", {}, warning)));
   const untrusted = settings.waiting.length ? [{ id: "trust", entries: settings.waiting }] : [];
   sync(byId("untrusted"), untrusted, ({ entries }) => trust(entries));
   fill(byId("settings"),
     h("h2", {}, "Rules, in the order they are tried"),
     settings.rules.length
-      ? table(["Decision", "Rule", "From"], settings.rules.map((r) => [h(`span.badge.${r.decision}`, {}, r.decision), code(r.rule), source(r.source)]))
-      : h("p.faint", {}, "There are none. Answering “Always” saves one, or you can write them in ", code("~/.loopcode/settings.json"), "."),
+      ? ruleTable(settings.rules)
+      : h("p.faint", {}, "There are none. Answering “Always” saves one, or you can write them in ",
+        code("~/.loopcode/settings.json"), "."),
     settings.settings.length > 0 && h("h2", {}, "Other settings"),
     settings.settings.length > 0 && entryTable(settings.settings));
   explanation.soon();

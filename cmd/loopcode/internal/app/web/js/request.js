@@ -1,10 +1,10 @@
 // The card of one request.
 import { diffOf } from "./diff.js";
-import { exact, fill, h, name, terms } from "./dom.js";
+import { exact, fill, h, name, definitionList } from "./dom.js";
 import { guardedButton, onScreen } from "./guard.js";
 import { perform, sayRefused } from "./outcome.js";
 import { call } from "./server.js";
-import { code, codes, markedLine, tidy, when } from "./words.js";
+import { code, codes, markedLine, withTilde, when } from "./format.js";
 
 /** A card is made once and then updated, so that its reason keeps its text and focus. */
 export class Card {
@@ -104,13 +104,13 @@ export class Card {
 /** @param {Question} r */
 function facts(r) {
   const v = r.verdict;
-  return terms([
+  return definitionList([
     ["Arguments", codes(r.args)],
     ["Started by", !!r.under && h("code", {}, exact(r.under))],
     ["Why", v.reason],
     ["Needs", v.needs.join(", ")],
     ["Runs", r.how && h(v.sandboxed ? "span" : "strong.caution", {}, r.how)],
-    ["In", code(tidy(r.cwd))],
+    ["In", code(withTilde(r.cwd))],
     ["Rule to save", codes(v.remember) || h("span.faint", {}, "None could cover it, so it can only be allowed once")],
     ["Or each", !!r.each?.length && h("span", {}, codes(r.each), " with matchEachCommand switched on")],
   ]);

@@ -1,5 +1,5 @@
-// The two ways to loopcode: calls, and the stream of events. Addresses are
-// relative, so each carries the token that the page's own has.
+// Talks to loopcode, by calls and by its stream of events. The addresses are
+// relative, so each has the token that is in the page's own.
 import { fill } from "./dom.js";
 
 const gone = "loopcode cannot be reached. If it has been stopped, run loopcode app again and use its new link.";
@@ -10,7 +10,8 @@ const gone = "loopcode cannot be reached. If it has been stopped, run loopcode a
  * @returns {Promise<Calls[Name][1]>} rejects with an Error whose message is for the person
  */
 export async function call(name, input, signal) {
-  const response = await fetch(`api/${name}`, { method: "POST", body: JSON.stringify(input), signal }).catch((error) => {
+  const request = { method: "POST", body: JSON.stringify(input), signal };
+  const response = await fetch(`api/${name}`, request).catch((error) => {
     throw signal?.aborted ? error : new Error(gone);
   });
   if (!response.ok) throw new Error((await response.text()).trim());
@@ -33,14 +34,14 @@ export async function attempt(place, work) {
 }
 
 /**
- * Keeps a view fresh. However often it is told that it is stale, it loads one at a
- * time and then rests for several times as long, so a long log cannot swamp the machine.
+ * Keeps a view fresh. However often it is told that the view is stale, it runs one load at a time,
+ * and then waits several times as long as that took, so that a long log cannot swamp the machine.
  * @param {(signal: AbortSignal) => Promise<unknown>} load must not reject
  */
 export function refresher(load) {
-  let stale = false, busy = false, round = new AbortController();
+  let stale = false, busy = false, controller = new AbortController();
   async function run() {
-    const { signal } = round;
+    const { signal } = controller;
     for (busy = true; stale && !signal.aborted; ) {
       stale = false;
       const start = performance.now();
@@ -56,8 +57,9 @@ export function refresher(load) {
     },
     /** For when the person has asked for something else: what is on its way is dropped. */
     now() {
-      round.abort();
-      [round, stale] = [new AbortController(), true];
+      controller.abort();
+      controller = new AbortController();
+      stale = true;
       run();
     },
   };
@@ -71,13 +73,16 @@ export function on(name, listener) {
 }
 
 /** @template {keyof Events} Name @param {Name} name @param {Events[Name]} detail */
-export const tell = (name, detail) => hub.dispatchEvent(new CustomEvent(name, { detail }));
+export const emit = (name, detail) => hub.dispatchEvent(new CustomEvent(name, { detail }));
 
-/** Opens the stream, and opens it again whenever it drops. @param {(fault: string) => void} report is given "" once it is up */
+/**
+ * Opens the stream, and opens it again whenever it drops.
+ * @param {(problem: string) => void} report is given "" once it is up
+ */
 export function connect(report) {
   const stream = new EventSource("api/stream");
   for (const name of /** @type {const} */ (["status", "conversation", "requests", "log"])) {
-    stream.addEventListener(name, (event) => tell(name, JSON.parse(event.data)));
+    stream.addEventListener(name, (event) => emit(name, JSON.parse(event.data)));
   }
   stream.onopen = () => report("");
   stream.onerror = () => {

@@ -1,4 +1,4 @@
-// What the server sends. Each type mirrors the Go type of the same name.
+// What the server sends. Each type mirrors one in package app, or one that it embeds.
 
 type Decision = "allow" | "ask" | "deny";
 type Stage = "input" | "rule" | "policy" | "sandbox" | "mode" | "reviewer" | "person";
@@ -23,9 +23,13 @@ interface Row extends Verdict {
   asked?: boolean; exit?: number; changed?: { path: string; op: string }[]; moreChanged?: number; unsaved?: string;
 }
 interface Filter { Text?: string; Decision?: string; Session?: string; Workspace?: string; Since?: string }
-interface Stats { rows: number; asked: number; stages: { stage: Stage; allowed: number; denied: number; open: number }[] | null }
+interface Stats {
+  rows: number; asked: number; stages: { stage: Stage; allowed: number; denied: number; open: number }[] | null;
+}
 
-interface MarkdownNode { tag?: keyof HTMLElementTagNameMap; text?: string; href?: string; start?: number; children?: MarkdownNode[] }
+interface MarkdownNode {
+  tag?: keyof HTMLElementTagNameMap; text?: string; href?: string; start?: number; children?: MarkdownNode[];
+}
 interface Item {
   index: number; kind: "message" | "reply" | "thinking" | "call" | "notice" | "failure" | "void";
   text?: string; body?: MarkdownNode[]; tool?: string; subject?: string; rows?: Row[]; undone?: boolean;

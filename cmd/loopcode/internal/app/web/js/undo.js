@@ -7,19 +7,19 @@ import { call } from "./server.js";
 /**
  * @param {string} classes
  * @param {{workspace: string, id: string, line: string, redo: boolean}} change redo is set if it is itself an undo
- * @param {Element} fault is where a failure shows
+ * @param {Element} problem is where a failure shows
  * @param {() => void} [ended] is called after each attempt
  */
-export function undoButton(classes, { workspace, id, line, redo }, fault, ended) {
+export function undoButton(classes, { workspace, id, line, redo }, problem, ended) {
   async function undo() {
     /** @type {string[]} */
     let left = [];
-    await perform(fault, async () => {
+    await perform(problem, async () => {
       ({ left } = await call("undo", { workspace, id }));
       const outcome = `${redo ? "Redone, by taking back" : "Undone"}: ${line.slice(0, 200)}`;
       return left.length ? `${outcome}\nSome files could not be put back.` : outcome;
     });
-    if (left.length) fill(fault, `Undone, but for what could not be put back:\n${left.join("\n")}`);
+    if (left.length) fill(problem, `Undone, but for what could not be put back:\n${left.join("\n")}`);
     ended?.();
   }
   return guardedButton(classes, {}, undo, redo ? "Redo" : "Undo");
