@@ -6,8 +6,7 @@ import (
 	"time"
 
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
-	"loopsh/gate/audit"
-	"loopsh/gate/audit/audittest"
+	"loopsh/internal/testenv"
 )
 
 // BenchmarkApp shows a short log and diff, and then long ones. It reports how long each view takes to
@@ -30,8 +29,9 @@ func BenchmarkApp(b *testing.B) {
 
 func loadedPage(b *testing.B, rows, lines int) *page {
 	bench := agenttest.New(b)
-	audittest.Fill(b, audit.In(bench.State), rows)
-	check(b, bench.Command("loopsh", "-c", fmt.Sprintf("seq -f 'this is line %%g of a long file' %d > long.txt", lines)).Run())
+	testenv.FillLog(b, bench.State, rows)
+	line := fmt.Sprintf("seq -f 'this is line %%g of a long file' %d > long.txt", lines)
+	check(b, bench.Command("loopsh", "-c", line).Run())
 	return openPage(b, bench)
 }
 

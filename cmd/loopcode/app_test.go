@@ -120,7 +120,8 @@ func TestKeysThatWereMeantForSomethingElseAnswerNothing(t *testing.T) {
 	p := openPage(t, agenttest.New(t))
 	p.show("approvals")
 	// The page itself presses the key in the instant that the card appears.
-	evaluate[bool](p, `!new MutationObserver(() => document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "y", bubbles: true})))
+	evaluate[bool](p, `!new MutationObserver(() =>
+		document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "y", bubbles: true})))
 		.observe(document.getElementById("waiting"), {childList: true})`)
 	ended := p.ask("git tag early")
 	p.ready("#waiting")
@@ -173,7 +174,8 @@ func TestADroppedConnectionIsToldAndMended(t *testing.T) {
 
 func TestMarkupStaysTextInEveryView(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)><u>bold`
-	reply := "<script>alert(1)</script>\n\n" + markup + " ![tracker](http://127.0.0.1:1/pixel.png) [run](javascript:alert(1))"
+	reply := "<script>alert(1)</script>\n\n" + markup +
+		" ![tracker](http://127.0.0.1:1/pixel.png) [run](javascript:alert(1))"
 	line := fmt.Sprintf("echo '%s' | tee '%[1]s'; git tag -a v1 -m '\u202e%[1]s'", markup)
 	b := agenttest.New(t, bash(line), say(reply))
 	b.Configure(model.Messages, fmt.Sprintf(`"permissions": {"deny": ["Read(%s)"]}`, "<u>ruled"))
@@ -221,4 +223,19 @@ func TestARequestShowsCodeThatLooksLikeASecret(t *testing.T) {
 	p.ready("#waiting")
 	p.click("#waiting [data-choice=deny]")
 	ended(126)
+}
+
+func TestALineIsExplainedUnderTheSessionsOptions(t *testing.T) {
+	b := agenttest.New(t)
+	b.Write("../extra.json", `{"permissions": {"deny": ["Bash(git stash:*)"]}}`)
+	options := []string{"--allow", "Bash(git tag:*)", "--settings", "../extra.json", "--mode", "dontAsk"}
+	link := startApp(t, b.Command("loopcode", append([]string{"app", "--no-open"}, options...)...))
+	for line, want := range map[string][]string{
+		"git tag v1": {`"decision":"allow"`, "Bash(git tag:*)"},
+		"git stash":  {`"decision":"deny"`, "extra.json"},
+		"git push":   {`"decision":"deny"`, "dontAsk"},
+	} {
+		_, _, text := fetch(t, link+"api/explain", `{"line": "`+line+`"}`)
+		contains(t, text, want...)
+	}
 }

@@ -42,7 +42,8 @@ func TestEveryExampleParses(t *testing.T) {
 
 func TestARuleIsTakenWhole(t *testing.T) {
 	want := []string{"Bash(cut -d, -f1:*)", "Read(a)"}
-	if got, err := parse([]string{"--allow", want[0], "go", "-allow=" + want[1]}); err != nil || !slices.Equal(got.options.Allow, want) {
+	got, err := parse([]string{"--allow", want[0], "go", "-allow=" + want[1]})
+	if err != nil || !slices.Equal(got.options.Allow, want) {
 		t.Errorf("%+v, %v", got, err)
 	}
 }

@@ -68,7 +68,8 @@ func TestOnlyThePersonsPageGetsIn(t *testing.T) {
 		if status != c.want {
 			t.Errorf("%s %.40s %q: got %d, not %d: %.200s", c.address, c.body, c.headers, status, c.want, text)
 		}
-		contains(t, header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'", "img-src 'self';")
+		contains(t, header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'",
+			"img-src 'self';")
 	}
 }
 
@@ -90,7 +91,8 @@ func TestTheTokenIsNowhereThatACommandCouldRead(t *testing.T) {
 			return nil // one that has gone since holds nothing
 		}
 		data, _ := os.ReadFile(path)
-		if seen++; strings.Contains(string(data), token) {
+		seen++
+		if strings.Contains(string(data), token) {
 			return fmt.Errorf("%s has the token", path)
 		}
 		return nil

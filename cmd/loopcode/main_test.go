@@ -50,7 +50,10 @@ func check(t testing.TB, err error) {
 }
 
 func TestHeadlessDeniesAndNamesTheRules(t *testing.T) {
-	steps := []mockmodel.Step{call("Write", `{"file_path": "it's.txt", "content": "x"}`), bash("git commit --allow-empty -m Empty"), say("That is all.")}
+	steps := []mockmodel.Step{
+		call("Write", `{"file_path": "it's.txt", "content": "x"}`), bash("git commit --allow-empty -m Empty"),
+		say("That is all."),
+	}
 	b := agenttest.New(t, steps...)
 	leave, err := ask.QueueIn(b.State).Attend() // as loopsh watch does
 	check(t, err)
@@ -67,26 +70,34 @@ func TestHeadlessDeniesAndNamesTheRules(t *testing.T) {
 	}
 	run := func(args ...string) {
 		b.Model.Expect(steps...)
-		stdout, _ := finish(t, b.Command("loopcode", append([]string{"-p", "Go", "--output-format", "json"}, args...)...), 0)
+		args = append([]string{"-p", "Go", "--output-format", "json"}, args...)
+		stdout, _ := finish(t, b.Command("loopcode", args...), 0)
 		check(t, json.Unmarshal([]byte(stdout), &result))
 	}
-	if run(); len(result.Denials) != 2 || result.Outcome != "finished" || result.Result != "That is all." {
+	run()
+	if len(result.Denials) != 2 || result.Outcome != "finished" || result.Result != "That is all." {
 		t.Fatalf("got %+v", result)
 	}
 	asked := fmt.Sprint(result.Denials)
-	if run("--mode", "dontAsk"); fmt.Sprint(result.Denials) != asked {
+	run("--mode", "dontAsk")
+	if fmt.Sprint(result.Denials) != asked {
 		t.Errorf("dontAsk names %v, not %s", result.Denials, asked)
 	}
 	b.Write("../ci.json", fmt.Sprintf(`{"permissions": {"allow": [%q]}}`, result.Denials[1].Rules[0]))
-	if run("--allow", result.Denials[0].Rules[0], "--settings", "../ci.json"); len(result.Denials) > 0 || b.Read("it's.txt") != "x" {
+	run("--allow", result.Denials[0].Rules[0], "--settings", "../ci.json")
+	if len(result.Denials) > 0 || b.Read("it's.txt") != "x" {
 		t.Errorf("with the rules that it named, got %+v", result)
 	}
 	contains(t, b.Git("log"), "Empty")
 }
 
 func TestHeadlessPrintsAWholeAnswerAndNoFalseHint(t *testing.T) {
-	b := agenttest.New(t, bash("TOKEN=hunter2 LOOPSH_NEEDS=host sh x"), mockmodel.Step{Text: "One ", TooLong: true}, mockmodel.Step{Text: "dropped", Drop: true}, say("and two."))
-	if stdout, stderr := finish(t, b.Command("loopcode", "-p", "Go"), 0); stdout != "One and two.\n" || strings.Contains(stderr, "--allow") {
+	b := agenttest.New(t,
+		bash("TOKEN=hunter2 LOOPSH_NEEDS=host sh x"), mockmodel.Step{Text: "One ", TooLong: true},
+		mockmodel.Step{Text: "dropped", Drop: true}, say("and two."),
+	)
+	stdout, stderr := finish(t, b.Command("loopcode", "-p", "Go"), 0)
+	if stdout != "One and two.\n" || strings.Contains(stderr, "--allow") {
 		t.Errorf("got %q and %q", stdout, stderr)
 	}
 }
@@ -141,7 +152,8 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 func TestHelpAndVersion(t *testing.T) {
 	b := agenttest.New(t)
 	for args, want := range map[string]string{
-		"--help": "loopcode -p 'Fix the tests'", "-p x -h": "--output-format FORMAT", "app --help": "loopcode app --no-open",
+		"--help": "loopcode -p 'Fix the tests'", "-p x -h": "--output-format FORMAT",
+		"app --help":         "loopcode app --no-open",
 		"auto-review --help": "loopcode auto-review defaults  #", "--version": "loopcode version ",
 	} {
 		stdout, _ := finish(t, b.Command("loopcode", strings.Fields(args)...), 0)
@@ -167,7 +179,10 @@ func eventually(t testing.TB, what string, holds func() bool) {
 }
 
 func TestTheSessionEndsWithLoopcodeAndTheConversationDoesNot(t *testing.T) {
-	for signal, want := range map[syscall.Signal]string{syscall.SIGINT: "interrupted by the user", syscall.SIGKILL: "check before you repeat it"} {
+	cases := map[syscall.Signal]string{
+		syscall.SIGINT: "interrupted by the user", syscall.SIGKILL: "check before you repeat it",
+	}
+	for signal, want := range cases {
 		b := agenttest.New(t, bash("touch started; sleep 1000"), say("Back."))
 		cmd := b.Command("loopcode", "-p", "The task")
 		check(t, cmd.Start())
@@ -176,7 +191,10 @@ func TestTheSessionEndsWithLoopcodeAndTheConversationDoesNot(t *testing.T) {
 		if err := cmd.Wait(); signal == syscall.SIGINT && cmd.ProcessState.ExitCode() != 130 {
 			t.Errorf("it ended with %v", err)
 		}
-		eventually(t, "the sandbox ended", func() bool { left, _ := os.ReadDir(filepath.Join(b.State, "sandboxes")); return len(left) == 0 })
+		eventually(t, "the sandbox ended", func() bool {
+			left, _ := os.ReadDir(filepath.Join(b.State, "sandboxes"))
+			return len(left) == 0
+		})
 		finish(t, b.Command("loopcode", "--continue", "-p", "Go on"), 0)
 		contains(t, b.Model.Last().Body, "The task", want, "Go on")
 	}

@@ -47,7 +47,8 @@ type page struct {
 	link string
 }
 
-// openPage starts the app and shows it. An exception in the page, or anything that its policy had to stop, fails the test.
+// openPage starts the app and shows it.
+// An exception in the page, or anything that its policy had to stop, fails the test.
 func openPage(t testing.TB, b *agenttest.Bench) *page {
 	t.Helper()
 	browser, err := exec.LookPath("chromium")
@@ -55,7 +56,8 @@ func openPage(t testing.TB, b *agenttest.Bench) *page {
 		testenv.Lacks(t, "chromium")
 	}
 	link := startApp(t, b.Command("loopcode", "app", "--no-open"))
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.WindowSize(1200, 800), chromedp.StartTimeout(2*time.Minute),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser),
+		chromedp.WindowSize(1200, 800), chromedp.StartTimeout(2*time.Minute),
 		chromedp.Env("HOME="+t.TempDir()), chromedp.Flag("no-sandbox", os.Getuid() == 0))
 	ctx, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	ctx, _ = chromedp.NewContext(ctx)
@@ -71,7 +73,8 @@ func openPage(t testing.TB, b *agenttest.Bench) *page {
 			if err != nil {
 				return // the browser has gone
 			}
-			if message.IsException() || strings.Contains(message.Text, "Content Security Policy") || strings.Contains(message.Text, "Trusted") {
+			if message.IsException() || strings.Contains(message.Text, "Content Security Policy") ||
+				strings.Contains(message.Text, "Trusted") {
 				t.Errorf("the page's console has: %s", message.Text)
 			}
 		}
@@ -120,7 +123,8 @@ func (p *page) until(script string) {
 func (p *page) see(selector string, parts ...string) {
 	p.t.Helper()
 	quoted, _ := json.Marshal(parts)
-	p.until(fmt.Sprintf("%s.every((part) => %s.some((e) => !e.closest('[hidden]') && e.textContent.includes(part)))", quoted, all(selector)))
+	p.until(fmt.Sprintf("%s.every((part) => %s.some((e) => !e.closest('[hidden]') && e.textContent.includes(part)))",
+		quoted, all(selector)))
 }
 
 // count waits until so many elements match.
@@ -156,7 +160,8 @@ func (p *page) send(text string) {
 	p.t.Helper()
 	p.write("#message", text)
 	// One event, as a keyboard makes it. KeyEvent would add the character whether or not the page took the key.
-	_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "Enter", Text: "\r"})
+	_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent,
+		input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: "Enter", Text: "\r"})
 	check(p.t, err)
 }
 

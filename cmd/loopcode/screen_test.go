@@ -42,13 +42,15 @@ func openScreenOn(t *testing.T, b *agenttest.Bench, command []string) *screen {
 		os.RemoveAll(folder)
 	})
 	const script = `"$@"; echo "left with $?"; stty -a | grep -o ' icanon'; read -r _`
-	s.tmux(append([]string{"-u", "-f", os.DevNull, "new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script, "sh"}, command...)...)
+	start := []string{"-u", "-f", os.DevNull, "new-session", "-d", "-x", "80", "-y", "24", "sh", "-c", script, "sh"}
+	s.tmux(append(start, command...)...)
 	return s
 }
 
 func (s *screen) tmux(args ...string) string {
 	s.t.Helper()
-	cmd := exec.CommandContext(context.WithoutCancel(s.t.Context()), "tmux", append([]string{"-S", s.socket}, args...)...)
+	args = append([]string{"-S", s.socket}, args...)
+	cmd := exec.CommandContext(context.WithoutCancel(s.t.Context()), "tmux", args...)
 	cmd.Dir, cmd.Env = s.Root, append(s.Env(), "LC_ALL=C.UTF-8")
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -66,7 +68,8 @@ func (s *screen) see(parts ...string) {
 	for _, part := range parts {
 		stuck := time.Now().Add(time.Minute)
 		for text := s.text(); !strings.Contains(text, part); text = s.text() {
-			if time.Sleep(30 * time.Millisecond); time.Now().After(stuck) {
+			time.Sleep(30 * time.Millisecond)
+			if time.Now().After(stuck) {
 				s.t.Fatalf("%q never came:\n%s", part, text)
 			}
 		}

@@ -12,14 +12,16 @@ import (
 func TestAnEditIsAskedShownAndUndone(t *testing.T) {
 	t.Parallel()
 	b := agenttest.New(t,
-		call("Read", `{"file_path": "notes.txt"}`), call("Edit", `{"file_path": "notes.txt", "old_string": "milk", "new_string": "tea"}`),
+		call("Read", `{"file_path": "notes.txt"}`),
+		call("Edit", `{"file_path": "notes.txt", "old_string": "milk", "new_string": "tea"}`),
 		bash("echo bread >> notes.txt; echo appended"), say("# Done\n\nI bought **two** things:\n\n- tea\n- bread"),
 	)
 	b.Write("notes.txt", "milk\n")
 	s := openScreen(t, b)
 	s.see("default mode · sandbox on")
 	s.send("Change my list")
-	s.see("Allow this Edit?", "- milk", "+ tea", "[y] allow once", "[s] allow for this session", "[a] always", "[n] deny", "Edit(")
+	s.see("Allow this Edit?", "- milk", "+ tea", "[y] allow once", "[s] allow for this session", "[a] always",
+		"[n] deny", "Edit(")
 	s.answer("y")
 	s.see("│ appended", "+ bread", "allowed by sandbox · confined", "I bought two things:", "• bread")
 	if got := s.file("notes.txt"); got != "tea\nbread\n" {
@@ -62,7 +64,9 @@ func TestKeysTypedAheadDoNotAnswer(t *testing.T) {
 
 func TestAlwaysSavesTheRuleThatWasShown(t *testing.T) {
 	t.Parallel()
-	b := agenttest.New(t, bash("git commit --allow-empty -m One"), bash("git commit --allow-empty -m Two"), say("Both are in."))
+	b := agenttest.New(t,
+		bash("git commit --allow-empty -m One"), bash("git commit --allow-empty -m Two"), say("Both are in."),
+	)
 	s := openScreen(t, b, "Commit twice")
 	s.see("rule  Bash(git commit:*)", ".git writable")
 	s.answer("a")
@@ -75,7 +79,10 @@ func TestAlwaysSavesTheRuleThatWasShown(t *testing.T) {
 
 func TestTheModeCountsFromTheNextAction(t *testing.T) {
 	t.Parallel()
-	b := agenttest.New(t, bash("echo waiting; until [ -e go ]; do sleep 0.05; done"), call("Write", `{"file_path": "new.txt", "content": "x"}`), say("I could not."))
+	b := agenttest.New(t,
+		bash("echo waiting; until [ -e go ]; do sleep 0.05; done"),
+		call("Write", `{"file_path": "new.txt", "content": "x"}`), say("I could not."),
+	)
 	s := openScreen(t, b)
 	s.send("Wait, then write")
 	s.see("│ waiting", "Esc interrupts")
@@ -84,7 +91,8 @@ func TestTheModeCountsFromTheNextAction(t *testing.T) {
 		s.see(mode + " mode · sandbox on")
 	}
 	b.Write("go", "")
-	if s.see("denied by plan mode", "I could not."); s.file("new.txt") != "" {
+	s.see("denied by plan mode", "I could not.")
+	if s.file("new.txt") != "" {
 		t.Error("plan mode let a file be written")
 	}
 	s.send("/mode bypassPermissions")
@@ -127,7 +135,10 @@ func TestEscStopsACommandAndTheComposerKeepsItsHistory(t *testing.T) {
 func TestTextFromOutsideCannotDriveTheTerminal(t *testing.T) {
 	t.Parallel()
 	const title = "\x1b]2;taken\a"
-	b := agenttest.New(t, bash(`printf '\033]2;taken\007\033[2Jout' | tee "$(printf 'a\033[2Jb')"`), say("Said"+title+" and &#27;]2;taken&#7; too. The end."))
+	b := agenttest.New(t,
+		bash(`printf '\033]2;taken\007\033[2Jout' | tee "$(printf 'a\033[2Jb')"`),
+		say("Said"+title+" and &#27;]2;taken&#7; too. The end."),
+	)
 	s := openScreen(t, b, "--mode", "bypassPermissions", "Print it")
 	s.see("The end.", `\x1b]2;taken`, "› Print it")
 	if got := s.tmux("display-message", "-p", "#{pane_title}"); strings.Contains(got, "taken") {
@@ -138,7 +149,9 @@ func TestTextFromOutsideCannotDriveTheTerminal(t *testing.T) {
 
 func TestALongLineCanBeReadWholeBeforeItIsAllowed(t *testing.T) {
 	t.Parallel()
-	b := agenttest.New(t, bash("git commit --allow-empty -m 'Top"+strings.Repeat("\nmiddle", 60)+"\nBottom'"), say("Left alone."))
+	b := agenttest.New(t,
+		bash("git commit --allow-empty -m 'Top"+strings.Repeat("\nmiddle", 60)+"\nBottom'"), say("Left alone."),
+	)
 	s := openScreen(t, b, "Commit")
 	s.see("rows 1-", "[y] allow once", "default mode")
 	s.press("End")
@@ -156,7 +169,8 @@ func TestTrustIsAskedBeforeTheFirstMessage(t *testing.T) {
 	b := agenttest.New(t, bash("git commit --allow-empty -m One"), say("Committed."))
 	b.Write(settings.ProjectFile, `{"permissions": {"allow": ["Bash(git commit:*)"]}}`)
 	s := openScreen(t, b, "Commit")
-	if s.see("Trust this project's settings?", "allow Bash(git commit:*)", "Press a key"); len(b.Model.Requests()) > 0 {
+	s.see("Trust this project's settings?", "allow Bash(git commit:*)", "Press a key")
+	if len(b.Model.Requests()) > 0 {
 		t.Error("the message went before the answer")
 	}
 	s.answer("y")
@@ -180,7 +194,10 @@ func TestNoColorLeavesOnlyWeightAndSlant(t *testing.T) {
 	colour := regexp.MustCompile(`\x1b\[(\d+;)*([349][0-8]|10[0-7])[;m]`)
 	// Any value but the empty one counts.
 	for value, coloured := range map[string]bool{"": true, "0": false} {
-		b := agenttest.New(t, bash("echo more >>README.md"), bash("git commit -am More"), say("# Heading\n\n```go\nfunc main() {}\n```\n\nThe `end`."))
+		b := agenttest.New(t,
+			bash("echo more >>README.md"), bash("git commit -am More"),
+			say("# Heading\n\n```go\nfunc main() {}\n```\n\nThe `end`."),
+		)
 		s := openScreenOn(t, b, []string{"env", "NO_COLOR=" + value, agenttest.Program(t, "loopcode"), "Go"})
 		s.see("+ more", "Press a key to answer.")
 		shown := s.tmux("capture-pane", "-p", "-e", "-S", "-")
@@ -189,7 +206,8 @@ func TestNoColorLeavesOnlyWeightAndSlant(t *testing.T) {
 		s.send("/permissions")
 		s.send("/help")
 		s.see("/output")
-		if shown += s.tmux("capture-pane", "-p", "-e", "-S", "-"); colour.MatchString(shown) != coloured {
+		shown += s.tmux("capture-pane", "-p", "-e", "-S", "-")
+		if colour.MatchString(shown) != coloured {
 			t.Errorf("NO_COLOR=%s:\n%q", value, shown)
 		}
 		s.leave()

@@ -82,10 +82,11 @@ func kinds(b *bench) string {
 	return strings.Join(slices.Compact(all), " ")
 }
 
-// shown is the replies' text, as a face would have it.
+// shown is the replies' text, as a user interface would show it.
 func shown(b *bench) (text string) {
 	for _, e := range agenttest.All[agent.Text](b) {
-		if !slices.ContainsFunc(agenttest.All[agent.Retrying](b), func(r agent.Retrying) bool { return r.Reply == e.Reply }) {
+		discards := func(r agent.Retrying) bool { return r.Reply == e.Reply }
+		if !slices.ContainsFunc(agenttest.All[agent.Retrying](b), discards) {
 			text += e.Text
 		}
 	}
@@ -95,9 +96,11 @@ func shown(b *bench) (text string) {
 func TestATurn(t *testing.T) {
 	first := bash("cat README.md")
 	first.Thinking, first.Text = "I should look.", "Let me see. "
-	inEachWire(t, []step{first, call("Read", `{"file_path": "src/main.js"}`), say("It is an example.")}, func(t *testing.T, b *bench) {
+	steps := []step{first, call("Read", `{"file_path": "src/main.js"}`), say("It is an example.")}
+	inEachWire(t, steps, func(t *testing.T, b *bench) {
 		b.Turn("What is this?")
-		want := "TurnStarted Message Thinking Text Usage ToolStarted Decided Output ToolEnded Usage ToolStarted Decided ToolEnded Text Usage TurnEnded"
+		want := "TurnStarted Message Thinking Text Usage ToolStarted Decided Output ToolEnded " +
+			"Usage ToolStarted Decided ToolEnded Text Usage TurnEnded"
 		if got := kinds(b); got != want {
 			t.Errorf("the events are %s", got)
 		}
@@ -111,7 +114,8 @@ func TestATurn(t *testing.T) {
 				t.Errorf("%+v does not go with %+v", d, ended[i])
 			}
 		}
-		if !decided[0].Row.Sandboxed || status.NoSandbox != "" || status.Busy || status.Usage.Output != 30 || status.Usage.Context == 0 {
+		if !decided[0].Row.Sandboxed || status.NoSandbox != "" || status.Busy || status.Usage.Output != 30 ||
+			status.Usage.Context == 0 {
 			t.Errorf("the status is %+v, and the first row %+v", status, decided[0].Row)
 		}
 	})

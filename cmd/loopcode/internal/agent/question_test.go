@@ -18,7 +18,8 @@ func answer(t *testing.T, b *bench, a ask.Answer) agent.Question {
 	t.Helper()
 	q := agenttest.Await[agent.Question](b)
 	must(t, b.Agent.Answer(q.ID, a))
-	if gone := agenttest.Await[agent.Withdrawn](b); gone.ID != q.ID || b.Agent.Answer(q.ID, ask.Answer{Choice: ask.Once}) == nil {
+	gone := agenttest.Await[agent.Withdrawn](b)
+	if gone.ID != q.ID || b.Agent.Answer(q.ID, ask.Answer{Choice: ask.Once}) == nil {
 		t.Errorf("%s was withdrawn after %s, or that took a second answer", gone.ID, q.ID)
 	}
 	return q
@@ -34,7 +35,9 @@ func TestThePersonIsAsked(t *testing.T) {
 	has(t, strings.Join(answer(t, b, ask.Answer{Choice: ask.Session}).Verdict.Remember, " "), "Bash(git commit:*)")
 	agenttest.Await[agent.TurnEnded](b)
 	told(t, b, "the user refused it: not yet", "new.txt", "Empty", "Empty")
-	if ended := agenttest.All[agent.ToolEnded](b); !ended[0].Denied || ended[1].Denied || !strings.Contains(ended[1].Diff, "+hello") || b.Read("new.txt") != "hello\n" {
+	ended := agenttest.All[agent.ToolEnded](b)
+	if !ended[0].Denied || ended[1].Denied || !strings.Contains(ended[1].Diff, "+hello") ||
+		b.Read("new.txt") != "hello\n" {
 		t.Errorf("the calls ended so: %+v", ended)
 	}
 }
@@ -67,10 +70,12 @@ func TestAnInterruptionWithdrawsTheQuestion(t *testing.T) {
 		q := agenttest.Await[agent.Question](b)
 		b.Agent.Interrupt()
 		agenttest.Await[agent.Withdrawn](b)
-		if ended := agenttest.Await[agent.TurnEnded](b); ended.Outcome != agent.Interrupted || b.Agent.Answer(q.ID, ask.Answer{Choice: ask.Once}) == nil {
+		ended := agenttest.Await[agent.TurnEnded](b)
+		if ended.Outcome != agent.Interrupted || b.Agent.Answer(q.ID, ask.Answer{Choice: ask.Once}) == nil {
 			t.Errorf("the turn ended so: %+v; or its question can still be answered", ended)
 		}
-		if rows, _, _ := audit.In(b.State).Tail(1); rows[0].Decision != action.Deny || len(ask.QueueIn(b.State).Open()) > 0 {
+		rows, _, _ := audit.In(b.State).Tail(1)
+		if rows[0].Decision != action.Deny || len(ask.QueueIn(b.State).Open()) > 0 {
 			t.Errorf("the log ends with %+v; or the request is still on the board", rows[0])
 		}
 	}

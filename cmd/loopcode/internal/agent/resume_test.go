@@ -42,12 +42,14 @@ func TestAConversationIsContinued(t *testing.T) {
 	first.Thinking, first.Text = "Deep thought.", "Let me see. "
 	inEachWire(t, []step{first, say("It is an example."), done}, func(t *testing.T, b *bench) {
 		b.Turn("What is this?")
-		if _, err := agent.Open(t.Context(), continued); err == nil || !strings.Contains(err.Error(), "another loopcode") {
+		_, err := agent.Open(t.Context(), continued)
+		if err == nil || !strings.Contains(err.Error(), "another loopcode") {
 			t.Errorf("a conversation was opened twice: %v", err)
 		}
 		b.Agent.Close()
 		events, text := strings.Replace(kinds(b), "Output ", "", 1), shown(b)
-		if replay(t, b); kinds(b) != events+" Resumed" || shown(b) != text {
+		replay(t, b)
+		if kinds(b) != events+" Resumed" || shown(b) != text {
 			t.Errorf("%s with %q came again as %s with %q", events, text, kinds(b), shown(b))
 		}
 		b.Turn("And now?")
@@ -72,7 +74,8 @@ func TestAConversationSurvivesACrashAnywhere(t *testing.T) {
 		must(t, os.WriteFile(path, whole[:max(0, end-9)], 0o600))
 		for range 2 {
 			replay(t, b)
-			if len(agenttest.All[agent.TurnStarted](b)) != len(agenttest.All[agent.TurnEnded](b)) || len(agenttest.All[agent.ToolStarted](b)) != len(agenttest.All[agent.ToolEnded](b)) {
+			if len(agenttest.All[agent.TurnStarted](b)) != len(agenttest.All[agent.TurnEnded](b)) ||
+				len(agenttest.All[agent.ToolStarted](b)) != len(agenttest.All[agent.ToolEnded](b)) {
 				t.Errorf("cut at %d, the events are %s", end, kinds(b))
 			}
 			b.Model.Expect(done)
@@ -128,7 +131,8 @@ func TestTheReviewerSeesOnlyThePersonAndTheActions(t *testing.T) {
 	b := agenttest.New(t, first, risky, done, risky, done, risky, done)
 	reviewer := mockmodel.Start(t, mockmodel.Pass, mockmodel.Pass, mockmodel.Pass)
 	t.Setenv("REVIEWERS", "the-reviewers-key")
-	b.Configure(model.Messages, fmt.Sprintf(`"defaultMode": "auto", "autoReview": {"provider": "anthropic", "baseUrl": %q, "apiKeyEnv": "REVIEWERS"}`, reviewer.URL))
+	review := fmt.Sprintf(`{"provider": "anthropic", "baseUrl": %q, "apiKeyEnv": "REVIEWERS"}`, reviewer.URL)
+	b.Configure(model.Messages, `"defaultMode": "auto", "autoReview": `+review)
 	b.Write("notes.txt", "tool-output")
 	b.Write("AGENTS.md", "guide-words")
 	must(t, b.Open(attended).SendWith("persons-words", "piped-words"))
@@ -143,8 +147,13 @@ func TestTheReviewerSeesOnlyThePersonAndTheActions(t *testing.T) {
 	if len(requests) != 3 {
 		t.Fatalf("the reviewer was asked %d times", len(requests))
 	}
-	for i, want := range [][]string{{"persons-words"}, {"persons-words", "later-words"}, {"!persons-words", "!later-words", "fresh-words"}} {
-		has(t, requests[i].Body, append(want, "cat notes.txt", "!model-", "!tool-output", "!guide-words", "!piped-words", "!permission mode is")...)
+	cases := [][]string{
+		{"persons-words"}, {"persons-words", "later-words"}, {"!persons-words", "!later-words", "fresh-words"},
+	}
+	for i, want := range cases {
+		has(t, requests[i].Body, want...)
+		has(t, requests[i].Body,
+			"cat notes.txt", "!model-", "!tool-output", "!guide-words", "!piped-words", "!permission mode is")
 		has(t, requests[i].Header.Get("Authorization"), "the-reviewers-key")
 	}
 	if row := agenttest.All[agent.Decided](b)[1].Row; row.Stage != action.ByReviewer {
@@ -163,8 +172,11 @@ func TestGuidesComeFromTheTopDown(t *testing.T) {
 	b.Open(attended)
 	b.Turn("Go")
 	system := b.Model.Last().System
-	has(t, system, "LOOPSH_NEEDS=network", "Working folder: "+b.Path("src/deep"), "!workspace-secret", "!past-the-limit")
-	if user, top, deep := strings.Index(system, "users-guide"), strings.Index(system, "top-é"), strings.Index(system, "deep-guide"); user < 0 || top < user || deep < top {
+	has(t, system, "LOOPSH_NEEDS=network", "Working folder: "+b.Path("src/deep"), "!workspace-secret",
+		"!past-the-limit")
+	user, top, deep := strings.Index(system, "users-guide"), strings.Index(system, "top-é"),
+		strings.Index(system, "deep-guide")
+	if user < 0 || top < user || deep < top {
 		t.Errorf("the guides are at %d, %d and %d", user, top, deep)
 	}
 	has(t, fmt.Sprint(agenttest.All[agent.Notice](b)), "src/AGENTS.md was left out", "only the first 64 KiB")

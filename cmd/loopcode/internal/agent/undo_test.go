@@ -27,7 +27,8 @@ func TestAFailingTestIsFixedCommittedAndUndone(t *testing.T) {
 	}
 	inEachWire(t, steps, func(t *testing.T, b *bench) {
 		b.Write("src/add.sh", broken)
-		b.Write("test.sh", "#!/bin/sh\ntouch ~/escaped 2>/dev/null\n[ $(src/add.sh 2 3) = 5 ] || { echo FAIL; exit 1; }\necho PASS\n")
+		b.Write("test.sh",
+			"#!/bin/sh\ntouch ~/escaped 2>/dev/null\n[ $(src/add.sh 2 3) = 5 ] || { echo FAIL; exit 1; }\necho PASS\n")
 		b.Git("add", "src", "test.sh")
 		b.Git("commit", "-m", "Break it")
 		b.Send("Fix the failing test, and commit")
@@ -63,8 +64,10 @@ func takeBack(t *testing.T, a *agent.Agent, row string) error {
 }
 
 func TestWhatALineChangesComesAsADiff(t *testing.T) {
-	b := agenttest.New(t, bash("echo one >> README.md; echo TOKEN=new-secret | sh -c 'cat > .e''nv.local'; exit 1"), bash("echo two >> README.md"), bash("ls"), bash("seq 100000 > long.txt"),
-		call("Bash", `{"command": "echo later > job.txt", "background": true}`), call("Job", `{"id": 1, "wait": 100000}`), done)
+	b := agenttest.New(t, bash("echo one >> README.md; echo TOKEN=new-secret | sh -c 'cat > .e''nv.local'; exit 1"),
+		bash("echo two >> README.md"), bash("ls"), bash("seq 100000 > long.txt"),
+		call("Bash", `{"command": "echo later > job.txt", "background": true}`),
+		call("Job", `{"id": 1, "wait": 100000}`), done)
 	b.Configure(model.Messages, `"defaultMode": "bypassPermissions"`)
 	a := b.Open(attended)
 	b.Turn("Go")

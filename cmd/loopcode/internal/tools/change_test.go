@@ -54,7 +54,12 @@ func TestChangesKeepAFilesForm(t *testing.T) {
 		"\xff\xfea\x00\n\x00b\x00\n\x00c\x00\n\x00": "\xff\xfea\x00\n\x00x\x00\n\x00y\x00\n\x00c\x00\n\x00",
 		"\xfe\xff\x00a\x00\n\x00b\x00\n\x00c\x00\n": "\xfe\xff\x00a\x00\n\x00x\x00\n\x00y\x00\n\x00c\x00\n",
 	} {
-		for _, call := range [][2]string{{"Edit", edit("f", "a\nb", "a\nx\ny")}, {"Edit", edit("f", "b\r\n", "x\r\ny\r\n")}, {"Write", write("f", "a\nx\ny\nc\n")}} {
+		calls := [][2]string{
+			{"Edit", edit("f", "a\nb", "a\nx\ny")},
+			{"Edit", edit("f", "b\r\n", "x\r\ny\r\n")},
+			{"Write", write("f", "a\nx\ny\nc\n")},
+		}
+		for _, call := range calls {
 			b.seen("f", saved)
 			b.must(os.Chmod(b.Path("f"), 0o751))
 			b.passes(call[0], call[1], "2 lines added, 1 removed")
@@ -153,7 +158,8 @@ func TestProposalIsTheDiffThatIsMade(t *testing.T) {
 		judged := len(b.actions)
 		proposed := b.tool(call[0]).(Proposer).Propose(t.Context(), json.RawMessage(call[1]))
 		result := b.passes(call[0], call[1])
-		if proposed != result.Diff || !strings.Contains(proposed, call[3]) || len(b.actions) != judged+1 || b.actions[judged].Text != call[2] {
+		if proposed != result.Diff || !strings.Contains(proposed, call[3]) || len(b.actions) != judged+1 ||
+			b.actions[judged].Text != call[2] {
 			t.Errorf("proposed %q, made %q, with %+v", proposed, result.Diff, b.actions[judged:])
 		}
 	}
@@ -164,7 +170,10 @@ func TestProposalIsTheDiffThatIsMade(t *testing.T) {
 }
 
 func TestChangesFollowModesRulesAndLinks(t *testing.T) {
-	for mode, passes := range map[action.Mode]bool{action.Default: false, action.Plan: false, action.DontAsk: false, action.AcceptEdits: true, action.Auto: true} {
+	cases := map[action.Mode]bool{
+		action.Default: false, action.Plan: false, action.DontAsk: false, action.AcceptEdits: true, action.Auto: true,
+	}
+	for mode, passes := range cases {
 		b := newBench(t, mode)
 		result := b.run("Write", write("new/f", "x"))
 		if _, err := os.Stat(b.Path("new")); result.Failed == passes || (err == nil) != passes {
@@ -178,7 +187,11 @@ func TestChangesFollowModesRulesAndLinks(t *testing.T) {
 	b.Link("to-hook", ".git/hooks/pre-commit")
 	b.Link(".envrc", "free")
 	b.Link("out", "..")
-	for _, name := range []string{"locked/f", "to-locked", "locked/to-free", "to-hook", ".envrc", ".loopcode/settings.json", "out/f", ".env.local", "~/.ssh/id_ed25519"} {
+	names := []string{
+		"locked/f", "to-locked", "locked/to-free", "to-hook", ".envrc", ".loopcode/settings.json", "out/f",
+		".env.local", "~/.ssh/id_ed25519",
+	}
+	for _, name := range names {
 		if result := b.fails("Write", write(name, "x"), "denied: "); !result.Denied || result.Row == nil {
 			t.Errorf("%s: %+v", name, result)
 		}

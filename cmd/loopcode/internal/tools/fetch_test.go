@@ -22,10 +22,10 @@ import (
 
 const publicAddress, ownAddress = "93.184.215.14", "93.184.215.15"
 
-// An internet stands in for resolver and dialer. Whatever is dialled, the test's own server answers.
+// An internet is a fake resolver and dialer. Whatever is dialled, the test's own server answers.
 type internet struct {
 	sync.Mutex
-	// names has the addresses of hosts. Any other host has publicAddress.
+	// names has the addresses of hostnames. Any other has publicAddress.
 	names           map[string][]string
 	looked, dialled []string
 }
@@ -38,7 +38,8 @@ func (b *bench) internet(handler http.HandlerFunc) *internet {
 		Lookup: func(_ context.Context, host string) (found []netip.Addr, _ error) {
 			n.Lock()
 			defer n.Unlock()
-			if n.looked = append(n.looked, host); n.names[host] == nil {
+			n.looked = append(n.looked, host)
+			if n.names[host] == nil {
 				n.names[host] = []string{publicAddress}
 			}
 			for _, address := range n.names[host] {
@@ -73,9 +74,11 @@ func TestFetchNeverDialsAnInnerAddress(t *testing.T) {
 	b.configure(`{"permissions": {"allow": ["WebFetch"]}}`)
 	t.Setenv("HTTP_PROXY", "http://proxy.test:3128")
 	n := b.internet(redirector)
-	for address := range strings.FieldsSeq(`127.0.0.1 127.9.9.9 0.0.0.0 0.1.2.3 10.0.0.1 172.31.0.1 192.168.1.1 169.254.169.254 100.64.0.1
-		100.100.100.200 192.0.0.192 168.63.129.16 198.18.0.1 224.0.0.1 255.255.255.255 ::1 :: fe80::1 fe80::1%eth0 fd00:ec2::254 fec0::1 ff02::1
-		::ffff:127.0.0.1 ::ffff:a9fe:a9fe ::127.0.0.1 64:ff9b::a9fe:a9fe 64:ff9b:1::1 2002:7f00:1:: 2001::1 ` + ownAddress) {
+	const private = `127.0.0.1 127.9.9.9 0.0.0.0 0.1.2.3 10.0.0.1 172.31.0.1 192.168.1.1 169.254.169.254 100.64.0.1
+		100.100.100.200 192.0.0.192 168.63.129.16 198.18.0.1 224.0.0.1 255.255.255.255
+		::1 :: fe80::1 fe80::1%eth0 fd00:ec2::254 fec0::1 ff02::1
+		::ffff:127.0.0.1 ::ffff:a9fe:a9fe ::127.0.0.1 64:ff9b::a9fe:a9fe 64:ff9b:1::1 2002:7f00:1:: 2001::1 `
+	for address := range strings.FieldsSeq(private + ownAddress) {
 		n.names["inner.test"] = []string{address}
 		b.fails("WebFetch", `{"url": "http://inner.test"}`, "not on the public internet")
 		literal := net.JoinHostPort(strings.ReplaceAll(address, "%", "%25"), "80")
@@ -89,7 +92,8 @@ func TestFetchNeverDialsAnInnerAddress(t *testing.T) {
 	b.passes("WebFetch", `{"url": "http://mixed.test"}`, "page of mixed.test")
 	b.fails("WebFetch", `{"url": "http://a.test/?to=http://inner.test"}`, "not on the public internet", "redirected to")
 	b.fails("WebFetch", `{"url": "http://a.test/?to=http://169.254.169.254"}`, "not on the public internet")
-	if got := slices.Compact(n.dialled); !slices.Equal(got, []string{publicAddress + ":80"}) || slices.Contains(n.looked, "proxy.test") {
+	got := slices.Compact(n.dialled)
+	if !slices.Equal(got, []string{publicAddress + ":80"}) || slices.Contains(n.looked, "proxy.test") {
 		t.Errorf("looked up %v, dialled %v", n.looked, got)
 	}
 }
@@ -98,9 +102,11 @@ func TestFetchJudgesEveryRedirect(t *testing.T) {
 	b := newBench(t, action.Default)
 	b.configure(`{"permissions": {"allow": ["WebFetch(domain:*.ok.test)"], "deny": ["WebFetch(domain:bad.ok.test)"]}}`)
 	n := b.internet(redirector)
-	b.passes("WebFetch", `{"url": "http://a.ok.test/?to=//b.ok.test/x"}`, "From http://b.ok.test/x", "page of b.ok.test")
+	b.passes("WebFetch", `{"url": "http://a.ok.test/?to=//b.ok.test/x"}`, "From http://b.ok.test/x",
+		"page of b.ok.test")
 	rows, _, err := audit.In(b.State).Tail(2)
-	if b.must(err); len(rows) != 2 || rows[1].Line != "WebFetch(http://b.ok.test/x)" {
+	b.must(err)
+	if len(rows) != 2 || rows[1].Line != "WebFetch(http://b.ok.test/x)" {
 		t.Errorf("the log has %+v", rows)
 	}
 	for to, want := range map[string]string{
@@ -115,7 +121,8 @@ func TestFetchJudgesEveryRedirect(t *testing.T) {
 		b.fails("WebFetch", object("url", "http://a.ok.test/?to="+to), want)
 	}
 	b.fails("WebFetch", `{"url": "http://a.ok.test/loop"}`, "more than 10 times")
-	if got := slices.Compact(slices.Sorted(slices.Values(n.looked))); !slices.Equal(got, []string{"a.ok.test", "b.ok.test"}) {
+	got := slices.Compact(slices.Sorted(slices.Values(n.looked)))
+	if !slices.Equal(got, []string{"a.ok.test", "b.ok.test"}) {
 		t.Errorf("looked up %v", got)
 	}
 }
@@ -176,7 +183,8 @@ func TestFetchIsBounded(t *testing.T) {
 		case "/endless":
 			w.Header().Set("Content-Encoding", "gzip")
 			for packed, part := gzip.NewWriter(w), strings.Repeat("日", 1<<16); ; {
-				if _, err := io.WriteString(packed, part); err != nil || packed.Flush() != nil || r.Context().Err() != nil {
+				_, err := io.WriteString(packed, part)
+				if err != nil || packed.Flush() != nil || r.Context().Err() != nil {
 					return
 				}
 			}
@@ -187,7 +195,8 @@ func TestFetchIsBounded(t *testing.T) {
 			http.Error(w, "no such page", http.StatusNotFound)
 		}
 	})
-	b.passes("WebFetch", `{"url": "http://a.test/endless", "offset": 3}`, "\n\n日", fmt.Sprintf("日\n(bytes 3-%d of", maxOutput+3), "first 5 MiB")
+	b.passes("WebFetch", `{"url": "http://a.test/endless", "offset": 3}`, "\n\n日",
+		fmt.Sprintf("日\n(bytes 3-%d of", maxOutput+3), "first 5 MiB")
 	b.fails("WebFetch", `{"url": "http://a.test/gone"}`, "404 Not Found", "no such page")
 	b.set.web.timeout = 50 * time.Millisecond
 	b.fails("WebFetch", `{"url": "http://a.test/stalls"}`, "within 50ms")

@@ -56,7 +56,8 @@ func (b *bench) shell(ctx context.Context) *shim.Shell {
 func (b *bench) Settings(ctx context.Context) *settings.Settings { return b.shell(ctx).Settings }
 
 func (b *bench) Do(ctx context.Context, a action.Action, work func() error) (audit.Row, error) {
-	if b.actions = append(b.actions, a); b.beforeVerdict != nil {
+	b.actions = append(b.actions, a)
+	if b.beforeVerdict != nil {
 		b.beforeVerdict()
 	}
 	return b.shell(ctx).Do(ctx, a, func() error {
@@ -107,7 +108,8 @@ func (b *bench) expect(result Result, failed bool, call string, wanted []string)
 			b.t.Errorf("%s: no %q in:\n%s", call, part, result.Text)
 		}
 	}
-	for _, secret := range []string{"workspace-secret", "workspace-key", "home-private-key", "home-cloud-key", "denied-text"} {
+	secrets := []string{"workspace-secret", "workspace-key", "home-private-key", "home-cloud-key", "denied-text"}
+	for _, secret := range secrets {
 		if strings.Contains(result.Text+result.Diff+result.Summary, secret) {
 			b.t.Errorf("%s: %s came out in:\n%s%s", call, secret, result.Text, result.Diff)
 		}

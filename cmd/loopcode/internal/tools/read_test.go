@@ -14,7 +14,8 @@ import (
 func TestReadNumbersLinesHoweverTheyWereSaved(t *testing.T) {
 	b := newBench(t, action.Default)
 	for _, saved := range []string{
-		"a\né\n", "a\né", "a\r\né\r\n", "\ufeffa\né\n", "\xff\xfea\x00\r\x00\n\x00\xe9\x00", "\xfe\xff\x00a\x00\n\x00\xe9",
+		"a\né\n", "a\né", "a\r\né\r\n", "\ufeffa\né\n", "\xff\xfea\x00\r\x00\n\x00\xe9\x00",
+		"\xfe\xff\x00a\x00\n\x00\xe9",
 	} {
 		b.Write("f.txt", saved)
 		if got := b.passes("Read", `{"file_path": "f.txt"}`).Text; got != "     1\ta\n     2\té\n" {
@@ -34,7 +35,8 @@ func TestReadIsBounded(t *testing.T) {
 	b.passes("Read", `{"file_path": "long.txt", "offset": 10, "limit": 1}`, "    10\tx\n(lines 10-10")
 	b.fails("Read", `{"file_path": "long.txt", "offset": 5001}`, "has 5000 lines")
 	b.Write("wide.txt", strings.Repeat(strings.Repeat("é", 5000)+"\n", 100))
-	if got := b.passes("Read", `{"file_path": "wide.txt"}`, "[8000 more bytes]", "go on with").Text; len(got) > maxOutput+2*maxLineBytes {
+	got := b.passes("Read", `{"file_path": "wide.txt"}`, "[8000 more bytes]", "go on with").Text
+	if len(got) > maxOutput+2*maxLineBytes {
 		t.Errorf("got %d bytes", len(got))
 	}
 }
@@ -75,14 +77,20 @@ func TestReadPassesTheGateAndTheLog(t *testing.T) {
 	b.Link("private/to-readme", "../README.md")
 	b.Link("to-key", "../.ssh/id_ed25519")
 	b.Link("to-readme", "README.md")
-	for _, name := range []string{".env", "~/.ssh/id_ed25519", "../.gitconfig", "private/a.txt", "private/none", "to-private", "private/to-readme", "to-key"} {
-		if result := b.fails("Read", `{"file_path": "`+name+`"}`, "denied: "); !result.Denied || result.Row.Decision != action.Deny {
+	names := []string{
+		".env", "~/.ssh/id_ed25519", "../.gitconfig", "private/a.txt", "private/none", "to-private",
+		"private/to-readme", "to-key",
+	}
+	for _, name := range names {
+		result := b.fails("Read", `{"file_path": "`+name+`"}`, "denied: ")
+		if !result.Denied || result.Row.Decision != action.Deny {
 			t.Errorf("%s: %+v", name, result)
 		}
 	}
 	result := b.passes("Read", `{"file_path": "to-readme"}`, "# Example")
 	rows, _, err := audit.In(b.State).Tail(1)
-	if b.must(err); rows[0].ID != result.Row.ID || rows[0].Line != "Read(to-readme)" {
+	b.must(err)
+	if rows[0].ID != result.Row.ID || rows[0].Line != "Read(to-readme)" {
 		t.Errorf("the log ends with %+v", rows[0])
 	}
 }

@@ -51,9 +51,11 @@ func TestGlobPatterns(t *testing.T) {
 
 func TestSearchesSkipWhatTheyMust(t *testing.T) {
 	b := newBench(t, action.BypassPermissions)
-	b.configure(`{"permissions": {"deny": ["Read(private/**)", "Read(./alias/by-name.txt)"], "ask": ["Read(*.csv)"]}, "sandbox": {"filesystem": {"denyRead": ["hidden"]}}}`)
+	b.configure(`{"permissions": {"deny": ["Read(private/**)", "Read(./alias/by-name.txt)"], "ask": ["Read(*.csv)"]},
+		"sandbox": {"filesystem": {"denyRead": ["hidden"]}}}`)
 	for _, name := range []string{
-		"private/a", "src/private/a", "a.csv", "hidden/a", ".env.local", "src/tls.key", "src/secrets/a", "node_modules/p/a", "vendor/a",
+		"private/a", "src/private/a", "a.csv", "hidden/a", ".env.local", "src/tls.key", "src/secrets/a",
+		"node_modules/p/a", "vendor/a",
 		"env/pyvenv.cfg", ".git/a", ".hg/a", "real/by-name.txt",
 	} {
 		b.Write(name, "denied-text")
@@ -83,12 +85,15 @@ func TestIgnoredIsWhatGitIgnoresAndNothingRuns(t *testing.T) {
 	b.Write(".git/info/exclude", "mine\n")
 	b.Write(".gitignore", "\ufeff*.log\r\n!keep.log\r\n/build/\ndocs/**/gen\n.env\nsecrets\n")
 	b.Write("src/.gitignore", "!debug.log\n/local\n")
-	for _, name := range strings.Fields("a.log keep.log a.swp mine build/a build/b.log src/build/a src/debug.log src/a.log src/local src/x/local local docs/a/b/gen/c docs/a/d") {
+	const names = `a.log keep.log a.swp mine build/a build/b.log src/build/a src/debug.log src/a.log
+		src/local src/x/local local docs/a/b/gen/c docs/a/d`
+	for name := range strings.FieldsSeq(names) {
 		b.Write(name, "")
 	}
 	listed := map[string]string{}
 	for _, folder := range []string{".", "src", "docs/a"} {
-		listed[folder] = strings.Join(slices.Sorted(strings.Lines(b.Git("ls-files", "-co", "--exclude-standard", folder))), "")
+		files := b.Git("ls-files", "-co", "--exclude-standard", folder)
+		listed[folder] = strings.Join(slices.Sorted(strings.Lines(files)), "")
 	}
 	b.Write("bin/git", "#!/bin/sh\n: >"+b.Path("ran"))
 	b.Git("config", "core.fsmonitor", b.Path("bin/git"))
@@ -109,7 +114,8 @@ func TestGrepOutput(t *testing.T) {
 	b.Write("b.ini", "\xff\xfeh\x00i\x00t\x00")
 	b.Write("c.bin", "hit\x00")
 	b.gives("Grep", `{"pattern": "^hit$"}`, "a.txt:3:hit\na.txt:7:hit\nb.ini:1:hit\n")
-	b.gives("Grep", `{"pattern": "hit", "ignore_case": true, "context": 1, "glob": "*.txt"}`, "a.txt-1-one\na.txt:2:Hit\na.txt:3:hit\na.txt-4-four\n--\na.txt-6-six\na.txt:7:hit\n")
+	b.gives("Grep", `{"pattern": "hit", "ignore_case": true, "context": 1, "glob": "*.txt"}`,
+		"a.txt-1-one\na.txt:2:Hit\na.txt:3:hit\na.txt-4-four\n--\na.txt-6-six\na.txt:7:hit\n")
 	b.gives("Grep", `{"pattern": "hit", "output_mode": "count"}`, "a.txt:2\nb.ini:1\n")
 	b.gives("Grep", `{"pattern": "hit", "output_mode": "files_with_matches", "glob": "!*.txt"}`, "b.ini\n")
 	b.gives("Grep", `{"pattern": "hit", "path": "a.txt", "limit": 2}`, "a.txt:3:hit\na.txt:7:hit\n")
@@ -134,7 +140,8 @@ func TestSearchesAreBounded(t *testing.T) {
 		b.Write(fmt.Sprintf("many/%03d", i), strings.Repeat("x", 300)+"\n")
 	}
 	b.passes("Glob", `{"pattern": "many/*"}`, "many/499\n(the first 500 of 520")
-	if got := b.passes("Grep", `{"pattern": "xx", "limit": 9999}`, "many/000:1:", "there are more").Text; len(got) > maxOutput+200 {
+	got := b.passes("Grep", `{"pattern": "xx", "limit": 9999}`, "many/000:1:", "there are more").Text
+	if len(got) > maxOutput+200 {
 		t.Errorf("got %d bytes", len(got))
 	}
 	b.Write("min.js", strings.Repeat("é", 1<<16)+"needle"+strings.Repeat("é", 1<<16))
@@ -154,7 +161,8 @@ func TestCluesNeverHideAMatch(t *testing.T) {
 	for range 20000 {
 		pattern := join("s", "K", "ks", "é", "İ", "σ", "|", "(s|kk)", "?", "*", "+", ".", "(?i)", "[sS]", "\uFFFD")
 		text := join("s", "S", "ſ", "k", "K", "\u212a", "é", "É", "İ", "ς", "\xff")
-		if m, err := compile(pattern, random.IntN(2) == 0); err == nil && m.expression.MatchString(text) && !m.mayMatch(text) {
+		m, err := compile(pattern, random.IntN(2) == 0)
+		if err == nil && m.expression.MatchString(text) && !m.mayMatch(text) {
 			t.Fatalf("%q matches %q, which lacks %q", m.expression, text, m.required)
 		}
 	}
@@ -169,7 +177,8 @@ func BenchmarkSearch(b *testing.B) {
 	in.configure(`{"permissions": {"deny": ["Read(./**/.env)", "Read(private/**)"]}}`)
 	in.Write(".gitignore", "*.log\nbuild/\n/dist\n*.tmp\n")
 	for i := range 50_000 {
-		in.Write(fmt.Sprintf("p%d/q%d/f%d.go", i/1000, i/25, i), strings.Repeat(fmt.Sprintf("func Name%d() error { return other(x) }\n", i), 50))
+		in.Write(fmt.Sprintf("p%d/q%d/f%d.go", i/1000, i/25, i),
+			strings.Repeat(fmt.Sprintf("func Name%d() error { return other(x) }\n", i), 50))
 	}
 	for _, c := range [][]string{
 		{"Glob", "Glob", `{"pattern": "f4999?.go"}`, "--files", "-g", "f4999?.go"},

@@ -19,7 +19,8 @@ func TestADroppedStreamIsTriedAgain(t *testing.T) {
 	dropped.Text, dropped.Drop = "Half a", true
 	inEachWire(t, []step{dropped, say("A whole reply.")}, func(t *testing.T, b *bench) {
 		b.Turn("Go")
-		if got := shown(b); got != "A whole reply." || kinds(b) != "TurnStarted Message Text Retrying Text Usage TurnEnded" {
+		got := shown(b)
+		if got != "A whole reply." || kinds(b) != "TurnStarted Message Text Retrying Text Usage TurnEnded" {
 			t.Errorf("%q was shown, in %s", got, kinds(b))
 		}
 		has(t, prompt(b), "!Half")
@@ -27,17 +28,20 @@ func TestADroppedStreamIsTriedAgain(t *testing.T) {
 }
 
 func TestARateLimitIsSatOut(t *testing.T) {
-	inEachWire(t, []step{{Status: http.StatusTooManyRequests, RetryAfter: "0.6", Text: "slow down"}, done}, func(t *testing.T, b *bench) {
+	steps := []step{{Status: http.StatusTooManyRequests, RetryAfter: "0.6", Text: "slow down"}, done}
+	inEachWire(t, steps, func(t *testing.T, b *bench) {
 		b.Turn("Go")
 		retries := agenttest.All[agent.Retrying](b)
-		if len(retries) != 1 || retries[0].Wait != 600*time.Millisecond || !strings.Contains(retries[0].Cause, "429 Too Many Requests: slow down") {
+		if len(retries) != 1 || retries[0].Wait != 600*time.Millisecond ||
+			!strings.Contains(retries[0].Cause, "429 Too Many Requests: slow down") {
 			t.Errorf("got %+v", retries)
 		}
 	})
 }
 
 func TestALastingFaultEndsOnlyTheTurn(t *testing.T) {
-	inEachWire(t, []step{{Status: http.StatusUnauthorized}, {Status: http.StatusTooManyRequests, RetryAfter: "86400"}, done}, func(t *testing.T, b *bench) {
+	steps := []step{{Status: http.StatusUnauthorized}, {Status: http.StatusTooManyRequests, RetryAfter: "86400"}, done}
+	inEachWire(t, steps, func(t *testing.T, b *bench) {
 		for _, want := range []string{"set model.apiKeyEnv", "a wait of 24h"} {
 			b.Send("Try for " + want)
 			has(t, agenttest.Await[agent.TurnEnded](b).Error, want)
@@ -51,13 +55,15 @@ func TestAMalformedCallIsExplained(t *testing.T) {
 	cut := call("Bash", `{"command": "touch`)
 	cut.TooLong = true
 	steps := []step{
-		call("Bash", `{"command": "ls`), call("Bash", `["ls"]`), call("Shell", `{}`), call("Bash", ``), call("Bash", `{"command": 1}`),
+		call("Bash", `{"command": "ls`), call("Bash", `["ls"]`), call("Shell", `{}`), call("Bash", ``),
+		call("Bash", `{"command": 1}`),
 		call("Bash", `{"command": "a\u0000"}`), cut, {}, done,
 	}
 	inEachWire(t, steps, func(t *testing.T, b *bench) {
 		b.Turn("Go") // which ends in an empty reply
 		b.Turn("Well?")
-		told(t, b, `you wrote {"command": "ls`, "not a JSON object", "use Bash, Job, Read", "command is required", "must be a string", "NUL", "smaller pieces")
+		told(t, b, `you wrote {"command": "ls`, "not a JSON object", "use Bash, Job, Read", "command is required",
+			"must be a string", "NUL", "smaller pieces")
 	})
 }
 
@@ -79,7 +85,8 @@ func TestAModelThatGoesInCirclesIsStopped(t *testing.T) {
 func TestAStreamCanBeInterrupted(t *testing.T) {
 	held := bash("touch never.txt")
 	held.Text, held.Hold = "Well", make(chan struct{})
-	inEachWire(t, []step{held, {Status: http.StatusServiceUnavailable, RetryAfter: "200"}, done}, func(t *testing.T, b *bench) {
+	steps := []step{held, {Status: http.StatusServiceUnavailable, RetryAfter: "200"}, done}
+	inEachWire(t, steps, func(t *testing.T, b *bench) {
 		b.Send("Go")
 		agenttest.Await[agent.Text](b)
 		b.Send("No, the other one")
@@ -87,7 +94,8 @@ func TestAStreamCanBeInterrupted(t *testing.T) {
 		first := agenttest.Await[agent.TurnEnded](b)
 		agenttest.Await[agent.Retrying](b)
 		b.Agent.Interrupt()
-		if second := agenttest.Await[agent.TurnEnded](b); first.Outcome != agent.Interrupted || second.Outcome != agent.Interrupted {
+		second := agenttest.Await[agent.TurnEnded](b)
+		if first.Outcome != agent.Interrupted || second.Outcome != agent.Interrupted {
 			t.Errorf("the turns ended so: %+v, %+v", first, second)
 		}
 		b.Turn("Now")
@@ -110,13 +118,15 @@ func TestAMessageJoinsTheTurn(t *testing.T) {
 	close(last.Hold)
 	agenttest.Await[agent.TurnEnded](b)
 	agenttest.Await[agent.TurnEnded](b)
-	has(t, kinds(b), "Text Queued Usage ToolStarted Decided ToolEnded Message Text Queued Usage TurnEnded TurnStarted Message")
+	has(t, kinds(b),
+		"Text Queued Usage ToolStarted Decided ToolEnded Message Text Queued Usage TurnEnded TurnStarted Message")
 }
 
 func TestAFullContextIsCompacted(t *testing.T) {
 	full := bash("cd src; echo early-output")
 	full.Tokens = 190_000
-	inEachWire(t, []step{call("Read", `{"file_path": "README.md"}`), full, say("We read the README."), bash("pwd"), done}, func(t *testing.T, b *bench) {
+	steps := []step{call("Read", `{"file_path": "README.md"}`), full, say("We read the README."), bash("pwd"), done}
+	inEachWire(t, steps, func(t *testing.T, b *bench) {
 		b.Turn("The original task")
 		has(t, b.Model.Requests()[2].Body, "The original task", "early-output", "Write the summary")
 		has(t, prompt(b), "We read the README.", "The original task", "The permission mode", "!early-output")
@@ -128,11 +138,13 @@ func TestAFullContextIsCompacted(t *testing.T) {
 
 func TestARefusedRequestIsCompacted(t *testing.T) {
 	overflow := step{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8192 tokens"}
-	inEachWire(t, []step{bash("seq 9000"), done, overflow, overflow, say("We counted."), done}, func(t *testing.T, b *bench) {
+	steps := []step{bash("seq 9000"), done, overflow, overflow, say("We counted."), done}
+	inEachWire(t, steps, func(t *testing.T, b *bench) {
 		b.Turn("Count")
 		b.Turn("The next task")
 		requests := b.Model.Requests()
-		if first, second := len(requests[3].Messages[0].Text), len(requests[4].Messages[0].Text); first > 8192*3 || second > first*2/3 {
+		first, second := len(requests[3].Messages[0].Text), len(requests[4].Messages[0].Text)
+		if first > 8192*3 || second > first*2/3 {
 			t.Errorf("the accounts had %d and %d bytes", first, second)
 		}
 		has(t, prompt(b), "We counted.", "The next task", "!8999")
@@ -143,7 +155,10 @@ func TestARefusedRequestIsCompacted(t *testing.T) {
 }
 
 func TestALearnedWindowHoldsOnlyForItsModel(t *testing.T) {
-	b := agenttest.New(t, done, step{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8192 tokens"}, say("A summary."), done, done)
+	b := agenttest.New(t,
+		done, step{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8192 tokens"},
+		say("A summary."), done, done,
+	)
 	b.Open(attended)
 	b.Turn("One")
 	b.Turn("Two")
@@ -179,7 +194,8 @@ func TestThePromptStaysCacheable(t *testing.T) {
 	must(t, b.Agent.SetMode(t.Context(), "plan"))
 	b.Turn("Two")
 	first, last := b.Model.Requests()[1], b.Model.Last()
-	same := slices.EqualFunc(first.Messages, last.Messages[:len(first.Messages)], func(a, b mockmodel.Message) bool { return a.Text == b.Text })
+	sameText := func(a, b mockmodel.Message) bool { return a.Text == b.Text }
+	same := slices.EqualFunc(first.Messages, last.Messages[:len(first.Messages)], sameText)
 	if marks := strings.Count(last.Body, `"cache_control"`); marks != 3 || first.System != last.System || !same {
 		t.Errorf("there are %d marks; or the start has changed from\n%s\nto\n%s", marks, first.Body, last.Body)
 	}
@@ -200,7 +216,8 @@ func TestAResultLeavesRoomInASmallContext(t *testing.T) {
 	b.Configure(model.Chat, `"model": {"contextWindow": 16000}`)
 	b.Open(attended)
 	b.Turn("Go")
-	if result := b.Model.Last().Results()[0]; len(result) > 12_100 || !strings.HasPrefix(result, "1\n") || !strings.HasSuffix(result, "5000\n") {
+	result := b.Model.Last().Results()[0]
+	if len(result) > 12_100 || !strings.HasPrefix(result, "1\n") || !strings.HasSuffix(result, "5000\n") {
 		t.Errorf("the model got %d bytes", len(result))
 	}
 }
