@@ -78,7 +78,7 @@ const MaxMessage = 1 << 20
 // ErrClosed is returned by an Agent that has been closed.
 var ErrClosed = errors.New("the session has ended")
 
-// Open starts a session. It needs no model: Status says if there is none.
+// Open starts a session. It succeeds even if no model is configured, which Status then reports.
 func Open(ctx context.Context, options Options) (*Agent, error) {
 	a := &Agent{client: shim.Client{Attended: options.Attended}}
 	a.call.agent = a

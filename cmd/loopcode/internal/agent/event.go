@@ -62,7 +62,7 @@ type ToolStarted struct {
 	Tool string `json:"tool"`
 	// Subject is the command, path, pattern or address, as one printable line.
 	Subject string `json:"subject"`
-	// Input is a JSON object. That of Bash has the line in "command".
+	// Input is a JSON object.
 	Input json.RawMessage `json:"input"`
 }
 
@@ -84,7 +84,7 @@ type Question struct {
 	Diff string `json:"diff,omitempty"`
 }
 
-// Withdrawn ends every Question: it was answered, here or elsewhere, or its call was stopped.
+// Withdrawn follows each Question once it is over: it was answered, here or elsewhere, or its call was stopped.
 type Withdrawn struct {
 	ID string `json:"id"`
 }

@@ -12,7 +12,7 @@ const pageRows = 100
 
 type rowsQuery struct {
 	audit.Filter
-	// Before is the Older of an earlier answer, or 0 for the newest rows.
+	// Before is the Older cursor of an earlier response, or 0 for the newest rows.
 	Before audit.Cursor
 }
 

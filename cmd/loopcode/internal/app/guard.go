@@ -41,7 +41,7 @@ var headers = map[string]string{
 }
 
 func newGuard(address net.Addr) *guard {
-	_, port, _ := net.SplitHostPort(address.String()) // a listener's has one
+	_, port, _ := net.SplitHostPort(address.String()) // a listener's address has a port
 	return &guard{port: port, token: rand.Text()}
 }
 

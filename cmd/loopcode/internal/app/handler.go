@@ -41,7 +41,7 @@ func jsonHandler[In, Out any](do func(context.Context, In) (Out, error)) http.Ha
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(out) // a page that has gone asks again
+		_ = json.NewEncoder(w).Encode(out) // this fails only if the page has disconnected
 	}
 }
 

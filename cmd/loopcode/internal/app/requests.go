@@ -19,7 +19,7 @@ type request struct {
 	// Parts are the line, with what is risky marked.
 	Parts []shim.Part `json:"parts"`
 	How   string      `json:"how"`
-	// Waiting is unset once the line has been denied. An answer then holds for when it is sent again.
+	// Waiting is false once the line has given up and been denied. An answer then applies if it is sent again.
 	Waiting bool `json:"waiting"`
 	// Until is when it stops waiting, if it does.
 	Until time.Time `json:"until,omitzero"`

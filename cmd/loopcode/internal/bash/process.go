@@ -21,7 +21,7 @@ import (
 // gracePeriod is how long a command gets to clean up after SIGTERM.
 const gracePeriod = 2 * time.Second
 
-// A process is one call of loopsh.
+// A process is the loopsh that runs one line.
 type process struct {
 	pid    int
 	output excerpt
@@ -110,7 +110,7 @@ func (p *process) readReports(pipe *os.File, tell func(shim.Report)) {
 		p.mu.Lock()
 		first := r.Decided != nil && r.Decided.Parent == "" && p.row == nil
 		switch {
-		case r.Decided != nil && r.Decided.Parent == "": // a line whose checkpoint falls short is judged again
+		case r.Decided != nil && r.Decided.Parent == "": // a second verdict comes if the checkpoint is incomplete
 			p.row = r.Decided
 		case r.Asking != nil:
 			p.pending = append(p.pending, r.Asking.ID)

@@ -95,7 +95,7 @@ var errBinary = errors.New("is not text")
 // textOf returns a file's text without its byte-order mark. Bytes that are not UTF-8 stay as they are.
 func textOf(data []byte) (string, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || bytes.IndexByte(text[:min(len(text), 8000)], 0) >= 0 { // git's test
+	if err != nil || bytes.IndexByte(text[:min(len(text), 8000)], 0) >= 0 { // as git detects a binary file
 		return "", errBinary
 	}
 	return string(text), nil

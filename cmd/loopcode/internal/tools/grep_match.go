@@ -87,7 +87,7 @@ func (m matcher) fold(text string) string {
 	if !m.folds {
 		return text
 	}
-	// The long s is the one letter that matches an ASCII one and is not lowered to it.
+	// The long s is the only letter that regexp folds to an ASCII one and ToLower does not.
 	return strings.ReplaceAll(strings.ToLower(text), "ſ", "s")
 }
 

@@ -20,7 +20,7 @@ import (
 // MaxSize is the size of the largest file that is read.
 const MaxSize = 32 << 20
 
-// These errors read well after a file's name.
+// The text of these errors is meant to follow a file's name.
 var (
 	ErrLink    = errors.New("leads through a link that loops, or that was not there when the path was judged")
 	ErrFolder  = errors.New("is a folder")
