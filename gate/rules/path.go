@@ -13,11 +13,12 @@ import (
 	"loopsh/internal/paths"
 )
 
-// parsePath turns a gitignore-style pattern into absolute ones.
+// parsePath turns the specifier of a Read or Edit rule, a pattern in the style of gitignore, into absolute patterns.
 func parsePath(spec string, effect action.Decision, at Anchors) (paths.Globs, error) {
 	spec = WithTilde(spec)
 	anchor, pattern := at.Root, spec
-	switch folder, _ := strings.CutSuffix(spec, "**"); {
+	dir := strings.TrimSuffix(spec, "**")
+	switch {
 	case strings.HasPrefix(spec, "//"):
 		anchor = "/"
 	case spec == "~" || strings.HasPrefix(spec, "~/"):
@@ -27,10 +28,10 @@ func parsePath(spec string, effect action.Decision, at Anchors) (paths.Globs, er
 	case strings.HasPrefix(spec, "./") || strings.HasPrefix(spec, "../") || spec == "." || spec == "..":
 	case !strings.Contains(spec, "/"):
 		pattern = "**/" + spec
-	case strings.Index(folder, "/") == len(folder)-1 && effect != action.Allow:
-		pattern = "**/" + spec // a single folder's name, at any depth
+	case strings.Index(dir, "/") == len(dir)-1 && effect != action.Allow:
+		pattern = "**/" + spec // a single directory's name, at any depth
 	}
-	return globs(anchor, pattern, effect, at)
+	return anchoredGlobs(anchor, pattern, effect, at)
 }
 
 // WithTilde writes a leading $HOME, as people do in settings, as "~".
@@ -41,9 +42,9 @@ func WithTilde(path string) string {
 	return path
 }
 
-// globs returns the absolute patterns for one under anchor. A restriction covers both
-// ways to encode an accented letter, since they look alike and editors differ.
-func globs(anchor, pattern string, effect action.Decision, at Anchors) (paths.Globs, error) {
+// anchoredGlobs returns the absolute patterns for one under anchor. A deny or ask rule covers both Unicode forms of an
+// accented letter, since they look alike and editors differ in which they write.
+func anchoredGlobs(anchor, pattern string, effect action.Decision, at Anchors) (paths.Globs, error) {
 	forms := []string{pattern}
 	for _, form := range []string{norm.NFC.String(pattern), norm.NFD.String(pattern)} {
 		if effect != action.Allow && !slices.Contains(forms, form) {
@@ -52,7 +53,7 @@ func globs(anchor, pattern string, effect action.Decision, at Anchors) (paths.Gl
 	}
 	var all paths.Globs
 	for _, form := range forms {
-		some, err := withLinksResolved(anchor, form, effect, at)
+		some, err := withSymlinksResolved(anchor, form, effect, at)
 		if err != nil {
 			return nil, err
 		}
@@ -61,10 +62,9 @@ func globs(anchor, pattern string, effect action.Decision, at Anchors) (paths.Gl
 	return all, nil
 }
 
-// withLinksResolved returns the pattern under anchor, and the same with the symlinks
-// in its fixed part resolved. An allow rule does not follow those in the workspace,
-// where the agent can make them.
-func withLinksResolved(anchor, pattern string, effect action.Decision, at Anchors) (paths.Globs, error) {
+// withSymlinksResolved returns the pattern under anchor, and the same with the symlinks in its fixed part resolved. An
+// allow rule does not follow symlinks in the workspace, where the agent can make them.
+func withSymlinksResolved(anchor, pattern string, effect action.Decision, at Anchors) (paths.Globs, error) {
 	glob := paths.Glob(filepath.Join(string(paths.Literal(anchor)), pattern))
 	if !doublestar.ValidatePattern(string(glob)) {
 		return nil, errors.New("has an unclosed bracket or brace")
@@ -84,15 +84,14 @@ func (l List) Path(path string) *Rule {
 	return l.first(func(r *Rule) bool { return r.bare || (r.globs.Covers(path) && !r.except.Covers(path)) })
 }
 
-// Naming returns the rules whose own pattern is one that is satisfies. It tells
+// Naming returns the rules whose pattern, read as a path, passes the test. With a test for secrets, it tells
 // Read(./.env), which is about a secret, from Read(**), which merely covers one.
-func (l List) Naming(is func(path string) bool) List {
-	return slices.DeleteFunc(slices.Clone(l), func(r Rule) bool {
-		return !slices.ContainsFunc(r.globs, func(g paths.Glob) bool {
-			base, rest := g.Split()
-			return is(base) || is(filepath.Join(base, strings.TrimRight(rest, ".*")))
-		})
-	})
+func (l List) Naming(test func(path string) bool) List {
+	passes := func(glob paths.Glob) bool {
+		base, rest := glob.Split()
+		return test(base) || test(filepath.Join(base, strings.TrimRight(rest, ".*")))
+	}
+	return slices.DeleteFunc(slices.Clone(l), func(r Rule) bool { return !slices.ContainsFunc(r.globs, passes) })
 }
 
 // Globs returns the patterns of a list of Read or Edit rules. A bare rule has none.
@@ -102,19 +101,4 @@ func (l List) Globs() paths.Globs {
 		all = append(all, r.globs...)
 	}
 	return all
-}
-
-// ForPath returns the text of the rule that allows tool on path and nothing else.
-func ForPath(tool action.Tool, path string, at Anchors) string {
-	spec := "/" + string(paths.Literal(path))
-	if paths.Within(at.Root, path) && at.Root != "/" {
-		spec = "." + string(paths.Literal(path[len(at.Root):]))
-	} else if paths.Within(at.Home, path) && at.Home != "/" {
-		spec = "~" + string(paths.Literal(path[len(at.Home):]))
-	}
-	// A blank at the end would be trimmed, and "dir/ " become all of dir.
-	if last := len(spec) - 1; strings.Contains(blanks, spec[last:]) {
-		spec = spec[:last] + "[" + spec[last:] + "]"
-	}
-	return string(tool) + "(" + spec + ")"
 }

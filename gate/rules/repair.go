@@ -20,16 +20,15 @@ func IsComment(item string) bool { return comment().MatchString(item) }
 
 var comment = lazy.Regexp(`^(?:#|//(?:\s|/|$|[A-Z]\w*\()|/\*\s|_+comment|---|==|[─━═])`)
 
-// Repair returns the rules that a mistyped deny or ask rule plainly stands for, and none
-// if it is well formed. If the meaning is not plain, the error says what is wrong.
-//
-// It is for restrictions only: a guess must never allow anything.
+// Repair returns the rules that a mistyped deny or ask rule clearly stands for, and none if it is well formed. If the
+// meaning is not clear, the error says what is wrong. Do not use it for allow rules: a guess must never allow anything.
 func Repair(text string, at Anchors) ([]string, error) {
 	text = strings.TrimSpace(text)
 	var meant []string
-	bare := strings.Trim(strings.TrimPrefix(plainText(text), "- "), ",; ") // without a list's bullet or comma
-	for _, one := range splitRules(unquote(bare)) {
-		repaired, err := repairRule(unquote(one))
+	item := strings.TrimPrefix(withoutTypography(text), "- ") // a list's bullet
+	item = trimQuotes(strings.Trim(item, ",; "))
+	for _, one := range splitRules(item) {
+		repaired, err := repairRule(trimQuotes(one))
 		if err != nil {
 			return nil, fmt.Errorf("rule %q %w", text, err)
 		}
@@ -50,8 +49,8 @@ func Repair(text string, at Anchors) ([]string, error) {
 	return meant, nil
 }
 
-// plainText undoes what a web page or a word processor does to copied text.
-func plainText(text string) string {
+// withoutTypography undoes what a web page or a word processor does to copied text.
+func withoutTypography(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.Is(unicode.Cf, r): // invisible, such as a zero-width space
@@ -67,8 +66,8 @@ func plainText(text string) string {
 	}, text)
 }
 
-// unquote takes off a pair of quotes that is around all of text.
-func unquote(text string) string {
+// trimQuotes takes off a pair of quotes that is around all of text.
+func trimQuotes(text string) string {
 	for _, quote := range []string{`"`, "'", "`"} {
 		if strings.Count(text, quote) == 2 && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
 			return strings.TrimSpace(text[1 : len(text)-1])
@@ -89,7 +88,8 @@ func splitRules(text string) []string {
 		separators += "|"
 	}
 	names := strings.FieldsFunc(head, func(r rune) bool { return strings.ContainsRune(separators, r) })
-	if len(names) > 1 && !slices.ContainsFunc(names, func(name string) bool { return !isToolName(name) }) {
+	allTools := !slices.ContainsFunc(names, func(name string) bool { return !isToolName(name) })
+	if len(names) > 1 && allTools { // as in "Edit|Write"
 		last := len(names) - 1
 		return append(names[:last], splitRules(text[strings.LastIndex(head, names[last]):])...)
 	}
@@ -97,7 +97,8 @@ func splitRules(text string) []string {
 	for i := 0; i < len(text)-1; i++ {
 		if depth == 1 && (text[i] == ')' || text[i] == ',') {
 			if gap := nextRule().FindStringSubmatch(text[i:]); gap != nil {
-				first, rest := strings.TrimLeft(text[:i], `'"`), strings.TrimRight(text[i+len(gap[1]+gap[2]):], `'"`)
+				first := strings.TrimLeft(text[:i], `'"`)
+				rest := strings.TrimRight(text[i+len(gap[1]+gap[2]):], `'"`)
 				return append([]string{first + ")"}, splitRules(rest)...)
 			}
 		}
@@ -115,16 +116,15 @@ func splitRules(text string) []string {
 
 // repairRule returns one rule as it was meant. That may be several, where its parentheses hold a list.
 func repairRule(text string) ([]string, error) {
-	name, spec, hasSpec := cutRule(text)
+	name, spec, hasSpec := splitMistyped(text)
 	tool := meantTool(name, spec)
+	isMCP := strings.HasPrefix(strings.ToLower(name), "mcp__")
 	switch {
-	case tool == "" && isOtherTool(name) && specAliases[strings.ToLower(name)] != "" && hasSpec:
+	case tool == "" && isOtherTool(name) && aliasesWithSpec[strings.ToLower(name)] != "" && hasSpec:
 		return []string{name}, nil // Glob(*)
-	case tool == "" && (strings.HasPrefix(strings.ToLower(name), "mcp__") || isOtherTool(name)):
+	case tool == "" && (isMCP || isOtherTool(name) || (!hasSpec && isToolPattern(name))):
 		return []string{text}, nil
-	case tool == "" && !hasSpec && isToolPattern(name):
-		return []string{text}, nil
-	case tool == "" && looksForeign(name):
+	case tool == "" && foreignName().MatchString(name):
 		return nil, ErrForeign
 	case tool == "":
 		return nil, fmt.Errorf("names no tool: did you mean %s?", suggestRule(name, spec, hasSpec))
@@ -140,7 +140,7 @@ func repairRule(text string) ([]string, error) {
 	case "bash":
 		repair = repairCommand
 	case "webfetch":
-		repair = repairHost
+		repair = repairDomain
 	}
 	specs, err := repair(strings.TrimSpace(spec))
 	if err != nil {
@@ -157,13 +157,14 @@ func repairRule(text string) ([]string, error) {
 	return specs, nil
 }
 
-// cutRule returns a rule's tool and what its parentheses hold, however those were typed.
-func cutRule(text string) (name, spec string, hasSpec bool) {
+// splitMistyped returns a rule's tool and what its parentheses hold, however those were typed.
+func splitMistyped(text string) (name, spec string, hasSpec bool) {
 	end := strings.IndexAny(text, "([{:= ")
 	if end < 0 {
 		return text, "", false
 	}
-	name, rest := text[:end], strings.TrimLeft(text[end:], ":= ")
+	name = text[:end]
+	rest := strings.TrimLeft(text[end:], ":= ")
 	if !strings.HasPrefix(rest, "(") {
 		// Without a parenthesis, only a capital tells the tool from a program, as in "bash -c".
 		if !isToolName(name) || meantTool(name, rest) == "" {
@@ -172,7 +173,7 @@ func cutRule(text string) (name, spec string, hasSpec bool) {
 		if last := len(rest) - 1; last > 0 && slices.Contains([]string{"[]", "{}"}, rest[:1]+rest[last:]) {
 			return name, rest[1:last], true
 		}
-		return name, openEnded(name, strings.TrimSuffix(rest, ")")), rest != ""
+		return name, withWildcard(name, strings.TrimSuffix(rest, ")")), rest != ""
 	}
 	rest = rest[1:]
 	switch closing := strings.LastIndexByte(rest, ')'); {
@@ -183,18 +184,18 @@ func cutRule(text string) (name, spec string, hasSpec bool) {
 		}
 		return name, spec, true
 	case closing >= 0 && strings.Trim(rest[closing+1:], ":* ") == "":
-		return name, openEnded(name, rest[:closing]), true // the star is outside
+		return name, withWildcard(name, rest[:closing]), true // the star is outside
 	case closing >= 0 && strings.Count(rest, ")") > strings.Count(rest, "("):
 		return text, "", false // other text follows the rule
 	}
 	if !strings.ContainsAny(rest, "[{") {
 		rest = strings.TrimRight(rest, "]}")
 	}
-	return name, openEnded(name, rest), true
+	return name, withWildcard(name, rest), true
 }
 
-// openEnded lets more words follow a command whose end is in doubt.
-func openEnded(name, spec string) string {
+// withWildcard lets more words follow the command of a Bash rule, where it is not clear how the rule was meant to end.
+func withWildcard(name, spec string) string {
 	spec = strings.TrimSpace(spec)
 	if spec == "" || strings.HasSuffix(spec, "*") || !strings.EqualFold(meantTool(name, spec), string(action.Bash)) {
 		return spec
@@ -202,14 +203,14 @@ func openEnded(name, spec string) string {
 	return strings.TrimSuffix(spec, ":") + ":*"
 }
 
-// toolAliases are what other agents, or people, call our tools, in folded spelling.
+// toolAliases are what other agents, or people, call our tools. The keys are in the form of spelling.Fold.
 var toolAliases = map[string]string{
 	"shell": "Bash", "runshellcommand": "Bash", "shellcommand": "Bash", "execcommand": "Bash", "runcommand": "Bash",
 	"readfile": "Read", "editfile": "Edit", "writefile": "Edit", "fetchurl": "WebFetch",
 }
 
-// specAliases are the same for names that are programs or other tools when they stand alone.
-var specAliases = map[string]string{
+// aliasesWithSpec count only with a specifier. Alone, they are the names of programs or of other agents' tools.
+var aliasesWithSpec = map[string]string{
 	"sh": "Bash", "zsh": "Bash", "exec": "Bash", "execute": "Bash", "run": "Bash",
 	"command": "Bash", "terminal": "Bash",
 	"glob": "Read", "grep": "Read", "search": "Read", "list": "Read", "view": "Read", "notebookread": "Read",
@@ -218,7 +219,8 @@ var specAliases = map[string]string{
 
 // meantTool returns the tool of ours that name stands for, or "". The right name keeps its case.
 func meantTool(name, spec string) string {
-	tools, folded := []string{"Bash", "Read", "Edit", "Write", "WebFetch"}, spelling.Fold(name)
+	tools := []string{"Bash", "Read", "Edit", "Write", "WebFetch"}
+	folded := spelling.Fold(name)
 	if slices.ContainsFunc(tools, func(tool string) bool { return strings.EqualFold(tool, name) }) {
 		return name
 	}
@@ -228,7 +230,8 @@ func meantTool(name, spec string) string {
 	if tool := toolAliases[folded]; tool != "" {
 		return tool
 	}
-	if tool := specAliases[folded]; tool != "" && spec != "" && (strings.Trim(spec, "*") != "" || !isOtherTool(name)) {
+	wholeOtherTool := isOtherTool(name) && strings.Trim(spec, "*") == "" // Grep(*) is not Read(*)
+	if tool := aliasesWithSpec[folded]; tool != "" && spec != "" && !wholeOtherTool {
 		return tool
 	}
 	// A word in lower case, such as "head", is as likely a program.
@@ -251,11 +254,10 @@ func isToolPattern(name string) bool {
 
 func isOtherTool(name string) bool { return slices.Contains(otherTools, strings.ToLower(name)) }
 
-// foreignName is how agents name their tools: CronCreate, save_memory, mcp_server. Claude Code has a few of one word.
+// foreignName matches the ways in which agents name their tools, such as CronCreate, save_memory and mcp_server, and
+// those of Claude Code's tools that are a single word.
 var foreignName = lazy.Regexp(`^(?:(?:[A-Z][a-z]+){2,}|[a-z]+(?:_+[a-z*]+)+|(?i:mcp)\S*` +
 	`|Monitor|Workflow|Artifact|Cd|REPL|Sleep|Brief|Config|Computer|Browser)$`)
-
-func looksForeign(name string) bool { return foreignName().MatchString(name) }
 
 // suggestRule returns the rule that text with no tool's name may have been meant as.
 func suggestRule(name, spec string, hasSpec bool) string {
@@ -269,5 +271,5 @@ func suggestRule(name, spec string, hasSpec bool) string {
 	case strings.ContainsAny(name, "./") && !strings.Contains(name, " "):
 		return "Read(" + name + ")"
 	}
-	return "Bash(" + openEnded("Bash", name) + ")"
+	return "Bash(" + withWildcard("Bash", name) + ")"
 }

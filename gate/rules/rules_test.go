@@ -46,7 +46,8 @@ func TestCommandPatterns(t *testing.T) {
 					t.Errorf("deny %s on %q: want %v", c.rule, line, want)
 				}
 				allow := list(t, c.rule, action.Allow)
-				if allowed := allow.Wildcard(cmd) != nil || allow.ExactCommand(cmd) != nil; allowed != want && !strings.Contains(c.rule, `\`) {
+				allowed := allow.Wildcard(cmd) != nil || allow.ExactCommand(cmd) != nil
+				if allowed != want && !strings.Contains(c.rule, `\`) {
 					t.Errorf("allow %s on %q: want %v", c.rule, line, want)
 				}
 			}
@@ -94,7 +95,9 @@ func TestMalformedRules(t *testing.T) {
 }
 
 func TestToolNames(t *testing.T) {
-	for text, want := range map[string]bool{"Bash": true, "Bash(*)": true, "*": true, "mcp__*": false, "Agent(Explore)": false, "Read": false} {
+	for text, want := range map[string]bool{
+		"Bash": true, "Bash(*)": true, "*": true, "mcp__*": false, "Agent(Explore)": false, "Read": false,
+	} {
 		if got := list(t, text, action.Deny).For(action.Bash).Bare() != nil; got != want {
 			t.Errorf("%s covers all of Bash: want %v", text, want)
 		}

@@ -1,4 +1,4 @@
-// Package spelling tells whether a name is another one, mistyped.
+// Package spelling recognizes mistyped names, such as those of settings and of the tools in rules.
 package spelling
 
 import (
@@ -16,28 +16,31 @@ func Fold(name string) string {
 	}, name)
 }
 
-// Near reports whether typed, once folded, is name but for one slip, or two if name is long.
-// A slip is a letter added, left out or changed, or two neighbours swapped.
+// Near reports whether typed, once folded, is at most one edit away from name, or two if name is long.
+// An edit is a letter added, left out or changed, or two neighbours swapped.
 func Near(typed, name string) bool {
 	const long = 8
 	a, b := []rune(Fold(typed)), []rune(Fold(name))
 	if len(b) >= long {
-		return within(a, b, 2)
+		return withinEdits(a, b, 2)
 	}
-	return within(a, b, 1)
+	return withinEdits(a, b, 1)
 }
 
-func within(a, b []rune, slips int) bool {
+// withinEdits reports whether the Damerau-Levenshtein distance between a and b is at most edits.
+func withinEdits(a, b []rune, edits int) bool {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
 	if len(a) == 0 || len(b) == 0 {
-		return len(a)+len(b) <= slips
+		return len(a)+len(b) <= edits
 	}
-	if slips == 0 {
+	if edits == 0 {
 		return false
 	}
 	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
-	return within(a[1:], b, slips-1) || within(a, b[1:], slips-1) || within(a[1:], b[1:], slips-1) ||
-		(swapped && within(a[2:], b[2:], slips-1))
+	return withinEdits(a[1:], b, edits-1) || // added
+		withinEdits(a, b[1:], edits-1) || // left out
+		withinEdits(a[1:], b[1:], edits-1) || // changed
+		(swapped && withinEdits(a[2:], b[2:], edits-1))
 }

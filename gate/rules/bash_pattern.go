@@ -6,14 +6,16 @@ import (
 )
 
 const (
-	blanks = " \t\n"
+	whiteSpace = " \t\n"
 	// escapable are the characters that a backslash makes literal.
 	escapable = `*()\`
+	// star stands for a wildcard where a pattern is handled as one text, in which "*" is an ordinary character.
+	star = "\x03"
 )
 
-// A commandPattern is the inside of a Bash rule.
+// A commandPattern is the specifier of a Bash rule. Each "*" in it matches any text.
 type commandPattern struct {
-	// literals are the texts between the stars.
+	// literals are the texts between the wildcards. There is always at least one.
 	literals []string
 	// prefix is set when more words may follow, as a final ":*" or " *" says.
 	prefix bool
@@ -28,7 +30,8 @@ func parseCommand(spec string) commandPattern {
 			i++
 			literal.WriteByte(spec[i])
 		case spec[i:] == ":*" || spec[i:] == " *":
-			p.prefix, i = true, len(spec)
+			p.prefix = true
+			i = len(spec)
 		case spec[i] == '*':
 			p.literals = append(p.literals, literal.String())
 			literal.Reset()
@@ -37,7 +40,8 @@ func parseCommand(spec string) commandPattern {
 		}
 	}
 	p.literals = append(p.literals, literal.String())
-	if last := len(p.literals) - 1; p.prefix {
+	if p.prefix {
+		last := len(p.literals) - 1
 		p.literals[last] = strings.TrimRight(p.literals[last], " ")
 	}
 	if !p.exact() && !p.contains(`'"\`) {
@@ -51,14 +55,23 @@ func parseCommand(spec string) commandPattern {
 	return p
 }
 
+// fromStarred returns the pattern for a text that has star for each wildcard.
+func fromStarred(text string) commandPattern {
+	return commandPattern{literals: strings.Split(text, star)}
+}
+
+// starred is the inverse of fromStarred.
+func (p commandPattern) starred() string { return strings.Join(p.literals, star) }
+
+// exact reports whether the pattern matches only one text.
 func (p commandPattern) exact() bool { return len(p.literals) == 1 && !p.prefix }
 
-// everything reports whether the pattern has nothing but stars.
+// everything reports whether the pattern has nothing but wildcards.
 func (p commandPattern) everything() bool {
 	return !p.exact() && strings.TrimSpace(strings.Join(p.literals, "")) == ""
 }
 
-// anchored reports whether all of the pattern's text comes before its first star.
+// anchored reports whether all of the pattern's text comes before its first wildcard.
 func (p commandPattern) anchored() bool {
 	return !slices.ContainsFunc(p.literals[1:], func(literal string) bool { return literal != "" })
 }
@@ -74,24 +87,35 @@ func (p commandPattern) matches(text string) bool {
 	}
 	last := len(p.literals) - 1
 	for _, literal := range p.literals[1:last] {
-		if _, text, ok = strings.Cut(text, literal); !ok {
+		_, text, ok = strings.Cut(text, literal)
+		if !ok {
 			return false
 		}
 	}
 	return strings.HasSuffix(text, p.literals[last]) || (p.prefix && strings.Contains(text, p.literals[last]+" "))
 }
 
+// starredMatches reports whether text matches a pattern that has star for each wildcard.
+func starredMatches(pattern, text string) bool {
+	if !strings.Contains(pattern, star) {
+		return pattern == text
+	}
+	return fromStarred(pattern).matches(text)
+}
+
 // mayMatch reports whether a text that begins with start could match.
 func (p commandPattern) mayMatch(start string) bool {
 	first := p.literals[0]
-	return strings.HasPrefix(first, start) || strings.TrimSuffix(start, " ") == first || (len(p.literals) > 1 && strings.HasPrefix(start, first))
+	reachesWildcard := len(p.literals) > 1 && strings.HasPrefix(start, first)
+	return reachesWildcard || strings.HasPrefix(first, start) || strings.TrimSuffix(start, " ") == first
 }
 
 // escape returns the pattern that matches only text.
 func escape(text string) string {
 	var out strings.Builder
 	for i := range len(text) {
-		if text[i] == '*' || (text[i] == '\\' && (i+1 == len(text) || strings.Contains(escapable, text[i+1:i+2]))) {
+		wouldEscape := text[i] == '\\' && (i+1 == len(text) || strings.Contains(escapable, text[i+1:i+2]))
+		if text[i] == '*' || wouldEscape {
 			out.WriteByte('\\')
 		}
 		out.WriteByte(text[i])

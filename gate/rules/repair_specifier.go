@@ -11,19 +11,19 @@ import (
 	"loopsh/internal/lazy"
 )
 
-// A rewrite corrects one slip between a rule's parentheses.
+// A rewrite corrects one common mistake in a rule's specifier.
 type rewrite struct {
-	// hint holds characters of which the slip needs one. It spares a sound rule the expression.
-	hint string
-	slip func() *regexp.Regexp
-	// meant replaces each match, and may refer to its groups.
-	meant string
+	// The mistake has at least one of chars. Checking that first avoids compiling the pattern for a correct rule.
+	chars   string
+	pattern func() *regexp.Regexp
+	// replacement may refer to the pattern's groups.
+	replacement string
 }
 
-func rewritten(spec string, rewrites []rewrite) string {
+func applyRewrites(spec string, rewrites []rewrite) string {
 	for _, r := range rewrites {
-		if strings.ContainsAny(spec, r.hint) {
-			spec = r.slip().ReplaceAllString(spec, r.meant)
+		if strings.ContainsAny(spec, r.chars) {
+			spec = r.pattern().ReplaceAllString(spec, r.replacement)
 		}
 	}
 	return spec
@@ -47,22 +47,27 @@ var commandRewrites = []rewrite{
 
 // TestsInput reports whether a rule tests an input of Claude Code's Bash tool, as Bash(timeout:5000) does.
 func TestsInput(rule string) bool {
-	lower := strings.ToLower(rule)
+	tool, spec, _ := strings.Cut(strings.TrimSuffix(rule, ")"), "(")
+	return strings.EqualFold(tool, "Bash") && specTestsInput(spec)
+}
+
+func specTestsInput(spec string) bool {
 	inputs := []string{"run_in_background", "timeout", "description", "dangerouslydisablesandbox"}
-	return lower != "bash(timeout:*)" && slices.ContainsFunc(inputs, func(input string) bool {
-		return strings.HasPrefix(lower, "bash("+input+":")
-	})
+	name, value, ok := strings.Cut(strings.ToLower(spec), ":")
+	isTimeoutCommand := name == "timeout" && value == "*"
+	return ok && slices.Contains(inputs, name) && !isTimeoutCommand
 }
 
 var (
+	// commandList matches "curl:*, wget:*", and programGroup matches "{curl,wget}:*".
 	commandList  = lazy.Regexp(`^[\w./ -]+:?\*(?:\s*,\s*\w[\w./ :*-]*)+$|^[\w.-]+(?:, ?\w[\w.-]*)+(?::\*| \*)?$`)
 	programGroup = lazy.Regexp(`^[({]([\w.-]+(?:[|,][\w.-]+)+)[)}](:\*| \*)?$`)
 	regexpSyntax = lazy.Regexp(`^\^|\\[sb][+*]|\.\*\$$`)
 )
 
-// repairCommand returns the commands that the inside of a Bash rule was meant to name.
+// repairCommand returns the commands that the specifier of a Bash rule was meant to name.
 func repairCommand(spec string) ([]string, error) {
-	if TestsInput("Bash(" + spec + ")") {
+	if specTestsInput(spec) {
 		return []string{spec}, nil
 	}
 	// Most rules are words and a final star, and need none of the expressions.
@@ -73,29 +78,30 @@ func repairCommand(spec string) ([]string, error) {
 		return nil, errors.New("is a regular expression: did you mean a rule with stars, like Bash(rm:*)?")
 	}
 	if inner, prefix := strings.CutSuffix(spec, ":*"); prefix {
-		spec = unquoteCommand(inner) + ":*"
+		spec = trimCommandQuotes(inner) + ":*"
 	}
 	if name, ok := strings.CutSuffix(spec, ".*"); ok && isProgramName(name) {
 		return []string{name + ":*"}, nil // sudo.*
 	}
-	specs := []string{unquoteCommand(spec)}
+	specs := []string{trimCommandQuotes(spec)}
 	if group := programGroup().FindStringSubmatch(specs[0]); group != nil {
 		specs = strings.FieldsFunc(group[1], func(r rune) bool { return r == '|' || r == ',' })
 	} else if commandList().MatchString(specs[0]) {
 		specs = splitList(specs[0], ",")
 	}
 	for i := range specs {
-		if specs[i] = rewritten(specs[i], commandRewrites); len(specs) > 1 {
-			specs[i] = openEnded("Bash", specs[i])
+		specs[i] = applyRewrites(specs[i], commandRewrites)
+		if len(specs) > 1 {
+			specs[i] = withWildcard("Bash", specs[i])
 		}
 	}
 	return specs, nil
 }
 
-// unquoteCommand takes off quotes that are around a whole command. It keeps those
+// trimCommandQuotes takes off quotes that are around a whole command. It keeps those
 // that the shell needs, around a program's path, and those around a lone wildcard.
-func unquoteCommand(spec string) string {
-	inner := unquote(spec)
+func trimCommandQuotes(spec string) string {
+	inner := trimQuotes(spec)
 	if first, _, _ := strings.Cut(inner, " "); strings.Contains(first, "/") || strings.Trim(inner, "* ") == "" {
 		return spec
 	}
@@ -117,7 +123,8 @@ var pathRewrites = []rewrite{
 }
 
 var (
-	variable = lazy.Regexp(`^(?:\$\{?[A-Z_]+\}?|~[a-z]\w*)/`)
+	// leadingVariable matches a path that starts with a variable or with ~user.
+	leadingVariable = lazy.Regexp(`^(?:\$\{?[A-Z_]+\}?|~[a-z]\w*)/`)
 	// alternatives matches a choice as an extended glob or a regular expression has it: @(pem|key).
 	alternatives = lazy.Regexp(`[@+]?\([^()|]+(?:\|[^()|]+)+\)`)
 	// windowsSeparator matches a backslash between names, and not the escape in *\.pem or \[id\].
@@ -130,7 +137,8 @@ func withBraces(path string) string {
 		return path
 	}
 	return alternatives().ReplaceAllStringFunc(path, func(choice string) string {
-		return "{" + strings.ReplaceAll(strings.Trim(strings.TrimLeft(choice, "@+"), "()"), "|", ",") + "}"
+		inside := strings.Trim(strings.TrimLeft(choice, "@+"), "()")
+		return "{" + strings.ReplaceAll(inside, "|", ",") + "}"
 	})
 }
 
@@ -142,66 +150,75 @@ func withSlashes(path string) string {
 	return path
 }
 
-// RepairPath returns the paths that a pattern in a restriction was meant to name. A sound one stands for itself.
+// RepairPath returns the paths that a pattern in a deny or ask rule was meant to name. A correct pattern is
+// returned as it is.
 func RepairPath(spec string) ([]string, error) {
 	if strings.HasPrefix(spec, "^") {
 		return nil, errors.New("is a regular expression, but paths are globs: did you mean a pattern like **/*.pem?")
 	}
-	paths := []string{withBraces(unquote(spec))}
+	paths := []string{withBraces(trimQuotes(spec))}
 	if !strings.ContainsAny(paths[0], "{[") {
 		paths = splitList(paths[0], ",|")
 	}
 	for i, path := range paths {
-		path = rewritten(withSlashes(unquote(path)), pathRewrites)
-		if path != "" && strings.ContainsAny(path[:1], "$~") && variable().MatchString(WithTilde(path)) {
+		path = applyRewrites(withSlashes(trimQuotes(path)), pathRewrites)
+		if path != "" && strings.ContainsAny(path[:1], "$~") && leadingVariable().MatchString(WithTilde(path)) {
 			first, _, _ := strings.Cut(path, "/")
-			return nil, fmt.Errorf("starts with %s, which is not expanded: write that folder's path in its place", first)
+			const advice = "write that folder's path in its place"
+			return nil, fmt.Errorf("starts with %s, which is not expanded: %s", first, advice)
 		}
 		paths[i] = path
 	}
 	return paths, nil
 }
 
-// repairHost returns the hosts that the inside of a WebFetch rule was meant to name, each with "domain:".
-func repairHost(spec string) ([]string, error) {
+// repairDomain returns what the specifier of a WebFetch rule was meant to be: one "domain:" for each hostname.
+func repairDomain(spec string) ([]string, error) {
 	if spec == "*" {
 		return []string{spec}, nil
 	}
-	var hosts []string
-	for _, item := range splitList(unquote(spec), ",|") {
-		host := item
-		at := strings.IndexAny(item, ":=")
-		if at > 0 && !strings.ContainsAny(item[:at], ".*") && !strings.HasPrefix(item[at:], "://") {
-			host = item[at+1:] // after "domain:", however that was spelled
-		}
-		host = strings.TrimSuffix(unquote(strings.TrimSpace(host)), ":*")
-		if !strings.Contains(host, "://") {
-			host = "https://" + host
-		}
-		address, err := url.Parse(host)
-		named := strings.ContainsAny(host, ".*") || strings.Contains(host, "localhost") || isDomainSpec(item)
-		if err != nil || address.Hostname() == "" || !named {
-			return nil, errors.New("must name a host: did you mean a rule like WebFetch(domain:example.com)?")
-		}
-		host = address.Hostname()
-		if !coversHost(address) {
-			return nil, fmt.Errorf("names only some addresses, but a rule is for whole hosts: "+
-				"did you mean WebFetch(domain:%s)?", host)
-		}
+	var specs []string
+	for _, item := range splitList(trimQuotes(spec), ",|") {
+		hostname, err := meantHostname(item)
 		switch {
-		case strings.HasPrefix(host, "."):
-			hosts = append(hosts, "domain:"+host[1:], "domain:*"+host)
-		case isDomainSpec(item) && strings.TrimSpace(item[len("domain:"):]) == host:
-			hosts = append(hosts, item)
+		case err != nil:
+			return nil, err
+		case strings.HasPrefix(hostname, "."):
+			specs = append(specs, "domain:"+hostname[1:], "domain:*"+hostname)
+		case isDomainSpec(item) && strings.TrimSpace(item[len("domain:"):]) == hostname:
+			specs = append(specs, item)
 		default:
-			hosts = append(hosts, "domain:"+host)
+			specs = append(specs, "domain:"+hostname)
 		}
 	}
-	return hosts, nil
+	return specs, nil
 }
 
-// coversHost reports whether an address stands for all of its host, and not for one path, port or scheme.
-func coversHost(address *url.URL) bool {
+// meantHostname returns the hostname in a URL, or after "domain:" however that was spelled.
+func meantHostname(item string) (string, error) {
+	text := item
+	at := strings.IndexAny(item, ":=")
+	if at > 0 && !strings.ContainsAny(item[:at], ".*") && !strings.HasPrefix(item[at:], "://") {
+		text = item[at+1:]
+	}
+	text = strings.TrimSuffix(trimQuotes(strings.TrimSpace(text)), ":*")
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	address, err := url.Parse(text)
+	looksLikeHostname := strings.ContainsAny(text, ".*") || strings.Contains(text, "localhost") || isDomainSpec(item)
+	if err != nil || address.Hostname() == "" || !looksLikeHostname {
+		return "", errors.New("must name a host: did you mean a rule like WebFetch(domain:example.com)?")
+	}
+	if !isWholeSite(address) {
+		return "", fmt.Errorf("names only some addresses, but a rule is for whole hosts: did you mean %s?",
+			ForHostname(address.Hostname()))
+	}
+	return address.Hostname(), nil
+}
+
+// isWholeSite reports whether an address stands for everything at its hostname, and not for one path, port or scheme.
+func isWholeSite(address *url.URL) bool {
 	usualPort := slices.Contains([]string{"", "80", "443"}, address.Port())
 	usualScheme := address.Scheme == "https" || (address.Scheme == "http" && address.Hostname() != "*")
 	return usualPort && usualScheme && strings.Trim(address.Path, "/*") == ""
@@ -213,7 +230,7 @@ func isDomainSpec(spec string) bool { return strings.HasPrefix(strings.ToLower(s
 func splitList(text, separators string) []string {
 	var items []string
 	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-		if item = strings.TrimSpace(item); item != "" {
+		if item := strings.TrimSpace(item); item != "" {
 			items = append(items, item)
 		}
 	}

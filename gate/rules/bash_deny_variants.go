@@ -7,22 +7,18 @@ import (
 	"loopsh/internal/lazy"
 )
 
-// spellings returns the texts that the inside of a deny or ask rule stands for:
-// itself, itself as the shell would pass it on, and each with home and the program written in every way.
-func spellings(spec, home string) []string {
+// variantsOf returns the texts that the specifier of a deny or ask rule stands for: itself and its unquoted form, each
+// also with the program's other name and with every way to write home.
+func variantsOf(spec, home string) []string {
 	var all []string
 	for _, text := range []string{spec, unquoted(spec)} {
-		all = append(all, text)
-		all = append(all, withOtherName(text)...)
-		all = append(all, withEachHome(text, home)...)
-	}
-	var distinct []string
-	for _, text := range all {
-		if !slices.Contains(distinct, text) {
-			distinct = append(distinct, text)
+		for _, variant := range slices.Concat([]string{text}, withOtherName(text), withEachHome(text, home)) {
+			if !slices.Contains(all, variant) {
+				all = append(all, variant)
+			}
 		}
 	}
-	return distinct
+	return all
 }
 
 var (
@@ -61,7 +57,7 @@ func withOtherName(spec string) []string {
 	return nil
 }
 
-// withEachHome returns spec with the home folder in each of its spellings, or nil if spec does not name it.
+// withEachHome returns spec with the home directory in each of its spellings, or nil if spec does not name it.
 func withEachHome(spec, home string) []string {
 	mayName := strings.ContainsAny(spec, "~$") || strings.Contains(spec, escape(home))
 	if home == "" || home == "/" || !mayName {
@@ -90,7 +86,7 @@ func withEachHome(spec, home string) []string {
 	return all
 }
 
-// namesHome reports whether name stands at that place in spec as the start of a path, and not as in HEAD~1 or ~bob.
+// namesHome reports whether name stands at that index in spec as the start of a path, and not as in HEAD~1 or ~bob.
 func namesHome(spec string, at int, name string) bool {
 	rest, found := strings.CutPrefix(spec[at:], name)
 	if !found {

@@ -9,8 +9,8 @@ import (
 	"loopsh/internal/paths"
 )
 
-// EntryGlobs returns the patterns for an entry of denyRead, denyWrite or allowRead.
-// There, unlike in a rule, one leading slash is the file system's root.
+// EntryGlobs returns the patterns for an entry of the sandbox settings denyRead, denyWrite or allowRead. There, unlike
+// in a rule, one leading slash is the root of the file system.
 func EntryGlobs(entry string, effect action.Decision, at Anchors) (paths.Globs, error) {
 	anchor, pattern := at.Root, WithTilde(entry)
 	if pattern == "~" || strings.HasPrefix(pattern, "~/") {
@@ -18,7 +18,7 @@ func EntryGlobs(entry string, effect action.Decision, at Anchors) (paths.Globs, 
 	} else if filepath.IsAbs(entry) {
 		anchor = "/"
 	}
-	return globs(anchor, pattern, effect, at)
+	return anchoredGlobs(anchor, pattern, effect, at)
 }
 
 // DenyPath returns the deny rule for an entry of denyRead or denyWrite.
@@ -31,20 +31,20 @@ func DenyPath(tool action.Tool, entry string, at Anchors) (Rule, error) {
 // One that is as wide as the rule, or wider, changes nothing.
 func (r *Rule) Exempt(patterns paths.Globs) {
 	for _, pattern := range patterns {
-		wider := func(own paths.Glob) bool { return inside(own, pattern) && !inside(pattern, own) }
+		wider := func(own paths.Glob) bool { return globCovers(own, pattern) && !globCovers(pattern, own) }
 		if slices.ContainsFunc(r.globs, wider) {
 			r.except = append(r.except, pattern)
 		}
 	}
 }
 
-// inside reports whether outer covers inner, with inner's wildcards taken as plain characters.
-func inside(outer, inner paths.Glob) bool {
+// globCovers reports whether outer covers inner, with inner's wildcards taken as plain characters.
+func globCovers(outer, inner paths.Glob) bool {
 	base, pattern := inner.Split()
 	return outer == inner || outer.Covers(filepath.Join(base, pattern))
 }
 
-// Below returns the path rules that can hold for something in dir: those from which it is not exempt.
+// Below returns the path rules that can cover something in dir, which are those that do not exempt all of it.
 func (l List) Below(dir string) List {
 	return slices.DeleteFunc(slices.Clone(l), func(r Rule) bool { return r.except.Covers(dir) })
 }

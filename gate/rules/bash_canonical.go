@@ -10,36 +10,33 @@ import (
 	"loopsh/internal/lazy"
 )
 
-// star stands for a wildcard while a rule's words go through the program table.
-const star = "\x03"
-
-// A callPattern is a Bash rule in the canonical form of the command that it
-// describes. It matches whatever the order, bundling and names of the options.
-type callPattern struct {
+// A canonicalPattern is a Bash rule in the form that program.Canonicalize gives the command that it describes. It
+// matches whatever the order, bundling and names of the options.
+type canonicalPattern struct {
 	// words matches the program, its subcommands and its operands, joined by spaces.
 	words   commandPattern
 	options []program.Option
 	// moreOptions is set when a wildcard stands for any further options.
 	moreOptions bool
-	// seesData is set when the rule itself spells out an operand that is only data, as Bash(grep *secret*) does.
-	seesData bool
+	// matchesData is set when the rule spells out an operand that is free text, as Bash(grep *secret*) does.
+	matchesData bool
 	// inner are the patterns for the command that a wrapper or a runner is given.
-	inner []callPattern
+	inner []canonicalPattern
 }
 
 // starBeforeOption finds a wildcard that is joined to a long option, as in "git push*--force".
 var starBeforeOption = lazy.Regexp(" ?" + star + "--")
 
-// callPatterns returns the canonical forms of a pattern, or nil if it does not read as one command.
-func callPatterns(p commandPattern) []callPattern {
-	text := starBeforeOption().ReplaceAllString(strings.Join(p.literals, star), " "+star+" --")
+// canonicalPatternsOf returns the canonical forms of a pattern, or nil if it does not read as one command.
+func canonicalPatternsOf(p commandPattern) []canonicalPattern {
+	text := starBeforeOption().ReplaceAllString(p.starred(), " "+star+" --")
 	text = strings.TrimPrefix(text, " ")
 	if rest, leading := strings.CutPrefix(text, star); leading {
 		switch {
 		case !strings.HasPrefix(rest, " ") && strings.Contains(rest, " "):
 			text = rest // the star may stand for nothing
 		case !strings.Contains(rest, " -"):
-			return nil
+			return nil // with neither a program nor an option, there is nothing to canonicalize
 		}
 	}
 	var words []program.Word
@@ -54,13 +51,13 @@ func callPatterns(p commandPattern) []callPattern {
 	if len(words) == 0 {
 		return nil
 	}
-	// To the table, "-rf*" is the options -r and -f.
+	// A final "-rf*" means the options -r and -f, and any others.
 	last := &words[len(words)-1]
 	bundle, starred := strings.CutSuffix(last.Text, star)
 	if starred && isBundle(bundle) {
 		last.Text = bundle
 	}
-	return canonicalPatterns(words, p.prefix || starred)
+	return patternsForWords(words, p.prefix || starred)
 }
 
 func isBundle(word string) bool {
@@ -68,19 +65,21 @@ func isBundle(word string) bool {
 	return dashed && letters != "" && strings.TrimFunc(letters, unicode.IsLetter) == ""
 }
 
-// canonicalPatterns returns the patterns for a rule's words. With open, more words may follow them.
-func canonicalPatterns(words []program.Word, open bool) []callPattern {
-	starred := slices.ContainsFunc(words, func(word program.Word) bool { return strings.Contains(word.Text, star) })
+// patternsForWords returns the patterns for a rule's words. With open, more words may follow them.
+func patternsForWords(words []program.Word, open bool) []canonicalPattern {
+	hasWildcard := strings.Contains(program.Join(words).Text, star)
+	spellsOutData := func(word program.Argument) bool { return word.Data && word.Text != star }
 	// Bash(rm -rf) and Bash(git reset --hard) are meant for whatever operands follow.
 	lacksOperands := strings.HasPrefix(words[len(words)-1].Text, "-")
-	var patterns []callPattern
+	var patterns []canonicalPattern
 	for _, form := range program.Canonicalize(words) {
-		p := callPattern{options: form.Options, moreOptions: open || (starred && len(form.Options) > 0)}
-		p.seesData = slices.ContainsFunc(form.Words, func(word program.Argument) bool { return word.Data && word.Text != star })
+		p := canonicalPattern{options: form.Options, moreOptions: open || (hasWildcard && len(form.Options) > 0)}
+		p.matchesData = slices.ContainsFunc(form.Words, spellsOutData)
 		text, anyMore := strings.CutSuffix(joinArguments(form.Words, true), " "+star)
-		p.words = commandPattern{literals: strings.Split(text, star), prefix: open || anyMore || lacksOperands}
+		p.words = fromStarred(text)
+		p.words.prefix = open || anyMore || lacksOperands
 		if len(form.Command) > 0 {
-			p.inner = canonicalPatterns(form.Command, open)
+			p.inner = patternsForWords(form.Command, open)
 			p.moreOptions = true
 		}
 		patterns = append(patterns, p)
@@ -88,6 +87,7 @@ func canonicalPatterns(words []program.Word, open bool) []callPattern {
 	return patterns
 }
 
+// joinArguments joins words with spaces. Without withData, each word of free text becomes program.Blank.
 func joinArguments(words []program.Argument, withData bool) string {
 	texts := make([]string, len(words))
 	for i, word := range words {
@@ -99,8 +99,11 @@ func joinArguments(words []program.Argument, withData bool) string {
 	return strings.Join(texts, " ")
 }
 
+// A matchFunc is canonicalPattern.matches or canonicalPattern.mayMatch.
+type matchFunc func(canonicalPattern, program.Canonical) bool
+
 // anyMatches reports whether one of the patterns passes the test on one of the forms.
-func anyMatches(patterns []callPattern, forms []program.Canonical, test func(callPattern, program.Canonical) bool) bool {
+func anyMatches(patterns []canonicalPattern, forms []program.Canonical, test matchFunc) bool {
 	for _, p := range patterns {
 		for _, form := range forms {
 			if test(p, form) {
@@ -111,7 +114,7 @@ func anyMatches(patterns []callPattern, forms []program.Canonical, test func(cal
 	return false
 }
 
-func (p callPattern) matches(form program.Canonical) bool {
+func (p canonicalPattern) matches(form program.Canonical) bool {
 	if !p.matchesWords(form) || !p.matchesOptions(form) {
 		return false
 	}
@@ -126,17 +129,17 @@ func (p callPattern) matches(form program.Canonical) bool {
 		byName := append([]program.Word{program.Lit(name)}, form.Command[1:]...)
 		forms = append(forms, program.Canonicalize(byName)...)
 	}
-	return anyMatches(p.inner, forms, callPattern.matches)
+	return anyMatches(p.inner, forms, canonicalPattern.matches)
 }
 
 // matchesWords also tries each of several files alone, so that Bash(rm -rf .git) matches "rm -rf dist .git".
-func (p callPattern) matchesWords(form program.Canonical) bool {
-	if p.words.matches(joinArguments(form.Words, p.seesData)) {
+func (p canonicalPattern) matchesWords(form program.Canonical) bool {
+	if p.words.matches(joinArguments(form.Words, p.matchesData)) {
 		return true
 	}
-	const longestStart = 256 // so that many files cost no more than their length
+	const longestStart = 256 // the start is copied for each file, so this keeps matching linear
 	first := len(form.Words) - form.Files
-	start := joinArguments(form.Words[:first], p.seesData)
+	start := joinArguments(form.Words[:first], p.matchesData)
 	if form.Files < 2 || len(start) > longestStart {
 		return false
 	}
@@ -146,7 +149,7 @@ func (p callPattern) matchesWords(form program.Canonical) bool {
 }
 
 // mayMatch reports whether a command with an unknown word could match, once that word has its value.
-func (p callPattern) mayMatch(form program.Canonical) bool {
+func (p canonicalPattern) mayMatch(form program.Canonical) bool {
 	text := joinArguments(form.Words, false)
 	start, _, unknown := strings.Cut(text, program.Hole)
 	if unknown && p.words.mayMatch(start) {
@@ -156,7 +159,8 @@ func (p callPattern) mayMatch(form program.Canonical) bool {
 	return len(p.options) > 0 && p.words.matches(text)
 }
 
-func (p callPattern) matchesOptions(form program.Canonical) bool {
+// matchesOptions reports whether the command has all of the pattern's options, and no other that rules a match out.
+func (p canonicalPattern) matchesOptions(form program.Canonical) bool {
 	given := form.Options
 	for _, wanted := range p.options {
 		if !slices.ContainsFunc(given, func(o program.Option) bool { return p.matchesOption(wanted, o) }) {
@@ -170,51 +174,44 @@ func (p callPattern) matchesOptions(form program.Canonical) bool {
 	}
 	for _, o := range given {
 		named := slices.ContainsFunc(p.options, func(wanted program.Option) bool { return p.matchesOption(wanted, o) })
-		if !named && p.isExcusedBy(o) {
+		if !named && p.isRuledOutBy(o) {
 			return false
 		}
 	}
 	return true
 }
 
-// incidental are options that leave a command doing the same thing, or more of it.
-var incidental = []string{
+// incidentalOptions are options that leave a command doing the same thing, or more of it.
+var incidentalOptions = []string{
 	"--", "--force", "--force-with-lease", "--no-verify", "--quiet", "--set-upstream", "--verbose", "--yes",
 }
 
-// isExcusedBy reports whether an option that a rule without wildcards does not name keeps it from matching.
+// isRuledOutBy reports whether an option that a rule without wildcards does not name keeps it from matching.
 // A rule that names an option is about that option, so only a dry run or a call for help escapes it.
-func (p callPattern) isExcusedBy(o program.Option) bool {
+func (p canonicalPattern) isRuledOutBy(o program.Option) bool {
 	if len(p.options) > 0 {
 		return o.Is("--dry-run") || o.Is("--help")
 	}
-	return !o.Global && !slices.ContainsFunc(incidental, o.Is)
+	return !o.Global && !slices.ContainsFunc(incidentalOptions, o.Is)
 }
 
-// matchesOption lets a rule see an option's value even if that is data, since the rule names the option.
-func (p callPattern) matchesOption(wanted, given program.Option) bool {
+// matchesOption compares the values even if they are free text, since the rule names the option.
+func (p canonicalPattern) matchesOption(wanted, given program.Option) bool {
 	anyValue := wanted.Value == "" && p.moreOptions
-	return sameOption(wanted, given) && (anyValue || globMatches(wanted.Value, given.Value))
+	return sameOption(wanted, given) && (anyValue || starredMatches(wanted.Value, given.Value))
 }
 
 func sameOption(wanted, given program.Option) bool {
 	for _, pattern := range wanted.Names {
-		if slices.ContainsFunc(given.Names, func(name string) bool { return globMatches(pattern, name) }) {
+		if slices.ContainsFunc(given.Names, func(name string) bool { return starredMatches(pattern, name) }) {
 			return true
 		}
 	}
 	return false
 }
 
-func globMatches(pattern, text string) bool {
-	if !strings.Contains(pattern, star) {
-		return pattern == text
-	}
-	return commandPattern{literals: strings.Split(pattern, star)}.matches(text)
-}
-
 // names reports whether the pattern spells out an option. A wildcard such as "--*" or "--f*" does not.
-func (p callPattern) names(option program.Option) bool {
+func (p canonicalPattern) names(option program.Option) bool {
 	const shortestStart = len("--force")
 	spellsOut := func(wanted program.Option) bool {
 		start, _, wild := strings.Cut(wanted.Names[0], star)

@@ -14,9 +14,9 @@ type subject struct {
 	forms []*form
 	// sources are its text as written, with and without quotes.
 	sources []string
-	// hasData is set when some of its words are only data.
+	// hasData is set when some of its words are free text, such as a commit message.
 	hasData bool
-	// mentions are its code, followed by each of its variables and redirections.
+	// mentions each hold the command followed by one of its variables or redirections.
 	mentions []string
 	// relative is the subject with relative paths into the workspace. It is filled in when it is first needed.
 	relative *subject
@@ -25,7 +25,7 @@ type subject struct {
 // A form is one spelling of a command.
 type form struct {
 	words []program.Word
-	// whole is the text with the data, and code the text with each word of data blanked out.
+	// whole is the words joined by spaces. code is the same with program.Blank for each word of free text.
 	whole, code string
 	// canonical is filled in when it is first needed.
 	canonical []program.Canonical
@@ -36,7 +36,7 @@ func subjectOf(c *effects.Command) *subject {
 	if c.Source != "" {
 		s.sources = slices.Compact([]string{c.Source, unquoted(c.Source)})
 	}
-	// Past a few, the mentions are tried together, so that a long command costs no more than its length.
+	// The mentions are tried together, and only the last few alone, which keeps matching linear.
 	const few = 8
 	code := s.forms[0].code
 	if len(c.Mentions) > 1 {
@@ -48,6 +48,7 @@ func subjectOf(c *effects.Command) *subject {
 	return s
 }
 
+// formsOf returns c as it is, in its other spellings, by its program's base name, and with its variables in front.
 func formsOf(c *effects.Command) []*form {
 	spellings := append([][]program.Word{c.Words}, c.Spellings...)
 	if name := strings.ToLower(path.Base(c.Words[0].Text)); name != c.Words[0].Text && c.Words[0].Known() {
@@ -66,7 +67,7 @@ func formsOf(c *effects.Command) []*form {
 	return forms
 }
 
-// codeOf returns a spelling of c with each word of data blanked out.
+// codeOf returns a spelling of c with program.Blank for each word of free text.
 func codeOf(c *effects.Command, spelling []program.Word) string {
 	texts := make([]string, len(spelling))
 	for i, word := range spelling {
@@ -103,7 +104,7 @@ func (s *subject) rewritten(rewrite func(string) string) *subject {
 	return changed
 }
 
-// matches reports whether the command matches one spelling of a rule.
+// matches reports whether the command matches one variant of a rule.
 func (s *subject) matches(p *restriction) bool {
 	if p.workspace != "" {
 		if s.relative == nil {
@@ -111,7 +112,8 @@ func (s *subject) matches(p *restriction) bool {
 		}
 		s = s.relative
 	}
-	// A wildcard never sees data, but text in front of the first wildcard does.
+	// Free text is matched only by what comes before the first wildcard. So Bash(*rm -rf*) does not match a commit
+	// message that mentions it.
 	if (p.anchored() || !s.hasData) && slices.ContainsFunc(s.sources, p.matches) {
 		return true
 	}
@@ -119,7 +121,8 @@ func (s *subject) matches(p *restriction) bool {
 		return true
 	}
 	return slices.ContainsFunc(s.forms, func(f *form) bool {
-		return p.matches(f.code) || (p.anchored() && p.matches(f.whole)) || f.inCanonicalForm(p, callPattern.matches)
+		matchesText := p.matches(f.code) || (p.anchored() && p.matches(f.whole))
+		return matchesText || f.inCanonicalForm(p, canonicalPattern.matches)
 	})
 }
 
@@ -127,17 +130,17 @@ func (s *subject) matches(p *restriction) bool {
 func (s *subject) mayMatch(p *restriction) bool {
 	return slices.ContainsFunc(s.forms, func(f *form) bool {
 		start, _, unknown := strings.Cut(f.code, program.Hole)
-		return unknown && (p.mayMatch(start) || f.inCanonicalForm(p, callPattern.mayMatch))
+		return unknown && (p.mayMatch(start) || f.inCanonicalForm(p, canonicalPattern.mayMatch))
 	})
 }
 
-func (f *form) inCanonicalForm(p *restriction, test func(callPattern, program.Canonical) bool) bool {
-	// Most rules are about another program, which shows without the table.
+func (f *form) inCanonicalForm(p *restriction, test matchFunc) bool {
+	// Most rules are about another program, and that is cheap to see.
 	name, start := f.words[0].Text, p.literals[0]
 	if !strings.HasPrefix(start, name) && !strings.HasPrefix(name, start) {
 		return false
 	}
-	return len(p.calls()) > 0 && anyMatches(p.calls(), f.canonicalForms(), test)
+	return len(p.canonical()) > 0 && anyMatches(p.canonical(), f.canonicalForms(), test)
 }
 
 func (f *form) canonicalForms() []program.Canonical {

@@ -9,11 +9,10 @@ import (
 	"loopsh/gate/effects"
 )
 
-// Unusable says why an allow rule for Bash can never apply, or returns "". It
-// tries the rule on lines made from its own text, after the deny and ask rules in restricting.
-// eachCommand is the setting matchEachCommand.
+// Unusable says why an allow rule for Bash can never apply, or returns "". It makes example lines from the rule's own
+// text, and tries the deny and ask rules in restricting on them first. eachCommand is the setting matchEachCommand.
 func (r *Rule) Unusable(restricting List, start effects.Start, eachCommand bool) string {
-	if r.bare || !r.of(action.Bash) {
+	if r.bare || !r.isFor(action.Bash) {
 		return ""
 	}
 	// With matchEachCommand, "$(cat <<'EOF' …)" is text, and Claude Code saves rules that end inside it.
@@ -26,7 +25,7 @@ func (r *Rule) Unusable(restricting List, start effects.Start, eachCommand bool)
 		if err != nil || fx.Unread != nil {
 			continue
 		}
-		obstacle := cmp.Or(restricting.firstOn(line, fx), r.exampleObstacle(fx))
+		obstacle := cmp.Or(restricting.restrictionOn(line, fx), r.exampleObstacle(fx))
 		if obstacle == "" {
 			return ""
 		}
@@ -47,12 +46,12 @@ func (p commandPattern) examples() []string {
 	return []string{line}
 }
 
-// firstOn names a restricting rule that matches a line, or returns "".
-func (l List) firstOn(line string, fx *effects.Effects) string {
-	own := l.For(action.Bash)
-	rule := own.Line(line, fx)
+// restrictionOn says which of a list of deny and ask rules matches a line, or returns "".
+func (l List) restrictionOn(line string, fx *effects.Effects) string {
+	bashRules := l.For(action.Bash)
+	rule := bashRules.Line(line, fx)
 	for cmd := range fx.All() {
-		match, _ := own.Command(cmd)
+		match, _ := bashRules.Command(cmd)
 		rule = cmp.Or(rule, match)
 	}
 	if rule == nil {
@@ -61,7 +60,7 @@ func (l List) firstOn(line string, fx *effects.Effects) string {
 	return rule.Text + " in " + rule.Source + " is tried first"
 }
 
-// exampleObstacle says why r does not cover one of its own examples, or returns "".
+// exampleObstacle says why r does not cover one of its bashRules examples, or returns "".
 func (r *Rule) exampleObstacle(fx *effects.Effects) string {
 	if !r.HasWildcard() {
 		return ""
