@@ -1,12 +1,12 @@
 package program
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"loopsh/gate/action"
-	"loopsh/internal/paths"
 )
 
 // Describe says what the command args does. args[0] must be known.
@@ -43,10 +43,7 @@ func (c *call) describe(e *entry) {
 	c.guard(e.guarded)
 	c.Needs |= e.needs
 	c.Installs = c.Installs || e.installs
-	if e.registry != "" {
-		c.Registry = e.registry
-		c.Config = paths.DownloadCredentials(e.registry)
-	}
+	c.Registry = cmp.Or(e.registry, c.Registry)
 	if e.parser != nil {
 		c.Prefix = 0
 		e.parser(c)

@@ -29,5 +29,5 @@
 // Those functions are in the refine_*.go files, named after the table or the program that they serve.
 //
 // TestTable checks that a new entry is well formed. Add a line that should be allowed, and one that should not, to
-// the gate's tests.
+// gate/options_test.go.
 package program

@@ -25,8 +25,6 @@ type Use struct {
 	Registry string
 	// Installs is set when the install scripts of packages may run.
 	Installs bool
-	// Config lists the credential files, relative to home, that the package manager must be able to read.
-	Config []string
 	// Fetches is the Node package that a runner such as npx downloads unless the project has it.
 	Fetches string
 
