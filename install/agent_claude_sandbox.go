@@ -170,14 +170,6 @@ func (l *Launch) claudeExceptions(hiding claudeLayer, layers []claudeLayer) path
 
 // addClaudeNetwork adds the limits on domains, and on leaving the sandbox.
 func addClaudeNetwork(box *action.SandboxLimits, layers []claudeLayer) {
-	fetched := func(texts []string) (domains action.Domains) {
-		for _, text := range texts {
-			if domain, ok := strings.CutPrefix(text, "WebFetch(domain:"); ok {
-				domains = append(domains, action.Domain(strings.TrimSuffix(domain, ")")))
-			}
-		}
-		return domains
-	}
 	managedOnly := slices.ContainsFunc(layers, func(layer claudeLayer) bool {
 		return layer.scope == claudeManaged && layer.Sandbox.Network.AllowManagedDomainsOnly
 	})
@@ -187,10 +179,10 @@ func addClaudeNetwork(box *action.SandboxLimits, layers []claudeLayer) {
 		strict = strict || network.StrictAllowlist
 		if !managedOnly || layer.scope == claudeManaged {
 			box.AllowedDomains = append(box.AllowedDomains, network.AllowedDomains...)
-			box.AllowedDomains = append(box.AllowedDomains, fetched(layer.Permissions.Allow)...)
+			box.AllowedDomains = append(box.AllowedDomains, settings.ClaudeFetchDomains(layer.Permissions.Allow)...)
 			box.LocalPorts = append(box.LocalPorts, network.AllowLocalPorts...)
 		}
-		for _, domain := range slices.Concat(network.DeniedDomains, fetched(layer.Permissions.Deny)) {
+		for _, domain := range slices.Concat(network.DeniedDomains, settings.ClaudeFetchDomains(layer.Permissions.Deny)) {
 			name, _, _ := strings.Cut(string(domain), ":") // a denied port closes the whole domain
 			box.DeniedDomains = append(box.DeniedDomains, action.Domain(name))
 		}
