@@ -3,9 +3,15 @@ run:
   build-tags: [manual]
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, lll, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  settings:
+    lll: {line-length: 120, tab-width: 4}
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # A test case is one line, however long.
+      - {linters: [lll], path: _test\.go}
+      - {linters: [lll], path: ^sandbox/internal/}
 formatters:
   enable: [gofmt]
 issues:
