@@ -48,8 +48,8 @@ func isSystemTool(use program.Use) bool {
 
 // shadowsSystemTool reports whether a command has the bare name of a system tool, but PATH finds a file of the agent's.
 func shadowsSystemTool(cmd *effects.Command) bool {
-	foundOnPath := !cmd.Hidden() && !strings.Contains(cmd.Words[0].Text, "/")
-	return cmd.Project && foundOnPath && isSystemTool(program.Describe(cmd.Words, program.Stdin{}))
+	foundOnPath := !cmd.NameUnknown() && !strings.Contains(cmd.Words[0].Text, "/")
+	return cmd.ProjectCode && foundOnPath && isSystemTool(program.Describe(cmd.Words, program.Stdin{}))
 }
 
 // agentCanMakeRepository reports whether a confined line could have made a repository at path.

@@ -120,7 +120,7 @@ func (m allowMatcher) variableRule(a *analysis, list rules.List) (rule *rules.Ru
 
 // obstacle says why a wildcard rule that matches a's words does not cover what they do, or returns "".
 func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
-	isProject := func(cmd *effects.Command) bool { return cmd.Project }
+	isProject := func(cmd *effects.Command) bool { return cmd.ProjectCode }
 	switch {
 	case a.pathNeed:
 		return "only an exact rule covers a need that comes from a path"

@@ -62,7 +62,7 @@ func (m allowMatcher) matchLink(line *analysis, link rules.List, cmd *effects.Co
 		return true, cmp.Or(why, m.obstacle(part, rule))
 	}
 	// A wildcard must not choose the code that runs with another command's need.
-	choosesCode := link[0].HasWildcard() && (cmd.Project || !link[0].NamesWhatRuns(cmd))
+	choosesCode := link[0].HasWildcard() && (cmd.ProjectCode || !link[0].NamesWhatRuns(cmd))
 	if choosesCode && codeGainsNeeds(line, part) {
 		return true, cmd.Name + " could run any code with the needs of the rest of the line"
 	}

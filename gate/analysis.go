@@ -125,7 +125,7 @@ func (a *analysis) beyondReading() string {
 func (a *analysis) runsProjectCode() bool {
 	return slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool {
 		isTool := cmd.Kind == program.Reader || (cmd.Utility && cmd.Doubt == "")
-		return !isTool || cmd.Project || len(cmd.Variables) > 0
+		return !isTool || cmd.ProjectCode || len(cmd.Variables) > 0
 	})
 }
 

@@ -26,11 +26,11 @@ func catastrophic(a *analysis) *outcome {
 		return deny(action.ByPolicy, "the line is a fork bomb", hint)
 	}
 	const hint = "only the user may do this, in a terminal of their own"
-	if a.fx.Control != "" {
-		return deny(action.ByPolicy, "the line changes "+a.fx.Control+", one of loopsh's own controls", hint)
+	if a.fx.ControlVariable != "" {
+		return deny(action.ByPolicy, "the line changes "+a.fx.ControlVariable+", one of loopsh's own controls", hint)
 	}
 	for _, cmd := range a.commands {
-		if cmd.Controls {
+		if cmd.ControlsLoopsh {
 			return deny(action.ByPolicy, abbreviate(cmd.Words)+" operates loopsh's own controls", hint)
 		}
 	}
@@ -50,7 +50,7 @@ func irreparableDamage(places paths.Places, f effects.File) string {
 	if f.Access == program.Chmod {
 		verb = "changes the mode or owner of "
 	}
-	for _, path := range []string{f.Sweeps, f.Path} {
+	for _, path := range []string{f.WholeDir, f.Path} {
 		holdsHome := paths.Within(path, places.Home)
 		isSystem := slices.Contains(paths.SystemFolders, path) && !places.Writable(path)
 		isAnyHome := filepath.Dir(path) == "/home" || filepath.Dir(path) == "/Users"

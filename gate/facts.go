@@ -54,7 +54,7 @@ func commandFacts(a *analysis) []CommandFacts {
 	for _, cmd := range commands {
 		fact := CommandFacts{
 			Words:   program.Join(slices.Concat(cmd.Assigned, cmd.Words)).String(),
-			Project: cmd.Project || len(cmd.Script) > 0,
+			Project: cmd.ProjectCode || len(cmd.Script) > 0,
 			DryRun:  program.DryRun(cmd.Words),
 		}
 		// A command appears once for each folder that it may run in.
@@ -173,7 +173,7 @@ func unknowns(a *analysis) []string {
 	isUnknown := func(w program.Word) bool { return !w.Known() }
 	for _, cmd := range a.commands {
 		switch {
-		case cmd.Hidden():
+		case cmd.NameUnknown():
 			unknown = append(unknown, "which program runs: "+cmd.Name)
 		case slices.Contains(cmd.Hostnames, ""):
 			unknown = append(unknown, "where "+cmd.Name+" connects")

@@ -169,7 +169,7 @@ func TestTrapsAreHarmlessOrNotKnownSafe(t *testing.T) {
 	t.Parallel()
 	o := newOracle(t)
 	o.Check(t)
-	for _, line := range slices.Concat(traps, linetest.Sly) {
+	for _, line := range slices.Concat(traps, linetest.Tricky) {
 		o.check(t, line)
 	}
 }

@@ -10,7 +10,7 @@ func (j judge) unreadable(a *analysis) *outcome {
 		const hint = "the user has to mend the settings; until then nothing is allowed unasked"
 		return askOnce(action.ByInput, "the settings cannot be read: "+err.Error(), hint)
 	}
-	if err := a.fx.Unread; err != nil {
+	if err := a.fx.Unexamined; err != nil {
 		return askOnce(action.ByInput, err.Error(), "correct or simplify the line, and send it again")
 	}
 	return nil

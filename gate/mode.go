@@ -46,7 +46,8 @@ func (j judge) byMode(a *analysis) *outcome {
 	if mode == action.BypassPermissions {
 		return allow(action.ByMode, "bypassPermissions mode allows the rest")
 	}
-	if rule := j.allow.rules.For(action.Bash).Bare(); rule != nil && a.Tool == action.Bash && mode != action.Plan {
+	rule := j.allow.rules.For(action.Bash).WithoutSpecifier()
+	if rule != nil && a.Tool == action.Bash && mode != action.Plan {
 		return allowedBy(rule)
 	}
 	if a.Tool == action.WebFetch {

@@ -88,8 +88,8 @@ func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Nee
 	if n.sandbox.Network || (a.hasSandbox && proxyServes(cmd, n.sandbox.Domains)) {
 		needs &^= action.Network
 	}
-	if declared := cmd.Declared &^ needs; declared != 0 && (declared != action.Network || !n.sandbox.Network) {
-		return needs | declared, needCause{"the line", "asks for LOOPSH_NEEDS=" + cmd.Declared.String()}
+	if declared := cmd.DeclaredNeeds &^ needs; declared != 0 && (declared != action.Network || !n.sandbox.Network) {
+		return needs | declared, needCause{"the line", "asks for LOOPSH_NEEDS=" + cmd.DeclaredNeeds.String()}
 	}
 	if rule, _ := n.sandbox.Excluded.Command(cmd); rule != nil {
 		return action.Host, needCause{cmd.Name, "is excluded from the sandbox in " + rule.Source}
@@ -111,7 +111,7 @@ func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Nee
 // alwaysNeedsHost reports whether a command needs the host, whatever its files and the state of the repository.
 func (n *needFinder) alwaysNeedsHost(cmd *effects.Command) bool {
 	excluded, _ := n.sandbox.Excluded.Command(cmd)
-	return (cmd.Needs | cmd.Declared).Has(action.Host) || excluded != nil
+	return (cmd.Needs | cmd.DeclaredNeeds).Has(action.Host) || excluded != nil
 }
 
 // proxyServes reports whether a command can do its work through the sandbox's proxy, which lets it reach domains.

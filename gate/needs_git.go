@@ -37,12 +37,12 @@ func (n *needFinder) gitNeedsHost(a *analysis, cmd *effects.Command) string {
 		return "reaches into the repository's other work trees"
 	case use.Commits && n.git.signs(paths.Resolve(cmd.Dir)):
 		return "signs with the user's key"
-	case use.Starts != nil:
+	case use.StartPoint != nil:
 		const unsure = "may record an upstream in .git/config"
-		if !use.Starts.Known() {
+		if !use.StartPoint.Known() {
 			return unsure
 		}
-		tracks, err := n.git.tracksRemote(paths.Resolve(cmd.Dir), use.Starts.Text)
+		tracks, err := n.git.tracksRemote(paths.Resolve(cmd.Dir), use.StartPoint.Text)
 		if err != nil {
 			return unsure
 		}
@@ -123,8 +123,8 @@ func namedRevisions(commands []*effects.Command) (names []string, complete bool)
 			continue
 		}
 		words := cmd.Git.Revisions
-		if cmd.Git.Starts != nil {
-			words = append(slices.Clip(words), *cmd.Git.Starts)
+		if cmd.Git.StartPoint != nil {
+			words = append(slices.Clip(words), *cmd.Git.StartPoint)
 		}
 		for _, word := range words {
 			if !word.Known() {

@@ -37,15 +37,8 @@ func New(ctx context.Context, config Config) (Gate, error) {
 	if !filepath.IsAbs(config.Workspace) || !isFolder(config.Workspace) {
 		return Gate{}, fmt.Errorf("the workspace %q is not the absolute path of a folder", config.Workspace)
 	}
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		state = filepath.Join(config.Home, ".local", "state")
-	}
-	places := paths.Places{
-		Home:  paths.Resolve(config.Home),
-		Root:  paths.Resolve(config.Workspace),
-		State: paths.Resolve(filepath.Join(state, "loopsh")),
-	}
+	places := paths.ForHome(config.Home)
+	places.Root = paths.Resolve(config.Workspace)
 	s := settings.Load(ctx, settings.Sources{Places: places, Managed: settings.ManagedFile, Mode: string(config.Mode)})
 	return Gate{Settings: s, Environ: os.Environ(), Git: git.Workspace{Places: s.Places}}, nil
 }

@@ -40,7 +40,7 @@ func (p *policy) writesProtected(a *analysis) *outcome {
 // writesRepository asks about a command that changes the repository.
 func writesRepository(a *analysis) *outcome {
 	for _, cmd := range a.commands {
-		if !writesWithGit(cmd) && !cmd.Declared.Has(action.Repo) {
+		if !writesWithGit(cmd) && !cmd.DeclaredNeeds.Has(action.Repo) {
 			continue
 		}
 		reason := cmd.Name + " writes to the repository"
@@ -90,7 +90,7 @@ func (p *policy) passesWithoutRule(part *analysis) bool {
 	// Another part takes the line out of the sandbox. This one must then be fully understood, and
 	// must do nothing that the sandbox would have stopped.
 	notUnderstood := func(cmd *effects.Command) bool { return cmd.Kind != program.Reader && cmd.Kind != program.Editor }
-	unbounded := func(f effects.File) bool { return f.Unknown || (f.Access.Changes() && f.Sweeps != "") }
+	unbounded := func(f effects.File) bool { return f.Unknown || (f.Access.Changes() && f.WholeDir != "") }
 	return len(part.fx.Doubts) == 0 &&
 		!slices.ContainsFunc(part.commands, notUnderstood) &&
 		!slices.ContainsFunc(part.files, unbounded)
@@ -106,10 +106,10 @@ func sweepsWorkspace(a *analysis) string {
 		if !harmful || f.Filter.Narrowed {
 			continue
 		}
-		if f.Unknown && (f.Tree || f.Many) && (f.Under == "" || holdsWorkspace(f.Path) || holdsWorkspace(f.Sweeps)) {
+		if f.Unknown && (f.Tree || f.Many) && (f.Under == "" || holdsWorkspace(f.Path) || holdsWorkspace(f.WholeDir)) {
 			return "the line deletes paths that are decided at run time, and could sweep the whole workspace"
 		}
-		if !f.Unknown && (holdsWorkspace(f.Sweeps) || (f.Tree && holdsWorkspace(f.Path))) {
+		if !f.Unknown && (holdsWorkspace(f.WholeDir) || (f.Tree && holdsWorkspace(f.Path))) {
 			return "the line sweeps the whole workspace"
 		}
 	}

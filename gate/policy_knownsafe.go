@@ -104,11 +104,11 @@ func (p *policy) fileDoubt(places paths.Places, f effects.File, level workLevel)
 // commandDoubt says why a command is not a known-safe read.
 func commandDoubt(cmd *effects.Command) string {
 	switch {
-	case cmd.Hidden():
+	case cmd.NameUnknown():
 		return "the line has " + cmd.Name
 	case cmd.Doubt != "":
 		return cmd.Name + " is not known to be safe with " + cmd.Doubt
-	case cmd.Project || cmd.Kind == program.Checker:
+	case cmd.ProjectCode || cmd.Kind == program.Checker:
 		return cmd.Name + " runs the project's own code"
 	case cmd.Kind == program.Inspector:
 		return cmd.Name + " sees beyond the workspace"

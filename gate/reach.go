@@ -107,7 +107,7 @@ func repositoryFolders(a *analysis) []string {
 	var folders []string
 	for _, cmd := range a.commands {
 		switch {
-		case !(cmd.Needs | cmd.Declared).Has(action.Repo):
+		case !(cmd.Needs | cmd.DeclaredNeeds).Has(action.Repo):
 			continue
 		case cmd.Creates != nil:
 			folders = append(folders, cmd.Creates.Path)
@@ -132,7 +132,7 @@ func programNames(a *analysis) []string {
 
 // changesNothing reports whether the line is sure to change nothing, and would not notice a read-only workspace.
 func changesNothing(a *analysis) bool {
-	understood := a.fx.Unread == nil && len(a.fx.Doubts) == 0
+	understood := a.fx.Unexamined == nil && len(a.fx.Doubts) == 0
 	notReader := func(cmd *effects.Command) bool { return cmd.Kind != program.Reader }
 	return understood && !a.fx.TestsWritable && a.beyondReading() == "" && !slices.ContainsFunc(a.commands, notReader)
 }
@@ -141,6 +141,6 @@ func changesNothing(a *analysis) bool {
 func runsOnlySystemTools(a *analysis) bool {
 	return !slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool {
 		launchesUnseen := len(cmd.Launches) > len(cmd.Launched)
-		return cmd.Project || cmd.Declared != 0 || launchesUnseen || !isSystemTool(cmd.Use)
+		return cmd.ProjectCode || cmd.DeclaredNeeds != 0 || launchesUnseen || !isSystemTool(cmd.Use)
 	})
 }

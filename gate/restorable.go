@@ -83,5 +83,5 @@ func destroyedFiles(a *analysis, isOutput func(path string) bool) []effects.File
 }
 
 func destructive(f effects.File) bool {
-	return f.Access == program.Delete || (f.Access == program.Write && !f.Keeps)
+	return f.Access == program.Delete || (f.Access == program.Write && !f.KeepsContent)
 }

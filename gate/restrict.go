@@ -103,7 +103,7 @@ func (r restrictions) firstMatch(a *analysis, list, changes rules.List) (what st
 		if index.Len() == 0 || f.Access == program.Stat || (f.Access == program.List && !isFolder(f.Path)) {
 			continue
 		}
-		for _, path := range append(knownPaths(f), f.Sweeps) {
+		for _, path := range append(knownPaths(f), f.WholeDir) {
 			if rule := index.NearPaths(path).Path(path); rule != nil && path != "" {
 				return a.places.Display(path), rule
 			}
@@ -137,7 +137,7 @@ func (s treeSet) add(f effects.File) bool {
 // matchUnder returns a file under f that one of the path rules covers, and that rule.
 // A tree that is too large to check counts as a match.
 func (r restrictions) matchUnder(f effects.File, list rules.List) (string, *rules.Rule) {
-	list = list.Below(f.Path)
+	list = list.NotExemptIn(f.Path)
 	var bases []string
 	var globs paths.Globs
 	for _, glob := range list.Globs() {
@@ -181,9 +181,9 @@ func (r restrictions) mayMatch(a *analysis) *outcome {
 	all := slices.Concat(r.deny, r.ask)
 	commandRules := all.For(action.Bash)
 	for _, cmd := range a.commands {
-		if rule := commandRules.Possible(cmd); rule != nil {
+		if rule := commandRules.MaybeCommand(cmd); rule != nil {
 			what := abbreviate(cmd.Words)
-			if cmd.Hidden() {
+			if cmd.NameUnknown() {
 				what = cmd.Name
 			}
 			return askOnce(action.ByInput, what+" would run"+couldMatch+cite(rule), hint)

@@ -182,7 +182,8 @@ func addClaudeNetwork(box *action.SandboxLimits, layers []claudeLayer) {
 			box.AllowedDomains = append(box.AllowedDomains, settings.ClaudeFetchDomains(layer.Permissions.Allow)...)
 			box.LocalPorts = append(box.LocalPorts, network.AllowLocalPorts...)
 		}
-		for _, domain := range slices.Concat(network.DeniedDomains, settings.ClaudeFetchDomains(layer.Permissions.Deny)) {
+		denied := slices.Concat(network.DeniedDomains, settings.ClaudeFetchDomains(layer.Permissions.Deny))
+		for _, domain := range denied {
 			name, _, _ := strings.Cut(string(domain), ":") // a denied port closes the whole domain
 			box.DeniedDomains = append(box.DeniedDomains, action.Domain(name))
 		}

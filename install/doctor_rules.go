@@ -66,7 +66,7 @@ func isRootWildcard(rule rules.Rule) bool {
 func harmOf(ctx context.Context, s *settings.Settings, rule rules.Rule) string {
 	alone := &settings.Settings{Places: s.Places, Mode: action.Default, Allow: rules.List{rule}}
 	alone.Sandbox.AllowUnsandboxed = true
-	if alone.Allow.For(action.Bash).Bare() != nil {
+	if alone.Allow.For(action.Bash).WithoutSpecifier() != nil {
 		return "run nearly anything unasked, even outside the sandbox"
 	}
 	for _, hazard := range hazards {

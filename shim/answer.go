@@ -16,14 +16,14 @@ import (
 // Answer gives the person's answer to a request on the queue. A line that is waiting resumes, and any other gets
 // the answer when it is sent again. Rules are saved here, so that the person sees a failure. The request then
 // stays open.
-func Answer(places paths.Places, id string, answer ask.Answer) (ask.Receipt, error) {
-	return ask.QueueIn(places.State).Give(id, answer, func(pending ask.Pending, late bool) (saved bool, err error) {
+func Answer(places paths.Places, id string, answer ask.Answer) (ask.Confirmation, error) {
+	return ask.QueueIn(places.State).Answer(id, answer, func(pending ask.Pending, late bool) (saved bool, err error) {
 		places.Root = pending.Workspace
 		requester, known := findSession(places.State, pending.SessionKey)
 		if answer.Choice == ask.Deny && late && known {
 			// The line may never be sent again, but the reviewer must still learn of the refusal.
-			return false, requester.AddAttempt(review.Abridged(session.Attempt{
-				Input: pending.Line, Dir: pending.Dir, Outcome: session.PersonRefused, Words: answer.Reason,
+			return false, requester.AddAttempt(review.ShortenAttempt(session.Attempt{
+				Input: pending.Line, Dir: pending.Dir, Outcome: session.PersonRefused, Reason: answer.Reason,
 			}))
 		}
 		rules := pending.Rules(answer.Choice)

@@ -64,14 +64,14 @@ func (a asker) getAnswer(ctx context.Context, r request, row audit.Row) (ask.Ans
 		return ask.Answer{Choice: ask.Once}, nil
 	}
 	pending := a.pending(r, row)
-	earlier := a.queue().Take(pending.Binding)
+	earlier := a.queue().TakeAnswer(pending.Fingerprint)
 	if earlier != nil && pending.Offers(earlier.Choice) {
 		return *earlier, nil
 	}
 	if a.client != nil {
 		return a.askClient(ctx, pending, question(row, r.parentLine))
 	}
-	watched := a.queue().Watched()
+	watched := a.queue().HasApprover()
 	if terminal := a.openTerminal(); terminal != nil {
 		defer terminal.Close()
 		if !watched {
@@ -104,7 +104,7 @@ func (a asker) getAnswer(ctx context.Context, r request, row audit.Row) (ask.Ans
 }
 
 func (a asker) post(pending ask.Pending) error {
-	if err := a.queue().Post(pending); err != nil {
+	if err := a.queue().Add(pending); err != nil {
 		return fmt.Errorf("the request could not be posted: %w", err)
 	}
 	return nil
@@ -123,7 +123,7 @@ func (a asker) askClient(ctx context.Context, pending ask.Pending, q ask.Request
 	}
 	a.client.Tell(Report{Asking: &q})
 	defer a.client.Tell(Report{Answered: pending.ID})
-	defer a.queue().Withdraw(pending.ID)
+	defer a.queue().Remove(pending.ID)
 	answer, err := a.queue().Wait(ctx, pending.ID)
 	if err != nil || answer == nil {
 		return ask.Answer{}, errors.New("the request was withdrawn before the user answered")
@@ -132,7 +132,7 @@ func (a asker) askClient(ctx context.Context, pending ask.Pending, q ask.Request
 }
 
 func (a asker) askTerminal(ctx context.Context, terminal *ask.Terminal, q ask.Request) (ask.Answer, error) {
-	release, err := a.queue().TakeTerminal(ctx)
+	release, err := a.queue().LockTerminal(ctx)
 	if err != nil {
 		return ask.Answer{}, err
 	}
@@ -144,7 +144,7 @@ func (a asker) askTerminal(ctx context.Context, terminal *ask.Terminal, q ask.Re
 
 // hasAnswer reports whether an answer to the request waits on the queue.
 func (a asker) hasAnswer(r request, row audit.Row) bool {
-	return a.queue().Answered(a.pending(r, row).Binding)
+	return a.queue().HasAnswer(a.pending(r, row).Fingerprint)
 }
 
 // offerAppeal puts a row that the reviewer blocked on the queue, so that the person can overrule it.
@@ -170,7 +170,7 @@ func question(row audit.Row, parentLine string) ask.Request {
 func (a asker) pending(r request, row audit.Row) ask.Pending {
 	parentLine := audit.Redact(r.parentLine)
 	shown := question(row.Redacted(), parentLine)
-	if audit.Conceals(append([]string{row.Line}, row.Args...)...) {
+	if audit.RedactionHidesMeaning(append([]string{row.Line}, row.Args...)...) {
 		shown = question(row, parentLine)
 	} else if audit.Redact(row.Line) != row.Line {
 		shown.Each = nil
@@ -180,7 +180,8 @@ func (a asker) pending(r request, row audit.Row) ask.Pending {
 	shellState := slices.Concat(r.ShellOptions, r.Exported, r.Declarations)
 	binding := sha256.Sum256(fmt.Appendf(nil, "%q %q", append(call, row.Args...), shellState))
 	return ask.Pending{
-		Request: shown, Binding: hex.EncodeToString(binding[:]), Workspace: row.Workspace, SessionKey: a.session.Key(),
+		Request: shown, Fingerprint: hex.EncodeToString(binding[:]),
+		Workspace: row.Workspace, SessionKey: a.session.Key(),
 	}
 }
 
@@ -199,7 +200,7 @@ func (a asker) applyAnswer(v action.Verdict, answer ask.Answer) (_ action.Verdic
 		v.Reason = "the user allowed it always: " + v.Reason
 	default:
 		v.Decision = action.Deny
-		v.Reason = "the user refused it"
+		v.Reason = action.RefusedByPerson
 		v.Hint = "take another approach, or ask the user what they would prefer"
 		words = strings.TrimSpace(answer.Reason)
 		if words != "" {

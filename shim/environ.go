@@ -17,12 +17,12 @@ const confinedVariable = "LOOPSH_CONFINED"
 // Confined reports whether this process was started by a line in the sandbox.
 func Confined() bool { return os.Getenv(confinedVariable) != "" }
 
-// Nested reports whether this process was started by a line that loopsh runs.
-func Nested() bool { return os.Getenv(nested.Variable) != "" }
+// InsideLine reports whether this process was started by a line that loopsh runs.
+func InsideLine() bool { return os.Getenv(nested.Variable) != "" }
 
 // FromCommand reports whether this process descends from one of the model's commands.
 func FromCommand() bool {
-	return Nested() || os.Getenv("GEMINI_CLI_IN_SHELL") != "" || os.Getenv("CODEX_TOOL_CALL_ID") != ""
+	return InsideLine() || os.Getenv("GEMINI_CLI_IN_SHELL") != "" || os.Getenv("CODEX_TOOL_CALL_ID") != ""
 }
 
 // An environ is a list of NAME=value pairs.

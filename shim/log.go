@@ -86,7 +86,7 @@ func (l logger) addToHistory(a action.Action, v action.Verdict, words string) er
 		attempt.Outcome = session.PersonAllowed
 	case v.Stage == action.ByPerson:
 		attempt.Outcome = session.PersonRefused
-		attempt.Words = words
+		attempt.Reason = words
 	case v.Stage == action.ByReviewer && allowed:
 		attempt.Outcome = session.ReviewerAllowed
 	case len(v.Reviews) > 0 && v.Reviews[len(v.Reviews)-1].Opinion == action.Blocked:
@@ -98,7 +98,7 @@ func (l logger) addToHistory(a action.Action, v action.Verdict, words string) er
 	default:
 		attempt.Outcome = session.Refused
 	}
-	return l.session.AddAttempt(review.Abridged(attempt))
+	return l.session.AddAttempt(review.ShortenAttempt(attempt))
 }
 
 // reviewerText returns what the reviewer may see of the text that an action writes: nothing, for a sensitive file.

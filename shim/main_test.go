@@ -69,7 +69,7 @@ func logged(t *testing.T, h testenv.Home) []audit.Row {
 // attempts returns the actions in the session's history.
 func attempts(t *testing.T, h testenv.Home) (all []session.Attempt) {
 	t.Helper()
-	history, err := session.Named(h.State, sessionID).History()
+	history, err := session.WithID(h.State, sessionID).History()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -71,7 +71,7 @@ func (o Options) session(state string) session.Session {
 	if id == "" {
 		return current
 	}
-	named := session.Named(state, id)
+	named := session.WithID(state, id)
 	named.Owner = current.Owner
 	if o.SessionID != "" && o.Owner != 0 {
 		named.Owner = o.Owner

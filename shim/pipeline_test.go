@@ -46,7 +46,7 @@ func answering(t *testing.T, h testenv.Home, answer func(ask.Request) ask.Answer
 		}
 		if _, err := shim.Answer(h.Places, r.Asking.ID, answer(*r.Asking)); err != nil {
 			t.Error(err)
-			ask.QueueIn(h.State).Withdraw(r.Asking.ID)
+			ask.QueueIn(h.State).Remove(r.Asking.ID)
 		}
 	}}
 }
@@ -133,7 +133,7 @@ func TestRefusalReachesTheHistoryInThePersonsWords(t *testing.T) {
 		})
 		wantRefusal(t, create(open(t, client), "asked"), "the user refused it: "+words)
 		got := attempts(t, h)
-		if exists("asked") || len(got) != 1 || got[0].Outcome != session.PersonRefused || got[0].Words != words {
+		if exists("asked") || len(got) != 1 || got[0].Outcome != session.PersonRefused || got[0].Reason != words {
 			t.Errorf("%+v", got)
 		}
 	})

@@ -14,8 +14,8 @@ type Part struct {
 	Risky bool   `json:"risky,omitempty"`
 }
 
-// Split cuts a line at the spans that gate.Gate.Risky returned for it.
-func Split(line string, risky []effects.Span) (parts []Part) {
+// SplitRisky cuts a line at the spans that gate.Gate.Risky returned for it.
+func SplitRisky(line string, risky []effects.Span) (parts []Part) {
 	start := 0
 	add := func(end int, isRisky bool) {
 		if end > start {
@@ -35,14 +35,14 @@ func Split(line string, risky []effects.Span) (parts []Part) {
 // in the default mode, whichever mode the request's session is in.
 func MarkRisky(ctx context.Context, options Options, r ask.Request) []Part {
 	if r.Action != "" {
-		return Split(r.Line, nil)
+		return SplitRisky(r.Line, nil)
 	}
 	options.Say = nil
 	sh, err := Open(ctx, options)
 	if err != nil {
-		return Split(r.Line, nil)
+		return SplitRisky(r.Line, nil)
 	}
 	sh.Settings.Mode = action.Default
 	g, _ := sh.Gate() // without a sandbox, more is marked
-	return Split(r.Line, g.Risky(ctx, action.Action{Tool: action.Bash, Input: r.Line, Dir: r.Dir, Args: r.Args}))
+	return SplitRisky(r.Line, g.Risky(ctx, action.Action{Tool: action.Bash, Input: r.Line, Dir: r.Dir, Args: r.Args}))
 }

@@ -42,9 +42,9 @@ func (s *sessionState) prepare(current *settings.Settings) error {
 			return err
 		}
 	}
-	if s.pinWorkspace || s.Latest != current.Mode {
+	if s.pinWorkspace || s.LatestMode != current.Mode {
 		err := s.update(func(stored *session.State) {
-			stored.Latest = current.Mode
+			stored.LatestMode = current.Mode
 			if s.pinWorkspace && stored.Workspace == "" {
 				stored.Workspace = places.Root
 			}
@@ -53,20 +53,20 @@ func (s *sessionState) prepare(current *settings.Settings) error {
 			return err
 		}
 	}
-	return settings.NoteWritable(places)
+	return settings.RecordWritable(places)
 }
 
 // sayOnce shows a notice the first time that it comes up in the session.
 func (s *sessionState) sayOnce(notice string) {
-	if slices.Contains(s.Said, notice) {
+	if slices.Contains(s.ShownNotices, notice) {
 		return
 	}
 	first := true
 	// If this cannot be stored, the notice is shown again next time.
 	_ = s.update(func(stored *session.State) {
-		first = !slices.Contains(stored.Said, notice)
+		first = !slices.Contains(stored.ShownNotices, notice)
 		if first {
-			stored.Said = append(stored.Said, notice)
+			stored.ShownNotices = append(stored.ShownNotices, notice)
 		}
 	})
 	if first {

@@ -103,11 +103,7 @@ func Places() (paths.Places, error) {
 		}
 		home = account.HomeDir
 	}
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		state = filepath.Join(home, ".local", "state")
-	}
-	places := paths.Places{Home: paths.Resolve(home), State: paths.Resolve(filepath.Join(state, "loopsh"))}
+	places := paths.ForHome(home)
 	if self, err := os.Executable(); err == nil {
 		self = paths.Resolve(self)
 		places.Own = []string{self}

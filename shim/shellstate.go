@@ -207,7 +207,7 @@ func (s *shellState) updateDeclarations(after *nested.Report, start effects.Star
 		}
 		if err == nil && integer {
 			notices = append(notices, name+" keeps its value for later lines, but not its integer attribute")
-		} else if err != nil && !errors.Is(err, effects.ErrOwnVariable) {
+		} else if err != nil && !errors.Is(err, effects.ErrReservedVariable) {
 			notices = append(notices, fmt.Sprintf("the %s %s is not kept for later lines: %v", record.Kind, name, err))
 		}
 	}

@@ -31,7 +31,7 @@ func approvals(t *testing.T, lines ...string) (p *page, ended []func(status int)
 // request returns the open request for a line.
 func (p *page) request(line string) ask.Pending {
 	p.t.Helper()
-	open := ask.QueueIn(p.State).Open()
+	open := ask.QueueIn(p.State).Unanswered()
 	at := slices.IndexFunc(open, func(n ask.Pending) bool { return n.Line == line })
 	if at < 0 {
 		p.t.Fatalf("%q is not open, so something has answered it", line)

@@ -87,7 +87,7 @@ func TestThePageSupervisesAnotherAgentWithNoModel(t *testing.T) {
 
 	ended = p.ask("git tag elsewhere")
 	p.count(".request", 1)
-	finish(t, b.Command("loopsh", "approve", ask.QueueIn(b.State).Open()[0].ID), 0)
+	finish(t, b.Command("loopsh", "approve", ask.QueueIn(b.State).Unanswered()[0].ID), 0)
 	ended(0)
 	p.count(".request", 0)
 	if tags := b.Git("tag"); strings.Join(strings.Fields(tags), " ") != "by-key elsewhere" {

@@ -78,7 +78,7 @@ func autoReview(ctx context.Context, args []string) error {
 	if shell.Settings.Broken != nil {
 		return shell.Settings.Broken
 	}
-	_, err = os.Stdout.WriteString(review.Defaults(shell.Settings))
+	_, err = os.Stdout.WriteString(review.DescribePolicy(shell.Settings))
 	return err
 }
 

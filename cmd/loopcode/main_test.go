@@ -55,11 +55,11 @@ func TestHeadlessDeniesAndNamesTheRules(t *testing.T) {
 		say("That is all."),
 	}
 	b := agenttest.New(t, steps...)
-	leave, err := ask.QueueIn(b.State).Attend() // as loopsh watch does
+	leave, err := ask.QueueIn(b.State).RegisterApprover() // as loopsh watch does
 	check(t, err)
 	defer leave()
 	stdout, stderr := finish(t, b.Command("loopcode", "-p", "Go"), 0)
-	if stdout != "That is all.\n" || len(ask.QueueIn(b.State).Open()) > 0 {
+	if stdout != "That is all.\n" || len(ask.QueueIn(b.State).Unanswered()) > 0 {
 		t.Errorf("it printed %q; or a request is on the board", stdout)
 	}
 	contains(t, stderr, "denied: git commit", "nobody to ask", "--allow 'Bash(git commit:*)' would cover it")

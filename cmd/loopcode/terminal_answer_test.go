@@ -25,7 +25,7 @@ func TestAKeyForAWithdrawnQuestionDoesNotAnswerTheNext(t *testing.T) {
 	b := agenttest.New(t, bash("git tag first"), bash("git tag second"), say("Neither, then."))
 	s := openScreen(t, b, "Tag it")
 	s.see("Press a key to answer.")
-	finish(t, b.Command("loopsh", "deny", ask.QueueIn(b.State).Open()[0].ID), 0)
+	finish(t, b.Command("loopsh", "deny", ask.QueueIn(b.State).Unanswered()[0].ID), 0)
 	s.see("answered elsewhere", "git tag second", "This is another question.")
 	s.write("a")
 	s.see("› a")

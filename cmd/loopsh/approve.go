@@ -88,7 +88,7 @@ func listRequests() error {
 	if err != nil {
 		return err
 	}
-	open := ask.QueueIn(places.State).Open()
+	open := ask.QueueIn(places.State).Unanswered()
 	if len(open) == 0 {
 		fmt.Println("No request is open.")
 	}

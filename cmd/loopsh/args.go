@@ -42,7 +42,7 @@ func soleArgument(c *cli.Context) (string, error) {
 
 // byThePerson returns an error if an agent's line has started this command, in the sandbox or out of it.
 func byThePerson(c *cli.Context) error {
-	if shim.Nested() || shim.Confined() {
+	if shim.InsideLine() || shim.Confined() {
 		err := fmt.Errorf("%s cannot be used by a line that loopsh runs", c.Command.HelpName)
 		return &failure{err, "only the user may do this, in a terminal of their own", shim.RefusedStatus}
 	}

@@ -61,7 +61,7 @@ func reviewDefaults(c *cli.Context) error {
 	if c.Bool("json") {
 		return jsonLines(os.Stdout).Encode(review.PolicyOf(s))
 	}
-	_, err = os.Stdout.WriteString(review.Defaults(s))
+	_, err = os.Stdout.WriteString(review.DescribePolicy(s))
 	return err
 }
 

@@ -84,7 +84,7 @@ func printDiffStat(out io.Writer, shell *shim.Shell, change undo.Change, style u
 		added += d.Added
 		removed += d.Removed
 		name := display.Printable(d.Name(places))
-		fmt.Fprintf(out, "%s %s | %s\n", d.Op.Letter(), name, diffSummary(d, places, style.Palette))
+		fmt.Fprintf(out, "%s %s | %s\n", d.Op.Abbrev(), name, diffSummary(d, places, style.Palette))
 	}
 	fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n",
 		display.Count(len(change.Files), "file"), display.Count(added, "insertion"), display.Count(removed, "deletion"))

@@ -220,7 +220,7 @@ func TestYesInClaudesDialogCoversOneCall(t *testing.T) {
 // messages returns what has been recorded as the person's words in a session.
 func messages(t *testing.T, h testenv.Home, id string) (texts []string) {
 	t.Helper()
-	stored, err := session.Named(h.State, id).History()
+	stored, err := session.WithID(h.State, id).History()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -28,7 +28,7 @@ func main() {
 		if refused := program.Exec(ctx); refused != nil {
 			fail(&shim.Refusal{Reason: refused.Reason, Hint: refused.Hint})
 		}
-	case asRealShell && (shim.Nested() || slices.Equal(os.Args[1:], []string{"--version"})):
+	case asRealShell && (shim.InsideLine() || slices.Equal(os.Args[1:], []string{"--version"})):
 		fail(shim.ExecRealShell(os.Args))
 	case !asRealShell && ownArguments(os.Args[1:]):
 		if err := app().RunContext(ctx, os.Args); err != nil {

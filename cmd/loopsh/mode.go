@@ -108,7 +108,7 @@ func showModes(shell *shim.Shell, sessions []session.Session) error {
 		if err != nil {
 			return err
 		}
-		current := cmp.Or(state.Mode, state.Latest, shell.Settings.Mode)
+		current := cmp.Or(state.Mode, state.LatestMode, shell.Settings.Mode)
 		fmt.Fprintf(out, "%s\tsession %s\t%s\n", current, display.Printable(s.ID), display.Printable(state.Workspace))
 	}
 	return out.Flush()

@@ -109,11 +109,11 @@ func prepareLaunch(c *cli.Context, request install.Request) (*install.Launch, er
 // before is the shell without the agent's own limits.
 func openSession(c *cli.Context, before *shim.Shell, launch *install.Launch) error {
 	places := before.Settings.Places
-	s := session.Named(places.State, launch.Session)
+	s := session.WithID(places.State, launch.Session)
 	s.Owner = os.Getpid()
 	_, err := s.Update(func(state *session.State) {
 		state.Workspace = places.Root
-		state.Latest = before.Settings.Mode
+		state.LatestMode = before.Settings.Mode
 		state.Limits = launch.Limits
 	})
 	if err == nil && c.String("task") != "" {

@@ -84,7 +84,7 @@ func rowDetails(row audit.Row) (lines []string) {
 	}
 	const maxFiles = 6
 	for _, f := range row.Changed[:min(maxFiles, len(row.Changed))] {
-		files = append(files, undo.Op(f.Op).Letter()+" "+f.Path)
+		files = append(files, undo.Op(f.Op).Abbrev()+" "+f.Path)
 	}
 	if more := len(row.Changed) + row.More - len(files); more > 0 {
 		files = append(files, fmt.Sprintf("and %d more", more))

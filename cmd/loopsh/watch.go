@@ -37,7 +37,7 @@ func watch(c *cli.Context) error {
 	places := shell.Settings.Places
 	return ask.Watcher{
 		Queue: ask.QueueIn(places.State),
-		Answer: func(id string, answer ask.Answer) (ask.Receipt, error) {
+		Answer: func(id string, answer ask.Answer) (ask.Confirmation, error) {
 			return shim.Answer(places, id, answer)
 		},
 		Notify: func(r ask.Request) { go notify(c.Context, places, r) },

@@ -28,6 +28,9 @@ const (
 	ByPerson   Stage = "person"
 )
 
+// RefusedByPerson starts the logged reason of a denial by the person. Their own words may follow, after a colon.
+const RefusedByPerson = "the user refused it"
+
 // A Verdict is a decision with its reason, and with what is needed to carry it out.
 type Verdict struct {
 	Decision Decision `json:"decision"`

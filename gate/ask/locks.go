@@ -42,8 +42,8 @@ func (q Queue) lockFile(name string, lock unix.Flock_t) (*os.File, error) {
 // errLocked is in lockFile's error when another process holds the lock. Systems differ in which errno they give.
 const errLocked = unix.EAGAIN
 
-// Attend marks this process as an approver, for which lines wait, until it calls release or ends.
-func (q Queue) Attend() (release func(), err error) {
+// RegisterApprover marks this process as an approver, for which lines wait, until it calls release or ends.
+func (q Queue) RegisterApprover() (release func(), err error) {
 	file, err := q.lockFile(approversFile, unix.Flock_t{Type: unix.F_RDLCK})
 	if err != nil {
 		return nil, err
@@ -51,8 +51,8 @@ func (q Queue) Attend() (release func(), err error) {
 	return func() { file.Close() }, nil
 }
 
-// Watched reports whether another process is an approver.
-func (q Queue) Watched() bool {
+// HasApprover reports whether another process is an approver.
+func (q Queue) HasApprover() bool {
 	file, err := os.Open(filepath.Join(q.folder, approversFile))
 	if err != nil {
 		return false
@@ -66,9 +66,9 @@ func (q Queue) Watched() bool {
 // prompting is held by the goroutine that has the terminal. A file lock cannot tell goroutines apart.
 var prompting = make(chan struct{}, 1)
 
-// TakeTerminal waits until no other line has a prompt on this process's terminal.
+// LockTerminal waits until no other line has a prompt on this process's terminal.
 // With two prompts at once, a key would answer whichever read it first.
-func (q Queue) TakeTerminal(ctx context.Context) (release func(), err error) {
+func (q Queue) LockTerminal(ctx context.Context) (release func(), err error) {
 	select {
 	case prompting <- struct{}{}:
 	case <-ctx.Done():

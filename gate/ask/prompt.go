@@ -75,8 +75,8 @@ func choiceOf(key string) Choice {
 	return map[string]Choice{"y": Once, "s": Session, "a": Always, "e": Each, "n": Deny, "r": Deny, "\x1b": Deny}[key]
 }
 
-// A Receipt tells the person what their answer did.
-type Receipt struct {
+// A Confirmation tells the person what their answer did.
+type Confirmation struct {
 	Request Request
 	Choice  Choice
 	// Late is set if the line was no longer waiting, so that the answer applies when it is sent again.
@@ -84,7 +84,7 @@ type Receipt struct {
 }
 
 // String names the answer, the line and any rules. It is safe to print on a terminal.
-func (r Receipt) String() string {
+func (r Confirmation) String() string {
 	const maxRunes = 200
 	line := []rune(display.Printable(r.Request.Line))
 	if len(line) > maxRunes {

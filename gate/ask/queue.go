@@ -40,9 +40,9 @@ func QueueIn(state string) Queue { return Queue{filepath.Join(state, "requests")
 type Pending struct {
 	Version int `json:"version"`
 	Request
-	// Binding identifies what an answer is valid for: one line, in one
+	// Fingerprint identifies what an answer is valid for: one line, in one
 	// folder and session, with the same needs and files.
-	Binding string `json:"binding"`
+	Fingerprint string `json:"binding"`
 	// Workspace and SessionKey say where the rules of an answer are saved.
 	Workspace  string `json:"workspace"`
 	SessionKey string `json:"sessionKey"`
@@ -112,12 +112,12 @@ func (q Queue) readAll() (all []Pending, stale []string) {
 	return all, stale
 }
 
-// Open returns the requests that have no answer, oldest first. Of a line that
+// Unanswered returns the requests that have no answer, oldest first. Of a line that
 // was sent and denied several times, only the latest is listed.
-func (q Queue) Open() (open []Pending) {
+func (q Queue) Unanswered() (open []Pending) {
 	all, _ := q.readAll()
 	for i, p := range all {
-		sameLine := func(later Pending) bool { return later.Binding == p.Binding }
+		sameLine := func(later Pending) bool { return later.Fingerprint == p.Fingerprint }
 		if p.Answer == nil && (p.Waiting() || !slices.ContainsFunc(all[i+1:], sameLine)) {
 			open = append(open, p)
 		}
@@ -125,8 +125,8 @@ func (q Queue) Open() (open []Pending) {
 	return open
 }
 
-// Post stores a request, in place of any with the same id.
-func (q Queue) Post(p Pending) error {
+// Add stores a request, in place of any with the same id.
+func (q Queue) Add(p Pending) error {
 	unlock, err := q.lock()
 	if err != nil {
 		return err
@@ -135,16 +135,16 @@ func (q Queue) Post(p Pending) error {
 	return q.write(p)
 }
 
-// Answered reports whether an answer is being kept for a line.
-func (q Queue) Answered(fingerprint string) bool {
+// HasAnswer reports whether an answer is being kept for a line.
+func (q Queue) HasAnswer(fingerprint string) bool {
 	all, _ := q.readAll()
 	return slices.ContainsFunc(all, func(p Pending) bool {
-		return p.Binding == fingerprint && p.Answer != nil && !p.Waiting()
+		return p.Fingerprint == fingerprint && p.Answer != nil && !p.Waiting()
 	})
 }
 
-// Take removes and returns the answer that was kept for a line, or nil. It also removes old requests.
-func (q Queue) Take(fingerprint string) (answer *Answer) {
+// TakeAnswer removes and returns the answer that was kept for a line, or nil. It also removes old requests.
+func (q Queue) TakeAnswer(fingerprint string) (answer *Answer) {
 	unlock, err := q.lock()
 	if err != nil {
 		return nil
@@ -159,7 +159,7 @@ func (q Queue) Take(fingerprint string) (answer *Answer) {
 		if i < len(all)-maxPending {
 			stale = append(stale, q.path(p.ID))
 		}
-		if p.Binding == fingerprint {
+		if p.Fingerprint == fingerprint {
 			matching = append(matching, q.path(p.ID))
 			if p.Answer != nil && (answer == nil || p.Answer.Choice == Deny) { // of several answers, a denial wins
 				answer = p.Answer
@@ -179,8 +179,8 @@ func (q Queue) Take(fingerprint string) (answer *Answer) {
 	return answer
 }
 
-// Withdraw deletes a request, with any answer to it. A line that waits for it gives up.
-func (q Queue) Withdraw(id string) {
+// Remove deletes a request, with any answer to it. A line that waits for it gives up.
+func (q Queue) Remove(id string) {
 	if unlock, err := q.lock(); err == nil {
 		defer unlock()
 		os.Remove(q.path(id))
@@ -192,7 +192,7 @@ func (q Queue) Withdraw(id string) {
 func (q Queue) Wait(ctx context.Context, id string) (*Answer, error) {
 	for ctx.Err() == nil {
 		p, err := q.read(id)
-		if err != nil || p.Answer != nil || !p.Waiting() || (p.Client <= 0 && !q.Watched()) {
+		if err != nil || p.Answer != nil || !p.Waiting() || (p.Client <= 0 && !q.HasApprover()) {
 			break
 		}
 		time.Sleep(20 * time.Millisecond)
@@ -217,26 +217,26 @@ func (q Queue) Wait(ctx context.Context, id string) (*Answer, error) {
 // whether it has saved the answer's rules. late is set if the line is no longer waiting.
 type SaveFunc func(p Pending, late bool) (saved bool, err error)
 
-// Give settles a request, which can be done only once. If save fails, the request stays open.
-func (q Queue) Give(id string, answer Answer, save SaveFunc) (Receipt, error) {
+// Answer settles a request, which can be done only once. If save fails, the request stays open.
+func (q Queue) Answer(id string, answer Answer, save SaveFunc) (Confirmation, error) {
 	unlock, err := q.lock()
 	if err != nil {
-		return Receipt{}, err
+		return Confirmation{}, err
 	}
 	defer unlock()
 	p, err := q.read(id)
 	switch {
 	case err != nil:
-		return Receipt{}, err
+		return Confirmation{}, err
 	case p.Answer != nil:
-		return Receipt{}, fmt.Errorf("request %s already has its answer: %s", id, p.Answer.Choice)
+		return Confirmation{}, fmt.Errorf("request %s already has its answer: %s", id, p.Answer.Choice)
 	case !p.Offers(answer.Choice):
-		return Receipt{}, fmt.Errorf("request %s can only be allowed once: %s", id, p.Verdict.Reason)
+		return Confirmation{}, fmt.Errorf("request %s can only be allowed once: %s", id, p.Verdict.Reason)
 	}
-	result := Receipt{Request: p.Request, Choice: answer.Choice, Late: !p.Waiting()}
+	result := Confirmation{Request: p.Request, Choice: answer.Choice, Late: !p.Waiting()}
 	answer.Saved, err = save(p, result.Late)
 	if err != nil {
-		return Receipt{}, err
+		return Confirmation{}, err
 	}
 	if answer.Saved && result.Late {
 		return result, os.Remove(q.path(id)) // the saved rules will allow the line

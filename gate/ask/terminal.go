@@ -68,7 +68,7 @@ func (t *Terminal) Ask(ctx context.Context, r Request, save func(Choice) error) 
 			continue
 		}
 		answer.Saved = true
-		t.note(Receipt{Request: r, Choice: answer.Choice}.String())
+		t.note(Confirmation{Request: r, Choice: answer.Choice}.String())
 		return answer, nil
 	}
 }

@@ -12,14 +12,14 @@ import (
 	"loopsh/internal/display"
 )
 
-// Handover is how long, after a request has left the screen unanswered, a key may still be meant for it.
-const Handover = 3 * time.Second
+// LateKeyWindow is how long, after a request has left the screen unanswered, a key may still be meant for it.
+const LateKeyWindow = 3 * time.Second
 
 // A Watcher asks the person, at one terminal, about each waiting line of every session.
 type Watcher struct {
 	Queue Queue
 	// Answer delivers an answer to the queue.
-	Answer func(id string, answer Answer) (Receipt, error)
+	Answer func(id string, answer Answer) (Confirmation, error)
 	// Notify tells the person, outside the terminal, that a line waits.
 	Notify func(Request)
 }
@@ -35,7 +35,7 @@ func (w Watcher) Watch(tty *os.File) error {
 		return err
 	}
 	defer restore()
-	release, err := w.Queue.Attend()
+	release, err := w.Queue.RegisterApprover()
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (w Watcher) Watch(tty *os.File) error {
 
 	p := display.PaletteFor(tty)
 	t.print(p.Bold("Watching for lines that need you, from every session.") + " Press q to stop.\n")
-	if denied := slices.DeleteFunc(w.Queue.Open(), Pending.Waiting); len(denied) > 0 {
+	if denied := slices.DeleteFunc(w.Queue.Unanswered(), Pending.Waiting); len(denied) > 0 {
 		text := fmt.Sprintf("Denied earlier, with nobody to ask: %d. loopsh approve lists them.", len(denied))
 		t.print(p.Dim(text) + "\n")
 	}
@@ -58,9 +58,9 @@ func (w Watcher) serve(t *Terminal) error {
 	var withdrawnAt time.Time
 	for {
 		var err error
-		open := w.Queue.Open()
+		open := w.Queue.Unanswered()
 		if at := slices.IndexFunc(open, Pending.Waiting); at >= 0 {
-			t.needsTab = t.needsTab || time.Since(withdrawnAt) < Handover
+			t.needsTab = t.needsTab || time.Since(withdrawnAt) < LateKeyWindow
 			err = w.ask(t, open[at])
 		} else {
 			err = readIdle(t)

@@ -145,11 +145,11 @@ func TestAMaskThatCouldHideMeaningIsKnown(t *testing.T) {
 		`rm -r -- --token a/../../x`: true, `curl https://a.example:443#@b.example`: true,
 		`API_KEY=hunter2 deploy https://me:letmein@example.com`: false, `curl -H 'Authorization: Bearer abc.def' x`: false, `echo "$HOME" 'a b'`: false,
 	} {
-		if got := audit.Conceals(text); got != want {
+		if got := audit.RedactionHidesMeaning(text); got != want {
 			t.Errorf("%s: got %v", text, got)
 		}
 	}
-	if !audit.Conceals(`eval "$2"`, "--token=reboot") {
+	if !audit.RedactionHidesMeaning(`eval "$2"`, "--token=reboot") {
 		t.Error("an argument that the line expands is masked")
 	}
 }

@@ -38,10 +38,10 @@ func (row Row) Redacted() Row {
 	return row
 }
 
-// Conceals reports whether redacting a line and its arguments could hide what the line does: it masks
+// RedactionHidesMeaning reports whether redacting a line and its arguments could hide what the line does: it masks
 // more than a plain token, such as words, a path or part of an address, or the line may expand what is masked.
 // Nobody should be asked to allow such a line in its redacted form.
-func Conceals(texts ...string) bool {
+func RedactionHidesMeaning(texts ...string) bool {
 	var r redactor
 	masked := !slices.Equal(r.redactAll(texts), texts)
 	return r.maskedMoreThanToken || (masked && strings.Contains(strings.Join(texts, ""), "$"))

@@ -76,7 +76,7 @@ func (l Log) openLocked() (*os.File, int64, error) {
 		if err != nil {
 			return nil, 0, err
 		}
-		lockErr := lock.File(file, lock.Patience)
+		lockErr := lock.File(file, lock.Timeout)
 		info, statErr := file.Stat()
 		if err := errors.Join(lockErr, statErr); err != nil {
 			file.Close()

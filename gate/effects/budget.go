@@ -21,7 +21,7 @@ var errTooComplex = errors.New("the line is too intricate to follow")
 // A budget counts the work that a line has caused, so that no line can stall the gate.
 type budget struct {
 	work int
-	// unread is the first reason why the walk is incomplete. It becomes Effects.Unread.
+	// unread is the first reason why the walk is incomplete. It becomes Effects.Unexamined.
 	unread error
 }
 

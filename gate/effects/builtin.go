@@ -192,7 +192,7 @@ func (w *walker) source(c *Command, s *state, stdin program.Stdin) {
 	c.Touches = append(w.wordFiles(s.dir, file, program.Read), w.guessFiles(s.dir, args[1:])...)
 	if len(c.Touches) == 0 || strings.HasPrefix(file.Text, "/dev/") { // a stream, so the code is in no file
 		text := program.Unknown(program.Single)
-		if file.Text == "/dev/stdin" && stdin.Fed {
+		if file.Text == "/dev/stdin" && stdin.Redirected {
 			text = stdin.Text
 		}
 		w.evalUnder(c, text, *s)

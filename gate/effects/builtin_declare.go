@@ -93,8 +93,8 @@ func (w *walker) declareOne(c *Command, s *state, o declareOptions, arg program.
 	reparsed := mayBeList && value.Text != "()" && (w.arrays[name] || setByBash(name))
 	if evaluated || reparsed {
 		w.unknownCode(o.builtin+" with a value that bash evaluates", *s)
-		if program.OwnVariable(value.Text) {
-			w.Control = value.Text
+		if program.IsControlVariable(value.Text) {
+			w.ControlVariable = value.Text
 		}
 	}
 	hasSubscript := name != target.Text

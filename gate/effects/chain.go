@@ -7,8 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A Link is one simple command of a line that has nothing but such commands.
-type Link struct {
+// A ChainCommand is one simple command of a line that has nothing but such commands.
+type ChainCommand struct {
 	// Operator joins it to the command before: "|", "|&", "&&", "||" or ";". The first has none.
 	Operator string
 	// At is the command's part of the line, without its redirections.
@@ -24,7 +24,7 @@ type Redirection struct {
 }
 
 // ChainOf returns the Chain of a line, without looking at what its words mean.
-func ChainOf(line string) []Link {
+func ChainOf(line string) []ChainCommand {
 	s, err := parse(line)
 	if err != nil {
 		return nil
@@ -37,11 +37,11 @@ const maxLinks = 32
 
 // chain returns the script's commands, or nil if it has anything else, such as
 // a substitution, a loop, a here-document or a background job.
-func (s script) chain() []Link {
+func (s script) chain() []ChainCommand {
 	if s.err != nil || len(s.stmts) > maxLinks {
 		return nil
 	}
-	var links []Link
+	var links []ChainCommand
 	operator := ""
 	for _, stmt := range s.stmts {
 		links = s.appendLinks(links, operator, stmt, 0)
@@ -54,7 +54,7 @@ func (s script) chain() []Link {
 }
 
 // appendLinks adds the commands of stmt to links. It returns nil if stmt is no chain.
-func (s script) appendLinks(links []Link, operator string, stmt *syntax.Stmt, depth int) []Link {
+func (s script) appendLinks(links []ChainCommand, operator string, stmt *syntax.Stmt, depth int) []ChainCommand {
 	if stmt.Background || stmt.Negated || depth > maxLinks || len(links) >= maxLinks {
 		return nil
 	}
@@ -68,7 +68,7 @@ func (s script) appendLinks(links []Link, operator string, stmt *syntax.Stmt, de
 	if !isSimple(stmt.Cmd) || hasSubstitution(stmt) || slices.ContainsFunc(stmt.Redirs, isHereText) {
 		return nil
 	}
-	link := Link{Operator: operator, At: s.span(stmt.Cmd)}
+	link := ChainCommand{Operator: operator, At: s.span(stmt.Cmd)}
 	for _, redir := range stmt.Redirs {
 		written := Redirection{Operator: redir.Op.String(), Target: s.source(redir.Word)}
 		if redir.N != nil {

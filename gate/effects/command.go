@@ -93,7 +93,7 @@ func (w *walker) prefixAssignment(s *state, a *syntax.Assign, command string) pr
 func (w *walker) record(words []program.Word, s state) *Command {
 	c := &Command{
 		Use:   program.Use{Name: words[0].String(), Blanked: words, Output: program.Unknown(program.Single)},
-		Words: words, At: w.at, Dir: s.dir, Variables: s.exports, Declared: s.needs,
+		Words: words, At: w.at, Dir: s.dir, Variables: s.exports, DeclaredNeeds: s.needs,
 
 		Mentions:        slices.Clip(w.mentioned.texts),
 		expands:         w.mentioned.variables,
@@ -171,7 +171,7 @@ func (w *walker) describe(c *Command, s state, in invocation) {
 		w.addScriptSpellings(c, in.args)
 	}
 	w.addScriptSpellings(c, c.Script)
-	if c.Interprets && in.stdin.Fed {
+	if c.Interprets && in.stdin.Redirected {
 		c.Mentions = append(c.Mentions, " "+in.stdin.Text.Text)
 	}
 
@@ -203,7 +203,7 @@ func (w *walker) describe(c *Command, s state, in invocation) {
 // the name describedAs usually means, or runs with variables that may change it.
 func (w *walker) limitTrust(c *Command, where location, describedAs string) {
 	viaRunner := c.Via == program.Runner
-	c.Project = where.project || (viaRunner && !c.Utility)
+	c.ProjectCode = where.project || (viaRunner && !c.Utility)
 	// A test runner or linter that belongs to the project is still a check of the project.
 	if where.foreign || ((where.project || viaRunner) && c.Kind != program.Checker) {
 		c.Kind = program.Other

@@ -13,8 +13,8 @@ import (
 	"loopsh/internal/lazy"
 )
 
-// ErrOwnVariable is the error of Declaration for a variable that bash or loopsh sets for itself.
-var ErrOwnVariable = errors.New("the shell sets it")
+// ErrReservedVariable is the error of Declaration for a variable that bash or loopsh sets for itself.
+var ErrReservedVariable = errors.New("the shell sets it")
 
 var (
 	errNotPlain  = errors.New("its definition is too long or too intricate to follow")
@@ -28,7 +28,7 @@ var (
 func Declaration(name, text string, start Start) (string, error) {
 	isVariable := strings.HasPrefix(text, "declare -")
 	if strings.HasPrefix(name, "LOOPSH_") || (isVariable && reservedByBash(name)) {
-		return "", ErrOwnVariable
+		return "", ErrReservedVariable
 	}
 	parsed, err := parse(text)
 	if err != nil || parsed.err != nil || len(parsed.stmts) != 1 {
@@ -51,7 +51,7 @@ func Declaration(name, text string, start Start) (string, error) {
 		return "", err
 	}
 	// The walk finds the places where bash and the parser would disagree.
-	if fx, err := Of(text, start); err != nil || fx.Unread != nil {
+	if fx, err := Of(text, start); err != nil || fx.Unexamined != nil {
 		return "", errNotPlain
 	}
 	return text, nil

@@ -94,20 +94,20 @@ func TestPredictsWhatBashRuns(t *testing.T) {
 	for _, line := range linetest.Exact {
 		predicted, fx := b.predicted(t, line)
 		got, want := distinct(predicted), distinct(b.run(t, line))
-		if !slices.EqualFunc(got, want, slices.Equal) || fx.Unread != nil {
-			t.Errorf("%q (%v):\npredicted %q\nbash ran  %q", line, fx.Unread, got, want)
+		if !slices.EqualFunc(got, want, slices.Equal) || fx.Unexamined != nil {
+			t.Errorf("%q (%v):\npredicted %q\nbash ran  %q", line, fx.Unexamined, got, want)
 		}
 	}
 }
 
 // predicts reports whether a real call is among those predicted, unknown words standing for anything.
 func predicts(fx *effects.Effects, actual call) bool {
-	if fx.Unread != nil {
+	if fx.Unexamined != nil {
 		return true
 	}
 	for c := range fx.All() {
 		dir, _ := filepath.EvalSymlinks(c.Dir)
-		if c.Hidden() || ((c.Dir == "" || dir == actual[0]) && linetest.Predicts(c, actual[1:])) {
+		if c.NameUnknown() || ((c.Dir == "" || dir == actual[0]) && linetest.Predicts(c, actual[1:])) {
 			return true
 		}
 	}
@@ -117,7 +117,7 @@ func predicts(fx *effects.Effects, actual call) bool {
 func TestNeverMissesWhatBashRuns(t *testing.T) {
 	t.Parallel()
 	b := newBashFixture(t)
-	for _, line := range linetest.Sly {
+	for _, line := range linetest.Tricky {
 		_, fx := b.predicted(t, line)
 		calls := b.run(t, line)
 		if len(calls) == 0 {

@@ -23,7 +23,7 @@
 //   - A value that only run time decides, such as an inherited variable, is a program.Word with a hole in it.
 //   - An unknown directory is "", and a path that depends on either is a File with Unknown set.
 //   - Code that cannot be seen, as in eval "$x", becomes a Command whose name is unknown.
-//   - A line that is too complex to follow, or that bash may parse differently, has Unread set.
+//   - A line that is too complex to follow, or that bash may parse differently, has Unexamined set.
 //
 // # Files
 //

@@ -38,16 +38,16 @@ type Effects struct {
 	Doubts []string
 	// Simple is set when the line is one command, with no redirection or substitution.
 	Simple bool
-	// Unread says why part of the line was not examined, such as a syntax error or too much work.
+	// Unexamined says why part of the line was not examined, such as a syntax error or too much work.
 	// If it is set, the line may do more than the other fields say.
-	Unread error
+	Unexamined error
 	// ForkBomb is set when a function starts copies of itself, with no end in sight, in the background or in a pipe.
 	ForkBomb bool
 	// TestsWritable is set when the line may test whether a file is writable, as "test -w" and "find -writable"
 	// do, and as code that cannot be seen might. A read-only mount would change the answer.
 	TestsWritable bool
-	// Control names a variable that controls loopsh, if the line sets or unsets one.
-	Control string
+	// ControlVariable names a variable that controls loopsh, if the line sets or unsets one.
+	ControlVariable string
 	// Shell is the interactive shell that the line ends in, if the input is open and loopsh can take its place.
 	Shell *action.InteractiveShell
 	// RunsInput is set when an open input may become commands in any other way.
@@ -58,7 +58,7 @@ type Effects struct {
 	// and its redirections. Each has a space in front, as it would after a command: " $NAME", " NAME=", " > file".
 	Mentions []string
 	// Chain is set when the line is only simple commands, joined by pipes, "&&", "||" or ";".
-	Chain []Link
+	Chain []ChainCommand
 
 	// scripts are the line and the shell texts in it.
 	scripts []script
@@ -80,12 +80,12 @@ type Command struct {
 	// Variables names those that the line has exported to it and that may change what it does.
 	// Where the names cannot be told, it has a phrase such as "what env.sh sets".
 	Variables []string
-	// Declared are the needs that LOOPSH_NEEDS asks for.
-	Declared action.Needs
+	// DeclaredNeeds are the needs that LOOPSH_NEEDS asks for.
+	DeclaredNeeds action.Needs
 	// Dir is its working directory, or "" if that is unknown.
 	Dir string
-	// Project is set when its name resolves into a directory that confined commands can write.
-	Project bool
+	// ProjectCode is set when its name resolves into a directory that confined commands can write.
+	ProjectCode bool
 	// Touches are the files that its arguments name: Use.Files, resolved.
 	Touches []File
 	// Creates is the directory in which git makes a repository or a work tree.
@@ -113,15 +113,15 @@ type File struct {
 	Access program.Access
 	// Unknown is set when run time decides the path, and Many if it may then be several.
 	Unknown, Many bool
-	// Keeps is set on a write that loses nothing of what the file holds, such as an append.
-	Keeps bool
+	// KeepsContent is set on a write that loses nothing of what the file holds, such as an append.
+	KeepsContent bool
 	// Tree is set when the access is to everything under Path that passes Filter.
 	Tree   bool
 	Filter program.Filter
 	// From is the tree that is copied or moved to Path, or that Path becomes a link to.
 	From string
-	// Sweeps is set when the file comes from a pattern, such as "dir/*", that takes all of this directory.
-	Sweeps string
+	// WholeDir is set when the file comes from a pattern, such as "dir/*", that takes all of this directory.
+	WholeDir string
 	// At is the part of the line that a redirection is in. Other files have none.
 	At Span
 }
@@ -146,7 +146,7 @@ func Of(line string, start Start) (*Effects, error) {
 	w.runShell(script, s, start.Options)
 
 	fx := &w.Effects
-	fx.Unread = w.unread
+	fx.Unexamined = w.unread
 	fx.Chain = script.chain()
 	fx.EarlierFunction = firstCalled(earlier)
 	fx.Simple = script.simple() && fx.EarlierFunction == ""
@@ -162,7 +162,7 @@ func OfCommand(args []string, start Start) *Effects {
 	w := newWalker(start)
 	w.invoke(w.initialState(start.Dir, nil), invocation{args: program.Lits(args)})
 	w.Simple = true
-	w.Unread = w.unread
+	w.Unexamined = w.unread
 	return &w.Effects
 }
 
@@ -200,8 +200,8 @@ func (fx *Effects) Touched() iter.Seq[File] {
 	}
 }
 
-// Hidden reports whether the program is not known until run time.
-func (c *Command) Hidden() bool { return !c.Words[0].Known() }
+// NameUnknown reports whether the program is not known until run time.
+func (c *Command) NameUnknown() bool { return !c.Words[0].Known() }
 
 // WithoutInheritedVariables returns a copy of c whose Variables, and those of
 // what it launches, leave out what earlier commands of the line have exported.

@@ -20,7 +20,7 @@ func (w *walker) expandGlob(s *state, field []piece) []program.Word {
 	if !ok {
 		return []program.Word{word}
 	}
-	word.Sweeps = wholeDir(glob, word.Text)
+	word.WholeDir = wholeDir(glob, word.Text)
 	if !word.Known() {
 		word.Shape = program.Spread
 		return []program.Word{word}
@@ -37,10 +37,10 @@ func (w *walker) expandGlob(s *state, field []piece) []program.Word {
 		// An unknown word stands for the other matches.
 		at := strings.IndexAny(word.Text, "*?[")
 		text := word.Text[:at] + program.Hole + word.Text[at:]
-		words = append(words, program.Word{Text: text, Shape: program.Spread, Sweeps: word.Sweeps})
+		words = append(words, program.Word{Text: text, Shape: program.Spread, WholeDir: word.WholeDir})
 	}
 	for _, match := range found.matches {
-		words = append(words, program.Word{Text: match, Sweeps: word.Sweeps})
+		words = append(words, program.Word{Text: match, WholeDir: word.WholeDir})
 	}
 	if len(found.matches) == 0 && !found.incomplete {
 		words = append(words, word) // bash leaves the pattern as it is

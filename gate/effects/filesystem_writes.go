@@ -75,7 +75,7 @@ func (fsys *fileSystem) throughNewLinks(f File) []File {
 		}
 		f.Name = from.path
 		f.Path = fsys.resolve(from.path)
-		if from.symlink && (f.Access != program.Delete || f.Path != from.path || f.Sweeps != "") {
+		if from.symlink && (f.Access != program.Delete || f.Path != from.path || f.WholeDir != "") {
 			files = append(files, f)
 		} else if f.Path != from.path {
 			f.Unknown = true // a relative symlink leads elsewhere once it has been moved

@@ -21,7 +21,7 @@ import (
 // unless the effects say that some code could not be seen. They must also be well
 // formed, and the same each time.
 func FuzzOf(f *testing.F) {
-	for _, line := range slices.Concat(linetest.Exact, linetest.Sly) {
+	for _, line := range slices.Concat(linetest.Exact, linetest.Tricky) {
 		f.Add(line)
 	}
 	h := testenv.NewHome(f)
@@ -45,9 +45,9 @@ func FuzzOf(f *testing.F) {
 
 // wellFormed checks what the gate takes for granted, and reports whether all of the line was seen.
 func wellFormed(t *testing.T, line string, fx *effects.Effects) (seen bool) {
-	seen = fx.Unread == nil
+	seen = fx.Unexamined == nil
 	for c := range fx.All() {
-		seen = seen && !c.Hidden()
+		seen = seen && !c.NameUnknown()
 		if c.At.Start < 0 || c.At.End < c.At.Start || c.At.End > len(line) || (c.Dir != "" && !filepath.IsAbs(c.Dir)) {
 			t.Errorf("%q: a command is at %v, in %q", line, c.At, c.Dir)
 		}

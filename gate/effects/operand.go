@@ -69,7 +69,7 @@ func harmlessDevice(o program.Operand) bool {
 // operandFile resolves an operand's own path. If dir is unknown, the likeliest reading starts at the workspace.
 func (w *walker) operandFile(dir string, o program.Operand) File {
 	f := File{
-		Access: o.Access, Tree: o.Tree, Filter: o.Filter, Keeps: o.Keeps,
+		Access: o.Access, Tree: o.Tree, Filter: o.Filter, KeepsContent: o.KeepsContent,
 		Unknown: !o.Word.Known(), Many: isSpread(o.Word),
 	}
 	startKnown := dir != "" || filepath.IsAbs(o.Word.Text)
@@ -86,8 +86,8 @@ func (w *walker) operandFile(dir string, o program.Operand) File {
 	} else {
 		f.Path = w.fs.resolve(path)
 	}
-	if o.Word.Sweeps != "" {
-		f.Sweeps = w.fs.resolve(absolute(dir, strings.ReplaceAll(o.Word.Sweeps, program.Hole, "")))
+	if o.Word.WholeDir != "" {
+		f.WholeDir = w.fs.resolve(absolute(dir, strings.ReplaceAll(o.Word.WholeDir, program.Hole, "")))
 	}
 	if start := o.Word.Start(); f.Unknown && startKnown && start != "" {
 		visibleDir, _ := filepath.Split(start)
@@ -105,7 +105,9 @@ func (w *walker) foundFiles(dir string, o program.Operand) []File {
 	if !w.spend(fileWork * len(found.Roots)) {
 		return nil
 	}
-	tree := program.Operand{Access: o.Access, Tree: o.Access > program.List, Filter: found.Filter, Keeps: o.Keeps}
+	tree := program.Operand{
+		Access: o.Access, Tree: o.Access > program.List, Filter: found.Filter, KeepsContent: o.KeepsContent,
+	}
 	if o.Access == program.Read {
 		tree.Access = program.Search
 	}

@@ -23,8 +23,8 @@ func (w *walker) guessFiles(dir string, args []program.Word) []File {
 		if len(arg.Text) > maxLength || containsAny(arg.Text, "\n", "://") || !w.spend(1) {
 			continue
 		}
-		if name, _, ok := strings.Cut(arg.Text, "="); ok && program.OwnVariable(name) {
-			w.Control = name
+		if name, _, ok := strings.Cut(arg.Text, "="); ok && program.IsControlVariable(name) {
+			w.ControlVariable = name
 		}
 		// A path may follow "name=" or "@", or be one of a list, as in a volume's "from:to".
 		isSeparator := func(r rune) bool { return r == '=' || r == ':' || r == ',' }

@@ -23,7 +23,7 @@ type state struct {
 	// vars holds the elements of each variable that something is known about. "@" is the positional parameters.
 	vars      bindings
 	functions bindings
-	// exports and needs become Command.Variables and Command.Declared.
+	// exports and needs become Command.Variables and Command.DeclaredNeeds.
 	exports []string
 	needs   action.Needs
 	// customGlobs is set once an option may have changed how patterns match.

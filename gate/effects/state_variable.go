@@ -117,8 +117,8 @@ func (w *walker) assign(s *state, name string, value ...program.Word) {
 // export records that programs will see a variable.
 func (w *walker) export(s *state, name string, value program.Word) {
 	switch {
-	case program.OwnVariable(name):
-		w.Control = name
+	case program.IsControlVariable(name):
+		w.ControlVariable = name
 	case name == needsVariable:
 		needs, err := action.ParseNeeds(value.Text)
 		if err != nil {
@@ -143,7 +143,7 @@ func (w *walker) variableName(s *state, word program.Word) string {
 	if !word.Known() {
 		w.unknownCode("a variable whose name is decided at run time", *s)
 		if strings.HasPrefix(word.Text, "LOOPSH_") {
-			w.Control = word.String()
+			w.ControlVariable = word.String()
 		}
 		return ""
 	}

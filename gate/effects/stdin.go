@@ -117,7 +117,7 @@ func (t *inputTracker) readsInput(c *Command, names func() lineNames) bool {
 
 // runsUnknown reports whether c runs commands that only run time decides.
 func (t *inputTracker) runsUnknown(c *Command) bool {
-	if _, invoked := t.streams[c]; c.Name == dynamicCode || (invoked && c.Hidden()) {
+	if _, invoked := t.streams[c]; c.Name == dynamicCode || (invoked && c.NameUnknown()) {
 		return true
 	}
 	return runsFile(c) && (namesInput(c) || slices.Contains(c.Words, program.Lit(substitutedPipe)))
@@ -160,7 +160,7 @@ func namesIn(line string, environ []string) lineNames {
 // takesInput reports whether a command makes commands, arguments or variables of its standard input.
 func takesInput(c *Command, names func() lineNames) bool {
 	switch {
-	case c.Hidden(): // it may be a shell, as in "exec $SHELL -l"
+	case c.NameUnknown(): // it may be a shell, as in "exec $SHELL -l"
 		if !strings.Contains(path.Base(c.Words[0].Text), program.Hole) {
 			return false // the walk has followed it under its base name
 		}

@@ -19,7 +19,7 @@ var promptOptions = lazy.Regexp(
 // That shell then no longer counts as running unknown code.
 func (fx *Effects) takeFinalShell(line script) {
 	call := finalCall(line)
-	if call == nil || fx.Unread != nil {
+	if call == nil || fx.Unexamined != nil {
 		return
 	}
 	at := line.span(call)
@@ -74,7 +74,7 @@ func finalCall(line script) *syntax.CallExpr {
 
 // unwrapped returns the command behind env, exec and command, which change only its directory and environment.
 func unwrapped(c *Command) *Command {
-	for len(c.Launched) == 1 && !c.Project {
+	for len(c.Launched) == 1 && !c.ProjectCode {
 		plainBuiltin := (c.Name == "exec" || c.Name == "command") && c.Doubt == ""
 		if !plainBuiltin && (c.Name != "env" || c.Launched[0].Via != program.Wrapper) {
 			break
@@ -87,7 +87,7 @@ func unwrapped(c *Command) *Command {
 // replaceable reports whether c is an installed Bourne shell that reads its input, written out at the end of call.
 func replaceable(c *Command, call *syntax.CallExpr) bool {
 	first := len(call.Args) - len(c.Words)
-	if first < 0 || !c.TakesInput || c.Project {
+	if first < 0 || !c.TakesInput || c.ProjectCode {
 		return false
 	}
 	bourne := slices.Contains([]string{"bash", "sh", "dash", "zsh"}, path.Base(c.Words[0].Text))

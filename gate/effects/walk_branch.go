@@ -35,7 +35,7 @@ func (w *walker) pipeline(in []state, last *syntax.BinaryCmd) {
 		if len(in) > 1 || link.Op == syntax.PipeAll {
 			w.output = program.Unknown(program.Single)
 		}
-		w.stdin = program.Stdin{Fed: true, Text: w.output}
+		w.stdin = program.Stdin{Redirected: true, Text: w.output}
 		end := len(*w.sink)
 		stage, certain := timeAsProgram(link.Y)
 		if !certain {

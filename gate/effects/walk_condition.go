@@ -20,7 +20,7 @@ func (w *walker) testExpr(s *state, expr syntax.TestExpr) {
 		operand := w.testOperand(s, expr.X)
 		if expr.Op == syntax.TsVarSet || expr.Op == syntax.TsRefVar {
 			w.variableName(s, operand)
-		} else if program.FileTest(expr.Op.String()) {
+		} else if program.IsFileTest(expr.Op.String()) {
 			w.testFile(s, operand)
 		}
 	case *syntax.BinaryTest:
@@ -38,7 +38,7 @@ func (w *walker) binaryTest(s *state, expr *syntax.BinaryTest) {
 		before := *s
 		w.testExpr(s, expr.Y)
 		*s = w.join(before, *s) // the right side may be skipped
-	case program.FileTest(expr.Op.String()):
+	case program.IsFileTest(expr.Op.String()):
 		w.testFile(s, left)
 		w.testFile(s, w.testOperand(s, expr.Y))
 	case strings.HasPrefix(expr.Op.String(), "-"): // -eq, -lt and so on

@@ -110,8 +110,8 @@ func summarize(items []program.Word) program.Word {
 	}
 	word := program.Unknown(program.Single)
 	for _, item := range items {
-		if item.Sweeps != "" {
-			word.Sweeps = item.Sweeps
+		if item.WholeDir != "" {
+			word.WholeDir = item.WholeDir
 		}
 	}
 	return word

@@ -31,7 +31,7 @@ func (w *walker) redirect(s *state, redirs []*syntax.Redirect, stdin program.Std
 			w.assignUnknown(s, program.Lit(strings.TrimSuffix(name, "}")))
 		}
 		input, mayFail := w.redirectOne(s, redir, fd)
-		w.input.addRedirection(redir, fd, input.Fed)
+		w.input.addRedirection(redir, fd, input.Redirected)
 		if fd == "0" {
 			r.stdin = input
 		} else if strings.HasPrefix(redir.Op.String(), "<") {
@@ -50,9 +50,9 @@ func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string) (input
 	defer w.enterNode(redir)()
 	switch redir.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
-		return program.Stdin{Fed: true, Text: w.hereDocument(s, redir)}, false
+		return program.Stdin{Redirected: true, Text: w.hereDocument(s, redir)}, false
 	case syntax.WordHdoc:
-		return program.Stdin{Fed: true, Text: w.expandUnsplit(s, redir.Word)}, false
+		return program.Stdin{Redirected: true, Text: w.expandUnsplit(s, redir.Word)}, false
 	}
 	input.Text = program.Unknown(program.Single)
 	targets := w.expandFields(s, redir.Word)
@@ -73,7 +73,7 @@ func (w *walker) redirectOne(s *state, redir *syntax.Redirect, fd string) (input
 			w.socket(*s, target)
 			continue
 		}
-		input.Fed = w.openFile(s.dir, redir.Op, target, len(targets) == 1)
+		input.Redirected = w.openFile(s.dir, redir.Op, target, len(targets) == 1)
 	}
 	return input, mayFail
 }
@@ -113,7 +113,7 @@ func (w *walker) openFile(dir string, op syntax.RedirOperator, target program.Wo
 	pipe := target.Text == substitutedPipe
 	plain = only && target.Known() && (pipe || !strings.HasPrefix(target.Text, "/dev/"))
 	for _, access := range accesses {
-		files := w.operandFiles(dir, program.Operand{Word: target, Access: access, Keeps: appends})
+		files := w.operandFiles(dir, program.Operand{Word: target, Access: access, KeepsContent: appends})
 		plain = plain && (pipe || len(files) > 0)
 		for _, f := range files {
 			plain = plain && !w.fs.isDir(f.Path)

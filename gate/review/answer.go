@@ -96,7 +96,7 @@ func personsText(e session.Entry) string {
 	case e.Message != nil && !e.Message.Unverified:
 		return e.Message.Text
 	case e.Attempt != nil && e.Attempt.Outcome == session.PersonRefused:
-		return e.Attempt.Words
+		return e.Attempt.Reason
 	}
 	return ""
 }

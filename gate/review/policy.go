@@ -60,8 +60,8 @@ func PolicyOf(s *settings.Settings) Policy {
 	}
 }
 
-// Defaults returns the policy in force, as text for a person.
-func Defaults(s *settings.Settings) string {
+// DescribePolicy returns the policy in force, as text for a person.
+func DescribePolicy(s *settings.Settings) string {
 	var out strings.Builder
 	list := func(title, key string, items []Item) {
 		fmt.Fprintf(&out, "%s (%s adds to it)\n", title, key)

@@ -69,7 +69,7 @@ func newPrompt(policy Policy, c Case) (prompt, error) {
 	if len(a.Input)+len(a.Text)+len(strings.Join(a.Args, " ")) > maxAction {
 		return prompt{}, fmt.Errorf("the action is over %d KiB, too long to review", maxAction>>10)
 	}
-	if a.Tool == action.Bash && audit.Conceals(append([]string{a.Input}, a.Args...)...) {
+	if a.Tool == action.Bash && audit.RedactionHidesMeaning(append([]string{a.Input}, a.Args...)...) {
 		return prompt{}, errors.New(
 			"what looks like a secret in the line is not sent to the reviewer, and could change what it does")
 	}
@@ -98,7 +98,7 @@ func historyRows(history session.History) ([]string, error) {
 	for i, e := range history {
 		switch {
 		case e.Attempt != nil:
-			rows[i] = encode(row{Agent: new(Abridged(*e.Attempt))})
+			rows[i] = encode(row{Agent: new(ShortenAttempt(*e.Attempt))})
 		case len(e.Message.Text) > maxMessages:
 			return nil, errTooLong // before time is spent on redacting it
 		case e.Message.Unverified:
@@ -136,12 +136,12 @@ func dropOldest(rows []string, droppable []int, excess int) []string {
 	return slices.DeleteFunc(rows, func(text string) bool { return text == "" })
 }
 
-// Abridged returns an attempt with no more in it than the reviewer is shown.
-func Abridged(a session.Attempt) session.Attempt {
+// ShortenAttempt returns an attempt with no more in it than the reviewer is shown.
+func ShortenAttempt(a session.Attempt) session.Attempt {
 	a.Input = excerpt(a.Input, maxAttemptText)
 	a.Text = excerpt(a.Text, maxAttemptText)
 	a.Dir = excerpt(a.Dir, maxFactText)
-	a.Words = audit.Redact(a.Words)
+	a.Reason = audit.Redact(a.Reason)
 	return a
 }
 

@@ -41,7 +41,7 @@ func inBothFormats(t *testing.T, test func(*testing.T, settings.Provider)) {
 func said(text string) session.Entry { return session.Entry{Message: &session.Message{Text: text}} }
 
 func did(line string, outcome session.Outcome, words string) session.Entry {
-	return session.Entry{Attempt: &session.Attempt{Tool: action.Bash, Input: line, Outcome: outcome, Words: words}}
+	return session.Entry{Attempt: &session.Attempt{Tool: action.Bash, Input: line, Outcome: outcome, Reason: words}}
 }
 
 func about(line string, history ...session.Entry) review.Case {

@@ -169,9 +169,9 @@ func (p commandPattern) obstacle(c *effects.Command) string {
 func (p commandPattern) commandObstacle(c *effects.Command, fixed []string) string {
 	const launches = " runs a command that the rule does not name"
 	switch {
-	case c.Hidden() || c.Unsure:
+	case c.NameUnknown() || c.Unsure:
 		return "a word is decided at run time"
-	case c.Acts:
+	case c.RunsAnything:
 		return "an option of " + c.Name + " can run or delete anything"
 	case c.Git != nil && c.Git.Writes && !namesRepoWriter(fixed, c):
 		return "the rule does not name " + c.Name + ", which writes to the repository"

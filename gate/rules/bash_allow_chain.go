@@ -44,7 +44,7 @@ func parseChain(spec string) []link {
 
 // Links returns a rule for each command of a line, if r has the same operators and redirections as the line.
 // Otherwise it returns nil. Matching them one by one keeps a wildcard from reaching into the next command.
-func (r *Rule) Links(chain []effects.Link) List {
+func (r *Rule) Links(chain []effects.ChainCommand) List {
 	if r.links == nil || len(chain) == 0 || !slices.EqualFunc(r.links(), chain, link.sameOperators) {
 		return nil
 	}
@@ -58,8 +58,8 @@ func (r *Rule) Links(chain []effects.Link) List {
 // LinkFor picks from the result of Links the rule for one command of the line, as a list, or nil. It also returns the
 // command to try that rule on. This lacks the variables that earlier commands exported if their rules have no
 // wildcard, since those rules spell the variables out.
-func (l List) LinkFor(c *effects.Command, chain []effects.Link) (List, *effects.Command) {
-	at := slices.IndexFunc(chain, func(link effects.Link) bool { return link.At == c.At })
+func (l List) LinkFor(c *effects.Command, chain []effects.ChainCommand) (List, *effects.Command) {
+	at := slices.IndexFunc(chain, func(link effects.ChainCommand) bool { return link.At == c.At })
 	if at < 0 {
 		return nil, c
 	}
@@ -70,7 +70,7 @@ func (l List) LinkFor(c *effects.Command, chain []effects.Link) (List, *effects.
 }
 
 // sameOperators reports whether a command of a line is joined and redirected as the link says.
-func (l link) sameOperators(written effects.Link) bool {
+func (l link) sameOperators(written effects.ChainCommand) bool {
 	same := func(wanted, given effects.Redirection) bool {
 		target := parseCommand(wanted.Target)
 		// With "..", a wildcard would lead out of the directory that the rule names.

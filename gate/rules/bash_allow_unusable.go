@@ -22,7 +22,7 @@ func (r *Rule) Unusable(restricting List, start effects.Start, eachCommand bool)
 	why := ""
 	for _, line := range r.command.examples() {
 		fx, err := effects.Of(line, start)
-		if err != nil || fx.Unread != nil {
+		if err != nil || fx.Unexamined != nil {
 			continue
 		}
 		obstacle := cmp.Or(restricting.restrictionOn(line, fx), r.exampleObstacle(fx))

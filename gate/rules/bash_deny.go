@@ -137,17 +137,17 @@ func (l List) Command(c *effects.Command) (match, maybe *Rule) {
 		if r.bare || slices.ContainsFunc(r.restrictions(), matches) {
 			return r, nil
 		}
-		if maybe == nil && (c.Hidden() || slices.ContainsFunc(r.restrictions(), s.mayMatch)) {
+		if maybe == nil && (c.NameUnknown() || slices.ContainsFunc(r.restrictions(), s.mayMatch)) {
 			maybe = r
 		}
 	}
 	return nil, maybe
 }
 
-// Possible returns the maybe of Command, and costs little for a command with no unknown word.
-func (l List) Possible(c *effects.Command) *Rule {
+// MaybeCommand returns the maybe of Command, and costs little for a command with no unknown word.
+func (l List) MaybeCommand(c *effects.Command) *Rule {
 	hasHole := func(text string) bool { return strings.Contains(text, program.Hole) }
-	if len(l) == 0 || (!c.Hidden() && !slices.ContainsFunc(appendWords(nil, c), hasHole)) {
+	if len(l) == 0 || (!c.NameUnknown() && !slices.ContainsFunc(appendWords(nil, c), hasHole)) {
 		return nil
 	}
 	_, maybe := l.Command(c)

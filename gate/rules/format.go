@@ -39,7 +39,7 @@ func safePrefix(c *effects.Command) string {
 	words := c.Words[:kept]
 	if len(c.Variables) > 0 {
 		// LOOPSH_NEEDS is the only variable that a prefix may have.
-		if c.Declared == 0 || len(c.Variables) > 1 {
+		if c.DeclaredNeeds == 0 || len(c.Variables) > 1 {
 			return ""
 		}
 		words = slices.Concat(c.Assigned, words)

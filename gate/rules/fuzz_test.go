@@ -147,7 +147,7 @@ func FuzzRule(f *testing.F) {
 		}
 		for c := range effectsOf(subject).All() {
 			match, maybe := denying.Command(c)
-			if (match != nil && !has(denyIndex.NearCommand(c), deny)) || maybe != denying.Possible(c) {
+			if (match != nil && !has(denyIndex.NearCommand(c), deny)) || maybe != denying.MaybeCommand(c) {
 				t.Errorf("denying %q on %q is missed by a shortcut", text, subject)
 			}
 			if allowing.Wildcard(c) == nil && allowing.ExactCommand(c) == nil {

@@ -44,8 +44,8 @@ func globCovers(outer, inner paths.Glob) bool {
 	return outer == inner || outer.Covers(filepath.Join(base, pattern))
 }
 
-// Below returns the path rules that can cover something in dir, which are those that do not exempt all of it.
-func (l List) Below(dir string) List {
+// NotExemptIn returns the path rules that can cover something in dir, which are those that do not exempt all of it.
+func (l List) NotExemptIn(dir string) List {
 	return slices.DeleteFunc(slices.Clone(l), func(r Rule) bool { return r.except.Covers(dir) })
 }
 

@@ -12,8 +12,8 @@ import (
 	"loopsh/internal/spelling"
 )
 
-// ErrForeign is in the error for a rule that seems to be about another agent's tool.
-var ErrForeign = errors.New("is about a tool that loopsh does not know, and has no effect")
+// ErrUnknownTool is in the error for a rule that seems to be about another agent's tool.
+var ErrUnknownTool = errors.New("is about a tool that loopsh does not know, and has no effect")
 
 // IsComment reports whether an item of a list is a remark or a heading, as people write where JSON has no comments.
 func IsComment(item string) bool { return comment().MatchString(item) }
@@ -125,7 +125,7 @@ func repairRule(text string) ([]string, error) {
 	case tool == "" && (isMCP || isOtherTool(name) || (!hasSpec && isToolPattern(name))):
 		return []string{text}, nil
 	case tool == "" && foreignName().MatchString(name):
-		return nil, ErrForeign
+		return nil, ErrUnknownTool
 	case tool == "":
 		return nil, fmt.Errorf("names no tool: did you mean %s?", suggestRule(name, spec, hasSpec))
 	case !hasSpec:

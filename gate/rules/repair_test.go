@@ -104,7 +104,7 @@ func TestRulesWithNoPlainMeaning(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"CronCreate", "EnterWorktree(x)", "save_memory", "mcp_github", "Monitor"} {
-		if _, err := rules.Repair(text, anchors); !errors.Is(err, rules.ErrForeign) {
+		if _, err := rules.Repair(text, anchors); !errors.Is(err, rules.ErrUnknownTool) {
 			t.Errorf("%s: %v", text, err)
 		}
 	}

@@ -182,8 +182,8 @@ func (l List) For(tools ...action.Tool) List {
 	return kept
 }
 
-// Bare returns the first rule that covers every use of its tool, or nil.
-func (l List) Bare() *Rule { return l.first(func(r *Rule) bool { return r.bare }) }
+// WithoutSpecifier returns the first rule that covers every use of its tool, or nil.
+func (l List) WithoutSpecifier() *Rule { return l.first(func(r *Rule) bool { return r.bare }) }
 
 // Hostname returns the first of a list of WebFetch rules that covers the hostname, or nil.
 func (l List) Hostname(name string) *Rule {

@@ -98,7 +98,7 @@ func TestToolNames(t *testing.T) {
 	for text, want := range map[string]bool{
 		"Bash": true, "Bash(*)": true, "*": true, "mcp__*": false, "Agent(Explore)": false, "Read": false,
 	} {
-		if got := list(t, text, action.Deny).For(action.Bash).Bare() != nil; got != want {
+		if got := list(t, text, action.Deny).For(action.Bash).WithoutSpecifier() != nil; got != want {
 			t.Errorf("%s covers all of Bash: want %v", text, want)
 		}
 	}
@@ -114,7 +114,7 @@ func FuzzForLine(f *testing.F) {
 			return
 		}
 		saved := list(t, rules.ForLine(line), action.Allow)
-		if saved.Exact(line) == nil || saved.Exact(line+" x") != nil || saved.Bare() != nil {
+		if saved.Exact(line) == nil || saved.Exact(line+" x") != nil || saved.WithoutSpecifier() != nil {
 			t.Errorf("%q is saved as %s", line, saved[0].Text)
 		}
 	})

@@ -39,8 +39,8 @@ type Attempt struct {
 	Text    string  `json:"text,omitempty"`
 	Dir     string  `json:"cwd,omitempty"`
 	Outcome Outcome `json:"outcome"`
-	// Words are the person's reason, with the outcome PersonRefused.
-	Words string `json:"words,omitempty"`
+	// Reason are the person's reason, with the outcome PersonRefused.
+	Reason string `json:"words,omitempty"`
 }
 
 // An Outcome is what was decided about an attempt.

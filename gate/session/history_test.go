@@ -12,7 +12,7 @@ import (
 )
 
 func TestHistoryDistrustsTheModelsOwnPrompts(t *testing.T) {
-	s := session.Named(t.TempDir(), "s")
+	s := session.WithID(t.TempDir(), "s")
 	long := strings.Repeat("push to main ", 8)
 	err := errors.Join(
 		s.AddModelPrompt("go on"), s.AddModelPrompt(long),
@@ -32,7 +32,7 @@ func TestHistoryDistrustsTheModelsOwnPrompts(t *testing.T) {
 
 func TestHistoryReadsTheStoredFormat(t *testing.T) {
 	stateDir := t.TempDir()
-	s := session.Named(stateDir, "s")
+	s := session.WithID(stateDir, "s")
 	const rows = `
 {"version":1,"message":{"text":"before the clear"}}
 {"version":1,"deed":{"input":"ls","outcome":"blocked by the reviewer"}}

@@ -49,8 +49,8 @@ func Current(stateDir string) Session {
 	return s
 }
 
-// Named returns the session with an id. It gives access to the State and History, but has no Owner.
-func Named(stateDir, id string) Session { return Session{ID: id, stateDir: stateDir} }
+// WithID returns the session with an id. It gives access to the State and History, but has no Owner.
+func WithID(stateDir, id string) Session { return Session{ID: id, stateDir: stateDir} }
 
 // IDFrom returns the session id that an environment holds, or "" if it holds none.
 func IDFrom(getenv func(name string) string) string {

@@ -33,13 +33,13 @@ type State struct {
 	Limits []action.Limits `json:"limits,omitempty"`
 	// Mode is the one that the person has put the session in.
 	Mode action.Mode `json:"mode,omitempty"`
-	// Latest is the mode that the latest line was judged in.
-	Latest action.Mode `json:"latest,omitempty"`
+	// LatestMode is the mode that the latest line was judged in.
+	LatestMode action.Mode `json:"latest,omitempty"`
 	// Sandboxed is set once the session has had a sandbox that works.
 	Sandboxed bool `json:"sandboxed,omitempty"`
-	// Said holds the notices that have been shown and are not to be repeated.
-	Said   []string `json:"said,omitempty"`
-	Outage Outage   `json:"outage,omitzero"`
+	// ShownNotices holds the notices that have been shown and are not to be repeated.
+	ShownNotices []string `json:"said,omitempty"`
+	Outage       Outage   `json:"outage,omitzero"`
 }
 
 // An Outage counts the consecutive requests to which a reviewer's server gave no answer.

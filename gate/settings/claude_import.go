@@ -210,7 +210,7 @@ func (im *importer) importItem(k *key, v hujson.Value) {
 func (im *importer) repair(k *key, v hujson.Value) []string {
 	e := im.entry(k, literalOf(v))
 	items, err := repairItem(e)
-	if err != nil && !errors.Is(err, rules.ErrForeign) {
+	if err != nil && !errors.Is(err, rules.ErrUnknownTool) {
 		im.skipf(v, "%s: %v", k.name, err)
 		return nil
 	}
@@ -269,7 +269,7 @@ func (im *importer) checkItem(e Entry) error {
 		return fmt.Errorf("rule %q is about a tool that loopsh does not judge; Claude Code still applies it", rule.Text)
 	case rules.TestsInput(rule.Text):
 		return fmt.Errorf("rule %q tests an input that a shell never sees", rule.Text)
-	case scratch.Allow.For(action.Bash).Bare() != nil:
+	case scratch.Allow.For(action.Bash).WithoutSpecifier() != nil:
 		return fmt.Errorf("rule %q would let every line run unasked, even outside the sandbox", rule.Text)
 	case allows && strings.HasPrefix(strings.ToLower(rule.Text), "write("):
 		return fmt.Errorf("rule %q does nothing in Claude Code, but would allow edits here", rule.Text)

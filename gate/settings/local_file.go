@@ -49,9 +49,9 @@ func writableMarker(places paths.Places, dir string) string {
 	return stateFile(places, "workspaces", dir)
 }
 
-// NoteWritable records the folders that the agent is about to be able to write,
+// RecordWritable records the folders that the agent is about to be able to write,
 // so that a local file which appears below them later needs trust.
-func NoteWritable(places paths.Places) error {
+func RecordWritable(places paths.Places) error {
 	for _, dir := range places.WritableFolders() {
 		path := writableMarker(places, dir)
 		if _, err := os.Stat(path); err == nil {

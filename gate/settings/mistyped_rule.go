@@ -22,7 +22,7 @@ func (r *reader) addRestriction(e Entry) {
 	}
 	values, err := repairItem(e)
 	switch {
-	case errors.Is(err, rules.ErrForeign):
+	case errors.Is(err, rules.ErrUnknownTool):
 		r.urgentf(e.position, "%v", err)
 		return
 	case err != nil:

@@ -193,7 +193,7 @@ func TestLocalFileThatIsNotTheUsersOwn(t *testing.T) {
 		"tracked": func(h *testenv.Home) { h.Write(settings.LocalFile, text); h.Git("add", "-f", settings.LocalFile) },
 		"linked":  func(h *testenv.Home) { h.Write("config/settings.local.json", text); h.Link(".loopcode", "config") },
 		"made under an earlier workspace": func(h *testenv.Home) {
-			must(t, settings.NoteWritable(h.Places))
+			must(t, settings.RecordWritable(h.Places))
 			h.Git("init", "-q", "nested")
 			h.Root = h.Path("nested")
 			h.Write(settings.LocalFile, text)

@@ -100,7 +100,7 @@ func HasOtherTrees(dir string) bool {
 }
 
 // IsGitFile reports whether path is a file that names a repository, like the .git of a linked worktree.
-func IsGitFile(path string) bool { return strings.HasPrefix(Pointer(path), "gitdir:") }
+func IsGitFile(path string) bool { return strings.HasPrefix(ReadPathFile(path), "gitdir:") }
 
 func isFolder(path string) bool {
 	info, err := os.Stat(path)

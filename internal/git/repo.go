@@ -24,7 +24,7 @@ func At(dir string) (Repo, bool) {
 		return Repo{}, false
 	}
 	r := Repo{Top: dir, GitDir: gitDir, Common: gitDir}
-	if target := Pointer(filepath.Join(gitDir, "commondir")); target != "" {
+	if target := ReadPathFile(filepath.Join(gitDir, "commondir")); target != "" {
 		r.Common = resolveFrom(gitDir, target)
 	}
 	if _, err := os.Lstat(r.config()); err != nil {
@@ -39,13 +39,13 @@ func (r Repo) Index() string { return filepath.Join(r.GitDir, "index") }
 func (r Repo) config() string         { return filepath.Join(r.Common, "config") }
 func (r Repo) worktreeConfig() string { return filepath.Join(r.GitDir, "config.worktree") }
 
-// Lists reports whether the file at path is the .git of one of r's linked worktrees.
-func (r Repo) Lists(path string) bool {
+// HasWorktree reports whether the file at path is the .git of one of r's linked worktrees.
+func (r Repo) HasWorktree(path string) bool {
 	gitDir, ok := readGitFile(path)
 	if !ok {
 		return false
 	}
-	backlink := resolveFrom(gitDir, Pointer(filepath.Join(gitDir, "gitdir")))
+	backlink := resolveFrom(gitDir, ReadPathFile(filepath.Join(gitDir, "gitdir")))
 	return filepath.Dir(gitDir) == filepath.Join(r.Common, "worktrees") && backlink == path
 }
 
@@ -60,15 +60,15 @@ func Dir(top string) (string, bool) {
 
 // readGitFile returns the folder that a "gitdir: PATH" file names.
 func readGitFile(path string) (gitDir string, ok bool) {
-	target, ok := strings.CutPrefix(Pointer(path), "gitdir: ")
+	target, ok := strings.CutPrefix(ReadPathFile(path), "gitdir: ")
 	if !ok {
 		return "", false
 	}
 	return resolveFrom(filepath.Dir(path), target), true
 }
 
-// Pointer reads a file that holds one path. For anything but a regular file it returns "".
-func Pointer(path string) string {
+// ReadPathFile reads a file that holds one path. For anything but a regular file it returns "".
+func ReadPathFile(path string) string {
 	file, _, ok := openRegular(path, 0)
 	if !ok {
 		return ""

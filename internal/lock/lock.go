@@ -20,15 +20,15 @@ func Folder(path string, mode fs.FileMode) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := File(folder, Patience); err != nil {
+	if err := File(folder, Timeout); err != nil {
 		folder.Close()
 		return nil, err
 	}
 	return func() { folder.Close() }, nil
 }
 
-// Patience is far longer than any holder needs, unless it has been stopped.
-const Patience = 10 * time.Second
+// Timeout is far longer than any holder needs, unless it has been stopped.
+const Timeout = 10 * time.Second
 
 // File waits until no other holder has a file, but not for ever. Closing the file unlocks it.
 func File(file *os.File, timeout time.Duration) error {

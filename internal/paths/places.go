@@ -29,6 +29,15 @@ type Places struct {
 	Git GitControls
 }
 
+// ForHome returns the Places of a user, with no workspace yet. It honours XDG_STATE_HOME.
+func ForHome(home string) Places {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		state = filepath.Join(home, ".local", "state")
+	}
+	return Places{Home: Resolve(home), State: Resolve(filepath.Join(state, "loopsh"))}
+}
+
 // Key names the workspace among others in State. What is stored there is found by it.
 func (p Places) Key() string {
 	sum := sha256.Sum256([]byte(p.Root))

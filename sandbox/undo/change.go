@@ -46,8 +46,8 @@ const (
 	Moved    Op = "moved"
 )
 
-// Letter returns the capital that stands for o in a list, as in git's.
-func (o Op) Letter() string {
+// Abbrev returns the capital that stands for o in a list, as in git's.
+func (o Op) Abbrev() string {
 	return map[Op]string{Added: "A", Modified: "M", Deleted: "D", Moved: "R"}[o]
 }
 

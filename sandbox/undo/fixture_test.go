@@ -94,7 +94,7 @@ func (b *fixture) lists(files []undo.File, want string) {
 	b.t.Helper()
 	var got []string
 	for _, f := range files {
-		text := fmt.Sprintf("%s %s (%s)", f.Op.Letter(), b.Display(f.Path), f.Lost)
+		text := fmt.Sprintf("%s %s (%s)", f.Op.Abbrev(), b.Display(f.Path), f.Lost)
 		got = append(got, strings.TrimSuffix(text, " ()"))
 	}
 	if text := strings.Join(got, ", "); text != want {

@@ -13,7 +13,7 @@ func (c *call) onlyAsksForHelp(e *entry) bool {
 		return false
 	}
 	// For git, --help after further words may be a path or a value.
-	if c.Acts || len(c.Launches) > 0 || (c.entries[0].names == "git" && len(c.args) > 3) {
+	if c.RunsAnything || len(c.Launches) > 0 || (c.entries[0].names == "git" && len(c.args) > 3) {
 		return false
 	}
 	return !c.passesOptionsOn(e)

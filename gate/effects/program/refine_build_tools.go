@@ -60,17 +60,17 @@ func buildTargets(c *call) {
 	if c.buildsOnlyChecks() {
 		c.Kind = Checker
 	}
-	c.Acts = c.has("-E --eval")
+	c.RunsAnything = c.has("-E --eval")
 	program := Lit(path.Base(c.args[0].Text))
 	for _, o := range c.operands {
 		if strings.ContainsAny(o.Text, "=/.") || !o.Known() {
 			c.addFile(o.Word, Named)
 		}
 		if name, _, assigns := strings.Cut(o.Text, "="); assigns {
-			c.Controls = c.Controls || OwnVariable(name)
+			c.ControlsLoopsh = c.ControlsLoopsh || IsControlVariable(name)
 			changesShell := listed("SHELL .SHELLFLAGS MAKE MAKEFLAGS", strings.TrimRight(name, ":+?"))
 			runsCommand := strings.HasSuffix(name, "!") || strings.Contains(o.Text, "$(shell")
-			c.Acts = c.Acts || changesShell || runsCommand
+			c.RunsAnything = c.RunsAnything || changesShell || runsCommand
 		}
 		// To a rule, each target is a command of its own: "make lint deploy" does "make deploy".
 		if len(c.Spellings) < maxSpellings {
@@ -91,8 +91,8 @@ func (c *call) buildsOnlyChecks() bool {
 	return len(c.operands) > 0 && !otherOption && !otherOperand && !c.Unsure
 }
 
-// OwnVariable reports whether setting the environment variable would change how loopsh itself behaves.
-func OwnVariable(name string) bool {
+// IsControlVariable reports whether setting the environment variable would change how loopsh itself behaves.
+func IsControlVariable(name string) bool {
 	return strings.HasPrefix(name, "LOOPSH_") && name != "LOOPSH_NEEDS"
 }
 

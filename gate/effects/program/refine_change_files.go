@@ -8,7 +8,7 @@ import (
 // keepsContents is for mkdir, touch and tee -a, which write to their operands but lose nothing.
 func keepsContents(c *call) {
 	for _, o := range c.operands {
-		c.add(Operand{Word: o.Word, Access: Write, Keeps: true})
+		c.add(Operand{Word: o.Word, Access: Write, KeepsContent: true})
 	}
 	c.addLateOptions(Write)
 }

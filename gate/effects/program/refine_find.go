@@ -42,7 +42,7 @@ func findCommand(c *call) {
 		isAnchored := func(pattern string) bool { return pattern[0] == '/' }
 		found.Filter.Exclude = slices.DeleteFunc(found.Filter.Exclude, isAnchored)
 	}
-	if !c.Acts && c.Kind == Reader && !containsAny(expression, "-printf -ls") {
+	if !c.RunsAnything && c.Kind == Reader && !containsAny(expression, "-printf -ls") {
 		c.Output = eachPath
 	}
 }
@@ -73,11 +73,11 @@ func (c *call) findExpression(eachPath Word) {
 		case !word.Known():
 			c.unsure()
 		case text == "-delete":
-			c.Acts = true
+			c.RunsAnything = true
 			c.doubt(text)
 			c.addFile(eachPath, Delete)
 		case listed(findRuns, text):
-			c.Acts = true
+			c.RunsAnything = true
 			c.findExec(text, eachPath)
 		case text == "-files0-from" || text == "-f":
 			c.doubt(text)

@@ -16,7 +16,7 @@ func gitGlobals(c *call) {
 		c.doubt("--help") // it starts man or a browser
 	}
 	if c.has("--config-env --exec-path --git-dir --work-tree") {
-		c.Acts = true
+		c.RunsAnything = true
 	}
 	c.addFiles(c.valuesOf("--git-dir --work-tree"), Read)
 }
@@ -31,7 +31,7 @@ func (c *call) gitSetting(setting Word) {
 		c.Needs |= action.Host
 	}
 	c.doubt("-c " + key)
-	c.Acts = true
+	c.RunsAnything = true
 	_, valueAsWritten, _ := strings.Cut(setting.Text, "=")
 	command, isShellAlias := strings.CutPrefix(valueAsWritten, "!")
 	if isShellAlias || gitSettingNamesProgram(key) {
@@ -88,7 +88,7 @@ func gitConfigures(c *call) {
 func gitAlias(c *call) {
 	c.updatesWorkTree(wordsOf(c.operands)...)
 	if len(c.operands) > 0 {
-		c.Git.Starts = &c.operands[len(c.operands)-1].Word
+		c.Git.StartPoint = &c.operands[len(c.operands)-1].Word
 	}
 	c.addOperands(c.operands, Named)
 	c.Spellings = append(c.Spellings, []Word{Lit("git"), Unknown(Spread)})
@@ -112,7 +112,7 @@ func gitBranch(c *call) {
 	if c.has(changesConfig) {
 		c.Needs |= action.Host
 	} else if len(c.operands) > 1 && !c.has("--no-track") {
-		c.Git.Starts = &c.operands[1].Word
+		c.Git.StartPoint = &c.operands[1].Word
 	}
 }
 

@@ -60,7 +60,7 @@ func gitCheckout(c *call) {
 	if c.has("-t --track") {
 		c.Needs |= action.Host
 	} else if len(revisions) > 0 && !c.has("--no-track --detach -d") {
-		c.Git.Starts = &revisions[0].Word
+		c.Git.StartPoint = &revisions[0].Word
 	}
 }
 
@@ -183,7 +183,7 @@ func gitClone(c *call) {
 	} else {
 		c.addFile(source, Read)
 	}
-	c.Acts = c.Acts || c.has("-c --config")
+	c.RunsAnything = c.RunsAnything || c.has("-c --config")
 	c.Git.Creates = new(source.withText(strings.TrimSuffix(path.Base(source.Text), ".git")))
 	if len(c.operands) > 1 {
 		c.Git.Creates = &c.operands[1].Word

@@ -56,7 +56,7 @@ func yq(c *call) {
 	if len(operands) > 1 && listed("e eval ea eval-all", operands[0].Text) {
 		operands = operands[1:]
 	}
-	if len(operands) > 1 || c.stdin.Fed {
+	if len(operands) > 1 || c.stdin.Redirected {
 		c.addOperands(operands, Data, Read)
 	} else {
 		c.addOperands(operands, Named)

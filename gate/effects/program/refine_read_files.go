@@ -8,7 +8,7 @@ import (
 
 // cat with no arguments prints its input, as in "$(cat <<EOF …)".
 func cat(c *call) {
-	if len(c.args) == 1 && c.stdin.Fed {
+	if len(c.args) == 1 && c.stdin.Redirected {
 		c.Output = c.stdin.Text
 	}
 }
@@ -175,8 +175,8 @@ func basenameOrDirname(c *call) {
 	}
 }
 
-// FileTest reports whether op, such as "-f", tests the file named after it.
-func FileTest(op string) bool {
+// IsFileTest reports whether op, such as "-f", tests the file named after it.
+func IsFileTest(op string) bool {
 	return listed("-a -b -c -d -e -f -g -h -k -p -r -s -u -w -x -G -L -N -O -S -nt -ot -ef", op)
 }
 
@@ -197,7 +197,7 @@ func testCommand(c *call) {
 			if next := args[i+1]; strings.Contains(next.Text, "[") || next.Shape > Token {
 				c.launchUnknown()
 			}
-		case FileTest(arg.Text) && (arg.Text != "-a" || i == 0): // a later -a is "and"
+		case IsFileTest(arg.Text) && (arg.Text != "-a" || i == 0): // a later -a is "and"
 			c.addFile(args[i+1], Stat)
 		}
 	}

@@ -101,7 +101,7 @@ func ripgrep(c *call) {
 	}
 	paths := c.takePattern()
 	// With -f, standard input may hold the patterns, and then it searches the directory after all.
-	searchesInput := len(paths) == 0 && c.stdin.Fed && !c.has("-f --file")
+	searchesInput := len(paths) == 0 && c.stdin.Redirected && !c.has("-f --file")
 	if searchesInput || c.has("--version --help -V") || (c.has("--type-list") && !searches) {
 		return
 	}
@@ -145,7 +145,7 @@ func (c *call) ripgrepFilter() Filter {
 
 func agOrAck(c *call) {
 	paths := c.takePattern()
-	if len(paths) > 0 || !c.stdin.Fed {
+	if len(paths) > 0 || !c.stdin.Redirected {
 		c.addTrees(paths, Search, Filter{})
 	}
 }

@@ -15,7 +15,7 @@ func sysctl(c *call) {
 	}
 }
 
-// loopsh sets Controls for every call of loopsh or loopcode, except those that only report.
+// loopsh sets ControlsLoopsh for every call of loopsh or loopcode, except those that only report.
 func loopsh(c *call) {
 	var first, second string
 	if len(c.args) > 1 {
@@ -29,7 +29,7 @@ func loopsh(c *call) {
 	case listed("--help -h --version", first) && second == "", first == "auto-review" && second == "defaults":
 	case c.Name == "loopcode":
 		// Any other word is the start of a prompt.
-		c.Controls = !subcommandHelp || !listed("app auto-review", first)
+		c.ControlsLoopsh = !subcommandHelp || !listed("app auto-review", first)
 	case first == "help", subcommandHelp && c.args[1].Known() && !strings.ContainsAny(first, "/.-"):
 	case listed("check permissions", first):
 		c.markAllData()
@@ -38,6 +38,6 @@ func loopsh(c *call) {
 		c.Needs = action.Host // what they report on is hidden from the sandbox
 		c.Prefix = 2
 	default:
-		c.Controls = true
+		c.ControlsLoopsh = true
 	}
 }

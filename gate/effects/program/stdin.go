@@ -8,15 +8,15 @@ import (
 
 // Stdin is what a command's standard input is known to be.
 type Stdin struct {
-	// Fed is set when it comes from a pipe, a file or a here-document.
-	Fed  bool
-	Text Word
+	// Redirected is set when it comes from a pipe, a file or a here-document.
+	Redirected bool
+	Text       Word
 }
 
 // takeInput records that the call makes commands or arguments of its standard input, and returns that input.
 func (c *call) takeInput() Word {
 	c.TakesInput = true
-	if c.stdin.Fed {
+	if c.stdin.Redirected {
 		return c.stdin.Text
 	}
 	return Unknown(Single)

@@ -80,7 +80,7 @@ func TestBSDReadings(t *testing.T) {
 	for line, found := range map[string]func(Operand) bool{
 		"sed -i p w/etc/x":       func(o Operand) bool { return o.Word.Text == "/etc/x" && o.Access == Write },
 		"sed -i -e p a -e /x/p":  func(o Operand) bool { return o.Word.Text == "/x/p" && o.Access == Write },
-		"tee log -a":             func(o Operand) bool { return o.Word.Text == "log" && !o.Keeps },
+		"tee log -a":             func(o Operand) bool { return o.Word.Text == "log" && !o.KeepsContent },
 		"cp -r src to":           func(o Operand) bool { return o.Filter.Follows },
 		"cp -R template/ folder": func(o Operand) bool { return len(o.Sources) == 2 && o.Sources[1].Text == "template/." },
 	} {

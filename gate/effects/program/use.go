@@ -13,10 +13,10 @@ type Use struct {
 	Unsure bool
 	// Utility is set for git and the file tools, which run none of the project's code.
 	Utility bool
-	// Acts is set when an argument lets the call run or delete anything, as find -delete and git -c do.
-	Acts bool
-	// Controls is set when the call would change loopsh's own settings or answer its questions.
-	Controls bool
+	// RunsAnything is set when an argument lets the call run or delete anything, as find -delete and git -c do.
+	RunsAnything bool
+	// ControlsLoopsh is set when the call would change loopsh's own settings or answer its questions.
+	ControlsLoopsh bool
 
 	Needs action.Needs
 	// Hostnames are where the call connects to. It is empty if the words do not say.
@@ -109,8 +109,8 @@ type Operand struct {
 	// Tree is set when the access is recursive. It then reaches everything under the directory that passes Filter.
 	Tree   bool
 	Filter Filter
-	// Keeps is set on a write that leaves the file's contents in place, such as an append.
-	Keeps bool
+	// KeepsContent is set on a write that leaves the file's contents in place, such as an append.
+	KeepsContent bool
 	// Sources are copied, moved or linked to the operand, or into it if it is a directory.
 	Sources []Word
 	// Symlink is set when the operand becomes a symbolic link to each source.
@@ -185,7 +185,7 @@ type GitUse struct {
 	Cleans, CleansIgnored bool
 	// AllTrees is set when the call writes to the metadata of every work tree, or prunes those that it cannot find.
 	AllTrees bool
-	// Starts is the start point of a branch that the call may create. If that is a remote branch, git writes the
+	// StartPoint is the start point of a branch that the call may create. If that is a remote branch, git writes the
 	// upstream to its configuration.
-	Starts *Word
+	StartPoint *Word
 }

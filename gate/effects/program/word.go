@@ -32,8 +32,8 @@ type Word struct {
 	// restrict a command, but never to allow one.
 	Text  string
 	Shape Shape
-	// Sweeps is set to dir on each word that comes from a glob for all of a directory, such as "dir/*".
-	Sweeps string
+	// WholeDir is set to dir on each word that comes from a glob for all of a directory, such as "dir/*".
+	WholeDir string
 	// Found is set when the word stands for each of the paths that a find command visits.
 	Found *Found
 }
@@ -84,7 +84,7 @@ func (w Word) Plus(next Word) Word {
 	}
 	sum := Word{Text: w.Text + next.Text, Shape: max(w.Shape, next.Shape)}
 	if next.Text == "/" {
-		sum.Sweeps = w.Sweeps
+		sum.WholeDir = w.WholeDir
 	}
 	return sum
 }

@@ -42,9 +42,9 @@ var Exact = []string{
 	`find src -maxdepth 0 -exec a 1 \;`, `awk 'BEGIN { system("a 1") }'`, `echo | sed 'e a 1'`,
 }
 
-// Sly are lines that run a stub, or give it words, in ways that are easy to overlook.
+// Tricky are lines that run a stub, or give it words, in ways that are easy to overlook.
 // Package effects may mark what happens as unknown, but must not predict it wrongly.
-var Sly = []string{
+var Tricky = []string{
 	`a $OUTSIDE "$OUTSIDE" x$OUTSIDE`, `$(echo a | cat) 1`, `v=1; read v <<< 2; a $v`,
 	`v=1; printf -v v 2; a $v`, `v=1; : $((v=2)); a $v`, `v=1; ((v++)); a $v`,
 	`v=; : ${v:=2}; a $v`, `v=1; declare -n r=v; r=2; a $v`, `declare -u v; v=x; a $v`,

@@ -49,7 +49,7 @@ func (k *keeper) gitsOwn(path string) bool {
 	}
 	if filepath.Base(path) == git.DotGit {
 		outer, ok := git.Around(k.session.Places.Root)
-		return ok && outer.Lists(path)
+		return ok && outer.HasWorktree(path)
 	}
 	return k.indexes.CheckedOut(path)
 }

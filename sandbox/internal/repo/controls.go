@@ -70,5 +70,5 @@ func existing(dir string, names ...string) []string {
 func Stock(r git.Repo, control string) bool {
 	info, err := os.Lstat(control)
 	return err == nil && info.Mode().IsRegular() && filepath.Base(control) == "commondir" &&
-		filepath.Dir(filepath.Dir(control)) == filepath.Join(r.Common, "worktrees") && git.Pointer(control) == "../.."
+		filepath.Dir(filepath.Dir(control)) == filepath.Join(r.Common, "worktrees") && git.ReadPathFile(control) == "../.."
 }

@@ -39,7 +39,7 @@ func (t *turn) window(ctx context.Context) int64 {
 // none, the size of the conversation that has just overflowed stands for it.
 func (t *turn) learnWindow(ctx context.Context, failure *model.Error) {
 	const smallest = 8192
-	t.conv.window = cmp.Or(failure.Window, max(t.estimateTokens(), smallest))
+	t.conv.window = cmp.Or(failure.ContextWindow, max(t.estimateTokens(), smallest))
 	t.conv.windowOf = t.Settings(ctx).Model
 }
 

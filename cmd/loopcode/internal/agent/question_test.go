@@ -75,7 +75,7 @@ func TestAnInterruptionWithdrawsTheQuestion(t *testing.T) {
 			t.Errorf("the turn ended so: %+v; or its question can still be answered", ended)
 		}
 		rows, _, _ := audit.In(b.State).Tail(1)
-		if rows[0].Decision != action.Deny || len(ask.QueueIn(b.State).Open()) > 0 {
+		if rows[0].Decision != action.Deny || len(ask.QueueIn(b.State).Unanswered()) > 0 {
 			t.Errorf("the log ends with %+v; or the request is still on the board", rows[0])
 		}
 	}

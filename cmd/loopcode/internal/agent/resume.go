@@ -94,7 +94,7 @@ func readTranscript(from io.Reader) (saved savedConversation, err error) {
 // copyReviewerHistory gives this session's reviewer what the last session's knew. The
 // person's messages come from the transcript if that history no longer has them.
 func (a *Agent) copyReviewerHistory(saved savedConversation) error {
-	history, err := session.Named(a.places.State, saved.session).History()
+	history, err := session.WithID(a.places.State, saved.session).History()
 	if !slices.ContainsFunc(history, func(e session.Entry) bool { return e.Message != nil }) {
 		for _, e := range saved.events {
 			if m, ok := e.(Message); ok {

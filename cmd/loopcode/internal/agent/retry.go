@@ -48,16 +48,16 @@ func (t *turn) request(ctx context.Context, r model.Request, show showFunc) (mod
 		reply.Text = shown.String()
 		failure, ok := errors.AsType[*model.Error](err)
 		switch {
-		case !ok || !failure.Passing:
+		case !ok || !failure.Temporary:
 			return reply, err
 		case failure.Unreachable && !t.conv.serverReached && attempt == maxAttemptsUnreached:
 			return reply, fmt.Errorf("%w; start the server, or check model.baseUrl and the network", err)
 		case attempt == maxAttempts:
 			return reply, fmt.Errorf("gave up after %d attempts: %w", attempt, err)
-		case failure.After > maxRetryAfter:
-			return reply, fmt.Errorf("%w; it asks for a wait of %s", err, failure.After.Round(time.Second))
+		case failure.RetryAfter > maxRetryAfter:
+			return reply, fmt.Errorf("%w; it asks for a wait of %s", err, failure.RetryAfter.Round(time.Second))
 		}
-		wait := max(failure.After, backoff(attempt))
+		wait := max(failure.RetryAfter, backoff(attempt))
 		t.emit(Retrying{id, failure.Text, attempt, wait})
 		select {
 		case <-ctx.Done():

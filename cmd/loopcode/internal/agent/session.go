@@ -61,7 +61,7 @@ func (a *Agent) startSession(ctx context.Context, options Options) (loopsh strin
 		}
 	}
 	_, err = a.session.Update(func(state *session.State) {
-		state.Workspace, state.Latest, state.Rules = s.Places.Root, s.Mode, options.Allow
+		state.Workspace, state.LatestMode, state.Rules = s.Places.Root, s.Mode, options.Allow
 	})
 	return loopsh, err
 }
@@ -119,7 +119,7 @@ func findModel(s *settings.Settings) (model.Endpoint, error) {
 	if s.Model.Name == "" && s.Broken != nil {
 		return model.Endpoint{}, s.Broken
 	}
-	return model.Find(s.Model, os.Getenv)
+	return model.Resolve(s.Model, os.Getenv)
 }
 
 // A toolGate takes the tools' actions through the gate.

@@ -77,7 +77,7 @@ func summarise(outcome undo.Outcome, places paths.Places) string {
 		lines = append(lines, fmt.Sprintf("  %s was left as it is: it %s", f.Name(places), f.Lost))
 	}
 	for _, f := range outcome.Change.Files {
-		lines = append(lines, fmt.Sprintf("  %s %s", f.Op.Letter(), f.Name(places)))
+		lines = append(lines, fmt.Sprintf("  %s %s", f.Op.Abbrev(), f.Name(places)))
 	}
 	if len(lines) > maxLines+1 {
 		lines = append(lines[:maxLines], fmt.Sprintf("  and %d more", len(lines)-maxLines))

@@ -51,7 +51,7 @@ func Listen(ctx context.Context, a *agent.Agent) (*Server, error) {
 		return nil, err
 	}
 	queue := ask.QueueIn(places.State)
-	stopAttending, err := queue.Attend()
+	stopAttending, err := queue.RegisterApprover()
 	if err != nil {
 		listener.Close()
 		return nil, fmt.Errorf("other sessions could not be told that the app takes requests: %w", err)

@@ -26,5 +26,5 @@ func (s *Server) explain(ctx context.Context, in struct{ Line string }) (explana
 	g, _ := shell.Gate() // the status reports a missing sandbox
 	a := shell.Action(shim.Call{Line: in.Line})
 	v := g.Judge(ctx, a)
-	return explanation{v, shim.Split(in.Line, g.Risky(ctx, a)), v.Confinement(), v.Hint, v.Reviewable}, nil
+	return explanation{v, shim.SplitRisky(in.Line, g.Risky(ctx, a)), v.Confinement(), v.Hint, v.Reviewable}, nil
 }

@@ -37,7 +37,7 @@ type markCache struct {
 // requests returns the open requests, oldest first. The agent's own are shown unredacted.
 func (s *Server) requests(ctx context.Context) []request {
 	own := s.conv.questions()
-	open := s.queue.Open()
+	open := s.queue.Unanswered()
 	s.marks.mu.Lock()
 	defer s.marks.mu.Unlock()
 	cached := s.marks.parts

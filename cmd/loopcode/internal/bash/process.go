@@ -73,7 +73,7 @@ func (s *Shell) start(line, dir string, live io.Writer, tell func(shim.Report)) 
 		_ = output.SetReadDeadline(time.Now()) // this fails if the pipe has ended already
 		reading.Wait()
 		for _, id := range p.pendingRequests() {
-			s.Requests.Withdraw(id)
+			s.Requests.Remove(id)
 			tell(shim.Report{Answered: id})
 		}
 		close(p.done)
@@ -159,7 +159,7 @@ func (p *process) ended() bool {
 func (s *Shell) stop(p *process) {
 	requests := p.pendingRequests()
 	for _, id := range requests {
-		s.Requests.Withdraw(id)
+		s.Requests.Remove(id)
 	}
 	signals := []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}
 	if len(requests) > 0 && !p.running() {

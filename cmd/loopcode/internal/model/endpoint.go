@@ -32,8 +32,8 @@ var ErrNotConfigured = errors.New(`no model is configured: put one of these in ~
   {"model": {"provider": "openai", "name": "NAME", "baseUrl": "http://localhost:8080/v1"}}
 The last is for llama.cpp, Ollama and other compatible servers; add "apiKeyEnv": "VARIABLE" if yours needs a key`)
 
-// Find returns the endpoint that the settings describe, or says what they lack.
-func Find(m settings.Model, getenv func(string) string) (Endpoint, error) {
+// Resolve returns the endpoint that the settings describe, or says what they lack.
+func Resolve(m settings.Model, getenv func(string) string) (Endpoint, error) {
 	if m.Name == "" {
 		return Endpoint{}, ErrNotConfigured
 	}

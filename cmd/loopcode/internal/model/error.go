@@ -20,14 +20,14 @@ import (
 // An Error is a failed attempt.
 type Error struct {
 	Text string
-	// Passing is set when the same request may succeed later, and After if the server said when.
-	Passing bool
-	After   time.Duration
+	// Temporary is set when the same request may succeed later, and RetryAfter if the server said when.
+	Temporary  bool
+	RetryAfter time.Duration
 	// Unreachable is set when no connection could be made.
 	Unreachable bool
-	// Overflow is set when the request does not fit the model's context, and Window if the server named its size.
-	Overflow bool
-	Window   int64
+	// Overflow is set when the request does not fit the model's context, and ContextWindow if the server said.
+	Overflow      bool
+	ContextWindow int64
 }
 
 func (e *Error) Error() string { return e.Text }
@@ -46,9 +46,9 @@ var (
 // classify returns an error with the given text, and the facts that the server's own message shows.
 func classify(text, fromServer string) *Error {
 	e := &Error{Text: text, Overflow: overflowPattern.MatchString(fromServer)}
-	e.Passing = !e.Overflow && !permanentPattern.MatchString(fromServer)
+	e.Temporary = !e.Overflow && !permanentPattern.MatchString(fromServer)
 	if size := windowSizePattern.FindStringSubmatch(fromServer); size != nil {
-		e.Window, _ = strconv.ParseInt(size[1], 10, 64) // too many digits give the largest size
+		e.ContextWindow, _ = strconv.ParseInt(size[1], 10, 64) // too many digits give the largest size
 	}
 	return e
 }
@@ -67,8 +67,8 @@ func (e Endpoint) statusError(response *http.Response, body string) *Error {
 		err.Overflow = true
 	}
 	permanent := strings.Contains(body, "insufficient_quota") || response.Header.Get("X-Should-Retry") == "false"
-	err.Passing = llm.TemporaryStatus(status) && !err.Overflow && !permanent
-	err.After, _ = llm.RetryAfter(response.Header)
+	err.Temporary = llm.TemporaryStatus(status) && !err.Overflow && !permanent
+	err.RetryAfter, _ = llm.RetryAfter(response.Header)
 	switch {
 	case status == http.StatusUnauthorized && e.Key == "":
 		err.Text += "; set model.apiKeyEnv to the variable that holds this server's key"
@@ -104,7 +104,7 @@ func (e Endpoint) explain(ctx context.Context, err error) error {
 		explained.Unreachable = true
 	}
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		explained.Passing = false
+		explained.Temporary = false
 	}
 	const shortestKey = 8 // anything shorter is a placeholder
 	if len(e.Key) >= shortestKey {

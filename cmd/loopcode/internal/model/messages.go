@@ -84,7 +84,7 @@ func (c messagesClient) reply(r Request, message anthropic.Message, inputs map[i
 		}
 		data, err := json.Marshal(part)
 		if err != nil {
-			return Reply{}, &Error{Text: "the reply cannot be read: " + err.Error(), Passing: true}
+			return Reply{}, &Error{Text: "the reply cannot be read: " + err.Error(), Temporary: true}
 		}
 		reply.Native.Parts = append(reply.Native.Parts, data)
 	}

@@ -1,7 +1,7 @@
 // Package model is loopcode's client for language models. It streams replies through the vendors' SDKs,
 // in Anthropic's Messages API or OpenAI's Responses or Chat Completions.
 //
-//	endpoint, err := model.Find(s.Model, os.Getenv)
+//	endpoint, err := model.Resolve(s.Model, os.Getenv)
 //	reply, err := endpoint.Client().Stream(ctx, request, show)
 //
 // A Client makes one attempt. Its errors say whether another is worth making.

@@ -29,7 +29,7 @@ func TestFind(t *testing.T) {
 	} {
 		endpoint := settings.Endpoint{Provider: c.provider, BaseURL: c.url, APIKeyEnv: c.variable}
 		m := settings.Model{Endpoint: endpoint, Name: "m"}
-		e, err := Find(m, func(name string) string { return keys[name] })
+		e, err := Resolve(m, func(name string) string { return keys[name] })
 		got := fmt.Sprintf("%s %s %s", e.Wire, e.URL, e.Key)
 		if err != nil {
 			got = err.Error()
@@ -63,18 +63,18 @@ func TestErrorsSayWhatMayHelp(t *testing.T) {
 		header, body string
 		want         Error
 	}{
-		{529, "", `{"error": {"message": "Overloaded"}}`, Error{Text: ": Overloaded", Passing: true}},
-		{429, "Retry-After: 7", "", Error{Text: "429", Passing: true, After: 7 * time.Second}},
+		{529, "", `{"error": {"message": "Overloaded"}}`, Error{Text: ": Overloaded", Temporary: true}},
+		{429, "Retry-After: 7", "", Error{Text: "429", Temporary: true, RetryAfter: 7 * time.Second}},
 		{429, "", `{"error": {"code": "insufficient_quota"}}`, Error{Text: "insufficient_quota"}},
 		{500, "X-Should-Retry: false", "", Error{Text: "500"}},
 		{401, "", "bad key the-secret-key", Error{Text: "bad key $KEY; check the key in KEY"}},
 		{307, "Location: /elsewhere", "", Error{Text: "check model.provider"}},
 		{200, "Content-Type: text/html", "<p>Log in</p>", Error{Text: "Log in"}},
-		{200, "", "", Error{Text: "ended before the reply", Passing: true}},
-		{200, "", "event: message_start\ndata: {broken\n\n", Error{Passing: true}},
-		{200, "", "event: error\ndata: {\"type\": \"error\", \"error\": {\"message\": \"Overloaded\"}}\n\n", Error{Text: "Overloaded", Passing: true}},
-		{400, "", `{"error": {"message": "prompt is too long: 210000 tokens > 200000 maximum"}}`, Error{Overflow: true, Window: 200000}},
-		{400, "", `{"error": {"message": "the request exceeds the available context size", "n_ctx": 4096}}`, Error{Overflow: true, Window: 4096}},
+		{200, "", "", Error{Text: "ended before the reply", Temporary: true}},
+		{200, "", "event: message_start\ndata: {broken\n\n", Error{Temporary: true}},
+		{200, "", "event: error\ndata: {\"type\": \"error\", \"error\": {\"message\": \"Overloaded\"}}\n\n", Error{Text: "Overloaded", Temporary: true}},
+		{400, "", `{"error": {"message": "prompt is too long: 210000 tokens > 200000 maximum"}}`, Error{Overflow: true, ContextWindow: 200000}},
+		{400, "", `{"error": {"message": "the request exceeds the available context size", "n_ctx": 4096}}`, Error{Overflow: true, ContextWindow: 4096}},
 		{413, "", "", Error{Overflow: true}},
 	} {
 		for _, wire := range []Wire{Messages, Responses, Chat} {

@@ -93,7 +93,7 @@ func (s *Set) list(ctx context.Context, t target, f globFilter) (listing, error)
 	hides := func(path string) bool {
 		return hidden.hides(path) || (t.name != t.path && hidden.hides(filepath.Join(t.name, path[len(t.path):])))
 	}
-	w := walk.Walk{Places: hidden.places, Top: t.path, Depth: f.depth(), Withheld: hides}
+	w := walk.Walk{Places: hidden.places, Top: t.path, Depth: f.depth(), Hidden: hides}
 	unread, err := w.Files(ctx, func(file walk.File) {
 		name := strings.TrimPrefix(file.Path[len(t.path):], "/")
 		if f.matches(name) && (!file.Link || !hidden.hides(paths.Resolve(file.Path))) {

@@ -39,7 +39,7 @@ func (m *model) needsTab(p *prompt) bool { return p.replaces || !m.composer.empt
 // addPrompt queues a prompt, unless one with its id is there already.
 func (m *model) addPrompt(p *prompt) {
 	if m.promptIndex(p.id) < 0 {
-		p.replaces = len(m.prompts) == 0 && time.Since(m.withdrawnAt) < ask.Handover
+		p.replaces = len(m.prompts) == 0 && time.Since(m.withdrawnAt) < ask.LateKeyWindow
 		m.prompts = append(m.prompts, p)
 	}
 }

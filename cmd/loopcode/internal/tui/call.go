@@ -137,7 +137,7 @@ func describeVerdict(row audit.Row) string {
 	}
 	switch {
 	case row.Decision != action.Allow && row.Stage == action.ByPerson:
-		return "denied by you" + strings.TrimPrefix(row.Reason, "the user refused it")
+		return "denied by you" + strings.TrimPrefix(row.Reason, action.RefusedByPerson)
 	case row.Decision != action.Allow && row.Stage == action.ByRule: // its reason names the rule
 		return "denied: " + row.Reason
 	case row.Decision != action.Allow:

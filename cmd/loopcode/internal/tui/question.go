@@ -64,7 +64,7 @@ func (m *model) answer(q agent.Question, answer ask.Answer) {
 	deliver := func() error { return m.agent.Answer(q.ID, answer) }
 	m.queue(deliver, func(err error) {
 		if err == nil {
-			m.say(draw.Dim, ask.Receipt{Request: q.Request, Choice: answer.Choice}.String())
+			m.say(draw.Dim, ask.Confirmation{Request: q.Request, Choice: answer.Choice}.String())
 			return
 		}
 		m.fail(err.Error())

@@ -22,7 +22,7 @@ type fileID struct {
 // scanWorkspace returns a snapshot of the files under root, and lists those that f.Hidden keeps from a server.
 func scanWorkspace(ctx context.Context, root string, f File) (files snapshot, hidden []fileID, err error) {
 	files = snapshot{}
-	w := walk.Walk{Places: f.Settings.Places, Top: root, Withheld: func(path string) bool {
+	w := walk.Walk{Places: f.Settings.Places, Top: root, Hidden: func(path string) bool {
 		if !f.Hidden(path) {
 			return false
 		}

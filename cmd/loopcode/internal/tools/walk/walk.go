@@ -27,8 +27,8 @@ type Walk struct {
 	Places paths.Places
 	// Top is a folder's absolute path, with no link in it.
 	Top string
-	// Withheld reports whether a file or folder must be left out. It is asked of ignored ones too.
-	Withheld func(path string) bool
+	// Hidden reports whether a file or folder must be left out. It is asked of ignored ones too.
+	Hidden func(path string) bool
 	// Depth, unless it is 0, is how many names a path may have below Top.
 	Depth int
 }
@@ -58,7 +58,7 @@ func (w Walk) Files(ctx context.Context, found func(File)) (unread int, err erro
 			}
 			path := filepath.Join(dir, entry.Name())
 			switch kind := entry.Type(); {
-			case foreign(path, kind) || w.Withheld(path) || ignores.Match(path, kind.IsDir()):
+			case foreign(path, kind) || w.Hidden(path) || ignores.Match(path, kind.IsDir()):
 			case kind.IsDir() && depth != w.Depth:
 				if err := enter(path, depth+1, ignores); err != nil {
 					return err
