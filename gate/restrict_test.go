@@ -220,6 +220,19 @@ func TestRestrictionSeesRespellings(t *testing.T) {
 	})
 }
 
+func TestRestrictionSeesEachOfItsJoinedCommands(t *testing.T) {
+	t.Parallel()
+	const hidden = `cd src && git log ## "cd" src && 'git' log ## cd src && timeout 1 git log ## cd src && /usr/bin/git log ## ` +
+		`cd "$(pwd)" 2>/dev/null && A=1 git log ## g=git; if true; then cd src && $g log; fi ## for d in a b; do cd $d && \git log; done`
+	const others = `cd src; git log ## cd src || 'git' log ## cd src && ls && 'git' log ## git log && cd src ## cd "$(git log)" && ls`
+	expectRestricts(t, []ruleCase{
+		{"cd * && git *", hidden, others},
+		{"cd:* && git:*", hidden, others},
+		{"make * 2>&1 | tail:*", "make a 2>&1|tail ## nice make a 2>&1 | 'tail' -1", "make a | tail ## make a 2>&1 || tail x"},
+		{"ls; cat * > out*", "ls\n'cat' a >out.txt", "ls; 'cat' a ## ls; 'cat' a > b"},
+	})
+}
+
 func TestUnknownWordCouldBeADeniedOption(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)

@@ -7,14 +7,14 @@ import (
 	"loopsh/gate/effects"
 )
 
-// A link is one command of an allow rule that has several, such as Bash(make * | tail *), or that has a redirection.
+// A link is one command of a rule that has several, such as Bash(make * | tail *), or that has a redirection.
 type link struct {
 	operator     string
 	command      commandPattern
 	redirections []effects.Redirection
 }
 
-// parseChain splits the specifier of an allow rule as the shell would. It returns nil for one plain command, and for
+// parseChain splits the specifier of a rule as the shell would. It returns nil for one plain command, and for
 // anything but simple commands joined by operators.
 func parseChain(spec string) []link {
 	if !strings.ContainsAny(spec, "|&;<>\n") {

@@ -19,6 +19,8 @@ type restriction struct {
 	stages []*restriction
 	// sequences match a rule such as Bash(cd * && git *) anywhere in a line that normalizeSeparators has rewritten.
 	sequences []commandPattern
+	// chain has the commands of such a rule, to be matched one by one.
+	chain []restrictedLink
 	// workspace is set in the variant that has home's path for the "~/*" of a rule, if the workspace is in home. It
 	// is the workspace's path with a final slash. Bash(rm ~/*) is not meant for the project's files, so it skips them.
 	workspace string
@@ -42,6 +44,9 @@ func parseRestrictions(spec string, at Anchors) []*restriction {
 			for _, stage := range stages {
 				r.stages = append(r.stages, newRestriction(parsePrefix(strings.TrimSpace(stage))))
 			}
+		}
+		if r.stages == nil {
+			r.chain = parseRestrictedChain(text)
 		}
 		all = append(all, r)
 	}
@@ -91,19 +96,21 @@ func newRestriction(p commandPattern) *restriction {
 // Line returns the first of a list of deny or ask rules for Bash that matches the line as a whole, or nil. It finds
 // what Command cannot see in any one command: the line's start, its operators, a variable or a redirection.
 func (l List) Line(line string, fx *effects.Effects) *Rule {
-	line = strings.Trim(line, whiteSpace)
 	texts := sync.OnceValue(func() []string { return slices.Collect(fx.Texts()) })
 	sequence := sync.OnceValue(func() string { return normalizeSeparators(";" + strings.Join(texts(), ";")) })
 	matches := func(p *restriction) bool {
 		if slices.ContainsFunc(p.sequences, func(s commandPattern) bool { return s.matches(sequence()) }) {
 			return true
 		}
-		matchesText := func(text string) bool { return p.matches(p.relative(text)) }
-		if (p.anchored() && matchesText(line)) || slices.ContainsFunc(fx.Mentions, matchesText) {
+		if matchesChain(p.chain, line, fx) {
 			return true
 		}
-		hasOperator := p.contains("|&;<>(`\n")
-		return hasOperator && slices.ContainsFunc(texts(), matchesText)
+		matchesText := func(text string) bool { return p.matches(p.relative(text)) }
+		matchesStart := p.anchored() && matchesText(strings.Trim(line, whiteSpace))
+		if matchesStart || slices.ContainsFunc(fx.Mentions, matchesText) {
+			return true
+		}
+		return p.contains("|&;<>(`\n") && slices.ContainsFunc(texts(), matchesText)
 	}
 	return l.first(func(r *Rule) bool { return r.bare || slices.ContainsFunc(r.restrictions(), matches) })
 }

@@ -65,6 +65,7 @@ var compoundCases = []struct {
 	{"Bash(cd * && git *)", "ls; cd a && git status", true, false},
 	{"Bash(make || make clean)", "make ||  make clean", true, true},
 	{"Bash(export A=1; make *)", "export A=1; make x", true, true},
+	{"Bash(cd:* && git:*)", "cd a && git x\r", true, true},
 	{"Bash(make * > logs/*)", "make a > logs/b", true, true},
 	{"Bash(make * > logs/*)", "make a > logs/../b", true, false},
 	{"Bash(make * 2>&1 | tail:*)", "make a 2>&1 | tail -1", true, true},
