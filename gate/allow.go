@@ -17,7 +17,6 @@ type allowMatcher struct {
 	rules rules.List
 	// eachCommand is the setting matchEachCommand.
 	eachCommand bool
-	literal     func() literalEffects
 
 	files  *fileChecker
 	needs  *needFinder

@@ -28,7 +28,7 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 			return false
 		}
 		secretOutside := secret && !a.places.InWorkspace(f.Path)
-		if (leaves || secretOutside) && !m.literal().files[accessOf(f)] {
+		if (leaves || secretOutside) && !m.needs.literal().files[accessOf(f)] {
 			return false
 		}
 		leavesByPath = leavesByPath || leaves
@@ -38,7 +38,7 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 	}
 	for _, cmd := range a.commands {
 		writesOutside := writesWithGit(cmd) && cmd.Dir != "" && !agentCanWrite(a.places, paths.Resolve(cmd.Dir))
-		if writesOutside && !m.literal().dirs[cmd.Dir] {
+		if writesOutside && !m.needs.literal().dirs[cmd.Dir] {
 			return false
 		}
 	}
@@ -46,7 +46,7 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 		return true
 	}
 	if slices.ContainsFunc(a.commands, m.needs.alwaysNeedsHost) {
-		return m.literal().needsHost
+		return m.needs.literal().needsHost
 	}
 	// The need comes from the state of the repository. That lets git out, but not the project's code.
 	return !a.runsProjectCode()
@@ -83,7 +83,7 @@ type pathAccess struct {
 
 func accessOf(f effects.File) pathAccess { return pathAccess{f.Path, f.Access.Changes()} }
 
-func literalEffectsOf(a *analysis, environ []string, needs needFinder) literalEffects {
+func (n *needFinder) literalEffects(a *analysis, environ []string) literalEffects {
 	literal := literalEffects{files: map[pathAccess]bool{}, dirs: map[string]bool{}}
 	start := effects.Start{Places: a.places, Dir: a.places.Root, Environ: environ}
 	if a.places.Writable(start.Dir) {
@@ -93,12 +93,12 @@ func literalEffectsOf(a *analysis, environ []string, needs needFinder) literalEf
 	if err != nil {
 		return literal
 	}
-	for f := range fx.Touched() {
+	for _, f := range fx.Touched() {
 		literal.files[accessOf(f)] = true
 	}
 	for cmd := range fx.All() {
 		literal.dirs[cmd.Dir] = true
-		literal.needsHost = literal.needsHost || needs.alwaysNeedsHost(cmd)
+		literal.needsHost = literal.needsHost || n.alwaysNeedsHost(cmd)
 	}
 	return literal
 }

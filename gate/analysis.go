@@ -87,7 +87,7 @@ func hostnameOf(address string) (string, error) {
 func (a *analysis) withEffects(fx *effects.Effects) *analysis {
 	return &analysis{
 		Action: a.Action, hostname: a.hostname, places: a.places, hasSandbox: a.hasSandbox,
-		fx: fx, commands: slices.Collect(fx.All()), files: slices.Collect(fx.Touched()),
+		fx: fx, commands: slices.Collect(fx.All()), files: fx.Touched(),
 	}
 }
 

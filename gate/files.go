@@ -3,15 +3,19 @@ package gate
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+	"loopsh/gate/rules"
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
-// A fileChecker says what a file access would reach: secrets (files_secret.go), and protected paths
-// or others that the sandbox does not open (files_protected.go).
+// A fileChecker says what a file access would reach: secrets, and protected paths or others that
+// the sandbox does not open (files_protected.go).
 type fileChecker struct {
 	places     paths.Places
 	hasSandbox bool
@@ -88,4 +92,75 @@ func kindOf(path string) FileKind {
 		return Folder
 	}
 	return File
+}
+
+// isCredential reports whether f is in a credential store, by its name or by where a symlink leads.
+func isCredential(places paths.Places, f effects.File) bool {
+	return slices.ContainsFunc(knownPaths(f), places.Credential)
+}
+
+// isSecret reports whether f accesses a sensitive path. Looking only at names counts in credential stores alone.
+func isSecret(places paths.Places, f effects.File) bool {
+	if f.Access == program.Stat || f.Access == program.List {
+		return isCredential(places, f)
+	}
+	if filepath.Base(f.Path) == ".env" && isFolder(f.Path) {
+		return false // a Python environment
+	}
+	return places.Sensitive(f.Name) || places.Sensitive(f.Path)
+}
+
+// ruleForSecret returns the allow rule that lets a sensitive file be treated as an ordinary one, or nil.
+func (c *fileChecker) ruleForSecret(f effects.File) *rules.Rule {
+	switch {
+	case paths.Within(c.places.State, f.Path):
+		return nil
+	case f.Access.Changes():
+		return c.allowed.secretEdits.covering(f)
+	case isCredential(c.places, f):
+		return c.allowed.credentialReads.covering(f)
+	}
+	return c.allowed.secretReads.covering(f)
+}
+
+// exposedSecret says which sensitive file the action names, or would reach with nothing to hide it.
+// It returns "" if there is none that no rule allows.
+func (c *fileChecker) exposedSecret(a *analysis) string {
+	for _, f := range a.files {
+		if isSecret(c.places, f) && c.ruleForSecret(f) == nil {
+			return describe(c.places, f) + " may hold secrets"
+		}
+	}
+	for _, f := range a.files {
+		readsTree := f.Tree && (f.Access == program.Search || f.Access == program.Read)
+		// The sandbox hides the secrets under the top of a search, but not those that a symlink leads to.
+		if !readsTree || (a.confined && !f.Filter.Follows) {
+			continue
+		}
+		switch found := c.secretUnder(f, a.confined); {
+		case found.incomplete && !a.confined:
+			return describe(c.places, f) + " is too large to check for secrets"
+		case !found.incomplete && found.path != "":
+			secret := c.places.Display(found.path)
+			return "going through " + describe(c.places, f) + " would reach " + secret + ", which may hold secrets"
+		}
+	}
+	return ""
+}
+
+// secretUnder looks for a sensitive file that the recursive read f would reach. With no sandbox,
+// any file counts that a symlink reaches outside the workspace.
+func (c *fileChecker) secretUnder(f effects.File, confined bool) walkResult {
+	enter := func(dir string) bool { return notDependencies(dir) && filepath.Base(dir) != git.DotGit }
+	match := func(path string, isDir bool) bool {
+		if isDir || (confined && paths.Within(f.Path, path)) {
+			return false
+		}
+		leftWorkspace := !c.hasSandbox && c.places.InWorkspace(f.Path) && !c.places.InWorkspace(path)
+		read := effects.File{Access: program.Read, Name: path, Path: path}
+		return (c.places.Sensitive(path) || leftWorkspace) && c.ruleForSecret(read) == nil
+	}
+	// The number of path rules tells apart the lists of allow rules that are tried on one action.
+	key := fmt.Sprint("secrets ", confined, c.allowed.reads().Len())
+	return c.trees.find(f, walkQuery{key: key, enter: enter, match: match})
 }

@@ -69,18 +69,17 @@ func (g Gate) Judge(ctx context.Context, act action.Action) action.Verdict {
 
 // decide returns the outcome of the first step that applies. The numbers are those of docs/decisions.md.
 func (j judge) decide(a *analysis) *outcome {
-	limits := agentLimits(j.gate.Settings.Limits)
 	steps := []func(*analysis) *outcome{
 		j.restrictions.denies, // 2
 		catastrophic,          // 3
-		limits.denies,
+		j.limitsDeny,
 		j.unreadable,            // 4
 		j.forbidden,             // 5
 		j.restrictions.mayMatch, // the rest of 4: it comes after 5, or adding a deny rule could turn a deny into an ask
 		runsUnjudgedCommands,
 		j.restrictions.asks,      // 6
 		j.policy.writesProtected, // 7
-		limits.asks,
+		j.limitsAsk,
 		j.lostSandbox,
 		j.allow.allows,      // 8
 		writesRepository,    // 9

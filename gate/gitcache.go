@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"loopsh/internal/git"
@@ -21,16 +22,15 @@ type gitCache struct {
 	// source is nil if the Gate has no Git.
 	source Git
 
-	signing map[string]bool
-	// queries counts the entries of the two maps below.
-	queries  int
+	signing, ignored map[string]bool
+	// The entries of these two count against maxGitQueries.
 	tracking map[string]func() (bool, error)
 	changed  map[string]func() ([]string, error)
 }
 
 func newGitCache(ctx context.Context, source Git) *gitCache {
 	return &gitCache{
-		ctx: ctx, source: source, signing: map[string]bool{},
+		ctx: ctx, source: source, signing: map[string]bool{}, ignored: map[string]bool{},
 		tracking: map[string]func() (bool, error){}, changed: map[string]func() ([]string, error){},
 	}
 }
@@ -38,10 +38,9 @@ func newGitCache(ctx context.Context, source Git) *gitCache {
 // cached returns the result for key. It runs query only if key is new and the limit is not reached.
 func cached[T any](c *gitCache, results map[string]func() (T, error), key string, query func() (T, error)) (T, error) {
 	if results[key] == nil {
-		if c.source == nil || c.queries == maxGitQueries {
+		if c.source == nil || len(c.tracking)+len(c.changed) == maxGitQueries {
 			return *new(T), errGitNotAsked
 		}
-		c.queries++
 		results[key] = sync.OnceValues(query)
 	}
 	return results[key]()
@@ -63,6 +62,14 @@ func (c *gitCache) signs(dir string) bool {
 		c.signing[top] = c.source.Signs(c.ctx, dir)
 	}
 	return c.signing[top]
+}
+
+// ignores reports whether git ignores every file in a folder.
+func (c *gitCache) ignores(dir string) bool {
+	if _, known := c.ignored[dir]; !known {
+		c.ignored[dir] = slices.Equal(c.statuses(dir)[dir], []git.FileStatus{git.Ignored})
+	}
+	return c.ignored[dir]
 }
 
 // mayBeTracked is false only if git says that it does not track path.

@@ -15,10 +15,8 @@ import (
 // changes, so that they count as protected. Git is not asked about an action that changes nothing.
 func gitControls(a *analysis, c *gitCache) paths.GitControls {
 	var dirs []string
-	var changed []effects.File
 	for _, f := range a.files {
 		if f.Access.Changes() {
-			changed = append(changed, f)
 			for _, path := range knownPaths(f) {
 				dirs = append(dirs, filepath.Dir(path))
 			}
@@ -34,8 +32,8 @@ func gitControls(a *analysis, c *gitCache) paths.GitControls {
 	}
 	controls := c.source.Controls(c.ctx, dirs)
 	all := slices.Concat(controls.Files, controls.Folders)
-	for _, f := range changed {
-		if slices.ContainsFunc(all, func(path string) bool { return maySupply(f, path) }) {
+	for _, f := range a.files {
+		if f.Access.Changes() && slices.ContainsFunc(all, func(path string) bool { return maySupply(f, path) }) {
 			controls.Files = append(controls.Files, f.Path)
 		}
 	}

@@ -9,8 +9,7 @@ import (
 )
 
 // A judge holds the checks for one action, and turns their outcome into a verdict.
-// The checks only read the analysis. All that changes is in the two caches that they share, a gitCache
-// and a treeWalker.
+// The checks only read the analysis. All that changes is in the caches that they share.
 type judge struct {
 	gate         Gate
 	files        fileChecker
@@ -43,7 +42,7 @@ func (g Gate) newJudge(a *analysis, git *gitCache) judge {
 		restrictions: restrictions{deny: s.Deny, ask: s.Ask, trees: trees},
 		policy:       policy{mode: s.Mode, git: git, undo: g.Undo},
 	}
-	j.allow.literal = sync.OnceValue(func() literalEffects { return literalEffectsOf(a, g.Environ, j.needs) })
+	j.needs.literal = sync.OnceValue(func() literalEffects { return j.needs.literalEffects(a, g.Environ) })
 	return j.withAllowRules(s.Allow, s.MatchEachCommand)
 }
 
@@ -52,11 +51,7 @@ func (j judge) withAllowRules(list rules.List, eachCommand bool) judge {
 	j.files.allowed = newPathRules(list, j.files.places)
 	j.needs.files = &j.files
 	j.policy.files = &j.files
-	j.allow.rules = list
-	j.allow.eachCommand = eachCommand
-	j.allow.files = &j.files
-	j.allow.needs = &j.needs
-	j.allow.policy = &j.policy
+	j.allow = allowMatcher{rules: list, eachCommand: eachCommand, files: &j.files, needs: &j.needs, policy: &j.policy}
 	return j
 }
 
@@ -116,9 +111,8 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 	v.AgentCode = agentCode(a)
 	addReason(v.AgentCode)
 	if !o.once {
-		s := ruleSuggester{settings: j.gate.Settings, current: j.allow, matcherFor: j.matcherFor}
-		addReason(s.nearMiss(a))
-		v.Remember, v.RememberEach = s.suggest(a)
+		addReason(j.nearMiss(a))
+		v.Remember, v.RememberEach = j.suggest(a)
 	}
 
 	if mode == action.DontAsk {
@@ -128,8 +122,4 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 	}
 	v.Reviewable = mode == action.Auto && o.stage == action.ByMode
 	return v
-}
-
-func (j judge) matcherFor(list rules.List, eachCommand bool) allowMatcher {
-	return j.withAllowRules(list, eachCommand).allow
 }

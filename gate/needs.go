@@ -18,6 +18,8 @@ type needFinder struct {
 	deny  rules.List
 	files *fileChecker
 	git   *gitCache
+	// literal caches literalEffects for the whole line.
+	literal func() literalEffects
 }
 
 // A needCause is the reason for a need, as the two halves of a sentence.

@@ -10,7 +10,6 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/rules"
-	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
@@ -41,33 +40,19 @@ func (g Gate) onlyCleansUp(a *analysis, cache *gitCache) bool {
 		return false
 	}
 	predict := prediction(g.Undo.Predict(nil))
-	generated := generatedFolders{root: a.places.Root, git: cache, ignored: map[string]bool{}}
 	disposable := func(path string) bool {
 		if kindOf(path) == Missing || isTemporary(a.places, g.Environ, path) {
 			return true
 		}
-		return a.places.InWorkspace(path) && (predict.isOutput(path) || generated.contain(path))
+		return a.places.InWorkspace(path) && (predict.isOutput(path) || inGeneratedFolder(a.places.Root, path, cache))
 	}
 	return !slices.ContainsFunc(a.files, func(f effects.File) bool { return f.Unknown || !disposable(f.Path) })
 }
 
-// generatedFolders are those with a name such as lib, which may hold sources, but of which git ignores every file.
-type generatedFolders struct {
-	root string
-	git  *gitCache
-	// ignored caches git's answers.
-	ignored map[string]bool
-}
-
-func (g generatedFolders) contain(path string) bool {
-	for dir := path; dir != g.root && paths.Within(g.root, dir); dir = filepath.Dir(dir) {
-		if !paths.SourceOrOutputFolder(filepath.Base(dir)) || !isFolder(dir) {
-			continue
-		}
-		if _, known := g.ignored[dir]; !known {
-			g.ignored[dir] = slices.Equal(g.git.statuses(dir)[dir], []git.FileStatus{git.Ignored})
-		}
-		if g.ignored[dir] {
+// inGeneratedFolder reports whether path is in a folder such as lib, which may hold sources, but which git ignores.
+func inGeneratedFolder(root, path string, cache *gitCache) bool {
+	for dir := path; dir != root && paths.Within(root, dir); dir = filepath.Dir(dir) {
+		if paths.SourceOrOutputFolder(filepath.Base(dir)) && isFolder(dir) && cache.ignores(dir) {
 			return true
 		}
 	}

@@ -29,9 +29,8 @@ func acceptedIn(mode action.Mode) workLevel {
 		return workspaceEdits
 	case action.Auto:
 		return editsAndChecks
-	default:
-		return editsByRule
 	}
+	return editsByRule
 }
 
 // findDoubt says why the action is not made only of fully understood work of this level.

@@ -14,30 +14,38 @@ import (
 
 // reach returns what the sandbox has to know of the line.
 func reach(a *analysis, mode action.Mode) action.Reach {
+	reads := tmpPathsInText(a.Input)
+	var secrets, repos, programs []string
+	for _, f := range a.files {
+		if !f.Access.Changes() && knownPath(f) != "" {
+			reads = append(reads, knownPath(f))
+			if !f.Unknown && a.places.InTmp(f.Name) {
+				reads = append(reads, f.Name) // a symlink there has to be brought into the sandbox's /tmp too
+			}
+		}
+		if !f.Unknown && isSecret(a.places, f) {
+			secrets = append(secrets, f.Path)
+		}
+	}
+	for _, cmd := range a.commands {
+		if cmd.Needs.Has(action.Network) {
+			for _, name := range paths.DownloadCredentials(cmd.Registry) {
+				secrets = append(secrets, paths.Resolve(filepath.Join(a.places.Home, name)))
+			}
+		}
+		if (cmd.Needs | cmd.DeclaredNeeds).Has(action.Repo) {
+			repos = append(repos, repositoryFolder(a.places, cmd))
+		}
+		if name := filepath.Base(cmd.Words[0].Text); !strings.Contains(name, program.Hole) {
+			programs = append(programs, name)
+		}
+	}
 	return action.Reach{
-		Reads:           readPaths(a),
-		Writes:          writtenPaths(a),
-		HideSecretsIn:   foldersToHideSecretsIn(a),
-		VisibleSecrets:  visibleSecrets(a),
-		Repos:           repositoryFolders(a),
-		Programs:        programNames(a),
+		Reads: sortedSet(reads), Writes: writtenPaths(a), Repos: sortedSet(repos), Programs: sortedSet(programs),
+		HideSecretsIn: foldersToHideSecretsIn(a), VisibleSecrets: sortedSet(secrets),
 		ReadOnly:        mode == action.Plan || changesNothing(a),
 		SystemToolsOnly: a.Tool == action.Bash && !a.confined && runsOnlySystemTools(a),
 	}
-}
-
-func readPaths(a *analysis) []string {
-	reads := tmpPathsInText(a.Input)
-	for _, f := range a.files {
-		if f.Access.Changes() || knownPath(f) == "" {
-			continue
-		}
-		reads = append(reads, knownPath(f))
-		if !f.Unknown && a.places.InTmp(f.Name) {
-			reads = append(reads, f.Name) // a symlink there has to be brought into the sandbox's /tmp too
-		}
-	}
-	return sortedSet(reads)
 }
 
 // tmpPathsInText guesses at the paths in /tmp that a line mentions where its effects show no file, such as
@@ -86,48 +94,14 @@ func foldersToHideSecretsIn(a *analysis) []string {
 	return sortedSet(folders)
 }
 
-func visibleSecrets(a *analysis) []string {
-	var secrets []string
-	for _, f := range a.files {
-		if !f.Unknown && isSecret(a.places, f) {
-			secrets = append(secrets, f.Path)
-		}
+func repositoryFolder(places paths.Places, cmd *effects.Command) string {
+	switch {
+	case cmd.Creates != nil:
+		return cmd.Creates.Path
+	case cmd.Dir == "":
+		return places.Root
 	}
-	for _, cmd := range a.commands {
-		if cmd.Needs.Has(action.Network) {
-			for _, name := range paths.DownloadCredentials(cmd.Registry) {
-				secrets = append(secrets, paths.Resolve(filepath.Join(a.places.Home, name)))
-			}
-		}
-	}
-	return sortedSet(secrets)
-}
-
-func repositoryFolders(a *analysis) []string {
-	var folders []string
-	for _, cmd := range a.commands {
-		switch {
-		case !(cmd.Needs | cmd.DeclaredNeeds).Has(action.Repo):
-			continue
-		case cmd.Creates != nil:
-			folders = append(folders, cmd.Creates.Path)
-		case cmd.Dir == "":
-			folders = append(folders, a.places.Root)
-		default:
-			folders = append(folders, paths.Resolve(cmd.Dir))
-		}
-	}
-	return sortedSet(folders)
-}
-
-func programNames(a *analysis) []string {
-	var names []string
-	for _, cmd := range a.commands {
-		if name := filepath.Base(cmd.Words[0].Text); !strings.Contains(name, program.Hole) {
-			names = append(names, name)
-		}
-	}
-	return sortedSet(names)
+	return paths.Resolve(cmd.Dir)
 }
 
 // changesNothing reports whether the line is sure to change nothing, and would not notice a read-only workspace.

@@ -32,14 +32,13 @@ func (r restrictions) denies(a *analysis) *outcome {
 // asks applies the ask rules, to what the action names and to what a search would reach.
 // It also asks if a search would reach a denied file that no sandbox hides.
 func (r restrictions) asks(a *analysis) *outcome {
-	o := r.asksByName(a)
-	if o == nil {
-		o = r.asksForSearch(a, r.ask)
+	if o := r.asksByName(a); o != nil {
+		return o
 	}
-	if o == nil && !a.confined {
-		o = r.asksForSearch(a, r.deny)
+	if o := r.asksForSearch(a, r.ask); o != nil || a.confined {
+		return o
 	}
-	return o
+	return r.asksForSearch(a, r.deny)
 }
 
 func (r restrictions) asksByName(a *analysis) *outcome {
@@ -152,12 +151,9 @@ func (r restrictions) matchUnder(f effects.File, list rules.List) (string, *rule
 	enter := func(dir string) bool {
 		// A package's test key is no reason to refuse "rm -rf node_modules", but a search would show it.
 		skip := f.Access.Changes() && !notDependencies(dir)
-		for _, base := range bases {
-			if paths.Within(dir, base) || (paths.Within(base, dir) && !skip) {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(bases, func(base string) bool {
+			return paths.Within(dir, base) || (paths.Within(base, dir) && !skip)
+		})
 	}
 	match := func(path string, isDir bool) bool {
 		return (!isDir || f.Access.Changes()) && globs.Covers(path) && list.Path(path) != nil

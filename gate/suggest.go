@@ -1,47 +1,41 @@
 package gate
 
+// This file tells the person, on an ask, which rules would let the action through, and which nearly do.
+
 import (
+	"cmp"
 	"slices"
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
-	"loopsh/gate/settings"
 )
 
 // maxCommandsTried bounds the commands of a line for which rules are tried one by one.
 const maxCommandsTried = 200
 
-// A ruleSuggester tells the person, on an ask, which rules would let the action through.
-type ruleSuggester struct {
-	settings *settings.Settings
-	// current matches the rules in force, and matcherFor makes a matcher for others.
-	current    allowMatcher
-	matcherFor func(list rules.List, eachCommand bool) allowMatcher
-}
-
 // suggest returns the rules that "always" saves, and those that would serve instead under matchEachCommand.
 // Each is tried out, so that what is offered always lets the action through.
-func (s ruleSuggester) suggest(a *analysis) (saved, withEach []string) {
+func (j judge) suggest(a *analysis) (saved, withEach []string) {
 	var candidates [][]string
 	switch a.Tool {
 	case action.WebFetch:
 		candidates = [][]string{{rules.ForHostname(a.hostname)}}
 	case action.Read, action.Edit:
-		target := rules.ForPath(a.Tool, a.files[0].Path, s.settings.Anchors())
-		link := rules.ForPath(a.Tool, a.files[0].Name, s.settings.Anchors())
+		target := rules.ForPath(a.Tool, a.files[0].Path, j.gate.Settings.Anchors())
+		link := rules.ForPath(a.Tool, a.files[0].Name, j.gate.Settings.Anchors())
 		candidates = [][]string{{target}, {target, link}}
 	case action.Bash:
 		if a.isSingleCommand() {
 			candidates = [][]string{{rules.ForCommand(a.fx.Commands[0])}}
-		} else if each := s.rulesForEach(a); s.current.eachCommand {
+		} else if each := j.rulesForEach(a); j.allow.eachCommand {
 			candidates = [][]string{each}
-		} else if s.passesWith(a, each, true) {
+		} else if j.passesWith(a, each, true) {
 			withEach = each
 		}
 		candidates = append(candidates, []string{rules.ForLine(a.Input)})
 	}
 	for _, candidate := range candidates {
-		if s.passesWith(a, candidate, s.current.eachCommand) {
+		if j.passesWith(a, candidate, j.allow.eachCommand) {
 			return candidate, withEach
 		}
 	}
@@ -49,20 +43,20 @@ func (s ruleSuggester) suggest(a *analysis) (saved, withEach []string) {
 }
 
 // rulesForEach returns one rule for each command that would ask by itself, or nil if that cannot serve.
-func (s ruleSuggester) rulesForEach(line *analysis) []string {
+func (j judge) rulesForEach(line *analysis) []string {
 	const maxRules = 8
 	if len(line.fx.Commands) > maxCommandsTried {
 		return nil
 	}
 	var texts []string
-	_, failing := s.current.matchParts(line)
+	_, failing := j.allow.matchParts(line)
 	for _, part := range failing {
 		if len(part.fx.Commands) == 0 {
 			return nil // no Bash rule covers a redirection
 		}
 		cmd := part.fx.Commands[0]
 		text := rules.ForCommand(cmd)
-		if m, ok := s.adding([]string{text}, true); !ok || m.commandRule(part, m.bashRules()) == nil {
+		if m, ok := j.adding([]string{text}, true); !ok || m.commandRule(part, m.bashRules()) == nil {
 			text = rules.ForLine(cmd.Source)
 		}
 		if !slices.Contains(texts, text) {
@@ -76,19 +70,75 @@ func (s ruleSuggester) rulesForEach(line *analysis) []string {
 }
 
 // adding returns a matcher with further allow rules. It fails if a text is not a rule.
-func (s ruleSuggester) adding(texts []string, eachCommand bool) (m allowMatcher, ok bool) {
-	list := slices.Clip(s.current.rules)
+func (j judge) adding(texts []string, eachCommand bool) (m allowMatcher, ok bool) {
+	list := slices.Clip(j.allow.rules)
 	for _, text := range texts {
-		rule, err := rules.Parse(text, action.Allow, s.settings.Anchors())
+		rule, err := rules.Parse(text, action.Allow, j.gate.Settings.Anchors())
 		if err != nil {
 			return allowMatcher{}, false
 		}
 		list = append(list, rule)
 	}
-	return s.matcherFor(list, eachCommand), true
+	return j.withAllowRules(list, eachCommand).allow, true
 }
 
-func (s ruleSuggester) passesWith(a *analysis, texts []string, eachCommand bool) bool {
-	m, ok := s.adding(texts, eachCommand)
+func (j judge) passesWith(a *analysis, texts []string, eachCommand bool) bool {
+	m, ok := j.adding(texts, eachCommand)
 	return ok && len(texts) > 0 && m.match(a) != nil
+}
+
+// nearMiss tells a person who expects a rule to cover the action why it does not, or returns "".
+func (j judge) nearMiss(a *analysis) string {
+	if waiting := j.gate.Settings.WaitingRules(); len(waiting) > 0 {
+		trusting := j.withAllowRules(slices.Concat(j.allow.rules, waiting), j.allow.eachCommand)
+		if rule := trusting.allow.match(a); rule != nil {
+			return rule.Text + " would allow it, but the project's rules wait for loopsh trust"
+		}
+	}
+	if a.Tool != action.Bash || len(j.allow.bashRules()) == 0 {
+		return ""
+	}
+	rule, obstacle := j.allow.nearestRule(a)
+	if rule == nil || obstacle == "" {
+		return ""
+	}
+	return rule.Text + " does not cover it: " + obstacle
+}
+
+// nearestRule returns a Bash rule that matches the words of the line or of one of its commands, and its obstacle.
+func (m allowMatcher) nearestRule(line *analysis) (rule *rules.Rule, obstacle string) {
+	list := m.bashRules()
+	if rule := m.lineRule(line); rule != nil {
+		return rule, agentCode(line)
+	}
+	if rule := list.Exact(line.Input); rule != nil && !m.spelledOut(line) {
+		return rule, "a link, a glob or the working folder makes the line reach more than it spells out"
+	}
+	if rule, obstacle := m.variableRule(line, list); rule != nil {
+		return rule, obstacle
+	}
+	if rule, obstacle := m.chainRule(line, list); rule != nil {
+		return rule, obstacle
+	}
+	index := list.Index()
+	compound := !line.fx.Simple
+	for _, cmd := range line.fx.Commands[:min(len(line.fx.Commands), maxCommandsTried)] {
+		fx := commandAlone(cmd)
+		fx.Doubts = line.fx.Doubts
+		part := m.needs.part(line, fx)
+		near := index.NearCommand(cmd)
+		covering := m.commandRule(part, near)
+		matching, obstacle := near.Nearest(cmd)
+		switch {
+		case covering == nil && matching == nil:
+			continue
+		case compound && m.policy.passesWithoutRule(part):
+			continue // this is not the command that asks
+		case covering == nil:
+			return matching, cmp.Or(obstacle, m.obstacle(part, matching))
+		case compound && !m.eachCommand:
+			return covering, "the rule is for one command, and the line chains, substitutes or redirects"
+		}
+	}
+	return nil, ""
 }

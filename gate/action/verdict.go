@@ -1,8 +1,6 @@
 package action
 
-import (
-	"strings"
-)
+import "strings"
 
 // A Decision is the gate's answer.
 type Decision string

@@ -40,7 +40,7 @@ func (w *walker) unset(args []program.Word, s *state) {
 // readBuiltin walks read, mapfile, readarray and getopts, which fill variables from input.
 func (w *walker) readBuiltin(c *Command, s *state) {
 	args := c.Words[1:]
-	var takeValue string // the letters of the options that do
+	var takeValue string // the letters of the options that take a value
 	switch c.Name {
 	case "read":
 		takeValue = "adinNptu"

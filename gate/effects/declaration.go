@@ -133,13 +133,3 @@ func (w *walker) declareEarlier(s *state, declarations []string) []*function {
 	w.input = inputTracker{}
 	return functions
 }
-
-// firstCalled returns the name of the first of the functions that has been called, or "".
-func firstCalled(functions []*function) string {
-	for _, f := range functions {
-		if f.called {
-			return f.name
-		}
-	}
-	return ""
-}

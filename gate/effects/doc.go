@@ -29,13 +29,13 @@
 //
 //	effects.go      the entry points and the result
 //	parse*.go       from text to a tree, and where the parser and bash disagree
-//	walker.go       the interpreter's own data; budget.go limits its work
+//	walker.go       the interpreter's own data, and the limits on its work
 //	state*.go       states, how they are joined, and what assigning a variable does
 //	walk_*.go       one kind of syntax each: statements, branches, loops, functions, redirections
 //	expand*.go      from a word as written to arguments
 //	command*.go     one command: finding its program, describing it, following what it starts
 //	builtin*.go     the builtins that change the shell
-//	operand*.go     from an argument to the files that it names
+//	operand.go      from an argument to the files that it names
 //	filesystem*.go  the disk as the line will find it
 //	stdin*.go       whether what is typed into the running line can become commands
 //	declaration.go  the variables and functions that earlier lines left

@@ -146,9 +146,11 @@ func Of(line string, start Start) (*Effects, error) {
 	w.runShell(script, s, start.Options)
 
 	fx := &w.Effects
-	fx.Unexamined = w.unread
+	fx.Unexamined = w.unexamined
 	fx.Chain = script.chain()
-	fx.EarlierFunction = firstCalled(earlier)
+	if at := slices.IndexFunc(earlier, func(f *function) bool { return f.called }); at >= 0 {
+		fx.EarlierFunction = earlier[at].name
+	}
 	fx.Simple = script.simple() && fx.EarlierFunction == ""
 	if start.OpenInput {
 		fx.takeFinalShell(script)
@@ -162,7 +164,7 @@ func OfCommand(args []string, start Start) *Effects {
 	w := newWalker(start)
 	w.invoke(w.initialState(start.Dir, nil), invocation{args: program.Lits(args)})
 	w.Simple = true
-	w.Unexamined = w.unread
+	w.Unexamined = w.unexamined
 	return &w.Effects
 }
 
@@ -182,22 +184,13 @@ func visitCommands(commands []*Command, yield func(*Command) bool) bool {
 	return true
 }
 
-// Touched yields every file that the line touches.
-func (fx *Effects) Touched() iter.Seq[File] {
-	return func(yield func(File) bool) {
-		for c := range fx.All() {
-			for _, f := range c.Touches {
-				if !yield(f) {
-					return
-				}
-			}
-		}
-		for _, f := range fx.Files {
-			if !yield(f) {
-				return
-			}
-		}
+// Touched returns every file that the line touches.
+func (fx *Effects) Touched() []File {
+	var files []File
+	for c := range fx.All() {
+		files = append(files, c.Touches...)
 	}
+	return append(files, fx.Files...)
 }
 
 // NameUnknown reports whether the program is not known until run time.

@@ -196,9 +196,9 @@ func expandTilde(s *state, name string) program.Word {
 	return program.Unknown(program.Single).Plus(program.Lit("~" + name))
 }
 
-func (w *walker) expandParts(s *state, expandParts []syntax.WordPart, in quoting) []piece {
-	pieces := make([]piece, 0, len(expandParts))
-	for _, part := range expandParts {
+func (w *walker) expandParts(s *state, parts []syntax.WordPart, in quoting) []piece {
+	pieces := make([]piece, 0, len(parts))
+	for _, part := range parts {
 		added := w.expandPart(s, part, in)
 		for _, p := range added {
 			if !w.spend(len(p.Text)/64 + 1) {
@@ -210,11 +210,11 @@ func (w *walker) expandParts(s *state, expandParts []syntax.WordPart, in quoting
 	return pieces
 }
 
-func (w *walker) expandPart(s *state, expandPart syntax.WordPart, in quoting) []piece {
+func (w *walker) expandPart(s *state, part syntax.WordPart, in quoting) []piece {
 	expanded := func(word program.Word) []piece {
 		return []piece{{Word: word, quoted: in != unquoted, expanded: true}}
 	}
-	switch part := expandPart.(type) {
+	switch part := part.(type) {
 	case *syntax.Lit:
 		return unescape(part.Value, in)
 	case *syntax.SglQuoted:

@@ -57,7 +57,7 @@ func wellFormed(t *testing.T, line string, fx *effects.Effects) (seen bool) {
 			}
 		}
 	}
-	for f := range fx.Touched() {
+	for _, f := range fx.Touched() {
 		if !f.Unknown && (!filepath.IsAbs(f.Path) || strings.Contains(f.Path, program.Hole)) {
 			t.Errorf("%q: the known file %q is no path", line, f.Path)
 		}

@@ -83,13 +83,8 @@ func parseOnce(text string) (script, error) {
 			s.stmts = append(s.stmts, stmt)
 		}
 	}
-	if input.tripped {
+	if input.tripped || (len(text) > MaxDepth && slices.ContainsFunc(s.stmts, tooDeep)) {
 		return script{}, errTooDeep
-	}
-	for _, stmt := range s.stmts {
-		if len(text) > MaxDepth && tooDeep(stmt) {
-			return script{}, errTooDeep
-		}
 	}
 	return s, nil
 }

@@ -70,8 +70,8 @@ func nests(node syntax.Node) bool {
 	return false
 }
 
-func tooDeep(root syntax.Node) bool {
-	for _, depth := range nodes(root) {
+func tooDeep(stmt *syntax.Stmt) bool {
+	for _, depth := range nodes(stmt) {
 		if depth > MaxDepth {
 			return true
 		}
@@ -90,14 +90,12 @@ func literalOnly(root syntax.Node) bool {
 	return true
 }
 
-// hasSubstitution reports whether there is a command or process substitution under any of the roots.
-func hasSubstitution[N syntax.Node](roots ...N) bool {
-	for _, root := range roots {
-		for node := range nodes(root) {
-			switch node.(type) {
-			case *syntax.CmdSubst, *syntax.ProcSubst:
-				return true
-			}
+// hasSubstitution reports whether there is a command or process substitution in a statement or its redirections.
+func hasSubstitution(stmt *syntax.Stmt) bool {
+	for node := range nodes(stmt) {
+		switch node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			return true
 		}
 	}
 	return false

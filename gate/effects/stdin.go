@@ -109,10 +109,7 @@ func (t *inputTracker) readsInput(c *Command, names func() lineNames) bool {
 	if captured && (t.printsInput(c) || (filtersStdin(c) && t.pipedInput(c))) {
 		return true
 	}
-	if runsFile(c) && namesInput(c) {
-		return true
-	}
-	return takesInput(c, names) && (own.direct || t.pipedInput(c))
+	return (runsFile(c) && namesInput(c)) || (takesInput(c, names) && (own.direct || t.pipedInput(c)))
 }
 
 // runsUnknown reports whether c runs commands that only run time decides.

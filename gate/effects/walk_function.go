@@ -17,7 +17,7 @@ type frame struct {
 	locals []string
 }
 
-// A function is the definition of one.
+// A function is the definition of a shell function.
 type function struct {
 	name string
 	body *syntax.Stmt

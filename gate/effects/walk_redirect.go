@@ -151,7 +151,7 @@ func (w *walker) hereDocument(s *state, redir *syntax.Redirect) program.Word {
 	return text
 }
 
-// socket records a redirection to /dev/tcp/HOST/PORT, for which bash itself connects, as a command.
+// socket records a redirection to /dev/tcp/HOSTNAME/PORT, for which bash itself connects, as a command.
 func (w *walker) socket(s state, target program.Word) {
 	c := w.record([]program.Word{program.Lit(target.Text[:len("/dev/tcp")]), target}, s)
 	hostname, _, _ := strings.Cut(target.Text[len("/dev/tcp/"):], "/")

@@ -94,7 +94,7 @@ func (w *walker) redirectedCommand(s state, stmt *syntax.Stmt) (flow, redirectio
 		return w.compound([]state{s}, stmt.Cmd), redirected
 	}
 	args := w.expandFields(&s, call.Args...)
-	if stdin.Redirected && (hasSubstitution(call) || hasSubstitution(stmt.Redirs...)) {
+	if stdin.Redirected && hasSubstitution(stmt) {
 		stdin.Text = program.Unknown(program.Single).Plus(stdin.Text) // a substitution may read it first
 	}
 	if len(args) > 0 {

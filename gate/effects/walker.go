@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,13 +60,8 @@ type walker struct {
 
 func newWalker(start Start) *walker {
 	w := &walker{
-		budget:         &budget{},
-		places:         start.Places,
-		seenMentions:   map[string]bool{},
-		exported:       map[string]bool{},
-		untracked:      map[string]bool{},
-		arrays:         map[string]bool{},
-		maybeFunctions: map[string]bool{},
+		budget: &budget{}, places: start.Places, seenMentions: map[string]bool{}, maybeFunctions: map[string]bool{},
+		exported: map[string]bool{}, untracked: map[string]bool{}, arrays: map[string]bool{},
 	}
 	w.sink = &w.Commands
 	w.fs = newFileSystem(w.budget)
@@ -113,7 +109,7 @@ func (w *walker) doubt(why string) {
 	}
 }
 
-// unknownCode records code that cannot be seen, as a command of unknown name. what describes it to the user.
+// unknownCode records code that cannot be seen, as a command of unknown name. what describes it to the person.
 func (w *walker) unknownCode(what string, s state) {
 	w.markUnknown(w.record([]program.Word{program.Unknown(program.Spread)}, s), what)
 }
@@ -124,4 +120,43 @@ func (w *walker) markUnknown(c *Command, what string) {
 	c.Unsure = true
 	w.fs.changed = true
 	w.TestsWritable = true
+}
+
+// Limits on the work that one line may cause.
+const (
+	// maxWork is counted in statements and words, and in each 64 bytes expanded.
+	maxWork = 400_000
+	// commandWork and fileWork are what recording one costs, in the same units.
+	commandWork, fileWork = 12, 8
+	// maxIterations is how many iterations of for loops are followed one by one.
+	maxIterations = 2_000
+	// maxEntries is how many directory entries globs may look at.
+	maxEntries = 50_000
+	// maxLaunchDepth is how deep commands may start commands.
+	maxLaunchDepth = 32
+)
+
+var errTooComplex = errors.New("the line is too intricate to follow")
+
+// A budget counts the work that a line has caused, so that no line can stall the gate.
+type budget struct {
+	work int
+	// unexamined is the first reason why the walk is incomplete. It becomes Effects.Unexamined.
+	unexamined error
+}
+
+// giveUp records that part of the line cannot be followed. The walk goes on, since deny rules may match the rest.
+func (b *budget) giveUp(err error) {
+	if b.unexamined == nil {
+		b.unexamined = err
+	}
+}
+
+// spend counts n units of work. Once there are too many, it gives up and reports false.
+func (b *budget) spend(n int) bool {
+	b.work += n
+	if b.work > maxWork {
+		b.giveUp(errTooComplex)
+	}
+	return b.work <= maxWork
 }
