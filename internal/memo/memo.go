@@ -11,11 +11,14 @@
 package memo
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,6 +28,9 @@ import (
 // An entry's file has header, then the stamp and the values with a NUL between them, then trailer.
 // A file that was cut short has no trailer.
 const header, trailer = "loopsh memo 1\n", "\x00\x00"
+
+// Save keeps the other entries within these limits. A line can make any number of repositories, each with its entry.
+const maxAge, maxTotalSize = 30 * 24 * time.Hour, 64 << 20
 
 // A Memo is the file of one entry.
 type Memo string
@@ -42,6 +48,7 @@ func (m Memo) Save(stamp string, values []string) {
 	if !filepath.IsAbs(dir) || os.MkdirAll(dir, 0o700) != nil {
 		return
 	}
+	prune(dir)
 	temp, err := os.CreateTemp(dir, "new-")
 	if err != nil {
 		return
@@ -49,6 +56,26 @@ func (m Memo) Save(stamp string, values []string) {
 	_, err = temp.WriteString(header + strings.Join(append([]string{stamp}, values...), "\x00") + trailer)
 	if temp.Close() != nil || err != nil || os.Rename(temp.Name(), string(m)) != nil {
 		os.Remove(temp.Name())
+	}
+}
+
+// prune removes the files in dir that are too old, and then the largest until the rest fit.
+func prune(dir string) {
+	const blockSize = 4096 // even an empty entry takes space
+	entries, _ := os.ReadDir(dir)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return cmp.Compare(a.Size(), b.Size()) })
+	var total int64
+	for _, file := range files {
+		total += max(file.Size(), blockSize)
+		if total > maxTotalSize || time.Since(file.ModTime()) > maxAge {
+			os.Remove(filepath.Join(dir, file.Name()))
+		}
 	}
 }
 

@@ -1,20 +1,43 @@
 package memo
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
-func TestHoldsOnlyOnTheSameGrounds(t *testing.T) {
+func TestHoldsOnlyWithTheSameStamp(t *testing.T) {
 	state := t.TempDir()
 	m := In(state, "a")
 	if m.Holds("") {
 		t.Error("it holds before it is kept")
 	}
-	m.Keep("grounds")
-	if !m.Holds("grounds") || m.Holds("ground") || In(state, "b").Holds("grounds") {
-		t.Error("it must hold on its own grounds, and only for its own subject")
+	m.Keep("stamp")
+	if !m.Holds("stamp") || m.Holds("stam") || In(state, "b").Holds("stamp") {
+		t.Error("it must hold with its own stamp, and only for its own subject")
+	}
+}
+
+func TestSaveRemovesOldAndLargeEntries(t *testing.T) {
+	state := t.TempDir()
+	for _, subject := range []string{"old", "small", "large", "larger"} {
+		In(state, subject).Keep("stamp")
+	}
+	err := errors.Join(
+		os.Chtimes(string(In(state, "old")), time.Time{}, time.Now().Add(-2*maxAge)),
+		os.Truncate(string(In(state, "large")), maxTotalSize/2),
+		os.Truncate(string(In(state, "larger")), maxTotalSize/2+1),
+	)
+	if err != nil {
+		t.Fatal(err)
+	}
+	In(state, "new").Keep("stamp")
+	for subject, want := range map[string]bool{"old": false, "small": true, "large": true, "larger": false, "new": true} {
+		if _, err := os.Stat(string(In(state, subject))); (err == nil) != want {
+			t.Errorf("%s: %v", subject, err)
+		}
 	}
 }
 
