@@ -76,26 +76,46 @@ func TestTheUsersExcludesFileCountsAndIsPredicted(t *testing.T) {
 
 func TestWithoutTheIndexNoTrackedFileIsTakenForOutput(t *testing.T) {
 	for name, breakGit := range map[string]func(b *fixture){
-		"damaged index": func(b *fixture) { b.Write(".git/index", strings.Repeat("damaged", 10)) },
-		"no git":        func(b *fixture) { b.t.Setenv("PATH", b.t.TempDir()) },
+		"damaged index":   func(b *fixture) { b.Write(".git/index", strings.Repeat("damaged", 10)) },
+		"no git":          func(b *fixture) { b.t.Setenv("PATH", b.t.TempDir()) },
+		"index is a pipe": func(b *fixture) { b.sh("rm .git/index; mkfifo .git/index") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := limited(t)
-			for i := range 4 {
-				b.Write(fmt.Sprint("target/", i), "")
+			large := []string{"target", "src/node_modules", "bower_components", ".mypy_cache", "env/node_modules"}
+			for _, folder := range large {
+				for i := range 4 {
+					b.Write(fmt.Sprint(folder, "/", i), "")
+				}
+				b.Git("add", "-f", folder+"/0")
 			}
 			b.Write(".git/info/exclude", "target\n")
-			b.Git("add", "-f", "target/0", "run.log")
+			b.Git("add", "-f", "run.log")
 			breakGit(b)
-			if lost, output := b.Restorable().Predict(nil)(b.Path("target/0")); lost == "" || output {
-				t.Errorf("a tracked file that is not saved is predicted as %q, output %v", lost, output)
+			for _, folder := range large {
+				if lost, output := b.Restorable().Predict(nil)(b.Path(folder + "/0")); lost == "" || output {
+					t.Errorf("a tracked file in %s is predicted as %q, output %v", folder, lost, output)
+				}
 			}
 			point := b.begin(b.work())
+			if !strings.Contains(point.Shortfall, "git could not list") {
+				t.Errorf("the shortfall is %q", point.Shortfall)
+			}
 			for _, name := range []string{"dist", "run.log", "node_modules"} {
 				must(t, os.RemoveAll(b.Path(name)))
 			}
-			b.lists(b.finish(point).Files, "D dist/built, D dist/tracked, D run.log")
+			b.lists(b.finish(point).Files, "D dist/built, D dist/tracked, D node_modules/x/i.js, D run.log")
 		})
+	}
+}
+
+func TestBuildOutputThatIsARepositoryInWhichGitHangs(t *testing.T) {
+	t.Parallel()
+	b := limited(t)
+	b.Limits.MaxWait = 6 * time.Second
+	b.sh("cd dist; git init -q; git add built; mkfifo pipe; git config include.path ../pipe")
+	if lost, output := b.Restorable().Predict(nil)(b.Path("dist/built")); lost == "" || output {
+		t.Errorf("its tracked file is predicted as %q, output %v", lost, output)
 	}
 }
 

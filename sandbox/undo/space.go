@@ -70,15 +70,17 @@ func fitInto(files []snap.PendingFile, space int64) (kept []snap.PendingFile, us
 	return kept, used
 }
 
-// shortfall says what is missing from a snapshot because time or space ran out, or returns "".
+// shortfall says what is missing from a snapshot because time or space ran out or git failed, or returns "".
 func (s *Store) shortfall(root *snap.Entry, failure error) string {
-	var late, full int
+	var late, full, noIndex int
 	root.Walk(func(_ string, e *snap.Entry) {
 		switch e.Skipped {
 		case snap.NotSavedYet:
 			late++
 		case snap.NoSpace:
 			full++
+		case snap.NoIndex:
+			noIndex++
 		}
 	})
 	switch {
@@ -88,6 +90,8 @@ func (s *Store) shortfall(root *snap.Entry, failure error) string {
 		return pathsWere(late+full) + " not saved, for want of room"
 	case late > 0:
 		return fmt.Sprintf("%s not saved within %v", pathsWere(late), s.Limits.Budget)
+	case noIndex > 0:
+		return pathsWere(noIndex) + " not saved, because git could not list the tracked files"
 	}
 	return ""
 }

@@ -100,7 +100,7 @@ func (s *Store) Exists() bool {
 // the workspace's folders. A folder that is home, or above it, is too much to save as a whole.
 func (s *Store) scope(work Work) snap.Scope {
 	scope := snap.Scope{
-		Places: s.places, Named: work.Named,
+		Places: s.places, Named: work.Named, GitDeadline: time.Now().Add(s.Limits.MaxWait / 3),
 		MaxSize: s.Limits.File, MaxIgnoredSize: s.Limits.Ignored, MaxIgnoredEntries: s.Limits.IgnoredEntries,
 	}
 	if !work.OnlyNamed {

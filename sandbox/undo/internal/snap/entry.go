@@ -78,7 +78,7 @@ func (s State) SameContents(other State) bool {
 	return s.SameFile(other) || (s.IsFolder() && other.IsFolder())
 }
 
-// Same reports whether undo has missing to do between the two.
+// Same reports whether undo has nothing to do between the two.
 func (s State) Same(other State) bool { return s.Mode == other.Mode && s.SameContents(other) }
 
 // An Entry is a name in a snapshot. Snapshots share the Children that have not changed.

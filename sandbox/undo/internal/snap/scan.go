@@ -147,18 +147,20 @@ func (s *Scan) scanChildren(e, was *Entry, dir *Dir, scope *scopedFolder) {
 
 // startSubfolder scans the folder e, in a goroutine of group if a slot is free.
 func (s *Scan) startSubfolder(e, was *Entry, parent *Dir, parentScope *scopedFolder, group *sync.WaitGroup) {
+	var scope *scopedFolder
 	switch {
-	case s.SameScope && was.IsFolder():
+	case s.SameScope && was.IsFolder() && was.Skipped.Failed():
 		e.Skipped = was.Skipped
-		if e.Skipped.Failed() {
-			return
-		}
+		return
+	case s.SameScope && was.IsFolder():
+		scope = parentScope.enterAs(e.Name, was.Skipped)
 	case s.SameScope && was.Saved() && parentScope.skipped == NotSkipped:
 		// It has replaced a saved file. Undo must know all that is in it to put that file back.
+		scope = parentScope.enterAs(e.Name, NotSkipped)
 	default:
-		e.Skipped = parentScope.skipFolder(e.Name)
+		scope = parentScope.enter(e.Name)
 	}
-	scope := parentScope.enter(e.Name, e.Skipped)
+	e.Skipped = scope.skipped
 	select {
 	case s.slots <- struct{}{}:
 		group.Go(func() {

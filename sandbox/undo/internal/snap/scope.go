@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
@@ -25,6 +26,8 @@ type Scope struct {
 	MaxSize, MaxIgnoredSize int64
 	// MaxIgnoredEntries is how many names an ignored folder may hold, at any depth.
 	MaxIgnoredEntries int
+	// GitDeadline ends all calls of git, so that one which hangs leaves time for the rest of a scan.
+	GitDeadline time.Time
 
 	// required holds, for each folder above a tree or a named path, the names that lead there.
 	required map[string][]string
@@ -49,9 +52,7 @@ func (s Scope) Predict() func(path string, info fs.FileInfo) SkipReason {
 	var folderAt func(path string) *scopedFolder
 	folderAt = func(path string) *scopedFolder {
 		if folders[path] == nil {
-			parent := folderAt(filepath.Dir(path))
-			name := filepath.Base(path)
-			folders[path] = parent.enter(name, parent.skipFolder(name))
+			folders[path] = folderAt(filepath.Dir(path)).enter(filepath.Base(path))
 		}
 		return folders[path]
 	}
@@ -95,8 +96,19 @@ type scopedFolder struct {
 
 func (f *scopedFolder) join(name string) string { return strings.TrimSuffix(f.path, "/") + "/" + name }
 
-// enter returns the folder called name, which is skipped for the given reason.
-func (f *scopedFolder) enter(name string, skipped SkipReason) *scopedFolder {
+// enter returns the folder called name, and decides whether it is skipped.
+func (f *scopedFolder) enter(name string) *scopedFolder {
+	sub := f.enterAs(name, f.skipFolder(name))
+	if sub.skipped.savesTracked() {
+		if _, known := sub.index(); !known {
+			sub.skipped = NoIndex
+		}
+	}
+	return sub
+}
+
+// enterAs returns the folder called name, which is skipped for the given reason.
+func (f *scopedFolder) enterAs(name string, skipped SkipReason) *scopedFolder {
 	return &scopedFolder{scope: f.scope, parent: f, path: f.join(name), skipped: skipped}
 }
 
@@ -107,7 +119,7 @@ func (f *scopedFolder) exceptions() []string {
 		return f.exceptionNames
 	}
 	names := append([]string{}, f.scope.required[f.path]...)
-	if f.skipped == BuildOutput || f.skipped == TooManyFiles {
+	if f.skipped.savesTracked() {
 		index, _ := f.index()
 		names = append(names, index.NamesIn(f.path)...)
 	}
@@ -126,23 +138,22 @@ func (f *scopedFolder) skipFolder(name string) SkipReason {
 		return GitInternal
 	case f.skipped != NotSkipped:
 		return f.skipped
-	case path == f.scope.Places.State, paths.CacheFolder(name):
+	case path == f.scope.Places.State:
 		return BuildOutput
 	}
 	ignored := f.isIgnored(path, true)
 	dependencies := paths.DependencyFolder(name) || name == ".venv"
-	if !ignored && !dependencies {
+	cache := paths.CacheFolder(name)
+	if !ignored && !dependencies && !cache {
 		return NotSkipped
 	}
 	index, known := f.index()
 	switch {
 	case index.Tracks(path): // a submodule
 		return NotSkipped
-	case ignored && dependencies:
-		return BuildOutput
-	case ignored && known && (paths.OutputFolder(name) || hasOutputMarker(path)):
+	case known && cache, known && ignored && (dependencies || paths.OutputFolder(name) || hasOutputMarker(path)):
 		return BuildOutput // without the index, it might hide tracked sources
-	case f.ignored: // its names were counted with those of the ignored folder above it
+	case f.ignored && !dependencies: // its names were counted with those of the ignored folder above it
 		return NotSkipped
 	case countEntries(path, f.scope.MaxIgnoredEntries) <= f.scope.MaxIgnoredEntries:
 		return NotSkipped
@@ -210,14 +221,25 @@ func (f *scopedFolder) loadGit() {
 	}
 	if f.mayHave(git.DotGit) {
 		if repo, ok := git.At(f.path); ok {
-			ctx := context.Background() // each call of git has a timeout of its own
-			f.ignores = git.Workspace{Places: places}.Ignores(ctx, repo.Top)
-			f.readIndex = sync.OnceValues(func() (git.Index, error) { return git.Find(places).ReadIndex(ctx, repo) })
+			f.ignores = f.scope.ignoresOf(repo)
+			f.readIndex = sync.OnceValues(func() (git.Index, error) { return f.scope.indexOf(repo) })
 		}
 	}
 	if f.mayHave(git.IgnoreFile) {
 		f.ignores = f.ignores.Enter(f.path)
 	}
+}
+
+func (s *Scope) ignoresOf(repo git.Repo) git.Ignores {
+	ctx, cancel := context.WithDeadline(context.Background(), s.GitDeadline)
+	defer cancel()
+	return git.Workspace{Places: s.Places}.Ignores(ctx, repo.Top)
+}
+
+func (s *Scope) indexOf(repo git.Repo) (git.Index, error) {
+	ctx, cancel := context.WithDeadline(context.Background(), s.GitDeadline)
+	defer cancel()
+	return git.Find(s.Places).ReadIndex(ctx, repo)
 }
 
 func (f *scopedFolder) mayHave(name string) bool { return f.listing == nil || hasName(f.listing, name) }

@@ -18,6 +18,8 @@ const (
 	// NotSavedYet marks what a scan has found to save. It stays if the time runs out.
 	NotSavedYet
 	NoSpace
+	// NoIndex marks a folder of which only the tracked files would be saved, had git been able to list them.
+	NoIndex
 )
 
 // String completes a sentence that starts with the path.
@@ -45,6 +47,8 @@ func (r SkipReason) String() string {
 		return "was not saved in time"
 	case NoSpace:
 		return "did not fit in the store"
+	case NoIndex:
+		return "is in a folder whose tracked files git could not list"
 	}
 	return "was not saved"
 }
@@ -52,5 +56,8 @@ func (r SkipReason) String() string {
 // Disposable reports whether the contents can be lost without harm.
 func (r SkipReason) Disposable() bool { return r == BuildOutput || r == SpecialFile }
 
-// Failed reports whether the contents should have been saved, and were not.
-func (r SkipReason) Failed() bool { return r >= Unreadable }
+// Failed reports whether all of the contents should have been saved, and were not.
+func (r SkipReason) Failed() bool { return r == Unreadable || r == NotSavedYet || r == NoSpace }
+
+// savesTracked reports whether the tracked files in a folder with this reason are saved all the same.
+func (r SkipReason) savesTracked() bool { return r == BuildOutput || r == TooManyFiles }
