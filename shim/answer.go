@@ -2,7 +2,6 @@ package shim
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"loopsh/gate/ask"
@@ -19,7 +18,7 @@ import (
 func Answer(places paths.Places, id string, answer ask.Answer) (ask.Confirmation, error) {
 	return ask.QueueIn(places.State).Answer(id, answer, func(pending ask.Pending, late bool) (saved bool, err error) {
 		places.Root = pending.Workspace
-		requester, known := findSession(places.State, pending.SessionKey)
+		requester, known := session.WithKey(places.State, pending.SessionKey)
 		if answer.Choice == ask.Deny && late && known {
 			// The line may never be sent again, but the reviewer must still learn of the refusal.
 			return false, requester.AddAttempt(review.ShortenAttempt(session.Attempt{
@@ -43,15 +42,6 @@ func Answer(places paths.Places, id string, answer ask.Answer) (ask.Confirmation
 		}
 		return true, notSaved(saveRules(places, requester, answer.Choice, rules))
 	})
-}
-
-func findSession(state, key string) (_ session.Session, found bool) {
-	all := session.All(state)
-	at := slices.IndexFunc(all, func(s session.Session) bool { return s.Key() == key })
-	if at < 0 {
-		return session.Session{}, false
-	}
-	return all[at], true
 }
 
 // saveRules saves the rules of a choice that lasts, in the session or in the settings.

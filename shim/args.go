@@ -37,16 +37,16 @@ func ParseCall(args []string, stdin *os.File) (Call, error) {
 	call := Call{Options: flags.options}
 	switch {
 	case err != nil:
-	case flags.command && len(args) == 0:
+	case flags.has('c') && len(args) == 0:
 		err = errors.New("-c needs a line to run")
-	case flags.command:
+	case flags.has('c'):
 		call.Line, call.Args = args[0], args[1:]
 		call.openInput = !isDevNull(stdin)
-	case len(args) > 0 && !flags.stdin:
+	case len(args) > 0 && !flags.has('s'):
 		call.Script, call.Args = args[0], args
 		call.openInput = !isDevNull(stdin)
 		call.Line, err = readScript(args[0])
-	case flags.interactive || isTerminal(stdin):
+	case flags.has('i') || isTerminal(stdin):
 		call.Interactive = true
 		call.Args = append([]string{"bash"}, args...)
 	default:
@@ -60,11 +60,13 @@ func ParseCall(args []string, stdin *os.File) (Call, error) {
 
 // bashFlags are the options on bash's command line.
 type bashFlags struct {
-	// command, interactive and stdin are -c, -i and -s.
-	command, interactive, stdin bool
+	// modes holds those of the letters c, i, s and l that were given. loopsh acts on them itself.
+	modes string
 	// options are those that are passed on to bash.
 	options []string
 }
+
+func (flags bashFlags) has(mode rune) bool { return strings.ContainsRune(flags.modes, mode) }
 
 // setLetters are the one-letter options that bash shares with its "set" builtin.
 const setLetters = "abefhkmnptuvxBCEHPT"
@@ -105,13 +107,8 @@ func (flags *bashFlags) addLetters(group string, args []string) (rest []string, 
 	for _, letter := range group[1:] {
 		option := group[:1] + string(letter)
 		switch {
-		case letter == 'c':
-			flags.command = true
-		case letter == 'i':
-			flags.interactive = true
-		case letter == 's':
-			flags.stdin = true
-		case letter == 'l':
+		case strings.ContainsRune("cisl", letter):
+			flags.modes += string(letter)
 		case strings.ContainsRune(setLetters, letter):
 			flags.options = append(flags.options, option)
 		case letter != 'o' && letter != 'O':

@@ -20,11 +20,10 @@ import (
 // An asker puts requests to the person: through the client, on the terminal, or on the
 // queue that "loopsh watch" and "loopsh approve" answer from.
 type asker struct {
-	places       paths.Places
-	session      session.Session
-	client       *Client
-	openTerminal func() *ask.Terminal
-	say          func(string)
+	queue   ask.Queue
+	places  paths.Places
+	session session.Session
+	options Options
 }
 
 var errNobody = errors.New("there is nobody to ask")
@@ -32,15 +31,12 @@ var errNobody = errors.New("there is nobody to ask")
 // A stillQueuedError says why a request has no answer yet. The person can still approve it.
 type stillQueuedError struct{ error }
 
-func (a asker) queue() ask.Queue { return ask.QueueIn(a.places.State) }
-
 // ask returns the final verdict on a row, which is a denial if no answer can be had.
-// words are the person's reason for refusing, if they gave one.
-func (a asker) ask(ctx context.Context, r request, row audit.Row) (v action.Verdict, words string) {
-	v = row.Verdict
-	answer, err := a.getAnswer(ctx, r, row)
+func (a asker) ask(ctx context.Context, r *request, row audit.Row) action.Verdict {
+	v := row.Verdict
+	answer, err := a.getAnswer(ctx, *r, row)
 	if err == nil {
-		return a.applyAnswer(v, answer)
+		return a.applyAnswer(r, v, answer)
 	}
 	v.Decision = action.Deny
 	v.Reason += ", and " + err.Error()
@@ -50,7 +46,7 @@ func (a asker) ask(ctx context.Context, r request, row audit.Row) (v action.Verd
 		}
 		v.Hint += "ask the user to run " + approveCommand(row) + ", then send the same line again"
 	}
-	return v, ""
+	return v
 }
 
 func approveCommand(row audit.Row) string {
@@ -64,24 +60,25 @@ func (a asker) getAnswer(ctx context.Context, r request, row audit.Row) (ask.Ans
 		return ask.Answer{Choice: ask.Once}, nil
 	}
 	pending := a.pending(r, row)
-	earlier := a.queue().TakeAnswer(pending.Fingerprint)
+	earlier := a.queue.TakeAnswer(pending.Fingerprint)
 	if earlier != nil && pending.Offers(earlier.Choice) {
 		return *earlier, nil
 	}
-	if a.client != nil {
-		return a.askClient(ctx, pending, question(row, r.parentLine))
+	q := question(row, r.parentLine)
+	if a.options.Client != nil {
+		return a.askClient(ctx, pending, q)
 	}
-	watched := a.queue().HasApprover()
-	if terminal := a.openTerminal(); terminal != nil {
+	watched := a.queue.HasApprover()
+	if terminal := a.options.openTerminal(); terminal != nil {
 		defer terminal.Close()
 		if !watched {
-			answer, err := a.askTerminal(ctx, terminal, question(row, r.parentLine))
+			answer, err := a.askTerminal(ctx, terminal, q)
 			if err != nil {
 				err = fmt.Errorf("the terminal gave no answer: %w", err)
 			}
 			return answer, err
 		}
-		a.say("waiting for your answer in loopsh watch")
+		a.options.Say("waiting for your answer in loopsh watch")
 	}
 
 	if watched {
@@ -93,7 +90,7 @@ func (a asker) getAnswer(ctx context.Context, r request, row audit.Row) (ask.Ans
 	if !watched {
 		return ask.Answer{}, stillQueuedError{errNobody}
 	}
-	answer, err := a.queue().Wait(ctx, row.ID)
+	answer, err := a.queue.Wait(ctx, row.ID)
 	switch {
 	case err != nil:
 		return ask.Answer{}, stillQueuedError{fmt.Errorf("the answer was lost: %w", err)}
@@ -104,7 +101,7 @@ func (a asker) getAnswer(ctx context.Context, r request, row audit.Row) (ask.Ans
 }
 
 func (a asker) post(pending ask.Pending) error {
-	if err := a.queue().Add(pending); err != nil {
+	if err := a.queue.Add(pending); err != nil {
 		return fmt.Errorf("the request could not be posted: %w", err)
 	}
 	return nil
@@ -113,7 +110,7 @@ func (a asker) post(pending ask.Pending) error {
 // askClient waits for the client's person for as long as they take.
 // The request goes on the queue, so that any other approver can answer it too.
 func (a asker) askClient(ctx context.Context, pending ask.Pending, q ask.Request) (ask.Answer, error) {
-	if !a.client.Attended {
+	if !a.options.Client.Attended {
 		return ask.Answer{}, errNobody
 	}
 	pending.Waiter = os.Getpid()
@@ -121,10 +118,10 @@ func (a asker) askClient(ctx context.Context, pending ask.Pending, q ask.Request
 	if err := a.post(pending); err != nil {
 		return ask.Answer{}, err
 	}
-	a.client.Tell(Report{Asking: &q})
-	defer a.client.Tell(Report{Answered: pending.ID})
-	defer a.queue().Remove(pending.ID)
-	answer, err := a.queue().Wait(ctx, pending.ID)
+	a.options.Client.Tell(Report{Asking: &q})
+	defer a.options.Client.Tell(Report{Answered: pending.ID})
+	defer a.queue.Remove(pending.ID)
+	answer, err := a.queue.Wait(ctx, pending.ID)
 	if err != nil || answer == nil {
 		return ask.Answer{}, errors.New("the request was withdrawn before the user answered")
 	}
@@ -132,7 +129,7 @@ func (a asker) askClient(ctx context.Context, pending ask.Pending, q ask.Request
 }
 
 func (a asker) askTerminal(ctx context.Context, terminal *ask.Terminal, q ask.Request) (ask.Answer, error) {
-	release, err := a.queue().LockTerminal(ctx)
+	release, err := a.queue.LockTerminal(ctx)
 	if err != nil {
 		return ask.Answer{}, err
 	}
@@ -142,14 +139,9 @@ func (a asker) askTerminal(ctx context.Context, terminal *ask.Terminal, q ask.Re
 	})
 }
 
-// hasAnswer reports whether an answer to the request waits on the queue.
-func (a asker) hasAnswer(r request, row audit.Row) bool {
-	return a.queue().HasAnswer(a.pending(r, row).Fingerprint)
-}
-
 // offerAppeal puts a row that the reviewer blocked on the queue, so that the person can overrule it.
 func (a asker) offerAppeal(r request, row *audit.Row) {
-	if a.client != nil && !a.client.Attended {
+	if a.options.Client != nil && !a.options.Client.Attended {
 		return
 	}
 	if err := a.post(a.pending(r, *row)); err == nil {
@@ -178,15 +170,15 @@ func (a asker) pending(r request, row audit.Row) ask.Pending {
 	// An answer holds only for the same call, made from the same state of the shell.
 	call := []string{a.session.Key(), row.Workspace, row.Cwd, row.Line, r.parentLine, fingerprint(row.Verdict)}
 	shellState := slices.Concat(r.ShellOptions, r.Exported, r.Declarations)
-	binding := sha256.Sum256(fmt.Appendf(nil, "%q %q", append(call, row.Args...), shellState))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", append(call, row.Args...), shellState))
 	return ask.Pending{
-		Request: shown, Fingerprint: hex.EncodeToString(binding[:]),
+		Request: shown, Fingerprint: hex.EncodeToString(sum[:]),
 		Workspace: row.Workspace, SessionKey: a.session.Key(),
 	}
 }
 
 // applyAnswer puts the person's answer in a verdict, and saves the rules that it grants.
-func (a asker) applyAnswer(v action.Verdict, answer ask.Answer) (_ action.Verdict, words string) {
+func (a asker) applyAnswer(r *request, v action.Verdict, answer ask.Answer) action.Verdict {
 	v.Decision, v.Stage = action.Allow, action.ByPerson
 	switch answer.Choice {
 	case ask.Once:
@@ -202,15 +194,15 @@ func (a asker) applyAnswer(v action.Verdict, answer ask.Answer) (_ action.Verdic
 		v.Decision = action.Deny
 		v.Reason = action.RefusedByPerson
 		v.Hint = "take another approach, or ask the user what they would prefer"
-		words = strings.TrimSpace(answer.Reason)
-		if words != "" {
-			v.Reason += ": " + words
+		r.refusalReason = strings.TrimSpace(answer.Reason)
+		if r.refusalReason != "" {
+			v.Reason += ": " + r.refusalReason
 		}
 	}
 	if !answer.Saved {
 		if err := saveRules(a.places, a.session, answer.Choice, v.Remember); err != nil {
-			a.say("allowed this once, but the rule could not be saved: " + err.Error())
+			a.options.Say("allowed this once, but the rule could not be saved: " + err.Error())
 		}
 	}
-	return v, words
+	return v
 }

@@ -65,11 +65,3 @@ func inheritedClient() (*Client, error) {
 	}
 	return &client, nil
 }
-
-// tellDecided reports a final verdict. c may be nil.
-func (c *Client) tellDecided(row audit.Row) {
-	if c != nil {
-		row = row.Redacted()
-		c.Tell(Report{Decided: &row})
-	}
-}

@@ -41,18 +41,13 @@ func processEnviron(changes []string) environ {
 	return env
 }
 
-func (env environ) lookup(name string) (value string, found bool) {
+func (env environ) get(name string) string {
 	for _, pair := range env {
 		if value, found := strings.CutPrefix(pair, name+"="); found {
-			return value, true
+			return value
 		}
 	}
-	return "", false
-}
-
-func (env environ) get(name string) string {
-	value, _ := env.lookup(name)
-	return value
+	return ""
 }
 
 func (env *environ) set(name, value string) {

@@ -2,7 +2,6 @@ package shim
 
 import (
 	"context"
-	"os"
 
 	"loopsh/gate"
 	"loopsh/gate/action"
@@ -44,7 +43,7 @@ func (sh *Shell) JudgeTool(ctx context.Context, call ToolCall) (action.Verdict, 
 		case !enforced:
 			continue
 		case v.Decision == action.Deny:
-			_ = log.addToHistory(a, v, "") // it is denied whether or not the history can be written
+			_ = log.addToHistory(request{Action: a}, v) // it is denied whether or not the history can be written
 		case a.Tool == action.Bash:
 			// If this asked, a rule about .env would take every search of the workspace to the person.
 			v.Hint = "search with rg or grep in a shell command, where the sandbox hides such files"
@@ -60,7 +59,7 @@ func (sh *Shell) JudgeTool(ctx context.Context, call ToolCall) (action.Verdict, 
 	for _, a := range call.Actions {
 		if !call.Guessed && (a.Tool == action.Edit || a.Tool == action.WebFetch) {
 			a.Text = call.Written
-			if err := log.addToHistory(a, action.Verdict{Decision: action.Allow}, ""); err != nil {
+			if err := log.addToHistory(request{Action: a}, action.Verdict{Decision: action.Allow}); err != nil {
 				return result, err
 			}
 		}
@@ -116,7 +115,6 @@ func (l logger) deniedByHook(line, dir string, v action.Verdict) action.Verdict 
 	row := l.newRow(action.Action{Tool: action.Bash, Input: line}, v)
 	row.Cwd = dir
 	// It is denied whether or not the log can be written.
-	_ = os.MkdirAll(l.settings.Places.State, 0o700)
 	_ = l.Add(row)
 	_ = l.End(row.ID, RefusedStatus)
 	return v
@@ -150,10 +148,4 @@ func (sh *Shell) JudgeAhead(ctx context.Context, line string) (v action.Verdict,
 	}
 	withToken, err = p.tokens.issue(line, judged, v)
 	return v, withToken, err
-}
-
-// HasToken reports whether a line ends in an approval token. A line from the model never may.
-func HasToken(line string) bool {
-	_, token := cutToken(line)
-	return token != ""
 }

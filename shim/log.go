@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -65,28 +66,23 @@ func (l logger) effect(row audit.Row) {
 // end puts the exit status in the row and the log. The work is done by then, so a failure is only a notice.
 func (l logger) end(row *audit.Row, exit int) {
 	row.Exit = &exit
-	err := l.End(row.ID, exit)
-	switch {
-	case err == nil:
-	case row.Tool == "":
-		l.say("the line's exit status could not be logged: " + err.Error())
-	case row.Tool == audit.Undo:
-		l.say("the undo's outcome could not be logged: " + err.Error())
-	default:
-		l.say("the action's outcome could not be logged: " + err.Error())
+	if err := l.End(row.ID, exit); err != nil {
+		subjects := map[action.Tool]string{"": "the line's exit status", audit.Undo: "the undo's outcome"}
+		l.say(cmp.Or(subjects[row.Tool], "the action's outcome") + " could not be logged: " + err.Error())
 	}
 }
 
-// addToHistory records an action and its final verdict for the reviewer. words are the person's reason for
-// refusing it, if they gave one. The history is kept in every mode, since a session's mode can change.
-func (l logger) addToHistory(a action.Action, v action.Verdict, words string) error {
+// addToHistory records a request and its final verdict for the reviewer.
+// The history is kept in every mode, since a session's mode can change.
+func (l logger) addToHistory(r request, v action.Verdict) error {
+	a := r.Action
 	attempt := session.Attempt{Tool: a.Tool, Input: a.Input, Text: reviewerText(l.settings.Places, a), Dir: a.Dir}
 	switch allowed := v.Decision == action.Allow; {
 	case v.Stage == action.ByPerson && allowed:
 		attempt.Outcome = session.PersonAllowed
 	case v.Stage == action.ByPerson:
 		attempt.Outcome = session.PersonRefused
-		attempt.Reason = words
+		attempt.Reason = r.refusalReason
 	case v.Stage == action.ByReviewer && allowed:
 		attempt.Outcome = session.ReviewerAllowed
 	case len(v.Reviews) > 0 && v.Reviews[len(v.Reviews)-1].Opinion == action.Blocked:

@@ -28,8 +28,12 @@ func (h nestedHandler) Decide(ctx context.Context, args []string, dir string) ne
 		return nested.Reply{Reason: "that is not a command"}
 	}
 	p := h.pipeline
+	p.gate.Sandbox = false // a nested command runs wherever its line does, so the sandbox has no say in its verdict
 	v := p.gate.JudgeNested(ctx, args, dir)
-	if v.Decision == action.Allow || (v.Decision == action.Ask && h.approvedWithLine(args)) {
+	// The person need not be asked about a command that they saw in the line when they allowed it.
+	isThisCommand := func(words []string) bool { return couldRunAs(words, args) }
+	approved := h.parent.Stage == action.ByPerson && slices.ContainsFunc(h.parent.Commands, isThisCommand)
+	if v.Decision == action.Allow || (v.Decision == action.Ask && approved) {
 		return nested.Reply{Allowed: true}
 	}
 	v.Sandboxed, v.Needs = h.parent.Sandboxed, h.parent.Needs
@@ -38,23 +42,17 @@ func (h nestedHandler) Decide(ctx context.Context, args []string, dir string) ne
 	row := p.log.newRow(r.Action, v)
 	row.Parent = h.parent.ID
 	row.Cwd = dir
-	words, err := p.logAndAsk(ctx, r, &row, p.log.Add)
+	err := p.logAndAsk(ctx, &r, &row, p.log.Add)
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return nested.Reply{Reason: refusal.Reason, Hint: refusal.Hint}
 	}
-	if err := p.log.addToHistory(r.Action, row.Verdict, words); err != nil {
+	if err := p.log.addToHistory(r, row.Verdict); err != nil {
 		p.log.say(cannotWriteHistory + err.Error())
 	}
 	if row.Decision != action.Allow {
 		_ = p.log.End(row.ID, RefusedStatus) // the decision itself is logged
 	}
 	return nested.Reply{Allowed: row.Decision == action.Allow, Reason: row.Reason, Hint: row.Hint}
-}
-
-// approvedWithLine reports whether the person saw this command in the line when they allowed it.
-func (h nestedHandler) approvedWithLine(args []string) bool {
-	shown := func(words []string) bool { return couldRunAs(words, args) }
-	return h.parent.Stage == action.ByPerson && slices.ContainsFunc(h.parent.Commands, shown)
 }
 
 // couldRunAs reports whether a command of Verdict.Commands could turn into args at run time.

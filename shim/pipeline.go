@@ -25,7 +25,6 @@ type pipeline struct {
 	tokens      tokenStore
 	reviewer    reviewer
 	person      asker
-	client      *Client
 	log         logger
 	checkpoints checkpointer
 }
@@ -41,9 +40,11 @@ type request struct {
 	approved bool
 	// parentLine is the line that started a nested command.
 	parentLine string
+	// refusalReason is what the person said when they refused it, if anything.
+	refusalReason string
 }
 
-// A task carries out an allowed row.
+// A task carries out an allowed row. It may overrule the row, if the work cannot be started.
 type task func(row *audit.Row) (sandbox.Result, error)
 
 // run takes a line or a file tool through every stage, and returns its row as logged.
@@ -84,8 +85,7 @@ func (p pipeline) decide(ctx context.Context, r request) (audit.Row, error) {
 		v = p.reviewer.reviewAndTrack(ctx, p.gate, r.Action, v)
 	}
 	row := p.log.newRow(r.Action, v)
-	words, err := p.logAndAsk(ctx, r, &row, p.log.Add)
-	if err != nil {
+	if err := p.logAndAsk(ctx, &r, &row, p.log.Add); err != nil {
 		return row, err
 	}
 	if v.Stage == action.ByReviewer && v.Decision == action.Deny {
@@ -95,7 +95,7 @@ func (p pipeline) decide(ctx context.Context, r request) (audit.Row, error) {
 		const reason = "what the line names changed while it waited for its answer"
 		p.log.overrule(&row, action.ByInput, reason, "send it again")
 	}
-	if err := p.log.addToHistory(r.Action, row.Verdict, words); err != nil && row.Decision == action.Allow {
+	if err := p.log.addToHistory(r, row.Verdict); err != nil && row.Decision == action.Allow {
 		// A later review could be misled if it did not know of this action.
 		p.log.overrule(&row, row.Stage, cannotWriteHistory+err.Error(), "")
 	}
@@ -103,25 +103,26 @@ func (p pipeline) decide(ctx context.Context, r request) (audit.Row, error) {
 }
 
 // logAndAsk logs a row with write. If the row asks, it puts the person's answer in the row and in the log.
-// It returns the person's own words, if they gave a reason for refusing. An error is a *Refusal.
-func (p pipeline) logAndAsk(
-	ctx context.Context, r request, row *audit.Row, write func(audit.Row) error,
-) (words string, err error) {
-	err = write(*row)
+// An error is a *Refusal.
+func (p pipeline) logAndAsk(ctx context.Context, r *request, row *audit.Row, write func(audit.Row) error) error {
+	err := write(*row)
 	if err == nil && row.Decision == action.Ask {
-		row.Verdict, words = p.person.ask(ctx, r, *row)
+		row.Verdict = p.person.ask(ctx, r, *row)
 		err = p.log.Settle(*row)
 	}
 	if err != nil {
-		return "", cannotLog(err)
+		return cannotLog(err)
 	}
-	p.client.tellDecided(*row)
-	return words, nil
+	if client := p.person.options.Client; client != nil {
+		client.Tell(Report{Decided: new(row.Redacted())})
+	}
+	return nil
 }
 
 // alreadyAnswered reports whether the person has left an answer for a request. That outranks the reviewer.
 func (p pipeline) alreadyAnswered(r request, v action.Verdict) bool {
-	return p.person.hasAnswer(r, p.log.newRow(r.Action, v))
+	pending := p.person.pending(r, p.log.newRow(r.Action, v))
+	return p.person.queue.HasAnswer(pending.Fingerprint)
 }
 
 // changedMeanwhile reports whether an unconfined line that had to wait for its yes would now
@@ -162,11 +163,10 @@ func (p pipeline) decideAgain(
 	}
 	v.Reason += " (" + row.Unsaved + ")"
 	row.Verdict = v
-	words, err := p.logAndAsk(ctx, r, row, p.log.Settle)
-	if err != nil {
+	if err := p.logAndAsk(ctx, &r, row, p.log.Settle); err != nil {
 		return nil, err
 	}
-	if err := p.log.addToHistory(r.Action, row.Verdict, words); err != nil {
+	if err := p.log.addToHistory(r, row.Verdict); err != nil {
 		return nil, cannotLog(err)
 	}
 	return p.checkpoints.begin(row), nil

@@ -30,14 +30,16 @@ var errCancelled = errors.New("cancelled")
 type commandReader struct {
 	stdin    *os.File
 	terminal bool
+	// byPerson is set when a person types the lines.
+	byPerson bool
 	// editor gives a person at a terminal line editing and history. A program gets none, since
 	// an editor would print escape sequences, and would not keep tabs or long lines.
 	editor *lineEditor
 }
 
-func newCommandReader(stdin *os.File, forPerson bool) commandReader {
-	r := commandReader{stdin: stdin, terminal: isTerminal(stdin)}
-	if r.terminal && forPerson {
+func newCommandReader(stdin *os.File, byPerson bool) commandReader {
+	r := commandReader{stdin: stdin, terminal: isTerminal(stdin), byPerson: byPerson}
+	if r.terminal && byPerson {
 		r.editor = &lineEditor{stdin: stdin}
 		r.editor.terminal = term.NewTerminal(r.editor, "")
 	}

@@ -28,8 +28,6 @@ type repl struct {
 	sh    *Shell
 	show  Show
 	input commandReader
-	// byPerson is set when a person types the lines.
-	byPerson bool
 	// interactive is set when, as in bash -i, an interrupt or an error ends only its line.
 	interactive bool
 	dir         string
@@ -42,7 +40,7 @@ func (sh *Shell) Interact(ctx context.Context, call Call, show Show) (sandbox.Re
 	removeStandIns(sh.Settings.Places)
 	r := newREPL(sh, call, show)
 	r.interactive = true
-	r.readFromStdin(!sh.options.underAgent() && !session.UnderAgent())
+	r.input = newCommandReader(os.Stdin, !sh.options.underAgent() && !session.UnderAgent())
 	return r.loop(ctx)
 }
 
@@ -58,7 +56,7 @@ func runAndInteract(ctx context.Context, sh *Shell, call Call, show Show) (sandb
 		return result, err
 	}
 	show(result, nil)
-	r.readFromStdin(sh.options.personAtTerminal())
+	r.input = newCommandReader(os.Stdin, sh.options.personAtTerminal())
 	result, _, err = r.finishLine(ctx, s, result)
 	if err != nil {
 		return result, err
@@ -74,11 +72,6 @@ func newREPL(sh *Shell, call Call, show Show) *repl {
 	return r
 }
 
-func (r *repl) readFromStdin(byPerson bool) {
-	r.byPerson = byPerson
-	r.input = newCommandReader(os.Stdin, byPerson)
-}
-
 func (r *repl) loop(ctx context.Context) (sandbox.Result, error) {
 	if r.interactive {
 		// Between lines, an interrupt must not end loopsh. It is caught, as the commands would inherit an ignored one.
@@ -87,7 +80,8 @@ func (r *repl) loop(ctx context.Context) (sandbox.Result, error) {
 		defer signal.Stop(interrupts)
 	}
 	for {
-		text, err := r.input.read(r.prompt())
+		homeOnly := paths.Places{Home: r.sh.Settings.Places.Home}
+		text, err := r.input.read("loopsh " + display.Printable(homeOnly.Display(r.dir)) + "$ ")
 		if errors.Is(err, io.EOF) {
 			return r.exit(ctx, sandbox.Result{Code: r.state.status})
 		} else if err != nil {
@@ -103,11 +97,6 @@ func (r *repl) loop(ctx context.Context) (sandbox.Result, error) {
 			return r.exit(ctx, result)
 		}
 	}
-}
-
-func (r *repl) prompt() string {
-	homeOnly := paths.Places{Home: r.sh.Settings.Places.Home}
-	return "loopsh " + display.Printable(homeOnly.Display(r.dir)) + "$ "
 }
 
 // exit runs the EXIT trap, if a line has set one, and returns how the shell ends.
@@ -130,7 +119,7 @@ func (r *repl) run(ctx context.Context, text string) (result sandbox.Result, end
 	if r.interactive {
 		lineCtx, stop = signal.NotifyContext(ctx, os.Interrupt) // it withdraws a line that waits for an answer
 	}
-	result, refusal := r.sh.runLine(lineCtx, line{Call: call, byPerson: r.byPerson, step: s})
+	result, refusal := r.sh.runLine(lineCtx, line{Call: call, byPerson: r.input.byPerson, step: s})
 	stop()
 	r.show(result, refusal)
 	if refusal == nil {
@@ -221,7 +210,7 @@ func (r *repl) runInnerShell(ctx context.Context, s *step) (sandbox.Result, erro
 		r.sh.options.Say(fmt.Sprintf(notice, name))
 	}
 	inner := *r
-	inner.interactive = flags.interactive || isTerminal(os.Stdin)
+	inner.interactive = flags.has('i') || isTerminal(os.Stdin)
 	inner.dir = reportedDir(s.entered, r.dir)
 	inner.state = shellState{
 		exported: r.sh.exported, options: flags.options, args: append([]string{s.shell.Args[0]}, args...),

@@ -78,10 +78,9 @@ func (sh *Shell) runLine(ctx context.Context, l line) (sandbox.Result, error) {
 		r.definitions = l.step.state.definitions(l.Line)
 	}
 	p := sh.pipeline(sh.gate(box != nil))
-	bash := runner{settings: sh.Settings, box: box, boxDir: sh.sandboxDir(), dir: sh.Dir, env: p.gate.Environ}
+	bash := runner{settings: sh.Settings, box: box, boxDir: sh.boxDir(), dir: sh.Dir, env: p.gate.Environ}
 	_, result, err := p.run(ctx, r, func(row *audit.Row) (sandbox.Result, error) {
-		// A nested command runs wherever its line does, so the sandbox has no say in its verdict.
-		handler := nestedHandler{pipeline: sh.pipeline(sh.gate(false)), parent: *row, exported: sh.exported}
+		handler := nestedHandler{pipeline: p, parent: *row, exported: sh.exported}
 		result, err := bash.run(ctx, l, row.Verdict, handler)
 		if err != nil {
 			p.log.overrule(row, action.BySandbox, "the line could not be started: "+err.Error(), "")
@@ -95,8 +94,8 @@ func (sh *Shell) runLine(ctx context.Context, l line) (sandbox.Result, error) {
 	return result, err
 }
 
-// sandboxDir is the session's own folder, which the sandbox removes when the session ends.
-func (sh *Shell) sandboxDir() string {
+// boxDir is the session's own folder, which the sandbox removes when the session ends.
+func (sh *Shell) boxDir() string {
 	return filepath.Join(sh.Settings.Places.State, sandbox.SessionsFolder, sh.Session.Key())
 }
 
@@ -106,8 +105,7 @@ func (sh *Shell) openSandbox() *sandbox.Sandbox {
 	if !s.Sandbox.Enabled {
 		return nil
 	}
-	eager := sandbox.Session{Dir: sh.sandboxDir(), Owner: sh.Session.Owner, Places: s.Places, Eager: true}
-	box, err := sandbox.Open(eager)
+	box, err := sandbox.Open(sandbox.Session{Dir: sh.boxDir(), Owner: sh.Session.Owner, Places: s.Places, Eager: true})
 	if err != nil {
 		effect := "lines run unconfined and more of them ask"
 		if s.Sandbox.FailIfUnavailable {

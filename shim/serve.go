@@ -19,9 +19,9 @@ import (
 // command alone and does the wrapper's bookkeeping itself. If the line ends in an interactive shell, show is given
 // the outcome of each command that is typed into that. An error is a *Refusal.
 func (sh *Shell) Serve(ctx context.Context, call Call, show Show) (sandbox.Result, error) {
-	if sh.client != nil {
+	if client := sh.options.Client; client != nil {
 		// A client sends no wrapper, whatever the line looks like.
-		return sh.runLine(ctx, line{Call: call, onEnd: func(dir string) { sh.client.Tell(Report{Dir: dir}) }})
+		return sh.runLine(ctx, line{Call: call, onEnd: func(dir string) { client.Tell(Report{Dir: dir}) }})
 	}
 	// Agents send their hooks and wrappers with a plain -c.
 	plain := call.Script == "" && len(call.Args) == 0 && len(call.Options) == 0

@@ -17,11 +17,6 @@ type sessionState struct {
 	say          func(string)
 }
 
-func loadSessionState(s session.Session, say func(string)) *sessionState {
-	state, _ := s.Load() // a state that cannot be read grants nothing, and update reports the fault
-	return &sessionState{State: state, session: s, say: say}
-}
-
 func (s *sessionState) update(change func(*session.State)) error {
 	state, err := s.session.Update(change)
 	if err == nil {

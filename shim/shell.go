@@ -22,6 +22,7 @@ import (
 
 	"loopsh/gate"
 	"loopsh/gate/action"
+	"loopsh/gate/ask"
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
 	"loopsh/internal/git"
@@ -36,9 +37,8 @@ type Shell struct {
 	Session  session.Session
 	Settings *settings.Settings
 
+	// options are those given to Open, with the Client that started this process if they named none.
 	options Options
-	// client is that of the options, or else the one that started this process. It may be nil.
-	client  *Client
 	state   *sessionState
 	sources settings.Sources
 	// exported holds what the earlier lines of an interactive shell did to the
@@ -56,21 +56,21 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := options.Client
-	if client == nil {
-		client, err = inheritedClient()
+	if options.Client == nil {
+		options.Client, err = inheritedClient()
 		if err != nil {
 			return nil, err
 		}
 	}
-	if client != nil {
-		places.Own = append(places.Own, client.Programs...)
+	if options.Client != nil {
+		places.Own = append(places.Own, options.Client.Programs...)
 	}
 	if options.Say == nil {
 		options.Say = func(string) {}
 	}
 
-	state := loadSessionState(options.session(places.State), options.Say)
+	state := &sessionState{session: options.session(places.State), say: options.Say}
+	state.State, _ = state.session.Load() // a state that cannot be read grants nothing, and update reports the fault
 	places.Root, state.pinWorkspace, err = findWorkspace(options, dir, state.Workspace)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func Open(ctx context.Context, options Options) (*Shell, error) {
 	}
 	return &Shell{
 		Dir: dir, Session: state.session, Settings: settings.Load(ctx, sources),
-		options: options, client: client, state: state, sources: sources,
+		options: options, state: state, sources: sources,
 	}, nil
 }
 
@@ -183,8 +183,8 @@ func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
 // environ returns the environment that lines start from.
 func (sh *Shell) environ() environ {
 	keyVariables := []string{sh.Settings.AutoReview.APIKeyEnv, sh.Settings.Model.APIKeyEnv}
-	if sh.client != nil {
-		keyVariables = append(keyVariables, sh.client.KeyVariable)
+	if client := sh.options.Client; client != nil {
+		keyVariables = append(keyVariables, client.KeyVariable)
 	}
 	env := processEnviron(slices.Concat(sh.options.AgentEnv, sh.exported))
 	env.sanitize(sh.Settings, keyVariables)
@@ -193,13 +193,13 @@ func (sh *Shell) environ() environ {
 
 // pipeline returns the stages for these surroundings, with g as the judge.
 func (sh *Shell) pipeline(g gate.Gate) pipeline {
+	places := sh.Settings.Places
 	return pipeline{
 		gate:        g,
-		tokens:      tokenStore{sh.Settings.Places.State, sh.Session, sh.Dir},
+		tokens:      tokenStore{filepath.Join(places.State, "tickets"), sh.Session, sh.Dir},
 		reviewer:    reviewer{sh.Settings, sh.state},
-		person:      asker{sh.Settings.Places, sh.Session, sh.client, sh.options.openTerminal, sh.options.Say},
-		client:      sh.client,
+		person:      asker{ask.QueueIn(places.State), places, sh.Session, sh.options},
 		log:         sh.logger(),
-		checkpoints: sh.checkpointer(),
+		checkpoints: checkpointer{sh.logger()},
 	}
 }

@@ -110,9 +110,9 @@ func (s *shellState) exitsOnError() bool {
 }
 
 // update takes the state from the reports of a line's start and end. It returns a notice for each thing that is lost.
-func (s *shellState) update(line *step, start effects.Start) (notices []string) {
-	before, after := line.before, line.after
-	s.updateInherited(line, after)
+func (s *shellState) update(from *step, start effects.Start) (notices []string) {
+	before, after := from.before, from.after
+	s.updateInherited(from, after)
 	s.options = changedOptions(before.Text(nested.Options), after.Text(nested.Options))
 	s.dirStack = strings.Split(strings.TrimSuffix(after.Text(nested.DirStack), "\n"), "\n")[1:]
 	s.args = s.args[:1:1]
@@ -136,24 +136,29 @@ func (s *shellState) update(line *step, start effects.Start) (notices []string) 
 
 // updateInherited takes from a report what a child process inherits: the umask, and the environment's changes
 // since the start of the line.
-func (s *shellState) updateInherited(line *step, report *nested.Report) {
+func (s *shellState) updateInherited(from *step, report *nested.Report) {
 	s.umask = fmt.Sprintf("%04o", report.Umask&0o777)
 	s.exported = slices.Clone(s.exported)
-	before, after := environ(line.before.Env), environ(report.Env)
+	before, after := from.before.Env, report.Env
 	for _, pair := range after {
 		if !slices.Contains(before, pair) {
 			if strings.HasPrefix(pair, "PATH=") {
-				pair = strings.ReplaceAll(pair, line.shims+":", "") // each line gets its own
+				pair = strings.ReplaceAll(pair, from.shims+":", "") // each line gets its own
 			}
 			s.export(pair)
 		}
 	}
 	for _, pair := range before {
 		name, _, _ := strings.Cut(pair, "=")
-		if _, stillSet := after.lookup(name); !stillSet {
+		if !slices.ContainsFunc(after, concerns(name)) {
 			s.export(name)
 		}
 	}
+}
+
+// concerns returns a test for the entries that set or unset a variable.
+func concerns(name string) func(entry string) bool {
+	return func(entry string) bool { return entry == name || strings.HasPrefix(entry, name+"=") }
 }
 
 // export records a change to the environment: NAME=value, or a bare name that was unset.
@@ -165,8 +170,7 @@ func (s *shellState) export(change string) {
 	case name == "OLDPWD":
 		os.Setenv(name, value) // the gate need not know: this steers only "cd -", which it takes as unknown
 	default:
-		earlier := func(entry string) bool { return entry == name || strings.HasPrefix(entry, name+"=") }
-		s.exported = append(slices.DeleteFunc(s.exported, earlier), change)
+		s.exported = append(slices.DeleteFunc(s.exported, concerns(name)), change)
 	}
 }
 

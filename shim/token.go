@@ -27,9 +27,9 @@ const (
 // It is good once, and only for what the person was shown. It also carries the reviewer's verdict, which the
 // hook has had to get in order to know whether to ask.
 type tokenStore struct {
-	state   string
+	folder  string
 	session session.Session
-	dir     string
+	cwd     string
 }
 
 // A storedVerdict is what a token stands for: the verdict after the review. A Verdict's own JSON omits the hint.
@@ -47,15 +47,19 @@ func cutToken(text string) (line, token string) {
 	return text[:at], text[at+len(tokenPrefix):]
 }
 
-func (s tokenStore) folder() string { return filepath.Join(s.state, "tickets") }
+// HasToken reports whether a line ends in an approval token. A line from the model never may.
+func HasToken(line string) bool {
+	_, token := cutToken(line)
+	return token != ""
+}
 
 // path returns a token's file. Its name is a hash of everything that the token is bound to.
 func (s tokenStore) path(token, line string, judged action.Verdict) string {
 	const version = 1
 	shown, _ := json.Marshal(judged) // it holds nothing that cannot be encoded
 	bound := fmt.Appendf(nil, "%d %q %q %q %q %s %s",
-		version, token, s.session.Key(), paths.Resolve(s.dir), line, shown, fingerprint(judged))
-	return filepath.Join(s.folder(), fmt.Sprintf("%x", sha256.Sum256(bound)))
+		version, token, s.session.Key(), paths.Resolve(s.cwd), line, shown, fingerprint(judged))
+	return filepath.Join(s.folder, fmt.Sprintf("%x", sha256.Sum256(bound)))
 }
 
 // issue returns the line with a new token. judged is the gate's verdict, and reviewed the verdict after the review.
@@ -64,13 +68,13 @@ func (s tokenStore) issue(line string, judged, reviewed action.Verdict) (string,
 	if err != nil {
 		return "", err
 	}
-	if err := os.MkdirAll(s.folder(), 0o700); err != nil {
+	if err := os.MkdirAll(s.folder, 0o700); err != nil {
 		return "", err
 	}
-	others, _ := os.ReadDir(s.folder())
+	others, _ := os.ReadDir(s.folder)
 	for _, other := range others {
 		if info, err := other.Info(); err == nil && time.Since(info.ModTime()) > tokenLifetime {
-			os.Remove(filepath.Join(s.folder(), other.Name()))
+			os.Remove(filepath.Join(s.folder, other.Name()))
 		}
 	}
 	token := rand.Text()

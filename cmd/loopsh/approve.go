@@ -75,11 +75,11 @@ func answerRequest(c *cli.Context, answer ask.Answer) error {
 	if err != nil {
 		return err
 	}
-	receipt, err := shim.Answer(places, c.Args().First(), answer)
+	confirmation, err := shim.Answer(places, c.Args().First(), answer)
 	if err != nil {
 		return &failure{err, "loopsh approve lists the open requests", errorStatus}
 	}
-	fmt.Println(receipt)
+	fmt.Println(confirmation)
 	return nil
 }
 

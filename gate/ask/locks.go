@@ -16,7 +16,7 @@ import (
 const (
 	// approversFile is read-locked by each approver.
 	approversFile = "approvers"
-	// terminalsFile has one byte locked for each prompt: that at the id of its process session, which has one terminal.
+	// terminalsFile has one byte locked for each prompt, at the offset that getsid gives: one for each terminal.
 	terminalsFile = "terminals"
 )
 

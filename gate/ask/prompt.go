@@ -84,15 +84,15 @@ type Confirmation struct {
 }
 
 // String names the answer, the line and any rules. It is safe to print on a terminal.
-func (r Confirmation) String() string {
+func (c Confirmation) String() string {
 	const maxRunes = 200
-	line := []rune(display.Printable(r.Request.Line))
+	line := []rune(display.Printable(c.Request.Line))
 	if len(line) > maxRunes {
 		line = append(line[:maxRunes], '…')
 	}
-	rules := display.Printable(strings.Join(r.Request.Rules(r.Choice), ", "))
+	rules := display.Printable(strings.Join(c.Request.Rules(c.Choice), ", "))
 	var outcome string
-	switch r.Choice {
+	switch c.Choice {
 	case Once:
 		outcome = "Allowed once"
 	case Session:
@@ -104,7 +104,7 @@ func (r Confirmation) String() string {
 	default:
 		return "Denied: " + string(line)
 	}
-	if r.Late {
+	if c.Late {
 		return outcome + ": " + string(line) + "\nIt runs when the agent sends it again."
 	}
 	return outcome + ": " + string(line)

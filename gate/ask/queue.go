@@ -98,13 +98,10 @@ func (q Queue) write(p Pending) error {
 func (q Queue) readAll() (all []Pending, stale []string) {
 	entries, _ := os.ReadDir(q.folder) // with no folder, there are none
 	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
-			if p, err := q.read(id); err == nil {
-				all = append(all, p)
-			} else {
-				stale = append(stale, q.path(id))
-			}
-		} else if strings.HasPrefix(entry.Name(), ".") {
+		id, isRequest := strings.CutSuffix(entry.Name(), ".json")
+		if p, err := q.read(id); isRequest && err == nil {
+			all = append(all, p)
+		} else if isRequest || strings.HasPrefix(entry.Name(), ".") {
 			stale = append(stale, filepath.Join(q.folder, entry.Name()))
 		}
 	}

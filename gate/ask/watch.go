@@ -102,10 +102,10 @@ func (w Watcher) ask(t *Terminal, p Pending) error {
 	if err != nil {
 		return err
 	}
-	if receipt, err := w.Answer(p.ID, answer); err != nil {
+	if confirmation, err := w.Answer(p.ID, answer); err != nil {
 		t.note(display.Printable(err.Error()))
 	} else {
-		t.note(receipt.String())
+		t.note(confirmation.String())
 	}
 	return nil
 }

@@ -157,7 +157,7 @@ func mayEndInQuotes(text string) bool {
 // maskRandom masks the long runs of letters and digits that look random.
 func maskRandom(text string) string {
 	const minLength = 32
-	endsRun := func(r rune) bool { return classOf(r) == 0 && r != '+' && r != '_' && r != '-' }
+	endsRun := func(r rune) bool { return classOf(r) == 0 && !strings.ContainsRune("+_-", r) }
 	var out strings.Builder
 	for text != "" {
 		end := strings.IndexFunc(text, endsRun)
@@ -177,36 +177,26 @@ func maskRandom(text string) string {
 // looksRandom reports whether a run has upper case, lower case and digits, and
 // switches between them too often to be a name. A hash in hex does not.
 func looksRandom(run string) bool {
-	var seen, previous charClass
 	switches := 0
-	for i, char := range run {
-		class := classOf(char)
-		if i > 0 && class != 0 && class != previous {
+	classes := strings.Map(classOf, run)
+	for i := 1; i < len(classes); i++ {
+		if classes[i] != 0 && classes[i] != classes[i-1] {
 			switches++
 		}
-		seen |= class
-		previous = class
 	}
-	return seen == digit|lowerCase|upperCase && switches*100 >= len(run)*48
+	hasAll := strings.Contains(classes, "0") && strings.Contains(classes, "a") && strings.Contains(classes, "A")
+	return hasAll && switches*100 >= len(run)*48
 }
 
-// A charClass is a set of kinds of ASCII character.
-type charClass uint8
-
-const (
-	digit charClass = 1 << iota
-	lowerCase
-	upperCase
-)
-
-func classOf(char rune) charClass {
+// classOf returns '0' for an ASCII digit, 'a' or 'A' for an ASCII letter of that case, and otherwise 0.
+func classOf(char rune) rune {
 	switch {
 	case '0' <= char && char <= '9':
-		return digit
+		return '0'
 	case 'a' <= char && char <= 'z':
-		return lowerCase
+		return 'a'
 	case 'A' <= char && char <= 'Z':
-		return upperCase
+		return 'A'
 	}
 	return 0
 }

@@ -39,7 +39,7 @@ type Attempt struct {
 	Text    string  `json:"text,omitempty"`
 	Dir     string  `json:"cwd,omitempty"`
 	Outcome Outcome `json:"outcome"`
-	// Reason are the person's reason, with the outcome PersonRefused.
+	// Reason is the one that the person gave, with the outcome PersonRefused.
 	Reason string `json:"words,omitempty"`
 }
 

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -98,7 +98,7 @@ func (s Session) Update(change func(*State)) (State, error) {
 	defer unlock()
 	file, err := readStateFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		pruneStates(dir)
+		pruneStates(s.stateDir)
 	} else if err != nil {
 		return State{}, err
 	}
@@ -114,41 +114,34 @@ func (s Session) Update(change func(*State)) (State, error) {
 	return file.State, renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir))
 }
 
-// stored yields each session that has a readable state file in dir, with the file's path.
-func stored(dir string) iter.Seq2[string, Session] {
-	return func(yield func(string, Session) bool) {
-		names, _ := fs.Glob(os.DirFS(dir), "*.json") // the pattern is well formed
-		for _, name := range names {
-			path := filepath.Join(dir, name)
-			file, err := readStateFile(path)
-			if err == nil && !yield(path, Session{ID: file.ID, Owner: file.Owner, ownerStart: file.Process}) {
-				return
-			}
+// All returns the sessions that have a readable state file.
+func All(stateDir string) (all []Session) {
+	names, _ := fs.Glob(os.DirFS(stateDir), "sessions/*.json") // the pattern is well formed
+	for _, name := range names {
+		if s, ok := WithKey(stateDir, strings.TrimSuffix(filepath.Base(name), ".json")); ok {
+			all = append(all, s)
 		}
-	}
-}
-
-// All returns the sessions whose state is stored.
-func All(stateDir string) []Session {
-	var all []Session
-	for _, s := range stored(filepath.Join(stateDir, "sessions")) {
-		s.stateDir = stateDir
-		all = append(all, s)
 	}
 	return all
 }
 
+// WithKey returns the stored session whose Key is key, if there is one.
+func WithKey(stateDir, key string) (Session, bool) {
+	file, err := readStateFile(filepath.Join(stateDir, "sessions", key+".json"))
+	return Session{ID: file.ID, Owner: file.Owner, stateDir: stateDir, ownerStart: file.Process}, err == nil
+}
+
 // pruneStates removes the state of sessions that have ended, and the temporary
-// files of writers that were killed. The caller must hold the lock on dir.
-func pruneStates(dir string) {
-	temporary, _ := fs.Glob(os.DirFS(dir), ".*.json?*") // the pattern is well formed
+// files of writers that were killed. The caller must hold the lock on their folder.
+func pruneStates(stateDir string) {
+	temporary, _ := fs.Glob(os.DirFS(stateDir), "sessions/.*.json?*") // the pattern is well formed
 	for _, name := range temporary {
-		os.Remove(filepath.Join(dir, name))
+		os.Remove(filepath.Join(stateDir, name))
 	}
-	for path, s := range stored(dir) {
-		info, err := os.Stat(path)
+	for _, s := range All(stateDir) {
+		info, err := os.Stat(s.statePath())
 		if err == nil && !s.Running() && (!s.Named() || time.Since(info.ModTime()) > maxIdle) {
-			os.Remove(path)
+			os.Remove(s.statePath())
 		}
 	}
 }

@@ -165,10 +165,9 @@ func makeShims(parent string, s *settings.Settings, search []string) (string, er
 	return name, err
 }
 
-func configRules(list rules.List) []configRule {
-	all := make([]configRule, len(list))
-	for i, rule := range list {
-		all[i] = configRule{rule.Text, rule.Source}
+func configRules(list rules.List) (all []configRule) {
+	for _, rule := range list {
+		all = append(all, configRule{rule.Text, rule.Source})
 	}
 	return all
 }
