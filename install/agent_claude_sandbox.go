@@ -48,10 +48,9 @@ func (l *Launch) keepClaudeSandbox(ctx context.Context, flag claudeLayer) error 
 		return nil
 	}
 	if enabledBy.scope == claudeManaged {
-		return &ShellNotReplacedError{
-			enabledBy.name + " keeps its sandbox on, and inside that loopsh can neither log nor confine",
-			"the administrator can move those limits to " + settings.ManagedFile,
-		}
+		return shellNotReplaced(
+			enabledBy.name+" keeps its sandbox on, and inside that loopsh can neither log nor confine",
+			"the administrator can move those limits to "+settings.ManagedFile)
 	}
 	box := action.SandboxLimits{CommandsOnly: true, Writable: []string{l.cwd}}
 	for _, dir := range l.optionValues("--add-dir") {
@@ -62,10 +61,8 @@ func (l *Launch) keepClaudeSandbox(ctx context.Context, flag claudeLayer) error 
 	}
 	for _, layer := range layers {
 		if key := unknownClaudeKey("", layer.text); key != "" {
-			return &LimitsError{
-				"loopsh cannot enforce " + key + " in " + layer.name,
-				`remove that key, or do without Claude Code's sandbox: add --settings '{"sandbox":{"enabled":false}}'`,
-			}
+			return limitLost("loopsh cannot enforce "+key+" in "+layer.name,
+				`remove that key, or do without Claude Code's sandbox: add --settings '{"sandbox":{"enabled":false}}'`)
 		}
 		if err := l.addClaudePaths(&box, layer, layers); err != nil {
 			return err
@@ -107,7 +104,7 @@ func (l *Launch) addClaudePaths(box *action.SandboxLimits, layer claudeLayer, la
 	at := rules.Anchors{Home: l.places.Home, Root: l.cwd, Slash: layer.dir}
 	denies, err := claudePathRules(layer.Permissions.Deny, action.Deny, at)
 	if err != nil {
-		return &LimitsError{layer.name + ": " + err.Error(), "correct that rule"}
+		return limitLost(layer.name+": "+err.Error(), "correct that rule")
 	}
 	allows, _ := claudePathRules(layer.Permissions.Allow, action.Allow, at) // one that is left out allows nothing
 
@@ -119,13 +116,12 @@ func (l *Launch) addClaudePaths(box *action.SandboxLimits, layer claudeLayer, la
 	}
 
 	except := l.claudeExceptions(layer, layers)
-	for _, pattern := range slices.Concat(patterns(files.DenyRead...), denies.For(action.Read).Globs()) {
-		box.DenyRead = append(box.DenyRead, action.HiddenPath{Pattern: pattern, Except: except})
-	}
+	hidden := slices.Concat(patterns(files.DenyRead...), denies.For(action.Read).Globs())
 	if layer.Permissions.BlockReadsOutsideWorkingDirectories {
-		for _, pattern := range patterns("~", "/home", "/root", "/Users", "/mnt", "/media", "/Volumes") {
-			box.DenyRead = append(box.DenyRead, action.HiddenPath{Pattern: pattern, Except: except})
-		}
+		hidden = append(hidden, patterns("~", "/home", "/root", "/Users", "/mnt", "/media", "/Volumes")...)
+	}
+	for _, pattern := range hidden {
+		box.DenyRead = append(box.DenyRead, action.HiddenPath{Pattern: pattern, Except: except})
 	}
 	// What Claude Code would mask is hidden too.
 	for _, file := range layer.Sandbox.Credentials.Files {

@@ -18,8 +18,7 @@ import (
 func prepareCodex(ctx context.Context, l *Launch) error {
 	disablesHooks := func(features string) bool { return strings.HasSuffix(features, "hooks") }
 	if slices.ContainsFunc(l.optionValues("--disable"), disablesHooks) {
-		const cause = "it is caught by a hook, and hooks are being disabled"
-		return &ShellNotReplacedError{cause, "leave --disable hooks out"}
+		return shellNotReplaced("it is caught by a hook, and hooks are being disabled", "leave --disable hooks out")
 	}
 	// Codex goes ahead after a hook that fails with any status but 2.
 	command := wrapper.Quote(loopshPath(l.places)) + " hook --shell " + wrapper.Quote(l.standIn()) + " codex || exit 2"
@@ -30,16 +29,21 @@ func prepareCodex(ctx context.Context, l *Launch) error {
 		overrides = append(overrides, "--config="+override)
 	}
 	report, err := l.askCodex(ctx, slices.Concat(overrides, flags), dir)
-	if err == nil {
-		err = report.runsHook(command)
+	if err == nil && !report.runsHook(command) {
+		err = errors.New("it is not among the trusted ones")
 	}
 	if err != nil {
-		return &ShellNotReplacedError{
-			"it does not take loopsh's hook (" + err.Error() + ")",
-			"use a version of Codex that docs/agents.md names, with hooks not forbidden by its administrator",
-		}
+		return shellNotReplaced("it does not take loopsh's hook ("+err.Error()+")",
+			"use a version of Codex that docs/agents.md names, with hooks not forbidden by its administrator")
 	}
-	if err := l.keepCodexLimits(report, dir); err != nil {
+	layers, err := l.codexLayers(report)
+	if err != nil {
+		return err
+	}
+	if err := l.keepCodexRules(layers); err != nil {
+		return err
+	}
+	if err := l.keepCodexSandbox(report, layers, dir); err != nil {
 		return err
 	}
 	// loopsh could neither log nor confine inside Codex's own sandbox, which a profile chosen by a flag would keep on.
@@ -55,24 +59,10 @@ func prepareCodex(ctx context.Context, l *Launch) error {
 	return l.putStandInsOnPath("bash", "sh", "zsh", "pwsh", "powershell")
 }
 
-// runsHook fails unless Codex will run the hook. It would skip an untrusted one in silence.
-func (r *codexReport) runsHook(command string) error {
+// runsHook reports whether Codex will run the hook. It would skip an untrusted one in silence.
+func (r *codexReport) runsHook(command string) bool {
 	wanted := codexHook{"preToolUse", command, "trusted", true}
-	if data := r.hooks.Data; len(data) == 0 || !slices.Contains(data[0].Hooks, wanted) {
-		return errors.New("it is not among the trusted ones")
-	}
-	return nil
-}
-
-func (l *Launch) keepCodexLimits(report *codexReport, dir string) error {
-	layers, err := l.codexLayers(report)
-	if err != nil {
-		return err
-	}
-	if err := l.keepCodexRules(layers); err != nil {
-		return err
-	}
-	return l.keepCodexSandbox(report, layers, dir)
+	return len(r.hooks.Data) > 0 && slices.Contains(r.hooks.Data[0].Hooks, wanted)
 }
 
 // codexFlags add the hooks and trust them, for this run alone.

@@ -104,7 +104,7 @@ func (l *Launch) codexLayers(report *codexReport) ([]codexLayer, error) {
 	slices.Reverse(layers)
 	user := slices.IndexFunc(layers, func(layer codexLayer) bool { return layer.Name.Type == "user" })
 	if user < 0 {
-		return nil, &LimitsError{"it does not report its configuration", "use a version that docs/agents.md names"}
+		return nil, limitLost("it does not report its configuration", "use a version that docs/agents.md names")
 	}
 	if slices.Contains(l.options(), "--ignore-user-config") {
 		layers[user].Config = codexConfig{}

@@ -40,8 +40,7 @@ func (l *Launch) keepCodexRules(layers []codexLayer) error {
 			path := filepath.Join(folder, name)
 			found, err := readCodexRules(path)
 			if err != nil {
-				const fix = "write each rule as a call of prefix_rule, with plain strings and lists"
-				return &LimitsError{err.Error(), fix}
+				return limitLost(err.Error(), "write each rule as a call of prefix_rule, with plain strings and lists")
 			}
 			l.keepRules(l.places.Display(path), found)
 		}

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	codexSource     = "Codex's sandbox"
 	codexFullAccess = ":danger-full-access"
 	// codexOptOut is the fix for a limit of Codex's that loopsh cannot enforce.
 	codexOptOut = "remove that entry, or do without Codex's sandbox: add --sandbox danger-full-access"
@@ -26,14 +25,13 @@ const (
 func (l *Launch) keepCodexSandbox(report *codexReport, layers []codexLayer, dir string) error {
 	required := report.managed.Requirements
 	if slices.Contains(report.profiles.Data, codexProfileStatus{codexFullAccess, false}) || required.Network != nil {
-		return &ShellNotReplacedError{
+		return shellNotReplaced(
 			"its administrator requires its own sandbox, and inside that loopsh can neither log nor confine",
-			"the administrator can move those limits to loopsh's managed settings",
-		}
+			"the administrator can move those limits to loopsh's managed settings")
 	}
 	if l.hasOption("--approve-for-me") {
 		const fix = "leave that out, and use loopsh run --mode auto"
-		return &ShellNotReplacedError{"--approve-for-me keeps its own sandbox on", fix}
+		return shellNotReplaced("--approve-for-me keeps its own sandbox on", fix)
 	}
 	// Codex's flag outranks the setting with which its sandbox is switched off.
 	flags := codexConfig{SandboxMode: lastOr(l.takeOption("--sandbox", "-s"), "")}
@@ -71,7 +69,7 @@ func (l *Launch) keepCodexConfig(config codexConfig, dir string) error {
 		return err
 	}
 	if profile.Credentials != nil {
-		return &LimitsError{"loopsh cannot enforce the credentials of its permission profile", codexOptOut}
+		return limitLost("loopsh cannot enforce the credentials of its permission profile", codexOptOut)
 	}
 	roots := []string{dir}
 	for root, on := range profile.WorkspaceRoots {
@@ -97,7 +95,7 @@ func (l *Launch) keepCodexConfig(config codexConfig, dir string) error {
 			box.Forbidden |= action.Network
 		}
 	}
-	return l.keepSandboxLimits(codexSource, box)
+	return l.keepSandboxLimits("Codex's sandbox", box)
 }
 
 // neverAsks reports whether Codex would refuse to let a command out of its sandbox, where it might ask.
@@ -141,7 +139,7 @@ func (c codexConfig) profile() (*codexProfile, error) {
 	for name != "" {
 		parent, known := profiles[name]
 		if !known {
-			return nil, &LimitsError{"it has no sandbox mode or permission profile called " + name, codexOptOut}
+			return nil, limitLost("it has no sandbox mode or permission profile called "+name, codexOptOut)
 		}
 		delete(profiles, name) // which ends a cycle
 		profile = parent.overridden(profile)
@@ -160,7 +158,7 @@ func (l *Launch) codexPaths(profile codexProfile, roots []string) (box action.Sa
 	for _, key := range slices.Sorted(maps.Keys(profile.Filesystem)) {
 		bases, special := specialPaths[key]
 		if !special && strings.HasPrefix(key, ":") {
-			return box, &LimitsError{"loopsh does not know the path " + key + " in its permission profile", codexOptOut}
+			return box, limitLost("loopsh does not know the path "+key+" in its permission profile", codexOptOut)
 		}
 		for subpath, access := range codexSubpaths(profile.Filesystem[key]) {
 			if access != "read" && access != "write" {

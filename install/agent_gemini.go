@@ -64,10 +64,9 @@ func (l *Launch) geminiLayers() ([]geminiLayer, error) {
 func (l *Launch) refuseToolSandbox(layers []geminiLayer) error {
 	for _, layer := range slices.Backward(layers) {
 		if on := layer.Security.ToolSandboxing; on != nil && *on {
-			return &ShellNotReplacedError{
-				"with security.toolSandboxing in " + l.places.Display(layer.path) + ", loopsh cannot log or confine",
-				"to use loopsh's sandbox in its place, remove that setting",
-			}
+			return shellNotReplaced(
+				"with security.toolSandboxing in "+l.places.Display(layer.path)+", loopsh cannot log or confine",
+				"to use loopsh's sandbox in its place, remove that setting")
 		} else if on != nil {
 			break
 		}

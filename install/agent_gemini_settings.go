@@ -2,9 +2,13 @@ package install
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/joho/godotenv"
+
+	"loopsh/gate/settings"
 	"loopsh/internal/paths"
 )
 
@@ -31,7 +35,11 @@ type geminiLayer struct {
 func readGeminiLayers(defaults, user, project, system string) ([]geminiLayer, error) {
 	layers := []geminiLayer{{path: defaults}, {path: user}, {path: project, shared: project != user}, {path: system}}
 	for i := range layers {
-		if err := readJSON(layers[i].path, &layers[i].geminiSettings); err != nil {
+		text, err := readIfExists(layers[i].path)
+		if err == nil {
+			err = settings.Unmarshal(text, layers[i].path, &layers[i].geminiSettings)
+		}
+		if err != nil {
 			return nil, unreadableLimits(layers[i].path, err)
 		}
 	}
@@ -67,10 +75,8 @@ func (l *Launch) refuseContainer(variable, folder string, layers []geminiLayer) 
 		source = ""
 	}
 	if source != "" {
-		return &LimitsError{
-			source + " puts the whole agent in a sandbox, while loopsh confines only its commands",
-			"to use loopsh's sandbox in its place, set " + variable + "=false",
-		}
+		return limitLost(source+" puts the whole agent in a sandbox, while loopsh confines only its commands",
+			"to use loopsh's sandbox in its place, set "+variable+"=false")
 	}
 	l.setenv(variable, "false")
 	return nil
@@ -84,4 +90,24 @@ func switchedOn(value json.RawMessage) bool {
 	}
 	text := strings.ToLower(strings.Trim(string(value), `" `))
 	return text != "" && text != "false" && text != "0"
+}
+
+const fromEnvironment = "the environment"
+
+// lookUpEnv returns a variable's value from the environment or, if it
+// is not there, from the first .env file that sets it, and says where it was.
+func lookUpEnv(name string, files ...string) (value, source string) {
+	if value := os.Getenv(name); value != "" {
+		return value, fromEnvironment
+	}
+	for _, file := range files {
+		text, _ := readIfExists(file) // what cannot be read sets nothing for the agent either
+		// The agents pass over a malformed line, where the library would give up on the file.
+		for line := range strings.Lines(string(text)) {
+			if variables, _ := godotenv.Unmarshal(strings.TrimPrefix(line, "\ufeff")); variables[name] != "" {
+				return variables[name], file
+			}
+		}
+	}
+	return "", ""
 }

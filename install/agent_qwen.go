@@ -59,10 +59,9 @@ func (l *Launch) refuseQwenSandboxes(defaults, system string) error {
 	}
 	for _, layer := range layers {
 		if layer.Tools.ExecutionSandbox != nil && !layer.shared { // Qwen Code ignores a project's
-			return &ShellNotReplacedError{
-				"with tools.executionSandbox in " + l.places.Display(layer.path) + ", it runs commands without loopsh",
-				"to use loopsh's sandbox in its place, remove that setting; docs/agents.md has the matching settings",
-			}
+			return shellNotReplaced(
+				"with tools.executionSandbox in "+l.places.Display(layer.path)+", it runs commands without loopsh",
+				"to use loopsh's sandbox in its place, remove that setting; docs/agents.md has the matching settings")
 		}
 	}
 	return l.refuseContainer("QWEN_SANDBOX", ".qwen", layers)

@@ -30,11 +30,11 @@ func prepareUnknown(ctx context.Context, l *Launch) error {
 		"if it honours SHELL, start it with SHELL set to loopsh"
 	bwrap, err := l.places.LookPath("bwrap")
 	if err != nil {
-		return &ShellNotReplacedError{unknown + "covering every shell takes Linux and bubblewrap", fix}
+		return shellNotReplaced(unknown+"covering every shell takes Linux and bubblewrap", fix)
 	}
 	mounts, err := findShellMounts(l.places)
 	if err != nil {
-		return &ShellNotReplacedError{err.Error(), fix}
+		return shellNotReplaced(err.Error(), fix)
 	}
 	args := []string{"--dev-bind", "/", "/", "--die-with-parent"}
 	for name, m := range mounts {
@@ -55,7 +55,7 @@ func prepareUnknown(ctx context.Context, l *Launch) error {
 	probe := exec.CommandContext(ctx, bwrap, append(args, mounts["sh"].moved, "-c", ":")...)
 	if output, err := probe.CombinedOutput(); err != nil {
 		cause := unknown + "the shells cannot be covered here (" + strings.TrimSpace(string(output)) + ")"
-		return &ShellNotReplacedError{cause, fix}
+		return shellNotReplaced(cause, fix)
 	}
 	l.setenv("LOOPSH_UNCOVERED", "")
 	l.setenv("SHELL", mounts["bash"].system)

@@ -13,6 +13,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -100,20 +101,19 @@ func agentNamed(name string) (agent, error) {
 	return agent{}, fmt.Errorf("unknown agent %q: use %s", name, strings.Join(Agents(), ", "))
 }
 
-// recognise identifies an agent by the name of its program, or by the package that the program lies in.
-func recognise(program string) (agent, bool) {
-	for _, a := range agents() {
-		if filepath.Base(program) == a.name {
-			return a, true
-		}
+// chooseAgent returns the agent called name. Without a name, it goes by that
+// of the program, or else by the npm package that the program lies in.
+func chooseAgent(program, name string) (agent, error) {
+	if name != "" || slices.Contains(Agents(), filepath.Base(program)) {
+		return agentNamed(cmp.Or(name, filepath.Base(program)))
 	}
 	_, inPackages, _ := strings.Cut(paths.Resolve(program), "/node_modules/")
 	for _, a := range agents() {
 		if slices.Contains(strings.Split(inPackages, "/"), a.npmPackage) {
-			return a, true
+			return a, nil
 		}
 	}
-	return agent{}, false
+	return agent{name: "run", title: filepath.Base(program), prepareRun: prepareUnknown}, nil
 }
 
 // hasWord reports whether word is one of those in a list with spaces between them.

@@ -14,10 +14,11 @@ import (
 	"loopsh/shim/wrapper"
 )
 
+// shimFolder holds the stand-ins that outlast a run. The user knows it as the shim folder.
 func shimFolder(places paths.Places) string { return filepath.Join(places.State, shim.ShimFolder) }
 
 // launcherFolder has a script for each agent that must go through "loopsh run".
-// Unlike the shims, it belongs on the user's own PATH.
+// Unlike the shim folder, it belongs on the user's own PATH.
 func launcherFolder(places paths.Places) string { return filepath.Join(places.State, "launchers") }
 
 // permanentStandIn is the stand-in that an agent's own settings name.
@@ -36,7 +37,7 @@ func Install(places paths.Places, name string) (*Plan, error) {
 	}
 	p := &Plan{}
 	call := "#!/bin/sh\nexec " + wrapper.Quote(loopshPath(places))
-	if err := p.setShims(places, []byte(call+" \"$@\"\n")); err != nil {
+	if err := p.setStandIns(places, []byte(call+" \"$@\"\n")); err != nil {
 		return nil, err
 	}
 	if name == "" {
@@ -74,8 +75,8 @@ func Install(places paths.Places, name string) (*Plan, error) {
 	return p, p.setFile(launcherPath(places, a), []byte(launcher), 0o700)
 }
 
-// setShims plans for each of the shims to hold script, or to be gone if that is nil.
-func (p *Plan) setShims(places paths.Places, script []byte) error {
+// setStandIns plans for each of the permanent stand-ins to hold script, or to be gone if that is nil.
+func (p *Plan) setStandIns(places paths.Places, script []byte) error {
 	for _, name := range []string{wrapper.StandIn, "bash", "sh"} {
 		if err := p.setFile(filepath.Join(shimFolder(places), name), script, 0o700); err != nil {
 			return err
@@ -154,7 +155,7 @@ func Uninstall(places paths.Places, name string) (*Plan, error) {
 		}
 	}
 	if name == "" {
-		if err := p.setShims(places, nil); err != nil {
+		if err := p.setStandIns(places, nil); err != nil {
 			return nil, err
 		}
 	}

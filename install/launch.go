@@ -54,10 +54,20 @@ type Launch struct {
 // ErrNoProgram is returned when the agent is not installed.
 var ErrNoProgram = errors.New("no such program")
 
-// A ShellNotReplacedError is why an agent's commands would not all reach loopsh.
-type ShellNotReplacedError struct{ Cause, Fix string }
+// A Refusal says why an agent was not started, and what the user can do about it.
+type Refusal struct{ Cause, Fix string }
 
-func (u *ShellNotReplacedError) Error() string { return u.Cause }
+func (r *Refusal) Error() string { return r.Cause }
+
+// shellNotReplaced is the Refusal for an agent whose commands would not all reach loopsh.
+func shellNotReplaced(cause, fix string) error {
+	return &Refusal{"cannot be caught, so it was not started: " + cause, fix}
+}
+
+// limitLost is the Refusal for an agent that has a limit of its own which loopsh cannot enforce.
+func limitLost(cause, fix string) error {
+	return &Refusal{"would lose a limit, so it was not started: " + cause, fix}
+}
 
 // Prepare makes the stand-ins for one run. It changes none of the user's files.
 func Prepare(ctx context.Context, r Request) (*Launch, error) {
@@ -91,34 +101,19 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 	}
 	if err := l.prepare(ctx, a); err != nil {
 		l.Discard()
-		if refusal, ok := errors.AsType[*ShellNotReplacedError](err); ok {
-			refusal.Cause = a.title + " cannot be caught, so it was not started: " + refusal.Cause
-		}
-		if refusal, ok := errors.AsType[*LimitsError](err); ok {
-			refusal.Cause = a.title + " would lose a limit, so it was not started: " + refusal.Cause
+		if refusal, ok := errors.AsType[*Refusal](err); ok {
+			refusal.Cause = a.title + " " + refusal.Cause
 		}
 		return nil, err
 	}
 	return l, nil
 }
 
-// chooseAgent returns the agent called name or, if that is empty, the one that program is.
-func chooseAgent(program, name string) (agent, error) {
-	if name != "" {
-		return agentNamed(name)
-	}
-	if a, known := recognise(program); known {
-		return a, nil
-	}
-	return agent{name: "run", title: filepath.Base(program), prepareRun: prepareUnknown}, nil
-}
-
 func (l *Launch) prepare(ctx context.Context, a agent) error {
 	for i, arg := range l.options() {
 		flag, _, _ := strings.Cut(arg, "=")
 		if hasWord(a.remoteArgs, flag) && (i == 0 || strings.HasPrefix(arg, "-")) {
-			cause := "with " + flag + " another process runs its commands"
-			return &ShellNotReplacedError{cause, "leave " + flag + " out"}
+			return shellNotReplaced("with "+flag+" another process runs its commands", "leave "+flag+" out")
 		}
 	}
 	pruneRuns(filepath.Dir(l.dir))

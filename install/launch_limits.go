@@ -4,33 +4,23 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/joho/godotenv"
-
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
-	"loopsh/gate/settings"
 	"loopsh/internal/paths"
 )
-
-// A LimitsError is a limit of an agent's own that would be lost behind loopsh.
-type LimitsError struct{ Cause, Fix string }
-
-func (u *LimitsError) Error() string { return u.Cause }
 
 // keepSandboxLimits keeps, for the session, the limits of a sandbox that is being switched off.
 func (l *Launch) keepSandboxLimits(source string, box action.SandboxLimits) error {
 	root := l.places.Root
 	if !slices.ContainsFunc(box.Writable, func(dir string) bool { return paths.Within(dir, root) }) {
 		if at := slices.IndexFunc(box.Writable, l.places.InWorkspace); at >= 0 {
-			return &LimitsError{
-				source + " lets commands write in " + box.Writable[at] + " but not in all of the workspace, " + root,
-				"start the agent at the top of the workspace, or in that folder with LOOPSH_WORKSPACE=. set",
-			}
+			return limitLost(
+				source+" lets commands write in "+box.Writable[at]+" but not in all of the workspace, "+root,
+				"start the agent at the top of the workspace, or in that folder with LOOPSH_WORKSPACE=. set")
 		}
 		box.DenyWrite = append(box.DenyWrite, paths.Literal(root))
 	}
@@ -63,34 +53,5 @@ func unreadableLimits(name string, err error) error {
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("%s: %s has a value of the wrong type (%s)", name, mismatch.Field, mismatch.Value)
 	}
-	return &LimitsError{"its limits cannot be read: " + err.Error(), "correct those settings"}
-}
-
-// readJSON decodes a settings file of an agent's. One that does not exist leaves into as it is.
-func readJSON[T any](path string, into *T) error {
-	text, err := readIfExists(path)
-	if err != nil {
-		return err
-	}
-	return settings.Unmarshal(text, path, into)
-}
-
-const fromEnvironment = "the environment"
-
-// lookUpEnv returns a variable's value from the environment or, if it
-// is not there, from the first .env file that sets it, and says where it was.
-func lookUpEnv(name string, files ...string) (value, source string) {
-	if value := os.Getenv(name); value != "" {
-		return value, fromEnvironment
-	}
-	for _, file := range files {
-		text, _ := readIfExists(file) // what cannot be read sets nothing for the agent either
-		// The agents pass over a malformed line, where the library would give up on the file.
-		for line := range strings.Lines(string(text)) {
-			if variables, _ := godotenv.Unmarshal(strings.TrimPrefix(line, "\ufeff")); variables[name] != "" {
-				return variables[name], file
-			}
-		}
-	}
-	return "", ""
+	return limitLost("its limits cannot be read: "+err.Error(), "correct those settings")
 }

@@ -15,6 +15,7 @@ import (
 	"loopsh/sandbox"
 )
 
+// forwarded are the signals that are passed on to the agent.
 var forwarded = []os.Signal{
 	unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2, unix.SIGCONT,
 }

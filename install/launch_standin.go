@@ -44,16 +44,9 @@ func writeScript(path, text string) error {
 	// A search of PATH would pass over it in silence, and find the real shell.
 	if err := unix.Access(path, unix.X_OK); err != nil {
 		const fix = "set XDG_STATE_HOME to a folder that is not mounted noexec"
-		return &ShellNotReplacedError{"programs in " + filepath.Dir(path) + " cannot be run", fix}
+		return shellNotReplaced("programs in "+filepath.Dir(path)+" cannot be run", fix)
 	}
 	return nil
-}
-
-// leaveScriptsTo returns the line with which a stand-in leaves script files to the
-// real shell. A known agent gives the model's command with -c; a script is one of
-// its own helpers, such as a version manager's, that starts with "#!/usr/bin/env bash".
-func leaveScriptsTo(shell string) string {
-	return `case ${1:--} in [-+]*) ;; *) exec ` + wrapper.Quote(shell) + " \"$@\" ;; esac\n"
 }
 
 // putStandInsOnPath puts stand-ins with the names of shells first on the agent's PATH. After
@@ -65,7 +58,7 @@ func (l *Launch) putStandInsOnPath(names ...string) error {
 	ended := filepath.Join(filepath.Dir(l.dir), "ended")
 	if strings.ContainsRune(bin, filepath.ListSeparator) {
 		const fix = "set XDG_STATE_HOME to another folder"
-		return &ShellNotReplacedError{l.places.State + " has a colon in it, so it cannot go on PATH", fix}
+		return shellNotReplaced(l.places.State+" has a colon in it, so it cannot go on PATH", fix)
 	}
 	if err := writeScript(filepath.Join(ended, "bash"), refuse); err != nil {
 		return err
@@ -73,13 +66,15 @@ func (l *Launch) putStandInsOnPath(names ...string) error {
 	for _, name := range names {
 		var preamble string
 		if shell, err := shim.FindShell(l.places, name); err == nil {
-			preamble = leaveScriptsTo(shell)
+			// Script files go to the real shell. A known agent gives the model's command with -c, so a script
+			// is one of its own helpers, such as a version manager's, that starts with "#!/usr/bin/env bash".
+			preamble = `case ${1:--} in [-+]*) ;; *) exec ` + wrapper.Quote(shell) + " \"$@\" ;; esac\n"
 		}
 		if err := l.writeStandIn(filepath.Join(bin, name), preamble); err != nil {
 			return err
 		}
 	}
-	l.setenv("PATH", strings.Join([]string{bin, ended, os.Getenv("PATH")}, string(filepath.ListSeparator)))
+	l.setenv("PATH", bin+":"+ended+":"+os.Getenv("PATH"))
 	return nil
 }
 

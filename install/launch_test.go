@@ -85,7 +85,7 @@ func TestClaudesSandboxBecomesTheSessionsLimits(t *testing.T) {
 
 	f.Write(".claude/settings.json", `{"sandbox": {"filesystem": {"denyExec": ["./src"]}}}`)
 	_, err = f.prepare("claude")
-	if _, lost := errors.AsType[*LimitsError](err); !lost {
+	if r, ok := errors.AsType[*Refusal](err); !ok || !strings.HasPrefix(r.Cause, "Claude Code would lose a limit") {
 		t.Errorf("an unknown limit gave %v", err)
 	}
 }

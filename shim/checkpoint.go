@@ -69,7 +69,7 @@ func (c checkpointer) finish(checkpoint *undo.Checkpoint, row *audit.Row, result
 		return
 	}
 	if result.Jobs {
-		checkpoint.JobsUntil = c.log.session.Owner // a line's background jobs can write until the session ends
+		checkpoint.JobsUntil = c.log.session.Owner // background jobs can write until the session ends
 	}
 	change, err := checkpoint.Finish()
 	if len(change.Files) > 0 {

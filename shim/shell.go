@@ -1,5 +1,5 @@
 // Package shim takes each action of an agent through one pipeline: judge, ask, log, checkpoint, run.
-// pipeline.go has that sequence, and each stage has a file of its own.
+// pipeline.go has that sequence. Its stages are in token.go, review.go, ask.go, log.go, checkpoint.go and bash.go.
 //
 // To act as bash:
 //

@@ -48,3 +48,14 @@ func byThePerson(c *cli.Context) error {
 	}
 	return nil
 }
+
+// withShell returns an action that opens the shell of the current folder and session, and passes it to do.
+func withShell(do func(*cli.Context, *shim.Shell) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		shell, err := shim.Open(c.Context, shim.Options{Say: say})
+		if err != nil {
+			return err
+		}
+		return do(c, shell)
+	}
+}

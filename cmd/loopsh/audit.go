@@ -150,12 +150,9 @@ func workspaceFlag(c *cli.Context) (string, error) {
 	if !c.IsSet("workspace") {
 		return "", nil
 	}
-	dir, err := filepath.Abs(c.String("workspace"))
-	if err != nil {
-		return "", err
-	}
-	if c.String("workspace") != "." {
-		return paths.Resolve(dir), nil
+	if name := c.String("workspace"); name != "." {
+		dir, err := filepath.Abs(name)
+		return paths.Resolve(dir), err
 	}
 	shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
 	if err != nil {

@@ -22,15 +22,11 @@ func doctorCommand() *cli.Command {
 		Description: about.Examples("loopsh doctor # exits 1 if a check fails"),
 		Flags:       []cli.Flag{about.Switch("json", "print the findings as JSON")},
 		Before:      noArguments,
-		Action:      doctor,
+		Action:      withShell(doctor),
 	}
 }
 
-func doctor(c *cli.Context) error {
-	shell, err := shim.Open(c.Context, shim.Options{Say: say})
-	if err != nil {
-		return err
-	}
+func doctor(c *cli.Context, shell *shim.Shell) (err error) {
 	findings := install.Doctor(c.Context, shell.Settings)
 	if c.Bool("json") {
 		err = jsonLines(os.Stdout).Encode(findings)

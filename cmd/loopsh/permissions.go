@@ -23,7 +23,7 @@ func permissionsCommand() *cli.Command {
 		Description: about.Examples("loopsh permissions # with what waits for trust, and any warnings"),
 		Flags:       []cli.Flag{about.Switch("json", "print them as JSON")},
 		Before:      noArguments,
-		Action:      permissions,
+		Action:      withShell(permissions),
 	}
 }
 
@@ -37,20 +37,15 @@ func trustCommand() *cli.Command {
 			"loopsh trust # then let it count",
 		),
 		Before: func(c *cli.Context) error { return cmp.Or(noArguments(c), byThePerson(c)) },
-		Action: trust,
+		Action: withShell(trust),
 	}
 }
 
-func permissions(c *cli.Context) error {
-	shell, err := shim.Open(c.Context, shim.Options{Say: say})
-	if err != nil {
-		return err
-	}
-	report := shell.Settings.Report()
+func permissions(c *cli.Context, shell *shim.Shell) (err error) {
 	if c.Bool("json") {
-		err = jsonLines(os.Stdout).Encode(report)
+		err = jsonLines(os.Stdout).Encode(shell.Settings.Report())
 	} else {
-		err = printReport(report, display.PaletteFor(os.Stdout))
+		err = printReport(shell.Settings.Report(), display.PaletteFor(os.Stdout))
 	}
 	if err == nil && shell.Settings.Broken != nil {
 		return &failure{shell.Settings.Broken, "nothing is allowed unasked until that is mended", errorStatus}
@@ -92,11 +87,7 @@ func printSetting(out *tabwriter.Writer, p display.Palette, label, value, source
 	fmt.Fprintf(out, "  %s\t%s\t%s\n", label, display.Printable(value), p.Dim(display.Printable(source)))
 }
 
-func trust(c *cli.Context) error {
-	shell, err := shim.Open(c.Context, shim.Options{Say: say})
-	if err != nil {
-		return err
-	}
+func trust(_ *cli.Context, shell *shim.Shell) error {
 	s := shell.Settings
 	if s.Broken != nil {
 		return &failure{s.Broken, "mend that first: nothing was trusted", errorStatus}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"loopsh/gate/settings"
+
 	"github.com/urfave/cli/v2"
 
 	"loopsh/gate/action"
@@ -55,8 +57,12 @@ func runAgent(c *cli.Context) error {
 		request.Mode = mode
 	}
 	launch, err := prepareLaunch(c, request)
-	if err != nil {
-		return withLaunchHint(err)
+	if refusal, ok := errors.AsType[*install.Refusal](err); ok {
+		return &failure{refusal, refusal.Fix, errorStatus}
+	} else if errors.Is(err, install.ErrNoProgram) {
+		return &failure{err, "loopsh doctor lists the agents that it finds", notFoundStatus}
+	} else if err != nil {
+		return err
 	}
 	for _, note := range launch.Notes {
 		say(note)
@@ -64,20 +70,6 @@ func runAgent(c *cli.Context) error {
 	result, err := launch.Run()
 	if err == nil {
 		result.Exit()
-	}
-	return err
-}
-
-// withLaunchHint adds the next step to the errors that have one.
-func withLaunchHint(err error) error {
-	if notReplaced, ok := errors.AsType[*install.ShellNotReplacedError](err); ok {
-		return &failure{notReplaced, notReplaced.Fix, errorStatus}
-	}
-	if limits, ok := errors.AsType[*install.LimitsError](err); ok {
-		return &failure{limits, limits.Fix, errorStatus}
-	}
-	if errors.Is(err, install.ErrNoProgram) {
-		return &failure{err, "loopsh doctor lists the agents that it finds", notFoundStatus}
 	}
 	return err
 }
@@ -155,4 +147,54 @@ func startupWarnings(shell *shim.Shell) (notes []string) {
 		notes = append(notes, "there is no reviewer, so auto mode asks you in its place: "+err.Error())
 	}
 	return notes
+}
+
+// checkLimits fails if the agent's limits cannot be enforced here. before is the shell without them.
+func checkLimits(before, shell *shim.Shell) error {
+	const lost = "the agent would lose a limit, so it was not started: "
+	if broken := shell.Settings.Broken; broken != nil && before.Settings.Broken == nil {
+		return &install.Refusal{Cause: lost + broken.Error(), Fix: "correct that entry"}
+	}
+	for _, limits := range shell.Settings.Limits {
+		if limits.Sandbox == nil {
+			continue
+		}
+		if _, unavailable := shell.Gate(); unavailable != nil {
+			cause := fmt.Sprintf("loopsh's sandbox cannot take the place of %s: %v", limits.Source, unavailable)
+			return &install.Refusal{
+				Cause: lost + cause,
+				Fix:   "make the sandbox work, as loopsh doctor describes, or switch the agent's own off",
+			}
+		}
+	}
+	return nil
+}
+
+// limitNotes says whose limits hold, and which of loopsh's own settings they narrow.
+func limitNotes(before, after *settings.Settings) (notes []string) {
+	for _, limits := range after.Limits {
+		if note := "this session keeps the limits of " + limits.Source; !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	for _, setting := range []struct {
+		key  string
+		same bool
+	}{
+		{"sandbox.enabled", before.Sandbox.Enabled == after.Sandbox.Enabled},
+		{"sandbox.network.enabled", before.Sandbox.Network == after.Sandbox.Network},
+		{"sandbox.network.allowedDomains", containsAll(after.Sandbox.Domains, before.Sandbox.Domains)},
+		{"sandbox.network.allowLocalPorts", containsAll(after.Sandbox.LocalPorts, before.Sandbox.LocalPorts)},
+		{"sandbox.filesystem.allowWrite", containsAll(after.Places.AllowWrite, before.Places.AllowWrite)},
+		{"additionalDirectories", containsAll(after.Places.Additional, before.Places.Additional)},
+	} {
+		if !setting.same {
+			notes = append(notes, "loopsh's "+setting.key+" counts only as far as the agent's own sandbox allows")
+		}
+	}
+	return notes
+}
+
+func containsAll[T comparable](list, items []T) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !slices.Contains(list, item) })
 }

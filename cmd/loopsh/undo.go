@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,21 +32,19 @@ func undoCommand() *cli.Command {
 }
 
 func runUndo(c *cli.Context) error {
-	if _, err := soleArgument(c); err != nil {
-		return err
-	}
-	if err := byThePerson(c); err != nil {
+	id, err := soleArgument(c)
+	if err := cmp.Or(err, byThePerson(c)); err != nil {
 		return err
 	}
 	// An empty variable must not undo the newest.
-	if c.NArg() == 1 && c.Args().First() == "" {
+	if c.NArg() == 1 && id == "" {
 		return misuse(c, errors.New("the id is empty"))
 	}
 	shell, err := shim.OpenAtChanges(c.Context, shim.Options{Say: say})
 	if err != nil {
 		return err
 	}
-	outcome, err := shell.Undo(c.Args().First())
+	outcome, err := shell.Undo(id)
 	if conflict, ok := errors.AsType[*undo.ConflictError](err); ok {
 		next := "keep a copy of what is newer, and put each path back as the line left it; " +
 			"loopsh diff " + conflict.ID + " shows the change"
@@ -55,7 +54,7 @@ func runUndo(c *cli.Context) error {
 		return &failure{err, next, errorStatus}
 	}
 	if err != nil {
-		return noChange(shell, c.Args().First(), err)
+		return noChange(shell, id, err)
 	}
 	printOutcome(outcome, shell.Settings.Places)
 	if !outcome.Complete() {

@@ -25,15 +25,11 @@ func watchCommand() *cli.Command {
 		UsageText:   "loopsh watch",
 		Description: about.Examples("loopsh watch # beside the agent, in a second terminal"),
 		Before:      func(c *cli.Context) error { return cmp.Or(noArguments(c), byThePerson(c)) },
-		Action:      watch,
+		Action:      withShell(watch),
 	}
 }
 
-func watch(c *cli.Context) error {
-	shell, err := shim.Open(c.Context, shim.Options{Say: say})
-	if err != nil {
-		return err
-	}
+func watch(c *cli.Context, shell *shim.Shell) error {
 	places := shell.Settings.Places
 	return ask.Watcher{
 		Queue: ask.QueueIn(places.State),
