@@ -143,3 +143,22 @@ func TestFiftyWritersLoseAndMixNothing(t *testing.T) {
 		t.Errorf("%d rows in %d lines", len(seen), lines)
 	}
 }
+
+func TestInteractiveShellKeepsItsClient(t *testing.T) {
+	bothWays(t, func(t *testing.T, h testenv.Home) {
+		reports, err := os.Create(h.Path("../reports"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer reports.Close()
+		cmd := command(t, h, binary, "-i")
+		cmd.Env = append(cmd.Env, "PLAIN_NAME=the key", `LOOPSH_HOST={"keyVariable": "PLAIN_NAME"}`)
+		cmd.ExtraFiles = []*os.File{reports}
+		if got := observe(cmd, "echo \"[$PLAIN_NAME]\"\n"); got.stdout != "[]\n" {
+			t.Errorf("the client's key was not withheld: %+v", got)
+		}
+		if got := h.Read("../reports"); !strings.Contains(got, `"decided"`) {
+			t.Errorf("the client was told %q", got)
+		}
+	})
+}
