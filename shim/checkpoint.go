@@ -15,10 +15,10 @@ import (
 )
 
 // A checkpointer saves the files before an action, and logs what the action changed.
-type checkpointer struct{ log logger }
+type checkpointer struct{ logger }
 
 func (c checkpointer) store() *undo.Store {
-	s := c.log.settings
+	s := c.settings
 	store := undo.Open(s.Places)
 	store.Withheld = func(path string) bool {
 		return s.Broken != nil || s.Places.Sensitive(path) ||
@@ -34,8 +34,8 @@ func (c checkpointer) begin(row *audit.Row) *undo.Checkpoint {
 	if !mayWrite(*row) {
 		return nil
 	}
-	defer func() { c.log.effect(*row) }()
-	if !c.log.settings.Undo {
+	defer func() { c.effect(*row) }()
+	if !c.settings.Undo {
 		row.Unsaved = "undo.enabled is false"
 		return nil
 	}
@@ -69,7 +69,7 @@ func (c checkpointer) finish(checkpoint *undo.Checkpoint, row *audit.Row, result
 		return
 	}
 	if result.Jobs {
-		checkpoint.JobsUntil = c.log.session.Owner // background jobs can write until the session ends
+		checkpoint.JobsUntil = c.session.Owner // background jobs can write until the session ends
 	}
 	change, err := checkpoint.Finish()
 	if len(change.Files) > 0 {
@@ -77,17 +77,17 @@ func (c checkpointer) finish(checkpoint *undo.Checkpoint, row *audit.Row, result
 	} else if err != nil {
 		// The checkpoint stays, and the next use of the store tries again.
 		row.Unsaved = "what it changed could not be recorded yet: " + err.Error()
-		c.log.effect(*row)
+		c.effect(*row)
 	}
 }
 
 // logChange puts the first of a change's files in a row, and logs them.
 func (c checkpointer) logChange(row *audit.Row, change undo.Change) {
 	for _, f := range change.Files[:min(len(change.Files), audit.MaxChanged)] {
-		row.Changed = append(row.Changed, audit.File{Path: f.Name(c.log.settings.Places), Op: string(f.Op), Lost: f.Lost})
+		row.Changed = append(row.Changed, audit.File{Path: f.Name(c.settings.Places), Op: string(f.Op), Lost: f.Lost})
 	}
 	row.More = len(change.Files) - len(row.Changed)
-	c.log.effect(*row)
+	c.effect(*row)
 }
 
 // Store returns the workspace's changes. Its diffs withhold the contents of
@@ -110,9 +110,9 @@ func (sh *Shell) Undo(id string) (undo.Outcome, error) {
 			"Look at its diff, then undo it by its id, %s", change.Caveat, change.ID)
 	}
 	byPerson := action.Verdict{Decision: action.Allow, Stage: action.ByPerson, Reason: "the user ran it"}
-	row := c.log.newRow(action.Action{Tool: action.Bash, Input: "loopsh undo " + change.ID}, byPerson)
+	row := c.newRow(action.Action{Tool: action.Bash, Input: "loopsh undo " + change.ID}, byPerson)
 	row.Tool = audit.Undo
-	if err := c.log.Add(row); err != nil {
+	if err := c.Add(row); err != nil {
 		return undo.Outcome{}, fmt.Errorf("the log cannot be written, so nothing was undone: %w", err)
 	}
 	outcome, err := store.Undo(change.ID, undo.Work{ID: row.ID, Line: row.Line})
@@ -124,7 +124,7 @@ func (sh *Shell) Undo(id string) (undo.Outcome, error) {
 	if err != nil || !outcome.Complete() {
 		exit = 1
 	}
-	c.log.end(&row, exit)
+	c.end(&row, exit)
 	return outcome, err
 }
 
