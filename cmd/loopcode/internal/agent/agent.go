@@ -66,7 +66,6 @@ type Agent struct {
 	queued    []userMessage
 	notes     []string
 	questions []Question
-	usage     Usage
 }
 
 // A userMessage is a message of the person's, with any piped input, which is not their own words.
@@ -179,7 +178,6 @@ func (a *Agent) Clear() error {
 	a.resetTools()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.usage = Usage{}
 	a.emit(Cleared{})
 	for _, q := range a.questions { // background jobs may still be asking
 		a.emit(q)

@@ -114,9 +114,13 @@ func TestATurn(t *testing.T) {
 				t.Errorf("%+v does not go with %+v", d, ended[i])
 			}
 		}
-		if !decided[0].Row.Sandboxed || status.NoSandbox != "" || status.Busy || status.Usage.Output != 30 ||
-			status.Usage.Context == 0 {
+		if !decided[0].Row.Sandboxed || status.NoSandbox != "" {
 			t.Errorf("the status is %+v, and the first row %+v", status, decided[0].Row)
+		}
+		for _, used := range agenttest.All[agent.Usage](b) {
+			if used.Output != 10 || used.Context == 0 {
+				t.Errorf("a reply used %+v", used)
+			}
 		}
 	})
 }

@@ -27,7 +27,7 @@ func (t *turn) callTool(ctx context.Context, c model.Call, stop model.Stop) {
 	started := ToolStarted{Call: audit.NewID(), Tool: display.Printable(c.Name), Input: input}
 	tool, err := t.findTool(c.Name)
 	if err == nil {
-		started.Subject = tool.Spec().Subject(input)
+		started.Subject = tool.Subject(input)
 	}
 	t.emit(started)
 
@@ -69,18 +69,18 @@ var errCutOff = errors.New("the call was cut off at the limit of a reply's lengt
 func (a *Agent) findTool(name string) (tools.Tool, error) {
 	var names []string
 	for _, tool := range a.tools {
-		if tool.Spec().Name == name {
+		if tool.Name == name {
 			return tool, nil
 		}
-		names = append(names, tool.Spec().Name)
+		names = append(names, tool.Name)
 	}
-	return nil, fmt.Errorf("there is no tool called %q: use %s", name, strings.Join(names, ", "))
+	return tools.Tool{}, fmt.Errorf("there is no tool called %q: use %s", name, strings.Join(names, ", "))
 }
 
 func (a *Agent) runTool(ctx context.Context, started ToolStarted, tool tools.Tool, input json.RawMessage) tools.Result {
 	c := toolCall{agent: a, id: started.Call, name: started.Tool}
-	if proposer, ok := tool.(tools.Proposer); ok {
-		c.propose = func() string { return proposer.Propose(ctx, input) }
+	if tool.Propose != nil {
+		c.propose = func() string { return tool.Propose(ctx, input) }
 	}
 	a.setCall(c)
 	defer a.setCall(toolCall{agent: a})

@@ -113,7 +113,7 @@ func (t *turn) compact(ctx context.Context) error {
 	t.resetTools()
 	t.flushNotes(ctx)
 	t.emit(Compacted{summary})
-	t.recordUsage(ctx, reply.Usage)
+	t.emitUsage(ctx, reply.Usage)
 	return nil
 }
 

@@ -136,6 +136,11 @@ func TestAFullContextIsCompacted(t *testing.T) {
 	})
 }
 
+func lastWindow(b *bench) int64 {
+	used := agenttest.All[agent.Usage](b)
+	return used[len(used)-1].Window
+}
+
 func TestARefusedRequestIsCompacted(t *testing.T) {
 	overflow := step{Status: http.StatusBadRequest, Text: "This model's maximum context length is 8192 tokens"}
 	steps := []step{bash("seq 9000"), done, overflow, overflow, say("We counted."), done}
@@ -148,7 +153,7 @@ func TestARefusedRequestIsCompacted(t *testing.T) {
 			t.Errorf("the accounts had %d and %d bytes", first, second)
 		}
 		has(t, prompt(b), "We counted.", "The next task", "!8999")
-		if window := b.Agent.Status(t.Context()).Usage.Window; window != 8192 {
+		if window := lastWindow(b); window != 8192 {
 			t.Errorf("the window is %d", window)
 		}
 	})
@@ -164,7 +169,7 @@ func TestALearnedWindowHoldsOnlyForItsModel(t *testing.T) {
 	b.Turn("Two")
 	b.Configure(model.Messages, `"model": {"contextWindow": 50000}`)
 	b.Turn("Three")
-	if window := b.Agent.Status(t.Context()).Usage.Window; window != 50000 {
+	if window := lastWindow(b); window != 50000 {
 		t.Errorf("the window is %d", window)
 	}
 }

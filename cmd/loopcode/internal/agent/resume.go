@@ -41,9 +41,6 @@ func (a *Agent) resume() error {
 	a.transcript.addEntry(entry{Session: a.session.ID})
 	a.conv.messages = pairResults(saved.messages)
 	for _, e := range endOpenEvents(saved.events) {
-		if used, ok := e.(Usage); ok {
-			a.usage.Context, a.usage.Window = used.Context, used.Window
-		}
 		a.events.add(e)
 	}
 	a.emit(Resumed{})

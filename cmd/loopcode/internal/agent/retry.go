@@ -27,11 +27,10 @@ type showFunc func(id string, d model.Delta)
 
 // request sends a request, and retries it after a temporary failure. With an error, it returns the text that had come.
 func (t *turn) request(ctx context.Context, r model.Request, show showFunc) (model.Reply, error) {
-	client := t.endpoint.Client()
 	for attempt := 1; ; attempt++ {
 		id := audit.NewID()
 		var shown strings.Builder
-		reply, err := client.Stream(ctx, r, func(d model.Delta) {
+		reply, err := t.endpoint.Stream(ctx, r, func(d model.Delta) {
 			show(id, d)
 			if !d.Thinking {
 				shown.WriteString(d.Text)

@@ -15,30 +15,24 @@ import (
 // Status is the state of the session.
 type Status struct {
 	// Session is the name that the log shows.
-	Session   string `json:"session"`
-	Dir       string `json:"dir"`
-	Workspace string `json:"workspace"`
+	Session   string
+	Dir       string
+	Workspace string
 
-	Mode action.Mode `json:"mode"`
+	Mode action.Mode
 	// Modes are those to cycle through. dontAsk and bypassPermissions are among them only if the session started so.
-	Modes []action.Mode `json:"modes"`
+	Modes []action.Mode
 	// NoSandbox says why lines are not confined, NoModel what to set before Send can
 	// work (in several lines), and NoReviewer why auto mode would ask. Each is empty if all is well.
-	NoSandbox  string `json:"noSandbox,omitempty"`
-	NoModel    string `json:"noModel,omitempty"`
-	NoReviewer string `json:"noReviewer,omitempty"`
-	Model      string `json:"model"`
-
-	// Busy is set during a turn. Questions are those that wait for an answer.
-	Busy      bool       `json:"busy"`
-	Questions []Question `json:"questions"`
-	// Usage sums up the conversation's requests in this session.
-	Usage Usage `json:"usage"`
+	NoSandbox  string
+	NoModel    string
+	NoReviewer string
+	Model      string
 
 	// Untrusted are the project's entries that count only after Trust.
-	Untrusted []settings.Entry `json:"untrusted"`
+	Untrusted []settings.Entry
 	// Warnings are about the settings.
-	Warnings []string `json:"warnings"`
+	Warnings []string
 }
 
 // Offers reports whether the person may choose a mode.
@@ -63,9 +57,6 @@ func (a *Agent) Status(ctx context.Context) Status {
 	if _, err := review.New(s, os.Getenv); err != nil {
 		status.NoReviewer = err.Error()
 	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	status.Busy, status.Questions, status.Usage = a.turn != nil, slices.Clone(a.questions), a.usage
 	return status
 }
 

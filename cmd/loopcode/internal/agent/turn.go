@@ -31,7 +31,7 @@ type turn struct {
 	replies, futileCompactions int
 }
 
-// startTurn starts a turn. The caller holds mu.
+// startTurn runs a turn in the background, and another after it if messages wait. The caller holds mu.
 func (a *Agent) startTurn(endpoint model.Endpoint) {
 	ctx, cancel := context.WithCancel(context.Background())
 	t := &turn{Agent: a, endpoint: endpoint, cancel: cancel, done: make(chan struct{})}
@@ -167,8 +167,7 @@ func (t *turn) nextReply(ctx context.Context) (model.Reply, error) {
 func (t *turn) nextRequest() model.Request {
 	request := model.Request{System: t.conv.system, Messages: t.conv.messages, CacheKey: t.session.ID}
 	for _, tool := range t.tools {
-		spec := tool.Spec()
-		described := model.Tool{Name: spec.Name, Description: spec.Description, Schema: spec.Schema}
+		described := model.Tool{Name: tool.Name, Description: tool.Description, Schema: tool.Schema}
 		request.Tools = append(request.Tools, described)
 	}
 	return request
@@ -194,14 +193,10 @@ func (t *turn) recordReply(ctx context.Context, reply model.Reply, err error) {
 		if reply.Usage.Input > 0 {
 			t.conv.tokens, t.conv.counted = reply.Usage.Input+reply.Usage.Output, len(t.conv.messages)
 		}
-		t.recordUsage(ctx, reply.Usage)
+		t.emitUsage(ctx, reply.Usage)
 	}
 }
 
-func (t *turn) recordUsage(ctx context.Context, used model.Usage) {
-	e := Usage{used, t.estimateTokens(), t.window(ctx)}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.usage = Usage{t.usage.Plus(used), e.Context, e.Window}
-	t.emit(e)
+func (t *turn) emitUsage(ctx context.Context, used model.Usage) {
+	t.emit(Usage{used, t.estimateTokens(), t.window(ctx)})
 }

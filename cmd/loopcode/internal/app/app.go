@@ -63,7 +63,7 @@ func Listen(ctx context.Context, a *agent.Agent) (*Server, error) {
 }
 
 // Link is the page's address, with the token in it.
-func (s *Server) Link() string { return s.guard.link() }
+func (s *Server) Link() string { return s.guard.address(s.guard.token) }
 
 // Invitation returns an address that redirects to Link once, and soon expires. Pass
 // it to a browser in place of Link, since other processes can read a program's arguments.

@@ -49,8 +49,6 @@ func (g *guard) address(secret string) string {
 	return "http://127.0.0.1:" + g.port + "/" + secret + "/"
 }
 
-func (g *guard) link() string { return g.address(g.token) }
-
 func (g *guard) invite() string {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -73,11 +73,11 @@ type answer struct {
 }
 
 type answered struct {
-	// Receipt says what the answer did.
-	Receipt string `json:"receipt"`
+	// Confirmation says what the answer did.
+	Confirmation string `json:"receipt"`
 }
 
 func (s *Server) answer(_ context.Context, in answer) (answered, error) {
-	receipt, err := shim.Answer(s.places, in.ID, ask.Answer{Choice: in.Choice, Reason: in.Reason})
-	return answered{receipt.String()}, err
+	confirmation, err := shim.Answer(s.places, in.ID, ask.Answer{Choice: in.Choice, Reason: in.Reason})
+	return answered{confirmation.String()}, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
+	"loopsh/shim"
 )
 
 // A status is what the page always shows of the agent's session.
@@ -61,4 +62,26 @@ func (s *Server) clear(context.Context, empty) error { return s.agent.Clear() }
 // trust takes the entries that the page showed, so that a file which has changed since is not trusted unseen.
 func (s *Server) trust(ctx context.Context, in struct{ Entries []settings.Entry }) error {
 	return s.agent.Trust(ctx, in.Entries)
+}
+
+// An explanation is the verdict on a line that the person typed to try the rules. The line does not run.
+type explanation struct {
+	action.Verdict
+	Parts []shim.Part `json:"parts"`
+	How   string      `json:"how"`
+	Hint  string      `json:"hint"`
+	// Reviewable is set when the reviewer would be asked before the person.
+	Reviewable bool `json:"reviewable"`
+}
+
+// explain judges a line as if the agent sent it. It is called as the person types, so it does not ask the reviewer.
+func (s *Server) explain(ctx context.Context, in struct{ Line string }) (explanation, error) {
+	shell, err := s.openShell(ctx, "")
+	if err != nil {
+		return explanation{}, err
+	}
+	g, _ := shell.Gate() // the status reports a missing sandbox
+	a := shell.Action(shim.Call{Line: in.Line})
+	v := g.Judge(ctx, a)
+	return explanation{v, shim.SplitRisky(in.Line, g.Risky(ctx, a)), v.Confinement(), v.Hint, v.Reviewable}, nil
 }

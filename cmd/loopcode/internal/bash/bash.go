@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // for the description
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -76,9 +75,9 @@ func Find(places paths.Places) (string, error) {
 }
 
 // Tools returns Bash and Job.
-func (s *Shell) Tools() []tools.Tool { return []tools.Tool{bashTool{s}, jobTool{s}} }
-
-type bashTool struct{ *Shell }
+func (s *Shell) Tools() []tools.Tool {
+	return []tools.Tool{tools.NewTool(bashSpec, s.runBash), tools.NewTool(jobSpec, s.runJob)}
+}
 
 type bashInput struct {
 	Command    string `json:"command"`
@@ -97,8 +96,6 @@ var bashSpec = tools.Spec{Name: "Bash", Description: bashDescription, About: []s
 		"background": {"type": "boolean", "description": "Run it as a job, with no time-out, and return at once"}
 	}}`)}
 
-func (bashTool) Spec() tools.Spec { return bashSpec }
-
 func (in bashInput) check() error {
 	switch {
 	case strings.TrimSpace(in.Command) == "":
@@ -112,28 +109,27 @@ func (in bashInput) check() error {
 	return nil
 }
 
-func (b bashTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
-	in, err := tools.Decode[bashInput](input)
-	if err = cmp.Or(err, in.check()); err != nil {
+func (s *Shell) runBash(ctx context.Context, in bashInput) tools.Result {
+	if err := in.check(); err != nil {
 		return tools.Mistake(err)
 	}
-	dir, err := b.workingDir()
+	dir, err := s.workingDir()
 	if err != nil {
 		return tools.Mistake(err)
 	}
-	watcher := b.Watch()
+	watcher := s.Watch()
 	live := newLiveOutput(watcher.Output)
-	p, err := b.start(in.Command, dir, live, watcher.Report)
+	p, err := s.start(in.Command, dir, live, watcher.Report)
 	if err != nil {
 		return tools.Mistake(fmt.Errorf("loopsh could not be started: %w", err))
 	}
 	if in.Background || in.RunInBackground {
-		return b.startJob(ctx, in.Command, p, watcher)
+		return s.startJob(ctx, in.Command, p, watcher)
 	}
-	stopReason := b.wait(ctx, p, live, cmp.Or(milliseconds(in.Timeout), defaultTimeout))
+	stopReason := s.wait(ctx, p, live, cmp.Or(milliseconds(in.Timeout), defaultTimeout))
 	live.flush()
 	result := p.result(stopReason)
-	result.Text += b.changeDir(ctx, dir, p.dir)
+	result.Text += s.changeDir(ctx, dir, p.dir)
 	return result
 }
 

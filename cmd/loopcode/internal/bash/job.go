@@ -2,7 +2,6 @@ package bash
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -50,8 +49,6 @@ func (p *process) endSummary(id int) string {
 	return fmt.Sprintf("job %d ended with status %d", id, p.status)
 }
 
-type jobTool struct{ *Shell }
-
 type jobInput struct {
 	ID   int  `json:"id"`
 	Wait int  `json:"wait"`
@@ -69,21 +66,15 @@ var jobSpec = tools.Spec{Name: "Job", Description: jobDescription, Schema: []byt
 		"stop": {"type": "boolean", "description": "End the job"}
 	}}`)}
 
-func (jobTool) Spec() tools.Spec { return jobSpec }
-
-func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
-	in, err := tools.Decode[jobInput](input)
-	if err != nil {
-		return tools.Mistake(err)
-	}
-	jobs := t.allJobs()
+func (s *Shell) runJob(ctx context.Context, in jobInput) tools.Result {
+	jobs := s.allJobs()
 	if in.ID < 1 || in.ID > len(jobs) {
 		return tools.Mistake(fmt.Errorf("there is no job %d: this session has started %d", in.ID, len(jobs)))
 	}
 	j := jobs[in.ID-1]
 	nothingToStop := in.Stop && j.ended()
 	if in.Stop {
-		t.stop(j.process)
+		s.stop(j.process)
 	}
 	select {
 	case <-j.done:
@@ -92,8 +83,8 @@ func (t jobTool) Run(ctx context.Context, input json.RawMessage) tools.Result {
 	}
 	summary := fmt.Sprintf("job %d is running", in.ID)
 	if j.ended() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		j.reported = true
 		summary = j.endSummary(in.ID)
 	}

@@ -10,18 +10,16 @@ import (
 	"github.com/openai/openai-go/v3/shared"
 )
 
-// A chatClient speaks OpenAI's Chat Completions API, as the many compatible servers do.
-type chatClient struct{ Endpoint }
-
 // chatReasoning is how compatible servers send thinking, in one field or the other.
 type chatReasoning struct {
 	ReasoningContent string `json:"reasoning_content,omitempty"`
 	Reasoning        string `json:"reasoning,omitempty"`
 }
 
-func (c chatClient) Stream(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
-	service := openai.NewChatCompletionService(c.openAIOptions()...)
-	stream := service.NewStreaming(ctx, c.params(r))
+// streamChat speaks OpenAI's Chat Completions API, as the many compatible servers do.
+func (e Endpoint) streamChat(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
+	service := openai.NewChatCompletionService(e.openAIOptions()...)
+	stream := service.NewStreaming(ctx, e.chatParams(r))
 	defer stream.Close()
 
 	reply := chatAccumulator{Reply: Reply{Message: Message{Role: Assistant}}, callIndex: map[int64]int{}}
@@ -30,11 +28,11 @@ func (c chatClient) Stream(ctx context.Context, r Request, show func(Delta)) (Re
 	}
 	// An error after the finish reason loses only the count of tokens.
 	if reply.Stop == "" {
-		return Reply{}, c.explain(ctx, cmp.Or(stream.Err(), errCutShort))
+		return Reply{}, e.explain(ctx, cmp.Or(stream.Err(), errCutShort))
 	}
 	if reply.thinking != (chatReasoning{}) {
 		part, _ := json.Marshal(reply.thinking) // it is two strings
-		reply.Native = Native{c.fingerprint(r), []json.RawMessage{part}}
+		reply.Native = Native{e.fingerprint(r), []json.RawMessage{part}}
 	}
 	// Some servers give a call no ID, or the same one twice.
 	seen := map[string]bool{}
@@ -95,10 +93,10 @@ func (a *chatAccumulator) addChunk(chunk openai.ChatCompletionChunk, show func(D
 	}
 }
 
-// params holds only what every compatible server takes.
-func (c chatClient) params(r Request) openai.ChatCompletionNewParams {
+// chatParams holds only what every compatible server takes.
+func (e Endpoint) chatParams(r Request) openai.ChatCompletionNewParams {
 	params := openai.ChatCompletionNewParams{
-		Model:         c.Name,
+		Model:         e.Name,
 		Messages:      []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(r.System)},
 		StreamOptions: openai.ChatCompletionStreamOptionsParam{IncludeUsage: openai.Bool(true)},
 	}
@@ -107,7 +105,7 @@ func (c chatClient) params(r Request) openai.ChatCompletionNewParams {
 		function.SetExtraFields(map[string]any{"parameters": tool.Schema})
 		params.Tools = append(params.Tools, openai.ChatCompletionFunctionTool(function))
 	}
-	fingerprint := c.fingerprint(r)
+	fingerprint := e.fingerprint(r)
 	for _, m := range r.Messages {
 		previousUser := params.Messages[len(params.Messages)-1].OfUser
 		switch {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -52,14 +53,14 @@ func Resolve(m settings.Model, getenv func(string) string) (Endpoint, error) {
 	return Endpoint{Endpoint: server, Wire: wire, Name: m.Name}, nil
 }
 
-// Client returns a client that takes nothing from the environment.
-func (e Endpoint) Client() Client {
+// Stream returns the model's next message, and meanwhile hands its text to show.
+// It takes nothing from the environment. Unless ctx has ended, an error is an *Error.
+func (e Endpoint) Stream(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
 	switch e.Wire {
 	case Responses:
-		return responsesClient{e}
+		return e.streamResponses(ctx, r, show)
 	case Chat:
-		return chatClient{e}
-	default:
-		return messagesClient{e}
+		return e.streamChat(ctx, r, show)
 	}
+	return e.streamMessages(ctx, r, show)
 }

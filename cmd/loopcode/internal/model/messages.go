@@ -14,19 +14,17 @@ import (
 // maxTokens bounds one message, thinking included. Only this wire format demands a bound.
 const maxTokens = 32_000
 
-// A messagesClient speaks Anthropic's Messages API.
-type messagesClient struct{ Endpoint }
-
-func (c messagesClient) Stream(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
+// streamMessages speaks Anthropic's Messages API.
+func (e Endpoint) streamMessages(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
 	options := []option.RequestOption{
-		option.WithBaseURL(c.URL), option.WithHTTPClient(transport(c)),
+		option.WithBaseURL(e.URL), option.WithHTTPClient(transport{e}),
 		option.WithMaxRetries(0), option.WithStreamIdleTimeout(0),
 	}
-	if c.Key != "" {
-		options = append(options, option.WithAPIKey(c.Key))
+	if e.Key != "" {
+		options = append(options, option.WithAPIKey(e.Key))
 	}
 	service := anthropic.NewMessageService(options...)
-	stream := service.NewStreaming(ctx, c.params(r))
+	stream := service.NewStreaming(ctx, e.messagesParams(r))
 	defer stream.Close()
 
 	var message anthropic.Message
@@ -35,11 +33,11 @@ func (c messagesClient) Stream(ctx context.Context, r Request, show func(Delta))
 	for stream.Next() {
 		event := stream.Current()
 		if err := message.Accumulate(event); err != nil {
-			return Reply{}, c.explain(ctx, err)
+			return Reply{}, e.explain(ctx, err)
 		}
 		switch {
 		case event.Type == "message_stop":
-			return c.reply(r, message, inputs)
+			return e.messagesReply(r, message, inputs)
 		case event.Delta.Text != "":
 			show(Delta{Text: event.Delta.Text})
 		case event.Delta.Thinking != "":
@@ -48,13 +46,13 @@ func (c messagesClient) Stream(ctx context.Context, r Request, show func(Delta))
 			inputs[event.Index] += event.Delta.PartialJSON
 		}
 	}
-	return Reply{}, c.explain(ctx, cmp.Or(stream.Err(), errCutShort))
+	return Reply{}, e.explain(ctx, cmp.Or(stream.Err(), errCutShort))
 }
 
-// reply converts a whole message. inputs has the input of each call as it was streamed, by the block's index.
-func (c messagesClient) reply(r Request, message anthropic.Message, inputs map[int64]string) (Reply, error) {
+// messagesReply converts a whole message. inputs has each call's input as it was streamed, by the block's index.
+func (e Endpoint) messagesReply(r Request, message anthropic.Message, inputs map[int64]string) (Reply, error) {
 	used := message.Usage
-	reply := Reply{Message: Message{Role: Assistant, Native: Native{Fingerprint: c.fingerprint(r)}}, Stop: Finished}
+	reply := Reply{Message: Message{Role: Assistant, Native: Native{Fingerprint: e.fingerprint(r)}}, Stop: Finished}
 	reply.Usage = Usage{
 		Input:  used.InputTokens + used.CacheReadInputTokens + used.CacheCreationInputTokens,
 		Cached: used.CacheReadInputTokens,
@@ -100,12 +98,12 @@ func callBlock(call Call) anthropic.ContentBlockParamUnion {
 	return anthropic.NewToolUseBlock(call.ID, input, call.Name)
 }
 
-// params marks three places for the cache: the end of the system prompt, of the
+// messagesParams marks three places for the cache: the end of the system prompt, of the
 // previous request, and of this one.
-func (c messagesClient) params(r Request) anthropic.MessageNewParams {
+func (e Endpoint) messagesParams(r Request) anthropic.MessageNewParams {
 	cache := anthropic.NewCacheControlEphemeralParam()
 	params := anthropic.MessageNewParams{
-		Model:     c.Name,
+		Model:     e.Name,
 		MaxTokens: maxTokens,
 		System:    []anthropic.TextBlockParam{{Text: r.System, CacheControl: cache}},
 	}
@@ -116,7 +114,7 @@ func (c messagesClient) params(r Request) anthropic.MessageNewParams {
 		}})
 	}
 	var userTurns []*anthropic.UserMessageParam
-	fingerprint := c.fingerprint(r)
+	fingerprint := e.fingerprint(r)
 	for i, m := range r.Messages {
 		if m.Role == Assistant {
 			params.Messages = append(params.Messages, anthropic.NewAssistantMessage(assistantBlocks(m, fingerprint)...))

@@ -2,26 +2,18 @@
 // in Anthropic's Messages API or OpenAI's Responses or Chat Completions.
 //
 //	endpoint, err := model.Resolve(s.Model, os.Getenv)
-//	reply, err := endpoint.Client().Stream(ctx, request, show)
+//	reply, err := endpoint.Stream(ctx, request, show)
 //
-// A Client makes one attempt. Its errors say whether another is worth making.
+// Stream makes one attempt. Its errors say whether another is worth making.
 package model
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 )
-
-// A Client is one model behind one wire format.
-type Client interface {
-	// Stream returns the model's next message, and meanwhile hands its text to
-	// show. Unless ctx has ended, an error is an *Error.
-	Stream(ctx context.Context, request Request, show func(Delta)) (Reply, error)
-}
 
 // A Request is all that the model gets to see.
 type Request struct {
@@ -122,7 +114,7 @@ func (u Usage) Plus(v Usage) Usage {
 }
 
 // fingerprint is a hash of all that a message's Native parts depend on, apart from the messages before it.
-// Conversations store it, so a change to it loses their thinking.
+// Conversations store it, so one that is continued under another prompt or other tools goes on without its thinking.
 func (e Endpoint) fingerprint(r Request) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", e.Wire, e.URL, e.Name, r.System, r.Tools))
 	return hex.EncodeToString(sum[:8])

@@ -52,9 +52,8 @@ func exchange(t *testing.T, wire Wire, status int, header, body string) (Reply, 
 	}))
 	defer server.Close()
 	endpoint := llm.Endpoint{URL: server.URL, KeyVariable: "KEY", Key: "the-secret-key"}
-	client := Endpoint{Endpoint: endpoint, Wire: wire, Name: "m"}.Client()
 	request := Request{System: "s", Messages: []Message{{Role: User, Text: "u"}}}
-	return client.Stream(t.Context(), request, func(Delta) {})
+	return Endpoint{Endpoint: endpoint, Wire: wire, Name: "m"}.Stream(t.Context(), request, func(Delta) {})
 }
 
 func TestErrorsSayWhatMayHelp(t *testing.T) {

@@ -11,9 +11,6 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 )
 
-// A responsesClient speaks OpenAI's Responses API.
-type responsesClient struct{ Endpoint }
-
 func (e Endpoint) openAIOptions() []option.RequestOption {
 	options := []option.RequestOption{
 		option.WithBaseURL(e.URL), option.WithHTTPClient(transport{e}), option.WithMaxRetries(0),
@@ -24,12 +21,13 @@ func (e Endpoint) openAIOptions() []option.RequestOption {
 	return options
 }
 
-func (c responsesClient) Stream(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
-	service := responses.NewResponseService(c.openAIOptions()...)
-	stream := service.NewStreaming(ctx, c.params(r))
+// streamResponses speaks OpenAI's Responses API.
+func (e Endpoint) streamResponses(ctx context.Context, r Request, show func(Delta)) (Reply, error) {
+	service := responses.NewResponseService(e.openAIOptions()...)
+	stream := service.NewStreaming(ctx, e.responsesParams(r))
 	defer stream.Close()
 
-	reply := Reply{Message: Message{Role: Assistant, Native: Native{Fingerprint: c.fingerprint(r)}}, Stop: Finished}
+	reply := Reply{Message: Message{Role: Assistant, Native: Native{Fingerprint: e.fingerprint(r)}}, Stop: Finished}
 	for stream.Next() {
 		switch event := stream.Current(); event.Type {
 		case "response.output_text.delta", "response.refusal.delta":
@@ -51,12 +49,12 @@ func (c responsesClient) Stream(ctx context.Context, r Request, show func(Delta)
 			return reply, nil
 		case "response.failed":
 			failure := event.Response.Error
-			return Reply{}, c.explain(ctx, fmt.Errorf("%s (%s)", failure.Message, failure.Code))
+			return Reply{}, e.explain(ctx, fmt.Errorf("%s (%s)", failure.Message, failure.Code))
 		case "error":
-			return Reply{}, c.explain(ctx, fmt.Errorf("%s (%s)", event.Message, event.Code))
+			return Reply{}, e.explain(ctx, fmt.Errorf("%s (%s)", event.Message, event.Code))
 		}
 	}
-	return Reply{}, c.explain(ctx, cmp.Or(stream.Err(), errCutShort))
+	return Reply{}, e.explain(ctx, cmp.Or(stream.Err(), errCutShort))
 }
 
 func (r *Reply) addItem(item responses.ResponseOutputItemUnion) {
@@ -74,10 +72,10 @@ func (r *Reply) addItem(item responses.ResponseOutputItemUnion) {
 	}
 }
 
-// params leaves nothing stored at the server, so reasoning travels with the conversation, encrypted.
-func (c responsesClient) params(r Request) responses.ResponseNewParams {
+// responsesParams leaves nothing stored at the server, so reasoning travels with the conversation, encrypted.
+func (e Endpoint) responsesParams(r Request) responses.ResponseNewParams {
 	params := responses.ResponseNewParams{
-		Model:          c.Name,
+		Model:          e.Name,
 		Instructions:   param.NewOpt(r.System),
 		Store:          param.NewOpt(false),
 		PromptCacheKey: param.NewOpt(r.CacheKey),
@@ -89,7 +87,7 @@ func (c responsesClient) params(r Request) responses.ResponseNewParams {
 		function.SetExtraFields(map[string]any{"parameters": tool.Schema})
 		params.Tools = append(params.Tools, responses.ToolUnionParam{OfFunction: &function})
 	}
-	fingerprint := c.fingerprint(r)
+	fingerprint := e.fingerprint(r)
 	for _, m := range r.Messages {
 		params.Input.OfInputItemList = append(params.Input.OfInputItemList, inputItems(m, fingerprint)...)
 	}

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,7 +17,6 @@ import (
 // A changeTool is Write or Edit. They differ only in how they read their input.
 type changeTool struct {
 	*Set
-	spec  Spec
 	parse func(json.RawMessage) (change, error)
 }
 
@@ -31,9 +31,7 @@ type change struct {
 	apply func(old string) (string, error)
 }
 
-func (t changeTool) Spec() Spec { return t.spec }
-
-func (t changeTool) Propose(ctx context.Context, input json.RawMessage) string {
+func (t changeTool) propose(ctx context.Context, input json.RawMessage) string {
 	c, err := t.parse(input)
 	if err != nil {
 		return ""
@@ -49,8 +47,8 @@ func (t changeTool) Propose(ctx context.Context, input json.RawMessage) string {
 	return plan.diff(t.label(file.path))
 }
 
-// Run makes one change at a time, so that each is worked out on top of the last.
-func (t changeTool) Run(ctx context.Context, input json.RawMessage) Result {
+// run makes one change at a time, so that each is worked out on top of the last.
+func (t changeTool) run(ctx context.Context, input json.RawMessage) Result {
 	c, err := t.parse(input)
 	switch {
 	case err != nil:
@@ -117,6 +115,7 @@ type plannedChange struct {
 // planChange runs before the verdict, so it opens only a file that the gate has already let be read or written.
 func (s *Set) planChange(t target, c change) (plan plannedChange, err error) {
 	name := s.relative(t.name)
+	hash, wasRead := s.hashes.Load(t.path)
 	switch err := disk.Check(t.path); {
 	case errors.Is(err, fs.ErrNotExist) && c.creates:
 		plan.after, err = c.apply("")
@@ -126,14 +125,14 @@ func (s *Set) planChange(t target, c change) (plan plannedChange, err error) {
 		return plan, fmt.Errorf("%s does not exist: Glob finds files by name, and Write makes a new one", name)
 	case err != nil:
 		return plan, fileError(name, err)
-	case !s.hashes.has(t.path):
+	case !wasRead:
 		return plan, fmt.Errorf("%s exists and has not been read: Read it first", name)
 	}
 	file, before, err := s.load(t)
 	if err != nil {
 		return plan, err
 	}
-	if !s.hashes.matches(t.path, file.Data) {
+	if hash != sha256.Sum256(file.Data) {
 		return plan, fileError(name, disk.ErrChanged)
 	}
 	after, err := c.apply(withLF(before))
@@ -158,7 +157,7 @@ func (s *Set) save(t target, plan plannedChange) error {
 	if err := write(t.path, plan.old, plan.data); err != nil {
 		return fileError(s.relative(t.name), err)
 	}
-	s.hashes.record(t.path, plan.data)
+	s.hashes.Store(t.path, sha256.Sum256(plan.data))
 	return nil
 }
 

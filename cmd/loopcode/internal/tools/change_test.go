@@ -156,7 +156,7 @@ func TestProposalIsTheDiffThatIsMade(t *testing.T) {
 		{"Edit", object("file_path", "a/b/f", "old_string", "x", "new_string", "y", "replace_all", true), "y", "-x\n+y\n"},
 	} {
 		judged := len(b.actions)
-		proposed := b.tool(call[0]).(Proposer).Propose(t.Context(), json.RawMessage(call[1]))
+		proposed := b.tool(call[0]).Propose(t.Context(), json.RawMessage(call[1]))
 		result := b.passes(call[0], call[1])
 		if proposed != result.Diff || !strings.Contains(proposed, call[3]) || len(b.actions) != judged+1 ||
 			b.actions[judged].Text != call[2] {
@@ -164,7 +164,7 @@ func TestProposalIsTheDiffThatIsMade(t *testing.T) {
 		}
 	}
 	b.holds("a/b/f", "y\ny\n")
-	if diff := b.tool("Write").(Proposer).Propose(t.Context(), json.RawMessage(write(".env", ""))); diff != "" {
+	if diff := b.tool("Write").Propose(t.Context(), json.RawMessage(write(".env", ""))); diff != "" {
 		t.Errorf("an unread file is quoted: %s", diff)
 	}
 }

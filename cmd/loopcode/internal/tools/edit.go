@@ -34,7 +34,7 @@ var editSpec = Spec{Name: "Edit", Description: editDescription, About: []string{
 	}}`)}
 
 func parseEdit(input json.RawMessage) (change, error) {
-	in, err := Decode[editInput](input)
+	in, err := decode[editInput](input)
 	switch {
 	case err != nil:
 		return change{}, err

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"loopsh/internal/display"
-
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"loopsh/internal/display"
 )
 
 const byteOrderMark = "\ufeff"

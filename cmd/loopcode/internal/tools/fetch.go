@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	_ "embed" // for the description
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -24,8 +23,6 @@ const (
 	maxRedirects = 10
 )
 
-type fetchTool struct{ *Set }
-
 type fetchInput struct {
 	URL    string `json:"url"`
 	Offset int    `json:"offset"`
@@ -38,17 +35,11 @@ var fetchSpec = Spec{Name: "WebFetch", Description: fetchDescription, About: []s
 		"offset": {"type": "integer", "description": "Where to go on in a long page, as an earlier result gave it"}
 	}}`)}
 
-func (fetchTool) Spec() Spec { return fetchSpec }
-
-func (f fetchTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := Decode[fetchInput](input)
-	if err != nil {
-		return failure(nil, err)
-	}
+func (s *Set) runFetch(ctx context.Context, in fetchInput) Result {
 	if in.Offset < 0 {
 		return failure(nil, errors.New("offset cannot be negative"))
 	}
-	call := fetchCall{Set: f.Set, allowed: map[string]bool{}}
+	call := fetchCall{Set: s, allowed: map[string]bool{}}
 	for next, redirects := in.URL, 0; ; redirects++ {
 		page, err := call.get(ctx, next)
 		switch {

@@ -73,12 +73,12 @@ func (b *bench) configure(text string) { b.Write("../.loopcode/settings.json", t
 
 func (b *bench) tool(name string) Tool {
 	for _, tool := range b.set.Tools() {
-		if tool.Spec().Name == name {
+		if tool.Name == name {
 			return tool
 		}
 	}
 	b.t.Fatalf("there is no tool called %s", name)
-	return nil
+	return Tool{}
 }
 
 func (b *bench) run(name, input string) Result {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // for the description
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -21,8 +20,6 @@ var globDescription string
 
 const maxPaths = 500
 
-type globTool struct{ *Set }
-
 type globInput struct {
 	Pattern string `json:"pattern"`
 	Path    string `json:"path"`
@@ -34,8 +31,6 @@ var globSpec = Spec{Name: "Glob", Description: globDescription, About: []string{
 		"pattern": {"type": "string", "description": "A glob, such as src/**/*.go"},
 		"path": {"type": "string", "description": "The folder to look in; by default the working folder"}
 	}}`)}
-
-func (globTool) Spec() Spec { return globSpec }
 
 // split moves the pattern's fixed start to the folder, so that the gate judges where the walk really begins.
 func (in globInput) split() (folder, pattern string) {
@@ -50,11 +45,7 @@ func (in globInput) split() (folder, pattern string) {
 	return base, "./" + rest
 }
 
-func (g globTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := Decode[globInput](input)
-	if err != nil {
-		return failure(nil, err)
-	}
+func (s *Set) runGlob(ctx context.Context, in globInput) Result {
 	if in.Pattern == "" {
 		return failure(nil, errors.New("pattern is required"))
 	}
@@ -63,13 +54,13 @@ func (g globTool) Run(ctx context.Context, input json.RawMessage) Result {
 	if err != nil {
 		return failure(nil, err)
 	}
-	return g.read(ctx, folder, func(t target) (output, error) {
+	return s.read(ctx, folder, func(t target) (output, error) {
 		if disk.Check(t.path) == nil {
-			return output{}, fmt.Errorf("%s is a file: path must be a folder", g.relative(t.name))
+			return output{}, fmt.Errorf("%s is a file: path must be a folder", s.relative(t.name))
 		}
 		ctx, cancel := context.WithTimeout(ctx, searchTime)
 		defer cancel()
-		found, err := g.list(ctx, t, wanted)
+		found, err := s.list(ctx, t, wanted)
 		var lines strings.Builder
 		for i, file := range found.files {
 			if i == maxPaths || lines.Len() > maxOutput {
@@ -77,7 +68,7 @@ func (g globTool) Run(ctx context.Context, input json.RawMessage) Result {
 				found.notes = append(found.notes, note)
 				break
 			}
-			lines.WriteString(g.label(file.Path) + "\n")
+			lines.WriteString(s.label(file.Path) + "\n")
 		}
 		text := searchText(ctx, lines.String(), "No file matches.", found.notes)
 		return output{text, display.Count(len(found.files), "file")}, err

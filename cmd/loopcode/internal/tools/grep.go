@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // for the description
-	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
@@ -13,7 +12,6 @@ import (
 	"sync"
 
 	"loopsh/cmd/loopcode/internal/tools/disk"
-	"loopsh/cmd/loopcode/internal/tools/walk"
 	"loopsh/internal/display"
 )
 
@@ -33,8 +31,6 @@ const (
 	showName  outputMode = "files_with_matches"
 	showCount outputMode = "count"
 )
-
-type grepTool struct{ *Set }
 
 type grepInput struct {
 	Pattern    string     `json:"pattern"`
@@ -61,8 +57,6 @@ var grepSpec = Spec{
 		"limit": {"type": "integer", "description": "How many matches, or files, to return at most"}
 	}}`)}
 
-func (grepTool) Spec() Spec { return grepSpec }
-
 // check fills in the defaults, and rejects bad values.
 func (in *grepInput) check() error {
 	in.Mode = cmp.Or(in.Mode, showLines)
@@ -78,9 +72,8 @@ func (in *grepInput) check() error {
 	return nil
 }
 
-func (g grepTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := Decode[grepInput](input)
-	if err = cmp.Or(err, in.check()); err != nil {
+func (s *Set) runGrep(ctx context.Context, in grepInput) Result {
+	if err := in.check(); err != nil {
 		return failure(nil, err)
 	}
 	m, patternErr := compile(in.Pattern, in.IgnoreCase)
@@ -88,19 +81,19 @@ func (g grepTool) Run(ctx context.Context, input json.RawMessage) Result {
 	if err := cmp.Or(patternErr, globErr); err != nil {
 		return failure(nil, err)
 	}
-	return g.read(ctx, cmp.Or(in.Path, "."), func(t target) (_ output, err error) {
+	return s.read(ctx, cmp.Or(in.Path, "."), func(t target) (_ output, err error) {
 		bounded, cancel := context.WithTimeout(ctx, searchTime)
 		defer cancel()
-		found := listing{files: []walk.File{{Path: t.path}}}
+		found := listing{files: []disk.Entry{{Path: t.path}}}
 		if errors.Is(disk.Check(t.path), disk.ErrFolder) {
-			found, err = g.list(bounded, t, wanted)
+			found, err = s.list(bounded, t, wanted)
 		} else {
-			_, _, err = g.load(t) // if a file that was named cannot be searched, that is an error
+			_, _, err = s.load(t) // if a file that was named cannot be searched, that is an error
 		}
 		if err != nil {
 			return output{}, err
 		}
-		out := g.search(bounded, found, m, in)
+		out := s.grepFiles(bounded, found, m, in)
 		return out, ctx.Err()
 	})
 }
@@ -114,8 +107,8 @@ type hit struct {
 
 const filesPerWorker = 64
 
-// search goes through the files in order, a batch at a time, until it has enough.
-func (g grepTool) search(ctx context.Context, found listing, m matcher, in grepInput) output {
+// grepFiles goes through the files in order, a batch at a time, until it has enough.
+func (s *Set) grepFiles(ctx context.Context, found listing, m matcher, in grepInput) output {
 	var out strings.Builder
 	var entries, files, unread int
 	var more bool
@@ -123,7 +116,7 @@ func (g grepTool) search(ctx context.Context, found listing, m matcher, in grepI
 		if more || ctx.Err() != nil {
 			break
 		}
-		for _, h := range g.scanAll(ctx, batch, m, in) {
+		for _, h := range s.scanAll(ctx, batch, m, in) {
 			if h.unread {
 				unread++
 			}
@@ -156,7 +149,7 @@ func (g grepTool) search(ctx context.Context, found listing, m matcher, in grepI
 }
 
 // scanAll scans files in parallel, and returns a hit for each.
-func (g grepTool) scanAll(ctx context.Context, files []walk.File, m matcher, in grepInput) []hit {
+func (s *Set) scanAll(ctx context.Context, files []disk.Entry, m matcher, in grepInput) []hit {
 	hits := make([]hit, len(files))
 	var workers sync.WaitGroup
 	for start := 0; start < len(files); start += filesPerWorker {
@@ -164,7 +157,7 @@ func (g grepTool) scanAll(ctx context.Context, files []walk.File, m matcher, in 
 			var reader disk.Reader
 			defer reader.Close()
 			for i := start; i < min(start+filesPerWorker, len(files)) && ctx.Err() == nil; i++ {
-				hits[i] = g.scan(ctx, &reader, files[i], m, in)
+				hits[i] = s.scan(ctx, &reader, files[i], m, in)
 			}
 		})
 	}
@@ -172,7 +165,7 @@ func (g grepTool) scanAll(ctx context.Context, files []walk.File, m matcher, in 
 	return hits
 }
 
-func (g grepTool) scan(ctx context.Context, reader *disk.Reader, file walk.File, m matcher, in grepInput) hit {
+func (s *Set) scan(ctx context.Context, reader *disk.Reader, file disk.Entry, m matcher, in grepInput) hit {
 	if file.Link {
 		return hit{}
 	}
@@ -184,7 +177,7 @@ func (g grepTool) scan(ctx context.Context, reader *disk.Reader, file walk.File,
 	if err != nil {
 		return hit{}
 	}
-	name := g.label(file.Path)
+	name := s.label(file.Path)
 	if in.Mode == showLines {
 		return hit{entries: m.passages(ctx, name, text, in.Context, in.Limit)}
 	}

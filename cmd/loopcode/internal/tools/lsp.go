@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed" // for the description
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -22,8 +21,6 @@ var lspDescription string
 
 // lspTimeouts are how long a server may take for a call of the LSP tool, and for the check after an edit.
 type lspTimeouts struct{ call, afterEdit time.Duration }
-
-type lspTool struct{ *Set }
 
 type lspInput struct {
 	Operation string `json:"operation"`
@@ -43,8 +40,6 @@ var lspSpec = Spec{
 			"Its name. If that is on the line twice, give the text that leads up to it too, as in b.Close"}
 	}}`)}
 
-func (lspTool) Spec() Spec { return lspSpec }
-
 func (in lspInput) check() error {
 	switch {
 	case in.Operation == "diagnostics":
@@ -56,13 +51,12 @@ func (in lspInput) check() error {
 	return nil
 }
 
-func (l lspTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := Decode[lspInput](input)
-	if err = cmp.Or(err, in.check()); err != nil {
+func (s *Set) runLSP(ctx context.Context, in lspInput) Result {
+	if err := in.check(); err != nil {
 		return failure(nil, err)
 	}
-	return l.read(ctx, in.FilePath, func(t target) (output, error) {
-		out, err := l.query(ctx, t, in)
+	return s.read(ctx, in.FilePath, func(t target) (output, error) {
+		out, err := s.askServer(ctx, t, in)
 		if errors.Is(err, shim.ErrNoServer) {
 			err = fmt.Errorf("%w\nUse Grep, or the project's own build in Bash", err)
 		}
@@ -70,38 +64,34 @@ func (l lspTool) Run(ctx context.Context, input json.RawMessage) Result {
 	})
 }
 
-func (l lspTool) query(ctx context.Context, t target, in lspInput) (output, error) {
-	_, source, err := l.load(t)
+func (s *Set) askServer(ctx context.Context, t target, in lspInput) (output, error) {
+	_, source, err := s.load(t)
 	if err != nil {
 		return output{}, err
 	}
 	file, ok := serverFile(t, source)
 	if !ok {
-		name := l.relative(t.name)
+		name := s.relative(t.name)
 		return output{}, fmt.Errorf("%s is sensitive or restricted, so no language server may see it", name)
 	}
-	ctx, cancel := context.WithTimeout(ctx, l.lspTimeouts.call)
+	ctx, cancel := context.WithTimeout(ctx, s.lspTimeouts.call)
 	defer cancel()
 	if in.Operation == "diagnostics" {
-		return l.diagnostics(ctx, file)
+		return s.diagnostics(ctx, file)
 	}
 	at, err := positionOf(source, in.Line, in.Symbol)
 	if err != nil {
 		return output{}, err
 	}
-	find := l.servers.Definition
-	if in.Operation == "references" {
-		find = l.servers.References
-	}
-	found, err := find(ctx, file, at)
-	return l.formatLocations(ctx, file, found), err
+	found, err := s.servers.Locate(ctx, file, in.Operation, at)
+	return s.formatLocations(ctx, file, found), err
 }
 
 // serverFile returns a file for a language server. ok is false if no server may see it.
 func serverFile(t target, text string) (file lsp.File, ok bool) {
 	hidden := hiddenUnder(t.settings)
-	file = lsp.File{Path: t.path, Text: text, Settings: t.settings, Hidden: hidden.hides}
-	return file, !hidden.hides(t.path) && !hidden.hides(t.name)
+	file = lsp.File{Path: t.path, Text: text, Settings: t.settings, Hidden: hidden}
+	return file, !hidden(t.path) && !hidden(t.name)
 }
 
 // checkAfterChange returns the diagnostics to append to the result of a change. It cannot make the change fail.

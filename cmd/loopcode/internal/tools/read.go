@@ -3,8 +3,8 @@ package tools
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	_ "embed" // for the description
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -21,8 +21,6 @@ const (
 	maxLineBytes = 2000
 )
 
-type readTool struct{ *Set }
-
 type readInput struct {
 	FilePath string `json:"file_path"`
 	Offset   int    `json:"offset"`
@@ -37,24 +35,18 @@ var readSpec = Spec{Name: "Read", Description: readDescription, About: []string{
 		"limit": {"type": "integer", "description": "How many lines to return"}
 	}}`)}
 
-func (readTool) Spec() Spec { return readSpec }
-
-func (r readTool) Run(ctx context.Context, input json.RawMessage) Result {
-	in, err := Decode[readInput](input)
-	if err != nil {
-		return failure(nil, err)
-	}
+func (s *Set) runRead(ctx context.Context, in readInput) Result {
 	if in.Offset < 0 || in.Limit < 0 {
 		return failure(nil, errors.New("offset and limit cannot be negative"))
 	}
-	return r.read(ctx, in.FilePath, func(t target) (output, error) {
-		file, text, err := r.load(t)
+	return s.read(ctx, in.FilePath, func(t target) (output, error) {
+		file, text, err := s.load(t)
 		if err != nil {
 			return output{}, err
 		}
 		out, err := readPage(text, max(in.Offset, 1), cmp.Or(in.Limit, defaultLines))
 		if err == nil {
-			r.hashes.record(t.path, file.Data)
+			s.hashes.Store(t.path, sha256.Sum256(file.Data))
 		}
 		return out, err
 	})

@@ -11,9 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"loopsh/cmd/loopcode/internal/tools/walk"
+	"loopsh/cmd/loopcode/internal/tools/disk"
 	"loopsh/gate/action"
-	"loopsh/gate/rules"
 	"loopsh/gate/settings"
 	"loopsh/internal/display"
 	"loopsh/internal/paths"
@@ -25,19 +24,11 @@ const searchTime = 20 * time.Second
 const exclusionsNote = "Ignored files, dependency folders, and sensitive or restricted paths are left out; " +
 	"to look in one of the first two, give it as path."
 
-// hiddenPaths are those that searches and language servers must skip: sensitive paths, and
-// those that a Read deny or ask rule covers. They can be read only by name, through the gate.
-type hiddenPaths struct {
-	places paths.Places
-	rules  rules.List
-}
-
-func hiddenUnder(s *settings.Settings) hiddenPaths {
-	return hiddenPaths{s.Places, slices.Concat(s.Deny, s.Ask).For(action.Read)}
-}
-
-func (h hiddenPaths) hides(path string) bool {
-	return h.places.Sensitive(path) || h.rules.Path(path) != nil
+// hiddenUnder returns the test for the paths that searches and language servers must skip: sensitive
+// paths, and those that a Read deny or ask rule covers. They can be read only by name, through the gate.
+func hiddenUnder(s *settings.Settings) func(path string) bool {
+	rules := slices.Concat(s.Deny, s.Ask).For(action.Read)
+	return func(path string) bool { return s.Places.Sensitive(path) || rules.Path(path) != nil }
 }
 
 // A globFilter is a glob for paths below a folder. One without a slash is for names at any depth.
@@ -80,7 +71,7 @@ func (f globFilter) depth() int {
 
 // A listing is the files that a search may look at.
 type listing struct {
-	files []walk.File
+	files []disk.Entry
 	// notes say what is missing from it.
 	notes []string
 }
@@ -91,12 +82,12 @@ func (s *Set) list(ctx context.Context, t target, f globFilter) (listing, error)
 	hidden := hiddenUnder(t.settings)
 	// A rule may cover a file by the name of the symlink through which the model named the folder.
 	hides := func(path string) bool {
-		return hidden.hides(path) || (t.name != t.path && hidden.hides(filepath.Join(t.name, path[len(t.path):])))
+		return hidden(path) || (t.name != t.path && hidden(filepath.Join(t.name, path[len(t.path):])))
 	}
-	w := walk.Walk{Places: hidden.places, Top: t.path, Depth: f.depth(), Hidden: hides}
-	unread, err := w.Files(ctx, func(file walk.File) {
+	w := disk.Walk{Places: t.settings.Places, Top: t.path, Depth: f.depth(), Hidden: hides}
+	unread, err := w.Files(ctx, func(file disk.Entry) {
 		name := strings.TrimPrefix(file.Path[len(t.path):], "/")
-		if f.matches(name) && (!file.Link || !hidden.hides(paths.Resolve(file.Path))) {
+		if f.matches(name) && (!file.Link || !hidden(paths.Resolve(file.Path))) {
 			l.files = append(l.files, file)
 		}
 	})

@@ -3,7 +3,7 @@
 //
 //	set := tools.New(gate, dir)
 //	defer set.Close()
-//	for _, tool := range set.Tools() { … tool.Spec() … }
+//	for _, tool := range set.Tools() { … tool.Spec … }
 //	result := tool.Run(ctx, input)
 //
 // Every file and address passes Gate.Do before it is touched. Language servers run
@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"loopsh/cmd/loopcode/internal/tools/lsp"
@@ -29,18 +30,25 @@ import (
 	"loopsh/internal/paths"
 )
 
-// A Tool is one thing that the model can call. Its methods may be called concurrently.
-type Tool interface {
-	Spec() Spec
+// A Tool is one thing that the model can call. Its functions may be called concurrently.
+type Tool struct {
+	Spec
 	// Run makes one call. Whatever goes wrong, malformed input included, is in the Result.
-	Run(ctx context.Context, input json.RawMessage) Result
+	Run func(ctx context.Context, input json.RawMessage) Result
+	// Propose, if set, returns the unified diff that Run would make, or "" if Run would fail.
+	// It changes and logs nothing, and quotes only files that the gate has let be read.
+	Propose func(ctx context.Context, input json.RawMessage) string
 }
 
-// A Proposer is a Tool that can show a change before anyone is asked about it.
-type Proposer interface {
-	// Propose returns the unified diff that Run would make, or "" if Run would fail.
-	// It changes and logs nothing, and quotes only files that the gate has let be read.
-	Propose(ctx context.Context, input json.RawMessage) string
+// NewTool returns a tool that decodes each call's input into the struct that run takes.
+func NewTool[In any](spec Spec, run func(context.Context, In) Result) Tool {
+	return Tool{Spec: spec, Run: func(ctx context.Context, input json.RawMessage) Result {
+		in, err := decode[In](input)
+		if err != nil {
+			return failure(nil, err)
+		}
+		return run(ctx, in)
+	}}
 }
 
 // A Spec is what the model is told about a tool.
@@ -66,9 +74,9 @@ func (s Spec) Subject(input json.RawMessage) string {
 	return display.Printable(strings.Join(values, ", "))
 }
 
-// Decode reads a call's input into a struct. An unknown parameter is an error, since
+// decode reads a call's input into a struct. An unknown parameter is an error, since
 // ignoring one would do something other than what the model asked for.
-func Decode[T any](input json.RawMessage) (T, error) {
+func decode[T any](input json.RawMessage) (T, error) {
 	var parameters T
 	decoder := json.NewDecoder(bytes.NewReader(input))
 	decoder.DisallowUnknownFields()
@@ -100,9 +108,11 @@ type Gate interface {
 
 // A Set is the tools of one conversation, with the state that they share.
 type Set struct {
-	gate   Gate
-	dir    string
-	hashes fileHashes
+	gate Gate
+	dir  string
+	// hashes holds, by path, the SHA-256 of each file as the model last read or wrote it.
+	// Modification times would miss a quick change, and would take a mere touch for one.
+	hashes sync.Map
 	// changeLock is held while a file is being changed. It is a channel so that a wait can be cancelled.
 	changeLock  chan struct{}
 	web         webClient
@@ -121,12 +131,16 @@ func New(gate Gate, dir string) *Set {
 
 // Tools returns every tool, always in the same order.
 func (s *Set) Tools() []Tool {
-	write, edit := changeTool{s, writeSpec, parseWrite}, changeTool{s, editSpec, parseEdit}
-	return []Tool{readTool{s}, write, edit, globTool{s}, grepTool{s}, fetchTool{s}, lspTool{s}}
+	write, edit := changeTool{s, parseWrite}, changeTool{s, parseEdit}
+	return []Tool{
+		NewTool(readSpec, s.runRead), {writeSpec, write.run, write.propose}, {editSpec, edit.run, edit.propose},
+		NewTool(globSpec, s.runGlob), NewTool(grepSpec, s.runGrep),
+		NewTool(fetchSpec, s.runFetch), NewTool(lspSpec, s.runLSP),
+	}
 }
 
 // Forget makes every file count as unread. It is for when the model loses its history.
-func (s *Set) Forget() { s.hashes.clear() }
+func (s *Set) Forget() { s.hashes.Clear() }
 
 // Close stops the language servers.
 func (s *Set) Close() { s.servers.Close() }

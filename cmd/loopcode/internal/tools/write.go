@@ -24,7 +24,7 @@ var writeSpec = Spec{Name: "Write", Description: writeDescription, About: []stri
 	}}`)}
 
 func parseWrite(input json.RawMessage) (change, error) {
-	in, err := Decode[writeInput](input)
+	in, err := decode[writeInput](input)
 	if err != nil {
 		return change{}, err
 	}

@@ -75,13 +75,10 @@ func (c *composer) resize(width, rows int) {
 
 func (c *composer) update(msg tea.Msg) { c.area, _ = c.area.Update(msg) }
 
-// draft returns what is written.
 func (c *composer) draft() draft { return draft{c.area.Value(), c.pastes} }
 
-// empty reports whether nothing is written.
 func (c *composer) empty() bool { return c.area.Value() == "" }
 
-// set replaces what is written.
 func (c *composer) set(d draft) {
 	c.area.SetValue(d.Text)
 	c.pastes = slices.Clip(d.Pastes)

@@ -1,4 +1,4 @@
-// Package disk reads and replaces files by paths that have no symlinks in them. If a symlink has
+// Package disk reads, lists and replaces files by paths that have no symlinks in them. If a symlink has
 // taken the place of any part of a path, the call fails. So the file that is opened is the one
 // that was judged, however long the verdict took.
 package disk
@@ -39,6 +39,33 @@ func Read(path string) (File, error) {
 	var r Reader
 	defer r.Close()
 	return r.Read(path)
+}
+
+// A Reader reads many files. It keeps the last file's folder open, which is quicker. The zero value is ready.
+type Reader struct {
+	folder string
+	dir    int
+}
+
+// Read is like the package's Read.
+func (r *Reader) Read(path string) (File, error) {
+	if folder := filepath.Dir(path); folder != r.folder {
+		r.Close()
+		dir, err := openDir(folder, nil)
+		if err != nil {
+			return File{}, err
+		}
+		r.folder, r.dir = folder, dir
+	}
+	return readAt(r.dir, filepath.Base(path))
+}
+
+// Close closes the last folder.
+func (r *Reader) Close() {
+	if r.folder != "" {
+		unix.Close(r.dir)
+		r.folder = ""
+	}
 }
 
 // Check returns nil if there is a regular file at path. It opens no file.

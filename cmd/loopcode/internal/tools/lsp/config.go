@@ -16,7 +16,7 @@ import (
 	"loopsh/shim"
 )
 
-// An serverConfig says how to run one kind of server.
+// A serverConfig says how to run one kind of server.
 type serverConfig struct {
 	name string
 	settings.LanguageServer
@@ -27,7 +27,7 @@ type serverConfig struct {
 	quietPeriod time.Duration
 }
 
-func program(command string, extensions string, args ...string) settings.LanguageServer {
+func program(command, extensions string, args ...string) settings.LanguageServer {
 	return settings.LanguageServer{Command: command, Args: args, Extensions: strings.Fields(extensions)}
 }
 

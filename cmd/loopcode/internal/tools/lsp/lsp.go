@@ -59,22 +59,15 @@ func (p *Pool) Diagnostics(ctx context.Context, f File) (name string, found map[
 	})
 }
 
-// Definition returns where the symbol at a position is defined.
-func (p *Pool) Definition(ctx context.Context, f File, at Position) ([]Location, error) {
-	return p.locate(ctx, f, "textDocument/definition", documentParams{Position: &at})
-}
-
-// References returns where the symbol at a position is declared and used.
-func (p *Pool) References(ctx context.Context, f File, at Position) ([]Location, error) {
-	params := documentParams{Position: &at, Context: []byte(`{"includeDeclaration": true}`)}
-	return p.locate(ctx, f, "textDocument/references", params)
-}
-
-func (p *Pool) locate(ctx context.Context, f File, method string, params documentParams) ([]Location, error) {
-	params.Document.URI = uriOf(f.Path)
+// Locate finds the symbol at a position. operation is the protocol's "definition" or "references".
+func (p *Pool) Locate(ctx context.Context, f File, operation string, at Position) ([]Location, error) {
+	params := documentParams{Document: document{URI: uriOf(f.Path)}, Position: &at}
+	if operation == "references" {
+		params.Context = []byte(`{"includeDeclaration": true}`)
+	}
 	_, found, err := query(ctx, p, f, func(ctx context.Context, s *server, opened time.Time) (locations, error) {
 		var found locations
-		err := s.call(ctx, opened, method, params, &found)
+		err := s.call(ctx, opened, "textDocument/"+operation, params, &found)
 		return found, err
 	})
 	return found, err
@@ -169,7 +162,7 @@ func (p *Pool) serverFor(want launch, files snapshot, f File) (_ *server, err er
 	if p.closed || (f.Optional && coolingDown) {
 		return nil, shim.ErrNoServer
 	}
-	if s := sl.server; s != nil && (s.disconnected() || !s.equal(want)) {
+	if s := sl.server; s != nil && !s.runs(want) {
 		s.stop()
 		sl.server = nil
 	}

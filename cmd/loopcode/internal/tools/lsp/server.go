@@ -13,10 +13,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sourcegraph/jsonrpc2"
+
 	"loopsh/internal/paths"
 	"loopsh/shim"
-
-	"github.com/sourcegraph/jsonrpc2"
 )
 
 // A launch is everything that a server's process depends on. When it changes, the server is restarted.
@@ -53,10 +53,6 @@ func launchFor(ctx context.Context, f File) (l launch, files snapshot, err error
 		return l, nil, fmt.Errorf("the workspace could not be gone through for %s: %w", l.name, err)
 	}
 	return l, files, nil
-}
-
-func (l launch) equal(other launch) bool {
-	return l.plan.Equal(other.plan) && slices.Equal(l.hidden, other.hidden)
 }
 
 // A server is the connection to one process.
@@ -208,11 +204,12 @@ func (s *server) diagnose(ctx context.Context, path string, opened time.Time) (m
 	return found, err
 }
 
-func (s *server) disconnected() bool {
+// runs reports whether the server is still connected, and was started as want describes.
+func (s *server) runs(want launch) bool {
 	select {
 	case <-s.conn.DisconnectNotify():
-		return true
-	default:
 		return false
+	default:
+		return s.plan.Equal(want.plan) && slices.Equal(s.hidden, want.hidden)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"os"
 	"syscall"
 
-	"loopsh/cmd/loopcode/internal/tools/walk"
+	"loopsh/cmd/loopcode/internal/tools/disk"
 )
 
 // A snapshot is the state of a workspace's files, by path. Servers rely on the client to tell them what changes.
@@ -22,7 +22,7 @@ type fileID struct {
 // scanWorkspace returns a snapshot of the files under root, and lists those that f.Hidden keeps from a server.
 func scanWorkspace(ctx context.Context, root string, f File) (files snapshot, hidden []fileID, err error) {
 	files = snapshot{}
-	w := walk.Walk{Places: f.Settings.Places, Top: root, Hidden: func(path string) bool {
+	w := disk.Walk{Places: f.Settings.Places, Top: root, Hidden: func(path string) bool {
 		if !f.Hidden(path) {
 			return false
 		}
@@ -31,7 +31,7 @@ func scanWorkspace(ctx context.Context, root string, f File) (files snapshot, hi
 		}
 		return true
 	}}
-	_, err = w.Files(ctx, func(file walk.File) {
+	_, err = w.Files(ctx, func(file disk.Entry) {
 		if info, err := os.Lstat(file.Path); err == nil {
 			files[file.Path] = fileStat{info.Size(), info.ModTime().UnixNano()}
 		}

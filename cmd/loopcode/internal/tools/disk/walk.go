@@ -1,31 +1,31 @@
-// Package walk lists the files of a folder that are the project's own. It leaves out
-// version-control internals, dependency folders and what git ignores, and follows no link.
-// The folder at which it starts is entered even if it is one of those.
-package walk
+package disk
 
 import (
 	"cmp"
 	"context"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"loopsh/cmd/loopcode/internal/tools/disk"
+	"golang.org/x/sys/unix"
+
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
-// A File is a regular file, or a link.
-type File struct {
+// An Entry is a regular file or a symlink that a Walk has found.
+type Entry struct {
 	Path string
 	Link bool
 }
 
-// A Walk says where to look.
+// A Walk lists the files of a folder that are the project's own. It leaves out version-control internals,
+// dependency folders and what git ignores, and follows no symlink. Top is entered even if it is one of those.
 type Walk struct {
 	Places paths.Places
-	// Top is a folder's absolute path, with no link in it.
+	// Top is a folder's absolute path, with no symlink in it.
 	Top string
 	// Hidden reports whether a file or folder must be left out. It is asked of ignored ones too.
 	Hidden func(path string) bool
@@ -35,10 +35,10 @@ type Walk struct {
 
 // Files calls found with each file, in order of name. It skips the folders
 // below Top that cannot be read, and returns their number.
-func (w Walk) Files(ctx context.Context, found func(File)) (unread int, err error) {
+func (w Walk) Files(ctx context.Context, found func(Entry)) (unread int, err error) {
 	var enter func(dir string, depth int, ignores git.Ignores) error
 	enter = func(dir string, depth int, ignores git.Ignores) error {
-		entries, err := disk.List(dir)
+		entries, err := readDir(dir)
 		has := func(name string) bool {
 			return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 		}
@@ -64,13 +64,31 @@ func (w Walk) Files(ctx context.Context, found func(File)) (unread int, err erro
 					return err
 				}
 			case kind.IsRegular() || kind == fs.ModeSymlink:
-				found(File{path, kind == fs.ModeSymlink})
+				found(Entry{path, kind == fs.ModeSymlink})
 			}
 		}
 		return nil
 	}
 	err = enter(w.Top, 1, w.inheritedIgnores(ctx))
 	return unread, err
+}
+
+// readDir returns what is in a folder, in order of name.
+func readDir(path string) ([]fs.DirEntry, error) {
+	dir, err := openDir(path, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(dir)
+	fd, err := openAt(dir, ".", unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	folder := os.NewFile(uintptr(fd), path)
+	defer folder.Close()
+	entries, err := folder.ReadDir(-1)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
 }
 
 // inheritedIgnores returns the patterns that apply in Top and come from outside it. If they
