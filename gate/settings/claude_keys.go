@@ -54,7 +54,7 @@ type deniedDomain struct {
 	position string
 }
 
-// readForeign warns of a member for which isForeign holds.
+// readForeign warns of a key that is Claude Code's alone, or a comment.
 func (r *reader) readForeign(name keyName, member hujson.ObjectMember) {
 	position := r.position(member.Name)
 	if !isClaudeLimit(name, member.Value) {

@@ -38,20 +38,16 @@ func (s *Settings) Report() Report {
 		Waiting:   append([]Entry{}, s.Waiting...),
 		Warnings:  append([]string{}, s.AllWarnings()...),
 	}
-	var deny, ask, allow []ReportedRule
+	decisions := map[keyName]action.Decision{denyKey: action.Deny, askKey: action.Ask, allowKey: action.Allow}
+	listed := map[action.Decision][]ReportedRule{}
 	for _, e := range s.InForce {
-		switch e.key.name {
-		case denyKey:
-			deny = append(deny, ReportedRule{action.Deny, e.Value, e.Source})
-		case askKey:
-			ask = append(ask, ReportedRule{action.Ask, e.Value, e.Source})
-		case allowKey:
-			allow = append(allow, ReportedRule{action.Allow, e.Value, e.Source})
-		default:
+		if decision, isRule := decisions[e.key.name]; isRule {
+			listed[decision] = append(listed[decision], ReportedRule{decision, e.Value, e.Source})
+		} else {
 			r.Settings = append(r.Settings, e)
 		}
 	}
-	r.Rules = append(r.Rules, slices.Concat(deny, ask, allow)...)
+	r.Rules = append(r.Rules, slices.Concat(listed[action.Deny], listed[action.Ask], listed[action.Allow])...)
 	if s.Broken != nil {
 		r.Error = s.Broken.Error()
 	}

@@ -104,9 +104,8 @@ func readIgnoreFile(path string) []byte {
 	if size > maxIgnoreSize {
 		return nil
 	}
-	text := make([]byte, size)
-	n, _ := io.ReadFull(file, text)
-	return text[:n]
+	text, _ := io.ReadAll(io.LimitReader(file, size))
+	return text
 }
 
 // Negations returns the patterns that follow "!" in the text of an ignore file. It is for a caller that must

@@ -13,6 +13,7 @@ import (
 	"net/netip"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"code.dny.dev/ssrf"
@@ -99,4 +100,23 @@ func isAmong(interfaces []net.Addr, address netip.Addr) bool {
 		network, ok := a.(*net.IPNet)
 		return ok && network.IP.Equal(address.AsSlice())
 	})
+}
+
+// Loopback reports whether a hostname or address names this machine, which in the sandbox is the sandbox.
+func Loopback(hostname string) bool {
+	hostname = strings.ToLower(strings.TrimSuffix(hostname, "."))
+	if hostname == "localhost" || strings.HasSuffix(hostname, ".localhost") {
+		return true
+	}
+	address, err := netip.ParseAddr(hostname)
+	return err == nil && (address.IsLoopback() || address.IsUnspecified())
+}
+
+// CheckName returns ErrNotPublic if a hostname or address can be seen, with no look-up, not to be public.
+func CheckName(hostname string) error {
+	literal, err := netip.ParseAddr(hostname)
+	if Loopback(hostname) || (err == nil && !public(literal)) {
+		return fmt.Errorf("%s %w", hostname, ErrNotPublic)
+	}
+	return nil
 }

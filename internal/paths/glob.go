@@ -45,12 +45,7 @@ type Globs []Glob
 
 // Covers reports whether any pattern covers path.
 func (gs Globs) Covers(path string) bool {
-	for _, g := range gs {
-		if g.Covers(path) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(gs, func(g Glob) bool { return g.Covers(path) })
 }
 
 // Exceptions holds, for some patterns of a list, the parts of them that do not count.

@@ -49,7 +49,7 @@ func (s *Store) fileDiff(st step) FileDiff {
 // hunks returns the unified diff of a step's contents, or says why there is none.
 func (s *Store) hunks(st step) (hunks, note string) {
 	const maxSize = 2 << 20
-	if s.Withheld != nil && (st.Before.Saved() || st.After.Saved()) && s.Withheld(string(st.Path)) {
+	if (st.Before.Saved() || st.After.Saved()) && s.Withheld(string(st.Path)) {
 		return "", "is sensitive or denied, so its contents are not shown"
 	}
 	if reason := cmp.Or(st.Before.Skipped, st.After.Skipped); reason != snap.NotSkipped {

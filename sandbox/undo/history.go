@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -154,7 +155,7 @@ func (s *Store) add(h history, id, undoes string, r record) (Change, error) {
 }
 
 // byPath puts each folder before what is in it.
-func byPath(a, b step) int { return strings.Compare(string(a.Path), string(b.Path)) }
+func byPath(a, b step) int { return cmp.Compare(a.Path, b.Path) }
 
 // checkID refuses an id that could not be part of a file's name.
 func checkID(id string) error {

@@ -1,20 +1,20 @@
 package undo
 
 import (
-	"path/filepath"
 	"strings"
+
+	"loopsh/internal/paths"
 )
 
 // A pathSet is a set of absolute paths, with the folders above them.
 type pathSet struct{ paths, ancestors map[string]bool }
 
-func newPathSet(paths []string) pathSet {
+func newPathSet(members []string) pathSet {
 	set := pathSet{paths: map[string]bool{}, ancestors: map[string]bool{}}
-	for _, path := range paths {
+	for _, path := range members {
 		set.paths[path] = true
-		for path != "/" {
-			path = filepath.Dir(path)
-			set.ancestors[path] = true
+		for _, dir := range paths.Parents(path) {
+			set.ancestors[dir] = true
 		}
 	}
 	return set

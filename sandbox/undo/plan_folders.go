@@ -11,9 +11,9 @@ import (
 // adjustFolders makes the plan agree with the folders as they are now.
 func (p *plan) adjustFolders() {
 	p.keepNonEmpty()
-	planned := map[jsonPath]step{}
+	planned := map[jsonPath]bool{}
 	for _, st := range p.todo {
-		planned[st.Path] = st
+		planned[st.Path] = true
 	}
 	for _, st := range p.todo {
 		if st.After.Exists() {
@@ -70,20 +70,19 @@ func pathsIn(folder string) (paths []string) {
 }
 
 // needFolder plans to make a folder that has gone since. Anything else in its place, even a symlink, is a conflict.
-func (p *plan) needFolder(path jsonPath, planned map[jsonPath]step) {
-	if _, ok := planned[path]; ok || path == "/" {
+func (p *plan) needFolder(path jsonPath, planned map[jsonPath]bool) {
+	if planned[path] || path == "/" {
 		return
 	}
 	folder := snap.State{Mode: unix.S_IFDIR | 0o755, UID: uint32(unix.Geteuid()), GID: uint32(unix.Getegid())}
-	st := step{Path: path, After: folder}
-	planned[path] = st
+	planned[path] = true
 	now, err := p.store.saveCurrent(path)
 	switch {
 	case now.IsFolder():
 	case now.Exists() || err != nil:
 		p.conflicts = append(p.conflicts, string(path))
 	default:
-		p.todo = append(p.todo, st)
+		p.todo = append(p.todo, step{Path: path, After: folder})
 		p.needFolder(jsonPath(path.folder()), planned)
 	}
 }

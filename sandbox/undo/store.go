@@ -71,8 +71,7 @@ var DefaultLimits = Limits{
 // processes may use it at once.
 type Store struct {
 	Limits Limits
-	// Withheld reports whether Diff must not show a file's contents. Open
-	// sets it to the sensitive paths, and nil withholds nothing.
+	// Withheld reports whether Diff must not show a file's contents. Open sets it to the sensitive paths.
 	Withheld func(path string) bool
 	// Recovered, if set, is told of each change that is recorded late because
 	// loopsh was killed while its line ran.

@@ -94,6 +94,14 @@ func (c *call) firstOperand() string {
 	return c.operands[0].Text
 }
 
+// argText returns the text of the argument at the index, or "" if the call is shorter.
+func (c *call) argText(at int) string {
+	if at >= len(c.args) {
+		return ""
+	}
+	return c.args[at].Text
+}
+
 // addOperands records an access to each operand, the last access standing for the rest. The default is Named.
 func (c *call) addOperands(operands []operand, accesses ...Access) {
 	allData := !slices.ContainsFunc(accesses, func(a Access) bool { return a != Data })
@@ -209,19 +217,12 @@ func (c *call) unsure() {
 }
 
 // guard adds to the options that an allow rule has to name.
-func (c *call) guard(options string) {
-	if options != "" {
-		c.guarded += " " + options
-	}
-}
+func (c *call) guard(options string) { c.guarded += " " + options }
 
 // extendName adds a subcommand to the call's name.
 func (c *call) extendName(word string) {
 	c.Name += " " + word
-	if c.subcommand != "" {
-		c.subcommand += " "
-	}
-	c.subcommand += word
+	c.subcommand = strings.TrimPrefix(c.Name, c.program+" ")
 }
 
 // fetchesPackages records that the call downloads packages and may run their install scripts.

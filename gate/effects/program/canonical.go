@@ -174,9 +174,6 @@ func (c *call) canonicalOptions(o parsedOption) []Option {
 	// Looking a name up is slow, and a long call repeats the same few.
 	key := optionKey{name: o.name, mayBeBundle: o.mayBeBundle, entries: len(c.entries), guarded: len(c.guarded)}
 	if c.optionCache[key] == nil {
-		if c.optionCache == nil {
-			c.optionCache = map[optionKey][]Option{}
-		}
 		c.optionCache[key] = c.lookUpOption(o)
 	}
 	options := slices.Clone(c.optionCache[key])
@@ -194,7 +191,7 @@ type optionKey struct {
 
 func (c *call) lookUpOption(o parsedOption) []Option {
 	names := []string{o.name}
-	if o.mayBeBundle && !c.entries[0].singleDash && !c.hasSynonyms(o.name) {
+	if o.mayBeBundle && !c.entries[0].singleDash && c.synonymsOf(o.name) == nil {
 		names = unbundle(o.name)
 	}
 	var options []Option
@@ -223,9 +220,9 @@ func unbundle(name string) []string {
 
 // optionNamed returns the option that has the name, or that the name abbreviates.
 func (c *call) optionNamed(name string) Option {
-	names := c.synonymsOf(func(other string) bool { return other == name })
+	names := c.synonymsOf(name)
 	if names == nil && c.abbreviates(name) {
-		names = c.synonymsOf(func(other string) bool { return strings.HasPrefix(other, name) })
+		names = c.synonymsWhere(func(other string) bool { return strings.HasPrefix(other, name) })
 	}
 	if !slices.Contains(names, name) {
 		names = append(names, name)
@@ -240,8 +237,8 @@ func (c *call) abbreviates(name string) bool {
 	return len(name) > 2 && strings.HasPrefix(name, "--") && e.flags != "" && e.role(name) == unlisted
 }
 
-// synonymsOf returns the groups of synonyms in which a name passes the test, from the innermost entry that has one.
-func (c *call) synonymsOf(test func(name string) bool) []string {
+// synonymsWhere returns the groups of synonyms in which a name passes the test, from the innermost entry that has one.
+func (c *call) synonymsWhere(test func(name string) bool) []string {
 	var found []string
 	for _, e := range slices.Backward(c.entries) {
 		for group := range strings.FieldsSeq(e.synonyms) {
@@ -257,8 +254,8 @@ func (c *call) synonymsOf(test func(name string) bool) []string {
 	return found
 }
 
-func (c *call) hasSynonyms(name string) bool {
-	return c.synonymsOf(func(other string) bool { return other == name }) != nil
+func (c *call) synonymsOf(name string) []string {
+	return c.synonymsWhere(func(other string) bool { return other == name })
 }
 
 // expandShorthand returns the options that a shorthand stands for, or the name itself.

@@ -14,7 +14,7 @@ func Describe(args []Word, stdin Stdin) Use { return describeCall(args, stdin).U
 
 func describeCall(args []Word, stdin Stdin) *call {
 	name := path.Base(args[0].Text)
-	c := &call{args: args, stdin: stdin, next: 1}
+	c := &call{args: args, stdin: stdin, next: 1, subcommandAt: map[int]string{}, optionCache: map[optionKey][]Option{}}
 	c.Use = Use{Name: name, Blanked: slices.Clone(args), Prefix: 1, Output: Unknown(Single)}
 	if subcommand, ok := strings.CutPrefix(name, "git-"); ok && find(gitCommands, subcommand) != nil {
 		c.Launches = []Launch{{Args: slices.Concat([]Word{Lit("git"), Lit(subcommand)}, args[1:])}}
@@ -106,9 +106,6 @@ func (c *call) describeSubcommand(parent, sub *entry) {
 	if listed(sub.aliases, word.Text) {
 		mainName = sub.names
 		c.addSpelling(c.Name, c.next, Lit(mainName))
-	}
-	if c.subcommandAt == nil {
-		c.subcommandAt = map[int]string{}
 	}
 	c.subcommandAt[at] = mainName
 	c.extendName(word.String())

@@ -40,9 +40,5 @@ func (c *call) printsUsage(name string) bool {
 // startsWithNoNeeds reports whether the first argument, or the first two, are in the program's noNeeds list.
 func (c *call) startsWithNoNeeds() bool {
 	list := c.entries[0].noNeeds
-	if list == "" || len(c.args) < 2 {
-		return false
-	}
-	first := c.args[1].Text
-	return listed(list, first) || (len(c.args) > 2 && listed(list, first+":"+c.args[2].Text))
+	return listed(list, c.argText(1)) || listed(list, c.argText(1)+":"+c.argText(2))
 }

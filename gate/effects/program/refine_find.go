@@ -25,7 +25,7 @@ const (
 // findCommand parses find's options, starting points and expression, in that order.
 func findCommand(c *call) {
 	c.Prefix = 1
-	for c.next < len(c.args) && listed("-H -L -P -E -X -s -x -O1 -O2 -O3 --", c.args[c.next].Text) {
+	for listed("-H -L -P -E -X -s -x -O1 -O2 -O3 --", c.argText(c.next)) {
 		c.next++
 	}
 	options := c.args[1:c.next]

@@ -65,7 +65,7 @@ var pythonOptions = entry{flags: "*", values: "-W -X -m --check-hash-based-pycs"
 // python treats "python -m pip install" as a Runner of "pip install".
 func python(c *call) {
 	// Its own options end with the first -c or -m.
-	for c.next < len(c.args) && !c.has("-c -m") && isOption(c.args[c.next].Text) {
+	for !c.has("-c -m") && isOption(c.argText(c.next)) {
 		c.parseOption(&pythonOptions, *c.shift())
 	}
 	if module := c.valuesOf("-m"); len(module) > 0 && module[0].Text != "" {

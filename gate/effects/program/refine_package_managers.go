@@ -124,7 +124,7 @@ func uvRun(c *call) {
 // cargo skips a toolchain, as in "cargo +nightly test".
 func cargo(c *call) {
 	c.Prefix = 1
-	if len(c.args) > 1 && strings.HasPrefix(c.args[1].Text, "+") {
+	if strings.HasPrefix(c.argText(1), "+") {
 		c.next++
 	}
 	c.describe(&cargoCommands)

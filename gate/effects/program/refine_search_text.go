@@ -74,20 +74,13 @@ func baseNamePattern(pattern string) string {
 	return "*" + escapeBraces(pattern[at+1:])
 }
 
-// sourceTypes gives the files of rg's commonest types. Other types narrow nothing.
-var sourceTypes = [...]struct{ names, files string }{
-	{"go", "*.go"}, {"rust", "*.rs"}, {"py python", "*.{py,pyi}"}, {"ts", "*.{ts,tsx,cts,mts}"},
-	{"js", "*.{js,jsx,cjs,mjs,vue}"}, {"java", "*.{java,jsp,jspx,properties}"}, {"json", "*.{json,sarif,lock}"},
-	{"md", "*.{md,mdx,markdown,mdown,mdwn,mkd,mkdn}"}, {"yaml", "*.{yaml,yml}"}, {"css", "*.{css,scss}"},
-}
-
+// filesOfType returns the pattern for one of rg's commonest types, or "".
 func filesOfType(name string) string {
-	for _, t := range sourceTypes {
-		if listed(t.names, name) {
-			return t.files
-		}
-	}
-	return ""
+	return map[string]string{
+		"go": "*.go", "rust": "*.rs", "py": "*.{py,pyi}", "python": "*.{py,pyi}", "ts": "*.{ts,tsx,cts,mts}",
+		"js": "*.{js,jsx,cjs,mjs,vue}", "java": "*.{java,jsp,jspx,properties}", "json": "*.{json,sarif,lock}",
+		"md": "*.{md,mdx,markdown,mdown,mdwn,mkd,mkdn}", "yaml": "*.{yaml,yml}", "css": "*.{css,scss}",
+	}[name]
 }
 
 func ripgrep(c *call) {

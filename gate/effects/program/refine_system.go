@@ -17,13 +17,7 @@ func sysctl(c *call) {
 
 // loopsh sets ControlsLoopsh for every call of loopsh or loopcode, except those that only report.
 func loopsh(c *call) {
-	var first, second string
-	if len(c.args) > 1 {
-		first = c.args[1].Text
-	}
-	if len(c.args) > 2 {
-		second = c.args[2].Text
-	}
+	first, second := c.argText(1), c.argText(2)
 	subcommandHelp := len(c.args) == 3 && second == "--help"
 	switch {
 	case listed("--help -h --version", first) && second == "", first == "auto-review" && second == "defaults":

@@ -35,7 +35,7 @@ func arch(c *call) {
 		return
 	}
 	c.doubt("arguments")
-	for c.next < len(c.args) && strings.HasPrefix(c.args[c.next].Text, "-") {
+	for strings.HasPrefix(c.argText(c.next), "-") {
 		option := c.shift()
 		if listed("-arch -d -e", option.Text) {
 			c.shift()

@@ -111,7 +111,6 @@ var gitCommands = []entry{
 		{names: "get-url", kind: Reader, operands: []Access{Value}, flags: "--push --all"},
 		{names: "show", needs: action.Host, operands: []Access{Value}, refine: gitRemoteShow},
 		{names: "remove", aliases: "rm", needs: action.Host, operands: []Access{Value}, refine: gitWrites},
-		{names: "update prune set-head", needs: action.Host, operands: []Access{Value}, refine: gitWrites},
 		{names: "*", needs: action.Host, operands: []Access{Value}, refine: gitWrites},
 	}},
 	{names: "stash", refine: gitStash, flags: "*", data: messageData, synonyms: stashSynonyms, sub: []entry{

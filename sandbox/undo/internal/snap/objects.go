@@ -2,6 +2,7 @@ package snap
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -119,17 +120,18 @@ type dirOpener func(path string) (*Dir, error)
 
 func (o *Objects) saveAll(goroutines int, open dirOpener, files []PendingFile, deadline time.Time) error {
 	var taken atomic.Int64
-	var failure atomic.Pointer[error]
+	failure, fail := context.WithCancelCause(context.Background())
+	defer fail(nil)
 	work := func() {
 		for time.Now().Before(deadline) {
 			i := int(taken.Add(1)) - 1
 			if i >= len(files) {
 				return
 			}
-			if failure.Load() != nil {
+			if failure.Err() != nil {
 				files[i].Skipped = NoSpace
 			} else if err := o.save(files[i], open); err != nil {
-				failure.CompareAndSwap(nil, &err)
+				fail(err)
 			}
 		}
 	}
@@ -138,10 +140,7 @@ func (o *Objects) saveAll(goroutines int, open dirOpener, files []PendingFile, d
 		workers.Go(work)
 	}
 	workers.Wait()
-	if err := failure.Load(); err != nil {
-		return *err
-	}
-	return nil
+	return context.Cause(failure)
 }
 
 func (o *Objects) save(file PendingFile, open dirOpener) error {

@@ -1,5 +1,12 @@
 package snap
 
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
 // A SkipReason says why the contents of a file or folder are not in a snapshot.
 type SkipReason uint8
 
@@ -22,35 +29,26 @@ const (
 	NoIndex
 )
 
+var skipTexts = [...]string{
+	BuildOutput:      "is build output",
+	OutsideWorkspace: "is outside the workspace",
+	GitInternal:      "belongs to git itself",
+	TooManyFiles:     "is in an ignored folder with too many files to keep",
+	TooLarge:         "is too large to keep",
+	IgnoredTooLarge:  "is ignored, and too large to keep",
+	SpecialFile:      "is not a plain file",
+	Unreadable:       "could not be read",
+	NotSavedYet:      "was not saved in time",
+	NoSpace:          "did not fit in the store",
+	NoIndex:          "is in a folder whose tracked files git could not list",
+}
+
 // String completes a sentence that starts with the path.
 func (r SkipReason) String() string {
-	switch r {
-	case NotSkipped:
-		return ""
-	case BuildOutput:
-		return "is build output"
-	case OutsideWorkspace:
-		return "is outside the workspace"
-	case GitInternal:
-		return "belongs to git itself"
-	case TooManyFiles:
-		return "is in an ignored folder with too many files to keep"
-	case TooLarge:
-		return "is too large to keep"
-	case IgnoredTooLarge:
-		return "is ignored, and too large to keep"
-	case SpecialFile:
-		return "is not a plain file"
-	case Unreadable:
-		return "could not be read"
-	case NotSavedYet:
-		return "was not saved in time"
-	case NoSpace:
-		return "did not fit in the store"
-	case NoIndex:
-		return "is in a folder whose tracked files git could not list"
+	if int(r) >= len(skipTexts) {
+		return "was not saved" // a newer loopsh has stored it
 	}
-	return "was not saved"
+	return skipTexts[r]
 }
 
 // Disposable reports whether the contents can be lost without harm.
@@ -61,3 +59,30 @@ func (r SkipReason) Failed() bool { return r == Unreadable || r == NotSavedYet |
 
 // savesTracked reports whether the tracked files in a folder with this reason are saved all the same.
 func (r SkipReason) savesTracked() bool { return r == BuildOutput || r == TooManyFiles }
+
+// outputMarkers are files by which tools mark a folder, of any name, as their own.
+var outputMarkers = []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt"}
+
+func hasOutputMarker(folder string) bool {
+	return slices.ContainsFunc(outputMarkers, func(marker string) bool {
+		_, err := os.Lstat(filepath.Join(folder, marker))
+		return err == nil
+	})
+}
+
+// isOutputFile reports whether an ignored file called name is one that tools write.
+func isOutputFile(name string, mode fs.FileMode) bool {
+	switch filepath.Ext(name) {
+	case ".test": // Go's test binary, but not settings such as .env.test
+		return mode&0o100 != 0 && name[0] != '.'
+	case ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".pyc", ".pyo", ".rlib", ".tsbuildinfo",
+		".log", ".pid", ".swp", ".coverage", ".eslintcache", ".DS_Store":
+		return true
+	}
+	return false
+}
+
+// isProgram reports whether a large ignored file looks like a linker's output.
+func isProgram(name string, mode fs.FileMode) bool {
+	return mode&0o100 != 0 && filepath.Ext(name) == ""
+}

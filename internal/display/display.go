@@ -1,7 +1,8 @@
-// Package display formats text for a person: escapes, colours and counts.
+// Package display formats text for a person: escapes, counts, colours and diffs.
 package display
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -22,4 +23,16 @@ func Printable(text string) string {
 		text = text[size:]
 	}
 	return out.String()
+}
+
+// Count returns "1 line", "2 lines" or "3 matches".
+func Count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ch"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
