@@ -10,6 +10,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/review"
 	"loopsh/gate/settings"
+	"loopsh/internal/llm"
 	"loopsh/internal/paths"
 	"loopsh/sandbox"
 )
@@ -132,7 +133,7 @@ func checkReviewer(s *settings.Settings) Finding {
 			"to try it: loopsh check --mode auto -c 'npm install'"}
 	}
 	level := Warn
-	if errors.Is(err, review.ErrNoReviewer) && s.Mode != action.Auto {
+	if errors.Is(err, llm.ErrNoReviewer) && s.Mode != action.Auto {
 		level = OK
 	}
 	return Finding{level, "reviewer", "there is none, so auto mode asks you in its place", err.Error()}

@@ -119,6 +119,6 @@ func (s *Sandbox) Close() {
 // no nsenter, each line gets a fresh one and its jobs end with it.
 func (s *Sandbox) Degraded() *Unavailable { return (*Unavailable)(s.keeper.Plan.Degraded) }
 
-// Swept reports whether a planted file has just been set aside. Settings that
+// Swept reports whether a protected file that a line made has just been set aside. Settings that
 // were read before Open may then have come from it.
 func (s *Sandbox) Swept() bool { return s.keeper.Plan.Swept }

@@ -174,7 +174,7 @@ func (s *shellState) export(change string) {
 	}
 }
 
-// updateExitTrap reads what "trap -p EXIT" printed. A line that set no trap still has the one of step.bash.
+// updateExitTrap reads what "trap -p EXIT" printed. A line that set no trap still has the one of repl_step.bash.
 func (s *shellState) updateExitTrap(printed string) {
 	if words := wrapper.Words(strings.TrimSuffix(printed, "\n")); len(words) != 4 {
 		s.exitTrap = ""

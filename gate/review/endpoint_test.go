@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"loopsh/gate/settings"
+	"loopsh/internal/llm"
 )
 
 func TestWhichServerGetsWhichKey(t *testing.T) {
@@ -15,7 +16,7 @@ func TestWhichServerGetsWhichKey(t *testing.T) {
 		endpoint  endpoint
 		env, want string
 	}{
-		{endpoint{}, "", ErrNoReviewer.Error()},
+		{endpoint{}, "", llm.ErrNoReviewer.Error()},
 		{endpoint{}, both, anthropic + "https://api.anthropic.com/v1 a"},
 		{endpoint{}, "OPENAI_API_KEY=o", openai + "https://api.openai.com/v1 o"},
 		{endpoint{Provider: settings.OpenAI}, both, openai + "https://api.openai.com/v1 o"},

@@ -48,9 +48,6 @@ type Reviewer struct {
 	timeout        time.Duration
 }
 
-// ErrNoReviewer is New's error when nothing points to a model.
-var ErrNoReviewer = llm.ErrNoReviewer
-
 // New returns the reviewer that the settings and the environment describe. It makes no request.
 func New(s *settings.Settings, getenv func(string) string) (*Reviewer, error) {
 	config := s.AutoReview

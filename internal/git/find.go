@@ -100,7 +100,11 @@ func HasOtherTrees(dir string) bool {
 }
 
 // IsGitFile reports whether path is a file that names a repository, like the .git of a linked worktree.
-func IsGitFile(path string) bool { return strings.HasPrefix(ReadPathFile(path), "gitdir:") }
+func IsGitFile(path string) bool {
+	// Check the type first, because merely opening a named pipe or a device can have an effect.
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && strings.HasPrefix(ReadPathFile(path), "gitdir:")
+}
 
 func isFolder(path string) bool {
 	info, err := os.Stat(path)

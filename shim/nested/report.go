@@ -45,7 +45,7 @@ type Record struct {
 // A RecordKind says which of bash's builtins printed a Record's text.
 type RecordKind string
 
-// The kinds, as shim/step.bash spells them. The last three have a record for each item.
+// The kinds, as shim/repl_step.bash spells them. The last three have a record for each item.
 const (
 	Options         RecordKind = "options"           // set +o; shopt -p
 	ExitTrap        RecordKind = "exit-trap"         // trap -p EXIT

@@ -4,7 +4,6 @@ package gate
 // The words of that later line do not show it, so no rule for the words covers it. This file finds such code.
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -71,8 +70,7 @@ func repositoriesUsed(cmd *effects.Command, writes writeIndex) []string {
 	existing := []string{git.CandidateAround(dir)}
 	for _, path := range remotes {
 		existing = append(existing, git.CandidateAt(path))
-		// Merely opening a named pipe or a device can have an effect.
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && git.IsGitFile(path) {
+		if git.IsGitFile(path) {
 			existing = append(existing, path)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"loopsh/shim/nested"
 )
 
-// A step is one line of a repl, with what its bash has reported. It runs under step.bash.
+// A step is one line of a repl, with what its bash has reported. It runs under repl_step.bash.
 type step struct {
 	// state is what the line starts from.
 	state *shellState
@@ -28,10 +28,10 @@ type step struct {
 	before, after, entered *nested.Report
 }
 
-//go:embed step.bash
+//go:embed repl_step.bash
 var stepSource string
 
-// stepScript returns step.bash as one line, so that bash's messages count lines from the start of the command.
+// stepScript returns repl_step.bash as one line, so that bash's messages count lines from the start of the command.
 func stepScript(reporter string) string {
 	var names []string
 	for _, initial := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" {
@@ -58,7 +58,7 @@ func (s *step) begin(v action.Verdict) *step {
 	return s
 }
 
-// text returns what step.bash is to run for a line. The reporter takes the place of a final shell.
+// text returns what repl_step.bash is to run for a line. The reporter takes the place of a final shell.
 func (s *step) text(line string, endpoint nested.Endpoint) string {
 	if s.shell != nil {
 		report := quoteWords(endpoint.Reporter, string(nested.Entered), endpoint.Address)
