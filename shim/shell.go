@@ -1,5 +1,5 @@
 // Package shim takes each action of an agent through one pipeline: judge, ask, log, checkpoint, run.
-// pipeline.go has that sequence. Its stages are in token.go, review.go, ask.go, log.go, checkpoint.go and bash.go.
+// pipeline.go has that sequence. Its stages are in review.go, ask.go, log.go, checkpoint.go and bash.go.
 //
 // To act as bash:
 //
