@@ -55,7 +55,7 @@ func shadowsSystemTool(cmd *effects.Command) bool {
 // agentCanMakeRepository reports whether a confined line could have made a repository at path.
 // Only a .git is protected, and not in /tmp or in a dependency folder.
 func agentCanMakeRepository(places paths.Places, path string) bool {
-	if path == "" || !agentCanWrite(places, path) {
+	if path == "" || !places.AgentCanWrite(path) {
 		return false
 	}
 	names := strings.Split(strings.TrimPrefix(path, places.Root), "/")

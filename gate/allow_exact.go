@@ -37,7 +37,7 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 		return true
 	}
 	for _, cmd := range a.commands {
-		writesOutside := writesWithGit(cmd) && cmd.Dir != "" && !agentCanWrite(a.places, paths.Resolve(cmd.Dir))
+		writesOutside := writesWithGit(cmd) && cmd.Dir != "" && !a.places.AgentCanWrite(paths.Resolve(cmd.Dir))
 		if writesOutside && !m.needs.literal().dirs[cmd.Dir] {
 			return false
 		}
@@ -60,7 +60,7 @@ func throughAgentsLink(places paths.Places, f effects.File) bool {
 	for name := filepath.Clean(f.Name); name != filepath.Dir(name); name = filepath.Dir(name) {
 		folder := paths.Resolve(filepath.Dir(name))
 		entry := filepath.Join(folder, filepath.Base(name))
-		if agentCanWrite(places, folder) && paths.Resolve(entry) != entry {
+		if places.AgentCanWrite(folder) && paths.Resolve(entry) != entry {
 			return true
 		}
 	}

@@ -99,7 +99,7 @@ func (r restrictions) firstMatch(a *analysis, list, changes rules.List) (what st
 		if f.Access.Changes() {
 			index = changeIndex
 		}
-		if index.Len() == 0 || f.Access == program.Stat || (f.Access == program.List && !isFolder(f.Path)) {
+		if index.Len() == 0 || f.Access == program.Stat || (f.Access == program.List && !paths.IsFolder(f.Path)) {
 			continue
 		}
 		for _, path := range append(knownPaths(f), f.WholeDir) {

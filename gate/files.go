@@ -57,11 +57,6 @@ func knownPaths(f effects.File) []string {
 // sourceOf returns where a path under f would come from, when f is the target of a copy, move or link.
 func sourceOf(f effects.File, path string) string { return f.From + strings.TrimPrefix(path, f.Path) }
 
-// agentCanWrite reports whether a confined line could write at path, unless that is protected.
-func agentCanWrite(places paths.Places, path string) bool {
-	return places.Writable(path) || places.InTmp(path)
-}
-
 // selfAndParents returns an absolute path and each folder above it.
 func selfAndParents(path string) []string { return append([]string{path}, paths.Parents(path)...) }
 
@@ -73,12 +68,6 @@ func sortedSet(items []string) []string {
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
-}
-
-// isFolder follows symlinks.
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // kindOf does not follow a final symlink. It returns "" if the path cannot be examined.
@@ -104,7 +93,7 @@ func isSecret(places paths.Places, f effects.File) bool {
 	if f.Access == program.Stat || f.Access == program.List {
 		return isCredential(places, f)
 	}
-	if filepath.Base(f.Path) == ".env" && isFolder(f.Path) {
+	if filepath.Base(f.Path) == ".env" && paths.IsFolder(f.Path) {
 		return false // a Python environment
 	}
 	return places.Sensitive(f.Name) || places.Sensitive(f.Path)

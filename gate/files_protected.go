@@ -16,7 +16,7 @@ func (c *fileChecker) whyNotConfinable(f effects.File) string {
 		return ""
 	}
 	if f.Access.Changes() {
-		if !agentCanWrite(c.places, path) {
+		if !c.places.AgentCanWrite(path) {
 			if c.places.InWorkspace(path) {
 				return "writes " + c.places.Display(path) + ", and home is never a writable workspace"
 			}
@@ -49,7 +49,7 @@ func (c *fileChecker) protectedIn(f effects.File) string {
 		// A folder that is moved or linked to a name such as .vscode may hold a protected file by then.
 		for _, name := range paths.ProtectedNames() {
 			folder, _, nested := strings.Cut(name, "/")
-			if nested && strings.EqualFold(folder, filepath.Base(f.Path)) && !isFolder(f.Path) {
+			if nested && strings.EqualFold(folder, filepath.Base(f.Path)) && !paths.IsFolder(f.Path) {
 				return filepath.Join(filepath.Dir(f.Path), name)
 			}
 		}
@@ -73,7 +73,7 @@ func (c *fileChecker) protectedIn(f effects.File) string {
 // escapingLink is for a tree that is copied onto the folder f. It returns a symlink in f through which
 // the copy would write outside the workspace or to a protected path, or "".
 func (c *fileChecker) escapingLink(f effects.File) string {
-	if f.From == "" || !c.places.Writable(f.Path) || !isFolder(f.Path) {
+	if f.From == "" || !c.places.Writable(f.Path) || !paths.IsFolder(f.Path) {
 		return ""
 	}
 	inSource := func(path string) bool { return exists(sourceOf(f, path)) }

@@ -45,7 +45,7 @@ func maySupply(f effects.File, path string) bool {
 	if f.From == "" || f.Path == path || !paths.Within(f.Path, path) {
 		return false
 	}
-	return exists(sourceOf(f, path)) || !isFolder(f.Path)
+	return exists(sourceOf(f, path)) || !paths.IsFolder(f.Path)
 }
 
 // gitSettingsDoubt says how git's settings could make a read run the project's code, or returns "".
@@ -86,7 +86,7 @@ func agentCanEdit(a *analysis, path string) bool {
 	// So that protection does not count here.
 	places := a.places
 	places.Git = paths.GitControls{}
-	if !agentCanWrite(places, path) || places.Protected(path) {
+	if !places.AgentCanWrite(path) || places.Protected(path) {
 		return false
 	}
 	makes := func(f effects.File) bool { return f.Access.Changes() && paths.Within(f.Path, path) }

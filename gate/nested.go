@@ -52,7 +52,7 @@ func (g Gate) onlyCleansUp(a *analysis, cache *gitCache) bool {
 // inGeneratedFolder reports whether path is in a folder such as lib, which may hold sources, but which git ignores.
 func inGeneratedFolder(root, path string, cache *gitCache) bool {
 	for dir := path; dir != root && paths.Within(root, dir); dir = filepath.Dir(dir) {
-		if paths.SourceOrOutputFolder(filepath.Base(dir)) && isFolder(dir) && cache.ignores(dir) {
+		if paths.SourceOrOutputFolder(filepath.Base(dir)) && paths.IsFolder(dir) && cache.ignores(dir) {
 			return true
 		}
 	}

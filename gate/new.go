@@ -34,7 +34,7 @@ func New(ctx context.Context, config Config) (Gate, error) {
 	if !filepath.IsAbs(config.Home) {
 		return Gate{}, fmt.Errorf("the home folder %q is not an absolute path", config.Home)
 	}
-	if !filepath.IsAbs(config.Workspace) || !isFolder(config.Workspace) {
+	if !filepath.IsAbs(config.Workspace) || !paths.IsFolder(config.Workspace) {
 		return Gate{}, fmt.Errorf("the workspace %q is not the absolute path of a folder", config.Workspace)
 	}
 	places := paths.ForHome(config.Home)

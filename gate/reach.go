@@ -84,7 +84,7 @@ func foldersToHideSecretsIn(a *analysis) []string {
 			if path != "" && f.Tree {
 				folders = append(folders, path)
 			}
-		case f.Access == program.Search && isFolder(path):
+		case f.Access == program.Search && paths.IsFolder(path):
 			folders = append(folders, path)
 		}
 	}

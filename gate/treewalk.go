@@ -44,7 +44,9 @@ type walkResult struct {
 }
 
 // hasTree reports whether f is a recursive access with something to walk.
-func hasTree(f effects.File) bool { return f.Tree && !f.Unknown && (f.From != "" || isFolder(f.Path)) }
+func hasTree(f effects.File) bool {
+	return f.Tree && !f.Unknown && (f.From != "" || paths.IsFolder(f.Path))
+}
 
 // treeKey is the same for two accesses that go through the same files in the same way.
 func treeKey(f effects.File) string {
@@ -113,7 +115,7 @@ func (w *walk) folder(dir string, isTop, included bool, negations []string) stri
 		isDir := entry.IsDir()
 		if entry.Type() == fs.ModeSymlink && filter.Follows {
 			path = paths.Resolve(path)
-			isDir = isFolder(path)
+			isDir = paths.IsFolder(path)
 		} else if entry.Type() == fs.ModeSymlink && !w.file.Access.Changes() {
 			continue
 		}

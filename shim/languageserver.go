@@ -77,8 +77,10 @@ func serverEnv(s *settings.Settings, c ServerCommand) []string {
 
 // Installed reports whether path is absolute and lies where neither the agent nor the project can write.
 func Installed(places paths.Places, path string) bool {
-	writable := func(path string) bool { return places.Writable(path) || places.InTmp(path) }
-	return filepath.IsAbs(path) && !writable(filepath.Clean(path)) && !writable(paths.Resolve(path))
+	if !filepath.IsAbs(path) {
+		return false
+	}
+	return !places.AgentCanWrite(filepath.Clean(path)) && !places.AgentCanWrite(paths.Resolve(path))
 }
 
 // Equal reports whether a server that was started from p is as good as one from other. If not, restart it.

@@ -59,7 +59,7 @@ func (sh *Shell) serveClaude(ctx context.Context, call Call, w wrapper.Wrapped) 
 	l := line{Call: call, onlyIfMoved: true}
 	l.Line, l.token = cutToken(call.Line)
 	l.onEnd = func(end string) {
-		if filepath.IsAbs(end) && isDir(end) && !strings.Contains(end, "\n") {
+		if filepath.IsAbs(end) && paths.IsFolder(end) && !strings.Contains(end, "\n") {
 			dir = end
 		}
 	}

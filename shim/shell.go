@@ -124,7 +124,7 @@ func findWorkspace(options Options, dir, pinned string) (root string, pin bool, 
 	}
 	if named := os.Getenv(workspaceVariable); named != "" {
 		root, err := filepath.Abs(named)
-		if err != nil || !isDir(root) {
+		if err != nil || !paths.IsFolder(root) {
 			return "", false, fmt.Errorf("%s is %q, which is not a folder", workspaceVariable, named)
 		}
 		if filepath.IsAbs(named) || pinned == "" {
@@ -137,11 +137,6 @@ func findWorkspace(options Options, dir, pinned string) (root string, pin bool, 
 	}
 	dir = paths.Resolve(dir)
 	return cmp.Or(git.Top(dir), dir), byAgent, nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // Action returns what the gate is asked about a call.

@@ -82,7 +82,7 @@ func (p *programFinder) search(dir, name string) location {
 
 // classify fills in project and alias for the program at path.
 func (p *programFinder) classify(path string) location {
-	writable := func(path string) bool { return p.places.Writable(path) || p.places.InTmp(path) }
+	writable := p.places.AgentCanWrite
 	dir, name := filepath.Split(path)
 	target := p.fs.resolve(path)
 	where := location{project: writable(filepath.Clean(dir)) || writable(p.fs.resolve(dir)) || writable(target)}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"loopsh/internal/paths"
 )
 
 // DotGit is the entry at the top of a working tree. It is the repository's folder, or a file that names that folder.
@@ -90,13 +92,13 @@ func BelowDotGit(path string) (rest string, inside bool) {
 // linked worktree or a submodule does.
 func InLinkedTree(dir string) bool {
 	top := Top(dir)
-	return top != "" && !isFolder(filepath.Join(top, DotGit))
+	return top != "" && !paths.IsFolder(filepath.Join(top, DotGit))
 }
 
 // HasOtherTrees reports whether the repository around dir may have working trees besides the one that holds dir.
 func HasOtherTrees(dir string) bool {
 	top := Top(dir)
-	return top != "" && (InLinkedTree(top) || isFolder(filepath.Join(top, DotGit, "worktrees")))
+	return top != "" && (InLinkedTree(top) || paths.IsFolder(filepath.Join(top, DotGit, "worktrees")))
 }
 
 // IsGitFile reports whether path is a file that names a repository, like the .git of a linked worktree.
@@ -104,9 +106,4 @@ func IsGitFile(path string) bool {
 	// Check the type first, because merely opening a named pipe or a device can have an effect.
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && strings.HasPrefix(ReadPathFile(path), "gitdir:")
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

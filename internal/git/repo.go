@@ -52,7 +52,7 @@ func (r Repo) HasWorktree(path string) bool {
 // Dir returns the folder with the index of the working tree at top: its .git, or what that file names.
 func Dir(top string) (string, bool) {
 	entry := filepath.Join(top, DotGit)
-	if isFolder(entry) {
+	if paths.IsFolder(entry) {
 		return paths.Resolve(entry), true
 	}
 	return readGitFile(entry)

@@ -39,6 +39,12 @@ func withinFold(dir, path string) bool {
 	return len(dir) <= len(path) && strings.EqualFold(dir, path[:len(dir)]) && Within(path[:len(dir)], path)
 }
 
+// IsFolder reports whether path is a folder, or a symlink to one.
+func IsFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // Executable reports whether path is a file that can be run.
 func Executable(path string) bool {
 	info, err := os.Stat(path)

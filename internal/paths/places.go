@@ -70,6 +70,9 @@ func (p Places) InTmp(path string) bool {
 		!Within(p.State, path) && !p.Writable(path) && (p.Home == "/" || !Within(p.Home, path))
 }
 
+// AgentCanWrite reports whether path is in a writable folder or in /tmp. It does not ask whether path is protected.
+func (p Places) AgentCanWrite(path string) bool { return p.Writable(path) || p.InTmp(path) }
+
 // DefaultPath is searched when PATH is empty.
 const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"loopsh/internal/display"
@@ -16,7 +15,7 @@ import (
 func (s *Shell) workingDir() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if cwd := s.cwd; cwd != "" && (!isDir(cwd) || paths.Resolve(cwd) != cwd) {
+	if cwd := s.cwd; cwd != "" && (!paths.IsFolder(cwd) || paths.Resolve(cwd) != cwd) {
 		s.cwd = ""
 		return "", fmt.Errorf("nothing ran, because the working folder %s is gone; it is now %s", cwd, s.Dir)
 	}
@@ -35,7 +34,7 @@ func (s *Shell) changeDir(ctx context.Context, from, to string) (note string) {
 		s.ResetDir()
 		return fmt.Sprintf("\n(Bash is now in %s)", to)
 	}
-	if !filepath.IsAbs(to) || !isDir(to) || !s.Places(ctx).InWorkspace(to) {
+	if !filepath.IsAbs(to) || !paths.IsFolder(to) || !s.Places(ctx).InWorkspace(to) {
 		return fmt.Sprintf("\n(Bash stays in %s: only a folder of the workspace carries over)", from)
 	}
 	s.mu.Lock()
@@ -49,9 +48,4 @@ func (s *Shell) ResetDir() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cwd = ""
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
