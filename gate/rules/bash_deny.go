@@ -98,11 +98,12 @@ func newRestriction(p commandPattern) *restriction {
 func (l List) Line(line string, fx *effects.Effects) *Rule {
 	texts := sync.OnceValue(func() []string { return slices.Collect(fx.Texts()) })
 	sequence := sync.OnceValue(func() string { return normalizeSeparators(";" + strings.Join(texts(), ";")) })
+	commands := sync.OnceValue(func() positionedCommands { return positionCommands(line, fx) })
 	matches := func(p *restriction) bool {
 		if slices.ContainsFunc(p.sequences, func(s commandPattern) bool { return s.matches(sequence()) }) {
 			return true
 		}
-		if matchesChain(p.chain, line, fx) {
+		if p.chain != nil && commands().contain(p.chain) {
 			return true
 		}
 		matchesText := func(text string) bool { return p.matches(p.relative(text)) }

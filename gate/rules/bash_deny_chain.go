@@ -29,35 +29,44 @@ func parseRestrictedChain(spec string) []restrictedLink {
 	return chain
 }
 
-// matchesChain reports whether commands that follow one another anywhere in the line match the chain.
-func matchesChain(chain []restrictedLink, line string, fx *effects.Effects) bool {
-	if chain == nil {
-		return false
-	}
-	// One command of the text may run in several states.
-	runs := map[int][]*effects.Command{}
+// positionedCommands are the commands of a line, by where they start in its text.
+type positionedCommands struct {
+	line string
+	// at has several commands at one offset if that command may run in several states.
+	at map[int][]*effects.Command
+	// starts are the offsets in order, and then the end of the line.
+	starts []int
+}
+
+func positionCommands(line string, fx *effects.Effects) positionedCommands {
+	at := map[int][]*effects.Command{}
 	for _, c := range fx.Commands {
-		runs[c.At.Start] = append(runs[c.At.Start], c)
+		at[c.At.Start] = append(at[c.At.Start], c)
 	}
-	starts := append(slices.Sorted(maps.Keys(runs)), len(line))
-	matchesFrom := func(start int) bool {
-		for i, l := range chain {
-			if !slices.ContainsFunc(runs[start], func(c *effects.Command) bool { return isStage(c, l.restriction) }) {
-				return false
-			}
-			// The next command is the first after this one's end, which skips its substitutions.
-			end := runs[start][0].At.End
-			next, _ := slices.BinarySearch(starts, end)
-			start = starts[next]
-			between := line[end:start]
-			isLast := i == len(chain)-1
-			if !hasRedirections(between, l.redirections) || (!isLast && !hasOperator(between, chain[i+1].operator)) {
-				return false
-			}
+	return positionedCommands{line, at, append(slices.Sorted(maps.Keys(at)), len(line))}
+}
+
+// contain reports whether commands that follow one another, anywhere in the line, match the chain.
+func (p positionedCommands) contain(chain []restrictedLink) bool {
+	return slices.ContainsFunc(p.starts, func(start int) bool { return p.matchFrom(start, chain) })
+}
+
+func (p positionedCommands) matchFrom(start int, chain []restrictedLink) bool {
+	for i, l := range chain {
+		if !slices.ContainsFunc(p.at[start], func(c *effects.Command) bool { return isStage(c, l.restriction) }) {
+			return false
 		}
-		return true
+		// The next command is the first after this one's end, which skips its substitutions.
+		end := p.at[start][0].At.End
+		next, _ := slices.BinarySearch(p.starts, end)
+		start = p.starts[next]
+		between := p.line[end:start]
+		isLast := i == len(chain)-1
+		if !hasRedirections(between, l.redirections) || (!isLast && !hasOperator(between, chain[i+1].operator)) {
+			return false
+		}
 	}
-	return slices.ContainsFunc(starts, matchesFrom)
+	return true
 }
 
 // hasRedirections reports whether the text between two commands has each of the redirections.
