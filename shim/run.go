@@ -32,7 +32,7 @@ func (sh *Shell) Run(ctx context.Context, call Call) (sandbox.Result, error) {
 	return sh.runLine(ctx, line{Call: call})
 }
 
-// A line is a call with what its caller wants besides.
+// A line is a Call, with options that only this package sets.
 type line struct {
 	Call
 	// token is the approval token that came with it, if any.

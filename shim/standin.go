@@ -10,7 +10,7 @@ import (
 	"loopsh/internal/paths"
 )
 
-// The folders, in the state folder, that hold stand-ins: loopsh installed under a real shell's name.
+// The folders, in the state folder, that hold stand-ins: scripts that an agent takes for its shell.
 const (
 	// ShimFolder is made by "loopsh install".
 	ShimFolder = "shims"

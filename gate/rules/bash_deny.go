@@ -19,7 +19,8 @@ type restriction struct {
 	stages []*restriction
 	// sequences match a rule such as Bash(cd * && git *) anywhere in a line that normalizeSeparators has rewritten.
 	sequences []commandPattern
-	// chain has the commands of such a rule, to be matched one by one.
+	// chain has the commands of such a rule, to be matched one by one. That finds only the line's
+	// own commands, so sequences are still needed for the text of "bash -c" and eval.
 	chain []restrictedLink
 	// workspace is set in the variant that has home's path for the "~/*" of a rule, if the workspace is in home. It
 	// is the workspace's path with a final slash. Bash(rm ~/*) is not meant for the project's files, so it skips them.

@@ -9,7 +9,7 @@ import (
 )
 
 // A restrictedLink is one command of a deny or ask rule that joins several, such as Bash(cd * && git *).
-// Matching these one by one sees through the quotes and wrappers that the line's text would hide them in.
+// Each is matched against a parsed command, so quotes and wrappers in the line cannot hide it.
 type restrictedLink struct {
 	link
 	restriction *restriction

@@ -89,7 +89,8 @@ func (n Network) resolve(ctx context.Context, hostname string) ([]netip.Addr, er
 	return addresses, err
 }
 
-// public refuses IANA's special-purpose ranges and all IPv6 outside 2000::/3, which has the mapped and NAT64 forms.
+// public refuses IANA's special-purpose ranges. It also refuses all IPv6 outside 2000::/3,
+// and with that the IPv4-mapped and NAT64 forms.
 func public(address netip.Addr) bool {
 	azureHostService := netip.MustParsePrefix("168.63.129.16/32") // an ordinary address, as far as IANA knows
 	return address.IsValid() && ssrf.New(ssrf.WithDeniedV4Prefixes(azureHostService)).SafeAddr(address) == nil
@@ -102,7 +103,8 @@ func isAmong(interfaces []net.Addr, address netip.Addr) bool {
 	})
 }
 
-// Loopback reports whether a hostname or address names this machine, which in the sandbox is the sandbox.
+// Loopback reports whether a hostname or address is a loopback one. For a confined line,
+// that leads to the sandbox's own network and not to the host.
 func Loopback(hostname string) bool {
 	hostname = strings.ToLower(strings.TrimSuffix(hostname, "."))
 	if hostname == "localhost" || strings.HasSuffix(hostname, ".localhost") {
@@ -112,7 +114,7 @@ func Loopback(hostname string) bool {
 	return err == nil && (address.IsLoopback() || address.IsUnspecified())
 }
 
-// CheckName returns ErrNotPublic if a hostname or address can be seen, with no look-up, not to be public.
+// CheckName returns ErrNotPublic for a loopback name, or a literal address that is not public. It does no look-up.
 func CheckName(hostname string) error {
 	literal, err := netip.ParseAddr(hostname)
 	if Loopback(hostname) || (err == nil && !public(literal)) {

@@ -38,7 +38,7 @@ func ForHome(home string) Places {
 	return Places{Home: Resolve(home), State: Resolve(filepath.Join(state, "loopsh"))}
 }
 
-// Key names the workspace among others in State. What is stored there is found by it.
+// Key returns the name under which this workspace's data is stored in State.
 func (p Places) Key() string {
 	sum := sha256.Sum256([]byte(p.Root))
 	return hex.EncodeToString(sum[:8])
