@@ -8,37 +8,36 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
-	"loopsh/sandbox/internal/gateway"
-	"loopsh/sandbox/internal/hint"
+	"loopsh/internal/fsutil"
+	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/supervise"
-	"loopsh/sandbox/internal/tree"
 )
 
 // hint says what the sandbox had to do with a failure.
-func (r *run) hint(result Result, outcome supervise.Outcome) hint.Hint {
+func (r *run) hint(result Result, outcome supervise.Outcome) Hint {
 	// git only warns, and exits 0, when it cannot replace a file.
 	if result.Code == 0 && r.line.Needs.Has(action.Repo) && bytes.Contains(outcome.Stderr, []byte("unable to unlink")) {
 		const text = "git could not update a protected file, so its work is half done; " +
 			"run it again with LOOPSH_NEEDS=host in front"
-		return hint.Hint{Text: text, SuggestsNeed: true}
+		return Hint{Text: text, SuggestsNeed: true}
 	}
 	if result.Code == 0 || result.Signal != 0 {
-		return hint.Hint{}
+		return Hint{}
 	}
-	failure := hint.Failure{
+	failure := Failure{
 		Line: r.line, Layout: r.plan.Layout, Stderr: string(outcome.Stderr), Refusal: r.refusal, Withheld: r.withheld,
 		Foreign:   foreign,
 		Exists:    func(path string) bool { _, err := os.Lstat(path); return err == nil },
-		Listening: func(port uint16) bool { return slices.Contains(gateway.Listening(os.Getpid()), port) },
+		Listening: func(port uint16) bool { return slices.Contains(egress.Listening(os.Getpid()), port) },
 	}
 	if found := failure.Hint(); found.Text != "" {
 		return found
 	}
 	seen := outcome.Watched && !strings.Contains(r.script(), "2>&1")
 	if seen || r.line.Reach.ReadOnly || !r.firstUnexplained() {
-		return hint.Hint{}
+		return Hint{}
 	}
-	return hint.General
+	return General
 }
 
 func foreign(path string) bool {
@@ -46,7 +45,7 @@ func foreign(path string) bool {
 	if err != nil {
 		info, err = os.Lstat(filepath.Dir(path))
 	}
-	return os.Geteuid() == 0 && err == nil && !tree.Mine(info)
+	return os.Geteuid() == 0 && err == nil && !fsutil.Mine(info)
 }
 
 func (r *run) firstUnexplained() bool {

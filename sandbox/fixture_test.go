@@ -18,10 +18,10 @@ import (
 	"testing"
 	"time"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/internal/testenv"
-	"loopsh/sandbox/internal/tree"
 )
 
 // patience is how long a test waits for something that should happen at once, on a loaded machine.
@@ -48,7 +48,7 @@ func newFixture(t testing.TB) *fixture {
 	check(os.MkdirAll(f.Session.Dir, 0o700))
 	f.Command = Command{Path: need(t, "bash"), Env: append(f.Env(), "PATH="+programs+":"+os.Getenv("PATH"), "SHLVL=1"), Dir: f.Root}
 	home := f.Places.Home
-	t.Cleanup(func() { check(tree.Remove(home)) })
+	t.Cleanup(func() { check(fsutil.Remove(home)) })
 	f.startAgent()
 	return f
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
-	"loopsh/sandbox/internal/hint"
 )
 
 func TestHints(t *testing.T) {
@@ -64,7 +63,7 @@ func TestGeneralHintComesOnce(t *testing.T) {
 	for _, c := range []struct {
 		policy Policy
 		want   string
-	}{{Policy{Needs: action.Host}, ""}, {Policy{Reach: action.Reach{ReadOnly: true}}, ""}, {Policy{}, hint.General.Text}, {Policy{}, ""}} {
+	}{{Policy{Needs: action.Host}, ""}, {Policy{Reach: action.Reach{ReadOnly: true}}, ""}, {Policy{}, General.Text}, {Policy{}, ""}} {
 		s := f.with(c.policy).shell(`false`)
 		s.Stderr = s.Stdout
 		check(s.Start())

@@ -18,8 +18,8 @@ import (
 	"loopsh/internal/netguard"
 	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
-	"loopsh/sandbox/internal/gateway"
-	"loopsh/sandbox/internal/role"
+	"loopsh/sandbox/egress"
+	"loopsh/sandbox/internal/ipc"
 )
 
 // The test binary also plays these programs, going by the name of a link to it.
@@ -34,7 +34,7 @@ const (
 var programs string
 
 func TestMain(m *testing.M) {
-	gateway.Upstream = loopbackUpstream
+	egress.Upstream = loopbackUpstream
 	Init()
 	switch filepath.Base(os.Args[0]) {
 	case shellProgram:
@@ -43,7 +43,7 @@ func TestMain(m *testing.M) {
 		playServer(os.Args[1], os.Args[2])
 	}
 	testenv.HearSignals()
-	check(role.SealDescriptors()) // what `go test` inherited is no part of any comparison
+	check(ipc.SealDescriptors()) // what `go test` inherited is no part of any comparison
 	programs = must(os.MkdirTemp("", "programs"))
 	programs = paths.Resolve(programs)
 	check(os.Chmod(programs, 0o755))

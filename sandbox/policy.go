@@ -3,8 +3,8 @@ package sandbox
 import (
 	"loopsh/gate/action"
 	"loopsh/internal/paths"
-	"loopsh/sandbox/internal/launch"
-	"loopsh/sandbox/internal/layout"
+	"loopsh/sandbox/internal/backend"
+	"loopsh/sandbox/internal/plan"
 )
 
 // A Policy is what one line may do.
@@ -13,6 +13,14 @@ type Policy struct {
 	// finds the files of the session's /tmp that it names.
 	Needs action.Needs
 	Reach action.Reach
+	// Grants are the paths that were approved for this line.
+	Grants []action.Grant
+	// Readable is what allowRead and Read allow rules show. It never includes a credential store.
+	Readable paths.Globs
+	// Devices are the kinds of hardware that the line can use.
+	Devices []action.Device
+	// ToPerson is set if the output goes to the person, and so is not masked.
+	ToPerson bool
 	// Hidden is what Read denies and denyRead name.
 	Hidden paths.Globs
 	// Except is what allowRead takes out of each pattern in Hidden.
@@ -37,10 +45,10 @@ type Policy struct {
 
 // ShimDirInside returns the path at which the line finds ShimDir.
 func (p Policy) ShimDirInside() string {
-	if launch.Seatbelt || p.Needs.Has(action.Host) {
+	if backend.Seatbelt || p.Needs.Has(action.Host) {
 		return p.ShimDir
 	}
-	return layout.ShimMount
+	return plan.ShimMount
 }
 
 // A Command is a call of bash. Its stdin, stdout and stderr are this process's own.

@@ -7,7 +7,7 @@ import (
 	"loopsh/internal/memo"
 	"loopsh/internal/paths"
 	"loopsh/internal/process"
-	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/backend"
 )
 
 // Probe finds out whether the sandbox works here by running it. It leaves no
@@ -15,7 +15,7 @@ import (
 func Probe(places paths.Places) error {
 	tools, err := findTools(places)
 	if err == nil {
-		err = launch.Prove(tools, 0)
+		err = backend.Prove(tools, 0)
 	}
 	return public(err)
 }
@@ -37,7 +37,7 @@ func ProbeCached(places paths.Places) error {
 	if proof.Holds(stamp) {
 		return nil
 	}
-	if err := launch.Prove(tools, 0); err != nil {
+	if err := backend.Prove(tools, 0); err != nil {
 		return public(err)
 	}
 	proof.Keep(stamp)

@@ -10,13 +10,10 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/paths"
-	"loopsh/sandbox/internal/environ"
-	"loopsh/sandbox/internal/gateway"
-	"loopsh/sandbox/internal/keeper"
-	"loopsh/sandbox/internal/launch"
-	"loopsh/sandbox/internal/layout"
-	"loopsh/sandbox/internal/policy"
-	"loopsh/sandbox/internal/proxy"
+	"loopsh/sandbox/egress"
+	"loopsh/sandbox/internal/backend"
+	"loopsh/sandbox/internal/daemon"
+	"loopsh/sandbox/internal/plan"
 	"loopsh/sandbox/internal/supervise"
 )
 
@@ -62,9 +59,9 @@ func (s *Sandbox) run(p Policy, c Command, streams *supervise.Streams) (result R
 			return Result{}, err
 		}
 	}
-	r := run{keeper: &s.keeper, command: c, streams: streams, line: policy.Line{
-		Policy: policy.Policy(p), Places: s.keeper.Places,
-		Dir: paths.Resolve(c.Dir), SearchPath: filepath.SplitList(environ.Env(c.Env).Get("PATH")),
+	r := run{keeper: &s.keeper, command: c, streams: streams, line: plan.Line{
+		Policy: plan.Policy(p), Places: s.keeper.Places,
+		Dir: paths.Resolve(c.Dir), SearchPath: filepath.SplitList(Env(c.Env).Get("PATH")),
 	}}
 	if streams == nil {
 		r.ahead = s.ahead
@@ -76,7 +73,7 @@ func (s *Sandbox) run(p Policy, c Command, streams *supervise.Streams) (result R
 	}
 	for range attempts {
 		result, err = r.confined()
-		if _, nothingRan := errors.AsType[*launch.Trouble](err); !nothingRan {
+		if _, nothingRan := errors.AsType[*backend.Trouble](err); !nothingRan {
 			break
 		}
 	}
@@ -85,15 +82,15 @@ func (s *Sandbox) run(p Policy, c Command, streams *supervise.Streams) (result R
 
 // A run is one line on its way through the sandbox.
 type run struct {
-	keeper  *keeper.Client
+	keeper  *daemon.Client
 	command Command
 	streams *supervise.Streams
 	ahead   *headStart
-	line    policy.Line
+	line    plan.Line
 
-	plan     keeper.Plan
+	plan     daemon.Plan
 	withheld []string
-	refusal  *proxy.Refusal
+	refusal  *egress.Refusal
 	// notes are kept over attempts.
 	notes []string
 }
@@ -110,12 +107,12 @@ func (r *run) unconfined() (Result, error) {
 
 var errHolderReplaced = errors.New("the session's holder keeps ending")
 
-func (r *run) start(holder int) (*launch.Line, error) {
-	net := launch.Net(r.line.HostNetwork())
+func (r *run) start(holder int) (*backend.Line, error) {
+	net := backend.Net(r.line.HostNetwork())
 	if line := r.ahead.take(holder, net); line != nil {
 		return line, nil
 	}
-	return launch.Start(r.keeper.Tools, holder, net, r.streams)
+	return backend.Start(r.keeper.Tools, holder, net, r.streams)
 }
 
 func (r *run) confined() (Result, error) {
@@ -147,16 +144,16 @@ func (r *run) confined() (Result, error) {
 }
 
 // inside builds the sandbox and runs the command in it.
-func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
-	r.plan.Layout.Cache, r.plan.Layout.ShimDir = environ.CacheDir(r.line.Places), r.line.ShimDir
+func (r *run) inside(line *backend.Line) (supervise.Outcome, error) {
+	r.plan.Layout.Cache, r.plan.Layout.ShimDir = CacheDir(r.line.Places), r.line.ShimDir
 	err := os.MkdirAll(r.plan.Layout.Cache, 0o700)
 	if err == nil {
 		err = line.Build(r.plan.Layout)
 	}
 	if err == nil && line.Network != nil { // with no holder, the gateway lasts only as long as the line
-		own := gateway.New(line.Network)
+		own := egress.New(line.Network)
 		defer own.Close()
-		var access gateway.Access
+		var access egress.Access
 		access, err = own.Admit(r.line.Places.Root, r.line.Domains, r.line.LocalPorts)
 		if err == nil {
 			r.plan.Proxy = access.Proxy
@@ -174,16 +171,16 @@ func (r *run) inside(line *launch.Line) (supervise.Outcome, error) {
 	return line.Run(spec)
 }
 
-func (r *run) environment() (env environ.Env, err error) {
-	caches := environ.Caches{
-		Line: r.line, Session: r.keeper.Folder(), Dir: r.plan.Layout.Cache, Inside: layout.CacheMount,
+func (r *run) environment() (env Env, err error) {
+	caches := Caches{
+		Line: r.line, Session: r.keeper.Folder(), Dir: r.plan.Layout.Cache, Inside: plan.CacheMount,
 	}
 	tmp := "/tmp"
-	if launch.Seatbelt {
+	if backend.Seatbelt {
 		caches.Inside, tmp = caches.Dir, r.plan.Layout.Tmp
 	}
-	env, r.withheld = environ.Scrub(r.command.Env, r.line.KeepEnv)
-	if dir := env.Get("TMPDIR"); (dir != "" || launch.Seatbelt) && !r.line.Places.Writable(paths.Resolve(dir)) {
+	env, r.withheld = Scrub(r.command.Env, r.line.KeepEnv)
+	if dir := env.Get("TMPDIR"); (dir != "" || backend.Seatbelt) && !r.line.Places.Writable(paths.Resolve(dir)) {
 		env.Set("TMPDIR", tmp)
 	}
 	if !r.line.HostNetwork() {

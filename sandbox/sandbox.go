@@ -33,8 +33,8 @@ import (
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/internal/process"
-	"loopsh/sandbox/internal/keeper"
-	"loopsh/sandbox/internal/launch"
+	"loopsh/sandbox/internal/backend"
+	"loopsh/sandbox/internal/daemon"
 )
 
 // SessionsFolder is where each Session's Dir goes in the state folder.
@@ -63,7 +63,7 @@ func (u *Unavailable) Error() string { return u.Cause + "; " + u.Fix }
 
 // public gives an error of the inner packages the type that callers know.
 func public(err error) error {
-	if trouble, ok := errors.AsType[*launch.Trouble](err); ok {
+	if trouble, ok := errors.AsType[*backend.Trouble](err); ok {
 		return (*Unavailable)(trouble)
 	}
 	return err
@@ -72,13 +72,13 @@ func public(err error) error {
 // lookPath finds the sandbox's programs. Tests take some away.
 var lookPath = paths.Places.LookPath
 
-func findTools(places paths.Places) (launch.Tools, error) {
-	return launch.Find(func(name string) (string, error) { return lookPath(places, name) })
+func findTools(places paths.Places) (backend.Tools, error) {
+	return backend.Find(func(name string) (string, error) { return lookPath(places, name) })
 }
 
 // A Sandbox runs the lines of a session.
 type Sandbox struct {
-	keeper keeper.Client
+	keeper daemon.Client
 	ahead  *headStart
 }
 
@@ -97,8 +97,8 @@ func Open(s Session) (*Sandbox, error) {
 	if _, alive := process.Find(s.Owner); !alive {
 		s.Owner = os.Getpid()
 	}
-	session := keeper.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools, GitEnv: git.ConfigEnv()}
-	box := &Sandbox{keeper: keeper.Client{Session: session}}
+	session := daemon.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools, GitEnv: git.ConfigEnv()}
+	box := &Sandbox{keeper: daemon.Client{Session: session}}
 	if s.Eager {
 		box.ahead = startAhead(tools, box.keeper.LikelyHolder())
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/creack/pty"
 
 	"loopsh/gate/action"
-	"loopsh/sandbox/internal/role"
+	"loopsh/sandbox/internal/ipc"
 	"loopsh/sandbox/internal/supervise"
 )
 
@@ -292,10 +292,10 @@ func TestOnlyUnconfinedLinesInheritDescriptors(t *testing.T) {
 
 func TestRolesDoNothingByHand(t *testing.T) {
 	t.Parallel()
-	for _, r := range []role.Role{role.Supervise, role.Alone, role.Detach, role.Keep, role.Hold, "other"} {
-		cmd := exec.CommandContext(t.Context(), filepath.Join(programs, "tests"), r.Args(role.FirstExtra)...)
+	for _, r := range []ipc.Role{ipc.Supervise, ipc.Alone, ipc.Detach, ipc.Keep, ipc.Hold, "other"} {
+		cmd := exec.CommandContext(t.Context(), filepath.Join(programs, "tests"), r.Args(ipc.FirstExtra)...)
 		cmd.ExtraFiles = []*os.File{must(os.Open(os.DevNull))}
-		if out, _ := cmd.CombinedOutput(); len(out) > 0 || cmd.ProcessState.ExitCode() != role.Refused {
+		if out, _ := cmd.CombinedOutput(); len(out) > 0 || cmd.ProcessState.ExitCode() != ipc.Refused {
 			t.Errorf("%s: %v, %q", r, cmd.ProcessState, out)
 		}
 	}

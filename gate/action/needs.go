@@ -19,10 +19,12 @@ const (
 	Repo
 	// Host is no confinement at all.
 	Host
+	// Secrets keeps the workspace's secrets readable to a line that has a way out.
+	Secrets
 )
 
 // needNames are in the order of the bits.
-var needNames = []string{"network", "repo", "host"}
+var needNames = []string{"network", "repo", "host", "secrets"}
 
 // ParseNeeds reads names separated by commas or spaces, as in LOOPSH_NEEDS.
 func ParseNeeds(list string) (Needs, error) {
@@ -30,7 +32,7 @@ func ParseNeeds(list string) (Needs, error) {
 	for name := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
 		i := slices.IndexFunc(needNames, func(known string) bool { return strings.EqualFold(name, known) })
 		if i < 0 {
-			return 0, fmt.Errorf("unknown need %q: use network, repo or host", name)
+			return 0, fmt.Errorf("unknown need %q: use network, repo, secrets or host", name)
 		}
 		needs |= 1 << i
 	}

@@ -6,9 +6,11 @@ type Reach struct {
 	// Reads and Writes are the files and folders that the line names. They need
 	// not exist, and a path whose use is unclear counts as read.
 	Reads, Writes []string
-	// HideSecretsIn are folders whose sensitive files must be hidden, because the
-	// line searches them or runs a package's install scripts there.
+	// HideSecretsIn are folders in which opening a file that holds secrets must fail.
 	HideSecretsIn []string
+	// SkipSecretsIn are folders whose secrets a search passes over without an error. It is only
+	// for a line that is ReadOnly. Where both lists cover a file, HideSecretsIn holds.
+	SkipSecretsIn []string
 	// VisibleSecrets are sensitive paths that stay readable all the same: those the
 	// line names, and the configuration of a package manager that it runs.
 	VisibleSecrets []string

@@ -39,6 +39,8 @@ type Verdict struct {
 	Source string `json:"source"`
 	// Needs holds Host alone when the line needs it, since Host includes the rest.
 	Needs Needs `json:"needs"`
+	// Grants are the paths that the line gets beyond what the sandbox shows by itself.
+	Grants []Grant `json:"grants"`
 	// Sandboxed reports whether the line is confined if it runs.
 	Sandboxed bool `json:"sandboxed"`
 	// Remember holds the rules that "always" would save. It is empty when no

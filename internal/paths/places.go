@@ -17,6 +17,10 @@ type Places struct {
 	Home string
 	// Root is the workspace's top folder, where project settings and rules start.
 	Root string
+	// Worktrees are the other work trees of Root's repository. They count as the workspace.
+	Worktrees []string
+	// MainTree is the main work tree of that repository, if Root is a linked one.
+	MainTree string
 	// Additional are the folders that additionalDirectories adds to the workspace.
 	Additional []string
 	// AllowWrite are further paths that confined commands may write.
@@ -39,8 +43,13 @@ func ForHome(home string) Places {
 }
 
 // Key returns the name under which this workspace's data is stored in State.
-func (p Places) Key() string {
-	sum := sha256.Sum256([]byte(p.Root))
+func (p Places) Key() string { return key(p.Root) }
+
+// SharedKey is like Key, but is the same in all work trees of a repository.
+func (p Places) SharedKey() string { return key(cmp.Or(p.MainTree, p.Root)) }
+
+func key(folder string) string {
+	sum := sha256.Sum256([]byte(folder))
 	return hex.EncodeToString(sum[:8])
 }
 

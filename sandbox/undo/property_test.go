@@ -14,9 +14,9 @@ import (
 	"syscall"
 	"testing"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
-	"loopsh/sandbox/internal/tree"
 	"loopsh/sandbox/undo"
 )
 
@@ -105,7 +105,7 @@ func TestUndoRestoresAnyTree(t *testing.T) {
 
 func restoresAnyTree(t *testing.T) {
 	top := paths.Resolve(t.TempDir())
-	t.Cleanup(func() { must(t, tree.Remove(top)) })
+	t.Cleanup(func() { must(t, fsutil.Remove(top)) })
 	for seed := range uint64(25) {
 		places := placesIn(filepath.Join(top, fmt.Sprint(seed)))
 		must(t, os.MkdirAll(places.Root, 0o755))

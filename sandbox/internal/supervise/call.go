@@ -15,10 +15,9 @@ import (
 	"slices"
 	"syscall"
 
-	"golang.org/x/sys/unix"
+	"loopsh/sandbox/internal/ipc"
 
-	"loopsh/sandbox/internal/role"
-	"loopsh/sandbox/internal/wire"
+	"golang.org/x/sys/unix"
 )
 
 // A Spec is what the supervisor is to run. With no Path it only sets itself up
@@ -68,7 +67,7 @@ type Streams struct {
 // runs on this process's stdio, and is passed this process's signals until it ends.
 // begun is called once the supervisor has answered.
 func Call(lifeline *os.File, spec Spec, apart *Streams, begun func()) (Outcome, error) {
-	link := wire.NewLink(lifeline)
+	link := ipc.NewLink(lifeline)
 	signals := make(chan os.Signal, 16)
 	stdio := []int{0, 1, 2}
 	if apart != nil {
@@ -85,7 +84,7 @@ func Call(lifeline *os.File, spec Spec, apart *Streams, begun func()) (Outcome, 
 	}()
 
 	var ready, ended report
-	if wire.SendFDs(lifeline, stdio...) != nil || link.Encode(spec) != nil || link.Decode(&ready) != nil {
+	if ipc.SendFDs(lifeline, stdio...) != nil || link.Encode(spec) != nil || link.Decode(&ready) != nil {
 		return unstarted(signals)
 	}
 	begun()
@@ -120,11 +119,11 @@ func unstarted(signals <-chan os.Signal) (Outcome, error) {
 
 // Unconfined runs spec with no sandbox, and with every descriptor that this process inherited.
 func Unconfined(spec Spec) (Outcome, error) {
-	self, err := role.Self()
+	self, err := ipc.Self()
 	if err != nil {
 		return Outcome{}, err
 	}
-	lifeline, far, err := wire.Pair()
+	lifeline, far, err := ipc.Pair()
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -136,7 +135,7 @@ func Unconfined(spec Spec) (Outcome, error) {
 		return Outcome{}, os.NewSyscallError("dup", err)
 	}
 	spec.SharedGroup = hasTerminal()
-	supervisor := exec.Command(self, role.Supervise.Args(fd)...)
+	supervisor := exec.Command(self, ipc.Supervise.Args(fd)...)
 	supervisor.Env = []string{}
 	supervisor.SysProcAttr = &syscall.SysProcAttr{Setpgid: !spec.SharedGroup}
 	err = supervisor.Start()

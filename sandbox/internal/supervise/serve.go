@@ -9,8 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"loopsh/sandbox/internal/role"
-	"loopsh/sandbox/internal/wire"
+	"loopsh/sandbox/internal/ipc"
 )
 
 // grace is how long the processes of a signalled command have to end by themselves once bash has.
@@ -19,11 +18,11 @@ const grace = 500 * time.Millisecond
 // Serve plays the supervisor.
 func Serve(lifeline *os.File) error {
 	runtime.LockOSThread() // Landlock binds one thread, which must be the one that forks
-	stdio, err := wire.ReceiveFDs(lifeline)
+	stdio, err := ipc.ReceiveFDs(lifeline)
 	if err != nil || len(stdio) != 3 {
 		return errors.New("no stdio on the lifeline")
 	}
-	link := wire.NewLink(lifeline)
+	link := ipc.NewLink(lifeline)
 	var spec Spec
 	if err := link.Decode(&spec); err != nil {
 		return err
@@ -73,7 +72,7 @@ func prepare(spec Spec, stdio []int) error {
 	if err := adoptOrphans(); err != nil || !spec.Confined {
 		return err
 	}
-	if err := role.SealDescriptors(); err != nil {
+	if err := ipc.SealDescriptors(); err != nil {
 		return err
 	}
 	return restrict(spec.Writable, stdio)
@@ -87,7 +86,7 @@ type command struct {
 
 // attend passes signals on until the command ends. If one of them ended it, or
 // if the lifeline breaks, no process of the command is left.
-func (c command) attend(link wire.Link, w witness) Outcome {
+func (c command) attend(link ipc.Link, w witness) Outcome {
 	ended := make(chan syscall.WaitStatus, 1)
 	go func() { ended <- c.wait() }()
 	signals := make(chan syscall.Signal)

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"loopsh/sandbox/internal/wire"
+	"loopsh/sandbox/internal/ipc"
 )
 
 // Terminals and agents send the ending and job-control signals to a whole
@@ -45,7 +45,7 @@ func ignore(signals []syscall.Signal) {
 	}
 }
 
-func forward(signals <-chan os.Signal, link wire.Link) {
+func forward(signals <-chan os.Signal, link ipc.Link) {
 	for sig := range signals {
 		if link.Encode(sig.(syscall.Signal)) == nil && sig == syscall.SIGTSTP {
 			_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) // so that the person's shell sees the job stop
@@ -54,7 +54,7 @@ func forward(signals <-chan os.Signal, link wire.Link) {
 }
 
 // kill ends the command when stop is closed, unless ended is closed first.
-func kill(stop <-chan struct{}, ended <-chan os.Signal, link wire.Link) {
+func kill(stop <-chan struct{}, ended <-chan os.Signal, link ipc.Link) {
 	select {
 	case <-stop:
 		// After an ending signal the supervisor leaves no process. A broken link has the same effect.

@@ -1,0 +1,153 @@
+// Package egress joins a sandbox's loopback to the host's, port by port, and
+// gives it a way out through the filtering proxy.
+package egress
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"syscall"
+	"time"
+
+	"loopsh/gate/action"
+	"loopsh/internal/netguard"
+)
+
+// Upstream is how the proxy reaches the network. Tests put their own in its place.
+var Upstream = netguard.System
+
+var loopbacks = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
+
+// A Gateway is not safe for concurrent use.
+type Gateway struct {
+	inside Network
+	// published are the sandbox's ports that the host can reach, and local the reverse.
+	published, local forwards
+
+	proxy   *Proxy
+	proxyAt net.Listener
+}
+
+// New returns a Gateway to inside, with nothing open.
+func New(inside Network) *Gateway {
+	return &Gateway{inside: inside, published: forwards{}, local: forwards{}}
+}
+
+// Access is what a line is told of the gateway.
+type Access struct {
+	// Proxy is the proxy's URL, if the line has any domains.
+	Proxy string
+	// Refusal returns the latest request that the proxy has refused since, or nil.
+	Refusal func() *Refusal
+}
+
+// Admit opens exactly these ports of the host to the sandbox, and exactly these domains to a workspace.
+func (g *Gateway) Admit(workspace string, domains action.Domains, ports []uint16) (Access, error) {
+	if _, shared := g.inside.(Host); !shared {
+		// A port that is published leads back into the sandbox.
+		ports = slices.DeleteFunc(slices.Clone(ports), func(port uint16) bool { return g.published[port] != nil })
+		g.local.set(ports, g.inside, Host{})
+	}
+	if g.proxy == nil {
+		if len(domains) == 0 {
+			return Access{Refusal: func() *Refusal { return nil }}, nil
+		}
+		listener, err := g.inside.Listen(netip.AddrPortFrom(loopbacks[0], 0))
+		if err != nil {
+			return Access{}, err
+		}
+		g.proxy, g.proxyAt = NewProxy(Upstream), listener
+		go g.proxy.Serve(listener)
+	}
+	password, refusal := g.proxy.Allow(workspace, domains)
+	access := Access{Refusal: refusal}
+	if len(domains) > 0 {
+		access.Proxy = "http://loopsh:" + password + "@" + g.proxyAt.Addr().String()
+	}
+	return access, nil
+}
+
+// Publish opens exactly these ports of the sandbox on the host's loopback, bar
+// the gateway's own and those that the host is using.
+func (g *Gateway) Publish(ports []uint16) {
+	g.published.set(slices.DeleteFunc(ports, func(port uint16) bool {
+		return g.local[port] != nil || (g.proxyAt != nil && int(port) == g.proxyAt.Addr().(*net.TCPAddr).Port)
+	}), Host{}, g.inside)
+}
+
+// Close stops listening. Open connections go on.
+func (g *Gateway) Close() {
+	g.published.set(nil, nil, nil)
+	g.local.set(nil, nil, nil)
+	if g.proxyAt != nil {
+		g.proxyAt.Close()
+	}
+}
+
+// forwards holds the listeners of each forwarded port.
+type forwards map[uint16][]net.Listener
+
+func (f forwards) set(ports []uint16, from, to Network) {
+	for port, listeners := range f {
+		if !slices.Contains(ports, port) {
+			closeAll(listeners)
+			delete(f, port)
+		}
+	}
+	for _, port := range ports {
+		if f[port] != nil {
+			continue
+		}
+		for _, listener := range listen(from, port) {
+			f[port] = append(f[port], listener)
+			go forward(listener, to, port)
+		}
+	}
+}
+
+// listen takes a port on both loopback addresses or on neither. To take the
+// free one of the two would draw off what is meant for the server on the other.
+func listen(network Network, port uint16) []net.Listener {
+	var listeners []net.Listener
+	for _, address := range loopbacks {
+		listener, err := network.Listen(netip.AddrPortFrom(address, port))
+		if errors.Is(err, syscall.EADDRINUSE) {
+			closeAll(listeners)
+			return nil
+		}
+		if err == nil {
+			listeners = append(listeners, listener)
+		}
+	}
+	return listeners
+}
+
+func closeAll(listeners []net.Listener) {
+	for _, listener := range listeners {
+		listener.Close()
+	}
+}
+
+func forward(listener net.Listener, to Network, port uint16) {
+	for {
+		client, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			time.Sleep(50 * time.Millisecond) // out of descriptors, for now
+			continue
+		}
+		go func() {
+			defer client.Close()
+			for _, address := range loopbacks {
+				if server, err := to.Dial(netip.AddrPortFrom(address, port)); err == nil {
+					defer server.Close()
+					Join(client, server)
+					return
+				}
+			}
+		}()
+	}
+}

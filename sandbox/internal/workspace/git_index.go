@@ -1,0 +1,166 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/internal/fsutil"
+	"loopsh/internal/git"
+)
+
+// Indexes has git overlook tracked files that are hidden from a line. Git would
+// otherwise show them as changed or deleted, and stage them so.
+type Indexes struct {
+	Git git.Runner
+	// Dir is where copies of indexes go.
+	Dir string
+
+	copies map[string]Overlooked
+	marked map[git.Repo][]string
+}
+
+// Overlooked says what was done for one repository.
+type Overlooked struct {
+	// Index is a copy to show in place of the real index. It is empty if none is needed.
+	Index string
+	// Changed are the hidden files that do have changes, which git now cannot show.
+	Changed []string
+	stamp   string
+}
+
+// Copy makes an index in which the tracked files at or under hidden are marked skip-worktree.
+func (x *Indexes) Copy(r git.Repo, hidden []string) (Overlooked, error) {
+	index := r.Index()
+	dir := filepath.Join(x.Dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", index, hidden))))
+	stamp := fsutil.Stamp(append([]string{index}, hidden...)...)
+	if known, ok := x.copies[dir]; ok && known.stamp == stamp {
+		return known, nil
+	}
+	files, err := x.list(r, hidden)
+	result := Overlooked{Changed: files[changed], stamp: stamp}
+	if err == nil && len(files[tracked]) > 0 {
+		result.Index = filepath.Join(dir, "index")
+		err = x.markCopy(r, result.Index, files[tracked])
+	}
+	if err != nil {
+		return Overlooked{}, err
+	}
+	if x.copies == nil {
+		x.copies = map[string]Overlooked{}
+	}
+	x.copies[dir] = result
+	return result, nil
+}
+
+func (x *Indexes) markCopy(r git.Repo, index string, files []string) error {
+	original, draft := r.Index(), index+".new"
+	info, err := os.Stat(original)
+	if err != nil {
+		return err
+	}
+	text, err := os.ReadFile(original)
+	// Git trusts no entry that is as new as the index, so the copy needs the same time.
+	err = errors.Join(err, os.MkdirAll(filepath.Dir(index), 0o700), os.WriteFile(draft, text, 0o600),
+		os.Chtimes(draft, info.ModTime(), info.ModTime()))
+	if err == nil {
+		err = x.update(r, draft, "--skip-worktree", files)
+	}
+	if err != nil {
+		return err
+	}
+	return os.Rename(draft, index)
+}
+
+// Mark marks the real index instead, for a line that may replace it. Unmark undoes that.
+func (x *Indexes) Mark(r git.Repo, hidden []string) (Overlooked, error) {
+	files, err := x.list(r, hidden)
+	if err != nil || len(files[tracked]) == 0 {
+		return Overlooked{}, err
+	}
+	if x.marked == nil {
+		x.marked = map[git.Repo][]string{}
+	}
+	x.marked[r] = append(x.marked[r], files[tracked]...)
+	return Overlooked{Changed: files[changed]}, x.update(r, r.Index(), "--skip-worktree", files[tracked])
+}
+
+// Unmark takes back every Mark. What fails, as when the index is locked, is tried again by the next call.
+func (x *Indexes) Unmark() {
+	for r, marked := range x.marked {
+		files, err := x.list(r, marked)
+		if err == nil {
+			err = x.update(r, r.Index(), "--no-skip-worktree", files[skipped])
+		}
+		if _, exists := git.At(r.Top); err == nil || !exists {
+			delete(x.marked, r)
+		}
+	}
+}
+
+// CheckedOut reports whether git tracks what is at path, and finds it unchanged.
+func (x *Indexes) CheckedOut(path string) bool {
+	r, ok := git.Around(filepath.Dir(path))
+	if !ok {
+		return false
+	}
+	files, _ := x.list(r, []string{path})
+	others, err := x.git(r, r.Index(), "", "ls-files", "-z", "--others", "--", path)
+	return len(files[tracked]) > 0 && len(files[changed]) == 0 && others == "" && err == nil
+}
+
+// Gitlinks returns the folders that r's index takes for repositories of their own. git status runs in each.
+func (x *Indexes) Gitlinks(r git.Repo) []string {
+	if info, err := os.Lstat(r.Index()); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	out, _ := x.git(r, r.Index(), "", "ls-files", "-z", "--stage") // an index that we cannot read, git status cannot
+	var dirs []string
+	for row := range strings.SplitSeq(out, "\x00") {
+		if _, name, _ := strings.Cut(row, "\t"); strings.HasPrefix(row, "160000 ") {
+			dirs = append(dirs, filepath.Join(r.Top, name))
+		}
+	}
+	return dirs
+}
+
+// The tags of git ls-files.
+const (
+	tracked = 'H'
+	changed = 'C'
+	skipped = 'S'
+)
+
+func (x *Indexes) list(r git.Repo, paths []string) (map[byte][]string, error) {
+	// A line could have put a link to another repository's index there, or a pipe.
+	if info, err := os.Lstat(r.Index()); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a plain file", r.Index())
+	}
+	out, err := x.git(r, r.Index(), "", slices.Concat([]string{"ls-files", "-z", "-t", "--cached", "--modified", "--"}, paths)...)
+	files := map[byte][]string{}
+	for row := range strings.SplitSeq(out, "\x00") {
+		if len(row) > 2 {
+			files[row[0]] = append(files[row[0]], filepath.Join(r.Top, row[2:]))
+		}
+	}
+	return files, err
+}
+
+func (x *Indexes) update(r git.Repo, index, flag string, files []string) error {
+	_, err := x.git(r, index, strings.Join(files, "\x00"), "update-index", flag, "-z", "--stdin")
+	return err
+}
+
+func (x *Indexes) git(r git.Repo, index, stdin string, args ...string) (string, error) {
+	ctx := context.Background()
+	t, err := x.Git.Open(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	return t.Run(ctx, git.Command{Args: append([]string{"--literal-pathspecs"}, args...), Stdin: stdin, Index: index})
+}

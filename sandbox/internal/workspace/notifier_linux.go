@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+
+	"golang.org/x/sys/unix"
+)
+
+// A notifier is an inotify queue. It is read on demand, not in the background:
+// the kernel queues an event before the call that caused it returns, so an
+// empty queue proves that nothing has changed.
+type notifier struct {
+	fd      int
+	folders map[int32]*folder
+	buffer  []byte
+}
+
+func newNotifier() *notifier {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return nil
+	}
+	return &notifier{fd, map[int32]*folder{}, make([]byte, 64<<10)}
+}
+
+// watch reports whether every later change to dir's names will be seen.
+func (n *notifier) watch(dir *folder) bool {
+	const events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW
+	id, err := unix.InotifyAddWatch(n.fd, dir.path, events)
+	if err != nil {
+		// A folder that has gone shows in its parent's events, and another user's is out of a line's reach.
+		return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.EACCES)
+	}
+	dir.watch = int32(id)
+	_, twice := n.folders[dir.watch]
+	n.folders[dir.watch] = dir
+	return !twice && !remote(dir.path)
+}
+
+// remote reports whether another machine can change path without this kernel's knowledge.
+func remote(path string) bool {
+	var stat unix.Statfs_t
+	if unix.Statfs(path, &stat) != nil {
+		return false
+	}
+	switch uint32(stat.Type) {
+	case unix.NFS_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC:
+		return true
+	}
+	return false
+}
+
+func (n *notifier) unwatch(dir *folder) {
+	if n.folders[dir.watch] == dir {
+		delete(n.folders, dir.watch)
+		_, _ = unix.InotifyRmWatch(n.fd, uint32(dir.watch)) // a deleted folder has lost it already
+	}
+}
+
+// drain empties the queue, and reports whether it held every change.
+func (n *notifier) drain() (map[change]bool, bool) {
+	changes := map[change]bool{}
+	for {
+		size, err := unix.Read(n.fd, n.buffer)
+		if err != nil {
+			return changes, errors.Is(err, unix.EAGAIN)
+		}
+		for rest := n.buffer[:size]; len(rest) > 0; {
+			id, mask := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:])
+			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
+			name := string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00"))
+			rest = rest[end:]
+			dir := n.folders[id]
+			if mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 {
+				return nil, false
+			}
+			if dir != nil && mask&unix.IN_IGNORED != 0 && dir.top {
+				return nil, false // a new folder in its place may have the same inode number
+			}
+			if dir != nil && name != "" {
+				changes[change{dir, name}] = true
+			}
+		}
+	}
+}
+
+// close does not wait, as the kernel takes milliseconds over it.
+func (n *notifier) close() { go unix.Close(n.fd) }
