@@ -4,7 +4,6 @@ package gate
 // the symlinks in the workspace, and what a glob finds. This file keeps those from widening the rule.
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,17 +53,7 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 
 // throughAgentsLink reports whether the way to f has a symlink that a confined line could have made.
 func throughAgentsLink(places paths.Places, f effects.File) bool {
-	if f.Name == f.Path {
-		return false
-	}
-	for name := filepath.Clean(f.Name); name != filepath.Dir(name); name = filepath.Dir(name) {
-		folder := paths.Resolve(filepath.Dir(name))
-		entry := filepath.Join(folder, filepath.Base(name))
-		if places.AgentCanWrite(folder) && paths.Resolve(entry) != entry {
-			return true
-		}
-	}
-	return false
+	return f.Name != f.Path && places.ThroughAgentsLink(f.Name)
 }
 
 // literalEffects are the effects that a line's text has by itself: at the top of an empty workspace.

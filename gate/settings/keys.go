@@ -54,6 +54,7 @@ var keys = []key{
 	{domainsKey, jsonList, afterTrust, addDomain},
 	{"sandbox.network.allowLocalPorts", jsonList, afterTrust, addLocalPort},
 	{"sandbox.env.keep", jsonList, afterTrust, addKeptVariable},
+	{"sandbox.devices", jsonList, afterTrust, addDevice},
 
 	{BlockKey, jsonList, atOnce, onlyInForce},
 	{EnvironmentKey, jsonList, never, onlyInForce},

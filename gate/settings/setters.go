@@ -78,6 +78,16 @@ func addKeptVariable(s *Settings, e Entry) error {
 	return nil
 }
 
+func addDevice(s *Settings, e Entry) error {
+	if !strings.EqualFold(e.Value, string(action.GPU)) {
+		return fmt.Errorf("unknown device %q: the only one is %q", e.Value, action.GPU)
+	}
+	if !slices.Contains(s.Sandbox.Devices, action.GPU) {
+		s.Sandbox.Devices = append(s.Sandbox.Devices, action.GPU)
+	}
+	return nil
+}
+
 // addWritable adds an entry to a list of folders that may be written.
 func (s *Settings) addWritable(folders *[]string, e Entry) error {
 	path := rules.WithTilde(strings.TrimSuffix(e.Value, "/**"))
@@ -128,45 +138,4 @@ func (s *Settings) addDeniedPath(tool action.Tool, e Entry) error {
 	rule.Source = e.Source
 	s.Deny = append(s.Deny, rule)
 	return nil
-}
-
-// checkAllowRead stores nothing: applyAllowRead uses the entry once all of denyRead is known.
-func checkAllowRead(s *Settings, e Entry) error {
-	_, err := s.allowReadGlobs(e)
-	return err
-}
-
-func (s *Settings) allowReadGlobs(e Entry) (paths.Globs, error) {
-	globs, err := rules.EntryGlobs(e.Value, action.Allow, e.anchors)
-	if err != nil {
-		return nil, fmt.Errorf("%q %w", e.Value, err)
-	}
-	base, _ := globs[0].Split()
-	if s.Places.Writable(base) {
-		globs = globs[:1] // the others follow symlinks, which a confined command could have made here
-	}
-	return globs, s.checkSymlinks(e, base)
-}
-
-// applyAllowRead exempts the allowRead entries from the denyRead rules. An entry always counts
-// against the rules of its own file, even while it waits for trust, since that file could as well have
-// left the rule out. Once in force, it counts against those of all other files but the managed one.
-func (s *Settings) applyAllowRead(managedFile string) {
-	managed := s.Places.Display(managedFile)
-	for n, e := range slices.Concat(s.InForce, s.Waiting) {
-		if e.key.name != allowReadKey {
-			continue
-		}
-		globs, err := s.allowReadGlobs(e)
-		if err != nil {
-			s.warnf(e.position, "%v", err)
-			continue
-		}
-		inForce := n < len(s.InForce)
-		for _, i := range s.denyReadRules {
-			if rule := &s.Deny[i]; rule.Source == e.Source || (inForce && rule.Source != managed) {
-				rule.Exempt(globs)
-			}
-		}
-	}
 }

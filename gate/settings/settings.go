@@ -19,6 +19,7 @@
 // # Files
 //
 //	keys.go, setters.go  the table of keys, and the functions that check and store their values
+//	readable.go          what allowRead and Read rules show to confined lines
 //	load.go              the order of the layers
 //	document.go          one file's text, parsed as JSON with comments
 //	reader.go            from a parsed file to its entries
@@ -70,6 +71,8 @@ type Settings struct {
 
 	// needTrust lists the project's entries that need trust, whether or not they have it.
 	needTrust []Entry
+	// allowRead is what the entries of that key show beyond the workspace.
+	allowRead paths.Globs
 	// denyReadRules are the indexes in Deny of the rules that come from denyRead.
 	denyReadRules []int
 	// deniedDomains are the items of Claude Code's key of that name, which loopsh cannot enforce.
@@ -85,6 +88,7 @@ type Sandbox struct {
 	Domains    action.Domains
 	LocalPorts []uint16
 	KeepEnv    []string
+	Devices    []action.Device
 }
 
 // An Entry is one value, or one item of a list, in one layer.

@@ -55,7 +55,16 @@ func Executable(path string) bool {
 // "link/.." is the folder above the link's target. Unlike filepath.EvalSymlinks
 // it also follows a dangling link and keeps the parts that do not exist, since
 // a write would create them. It stops at /proc/self, which will lead elsewhere for the line's own process.
-func Resolve(path string) string {
+func Resolve(path string) string { return resolve(path, func(string) {}) }
+
+// Symlinks returns the symlinks that Resolve follows, in order. The folder of each is resolved.
+func Symlinks(path string) []string {
+	var links []string
+	resolve(path, func(link string) { links = append(links, link) })
+	return links
+}
+
+func resolve(path string, onLink func(link string)) string {
 	const maxLinks, maxLength = 40, 4096 // the kernel's own limits
 	done := "/"
 	links := 0
@@ -78,6 +87,7 @@ func Resolve(path string) string {
 			continue
 		}
 		links++
+		onLink(next)
 		if filepath.IsAbs(target) {
 			done = "/"
 		}

@@ -82,6 +82,12 @@ func (p Places) InTmp(path string) bool {
 // AgentCanWrite reports whether path is in a writable folder or in /tmp. It does not ask whether path is protected.
 func (p Places) AgentCanWrite(path string) bool { return p.Writable(path) || p.InTmp(path) }
 
+// ThroughAgentsLink reports whether the way to path, which need not be resolved, has a symlink that
+// a confined line could have made.
+func (p Places) ThroughAgentsLink(path string) bool {
+	return slices.ContainsFunc(Symlinks(path), func(link string) bool { return p.AgentCanWrite(filepath.Dir(link)) })
+}
+
 // DefaultPath is searched when PATH is empty.
 const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 
