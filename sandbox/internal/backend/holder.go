@@ -96,6 +96,9 @@ func (h *Holder) Inherits(mask plan.Mask) bool {
 
 func (h *Holder) root() string { return "/proc/" + strconv.Itoa(h.PID) + "/root" }
 
+// Proc returns the /proc that lists the session's processes.
+func (h *Holder) Proc() string { return h.root() + "/proc" }
+
 // Idle reports whether the holder is the session's only process.
 func (h *Holder) Idle() bool {
 	return len(process.List(h.root()+"/proc")) <= 1

@@ -39,13 +39,11 @@ type keeper struct {
 	zombies atomic.Bool
 
 	confinement
-	surveyor     workspace.Surveyor
-	indexes      workspace.Indexes
-	placeholders workspace.Placeholders
-	shelf        workspace.Shelf
-	// running are the lines under way. lingering are the watches of lines that have left jobs.
-	running   []*line
-	lingering []*workspace.Watch
+	surveyor workspace.Surveyor
+	indexes  workspace.Indexes
+	guard    *workspace.Guard
+	// running are the lines under way.
+	running []*line
 	// hostGroups are the process groups of the jobs that unconfined lines have left.
 	hostGroups []int
 }
@@ -56,8 +54,7 @@ func Keep(socket *os.File) error {
 	if err != nil {
 		return err
 	}
-	k := &keeper{lock: ipc.Second(), born: time.Now(), placeholders: workspace.Placeholders{}}
-	k.shelf.Taken, k.shelf.Spares = k.forget, k.gitsOwn
+	k := &keeper{lock: ipc.Second(), born: time.Now()}
 	go func() { k.zombies.Store(!process.OrphansAreReaped()) }()
 	go func() {
 		for {
@@ -117,7 +114,7 @@ func (k *keeper) follow(l *line, link ipc.Link) {
 	k.end(l, end)
 	var after Aftermath
 	if heard {
-		after = Aftermath{k.shelf.Notes(), l.refusal()}
+		after = Aftermath{k.guard.Notes(), l.refusal()}
 	}
 	k.mu.Unlock()
 	_ = link.Encode(after)
@@ -128,8 +125,7 @@ func (k *keeper) answer(r request) (*line, Plan) {
 	var plan Plan
 	err := k.admit(r)
 	if err == nil {
-		k.keepCovered()
-		k.sweepLingering()
+		k.guard.Check()
 		err = k.confine(r.Session)
 	}
 	if err == nil && r.Line != nil {
@@ -140,7 +136,7 @@ func (k *keeper) answer(r request) (*line, Plan) {
 	} else if err != nil {
 		return nil, Plan{Trouble: &backend.Trouble{Cause: fmt.Sprintf("the sandbox cannot be laid out (%v)", err), Fix: "mend that, and try again"}}
 	}
-	plan.Degraded, plan.Swept, plan.Zombies = k.degraded, k.shelf.Pending(), k.zombies.Load()
+	plan.Degraded, plan.Swept, plan.Zombies = k.degraded, k.guard.Pending(), k.zombies.Load()
 	if k.holder != nil {
 		plan.Holder = k.holder.PID
 	}
@@ -168,6 +164,11 @@ func (k *keeper) admit(r request) error {
 		go s.clearAbandoned()
 		k.session, k.tmp = s, tmp
 		k.indexes.Dir = filepath.Join(s.Folder(), "indexes")
+		enforcement := workspace.ByMounts
+		if backend.Seatbelt {
+			enforcement = workspace.ByPaths
+		}
+		k.guard = workspace.NewGuard(s.Folder(), sessionJobs{&k.confinement}, &k.indexes, enforcement)
 		err = k.makeStandIns()
 	}
 	return err
@@ -189,8 +190,7 @@ func (k *keeper) clearUp() {
 	for _, group := range k.hostGroups {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}
-	k.sweep(k.watches())
+	k.guard.Close()
 	k.indexes.Unmark()
-	k.placeholders.Release()
 	k.tmp.Close()
 }

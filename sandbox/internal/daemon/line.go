@@ -18,7 +18,6 @@ import (
 // A line is one that is under way.
 type line struct {
 	plan.Line
-	// watch is nil if the line is unconfined or can write nothing.
 	watch   *workspace.Watch
 	refusal func() *egress.Refusal
 }
@@ -47,10 +46,12 @@ func (k *keeper) begin(p plan.Line, caller Session) (*line, Plan, error) {
 		k.publish() // it reaches the session's servers as the host does
 	}
 	if l.unconfined() {
-		// Nothing that was planted may be there for it to run.
-		k.sweep(k.watches())
+		l.watch = k.guard.Begin(k.surveyor.Survey(p, k.indexes.Git))
 		k.tmp.Export(p)
 	} else if answer, err = k.plan(l); err != nil {
+		if l.watch != nil {
+			k.guard.End(l.watch, false)
+		}
 		return nil, Plan{}, err
 	}
 	k.running = append(k.running, l)
@@ -67,33 +68,25 @@ func (k *keeper) plan(l *line) (Plan, error) {
 		answer.Proxy, l.refusal = access.Proxy, access.Refusal
 	}
 	v := k.surveyor.Survey(l.Line, k.indexes.Git)
-	var frozen, borrowed []string
+	var borrowed []string
 	var standIns []plan.Link
 	if !backend.Seatbelt {
 		borrowed = k.tmp.Import(l.Line)
 	}
 	if len(v.Openings) > 0 {
 		v.Prepare()
-		for _, top := range l.Places.Workspace() {
-			if !v.Open(top) || backend.Seatbelt {
-				continue
-			}
-			if path, empty := k.placeholders.Hold(top); empty {
-				standIns = append(standIns, plan.Link{Path: path, Target: k.blankSettings()})
-				for _, other := range k.watches() {
-					other.Accept(func(found string) bool { return found == path })
-				}
-			}
+	}
+	l.watch = k.guard.Begin(v)
+	frozen := l.watch.Protection().ReadOnly
+	for _, top := range l.Places.Workspace() {
+		path := workspace.SettingsFolder(top)
+		if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 && slices.Contains(frozen, path) {
+			standIns = append(standIns, plan.Link{Path: path, Target: k.blankSettings()})
 		}
-		l.watch, frozen = workspace.Start(v)
 	}
 	answer.Layout = v.Layout(frozen, borrowed, k.blankFile())
 	answer.Layout.Tmp = k.tmp.Dir()
 	if backend.Seatbelt {
-		// A rule needs no placeholder.
-		for _, top := range l.Places.Workspace() {
-			answer.Layout.ReadOnly = append(answer.Layout.ReadOnly, workspace.SettingsFolder(top))
-		}
 		return answer, nil
 	}
 	if k.holder != nil {
@@ -134,30 +127,16 @@ func (k *keeper) overlook(v *workspace.Survey, l plan.Layout) (indexes []plan.Li
 }
 
 func (k *keeper) end(l *line, e ending) {
-	k.keepCovered()
-	if l.watch != nil {
-		k.sweep([]*workspace.Watch{l.watch}) // while it still counts among those that may write to a repository
-	}
 	k.running = slices.DeleteFunc(k.running, func(other *line) bool { return other == l })
 	if backend.Seatbelt && e.Jobs && e.Group > 1 && !l.unconfined() {
 		k.groups = append(k.groups, e.Group)
 	}
-	switch {
-	case l.unconfined():
+	if l.unconfined() {
 		if e.Jobs && e.Group > 1 {
 			k.hostGroups = append(k.hostGroups, e.Group)
 		}
 		k.tmp.Settle(l.Line)
-		for _, w := range k.watches() {
-			w.Accept(func(path string) bool { return k.madeBy(l, path) })
-		}
-	case l.watch != nil:
-		if e.Jobs && !slices.ContainsFunc(k.lingering, func(w *workspace.Watch) bool { return w.Covers(l.watch) }) {
-			k.lingering = append(k.lingering, l.watch)
-		} else {
-			l.watch.Close()
-		}
 	}
-	k.sweepLingering()
+	k.guard.End(l.watch, e.Jobs)
 	k.unmark()
 }

@@ -17,7 +17,8 @@ import (
 // A Watch knows which guarded paths existed when a line started. It is needed
 // for as long as any process of that line may live.
 type Watch struct {
-	survey *Survey
+	survey     *Survey
+	protection Protection
 	// implied is fixed at the start, or a new link could make any file look planted.
 	implied paths.Globs
 	known   map[string]bool
@@ -31,8 +32,15 @@ type Watch struct {
 
 type link struct{ text, leads string }
 
-// Start returns a Watch on what v guards, and the paths that exist of it.
-func Start(v *Survey) (*Watch, []string) {
+// Protection lists the paths to mount in a line's sandbox. Where they nest, the deeper decides.
+// No mount can lie on a symlink, so one among ReadOnly is only kept from being moved with its folder.
+type Protection struct{ ReadOnly, Writable []string }
+
+// Protection returns what the line's sandbox must enforce.
+func (w *Watch) Protection() Protection { return w.protection }
+
+// start returns a Watch on what v guards.
+func start(v *Survey) *Watch {
 	paths := v.Guarded()
 	w := &Watch{survey: v, implied: v.Implied(paths), known: map[string]bool{}, inodes: map[fsutil.Inode]string{}, links: map[string]link{}}
 	paths = append(paths, w.expand()...)
@@ -40,7 +48,8 @@ func Start(v *Survey) (*Watch, []string) {
 		w.accept(path)
 	}
 	w.holdVital()
-	return w, paths
+	w.protection.ReadOnly = paths
+	return w
 }
 
 // Opens reports whether the line may write to a repository.
