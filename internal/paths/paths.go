@@ -3,6 +3,7 @@
 //   - protected.go: what a line may not write unasked, because some program would run it.
 //   - sensitive.go: what holds secrets.
 //   - toolchain.go: what belongs to the system, to a package manager or to a build.
+//   - view_tables.go: the toolchains, settings and caches that a confined line is shown.
 //
 // The gate, the sandbox and undo all read these lists, so a new entry needs no other change.
 package paths

@@ -1,0 +1,235 @@
+package paths
+
+import (
+	"cmp"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Patterns by which a folder is recognised.
+const (
+	programFolderNames = "bin sbin .bin shims condabin libexec"
+	// installationParts are what the programs in an installation's bin folder load.
+	installationParts = "bin sbin lib lib32 lib64 libexec include share versions version pyvenv.cfg"
+	// sdkMarks are found in conda, a JDK, Go, a Rust toolchain, .NET and the Android SDK.
+	sdkMarks = "conda-meta/history lib/jvm.cfg jre/lib/rt.jar pkg/tool/*/compile lib/rustlib host/fxr platform-tools/adb"
+	// pythonMarks are found in a virtual environment, or in Python itself.
+	pythonMarks = "pyvenv.cfg lib/python3*/os.py lib/pypy3*/os.py"
+	// An unpacked release has a licence, or a version in its name.
+	releaseMarks, releaseNames = "LICENSE* NOTICE* COPYING*", "*[0-9].[0-9]*"
+	projectMarks               = ".git .hg .jj .svn .env package.json pyproject.toml go.mod Cargo.toml Gemfile pom.xml"
+)
+
+// addPrograms shows what PATH leads to, and the installations that variables and the workspace name.
+func (b *viewBuilder) addPrograms() {
+	for _, dir := range filepath.SplitList(cmp.Or(b.env["PATH"], DefaultPath)) {
+		if filepath.IsAbs(dir) {
+			b.addProgramFolder(dir)
+		}
+	}
+	for name, value := range b.env {
+		if named(name, runtimeVariables) {
+			b.addRuntime(value)
+		}
+	}
+	for _, name := range []string{".venv", "venv"} {
+		venv := filepath.Join(b.places.Root, name)
+		b.view.Inputs = append(b.view.Inputs, venv+"/bin/python")
+		b.addRuntime(venv)
+	}
+}
+
+// addRuntime shows dir if it is an SDK or a Python, and likewise the Python that it links to.
+// The agent may have chosen dir.
+func (b *viewBuilder) addRuntime(dir string) {
+	python := b.follow(dir + "/bin/python")
+	python.target = filepath.Dir(filepath.Dir(python.target))
+	for _, r := range []route{b.follow(dir), python} {
+		if !b.offLimits(r.target) && (holds(r.target, sdkMarks) || holds(r.target, pythonMarks)) {
+			b.admit(r)
+			b.addInstallation(r.target)
+		}
+	}
+}
+
+// addProgramFolder shows a folder on PATH. If its name does not say that it is for programs, only they are shown.
+func (b *viewBuilder) addProgramFolder(dir string) {
+	r := b.follow(dir)
+	if r.untrusted {
+		b.addRuntime(filepath.Dir(r.target))
+		return
+	}
+	b.view.Inputs = append(b.view.Inputs, filepath.Clean(dir), r.target)
+	entries, err := os.ReadDir(r.target)
+	if err != nil {
+		return
+	}
+	// Every file of another folder has to be opened, and Windows' folders on WSL's PATH have thousands.
+	const maxEntries = 200
+	forPrograms := named(r.target, programFolderNames) || withinAny(b.system, r.target)
+	if !forPrograms && len(entries) > maxEntries {
+		return
+	}
+	b.admit(r)
+	if b.seen[r.target+"/"] {
+		return
+	}
+	b.seen[r.target+"/"] = true
+	if forPrograms {
+		b.show(r.target)
+	}
+	// A package manager's scripts need nothing from outside the system, but a symlink may have been added.
+	packaged := withinAny(b.system, r.target) && r.target != "/usr/local/bin"
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSymlink || (entry.Type().IsRegular() && !packaged) {
+			b.addProgram(r.target + "/" + entry.Name())
+		}
+	}
+}
+
+// addProgram shows path if it is a program, with its installation and the programs that it hands over to.
+func (b *viewBuilder) addProgram(path string) {
+	r := b.follow(path)
+	inSystem := withinAny(b.system, r.target)
+	if inSystem && filepath.Dir(r.target) != "/usr/local/bin" {
+		b.admit(r)
+		return
+	}
+	if !Executable(r.target) {
+		return
+	}
+	start := readStart(r.target, 2048)
+	// A script in a folder for programs needs no "#!". Elsewhere, a document may be executable by accident.
+	if !isProgram(start) && !named(filepath.Dir(r.target), programFolderNames) {
+		return
+	}
+	if !b.admit(r) || b.places.Credential(r.target) {
+		return
+	}
+	// The Python of a virtual environment is a symlink, which finds its packages from where it lies.
+	for _, link := range r.links {
+		if venv := filepath.Dir(filepath.Dir(link.Path)); isFile(venv + "/pyvenv.cfg") {
+			b.addInstallation(venv)
+		}
+	}
+	if b.seen[r.target] {
+		return
+	}
+	b.seen[r.target] = true
+	b.view.ReadOnly = append(b.view.ReadOnly, r.target)
+	if !inSystem {
+		b.addInstallation(installationOf(r.target))
+	}
+	for _, next := range b.handsOverTo(start) {
+		b.addProgram(next)
+	}
+}
+
+// isProgram reports whether a file that begins with start is a script, or is in ELF or Mach-O format.
+func isProgram(start string) bool {
+	magic := []string{"#!", "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
+	return slices.ContainsFunc(magic, func(prefix string) bool { return strings.HasPrefix(start, prefix) })
+}
+
+// handsOverTo returns the absolute paths in a script's "#!" line, and in its lines that call exec.
+func (b *viewBuilder) handsOverTo(script string) []string {
+	if !strings.HasPrefix(script, "#!") {
+		return nil
+	}
+	var found []string
+	for line := range strings.Lines(script) {
+		command, interpreter := strings.CutPrefix(line, "#!")
+		if !interpreter && !strings.Contains(line, "exec") {
+			continue
+		}
+		quoted := strings.FieldsFunc(command, func(r rune) bool { return r == '"' || r == '\'' })
+		for _, word := range slices.Concat(quoted, strings.Fields(command)) {
+			if path := b.expandHome(word); filepath.IsAbs(path) && !strings.Contains(path, "\n") {
+				found = append(found, path)
+			}
+		}
+	}
+	return slices.Compact(found)
+}
+
+// expandHome replaces a leading "~" or "$HOME", however a script or a settings file spells it.
+func (b *viewBuilder) expandHome(path string) string {
+	for _, home := range []string{"~/", "$HOME/", "${HOME}/", "${user.home}/"} {
+		if rest, ok := strings.CutPrefix(path, home); ok {
+			return b.places.Home + "/" + rest
+		}
+	}
+	return path
+}
+
+// installationOf returns the folder in which the rest of a program would be.
+func installationOf(program string) string {
+	if before, _, ok := strings.Cut(program, "/node_modules/"); ok {
+		return before + "/node_modules"
+	}
+	dir := filepath.Dir(program)
+	if named(dir, programFolderNames) {
+		return filepath.Dir(dir)
+	}
+	return dir
+}
+
+// addInstallation shows as much of dir as is clearly an installation. It may as well be a project with a bin
+// folder, or the folder in which a tool keeps its token beside its bin folder.
+func (b *viewBuilder) addInstallation(dir string) {
+	if b.seen[dir] || b.personal(dir) || b.offLimits(dir) || withinAny(b.system, dir) {
+		return
+	}
+	b.seen[dir] = true
+	versionManager := holds(dir, "shims") && holds(dir, "versions installs")
+	sdk := holds(dir, sdkMarks) && !holds(dir, projectMarks)
+	// Tools are often cloned into a hidden folder, and projects are not.
+	hidden := strings.Contains(strings.TrimPrefix(dir, b.places.Home), "/.")
+	project := b.inProject(dir)
+	switch {
+	case Within(dir, b.places.Root):
+		return
+	case versionManager, sdk, named(dir, "node_modules"):
+		b.show(dir)
+	case !project && (holds(dir, releaseMarks) || named(dir, releaseNames)):
+		b.show(dir)
+	case holds(dir, pythonMarks), (hidden || !project) && holds(dir, programFolderNames):
+		for _, part := range glob(dir, installationParts) {
+			b.show(part)
+		}
+	}
+	for _, file := range glob(dir, ".condarc pip.conf etc/npmrc conf/settings.xml") {
+		if withinAny(b.view.ReadOnly, file) {
+			b.addSettings(file)
+		}
+	}
+}
+
+// inProject reports whether dir is in a project. A home that is a repository does not count as one.
+func (b *viewBuilder) inProject(dir string) bool {
+	for ; !b.personal(dir); dir = filepath.Dir(dir) {
+		if holds(dir, projectMarks) {
+			return true
+		}
+	}
+	return false
+}
+
+// readStart returns the first bytes of a file, or "" if it cannot be read.
+func readStart(path string, limit int64) string {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := io.ReadAll(io.LimitReader(file, limit))
+	return strings.TrimPrefix(string(data), "\ufeff")
+}
