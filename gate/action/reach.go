@@ -6,6 +6,9 @@ type Reach struct {
 	// Reads and Writes are the files and folders that the line names. They need
 	// not exist, and a path whose use is unclear counts as read.
 	Reads, Writes []string
+	// Symlinks lie outside the workspace, on the way to paths that the line names. Without
+	// them, the line would not find a granted or shown path by the name that it uses.
+	Symlinks []string
 	// HideSecretsIn are folders in which opening a file that holds secrets must fail.
 	HideSecretsIn []string
 	// SkipSecretsIn are folders whose secrets a search passes over without an error. It is only

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopsh/internal/paths"
 )
@@ -61,14 +60,14 @@ func (g Runner) Controls(ctx context.Context, r Repo) paths.GitControls {
 			c.Folders = append(c.Folders, path)
 			for _, link := range linksIn(path) {
 				c.Files = append(c.Files, paths.Resolve(link))
-				c.Files = append(c.Files, linksOnTheWay(link)...)
+				c.Files = append(c.Files, paths.Symlinks(link)...)
 			}
 		case err != nil || info.Mode().IsRegular():
 			c.Files = append(c.Files, path)
 		default: // such as /dev/null, or a folder that a command takes as an argument
 			continue
 		}
-		c.Files = append(c.Files, linksOnTheWay(ref.path)...)
+		c.Files = append(c.Files, paths.Symlinks(ref.path)...) // to replace one would change where it leads
 	}
 	return c
 }
@@ -81,29 +80,6 @@ func linksIn(dir string) []string {
 		if entry.Type() == fs.ModeSymlink {
 			links = append(links, filepath.Join(dir, entry.Name()))
 		}
-	}
-	return links
-}
-
-// linksOnTheWay returns the symlinks that opening path follows. To replace one would change where it leads.
-func linksOnTheWay(path string) []string {
-	const maxLinks = 40 // the kernel's limit
-	var links []string
-	dir := "/"
-	for rest := path; rest != "" && len(links) < maxLinks; {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		next := filepath.Join(dir, name)
-		target, err := os.Readlink(next)
-		if err != nil {
-			dir = next
-			continue
-		}
-		links = append(links, next)
-		if filepath.IsAbs(target) {
-			dir = "/"
-		}
-		rest = target + "/" + rest
 	}
 	return links
 }
