@@ -58,7 +58,7 @@ func agentCanMakeRepository(places paths.Places, path string) bool {
 	if path == "" || !places.AgentCanWrite(path) {
 		return false
 	}
-	names := strings.Split(strings.TrimPrefix(path, places.Root), "/")
+	names := strings.Split(strings.TrimPrefix(path, places.TreeOf(path)), "/")
 	return !places.Protected(path) || places.InTmp(path) || slices.ContainsFunc(names, paths.DependencyFolder)
 }
 

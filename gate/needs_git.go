@@ -66,7 +66,7 @@ func (n *needFinder) gitWritesClosedPath(a *analysis, cmd *effects.Command, scop
 	if !a.hasSandbox || a.needs.Has(action.Host) || (!use.Updates && !use.Cleans) {
 		return ""
 	}
-	settings := filepath.Join(a.places.Root, ".loopcode")
+	settings := filepath.Join(cmp.Or(a.places.TreeOf(dir), a.places.Root), ".loopcode")
 	if use.CleansIgnored && paths.Within(dir, settings) && pathspecsMayCover(use.Paths, dir, settings) {
 		return "would remove ignored files that are protected, such as local settings"
 	}

@@ -44,7 +44,7 @@ func (g Gate) onlyCleansUp(a *analysis, cache *gitCache) bool {
 		if kindOf(path) == Missing || isTemporary(a.places, g.Environ, path) {
 			return true
 		}
-		return a.places.InWorkspace(path) && (predict.isOutput(path) || inGeneratedFolder(a.places.Root, path, cache))
+		return a.places.InWorkspace(path) && (predict.isOutput(path) || inGeneratedFolder(a.places.TreeOf(path), path, cache))
 	}
 	return !slices.ContainsFunc(a.files, func(f effects.File) bool { return f.Unknown || !disposable(f.Path) })
 }

@@ -42,6 +42,7 @@ func (c checkpointer) begin(row *audit.Row) *undo.Checkpoint {
 	checkpoint, err := c.store().Begin(undo.Work{
 		ID: row.ID, Line: audit.Redact(row.Line), Confined: row.Sandboxed,
 		Named: row.Reach.Writes, OnlyNamed: row.Tool == action.Edit,
+		Visits: append([]string{paths.Resolve(row.Cwd)}, row.Reach.Reads...),
 	})
 	if err != nil {
 		row.Unsaved = "no checkpoint could be taken: " + err.Error()

@@ -11,7 +11,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"loopsh/gate/effects/program"
-	"loopsh/internal/paths"
 )
 
 // addScriptSpellings adds the ways in which a rule may write the path of a script that c runs.
@@ -22,8 +21,9 @@ func (w *walker) addScriptSpellings(c *Command, words []program.Word) {
 	}
 	path := w.fs.resolve(absolute(c.Dir, words[0].Text))
 	names := []string{path, filepath.Base(path), w.places.Display(path)}
-	if paths.Within(w.places.Root, path) {
-		names = append(names, "./"+w.places.Display(path))
+	if w.places.TreeOf(path) != "" {
+		inTree := w.plainPath(c.Dir, path)
+		names = append(names, inTree, "./"+inTree)
 	}
 	for _, name := range names {
 		withInterpreter := append([]program.Word{c.Words[0], program.Lit(name)}, words[1:]...)
@@ -62,13 +62,17 @@ func (w *walker) addPathSpelling(c *Command) {
 	c.Spellings = append(c.Spellings, spelled)
 }
 
-// plainPath returns a path from the top of the workspace, or the absolute path of a file outside it.
+// plainPath returns a path from the top of its work tree, or the absolute path of a file outside it.
 func (w *walker) plainPath(dir, name string) string {
 	path := filepath.Clean(absolute(dir, name))
-	if path == w.places.Root {
+	switch tree := w.places.TreeOf(path); tree {
+	case "":
+		return path
+	case path:
 		return "."
+	default:
+		return strings.TrimPrefix(path, tree+"/")
 	}
-	return strings.TrimPrefix(path, w.places.Root+"/")
 }
 
 // mentions are the variables and redirections of one statement.

@@ -51,13 +51,19 @@ func anchoredGlobs(anchor, pattern string, effect action.Decision, at Anchors) (
 			forms = append(forms, form)
 		}
 	}
+	anchors := []string{anchor}
+	if anchor == at.Root && paths.Within(anchor, filepath.Join(anchor, pattern)) {
+		anchors = append(anchors, at.Worktrees...)
+	}
 	var all paths.Globs
-	for _, form := range forms {
-		some, err := withSymlinksResolved(anchor, form, effect, at)
-		if err != nil {
-			return nil, err
+	for _, anchor := range anchors {
+		for _, form := range forms {
+			some, err := withSymlinksResolved(anchor, form, effect, at)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, some...)
 		}
-		all = append(all, some...)
 	}
 	return all, nil
 }
@@ -70,7 +76,8 @@ func withSymlinksResolved(anchor, pattern string, effect action.Decision, at Anc
 		return nil, errors.New("has an unclosed bracket or brace")
 	}
 	base, rest := glob.Split()
-	if at.syntaxOnly || base == at.Root || (effect == action.Allow && paths.Within(at.Root, base)) {
+	inWorkspace := paths.Places{Root: at.Root, Worktrees: at.Worktrees}.InWorkspace(base)
+	if at.syntaxOnly || base == at.Root || (effect == action.Allow && inWorkspace) {
 		return paths.Globs{glob}, nil
 	}
 	if resolved := paths.Resolve(base); resolved != base {

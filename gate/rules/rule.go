@@ -49,6 +49,8 @@ type List []Rule
 // Anchors are the directories that path rules start from.
 type Anchors struct {
 	Home, Root string
+	// Worktrees are the other work trees. A pattern that starts at Root holds in each of them too.
+	Worktrees []string
 	// Slash is where a pattern with one leading slash starts.
 	Slash string
 

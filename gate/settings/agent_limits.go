@@ -51,6 +51,9 @@ func (s *Settings) limitPaths(limits *action.SandboxLimits, source string) {
 	for _, pattern := range limits.DenyWrite {
 		deny(action.Edit, denyWriteKey, pattern, nil)
 	}
+	s.Places.Worktrees = slices.DeleteFunc(slices.Clone(s.Places.Worktrees), func(tree string) bool {
+		return !slices.ContainsFunc(limits.Writable, func(folder string) bool { return paths.Within(folder, tree) })
+	})
 	s.Places.Additional = intersection(s.Places.Additional, limits.Writable, paths.Within)
 	s.Places.AllowWrite = intersection(s.Places.AllowWrite, limits.Writable, paths.Within)
 }

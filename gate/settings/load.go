@@ -3,6 +3,7 @@ package settings
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
@@ -67,6 +69,7 @@ func (from Sources) managedLayer() layer {
 
 // Load reads every layer.
 func Load(ctx context.Context, from Sources) *Settings {
+	from.Places = git.WithWorktrees(from.Places)
 	s := &Settings{
 		Places:     from.Places,
 		Mode:       action.Default,
@@ -78,9 +81,12 @@ func Load(ctx context.Context, from Sources) *Settings {
 
 	entries := s.readLayers(ctx, from)
 	s.Waiting = s.untrusted()
-	waiting := setOf(s.Waiting)
+	waiting := map[string]bool{}
+	for _, e := range s.Waiting {
+		waiting[e.identity()] = true
+	}
 	for _, e := range entries {
-		if !waiting[e] {
+		if len(waiting) == 0 || !waiting[e.identity()] {
 			s.apply(e)
 		}
 	}
@@ -161,6 +167,11 @@ func (s *Settings) apply(e Entry) {
 		s.InForce = slices.DeleteFunc(s.InForce, func(lower Entry) bool { return lower.key == e.key })
 		s.InForce = append(s.InForce, e)
 	}
+}
+
+// identity tells apart the entries of all layers.
+func (e Entry) identity() string {
+	return fmt.Sprintf("%q %q %v %v", e.position, e.trustID(), e.guessed, e.managed)
 }
 
 // validate returns the error that applying the entry would give, and changes nothing.

@@ -51,7 +51,7 @@ func (s *Settings) allowReadGlobs(e Entry) (paths.Globs, error) {
 		return nil, fmt.Errorf("%q %w", e.Value, err)
 	}
 	base, _ := globs[0].Split()
-	if s.Places.Writable(base) {
+	if s.Places.Writable(base) && s.Places.TreeOf(base) == "" {
 		globs = globs[:1] // the others follow symlinks, which a confined command could have made here
 	}
 	return globs, s.checkSymlinks(e, base)

@@ -113,7 +113,7 @@ func (s *Settings) Anchors() rules.Anchors { return anchorsAt(s.Places, s.Places
 
 // anchorsAt returns the anchors under which a path with one leading slash starts at slashRoot.
 func anchorsAt(places paths.Places, slashRoot string) rules.Anchors {
-	return rules.Anchors{Home: places.Home, Root: places.Root, Slash: slashRoot}
+	return rules.Anchors{Home: places.Home, Root: places.Root, Worktrees: places.Worktrees, Slash: slashRoot}
 }
 
 // ManagedMode reports whether the managed file sets the mode, so that nothing else can.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
 
@@ -101,10 +102,23 @@ func (s *Settings) untrusted() []Entry {
 		s.warnf("trust", "the record of trust cannot be read: %v", err)
 	}
 	entries, ids := s.unsaved(record)
-	if slices.Equal(ids, record.Entries) {
+	if slices.Equal(ids, record.Entries) || slices.ContainsFunc(s.Places.Worktrees, s.trustedIn) {
 		return nil
 	}
 	return entries
+}
+
+// trustedIn reports whether the person has accepted, in another work tree, the entries that need trust here.
+func (s *Settings) trustedIn(tree string) bool {
+	own, _ := readTrust(s.Places) // a record that cannot be read accepts nothing
+	other, _ := readTrust(paths.Places{State: s.Places.State, Root: tree})
+	other.Saved = append(other.Saved, own.Saved...)
+	_, ids := s.unsaved(other)
+	// The other tree may have a local file that this one lacks, since git does not copy it.
+	accepted := slices.DeleteFunc(other.Entries, func(id trustID) bool {
+		return strings.HasPrefix(string(id), LocalFile+" ") && !slices.Contains(ids, id)
+	})
+	return slices.Equal(ids, accepted)
 }
 
 // Trust accepts the Waiting entries, until any of them changes.

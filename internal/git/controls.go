@@ -37,7 +37,9 @@ func (w Workspace) Controls(ctx context.Context, dirs []string) paths.GitControl
 		all.Folders = append(all.Folders, controls.Folders...)
 	}
 	// A hook folder that is the workspace itself would protect it all.
-	holdsRoot := func(folder string) bool { return paths.Within(folder, w.Places.Root) }
+	holdsRoot := func(folder string) bool {
+		return paths.Within(folder, w.Places.Root) || slices.Contains(w.Places.Worktrees, folder)
+	}
 	all.Folders = slices.DeleteFunc(all.Folders, holdsRoot)
 	return all
 }

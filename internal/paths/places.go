@@ -19,7 +19,7 @@ type Places struct {
 	Root string
 	// Worktrees are the other work trees of Root's repository. They count as the workspace.
 	Worktrees []string
-	// MainTree is the main work tree of that repository, if Root is a linked one.
+	// MainTree is set if Root is a linked work tree. It is the main one, or the repository itself if that is bare.
 	MainTree string
 	// Additional are the folders that additionalDirectories adds to the workspace.
 	Additional []string
@@ -53,12 +53,28 @@ func key(folder string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Workspace returns Root and the additional folders.
-func (p Places) Workspace() []string { return append([]string{p.Root}, p.Additional...) }
+// Workspace returns Root, the other work trees and the additional folders.
+func (p Places) Workspace() []string {
+	return slices.Concat([]string{p.Root}, p.Worktrees, p.Additional)
+}
 
-// InWorkspace reports whether path is in Root or an additional folder.
+// InWorkspace reports whether path is in one of the Workspace's folders.
 func (p Places) InWorkspace(path string) bool {
-	return Within(p.Root, path) || withinAny(p.Additional, path)
+	return Within(p.Root, path) || withinAny(p.Worktrees, path) || withinAny(p.Additional, path)
+}
+
+// TreeOf returns the innermost of Root and the Worktrees that holds path, or "".
+func (p Places) TreeOf(path string) string {
+	tree := ""
+	if Within(p.Root, path) {
+		tree = p.Root
+	}
+	for _, other := range p.Worktrees {
+		if len(other) > len(tree) && Within(other, path) {
+			tree = other
+		}
+	}
+	return tree
 }
 
 // WritableFolders returns what confined commands may write: the workspace and

@@ -108,10 +108,7 @@ func (p Places) Sensitive(path string) bool {
 // names splits path into its components. It leaves out the folders above the workspace, so that a
 // workspace under ~/secrets is not all secret. They are in lower case, because macOS ignores case.
 func (p Places) names(path string) []string {
-	if Within(p.Root, path) {
-		path = path[len(p.Root):]
-	}
-	return strings.Split(strings.ToLower(path), "/")
+	return strings.Split(strings.ToLower(path[len(p.TreeOf(path)):]), "/")
 }
 
 func envFile(name string) bool {

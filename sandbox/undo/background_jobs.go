@@ -17,6 +17,12 @@ import (
 // jobPrefix starts the id of a change that came between lines.
 const jobPrefix = "job-"
 
+func newJobID() string {
+	var id [3]byte
+	_, _ = rand.Read(id[:]) // it cannot fail
+	return fmt.Sprintf("%s%x", jobPrefix, id)
+}
+
 func (n recordName) betweenLines() bool { return strings.HasPrefix(n.id, jobPrefix) }
 
 // A jobsInfo says that jobs may be running. The snapshot beside it exists only while no line is running.
@@ -63,10 +69,8 @@ func (s *Store) recordJobs() {
 		return
 	}
 	info, _ := readJSON[jobsInfo](s.jobsPath(infoSuffix))
-	var id [3]byte
-	_, _ = rand.Read(id[:]) // it cannot fail
 	// As for any confined work, what is protected is left out.
-	work := Work{ID: fmt.Sprintf("%s%x", jobPrefix, id), Confined: true}
+	work := Work{ID: newJobID(), Confined: true}
 	c := &Checkpoint{store: s, work: work, began: info.Began, before: before}
 	if _, after, err := c.record(caveat); err == nil {
 		_ = s.watchJobs(after, 0)

@@ -20,8 +20,8 @@ type Change struct {
 	Undoes string
 	// UndoneBy is the id of the undo that took this one back, unless that undo was itself undone.
 	UndoneBy string
-	// Between is set if it came between two lines, while a background job could run.
-	// It is then that job's work or the person's, and has no row in the log.
+	// Between is set if it came between two lines, while a background job could run, or in a work
+	// tree that others use. It may then be anyone's work, and has no row in the log.
 	Between bool
 	// Caveat says why Files may be more or less than the line's own work.
 	Caveat string

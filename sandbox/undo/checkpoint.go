@@ -20,6 +20,8 @@ type Work struct {
 	// Named are the absolute paths that it visibly changes. They are saved first,
 	// and a file among them is saved even if it is ignored or outside the workspace.
 	Named []string
+	// Visits are the other absolute paths that it visibly reads or works in.
+	Visits []string
 	// OnlyNamed says that it changes nothing else, so that the workspace need not be scanned.
 	OnlyNamed bool
 	// Confined says that it runs in the sandbox, and so cannot be what changed a protected path.
@@ -162,7 +164,16 @@ func (c *Checkpoint) record(caveat string) (Change, *snap.Entry, error) {
 	if err != nil {
 		return unrecorded, after, err
 	}
-	steps = c.withoutConcurrent(h, steps)
+	steps, others := c.splitByTree(c.withoutConcurrent(h, steps))
+	if len(others) > 0 {
+		apart := record{Caveat: otherTreeCaveat, Steps: others, Began: c.began}
+		if _, err := s.add(h, newJobID(), "", apart); err != nil {
+			return unrecorded, after, err
+		}
+		if h, err = s.history(); err != nil {
+			return unrecorded, after, err
+		}
+	}
 	if len(steps) == 0 {
 		return unrecorded, after, nil
 	}
