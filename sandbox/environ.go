@@ -1,13 +1,11 @@
 package sandbox
 
 import (
-	"net/url"
 	"path"
 	"slices"
 	"strings"
 
-	"loopsh/internal/netguard"
-	"loopsh/internal/paths"
+	"loopsh/internal/secrets"
 )
 
 // An Env is a list of NAME=value entries.
@@ -39,12 +37,23 @@ var addresses = []string{
 func Scrub(env, keep []string) (clean Env, withheld []string) {
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
+		kept := slices.ContainsFunc(keep, func(pattern string) bool {
+			matches, _ := path.Match(pattern, name)
+			return matches
+		})
+		// A line with the host's network needs the host's proxy. UseProxy takes it from every other line.
 		switch {
-		case slices.ContainsFunc(keep, func(pattern string) bool { ok, _ := path.Match(pattern, name); return ok }):
+		case kept || isProxy(name):
 			clean = append(clean, entry)
 		case slices.Contains(addresses, name):
-		case paths.SecretVariable(name) || (holdsPassword(value) && !strings.HasSuffix(strings.ToUpper(name), "_PROXY")):
+		case secrets.Variable(name, value):
 			withheld = append(withheld, name)
+			// git refuses to start if one of its numbered settings is missing.
+			if strings.HasPrefix(name, "GIT_CONFIG_KEY_") {
+				clean = append(clean, name+"=loopsh.withheld")
+			} else if strings.HasPrefix(name, "GIT_CONFIG_VALUE_") {
+				clean = append(clean, name+"=")
+			}
 		default:
 			clean = append(clean, entry)
 		}
@@ -52,25 +61,16 @@ func Scrub(env, keep []string) (clean Env, withheld []string) {
 	return clean, withheld
 }
 
-// holdsPassword reports whether value is a URL with a password for another machine.
-func holdsPassword(value string) bool {
-	if !strings.Contains(value, "://") || !strings.Contains(value, "@") {
-		return false
-	}
-	address, err := url.Parse(value)
-	if err != nil {
-		return true
-	}
-	_, ok := address.User.Password()
-	return ok && !netguard.Loopback(address.Hostname())
+func isProxy(name string) bool {
+	return slices.Contains([]string{"http_proxy", "https_proxy", "all_proxy"}, strings.ToLower(name))
 }
 
 // UseProxy sends all but loopback traffic through the proxy at address, if there
 // is one. It takes the place of the host's, which a line without its network cannot reach.
 func (e *Env) UseProxy(address string) {
 	*e = slices.DeleteFunc(*e, func(entry string) bool {
-		name, _, _ := strings.Cut(strings.ToLower(entry), "=")
-		return name == "http_proxy" || name == "https_proxy" || name == "all_proxy"
+		name, _, _ := strings.Cut(entry, "=")
+		return isProxy(name)
 	})
 	if address == "" {
 		return

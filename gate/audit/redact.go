@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"loopsh/internal/lazy"
+	"loopsh/internal/secrets"
 )
 
 // Mask stands where a secret was.
@@ -74,17 +75,17 @@ func (r *redactor) redact(text string) string {
 			text = r.maskMatches(p, text)
 		}
 	}
-	return maskRandom(text)
+	return maskRandom(secrets.ReplaceTokens(text, Mask))
 }
 
-var environmentSecrets = sync.OnceValue(func() (secrets []string) {
+var environmentSecrets = sync.OnceValue(func() (values []string) {
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		if len(value) >= 12 && !strings.HasPrefix(value, "/") && isSecretName(name) {
-			secrets = append(secrets, value)
+		if len(value) >= 12 && secrets.Variable(name, value) {
+			values = append(values, value)
 		}
 	}
-	return secrets
+	return values
 })
 
 func (r *redactor) maskMatches(p secretPattern, text string) string {

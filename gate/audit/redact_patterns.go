@@ -1,12 +1,13 @@
 package audit
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"loopsh/internal/lazy"
-	"loopsh/internal/paths"
+	"loopsh/internal/secrets"
 )
 
 // A secretPattern finds secrets of one form. The secret is the group named "secret" in each match.
@@ -73,20 +74,10 @@ var secretPatterns = []secretPattern{{
 }, { // aws configure set aws_secret_access_key SECRET
 	keywords: []string{"configure set", "config set"}, accept: isSecretName,
 	regexp: lazy.Regexp(`config(?:ure)? set\s+(\S+)[ \t]+` + secretWord),
-}, { // Tokens that are known by their prefix.
-	keywords: []string{
-		"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "sk-", "k_live_", "k_test_", "xox",
-		"akia", "asia", "aiza", "npm_", "pypi-", "hf_", "eyj",
-	},
-	regexp: lazy.Regexp(`\b(?P<secret>` +
-		`(?:gh[pousr]_|github_pat_|glpat-|[sr]k_live_|[sr]k_test_|xox[a-z]-|pypi-Ag|AIza)[\w-]{8,}|sk-[\w-]{16,}|` +
-		`(?:AKIA|ASIA)[A-Z0-9]{16}|(?:npm|hf)_[A-Za-z0-9]{30,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
 }}
 
 // isSecretName reports whether a variable or an option holds a secret, and not only says where one is.
 func isSecretName(name string) bool {
-	upper := strings.ToUpper(name)
-	locations := []string{"FILE", "PATH", "DIR", "STDIN", "ENV", "SOCK", ".GO", ".PY", ".TS", ".JS", ".RS"}
-	isLocation := slices.ContainsFunc(locations, func(suffix string) bool { return strings.HasSuffix(upper, suffix) })
-	return !isLocation && paths.SecretVariable(name)
+	isSourceFile := slices.Contains([]string{".go", ".py", ".ts", ".js", ".rs"}, path.Ext(strings.ToLower(name)))
+	return !isSourceFile && secrets.Name(name)
 }

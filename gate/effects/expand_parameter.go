@@ -9,7 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"loopsh/gate/effects/program"
-	"loopsh/internal/paths"
+	"loopsh/internal/secrets"
 )
 
 // expandParameter expands $name and ${name…}.
@@ -20,7 +20,7 @@ func (w *walker) expandParameter(s *state, p *syntax.ParamExp, in quoting) []pie
 	}
 	name := p.Param.Value
 	w.mentionVariable(name)
-	if _, tracked := s.vars.value(name); !tracked && paths.SecretVariable(name) {
+	if _, tracked := s.vars.value(name); !tracked && secrets.Name(name) {
 		w.doubt("$" + name + " may hold a secret")
 	}
 	elements := w.parameterValues(s, name, p.Index)

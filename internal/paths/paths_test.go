@@ -27,19 +27,18 @@ func sorts(t *testing.T, test func(string) bool, names string) {
 
 func TestSensitive(t *testing.T) {
 	sorts(t, places.Sensitive, `W/.env W/a/.env.production W/.ENV W/secrets/a W/a/id_rsa W/tls.key W/privkey.pem /h/.aws/config /h/.AWS/config
-		/h/.config/gh/hosts.yml /h/.bash_history /h/state/audit.jsonl /proc/1/environ /etc/shadow
-		| W/main.go W/.env.example W/.env.local.template W/.envrc W/.env/bin/python W/secrets.md W/id_rsa.pub W/cacert.pem /h/.awsome /h/.config/git/config`)
+		/h/.config/gh/hosts.yml /h/.bash_history /h/state/audit.jsonl /proc/1/environ /etc/shadow /h/.m2/settings.xml /h/.gradle/gradle.properties
+		W/.envrc W/.envrc.local W/.dev.vars W/.dev.vars.staging W/prod.env W/.env~ W/.env-prod W/.npmrc W/a/.yarnrc.yml W/.pypirc W/.netrc W/.git-credentials W/.pgpass
+		W/terraform.tfstate W/terraform.tfstate.backup W/terraform.tfstate.1700000000.backup W/prod.tfvars W/a.auto.tfvars.json W/service-account.json W/serviceAccountKey.json
+		W/client_secret_1.apps.json W/credentials.json W/kubeconfig W/dev.kubeconfig W/.kube/config W/config/secrets.yml W/.streamlit/secrets.toml W/.aws/credentials W/AuthKey_A.p8
+		| W/main.go W/.env.example W/.env.local.template W/.env/bin/python W/secrets.md W/id_rsa.pub W/cacert.pem /h/.awsome /h/.config/git/config
+		W/example.env W/.dev.vars.example W/terraform.tfvars.example W/secrets.sample.yml W/env.go W/.environment W/credentials.go W/kubeconfig.go W/main.tf W/config.json W/tokens.json`)
 }
 
 func TestProtected(t *testing.T) {
 	sorts(t, places.Protected, `W/.git W/a/.git/hooks/x W/.Git/config W/a/.loopcode W/.claude/settings.local.json W/.vscode/tasks.json W/opencode.json
 		/h/.bashrc /h/.config/git/config /h/state/x /opt/loopsh /etc/loopcode/managed-settings.json
 		| W/main.go W/.github/x W/.gitignore W/.gitattributes W/.vscode W/.vscode/settings.json W/.claude/commands/x.md W/a.git /opt/loopsh2`)
-}
-
-func TestSecretVariable(t *testing.T) {
-	sorts(t, paths.SecretVariable, `GH_TOKEN OPENAI_API_KEY AWS_SECRET_ACCESS_KEY PGPASSWORD npm_config__authToken SSH_AUTH_SOCK
-		| PATH PWD KEYBOARD GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM GIT_CONFIG_KEY_0 COMPASS`)
 }
 
 func TestGlob(t *testing.T) {

@@ -13,6 +13,13 @@ var homeCredentials = []string{
 	".config/gh", ".config/glab-cli", ".config/hub", ".config/gcloud", ".config/git/credentials", ".config/op",
 	".config/doctl", ".config/rclone", ".config/sops", ".config/containers/auth.json", ".local/share/keyrings",
 	".cache/huggingface/token", "Library/Keychains", ".Xauthority",
+	".terraformrc", ".pulumi/credentials.json", ".databrickscfg", ".fly/config.yml", ".config/.wrangler/config",
+	".config/netlify", ".config/stripe", ".config/helm/registry", ".config/helm/repositories.yaml", ".kaggle",
+	".cache/huggingface/stored_tokens", ".huggingface/token", ".sentryclirc", ".config/age",
+	// Tools' settings that often have a password in them. A View shows some of them without it.
+	".m2/settings.xml", ".gradle/gradle.properties", ".sbt/.credentials", ".ivy2/.credentials", ".bundle/config",
+	".nuget/NuGet/NuGet.Config", ".config/NuGet/NuGet.Config", ".composer/auth.json", ".config/pnpm/auth.ini",
+	".local/share/uv/credentials", ".local/share/gem/credentials", ".hex/hex.config", ".config/dart/pub-credentials.json",
 	// Browsers.
 	".mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
 	"Library/Application Support/Google/Chrome", "Library/Application Support/Firefox",
@@ -96,13 +103,40 @@ func (p Places) Credential(path string) bool {
 		slices.ContainsFunc(RegistryFiles, func(file RegistryFile) bool { return holds(file.Name) })
 }
 
-// Sensitive reports whether path holds secrets, going by its name and place.
+// Sensitive reports whether path may hold secrets, going by its name and place. secrets.Checker looks inside.
 func (p Places) Sensitive(path string) bool {
-	names := p.names(path)
-	name := names[len(names)-1]
-	return slices.Contains(names, "secrets") || slices.Contains(names, ".ssh") || envFile(name) ||
-		(privateKey(name) && !Within("/etc/ssl/certs", path)) ||
-		(name == "environ" && Within("/proc", path)) || p.Credential(path)
+	return SensitiveName(path) || p.InSecretsFolder(path) || p.Credential(path)
+}
+
+// InSecretsFolder reports whether path is, or lies in, a folder with a name such as "secrets".
+func (p Places) InSecretsFolder(path string) bool {
+	return slices.ContainsFunc(p.names(path), func(name string) bool {
+		return name == "secrets" || name == ".secrets" || name == ".ssh"
+	})
+}
+
+// SensitiveName reports whether path has one of the usual names for a file of secrets.
+func SensitiveName(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
+	for _, backup := range []string{"~", ".bak", ".backup", ".old", ".orig"} {
+		name = strings.TrimSuffix(name, backup)
+	}
+	switch name {
+	case ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".pypirc", ".netrc", "_netrc", ".git-credentials", ".pgpass",
+		".my.cnf", ".s3cfg", ".boto", ".vault-token", ".vault_pass", ".htpasswd", ".dockercfg", ".dockerconfigjson",
+		".terraformrc", ".sentryclirc", ".secret", "local.settings.json", "key.properties", "keystore.properties":
+		return true
+	case "config", "config.json", "credentials":
+		folder := strings.ToLower(filepath.Base(filepath.Dir(path)))
+		return slices.Contains([]string{".aws", ".kube", ".docker", ".gem", ".bundle"}, folder)
+	case "environ":
+		return Within("/proc", path)
+	}
+	if privateKey(name) {
+		return !Within("/etc/ssl/certs", path)
+	}
+	return (envFile(name) || credentialsFile(name)) &&
+		!containsAny(name, "example", "sample", "template", "tmpl", ".dist", "defaults", "schema")
 }
 
 // names splits path into its components. It leaves out the folders above the workspace, so that a
@@ -112,16 +146,34 @@ func (p Places) names(path string) []string {
 }
 
 func envFile(name string) bool {
-	kind, ok := strings.CutPrefix(name, ".env.")
-	if !ok {
-		return name == ".env"
+	for _, stem := range []string{".env", ".envrc", ".dev.vars", ".flaskenv"} {
+		if rest, ok := strings.CutPrefix(name, stem); ok && (rest == "" || strings.IndexByte(".-_", rest[0]) >= 0) {
+			return true
+		}
 	}
-	return !containsAny(kind, "example", "sample", "template", "tmpl", "dist", "defaults", "schema")
+	return strings.HasSuffix(name, ".env")
+}
+
+// credentialsFile knows the data files of Terraform, Kubernetes and cloud accounts, but not source code about them.
+func credentialsFile(name string) bool {
+	extension := filepath.Ext(name)
+	switch extension {
+	case ".tfstate", ".tfvars", ".kubeconfig":
+		return true
+	case "":
+		return name == "kubeconfig" || strings.HasPrefix(name, "kubeconfig-")
+	case ".json", ".yml", ".yaml", ".toml", ".ini", ".properties", ".txt", ".csv":
+		isAccount := containsAny(name, "service-account", "service_account", "serviceaccount", "client_secret",
+			"-adminsdk-", "sa-key", "gcp-key", ".tfvars") || name == "auth.json" || name == "token.json"
+		return (isAccount && extension == ".json") ||
+			containsAny(name, "secret.", "secrets.", "credentials.", "accesskeys.", "kubeconfig")
+	}
+	return strings.Contains(name, ".tfstate.") // a backup with the time in its name
 }
 
 func privateKey(name string) bool {
 	switch filepath.Ext(name) {
-	case ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore":
+	case ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore":
 		return true
 	case ".pem":
 		certificate := containsAny(name, "cert", "chain", "bundle") && !strings.Contains(name, "key")
@@ -135,24 +187,4 @@ func privateKey(name string) bool {
 
 func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
-// SecretVariable reports whether an environment variable's name suggests a secret.
-func SecretVariable(name string) bool {
-	name = strings.ToUpper(name)
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '_' || r == '-' || r == '.' }) {
-		switch word {
-		case "KEY", "KEYS", "PASS", "PAT", "AUTH", "AUTHORIZATION", "COOKIE", "DSN", "JWT", "CREDS":
-			// git numbers the settings that it takes from the environment.
-			return !strings.HasPrefix(name, "GIT_CONFIG_KEY_")
-		}
-		if strings.HasSuffix(word, "TOKEN") {
-			return true
-		}
-	}
-	if strings.HasSuffix(name, "_PWD") && name != "OLD_PWD" {
-		return true
-	}
-	return containsAny(name,
-		"SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY", "ACCESSKEY", "PRIVATEKEY")
 }

@@ -1,0 +1,201 @@
+package secrets
+
+import (
+	"encoding/binary"
+	"io"
+	"slices"
+	"sync"
+)
+
+// The scan looks at four bytes in every three. Any six bytes have one such sample in them,
+// so a filter that knows the samples of each pattern's first six bytes misses no match.
+const (
+	sampleSize = 4
+	stride     = 3
+	minLength  = sampleSize + stride - 1
+)
+
+// A Masker replaces secret values by markers such as [secret:API_TOKEN]. It knows
+// them in plain form, in base64, URL-encoded and JSON-escaped. Several streams may use it at once.
+type Masker struct {
+	// index is built at the first write, since many lines print nothing.
+	index func() *index
+}
+
+// NewMasker returns a Masker for values, or nil if there are none. It ignores a value of fewer than six bytes.
+func NewMasker(values []Value) *Masker {
+	values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return len(v.Text) < minLength })
+	if len(values) == 0 {
+		return nil
+	}
+	return &Masker{sync.OnceValue(func() *index { return newIndex(values) })}
+}
+
+type index struct {
+	// filter is a Bloom filter of samples. It has a power of two of words, and both bits of a sample are in one word.
+	filter []uint64
+	// byStart has the patterns whose matches can start with each byte.
+	byStart [256][]*pattern
+}
+
+func newIndex(values []Value) *index {
+	words := 1 << 9
+	for words < 128*len(values) && words < 1<<20 {
+		words *= 2
+	}
+	x := &index{filter: make([]uint64, words)}
+	ascii := new(spellingTable)
+	buffer := make([]byte, 0, 4*minLength)
+	for _, value := range values {
+		patterns := patternsOf(value, ascii)
+		for i := range patterns {
+			patterns[i].heads(buffer, 0, func(head []byte) { x.add(&patterns[i], head) })
+		}
+	}
+	return x
+}
+
+func (x *index) add(p *pattern, head []byte) {
+	for at := range stride {
+		word, bits := hashSample(head[at:])
+		x.filter[word&uint64(len(x.filter)-1)] |= bits
+	}
+	if list := x.byStart[head[0]]; len(list) == 0 || list[len(list)-1] != p {
+		x.byStart[head[0]] = append(list, p)
+	}
+}
+
+func hashSample(data []byte) (word, bits uint64) {
+	hash := uint64(binary.LittleEndian.Uint32(data)) * 0x9e3779b97f4a7c15
+	return hash >> 32, 1<<(hash>>58) | 1<<(hash>>52&63)
+}
+
+// skip returns the first place, from start on, where a match may begin in it or the next stride-1 bytes.
+func (x *index) skip(data []byte, start int) int {
+	filter, mask := x.filter, uint64(len(x.filter)-1)
+	for ; start+minLength <= len(data); start += stride {
+		word, bits := hashSample(data[start+stride-1 : start+minLength])
+		if filter[word&mask]&bits == bits {
+			break
+		}
+	}
+	return start
+}
+
+// A match is what the patterns make of one place in the output.
+type match struct {
+	// length and marker are those of the longest whole match. length is 0 if there is none.
+	length int
+	marker string
+	// open is set if more output could make a match, or a longer one.
+	open bool
+	// telling is set if an open match has enough of a secret to matter.
+	telling bool
+}
+
+func (x *index) matchAt(data []byte) match {
+	var m match
+	for _, p := range x.byStart[data[0]] {
+		length, begun := p.match(data)
+		if length > m.length {
+			m.length, m.marker = length, p.marker
+		}
+		m.open = m.open || begun > 0
+		m.telling = m.telling || begun > min(len(p.text)/3, 8)
+	}
+	return m
+}
+
+// A Stream masks what is written to it and passes it on. It is for one goroutine at a time.
+type Stream struct {
+	masker *Masker
+	to     io.Writer
+	// held is the output from the first place at which a secret may have begun.
+	held []byte
+	// done is how many bytes of held have been passed on or masked already.
+	done int
+	out  []byte
+}
+
+// Writer returns a Stream that writes to to. That of a nil Masker changes nothing.
+func (m *Masker) Writer(to io.Writer) *Stream { return &Stream{masker: m, to: to} }
+
+// Write passes p on in at most one write, except for an end that may be the start of a secret.
+func (s *Stream) Write(p []byte) (int, error) {
+	if s.masker == nil {
+		return s.to.Write(p)
+	}
+	data := p
+	if len(s.held) > 0 {
+		s.held = append(s.held, p...)
+		data = s.held
+	}
+	if err := s.pass(data, func(m match) bool { return m.open }); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// Pending reports whether bytes are held back because they may begin a secret.
+func (s *Stream) Pending() bool { return s.done < len(s.held) }
+
+// Idle passes on the pending bytes if they are too few to give a secret away: a third of it, and eight bytes,
+// at most. Call it when the writer pauses, so that a prompt shows. If the secret then continues, the rest is masked.
+func (s *Stream) Idle() error {
+	if !s.Pending() {
+		return nil
+	}
+	for start := range s.held {
+		if m := s.masker.index().matchAt(s.held[start:]); m.telling || (m.length > 0 && start+m.length > s.done) {
+			return nil
+		}
+	}
+	pending := s.held[s.done:]
+	s.done = len(s.held)
+	return s.write(pending)
+}
+
+// Close passes on what is held back. It does not close the underlying writer.
+func (s *Stream) Close() error {
+	if !s.Pending() {
+		return nil
+	}
+	return s.pass(s.held, func(match) bool { return false })
+}
+
+// pass writes data, masked, up to the first place for which wait is true, and holds the rest.
+// It also looks for matches inside a match, so that nothing is left of secrets that overlap.
+func (s *Stream) pass(data []byte, wait func(match) bool) error {
+	x := s.masker.index()
+	out, start := s.out[:0], 0
+	for checked := 0; start < len(data); start++ {
+		if start == checked {
+			start = x.skip(data, start)
+			checked = start + stride
+		}
+		m := x.matchAt(data[start:])
+		if wait(m) {
+			break
+		}
+		if m.length > 0 && start+m.length > s.done {
+			out = append(append(out, data[min(s.done, start):start]...), m.marker...)
+			s.done = start + m.length
+		}
+	}
+	ready := data[min(s.done, start):start]
+	if len(out) > 0 {
+		s.out = append(out, ready...)
+		ready = s.out
+	}
+	err := s.write(ready)
+	s.held, s.done = append(s.held[:0], data[start:]...), max(s.done-start, 0)
+	return err
+}
+
+func (s *Stream) write(p []byte) error {
+	if len(p) == 0 {
+		return nil
+	}
+	_, err := s.to.Write(p)
+	return err
+}
