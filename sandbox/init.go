@@ -8,6 +8,7 @@ import (
 	"loopsh/sandbox/internal/backend"
 	"loopsh/sandbox/internal/daemon"
 	"loopsh/sandbox/internal/ipc"
+	"loopsh/sandbox/internal/private"
 	"loopsh/sandbox/internal/supervise"
 )
 
@@ -24,9 +25,10 @@ func Init() {
 			go egress.Supply(ipc.Second())
 			return supervise.Serve(lifeline)
 		},
-		ipc.Detach: daemon.Detach,
-		ipc.Keep:   daemon.Keep,
-		ipc.Hold:   backend.Hold,
+		ipc.Detach:    daemon.Detach,
+		ipc.Keep:      daemon.Keep,
+		ipc.Hold:      backend.Hold,
+		ipc.ServeHome: private.ServeHome,
 	}[asked]
 	if play == nil || socket == nil || play(socket) != nil {
 		os.Exit(ipc.Refused)

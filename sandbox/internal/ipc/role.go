@@ -27,6 +27,8 @@ const (
 	Keep Role = "keep"
 	// Hold keeps a session's namespaces alive from inside.
 	Hold Role = "hold"
+	// ServeHome mounts the overlays of a workspace's private home for all of its sessions.
+	ServeHome Role = "home"
 )
 
 // FirstExtra is the descriptor that a child has for the first of exec.Cmd.ExtraFiles.

@@ -1,0 +1,236 @@
+package private
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"loopsh/internal/lock"
+	"loopsh/sandbox/internal/ipc"
+)
+
+// An overlay is a copy-on-write folder. Its layers are listed here from the top down.
+type overlay struct {
+	// Path is where lines have it.
+	Path string
+	// Upper receives the writes.
+	Upper string
+	// Network is that layer's upper folder, and Real is the person's cache. Either may be "".
+	Network, Real string
+	// Homes may hold, under Name, what lines wrote to a cache before it had an overlay.
+	Homes []string
+	Name  string
+	// Throwaway is set if it serves one line.
+	Throwaway bool
+}
+
+// A homeRequest goes from a session's daemon to the home server.
+type homeRequest struct {
+	// Overlays are to be mounted, or brought up to date. The answer is a homeReply.
+	Overlays []overlay
+	// Fetched is set if a Network line has run since the last Plain one.
+	Fetched bool
+	// Trees asks instead for a detached copy of each of these mounts, as descriptors.
+	Trees []string
+}
+
+// A homeReply has the ID of each overlay's mount, or "" if it could not be mounted.
+type homeReply struct{ IDs []string }
+
+// serverPatience is far longer than the home server needs, unless it has been stopped.
+const serverPatience = 15 * time.Second
+
+// An overlayClient gets overlays from the workspace's home server, and has them attached in a Namespace.
+type overlayClient struct {
+	// ns is nil if there are no overlays to be had.
+	ns    Namespace
+	bwrap string
+	// points is the folder of the mount points in ns.
+	points string
+
+	socket *os.File
+	link   ipc.Link
+	// attached are the lasting overlays, by their upper folders.
+	attached map[string]*attachedOverlay
+}
+
+type attachedOverlay struct {
+	overlay
+	id, point string
+	tree      *os.File
+}
+
+// detach relies on the kernel, which unmounts a removed folder in every other namespace.
+func (a *attachedOverlay) detach() {
+	a.tree.Close()
+	_ = os.Remove(a.point) // the session's folder may be gone
+}
+
+func descriptorPath(file *os.File) string { return fmt.Sprint("/proc/self/fd/", file.Fd()) }
+
+func (c *overlayClient) usable() bool { return c.ns != nil }
+
+// mount returns those of the overlays that can be had, by their paths.
+// If the server fails twice in a row, the session goes on without any.
+func (c *overlayClient) mount(store *homeStore, wanted []overlay, fetched bool) map[string]*attachedOverlay {
+	if !c.usable() || len(wanted) == 0 {
+		return nil
+	}
+	for range 2 {
+		mounted, err := c.tryMount(store, homeRequest{Overlays: wanted, Fetched: fetched})
+		if err == nil {
+			return mounted
+		}
+		c.hangUp()
+	}
+	c.ns = nil
+	return nil
+}
+
+func (c *overlayClient) tryMount(store *homeStore, request homeRequest) (map[string]*attachedOverlay, error) {
+	if c.socket == nil {
+		if err := c.connect(store); err != nil {
+			return nil, err
+		}
+	}
+	ids, err := c.ask(request)
+	if err != nil {
+		return nil, err
+	}
+	mounted := map[string]*attachedOverlay{}
+	var fresh []*attachedOverlay
+	for i, o := range request.Overlays {
+		known := c.attached[o.Upper]
+		if known != nil && known.id == ids[i] {
+			mounted[o.Path] = known
+		} else if ids[i] != "" {
+			mounted[o.Path] = &attachedOverlay{overlay: o, id: ids[i]}
+			fresh = append(fresh, mounted[o.Path])
+		}
+	}
+	if len(fresh) == 0 {
+		return mounted, nil
+	}
+	return mounted, c.attach(fresh)
+}
+
+func (c *overlayClient) ask(request homeRequest) (ids []string, err error) {
+	var reply homeReply
+	if err := c.link.Encode(request); err != nil {
+		return nil, err
+	}
+	err = c.link.Decode(&reply)
+	return reply.IDs, err
+}
+
+// refresh makes an overlay see changes to its layers. If the server has gone, the next line replaces it.
+func (c *overlayClient) refresh(mounted *attachedOverlay) {
+	if c.socket == nil {
+		return
+	}
+	if _, err := c.ask(homeRequest{Overlays: []overlay{mounted.overlay}}); err != nil {
+		c.hangUp()
+	}
+}
+
+func (c *overlayClient) attach(fresh []*attachedOverlay) error {
+	var request homeRequest
+	for _, a := range fresh {
+		request.Trees = append(request.Trees, a.id)
+	}
+	if err := cmp.Or(os.MkdirAll(c.points, 0o700), c.link.Encode(request)); err != nil {
+		return err
+	}
+	for _, a := range fresh {
+		fds, err := ipc.ReceiveFDs(c.socket)
+		if err != nil || len(fds) != 1 {
+			return cmp.Or(err, io.ErrUnexpectedEOF)
+		}
+		a.tree = os.NewFile(uintptr(fds[0]), "overlay")
+		a.point, err = os.MkdirTemp(c.points, "")
+		if err == nil {
+			err = c.ns.Attach(a.tree, a.point)
+		}
+		if err != nil {
+			a.detach()
+			return err
+		}
+		if old := c.attached[a.Upper]; old != nil {
+			old.detach()
+		}
+		if !a.Throwaway {
+			c.attached[a.Upper] = a
+		}
+	}
+	return nil
+}
+
+// connect starts the server if no other session has.
+func (c *overlayClient) connect(store *homeStore) error {
+	dir := store.path(workFolder)
+	unlock, err := lock.Folder(dir, 0o700)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	// The folder's own path may be too long for a socket.
+	address := &unix.SockaddrUnix{Name: filepath.Join(descriptorPath(store.inUse), workFolder, "socket")}
+	dial := func(fd int) error {
+		patience := unix.NsecToTimeval(int64(serverPatience))
+		return cmp.Or(unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &patience), unix.Connect(fd, address))
+	}
+	socket, err := ipc.Socket(dial)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ECONNREFUSED) {
+		if err := c.startServer(store, address); err != nil {
+			return err
+		}
+		socket, err = ipc.Socket(dial)
+	}
+	if err != nil {
+		return err
+	}
+	c.socket, c.link, c.attached = socket, ipc.NewLink(socket), map[string]*attachedOverlay{}
+	return nil
+}
+
+func (c *overlayClient) startServer(store *homeStore, address *unix.SockaddrUnix) error {
+	_ = os.Remove(address.Name) // an earlier server's
+	listener, err := ipc.Socket(func(fd int) error { return cmp.Or(unix.Bind(fd, address), unix.Listen(fd, unix.SOMAXCONN)) })
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	self, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return err
+	}
+	defer self.Close()
+	args := []string{
+		"--unshare-user", "--cap-drop", "ALL", "--cap-add", "CAP_SYS_ADMIN", "--cap-add", "CAP_DAC_OVERRIDE",
+		"--dev-bind", "/", "/", "--chdir", store.dir, fmt.Sprint("/proc/self/fd/", ipc.FirstExtra+1),
+	}
+	server := exec.Command(c.bwrap, append(args, ipc.ServeHome.Args(ipc.FirstExtra)...)...)
+	server.Env, server.Dir, server.ExtraFiles = []string{}, "/", []*os.File{listener, self}
+	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // it may outlive this session
+	if err := server.Start(); err != nil {
+		return err
+	}
+	go server.Wait() //nolint:errcheck // a failure shows on the socket
+	return nil
+}
+
+func (c *overlayClient) hangUp() {
+	for _, a := range c.attached {
+		a.detach()
+	}
+	c.socket.Close()
+	c.socket, c.attached = nil, nil
+}

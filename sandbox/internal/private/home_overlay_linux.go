@@ -1,0 +1,105 @@
+package private
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// An overlayMount is an overlay in the home server's namespace.
+type overlayMount struct {
+	// point is where it is mounted, or "" if that failed.
+	point string
+	// real identifies the person's cache. The mount keeps the inode's number from being used again.
+	real unix.Stat_t
+}
+
+const overlayFlags = unix.MS_NOSUID | unix.MS_NODEV
+
+// Attach mounts a detached tree at path.
+func Attach(tree *os.File, path string) error {
+	err := unix.MoveMount(int(tree.Fd()), "", unix.AT_FDCWD, path, unix.MOVE_MOUNT_F_EMPTY_PATH)
+	return os.NewSyscallError("move_mount", err)
+}
+
+func statReal(o overlay) (stat unix.Stat_t) {
+	_ = unix.Lstat(o.Real, &stat) // a missing one counts as zero
+	return stat
+}
+
+func mountOverlay(o overlay) *overlayMount {
+	m := &overlayMount{real: statReal(o)}
+	// The kernel cannot copy up a file of another user or group, so every write would fail.
+	if o.Real != "" && (int(m.real.Uid) != os.Geteuid() || int(m.real.Gid) != os.Getegid()) {
+		return m
+	}
+	dir := filepath.Join(workFolder, rand.Text())
+	if o.Throwaway {
+		dir = o.Upper + "-mount" // so that it is removed, and thus unmounted, with the line's folder
+	}
+	if point, err := mountIn(dir, o); err == nil {
+		m.point = point
+	}
+	return m
+}
+
+// mountIn makes dir for the overlay's work folder and mount point.
+func mountIn(dir string, o overlay) (point string, err error) {
+	point, work := filepath.Join(dir, "mount"), filepath.Join(dir, "work")
+	err = cmp.Or(os.MkdirAll(o.Upper, 0o700), os.MkdirAll(point, 0o700), os.Mkdir(work, 0o700))
+	if err == nil && o.Network != "" {
+		err = os.MkdirAll(o.Network, 0o700)
+	}
+	// Without extended attributes the mount succeeds, but replacing a folder fails.
+	if err := cmp.Or(err, unix.Setxattr(dir, "user.loopsh", nil, 0)); err != nil {
+		return "", err
+	}
+	var lowers []string
+	for _, path := range []string{o.Network, o.Real} {
+		if path != "" {
+			lowers = append(lowers, escapeOption(path))
+		}
+	}
+	for _, home := range o.Homes {
+		if folder := openNonEmpty(home, o.Name); folder != nil {
+			defer folder.Close()
+			lowers = append(lowers, descriptorPath(folder))
+		}
+	}
+	if len(lowers) == 0 {
+		lowers = []string{escapeOption(point)} // an overlay needs one, and this is empty
+	}
+	// Without volatile, each file that is copied up waits for the disk. Go's build cache touches all that it uses.
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,userxattr,volatile,index=off,xino=off",
+		strings.Join(lowers, ":"), escapeOption(o.Upper), escapeOption(work))
+	if err := unix.Mount("overlay", point, "overlay", overlayFlags, options); err != nil {
+		return "", err
+	}
+	// The kernel's folders there have no permissions, and would resist the person's rm -r.
+	_ = os.RemoveAll(filepath.Join(work, "work", "incompat"))
+	_ = os.Chmod(filepath.Join(work, "work"), 0o700)
+	return point, remount(point) // which fails if the kernel has fallen back to read-only
+}
+
+var escapeOption = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `:`, `\:`).Replace
+
+// remount makes an overlay forget the names that it has looked up, except those in use.
+func remount(point string) error { return unix.Mount("", point, "", unix.MS_REMOUNT|overlayFlags, "") }
+
+// refresh makes the mount see changes to its layers. It reports false if o must be mounted anew.
+func (m *overlayMount) refresh(o overlay) bool {
+	real := statReal(o)
+	return real.Ino == m.real.Ino && real.Dev == m.real.Dev && (m.point == "" || remount(m.point) == nil)
+}
+
+// unmount leaves the mount to the sandboxes that still have it.
+func (m *overlayMount) unmount() {
+	if m != nil && m.point != "" {
+		_ = unix.Unmount(m.point, unix.MNT_DETACH) // its folder may have been removed
+	}
+}
