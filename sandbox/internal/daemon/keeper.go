@@ -114,7 +114,7 @@ func (k *keeper) follow(l *line, link ipc.Link) {
 	k.end(l, end)
 	var after Aftermath
 	if heard {
-		after = Aftermath{k.guard.Notes(), l.refusal()}
+		after = Aftermath{append(k.guard.Notes(), k.tmp.After(l.Line)...), l.refusal()}
 	}
 	k.mu.Unlock()
 	_ = link.Encode(after)
@@ -159,10 +159,11 @@ func (k *keeper) admit(r request) error {
 	if k.tmp != nil {
 		return nil
 	}
-	tmp, err := private.Open(s.Folder())
+	tmp, err := private.OpenTmp(s.Folder())
 	if err == nil {
 		go s.clearAbandoned()
 		k.session, k.tmp = s, tmp
+		tmp.StartedBy(s.Owner)
 		k.indexes.Dir = filepath.Join(s.Folder(), "indexes")
 		enforcement := workspace.ByMounts
 		if backend.Seatbelt {

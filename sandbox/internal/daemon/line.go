@@ -12,6 +12,7 @@ import (
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/backend"
 	"loopsh/sandbox/internal/plan"
+	"loopsh/sandbox/internal/private"
 	"loopsh/sandbox/internal/workspace"
 )
 
@@ -47,7 +48,7 @@ func (k *keeper) begin(p plan.Line, caller Session) (*line, Plan, error) {
 	}
 	if l.unconfined() {
 		l.watch = k.guard.Begin(k.surveyor.Survey(p, k.indexes.Git))
-		k.tmp.Export(p)
+		k.tmp.Before(p)
 	} else if answer, err = k.plan(l); err != nil {
 		if l.watch != nil {
 			k.guard.End(l.watch, false)
@@ -71,7 +72,7 @@ func (k *keeper) plan(l *line) (Plan, error) {
 	var borrowed []string
 	var standIns []plan.Link
 	if !backend.Seatbelt {
-		borrowed = k.tmp.Import(l.Line)
+		borrowed = k.tmp.Before(l.Line)
 	}
 	if len(v.Openings) > 0 {
 		v.Prepare()
@@ -95,8 +96,15 @@ func (k *keeper) plan(l *line) (Plan, error) {
 	indexes, unseen, err := k.overlook(v, answer.Layout)
 	answer.Layout.StandIn(append(standIns, indexes...))
 	answer.Unseen = unseen
-	mounts := plan.Outermost(slices.Concat(answer.Layout.Shown, answer.Layout.Writable))
-	return answer, errors.Join(err, k.tmp.Prepare(answer.Layout.Scaffold(), mounts))
+	var points []private.MountPoint
+	for _, path := range plan.Outermost(slices.Concat(answer.Layout.Shown, answer.Layout.Writable)) {
+		point := private.MountPoint{Path: path}
+		if !paths.IsFolder(path) {
+			point.Kind = private.FilePoint
+		}
+		points = append(points, point)
+	}
+	return answer, errors.Join(err, k.tmp.Prepare(points))
 }
 
 // overlook has git pass over the tracked files that l hides. It returns the
@@ -135,7 +143,6 @@ func (k *keeper) end(l *line, e ending) {
 		if e.Jobs && e.Group > 1 {
 			k.hostGroups = append(k.hostGroups, e.Group)
 		}
-		k.tmp.Settle(l.Line)
 	}
 	k.guard.End(l.watch, e.Jobs)
 	k.unmark()

@@ -34,6 +34,7 @@ func (k *keeper) unmark() {
 func (k *keeper) attend() {
 	if k.guard != nil {
 		k.guard.Tick()
+		k.tmp.Tick()
 	}
 	k.hostGroups = slices.DeleteFunc(k.hostGroups, ended) // before another process can get the number
 	k.publish()

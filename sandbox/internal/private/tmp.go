@@ -1,215 +1,211 @@
-// Package private is a session's private /tmp, and its trade with the host's.
-//
-// What a line names there is copied to the side on which the line runs, if the
-// other side's is newer. So a confined line never changes the host's /tmp, and
-// sees nothing of it that it did not name.
+// Package private holds the folders of which a confined line has its own: its home and its /tmp.
 package private
 
 import (
-	"io/fs"
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"time"
 
+	"loopsh/gate/action"
 	"loopsh/internal/fsutil"
-	"loopsh/internal/git"
-	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 )
 
 const hostTmp = "/tmp"
 
-// What is larger than this is shown read-only instead of being copied.
-const (
-	maxBytes = 64 << 20
-	maxFiles = 2000
-)
+// separateTmp is false on macOS, where a line has the host's /tmp and nothing needs copying.
+const separateTmp = runtime.GOOS == "linux"
 
-// A Tmp is one session's /tmp.
+// tickBudget is how long Tick copies before it leaves the rest for later. It keeps a
+// build's short-lived files from taking much of the machine, or holding up other lines.
+const tickBudget = 20 * time.Millisecond
+
+// A Tmp is a session's /tmp: a folder of its own, which it keeps in step with the host's /tmp.
+//
+// What lines write is exported to the same path on the host. What they name is imported,
+// and so is what this user has written for all to read since the session began. A line
+// never replaces or deletes a host file that is not the session's.
+//
+// Files are copied. A hard link would let a job make a host file setuid at any time, and
+// would show: gzip refuses a file with two links. A Tmp is not safe for concurrent use.
 type Tmp struct {
-	own, host *os.Root
-	// traded holds the host's stamp of each name when the two sides last agreed on it.
-	traded map[string]string
-	// lent are the names that exist on the host only because Export put them there.
-	lent map[string]bool
-	// borrowed are the host's paths that are too large to copy. Once named, they stay in view.
-	borrowed []string
+	roots   folders
+	top     *node
+	watcher *watcher
+	// began is when the agent started.
+	began time.Time
+	// line is the latest line. Its policy says what may cross.
+	line plan.Line
+	// shown are the host's paths that are too large to copy. Once named, they stay in view.
+	shown []string
+	// deadline is zero except during Tick.
+	deadline time.Time
+	problems map[problem][]string
 }
 
-// Open returns the Tmp of a session's folder, as an earlier process may have left it.
-func Open(session string) (*Tmp, error) {
-	dir := filepath.Join(session, "tmp")
+// OpenTmp returns the Tmp of a session, as an earlier daemon may have left it.
+func OpenTmp(sessionDir string) (*Tmp, error) {
+	dir := filepath.Join(sessionDir, "tmp")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	defer fsutil.Unlock(dir, 0o700)()
-	own, err := os.OpenRoot(dir)
+	fsutil.Unlock(dir, 0o700)
+	ownRoot, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
 	}
-	host, err := os.OpenRoot(hostTmp)
-	t := &Tmp{own: own, host: host, traded: map[string]string{}, lent: map[string]bool{}}
-	t.recallLoans()
-	return t, err
+	hostRoot, err := os.OpenRoot(hostTmp)
+	if err != nil {
+		ownRoot.Close()
+		return nil, err
+	}
+	return &Tmp{
+		roots:    folders{ownRoot, hostRoot},
+		top:      &node{path: hostTmp, open: true},
+		watcher:  newWatcher(),
+		began:    time.Now(),
+		problems: map[problem][]string{},
+	}, nil
 }
 
-// Dir returns the folder that a confined line has as /tmp.
-func (t *Tmp) Dir() string { return t.own.Name() }
+// StartedBy dates the session from the start of the agent's process, since the
+// agent's own tools can write to /tmp before its first line.
+func (t *Tmp) StartedBy(pid int) { t.began = startTime(pid) }
 
-// named returns the names in /tmp that line mentions, and those on either side that its patterns match.
-func (t *Tmp) named(line plan.Line) []string {
-	var names []string
-	for _, path := range slices.Concat(line.Reach.Reads, line.Reach.Writes) {
-		if name, ok := strings.CutPrefix(path, hostTmp+"/"); ok && line.Places.InTmp(path) {
-			if names = append(names, name); strings.ContainsAny(name, "*?[") {
-				own, _ := fs.Glob(t.own.FS(), name) // a malformed pattern is only a name
-				host, _ := fs.Glob(t.host.FS(), name)
-				names = slices.Concat(names, own, host)
-			}
-		}
-	}
-	return names
-}
+// Dir returns the folder that a confined line has as /tmp. On macOS it is the line's TMPDIR.
+func (t *Tmp) Dir() string { return t.roots[own].Name() }
 
-func onHost(name string) string { return filepath.Join(hostTmp, name) }
-
-// Import fetches what a confined line names, and the folder in which it starts.
-// It returns the host's paths that are to be shown instead.
-func (t *Tmp) Import(line plan.Line) []string {
-	line.Reach.Reads = append(slices.Clone(line.Reach.Reads), line.Dir)
-	copier := fsutil.Mirror{From: t.host, To: t.own, Made: t.agree, Choose: func(name string, from, to fs.FileInfo) fsutil.Way {
-		path := onHost(name)
-		switch {
-		case !line.Places.InTmp(path), line.Hides(path), !fsutil.Mine(from) && from.Mode()&0o004 == 0:
-			return fsutil.Skip
-		case from.IsDir() && to == nil && t.traded[name] == fsutil.Stamp(path):
-			return fsutil.Skip // a line has deleted its copy
-		case from.IsDir():
-			return fsutil.Copy
-		case line.Places.Sensitive(path) && !line.Revealed(path), t.traded[name] == fsutil.Stamp(path):
-			return fsutil.Skip
-		case t.traded[name] != "" || fsutil.Newer(from, to):
-			return fsutil.Copy
-		}
-		return fsutil.Skip
-	}}
-	for _, name := range t.named(line) {
-		path := onHost(name)
-		switch _, err := t.own.Lstat(name); {
-		case slices.ContainsFunc(t.borrowed, func(top string) bool { return paths.Within(top, path) }):
-		case !large(path):
-			_ = copier.Run(name) // the line reports what it misses
-		case err != nil && slices.Contains(line.Reach.Reads, path):
-			t.borrowed = append(t.borrowed, path)
-		}
-	}
-	for _, path := range line.Reach.Writes {
-		// A folder that the host has is there to be written in.
-		if dir, ok := strings.CutPrefix(filepath.Dir(path), hostTmp+"/"); ok && line.Places.InTmp(path) && fsutil.Stamp(onHost(dir)) != "" {
-			_ = t.own.MkdirAll(dir, 0o700)
-		}
-	}
-	return t.borrowed
-}
-
-func (t *Tmp) agree(name string, _ fs.FileInfo) { t.traded[name] = fsutil.Stamp(onHost(name)) }
-
-func large(path string) bool {
-	var bytes, files int64
-	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			if info, err := entry.Info(); err == nil {
-				bytes, files = bytes+info.Size(), files+1
-			}
-		}
-		if bytes > maxBytes || files > maxFiles {
-			return fs.SkipAll
-		}
+// Before brings both sides up to date for a line, confined or not. It returns the
+// host's paths that a confined line is to be shown read-only, in place of a copy.
+func (t *Tmp) Before(line plan.Line) (shown []string) {
+	if !separateTmp {
 		return nil
-	})
-	return bytes > maxBytes || files > maxFiles
+	}
+	t.line = line
+	for _, path := range namedBy(line) {
+		t.name(path)
+	}
+	t.sync()
+	return slices.DeleteFunc(slices.Clone(t.shown), func(path string) bool { return !t.mayShow(path) })
 }
 
-// Export hands the host what an unconfined line names.
-func (t *Tmp) Export(line plan.Line) {
-	copier := fsutil.Mirror{From: t.own, To: t.host}
-	copier.Choose = func(name string, from, to fs.FileInfo) fsutil.Way {
-		switch path := onHost(name); {
-		case !line.Places.InTmp(path), slices.Contains(t.borrowed, path), to != nil && !fsutil.Mine(to):
-			return fsutil.Skip
-		case !from.IsDir() && !fsutil.Newer(from, to), t.strays(line, name), t.plants(line, name):
-			return fsutil.Skip
-		}
-		return fsutil.Copy
+// After exports what a line has written. It returns notes for the agent on what the host did not get.
+func (t *Tmp) After(line plan.Line) (notes []string) {
+	if !separateTmp {
+		return nil
 	}
-	copier.Made = func(name string, replaced fs.FileInfo) {
-		t.agree(name, nil)
-		t.lent[name] = t.lent[name] || replaced == nil
-	}
-	names := t.named(line)
-	t.takeBack(func(name string) bool {
-		_, err := t.own.Lstat(name)
-		return err != nil && slices.ContainsFunc(names, func(top string) bool { return paths.Within(top, name) })
-	})
-	for _, name := range names {
-		_ = copier.Run(name) // the line reports what it misses
-	}
-	t.noteLoans()
-}
-
-// strays reports whether name is a symlink that leads out of what the line
-// names. On the host, it could lead to a hidden file.
-func (t *Tmp) strays(line plan.Line, name string) bool {
-	target, err := t.own.Readlink(name)
-	return err == nil && (!filepath.IsLocal(target) || slices.Contains(t.named(line), name))
-}
-
-// plants reports whether name is a file that runs code, in a folder that is the host's own.
-func (t *Tmp) plants(line plan.Line, name string) bool {
-	if top, _, _ := strings.Cut(name, "/"); t.lent[top] || fsutil.Stamp(onHost(top)) == "" {
-		return false
-	}
-	if git.InDotGit(name) {
-		return slices.Contains([]string{"config", "config.worktree", "commondir", "hooks"}, filepath.Base(name)) || strings.Contains(name, "/hooks/")
-	}
-	return line.Places.Protected(onHost(name))
-}
-
-// Settle follows an unconfined line in deleting what it was handed.
-func (t *Tmp) Settle(line plan.Line) {
-	names := t.named(line)
-	for name := range t.traded {
-		if fsutil.Stamp(onHost(name)) == "" && slices.ContainsFunc(names, func(top string) bool { return paths.Within(top, name) }) {
-			delete(t.traded, name)
-			delete(t.lent, name)
-			_ = t.own.RemoveAll(name) // at worst the copy stays
+	t.line = line
+	t.sync()
+	if t.unconfined() {
+		for _, path := range namedBy(line) {
+			t.node(path).claimed = false
 		}
 	}
+	return t.notes()
 }
 
-// Prepare makes the folders on the way to the paths that are mounted in /tmp,
-// in place of whatever a line has left there. A symlink would lead the mount astray.
-func (t *Tmp) Prepare(scaffold, mounts []string) error {
-	for _, path := range slices.Concat(scaffold, mounts) {
-		name, ok := strings.CutPrefix(path, hostTmp+"/")
-		if !ok {
+// Tick exports what running lines and jobs have written. Its notes wait for the next After.
+func (t *Tmp) Tick() {
+	t.deadline = time.Now().Add(tickBudget)
+	t.sync()
+	t.deadline = time.Time{}
+}
+
+// Close exports what is left to export. The host keeps its copies for some days, since
+// the person may have been told to open one.
+func (t *Tmp) Close() {
+	t.sync()
+	t.watcher.close()
+	t.roots.close()
+	removeExpired()
+}
+
+// Reclaim does what is left to do for a session whose daemon was killed. All that needs
+// is in the host's /tmp: the session's folder can simply be removed.
+func Reclaim(_ string) { removeExpired() }
+
+// namedBy returns the paths in /tmp that a line names or starts in, and those that its patterns match.
+func namedBy(line plan.Line) []string {
+	var named []string
+	for _, path := range slices.Concat(line.Reach.Reads, line.Reach.Writes, []string{line.Dir}) {
+		if !strings.HasPrefix(path, hostTmp+"/") || !line.Places.InTmp(path) {
 			continue
 		}
-		want, err := os.Lstat(path)
-		if err != nil {
+		named = append(named, path)
+		if strings.ContainsAny(path, "*?[") {
+			matches, _ := filepath.Glob(path) // a malformed pattern is only a name
+			named = append(named, matches...)
+		}
+	}
+	return named
+}
+
+// name records that the line names path, and has the next sync look at it.
+func (t *Tmp) name(path string) {
+	n := t.node(path)
+	n.noted = false
+	n.retry()
+	if t.unconfined() {
+		_, err := os.Lstat(path)
+		n.claimed = os.IsNotExist(err) && slices.Contains(t.line.Reach.Writes, path)
+	} else if !n.inFull() && !n.inMountPoint() {
+		t.importInFull(n)
+	}
+	for ; n != t.top; n = n.parent {
+		n.named = true
+		n.markChanged(false)
+	}
+}
+
+// importInFull has all of n imported from now on, with the files beside it, which a script may read.
+// What is too large for that is shown instead, unless it would cover something of the session's.
+func (t *Tmp) importInFull(n *node) {
+	n.large = n.large || isLarge(n.path) && !isLeftover(n.path)
+	switch {
+	case !n.large:
+		n.full = true
+		n.rescan()
+	case !n.written && t.mayShow(n.path):
+		n.mountPoint = true
+		t.shown = append(t.shown, n.path)
+	default:
+		t.report(n, tooLargeToImport)
+	}
+	if folder := n.parent; folder != t.top && !folder.holdsNamed && !folder.inFull() {
+		folder.holdsNamed = true
+		folder.allowance = new(unnamedFiles)
+		folder.rescan()
+	}
+}
+
+// Prepare makes those of a sandbox's mount points that lie in /tmp, in place of whatever
+// a line has left there. They are not exported, and nothing is imported over them.
+// A point beneath another lies in that one's mount, and is passed over.
+func (t *Tmp) Prepare(points []MountPoint) error {
+	fsutil.Unlock(t.Dir(), 0o700)
+	for _, point := range points {
+		name, inTmp := strings.CutPrefix(point.Path, hostTmp+"/")
+		covers := func(other MountPoint) bool {
+			return other.Path != hostTmp && strings.HasPrefix(point.Path, other.Path+"/")
+		}
+		if !inTmp || slices.ContainsFunc(points, covers) {
 			continue
 		}
-		if info, err := t.own.Lstat(name); err == nil && info.Mode().Type() != want.Mode().Type() {
-			if err := t.own.RemoveAll(name); err != nil {
-				return err
-			}
+		if err := makePoint(t.roots[own], name, point); err != nil {
+			return fmt.Errorf("make a mount point in the session's /tmp: %w", err)
 		}
-		if want.IsDir() {
-			if err := t.own.MkdirAll(name, 0o700); err != nil {
-				return err
-			}
+		n := t.node(point.Path)
+		n.mountPoint = true
+		n.markWritten()
+		for n = n.parent; n != t.top; n = n.parent {
+			n.seen[own] = folderStamp
 		}
 	}
 	return nil
 }
+
+func (t *Tmp) unconfined() bool { return t.line.Needs.Has(action.Host) }
