@@ -142,7 +142,7 @@ func (b *viewBuilder) show(path string) {
 
 // addSettings adds a settings file if it exists, and reports whether its content is the person's own.
 func (b *viewBuilder) addSettings(path string) bool {
-	b.watchParent(path)
+	b.watch(path)
 	r := b.follow(path)
 	if !isFile(r.target) {
 		return false
@@ -161,7 +161,6 @@ func (b *viewBuilder) addSettings(path string) bool {
 
 // addCache adds a cache, whose Path may still have symlinks in it.
 func (b *viewBuilder) addCache(cache Cache) {
-	b.watchParent(cache.Path)
 	r := b.follow(cache.Path)
 	if b.admit(r) && !b.places.Credential(r.target) && !isFile(r.target) {
 		cache.Path = r.target
@@ -169,13 +168,18 @@ func (b *viewBuilder) addCache(cache Cache) {
 	}
 }
 
-// watchParent adds to Inputs the folder that changes when path appears, goes or is replaced.
-func (b *viewBuilder) watchParent(path string) {
-	parents := Parents(filepath.Clean(path))
-	if i := slices.IndexFunc(parents, IsFolder); i >= 0 {
-		if parent := b.follow(parents[i]); !parent.untrusted {
-			b.view.Inputs = append(b.view.Inputs, parent.target)
-		}
+// watch adds to Inputs what changes when path appears, goes or is replaced. That is the nearest folder above it,
+// which serves many paths, unless that is home, in which agents replace files all the time.
+func (b *viewBuilder) watch(path string) {
+	path = filepath.Clean(path)
+	for !IsFolder(filepath.Dir(path)) {
+		path = filepath.Dir(path)
+	}
+	parent := b.follow(filepath.Dir(path))
+	if parent.target == b.places.Home {
+		b.view.Inputs = append(b.view.Inputs, filepath.Join(parent.target, filepath.Base(path)))
+	} else if !parent.untrusted {
+		b.view.Inputs = append(b.view.Inputs, parent.target)
 	}
 }
 
@@ -212,7 +216,7 @@ func (b *viewBuilder) finish() View {
 		}
 		readOnly = append(readOnly, path)
 		if !withinAny(b.system, path) {
-			b.watchParent(path)
+			b.watch(path)
 		}
 	}
 	links := slices.DeleteFunc(v.Links, func(link Link) bool { return withinAny(readOnly, link.Path) })

@@ -59,7 +59,7 @@ func (b *viewBuilder) addGitPath(key, path string) {
 		b.addProgramFolder(path)
 	case "core.excludesfile", "core.attributesfile", "init.templatedir", "commit.template", "mailmap.file",
 		"blame.ignorerevsfile", "gpg.allowedsignersfile", "http.sslcainfo":
-		b.watchParent(path)
+		b.watch(path)
 		b.show(path)
 	default: // a filter, a diff driver or the like may be a program
 		program, _, _ := strings.Cut(path, " ")

@@ -13,7 +13,7 @@ import (
 
 // Patterns by which a folder is recognised.
 const (
-	programFolderNames = "bin sbin .bin shims condabin libexec"
+	programFolderNames = "bin sbin .bin shims condabin libexec scripts"
 	// installationParts are what the programs in an installation's bin folder load.
 	installationParts = "bin sbin lib lib32 lib64 libexec include share versions version pyvenv.cfg"
 	// sdkMarks are found in conda, a JDK, Go, a Rust toolchain, .NET and the Android SDK.
@@ -44,12 +44,18 @@ func (b *viewBuilder) addPrograms() {
 	}
 }
 
-// addRuntime shows dir if it is an SDK or a Python, and likewise the Python that it links to.
+// addRuntime shows dir if it is an SDK or a Python, and likewise the Python that it is made from.
 // The agent may have chosen dir.
 func (b *viewBuilder) addRuntime(dir string) {
 	python := b.follow(dir + "/bin/python")
 	python.target = filepath.Dir(filepath.Dir(python.target))
-	for _, r := range []route{b.follow(dir), python} {
+	routes := []route{b.follow(dir), python}
+	for _, s := range readSettings(dir + "/pyvenv.cfg") {
+		if s.key == "home" && filepath.IsAbs(s.value) {
+			routes = append(routes, b.follow(filepath.Dir(s.value)))
+		}
+	}
+	for _, r := range routes {
 		if !b.offLimits(r.target) && (holds(r.target, sdkMarks) || holds(r.target, pythonMarks)) {
 			b.admit(r)
 			b.addInstallation(r.target)
@@ -61,6 +67,7 @@ func (b *viewBuilder) addRuntime(dir string) {
 func (b *viewBuilder) addProgramFolder(dir string) {
 	r := b.follow(dir)
 	if r.untrusted {
+		b.admit(r)
 		b.addRuntime(filepath.Dir(r.target))
 		return
 	}
@@ -80,8 +87,10 @@ func (b *viewBuilder) addProgramFolder(dir string) {
 		return
 	}
 	b.seen[r.target+"/"] = true
-	if forPrograms {
+	runs := func(entry fs.DirEntry) bool { return Executable(r.target + "/" + entry.Name()) }
+	if forPrograms && slices.ContainsFunc(entries, runs) {
 		b.show(r.target)
+		b.addInstallation(filepath.Dir(r.target))
 	}
 	// A package manager's scripts need nothing from outside the system, but a symlink may have been added.
 	packaged := withinAny(b.system, r.target) && r.target != "/usr/local/bin"
@@ -172,6 +181,9 @@ func installationOf(program string) string {
 	if before, _, ok := strings.Cut(program, "/node_modules/"); ok {
 		return before + "/node_modules"
 	}
+	if before, _, ok := strings.Cut(program, ".app/Contents/"); ok {
+		return before + ".app"
+	}
 	dir := filepath.Dir(program)
 	if named(dir, programFolderNames) {
 		return filepath.Dir(dir)
@@ -186,7 +198,7 @@ func (b *viewBuilder) addInstallation(dir string) {
 		return
 	}
 	b.seen[dir] = true
-	versionManager := holds(dir, "shims") && holds(dir, "versions installs")
+	manager := (holds(dir, "shims") && holds(dir, "versions installs")) || holds(dir, "Cellar")
 	sdk := holds(dir, sdkMarks) && !holds(dir, projectMarks)
 	// Tools are often cloned into a hidden folder, and projects are not.
 	hidden := strings.Contains(strings.TrimPrefix(dir, b.places.Home), "/.")
@@ -194,12 +206,19 @@ func (b *viewBuilder) addInstallation(dir string) {
 	switch {
 	case Within(dir, b.places.Root):
 		return
-	case versionManager, sdk, named(dir, "node_modules"):
+	case manager, sdk, named(dir, "node_modules"), named(dir, "*.app") && holds(dir, "Contents/Info.plist"):
 		b.show(dir)
-	case !project && (holds(dir, releaseMarks) || named(dir, releaseNames)):
+	case !project && (holds(dir, releaseMarks) || named(dir, releaseNames)) && !holds(dir, "*/.git"):
 		b.show(dir)
 	case holds(dir, pythonMarks), (hidden || !project) && holds(dir, programFolderNames):
 		for _, part := range glob(dir, installationParts) {
+			if !holds(part, projectMarks) {
+				b.show(part)
+			}
+		}
+	}
+	if named(dir, ".cargo") {
+		for _, part := range glob(filepath.Dir(dir), ".rustup/toolchains/* .rustup/settings.toml") {
 			b.show(part)
 		}
 	}

@@ -14,7 +14,7 @@ var locations = []location{
 	{"RIPGREP_CONFIG_PATH", "", "*ripgrep* *rgrc", "../../ripgrep/config"},
 
 	{"GOENV", "$config/go/env", "go.env goenv", "../../go/env"},
-	{"GOPATH", "~/go", "", "pkg/mod/cache bin"},
+	{"GOPATH", "~/go", "go gopath", "pkg/mod/cache"},
 	{"GOMODCACHE", "$GOPATH/pkg/mod", "", "cache/download cache/lock"},
 	{"GOCACHE", "$cache/go-build", "", "trim.txt ff/*-a"},
 
@@ -53,9 +53,9 @@ var locations = []location{
 	{"SCCACHE_DIR", "$sccache", "", "[0-9a-f]/[0-9a-f]/????????????????????????????????*"},
 
 	// Maven's two are Java properties.
-	{"user.home", "~/", "*", ""},
+	{"user.home", "~/", "*", ".m2 .gradle"},
 	{"maven.repo.local", "${user.home}/.m2/repository", "", "org/apache/maven/plugins"},
-	{"GRADLE_USER_HOME", "${user.home}/.gradle", ".gradle gradle*home", "caches/modules-2 wrapper/dists daemon/*/registry.bin"},
+	{"GRADLE_USER_HOME", "${user.home}/.gradle", "*gradle*", "caches/modules-2 wrapper/dists"},
 	{"SDKMAN_DIR", "~/.sdkman", "", "bin/sdkman-init.sh"},
 
 	{"ASDF_DATA_DIR", "~/.asdf", "", "plugins/*/bin/list-all"},
@@ -112,9 +112,8 @@ const toolPaths = `
 	$XDG_DATA_HOME/fonts ~/.fonts ~/Library/Fonts ~/.terminfo
 	$NVM_DIR/{versions,alias,nvm.sh,nvm-exec} $FNM_DIR/{node-versions,aliases} $VOLTA_HOME/{bin,tools}
 	$PNPM_HOME/{global,nodejs} $BUN_INSTALL/install/global
-	$PYENV_ROOT/{versions,version} $PIPX_HOME/{venvs,shared} ~/.local/pipx/{venvs,shared} ~/.virtualenvs
-	$XDG_DATA_HOME/virtualenvs ~/.conda/envs
-	$RUSTUP_HOME/toolchains/* $RUSTUP_HOME/settings.toml
+	$PYENV_ROOT/{versions,version} $PIPX_HOME/{venvs,shared} ~/.local/pipx/{venvs,shared} ~/.conda/envs
+	$RUSTUP_HOME/{toolchains/*,settings.toml}
 	$SDKMAN_DIR/{bin,src,libexec,candidates} ~/.jdks ~/Library/Java/JavaVirtualMachines
 	$ASDF_DATA_DIR/{installs,plugins} $MISE_DATA_DIR/{installs,plugins} $XDG_STATE_HOME/mise/trusted-configs
 	$RBENV_ROOT/{versions,version} ~/.rvm/{rubies,gems} ~/.rubies ~/.ghcup ~/.opam ~/.julia/juliaup`
@@ -144,7 +143,7 @@ const readableCaches = `
 	$NUGET_PACKAGES $PUB_CACHE/{hosted,hosted-hashes,git}
 	$RUSTUP_HOME $UV_PYTHON_INSTALL_DIR $UV_TOOL_DIR $POETRY_CACHE_DIR/virtualenvs $COREPACK_HOME
 	$PLAYWRIGHT_BROWSERS_PATH $CYPRESS_CACHE_FOLDER $PUPPETEER_CACHE_DIR
-	$GEM_HOME ~/.gem/ruby $XDG_DATA_HOME/gem/ruby`
+	$XDG_DATA_HOME/virtualenvs $GEM_HOME ~/.gem/ruby $XDG_DATA_HOME/gem/ruby`
 
 // buildCaches are the other caches and package stores.
 const buildCaches = `

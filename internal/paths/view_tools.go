@@ -15,7 +15,7 @@ import (
 func (b *viewBuilder) addTools() {
 	b.readSavedVariables()
 	for _, path := range b.expandAll(toolPaths) {
-		b.watchParent(path)
+		b.watch(path)
 		b.show(path)
 	}
 	for _, path := range b.expandAll(agentPaths) {
@@ -43,10 +43,10 @@ func (b *viewBuilder) addTools() {
 
 // addAgentFolder shows a folder of skills or plugins, and the skills that are linked into it.
 func (b *viewBuilder) addAgentFolder(dir string) {
-	b.watchParent(dir)
+	b.watch(dir)
 	b.show(dir)
 	for _, file := range glob(dir, "*/SKILL.md") {
-		b.watchParent(filepath.Dir(file))
+		b.watch(filepath.Dir(file))
 		b.show(filepath.Dir(file))
 	}
 	for _, file := range glob(dir, "*/.env") {
@@ -115,8 +115,8 @@ func (b *viewBuilder) expandAll(patterns string) []string {
 		}
 		before, choices, _ := strings.Cut(strings.TrimSuffix(rest, "}"), "{")
 		for choice := range strings.SplitSeq(choices, ",") {
-			if strings.Contains(rest, "*") {
-				b.watchParent(filepath.Join(dir, before+choice))
+			if strings.Contains(choice, "*") || strings.Contains(before, "*") {
+				b.watch(filepath.Join(dir, before+choice))
 				found = append(found, glob(dir, before+choice)...)
 			} else {
 				found = append(found, filepath.Join(dir, before+choice))
@@ -157,9 +157,9 @@ func (b *viewBuilder) locate(variable string) string {
 	if !filepath.IsAbs(value) {
 		return usual
 	}
-	b.watchParent(value)
+	b.watch(value)
 	target := Resolve(filepath.Clean(value))
-	if named(target, l.names) || holds(target, l.marks) {
+	if (named(target, l.names) && !holds(target, projectMarks)) || holds(target, l.marks) {
 		return value
 	}
 	// The tool may not have run yet.

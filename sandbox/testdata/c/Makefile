@@ -1,4 +1,0 @@
-test: sum_test
-	./sum_test
-
-sum_test: sum_test.o sum.o

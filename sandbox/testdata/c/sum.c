@@ -1,1 +1,0 @@
-int next(int n) { return n + 1; }

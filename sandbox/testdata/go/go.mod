@@ -1,3 +1,0 @@
-module example.com/sum
-
-go 1.21

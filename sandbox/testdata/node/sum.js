@@ -1,1 +1,0 @@
-exports.next = (n) => n + require("first").one;
