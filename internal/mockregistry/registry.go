@@ -1,92 +1,158 @@
-package sandbox
+// Package mockregistry serves small packages to real package managers, so that tests need no internet.
+//
+// It has the packages first, second and third, at version 1.0.0, under /go, /npm, /pip, /cargo and /maven.
+// Each gives its own name: as a constant called Name or NAME, or for Maven as the resource NAME.txt.
+package mockregistry
 
 import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 )
 
-// A registry serves two small packages, first and second, to go, npm, pip and cargo.
-// Its fields are commands that point each tool at it.
-type registry struct{ local, remote string }
+// A Registry is an http.Handler. Its zero value is ready to use.
+type Registry struct {
+	// Maven is a local repository whose files are served under /maven too, or is empty.
+	Maven string
 
-func newRegistry(f *fixture) registry {
-	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		base := "http://" + r.Host
-		if r.TLS != nil {
-			base = "https://" + r.Host
+	mu        sync.Mutex
+	downloads map[string]int
+}
+
+// Downloads returns how often a package's archive has been fetched.
+func (r *Registry) Downloads(name string) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.downloads[name]
+}
+
+func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	base, path := "http://"+request.Host, request.URL.Path
+	if request.TLS != nil {
+		base = "https://" + request.Host
+	}
+	for _, name := range []string{"first", "second", "third"} {
+		body, ok := files(name, base)[path]
+		if !ok {
+			continue
 		}
-		for _, name := range []string{"first", "second"} {
-			if body, ok := registryFiles(name, base)[r.URL.Path]; ok {
-				if strings.HasPrefix(body, "<") {
-					w.Header().Set("Content-Type", "text/html")
-				}
-				_, _ = io.WriteString(w, body)
-				return
-			}
+		archive := strings.HasPrefix(body, "PK") || strings.HasPrefix(body, "\x1f\x8b")
+		if archive && request.Method == http.MethodGet {
+			r.count(name)
 		}
-		http.NotFound(w, r)
+		w.Header().Set("Cache-Control", "max-age=3600")
+		_, _ = io.WriteString(w, body) // the client reports a broken connection
+		return
+	}
+	if r.Maven == "" {
+		http.NotFound(w, request)
+		return
+	}
+	http.StripPrefix("/maven", http.FileServer(http.Dir(r.Maven))).ServeHTTP(w, request)
+}
+
+func (r *Registry) count(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.downloads == nil {
+		r.downloads = map[string]int{}
+	}
+	r.downloads[name]++
+}
+
+// files returns what the registry at base has of one package, by path.
+func files(name, base string) map[string]string {
+	fill := strings.NewReplacer("PKG", name, "BASE", base).Replace
+	pack := func(archive func(map[string]string) string, files map[string]string) string {
+		filled := map[string]string{}
+		for path, text := range files {
+			filled[fill(path)] = fill(text)
+		}
+		return archive(filled)
+	}
+	module := pack(zipped, map[string]string{
+		"example.com/PKG@v1.0.0/go.mod":  "module example.com/PKG\n",
+		"example.com/PKG@v1.0.0/name.go": "package PKG\n\nconst Name = `PKG`\n",
 	})
-	const variables = "export GOPROXY=%[1]s/go GOSUMDB=off npm_config_registry=%[1]s/npm/ npm_config_audit=false npm_config_fetch_retries=0 " +
-		"PIP_INDEX_URL=%[1]s/pip PIP_DISABLE_PIP_VERSION_CHECK=1 CARGO_REGISTRIES_TEST_INDEX=sparse+%[1]s/cargo/; "
-	return registry{
-		local:  fmt.Sprintf(variables, "http://127.0.0.1:"+servePort(f.t, handler)),
-		remote: fmt.Sprintf(variables, "https://example.com:"+f.serveTLS(handler)),
-	}
-}
+	tgz := pack(tarball, map[string]string{
+		"package/package.json": `{"name": "PKG", "version": "1.0.0"}`,
+		"package/index.js":     "exports.Name = 'PKG'\n",
+	})
+	wheel := pack(zipped, map[string]string{
+		"PKG.py":                               "NAME = 'PKG'\n\ndef main():\n    print('this is', NAME)\n",
+		"PKG-1.0.0.dist-info/METADATA":         "Metadata-Version: 2.1\nName: PKG\nVersion: 1.0.0\n",
+		"PKG-1.0.0.dist-info/WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+		"PKG-1.0.0.dist-info/entry_points.txt": "[console_scripts]\nPKG = PKG:main\n",
+		"PKG-1.0.0.dist-info/RECORD":           "",
+	})
+	crate := pack(tarball, map[string]string{
+		"PKG-1.0.0/Cargo.toml": "[package]\nname = 'PKG'\nversion = '1.0.0'\n",
+		"PKG-1.0.0/src/lib.rs": `pub const NAME: &str = "PKG";`,
+	})
+	jar := pack(zipped, map[string]string{"PKG.txt": "PKG"})
 
-func registryFiles(name, base string) map[string]string {
-	module, wheel := "example.com/"+name, name+"-1.0.0-py3-none-any.whl"
-	manifest := `"name": "` + name + `", "version": "1.0.0", "scripts": {"install": "echo script ran; cat ~/.ssh/id_ed25519 $INIT_CWD/.env; true"}`
-	crate := tarball(name+"-1.0.0/", "Cargo.toml", "[package]\nname = '"+name+"'\nversion = '1.0.0'\n", "src/lib.rs", "pub const ONE: i32 = 1;")
 	return map[string]string{
-		"/go/" + module + "/@v/list":        "v1.0.0\n",
-		"/go/" + module + "/@v/v1.0.0.info": `{"Version": "v1.0.0"}`,
-		"/go/" + module + "/@v/v1.0.0.mod":  "module " + module + "\n",
-		"/go/" + module + "/@v/v1.0.0.zip":  zipped(module+"@v1.0.0/", "go.mod", "module "+module+"\n", "one.go", "package "+name+"\nconst One = 1\n"),
+		fill("/go/example.com/PKG/@v/list"):        "v1.0.0\n",
+		fill("/go/example.com/PKG/@v/v1.0.0.info"): `{"Version": "v1.0.0"}`,
+		fill("/go/example.com/PKG/@v/v1.0.0.mod"):  fill("module example.com/PKG\n"),
+		fill("/go/example.com/PKG/@v/v1.0.0.zip"):  module,
 
-		"/npm/" + name: `{"name": "` + name + `", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {` + manifest +
-			`, "dist": {"tarball": "` + base + "/npm/" + name + `.tgz"}}}}`,
-		"/npm/" + name + ".tgz": tarball("package/", "package.json", "{"+manifest+"}", "index.js", "exports.one = 1"),
+		fill("/npm/PKG"):                 fmt.Sprintf(fill(npmIndex), sha1.Sum([]byte(tgz))),
+		fill("/npm/PKG/-/PKG-1.0.0.tgz"): tgz,
 
-		"/pip/" + name + "/": `<a href="/pip/` + wheel + `">` + wheel + `</a>`,
-		"/pip/" + wheel: zipped(name, ".py", "ONE = 1\n", "-1.0.0.dist-info/RECORD", "",
-			"-1.0.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: "+name+"\nVersion: 1.0.0\n",
-			"-1.0.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
+		fill("/pip/PKG/"):                       fmt.Sprintf(fill(pipIndex), sha256.Sum256([]byte(wheel))),
+		fill("/pip/PKG-1.0.0-py3-none-any.whl"): wheel,
 
-		"/cargo/config.json": `{"dl": "` + base + `/cargo"}`,
-		"/cargo/" + name[:2] + "/" + name[2:4] + "/" + name: fmt.Sprintf(`{"name": %q, "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%x"}`,
-			name, sha256.Sum256([]byte(crate))),
-		"/cargo/" + name + "/1.0.0/download": crate,
+		"/cargo/config.json": fill(`{"dl": "BASE/cargo"}`),
+		fmt.Sprintf("/cargo/%s/%s/%s", name[:2], name[2:4], name): fmt.Sprintf(fill(cargoIndex), sha256.Sum256([]byte(crate))),
+		fill("/cargo/PKG/1.0.0/download"):                         crate,
+
+		fill("/maven/com/example/PKG/1.0.0/PKG-1.0.0.pom"): fill(pom),
+		fill("/maven/com/example/PKG/1.0.0/PKG-1.0.0.jar"): jar,
 	}
 }
 
-// tarball packs names, each followed by its text, under prefix.
-func tarball(prefix string, files ...string) string {
+const (
+	npmIndex = `{"name": "PKG", "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00.000Z"},
+		"versions": {"1.0.0": {"name": "PKG", "version": "1.0.0",
+		"dist": {"tarball": "BASE/npm/PKG/-/PKG-1.0.0.tgz", "shasum": "%x"}}}}`
+	pipIndex   = `<html><a href="/pip/PKG-1.0.0-py3-none-any.whl#sha256=%x">PKG-1.0.0-py3-none-any.whl</a></html>`
+	cargoIndex = `{"name": "PKG", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%x"}`
+	pom        = `<project><modelVersion>4.0.0</modelVersion>
+		<groupId>com.example</groupId><artifactId>PKG</artifactId><version>1.0.0</version></project>`
+)
+
+// tarball and zipped pack files in order, so that checksums stay the same. Writing to memory cannot fail.
+func tarball(files map[string]string) string {
 	var out bytes.Buffer
 	compressed := gzip.NewWriter(&out)
 	archive := tar.NewWriter(compressed)
-	for ; len(files) > 0; files = files[2:] {
-		check(archive.WriteHeader(&tar.Header{Name: prefix + files[0], Mode: 0o644, Size: int64(len(files[1]))}))
-		must(io.WriteString(archive, files[1]))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		_ = archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name]))})
+		_, _ = io.WriteString(archive, files[name])
 	}
-	check(archive.Close())
-	check(compressed.Close())
+	_ = archive.Close()
+	_ = compressed.Close()
 	return out.String()
 }
 
-func zipped(prefix string, files ...string) string {
+func zipped(files map[string]string) string {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
-	for ; len(files) > 0; files = files[2:] {
-		must(io.WriteString(must(archive.Create(prefix+files[0])), files[1]))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file, _ := archive.Create(name)
+		_, _ = io.WriteString(file, files[name])
 	}
-	check(archive.Close())
+	_ = archive.Close()
 	return out.String()
 }
