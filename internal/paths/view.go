@@ -17,6 +17,8 @@ type View struct {
 	// Settings are the existing settings files of git and other tools. A line gets each without its credentials.
 	// The last name of such a path may be a symlink.
 	Settings []string
+	// Additions are what a line finds at the end of some settings files, which need not exist.
+	Additions []Addition
 	// Caches are the known build caches and package stores, whether or not they exist.
 	Caches []Cache
 	// Inputs are the paths from which the view was worked out. It holds until one of them changes.
@@ -25,6 +27,9 @@ type View struct {
 
 // A Link is a symlink at Path, whose text is Target.
 type Link struct{ Path, Target string }
+
+// An Addition is text for the end of the settings file at Path, so that a tool acts as it does outside the sandbox.
+type Addition struct{ Path, Text string }
 
 // A Cache is a folder that a tool fills with what it has built or fetched.
 type Cache struct {
@@ -48,6 +53,7 @@ func (p Places) View(env []string) View {
 	}
 	b.addSystem()
 	b.addTools()
+	b.addPnpmStore()
 	b.addPrograms()
 	b.addGit()
 	return b.finish()
@@ -221,7 +227,9 @@ func (b *viewBuilder) finish() View {
 	}
 	links := slices.DeleteFunc(v.Links, func(link Link) bool { return withinAny(readOnly, link.Path) })
 	slices.SortFunc(links, func(a, b Link) int { return strings.Compare(a.Path, b.Path) })
-	return View{readOnly, slices.Compact(links), sorted(v.Settings), caches, sorted(v.Inputs)}
+	v.ReadOnly, v.Links, v.Caches = readOnly, slices.Compact(links), caches
+	v.Settings, v.Inputs = sorted(v.Settings), sorted(v.Inputs)
+	return *v
 }
 
 func sorted(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }

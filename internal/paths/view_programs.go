@@ -92,13 +92,19 @@ func (b *viewBuilder) addProgramFolder(dir string) {
 		b.show(r.target)
 		b.addInstallation(filepath.Dir(r.target))
 	}
-	// A package manager's scripts need nothing from outside the system, but a symlink may have been added.
+	// What the system's packages install needs nothing from outside the system. Someone may have added a symlink.
 	packaged := withinAny(b.system, r.target) && r.target != "/usr/local/bin"
 	for _, entry := range entries {
-		if entry.Type() == fs.ModeSymlink || (entry.Type().IsRegular() && !packaged) {
-			b.addProgram(r.target + "/" + entry.Name())
+		path := r.target + "/" + entry.Name()
+		if !packaged || (entry.Type() == fs.ModeSymlink && isAbsoluteLink(path)) {
+			b.addProgram(path)
 		}
 	}
+}
+
+func isAbsoluteLink(path string) bool {
+	target, _ := os.Readlink(path) // it is empty for anything else
+	return filepath.IsAbs(target)
 }
 
 // addProgram shows path if it is a program, with its installation and the programs that it hands over to.
