@@ -26,10 +26,18 @@ type entry struct {
 	unclosed bool
 }
 
-func entries(text string) iter.Seq[entry] {
+// A quoting says how far a string in single or double quotes can reach.
+type quoting int
+
+const (
+	withinLine quoting = iota
+	acrossLines
+)
+
+func entries(text string, quotes quoting) iter.Seq[entry] {
 	return func(yield func(entry) bool) {
 		for text != "" {
-			e := firstEntry(text)
+			e := firstEntry(text, quotes)
 			text = text[len(e.raw):]
 			if !yield(e) {
 				return
@@ -38,9 +46,9 @@ func entries(text string) iter.Seq[entry] {
 	}
 }
 
-func firstEntry(text string) entry {
+func firstEntry(text string, quotes quoting) entry {
 	end := lineEnd(text, 0)
-	line := strings.TrimLeft(text[:end], " \t"+byteOrderMark)
+	line := strings.TrimLeft(text[:end], " \t")
 	e := entry{comment: hasAnyPrefix(line, "#", ";", "// ")}
 	if e.comment {
 		line = strings.TrimLeft(strings.TrimPrefix(line, "// "), "#; \t")
@@ -52,25 +60,27 @@ func firstEntry(text string) entry {
 	}
 	e.name, line, e.assigns = cutName(strings.TrimLeft(line, " \t"))
 	start := end - len(line)
+	for !e.comment && end < len(text) && continues(text[start:end]) {
+		end = lineEnd(text, end)
+	}
 
 	if opening, closing := quotesOf(line); opening != "" {
 		scope := text
-		if e.comment {
+		if e.comment || (quotes == withinLine && len(opening) == 1) {
 			scope = text[:end]
 		}
 		start += len(opening)
 		if length := closingQuote(scope[start:], closing); length >= 0 {
 			e.value = text[start : start+length]
-			e.raw = text[:lineEnd(text, start+length+len(closing))]
+			e.raw = text[:max(end, lineEnd(text, start+length+len(closing)))]
 			return e
 		}
 		e.unclosed = !e.comment
 	}
-	for !e.comment && end < len(text) && continues(text[start:end]) {
-		end = lineEnd(text, end)
+	value, _, _ := strings.Cut(text[start:end], " #")
+	if strings.HasPrefix(value, "# ") { // a comment in place of the value
+		value = ""
 	}
-	value, _, _ := strings.Cut(" "+text[start:end], "  #")
-	value, _, _ = strings.Cut(value[min(1, len(value)):], " #")
 	e.raw, e.value = text[:end], strings.TrimSpace(value)
 	return e
 }
@@ -94,6 +104,8 @@ func cutName(line string) (name, rest string, assigns bool) {
 	name = upTo(line, "= \t\r\n")
 	if hasAnyPrefix(line, `"`, `'`) {
 		name = line[:closingQuote(line[1:], line[:1])+2]
+	} else if word := leading(name, "_-."); strings.HasPrefix(name[len(word):], ":") && Name(word) {
+		name = word // Java's properties need no space after the colon
 	}
 	rest = strings.TrimLeft(line[len(name):], " \t")
 	switch {

@@ -14,14 +14,14 @@ type findings struct {
 	// file names the secrets that have no name of their own.
 	file   string
 	values []Value
-	// ordinary are the values of the other names. A password that is also the user's name cannot be masked usefully.
-	ordinary map[string]bool
+	// names are those of users and databases. A password that is the same as one cannot be masked usefully.
+	names map[string]bool
 	// doubt is set if something was not understood, or may be a secret.
 	doubt bool
 }
 
 func scanFile(path, text string) *findings {
-	f := &findings{file: filepath.Base(path), ordinary: map[string]bool{}}
+	f := &findings{file: filepath.Base(path), names: map[string]bool{}}
 	name := strings.ToLower(f.file)
 	var document any
 	switch {
@@ -84,8 +84,9 @@ func (f *findings) scanJSON(parent, name string, node any) {
 			f.scanJSON(parent, name, item)
 		}
 	case map[string]any:
-		if node["sensitive"] == true { // an output in Terraform's state
+		if node["sensitive"] == true && node["value"] != nil { // an output in Terraform's state
 			f.scanJSON("", name+"_secret", node["value"])
+			return
 		}
 		for _, key := range slices.Sorted(maps.Keys(node)) {
 			f.scanJSON(name, key, node[key])
@@ -94,10 +95,10 @@ func (f *findings) scanJSON(parent, name string, node any) {
 }
 
 func (f *findings) scanEntries(text string) {
-	isScript := strings.HasPrefix(strings.ToLower(f.file), ".envrc")
+	hasCommands := hasAnyPrefix(strings.ToLower(f.file), ".envrc", ".yarnrc")
 	isKubernetes := strings.Contains(text, "kind: Secret")
 	var parents []entry
-	for e := range entries(text) {
+	for e := range entries(text, acrossLines) {
 		if e.blank() {
 			continue
 		}
@@ -124,7 +125,7 @@ func (f *findings) scanEntries(text string) {
 			f.scanPair(parent, e.name, e.value)
 			f.scanPair(parent, e.name, unescape(e.value))
 			f.scanBare(e.name + "=" + e.value)
-		case isScript:
+		case hasCommands:
 			f.scanWords(e.raw)
 		case parent != "" && e.name == "":
 			f.scanPair("", parent, e.value)
@@ -133,8 +134,8 @@ func (f *findings) scanEntries(text string) {
 		case !e.section():
 			f.doubt = true
 			f.scanWords(e.raw)
-			if strings.TrimSpace(text) == e.value && !strings.Contains(e.value, "://") {
-				f.add("", e.value)
+			if line := strings.TrimSpace(e.raw); line == strings.TrimSpace(text) && !strings.Contains(line, "://") {
+				f.add("", line)
 			}
 		}
 	}
@@ -163,6 +164,10 @@ func (f *findings) scanPair(parent, name, value string) {
 	if name == "value" {
 		name = cmp.Or(parent, name)
 	}
+	// In ${NAME:-fallback}, the fallback is what a program sees.
+	if _, fallback, ok := strings.Cut(value, ":-"); ok && strings.HasPrefix(value, "${") {
+		value = strings.TrimSuffix(fallback, "}")
+	}
 	before := len(f.values)
 	f.scanText(name, value)
 	kind := kindOf(name)
@@ -173,12 +178,8 @@ func (f *findings) scanPair(parent, name, value string) {
 		f.add(name, value)
 	case (kind == vagueName || kindOf(parent) == secretName) && !harmless(value):
 		f.doubt = f.doubt || strings.Trim(value, "0123456789") != ""
-	default:
-		f.ordinary[value] = true
-	}
-	// In ${NAME:-fallback}, the fallback is what a program sees.
-	if _, fallback, ok := strings.Cut(value, ":-"); ok && strings.HasPrefix(value, "${") {
-		f.scanPair(parent, name, strings.TrimSuffix(fallback, "}"))
+	case containsAny(strings.ToLower(name), "user", "name", "db", "database"):
+		f.names[value] = true
 	}
 }
 

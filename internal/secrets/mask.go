@@ -7,12 +7,13 @@ import (
 	"sync"
 )
 
-// The scan looks at four bytes in every three. Any six bytes have one such sample in them,
-// so a filter that knows the samples of each pattern's first six bytes misses no match.
 const (
+	// minLength is that of the shortest value that is masked.
+	minLength = 6
+	// sampleSize is how many bytes of output the scan looks at in one step.
 	sampleSize = 4
-	stride     = 3
-	minLength  = sampleSize + stride - 1
+	// maxStride bounds the step, since a longer one puts more samples in the filter.
+	maxStride = 8
 )
 
 // A Masker replaces secret values by markers such as [secret:API_TOKEN]. It knows
@@ -31,55 +32,66 @@ func NewMasker(values []Value) *Masker {
 	return &Masker{sync.OnceValue(func() *index { return newIndex(values) })}
 }
 
+// An index finds the few places in the output that are worth comparing with the patterns. The scan takes one sample in
+// every stride bytes. A match's first stride+3 bytes have such a sample in them, and the filter knows all of theirs.
 type index struct {
-	// filter is a Bloom filter of samples. It has a power of two of words, and both bits of a sample are in one word.
-	filter []uint64
+	stride int
+	// filter is a Bloom filter, with two bits in one word for each sample.
+	filter [1 << 13]uint64
 	// byStart has the patterns whose matches can start with each byte.
 	byStart [256][]*pattern
 }
 
 func newIndex(values []Value) *index {
-	words := 1 << 9
-	for words < 128*len(values) && words < 1<<20 {
-		words *= 2
-	}
-	x := &index{filter: make([]uint64, words)}
+	x := &index{stride: maxStride}
 	ascii := new(spellingTable)
-	buffer := make([]byte, 0, 4*minLength)
+	var patterns []pattern
 	for _, value := range values {
-		patterns := patternsOf(value, ascii)
-		for i := range patterns {
-			patterns[i].heads(buffer, 0, func(head []byte) { x.add(&patterns[i], head) })
-		}
+		patterns = append(patterns, patternsOf(value, ascii)...)
+		x.stride = min(x.stride, len(value.Text)-sampleSize+1)
+	}
+	buffer := make([]byte, 0, 32)
+	for i := range patterns {
+		p := &patterns[i]
+		p.heads(x.stride+sampleSize-1, buffer, 0, func(head []byte) { x.add(p, head) })
 	}
 	return x
 }
 
 func (x *index) add(p *pattern, head []byte) {
-	for at := range stride {
-		word, bits := hashSample(head[at:])
-		x.filter[word&uint64(len(x.filter)-1)] |= bits
+	for at := range x.stride {
+		hash := hashSample(head, at)
+		x.filter[hash>>51] |= 1<<(hash>>45&63) | 1<<(hash>>39&63)
 	}
 	if list := x.byStart[head[0]]; len(list) == 0 || list[len(list)-1] != p {
 		x.byStart[head[0]] = append(list, p)
 	}
 }
 
-func hashSample(data []byte) (word, bits uint64) {
-	hash := uint64(binary.LittleEndian.Uint32(data)) * 0x9e3779b97f4a7c15
-	return hash >> 32, 1<<(hash>>58) | 1<<(hash>>52&63)
+func hashSample(data []byte, at int) uint64 {
+	return uint64(binary.LittleEndian.Uint32(data[at:at+sampleSize])) * 0x9e3779b97f4a7c15
 }
 
-// skip returns the first place, from start on, where a match may begin in it or the next stride-1 bytes.
-func (x *index) skip(data []byte, start int) int {
-	filter, mask := x.filter, uint64(len(x.filter)-1)
-	for ; start+minLength <= len(data); start += stride {
-		word, bits := hashSample(data[start+stride-1 : start+minLength])
-		if filter[word&mask]&bits == bits {
-			break
+func (x *index) knows(hash uint64) bool {
+	word := x.filter[hash>>51]
+	return word&(1<<(hash>>45&63)) != 0 && word&(1<<(hash>>39&63)) != 0
+}
+
+// next returns the first place, from start on, at which a match may begin, or len(data).
+func (x *index) next(data []byte, start int) int {
+	stride, last := x.stride, len(data)-sampleSize
+	for {
+		// Nearly all of the time is spent in this loop.
+		sample := start + stride - 1
+		for sample <= last && !x.knows(hashSample(data, sample)) {
+			sample += stride
+		}
+		for start = sample - stride + 1; start <= sample; start++ {
+			if start > last || x.knows(hashSample(data, start)) {
+				return start
+			}
 		}
 	}
-	return start
 }
 
 // A match is what the patterns make of one place in the output.
@@ -167,12 +179,8 @@ func (s *Stream) Close() error {
 // It also looks for matches inside a match, so that nothing is left of secrets that overlap.
 func (s *Stream) pass(data []byte, wait func(match) bool) error {
 	x := s.masker.index()
-	out, start := s.out[:0], 0
-	for checked := 0; start < len(data); start++ {
-		if start == checked {
-			start = x.skip(data, start)
-			checked = start + stride
-		}
+	out, start := s.out[:0], x.next(data, 0)
+	for ; start < len(data); start = x.next(data, start+1) {
 		m := x.matchAt(data[start:])
 		if wait(m) {
 			break

@@ -98,9 +98,6 @@ func spell(char string) []string {
 	return slices.Compact(list)
 }
 
-// lineBreaks may stand between any two characters of base64.
-var lineBreaks = []string{"\n", "\r\n"}
-
 // match compares p with the start of data. It returns the length of the longest whole match, or 0. If data
 // ends while a match is still possible, begun is how many bytes of p.text it has, counting one that is incomplete.
 func (p *pattern) match(data []byte) (length, begun int) {
@@ -147,12 +144,12 @@ func breakLength(data []byte) int {
 }
 
 // heads calls visit with each way in which a match of p can start, given that it is spelled
-// as head up to p.text[at]. Each has at least minLength bytes, and is only valid during the call.
-func (p *pattern) heads(head []byte, at int, visit func([]byte)) {
-	if len(head) < minLength {
+// as head up to p.text[at]. Each has at least length bytes, and is only valid during the call.
+func (p *pattern) heads(length int, head []byte, at int, visit func([]byte)) {
+	if len(head) < length {
 		spellings, size := p.spellings(at)
 		for _, spelling := range spellings {
-			p.heads(append(head, spelling...), at+size, visit)
+			p.heads(length, append(head, spelling...), at+size, visit)
 		}
 		return
 	}
@@ -160,10 +157,10 @@ func (p *pattern) heads(head []byte, at int, visit func([]byte)) {
 	if !p.base64 {
 		return
 	}
-	wrapped := make([]byte, 0, 2*minLength)
-	for cut := 1; cut < minLength; cut++ {
-		for _, lineBreak := range lineBreaks {
-			visit(append(append(append(wrapped, head[:cut]...), lineBreak...), head[cut:minLength]...))
+	wrapped := make([]byte, 0, length+2)
+	for cut := 1; cut < length; cut++ {
+		for _, lineBreak := range []string{"\n", "\r\n"} {
+			visit(append(append(append(wrapped, head[:cut]...), lineBreak...), head[cut:length]...))
 		}
 	}
 }

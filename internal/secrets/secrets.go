@@ -70,7 +70,7 @@ func Values(path string) []Value {
 	// In source code, what follows "password =" is mostly an expression.
 	isSource := !paths.SensitiveName(path) && !isData(path)
 	return slices.DeleteFunc(maskable(found.values), func(v Value) bool {
-		return !unmistakable(v) && (isSource || found.ordinary[v.Text])
+		return !unmistakable(v) && (isSource || found.names[v.Text])
 	})
 }
 

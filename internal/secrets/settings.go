@@ -11,7 +11,7 @@ import (
 // WithoutCredentials returns a tool's settings file less its credentials, and otherwise unchanged. name is the
 // file's path. ok is false if the format is not understood, and the file must then not be shown.
 func WithoutCredentials(name string, text []byte) (clean []byte, ok bool) {
-	source := string(text)
+	source := strings.TrimPrefix(string(text), byteOrderMark)
 	if strings.ContainsRune(source, 0) {
 		return nil, false
 	}
@@ -37,11 +37,11 @@ func WithoutCredentials(name string, text []byte) (clean []byte, ok bool) {
 	if !ok || strings.Contains(result, "PRIVATE KEY") {
 		return nil, false
 	}
-	return []byte(result), true
+	return slices.Concat(text[:len(text)-len(source)], []byte(result)), true
 }
 
 func startsWithSection(text string) bool {
-	for e := range entries(text) {
+	for e := range entries(text, withinLine) {
 		if !e.comment && !e.blank() {
 			return e.section()
 		}
@@ -51,8 +51,10 @@ func startsWithSection(text string) bool {
 
 // isBundlerHost reports whether a setting of Bundler's is named after a host, and so holds the login for it.
 func isBundlerHost(name string) bool {
-	group, _, dotted := strings.Cut(strings.TrimPrefix(name, "BUNDLE_"), "__")
-	return dotted && !slices.Contains([]string{"BUILD", "MIRROR", "LOCAL", "GEM", "PATH"}, group)
+	parts := strings.Split(strings.TrimPrefix(name, "BUNDLE_"), "__")
+	isOption := slices.Contains([]string{"BUILD", "MIRROR", "LOCAL", "PATH"}, parts[0]) ||
+		(parts[0] == "GEM" && len(parts) == 2)
+	return len(parts) > 1 && !isOption
 }
 
 // A lineFormat is a format that has a setting on each line.
@@ -67,34 +69,53 @@ type lineFormat struct {
 func (f lineFormat) clean(text string) (string, bool) {
 	var out strings.Builder
 	var dropped *entry
-	for e := range entries(text) {
-		if f.yaml && dropped != nil && (e.indent > dropped.indent || e.blank()) && !e.comment {
+	section := ""
+	for e := range entries(text, withinLine) {
+		switch {
+		case e.comment && e.assigns && f.drops(section, e):
+			continue
+		case e.comment:
+			out.WriteString(cutSecrets("", e.raw))
+			continue
+		case f.yaml && dropped != nil && e.indent > dropped.indent:
+			continue
+		case section == "[user" && strings.EqualFold(e.name, "signingKey"): // it names a public key
+			out.WriteString(e.raw)
+			continue
+		case e.section():
+			header, rest, _ := strings.Cut(e.raw[e.indent:], "]")
+			section = strings.ToLower(header)
+			// git lets a setting follow a header on the same line.
+			if next := firstEntry(rest, withinLine); !next.comment && f.drops(section, next) {
+				return "", false
+			}
+		}
+		if !f.drops(section, e) {
+			out.WriteString(cutSecrets(e.name, e.raw))
+			if !e.blank() {
+				dropped = nil
+			}
 			continue
 		}
-		if !e.comment {
-			dropped = nil
+		if e.unclosed || (e.opens() && strings.ContainsAny(e.value, "[{")) {
+			return "", false // there is no telling where it ends
 		}
-		isCredential := isCredential(e.name, e.value) || (f.credential != nil && f.credential(e.name))
-		switch {
-		case e.unclosed, isCredential && !e.comment && e.opens() && strings.ContainsAny(e.value, "[{"):
-			return "", false
-		case strings.EqualFold(e.name, "signingkey") && !strings.Contains(e.value, "\n"): // git's names a public key
-			out.WriteString(e.raw)
-		case e.comment && (!isCredential || (!e.assigns && !generated(e.value))):
-			out.WriteString(cutSecrets(e.name, e.raw))
-		case e.comment:
-		case isCredential && e.item: // the dash must stay for the rest of the item
-			out.WriteString(e.raw[:e.indent] + e.name + `: ""` + e.raw[len(strings.TrimRight(e.raw, "\r\n")):])
-			dropped = &e
-		case isCredential:
-			dropped = &e
-		case e.section() && strings.Contains(strings.ToLower(e.raw), "extraheader"):
-			return "", false
-		default:
-			out.WriteString(cutSecrets(e.name, e.raw))
+		if e.item { // the dash has to stay for the rest of the item
+			out.WriteString(e.raw[:e.indent] + e.raw[len(strings.TrimRight(e.raw, "\r\n")):])
 		}
+		dropped = &e
 	}
 	return out.String(), true
+}
+
+func (f lineFormat) drops(section string, e entry) bool {
+	switch {
+	case e.name == "", section == "[alias":
+		return false
+	case strings.HasSuffix(section, "-token"): // Poetry's, by the name of the repository
+		return true
+	}
+	return isCredential(e.name, e.value) || (f.credential != nil && f.credential(e.name))
 }
 
 // isCredential reports whether a whole setting has to go. So does one that refers to a variable,
@@ -132,7 +153,8 @@ func cutFromURLs(name, text string) string {
 }
 
 // scriptToken matches a string literal, perhaps as the name to look up in a call, or else a word or a statement's end.
-var scriptToken = lazy.Regexp(`(?:getenv|[gd]\w*Property)\(\s*["'][\w.]+["']|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.]+|[;{}]`)
+var scriptToken = lazy.Regexp(`[\w.]*(?:getenv|(?:get|find|gradle)Property)\(\s*["'][\w.]+["']|` +
+	`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w.]+|[;{}]`)
 
 // cleanScript empties the string literals that follow a secret's name in a statement of Groovy or Kotlin.
 func cleanScript(text string) (string, bool) {

@@ -30,8 +30,9 @@ func cleanXML(text string) (string, bool) {
 		raw := text[start:decoder.InputOffset()]
 		switch token := token.(type) {
 		case xml.StartElement:
-			element = token.Name.Local
+			element = ""
 			if !isCredentialElement(token) {
+				element = token.Name.Local
 				out.WriteString(cutFromURLs(element, raw))
 			} else if decoder.Skip() != nil {
 				return "", false

@@ -40,7 +40,10 @@ func secretPair(name, value string) bool {
 }
 
 // harmless reports whether a value is no secret under any name.
-func harmless(value string) bool { return isSwitch(value) || isPath(value) || isReference(value) }
+func harmless(value string) bool {
+	isVersionRange := hasAnyPrefix(value, "^", "~") && strings.Trim(value[1:], "0123456789.") == ""
+	return isSwitch(value) || isPath(value) || isReference(value) || isVersionRange
+}
 
 func isSwitch(value string) bool {
 	switch strings.ToLower(value) {
