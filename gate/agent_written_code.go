@@ -15,9 +15,10 @@ import (
 	"loopsh/internal/paths"
 )
 
-// agentCode says what a line that needs the host would run that the agent could have put there, or returns "".
+// agentCode says what a line that needs the host, or has a write grant, would run that
+// the agent could have put there. It returns "" if there is nothing.
 func agentCode(a *analysis) string {
-	if !a.needs.Has(action.Host) {
+	if !a.needs.Has(action.Host) && !a.grants.Writes() {
 		return ""
 	}
 	writes := indexWrites(a)
@@ -25,7 +26,7 @@ func agentCode(a *analysis) string {
 		if shadowsSystemTool(cmd) {
 			return cmd.Words[0].Text + " is found in a folder that the agent can write"
 		}
-		if cmd.Dir == "" || (cmd.Git == nil && !cmd.Needs.Has(action.Host)) {
+		if a.confined || cmd.Dir == "" || (cmd.Git == nil && !cmd.Needs.Has(action.Host)) {
 			continue
 		}
 		for _, path := range repositoriesUsed(cmd, writes) {

@@ -122,7 +122,7 @@ func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 	isProject := func(cmd *effects.Command) bool { return cmd.ProjectCode }
 	switch {
 	case a.pathNeed:
-		return "only an exact rule covers a need that comes from a path"
+		return "a path that the sandbox does not open takes a Read or Edit rule, or an exact one"
 	case len(a.fx.Doubts) > 0:
 		return a.fx.Doubts[0]
 	case slices.ContainsFunc(a.files, func(f effects.File) bool { return f.Unknown }):
@@ -180,8 +180,9 @@ func (m allowMatcher) matchParts(line *analysis) (first *rules.Rule, failing []*
 	return first, failing
 }
 
-// codeGainsNeeds reports whether a part would run project code with a need that only the rest of the line has.
+// codeGainsNeeds reports whether a part would run project code with a need or a grant that only the rest has.
 func codeGainsNeeds(line, part *analysis) bool {
-	gains := line.hasSandbox && line.needs&^part.needs != 0 && !part.needs.Has(action.Host)
-	return gains && part.runsProjectCode()
+	lacks := func(g action.Grant) bool { return !part.granted(g.Path, g.Access) }
+	gains := line.needs&^part.needs != 0 || (line.pathNeed && slices.ContainsFunc(line.grants, lacks))
+	return gains && line.hasSandbox && !part.needs.Has(action.Host) && part.runsProjectCode()
 }

@@ -18,19 +18,21 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 	if len(a.Args) > 1 && strings.Contains(a.Input, "$") {
 		return false
 	}
-	leavesByPath := false
 	for _, f := range a.files {
-		leaves := m.files.whyNotConfinable(f) != ""
-		secret := isSecret(a.places, f)
-		secretByLink := secret && !a.places.Sensitive(f.Name)
-		if (leaves || secretByLink) && throughAgentsLink(a.places, f) {
+		if !a.secrets.accessedBy(f) {
+			continue
+		}
+		if !a.places.Sensitive(f.Name) && throughAgentsLink(a.places, f) {
 			return false
 		}
-		secretOutside := secret && !a.places.InWorkspace(f.Path)
-		if (leaves || secretOutside) && !m.needs.literal().files[accessOf(f)] {
+		if !a.places.InWorkspace(f.Path) && !m.needs.literal().files[accessOf(f)] {
 			return false
 		}
-		leavesByPath = leavesByPath || leaves
+	}
+	for _, f := range a.askedFiles {
+		if throughAgentsLink(a.places, f) || !m.needs.literal().files[accessOf(f)] {
+			return false
+		}
 	}
 	if !a.needs.Has(action.Host) {
 		return true
@@ -41,7 +43,7 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 			return false
 		}
 	}
-	if leavesByPath {
+	if a.closedCause.predicate != "" {
 		return true
 	}
 	if slices.ContainsFunc(a.commands, m.needs.alwaysNeedsHost) {
@@ -82,7 +84,7 @@ func (n *needFinder) literalEffects(a *analysis, environ []string) literalEffect
 	if err != nil {
 		return literal
 	}
-	for _, f := range fx.Touched() {
+	for _, f := range append(fx.Touched(), impliedReads(a.places, fx, a.places.Root)...) {
 		literal.files[accessOf(f)] = true
 	}
 	for cmd := range fx.All() {

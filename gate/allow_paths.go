@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -14,7 +13,7 @@ import (
 // pathRules are the Read and Edit allow rules, by the kind of access that they allow.
 type pathRules struct {
 	reads, edits lazyIndex
-	// To let a secret be changed or a credential store be opened, a rule must name it.
+	// To let a secret be changed, or one outside the workspace be read, a rule must name it.
 	// One that merely covers it, as Read(~/**) does, is not enough.
 	secretReads, secretEdits, credentialReads lazyIndex
 }
@@ -44,7 +43,7 @@ func (get lazyIndex) covering(f effects.File) *rules.Rule {
 	if index.Len() == 0 || f.Unknown {
 		return nil
 	}
-	name := filepath.Join(paths.Resolve(filepath.Dir(f.Name)), filepath.Base(f.Name))
+	name := entryOf(f.Name)
 	if near := index.NearPaths(name, f.Path); near.Path(name) != nil {
 		return near.Path(f.Path)
 	}

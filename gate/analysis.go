@@ -28,14 +28,20 @@ type analysis struct {
 	// commands and files are all that fx runs and touches, at any depth.
 	commands []*effects.Command
 	files    []effects.File
+	// secrets is that of the whole action.
+	secrets *secretFinder
 
 	// The remaining fields are set by needFinder.fill.
 
 	// needs is the least that lets the line work, and cause the main reason for it.
-	needs action.Needs
-	cause needCause
-	// pathNeed is set when a path is among the reasons.
-	pathNeed bool
+	needs  action.Needs
+	cause  needCause
+	grants action.Grants
+	// pathNeed is set when a path is among the reasons, and no Read rule covers it. askedFiles are those accesses.
+	pathNeed   bool
+	askedFiles []effects.File
+	// closedCause is the first of them that the sandbox forbids, and readCause the first that it only does not show.
+	closedCause, readCause needCause
 	// confined is set when the line will run in the sandbox.
 	confined bool
 }
@@ -86,7 +92,7 @@ func hostnameOf(address string) (string, error) {
 // withEffects returns an analysis of other effects of the same action. Its needs are not yet set.
 func (a *analysis) withEffects(fx *effects.Effects) *analysis {
 	return &analysis{
-		Action: a.Action, hostname: a.hostname, places: a.places, hasSandbox: a.hasSandbox,
+		Action: a.Action, hostname: a.hostname, places: a.places, hasSandbox: a.hasSandbox, secrets: a.secrets,
 		fx: fx, commands: slices.Collect(fx.All()), files: fx.Touched(),
 	}
 }
@@ -98,7 +104,7 @@ func commandAlone(cmd *effects.Command) *effects.Effects {
 
 // withoutCommands returns what is left of a line without its commands, such as its redirections.
 func withoutCommands(fx *effects.Effects) *effects.Effects {
-	return &effects.Effects{Files: fx.Files, Doubts: fx.Doubts}
+	return &effects.Effects{Files: fx.Files, Matches: fx.Matches, Doubts: fx.Doubts}
 }
 
 func (a *analysis) isSingleCommand() bool { return a.fx.Simple && len(a.fx.Commands) == 1 }
@@ -122,11 +128,11 @@ func (a *analysis) beyondReading() string {
 }
 
 // runsProjectCode reports whether anything but git and the system's file tools may run.
-func (a *analysis) runsProjectCode() bool {
-	return slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool {
-		isTool := cmd.Kind == program.Reader || (cmd.Utility && cmd.Doubt == "")
-		return !isTool || cmd.ProjectCode || len(cmd.Variables) > 0
-	})
+func (a *analysis) runsProjectCode() bool { return slices.ContainsFunc(a.commands, mayRunProjectCode) }
+
+func mayRunProjectCode(cmd *effects.Command) bool {
+	isTool := cmd.Kind == program.Reader || (cmd.Utility && cmd.Doubt == "")
+	return !isTool || cmd.ProjectCode || len(cmd.Variables) > 0
 }
 
 // words returns the words of each command.

@@ -37,6 +37,19 @@ func catastrophic(a *analysis) *outcome {
 	return nil
 }
 
+// damageIfEmpty says how a path that run time decides could be catastrophic, or returns "".
+func damageIfEmpty(a *analysis) string {
+	for _, f := range a.files {
+		if !f.Unknown {
+			continue
+		}
+		if damage := irreparableDamage(a.places, f); damage != "" {
+			return "if a variable is empty, the line " + damage
+		}
+	}
+	return ""
+}
+
 // irreparableDamage says how an access destroys a disk, a home folder or the system, or returns "".
 // For an unknown file it goes by the likeliest path.
 func irreparableDamage(places paths.Places, f effects.File) string {

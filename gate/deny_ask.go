@@ -168,11 +168,15 @@ func (r restrictions) matchUnder(f effects.File, list rules.List) (string, *rule
 }
 
 // mayMatch asks about an unconfined line whose unknown words could turn out to match a rule, or to be catastrophic.
+// The sandbox holds a confined line to the rules, but a write grant may still let it do such damage.
 func (r restrictions) mayMatch(a *analysis) *outcome {
+	const hint = "write the words out, so that they can be checked"
 	if a.confined {
+		if damage := damageIfEmpty(a); damage != "" && a.grants.Writes() {
+			return askOnce(action.ByInput, damage, hint)
+		}
 		return nil
 	}
-	const hint = "write the words out, so that they can be checked"
 	const couldMatch = " unconfined, and could turn out to match "
 	all := slices.Concat(r.deny, r.ask)
 	commandRules := all.For(action.Bash)
@@ -185,13 +189,13 @@ func (r restrictions) mayMatch(a *analysis) *outcome {
 			return askOnce(action.ByInput, what+" would run"+couldMatch+cite(rule), hint)
 		}
 	}
+	if damage := damageIfEmpty(a); damage != "" {
+		return askOnce(action.ByInput, damage, hint)
+	}
 	reads, changes := all.For(action.Read), all.For(action.Read, action.Edit)
 	for _, f := range a.files {
 		if !f.Unknown || f.Access <= program.List {
 			continue
-		}
-		if damage := irreparableDamage(a.places, f); damage != "" {
-			return askOnce(action.ByInput, "if a variable is empty, the line "+damage, hint)
 		}
 		relevant := reads
 		if f.Access.Changes() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/gate/effects"
 	"loopsh/gate/effects/program"
 	"loopsh/gate/rules"
@@ -19,6 +20,8 @@ import (
 type fileChecker struct {
 	places     paths.Places
 	hasSandbox bool
+	sandbox    sandboxView
+	secrets    *secretFinder
 	allowed    pathRules
 	trees      *treeWalker
 }
@@ -88,17 +91,6 @@ func isCredential(places paths.Places, f effects.File) bool {
 	return slices.ContainsFunc(knownPaths(f), places.Credential)
 }
 
-// isSecret reports whether f accesses a sensitive path. Looking only at names counts in credential stores alone.
-func isSecret(places paths.Places, f effects.File) bool {
-	if f.Access == program.Stat || f.Access == program.List {
-		return isCredential(places, f)
-	}
-	if filepath.Base(f.Path) == ".env" && paths.IsFolder(f.Path) {
-		return false // a Python environment
-	}
-	return places.Sensitive(f.Name) || places.Sensitive(f.Path)
-}
-
 // ruleForSecret returns the allow rule that lets a sensitive file be treated as an ordinary one, or nil.
 func (c *fileChecker) ruleForSecret(f effects.File) *rules.Rule {
 	switch {
@@ -106,7 +98,7 @@ func (c *fileChecker) ruleForSecret(f effects.File) *rules.Rule {
 		return nil
 	case f.Access.Changes():
 		return c.allowed.secretEdits.covering(f)
-	case isCredential(c.places, f):
+	case isCredential(c.places, f), !c.places.InWorkspace(f.Path):
 		return c.allowed.credentialReads.covering(f)
 	}
 	return c.allowed.secretReads.covering(f)
@@ -116,18 +108,22 @@ func (c *fileChecker) ruleForSecret(f effects.File) *rules.Rule {
 // It returns "" if there is none that no rule allows.
 func (c *fileChecker) exposedSecret(a *analysis) string {
 	for _, f := range a.files {
-		if isSecret(c.places, f) && c.ruleForSecret(f) == nil {
+		if c.secrets.accessedBy(f) && c.ruleForSecret(f) == nil {
 			return describe(c.places, f) + " may hold secrets"
 		}
 	}
 	for _, f := range a.files {
 		readsTree := f.Tree && (f.Access == program.Search || f.Access == program.Read)
-		// The sandbox hides the secrets under the top of a search, but not those that a symlink leads to.
-		if !readsTree || (a.confined && !f.Filter.Follows) {
+		if !readsTree {
 			continue
 		}
-		switch found := c.secretUnder(f, a.confined); {
-		case found.incomplete && !a.confined:
+		// The sandbox hides or masks the secrets under the top of a tree, but not those that a symlink leads to.
+		guarded := a.confined && !carriesSecrets(a, f)
+		if guarded && !f.Filter.Follows {
+			continue
+		}
+		switch found := c.secretUnder(f, guarded); {
+		case found.incomplete && !guarded:
 			return describe(c.places, f) + " is too large to check for secrets"
 		case !found.incomplete && found.path != "":
 			secret := c.places.Display(found.path)
@@ -137,19 +133,31 @@ func (c *fileChecker) exposedSecret(a *analysis) string {
 	return ""
 }
 
+// carriesSecrets reports whether a confined line could take the secrets in the tree f out of the workspace, or
+// those in a granted tree anywhere. They are not hidden from a plain copy, which would then be incomplete.
+func carriesSecrets(a *analysis, f effects.File) bool {
+	if a.runsProjectCode() {
+		return false
+	}
+	if a.places.InWorkspace(f.Path) {
+		return a.writesOutside() && !hidesWorkspaceSecrets(a)
+	}
+	return f.Access == program.Read && a.granted(f.Path, action.ReadAccess)
+}
+
 // secretUnder looks for a sensitive file that the recursive read f would reach. With no sandbox,
 // any file counts that a symlink reaches outside the workspace.
-func (c *fileChecker) secretUnder(f effects.File, confined bool) walkResult {
+func (c *fileChecker) secretUnder(f effects.File, guarded bool) walkResult {
 	enter := func(dir string) bool { return notDependencies(dir) && filepath.Base(dir) != git.DotGit }
 	match := func(path string, isDir bool) bool {
-		if isDir || (confined && paths.Within(f.Path, path)) {
+		if isDir || (guarded && paths.Within(f.Path, path)) {
 			return false
 		}
 		leftWorkspace := !c.hasSandbox && c.places.InWorkspace(f.Path) && !c.places.InWorkspace(path)
 		read := effects.File{Access: program.Read, Name: path, Path: path}
-		return (c.places.Sensitive(path) || leftWorkspace) && c.ruleForSecret(read) == nil
+		return (leftWorkspace || c.secrets.holds(path)) && c.ruleForSecret(read) == nil
 	}
 	// The number of path rules tells apart the lists of allow rules that are tried on one action.
-	key := fmt.Sprint("secrets ", confined, c.allowed.reads().Len())
+	key := fmt.Sprint("secrets ", guarded, c.allowed.reads().Len())
 	return c.trees.find(f, walkQuery{key: key, enter: enter, match: match})
 }

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
 	"loopsh/internal/paths"
 )
 
-// whyNotConfinable says what keeps a confined line from making this access, as in
+// whyNotConfinable says what keeps a line with no grant from making this access, as in
 // "writes the protected .git/config", or returns "".
 func (c *fileChecker) whyNotConfinable(f effects.File) string {
 	path := knownPath(f)
@@ -16,7 +17,7 @@ func (c *fileChecker) whyNotConfinable(f effects.File) string {
 		return ""
 	}
 	if f.Access.Changes() {
-		if !c.places.AgentCanWrite(path) {
+		if !c.places.AgentCanWrite(path) && !c.changesOwnFile(f) {
 			if c.places.InWorkspace(path) {
 				return "writes " + c.places.Display(path) + ", and home is never a writable workspace"
 			}
@@ -33,6 +34,13 @@ func (c *fileChecker) whyNotConfinable(f effects.File) string {
 		return "reads the credentials in " + c.places.Display(path)
 	}
 	return ""
+}
+
+// changesOwnFile reports whether f changes a file of the sandbox's own, outside the workspace and /tmp.
+// To write a path in home means the real one. To delete one that only the private home has means that one.
+func (c *fileChecker) changesOwnFile(f effects.File) bool {
+	path := knownPath(f)
+	return c.hasSandbox && (c.places.InOtherTmp(path) || (f.Access != program.Write && c.sandbox.onlyPrivate(path)))
 }
 
 // protectedIn returns a protected path that a change to f would alter, or "".

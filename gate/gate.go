@@ -32,6 +32,8 @@ type Gate struct {
 	Git Git
 	// Undo is asked what a checkpoint would save. Without it, nothing counts as restorable.
 	Undo Undo
+	// InPrivateHome, if set, reports whether confined lines have a file of their own at a path in home.
+	InPrivateHome func(path string) bool
 }
 
 // Undo is what the gate has to know about checkpoints. See package undo.

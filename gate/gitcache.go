@@ -22,7 +22,7 @@ type gitCache struct {
 	// source is nil if the Gate has no Git.
 	source Git
 
-	signing, ignored map[string]bool
+	signing, ignored, tracked map[string]bool
 	// The entries of these two count against maxGitQueries.
 	tracking map[string]func() (bool, error)
 	changed  map[string]func() ([]string, error)
@@ -30,7 +30,7 @@ type gitCache struct {
 
 func newGitCache(ctx context.Context, source Git) *gitCache {
 	return &gitCache{
-		ctx: ctx, source: source, signing: map[string]bool{}, ignored: map[string]bool{},
+		ctx: ctx, source: source, signing: map[string]bool{}, ignored: map[string]bool{}, tracked: map[string]bool{},
 		tracking: map[string]func() (bool, error){}, changed: map[string]func() ([]string, error){},
 	}
 }
@@ -70,6 +70,14 @@ func (c *gitCache) ignores(dir string) bool {
 		c.ignored[dir] = slices.Equal(c.statuses(dir)[dir], []git.FileStatus{git.Ignored})
 	}
 	return c.ignored[dir]
+}
+
+// tracks is true only if git says that it tracks path, or something under it.
+func (c *gitCache) tracks(path string) bool {
+	if _, known := c.tracked[path]; !known && c.source != nil && len(c.tracked) < maxGitQueries {
+		c.tracked[path], _ = c.source.Tracked(c.ctx, path)
+	}
+	return c.tracked[path]
 }
 
 // mayBeTracked is false only if git says that it does not track path.

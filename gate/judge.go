@@ -6,6 +6,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // A judge holds the checks for one action, and turns their outcome into a verdict.
@@ -35,9 +36,15 @@ func (g Gate) analyze(ctx context.Context, act action.Action) (judge, *analysis,
 func (g Gate) newJudge(a *analysis, git *gitCache) judge {
 	s := g.Settings
 	trees := &treeWalker{git: git, results: map[string]walkResult{}}
+	a.secrets = newSecretFinder(a, git)
+	view := sandboxView{
+		places: a.places, denied: s.Deny.For(action.Read), inPrivateHome: g.InPrivateHome,
+		view:     sync.OnceValue(func() paths.View { return s.Places.View(g.Environ) }),
+		readable: sync.OnceValue(s.Readable),
+	}
 	j := judge{
 		gate:         g,
-		files:        fileChecker{places: a.places, hasSandbox: a.hasSandbox, trees: trees},
+		files:        fileChecker{places: a.places, hasSandbox: a.hasSandbox, sandbox: view, secrets: a.secrets, trees: trees},
 		needs:        needFinder{sandbox: s.Sandbox, deny: s.Deny, git: git},
 		restrictions: restrictions{deny: s.Deny, ask: s.Ask, trees: trees},
 		policy:       policy{mode: s.Mode, git: git, undo: g.Undo},
@@ -91,7 +98,8 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 	mode := j.gate.Settings.Mode
 	v := action.Verdict{
 		Decision: o.decision, Stage: o.stage, Reason: o.reason, Hint: o.hint, Remember: []string{},
-		Needs: a.needs, Sandboxed: a.confined, Reach: reach(a, mode), Commands: a.words(), Shell: a.fx.Shell,
+		Needs: a.needs, Grants: a.grants, Sandboxed: a.confined, Reach: reach(a, mode),
+		Commands: a.words(), Shell: a.fx.Shell,
 	}
 	if o.rule != nil {
 		v.Rule, v.Source = o.rule.Text, o.rule.Source

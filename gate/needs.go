@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -35,39 +36,45 @@ func (c needCause) String() string {
 	return c.subject + " " + c.predicate
 }
 
-// fill sets the needs of an analysis, and whether it runs confined.
+// fill sets the needs and grants of an analysis, and whether it runs confined.
 func (n *needFinder) fill(a *analysis) {
 	if a.Tool != action.Bash {
 		return
 	}
-	// The cause is that of the first need, or of the first need for the host.
-	add := func(needs action.Needs, cause needCause) {
-		added := needs &^ a.needs
-		if added.Has(action.Host) || (added != 0 && a.needs == 0) {
-			a.cause = cause
-		}
-		a.needs |= needs
-	}
 	for _, cmd := range a.commands {
-		add(n.commandNeeds(a, cmd))
+		a.addNeeds(n.commandNeeds(a, cmd))
 	}
-	for _, f := range a.files {
-		if why := n.files.whyNotConfinable(f); why != "" {
-			add(action.Host, needCause{"the line", why})
-			a.pathNeed = true
-		}
-	}
+	n.addClosedPaths(a)
 	scope := sync.OnceValue(func() rewriteScope { return newRewriteScope(a, n.deny) })
 	for _, cmd := range a.commands {
 		if why := n.gitWritesClosedPath(a, cmd, scope); why != "" {
-			add(action.Host, needCause{cmd.Name, why})
+			a.addNeeds(action.Host, needCause{cmd.Name, why})
 			a.pathNeed = true
 		}
 	}
 	if a.needs.Has(action.Host) {
-		a.needs = action.Host
+		a.needs, a.grants = action.Host, nil
 	}
 	a.confined = a.hasSandbox && a.needs != action.Host
+	if !a.confined {
+		return
+	}
+	n.addReads(a)
+	addRegistryFiles(a)
+	if !a.runsProjectCode() {
+		a.grants = append(a.grants, foldersOfMany(a.places, narrowGrants(a.places, a.grants))...)
+	}
+	a.grants = narrowGrants(a.places, a.grants)
+	a.cause = cmp.Or(a.cause, a.closedCause, a.readCause)
+}
+
+// addNeeds keeps the cause of the first need, or of the first need for the host.
+func (a *analysis) addNeeds(needs action.Needs, cause needCause) {
+	added := needs &^ a.needs
+	if added.Has(action.Host) || (added != 0 && a.needs == 0) {
+		a.cause = cause
+	}
+	a.needs |= needs
 }
 
 // alone returns the analysis of fx, as if it were the whole of a's line.

@@ -106,12 +106,12 @@ type rewriteScope struct {
 
 func newRewriteScope(a *analysis, deny rules.List) rewriteScope {
 	denied := deny.For(action.Read, action.Edit).Index()
-	hidesSecrets := len(foldersToHideSecretsIn(a)) > 0
+	hidesSecrets := hidesWorkspaceSecrets(a)
 	var scope rewriteScope
 	scope.revisions, scope.complete = namedRevisions(a.commands)
 	scope.closed = func(path string) bool {
 		return a.places.Protected(path) || !a.places.Writable(path) || denied.NearPaths(path).Path(path) != nil ||
-			(hidesSecrets && a.places.Sensitive(path))
+			(hidesSecrets && a.secrets.holds(path))
 	}
 	return scope
 }

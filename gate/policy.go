@@ -64,7 +64,7 @@ func (p *policy) knownSafe(a *analysis) *outcome {
 
 // confinable allows a line that the plain sandbox and undo make harmless.
 func (p *policy) confinable(a *analysis) *outcome {
-	if !a.hasSandbox || a.needs != 0 {
+	if !a.hasSandbox || a.needs != 0 || a.pathNeed {
 		return nil
 	}
 	if p.files.exposedSecret(a) != "" || sweepsWorkspace(a) != "" || unrestorable(a, p.undo, p.files.trees) != "" {

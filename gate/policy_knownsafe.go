@@ -54,7 +54,7 @@ func (p *policy) findDoubt(a *analysis, level workLevel) (doubt string, used *ru
 		}
 		used = cmp.Or(used, rule)
 	}
-	if doubt := p.files.exposedSecret(a); doubt != "" {
+	if doubt := cmp.Or(p.files.exposedSecret(a), a.readCause.String()); doubt != "" {
 		return doubt, nil
 	}
 	if doubt := sweepsWorkspace(a); doubt != "" {
@@ -89,7 +89,7 @@ func (p *policy) fileDoubt(places paths.Places, f effects.File, level workLevel)
 			return "", rule
 		}
 		return "this writes to " + describe(places, f), nil
-	case isSecret(places, f):
+	case p.files.secrets.accessedBy(f):
 		return "", p.files.ruleForSecret(f)
 	case inside:
 		return "", nil

@@ -15,7 +15,8 @@ import (
 // reach returns what the sandbox has to know of the line.
 func reach(a *analysis, mode action.Mode) action.Reach {
 	reads := tmpPathsInText(a.Input)
-	var secrets, repos, programs []string
+	secrets := registryFiles(a)
+	var repos, programs []string
 	for _, f := range a.files {
 		if !f.Access.Changes() && knownPath(f) != "" {
 			reads = append(reads, knownPath(f))
@@ -23,16 +24,11 @@ func reach(a *analysis, mode action.Mode) action.Reach {
 				reads = append(reads, f.Name) // a symlink there has to be brought into the sandbox's /tmp too
 			}
 		}
-		if !f.Unknown && isSecret(a.places, f) {
+		if !f.Unknown && a.secrets.accessedBy(f) {
 			secrets = append(secrets, f.Path)
 		}
 	}
 	for _, cmd := range a.commands {
-		if cmd.Needs.Has(action.Network) {
-			for _, name := range paths.DownloadCredentials(cmd.Registry) {
-				secrets = append(secrets, paths.Resolve(filepath.Join(a.places.Home, name)))
-			}
-		}
 		if (cmd.Needs | cmd.DeclaredNeeds).Has(action.Repo) {
 			repos = append(repos, repositoryFolder(a.places, cmd))
 		}
@@ -40,12 +36,16 @@ func reach(a *analysis, mode action.Mode) action.Reach {
 			programs = append(programs, name)
 		}
 	}
-	return action.Reach{
+	r := action.Reach{
 		Reads: sortedSet(reads), Writes: writtenPaths(a), Repos: sortedSet(repos), Programs: sortedSet(programs),
-		HideSecretsIn: foldersToHideSecretsIn(a), VisibleSecrets: sortedSet(secrets),
-		ReadOnly:        mode == action.Plan || changesNothing(a),
-		SystemToolsOnly: a.Tool == action.Bash && !a.confined && runsOnlySystemTools(a),
+		VisibleSecrets: sortedSet(secrets), ReadOnly: mode == action.Plan || changesNothing(a),
+		SystemToolsOnly: a.Tool == action.Bash && (!a.confined || a.grants.Writes()) && runsOnlySystemTools(a),
 	}
+	r.HideSecretsIn, r.SkipSecretsIn = secretFolders(a, r.ReadOnly)
+	if a.confined {
+		r.Symlinks = symlinksOnTheWay(a)
+	}
+	return r
 }
 
 // tmpPathsInText guesses at the paths in /tmp that a line mentions where its effects show no file, such as
@@ -73,25 +73,31 @@ func writtenPaths(a *analysis) []string {
 	return sortedSet(writes)
 }
 
-func foldersToHideSecretsIn(a *analysis) []string {
-	var folders []string
-	for _, f := range a.files {
-		path := knownPath(f)
-		switch {
-		case f.Unknown && (f.Access == program.Read || f.Access == program.Search):
-			// It could be any file, so the line may see no secret that it does not name.
-			folders = append(folders, a.places.Workspace()...)
-			if path != "" && f.Tree {
-				folders = append(folders, path)
-			}
-		case f.Access == program.Search && paths.IsFolder(path):
-			folders = append(folders, path)
+// symlinksOnTheWay returns Reach.Symlinks.
+func symlinksOnTheWay(a *analysis) []string {
+	var names []string
+	for _, f := range slices.Concat(a.files, a.fx.Matches) {
+		if f.Name != f.Path {
+			names = append(names, f.Name)
 		}
 	}
-	if slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool { return cmd.Installs }) {
-		folders = append(folders, a.places.Workspace()...)
+	for _, cmd := range a.commands {
+		if cmd.Dir != a.Dir {
+			names = append(names, cmd.Dir)
+		}
+		if a.needs.Has(action.Secrets) {
+			for _, name := range paths.DownloadCredentials(cmd.Registry) {
+				names = append(names, filepath.Join(a.places.Home, name))
+			}
+		}
 	}
-	return sortedSet(folders)
+	var links []string
+	for _, name := range sortedSet(names) {
+		links = append(links, paths.Symlinks(name)...)
+	}
+	return slices.DeleteFunc(sortedSet(links), func(link string) bool {
+		return a.places.InWorkspace(link) || a.places.InTmp(link) || a.places.InPlainSystem(link)
+	})
 }
 
 func repositoryFolder(places paths.Places, cmd *effects.Command) string {

@@ -27,6 +27,10 @@ func (g Gate) Facts(ctx context.Context, act action.Action) Facts {
 	}
 	if a.Tool == action.Bash {
 		f.Runs = action.Verdict{Needs: a.needs, Sandboxed: a.confined}.Confinement()
+		f.Grants = slices.Clone(a.grants)
+		slices.SortStableFunc(f.Grants, func(x, y action.Grant) int {
+			return trueFirst(x.Access == action.WriteAccess, y.Access == action.WriteAccess)
+		})
 	}
 	if g.Git != nil && (len(f.Destinations) > 0 || a.needs.Has(action.Network|action.Host)) {
 		f.Remotes = g.Git.Remotes(ctx)
@@ -88,7 +92,7 @@ func pathFacts(a *analysis, git *gitCache) []PathFacts {
 	slices.SortStableFunc(files, func(x, y effects.File) int {
 		return cmp.Or(
 			trueFirst(x.Access.Changes(), y.Access.Changes()),
-			trueFirst(isSecret(a.places, x), isSecret(a.places, y)),
+			trueFirst(a.secrets.accessedBy(x), a.secrets.accessedBy(y)),
 			trueFirst(!a.places.InWorkspace(x.Path), !a.places.InWorkspace(y.Path)),
 		)
 	})
@@ -97,7 +101,7 @@ func pathFacts(a *analysis, git *gitCache) []PathFacts {
 	for _, f := range files {
 		p := PathFacts{
 			Path: f.Path, Access: accessName(f.Access), Region: regionOf(a.places, f.Path),
-			Recursive: f.Tree, Sensitive: isSecret(a.places, f),
+			Recursive: f.Tree, Sensitive: a.secrets.accessedBy(f),
 		}
 		if f.Name != f.Path {
 			p.Link = f.Name

@@ -10,9 +10,10 @@ type Facts struct {
 	// Why is the gate's reason for not settling the action itself.
 	Why       string `json:"whyNotSettled"`
 	Workspace string `json:"workspace"`
-	// Runs says how far a line is confined, and Needs what it is given beyond the plain sandbox.
+	// Runs says how far a line is confined, and Needs and Grants what it is given beyond the plain sandbox.
 	Runs         string         `json:"runs,omitempty"`
 	Needs        action.Needs   `json:"needs,omitempty"`
+	Grants       []action.Grant `json:"grants,omitempty"`
 	Commands     []CommandFacts `json:"commands,omitempty"`
 	Paths        []PathFacts    `json:"paths,omitempty"`
 	Destinations []Destination  `json:"destinations,omitempty"`

@@ -29,7 +29,7 @@ func runsUnjudgedCommands(a *analysis) *outcome {
 		return askOnce(action.ByInput, reason, hint)
 	}
 	// A sourced script can define a function of any name, and a rule for that name was not meant for it.
-	if name := a.fx.EarlierFunction; name != "" && a.needs != 0 {
+	if name := a.fx.EarlierFunction; name != "" && (a.needs != 0 || a.pathNeed) {
 		reason := name + " is a function from an earlier line, and " + a.cause.String()
 		return askOnce(action.ByInput, reason, "send the function's commands as a line")
 	}
@@ -45,15 +45,26 @@ func (j judge) forbidden(a *analysis) *outcome {
 			return deny(action.ByMode, "plan mode only reads, and "+what, hint)
 		}
 	}
-	if !s.Sandbox.AllowUnsandboxed && a.needs.Has(action.Host|action.Network) {
-		reason := a.cause.String() + ", which allowUnsandboxedCommands: false forbids"
-		return deny(action.BySandbox, reason, hintStayInSandbox)
+	if cause := a.causeOf(action.Host | action.Network); cause != "" && !s.Sandbox.AllowUnsandboxed {
+		return deny(action.BySandbox, cause+", which allowUnsandboxedCommands: false forbids", hintStayInSandbox)
 	}
 	if a.Tool == action.Bash && s.Sandbox.Enabled && s.Sandbox.FailIfUnavailable && !j.gate.Sandbox {
 		const reason = "the sandbox is unavailable, and failIfUnavailable is set"
 		return deny(action.BySandbox, reason, "the user has to make the sandbox work")
 	}
 	return nil
+}
+
+// causeOf says why a line has one of the forbidden needs, or returns "". Whoever forbids the host means
+// that no yes may let a line write outside the workspace or reach a credential, so those grants count as it.
+func (a *analysis) causeOf(forbidden action.Needs) string {
+	switch {
+	case a.needs.Has(forbidden):
+		return a.cause.String()
+	case forbidden.Has(action.Host):
+		return a.closedCause.String()
+	}
+	return ""
 }
 
 const hintStayInSandbox = "do the work inside the sandbox"
@@ -81,8 +92,8 @@ func (j judge) limitsDeny(a *analysis) *outcome {
 				}
 			}
 		}
-		if a.needs.Has(limits.Sandbox.Forbidden) {
-			return deny(action.BySandbox, a.cause.String()+", which "+limits.Source+" forbids", hintStayInSandbox)
+		if cause := a.causeOf(limits.Sandbox.Forbidden); cause != "" {
+			return deny(action.BySandbox, cause+", which "+limits.Source+" forbids", hintStayInSandbox)
 		}
 	}
 	return nil

@@ -4,14 +4,20 @@ package gate
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 
 	"loopsh/gate/action"
+	"loopsh/gate/effects"
 	"loopsh/gate/rules"
+	"loopsh/internal/paths"
 )
 
 // maxCommandsTried bounds the commands of a line for which rules are tried one by one.
 const maxCommandsTried = 200
+
+// maxRulesSaved bounds the rules that one answer saves.
+const maxRulesSaved = 8
 
 // suggest returns the rules that "always" saves, and those that would serve instead under matchEachCommand.
 // Each is tried out, so that what is offered always lets the action through.
@@ -25,6 +31,9 @@ func (j judge) suggest(a *analysis) (saved, withEach []string) {
 		link := rules.ForPath(a.Tool, a.files[0].Name, j.gate.Settings.Anchors())
 		candidates = [][]string{{target}, {target, link}}
 	case action.Bash:
+		if texts := j.suggestForPaths(a); texts != nil {
+			return texts, nil
+		}
 		if a.isSingleCommand() {
 			candidates = [][]string{{rules.ForCommand(a.fx.Commands[0])}}
 		} else if each := j.rulesForEach(a); j.allow.eachCommand {
@@ -42,9 +51,62 @@ func (j judge) suggest(a *analysis) (saved, withEach []string) {
 	return []string{}, nil
 }
 
+// suggestForPaths returns Read and Edit rules for the paths that a confined line asks for, with a
+// rule for its command if that is needed too. It returns nil if those would not let the line through.
+func (j judge) suggestForPaths(a *analysis) []string {
+	if !a.confined || len(a.askedFiles) == 0 {
+		return nil
+	}
+	var texts []string
+	for _, f := range a.askedFiles {
+		text := j.ruleForPath(f)
+		if !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+		if text == "" || len(texts) > maxRulesSaved {
+			return nil
+		}
+	}
+	candidates := [][]string{texts}
+	if a.isSingleCommand() {
+		candidates = append(candidates, append(slices.Clip(texts), rules.ForCommand(a.fx.Commands[0])))
+	}
+	for _, candidate := range candidates {
+		with, ok := j.adding(candidate, j.allow.eachCommand)
+		if ok && with.decide(with.needs.alone(a, a.fx)).decision == action.Allow {
+			return candidate
+		}
+	}
+	return nil
+}
+
+// ruleForPath returns the rule for the folder of f, or for f alone if its folder holds
+// the workspace or credentials, as home does. It returns "" if f is itself such a folder.
+func (j judge) ruleForPath(f effects.File) string {
+	places, anchors := j.files.places, j.gate.Settings.Anchors()
+	if f.Unknown || places.Sensitive(f.Path) {
+		return ""
+	}
+	tool := action.Read
+	if f.Access.Changes() {
+		tool = action.Edit
+	}
+	folder := f.Path
+	if !paths.IsFolder(folder) {
+		folder = filepath.Dir(folder)
+	}
+	inFolder := func(path string) bool { return paths.Within(folder, path) }
+	switch {
+	case !slices.ContainsFunc(append(places.Credentials(), places.Root), inFolder):
+		return rules.ForFolder(tool, folder, anchors)
+	case folder != f.Path:
+		return rules.ForPath(tool, f.Path, anchors)
+	}
+	return ""
+}
+
 // rulesForEach returns one rule for each command that would ask by itself, or nil if that cannot serve.
 func (j judge) rulesForEach(line *analysis) []string {
-	const maxRules = 8
 	if len(line.fx.Commands) > maxCommandsTried {
 		return nil
 	}
@@ -56,42 +118,42 @@ func (j judge) rulesForEach(line *analysis) []string {
 		}
 		cmd := part.fx.Commands[0]
 		text := rules.ForCommand(cmd)
-		if m, ok := j.adding([]string{text}, true); !ok || m.commandRule(part, m.bashRules()) == nil {
+		if with, ok := j.adding([]string{text}, true); !ok || with.allow.commandRule(part, with.allow.bashRules()) == nil {
 			text = rules.ForLine(cmd.Source)
 		}
 		if !slices.Contains(texts, text) {
 			texts = append(texts, text)
 		}
 	}
-	if len(texts) > maxRules {
+	if len(texts) > maxRulesSaved {
 		return nil
 	}
 	return texts
 }
 
-// adding returns a matcher with further allow rules. It fails if a text is not a rule.
-func (j judge) adding(texts []string, eachCommand bool) (m allowMatcher, ok bool) {
+// adding returns a judge with further allow rules. It fails if a text is not a rule.
+func (j judge) adding(texts []string, eachCommand bool) (with judge, ok bool) {
 	list := slices.Clip(j.allow.rules)
 	for _, text := range texts {
 		rule, err := rules.Parse(text, action.Allow, j.gate.Settings.Anchors())
 		if err != nil {
-			return allowMatcher{}, false
+			return judge{}, false
 		}
 		list = append(list, rule)
 	}
-	return j.withAllowRules(list, eachCommand).allow, true
+	return j.withAllowRules(list, eachCommand), true
 }
 
 func (j judge) passesWith(a *analysis, texts []string, eachCommand bool) bool {
-	m, ok := j.adding(texts, eachCommand)
-	return ok && len(texts) > 0 && m.match(a) != nil
+	with, ok := j.adding(texts, eachCommand)
+	return ok && len(texts) > 0 && with.allow.match(a) != nil
 }
 
 // nearMiss tells a person who expects a rule to cover the action why it does not, or returns "".
 func (j judge) nearMiss(a *analysis) string {
 	if waiting := j.gate.Settings.WaitingRules(); len(waiting) > 0 {
 		trusting := j.withAllowRules(slices.Concat(j.allow.rules, waiting), j.allow.eachCommand)
-		if rule := trusting.allow.match(a); rule != nil {
+		if rule := trusting.allow.match(trusting.needs.alone(a, a.fx)); rule != nil {
 			return rule.Text + " would allow it, but the project's rules wait for loopsh trust"
 		}
 	}

@@ -2,12 +2,14 @@ package shim
 
 import (
 	"context"
+	"path/filepath"
 
 	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/settings"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
+	"loopsh/internal/secrets"
 )
 
 // This file is the pipeline as an agent's hook uses it. The agent does the asking and the running itself, so only the
@@ -78,17 +80,17 @@ func (sh *Shell) judgeToolAction(ctx context.Context, call ToolCall, a action.Ac
 	}
 	g := gate.Gate{Settings: s, Environ: processEnviron(sh.options.AgentEnv), Git: git.Workspace{Places: s.Places}}
 	v := g.Judge(ctx, a)
-	if s.Mode == action.Plan && v.Stage == action.ByMode && !call.enforces(sh.Settings, a, v) {
+	if s.Mode == action.Plan && v.Stage == action.ByMode && !call.enforces(ctx, sh.Settings, a, v) {
 		// Plan mode answers before the ask rules and the protected paths are looked at, but those still hold.
 		s.Mode = action.Default
 		v = g.Judge(ctx, a)
 	}
-	return v, call.enforces(sh.Settings, a, v)
+	return v, call.enforces(ctx, sh.Settings, a, v)
 }
 
 // enforces reports whether a verdict on one of the call's actions is enforced.
 // What only the mode would ask about is mostly left to the agent, which has its own prompt for that.
-func (call ToolCall) enforces(s *settings.Settings, a action.Action, v action.Verdict) bool {
+func (call ToolCall) enforces(ctx context.Context, s *settings.Settings, a action.Action, v action.Verdict) bool {
 	switch {
 	case v.Decision == action.Allow:
 		return false
@@ -100,13 +102,23 @@ func (call ToolCall) enforces(s *settings.Settings, a action.Action, v action.Ve
 		return true
 	case a.Tool == action.WebFetch:
 		return false
-	case namesSensitiveFile(s.Places, a):
+	case namesSecret(ctx, s.Places, a):
 		return true
 	case a.Tool != action.Edit || call.Guessed:
 		return false
 	}
 	path := paths.Resolve(s.Places.Absolute(a.Dir, a.Input))
 	return (call.AgentSandboxOff && !s.Places.Writable(path)) || (s.Mode == action.Plan && s.Places.InWorkspace(path))
+}
+
+// namesSecret reports whether a tool's path holds a secret, by its name or by where it leads.
+func namesSecret(ctx context.Context, places paths.Places, a action.Action) bool {
+	checker := secrets.Checker{Places: places, Tracked: func(path string) bool {
+		tracked, _ := git.Workspace{Places: places}.Tracked(ctx, path) // if git cannot tell, it is a secret
+		return tracked
+	}}
+	path := places.Absolute(a.Dir, a.Input)
+	return checker.Holds(filepath.Clean(path)) || checker.Holds(paths.Resolve(path))
 }
 
 // deniedByHook logs a denial as a finished row, and returns it.

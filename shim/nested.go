@@ -36,7 +36,7 @@ func (h nestedHandler) Decide(ctx context.Context, args []string, dir string) ne
 	if v.Decision == action.Allow || (v.Decision == action.Ask && approved) {
 		return nested.Reply{Allowed: true}
 	}
-	v.Sandboxed, v.Needs = h.parent.Sandboxed, h.parent.Needs
+	v.Sandboxed, v.Needs, v.Grants = h.parent.Sandboxed, h.parent.Needs, h.parent.Grants
 	r := request{parentLine: h.parent.Line}
 	r.Action = action.Action{Tool: action.Bash, Input: quoteWords(args...), Dir: dir, Exported: h.exported}
 	row := p.log.newRow(r.Action, v)

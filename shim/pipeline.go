@@ -125,19 +125,22 @@ func (p pipeline) alreadyAnswered(r request, v action.Verdict) bool {
 	return p.person.queue.HasAnswer(pending.Fingerprint)
 }
 
-// changedMeanwhile reports whether an unconfined line that had to wait for its yes would now
-// get more, or other things, than when it was judged. A symlink or a glob can change in that time.
+// changedMeanwhile reports whether a line that is unconfined or has grants, and that had to wait for its yes, would
+// now get more, or other things, than when it was judged. A symlink or a glob can change in that time.
 func (p pipeline) changedMeanwhile(ctx context.Context, r request, row audit.Row, judged action.Verdict) bool {
 	waited := row.Stage == action.ByPerson || row.Stage == action.ByReviewer
-	if !waited || row.Decision != action.Allow || r.Tool != action.Bash || row.Sandboxed {
+	if !waited || row.Decision != action.Allow || r.Tool != action.Bash || (row.Sandboxed && len(row.Grants) == 0) {
 		return false
 	}
 	return fingerprint(p.gate.Judge(ctx, r.Action)) != fingerprint(judged)
 }
 
-// fingerprint describes what a yes to a verdict grants, beyond the line's text. For a confined line, only the
-// secrets that it can see matter. Stored requests and tokens are bound to this text, so its format must stay.
+// fingerprint describes what a yes to a verdict grants, beyond the line's text. For a confined line, only its
+// grants and the secrets that it can see matter. Stored requests and tokens are bound to this text, so it must stay.
 func fingerprint(v action.Verdict) string {
+	if len(v.Grants) > 0 {
+		return fmt.Sprintf("%s %q %q", v.Needs, v.Reach.VisibleSecrets, []action.Grant(v.Grants))
+	}
 	if v.Sandboxed {
 		return fmt.Sprintf("%s %q", v.Needs, v.Reach.VisibleSecrets)
 	}

@@ -166,6 +166,8 @@ func (sh *Shell) gate(sandboxWorks bool) gate.Gate {
 		SandboxLost: !sandboxWorks && s.Sandbox.Enabled && sh.state.Sandboxed,
 		Environ:     sh.environ(),
 		Git:         git.Workspace{Places: s.Places},
+
+		InPrivateHome: func(path string) bool { return sandbox.InPrivateHome(s.Places, path) },
 	}
 	if store := undo.Open(s.Places); s.Undo {
 		g.Undo = store.Restorable()

@@ -114,6 +114,8 @@ func ranColumn(row audit.Row) string {
 		return "net+repo"
 	case row.Needs != 0:
 		return row.Needs.String()
+	case len(row.Grants) > 0:
+		return "granted"
 	}
 	return "confined"
 }

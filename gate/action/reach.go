@@ -15,7 +15,7 @@ type Reach struct {
 	// for a line that is ReadOnly. Where both lists cover a file, HideSecretsIn holds.
 	SkipSecretsIn []string
 	// VisibleSecrets are sensitive paths that stay readable all the same: those the
-	// line names, and the configuration of a package manager that it runs.
+	// line names and, with the Secrets need, the credentials of a package manager that it runs.
 	VisibleSecrets []string
 	// Repos are the folders in which git runs with the Repo need.
 	Repos []string
@@ -23,7 +23,7 @@ type Reach struct {
 	Programs []string
 	// ReadOnly is set when the line must not change the workspace at all.
 	ReadOnly bool
-	// SystemToolsOnly is set when the line is unconfined, and meant to run only the
-	// system's tools. Those must not find their helpers where the agent can write.
+	// SystemToolsOnly is set when the line is unconfined or has a write grant, and is meant to run only
+	// the system's tools. Those must not find their helpers where the agent can write.
 	SystemToolsOnly bool
 }

@@ -40,7 +40,7 @@ type Verdict struct {
 	// Needs holds Host alone when the line needs it, since Host includes the rest.
 	Needs Needs `json:"needs"`
 	// Grants are the paths that the line gets beyond what the sandbox shows by itself.
-	Grants []Grant `json:"grants"`
+	Grants Grants `json:"grants"`
 	// Sandboxed reports whether the line is confined if it runs.
 	Sandboxed bool `json:"sandboxed"`
 	// Remember holds the rules that "always" would save. It is empty when no
@@ -82,6 +82,12 @@ func (v Verdict) Confinement() string {
 	}
 	if v.Needs.Has(Repo) {
 		with = append(with, ".git writable")
+	}
+	if v.Needs.Has(Secrets) {
+		with = append(with, "the workspace's secrets readable")
+	}
+	if len(v.Grants) > 0 {
+		with = append(with, "grants to "+v.Grants.String())
 	}
 	switch {
 	case !v.Sandboxed:

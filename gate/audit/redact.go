@@ -28,6 +28,10 @@ func (row Row) Redacted() Row {
 	row.Question = r.redact(row.Question)
 	row.Each = r.redactAll(row.Each)
 	row.Unsaved = r.redact(row.Unsaved)
+	row.Grants = slices.Clone(row.Grants)
+	for i, grant := range row.Grants {
+		row.Grants[i].Path = r.redact(grant.Path)
+	}
 	row.Reviews = slices.Clone(row.Reviews)
 	for i, review := range row.Reviews {
 		row.Reviews[i].Reason, row.Reviews[i].Quote = r.redact(review.Reason), r.redact(review.Quote)

@@ -190,6 +190,9 @@ func (w *walker) describe(c *Command, s state, in invocation) {
 	for _, operand := range c.Files {
 		c.Touches = append(c.Touches, w.operandFiles(c.Dir, operand)...)
 	}
+	for i := range c.Touches {
+		c.Touches[i].MakesSiblings = c.MakesSiblings && c.Touches[i].Access == program.Write
+	}
 	w.addPathSpelling(c)
 	if c.Kind != program.Reader && c.Kind != program.Inspector {
 		w.fs.changed = true

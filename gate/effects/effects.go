@@ -34,6 +34,8 @@ type Effects struct {
 	Commands []*Command
 	// Files are those that redirections and [[ ]] touch.
 	Files []File
+	// Matches are what its globs find outside the workspace, whether or not a command then opens it.
+	Matches []File
 	// Doubts describe features of the line that are not known to be harmless.
 	Doubts []string
 	// Simple is set when the line is one command, with no redirection or substitution.
@@ -115,6 +117,8 @@ type File struct {
 	Unknown, Many bool
 	// KeepsContent is set on a write that loses nothing of what the file holds, such as an append.
 	KeepsContent bool
+	// MakesSiblings is set on a write by a program that may make other files beside Path.
+	MakesSiblings bool
 	// Tree is set when the access is to everything under Path that passes Filter.
 	Tree   bool
 	Filter program.Filter

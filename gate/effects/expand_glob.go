@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,11 +42,20 @@ func (w *walker) expandGlob(s *state, field []piece) []program.Word {
 	}
 	for _, match := range found.matches {
 		words = append(words, program.Word{Text: match, WholeDir: word.WholeDir})
+		w.recordMatch(absolute(s.dir, match))
 	}
 	if len(found.matches) == 0 && !found.incomplete {
 		words = append(words, word) // bash leaves the pattern as it is
 	}
 	return words
+}
+
+// recordMatch adds a glob's match to Matches, if the folder that lists it is outside the workspace.
+func (w *walker) recordMatch(path string) {
+	folder, _ := filepath.Split(strings.TrimRight(path, "/"))
+	if !w.places.InWorkspace(w.fs.resolve(folder)) {
+		w.Matches = append(w.Matches, File{Access: program.Stat, Name: filepath.Clean(path), Path: w.fs.resolve(path)})
+	}
 }
 
 // globOf returns a field as a pattern, with its quoted parts escaped. It reports false if it has no wildcard.

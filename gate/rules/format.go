@@ -66,5 +66,10 @@ func ForPath(tool action.Tool, path string, at Anchors) string {
 	return string(tool) + "(" + spec + ")"
 }
 
+// ForFolder returns the text of the rule that allows tool on all that is in a folder.
+func ForFolder(tool action.Tool, folder string, at Anchors) string {
+	return strings.TrimSuffix(ForPath(tool, folder, at), ")") + "/**)"
+}
+
 // ForHostname returns the text of the rule that allows fetching from the hostname.
 func ForHostname(name string) string { return "WebFetch(domain:" + name + ")" }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -23,6 +24,11 @@ const (
 	UserFile    = ".loopcode/settings.json"
 	ManagedFile = "/etc/loopcode/managed-settings.json"
 )
+
+// InSettingsFolder reports whether path is, or lies in, a folder of loopsh's settings.
+func InSettingsFolder(path string) bool {
+	return slices.Contains(strings.Split(strings.ToLower(path), "/"), filepath.Dir(ProjectFile))
+}
 
 // Sources says where settings come from.
 type Sources struct {

@@ -95,6 +95,27 @@ func (p Places) InTmp(path string) bool {
 		!Within(p.State, path) && !p.Writable(path) && (p.Home == "/" || !Within(p.Home, path))
 }
 
+// InOtherTmp is like InTmp, for /var/tmp and /dev/shm.
+func (p Places) InOtherTmp(path string) bool {
+	return withinAny([]string{"/var/tmp", "/private/var/tmp", "/dev/shm"}, path) && !p.isPersonal(path)
+}
+
+// InPlainSystem reports whether path is in a folder that every sandbox shows. View.Shows knows of more, and takes longer.
+func (p Places) InPlainSystem(path string) bool {
+	folders := []string{"/usr", "/etc", "/private/etc", "/bin", "/sbin", "/lib", "/lib64", "/proc", "/sys", "/dev"}
+	return withinAny(folders, path) && !p.isPersonal(path)
+}
+
+// InKernelFolder reports whether path is among the files of the kernel and of running services.
+func (p Places) InKernelFolder(path string) bool {
+	folders := []string{"/proc", "/sys", "/dev", "/run", "/var/run", "/private/var/run"}
+	return withinAny(folders, path) && !Within("/run/media", path) && !p.isPersonal(path)
+}
+
+func (p Places) isPersonal(path string) bool {
+	return Within(p.State, path) || p.Writable(path) || (p.Home != "/" && Within(p.Home, path))
+}
+
 // AgentCanWrite reports whether path is in a writable folder or in /tmp. It does not ask whether path is protected.
 func (p Places) AgentCanWrite(path string) bool { return p.Writable(path) || p.InTmp(path) }
 

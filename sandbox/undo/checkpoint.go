@@ -24,7 +24,7 @@ type Work struct {
 	Visits []string
 	// OnlyNamed says that it changes nothing else, so that the workspace need not be scanned.
 	OnlyNamed bool
-	// Confined says that it runs in the sandbox, and so cannot be what changed a protected path.
+	// Confined says that it runs in the sandbox with no write grant, and so cannot be what changed a protected path.
 	Confined bool
 }
 

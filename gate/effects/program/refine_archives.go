@@ -75,6 +75,7 @@ func compressor(c *call) {
 	if c.has("-c -t -l --stdout --test --list -o") {
 		return
 	}
+	c.MakesSiblings = true
 	for _, o := range c.operands {
 		c.add(Operand{Word: o.Word, Access: Write, Tree: c.has("-r --recursive")})
 		if suffix := path.Ext(o.Text); listed(".gz .bz2 .xz .zst", suffix) {

@@ -13,6 +13,8 @@ func keepsContents(c *call) {
 	c.addLateOptions(Write)
 }
 
+func makesSiblings(c *call) { c.MakesSiblings = true }
+
 func tee(c *call) {
 	// On the BSDs, an -a after the first operand is another file.
 	if c.has("-a --append") && (!bsd || len(c.lateOptions) == 0) {
@@ -46,6 +48,7 @@ func (c *call) transfer(template Operand) {
 	if !ok {
 		return
 	}
+	c.MakesSiblings = c.has("-b -S --backup --suffix")
 	// BSD cp follows links under -r, and takes "dir/" for the contents of dir.
 	bsdCopy := bsd && template.Access == Read && template.Tree
 	template.Filter.Follows = c.has("-L --dereference") || (bsdCopy && c.has("-r"))
@@ -134,6 +137,7 @@ func mktemp(c *call) {
 		file = file.Plus(suffix)
 	}
 	c.addFile(file, Write)
+	c.MakesSiblings = true
 	if !c.Unsure && !c.has("--help --version") {
 		c.Output = file
 	}

@@ -133,7 +133,7 @@ func tree(c *call) {
 // diff is taken as recursive. Even without -r, it compares the files directly inside two directories.
 func diff(c *call) {
 	for _, o := range c.operands {
-		c.addTree(o.Word, Search, Filter{Follows: true})
+		c.addTree(o.Word, Read, Filter{Follows: true})
 	}
 }
 

@@ -42,9 +42,10 @@ var editors = []entry{
 	{names: "chattr setfacl", refine: chmod, flags: "* --recursive", values: "-m -x"},
 	{names: "mktemp", refine: mktemp, flags: "* --tmpdir", values: "-p --suffix"},
 	{names: "dd", parser: dd, canonical: canonicalDD},
-	{names: "patch", operands: []Access{Write, Read},
+	{names: "patch", operands: []Access{Write, Read}, refine: makesSiblings,
 		flags: "*", values: "-p -F -z --strip", reads: "-i --input", writes: "-o --output -r", chdir: "-d --directory"},
-	{names: "split csplit", operands: []Access{Read, Write}, flags: "*", values: "-a -b -l -n -C", runs: "--filter"},
+	{names: "split csplit", operands: []Access{Read, Write}, refine: makesSiblings,
+		flags: "*", values: "-a -b -l -n -C", runs: "--filter"},
 
 	// Archives.
 	{names: "tar gtar bsdtar", parser: tar,

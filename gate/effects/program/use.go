@@ -31,6 +31,8 @@ type Use struct {
 	// Dirs are directories that the program changes to before anything else.
 	Dirs  []Word
 	Files []Operand
+	// MakesSiblings is set when files that no word names may be made beside those that are written, such as backups.
+	MakesSiblings bool
 	// Git is set for every call of git, and for other programs that change the repository.
 	Git *GitUse
 	// Output is what the call prints, without final newlines, as far as that is known.

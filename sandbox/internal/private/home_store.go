@@ -48,6 +48,18 @@ func HomeDir(places paths.Places) string {
 	return filepath.Join(places.State, homesFolder, places.SharedKey())
 }
 
+// InHome reports whether the lines of a workspace have left a file of their own at a path in home.
+func InHome(places paths.Places, path string) bool {
+	store := homeStore{dir: HomeDir(places)}
+	for _, layer := range []Layer{Plain, Network} {
+		info, err := os.Lstat(store.home(layer) + path[len(places.Home):])
+		if err == nil && info.Mode()&os.ModeDevice == 0 { // an overlay marks a deleted file with a device
+			return true
+		}
+	}
+	return false
+}
+
 func openHomeStore(places paths.Places) (*homeStore, error) {
 	s := &homeStore{dir: HomeDir(places)}
 	for !s.exists() { // it may be pruned before the lock is ours

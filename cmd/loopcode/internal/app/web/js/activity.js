@@ -109,6 +109,7 @@ function details(row) {
       ["Rule", ruleSource(row)],
       ["Reviewer", lines(reviews)],
       ["Needs", row.needs.join(", ")],
+      ["Grants", row.grants.map((grant) => `${grant.access} ${grant.path}`).join(", ")],
       ["Ran", row.decision === "allow" && !row.tool && `${row.sandboxed ? "confined" : "unconfined"}, ${end}`],
       ["Changed", lines(changed)],
       ["No undo", row.unsaved],

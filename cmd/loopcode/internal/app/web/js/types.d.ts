@@ -6,7 +6,7 @@ type Choice = "once" | "session" | "always" | "each" | "deny";
 
 interface Verdict {
   decision: Decision; stage: Stage; reason: string; rule: string; source: string;
-  needs: string[]; sandboxed: boolean; remember: string[] | null;
+  needs: string[]; grants: {path: string; access: string}[]; sandboxed: boolean; remember: string[] | null;
   review?: { stage: string; model: string; verdict: string; quote?: string; ms: number }[];
 }
 interface Part { text: string; risky?: boolean }
