@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 )
@@ -47,6 +49,8 @@ type Home struct {
 	caches []paths.Cache
 	// strays are the stray files that each lasting layer is known to have.
 	strays map[Layer]strayFiles
+	// spares are the overlays that Granted lines left untouched, by their paths. Mounting takes a millisecond each.
+	spares map[string]*attachedOverlay
 	// removals are the throw-away folders that are being deleted.
 	removals sync.WaitGroup
 }
@@ -68,7 +72,7 @@ type Use struct {
 	began time.Time
 	// own is the folder that receives what the line writes to its home.
 	own string
-	// scratch holds all that a Granted line writes.
+	// scratch holds what a Granted line writes, other than to overlays.
 	scratch string
 	// overlays are those among the Folders, by their Path.
 	overlays map[string]*attachedOverlay
@@ -83,7 +87,13 @@ func OpenHome(places paths.Places, ns Namespace, bwrap, sessionDir string) (*Hom
 		return nil, fmt.Errorf("open the private home: %w", err)
 	}
 	server := &overlayClient{ns: ns, bwrap: bwrap, points: filepath.Join(sessionDir, "home")}
-	return &Home{places: places, store: store, server: server, strays: map[Layer]strayFiles{}}, nil
+	if server.usable() {
+		_ = server.connect(store) // so that the server starts meanwhile; the first line tries again
+	}
+	return &Home{
+		places: places, store: store, server: server,
+		strays: map[Layer]strayFiles{}, spares: map[string]*attachedOverlay{},
+	}, nil
 }
 
 // Begin brings a layer up to date for a line. Equal arguments give equal Folders,
@@ -104,12 +114,12 @@ func (h *Home) Begin(layer Layer, caches []paths.Cache) (*Use, error) {
 	fetched := layer == Plain && h.store.takeFetched()
 	wanted := u.wantedOverlays()
 	u.overlays = h.server.mount(h.store, wanted, fetched)
+	if fetched {
+		u.copyFromNetwork()
+	}
 	if err := u.chooseFolders(wanted); err != nil {
 		u.Release()
 		return nil, fmt.Errorf("make a private cache: %w", err)
-	}
-	if fetched {
-		u.copyFromNetwork()
 	}
 	if layer != Granted && (fetched || h.strays[layer] == nil) {
 		h.strays[layer] = u.findStrays()
@@ -155,28 +165,41 @@ func (u *Use) wantedOverlays() []overlay {
 		key, name := cacheKey(cache.Path), u.home.inHome(cache.Path)
 		real := realCache(cache.Path)
 		needed := real != "" || name == "" || slices.Contains(known, key) ||
-			(u.layer == Granted && hasEntries(store.home(Network), name))
+			(u.layer == Granted && hasFiles(store.home(Network), name))
 		if !needed {
 			continue
 		}
-		o := overlay{Path: cache.Path, Upper: u.cacheFolder(key), Real: real, Throwaway: u.layer == Granted}
-		if u.layer != Network {
+		o := overlay{Path: cache.Path, Upper: u.cacheFolder(key), Real: real, Private: cache.Private}
+		if u.layer == Granted {
+			o.Upper, o.Throwaway = u.home.takeSpare(cache.Path), true
+		}
+		if u.layer == Plain || (u.layer == Granted && slices.Contains(known, key)) {
 			o.Network = store.path(cachesFolder, key, Network.String())
 		}
 		if name != "" {
 			o.Name, o.Homes = name, []string{store.home(Network)}
 		}
 		if name != "" && u.layer == Plain {
-			o.Homes = append(o.Homes, u.own)
+			o.Homes = []string{u.own, store.home(Network)}
 		}
 		wanted = append(wanted, o)
 	}
 	return wanted
 }
 
+// takeSpare returns an empty upper folder for a Granted line's cache.
+func (h *Home) takeSpare(path string) string {
+	spare := h.spares[path]
+	if spare == nil {
+		return h.store.path(workFolder, rand.Text(), "upper")
+	}
+	delete(h.spares, path)
+	return spare.Upper
+}
+
 // realCache returns path if the person has that cache, or else "".
 func realCache(path string) string {
-	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+	if lstat(path).Mode&unix.S_IFMT != unix.S_IFDIR {
 		return ""
 	}
 	return path
@@ -201,7 +224,9 @@ func (u *Use) chooseFolders(wanted []overlay) error {
 			continue
 		}
 		failed := slices.ContainsFunc(wanted, func(o overlay) bool { return o.Path == cache.Path })
-		if !failed && (!cache.WorksReadOnly || u.home.server.usable()) {
+		// Without overlays, a cache that lines of other layers are shown must be a folder of its own.
+		shared := !u.home.server.usable() && (cache.WorksReadOnly || cache.Private != "")
+		if !failed && !shared {
 			continue
 		}
 		if err := u.addColdCache(cache); err != nil {
@@ -225,13 +250,26 @@ func (u *Use) Release() {
 	case Network:
 		u.home.store.markFetched() // a job may have gone on after End
 	case Granted:
-		u.home.removals.Go(func() {
-			for _, mounted := range u.overlays {
-				mounted.detach()
-			}
-			_ = fsutil.Remove(u.scratch) // the last session to close tries again
-		})
+		u.discard()
 	}
+}
+
+func (u *Use) discard() {
+	h := u.home
+	folders := []string{u.scratch}
+	for path, mounted := range u.overlays {
+		if h.spares[path] == nil && mounted.Real != "" && mounted.untouched() {
+			h.spares[path] = mounted
+			continue
+		}
+		h.server.forget(mounted)
+		folders = append(folders, mounted.point, filepath.Dir(mounted.Upper))
+	}
+	h.removals.Go(func() {
+		for _, folder := range folders {
+			_ = fsutil.Remove(folder) // the last session to close tries again
+		}
+	})
 }
 
 // Close ends the session's hold. About once a day it then prunes all homes, which can take seconds.

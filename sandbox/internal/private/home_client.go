@@ -25,10 +25,12 @@ type overlay struct {
 	Upper string
 	// Network is that layer's upper folder, and Real is the person's cache. Either may be "".
 	Network, Real string
+	// Private is a pattern for the files directly in Real that are left out.
+	Private string
 	// Homes may hold, under Name, what lines wrote to a cache before it had an overlay.
 	Homes []string
 	Name  string
-	// Throwaway is set if it serves one line.
+	// Throwaway is set for a Granted line's. It is unmounted by removing the folder that holds Upper.
 	Throwaway bool
 }
 
@@ -58,7 +60,7 @@ type overlayClient struct {
 
 	socket *os.File
 	link   ipc.Link
-	// attached are the lasting overlays, by their upper folders.
+	// attached are the overlays in ns, by their upper folders.
 	attached map[string]*attachedOverlay
 }
 
@@ -66,6 +68,12 @@ type attachedOverlay struct {
 	overlay
 	id, point string
 	tree      *os.File
+	// changed is the change time that the upper folder had when it was attached.
+	changed unix.Timespec
+}
+
+func (a *attachedOverlay) untouched() bool {
+	return lstat(a.Upper).Ctim == a.changed && len(folderNames(a.Upper)) == 0
 }
 
 // detach relies on the kernel, which unmounts a removed folder in every other namespace.
@@ -112,7 +120,7 @@ func (c *overlayClient) tryMount(store *homeStore, request homeRequest) (map[str
 		if known != nil && known.id == ids[i] {
 			mounted[o.Path] = known
 		} else if ids[i] != "" {
-			mounted[o.Path] = &attachedOverlay{overlay: o, id: ids[i]}
+			mounted[o.Path] = &attachedOverlay{overlay: o, id: ids[i], changed: lstat(o.Upper).Ctim}
 			fresh = append(fresh, mounted[o.Path])
 		}
 	}
@@ -166,11 +174,15 @@ func (c *overlayClient) attach(fresh []*attachedOverlay) error {
 		if old := c.attached[a.Upper]; old != nil {
 			old.detach()
 		}
-		if !a.Throwaway {
-			c.attached[a.Upper] = a
-		}
+		c.attached[a.Upper] = a
 	}
 	return nil
+}
+
+// forget lets go of an overlay whose mount points the caller will remove.
+func (c *overlayClient) forget(a *attachedOverlay) {
+	a.tree.Close()
+	delete(c.attached, a.Upper)
 }
 
 // connect starts the server if no other session has.

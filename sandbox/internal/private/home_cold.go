@@ -3,6 +3,7 @@ package private
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,14 +19,14 @@ const coldSuffix = "-cold"
 // read-only cache, a line that has none of its own gets Network's, or else the person's.
 func (u *Use) addColdCache(cache paths.Cache) error {
 	key, name := cacheKey(cache.Path), u.home.inHome(cache.Path)
-	folder := Folder{Path: cache.Path, Source: u.cacheFolder(key) + coldSuffix}
-	if !cache.WorksReadOnly && name != "" && hasEntries(u.own, name) {
+	own := u.cacheFolder(key) + coldSuffix
+	network := u.home.store.path(cachesFolder, key, Network.String()+coldSuffix)
+	if !cache.WorksReadOnly && name != "" && hasFiles(u.own, name) {
 		return nil // it was filled before the person had such a cache
 	}
-	if cache.WorksReadOnly && u.layer != Network && !hasEntries(folder.Source, ".") {
-		network := u.home.store.path(cachesFolder, key, Network.String()+coldSuffix)
+	if cache.WorksReadOnly && cache.Private == "" && u.layer != Network && !hasFiles(own, ".") {
 		shared := realCache(cache.Path)
-		if hasEntries(network, ".") {
+		if hasFiles(network, ".") {
 			shared = network
 		}
 		if shared != "" {
@@ -33,26 +34,62 @@ func (u *Use) addColdCache(cache paths.Cache) error {
 			return nil
 		}
 	}
-	u.Folders = append(u.Folders, folder)
-	return os.MkdirAll(folder.Source, 0o700)
+	u.Folders = append(u.Folders, Folder{Path: cache.Path, Source: own})
+	if err := os.MkdirAll(own, 0o700); err != nil {
+		return err
+	}
+	if cache.Private != "" {
+		u.showEntries(cache, own, network)
+	}
+	return nil
+}
+
+// showEntries is for a cache in which the tool keeps working files beside its entries, as pre-commit does.
+// The line gets copies of the files that are not private, and the folders read-only.
+func (u *Use) showEntries(cache paths.Cache, own, network string) {
+	isFile := func(name string, info fs.FileInfo) bool {
+		return name == "." || !info.IsDir() && !isPrivate(cache.Private, name)
+	}
+	if u.layer == Granted && hasFiles(network, ".") {
+		// A line controls Network's folders, so they cannot be mounted one by one.
+		const shared = ".network"
+		u.Folders = append(u.Folders, Folder{Path: filepath.Join(cache.Path, shared), Source: network, ReadOnly: true})
+		copyNewer(network, own, isFile)
+		for _, name := range folderNames(network) {
+			_ = os.Symlink(filepath.Join(shared, name), filepath.Join(own, name)) // a file is there already
+		}
+	} else {
+		copyNewer(cache.Path, own, isFile)
+	}
+	for _, name := range slices.Sorted(slices.Values(folderNames(cache.Path))) {
+		if path := realCache(filepath.Join(cache.Path, name)); path != "" && !isPrivate(cache.Private, name) {
+			u.Folders = append(u.Folders, Folder{Path: path, Source: path, ReadOnly: true})
+		}
+	}
+}
+
+func isPrivate(pattern, name string) bool {
+	matched, err := filepath.Match(pattern, name)
+	return matched || err != nil
 }
 
 // copyFromNetwork gives Plain lines a copy of whatever they cannot see through an overlay.
 func (u *Use) copyFromNetwork() {
 	store := u.home.store
+	everything := func(string, fs.FileInfo) bool { return true }
 	if u.overlays[u.home.places.Home] == nil {
-		copyNewer(store.home(Network), u.own)
+		copyNewer(store.home(Network), u.own, everything)
 	}
 	for _, key := range store.knownCaches() {
 		from := store.path(cachesFolder, key, Network.String()+coldSuffix)
-		if hasEntries(from, ".") {
-			copyNewer(from, u.cacheFolder(key)+coldSuffix)
+		if hasFiles(from, ".") {
+			copyNewer(from, u.cacheFolder(key)+coldSuffix, everything)
 		}
 	}
 }
 
 // copyNewer does what it can. A tool reports whatever it then misses.
-func copyNewer(fromDir, toDir string) {
+func copyNewer(fromDir, toDir string, chosen func(name string, info fs.FileInfo) bool) {
 	_ = os.MkdirAll(toDir, 0o700)
 	from, err := os.OpenRoot(fromDir)
 	if err != nil {
@@ -64,11 +101,15 @@ func copyNewer(fromDir, toDir string) {
 		return
 	}
 	defer to.Close()
-	mirror := fsutil.Mirror{From: from, To: to, Choose: func(_ string, from, to fs.FileInfo) fsutil.Way {
-		if from.IsDir() || (!isFilePoint(from) && (to == nil || !changeTime(to).After(changeTime(from)))) {
-			return fsutil.Copy
+	mirror := fsutil.Mirror{From: from, To: to, Choose: func(name string, source, old fs.FileInfo) fsutil.Way {
+		newer := old == nil || !changeTime(old).After(changeTime(source))
+		if !chosen(name, source) || isFilePoint(source) || !(source.IsDir() || newer) {
+			return fsutil.Skip
 		}
-		return fsutil.Skip
+		if old != nil && old.IsDir() && old.Mode()&0o700 != 0o700 {
+			_ = to.Chmod(name, old.Mode()|0o700)
+		}
+		return fsutil.Copy
 	}}
 	_ = mirror.Run(".")
 }

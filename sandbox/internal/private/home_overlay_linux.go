@@ -3,18 +3,23 @@ package private
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/fsutil"
 )
 
 // An overlayMount is an overlay in the home server's namespace.
 type overlayMount struct {
 	// point is where it is mounted, or "" if that failed.
 	point string
+	// network is the overlay's layer of that name.
+	network string
 	// real identifies the person's cache. The mount keeps the inode's number from being used again.
 	real unix.Stat_t
 }
@@ -27,20 +32,15 @@ func Attach(tree *os.File, path string) error {
 	return os.NewSyscallError("move_mount", err)
 }
 
-func statReal(o overlay) (stat unix.Stat_t) {
-	_ = unix.Lstat(o.Real, &stat) // a missing one counts as zero
-	return stat
-}
-
 func mountOverlay(o overlay) *overlayMount {
-	m := &overlayMount{real: statReal(o)}
+	m := &overlayMount{network: o.Network, real: lstat(o.Real)}
 	// The kernel cannot copy up a file of another user or group, so every write would fail.
 	if o.Real != "" && (int(m.real.Uid) != os.Geteuid() || int(m.real.Gid) != os.Getegid()) {
 		return m
 	}
 	dir := filepath.Join(workFolder, rand.Text())
 	if o.Throwaway {
-		dir = o.Upper + "-mount" // so that it is removed, and thus unmounted, with the line's folder
+		dir = filepath.Join(filepath.Dir(o.Upper), rand.Text())
 	}
 	if point, err := mountIn(dir, o); err == nil {
 		m.point = point
@@ -60,13 +60,13 @@ func mountIn(dir string, o overlay) (point string, err error) {
 		return "", err
 	}
 	var lowers []string
-	for _, path := range []string{o.Network, o.Real} {
+	for _, path := range []string{o.Network, o.whiteouts(), o.Real} {
 		if path != "" {
 			lowers = append(lowers, escapeOption(path))
 		}
 	}
 	for _, home := range o.Homes {
-		if folder := openNonEmpty(home, o.Name); folder != nil {
+		if folder := openFilled(home, o.Name); folder != nil {
 			defer folder.Close()
 			lowers = append(lowers, descriptorPath(folder))
 		}
@@ -86,6 +86,36 @@ func mountIn(dir string, o overlay) (point string, err error) {
 	return point, remount(point) // which fails if the kernel has fallen back to read-only
 }
 
+// whiteouts returns the layer that hides the private files of the person's cache, or "" if none is needed.
+func (o overlay) whiteouts() string {
+	if o.Private == "" || o.Real == "" {
+		return ""
+	}
+	return filepath.Join(workFolder, "whiteouts-"+cacheKey(o.Real))
+}
+
+// hidePrivateFiles brings o's whiteouts up to date.
+func (s *homeServer) hidePrivateFiles(o overlay) error {
+	dir := o.whiteouts()
+	if dir == "" || s.hidden[o.Real] == fsutil.Stamp(o.Real, dir) {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	real := fsutil.Stamp(o.Real)
+	for _, name := range folderNames(o.Real) {
+		if !isPrivate(o.Private, name) {
+			continue
+		}
+		if err := unix.Mknod(filepath.Join(dir, name), unix.S_IFCHR, 0); err != nil && !errors.Is(err, unix.EEXIST) {
+			return err
+		}
+	}
+	s.hidden[o.Real] = real + fsutil.Stamp(dir)
+	return nil
+}
+
 var escapeOption = strings.NewReplacer(`\`, `\\`, `,`, `\,`, `:`, `\:`).Replace
 
 // remount makes an overlay forget the names that it has looked up, except those in use.
@@ -93,8 +123,9 @@ func remount(point string) error { return unix.Mount("", point, "", unix.MS_REMO
 
 // refresh makes the mount see changes to its layers. It reports false if o must be mounted anew.
 func (m *overlayMount) refresh(o overlay) bool {
-	real := statReal(o)
-	return real.Ino == m.real.Ino && real.Dev == m.real.Dev && (m.point == "" || remount(m.point) == nil)
+	real := lstat(o.Real)
+	sameLayers := o.Network == m.network && real.Ino == m.real.Ino && real.Dev == m.real.Dev
+	return sameLayers && (m.point == "" || remount(m.point) == nil)
 }
 
 // unmount leaves the mount to the sandboxes that still have it.

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 )
 
@@ -47,20 +46,39 @@ func (u *Use) Prepare(points []MountPoint) error {
 	return nil
 }
 
-// Stamp returns a text that changes when a line moves or removes one of the points.
+// Stamp returns a text that changes when a line moves, removes or locks away one of the points.
 // A sandbox that was built on them then lacks a mount.
 func (u *Use) Stamp(points []MountPoint) string {
 	var stamp []byte
 	byFolder := u.pointsByFolder(points)
 	for _, folder := range u.Folders {
-		dir := u.onHost(folder)
+		parents := map[string]bool{}
 		for _, point := range byFolder[folder] {
-			var stat unix.Stat_t
-			_ = unix.Lstat(dir+"/"+beneath(folder.Path, point.Path), &stat) // a missing one counts as zero
+			name := beneath(folder.Path, point.Path)
+			stat := u.lstatIn(folder, name)
 			stamp = fmt.Appendln(stamp, stat.Ino, stat.Ctim.Nano())
+			for name = filepath.Dir(name); !parents[name]; name = filepath.Dir(name) {
+				parents[name] = true
+				stamp = fmt.Appendln(stamp, u.lstatIn(folder, name).Mode)
+			}
 		}
 	}
 	return string(stamp)
+}
+
+func (u *Use) lstatIn(folder Folder, name string) (stat unix.Stat_t) {
+	mounted := u.overlays[folder.Path]
+	if mounted == nil {
+		return lstat(folder.Source + "/" + name)
+	}
+	_ = unix.Fstatat(int(mounted.tree.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	return stat
+}
+
+// lstat returns zeros for a file that is missing.
+func lstat(path string) (stat unix.Stat_t) {
+	_ = unix.Lstat(path, &stat)
+	return stat
 }
 
 // folderOf returns the innermost of the Folders that holds path, or is at it.
@@ -97,7 +115,7 @@ func (u *Use) pointsByFolder(points []MountPoint) map[Folder][]MountPoint {
 // onHost returns a path by which this process reaches a Folder.
 func (u *Use) onHost(folder Folder) string {
 	if mounted := u.overlays[folder.Path]; mounted != nil {
-		return descriptorPath(mounted.tree) + "/."
+		return descriptorPath(mounted.tree)
 	}
 	return folder.Source
 }
@@ -108,7 +126,7 @@ func (u *Use) makePoints(folder Folder, points []MountPoint) error {
 	} else if len(points) == 0 {
 		return nil
 	}
-	fsutil.Unlock(u.onHost(folder), 0o700)
+	_ = os.Chmod(u.onHost(folder), 0o700) // a line may have locked it
 	root, err := os.OpenRoot(u.onHost(folder))
 	if err != nil {
 		return err
@@ -144,7 +162,7 @@ func (u *Use) prepareHome(points []MountPoint) {
 	}
 	// While a folder holds a mount, the overlay never looks it up again. If it were
 	// missing beneath now, what a Network line puts there later would stay unseen.
-	fsutil.Unlock(h.store.home(Network), 0o700)
+	_ = os.Chmod(h.store.home(Network), 0o700)
 	if lower, err := os.OpenRoot(h.store.home(Network)); err == nil {
 		for _, point := range points {
 			_ = lower.MkdirAll(filepath.Dir(h.inHome(point.Path)), 0o700) // a Network line's file stays

@@ -42,7 +42,7 @@ func pruneHomes(state string, caches []string, limit int64) {
 		case name == prunedFile:
 		case strings.HasPrefix(name, trashPrefix):
 			_ = fsutil.Remove(s.dir)
-		case s.abandoned():
+		case s.abandoned() && !s.busy():
 			s.discard(s.moveAll)
 		default:
 			homes = append(homes, s)

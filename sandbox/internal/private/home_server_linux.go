@@ -19,17 +19,26 @@ import (
 // folder may be in only one overlay at a time, so all sessions of a workspace share these mounts.
 type homeServer struct {
 	sync.Mutex
-	// mounts are the lasting overlays, by their upper folders.
+	// mounts are the overlays, by their upper folders.
 	mounts map[string]*overlayMount
 	// passes are the latest searches for files that hide newer ones.
 	passes map[layerPair]*unshadowPass
+	// hidden has each of the person's caches with private files, as it was when those were last hidden.
+	hidden map[string]string
 	// marker is this server's file with unsyncedPrefix, once it has mounted a cache.
 	marker string
 }
 
 // ServeHome plays the home server on a listening socket, until its last client hangs up.
+// It fails at once where overlays cannot be had.
 func ServeHome(listener *os.File) error {
-	s := &homeServer{mounts: map[string]*overlayMount{}, passes: map[layerPair]*unshadowPass{}}
+	s := &homeServer{
+		mounts: map[string]*overlayMount{}, passes: map[layerPair]*unshadowPass{}, hidden: map[string]string{},
+	}
+	probe := filepath.Join(workFolder, rand.Text())
+	if _, err := mountIn(probe, overlay{Upper: filepath.Join(probe, "upper")}); err != nil {
+		return err
+	}
 	markers := dropUnsyncedCaches()
 	s.serveClients(int(listener.Fd()))
 	s.Lock()
@@ -95,15 +104,17 @@ func (s *homeServer) answer(request homeRequest) (reply homeReply) {
 	defer s.Unlock()
 	s.unshadow(request)
 	for _, o := range request.Overlays {
+		if s.hidePrivateFiles(o) != nil {
+			reply.IDs = append(reply.IDs, "")
+			continue
+		}
 		m := s.mounts[o.Upper]
 		if m == nil || !m.refresh(o) {
 			m.unmount()
 			s.markUnsynced(o)
 			m = mountOverlay(o)
 		}
-		if !o.Throwaway {
-			s.mounts[o.Upper] = m
-		}
+		s.mounts[o.Upper] = m
 		reply.IDs = append(reply.IDs, m.point)
 	}
 	return reply

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -138,26 +139,34 @@ func (s *homeStore) trashName() string {
 	return filepath.Join(filepath.Dir(s.dir), trashPrefix+rand.Text())
 }
 
-// openNonEmpty opens the folder called name in dir, without leaving dir. It returns nil if that has no entries.
-func openNonEmpty(dir, name string) *os.File {
+// openFilled opens the folder called name in dir, without leaving dir.
+// It returns nil if there is no file anywhere in it, other than mount points.
+func openFilled(dir, name string) *os.File {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil
 	}
 	defer root.Close()
-	folder, err := root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	if err != nil {
+	filled := false
+	_ = fs.WalkDir(root.FS(), name, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return nil //nolint:nilerr // what cannot be read is of no use
+		}
+		if info, err := entry.Info(); err == nil && !isFilePoint(info) {
+			filled = true
+			return fs.SkipAll
+		}
+		return nil
+	})
+	if !filled {
 		return nil
 	}
-	if names, _ := folder.Readdirnames(1); len(names) == 0 {
-		folder.Close()
-		return nil
-	}
+	folder, _ := root.OpenFile(name, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	return folder
 }
 
-func hasEntries(dir, name string) bool {
-	folder := openNonEmpty(dir, name)
+func hasFiles(dir, name string) bool {
+	folder := openFilled(dir, name)
 	defer folder.Close()
 	return folder != nil
 }

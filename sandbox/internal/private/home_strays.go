@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -30,8 +31,8 @@ func (u *Use) findStrays() strayFiles {
 	left := maxStrayLookups
 	for ; len(queue) > 0; queue = queue[1:] {
 		name := queue[0]
-		var stat unix.Stat_t
-		if unix.Lstat(u.own+"/"+name, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFCHR { // an overlay's whiteout
+		stat := lstat(u.own + "/" + name)
+		if stat.Mode == 0 || stat.Mode&unix.S_IFMT == unix.S_IFCHR { // an overlay's whiteout
 			continue
 		}
 		if stat.Mode&unix.S_IFMT == unix.S_IFDIR && (left > 0 || name == ".config") {
@@ -54,7 +55,7 @@ func (u *Use) strayNames(prefix string, entries []string) (names []string) {
 		name := prefix + entry
 		path := filepath.Join(u.home.places.Home, name)
 		if name[0] == '.' {
-			if name == ".config" || u.home.places.Protected(path) {
+			if name == ".config" || settingsFile(name) || u.home.places.Protected(path) {
 				names = append(names, name)
 			}
 			continue
@@ -66,6 +67,12 @@ func (u *Use) strayNames(prefix string, entries []string) (names []string) {
 		}
 	}
 	return names
+}
+
+// settingsFile reports whether name is like .npmrc, .yarnrc.yml or .tmux.conf.
+func settingsFile(name string) bool {
+	stem, extension, _ := strings.Cut(name[1:], ".")
+	return !strings.Contains(name, "/") && (strings.HasSuffix(stem, "rc") || extension == "conf")
 }
 
 // strayNotes tells of the stray files that have changed since the line began.

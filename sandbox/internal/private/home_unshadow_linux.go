@@ -91,8 +91,10 @@ func (s *homeServer) startPass(pair layerPair) *unshadowPass {
 		if changed {
 			s.Lock()
 			defer s.Unlock()
-			for _, m := range s.mounts {
-				_ = remount(m.point) // the next line deals with a mount that has gone
+			for upper, m := range s.mounts {
+				if remount(m.point) != nil {
+					delete(s.mounts, upper)
+				}
 			}
 		}
 	}()
