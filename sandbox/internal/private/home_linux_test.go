@@ -400,31 +400,14 @@ func TestAFolderThatHoldsAMountShowsWhatIsFetchedIntoIt(t *testing.T) {
 	f := newHomeFixture(t)
 	s := f.session()
 	u := valueOf(s.Begin(Plain, f.caches))
-	u.Stamp(nil)
 	warm := s.command(u, "echo ready; cat")
 	input, output := valueOf(warm.StdinPipe()), valueOf(warm.StdoutPipe())
 	noError(warm.Start())
 	valueOf(output.Read(make([]byte, 1)))
-	stamp := u.Stamp(nil)
 	s.expect(Network, "echo fetched > .cache/x", "")
-	s.expect(Plain, "cat .cache/x; touch .cache/tool/y .cache/z", "fetched")
-	if u.Stamp(nil) != stamp {
-		t.Error("ordinary lines changed the stamp")
-	}
+	s.expect(Plain, "cat .cache/x", "fetched")
 	input.Close()
 	noError(warm.Wait())
-}
-
-func TestTheStampShowsAMovedMountPoint(t *testing.T) {
-	f := newHomeFixture(t)
-	s := f.session()
-	u := valueOf(s.Begin(Network, f.caches))
-	noError(u.Prepare(nil))
-	stamp := u.Stamp(nil)
-	s.expect(Network, "mv .cache .moved; mkdir -p .cache/tool", "")
-	if u.Stamp(nil) == stamp {
-		t.Error("the stamp is the same")
-	}
 }
 
 func TestAStrayWriteGetsANote(t *testing.T) {
@@ -526,7 +509,6 @@ func BenchmarkHome(b *testing.B) {
 		if prepare {
 			noError(u.Prepare(points))
 		}
-		u.Stamp(points)
 		u.End()
 		u.Release()
 	}

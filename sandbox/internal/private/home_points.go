@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"loopsh/internal/paths"
 )
 
@@ -44,41 +42,6 @@ func (u *Use) Prepare(points []MountPoint) error {
 		}
 	}
 	return nil
-}
-
-// Stamp returns a text that changes when a line moves, removes or locks away one of the points.
-// A sandbox that was built on them then lacks a mount.
-func (u *Use) Stamp(points []MountPoint) string {
-	var stamp []byte
-	byFolder := u.pointsByFolder(points)
-	for _, folder := range u.Folders {
-		parents := map[string]bool{}
-		for _, point := range byFolder[folder] {
-			name := beneath(folder.Path, point.Path)
-			stat := u.lstatIn(folder, name)
-			stamp = fmt.Appendln(stamp, stat.Ino, stat.Ctim.Nano())
-			for name = filepath.Dir(name); !parents[name]; name = filepath.Dir(name) {
-				parents[name] = true
-				stamp = fmt.Appendln(stamp, u.lstatIn(folder, name).Mode)
-			}
-		}
-	}
-	return string(stamp)
-}
-
-func (u *Use) lstatIn(folder Folder, name string) (stat unix.Stat_t) {
-	mounted := u.overlays[folder.Path]
-	if mounted == nil {
-		return lstat(folder.Source + "/" + name)
-	}
-	_ = unix.Fstatat(int(mounted.tree.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW)
-	return stat
-}
-
-// lstat returns zeros for a file that is missing.
-func lstat(path string) (stat unix.Stat_t) {
-	_ = unix.Lstat(path, &stat)
-	return stat
 }
 
 // folderOf returns the innermost of the Folders that holds path, or is at it.

@@ -111,6 +111,12 @@ func folderNames(path string) []string {
 	return names
 }
 
+// lstat returns zeros for a file that is missing.
+func lstat(path string) (stat unix.Stat_t) {
+	_ = unix.Lstat(path, &stat)
+	return stat
+}
+
 func (s *homeStore) markFetched() {
 	_ = os.WriteFile(s.path(fetchedFile), nil, 0o600) // on a full disk, nothing was fetched
 }
