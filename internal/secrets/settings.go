@@ -21,16 +21,19 @@ func WithoutCredentials(name string, text []byte) (clean []byte, ok bool) {
 	switch {
 	case extension == ".xml" || base == "nuget.config":
 		result, ok = cleanXML(source)
+	case base == "config.json":
+		result, ok = cleanJSON(source)
 	case extension == ".gradle" || extension == ".kts":
 		result, ok = cleanScript(source)
-	case containsAny(base, "ignore", "excludes", "attributes"):
+	case containsAny(base, "ignore", "excludes", "attributes", ".editorconfig", ".tool-versions"): // no place for one
 		result, ok = source, len(urlSpans("", source))+len(tokenSpans(source)) == 0
 	case strings.HasSuffix(name, "bundle/config"):
 		result, ok = lineFormat{yaml: true, credential: isBundlerHost}.clean(source)
-	case extension == ".yml" || extension == ".yaml" || containsAny(base, "gemrc", "condarc"):
+	case extension == ".yml" || extension == ".yaml" || containsAny(base, "gemrc", "condarc", "mambarc"):
 		result, ok = lineFormat{yaml: true}.clean(source)
-	case slices.Contains([]string{".toml", ".properties", ".conf", ".ini"}, extension),
-		containsAny(base, "npmrc", "yarnrc", "gitconfig"), base == "rc", base == "env", base == "config",
+	case slices.Contains([]string{".toml", ".properties", ".conf", ".ini", ".env"}, extension),
+		containsAny(base, "npmrc", "yarnrc", "bazelrc", "asdfrc", "ripgrep", "rgrc", "gitconfig"),
+		base == "rc", base == "env", base == "config",
 		startsWithSection(source): // git includes files of any name
 		result, ok = lineFormat{}.clean(source)
 	}
@@ -110,7 +113,7 @@ func (f lineFormat) clean(text string) (string, bool) {
 
 func (f lineFormat) drops(section string, e entry) bool {
 	switch {
-	case e.name == "", section == "[alias":
+	case e.name == "", section == "[alias", section == "[tools": // the names are those of commands
 		return false
 	case strings.HasSuffix(section, "-token"): // Poetry's, by the name of the repository
 		return true
@@ -131,7 +134,8 @@ func isCredential(name, value string) bool {
 		return false
 	}
 	kind := kindOf(name)
-	isHeader := containsAny(strings.ToLower(name), "extraheader", "httpheaders")
+	isHeader := containsAny(strings.ToLower(name), "extraheader", "httpheaders") ||
+		containsAny(value, "_header=", "_header ") // Bazel's options
 	return isHeader || kind >= vagueName || (kind == plainName && opaque(value))
 }
 

@@ -52,6 +52,10 @@ func tokenSpans(text string) []span {
 
 // tokenLength returns the length of the token that text starts with, or 0.
 func tokenLength(text string) int {
+	const shortest = 12
+	if len(leading(text[:min(len(text), shortest)], "_-.")) < shortest {
+		return 0
+	}
 	var word string
 	var ok bool
 	switch {
@@ -59,7 +63,7 @@ func tokenLength(text string) int {
 		"rk_live_", "rk_test_", "whsec_", "xoxa-", "xoxb-", "xoxc-", "xoxe-", "xoxp-", "xoxr-", "xoxs-", "xapp-",
 		"pypi-Ag", "AIza", "GOCSPX-", "dop_v1_", "dckr_pat_", "shpat_", "AGE-SECRET-KEY-"):
 		word = leading(text, "_-")
-		ok = len(word) >= 12
+		ok = len(word) >= shortest
 	case strings.HasPrefix(text, "sk-"):
 		word = leading(text, "_-")
 		ok = len(word) >= 19 && (has(word, isDigit) || has(word, isUpper) || hasAnyPrefix(word, "sk-ant-", "sk-proj-"))

@@ -12,7 +12,7 @@ func Variable(name, value string) bool {
 		return false
 	}
 	// Variables are full of hashes and session ids, but those are in one case.
-	random := len(value) >= 20 && kindOf(name) == plainName && opaque(value) && mixedCase(value)
+	random := len(value) >= 20 && mixedCase(value) && opaque(value) && kindOf(name) == plainName
 	if random || secretPair(name, value) || strings.Contains(value, "PRIVATE KEY") {
 		return true
 	}
@@ -24,12 +24,11 @@ func Variable(name, value string) bool {
 
 // secretPair reports whether a name makes its value a secret.
 func secretPair(name, value string) bool {
-	kind := kindOf(name)
-	if kind < vagueName || harmless(value) {
+	if harmless(value) {
 		return false
 	}
-	if kind == secretName {
-		return true
+	if kind := kindOf(name); kind != vagueName {
+		return kind == secretName
 	}
 	for run := range runs(value) {
 		if len(run) >= 14 || (len(run) >= 6 && has(run, isDigit) && has(run, isLetter)) {
