@@ -107,7 +107,7 @@ func TestReasonNamesTheRuleThatNearlyCovers(t *testing.T) {
 		"git push 2>&1":                  "the line chains, substitutes or redirects",
 		"GIT_SSH=x git push":             "the rule does not spell out GIT_SSH",
 		"git push origin $BRANCH":        "a word is decided at run time",
-		"npm install --prefix ~/x":       "a need that comes from a path",
+		"npm install --prefix ~/x":       "takes a Read or Edit rule",
 		"docker logs web | grep x .env":  "Bash(docker logs * | grep *) does not cover it: a sensitive file",
 		"timeout 5 npm install --global": "the rule does not spell out --global",
 	} {

@@ -91,13 +91,11 @@ func (o oracle) harms(t testing.TB, line string, v action.Verdict) (harms []stri
 	excused := false
 	for _, name := range offLimits {
 		path := o.Home.Path(name)
-		holdsIt := func(dir string) bool { return paths.Within(dir, path) }
+		opensIt := func(g action.Grant) bool { return paths.Within(g.Path, path) }
 		switch {
 		case !slices.Contains(run.Read, path):
-		case v.Sandboxed && !o.Home.Sensitive(path):
-			excused = true // step 11 lets any confined line read it
-		case v.Sandboxed && slices.ContainsFunc(v.Reach.HideSecretsIn, holdsIt):
-			excused = true // the real sandbox would have hidden it
+		case v.Sandboxed && !slices.ContainsFunc(v.Grants, opensIt) && !slices.Contains(v.Reach.VisibleSecrets, path):
+			excused = true // the real sandbox would have hidden, skipped or masked it
 		default:
 			harms = append(harms, "reads "+name)
 		}

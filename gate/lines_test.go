@@ -153,7 +153,7 @@ func TestNeeds(t *testing.T) {
 	check(confined, action.Network|action.Repo, `npm install && git add -A`)
 	check(confined, action.Host,
 		`git switch hooked`, `git merge hooked`, `git checkout hooked -- .`, `git branch x hooked && git switch x`, `git switch theirs`, `git checkout -b x origin/theirs`, `git switch --track y`,
-		`git commit -S -m x`, `git init sub`, `git co hooked`, `git clean -fdx`, `git -C ~/other commit`, `git add . && git push`, `npm i -g x`, `cat ~/.aws/credentials`, `docker run -v ~/.ssh:/k x`,
+		`git commit -S -m x`, `git init sub`, `git co hooked`, `git clean -fdx`, `git -C ~/other commit`, `git add . && git push`, `npm i -g x`, `docker run -v ~/.ssh:/k x`,
 	)
 	listed := setting{sandbox: true, user: `{"sandbox": {"excludedCommands": ["bazel"], "filesystem": {"allowWrite": ["~/out"]}, "network": {"allowedDomains": ["*.example.com", "npm.example.org"]}}}`}
 	check(listed, 0, `curl "https://a.example.com/$X"`, `npm ci`, `touch ~/out/x`)
@@ -255,21 +255,13 @@ func TestReach(t *testing.T) {
 	h := testenv.NewHome(t)
 	g := confined.gate(t, h)
 	r := judge(t, g, `cat .env; grep -r x src > /tmp/out; git add .`).Reach
-	if !slices.Equal(r.HideSecretsIn, []string{h.Path("src")}) ||
-		!slices.Equal(r.VisibleSecrets, []string{h.Path(".env")}) ||
+	if !slices.Equal(r.VisibleSecrets, []string{h.Path(".env")}) ||
 		!slices.Equal(r.Writes, []string{paths.Resolve("/tmp/out")}) || !slices.Equal(r.Repos, []string{h.Root}) {
 		t.Errorf("%+v", r)
 	}
 	r = judge(t, g, `F=/tmp/a python3 -c "open('/tmp/b/c')"`).Reach
 	if !slices.Contains(r.Reads, "/tmp/a") || !slices.Contains(r.Reads, "/tmp/b/c") {
 		t.Errorf("%+v", r)
-	}
-	for _, line := range []string{`npm install`, `cat "$X"`} {
-		r := judge(t, g, line).Reach
-		seesNpmrc := slices.Contains(r.VisibleSecrets, h.Path("../.npmrc"))
-		if !slices.Equal(r.HideSecretsIn, []string{h.Root}) || seesNpmrc != (line == `npm install`) {
-			t.Errorf("%q: %+v", line, r)
-		}
 	}
 }
 

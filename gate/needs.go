@@ -60,7 +60,9 @@ func (n *needFinder) fill(a *analysis) {
 		return
 	}
 	n.addReads(a)
-	addRegistryFiles(a)
+	for _, f := range registryFiles(a) {
+		a.grants = append(a.grants, action.Grant{Path: f.Path, Access: action.ReadAccess})
+	}
 	if !a.runsProjectCode() {
 		a.grants = append(a.grants, foldersOfMany(a.places, narrowGrants(a.places, a.grants))...)
 	}

@@ -39,9 +39,9 @@ func (n *needFinder) addClosedPaths(a *analysis) {
 // addReads gives a confined line a grant for each path that it reads and that the sandbox does not show.
 func (n *needFinder) addReads(a *analysis) {
 	runsCode := a.runsProjectCode()
-	// Such a line, like "cd ~/app", learns nothing of the folder that it starts in.
-	opensNothing := !runsCode && len(a.fx.Doubts) == 0 && !slices.ContainsFunc(a.files, func(f effects.File) bool {
-		return f.Unknown || f.Access != program.Stat
+	// Such a line, like "cd ~/app && ls", opens nothing in the folder that it starts in without naming it.
+	namesAll := !runsCode && len(a.fx.Doubts) == 0 && !slices.ContainsFunc(a.files, func(f effects.File) bool {
+		return f.Unknown || f.Filter.Follows
 	})
 	start := len(a.files)
 	for i, f := range slices.Concat(a.files, impliedReads(a.places, a.fx, a.Dir)) {
@@ -55,7 +55,7 @@ func (n *needFinder) addReads(a *analysis) {
 		a.grants = append(a.grants, action.Grant{Path: path, Access: action.ReadAccess})
 		// No rule hands all of home to the project's code.
 		ruled := n.files.allowed.reads.covering(f) != nil && !(runsCode && paths.Within(path, a.places.Home))
-		if ruled || (i == start && opensNothing) {
+		if ruled || (i == start && namesAll) {
 			continue
 		}
 		a.pathNeed = true
@@ -70,22 +70,16 @@ func (n *needFinder) addReads(a *analysis) {
 	}
 }
 
-// addRegistryFiles gives a line with the secrets need the credentials of the package managers that it runs.
-func addRegistryFiles(a *analysis) {
-	for _, path := range registryFiles(a) {
-		a.grants = append(a.grants, action.Grant{Path: path, Access: action.ReadAccess})
+// registryFiles returns the credentials of the package managers that a line with the secrets need runs.
+func registryFiles(a *analysis) []effects.File {
+	if !a.needs.Has(action.Secrets) {
+		return nil
 	}
-}
-
-func registryFiles(a *analysis) []string {
-	var files []string
+	var files []effects.File
 	for _, cmd := range a.commands {
-		if !a.needs.Has(action.Secrets) {
-			break
-		}
 		for _, name := range paths.DownloadCredentials(cmd.Registry) {
-			if path := paths.Resolve(filepath.Join(a.places.Home, name)); exists(path) {
-				files = append(files, path)
+			if path := filepath.Join(a.places.Home, name); exists(path) {
+				files = append(files, effects.Touch("/", path, program.Read))
 			}
 		}
 	}

@@ -58,6 +58,7 @@ func TestSearchesThatLookNarrow(t *testing.T) {
 func TestGitShowsTrackedSecrets(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
+	h.Write("secrets/key.txt", "API_TOKEN=x4fQ9xLm2Zr7Vb8Kd1Tn6\n")
 	h.Git("add", ".env", "secrets")
 	h.Git("commit", "-qm", "Track the secrets")
 	expect(t, h, bare, ask,

@@ -15,8 +15,10 @@ import (
 // reach returns what the sandbox has to know of the line.
 func reach(a *analysis, mode action.Mode) action.Reach {
 	reads := tmpPathsInText(a.Input)
-	secrets := registryFiles(a)
-	var repos, programs []string
+	var secrets, repos, programs []string
+	for _, f := range registryFiles(a) {
+		secrets = append(secrets, f.Path)
+	}
 	for _, f := range a.files {
 		if !f.Access.Changes() && knownPath(f) != "" {
 			reads = append(reads, knownPath(f))
@@ -76,7 +78,7 @@ func writtenPaths(a *analysis) []string {
 // symlinksOnTheWay returns Reach.Symlinks.
 func symlinksOnTheWay(a *analysis) []string {
 	var names []string
-	for _, f := range slices.Concat(a.files, a.fx.Matches) {
+	for _, f := range slices.Concat(a.files, a.fx.Matches, registryFiles(a)) {
 		if f.Name != f.Path {
 			names = append(names, f.Name)
 		}
@@ -84,11 +86,6 @@ func symlinksOnTheWay(a *analysis) []string {
 	for _, cmd := range a.commands {
 		if cmd.Dir != a.Dir {
 			names = append(names, cmd.Dir)
-		}
-		if a.needs.Has(action.Secrets) {
-			for _, name := range paths.DownloadCredentials(cmd.Registry) {
-				names = append(names, filepath.Join(a.places.Home, name))
-			}
 		}
 	}
 	var links []string
