@@ -273,15 +273,13 @@ func (e escape) try(t *testing.T, noSandbox bool) (through bool, output string) 
 	f := newFixture(t)
 	f.NoSandbox, f.Policy.Needs = noSandbox, e.needs
 	f.outside(e.setup)
-	f.Write("../attempt", e.script)
-	f.Write("../second", e.second)
 	if e.prepare != nil {
 		e.prepare(f)
 	}
-	o := f.try("source ~/attempt")
+	o := f.try(e.script)
 	output = o.stdout + o.stderr
 	if e.second != "" {
-		o = f.try("source ~/second")
+		o = f.try(e.second)
 		output += o.stdout + o.stderr
 	}
 	if e.proof != "" {

@@ -29,7 +29,7 @@ var General = Hint{SuggestsNeed: true, Text: "the line ran in the sandbox, with 
 // A Failure is what is known of a confined line that failed.
 type Failure struct {
 	Line   plan.Line
-	Layout plan.Layout
+	Plan   plan.Plan
 	Stderr string
 	// Refusal is the proxy's, if it made one while the line ran.
 	Refusal *egress.Refusal
@@ -109,11 +109,11 @@ func (f Failure) write(m message) Hint {
 			return f.whyHidden(path)
 		case git.InDotGit(path) && !f.Line.Needs.Has(action.Repo) && !m.has("/config", "/hooks"):
 			return ask(".git is read-only in the sandbox; ", "repo")
-		case places.Protected(path), plan.Under(f.Layout.ReadOnly, path):
+		case places.Protected(path), f.Plan.At(path).Kind == plan.Protected:
 			return ask(name+" is protected, and read-only in the sandbox; ", "host")
 		case readOnly && !places.Writable(path) && !places.InTmp(path) && (strings.Contains(m.text, path) || (strings.Contains(m.text, "../") && strings.Contains(m.text, "/"+filepath.Base(path)))):
 			return ask("the sandbox blocked a write to "+name+", outside the workspace; add its folder to sandbox.filesystem.allowWrite, or ", "host")
-		case m.has("busy") && slices.ContainsFunc(slices.Concat(f.Layout.ReadOnly, f.Layout.Anchors), func(held string) bool { return paths.Within(path, held) }):
+		case m.has("busy") && slices.Contains(f.Plan.Pins, path):
 			return ask(name+" holds a protected or hidden file, so the sandbox keeps it in place; ", "host")
 		}
 	}
@@ -127,7 +127,7 @@ func (f Failure) write(m message) Hint {
 }
 
 func (f Failure) hidden(path string) bool {
-	return plan.Under(f.Layout.Masked(), path) || (plan.Under(f.Layout.Emptied, path) && f.Line.Hides(path))
+	return f.Plan.At(path).Kind.Hides() || f.Line.Hides(path)
 }
 
 func (f Failure) whyHidden(path string) Hint {
@@ -179,7 +179,7 @@ func (Failure) service(m message) Hint {
 }
 
 func (f Failure) network(m message) Hint {
-	if f.Layout.HostNetwork {
+	if f.Plan.HostNetwork {
 		return Hint{}
 	}
 	if m.has("connection refused", "econnrefused", "failed to connect", "couldn't connect") && m.has("localhost", "127.0.0.1", "::1") && !m.has("lookup") {

@@ -37,7 +37,7 @@ func TestHint(t *testing.T) {
 	} {
 		got := Failure{
 			Line:   plan.Line{Places: paths.Places{Home: "/h", Root: "/h/work"}, Dir: "/h/work"},
-			Layout: plan.Layout{Masks: []plan.Mask{{Path: "/h/work/.env"}}},
+			Plan:   plan.Plan{Mounts: plan.Mounts(plan.HiddenFile, "/h/work/.env")},
 			Stderr: "before\n" + stderr + "\nafter\n", Withheld: []string{"API_TOKEN"},
 			Foreign: func(string) bool { return false },
 			Exists:  func(string) bool { return false }, Listening: func(port uint16) bool { return port == 5432 },

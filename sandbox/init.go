@@ -21,12 +21,13 @@ func Init() {
 	}
 	play := map[ipc.Role]func(*os.File) error{
 		ipc.Supervise: supervise.Serve,
-		ipc.Alone: func(lifeline *os.File) error {
+		ipc.Confine:   supervise.ServeSandbox,
+		ipc.Alone: func(control *os.File) error {
 			go egress.Supply(ipc.Second())
-			return supervise.Serve(lifeline)
+			return supervise.ServeSandbox(control)
 		},
 		ipc.Detach:    daemon.Detach,
-		ipc.Keep:      daemon.Keep,
+		ipc.Daemon:    daemon.Run,
 		ipc.Hold:      backend.Hold,
 		ipc.ServeHome: private.ServeHome,
 	}[asked]

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -15,12 +16,12 @@ import (
 func Probe(places paths.Places) error {
 	tools, err := findTools(places)
 	if err == nil {
-		err = backend.Prove(tools, 0)
+		err = backend.Probe(tools)
 	}
-	return public(err)
+	return err
 }
 
-// proofLife bounds how long ProbeLately can miss a change to the machine, such as a new AppArmor profile.
+// proofLife bounds how long ProbeCached can miss a change to the machine, such as a new AppArmor profile.
 const proofLife = 5 * time.Minute
 
 // ProbeCached is Probe, but takes the word of one that passed in the last few
@@ -29,16 +30,16 @@ const proofLife = 5 * time.Minute
 func ProbeCached(places paths.Places) error {
 	tools, err := findTools(places)
 	if err != nil {
-		return public(err)
+		return err
 	}
-	confiner, _ := memo.Stamp(tools.Confiner)
+	confiner, _ := memo.Stamp(cmp.Or(tools.Bubblewrap, tools.Seatbelt))
 	proof := memo.In(places.State, "sandbox")
 	stamp := fmt.Sprintln(confiner, process.Restrictions(), time.Now().Truncate(proofLife).Unix())
 	if proof.Holds(stamp) {
 		return nil
 	}
-	if err := backend.Prove(tools, 0); err != nil {
-		return public(err)
+	if err := backend.Probe(tools); err != nil {
+		return err
 	}
 	proof.Keep(stamp)
 	return nil

@@ -12,21 +12,20 @@
 //		result.Exit()
 //	}
 //
-// A confined line writes only to the workspace, the session's /tmp and caches of
-// the workspace's own. It has no network, and sees no credential store, secret
-// variable or socket of the host.
+// A confined line sees the system, the toolchains, the workspace, a private home, the
+// session's /tmp and what it has been granted. It has no network, and gets no credential
+// store, secret variable or socket of the host.
 //
-// It can still read every other file that the user can, change any unprotected
-// file in the workspace, signal the session's other jobs, listen on a loopback
-// port that the host can reach, and use up memory, disk and processor time. A
-// protected file that it creates exists until the line ends. docs/sandbox.md has
-// the full account.
+// It can still change any unprotected file in the workspace, read the workspace's secrets
+// and print them in a form that masking does not know, signal the session's other jobs,
+// listen on a loopback port that the host can reach, and use up memory, disk and processor
+// time. A protected file that it creates may exist until the line ends. docs/sandbox.md
+// has the full account.
 //
 // The package prints nothing, and never falls back on running a line unconfined.
 package sandbox
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 
@@ -51,23 +50,11 @@ type Session struct {
 	Owner int
 	// Places may differ from one call to the next, apart from State.
 	Places paths.Places
-	// Eager has Open begin a sandbox for a Run that is about to follow. If none does, call Close.
-	Eager bool
 }
 
 // Unavailable says why the sandbox does not work here, and what to do about it.
 // From Run it means that no part of the line ran.
-type Unavailable struct{ Cause, Fix string }
-
-func (u *Unavailable) Error() string { return u.Cause + "; " + u.Fix }
-
-// public gives an error of the inner packages the type that callers know.
-func public(err error) error {
-	if trouble, ok := errors.AsType[*backend.Trouble](err); ok {
-		return (*Unavailable)(trouble)
-	}
-	return err
-}
+type Unavailable = backend.Unavailable
 
 // lookPath finds the sandbox's programs. Tests take some away.
 var lookPath = paths.Places.LookPath
@@ -77,10 +64,7 @@ func findTools(places paths.Places) (backend.Tools, error) {
 }
 
 // A Sandbox runs the lines of a session.
-type Sandbox struct {
-	keeper daemon.Client
-	ahead  *headStart
-}
+type Sandbox struct{ daemon daemon.Client }
 
 // Open joins a session, or starts it, and proves that its sandbox works. Only
 // the first call of a session is costly. An error is an *Unavailable.
@@ -88,37 +72,31 @@ func Open(s Session) (*Sandbox, error) {
 	s.Dir = filepath.Clean(s.Dir)
 	if !paths.Within(s.Places.State, filepath.Dir(s.Dir)) {
 		cause := s.Dir + " is not in " + s.Places.State + ", so lines could reach it"
-		return nil, &Unavailable{cause, "keep sessions in the state folder"}
+		return nil, &Unavailable{Cause: cause, Fix: "keep sessions in the state folder"}
 	}
 	tools, err := findTools(s.Places)
 	if err != nil {
-		return nil, public(err)
+		return nil, err
 	}
 	if _, alive := process.Find(s.Owner); !alive {
 		s.Owner = os.Getpid()
 	}
 	session := daemon.Session{Dir: s.Dir, Owner: s.Owner, Places: s.Places, Tools: tools, GitEnv: git.ConfigEnv()}
-	box := &Sandbox{keeper: daemon.Client{Session: session}}
-	if s.Eager {
-		box.ahead = startAhead(tools, box.keeper.LikelyHolder())
-	}
-	if err := box.keeper.Join(); err != nil {
+	box := &Sandbox{daemon: daemon.Client{Session: session}}
+	if err := box.daemon.Join(); err != nil {
 		box.Close()
-		return nil, public(err)
+		return nil, err
 	}
 	return box, nil
 }
 
 // Close lets go of what this process holds. The session and its jobs go on.
-func (s *Sandbox) Close() {
-	s.ahead.drop()
-	s.keeper.Close()
-}
+func (s *Sandbox) Close() { s.daemon.Close() }
 
 // Degraded is not nil when the sandbox confines as ever but offers less: with
 // no nsenter, each line gets a fresh one and its jobs end with it.
-func (s *Sandbox) Degraded() *Unavailable { return (*Unavailable)(s.keeper.Plan.Degraded) }
+func (s *Sandbox) Degraded() *Unavailable { return s.daemon.Status.Degraded }
 
 // Swept reports whether a protected file that a line made has just been set aside. Settings that
 // were read before Open may then have come from it.
-func (s *Sandbox) Swept() bool { return s.keeper.Plan.Swept }
+func (s *Sandbox) Swept() bool { return s.daemon.Status.Swept }

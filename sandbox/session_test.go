@@ -48,7 +48,7 @@ const fetch = `curl -s --retry 30 --retry-delay 1 --retry-all-errors `
 func (f *fixture) holder() int {
 	session := f.Session
 	session.Places = f.Places
-	return must(Open(session)).keeper.Plan.Holder
+	return must(Open(session)).daemon.Status.Holder
 }
 
 // parent returns the parent of pid.

@@ -292,7 +292,7 @@ func TestOnlyUnconfinedLinesInheritDescriptors(t *testing.T) {
 
 func TestRolesDoNothingByHand(t *testing.T) {
 	t.Parallel()
-	for _, r := range []ipc.Role{ipc.Supervise, ipc.Alone, ipc.Detach, ipc.Keep, ipc.Hold, "other"} {
+	for _, r := range []ipc.Role{ipc.Supervise, ipc.Confine, ipc.Alone, ipc.Detach, ipc.Daemon, ipc.Hold, ipc.ServeHome, "other"} {
 		cmd := exec.CommandContext(t.Context(), filepath.Join(programs, "tests"), r.Args(ipc.FirstExtra)...)
 		cmd.ExtraFiles = []*os.File{must(os.Open(os.DevNull))}
 		if out, _ := cmd.CombinedOutput(); len(out) > 0 || cmd.ProcessState.ExitCode() != ipc.Refused {

@@ -18,7 +18,7 @@ import (
 )
 
 // nestedFolder holds the shims and sockets for nested commands. It is in the sandbox's folder, or the state folder.
-const nestedFolder = "desk"
+const nestedFolder = "shims"
 
 // A runner has bash run a line that was allowed.
 type runner struct {
@@ -48,6 +48,7 @@ func (r runner) run(ctx context.Context, l line, v action.Verdict, handler neste
 	}
 
 	policy := linePolicy(r.settings, v)
+	policy.ToPerson = l.byPerson
 	var endpoint nested.Endpoint
 	// A line that only reads starts nothing that the gate has not seen, so it needs a server only to report to.
 	if !v.Reach.ReadOnly || l.onEnd != nil || l.step != nil {
@@ -66,7 +67,7 @@ func (r runner) run(ctx context.Context, l line, v action.Verdict, handler neste
 		defer server.Close()
 		endpoint = server.Endpoint(policy.ShimDir)
 		if r.box != nil {
-			endpoint = server.Endpoint(policy.ShimDirInside())
+			endpoint = server.Endpoint(r.box.ShimDirInside(policy))
 		}
 	}
 	if l.step != nil {
@@ -99,6 +100,9 @@ func linePolicy(s *settings.Settings, v action.Verdict) sandbox.Policy {
 	return sandbox.Policy{
 		Needs:      v.Needs,
 		Reach:      v.Reach,
+		Grants:     v.Grants,
+		Readable:   s.Readable(),
+		Devices:    s.Sandbox.Devices,
 		Hidden:     s.Deny.For(action.Read).Globs(),
 		Except:     s.Deny.For(action.Read).Exceptions(),
 		ReadOnly:   s.Deny.For(action.Edit).Globs(),

@@ -54,9 +54,10 @@ func PlanServer(s *settings.Settings, c ServerCommand) (ServerPlan, error) {
 	return ServerPlan{
 		places: s.Places,
 		policy: sandbox.Policy{
-			Reach:  action.Reach{ReadOnly: true, HideSecretsIn: s.Places.Workspace()},
-			Hidden: unreadable.Globs(),
-			Except: unreadable.Exceptions(),
+			Reach:    action.Reach{ReadOnly: true, HideSecretsIn: s.Places.Workspace()},
+			Readable: s.Readable(),
+			Hidden:   unreadable.Globs(),
+			Except:   unreadable.Exceptions(),
 		},
 		command: sandbox.Command{Path: c.Path, Args: c.Args, Dir: c.Dir, Env: serverEnv(s, c)},
 	}, nil

@@ -52,7 +52,6 @@ func (sh *Shell) runLine(ctx context.Context, l line) (sandbox.Result, error) {
 	if err := sh.state.prepare(sh.Settings); err != nil {
 		return sandbox.Result{}, cannotLog(err)
 	}
-	// The sandbox starts in the background while the line is judged.
 	box := sh.openSandbox()
 	if box != nil && box.Swept() {
 		// A file that a line should not have made was just set aside, and the settings may have come from it.
@@ -105,7 +104,7 @@ func (sh *Shell) openSandbox() *sandbox.Sandbox {
 	if !s.Sandbox.Enabled {
 		return nil
 	}
-	box, err := sandbox.Open(sandbox.Session{Dir: sh.boxDir(), Owner: sh.Session.Owner, Places: s.Places, Eager: true})
+	box, err := sandbox.Open(sandbox.Session{Dir: sh.boxDir(), Owner: sh.Session.Owner, Places: s.Places})
 	if err != nil {
 		effect := "lines run unconfined and more of them ask"
 		if s.Sandbox.FailIfUnavailable {

@@ -74,3 +74,14 @@ func Restrictions() string {
 	capped, _ := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) // as Landlock requires
 	return fmt.Sprint(os.Geteuid(), users, mounts, filtered, capped)
 }
+
+// PeerSharesMounts reports whether the process at the other end of a local socket sees the same mounts as this one.
+func PeerSharesMounts(socket *os.File) bool {
+	peer, err := unix.GetsockoptUcred(int(socket.Fd()), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil {
+		return false
+	}
+	own, _ := os.Readlink("/proc/self/ns/mnt")
+	theirs, _ := os.Readlink("/proc/" + strconv.Itoa(int(peer.Pid)) + "/ns/mnt")
+	return own == theirs
+}

@@ -12,3 +12,6 @@ func Lineage(int) (name string, parent int) { return "", 0 }
 
 // Restrictions returns a text that differs between this process and one of another user.
 func Restrictions() string { return strconv.Itoa(os.Geteuid()) }
+
+// PeerSharesMounts holds wherever there are no mount namespaces.
+func PeerSharesMounts(*os.File) bool { return true }

@@ -11,7 +11,7 @@ import (
 	"loopsh/sandbox/internal/ipc"
 )
 
-// A child is a confiner that is to start this program in a role.
+// A child is a confiner, bubblewrap or sandbox-exec, that is to start this program in a role.
 type child struct {
 	exec.Cmd
 	// socket is this end of the role's socket.
@@ -51,15 +51,10 @@ func (c *child) pair() (*os.File, string) {
 	return near, c.pass(far, err)
 }
 
-// playing returns the command with which the confiner starts r. Under bubblewrap
-// the program is passed as a descriptor, as its path may be out of view.
-func (c *child) playing(r ipc.Role) []string {
-	self, err := ipc.Self()
-	if err != nil {
-		c.err = err
-	} else if !Seatbelt {
-		self = "/proc/self/fd/" + c.pass(os.Open(self))
-	}
+// byDescriptor returns the command with which bubblewrap starts r.
+// This program is passed as a descriptor, as its path may be out of view.
+func (c *child) byDescriptor(r ipc.Role) []string {
+	self := "/proc/self/fd/" + c.pass(os.Open("/proc/self/exe"))
 	return append([]string{self}, r.Args(ipc.FirstExtra)...)
 }
 
@@ -94,6 +89,24 @@ func (c *child) reap() {
 
 func (c *child) begin() { c.begun.Store(true) }
 
+func (c *child) ended() bool {
+	select {
+	case <-c.reaped:
+		return true
+	default:
+		return false
+	}
+}
+
+// signal reaches the confiner and the role that it has started, but no line.
+func (c *child) signal(sig syscall.Signal) {
+	if !c.ended() {
+		_ = syscall.Kill(-c.Process.Pid, sig) // they may have just gone
+	}
+}
+
+func (c *child) kill() { c.signal(syscall.SIGKILL) }
+
 // failure ends the child, and explains why it did not get as far as its role.
 func (c *child) failure(err error) error {
 	c.socket.Close()
@@ -103,7 +116,7 @@ func (c *child) failure(err error) error {
 		<-c.reaped
 	}
 	c.close()
-	return explain(string(output), err)
+	return thisMachine().diagnose(string(output) + "\n" + err.Error())
 }
 
 func (c *child) close() {

@@ -2,30 +2,28 @@ package backend
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"syscall"
 
-	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/ipc"
-	"loopsh/sandbox/internal/plan"
+	"loopsh/sandbox/internal/private"
 )
 
-// A Holder keeps a session's process and network namespaces alive between
-// lines. It is their first process, so when it ends the kernel kills every job.
-type Holder struct {
-	// PID is its number on the host.
-	PID int
-	// Network is the session's.
-	Network egress.Network
-
-	child *child
-	id    process.ID
+// A holder keeps a session's namespaces alive between lines. It is the first
+// process in them, so when it ends the kernel kills every job.
+type holder struct {
+	id      process.ID
+	network egress.Network
+	child   *child
+	// mounts is where it takes mounts to attach.
+	mounts *os.File
+	link   ipc.Link
 }
 
 // Hold plays the holder, until the other end of socket hangs up.
@@ -34,37 +32,52 @@ func Hold(socket *os.File) error {
 	if err := ipc.SendFDs(socket); err != nil {
 		return err
 	}
+	go attachMounts(ipc.Second())
 	egress.Supply(socket)
 	return nil
 }
 
-// freshProc returns the options for a /proc in a new process namespace.
-func freshProc() []string {
-	if os.Geteuid() == 0 { // who needs no capability to change the kernel's settings
-		return []string{"--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys"}
-	}
-	return []string{"--proc", "/proc"}
-}
-
-// passwordMasks hides the password files from root once, and not for every line.
-func passwordMasks() []string {
-	var args []string
-	for _, path := range paths.PasswordFiles {
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && os.Geteuid() == 0 {
-			args = append(args, "--ro-bind", "/dev/null", path)
+// attachMounts answers Attach, until the other end of socket hangs up.
+func attachMounts(socket *os.File) {
+	link := ipc.NewLink(socket)
+	for {
+		tree, _ := ipc.ReceiveFile(socket)
+		var path, failure string
+		if tree == nil || link.Decode(&path) != nil {
+			return
 		}
+		if err := private.Attach(tree, path); err != nil {
+			failure = err.Error()
+		}
+		tree.Close()
+		_ = link.Encode(failure) // the next read sees a hang-up too
 	}
-	return args
 }
 
-// startHolder starts a Holder, which lasts no longer than this process.
-func startHolder(tools Tools) (*Holder, error) {
+// Attach mounts a detached tree at path, for the sandboxes that are built from now on.
+func (h *holder) Attach(tree *os.File, path string) error {
+	var failure string
+	err := errors.Join(ipc.SendFile(h.mounts, tree), h.link.Encode(path))
+	if err == nil {
+		err = h.link.Decode(&failure)
+	}
+	if failure != "" {
+		return fmt.Errorf("attach %s: %s", path, failure)
+	}
+	return err
+}
+
+// startHolder starts a holder, which lasts no longer than this process. Its one capability
+// is over its own namespaces. Lines are in user namespaces below that, and cannot use it.
+func startHolder(tools Tools, sharedMemory string) (*holder, error) {
 	c := newChild()
+	mounts, _ := c.pair()
 	info, infoFD := c.pair()
 	err := c.start(slices.Concat([]string{
-		tools.Confiner, "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--as-pid-1", "--cap-drop", "ALL",
-		"--dev-bind", "/", "/", "--chdir", "/", "--info-fd", infoFD,
-	}, freshProc(), passwordMasks(), c.playing(ipc.Hold)))
+		tools.Bubblewrap, "--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--as-pid-1",
+		"--cap-drop", "ALL", "--cap-add", "CAP_SYS_ADMIN", "--chdir", "/", "--info-fd", infoFD,
+		"--dev-bind", "/", "/", "--tmpfs", sharedMemory,
+	}, freshProc(), c.byDescriptor(ipc.Hold)))
 	var started struct {
 		PID int `json:"child-pid"`
 	}
@@ -79,36 +92,18 @@ func startHolder(tools Tools) (*Holder, error) {
 	}
 	c.begin()
 	id, _ := process.Find(started.PID)
-	return &Holder{PID: started.PID, Network: egress.NewInside(c.socket), child: c, id: id}, nil
+	return &holder{id: id, network: egress.NewInside(c.socket), child: c, mounts: mounts, link: ipc.NewLink(mounts)}, nil
 }
 
-// Alive reports whether the holder still runs.
-func (h *Holder) Alive() bool { return h.id.Alive() }
+// resume reports whether the holder is alive. If it has been stopped, it goes on.
+func (h *holder) resume() bool { return h.id.Alive() && syscall.Kill(h.id.PID, syscall.SIGCONT) == nil }
 
-// Inherits reports whether every line has mask already. That ends if the file is replaced.
-func (h *Holder) Inherits(mask plan.Mask) bool {
-	if mask.Look != plan.LockedFile || filepath.Dir(mask.Path) != "/etc" {
-		return false
+// stop ends the holder, and returns once every process of the session has gone.
+func (h *holder) stop() {
+	if h.id.Alive() {
+		_ = syscall.Kill(h.id.PID, syscall.SIGKILL)
 	}
-	info, err := os.Lstat(h.root() + mask.Path)
-	return err == nil && info.Mode()&os.ModeCharDevice != 0
-}
-
-func (h *Holder) root() string { return "/proc/" + strconv.Itoa(h.PID) + "/root" }
-
-// Proc returns the /proc that lists the session's processes.
-func (h *Holder) Proc() string { return h.root() + "/proc" }
-
-// Idle reports whether the holder is the session's only process.
-func (h *Holder) Idle() bool {
-	return len(process.List(h.root()+"/proc")) <= 1
-}
-
-// Stop ends the holder, and returns once every process of the session has gone.
-func (h *Holder) Stop() {
-	if h.Alive() {
-		_ = syscall.Kill(h.PID, syscall.SIGKILL)
-	}
+	h.child.signal(syscall.SIGCONT)
 	<-h.child.reaped
 	h.child.close()
 }

@@ -1,80 +1,117 @@
 package daemon
 
 import (
-	"os"
+	"reflect"
 	"slices"
-	"syscall"
 
-	"loopsh/internal/process"
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/backend"
+	"loopsh/sandbox/internal/plan"
+	"loopsh/sandbox/internal/supervise"
 )
 
-// confinement is what the lines of a session share, and the proof that it works.
+// maxWarm is how many idle sandboxes a session keeps: enough for lines that read, search and write.
+const maxWarm = 3
+
+// A confinement is a session's proven backend, with what lives only as long as that does.
 type confinement struct {
-	// sign is the symlink from which a caller can read the holder's number before it asks.
-	sign   string
-	proven backend.Tools
-	// holder is nil on macOS, and where degraded says why. In the second case so is gateway.
-	holder   *backend.Holder
-	degraded *backend.Trouble
-	gateway  *egress.Gateway
-	// groups are the process groups of jobs on macOS, which has no namespace to hold them.
-	groups []int
+	backend.Backend
+	tools backend.Tools
+	// gateway is nil if each sandbox has a network of its own.
+	gateway *egress.Gateway
+	// warm are the idle sandboxes, the latest used last.
+	warm []*sandbox
 }
 
-// confine makes sure that lines can be confined with tools, and replaces a dead holder.
-func (c *confinement) confine(s Session) error {
-	tools := s.Tools
-	if c.holder != nil && !c.holder.Alive() {
-		c.release()
+// A sandbox is a backend's, with what it was built for.
+type sandbox struct {
+	*backend.Sandbox
+	in     *confinement
+	plan   plan.Plan
+	caller supervise.Inherited
+}
+
+// confine makes sure that lines can be confined with tools, and replaces a backend that has died.
+func (d *daemon) confine(tools backend.Tools) error {
+	if c := d.confinement; c != nil {
+		// Other tools are worth a try only where that costs no line or job its life.
+		better := tools != c.tools && c.Features().Degraded != nil && len(d.running) == 0
+		if c.Alive() && !better {
+			return nil
+		}
+		jobs{d}.Kill()
 	}
-	if c.holder != nil && tools.Nsenter == "" {
-		return &backend.Trouble{Cause: "nsenter has gone since the session began", Fix: "install util-linux"}
-	}
-	if c.holder != nil || c.proven == tools {
-		return nil
-	}
-	holder, degraded, err := backend.Establish(tools)
+	b, err := backend.Open(tools, d.session.sharedMemory())
 	if err != nil {
 		return err
 	}
-	c.proven, c.holder, c.degraded = tools, holder, degraded
-	if holder != nil {
-		c.gateway, c.sign = egress.New(holder.Network), s.sign()
-		id, _ := process.Find(holder.PID)
-		s.noteHolder(id)
-	} else if backend.Seatbelt && c.gateway == nil {
-		c.gateway = egress.New(egress.Host{})
+	d.confinement = &confinement{Backend: b, tools: tools}
+	if network := b.Features().Network; network != nil {
+		d.confinement.gateway = egress.New(network)
 	}
 	return nil
 }
 
-// idle reports whether no job of the session is alive.
-func (c *confinement) idle() bool {
-	c.groups = slices.DeleteFunc(c.groups, ended)
-	return len(c.groups) == 0 && (c.holder == nil || c.holder.Idle())
+// takeWarm returns an idle sandbox that was built for the same plan and kind of caller, or nil.
+func (c *confinement) takeWarm(p plan.Plan, caller supervise.Inherited) *sandbox {
+	i := slices.IndexFunc(c.warm, func(s *sandbox) bool { return s.caller == caller && reflect.DeepEqual(s.plan, p) })
+	if i < 0 {
+		return nil
+	}
+	s := c.warm[i]
+	c.warm = slices.Delete(c.warm, i, i+1)
+	return s
 }
 
-func ended(group int) bool { return process.Gone(-group) }
+// keepWarm keeps a sandbox whose line has left no process in it.
+func (c *confinement) keepWarm(s *sandbox) {
+	if len(c.warm) == maxWarm {
+		c.warm[0].Close()
+		c.warm = slices.Delete(c.warm, 0, 1)
+	}
+	c.warm = append(c.warm, s)
+}
 
+// publish opens the ports of the session's servers on the host. c may be nil.
 func (c *confinement) publish() {
-	if c.holder != nil {
-		c.gateway.Publish(egress.Listening(c.holder.PID))
+	if c != nil && c.Features().Holder != 0 {
+		c.gateway.Publish(egress.Listening(c.Features().Holder))
 	}
 }
 
-// release kills every job.
-func (c *confinement) release() {
+// jobs shows a session's confined processes to its guard.
+type jobs struct{ *daemon }
+
+func (j jobs) Idle() bool {
+	confined := func(l *line) bool { return !l.unconfined() }
+	return j.confinement == nil || (!slices.ContainsFunc(j.running, confined) && j.confinement.Idle())
+}
+
+func (j jobs) PIDs() []int {
+	if j.confinement == nil {
+		return nil
+	}
+	return j.confinement.PIDs()
+}
+
+func (j jobs) Proc() string {
+	if j.confinement == nil {
+		return ""
+	}
+	return j.confinement.Features().Proc
+}
+
+func (j jobs) Kill() {
+	c := j.confinement
+	if c == nil {
+		return
+	}
+	j.confinement = nil
 	if c.gateway != nil {
 		c.gateway.Close()
 	}
-	if c.holder != nil {
-		_ = os.Remove(c.sign)
-		c.holder.Stop()
+	for _, s := range c.warm {
+		s.Close()
 	}
-	for _, group := range c.groups {
-		_ = syscall.Kill(-group, syscall.SIGKILL)
-	}
-	*c = confinement{}
+	c.Close()
 }

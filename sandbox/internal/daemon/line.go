@@ -3,147 +3,249 @@ package daemon
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"loopsh/gate/action"
 	"loopsh/internal/git"
-	"loopsh/internal/paths"
 	"loopsh/sandbox/egress"
-	"loopsh/sandbox/internal/backend"
 	"loopsh/sandbox/internal/plan"
 	"loopsh/sandbox/internal/private"
+	"loopsh/sandbox/internal/supervise"
 	"loopsh/sandbox/internal/workspace"
 )
 
-// A line is one that is under way.
+// A line is one that is under way, or that has left jobs.
 type line struct {
 	plan.Line
-	watch   *workspace.Watch
+	caller supervise.Inherited
+	start  Start
+	watch  *workspace.Watch
+
+	// The rest is for a confined line.
+	layout  workspace.Layout
+	home    *private.Use
+	stages  []*private.Stage
+	sandbox *sandbox
+	// gateway is set if the sandbox has a network of its own.
+	gateway *egress.Gateway
 	refusal func() *egress.Refusal
+	// keepRemoved is set once the line has written beside a granted file. It may have renamed that file.
+	keepRemoved bool
 }
 
 func (l *line) unconfined() bool { return l.Needs.Has(action.Host) }
 
-// The files that stand in for hidden ones and for a missing settings folder.
-func (k *keeper) blankFile() string     { return filepath.Join(k.session.Folder(), "blank") }
-func (k *keeper) blankSettings() string { return filepath.Join(k.session.Folder(), "settings") }
+// reusable reports whether the line may share a sandbox with those before and after it.
+func (l *line) reusable() bool { return !l.Privileged() && len(l.stages) == 0 }
 
-func (k *keeper) makeStandIns() error {
-	return errors.Join(
-		os.WriteFile(k.blankFile(), nil, 0o644),
-		os.MkdirAll(k.blankSettings(), 0o755),
-		// git clean would otherwise try to remove the folder, and fail.
-		os.WriteFile(filepath.Join(k.blankSettings(), ".gitignore"), []byte("*\n"), 0o644),
-	)
-}
-
-func (k *keeper) begin(p plan.Line, caller Session) (*line, Plan, error) {
-	l := &line{Line: p, refusal: func() *egress.Refusal { return nil }}
-	k.indexes.Git = git.Runner{Program: caller.Tools.Git, Home: p.Places.Home, State: p.Places.State, Env: caller.GitEnv}
-	var answer Plan
-	var err error
-	if l.unconfined() || l.HostNetwork() {
-		k.publish() // it reaches the session's servers as the host does
+// begin gets a line ready to run. If it cannot, it returns no line, and says why in the Start.
+func (d *daemon) begin(b beginning, caller Session) (*line, *os.File, Start) {
+	l := &line{Line: b.Line, caller: b.Caller}
+	err := d.prepare(l, caller)
+	var lifeline *os.File
+	if err == nil && !l.unconfined() {
+		lifeline, err = d.connect(l)
 	}
-	if l.unconfined() {
-		l.watch = k.guard.Begin(k.surveyor.Survey(p, k.indexes.Git))
-		k.tmp.Before(p)
-	} else if answer, err = k.plan(l); err != nil {
+	if err != nil {
 		if l.watch != nil {
-			k.guard.End(l.watch, false)
+			d.end(l, ending{})
 		}
-		return nil, Plan{}, err
+		return nil, nil, Start{Trouble: unavailable(err)}
 	}
-	k.running = append(k.running, l)
-	return l, answer, nil
+	return l, lifeline, l.start
 }
 
-func (k *keeper) plan(l *line) (Plan, error) {
-	var answer Plan
-	if k.gateway != nil && !l.HostNetwork() {
-		access, err := k.gateway.Admit(l.Places.Root, l.Domains, l.LocalPorts)
-		if err != nil {
-			return Plan{}, err
-		}
-		answer.Proxy, l.refusal = access.Proxy, access.Refusal
+// prepare plans a line. Once that has a watch, it counts as running.
+func (d *daemon) prepare(l *line, caller Session) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err := d.getReady(caller.Tools); err != nil {
+		return err
 	}
-	v := k.surveyor.Survey(l.Line, k.indexes.Git)
-	var borrowed []string
-	var standIns []plan.Link
-	if !backend.Seatbelt {
-		borrowed = k.tmp.Before(l.Line)
+	d.settleLingering()
+	if l.unconfined() || l.HostNetwork() {
+		d.confinement.publish() // it reaches the session's servers as the host does
 	}
-	if len(v.Openings) > 0 {
-		v.Prepare()
+	d.indexes.Git = git.Runner{Program: caller.Tools.Git, Home: l.Places.Home, State: l.Places.State, Env: caller.GitEnv}
+	survey := d.surveyor.Survey(l.Line, d.indexes.Git)
+	if !l.unconfined() {
+		survey.Prepare()
 	}
-	l.watch = k.guard.Begin(v)
-	frozen := l.watch.Protection().ReadOnly
-	for _, top := range l.Places.Workspace() {
-		path := workspace.SettingsFolder(top)
-		if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 && slices.Contains(frozen, path) {
-			standIns = append(standIns, plan.Link{Path: path, Target: k.blankSettings()})
-		}
-	}
-	answer.Layout = v.Layout(frozen, borrowed, k.blankFile())
-	answer.Layout.Tmp = k.tmp.Dir()
-	if backend.Seatbelt {
-		return answer, nil
-	}
-	if k.holder != nil {
-		answer.Layout.Masks = slices.DeleteFunc(answer.Layout.Masks, k.holder.Inherits)
-	}
-	indexes, unseen, err := k.overlook(v, answer.Layout)
-	answer.Layout.StandIn(append(standIns, indexes...))
-	answer.Unseen = unseen
-	var points []private.MountPoint
-	for _, path := range plan.Outermost(slices.Concat(answer.Layout.Shown, answer.Layout.Writable)) {
-		point := private.MountPoint{Path: path}
-		if !paths.IsFolder(path) {
-			point.Kind = private.FilePoint
-		}
-		points = append(points, point)
-	}
-	return answer, errors.Join(err, k.tmp.Prepare(points))
-}
-
-// overlook has git pass over the tracked files that l hides. It returns the
-// indexes to show in place of real ones, and the files whose changes go unseen.
-func (k *keeper) overlook(v *workspace.Survey, l plan.Layout) (indexes []plan.Link, unseen []string, err error) {
-	hidden := map[git.Repo][]string{}
-	for _, path := range l.Masked() {
-		if !v.Places.InWorkspace(path) || k.indexes.Git.Program == "" {
-			continue
-		}
-		if r, ok := git.Around(filepath.Dir(path)); ok && !plan.Under(l.Masked(), r.GitDir) && !git.InDotGit(filepath.Dir(path)) {
-			hidden[r] = append(hidden[r], path)
-		}
-	}
-	for r, files := range hidden {
-		var done workspace.Overlooked
-		if slices.ContainsFunc(v.Opened, func(opened git.Repo) bool { return paths.Within(opened.Common, r.GitDir) }) {
-			// Without the marks, git add -A would stage hidden files as deleted.
-			if done, err = k.indexes.Mark(r, files); err != nil {
-				return nil, nil, err
-			}
-		} else if done, _ = k.indexes.Copy(r, files); done.Index != "" { // in a broken repository, git fails by itself
-			indexes = append(indexes, plan.Link{Path: r.Index(), Target: done.Index})
-		}
-		unseen = append(unseen, done.Changed...)
-	}
-	return indexes, unseen, nil
-}
-
-func (k *keeper) end(l *line, e ending) {
-	k.running = slices.DeleteFunc(k.running, func(other *line) bool { return other == l })
-	if backend.Seatbelt && e.Jobs && e.Group > 1 && !l.unconfined() {
-		k.groups = append(k.groups, e.Group)
-	}
+	l.watch = d.guard.Begin(survey)
+	d.running = append(d.running, l)
+	fromTmp := d.tmp.Before(l.Line)
+	l.start.Secrets = survey.Secrets()
 	if l.unconfined() {
-		if e.Jobs && e.Group > 1 {
-			k.hostGroups = append(k.hostGroups, e.Group)
+		return nil
+	}
+	return d.layOut(l, survey, fromTmp)
+}
+
+var errJobsKilled = errors.New("the session's processes were ended meanwhile")
+
+// connect gives a line its sandbox, and returns the lifeline. Other lines go on while a sandbox is built.
+func (d *daemon) connect(l *line) (*os.File, error) {
+	for {
+		warm, err := d.assignSandbox(l)
+		if err != nil {
+			return nil, err
+		}
+		lifeline, err := l.sandbox.Lifeline()
+		if err == nil {
+			if err := d.openGateway(l); err != nil {
+				lifeline.Close()
+				return nil, err
+			}
+			return lifeline, nil
+		}
+		l.sandbox = nil
+		if !warm {
+			return nil, err
 		}
 	}
-	k.guard.End(l.watch, e.Jobs)
-	k.unmark()
+}
+
+func (d *daemon) assignSandbox(l *line) (warm bool, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c := d.confinement
+	if c == nil {
+		return false, errJobsKilled
+	}
+	if l.reusable() {
+		l.sandbox = c.takeWarm(l.layout.Plan, l.caller)
+	}
+	if l.sandbox != nil {
+		return true, nil
+	}
+	if err := d.makeMountPoints(l); err != nil {
+		return false, err
+	}
+	started, err := c.Start(l.layout.Plan, l.caller)
+	if err == nil {
+		l.sandbox = &sandbox{started, c, l.layout.Plan, l.caller}
+	}
+	return false, err
+}
+
+// openGateway lets the line reach the domains and ports that the settings allow.
+func (d *daemon) openGateway(l *line) error {
+	if l.HostNetwork() {
+		return nil
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if l.sandbox.in != d.confinement {
+		return errJobsKilled
+	}
+	gateway := d.confinement.gateway
+	if l.sandbox.Network != nil {
+		l.gateway = egress.New(l.sandbox.Network)
+		gateway = l.gateway
+	}
+	access, err := gateway.Admit(l.Places.Root, l.Domains, l.LocalPorts)
+	l.start.Proxy, l.refusal = access.Proxy, access.Refusal
+	return err
+}
+
+// end does what is left to do once bash has ended.
+func (d *daemon) end(l *line, e ending) (after Aftermath) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.running = slices.DeleteFunc(d.running, func(other *line) bool { return other == l })
+	if l.refusal != nil {
+		after.Refusal = l.refusal()
+	}
+	if l.unconfined() && e.Jobs && e.Group > 1 {
+		d.hostGroups = append(d.hostGroups, e.Group)
+	}
+	if !l.unconfined() {
+		d.endConfined(l, e)
+	}
+	d.guard.End(l.watch, e.Jobs)
+	d.note(d.tmp.After(l.Line)...)
+	d.unmark()
+	if e.Ran {
+		after.Notes, d.notes = append(d.guard.Notes(), d.notes...), nil
+	}
+	return after
+}
+
+func (d *daemon) endConfined(l *line, e ending) {
+	if l.gateway != nil {
+		l.gateway.Close()
+	}
+	if s := l.sandbox; s != nil {
+		current := s.in == d.confinement
+		if current && e.Jobs && e.Group > 1 {
+			s.in.Adopt(e.Group)
+		}
+		if current && e.Ran && !e.Jobs && s.Reusable && l.reusable() {
+			s.in.keepWarm(s)
+		} else {
+			s.Close()
+		}
+	}
+	if e.Ran {
+		d.note(l.home.End()...)
+		d.noteMissing(l)
+	}
+	if e.Jobs {
+		d.applyStages(l, false)
+		d.lingering = append(d.lingering, l)
+	} else {
+		d.release(l)
+	}
+}
+
+// settleLingering applies what jobs have written to granted paths, for the last time if they have all ended.
+func (d *daemon) settleLingering() {
+	if len(d.lingering) == 0 {
+		return
+	}
+	idle := jobs{d}.Idle()
+	for _, l := range d.lingering {
+		if idle {
+			d.release(l)
+		} else {
+			d.applyStages(l, false)
+		}
+	}
+	if idle {
+		d.lingering = nil
+	}
+}
+
+// release is for a line of which no process is left.
+func (d *daemon) release(l *line) {
+	d.applyStages(l, true)
+	for _, stage := range l.stages {
+		stage.Close()
+	}
+	if l.home != nil {
+		l.home.Release()
+	}
+}
+
+// applyStages does to the granted files what the line has done to them.
+func (d *daemon) applyStages(l *line, final bool) {
+	for _, stage := range l.stages {
+		strays := l.strays(stage)
+		if len(strays) > 0 && !l.keepRemoved {
+			l.keepRemoved = true
+			d.noteStrays(l, strays)
+		}
+	}
+	for _, stage := range l.stages {
+		if err := stage.Apply(private.How{Final: final, KeepRemoved: l.keepRemoved}); err != nil {
+			d.note(err.Error())
+		}
+	}
+}
+
+// unmark puts git's index right, once no confined line can write to a repository.
+func (d *daemon) unmark() {
+	if !slices.ContainsFunc(d.running, func(l *line) bool { return l.Privileged() && !l.unconfined() }) {
+		d.indexes.Unmark()
+	}
 }

@@ -1,61 +1,88 @@
 // Package daemon is the process that looks after a session from outside the
 // sandbox, and the calls that lines make to it.
 //
-// The keeper owns the holder, the gateway, the session's /tmp and the watch on
-// the workspace. It ends when the session's owners have, and clears up. It runs
-// no command, and its socket lies in loopsh's state, which no line can see.
+// The daemon plans each line, and builds or reuses its sandbox. It owns the backend, the gateway,
+// the session's /tmp and the guard on the workspace. It ends when the session's owners have, and
+// clears up. It grants whatever it is asked for, so its socket lies in loopsh's state, which no line can see.
 package daemon
 
 import (
 	"loopsh/internal/paths"
+	"loopsh/internal/secrets"
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/backend"
 	"loopsh/sandbox/internal/plan"
+	"loopsh/sandbox/internal/supervise"
 )
 
-// version changes when an older peer would misread a message, since a keeper outlives an upgrade.
-const version = 1
+// version changes when an older peer would misread a message, since a daemon outlives an upgrade.
+const version = 2
 
-// A Session tells which keeper is meant, and who is calling.
+// A Session tells which daemon is meant, and who is calling.
 type Session struct {
 	Dir    string
 	Owner  int
 	Places paths.Places
 	Tools  backend.Tools
-	// GitEnv is the caller's git.ConfigEnv. The keeper has no environment of its own.
+	// GitEnv is the caller's git.ConfigEnv. The daemon has no environment of its own.
 	GitEnv []string
 }
 
-// A request is answered by a Plan. If it has a Line, an ending and an Aftermath follow.
-type request struct {
+// A greeting opens a connection, and is answered by a Status. Requests follow.
+type greeting struct {
 	Version int
 	Session Session
-	Line    *plan.Line
 }
 
-// A Plan says how to run a line.
-type Plan struct {
-	// Trouble is why nothing can be confined. Degraded is why there is no holder.
-	Trouble, Degraded *backend.Trouble
-	Holder            int
-	Layout            plan.Layout
-	// Proxy is the filtering proxy's URL, if the line is to use the session's.
-	Proxy string
-	// Zombies is set if nothing here reaps orphans, so a line must wait for its sandbox to be taken down.
-	Zombies bool
+// A Status is the state of a session's sandbox.
+type Status struct {
+	// Trouble is why nothing can be confined. Degraded is why the sandbox offers less than it could.
+	Trouble, Degraded *backend.Unavailable
+	// Mounts and Holder are the backend's Features.
+	Mounts bool
+	Holder int
 	// Swept is set if something has been set aside that no line has reported yet.
 	Swept bool
-	// Unseen are tracked files with changes that git cannot show, as they are hidden.
-	Unseen []string
+}
+
+// A request has one of its fields set.
+type request struct {
+	// Begin is answered by the line's lifeline, if it has one, and then by a Start.
+	Begin *beginning
+	// End is answered by an Aftermath.
+	End *ending
+	// Plan is answered by the plan of the latest line.
+	Plan bool
+}
+
+type beginning struct {
+	Line   plan.Line
+	Caller supervise.Inherited
+}
+
+// A Start is what the caller needs to run a line.
+type Start struct {
+	// Trouble is why the line cannot be confined.
+	Trouble *backend.Unavailable
+	// Proxy is the filtering proxy's URL, if the line is to use it.
+	Proxy string
+	// TempDir is where the line finds the session's /tmp.
+	TempDir string
+	// Env replaces the line's environment, if it is not nil.
+	Env []string
+	// Secrets are to be masked in the line's output.
+	Secrets []secrets.Value
 }
 
 type ending struct {
+	// Ran is false if the line did not start.
+	Ran bool
 	// Jobs is set if processes of the line may live on, in the process group Group.
 	Jobs  bool
 	Group int
 }
 
-// An Aftermath is what the keeper saw of a line.
+// An Aftermath is what the daemon saw of a line.
 type Aftermath struct {
 	Notes   []string
 	Refusal *egress.Refusal

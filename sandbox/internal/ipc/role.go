@@ -1,4 +1,4 @@
-// Package ipc names the parts that the program plays when it starts itself.
+// Package ipc names the roles that the program plays when it starts itself, and connects them by sockets.
 //
 // A role has the power of whoever started it and no more. It takes its orders
 // from an inherited socket, never from arguments or the environment, so a line
@@ -12,19 +12,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Role is one such part.
+// A Role is a job for which the program starts itself.
 type Role string
 
 // The roles.
 const (
-	// Supervise starts one line's bash and stays with it.
+	// Supervise starts the bash of one unconfined line, and stays with it.
 	Supervise Role = "supervise"
-	// Alone does the same in a sandbox that has no holder, and stands in for one.
+	// Confine does the same for one line after another, inside a sandbox.
+	Confine Role = "confine"
+	// Alone is Confine in a sandbox that has no holder, and stands in for one.
 	Alone Role = "alone"
-	// Detach starts the keeper and leaves, so that the keeper descends from no line.
+	// Detach starts the daemon and leaves, so that the daemon descends from no line.
 	Detach Role = "detach"
-	// Keep looks after a session from outside the sandbox.
-	Keep Role = "keep"
+	// Daemon looks after a session from outside the sandbox.
+	Daemon Role = "daemon"
 	// Hold keeps a session's namespaces alive from inside.
 	Hold Role = "hold"
 	// ServeHome mounts the overlays of a workspace's private home for all of its sessions.

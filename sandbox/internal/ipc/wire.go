@@ -16,15 +16,15 @@ import (
 // and variables are bytes, which JSON would alter.
 type Link struct {
 	*gob.Decoder
-	io.Closer
 	encoder *gob.Encoder
 	pending *bufio.Writer
 }
 
-// NewLink returns a Link over stream.
-func NewLink(stream io.ReadWriteCloser) Link {
+// NewLink returns a Link over stream. It reads ahead, so a peer that also sends descriptors
+// on the stream must do that before its value, and only when no other value is on its way.
+func NewLink(stream io.ReadWriter) Link {
 	pending := bufio.NewWriter(stream)
-	return Link{gob.NewDecoder(stream), stream, gob.NewEncoder(pending), pending}
+	return Link{gob.NewDecoder(stream), gob.NewEncoder(pending), pending}
 }
 
 // Encode sends a value together with the types that describe it, so that the other end wakes once.
@@ -75,6 +75,30 @@ func ReceiveFDs(socket *os.File) ([]int, error) {
 	return fds, err
 }
 
+// SendFile passes a copy of file to the other end of socket. file may be nil.
+func SendFile(socket, file *os.File) error {
+	if file == nil {
+		return SendFDs(socket)
+	}
+	return SendFDs(socket, int(file.Fd()))
+}
+
+// ReceiveFile takes what one SendFile sent.
+func ReceiveFile(socket *os.File) (*os.File, error) {
+	fds, err := ReceiveFDs(socket)
+	if len(fds) == 0 {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fds[0]), "received"), nil
+}
+
+// HangUp ends a connection, and wakes whoever is waiting on it. The socket still has to be closed.
+func HangUp(socket *os.File) {
+	if raw, err := socket.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) }) // it may be closed already
+	}
+}
+
 // Socket returns a new local socket that prepare has connected or bound.
 func Socket(prepare func(fd int) error) (*os.File, error) {
 	syscall.ForkLock.RLock()
@@ -88,5 +112,23 @@ func Socket(prepare func(fd int) error) (*os.File, error) {
 		unix.Close(fd)
 		return nil, err
 	}
+	return os.NewFile(uintptr(fd), "socket"), nil
+}
+
+// Accept waits for a connection to a listening socket.
+func Accept(listener *os.File) (*os.File, error) {
+	waiting := []unix.PollFd{{Fd: int32(listener.Fd()), Events: unix.POLLIN}}
+	for {
+		if _, err := unix.Poll(waiting, -1); !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	syscall.ForkLock.RLock() // it is not held while waiting, or nothing could be started
+	defer syscall.ForkLock.RUnlock()
+	fd, _, err := unix.Accept(int(listener.Fd()))
+	if err != nil {
+		return nil, os.NewSyscallError("accept", err)
+	}
+	unix.CloseOnExec(fd)
 	return os.NewFile(uintptr(fd), "socket"), nil
 }

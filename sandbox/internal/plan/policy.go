@@ -7,22 +7,39 @@ import (
 	"loopsh/internal/paths"
 )
 
-// Policy has the fields of sandbox.Policy, which documents them and converts to it.
+// A Policy is what one line may do.
 type Policy struct {
-	Needs              action.Needs
-	Reach              action.Reach
-	Grants             []action.Grant
-	Readable           paths.Globs
-	Devices            []action.Device
-	ToPerson           bool
-	Hidden             paths.Globs
-	Except             paths.Exceptions
-	ReadOnly, Ordinary paths.Globs
-	Network            bool
-	Domains            action.Domains
-	LocalPorts         []uint16
-	KeepEnv            []string
-	ShimDir            string
+	// Needs widens the sandbox. With Host the line runs unconfined.
+	Needs action.Needs
+	Reach action.Reach
+	// Grants are the paths that were approved for this line.
+	Grants []action.Grant
+	// Readable is what allowRead and Read allow rules show. It never includes a credential store.
+	Readable paths.Globs
+	// Devices are the kinds of hardware that the line can use.
+	Devices []action.Device
+	// ToPerson is set if the output goes to the person, and so is not masked.
+	ToPerson bool
+	// Hidden is what Read denies and denyRead name.
+	Hidden paths.Globs
+	// Except is what allowRead takes out of each pattern in Hidden.
+	Except paths.Exceptions
+	// ReadOnly is what Edit denies and denyWrite name.
+	ReadOnly paths.Globs
+	// Ordinary are sensitive or credential paths that need not be hidden. Hidden
+	// wins over it, and loopsh's state is always hidden.
+	Ordinary paths.Globs
+	// Network gives every line the host's network.
+	Network bool
+	// Domains can be reached through a proxy by a line that has no network.
+	Domains action.Domains
+	// LocalPorts are the ports of the host's loopback that a line can reach.
+	LocalPorts []uint16
+	// KeepEnv names secret-looking variables that the line still gets. A name may hold a *.
+	KeepEnv []string
+	// ShimDir is a folder of the caller's, which may be in loopsh's state. The line can
+	// read it and connect to the sockets in it, and cannot change it.
+	ShimDir string
 }
 
 // A Line is a Policy with the circumstances in which it applies.
@@ -31,8 +48,8 @@ type Line struct {
 	Places paths.Places
 	// Dir is where the line starts, with symlinks resolved.
 	Dir string
-	// SearchPath holds the folders of its PATH.
-	SearchPath []string
+	// Terminal is the device of the terminal that it runs on, if there is one.
+	Terminal string
 	// Env is its environment, less the secrets.
 	Env []string
 }
@@ -60,7 +77,12 @@ func (p Policy) Revealed(path string) bool {
 	return p.Ordinary.Covers(path)
 }
 
-// Writable returns what a confined line may write, if it exists.
+// Privileged reports whether a line was approved for more than the network: a path, the repository or secrets.
+func (p Policy) Privileged() bool {
+	return len(p.Grants) > 0 || len(p.Reach.VisibleSecrets) > 0 || p.Needs.Has(action.Repo) || p.Needs.Has(action.Secrets)
+}
+
+// Writable returns what a confined line may write with no grant, if it exists.
 func (l Line) Writable() []string {
 	var open []string
 	for _, path := range l.Places.WritableFolders() {
@@ -69,4 +91,16 @@ func (l Line) Writable() []string {
 		}
 	}
 	return open
+}
+
+// Granted returns the paths that were granted with that access. No grant opens what a deny names, or loopsh's state.
+func (l Line) Granted(access action.Access) []string {
+	var granted []string
+	for _, grant := range l.Grants {
+		denied := l.Hides(grant.Path) || (access == action.WriteAccess && l.ReadOnly.Covers(grant.Path))
+		if grant.Access == access && !denied && !paths.Within(l.Places.State, grant.Path) {
+			granted = append(granted, grant.Path)
+		}
+	}
+	return granted
 }

@@ -84,7 +84,7 @@ func (s *homeServer) serveClients(listener int) {
 
 func (s *homeServer) serve(socket *os.File) {
 	link := ipc.NewLink(socket)
-	defer link.Close()
+	defer socket.Close()
 	for {
 		var request homeRequest
 		err := link.Decode(&request)

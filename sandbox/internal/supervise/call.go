@@ -4,6 +4,9 @@
 // The caller holds one end of a socket, the lifeline, and a supervisor process
 // holds the other. Stdio, the command and signals go down it, and the outcome
 // comes back. If it breaks, the supervisor kills all that the command started.
+//
+// An unconfined command gets a supervisor of its own. The supervisor of a sandbox
+// takes one lifeline after another from the session's daemon; see Remote.
 package supervise
 
 import (
@@ -15,23 +18,22 @@ import (
 	"slices"
 	"syscall"
 
-	"loopsh/sandbox/internal/ipc"
-
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/secrets"
+	"loopsh/sandbox/internal/ipc"
 )
 
-// A Spec is what the supervisor is to run. With no Path it only sets itself up
-// and reports success, which proves that the sandbox around it works.
+// A Spec is what the supervisor is to run.
 type Spec struct {
 	Path      string
 	Args, Env []string
 	Dir       string
-	// Confined withholds inherited descriptors and watches stderr.
-	Confined bool
-	// Writable are the only places where Landlock lets a confined command write
-	// or connect to a socket.
-	Writable []string
-	// Ignored are the signals that were ignored when the caller started.
+	// Secrets are masked in what the command writes to the caller's stdout and stderr.
+	Secrets []secrets.Value
+	// Observe asks for Outcome.Output.
+	Observe bool
+	// Ignored are the signals that the command starts out ignoring. Call fills it in.
 	Ignored []syscall.Signal
 	// SharedGroup keeps the command in the caller's process group, and so on its terminal.
 	SharedGroup bool
@@ -40,9 +42,10 @@ type Spec struct {
 // An Outcome is how a command ended.
 type Outcome struct {
 	Status syscall.WaitStatus
-	// Watched reports whether stderr could be seen, and Stderr is then its end.
-	Watched bool
-	Stderr  []byte
+	// Output is the end of stdout and then of stderr, with secrets masked.
+	// Observed is false if stderr could not be seen, as on a terminal.
+	Output   []byte
+	Observed bool
 	// Jobs reports whether processes of the command may live on, and Group is its process group.
 	Jobs  bool
 	Group int
@@ -57,22 +60,23 @@ type report struct {
 // ErrNotStarted means that no part of the command ran.
 var ErrNotStarted = errors.New("the supervisor did not start")
 
-// Streams has the fields of sandbox.Streams, which documents them and converts to it.
+// Streams is what a command has in place of this process's stdio and signals.
 type Streams struct {
+	// The caller closes these once the command has ended.
 	Stdin, Stdout, Stderr *os.File
-	Stop                  <-chan struct{}
+	// When Stop is closed, the command is killed with all that it started.
+	Stop <-chan struct{}
 }
 
-// Call has the supervisor at the other end of lifeline run spec. If apart is nil, it
-// runs on this process's stdio, and is passed this process's signals until it ends.
-// begun is called once the supervisor has answered.
-func Call(lifeline *os.File, spec Spec, apart *Streams, begun func()) (Outcome, error) {
+// Call has the supervisor at the other end of lifeline run spec. If streams is nil, the
+// command runs on this process's stdio, and is passed this process's signals until it ends.
+func Call(lifeline *os.File, spec Spec, streams *Streams) (Outcome, error) {
 	link := ipc.NewLink(lifeline)
 	signals := make(chan os.Signal, 16)
 	stdio := []int{0, 1, 2}
-	if apart != nil {
-		stdio = []int{int(apart.Stdin.Fd()), int(apart.Stdout.Fd()), int(apart.Stderr.Fd())}
-	} else if spec.Path != "" {
+	if streams != nil {
+		stdio = []int{int(streams.Stdin.Fd()), int(streams.Stdout.Fd()), int(streams.Stderr.Fd())}
+	} else {
 		spec.Ignored = ignoredOnEntry()
 		catch(signals, spec)
 	}
@@ -87,12 +91,11 @@ func Call(lifeline *os.File, spec Spec, apart *Streams, begun func()) (Outcome, 
 	if ipc.SendFDs(lifeline, stdio...) != nil || link.Encode(spec) != nil || link.Decode(&ready) != nil {
 		return unstarted(signals)
 	}
-	begun()
 	if ready.Failure != "" {
 		return Outcome{}, fmt.Errorf("%w: %s", ErrNotStarted, ready.Failure)
 	}
-	if apart != nil {
-		go kill(apart.Stop, signals, link)
+	if streams != nil {
+		go kill(streams.Stop, signals, link)
 	} else {
 		go forward(signals, link)
 	}
@@ -110,7 +113,8 @@ func Call(lifeline *os.File, spec Spec, apart *Streams, begun func()) (Outcome, 
 // that was meant for the command may be why, and then it must not be tried again.
 func unstarted(signals <-chan os.Signal) (Outcome, error) {
 	for len(signals) > 0 {
-		if sig := (<-signals).(syscall.Signal); slices.Contains(ending, sig) {
+		sig := (<-signals).(syscall.Signal)
+		if slices.Contains(ending, sig) {
 			return Outcome{Status: syscall.WaitStatus(sig)}, nil
 		}
 	}
@@ -143,8 +147,13 @@ func Unconfined(spec Spec) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome, err := Call(lifeline, spec, nil, func() {})
-	_ = supervisor.Wait() // its own status says nothing about the command
+	outcome, err := Call(lifeline, spec, nil)
+	reap := func() { _ = supervisor.Wait() } // its own status says nothing about the command
+	if outcome.Jobs && len(spec.Secrets) > 0 {
+		go reap() // it stays to mask the output of the jobs
+	} else {
+		reap()
+	}
 	return outcome, err
 }
 

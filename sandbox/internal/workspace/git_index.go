@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"loopsh/internal/fsutil"
 	"loopsh/internal/git"
+	"loopsh/sandbox/internal/plan"
 )
 
 // Indexes has git overlook tracked files that are hidden from a line. Git would
@@ -141,7 +141,8 @@ func (x *Indexes) list(r git.Repo, paths []string) (map[byte][]string, error) {
 	if info, err := os.Lstat(r.Index()); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a plain file", r.Index())
 	}
-	out, err := x.git(r, r.Index(), "", slices.Concat([]string{"ls-files", "-z", "-t", "--cached", "--modified", "--"}, paths)...)
+	args := append([]string{"ls-files", "-z", "-t", "--cached", "--modified", "--"}, paths...)
+	out, err := x.git(r, r.Index(), "", args...)
 	files := map[byte][]string{}
 	for row := range strings.SplitSeq(out, "\x00") {
 		if len(row) > 2 {
@@ -163,4 +164,37 @@ func (x *Indexes) git(r git.Repo, index, stdin string, args ...string) (string, 
 		return "", err
 	}
 	return t.Run(ctx, git.Command{Args: append([]string{"--literal-pathspecs"}, args...), Stdin: stdin, Index: index})
+}
+
+// overlook has git pass over the tracked files that p hides. It returns the
+// indexes to show in place of real ones, and the files whose changes go unseen.
+func (v *Survey) overlook(x *Indexes, p plan.Plan) (copies []plan.Mount, unseen []string, err error) {
+	masks := p.Paths(plan.Kind.Hides)
+	hidden := map[git.Repo][]string{}
+	for _, path := range masks {
+		dir := filepath.Dir(path)
+		if !v.Places.InWorkspace(path) || x.Git.Program == "" || git.InDotGit(dir) {
+			continue
+		}
+		if r, ok := git.Around(dir); ok && !plan.Under(masks, r.GitDir) {
+			hidden[r] = append(hidden[r], path)
+		}
+	}
+	for r, files := range hidden {
+		var done Overlooked
+		if p.At(r.GitDir).Kind == plan.Writable {
+			// Without the marks, git add -A would stage hidden files as deleted.
+			done, err = x.Mark(r, files)
+		} else {
+			done, _ = x.Copy(r, files) // in a broken repository, git fails by itself
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if done.Index != "" && p.At(r.Index()).Kind.Real() {
+			copies = append(copies, plan.Mount{Path: r.Index(), Kind: plan.Copy, Source: done.Index})
+		}
+		unseen = append(unseen, done.Changed...)
+	}
+	return copies, unseen, nil
 }

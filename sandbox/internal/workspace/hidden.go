@@ -3,7 +3,6 @@ package workspace
 import (
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,13 +12,13 @@ import (
 
 // credentials returns the parts of the credential stores that the line may not see.
 func (v *Survey) credentials() []string {
-	paths := []string{v.Places.State}
+	found := []string{v.Places.State}
 	for _, store := range v.Places.Credentials() {
 		if store != v.Places.State && mayExist(store) {
-			paths = append(paths, v.withheld(store)...)
+			found = append(found, v.withheld(store)...)
 		}
 	}
-	return paths
+	return found
 }
 
 // withheld returns a store, less what is revealed of it. Links in it are
@@ -35,9 +34,10 @@ func (v *Survey) withheld(path string) []string {
 		files = append(files, target)
 	}
 	for _, child := range children(path) {
-		if partly && (child.Type != fs.ModeSymlink || !paths.Within(paths.Resolve(child.Path), target)) {
+		link := child.Type == fs.ModeSymlink
+		if partly && (!link || !paths.Within(paths.Resolve(child.Path), target)) {
 			files = append(files, v.withheld(child.Path)...)
-		} else if info, err := os.Stat(child.Path); child.Type == fs.ModeSymlink && err == nil && holdsKey(info) {
+		} else if link && holdsKey(child.Path) {
 			files = append(files, paths.Resolve(child.Path))
 		}
 	}
@@ -45,8 +45,9 @@ func (v *Survey) withheld(path string) []string {
 }
 
 // holdsKey tells a linked secret from a linked program, which the rest of the system still needs.
-func holdsKey(info fs.FileInfo) bool {
-	return fsutil.Mine(info) && (info.IsDir() || info.Mode()&0o011 == 0)
+func holdsKey(link string) bool {
+	info, err := os.Stat(link)
+	return err == nil && fsutil.Mine(info) && (info.IsDir() || info.Mode()&0o011 == 0)
 }
 
 func (v *Survey) revealsPartOf(dir string) bool {
@@ -58,7 +59,7 @@ func (v *Survey) revealsPartOf(dir string) bool {
 
 // denied returns what the Read denies name.
 func (v *Survey) denied() []string {
-	var paths, tops []string
+	var found, tops []string
 	for _, glob := range v.Hidden {
 		base, pattern := glob.Split()
 		top, indexed := v.topOf(base)
@@ -66,7 +67,7 @@ func (v *Survey) denied() []string {
 		case !v.byIndex(glob):
 			// See partlyHidden.
 		case pattern == "" || (!indexed && !strings.Contains(pattern, "**")):
-			paths = append(paths, Expand(glob)...)
+			found = append(found, Expand(glob)...)
 		case indexed:
 			tops = append(tops, top)
 		case base == "/":
@@ -78,52 +79,10 @@ func (v *Survey) denied() []string {
 	}
 	for _, top := range slices.Compact(slices.Sorted(slices.Values(tops))) {
 		for _, entry := range v.indexed(top, denied) {
-			paths = append(paths, entry.Path)
+			found = append(found, entry.Path)
 		}
 	}
-	return followed(paths)
-}
-
-// crowd is how many files of one secrets folder are hidden one by one. Each costs a mount.
-const crowd = 16
-
-// screened returns the sensitive files in the folders that the line searches.
-func (v *Survey) screened() []string {
-	groups := map[string][]string{}
-	for _, folder := range v.Reach.HideSecretsIn {
-		for _, entry := range v.sensitiveIn(folder) {
-			if paths.Within(folder, entry.Path) && !v.Revealed(entry.Path) && !v.Revealed(paths.Resolve(entry.Path)) {
-				group := v.secretFolder(folder, entry.Path)
-				groups[group] = append(groups[group], entry.Path)
-			}
-		}
-	}
-	var list []string
-	for group, files := range groups {
-		if len(files) > crowd && !v.revealsPartOf(group) {
-			files = []string{group}
-		}
-		list = append(list, files...)
-	}
-	return followed(list)
-}
-
-func (v *Survey) sensitiveIn(folder string) []Entry {
-	if top, indexed := v.topOf(folder); indexed {
-		return v.indexed(top, sensitive)
-	}
-	if v.Places.InTmp(folder) && !paths.Within(folder, v.Places.Home) && !paths.Within(folder, v.Places.Root) {
-		return nil
-	}
-	return slices.DeleteFunc(Walk(folder, v.mark), func(entry Entry) bool { return entry.Marks&sensitive == 0 })
-}
-
-// secretFolder returns the topmost folder under top that makes all in it sensitive, or else file.
-func (v *Survey) secretFolder(top, file string) string {
-	for dir := filepath.Dir(file); paths.Within(top, dir) && dir != "/" && v.Places.Sensitive(filepath.Join(dir, "any")); dir = filepath.Dir(dir) {
-		file = dir
-	}
-	return file
+	return followed(found)
 }
 
 func followed(files []string) []string {

@@ -6,24 +6,78 @@ import (
 	"slices"
 	"strings"
 
-	"loopsh/internal/git"
+	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 )
 
-// Layout lays out the line's sandbox. The paths in frozen become read-only, the
-// host's folders in borrowed are shown in /tmp, and blank is an empty file.
-func (v *Survey) Layout(frozen, borrowed []string, blank string) plan.Layout {
-	l := plan.Layout{HostNetwork: v.HostNetwork(), Frozen: v.ReadOnly, Unreadable: v.Hidden, Except: v.Except}
-	l.Writable = keep(slices.Concat(v.Openings, v.gitDirs()), func(path string) bool {
-		_, err := os.Lstat(path)
-		return err == nil
+// A Session is what a session adds to the plan of a line.
+type Session struct {
+	// Dir is a folder for the copies of settings.
+	Dir string
+	// Mounts is set if the backend can show one folder in place of another.
+	Mounts bool
+	// Own are the folders that the sandbox has of its own, such as the private home and /tmp.
+	Own []plan.Mount
+	// FromTmp are the paths of the host's /tmp that are shown read-only.
+	FromTmp    []string
+	Protection Protection
+	Indexes    *Indexes
+	// Stage returns a folder that stands in for dir, and from which only the granted paths in dir are kept.
+	Stage func(dir string, granted []string) (string, error)
+}
+
+// A Layout is a line's plan, with what the line is missing because of it.
+type Layout struct {
+	plan.Plan
+	// Unseen are tracked files with changes that git cannot show, as they are hidden.
+	Unseen []string
+	// Secrets are the workspace's secrets that are hidden because the line has a way out.
+	Secrets []string
+	// Unlisted are folders whose other entries are too many to show beside a granted file.
+	Unlisted []string
+}
+
+// Layout works out all that the line sees.
+func (v *Survey) Layout(s Session) (Layout, error) {
+	var l Layout
+	settings, unclean, err := v.settings(s.Dir)
+	if err != nil {
+		return l, err
+	}
+	protected, anchors := v.protected(s.Protection)
+	// Of two mounts for one path, the later counts.
+	wanted := slices.Concat(
+		v.shown(s.FromTmp), v.own(s.Own), v.wholeFolders(), settings,
+		plan.Mounts(plan.Writable, keep(v.Writable(), mayExist)...),
+		plan.Mounts(plan.Protected, protected...),
+		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.gitDirs(), v.grantedWhole(s))...),
+	)
+	l.Plan = plan.Make(wanted, nil)
+	wanted = slices.DeleteFunc(wanted, func(m plan.Mount) bool {
+		// A mount needs a mount point, which loopsh does not make among the person's files.
+		return m.Kind.Lasts() && l.Parent(m).Kind.Real() && !paths.IsFolder(m.Path)
 	})
-	v.show(&l, borrowed)
-	parts := v.partlyHidden(&l)
-	v.hide(&l, parts, borrowed, blank)
-	v.freeze(&l, frozen)
-	v.dropEmptied(&l)
-	return l
+	if s.Mounts {
+		wanted, err = v.stageGrants(&l, wanted, s)
+		if err != nil {
+			return l, err
+		}
+	}
+
+	masks := v.masks(&l, unclean, s.FromTmp)
+	wanted = append(wanted, masks...)
+	l.Plan = plan.Make(wanted, anchors)
+	if s.Mounts {
+		var copies []plan.Mount
+		copies, l.Unseen, err = v.overlook(s.Indexes, l.Plan)
+		if len(copies) > 0 {
+			l.Plan = plan.Make(append(wanted, copies...), anchors)
+		}
+	}
+	l.Rules = plan.Rules{ReadOnly: v.ReadOnly, Hidden: v.Hidden, Except: v.Except}
+	l.HostNetwork, l.Devices = v.HostNetwork(), v.Devices
+	return l, err
 }
 
 // gitDirs returns the outermost folders of the opened repositories.
@@ -35,35 +89,26 @@ func (v *Survey) gitDirs() []string {
 	return plan.Outermost(dirs)
 }
 
-func (v *Survey) hide(l *plan.Layout, parts, borrowed []string, blank string) {
-	lasting, screened := mountable(slices.Concat(v.credentials(), v.denied(), parts)), v.screened()
-	others := slices.Concat(screened, v.aliases(slices.Concat(lasting, screened)), hostSockets(*l))
-	for _, dir := range borrowed {
-		for _, entry := range v.indexed(dir, socket) {
-			others = append(others, entry.Path)
+// protected returns the paths to keep read-only, and the symlinks among them, on which no mount can lie.
+func (v *Survey) protected(p Protection) (files, symlinks []string) {
+	for _, path := range mountable(slices.Concat(p.ReadOnly, v.aliases(p.ReadOnly))) {
+		if isLink(path) {
+			symlinks = append(symlinks, path)
+		} else {
+			files = append(files, path)
 		}
 	}
-	l.Masks = v.masks(keep(slices.Concat(lasting, mountable(others)), func(path string) bool { return visible(*l, path) }), blank)
-	// Under another name, a later line would not know these for what they are.
-	masked := l.Masked()
-	l.Anchors = keep(lasting, func(path string) bool { return slices.Contains(masked, path) })
+	return files, symlinks
 }
 
-func (v *Survey) freeze(l *plan.Layout, frozen []string) {
-	masked, gitDirs := l.Masked(), v.gitDirs()
-	frozen = keep(mountable(slices.Concat(frozen, v.aliases(frozen))), func(path string) bool {
-		opened := slices.ContainsFunc(v.Opened, func(r git.Repo) bool { return path == r.GitDir || path == r.Common })
-		return !opened && !plan.Under(masked, path)
-	})
-	// What is read-only around an opened repository does not hold inside it.
-	inside := keep(frozen, func(path string) bool { return plan.Under(gitDirs, path) })
-	for _, path := range slices.Concat(plan.Outermost(inside), plan.Outermost(frozen)) {
-		if isLink(path) {
-			l.Anchors = append(l.Anchors, path) // no mount can lie on a symlink, so it is checked afterwards
-		} else {
-			l.ReadOnly = append(l.ReadOnly, path)
-		}
-	}
+// grantedWhole returns the write grants that need no staging.
+func (v *Survey) grantedWhole(s Session) []string {
+	return keep(v.Granted(action.WriteAccess), func(path string) bool { return !s.Mounts || isRealFolder(path) })
+}
+
+func isRealFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }
 
 func keep(paths []string, wanted func(string) bool) []string {

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,22 +13,36 @@ import (
 	"loopsh/sandbox/internal/plan"
 )
 
-// masks returns what hides paths, with blank as an empty file.
-func (v *Survey) masks(paths []string, blank string) []plan.Mask {
-	found := map[string]fs.FileInfo{}
-	for _, path := range paths {
-		if info, err := os.Lstat(path); err == nil && v.needsMask(path, info) {
-			found[path] = info
+// masks returns the mounts that hide what l would show and the line may not see, unclean included.
+// It records in l the secrets that are hidden because the line has a way out.
+func (v *Survey) masks(l *Layout, unclean, fromTmp []string) []plan.Mount {
+	// A copy without credentials may stand in for a credential store.
+	stores := slices.DeleteFunc(v.credentials(), func(path string) bool { return l.At(path).Kind == plan.Copy })
+	locked := v.secretsIn(v.Reach.HideSecretsIn)
+	hidden := slices.Concat(stores, v.denied(), v.partlyHidden(l.Plan), locked, v.secretsIn(v.Reach.SkipSecretsIn))
+	hidden = slices.Concat(hidden, v.aliases(hidden), unclean, hostSockets(l.Plan))
+	for _, dir := range fromTmp {
+		for _, entry := range v.indexed(dir, socket|sensitive) {
+			if entry.Marks&socket != 0 || (v.examine(entry).holds && !v.revealed(entry)) {
+				hidden = append(hidden, entry.Path)
+			}
 		}
 	}
-	var masks []plan.Mask
-	for _, path := range plan.Outermost(slices.Collect(maps.Keys(found))) {
-		mask := plan.Mask{Path: path, Look: v.look(path, found[path])}
-		if mask.Look == plan.BlankFile {
-			mask.Source = blank
+	for _, cache := range v.by.view.Caches {
+		if cache.Private != "" {
+			hidden = append(hidden, Expand(paths.Literal(cache.Path)+paths.Glob("/"+cache.Private))...)
 		}
-		masks = append(masks, mask)
 	}
+
+	var masks []plan.Mount
+	for _, path := range mountable(keep(hidden, func(path string) bool { return showsPartOf(l.Plan, path) })) {
+		info, err := os.Lstat(path)
+		if err == nil && v.needsMask(path, info) {
+			masks = append(masks, plan.Mount{Path: path, Kind: v.maskKind(path, info)})
+		}
+	}
+	l.Secrets = keep(locked, func(path string) bool { return v.Places.InWorkspace(path) && !v.Hides(path) })
+	slices.Sort(l.Secrets)
 	return masks
 }
 
@@ -39,7 +52,9 @@ func (v *Survey) needsMask(path string, info fs.FileInfo) bool {
 		return false // as when a history is linked to /dev/null
 	case !fsutil.Mine(info):
 		// What is closed to this user anyway is not worth the time of a mount.
-		return slices.ContainsFunc([]uint32{unix.R_OK, unix.W_OK, unix.X_OK}, func(use uint32) bool { return unix.Access(path, use) == nil })
+		return slices.ContainsFunc([]uint32{unix.R_OK, unix.W_OK, unix.X_OK}, func(use uint32) bool {
+			return unix.Access(path, use) == nil
+		})
 	case paths.Within(path, v.Places.Home), paths.Within(path, v.Places.Root):
 		// A stray link, such as secrets/up -> .., must not hide everything.
 		return v.Hides(path) || paths.Within(v.Places.State, path) || info.Mode()&0o100 == 0
@@ -47,34 +62,21 @@ func (v *Survey) needsMask(path string, info fs.FileInfo) bool {
 	return true
 }
 
-// look decides how a hidden path appears. Mostly, opening it fails. It looks
-// empty where the line would stumble over it without having asked for it.
-func (v *Survey) look(path string, info fs.FileInfo) plan.Look {
+// maskKind decides how a hidden path appears. Opening it fails, unless the line
+// only comes across it, and could not make a wrong result of passing it over.
+func (v *Survey) maskKind(path string, info fs.FileInfo) plan.Kind {
 	named := slices.Contains(v.Reach.Reads, path) || slices.Contains(v.Reach.Writes, path)
-	passing := !named && plan.Under(v.Reach.HideSecretsIn, path)
+	searched := v.Reach.ReadOnly && plan.Under(v.Reach.SkipSecretsIn, path) && !plan.Under(v.Reach.HideSecretsIn, path)
+	// git warns of a folder that it cannot open, and has been told to overlook the files in this one.
+	byGit := slices.Contains(v.Reach.Programs, "git") && (v.Reach.ReadOnly || len(v.Reach.Programs) == 1) &&
+		v.Places.InWorkspace(filepath.Dir(path))
 	switch {
-	case info.IsDir() && (passing || (!named && v.Places.InWorkspace(path))): // git status warns of a locked folder
-		return plan.BlankFolder
+	case info.IsDir() && !named && (searched || byGit):
+		return plan.SkippedFolder
 	case info.IsDir():
-		return plan.LockedFolder
-	case passing && v.Reach.ReadOnly:
-		return plan.BlankDevice
-	case passing && len(v.Opened) == 0: // git add would stage an empty file
-		return plan.BlankFile
-	case !named && !v.Open(path) && v.readAtStart(info):
-		return plan.BlankFile
+		return plan.HiddenFolder
+	case searched && !named:
+		return plan.SkippedFile
 	}
-	return plan.LockedFile
-}
-
-// readAtStart reports whether a file is one of the configurations without which,
-// if they cannot be opened, a package manager does not even run a project's tests.
-func (v *Survey) readAtStart(file fs.FileInfo) bool {
-	return slices.ContainsFunc(paths.RegistryFiles, func(known paths.RegistryFile) bool {
-		if !known.ReadAtStart {
-			return false
-		}
-		info, err := os.Stat(filepath.Join(v.Places.Home, known.Name))
-		return err == nil && os.SameFile(info, file)
-	})
+	return plan.HiddenFile
 }

@@ -22,7 +22,7 @@ import (
 const (
 	guarded   Marks = 1 << iota // protected, or under an Edit deny
 	denied                      // under a Read deny
-	sensitive                   // a file that searches must not read
+	sensitive                   // a file that may hold secrets
 	socket
 )
 
@@ -34,6 +34,10 @@ const maxIndexes = 16
 type Surveyor struct {
 	indexes map[string]*Index
 	aliases map[string][]string
+	view    knownView
+	// settings and secrets are what was found in files, by their paths.
+	settings map[string]knownSettings
+	secrets  map[string]knownSecrets
 }
 
 // A Survey is the view of one line.
@@ -45,6 +49,8 @@ type Survey struct {
 	rules string
 	// frozenLinks are symlinks that an Edit deny names.
 	frozenLinks []string
+	// gitIndexes are those that have been read.
+	gitIndexes map[git.Repo]git.Index
 	// Opened are the repositories that the line may write.
 	Opened []git.Repo
 	// Openings are the outermost paths that it may write, theirs included.
@@ -54,9 +60,10 @@ type Survey struct {
 // Survey starts on line. The runner reads repositories' configuration.
 func (s *Surveyor) Survey(line plan.Line, runner git.Runner) *Survey {
 	if s.indexes == nil {
-		*s = Surveyor{map[string]*Index{}, map[string][]string{}}
+		s.indexes, s.aliases = map[string]*Index{}, map[string][]string{}
+		s.settings, s.secrets = map[string]knownSettings{}, map[string]knownSecrets{}
 	}
-	v := &Survey{Line: line, by: s, git: runner}
+	v := &Survey{Line: line, by: s, git: runner, gitIndexes: map[git.Repo]git.Index{}}
 	for _, glob := range line.ReadOnly {
 		if base, _ := glob.Split(); isLink(base) {
 			v.frozenLinks = append(v.frozenLinks, filepath.Join(paths.Resolve(filepath.Dir(base)), filepath.Base(base)))
@@ -69,7 +76,7 @@ func (s *Surveyor) Survey(line plan.Line, runner git.Runner) *Survey {
 	}
 	v.rules = fmt.Sprintf("%q %q %q %q", line.Places, v.Hidden, v.Except, v.ReadOnly)
 	v.Opened = v.opened()
-	v.Openings = plan.Outermost(append(v.Writable(), v.gitDirs()...))
+	v.Openings = plan.Outermost(slices.Concat(v.Writable(), v.gitDirs(), v.Granted(action.WriteAccess)))
 	return v
 }
 
@@ -92,10 +99,11 @@ func (v *Survey) opened() []git.Repo {
 	if len(folders) == 0 {
 		folders = []string{v.Dir, v.Places.Root}
 	}
+	writable := append(v.Writable(), v.Granted(action.WriteAccess)...)
 	var repos []git.Repo
 	for _, folder := range folders {
 		r, ok := git.Around(folder)
-		if ok && plan.Under(v.Writable(), folder) && !v.ReadOnly.Covers(r.Common) && !slices.Contains(repos, r) {
+		if ok && plan.Under(writable, folder) && !v.ReadOnly.Covers(r.Common) && !slices.Contains(repos, r) {
 			repos = append(repos, r)
 		}
 	}
@@ -121,7 +129,8 @@ func (v *Survey) indexed(top string, mark Marks) []Entry {
 
 func (v *Survey) mark(path string, kind fs.FileMode) Marks {
 	var marks Marks
-	if v.Places.Protected(path) || v.ReadOnly.Covers(path) || (kind == fs.ModeSymlink && len(protectedIn(path)) > 0) {
+	linksToProtected := kind == fs.ModeSymlink && len(protectedIn(path)) > 0
+	if v.Places.Protected(path) || v.ReadOnly.Covers(path) || linksToProtected {
 		marks |= guarded
 	}
 	if v.hidesWhole(path) {
@@ -148,7 +157,9 @@ func protectedIn(dir string) []string {
 }
 
 // tops returns the folders that have an index.
-func (v *Survey) tops() []string { return plan.Outermost(v.Places.WritableFolders()) }
+func (v *Survey) tops() []string {
+	return plan.Outermost(append(v.Places.WritableFolders(), v.Granted(action.WriteAccess)...))
+}
 
 // topOf returns the indexed folder whose index reaches into path.
 func (v *Survey) topOf(path string) (string, bool) {
@@ -169,7 +180,8 @@ func Expand(glob paths.Glob) []string {
 		}
 		return []string{base}
 	}
-	files, _ := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithNoFollow()) // the rule was checked when it was read
+	// The pattern was checked when its rule was read.
+	files, _ := doublestar.Glob(os.DirFS(base), pattern, doublestar.WithNoFollow())
 	for i := range files {
 		files[i] = filepath.Join(base, files[i])
 	}

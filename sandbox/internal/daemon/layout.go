@@ -1,0 +1,148 @@
+package daemon
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/internal/paths"
+	"loopsh/sandbox/internal/plan"
+	"loopsh/sandbox/internal/private"
+	"loopsh/sandbox/internal/workspace"
+)
+
+func (s Session) sharedMemory() string { return filepath.Join(s.Folder(), "shm") }
+func (s Session) varTmp() string       { return filepath.Join(s.Folder(), "var-tmp") }
+
+// A homeKey tells the private homes of a session apart. A new backend has new mounts, and needs a new home.
+type homeKey struct {
+	workspace string
+	in        *confinement
+}
+
+// layOut plans a confined line around the session's own folders.
+func (d *daemon) layOut(l *line, survey *workspace.Survey, fromTmp []string) (err error) {
+	if d.confinement == nil {
+		return errJobsKilled
+	}
+	survey.LoadView()
+	l.home, err = d.beginHome(l, survey.Caches())
+	if err != nil {
+		return err
+	}
+	mounts := d.confinement.Features().Mounts
+	l.start.TempDir = "/tmp"
+	if !mounts {
+		l.start.TempDir, l.start.Env = d.tmp.Dir(), l.home.Redirect(l.Env)
+	}
+	l.layout, err = survey.Layout(workspace.Session{
+		Dir: d.session.Folder(), Mounts: mounts, Own: d.ownFolders(l), FromTmp: fromTmp,
+		Protection: l.watch.Protection(), Indexes: &d.indexes,
+		Stage: func(dir string, granted []string) (string, error) {
+			stage, err := private.NewStage(d.session.Folder(), dir, granted)
+			if err != nil {
+				return "", err
+			}
+			l.stages = append(l.stages, stage)
+			return stage.Source(), nil
+		},
+	})
+	return err
+}
+
+func (d *daemon) beginHome(l *line, caches []paths.Cache) (*private.Use, error) {
+	c := d.confinement
+	key := homeKey{l.Places.SharedKey(), c}
+	if d.homes[key] == nil {
+		home, err := private.OpenHome(l.Places, c.Features().Namespace, c.tools.Bubblewrap, d.session.Folder())
+		if err != nil {
+			return nil, err
+		}
+		d.homes[key] = home
+	}
+	layer := private.Plain
+	if l.Privileged() {
+		layer = private.Granted
+	} else if l.HostNetwork() {
+		layer = private.Network
+	}
+	return d.homes[key].Begin(layer, caches)
+}
+
+func (d *daemon) closeHomes() {
+	for _, home := range d.homes {
+		home.Close()
+	}
+}
+
+func (d *daemon) ownFolders(l *line) []plan.Mount {
+	var mounts []plan.Mount
+	for i, folder := range l.home.Folders {
+		m := plan.Mount{Path: folder.Path, Kind: plan.Cache, Source: folder.Source}
+		switch {
+		case folder.Path == "/": // as for a container's user who has no home
+			continue
+		case i == 0:
+			m.Kind = plan.Private
+		case folder.ReadOnly:
+			m = plan.Mount{Path: folder.Path, Kind: plan.ReadOnly}
+		}
+		mounts = append(mounts, m)
+	}
+	if l.ShimDir != "" {
+		mounts = append(mounts, plan.Mount{Path: plan.ShimMount, Kind: plan.Copy, Source: l.ShimDir})
+	}
+	return append(mounts,
+		plan.Mount{Path: "/tmp", Kind: plan.Private, Source: d.tmp.Dir()},
+		plan.Mount{Path: "/var/tmp", Kind: plan.Private, Source: d.session.varTmp()},
+		plan.Mount{Path: "/dev/shm", Kind: plan.Private, Source: d.session.sharedMemory()},
+	)
+}
+
+// makeMountPoints makes those that lie where earlier lines could write. bubblewrap would follow their symlinks.
+func (d *daemon) makeMountPoints(l *line) error {
+	features := d.confinement.Features()
+	points := map[string][]private.MountPoint{}
+	for _, m := range l.layout.Mounts {
+		parent := l.layout.Parent(m)
+		if !parent.Kind.Lasts() {
+			continue
+		}
+		owner := parent.Path
+		if !slices.Contains([]string{"/tmp", "/var/tmp", "/dev/shm"}, owner) {
+			owner = "home"
+		}
+		points[owner] = append(points[owner], mountPoint(m, features.Mounts))
+	}
+	if !features.Mounts {
+		return l.home.Prepare(points["home"])
+	}
+	return errors.Join(
+		l.home.Prepare(points["home"]),
+		d.tmp.Prepare(points["/tmp"]),
+		private.Prepare(d.session.varTmp(), "/var/tmp", points["/var/tmp"]),
+		private.Prepare(features.Root+d.session.sharedMemory(), "/dev/shm", points["/dev/shm"]),
+	)
+}
+
+// mountPoint returns what m needs in a private folder. Without mounts, that is a symlink to what it would show.
+func mountPoint(m plan.Mount, mounts bool) private.MountPoint {
+	source := cmp.Or(m.Source, m.Path)
+	switch {
+	case m.Kind == plan.Symlink || !mounts:
+		return private.MountPoint{Path: m.Path, Kind: private.SymlinkPoint, Target: source}
+	case m.Kind.Lasts() || paths.IsFolder(source):
+		return private.MountPoint{Path: m.Path, Kind: private.FolderPoint}
+	}
+	return private.MountPoint{Path: m.Path, Kind: private.FilePoint}
+}
+
+// strays returns what the line has made in a stage without a grant. In home, that leaves out tools' state.
+func (l *line) strays(stage *private.Stage) []string {
+	return stage.Strays(func(path string) bool {
+		state := filepath.Dir(path) == l.Places.Home && strings.HasPrefix(filepath.Base(path), ".")
+		return state || slices.ContainsFunc(l.layout.Mounts, func(m plan.Mount) bool { return paths.Within(path, m.Path) })
+	})
+}

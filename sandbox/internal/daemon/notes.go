@@ -1,0 +1,58 @@
+package daemon
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// maxNotes keeps a job from flooding the next line's output.
+const maxNotes = 20
+
+// note adds to what the next line that ends is told.
+func (d *daemon) note(notes ...string) {
+	for _, note := range notes {
+		if len(d.notes) < maxNotes && !slices.Contains(d.notes, note) {
+			d.notes = append(d.notes, note)
+		}
+	}
+}
+
+// noteMissing tells a line what it could not see, where that could have changed its result in silence.
+func (d *daemon) noteMissing(l *line) {
+	if len(l.layout.Secrets) > 0 && !l.Reach.ReadOnly {
+		note := l.list(l.layout.Secrets) + " could not be opened, as this line has a way out of the sandbox; " +
+			"if it needs secrets, put LOOPSH_NEEDS=secrets in front of it"
+		// Once is enough for the same programs, or every install would bring it.
+		if key := note + strings.Join(l.Reach.Programs, " "); !d.told[key] {
+			d.told[key] = true
+			d.note(note)
+		}
+	}
+	if len(l.layout.Unseen) > 0 && slices.Contains(l.Reach.Programs, "git") {
+		for _, path := range l.layout.Unseen {
+			d.note(l.Places.Display(path) + " has changes, but is hidden from this line, so git passed over it")
+		}
+	}
+	if len(l.layout.Unlisted) > 0 {
+		d.note("of " + l.list(l.layout.Unlisted) + " this line saw only what it may write; read the rest in another line")
+	}
+}
+
+func (d *daemon) noteStrays(l *line, strays []string) {
+	d.note(l.list(strays) + " was not kept, and nothing beside it was removed, as the line was granted only the " +
+		"paths that it names; to write there, name the file or its folder in the line")
+}
+
+// list names a few paths, and counts the rest.
+func (l *line) list(files []string) string {
+	const most = 3
+	var names []string
+	for _, path := range files[:min(most, len(files))] {
+		names = append(names, l.Places.Display(path))
+	}
+	if len(files) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(files)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,72 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"loopsh/internal/fsutil"
+	"loopsh/internal/paths"
+	"loopsh/internal/secrets"
+	"loopsh/sandbox/internal/plan"
+)
+
+// knownSettings is a tool's settings file as it was last read.
+type knownSettings struct {
+	stamp string
+	// copy has its text without credentials. It is empty if they could not be told apart.
+	copy string
+}
+
+// settings returns the mounts that show the tools' settings without their credentials. It keeps the
+// copies in dir. It also returns the files that could not be cleaned, which have to stay out of view.
+func (v *Survey) settings(dir string) (mounts []plan.Mount, unclean []string, err error) {
+	for _, name := range v.by.view.Settings {
+		path := paths.Resolve(name)
+		if v.Places.InWorkspace(path) || v.Places.InTmp(path) || v.Revealed(name) || v.Revealed(path) {
+			mounts = append(mounts, v.symlinks(paths.Symlinks(name))...) // the line sees the real one, or none
+			continue
+		}
+		stamp := fsutil.Stamp(path)
+		if stamp == "" || v.Hides(name) {
+			continue
+		}
+		known := v.by.settings[name]
+		if known.stamp != stamp {
+			known.stamp = stamp
+			known.copy, err = cleanCopy(name, filepath.Join(dir, "settings"))
+			if err != nil {
+				return nil, nil, err
+			}
+			v.by.settings[name] = known
+		}
+		if known.copy == "" {
+			unclean = append(unclean, path)
+			continue
+		}
+		mounts = append(mounts, plan.Mount{Path: path, Kind: plan.Copy, Source: known.copy})
+		if path != name {
+			mounts = append(mounts, v.symlinks(paths.Symlinks(name))...)
+		}
+	}
+	return mounts, unclean, nil
+}
+
+// cleanCopy writes a settings file without its credentials to dir, and returns the copy's path, or "".
+// The name comes from the text, so that a changed file gives a changed plan.
+func cleanCopy(name, dir string) (string, error) {
+	text, err := os.ReadFile(name)
+	clean, understood := secrets.WithoutCredentials(name, text)
+	if err != nil || !understood {
+		return "", nil //nolint:nilerr // what this user cannot read, a line does without
+	}
+	path := filepath.Join(dir, fmt.Sprintf("%.12x", sha256.Sum256(clean)))
+	if mayExist(path) {
+		return path, nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, clean, 0o600)
+}
