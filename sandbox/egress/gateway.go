@@ -19,14 +19,14 @@ var Upstream = netguard.System
 
 var loopbacks = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}
 
-// A Gateway is not safe for concurrent use.
+// A Gateway is all that connects one sandbox to the host's network. It is not safe for concurrent use.
 type Gateway struct {
 	inside Network
 	// published are the sandbox's ports that the host can reach, and local the reverse.
 	published, local forwards
 
-	proxy   *Proxy
-	proxyAt net.Listener
+	proxy         *Proxy
+	proxyListener net.Listener
 }
 
 // New returns a Gateway to inside, with nothing open.
@@ -57,37 +57,42 @@ func (g *Gateway) Admit(workspace string, domains action.Domains, ports []uint16
 		if err != nil {
 			return Access{}, err
 		}
-		g.proxy, g.proxyAt = NewProxy(Upstream), listener
+		g.proxy, g.proxyListener = NewProxy(Upstream), listener
 		go g.proxy.Serve(listener)
 	}
 	password, refusal := g.proxy.Allow(workspace, domains)
 	access := Access{Refusal: refusal}
 	if len(domains) > 0 {
-		access.Proxy = "http://loopsh:" + password + "@" + g.proxyAt.Addr().String()
+		access.Proxy = "http://loopsh:" + password + "@" + g.proxyListener.Addr().String()
 	}
 	return access, nil
 }
 
-// Publish opens exactly these ports of the sandbox on the host's loopback, bar
+// Publish opens exactly these ports of the sandbox on the host's loopback, except
 // the gateway's own and those that the host is using.
 func (g *Gateway) Publish(ports []uint16) {
-	g.published.set(slices.DeleteFunc(ports, func(port uint16) bool {
-		return g.local[port] != nil || (g.proxyAt != nil && int(port) == g.proxyAt.Addr().(*net.TCPAddr).Port)
-	}), Host{}, g.inside)
+	g.published.set(slices.DeleteFunc(ports, g.listensInside), Host{}, g.inside)
+}
+
+// listensInside reports whether a port of the sandbox is the gateway's own.
+func (g *Gateway) listensInside(port uint16) bool {
+	isProxy := g.proxyListener != nil && int(port) == g.proxyListener.Addr().(*net.TCPAddr).Port
+	return isProxy || g.local[port] != nil
 }
 
 // Close stops listening. Open connections go on.
 func (g *Gateway) Close() {
 	g.published.set(nil, nil, nil)
 	g.local.set(nil, nil, nil)
-	if g.proxyAt != nil {
-		g.proxyAt.Close()
+	if g.proxyListener != nil {
+		g.proxyListener.Close()
 	}
 }
 
 // forwards holds the listeners of each forwarded port.
 type forwards map[uint16][]net.Listener
 
+// set forwards exactly these ports, from one network to the other.
 func (f forwards) set(ports []uint16, from, to Network) {
 	for port, listeners := range f {
 		if !slices.Contains(ports, port) {
@@ -107,7 +112,7 @@ func (f forwards) set(ports []uint16, from, to Network) {
 }
 
 // listen takes a port on both loopback addresses or on neither. To take the
-// free one of the two would draw off what is meant for the server on the other.
+// free one of the two would divert connections that are meant for the server on the other.
 func listen(network Network, port uint16) []net.Listener {
 	var listeners []net.Listener
 	for _, address := range loopbacks {
@@ -142,7 +147,8 @@ func forward(listener net.Listener, to Network, port uint16) {
 		go func() {
 			defer client.Close()
 			for _, address := range loopbacks {
-				if server, err := to.Dial(netip.AddrPortFrom(address, port)); err == nil {
+				server, err := to.Dial(netip.AddrPortFrom(address, port))
+				if err == nil {
 					defer server.Close()
 					Join(client, server)
 					return

@@ -8,9 +8,9 @@ import (
 	"os"
 	"sync"
 
-	"loopsh/sandbox/internal/ipc"
-
 	"golang.org/x/sys/unix"
+
+	"loopsh/sandbox/internal/ipc"
 )
 
 // A Network is one side of the gateway.
@@ -40,25 +40,33 @@ func NewInside(supplier *os.File) *Inside { return &Inside{supplier: supplier} }
 
 // Supply makes a TCP socket for each request, until the other end hangs up.
 func Supply(requests *os.File) {
-	for family := make([]byte, 1); ; {
+	family := make([]byte, 1)
+	for {
 		if _, err := io.ReadFull(requests, family); err != nil {
 			return
 		}
-		if fd, err := unix.Socket(int(family[0]), unix.SOCK_STREAM, 0); err == nil {
-			unix.CloseOnExec(fd)
-			_ = ipc.SendFDs(requests, fd) // the next read sees a hang-up too
-			unix.Close(fd)
-		} else {
+		// If an answer cannot be sent, the next read fails too.
+		fd, err := unix.Socket(int(family[0]), unix.SOCK_STREAM, 0)
+		if err != nil {
 			_ = ipc.SendFDs(requests)
+			continue
 		}
+		unix.CloseOnExec(fd)
+		_ = ipc.SendFDs(requests, fd)
+		unix.Close(fd)
 	}
 }
 
-func (in *Inside) socket(at netip.AddrPort, use func(fd int, address unix.Sockaddr) error) (*os.File, error) {
-	family, address := unix.AF_INET6, unix.Sockaddr(&unix.SockaddrInet6{Port: int(at.Port()), Addr: at.Addr().As16()})
+func sockaddr(at netip.AddrPort) (family int, address unix.Sockaddr) {
 	if at.Addr().Is4() {
-		family, address = unix.AF_INET, &unix.SockaddrInet4{Port: int(at.Port()), Addr: at.Addr().As4()}
+		return unix.AF_INET, &unix.SockaddrInet4{Port: int(at.Port()), Addr: at.Addr().As4()}
 	}
+	return unix.AF_INET6, &unix.SockaddrInet6{Port: int(at.Port()), Addr: at.Addr().As16()}
+}
+
+// socket gets a new socket from the sandbox, and has use bind or connect it.
+func (in *Inside) socket(at netip.AddrPort, use func(fd int, address unix.Sockaddr) error) (*os.File, error) {
+	family, address := sockaddr(at)
 	in.mu.Lock()
 	_, _ = in.supplier.Write([]byte{byte(family)}) // a failure shows in the answer
 	fds, err := ipc.ReceiveFDs(in.supplier)
@@ -76,7 +84,10 @@ func (in *Inside) socket(at netip.AddrPort, use func(fd int, address unix.Sockad
 // Listen opens a TCP port.
 func (in *Inside) Listen(at netip.AddrPort) (net.Listener, error) {
 	socket, err := in.socket(at, func(fd int, address unix.Sockaddr) error {
-		if err := errors.Join(unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1), unix.Bind(fd, address)); err != nil {
+		if err := unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1); err != nil {
+			return err
+		}
+		if err := unix.Bind(fd, address); err != nil {
 			return err
 		}
 		return unix.Listen(fd, unix.SOMAXCONN)

@@ -24,17 +24,17 @@ type Proxy struct {
 	upstream netguard.Network
 	plain    http.Handler
 
-	mu     sync.Mutex
-	grants map[string]*grant // by workspace
+	mu       sync.Mutex
+	accounts map[string]*account // by workspace
 }
 
-// A grant is what the lines of one workspace may reach.
-type grant struct {
+// An account holds what the lines of one workspace may reach.
+type account struct {
 	password string
 	domains  action.Domains
-	// refusals counts them, and refusal is the latest.
+	// refusals counts the requests that were turned down, and latest is the last of them.
 	refusals int
-	refusal  Refusal
+	latest   Refusal
 }
 
 // A Refusal is a request that was turned down.
@@ -53,7 +53,7 @@ func (r Refusal) Error() string {
 
 // NewProxy returns a Proxy that reaches the network through upstream.
 func NewProxy(upstream netguard.Network) *Proxy {
-	p := &Proxy{upstream: upstream, grants: map[string]*grant{}}
+	p := &Proxy{upstream: upstream, accounts: map[string]*account{}}
 	p.plain = &httputil.ReverseProxy{
 		Rewrite:       func(*httputil.ProxyRequest) {},
 		Transport:     &http.Transport{DialContext: p.dial, DisableCompression: true, IdleConnTimeout: time.Minute},
@@ -85,44 +85,45 @@ func (p *Proxy) Serve(listener net.Listener) {
 func (p *Proxy) Allow(workspace string, domains action.Domains) (string, func() *Refusal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	g := p.grants[workspace]
-	if g == nil {
-		g = &grant{password: rand.Text()}
-		p.grants[workspace] = g
+	a := p.accounts[workspace]
+	if a == nil {
+		a = &account{password: rand.Text()}
+		p.accounts[workspace] = a
 	}
-	g.domains = domains
-	before := g.refusals
-	return g.password, func() *Refusal {
+	a.domains = domains
+	before := a.refusals
+	return a.password, func() *Refusal {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if latest := g.refusal; g.refusals > before {
-			return &latest
+		if a.refusals == before {
+			return nil
 		}
-		return nil
+		return new(a.latest)
 	}
 }
 
-// grantOf returns the grant whose password r carries. The caller holds the lock.
-func (p *Proxy) grantOf(r *http.Request) *grant {
+// accountOf returns the account whose password r carries. The caller holds the lock.
+func (p *Proxy) accountOf(r *http.Request) *account {
 	_, encoded, _ := strings.Cut(r.Header.Get("Proxy-Authorization"), " ")
 	decoded, _ := base64.StdEncoding.DecodeString(encoded)
 	_, password, _ := strings.Cut(string(decoded), ":")
-	for _, g := range p.grants {
-		if g.password == password {
-			return g
+	for _, a := range p.accounts {
+		if a.password == password {
+			return a
 		}
 	}
 	return nil
 }
 
+// ServeHTTP passes a request on if its password is known and its host is listed.
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
-	g := p.grantOf(r)
-	listed := g != nil && g.domains.Covers(r.URL.Hostname())
+	a := p.accountOf(r)
+	listed := a != nil && a.domains.Covers(r.URL.Hostname())
 	p.mu.Unlock()
-	r = r.WithContext(context.WithValue(r.Context(), grantKey{}, g))
+	r = r.WithContext(context.WithValue(r.Context(), accountKey{}, a))
 	switch {
-	case g == nil:
+	case a == nil:
 		w.Header().Set("Proxy-Authenticate", `Basic realm="loopsh"`)
 		w.WriteHeader(http.StatusProxyAuthRequired)
 	case !listed:
@@ -154,30 +155,38 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// fail answers a request with err, and records it if it is a Refusal.
 func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
 	status := http.StatusBadGateway
-	if refusal, ok := errors.AsType[Refusal](err); ok {
+	refusal, refused := errors.AsType[Refusal](err)
+	if refused {
 		status, err = http.StatusForbidden, refusal
-		g := r.Context().Value(grantKey{}).(*grant)
+		a := r.Context().Value(accountKey{}).(*account)
 		p.mu.Lock()
-		g.refusals, g.refusal = g.refusals+1, refusal
+		a.refusals++
+		a.latest = refusal
 		p.mu.Unlock()
 	}
 	http.Error(w, fmt.Sprint("loopsh: ", err), status)
 }
 
-type grantKey struct{}
+// accountKey is the key of a request's account in its context.
+type accountKey struct{}
 
 // Join copies between two connections until both directions have ended.
 func Join(a, b net.Conn) {
-	pour := func(to, from net.Conn) {
+	relay := func(to, from net.Conn) {
 		_, err := io.Copy(to, from)
-		if tcp, ok := to.(*net.TCPConn); !ok || err != nil || tcp.CloseWrite() != nil {
+		tcp, isTCP := to.(*net.TCPConn)
+		if isTCP && err == nil {
+			err = tcp.CloseWrite() // the other direction goes on
+		}
+		if !isTCP || err != nil {
 			to.Close()
 		}
 	}
 	var both sync.WaitGroup
-	both.Go(func() { pour(a, b) })
-	pour(b, a)
+	both.Go(func() { relay(a, b) })
+	relay(b, a)
 	both.Wait()
 }
