@@ -123,6 +123,7 @@ func TestHostsFileInTmpStaysSafe(t *testing.T) {
 	f, confined, _, _ := tmpFixture(t)
 	f.outside(`echo theirs > $T; touch -d yesterday $T`)
 	f.expectTmpNote(`echo mine > $T`, "the host has its own")
+	f.expectTmpNote(`echo mine > $T`, "the host has its own")
 	confined.expect(`cat $T; rm $T`, "mine\n")
 	f.outside(`echo theirs again > $T`)
 	confined.expect(`chmod +x $T; cat $T`, "theirs again\n")
@@ -139,12 +140,14 @@ func TestExportFollowsNoSymlinkOfTheHosts(t *testing.T) {
 	other := hostTmp(t)
 	f.outside(`mkdir -m 700 ` + other + `; ln -s "$(basename ` + other + `)" $T`)
 	f.expectTmpNote(`mkdir $T; touch $T/a`, "the host has its own")
-	f.hostPrints(`ls `+other, "")
+	f.hostPrints(`ls `+other+`; rm $T`, "")
+	f.run(`true`)
+	f.hostPrints(`ls $T`, "a\n") // the name is free now
 }
 
 func TestOlderFolderInTmpTakesFilesOnceNamed(t *testing.T) {
 	f, confined, _, _ := tmpFixture(t)
-	f.outside(`mkdir $T; touch -d yesterday $T`)
+	f.outside(`mkdir -m 755 $T; touch -d yesterday $T`)
 	f.expectTmpNote(`mkdir $T; touch $T/a`, "name the folder")
 	f.hostPrints(`ls $T`, "")
 	confined.run(`ls $T`)
@@ -188,6 +191,16 @@ func TestLargeTmpFolderIsShownReadOnly(t *testing.T) {
 	check(os.Rename(path+"/bound", path+"/socket"))
 	confined.expect(`cat $T/a; test -s $T/large && ! touch $T/b 2>/dev/null && ! curl -s --unix-socket $T/socket http://a/`, "a\n")
 	f.expect(`cat $T/a`, "a\n")
+	f.outside(`rm -r $T`)
+	f.run(`echo free > $T`)
+	f.hostPrints(`cat $T`, "free\n")
+}
+
+func TestSessionsLargeTmpFileStaysWritable(t *testing.T) {
+	f, confined, _, _ := tmpFixture(t)
+	f.run(`truncate -s 65M $T`)
+	confined.run(`echo small > $T`)
+	f.hostPrints(`cat $T`, "small\n")
 }
 
 func TestHugeFileInTmpIsNotExported(t *testing.T) {

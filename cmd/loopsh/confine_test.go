@@ -81,13 +81,14 @@ func TestConfinedCommitCannotPlantAHook(t *testing.T) {
 	a.send(`git log -1 --format=%s`, 0, "Confined\n", "")
 }
 
-func TestConfinedTmpReachesAnUnconfinedLine(t *testing.T) {
+func TestConfinedTmpReachesTheHost(t *testing.T) {
 	a := newConfinedAgent(t, `{"defaultMode": "bypassPermissions"}`)
 	body := filepath.Join("/tmp", fmt.Sprintf("loopsh-test-%d.md", time.Now().UnixNano()))
 	defer os.Remove(body)
-	a.send(`echo body > `+body, 0, "", "")
-	if _, err := os.Stat(body); err == nil {
-		t.Error("the line wrote to the host's /tmp")
+	a.Write("write.sh", "echo body > "+body)
+	a.send(`sh write.sh`, 0, "", "")
+	if text, err := os.ReadFile(body); string(text) != "body\n" {
+		t.Errorf("the agent's own tools would read %q (%v)", text, err)
 	}
 	a.send(`LOOPSH_NEEDS=host cat `+body, 0, "body\n", "")
 }

@@ -20,6 +20,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/gate/settings"
+	"loopsh/internal/process"
 	"loopsh/internal/testenv"
 )
 
@@ -195,10 +196,34 @@ func checkSoakFiles(t *testing.T, h testenv.Home, before []string, sent []sentLi
 			t.Errorf("~/%s is gone", name)
 		}
 	}
-	inTmp, _ := filepath.Glob(fmt.Sprintf("/tmp/soak-%d-*", os.Getpid()))
-	for _, path := range inTmp {
-		t.Errorf("%s is left", path)
+	checkSoakTmp(t, sent)
+}
+
+// checkSoakTmp checks that the host's /tmp has what lines wrote there, whole, and no unfinished copy.
+func checkSoakTmp(t *testing.T, sent []sentLine) {
+	exported, _ := filepath.Glob(fmt.Sprintf("/tmp/soak-%d-*", os.Getpid()))
+	for _, path := range exported {
+		text, _ := os.ReadFile(path)
 		os.Remove(path)
+		i := slices.IndexFunc(sent, func(s sentLine) bool { return strings.Contains(s.Text+";", path+";") })
+		if i < 0 {
+			t.Errorf("%s is left, which no line wrote", path)
+		} else if sent[i].Kill == "" && !bytes.HasSuffix(text, []byte("\n")) {
+			t.Errorf("%s left %q", sent[i], text)
+		}
+	}
+	for _, s := range sent {
+		_, path, wrote := strings.Cut(s.Text, "| tee ")
+		if wrote && s.Kill == "" && strings.HasPrefix(path, "/tmp/") && !slices.Contains(exported, path) {
+			t.Errorf("the host lacks what %s wrote", s)
+		}
+	}
+	drafts, _ := filepath.Glob("/tmp/.loopsh-draft-*")
+	for _, path := range drafts {
+		var pid int
+		if _, err := fmt.Sscanf(path, "/tmp/.loopsh-draft-%d-", &pid); err != nil || process.Gone(pid) {
+			t.Errorf("%s is left", path)
+		}
 	}
 }
 

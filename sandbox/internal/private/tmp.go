@@ -86,6 +86,7 @@ func (t *Tmp) Before(line plan.Line) (shown []string) {
 		return nil
 	}
 	t.line = line
+	t.shown = slices.DeleteFunc(t.shown, t.forgetIfGone)
 	for _, path := range namedBy(line) {
 		t.name(path)
 	}
@@ -157,14 +158,14 @@ func (t *Tmp) name(path string) {
 	}
 	for ; n != t.top; n = n.parent {
 		n.named = true
-		n.markChanged(false)
+		n.markChanged()
 	}
 }
 
 // importInFull has all of n imported from now on, with the files beside it, which a script may read.
 // What is too large for that is shown instead, unless it would cover something of the session's.
 func (t *Tmp) importInFull(n *node) {
-	n.large = n.large || isLarge(n.path) && !isLeftover(n.path)
+	n.large = n.large || !n.ours && t.lacksMuchOf(n.path) && !isLeftover(n.path)
 	switch {
 	case !n.large:
 		n.full = true
@@ -180,6 +181,17 @@ func (t *Tmp) importInFull(n *node) {
 		folder.allowance = new(unnamedFiles)
 		folder.rescan()
 	}
+}
+
+// forgetIfGone frees the name of a shown path once the host no longer has it.
+func (t *Tmp) forgetIfGone(path string) (gone bool) {
+	if _, err := os.Lstat(path); err == nil {
+		return false
+	}
+	n := t.node(path)
+	delete(n.parent.children, n.name())
+	_ = t.roots[own].RemoveAll(strings.TrimPrefix(path, hostTmp+"/")) // at worst an empty mount point stays
+	return true
 }
 
 // Prepare makes those of a sandbox's mount points that lie in /tmp, in place of whatever

@@ -105,6 +105,7 @@ func (n *node) blank() bool {
 	return n.seen == [2]stamp{} && !n.named && !n.mountPoint && len(n.children) == 0
 }
 
+func (n *node) beingWritten() bool { return n.parent.pending[n.name()] }
 func (n *node) inFull() bool       { return n != nil && (n.full || n.parent.inFull()) }
 func (n *node) inMountPoint() bool { return n != nil && (n.mountPoint || n.parent.inMountPoint()) }
 
@@ -114,13 +115,13 @@ func (n *node) addPending(name string, writing bool) {
 		n.pending = map[string]bool{}
 	}
 	n.pending[name] = writing
-	n.markChanged(false)
+	n.markChanged()
 }
 
 // markChanged has the next sync look at n.
-func (n *node) markChanged(writing bool) {
+func (n *node) markChanged() {
 	if n.parent != nil {
-		n.parent.addPending(n.name(), writing)
+		n.parent.addPending(n.name(), false)
 	}
 }
 

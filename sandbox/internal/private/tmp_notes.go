@@ -18,19 +18,23 @@ const (
 	notDeleted problem = "deleted %s only in the sandbox: your file tools still see the host's, " +
 		"which lines do not change"
 	folderClosed problem = "your file tools do not see the new files in %s, a folder of the host's: " +
-		"name the folder in a line, or use a new one"
+		"name the folder in a line if it is the user's, or use a new one"
 	protectedName    problem = "%s stays in the sandbox, since programs on the host would obey it"
 	tooLargeToExport problem = "%s is too large to copy to the host's /tmp, except for an unconfined line that names it"
 	tooLargeToImport problem = "the host's %s is too large to copy, so the sandbox lacks some of it: " +
 		"name the files that you need"
 )
 
-func copyFailed(err error) problem {
-	cause, _ := errors.AsType[syscall.Errno](err)
-	return problem("could not copy %s to the host's /tmp: " + cause.Error())
+// reportFailure reports why n could not be copied. It passes over a file that has changed
+// meanwhile, since the event of that change brings another attempt.
+func (t *Tmp) reportFailure(n *node, err error) {
+	cause, known := errors.AsType[syscall.Errno](err)
+	if known && cause != syscall.ENOENT && cause != syscall.EEXIST {
+		t.report(n, problem("could not copy %s between the sandbox's /tmp and the host's: "+cause.Error()))
+	}
 }
 
-// report queues a note on n. There is no other until a line names n.
+// report queues a note on n. There is no other until a line names n or writes it anew.
 func (t *Tmp) report(n *node, p problem) {
 	if !n.noted {
 		n.noted = true
@@ -43,7 +47,7 @@ func (t *Tmp) notes() []string {
 	const listed = 3
 	var notes []string
 	for _, p := range slices.Sorted(maps.Keys(t.problems)) {
-		paths := slices.Sorted(slices.Values(t.problems[p]))
+		paths := slices.Compact(slices.Sorted(slices.Values(t.problems[p])))
 		list := strings.Join(quoted(paths[:min(len(paths), listed)]), ", ")
 		if len(paths) > listed {
 			list += fmt.Sprintf(" and %d more", len(paths)-listed)

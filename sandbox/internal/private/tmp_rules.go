@@ -22,10 +22,10 @@ const (
 )
 
 // apartNames are the names in /tmp that never cross. Programs on the host would run the
-// compiled code that these caches hold, or would put a ticket in a file of that name.
+// compiled code that these caches hold, put a ticket in a file of that name, or mistake a process number.
 var apartNames = []string{
 	"node-compile-cache", "v8-compile-cache*", "jest", "jest_*", "tsx-[0-9]*", "metro-cache", "torchinductor_*",
-	"krb5cc_*", "x509up_u*",
+	"krb5cc_*", "x509up_u*", "hsperfdata_*", ".X*-lock",
 }
 
 func staysApart(name string) bool {
@@ -38,7 +38,7 @@ func staysApart(name string) bool {
 // mayImport reports whether lines may have a copy of the host's file.
 func (t *Tmp) mayImport(n *node, info fs.FileInfo) bool {
 	switch {
-	case t.line.Hides(n.path), !fsutil.Mine(info) && info.Mode()&0o004 == 0:
+	case t.line.Hides(n.path), !fsutil.Mine(info) && !isPublic(info):
 		return false
 	case info.IsDir():
 	case !info.Mode().IsRegular() && info.Mode().Type() != fs.ModeSymlink, n.large, info.Size() > maxCopyBytes:
@@ -72,11 +72,13 @@ func (n *node) leadsToImport() bool {
 	return false
 }
 
+func isPublic(info fs.FileInfo) bool { return info.Mode()&0o004 != 0 }
+
 // isNewAndPublic reports whether this user has written a file or folder during the session, and lets every
 // user of the machine read it. Programs make private what they mean to keep secret, as exports are.
 func (t *Tmp) isNewAndPublic(info fs.FileInfo) bool {
 	plain := info.IsDir() || info.Mode().IsRegular()
-	return plain && fsutil.Mine(info) && info.Mode()&0o004 != 0 && !info.ModTime().Before(t.began)
+	return plain && fsutil.Mine(info) && isPublic(info) && !info.ModTime().Before(t.began)
 }
 
 // isOurs reports whether a file that has appeared or changed on the host counts as the session's.
@@ -100,13 +102,16 @@ func (t *Tmp) mayShow(path string) bool {
 	return trusted && (!t.line.Places.Sensitive(path) || t.line.Revealed(path))
 }
 
-func isLarge(path string) bool {
+// lacksMuchOf reports whether too much would have to be copied for the session to have all of a host path.
+func (t *Tmp) lacksMuchOf(top string) bool {
 	var bytes, files int64
-	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil //nolint:nilerr // what cannot be read is not copied either
 		}
-		if info, err := entry.Info(); err == nil {
+		_, missing := os.Lstat(t.Dir() + strings.TrimPrefix(path, hostTmp))
+		info, err := entry.Info()
+		if err == nil && missing != nil {
 			bytes, files = bytes+info.Size(), files+1
 		}
 		if bytes > namedBytes || files > namedFiles {
@@ -138,7 +143,11 @@ func (t *Tmp) mayExport(n *node, folder *os.Root, info fs.FileInfo) bool {
 	case info.Mode().Type() == fs.ModeSymlink && !t.leadsToOurs(n, folder):
 	case info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
 	case !n.parent.open && !n.ours:
-		t.report(n.parent, folderClosed)
+		// A private folder holds some tool's state, of which a note would only be noise.
+		above, err := os.Lstat(n.parent.path)
+		if err == nil && (isPublic(above) || n.parent.named) {
+			t.report(n.parent, folderClosed)
+		}
 	case t.hostObeys(n):
 		t.report(n, protectedName)
 	case info.Size() > maxCopyBytes && !(t.unconfined() && slices.Contains(namedBy(t.line), n.path)):

@@ -1,7 +1,6 @@
 package private
 
 import (
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -75,6 +74,9 @@ func (t *Tmp) syncName(parent *node, name string, in folders, symlinks bool) boo
 	if stampOf(files[own]).kind == fs.ModeSymlink && !symlinks {
 		return false
 	}
+	if files[own] != nil && isFilePoint(files[own]) && files[host] != nil {
+		n.mountPoint = true // an earlier daemon made it
+	}
 	if err != nil || !t.crosses(n) || t.syncNode(n, in, files) {
 		delete(parent.pending, name)
 	}
@@ -108,7 +110,7 @@ func (t *Tmp) syncNode(n *node, in folders, files files) (done bool) {
 		return t.syncFolder(n, in, files)
 	}
 	pause := time.Duration(max(ownNow.size, hostNow.size)) * (time.Second / rewriteRate)
-	if n.parent.pending[n.name()] && time.Since(n.copied) < pause {
+	if n.beingWritten() && time.Since(n.copied) < pause {
 		return false
 	}
 	ownChanged, hostChanged := ownNow != n.seen[own], hostNow != n.seen[host]
@@ -161,17 +163,13 @@ func (t *Tmp) export(n *node, in folders, files files) bool {
 		}
 		return false
 	}
-	err := n.copy(in, own, files)
-	switch {
-	case err == nil:
-		n.ours, n.withheld = true, false
-		n.full = n.full || files[own].IsDir()
-	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrExist):
-		// A side has changed meanwhile, and its event brings another look.
-	default:
-		t.report(n, copyFailed(err))
+	if err := n.copy(in, own, files); err != nil {
+		t.reportFailure(n, err)
+		return false
 	}
-	return err == nil
+	n.ours, n.withheld, n.noted = true, false, false
+	n.full = n.full || files[own].IsDir()
+	return true
 }
 
 func (t *Tmp) importFolder(n *node, in folders, info fs.FileInfo) bool {
@@ -192,9 +190,11 @@ func (t *Tmp) importFile(n *node, in folders, files files) {
 	switch {
 	case t.mayImport(n, files[host]):
 		ours := t.isOurs(n, files[host])
-		if n.copy(in, host, files) == nil {
-			n.ours, n.diverged, n.withheld = ours, false, false
+		if err := n.copy(in, host, files); err != nil {
+			t.reportFailure(n, err)
+			return
 		}
+		n.ours, n.diverged, n.withheld = ours, false, false
 	case n.ours || n.diverged:
 		n.ours, n.diverged, n.seen[host] = false, true, stampOf(files[host])
 		t.report(n, nameTaken)
@@ -218,6 +218,9 @@ func (t *Tmp) resolveConflict(n *node, in folders, files files) {
 		files[host] = nil
 		t.syncNode(n, in, files)
 	default:
+		if now[own] != n.seen[own] && !n.beingWritten() {
+			n.noted = false // a job's log gets one note, and a file gets one for each version
+		}
 		n.markWritten()
 		n.seen, n.diverged = now, true
 		t.report(n, nameTaken)
