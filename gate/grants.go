@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -81,9 +82,9 @@ func (s sandboxView) pathToRead(f effects.File) string {
 	if f.Unknown && leadsTo(p.Home) {
 		return ""
 	}
-	// What is missing is missing in the sandbox too. A line that plainly looks in home asks all the same, so that
-	// it cannot learn unasked which files are there.
-	plainlyInHome := paths.Within(p.Home, path) && !f.Unknown && f.Access != program.Named
+	// What is missing is missing in the sandbox too. A line that plainly looks for one of the person's files asks
+	// all the same, so that its verdict does not tell which are there.
+	plainlyInHome := paths.Within(p.Home, path) && !inToolFolder(p.Home, path) && !f.Unknown && f.Access != program.Named
 	if !plainlyInHome && !exists(path) {
 		return ""
 	}
@@ -95,6 +96,9 @@ func (s sandboxView) pathToRead(f effects.File) string {
 	}
 	return path
 }
+
+// inToolFolder reports whether path is inside a folder such as ~/.cache, which the line itself may be about to fill.
+func inToolFolder(home, path string) bool { return strings.HasPrefix(filepath.Dir(path), home+"/.") }
 
 // grantFor returns the grant that lets a confined line make an access for which whyNotConfinable has a reason.
 // It reports false if only the host will do.

@@ -99,7 +99,7 @@ func TestWhatTheSandboxShowsNeedsNoGrant(t *testing.T) {
 	for _, line := range []string{
 		`cat /etc/passwd`, `ls /usr/bin /`, `cat ~/.gitconfig`, `ls ~/.cache/go-build`, `cat ~/notes/old/d.md`,
 		`date > /var/tmp/x; cat /dev/shm/x`, `cd .. && cd work && make`, `cat "$X" ~/"$X"`, `node x.js /api/users`,
-		`cat /no/such/file`, `cat ~/.tool/log`, `rm ~/.tool/log`, `rm -r ~/.cache/go-build/ab`,
+		`cat /no/such/file`, `tool && cat ~/.other-tool/log`, `cat ~/.tool/log`, `rm ~/.tool/log`, `rm -r ~/.cache/go-build/ab`,
 	} {
 		if v := judge(t, g, line); v.Decision != allow || opened(h, v) != "" {
 			t.Errorf("%q: %s (%s) with %q", line, v.Decision, v.Reason, opened(h, v))
