@@ -163,13 +163,13 @@ func (u *Use) wantedOverlays() []overlay {
 	known := store.knownCaches()
 	for _, cache := range u.home.caches {
 		key, name := cacheKey(cache.Path), u.home.inHome(cache.Path)
-		real := realCache(cache.Path)
-		needed := real != "" || name == "" || slices.Contains(known, key) ||
+		lower := realCache(cache.Path)
+		needed := lower != "" || name == "" || slices.Contains(known, key) ||
 			(u.layer == Granted && hasFiles(store.home(Network), name))
 		if !needed {
 			continue
 		}
-		o := overlay{Path: cache.Path, Upper: u.cacheFolder(key), Real: real, Private: cache.Private}
+		o := overlay{Path: cache.Path, Upper: u.cacheFolder(key), Real: lower, Private: cache.Private}
 		if u.layer == Granted {
 			o.Upper, o.Throwaway = u.home.takeSpare(cache.Path), true
 		}

@@ -102,8 +102,8 @@ func copyNewer(fromDir, toDir string, chosen func(name string, info fs.FileInfo)
 	}
 	defer to.Close()
 	mirror := fsutil.Mirror{From: from, To: to, Choose: func(name string, source, old fs.FileInfo) fsutil.Way {
-		newer := old == nil || !changeTime(old).After(changeTime(source))
-		if !chosen(name, source) || isFilePoint(source) || !(source.IsDir() || newer) {
+		outdated := old != nil && !source.IsDir() && changeTime(old).After(changeTime(source))
+		if outdated || !chosen(name, source) || isFilePoint(source) {
 			return fsutil.Skip
 		}
 		if old != nil && old.IsDir() && old.Mode()&0o700 != 0o700 {

@@ -103,7 +103,7 @@ func (s *homeServer) hidePrivateFiles(o overlay) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	real := fsutil.Stamp(o.Real)
+	before := fsutil.Stamp(o.Real)
 	for _, name := range folderNames(o.Real) {
 		if !isPrivate(o.Private, name) {
 			continue
@@ -112,7 +112,7 @@ func (s *homeServer) hidePrivateFiles(o overlay) error {
 			return err
 		}
 	}
-	s.hidden[o.Real] = real + fsutil.Stamp(dir)
+	s.hidden[o.Real] = before + fsutil.Stamp(dir)
 	return nil
 }
 
@@ -123,8 +123,8 @@ func remount(point string) error { return unix.Mount("", point, "", unix.MS_REMO
 
 // refresh makes the mount see changes to its layers. It reports false if o must be mounted anew.
 func (m *overlayMount) refresh(o overlay) bool {
-	real := lstat(o.Real)
-	sameLayers := o.Network == m.network && real.Ino == m.real.Ino && real.Dev == m.real.Dev
+	now := lstat(o.Real)
+	sameLayers := o.Network == m.network && now.Ino == m.real.Ino && now.Dev == m.real.Dev
 	return sameLayers && (m.point == "" || remount(m.point) == nil)
 }
 
