@@ -30,7 +30,7 @@ func (row Row) Redacted() Row {
 	row.Unsaved = r.redact(row.Unsaved)
 	row.Grants = slices.Clone(row.Grants)
 	for i, grant := range row.Grants {
-		row.Grants[i].Path = r.redact(grant.Path)
+		row.Grants[i].Path = r.maskKnown(grant.Path) // a guess could hide from the person what they grant
 	}
 	row.Reviews = slices.Clone(row.Reviews)
 	for i, review := range row.Reviews {
@@ -69,10 +69,15 @@ func (r *redactor) redactAll(texts []string) []string {
 	return redacted
 }
 
-func (r *redactor) redact(text string) string {
+func (r *redactor) maskKnown(text string) string {
 	for _, secret := range slices.Concat(environmentSecrets(), r.found) {
 		text = strings.ReplaceAll(text, secret, Mask)
 	}
+	return text
+}
+
+func (r *redactor) redact(text string) string {
+	text = r.maskKnown(text)
 	lower := strings.ToLower(text)
 	for _, p := range secretPatterns {
 		if slices.ContainsFunc(p.keywords, func(keyword string) bool { return strings.Contains(lower, keyword) }) {
