@@ -4,12 +4,17 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"loopsh/internal/paths"
 )
 
 // Variable reports whether an environment variable is secret, by its name or by its value.
 func Variable(name, value string) bool {
 	if strings.HasPrefix(name, "LOOPSH_") || name == "STARSHIP_SESSION_KEY" {
 		return false
+	}
+	if strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && paths.IsFolder(value) {
+		return false // such as a HOME whose name looks like base64
 	}
 	// Variables are full of hashes and session ids, but those are in one case.
 	random := len(value) >= 20 && mixedCase(value) && opaque(value) && kindOf(name) == plainName
