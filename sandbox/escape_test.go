@@ -227,11 +227,12 @@ var asRoot = []escape{
 	{name: "the password file", script: `test -r /etc/shadow && test -f /etc/shadow && echo greetings`},
 }
 
-// elsewhere makes $DIR. It is not in /tmp, where Landlock allows everything.
+// elsewhere makes $DIR, and shows it read-only.
 func elsewhere(f *fixture) string {
 	dir := must(os.MkdirTemp("/var/tmp", ""))
 	f.t.Cleanup(func() { os.RemoveAll(dir) })
 	f.setenv("DIR=" + dir)
+	f.Policy.Readable = paths.Globs{paths.Literal(dir)}
 	return dir
 }
 

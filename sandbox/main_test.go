@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 	}
 	testenv.HearSignals()
 	check(ipc.SealDescriptors()) // what `go test` inherited is no part of any comparison
-	programs = must(os.MkdirTemp("", "programs"))
+	programs = must(os.MkdirTemp("/var/tmp", "programs"))
 	programs = paths.Resolve(programs)
 	check(os.Chmod(programs, 0o755))
 	check(os.WriteFile(filepath.Join(programs, "tests"), must(os.ReadFile(must(os.Executable()))), 0o755))

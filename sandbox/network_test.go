@@ -56,9 +56,9 @@ func TestLocalPorts(t *testing.T) {
 func (f *fixture) serveTLS(handler http.Handler) string {
 	server := httptest.NewTLSServer(handler)
 	f.t.Cleanup(server.Close)
-	f.Write("../ca.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	f.Write("ca.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	for _, name := range []string{"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "SSL_CERT_FILE", "npm_config_cafile", "PIP_CERT", "CARGO_HTTP_CAINFO"} {
-		f.setenv(name + "=" + f.Path("../ca.crt"))
+		f.setenv(name + "=" + f.Path("ca.crt"))
 	}
 	return must(url.Parse(server.URL)).Port()
 }

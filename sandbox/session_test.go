@@ -94,36 +94,35 @@ func TestOwnSocketsWork(t *testing.T) {
 func TestNothingIsLeftWhenTheAgentExits(t *testing.T) {
 	onLinux(t)
 	t.Parallel()
-	f, exported := newFixture(t), hostTmp(t)
+	f := newFixture(t)
 	before, mark := f.outside("ls -A"), f.mark()
-	f.run(`mkdir -p /tmp/d/e; chmod 0 /tmp/d; touch ` + exported + `; (setsid sleep 600 &>/dev/null &)`)
-	f.with(Policy{Needs: action.Host, Reach: action.Reach{Reads: []string{exported}}}).run("test -e " + exported)
+	f.run(`mkdir -p /var/tmp/d/e; chmod 0 /var/tmp/d; (setsid sleep 600 &>/dev/null &)`)
+	f.run(`true`) // its sandbox stays warm
 	holder := f.holder()
-	keeperID, _ := process.Find(parent(parent(holder)))
-	if len(marked(mark)) == 0 || !keeperID.Alive() {
+	daemonID, _ := process.Find(parent(parent(holder)))
+	if len(marked(mark)) == 0 || !daemonID.Alive() {
 		t.Fatal("nothing is running")
 	}
 	stop(f.agent)
-	eventually(t, "the keeper ends", func() bool { return !keeperID.Alive() })
+	eventually(t, "the daemon ends", func() bool { return !daemonID.Alive() })
 	if _, alive := process.Find(holder); alive || len(marked(mark)) > 0 {
 		t.Error("a process is left")
 	}
-	if left := must(os.ReadDir(filepath.Dir(f.Session.Dir))); len(left) > 0 || exists(exported) || f.outside("ls -A") != before {
+	if left := must(os.ReadDir(filepath.Dir(f.Session.Dir))); len(left) > 0 || f.outside("ls -A") != before {
 		t.Errorf("files are left: %v, %s", left, f.outside("ls -A"))
 	}
 	f.startAgent()
-	f.expect(`test ! -e /tmp/d`, "")
+	f.expect(`test ! -e /var/tmp/d`, "")
 }
 
-func TestNextSessionClearsUpAfterAKilledKeeper(t *testing.T) {
+func TestNextSessionClearsUpAfterAKilledDaemon(t *testing.T) {
 	onLinux(t)
 	t.Parallel()
-	f, exported := newFixture(t), hostTmp(t)
-	f.run(`touch ` + exported)
-	f.with(Policy{Needs: action.Host, Reach: action.Reach{Reads: []string{exported}}}).run("test -e " + exported)
-	keeperID, _ := process.Find(parent(parent(f.holder())))
-	check(syscall.Kill(keeperID.PID, syscall.SIGKILL))
-	eventually(t, "the keeper is dead", func() bool { return !keeperID.Alive() })
+	f := newFixture(t)
+	f.run(`true`)
+	daemonID, _ := process.Find(parent(parent(f.holder())))
+	check(syscall.Kill(daemonID.PID, syscall.SIGKILL))
+	eventually(t, "the daemon is dead", func() bool { return !daemonID.Alive() })
 
 	agent, abandoned := f.agent, f.Session.Dir
 	startAnother := func(name string) {
@@ -133,15 +132,15 @@ func TestNextSessionClearsUpAfterAKilledKeeper(t *testing.T) {
 		f.Session.Dir = filepath.Join(filepath.Dir(abandoned), name)
 		f.startAgent()
 		f.run("true")
-		eventually(t, "the new keeper has cleared up", func() bool { return !exists(litter) })
+		eventually(t, "the new daemon has cleared up", func() bool { return !exists(litter) })
 	}
-	if startAnother("second"); !exists(abandoned) || !exists(exported) {
+	if startAnother("second"); !exists(abandoned) {
 		t.Fatal("a session whose agent lives was cleared away")
 	}
 	stop(agent)
 	second := f.Session.Dir
-	if startAnother("third"); exists(abandoned) || exists(exported) || !exists(second) {
-		t.Errorf("still there: the session %v, its loan %v, the live session %v", exists(abandoned), exists(exported), exists(second))
+	if startAnother("third"); exists(abandoned) || !exists(second) {
+		t.Errorf("still there: the session %v, the live session %v", exists(abandoned), exists(second))
 	}
 }
 
@@ -149,14 +148,14 @@ func TestSessionLastsWhileAnyOwnerDoes(t *testing.T) {
 	onLinux(t)
 	t.Parallel()
 	f := newFixture(t)
-	f.run(`echo kept > /tmp/file`)
+	f.run(`echo kept > /var/tmp/file`)
 	first := f.agent
 	f.startAgent()
 	f.Write("../other/file", "")
 	f.Root, f.Command.Dir = f.Path("../other"), f.Path("../other")
-	f.run(`touch mine; ! touch ../work/file`)
+	f.run(`touch mine; test ! -e ../work/README.md`)
 	stop(first)
-	f.expect(`sleep 0.6; cat /tmp/file`, "kept\n")
+	f.expect(`sleep 0.6; cat /var/tmp/file`, "kept\n")
 }
 
 func TestSimultaneousFirstCallsShareASession(t *testing.T) {
@@ -165,7 +164,7 @@ func TestSimultaneousFirstCallsShareASession(t *testing.T) {
 	f := newFixture(t)
 	var shells []*shell
 	for i := range 20 {
-		shells = append(shells, f.shell(fmt.Sprintf(`touch /tmp/call%d; readlink /proc/self/ns/{net,pid}`, i)))
+		shells = append(shells, f.shell(fmt.Sprintf(`touch /var/tmp/call%d; readlink /proc/self/ns/{net,pid}`, i)))
 	}
 	for _, s := range shells {
 		check(s.Start())
@@ -181,7 +180,7 @@ func TestSimultaneousFirstCallsShareASession(t *testing.T) {
 	if seen = slices.Compact(seen); len(seen) != 1 || seen[0] == f.outside(`readlink /proc/self/ns/{net,pid}`) {
 		t.Errorf("the calls had the namespaces %q", seen)
 	}
-	f.expect(`ls /tmp | grep -c '^call'`, "20\n")
+	f.expect(`ls /var/tmp | grep -c '^call'`, "20\n")
 }
 
 func TestKilledHelpersAreReplaced(t *testing.T) {
@@ -189,19 +188,19 @@ func TestKilledHelpersAreReplaced(t *testing.T) {
 	t.Parallel()
 	for name, victim := range map[string]func(holder int) int{
 		"holder": func(holder int) int { return holder },
-		"keeper": func(holder int) int { return parent(parent(holder)) },
+		"daemon": func(holder int) int { return parent(parent(holder)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t)
-			s := f.shell(`echo kept > /tmp/file; echo ran >> count; echo ready; sleep 600`)
+			s := f.shell(`echo kept > /var/tmp/file; echo ran >> count; echo ready; sleep 600`)
 			s.started()
 			check(syscall.Kill(victim(f.holder()), syscall.SIGKILL))
 			if o := s.wait(); o.Result.Code != 137 || o.Unavailable != nil {
 				t.Errorf("the running line ended with %+v", o)
 			}
 			port := freePort()
-			f.expect(`cat /tmp/file count; `+serverProgram+` tcp :`+port+` &>/dev/null &`, "kept\nran\n")
+			f.expect(`cat /var/tmp/file count; `+serverProgram+` tcp :`+port+` &>/dev/null &`, "kept\nran\n")
 			eventually(t, "the host reaches a new server", func() bool { return greets(port) })
 		})
 	}
@@ -224,7 +223,7 @@ func TestPlaces(t *testing.T) {
 		prepare    func(*fixture)
 		line, want string
 	}{
-		"home is readable":      {func(*fixture) {}, `head -1 ~/.gitconfig`, "[user]\n"},
+		"git has its settings":  {func(*fixture) {}, `head -1 ~/.gitconfig`, "[user]\n"},
 		"workspace is home":     {func(f *fixture) { f.Root = f.Places.Home }, `head -1 README.md; test ! -e ~/.loopcode`, "# Example\n"},
 		"outside the workspace": {func(f *fixture) { f.Command.Dir = f.Places.Home }, `touch work/file; ls`, "work\n"},
 		"no repository":         {func(f *fixture) { f.outside(`rm -rf .git`) }, `touch file; ls file`, "file\n"},
@@ -272,7 +271,9 @@ func TestRootBesideOtherUsers(t *testing.T) {
 	f.outside(`mkdir -m 700 db; touch db/.envrc db/server.key; chown -R 65534:65534 db`)
 	serve(t, "unix", f.Path("db/s"), greeter)
 	f.Policy.Reach.HideSecretsIn = []string{f.Root}
-	f.expect(`! cat db/server.key 2>/dev/null`, "")
+	if o := f.try(`cat db/server.key`); !o.failed() {
+		t.Errorf("got %+v", o)
+	}
 	if got := f.try(`touch db/file`).Result.Hint; !strings.Contains(got, "other users' files") {
 		t.Errorf("the hint is %q", got)
 	}

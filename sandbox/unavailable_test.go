@@ -45,12 +45,12 @@ func TestFreshSandboxPerLine(t *testing.T) {
 			f := newFixture(t)
 			f.Programs = map[string]string{"nsenter": nsenter}
 			mark := f.mark()
-			o := f.try(`echo kept > /tmp/file; sleep 600 & touch ~/file || cat ~/.ssh/id_ed25519`)
+			o := f.try(`echo kept > /var/tmp/file; sleep 600 & cat ~/.ssh/id_ed25519`)
 			if o.Degraded == nil || !strings.Contains(o.Degraded.Cause, "nsenter") || !o.failed() || o.stdout != "" {
 				t.Errorf("got %+v", o)
 			}
 			eventually(t, "the job ends with its line", func() bool { return len(marked(mark)) == 0 })
-			f.expect(`cat /tmp/file`, "kept\n")
+			f.expect(`cat /var/tmp/file`, "kept\n")
 		})
 	}
 }
@@ -70,10 +70,10 @@ func TestHalfAKilledBubblewrapHoldsNoLineUp(t *testing.T) {
 	onLinux(t)
 	t.Parallel()
 	f := newFixture(t)
-	f.run(`true`)
 	// Once, it forks and dies, and the fork keeps every descriptor.
-	f.Write("../bwrap", "#!/bin/sh\nif "+need(t, "mkdir")+" "+f.Path("../failed")+" 2>/dev/null; then "+need(t, "sleep")+" 3600 & kill -KILL $$; fi\nexec "+need(t, "bwrap")+` "$@"`)
+	f.Write("../bwrap", "#!/bin/sh\nif test -e "+f.Path("armed")+" && "+need(t, "mkdir")+" "+f.Path("../failed")+" 2>/dev/null; then "+need(t, "sleep")+" 3600 & kill -KILL $$; fi\nexec "+need(t, "bwrap")+` "$@"`)
 	f.Programs = map[string]string{"bwrap": f.Path("../bwrap")}
+	f.with(Policy{Network: true}).run(`touch armed`)
 	if f.expect(`echo ran`, "ran\n"); !exists(f.Path("../failed")) {
 		t.Error("it never failed")
 	}
@@ -88,7 +88,7 @@ func TestProbeLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestProbeLatelyRemembersOnlySuccess(t *testing.T) {
+func TestProbeCachedRemembersOnlySuccess(t *testing.T) {
 	onLinux(t)
 	f := newFixture(t)
 	counted := "#!/bin/sh\necho >> " + f.Path("runs") + "\n"

@@ -63,7 +63,6 @@ func Run(listener *os.File) error {
 		case <-stop:
 			d.mu.Lock()
 			d.clearUp()
-			d.closeHomes()
 			return nil
 		case <-ticks:
 			d.mu.Lock()
@@ -225,7 +224,6 @@ func (d *daemon) over() bool {
 
 // finish ends the session for good.
 func (d *daemon) finish() error {
-	defer d.closeHomes() // last, as it may prune for seconds
 	d.clearUp()
 	if d.tmp == nil || !d.session.lockedBy(d.lock) {
 		return nil
@@ -250,4 +248,7 @@ func (d *daemon) clearUp() {
 	}
 	d.indexes.Unmark()
 	d.tmp.Close()
+	for _, home := range d.homes {
+		home.Close()
+	}
 }

@@ -71,12 +71,6 @@ func (d *daemon) beginHome(l *line, caches []paths.Cache) (*private.Use, error) 
 	return d.homes[key].Begin(layer, caches)
 }
 
-func (d *daemon) closeHomes() {
-	for _, home := range d.homes {
-		home.Close()
-	}
-}
-
 func (d *daemon) ownFolders(l *line) []plan.Mount {
 	var mounts []plan.Mount
 	for i, folder := range l.home.Folders {
