@@ -17,8 +17,6 @@ type Way int
 const (
 	Skip Way = iota
 	Copy
-	// Link makes a symlink to the original.
-	Link
 )
 
 // A Mirror copies from one folder to the same names in another.
@@ -26,8 +24,6 @@ type Mirror struct {
 	From, To *os.Root
 	// Choose decides on each name. The second file is nil if To has none.
 	Choose func(name string, from, to fs.FileInfo) Way
-	// Made, if set, is told of every file and folder that is written.
-	Made func(name string, replaced fs.FileInfo)
 }
 
 // Newer is the usual choice of files: those that are missing or out of date.
@@ -39,17 +35,17 @@ func (m Mirror) Run(name string) error {
 	if _, err := m.From.Lstat(name); err != nil {
 		return nil //nolint:nilerr // nothing to copy
 	}
-	if err := m.parents(filepath.Dir(name)); err != nil {
+	if err := m.makeParents(filepath.Dir(name)); err != nil {
 		return err
 	}
 	return m.copy(name)
 }
 
-func (m Mirror) parents(dir string) error {
+func (m Mirror) makeParents(dir string) error {
 	if _, err := m.To.Lstat(dir); err == nil || dir == "." {
 		return nil
 	}
-	return errors.Join(m.parents(filepath.Dir(dir)), m.made(dir, nil, m.To.Mkdir(dir, 0o700)))
+	return errors.Join(m.makeParents(filepath.Dir(dir)), m.To.Mkdir(dir, 0o700))
 }
 
 func (m Mirror) copy(name string) error {
@@ -57,30 +53,28 @@ func (m Mirror) copy(name string) error {
 	if err != nil {
 		return err
 	}
-	to, _ := m.To.Lstat(name)
-	way := m.Choose(name, from, to)
+	to, _ := m.To.Lstat(name) // nil if it is missing
 	switch {
-	case way == Skip, to != nil && to.IsDir() != from.IsDir():
+	case m.Choose(name, from, to) == Skip, to != nil && to.IsDir() != from.IsDir():
 		return nil
 	case from.IsDir():
-		return m.folder(name, from, to)
-	case way == Link:
-		return m.replace(name, to, func(draft string) error { return m.To.Symlink(filepath.Join(m.From.Name(), name), draft) })
+		return m.copyFolder(name, from, to)
 	case from.Mode().IsRegular():
-		return m.replace(name, to, func(draft string) error { return m.file(name, draft) })
+		return m.replace(name, func(draft string) error { return m.copyFile(name, draft) })
 	case from.Mode().Type() == fs.ModeSymlink:
 		target, err := m.From.Readlink(name)
 		if err != nil {
 			return err
 		}
-		return m.replace(name, to, func(draft string) error { return m.To.Symlink(target, draft) })
+		return m.replace(name, func(draft string) error { return m.To.Symlink(target, draft) })
 	}
 	return nil
 }
 
-func (m Mirror) folder(name string, from, to fs.FileInfo) error {
+func (m Mirror) copyFolder(name string, from, to fs.FileInfo) error {
 	if to == nil {
-		if err := m.made(name, nil, m.To.Mkdir(name, from.Mode().Perm()|0o700)); err != nil && !errors.Is(err, fs.ErrExist) {
+		err := m.To.Mkdir(name, from.Mode().Perm()|0o700)
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
@@ -97,7 +91,7 @@ func (m Mirror) folder(name string, from, to fs.FileInfo) error {
 }
 
 // replace has write make a draft, which then takes name's place in one step.
-func (m Mirror) replace(name string, old fs.FileInfo, write func(draft string) error) error {
+func (m Mirror) replace(name string, write func(draft string) error) error {
 	draft := filepath.Join(filepath.Dir(name), ".loopsh-"+rand.Text())
 	err := write(draft)
 	if err == nil {
@@ -106,17 +100,10 @@ func (m Mirror) replace(name string, old fs.FileInfo, write func(draft string) e
 	if err != nil {
 		_ = m.To.Remove(draft) // it may never have been made
 	}
-	return m.made(name, old, err)
-}
-
-func (m Mirror) made(name string, old fs.FileInfo, err error) error {
-	if err == nil && m.Made != nil {
-		m.Made(name, old)
-	}
 	return err
 }
 
-func (m Mirror) file(name, draft string) error {
+func (m Mirror) copyFile(name, draft string) error {
 	from, err := m.From.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may have become a pipe
 	if err != nil {
 		return err

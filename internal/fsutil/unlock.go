@@ -16,7 +16,10 @@ func Unlock(dir string, need fs.FileMode) (relock func()) {
 		return func() {}
 	}
 	info, err := os.Lstat(dir)
-	if err != nil || !info.IsDir() || os.Chmod(dir, info.Mode()|need) != nil {
+	if err != nil || !info.IsDir() {
+		return func() {}
+	}
+	if err := os.Chmod(dir, info.Mode()|need); err != nil {
 		return func() {}
 	}
 	return func() { _ = os.Chmod(dir, info.Mode()) } // it may have gone meanwhile
@@ -24,7 +27,7 @@ func Unlock(dir string, need fs.FileMode) (relock func()) {
 
 // Remove deletes path and all in it, even folders that were made read-only.
 func Remove(path string) error {
-	if os.RemoveAll(path) == nil {
+	if err := os.RemoveAll(path); err == nil {
 		return nil
 	}
 	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
