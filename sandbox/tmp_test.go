@@ -184,6 +184,13 @@ func TestExportPlantsNothingInTheHostsFolder(t *testing.T) {
 	f.hostPrints(`find $T -type f | sort | xargs cat`, before)
 }
 
+func TestExportPutsNoProgramOnPath(t *testing.T) {
+	f, _, _, path := tmpFixture(t)
+	f.setenv("PATH=" + path + "/bin:" + path + "/link:" + os.Getenv("PATH"))
+	f.expectTmpNote(`mkdir -p $T/bin $T/real; cp /bin/true $T/bin/planted; cp /bin/true $T/real/planted; ln -s real $T/link`, "would obey")
+	f.hostPrints(`! type -P planted; ls $T/real`, "planted\n")
+}
+
 func TestLargeTmpFolderIsShownReadOnly(t *testing.T) {
 	f, confined, _, path := tmpFixture(t)
 	f.outside(`mkdir $T; echo a > $T/a; truncate -s 1G $T/large`)

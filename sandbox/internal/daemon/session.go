@@ -11,7 +11,6 @@ import (
 	"loopsh/internal/fsutil"
 	"loopsh/internal/lock"
 	"loopsh/internal/process"
-	"loopsh/sandbox/internal/private"
 )
 
 // Folder returns the part of the session's folder that the sandbox uses.
@@ -72,7 +71,6 @@ func (s Session) clearIfAbandoned() {
 	if lock.Try(held) != nil || !s.lockedBy(held) || slices.ContainsFunc(s.processes().Owners, process.ID.Alive) {
 		return
 	}
-	private.Reclaim(s.Folder())
 	_ = s.remove() // the next daemon tries again
 }
 

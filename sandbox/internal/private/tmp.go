@@ -40,6 +40,8 @@ type Tmp struct {
 	began time.Time
 	// line is the latest line. Its policy says what may cross.
 	line plan.Line
+	// searchPath holds the folders of the first line's PATH, which is the agent's.
+	searchPath []string
 	// shown are the host's paths that are too large to copy. Once named, they stay in view.
 	shown []string
 	// deadline is zero except during Tick.
@@ -86,6 +88,9 @@ func (t *Tmp) Before(line plan.Line) (shown []string) {
 		return nil
 	}
 	t.line = line
+	if t.searchPath == nil {
+		t.searchPath = searchPathOf(line.Env)
+	}
 	t.shown = slices.DeleteFunc(t.shown, t.forgetIfGone)
 	for _, path := range namedBy(line) {
 		t.name(path)
@@ -117,7 +122,8 @@ func (t *Tmp) Tick() {
 }
 
 // Close exports what is left to export. The host keeps its copies for some days, since
-// the person may have been told to open one.
+// the person may have been told to open one. Close also clears up after earlier daemons,
+// so nothing needs doing for one that was killed.
 func (t *Tmp) Close() {
 	t.sync()
 	t.watcher.close()
@@ -125,9 +131,14 @@ func (t *Tmp) Close() {
 	removeExpired()
 }
 
-// Reclaim does what is left to do for a session whose daemon was killed. All that needs
-// is in the host's /tmp: the session's folder can simply be removed.
-func Reclaim(_ string) { removeExpired() }
+func searchPathOf(env []string) []string {
+	for _, entry := range env {
+		if value, isPath := strings.CutPrefix(entry, "PATH="); isPath {
+			return filepath.SplitList(value)
+		}
+	}
+	return nil
+}
 
 // namedBy returns the paths in /tmp that a line names or starts in, and those that its patterns match.
 func namedBy(line plan.Line) []string {

@@ -31,8 +31,9 @@ func newWatcher() *watcher {
 // watch has changes in dir become pending in n. It returns a number that is the
 // same for as long as the folder is, or a negative one if it cannot be watched.
 func (w *watcher) watch(dir string, n *node) int {
-	const changes = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB
-	id, err := unix.InotifyAddWatch(w.fd, dir, changes|unix.IN_ONLYDIR|unix.IN_EXCL_UNLINK)
+	const names = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE
+	const files = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB
+	id, err := unix.InotifyAddWatch(w.fd, dir, names|files|unix.IN_ONLYDIR|unix.IN_EXCL_UNLINK)
 	if err != nil {
 		return -1
 	}

@@ -148,9 +148,9 @@ func (t *Tmp) mayExport(n *node, folder *os.Root, info fs.FileInfo) bool {
 		if err == nil && (isPublic(above) || n.parent.named) {
 			t.report(n.parent, folderClosed)
 		}
-	case t.hostObeys(n):
+	case t.hostObeys(n), t.addsProgram(n, info):
 		t.report(n, protectedName)
-	case info.Size() > maxCopyBytes && !(t.unconfined() && slices.Contains(namedBy(t.line), n.path)):
+	case info.Size() > maxCopyBytes && (!t.unconfined() || !slices.Contains(namedBy(t.line), n.path)):
 		t.report(n, tooLargeToExport)
 	default:
 		return true
@@ -173,6 +173,16 @@ func (t *Tmp) hostObeys(n *node) bool {
 	}
 	byInnerName := t.line.Places.Protected(hostTmp + strings.TrimPrefix(n.path, outermost.path))
 	return !byInnerName && t.line.Places.Protected(n.path)
+}
+
+// addsProgram reports whether exporting n would put a program on PATH, where the host would run it unconfined.
+func (t *Tmp) addsProgram(n *node, info fs.FileInfo) bool {
+	isSymlink := info.Mode().Type() == fs.ModeSymlink
+	return slices.ContainsFunc(t.searchPath, func(dir string) bool {
+		dir = filepath.Clean(dir)
+		inside := dir == n.parent.path && !info.IsDir() && info.Mode()&0o111 != 0
+		return inside || isSymlink && paths.Within(n.path, dir)
+	})
 }
 
 // leadsToOurs reports whether the symlink n leads to something that the session made.

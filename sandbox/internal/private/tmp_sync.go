@@ -88,8 +88,10 @@ func (t *Tmp) syncName(parent *node, name string, in folders, symlinks bool) boo
 
 // crosses reports whether n is of concern at all.
 func (t *Tmp) crosses(n *node) bool {
-	return !n.mountPoint && len(n.path) < maxPath && t.line.Places.InTmp(n.path) &&
-		!strings.HasPrefix(n.name(), draftPrefix) && !(n.parent == t.top && staysApart(n.name()))
+	if n.mountPoint || strings.HasPrefix(n.name(), draftPrefix) || n.parent == t.top && staysApart(n.name()) {
+		return false
+	}
+	return len(n.path) < maxPath && t.line.Places.InTmp(n.path)
 }
 
 // syncNode brings the two sides of n into step, and reports whether it has finished.
