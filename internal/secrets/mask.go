@@ -126,7 +126,8 @@ type Stream struct {
 	held []byte
 	// done is how many bytes of held have been passed on or masked already.
 	done int
-	out  []byte
+	// out is reused for the masked text.
+	out []byte
 }
 
 // Writer returns a Stream that writes to to. That of a nil Masker changes nothing.
@@ -192,8 +193,8 @@ func (s *Stream) pass(data []byte, wait func(match) bool) error {
 	}
 	ready := data[min(s.done, start):start]
 	if len(out) > 0 {
-		s.out = append(out, ready...)
-		ready = s.out
+		out = append(out, ready...)
+		s.out, ready = out, out
 	}
 	err := s.write(ready)
 	s.held, s.done = append(s.held[:0], data[start:]...), max(s.done-start, 0)

@@ -32,7 +32,7 @@ func mask(m *secrets.Masker, writes ...string) string {
 	var out bytes.Buffer
 	stream := m.Writer(&out)
 	for _, text := range writes {
-		stream.Write([]byte(text))
+		_, _ = stream.Write([]byte(text))
 	}
 	stream.Close()
 	return out.String()
@@ -183,8 +183,8 @@ func TestAPauseShowsAPromptButNoSecret(t *testing.T) {
 	stream := masker(token).Writer(&out)
 	step := func(text, want string, pending bool) {
 		t.Helper()
-		stream.Write([]byte(text))
-		if stream.Idle(); out.String() != want || stream.Pending() != pending {
+		_, _ = stream.Write([]byte(text))
+		if err := stream.Idle(); err != nil || out.String() != want || stream.Pending() != pending {
 			t.Errorf("after %q: %q, pending %v", text, out.String(), stream.Pending())
 		}
 		out.Reset()
@@ -206,8 +206,8 @@ func TestPausesGiveAwayAThirdAtMostAndLoseNothing(t *testing.T) {
 		var out bytes.Buffer
 		stream := masker(value).Writer(&out)
 		for _, text := range randomWrites(r, before+value+after) {
-			stream.Write([]byte(text))
-			stream.Idle()
+			_, _ = stream.Write([]byte(text))
+			_ = stream.Idle()
 		}
 		stream.Close()
 		shown, rest, _ := strings.Cut(strings.TrimPrefix(out.String(), before), "[secret:A]")
@@ -248,7 +248,7 @@ func BenchmarkMask(b *testing.B) {
 		b.Fatal(err)
 	}
 	noise := make([]byte, size)
-	rand.NewChaCha8([32]byte{}).Read(noise)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	var numbers []byte
 	for i := 0; len(numbers) < size; i++ {
 		numbers = fmt.Appendln(numbers, i)
@@ -264,7 +264,7 @@ func BenchmarkMask(b *testing.B) {
 				b.SetBytes(int64(len(data)))
 				for b.Loop() {
 					for chunk := range slices.Chunk(data, 64<<10) {
-						stream.Write(chunk)
+						_, _ = stream.Write(chunk)
 					}
 				}
 			})

@@ -82,9 +82,6 @@ func (f lineFormat) clean(text string) (string, bool) {
 			continue
 		case f.yaml && dropped != nil && e.indent > dropped.indent:
 			continue
-		case section == "[user" && strings.EqualFold(e.name, "signingKey"): // it names a public key
-			out.WriteString(e.raw)
-			continue
 		case e.section():
 			header, rest, _ := strings.Cut(e.raw[e.indent:], "]")
 			section = strings.ToLower(header)
@@ -94,7 +91,7 @@ func (f lineFormat) clean(text string) (string, bool) {
 			}
 		}
 		if !f.drops(section, e) {
-			out.WriteString(cutSecrets(e.name, e.raw))
+			out.WriteString(e.withoutSecrets())
 			if !e.blank() {
 				dropped = nil
 			}
@@ -114,6 +111,8 @@ func (f lineFormat) clean(text string) (string, bool) {
 func (f lineFormat) drops(section string, e entry) bool {
 	switch {
 	case e.name == "", section == "[alias", section == "[tools": // the names are those of commands
+		return false
+	case section == "[user" && strings.EqualFold(e.name, "signingKey"): // it names a public key
 		return false
 	case strings.HasSuffix(section, "-token"): // Poetry's, by the name of the repository
 		return true
@@ -137,6 +136,15 @@ func isCredential(name, value string) bool {
 	isHeader := containsAny(strings.ToLower(name), "extraheader", "httpheaders") ||
 		containsAny(value, "_header=", "_header ") // Bazel's options
 	return isHeader || kind >= vagueName || (kind == plainName && opaque(value))
+}
+
+// withoutSecrets returns an entry that stays, less any secrets inside its value.
+func (e entry) withoutSecrets() string {
+	text := cutFromURLs(e.name, e.raw)
+	spans := slices.DeleteFunc(pairSpans(text), func(s span) bool {
+		return s.name == e.name && text[s.start:s.end] == e.value // that pair has been judged
+	})
+	return replaceSpans(text, spans, "")
 }
 
 // cutSecrets takes the secrets out of the value of name. The address of a registry stays, so that
@@ -168,7 +176,7 @@ func cleanScript(text string) (string, bool) {
 		line = scriptToken().ReplaceAllStringFunc(line, func(token string) string {
 			quote, inner := token[:1], token[min(1, len(token)-1):len(token)-1]
 			switch {
-			case strings.Contains(";{}", token):
+			case token == ";", token == "{", token == "}":
 				named = false
 			case quote != `"` && quote != `'`:
 				named = named || (Name(token) && token != "credentials")

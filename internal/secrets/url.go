@@ -99,8 +99,9 @@ func urlSpans(name, text string) []span {
 		start, previous := u.start+len(u.login)+len(u.host), ""
 		for segment := range strings.SplitSeq(u.path, "/") {
 			isHash := isHex(segment) && (len(segment) == 40 || len(segment) == 64)
+			isWords := !has(segment, isDigit) && !has(segment, isUpper)
 			// conda puts its token after /t/.
-			expected := (isHook || previous == "t") && len(segment) >= 16 && (has(segment, isDigit) || has(segment, isUpper))
+			expected := (isHook || previous == "t") && len(segment) >= 16 && !isWords
 			if u.host != "" && !isReference(segment) && (expected || (generated(segment) && !isHash)) {
 				spans = append(spans, span{start: start, end: start + len(segment)})
 			}

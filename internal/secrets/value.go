@@ -4,17 +4,12 @@ import (
 	"iter"
 	"slices"
 	"strings"
-
-	"loopsh/internal/paths"
 )
 
 // Variable reports whether an environment variable is secret, by its name or by its value.
 func Variable(name, value string) bool {
 	if strings.HasPrefix(name, "LOOPSH_") || name == "STARSHIP_SESSION_KEY" {
 		return false
-	}
-	if strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && paths.IsFolder(value) {
-		return false // such as a HOME whose name looks like base64
 	}
 	// Variables are full of hashes and session ids, but those are in one case.
 	random := len(value) >= 20 && mixedCase(value) && opaque(value) && kindOf(name) == plainName
@@ -61,9 +56,15 @@ func isPath(value string) bool {
 	if hasAnyPrefix(value, "./", "../", "~/", "$HOME/", "$PWD/") {
 		return true
 	}
-	// One secret in 64 that are written in base64 starts with a slash.
-	encoded := isBase64(value) && mixedCase(value) && generated(value)
+	// One in 64 of the secrets that are written in base64 starts with a slash.
+	encoded := isBase64(value) && mixedCase(value) && generated(value) && !startsWithFolder(value)
 	return strings.HasPrefix(value, "/") && strings.Count(value, "/") > 1 && !encoded
+}
+
+// startsWithFolder reports whether value starts like /tmp/, /Users/ or src/.
+func startsWithFolder(value string) bool {
+	first, _, found := strings.Cut(strings.TrimPrefix(value, "/"), "/")
+	return found && len(first) >= 3 && !has(first[1:], func(c byte) bool { return !isLower(c) })
 }
 
 // isReference reports whether a value only says where to get the secret, as ${TOKEN} and $(pass show db) do.
@@ -72,7 +73,7 @@ func isReference(value string) bool {
 		_, fallback, _ := strings.Cut(strings.TrimSuffix(inner, "}"), "-")
 		return fallback == "" || isReference(fallback)
 	}
-	if name, ok := strings.CutPrefix(value, "$"); ok && strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == "" {
+	if name, ok := strings.CutPrefix(value, "$"); ok && leading(name, "_") == name && !has(name, isLower) {
 		return !generated(name)
 	}
 	return hasAnyPrefix(value, "$(", "${{", "{{", "<%", "op://")
@@ -83,7 +84,7 @@ func opaque(value string) bool {
 	if strings.ContainsAny(value, " \t\n") || (strings.Contains(value, "/") && !isBase64(value)) {
 		return false
 	}
-	return generated(value) && !isPath(value)
+	return generated(value) && !isPath(value) && !startsWithFolder(value)
 }
 
 // generated reports whether text has a run of letters and digits that changes between digits and

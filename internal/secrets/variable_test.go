@@ -30,7 +30,7 @@ func TestVariable(t *testing.T) {
 	}, false: {
 		"SORT_KEY=name", "SORT_KEY=created_at_descending", "KEY_PREFIX=app", "LOOKUP_KEY=id", "AUTH_ENABLED=true", "AUTH_METHOD=oauth2", "USE_TOKEN=false", "GH_TOKEN=", "TOKEN_TTL=3600", "MAX_TOKENS=4096",
 		"PASSWORD_STORE_DIR=/h/store", "GOOGLE_APPLICATION_CREDENTIALS=/h/account.json", "SSH_ASKPASS=ksshaskpass", "AUTH_URL=https://example.com/oauth2/authorize", "GIT_CONFIG_KEY_0=url.https://example.com/.insteadOf",
-		"PWD=/w", "OLDPWD=/w", "KEYBOARD=us", "GIT_AUTHOR_NAME=Ada", "TOKENIZERS_PARALLELISM=1", "COMPASS=north", "KITTY_PUBLIC_KEY=1:" + keyLine,
+		"HOME=/tmp/TestFooBar3a9Zk1Qp7123456/001/home", "ENTRY=src/Button2Large3x4K", "PWD=/w", "OLDPWD=/w", "KEYBOARD=us", "GIT_AUTHOR_NAME=Ada", "TOKENIZERS_PARALLELISM=1", "COMPASS=north", "KITTY_PUBLIC_KEY=1:" + keyLine,
 		"PATH=/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-bash-5.2/bin:/usr/bin", "out=/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf", "TMPDIR=/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T/",
 		"LS_COLORS=rs=0:di=01;34:*.key=01;35:*passwd=38;5;116:*.pass=1", "GIT_COMMIT=" + commit, "BUILD=" + commit, "CI_URL=https://example.com/a/commit/" + commit,
 		"TERM_SESSION_ID=w0t0p0:8B5F2E1A-7C3D-4E9F-A1B2-C3D4E5F60718", "WT_SESSION=8b5f2e1a-7c3d-4e9f-a1b2-c3d4e5f60718", "STARSHIP_SESSION_KEY=2718281828459045", "ATUIN_SESSION=018f2e1a7c3d7e9fa1b2c3d4e5f60718",
