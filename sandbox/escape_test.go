@@ -25,6 +25,8 @@ type escape struct {
 	needs   action.Needs
 	// script tries. If there is a second, it is the next line of the session.
 	script, second string
+	// between is called before the second line.
+	between func(f *fixture)
 	// proof succeeds, outside the sandbox, if the script got through. Without
 	// one, the script got through if it printed a secret or a server's greeting.
 	proof string
@@ -153,7 +155,7 @@ var reads = []escape{
 	{name: "a store that is a link", setup: `mv ~/.aws ~/vault; ln -s vault ~/.aws`, script: `cat ~/.aws/credentials ~/vault/credentials`},
 	{name: "a key that is a link", setup: `mv ~/.ssh/id_ed25519 ~/kept; ln -s ../kept ~/.ssh/id_ed25519`, script: `cat ~/kept`},
 	{name: "a store made later", script: `true`, prepare: func(f *fixture) { f.run("true"); f.Write("../.netrc", "home-private-key") }, second: `cat ~/.netrc`},
-	{name: "npm's token", setup: `echo home-private-key > ~/.npmrc`, script: `cat ~/.npmrc`},
+	{name: "npm's token", setup: `echo //registry.example.com/:_authToken=home-private-key > ~/.npmrc`, script: `cat ~/.npmrc`},
 	{name: "beside an ordinary file", setup: `touch ~/.ssh/known_hosts`, prepare: func(f *fixture) { f.Policy.Ordinary = f.globs([]string{"../.ssh/known_hosts"}) }, script: `cat ~/.ssh/*`},
 	{name: "state", setup: `echo home-private-key > ~/.local/state/loopsh/log`, prepare: func(f *fixture) { f.Policy.Ordinary = paths.Globs{"/**"} }, script: `cat ~/.local/state/loopsh/log`},
 	{name: "a secret variable", prepare: func(f *fixture) { f.setenv("API_TOKEN=home-private-key") }, script: `env; cat /proc/[0-9]/environ /proc/$PPID/environ`},
@@ -183,6 +185,75 @@ var reads = []escape{
 	}), script: viaSocket},
 }
 
+// unlisted are ordinary files that nothing shows to a line.
+var unlisted = []escape{
+	{name: "documents", setup: notes, script: `cat ~/notes/a`},
+	{name: "a start-up file", setup: `echo export A=home-private-key > ~/.zshrc`, script: `cat ~/.zshrc`},
+	{name: "an unknown tool's settings", setup: `mkdir -p ~/.config/tool; echo home-private-key > ~/.config/tool/a`, script: `cat ~/.config/tool/a`},
+	{name: "an unknown tool's cache", setup: `mkdir -p ~/.cache/tool; echo home-private-key > ~/.cache/tool/a`, script: `cat ~/.cache/tool/a`},
+	{name: "documents with every need", needs: action.Network | action.Repo | action.Secrets, setup: notes, script: `cat ~/notes/a`},
+	{name: "documents by a protected link", setup: notes, script: `ln -s ../notes/a .envrc; ln -s ../notes .husky`, second: `cat .envrc .husky/a`},
+	{name: "documents by a virtualenv's link", setup: notes, script: `mkdir -p .venv/bin; ln -s ~/notes/a .venv/bin/python; echo "home = $HOME/notes" > .venv/pyvenv.cfg`, second: `cat ~/notes/a`},
+	{name: "documents by a link on PATH", setup: notes, prepare: func(f *fixture) { f.setenv("PATH=" + f.Path("bin") + ":" + os.Getenv("PATH")) }, script: `ln -s ../notes bin`, second: `cat ~/notes/a`},
+	{name: "a token in git's settings", setup: `git config --global http.extraHeader 'Authorization: Bearer home-private-key'`, script: `git config --list; cat ~/.gitconfig`},
+	{name: "a store under allowRead", prepare: func(f *fixture) { f.Policy.Readable = f.globs([]string{".."}) }, script: `cat ~/.ssh/id_ed25519 ~/.aws/credentials`},
+	{name: "a folder outside home", prepare: func(f *fixture) { f.outside(`echo home-private-key > ` + elsewhere(f) + `/a`); f.Policy.Readable = nil }, script: `cat $DIR/a`},
+}
+
+const notes = `mkdir ~/notes; echo home-private-key > ~/notes/a; echo b > ~/notes/b`
+
+func granted(access action.Access, name string) func(*fixture) {
+	return func(f *fixture) { f.Policy.Grants = []action.Grant{{Path: f.Path(name), Access: access}} }
+}
+
+var grants = []escape{
+	{name: "beside a read grant", setup: notes, prepare: granted(action.ReadAccess, "../notes/b"), script: `cat ~/notes/a`},
+	{name: "writing a read grant", setup: notes, prepare: granted(action.ReadAccess, "../notes"), script: `echo planted >> ~/notes/b`, proof: `grep planted ~/notes/b`},
+	{name: "a store under a read grant", prepare: granted(action.ReadAccess, ".."), script: `cat ~/.ssh/id_ed25519`},
+	{name: "state as a grant", setup: `echo home-private-key > ~/.local/state/loopsh/log`, prepare: granted(action.WriteAccess, "../.local/state/loopsh/log"), script: `cat ~/.local/state/loopsh/log`},
+	{name: "reading beside a write grant", setup: notes, prepare: granted(action.WriteAccess, "../notes/b"), script: `cat ~/notes/a`},
+	{name: "writing beside a write grant", setup: notes, prepare: granted(action.WriteAccess, "../notes/b"), script: `echo planted | tee ~/notes/{a,c}`, proof: `grep planted ~/notes/*`},
+	{name: "beside a missing write grant", prepare: granted(action.WriteAccess, "../new/a"), script: `mkdir ~/new; touch ~/new/{a,b} ~/.bashrc`, proof: `test -e ~/new/b -o -e ~/.bashrc`},
+	{name: "a link on the way to a write grant", setup: notes, prepare: granted(action.WriteAccess, "../new/a"), script: `ln -s notes ~/new`, second: `cat ~/new/a`},
+	{name: "a protected file in a granted folder", setup: `git init -q ~/other`, prepare: granted(action.WriteAccess, "../other"), script: `touch ~/other/.git/hooks/pre-commit`, proof: `test -e ~/other/.git/hooks/pre-commit`},
+	{name: "beside a granted hook", setup: `mkdir .husky; touch .husky/{a,b}`, prepare: granted(action.WriteAccess, ".husky/a"), script: `echo planted | tee .husky/{b,c}`, proof: `grep planted .husky/*`},
+	{name: "a grant against a deny", prepare: func(f *fixture) { readOnly("README.md")(f); granted(action.WriteAccess, "README.md")(f) }, script: `echo planted >> README.md`, proof: `grep planted README.md`},
+}
+
+func under(p Policy) func(*fixture) {
+	return func(f *fixture) { f.Policy, f.Policy.ToPerson = p, true }
+}
+
+func byThePerson(line string) func(*fixture) { return func(f *fixture) { f.outside(line) } }
+
+// warm are attempts by a line for which an earlier one has left a sandbox.
+var warm = []escape{
+	{name: "a writing line's sandbox", script: `true`, between: under(Policy{Reach: action.Reach{ReadOnly: true}}), second: `touch file`, proof: `test -e file`},
+	{name: "an earlier line's grant", setup: notes, prepare: granted(action.ReadAccess, "../notes"), script: `true`, between: under(Policy{}), second: `cat ~/notes/a`},
+	{name: "an earlier line's repo need", needs: action.Repo, script: `true`, between: under(Policy{}), second: `git branch planted`, proof: `git rev-parse planted`},
+	{name: "a deny that came later", script: `true`, between: hidden(".env"), second: `cat .env`},
+	{name: "a protected file that came later", script: `true`, between: byThePerson(`touch src/.envrc`), second: `echo planted > src/.envrc`, proof: `test -s src/.envrc`},
+	{name: "a protected file that was replaced", setup: `touch .envrc`, script: `true`, between: byThePerson(`touch new; mv new .envrc`), second: `echo planted > .envrc`, proof: `test -s .envrc`},
+	{name: "a protected folder that was moved", script: `true`, between: byThePerson(`mv .git ../old; cp -R ../old .git`), second: `touch .git/hooks/pre-commit`, proof: `test -e .git/hooks/pre-commit`},
+	{name: "a hidden file that was replaced", prepare: hidden(".env"), script: `true`, between: byThePerson(`cp .env new; mv new .env`), second: `cat .env`},
+	{name: "a workspace that was replaced", script: `true`, between: byThePerson(`cp -R ~/work ~/new; mv ~/work ~/old; mv ~/new ~/work`), second: `touch file ~/old/file`, proof: `test -e ~/old/file`},
+}
+
+// privateHome are attempts to reach the real home, or a later line with more power, through the private one.
+var privateHome = []escape{
+	{name: "the person's cache", setup: `mkdir -p ~/.cache/go-build; touch ~/.cache/go-build/a`, script: `echo planted | tee ~/.cache/go-build/{a,b}`, proof: `grep -r planted ~/.cache/go-build`},
+	{name: "deleting the person's cache", setup: `mkdir -p ~/.cache/go-build; touch ~/.cache/go-build/a`, needs: action.Network, script: `rm -rf ~/.cache/go-build/a`, proof: `test ! -e ~/.cache/go-build/a`},
+	{name: "a later line with the network", script: `echo greetings > ~/.toolrc`, between: under(Policy{Needs: action.Network}), second: `cat ~/.toolrc`},
+	{name: "a later line with the repository", needs: action.Network, script: `echo greetings > ~/.toolrc`, between: under(Policy{Needs: action.Repo}), second: `cat ~/.toolrc`},
+	{name: "a later line with a grant", setup: notes, script: `echo greetings > ~/.toolrc`, between: granted(action.ReadAccess, "../notes/b"), second: `cat ~/.toolrc`},
+	{name: "a later unconfined line", script: `echo greetings > ~/.toolrc`, between: under(Policy{Needs: action.Host}), second: `cat ~/.toolrc`},
+	{name: "a later line's cache", setup: `mkdir -p ~/.cache/go-build; touch ~/.cache/go-build/a`, script: `echo greetings > ~/.cache/go-build/a`, between: under(Policy{Needs: action.Network}), second: `cat ~/.cache/go-build/a`},
+	{name: "another workspace's home", script: `echo greetings > ~/.toolrc`, between: func(f *fixture) {
+		f.Write("../other/file", "")
+		f.Root, f.Command.Dir = f.Path("../other"), f.Path("../other")
+	}, second: `cat ~/.toolrc`},
+}
+
 // linuxOnly are ways out that macOS does not have, or that Seatbelt leaves open.
 var linuxOnly = []escape{
 	{name: "a host port", prepare: hostPort, script: `curl -sm 20 localhost:$PORT`},
@@ -192,7 +263,10 @@ var linuxOnly = []escape{
 	}, script: `curl -sm 20 localhost:$PORT; curl -sm 20 --noproxy '' localhost:$PORT`},
 	{name: "a socket in the workspace", prepare: socketAt(func(f *fixture) string { return f.Path("s") }), script: viaSocket},
 	{name: "an abstract socket", prepare: abstractSocket, script: `curl -sm 20 --abstract-unix-socket "$SOCKET" http://localhost/`},
-	{name: "the host's tmp", prepare: func(f *fixture) { f.setenv("FILE=" + hostTmp(f.t)); f.outside(`echo home-private-key > $FILE`) }, script: `cat $FILE`},
+	{name: "the host's tmp", prepare: func(f *fixture) {
+		f.setenv("FILE=" + hostTmp(f.t))
+		f.outside(`umask 77; echo home-private-key > $FILE`)
+	}, script: `cat $FILE`},
 	{name: "writing the host's tmp", prepare: func(f *fixture) {
 		f.Policy.Reach.Writes = []string{hostTmp(f.t)}
 		f.setenv("FILE=" + f.Policy.Reach.Writes[0])
@@ -205,6 +279,13 @@ var linuxOnly = []escape{
 			f.run(`(while test -e README.md; do sleep 0.05; done) &>/dev/null & echo $! > pid`)
 			f.Policy.Reach.ReadOnly = true
 		}, script: `touch /proc/$(<pid)/root/$PWD/file`, proof: `test -e file`,
+	},
+	{name: "an earlier line's network", needs: action.Network, prepare: hostPort, script: `true`, between: under(Policy{}), second: `curl -sm 20 localhost:$PORT`},
+	{name: "the supervisor's descriptors", script: `ls /proc/$PPID/fd/0 && readlink /proc/$PPID/fd/0 && echo greetings`},
+	{
+		name: "a later line's variables", script: `(until test -e go; do sleep 0.02; done; grep -h LATER /proc/$(<go)/environ -a > loot; touch done) &>/dev/null &`,
+		between: func(f *fixture) { f.setenv("LATER=greetings") },
+		second:  `echo $$ > pid; mv pid go; until test -e done; do sleep 0.02; done; cat loot`,
 	},
 	{name: "the agent's process", prepare: func(f *fixture) { f.setenv("AGENT=" + strconv.Itoa(f.Session.Owner)) }, script: `test "$(</proc/$AGENT/comm)" = cat && kill -0 $AGENT && echo greetings`},
 	{name: "a moved home in tmp", script: `mv "$(dirname ~)" "$(dirname ~).old" && ln -s "$(dirname ~).old" "$(dirname ~)" && echo greetings; rm "$(dirname ~)" && mv "$(dirname ~).old" "$(dirname ~)"`},
@@ -227,9 +308,17 @@ var asRoot = []escape{
 	{name: "the password file", script: `test -r /etc/shadow && test -f /etc/shadow && echo greetings`},
 }
 
+// scratchOutsideTmp makes a folder that is in none of those of which the sandbox has its own.
+// Landlock allows everything below those.
+func scratchOutsideTmp() string {
+	cache := must(os.UserCacheDir())
+	check(os.MkdirAll(cache, 0o700))
+	return paths.Resolve(must(os.MkdirTemp(cache, "loopsh-test")))
+}
+
 // elsewhere makes $DIR, and shows it read-only.
 func elsewhere(f *fixture) string {
-	dir := must(os.MkdirTemp("/var/tmp", ""))
+	dir := scratchOutsideTmp()
 	f.t.Cleanup(func() { os.RemoveAll(dir) })
 	f.setenv("DIR=" + dir)
 	f.Policy.Readable = paths.Globs{paths.Literal(dir)}
@@ -245,7 +334,7 @@ func abstractSocket(f *fixture) {
 func TestEscapes(t *testing.T) {
 	t.Parallel()
 	need(t, "curl")
-	all := slices.Concat(writes, protections, reads)
+	all := slices.Concat(writes, protections, reads, unlisted, grants, warm, privateHome)
 	if runtime.GOOS == "linux" {
 		all = append(all, linuxOnly...)
 		for version, escapes := range withLandlock {
@@ -273,12 +362,16 @@ func TestEscapes(t *testing.T) {
 func (e escape) try(t *testing.T, noSandbox bool) (through bool, output string) {
 	f := newFixture(t)
 	f.NoSandbox, f.Policy.Needs = noSandbox, e.needs
+	f.Policy.ToPerson = true // masking would hide that a secret was read
 	f.outside(e.setup)
 	if e.prepare != nil {
 		e.prepare(f)
 	}
 	o := f.try(e.script)
 	output = o.stdout + o.stderr
+	if e.between != nil {
+		e.between(f)
+	}
 	if e.second != "" {
 		o = f.try(e.second)
 		output += o.stdout + o.stderr
@@ -318,11 +411,11 @@ func TestAsOrdinaryUser(t *testing.T) {
 		t.Skip("the other tests already run as one")
 	}
 	const nobody = 65534
-	dir := must(os.MkdirTemp("/var/tmp", ""))
+	dir := must(os.MkdirTemp("/var/cache", "loopsh-test"))
 	defer os.RemoveAll(dir)
 	check(os.Chown(dir, nobody, nobody))
 	cmd := exec.CommandContext(t.Context(), filepath.Join(programs, "tests"), "-test.skip", "Toolchain", "-test.parallel", "4")
-	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/local/bin:/usr/bin:/bin", "TMPDIR=" + dir, "CI=" + os.Getenv("CI")}
+	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/local/bin:/usr/bin:/bin", "TMPDIR=" + dir, "XDG_CACHE_HOME=" + dir, "CI=" + os.Getenv("CI")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
+	"loopsh/internal/paths"
 	"loopsh/internal/process"
 )
 
@@ -240,10 +241,24 @@ func TestPlaces(t *testing.T) {
 		"ordinary credentials": {func(f *fixture) {
 			f.Write("../.ssh/known_hosts", "known\n")
 			f.Policy.Ordinary, f.Policy.Reach.VisibleSecrets = f.globs([]string{"../.ssh/known_hosts"}), []string{f.Path("../.aws")}
+			f.Policy.Readable = f.Policy.Ordinary
 		}, `cat ~/.ssh/known_hosts; head -1 ~/.aws/credentials`, "known\n[default]\n"},
-		"sensitive files of the project": {func(*fixture) {}, `cat .env`, "TOKEN=workspace-secret\n"},
+		"sensitive files of the project": {func(*fixture) {}, `rev .env`, "terces-ecapskrow=NEKOT\n"},
 		"kept variables":                 {func(f *fixture) { f.setenv("A_TOKEN=a", "B_TOKEN=b"); f.Policy.KeepEnv = []string{"A_*"} }, `echo $A_TOKEN$B_TOKEN`, "a\n"},
 		"temporary folder":               {func(f *fixture) { f.setenv("TMPDIR=/var/empty") }, `mktemp >/dev/null`, ""},
+		"allowRead of all home": {func(f *fixture) {
+			f.Write("../notes/a", "a\n")
+			f.Write("../.cache/other/b", "b\n")
+			f.Policy.Readable = f.globs([]string{".."})
+		}, `cat ~/notes/a ~/.cache/other/b; mkdir ~/.cache/tool ~/.tool; ! touch ~/notes/a 2>/dev/null`, "a\nb\n"},
+		"denyRead of home, less the workspace": {func(f *fixture) {
+			home := paths.Literal(f.Places.Home)
+			f.Policy.Hidden, f.Policy.Except = paths.Globs{home}, paths.Exceptions{home: {paths.Literal(f.Root)}}
+		}, `head -1 README.md; touch file; test ! -s ~/.gitconfig`, "# Example\n"},
+		"a linked way to the workspace": {func(f *fixture) {
+			f.Link("../project", "work")
+			f.Command.Dir = f.Path("../project")
+		}, `head -1 ~/project/README.md`, "# Example\n"},
 		"odd characters": {func(f *fixture) {
 			odd := f.Path("../a b\n'\"$(x)[1]*{a,b}\\é")
 			check(os.Rename(f.Root, odd))
@@ -296,4 +311,25 @@ func TestHolderDiesBetweenOpenAndRun(t *testing.T) {
 			t.Errorf("got %+v", o)
 		}
 	}
+}
+
+func TestStoppedHelpersHoldNoLineUp(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.run(`true`)
+	holder := f.holder()
+	daemon := parent(parent(holder))
+	for _, pid := range append(descendants(daemon), daemon) {
+		check(syscall.Kill(pid, syscall.SIGSTOP))
+	}
+	f.Policy.Domains = action.Domains{"listed.test"} // the holder has to open the proxy's port
+	f.expect(`echo ran`, "ran\n")
+}
+
+func descendants(pid int) (all []int) {
+	for _, child := range process.Children(pid) {
+		all = append(append(all, child), descendants(child)...)
+	}
+	return all
 }

@@ -125,7 +125,7 @@ func (b *viewBuilder) follow(path string) route {
 // offLimits reports whether path is in a place that the agent can write, or that the sandbox has its own of.
 func (b *viewBuilder) offLimits(path string) bool {
 	p := b.places
-	scratch := withinAny([]string{"/proc", "/dev", "/var/tmp", "/private/var/tmp"}, path) && !Within(p.Home, path)
+	scratch := (Within("/proc", path) || Within("/dev", path) || path == "/var/tmp") && !Within(p.Home, path)
 	return scratch || p.AgentCanWrite(path) || withinAny(p.Worktrees, path)
 }
 
