@@ -184,6 +184,17 @@ func TestExportPlantsNothingInTheHostsFolder(t *testing.T) {
 	f.hostPrints(`find $T -type f | sort | xargs cat`, before)
 }
 
+func TestHostsTmpFolderOnPathIsShown(t *testing.T) {
+	f, _, _, path := tmpFixture(t)
+	made := hostTmp(t)
+	f.setenv("MADE=" + made)
+	f.run(`mkdir -p $MADE/bin $MADE/lib`)
+	f.outside(`mkdir -m 700 $T; cd $T; mkdir -p tool/bin tool/lib bin; touch other; echo data > tool/lib/data
+		echo 'cat $T/tool/lib/data' > tool/bin/tool; echo 'echo stub' > bin/stub; chmod +x tool/bin/tool bin/stub`)
+	f.setenv("PATH=" + path + "/tool/bin:" + path + "/bin:" + made + "/bin:" + os.Getenv("PATH"))
+	f.expect(`tool; stub; ls $T; touch $MADE/lib/a; ! touch $T/bin/a $T/tool/a 2>/dev/null`, "data\nstub\nbin\ntool\n")
+}
+
 func TestExportPutsNoProgramOnPath(t *testing.T) {
 	f, _, _, path := tmpFixture(t)
 	f.setenv("PATH=" + path + "/bin:" + path + "/link:" + os.Getenv("PATH"))

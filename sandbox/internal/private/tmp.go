@@ -12,6 +12,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/fsutil"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 )
 
@@ -42,7 +43,7 @@ type Tmp struct {
 	line plan.Line
 	// searchPath holds the folders of the first line's PATH, which is the agent's.
 	searchPath []string
-	// shown are the host's paths that are too large to copy. Once named, they stay in view.
+	// shown are the host's paths that are on PATH, or were named and are too large to copy. They stay in view.
 	shown []string
 	// deadline is zero except during Tick.
 	deadline time.Time
@@ -96,6 +97,9 @@ func (t *Tmp) Before(line plan.Line) (shown []string) {
 		t.name(path)
 	}
 	t.sync()
+	for _, dir := range searchPathOf(line.Env) {
+		t.showPrograms(filepath.Clean(dir))
+	}
 	return slices.DeleteFunc(slices.Clone(t.shown), func(path string) bool { return !t.mayShow(path) })
 }
 
@@ -182,8 +186,7 @@ func (t *Tmp) importInFull(n *node) {
 		n.full = true
 		n.rescan()
 	case !n.written && t.mayShow(n.path):
-		n.mountPoint = true
-		t.shown = append(t.shown, n.path)
+		t.show(n)
 	default:
 		t.report(n, tooLargeToImport)
 	}
@@ -192,6 +195,27 @@ func (t *Tmp) importInFull(n *node) {
 		folder.allowance = new(unnamedFiles)
 		folder.rescan()
 	}
+}
+
+// showPrograms shows a folder of the host's /tmp that is on PATH, or the whole installation if it
+// is a bin with a lib beside it. What the session has made, or has a copy of, stays writable.
+func (t *Tmp) showPrograms(dir string) {
+	if !strings.HasPrefix(dir, hostTmp+"/") || !paths.IsFolder(dir) {
+		return
+	}
+	parent := filepath.Dir(dir)
+	if filepath.Base(dir) == "bin" && parent != hostTmp && paths.IsFolder(parent+"/lib") && t.mayShow(parent) {
+		dir = parent
+	}
+	n := t.node(dir)
+	if !n.inMountPoint() && !n.ours && !n.written && !n.inFull() && t.mayShow(dir) {
+		t.show(n)
+	}
+}
+
+func (t *Tmp) show(n *node) {
+	n.mountPoint = true
+	t.shown = append(t.shown, n.path)
 }
 
 // forgetIfGone frees the name of a shown path once the host no longer has it.

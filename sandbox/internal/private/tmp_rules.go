@@ -97,6 +97,10 @@ func (t *Tmp) mayShow(path string) bool {
 	if err != nil || paths.Resolve(path) != path || !t.line.Places.InTmp(path) || t.line.Hides(path) {
 		return false
 	}
+	holds := func(place string) bool { return paths.Within(path, place) }
+	if places := t.line.Places; holds(places.Home) || holds(places.State) || holds(places.Root) {
+		return false
+	}
 	// Another user could put a symlink in its place before it is mounted.
 	trusted := fsutil.Mine(info) || info.Sys().(*syscall.Stat_t).Uid == 0
 	return trusted && (!t.line.Places.Sensitive(path) || t.line.Revealed(path))
