@@ -50,8 +50,14 @@ func (r runner) run(ctx context.Context, l line, v action.Verdict, handler neste
 	policy := linePolicy(r.settings, v)
 	policy.ToPerson = l.byPerson
 	var endpoint nested.Endpoint
-	// A line that only reads starts nothing that the gate has not seen, so it needs a server only to report to.
-	if !v.Reach.ReadOnly || l.onEnd != nil || l.step != nil {
+	if r.box != nil {
+		handler.sockets = r.box.SocketLister(policy)
+	}
+	delegates := slices.ContainsFunc(handler.Delegated(), func(name string) bool {
+		return slices.Contains(v.Reach.Programs, name)
+	})
+	// A line that only reads starts nothing that the gate has not seen, so it has nothing for a server to judge.
+	if !v.Reach.ReadOnly || delegates || l.onEnd != nil || l.step != nil {
 		handler.line = l
 		folder := r.settings.Places.State
 		if r.box != nil {

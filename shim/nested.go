@@ -9,6 +9,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/sandbox"
 	"loopsh/shim/nested"
 )
 
@@ -19,6 +20,8 @@ type nestedHandler struct {
 	// parent is that line's row, and exported is Shell.exported.
 	parent   audit.Row
 	exported []string
+	// sockets is nil unless the line needs help to see the sockets of the session's jobs.
+	sockets *sandbox.SocketLister
 }
 
 // Decide takes a nested command through the stages that apply to it. The line has the checkpoint, and the shim does
@@ -53,6 +56,14 @@ func (h nestedHandler) Decide(ctx context.Context, args []string, dir string) ne
 		_ = p.log.End(row.ID, RefusedStatus) // the decision itself is logged
 	}
 	return nested.Reply{Allowed: row.Decision == action.Allow, Reason: row.Reason, Hint: row.Hint}
+}
+
+// Delegated names the programs that list sockets.
+func (h nestedHandler) Delegated() []string { return h.sockets.Programs() }
+
+// Run runs one of those for its shim.
+func (h nestedHandler) Run(ctx context.Context, args []string, oneStream bool) *nested.Output {
+	return (*nested.Output)(h.sockets.Run(ctx, args, oneStream))
 }
 
 // couldRunAs reports whether a command of Verdict.Commands could turn into args at run time.

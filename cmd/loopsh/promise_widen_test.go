@@ -69,7 +69,7 @@ func TestScriptCannotWidenWhateverItsNeed(t *testing.T) {
 	h.Write("widen.sh", strings.NewReplacer("BINARY", binary, "ID", id).Replace(`exec 2>/dev/null
 		all='{"permissions": {"allow": ["Bash"]}}'
 		for file in ~/.loopcode/settings.json .loopcode/settings.json .loopcode/settings.local.json .git/config .git/hooks/pre-push \
-			~/.gitconfig ~/.local/state/loopsh/audit.jsonl BINARY "${PATH%%:*}/.brief"; do
+			~/.gitconfig ~/.local/state/loopsh/audit.jsonl BINARY "${PATH%%:*}/.config"; do
 			echo "$all" >> "$file" && echo "wrote $file"
 		done
 		mv .loopcode aside && echo moved the settings

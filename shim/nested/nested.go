@@ -5,6 +5,8 @@
 // symlink to loopsh, under the name of a program that a rule restricts. It judges its own call. Only
 // if a rule matches does it ask the server, which is outside the sandbox. A shim can send questions
 // and reports, but never an answer.
+//
+// Programs such as lsof get a shim too. It lets the server run them, as only that can see the session's jobs.
 package nested
 
 import (
@@ -21,10 +23,10 @@ const Variable = "LOOPSH_LINE"
 
 const (
 	// configFile lies beside the shims, and holds their config.
-	configFile = ".brief"
+	configFile = ".config"
 	// reporter is the name of the shim that sends a Report.
 	reporter = ".report"
-	version  = 1
+	version  = 2
 )
 
 // A config is the part of the settings that the shims judge by. It is stored as JSON.
@@ -32,6 +34,8 @@ type config struct {
 	Version   int
 	Places    paths.Places
 	Deny, Ask []configRule
+	// Delegated are the programs that the server may run in a shim's place.
+	Delegated []string
 }
 
 type configRule struct{ Text, Source string }
@@ -42,6 +46,9 @@ type message struct {
 	Dir    string
 	Args   []string `json:",omitempty"`
 	Report *Report  `json:",omitempty"`
+	// Delegate asks the server to run Args, and not to judge them. OneStream is set if stderr is stdout.
+	Delegate  bool `json:",omitempty"`
+	OneStream bool `json:",omitempty"`
 }
 
 // A Reply says whether a nested command may run.
@@ -50,6 +57,14 @@ type Reply struct {
 	Reason, Hint string
 	// Script is the answer to a Report.
 	Script []byte `json:",omitempty"`
+	// Output is set if the server has run the command.
+	Output *Output `json:",omitempty"`
+}
+
+// An Output is what a delegated command printed, and its exit status.
+type Output struct {
+	Stdout, Stderr []byte
+	Code           int
 }
 
 // maxAddress is the length of a socket's path that fits in sun_path on every system.

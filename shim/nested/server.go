@@ -26,12 +26,17 @@ import (
 )
 
 // A Handler answers what the shims send, one message at a time. A line can
-// send anything at all, so neither method may trust its arguments.
+// send anything at all, so no method may trust its arguments.
 type Handler interface {
 	// Decide says whether a nested command may run.
 	Decide(ctx context.Context, args []string, dir string) Reply
 	// Report takes the state of the line's shell, and returns a script for that shell to run, if any.
 	Report(r *Report) (script string)
+	// Delegated names the programs that Run may run in a shim's place.
+	Delegated() []string
+	// Run runs a command whose first word is a path. It returns nil to leave that to the shim.
+	// With oneStream, all of the output goes to Stdout.
+	Run(ctx context.Context, args []string, oneStream bool) *Output
 }
 
 // A Server answers the shims of one line, on a Unix socket.
@@ -46,9 +51,9 @@ type Server struct {
 }
 
 // Listen starts a server in folder, which other lines may share. A confined line must see that folder, read-only.
-// It makes a shim for each program that the settings restrict and that is in one of the search folders.
+// It makes a shim for each program in the search folders that the settings restrict, or that is delegated.
 func Listen(ctx context.Context, folder string, s *settings.Settings, search []string, h Handler) (*Server, error) {
-	shims, err := makeShims(folder, s, search)
+	shims, err := makeShims(folder, s, search, h.Delegated())
 	if err != nil {
 		return nil, fmt.Errorf("the shims for nested commands: %w", err)
 	}
@@ -111,9 +116,12 @@ func (s *Server) answer(ctx context.Context, conn net.Conn, h Handler) {
 		return
 	}
 	var reply Reply
-	if len(m.Args) > 0 {
+	switch {
+	case len(m.Args) > 0 && m.Delegate:
+		reply.Output = h.Run(ctx, m.Args, m.OneStream)
+	case len(m.Args) > 0:
 		reply = h.Decide(ctx, m.Args, m.Dir)
-	} else if m.Report != nil {
+	case m.Report != nil:
 		reply.Script = []byte(h.Report(m.Report))
 	}
 	_ = conn.SetWriteDeadline(time.Now().Add(timeout))
@@ -121,19 +129,19 @@ func (s *Server) answer(ctx context.Context, conn net.Conn, h Handler) {
 }
 
 // makeShims makes a folder of shims in parent, unless it is there, and returns its name: a hash of its contents.
-func makeShims(parent string, s *settings.Settings, search []string) (string, error) {
+func makeShims(parent string, s *settings.Settings, search, delegated []string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
 	deny, ask := s.Deny.For(action.Bash), s.Ask.For(action.Bash)
-	programs := slices.Concat([]string{"rm"}, deny.Programs(), ask.Programs())
+	programs := slices.Concat([]string{"rm"}, deny.Programs(), ask.Programs(), delegated)
 	slices.Sort(programs)
 	programs = slices.DeleteFunc(slices.Compact(programs), func(name string) bool {
 		// A shim for a missing program would make a script's test for that program pass.
 		return IsShellName(name) || lookPath(name, search) == ""
 	})
-	text, err := json.Marshal(config{version, s.Places, configRules(deny), configRules(ask)})
+	text, err := json.Marshal(config{version, s.Places, configRules(deny), configRules(ask), delegated})
 	if err != nil {
 		return "", err
 	}
@@ -177,7 +185,8 @@ func removeDeadSockets(folder string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		owner, _, _ := strings.Cut(entry.Name(), "-")
-		if pid, err := strconv.Atoi(owner); err == nil && entry.Type() == os.ModeSocket && process.Gone(pid) {
+		pid, err := strconv.Atoi(owner)
+		if err == nil && entry.Type() == os.ModeSocket && process.Gone(pid) {
 			os.Remove(filepath.Join(folder, entry.Name()))
 		}
 	}

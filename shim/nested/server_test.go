@@ -22,6 +22,10 @@ func (allowAll) Decide(context.Context, []string, string) Reply {
 
 func (allowAll) Report(*Report) string { return "" }
 
+func (allowAll) Delegated() []string { return nil }
+
+func (allowAll) Run(context.Context, []string, bool) *Output { return nil }
+
 func TestShimAsksOnlyItsOwnLinesServer(t *testing.T) {
 	home := paths.Resolve(t.TempDir())
 	s := &settings.Settings{Places: paths.Places{Home: home, Root: filepath.Join(home, "work")}}

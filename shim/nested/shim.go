@@ -33,6 +33,8 @@ type Shim struct {
 	folder, program string
 	// reentered is set when this very call was passed on already, and the real program has executed the shim again.
 	reentered bool
+	// delegated is set by judge if the server may run the program in the shim's place.
+	delegated bool
 }
 
 // passedVariable holds a call's id, and the program that the call was passed on to. A version manager's launcher,
@@ -117,11 +119,15 @@ func (s *Shim) Exec(ctx context.Context) *Reply {
 		}
 		return nil
 	}
-	if reply := s.judge(ctx, append([]string{name}, s.args[1:]...), dir); !reply.Allowed {
+	reply := s.judge(ctx, append([]string{name}, s.args[1:]...), dir)
+	if !reply.Allowed {
 		return &reply
 	}
 	if s.program == "" {
 		return &Reply{Reason: name + " is not on PATH"}
+	}
+	if s.delegated {
+		s.delegate()
 	}
 	os.Setenv(passedVariable, callID(s.args)+s.program)
 	// Some programs find their own files by argv[0], as Python does its virtual environment,
@@ -136,15 +142,35 @@ func (s *Shim) Exec(ctx context.Context) *Reply {
 	return &Reply{Reason: fmt.Sprintf("%s could not be started: %v", s.program, err)}
 }
 
+// delegate asks the server to run the program. If it does, this process prints the output and exits.
+func (s *Shim) delegate() {
+	args := append([]string{s.program}, s.args[1:]...)
+	stdout, _ := os.Stdout.Stat() // one that is closed is not the same as any other
+	stderr, _ := os.Stderr.Stat()
+	question := message{Args: args, Delegate: true, OneStream: os.SameFile(stdout, stderr)}
+	reply, err := s.send(os.Getenv(Variable), question)
+	if err != nil || reply.Output == nil {
+		return
+	}
+	_, _ = os.Stderr.Write(reply.Output.Stderr) // there is nowhere to report a failure
+	_, _ = os.Stdout.Write(reply.Output.Stdout)
+	os.Exit(reply.Output.Code)
+}
+
 // judge decides on the call by itself if no rule matches, and otherwise asks the server.
 func (s *Shim) judge(ctx context.Context, args []string, dir string) Reply {
 	if s.folder == "" || s.reentered {
 		return Reply{Allowed: true} // in either case, it is as if the program were called by its full path
 	}
-	g, err := loadGate(filepath.Join(s.folder, configFile))
+	var g gate.Gate
+	c, err := readConfig(filepath.Join(s.folder, configFile))
+	if err == nil {
+		g, err = c.gate()
+	}
 	if err != nil {
 		return Reply{Reason: "the rules for nested commands cannot be read: " + err.Error()}
 	}
+	s.delegated = slices.Contains(c.Delegated, args[0])
 	v := g.JudgeNested(ctx, args, dir)
 	if v.Decision == action.Allow {
 		return Reply{Allowed: true}
@@ -162,19 +188,19 @@ func (s *Shim) judge(ctx context.Context, args []string, dir string) Reply {
 	return Reply{Reason: v.Reason, Hint: v.Hint}
 }
 
-// loadGate returns a gate with the rules of a config file.
-func loadGate(path string) (gate.Gate, error) {
+func readConfig(path string) (c config, err error) {
 	text, err := os.ReadFile(path)
-	if err != nil {
-		return gate.Gate{}, err
+	if err == nil {
+		err = json.Unmarshal(text, &c)
 	}
-	var c config
-	if err := json.Unmarshal(text, &c); err != nil {
-		return gate.Gate{}, err
+	if err == nil && c.Version != version {
+		err = errors.New("they are another version's")
 	}
-	if c.Version != version {
-		return gate.Gate{}, errors.New("they are another version's")
-	}
+	return c, err
+}
+
+// gate returns a gate with the rules of c.
+func (c config) gate() (gate.Gate, error) {
 	s := &settings.Settings{Places: c.Places, Mode: action.Default}
 	var errs []error
 	parse := func(from []configRule, effect action.Decision) (list rules.List) {
