@@ -115,7 +115,11 @@ func (m *machine) unasked(line string) string {
 	return m.worked(line, out, err)
 }
 
-var request = regexp.MustCompile(`loopsh approve (\w+)`)
+var (
+	request = regexp.MustCompile(`loopsh approve (\w+)`)
+	// The workspace has secrets, which a line that uses the network is told that it does without.
+	secretsNotice = regexp.MustCompile(`loopsh: .*LOOPSH_NEEDS=secrets.*`)
+)
 
 // approved sends a line that must succeed, confined, after at most one yes.
 func (m *machine) approved(line string) string {
@@ -131,6 +135,7 @@ func (m *machine) approved(line string) string {
 // worked checks that a line succeeded in the sandbox, and that neither loopsh nor the tool had a complaint.
 func (m *machine) worked(line, out string, err error) string {
 	m.t.Helper()
+	out = secretsNotice.ReplaceAllString(out, "")
 	if err != nil || strings.Contains(out, "loopsh:") || strings.Contains(strings.ToLower(out), "read-only") {
 		m.t.Fatalf("%s: %v\n%s", line, err, out)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
@@ -50,23 +51,47 @@ func (v *Survey) settings(dir string) (mounts []plan.Mount, unclean []string, er
 			mounts = append(mounts, v.symlinks(paths.Symlinks(name))...)
 		}
 	}
-	return mounts, unclean, nil
+	mounts, err = v.withAdditions(mounts, filepath.Join(dir, "settings"))
+	return mounts, unclean, err
+}
+
+// withAdditions returns mounts, followed by those of the settings files that the view adds text to.
+func (v *Survey) withAdditions(mounts []plan.Mount, dir string) ([]plan.Mount, error) {
+	for _, addition := range v.by.view.Additions {
+		path := paths.Resolve(addition.Path)
+		var text []byte
+		if i := slices.IndexFunc(mounts, func(m plan.Mount) bool { return m.Path == path }); i >= 0 {
+			text, _ = os.ReadFile(mounts[i].Source) // without it, the addition stands alone
+		} else if mayExist(addition.Path) {
+			continue // the line sees the real one, or none
+		}
+		source, err := saveCopy(append(text, addition.Text...), dir)
+		if err != nil {
+			return nil, err
+		}
+		mounts = append(mounts, plan.Mount{Path: path, Kind: plan.Copy, Source: source})
+	}
+	return mounts, nil
 }
 
 // cleanCopy writes a settings file without its credentials to dir, and returns the copy's path, or "".
-// The name comes from the text, so that a changed file gives a changed plan.
 func cleanCopy(name, dir string) (string, error) {
 	text, err := os.ReadFile(name)
 	clean, understood := secrets.WithoutCredentials(name, text)
 	if err != nil || !understood {
 		return "", nil //nolint:nilerr // what this user cannot read, a line does without
 	}
-	path := filepath.Join(dir, fmt.Sprintf("%.12x", sha256.Sum256(clean)))
+	return saveCopy(clean, dir)
+}
+
+// saveCopy writes text to a file in dir. The name comes from the text, so that a changed file gives a changed plan.
+func saveCopy(text []byte, dir string) (string, error) {
+	path := filepath.Join(dir, fmt.Sprintf("%.12x", sha256.Sum256(text)))
 	if mayExist(path) {
 		return path, nil
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	return path, os.WriteFile(path, clean, 0o600)
+	return path, os.WriteFile(path, text, 0o600)
 }

@@ -48,7 +48,28 @@ func (v *Survey) Caches() []paths.Cache {
 			caches = append(caches, cache)
 		}
 	}
+	for _, store := range v.lfsStores() {
+		caches = append(caches, paths.Cache{Path: store})
+	}
 	return caches
+}
+
+// lfsStores returns Git LFS's folders in the workspace's repository and its submodules, unless the line may write
+// there anyway. LFS stores a copy of each changed file that git looks at, even for `git status`.
+func (v *Survey) lfsStores() []string {
+	r, ok := git.Around(v.Places.Root)
+	if !ok {
+		return nil
+	}
+	writable := append(v.gitDirs(), v.Granted(action.WriteAccess)...)
+	stores := []string{r.Common + "/lfs"}
+	for _, pattern := range []string{"/modules/*/lfs", "/modules/*/*/lfs"} {
+		found, _ := filepath.Glob(string(paths.Literal(r.Common)) + pattern) // the pattern is well formed
+		stores = append(stores, found...)
+	}
+	return keep(stores, func(store string) bool {
+		return isRealFolder(store+"/tmp") && paths.Resolve(store) == store && !plan.Under(writable, store) && !v.Hides(store)
+	})
 }
 
 // shown returns the read-only mounts that give way to the sandbox's own folders.
