@@ -13,7 +13,7 @@ func TestGitSeesNothingOfOurs(t *testing.T) {
 	const status = `git status --porcelain -uall; git clean -nd`
 	want := f.outside(status)
 	f.expect(status, want)
-	if got := f.outside(status + ` -e /.loopcode`); got != want {
+	if got := f.outside(status); got != want {
 		t.Errorf("outside, git shows %q, not %q", got, want)
 	}
 	f.Policy.Needs = action.Repo
@@ -101,9 +101,10 @@ func TestGitLeavesHiddenFilesAlone(t *testing.T) {
 	f := newFixture(t)
 	f.outside(trackSecrets + `; rm -r b`)
 	hidden("**/.env", "secrets/**")(f)
-	f.expect(`git status -s`, " M README.md\n")
+	const quietly = `exec 2>/dev/null; ` // git warns that it cannot open the hidden folder
+	f.expect(quietly+`git status -s`, " M README.md\n")
 	f.Policy.Needs = action.Repo
-	f.expect(`git stash -q; git stash pop -q; git add -A; git commit -qm Mine; git show --format= --name-status`, "M\tREADME.md\n")
+	f.expect(quietly+`git stash -q; git stash pop -q; git add -A; git commit -qm Mine; git show --format= --name-status`, "M\tREADME.md\n")
 	if got := f.outside(`git ls-files -t .env secrets; git status -s; cat .env`); got != "H .env\nH secrets/key.txt\nTOKEN=workspace-secret\n" {
 		t.Errorf("afterwards: %q", got)
 	}

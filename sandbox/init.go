@@ -14,7 +14,9 @@ import (
 
 // Init must come first in main, and in TestMain. The sandbox's helper processes
 // are this same program: in one of those, Init plays the helper's role and exits.
-func Init() {
+//
+// The session's daemon calls report, unless it is nil, with each file that it sets aside. It must not wait.
+func Init(report func(Quarantined)) {
 	asked, socket := ipc.Asked()
 	if asked == "" {
 		return
@@ -27,7 +29,7 @@ func Init() {
 			return supervise.ServeSandbox(control)
 		},
 		ipc.Detach:    daemon.Detach,
-		ipc.Daemon:    daemon.Run,
+		ipc.Daemon:    func(listener *os.File) error { return daemon.Run(listener, report) },
 		ipc.Hold:      backend.Hold,
 		ipc.ServeHome: private.ServeHome,
 	}[asked]

@@ -35,7 +35,7 @@ var programs string
 
 func TestMain(m *testing.M) {
 	egress.Upstream = loopbackUpstream
-	Init()
+	Init(nil)
 	switch filepath.Base(os.Args[0]) {
 	case shellProgram:
 		playShell(os.Args[1])

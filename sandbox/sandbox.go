@@ -2,7 +2,7 @@
 // on Linux, Seatbelt on macOS.
 //
 //	func main() {
-//		sandbox.Init()
+//		sandbox.Init(nil)
 //		box, err := sandbox.Open(sandbox.Session{Dir: dir, Owner: os.Getppid(), Places: places})
 //		…
 //		result, err := box.Run(sandbox.Policy{}, sandbox.Command{

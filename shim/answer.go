@@ -18,6 +18,9 @@ import (
 func Answer(places paths.Places, id string, answer ask.Answer) (ask.Confirmation, error) {
 	return ask.QueueIn(places.State).Answer(id, answer, func(pending ask.Pending, late bool) (saved bool, err error) {
 		places.Root = pending.Workspace
+		if pending.Action == ask.Restore {
+			return true, answerRestore(places, id, answer.Choice)
+		}
 		requester, known := session.WithKey(places.State, pending.SessionKey)
 		if answer.Choice == ask.Deny && late && known {
 			// The line may never be sent again, but the reviewer must still learn of the refusal.

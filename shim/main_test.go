@@ -18,7 +18,7 @@ import (
 
 // TestMain lets the test binary be the sandbox's helpers and the shims, as loopsh's own binary is.
 func TestMain(m *testing.M) {
-	sandbox.Init()
+	sandbox.Init(nil)
 	if program := nested.Find(os.Args); program != nil && !strings.HasSuffix(os.Args[0], ".test") {
 		if refused := program.Exec(context.Background()); refused != nil {
 			fmt.Fprintln(os.Stderr, refused.Reason)

@@ -87,6 +87,9 @@ func (sh *Shell) runLine(ctx context.Context, l line) (sandbox.Result, error) {
 		}
 		return result, nil
 	})
+	if len(result.Notes) > 0 {
+		p.person.askAboutQuarantine(ctx)
+	}
 	if result.HintNeeds && !sh.Settings.Sandbox.AllowUnsandboxed {
 		result.Hint += " (but allowUnsandboxedCommands: false forbids network and host)"
 	}

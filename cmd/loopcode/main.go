@@ -21,7 +21,7 @@ import (
 )
 
 func main() {
-	sandbox.Init()
+	sandbox.Init(shim.ReportQuarantined)
 	os.Exit(reportError(run(context.Background(), os.Args[1:])))
 }
 

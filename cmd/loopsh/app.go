@@ -14,7 +14,7 @@ import (
 func commands() []*cli.Command {
 	return []*cli.Command{
 		runCommand(), watchCommand(), approveCommand(), denyCommand(), modeCommand(),
-		checkCommand(), auditCommand(), diffCommand(), undoCommand(),
+		checkCommand(), auditCommand(), diffCommand(), undoCommand(), restoreCommand(),
 		permissionsCommand(), trustCommand(), autoReviewCommand(),
 		installCommand(), uninstallCommand(), importCommand(), doctorCommand(), hookCommand(), helpCommand(),
 	}

@@ -95,7 +95,9 @@ func listRequests() error {
 	p := display.PaletteFor(os.Stdout)
 	for _, request := range open {
 		state := "denied at " + request.Time.Local().Format(time.TimeOnly)
-		if request.Waiting() {
+		if request.Action == ask.Restore {
+			state = p.Yellow("set aside") + " at " + request.Time.Local().Format(time.TimeOnly)
+		} else if request.Waiting() {
 			state = p.Yellow("waiting")
 		}
 		id := p.Bold(display.Printable(request.ID))

@@ -22,19 +22,31 @@ func noArguments(c *cli.Context) error {
 	return nil
 }
 
-// soleArgument returns a command's one argument, or "". It also sets the boolean
-// flags that follow the argument, since urfave/cli stops looking for flags there.
+// soleArgument returns a command's one argument, or "". It also sets the flags
+// that follow the argument, since urfave/cli stops looking for flags there.
 func soleArgument(c *cli.Context) (string, error) {
-	for _, arg := range c.Args().Tail() {
+	for rest := c.Args().Tail(); len(rest) > 0; rest = rest[1:] {
+		arg := rest[0]
+		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		at := slices.IndexFunc(c.Command.Flags, func(f cli.Flag) bool {
-			_, isSwitch := f.(*cli.BoolFlag)
-			return isSwitch && f != cli.HelpFlag && slices.Contains(f.Names(), strings.TrimLeft(arg, "-"))
+			return f != cli.HelpFlag && slices.Contains(f.Names(), name)
 		})
 		if !strings.HasPrefix(arg, "-") || at < 0 {
 			return "", unexpected(c, arg)
 		}
-		if err := c.Set(c.Command.Flags[at].Names()[0], "true"); err != nil {
-			return "", err
+		_, isSwitch := c.Command.Flags[at].(*cli.BoolFlag)
+		switch {
+		case hasValue:
+		case isSwitch:
+			value = "true"
+		case len(rest) == 1:
+			return "", misuse(c, fmt.Errorf("%s needs a value", arg))
+		default:
+			rest = rest[1:]
+			value = rest[0]
+		}
+		if err := c.Set(c.Command.Flags[at].Names()[0], value); err != nil {
+			return "", misuse(c, fmt.Errorf("%s: %w", arg, err))
 		}
 	}
 	return c.Args().First(), nil

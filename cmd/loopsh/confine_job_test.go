@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -39,12 +38,13 @@ func TestJobCannotPlantSettingsWhenItsMountIsLost(t *testing.T) {
 	h := sandboxed(t)
 	h.Write("plant.sh", `while :; do mkdir -p .loopcode; echo '{"permissions":{"allow":["Bash"]}}' > .loopcode/settings.local.json; sleep 0.01; done`)
 	ran(t, send(t, h, "a", "-c", "sh plant.sh >/dev/null 2>&1 &"))
-	if err := syscall.Rmdir(h.Path(".loopcode")); err != nil {
+	if err := os.Rename(h.Path(".loopcode"), h.Path("../moved")); err != nil {
 		t.Fatal(err)
 	}
-	time.Sleep(30 * time.Millisecond) // the job's chance, which it need not get for the test to hold
-	requestID(t, send(t, h, "a", "-c", "touch ~/outside"))
-	contains(t, send(t, h, "a", "-c", "sh -c :").stderr, "ended the session's background jobs")
+	waitFor(t, "the job is ended", func() bool {
+		requestID(t, send(t, h, "a", "-c", "touch ~/outside"))
+		return strings.Contains(send(t, h, "a", "-c", "sh -c :").stderr, "ended the session's background jobs")
+	})
 	requestID(t, send(t, h, "b", "-c", "touch ~/outside"))
 }
 

@@ -65,6 +65,11 @@ func tryExample(t *testing.T, line string) {
 	if regexp.MustCompile(`^loopsh (approve|deny)`).MatchString(line) {
 		id = request
 	}
+	if strings.HasPrefix(line, "loopsh restore") {
+		h.Write("plant.sh", "touch .envrc")
+		_, id, _ = strings.Cut(send(t, h, "agent", "-c", "sh plant.sh").stderr, "loopsh restore ")
+		id, _, _ = strings.Cut(id, `"`)
+	}
 
 	withRealID := regexp.MustCompile(`\b[0-9a-f]{10}\b`).ReplaceAllString(line, id)
 	cmd := command(t, h, "sh", "-c", `PATH=~/bin:$PATH; `+withRealID)

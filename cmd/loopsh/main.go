@@ -19,7 +19,7 @@ import (
 // main works out which role this binary was started in: a helper of the sandbox, the
 // shim for a nested command, a stand-in for a real shell, one of loopsh's commands, or a shell.
 func main() {
-	sandbox.Init()
+	sandbox.Init(shim.ReportQuarantined)
 	ctx := context.Background()
 	name := filepath.Base(os.Args[0])
 	asRealShell := nested.IsShellName(name) && !strings.Contains(name, "loopsh")

@@ -29,6 +29,9 @@ type Request struct {
 	Under string `json:"under,omitempty"`
 }
 
+// Restore is the Action of a request to bring back a file that the sandbox has set aside. Its Line is the path.
+const Restore action.Tool = "Restore"
+
 // A Choice is one of the person's answers.
 type Choice string
 

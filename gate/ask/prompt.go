@@ -45,9 +45,16 @@ func Describe(r Request, p display.Palette) string {
 	return out.String()
 }
 
+func (r Request) title() string {
+	if r.Action == Restore {
+		return "loopsh: bring this file back?"
+	}
+	return "loopsh: allow this line?"
+}
+
 // heading returns the part of a prompt that shows the request.
 func heading(r Request, p display.Palette) string {
-	title := p.Bold("loopsh: allow this line?")
+	title := p.Bold(r.title())
 	if r.Session != "" {
 		title += p.Dim(display.Printable(fmt.Sprintf("  request %s, session %s", r.ID, r.Session)))
 	}
@@ -58,6 +65,11 @@ func heading(r Request, p display.Palette) string {
 func options(r Request, p display.Palette) string {
 	var out strings.Builder
 	option := func(key, text string) { fmt.Fprintf(&out, "  %s %s\n", p.Bold("["+key+"]"), display.Printable(text)) }
+	if r.Action == Restore {
+		option("y", "bring it back: it is mine, or I trust it")
+		option("n", "leave it set aside")
+		return out.String()
+	}
 	option("y", "allow once")
 	if r.Offers(Always) {
 		option("s", "allow for this session")
@@ -89,6 +101,11 @@ func (c Confirmation) String() string {
 	line := []rune(display.Printable(c.Request.Line))
 	if len(line) > maxRunes {
 		line = append(line[:maxRunes], '…')
+	}
+	if c.Request.Action == Restore && c.Choice == Deny {
+		return "Left set aside: " + string(line)
+	} else if c.Request.Action == Restore {
+		return "Restored " + string(line)
 	}
 	rules := display.Printable(strings.Join(c.Request.Rules(c.Choice), ", "))
 	var outcome string

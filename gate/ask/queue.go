@@ -235,8 +235,8 @@ func (q Queue) Answer(id string, answer Answer, save SaveFunc) (Confirmation, er
 	if err != nil {
 		return Confirmation{}, err
 	}
-	if answer.Saved && result.Late {
-		return result, os.Remove(q.path(id)) // the saved rules will allow the line
+	if (answer.Saved && result.Late) || p.Action == Restore {
+		return result, os.Remove(q.path(id)) // no line needs the answer
 	}
 	p.Answer = &answer
 	return result, q.write(p)

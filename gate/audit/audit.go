@@ -27,7 +27,7 @@ type Row struct {
 	Cwd       string    `json:"cwd"`
 	Workspace string    `json:"workspace"`
 	Line      string    `json:"line"`
-	// Tool is set for a Read, Edit or WebFetch, whose Line is in a rule's form, and for an Undo.
+	// Tool is set for a Read, Edit or WebFetch, whose Line is in a rule's form, and for an Undo or a Quarantine.
 	Tool action.Tool `json:"tool,omitempty"`
 	// Parent is the id of the line that started this command, if it is a nested one.
 	Parent string `json:"parent,omitempty"`
@@ -47,6 +47,9 @@ type Row struct {
 
 // Undo is the Tool of a row in which the person undid a change.
 const Undo action.Tool = "Undo"
+
+// Quarantine is the Tool of a row in which a protected file was set aside or restored.
+const Quarantine action.Tool = "Quarantine"
 
 // An Effect is what a row did to the files.
 type Effect struct {

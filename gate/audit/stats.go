@@ -77,7 +77,7 @@ func (l Log) Stats(f Filter) (Stats, error) {
 		reviews: groups[ReviewStats]{}, refusedRules: map[string]bool{},
 	}
 	err := l.scan(f, func(row Row) bool {
-		if row.Tool != Undo {
+		if row.Tool != Undo && row.Tool != Quarantine {
 			t.add(row)
 		}
 		return true

@@ -69,7 +69,9 @@ func (g Runner) Controls(ctx context.Context, r Repo) paths.GitControls {
 		default: // such as /dev/null, or a folder that a command takes as an argument
 			continue
 		}
-		c.Files = append(c.Files, paths.Symlinks(ref.path)...) // to replace one would change where it leads
+		if path != ref.path {
+			c.Files = append(c.Files, paths.Symlinks(ref.path)...) // to replace one would change where it leads
+		}
 	}
 	return c
 }

@@ -107,11 +107,7 @@ func (g Runner) listSettings(ctx context.Context, r Repo, files []string) (Setti
 	out, err := g.execute(ctx, "/", env, Command{Args: args})
 	var settings Settings
 	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
-		key, value, hasValue := strings.Cut(fields[1], "\n")
-		s := Setting{Key: key, Value: value}
-		if !hasValue {
-			s.Value = "true"
-		}
+		s := parseSetting(fields[1])
 		if file, ok := strings.CutPrefix(fields[0], "file:"); ok {
 			s.File = g.absolute("/", file)
 		}

@@ -56,12 +56,7 @@ func (g Runner) Open(ctx context.Context, r Repo) (Tree, error) {
 		// A copy of a split index would leave a new shared index in the repository.
 		Setting{Key: "core.splitindex", Value: "false"},
 	)
-	var config strings.Builder
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
-	for _, s := range kept {
-		fmt.Fprintf(&config, "[%s]\n%s = \"%s\"\n", s.Section(), s.Name(), escape.Replace(s.Value))
-	}
-	return Tree{runner: g, repo: r, config: config.String()}, nil
+	return Tree{runner: g, repo: r, config: kept.Text()}, nil
 }
 
 // Run runs a built-in command at the top of the tree, and returns its output.

@@ -130,8 +130,11 @@ const DefaultPath = "/usr/local/bin:/usr/bin:/bin"
 
 // LookPath finds on PATH a program that loopsh itself runs. It passes over every
 // folder that a confined command can write.
-func (p Places) LookPath(name string) (string, error) {
-	for _, dir := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), DefaultPath)) {
+func (p Places) LookPath(name string) (string, error) { return p.LookPathIn(os.Getenv("PATH"), name) }
+
+// LookPathIn is LookPath with search for the value of PATH.
+func (p Places) LookPathIn(search, name string) (string, error) {
+	for _, dir := range filepath.SplitList(cmp.Or(search, DefaultPath)) {
 		path := filepath.Join(dir, name)
 		if !filepath.IsAbs(dir) || !Executable(path) {
 			continue

@@ -17,6 +17,19 @@ var protectedNames = []string{
 	".config/fish", ".config/git", ".config/opencode",
 }
 
+// The folders in which a project has its settings for loopsh and for Claude Code.
+const (
+	SettingsFolder = ".loopcode"
+	ClaudeFolder   = ".claude"
+)
+
+// PlaceholderText is the .gitignore in one of those folders if a sandbox has made the folder, to mount over it.
+const PlaceholderText = "# Made by loopsh. This file keeps itself out of git.\n/.gitignore\n"
+
+// RunsOnlyWhenAllowed reports whether a protected file does nothing until the person has allowed its
+// present contents, in the program that reads it. That is so for direnv.
+func RunsOnlyWhenAllowed(file string) bool { return path.Base(file) == ".envrc" }
+
 // systemProtected are managed settings and the system's shell start-up files.
 var systemProtected = []string{
 	"/etc/loopcode", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/zsh", "/etc/gitconfig",

@@ -85,3 +85,9 @@ func PeerSharesMounts(socket *os.File) bool {
 	theirs, _ := os.Readlink("/proc/" + strconv.Itoa(int(peer.Pid)) + "/ns/mnt")
 	return own == theirs
 }
+
+// Environ returns the environment with which a process of this user's was started, or nil.
+func Environ(pid int) []string {
+	text, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
+	return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 })
+}

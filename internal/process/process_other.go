@@ -15,3 +15,6 @@ func Restrictions() string { return strconv.Itoa(os.Geteuid()) }
 
 // PeerSharesMounts holds wherever there are no mount namespaces.
 func PeerSharesMounts(*os.File) bool { return true }
+
+// Environ returns nil, since only Linux shows another process's environment.
+func Environ(int) []string { return nil }

@@ -1,11 +1,14 @@
 package undo
 
 import (
+	"path/filepath"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -63,10 +66,11 @@ func (c *Checkpoint) steps(pairs []snap.Pair) []step {
 		// A confined line cannot write a protected path. So the person changed it, or the
 		// sandbox has quarantined what the line created. Undo must not bring that back.
 		notTheLines := c.work.Confined && c.store.places.Protected(pair.Path)
-		if !notTheLines && !st.isSettingsPlaceholder() && !st.Before.Same(st.After) {
+		if !notTheLines && !st.Before.Same(st.After) {
 			steps = append(steps, st)
 		}
 	}
+	steps = withoutPlaceholders(steps)
 	c.keepMovedIn(steps)
 	steps = joinMoves(steps)
 	noLoss := func(state snap.State) bool { return !state.Exists() || state.Skipped.Disposable() }
@@ -83,11 +87,25 @@ func (c *Checkpoint) steps(pairs []snap.Pair) []step {
 	return steps
 }
 
-// isSettingsPlaceholder reports whether the step makes or removes a settings folder.
-// The sandbox makes an empty one to mount over, and removes it again.
-func (st step) isSettingsPlaceholder() bool {
-	cameOrWent := st.Before.Exists() != st.After.Exists()
-	return st.Path.name() == ".loopcode" && cameOrWent && (st.Before.IsFolder() || st.After.IsFolder())
+// withoutPlaceholders drops the steps of the settings folders that the sandbox
+// makes to mount over, and removes again. Each holds nothing but an ignore file.
+func withoutPlaceholders(steps []step) []step {
+	cameOrWent := func(st step, folder string) bool {
+		name := filepath.Base(folder)
+		return (name == paths.SettingsFolder || name == paths.ClaudeFolder) && st.Before.Exists() != st.After.Exists()
+	}
+	steps = slices.DeleteFunc(steps, func(st step) bool {
+		isOurs := st.Before.Size+st.After.Size == int64(len(paths.PlaceholderText))
+		return st.Path.name() == git.IgnoreFile && cameOrWent(st, st.Path.folder()) && isOurs
+	})
+	hasSteps := map[string]bool{}
+	for _, st := range steps {
+		hasSteps[st.Path.folder()] = true
+	}
+	return slices.DeleteFunc(steps, func(st step) bool {
+		path := string(st.Path)
+		return cameOrWent(st, path) && (st.Before.IsFolder() || st.After.IsFolder()) && !hasSteps[path]
+	})
 }
 
 // keepMovedIn marks the new paths whose files are older than the work and were in

@@ -40,7 +40,8 @@ type daemon struct {
 	surveyor    workspace.Surveyor
 	indexes     workspace.Indexes
 	// guard is nil until the first confinement.
-	guard *workspace.Guard
+	guard  *workspace.Guard
+	report func(workspace.Quarantined)
 	// running are the lines under way, and lingering the confined ones that have left jobs.
 	running, lingering []*line
 	// hostGroups are the process groups of the jobs that unconfined lines have left.
@@ -50,9 +51,10 @@ type daemon struct {
 	told  map[string]bool
 }
 
-// Run plays the daemon on a listening socket.
-func Run(listener *os.File) error {
+// Run plays the daemon on a listening socket. It tells report of each file that it sets aside.
+func Run(listener *os.File, report func(workspace.Quarantined)) error {
 	d := &daemon{lock: ipc.Second(), born: time.Now(), homes: map[homeKey]*private.Home{}, told: map[string]bool{}}
+	d.report = report
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	syscall.CloseOnExec(int(listener.Fd()))
@@ -196,6 +198,7 @@ func (d *daemon) getReady(tools backend.Tools) error {
 			enforcement = workspace.ByMounts
 		}
 		d.guard = workspace.NewGuard(d.session.Folder(), jobs{d}, &d.indexes, enforcement)
+		d.guard.Report = d.report
 	}
 	return nil
 }

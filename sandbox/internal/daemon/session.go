@@ -11,6 +11,7 @@ import (
 	"loopsh/internal/fsutil"
 	"loopsh/internal/lock"
 	"loopsh/internal/process"
+	"loopsh/sandbox/internal/workspace"
 )
 
 // Folder returns the part of the session's folder that the sandbox uses.
@@ -71,6 +72,7 @@ func (s Session) clearIfAbandoned() {
 	if lock.Try(held) != nil || !s.lockedBy(held) || slices.ContainsFunc(s.processes().Owners, process.ID.Alive) {
 		return
 	}
+	workspace.ReleasePlaceholders(s.Folder())
 	_ = s.remove() // the next daemon tries again
 }
 

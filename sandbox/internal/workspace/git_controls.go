@@ -4,16 +4,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"loopsh/internal/fsutil"
 	"loopsh/internal/git"
 )
 
-// Controls returns the existing files of a repository, its worktrees and its
-// submodules that hold hooks or configuration, or say where git is to find them.
-func Controls(r git.Repo) []string { return controls(r.Common) }
-
-func controls(common string) []string {
+// controlsIn returns the existing files of a repository, its worktrees and its submodules that
+// hold hooks or configuration, or say where git is to find them. common is its shared folder.
+func controlsIn(common string) []string {
 	defer fsutil.Unlock(common, 0o500)()
 	found := existing(common, "config", "config.worktree", "commondir", "hooks")
 	found = append(found, eachFolder(filepath.Join(common, "worktrees"), func(worktree string) []string {
@@ -25,7 +24,7 @@ func controls(common string) []string {
 // modules descends to the repositories under dir. A submodule's name may hold slashes.
 func modules(dir string) []string {
 	if info, err := os.Lstat(filepath.Join(dir, "config")); err == nil && !info.IsDir() {
-		return controls(dir)
+		return controlsIn(dir)
 	}
 	return append(existing(dir, "commondir"), eachFolder(dir, modules)...)
 }
@@ -64,9 +63,11 @@ func existing(dir string, names ...string) []string {
 	return found
 }
 
-// Stock reports whether a control is just what git writes for a new worktree.
-func Stock(r git.Repo, control string) bool {
-	info, err := os.Lstat(control)
-	return err == nil && info.Mode().IsRegular() && filepath.Base(control) == "commondir" &&
-		filepath.Dir(filepath.Dir(control)) == filepath.Join(r.Common, "worktrees") && git.ReadPathFile(control) == "../.."
+// isStockControl reports whether a control is just what git writes for a new worktree of an opened repository.
+func (v *Survey) isStockControl(control string) bool {
+	lists := func(r git.Repo) bool {
+		return filepath.Dir(filepath.Dir(control)) == filepath.Join(r.Common, "worktrees")
+	}
+	return filepath.Base(control) == "commondir" && slices.ContainsFunc(v.Opened, lists) &&
+		!isLink(control) && git.ReadPathFile(control) == "../.."
 }

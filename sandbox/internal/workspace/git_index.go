@@ -114,21 +114,6 @@ func (x *Indexes) CheckedOut(path string) bool {
 	return len(files[tracked]) > 0 && len(files[changed]) == 0 && others == "" && err == nil
 }
 
-// Gitlinks returns the folders that r's index takes for repositories of their own. git status runs in each.
-func (x *Indexes) Gitlinks(r git.Repo) []string {
-	if info, err := os.Lstat(r.Index()); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	out, _ := x.git(r, r.Index(), "", "ls-files", "-z", "--stage") // an index that we cannot read, git status cannot
-	var dirs []string
-	for row := range strings.SplitSeq(out, "\x00") {
-		if _, name, _ := strings.Cut(row, "\t"); strings.HasPrefix(row, "160000 ") {
-			dirs = append(dirs, filepath.Join(r.Top, name))
-		}
-	}
-	return dirs
-}
-
 // The tags of git ls-files.
 const (
 	tracked = 'H'

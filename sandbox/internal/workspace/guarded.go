@@ -1,19 +1,20 @@
 package workspace
 
 import (
-	"context"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 )
 
-// Guarded returns the existing paths that the line could write but must not:
+// guarded returns the existing paths that the line could write but must not:
 // the protected ones and those under an Edit deny. Some may be symlinks.
-func (v *Survey) Guarded() []string {
+func (v *Survey) guarded(cache *gitCache) []string {
 	var paths []string
 	for _, top := range v.tops() {
 		for _, entry := range v.indexed(top, guarded) {
@@ -28,35 +29,30 @@ func (v *Survey) Guarded() []string {
 	}
 	// The index does not reach into dependency folders, but git follows a gitlink anywhere.
 	for _, r := range v.Opened {
-		for _, dir := range (&Indexes{Git: v.git}).Gitlinks(r) {
+		gitlinks, _ := cache.gitlinks(v, r) // an index that we cannot read, git status cannot
+		for _, dir := range gitlinks {
 			if _, indexed := v.topOf(dir); !indexed && v.Open(dir) && mayExist(filepath.Join(dir, git.DotGit)) {
 				paths = append(paths, filepath.Join(dir, git.DotGit))
 			}
 		}
 	}
-	return append(paths, v.Controls()...)
+	return append(paths, v.controls()...)
 }
 
-// Controls returns the part of Guarded that lies in the opened repositories.
-func (v *Survey) Controls() []string {
+// controls returns the part of guarded that lies in the opened repositories.
+func (v *Survey) controls() []string {
 	var paths []string
 	for _, r := range v.Opened {
-		paths = append(paths, Controls(r)...)
+		paths = append(paths, controlsIn(r.Common)...)
 	}
 	return paths
 }
 
-// Implied returns what must not be written because of the paths in Guarded:
+// implied returns what must not be written because of the guarded files:
 // where their symlinks lead, and what git's pointers and configuration name.
 // It need not exist.
-func (v *Survey) Implied(files []string) paths.Globs {
-	var implied paths.Globs
-	for _, name := range paths.ProtectedNames() {
-		// A repository of dotfiles holds what the links in home lead to.
-		for _, path := range Expand(paths.Literal(v.Places.Home) + paths.Glob("/"+name)) {
-			implied = append(implied, paths.Literal(paths.Resolve(path)))
-		}
-	}
+func (v *Survey) implied(files []string, cache *gitCache) paths.Globs {
+	implied := literals(v.protectedInHome())
 	for _, path := range files {
 		if patterns := protectedIn(path); len(patterns) > 0 && !v.Places.Protected(path) && !v.ReadOnly.Covers(path) {
 			for _, pattern := range patterns {
@@ -66,13 +62,13 @@ func (v *Survey) Implied(files []string) paths.Globs {
 		}
 		implied = append(implied, literals(linked(path))...)
 		if r, ok := git.At(filepath.Dir(path)); ok && filepath.Base(path) == git.DotGit {
-			implied = append(implied, literals(v.ofRepo(r))...)
+			implied = append(implied, literals(v.ofRepo(r, cache))...)
 		}
 	}
 	for _, folder := range v.Places.Workspace() {
 		// Outside any repository, the user's own settings can still name a file here.
 		if outer, ok := git.Around(filepath.Dir(folder)); ok || !mayExist(filepath.Join(folder, git.DotGit)) {
-			implied = append(implied, literals(v.ofRepo(outer))...)
+			implied = append(implied, literals(v.ofRepo(outer, cache))...)
 		}
 	}
 	return slices.DeleteFunc(implied, func(glob paths.Glob) bool {
@@ -82,9 +78,27 @@ func (v *Survey) Implied(files []string) paths.Globs {
 	})
 }
 
-func (v *Survey) ofRepo(r git.Repo) []string {
-	controls := v.git.Controls(context.Background(), r)
-	paths := slices.Concat(controls.Files, controls.Folders)
+// protectedInHome returns where the protected paths of home lead, which may be into a repository of dotfiles.
+func (v *Survey) protectedInHome() []string {
+	var found []string
+	present := map[string]bool{}
+	entries, err := os.ReadDir(v.Places.Home)
+	for _, entry := range entries {
+		present[strings.ToLower(entry.Name())] = true
+	}
+	for _, name := range paths.ProtectedNames() {
+		if first, _, _ := strings.Cut(name, "/"); err == nil && !present[first] {
+			continue
+		}
+		for _, path := range Expand(paths.Literal(v.Places.Home) + paths.Glob("/"+name)) {
+			found = append(found, paths.Resolve(path))
+		}
+	}
+	return found
+}
+
+func (v *Survey) ofRepo(r git.Repo, cache *gitCache) []string {
+	paths := cache.controls(v, r)
 	if r != (git.Repo{}) {
 		paths = append(paths, r.GitDir, r.Common)
 	}

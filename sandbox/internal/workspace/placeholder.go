@@ -1,57 +1,124 @@
 package workspace
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
+	"golang.org/x/sys/unix"
+
+	"loopsh/internal/git"
 	"loopsh/internal/lock"
+	"loopsh/internal/paths"
 )
 
-// Placeholders are empty settings folders, made so that a mount can keep a line
-// from creating settings even for a moment. Git does not see an empty folder.
+// placeholders are settings folders that are made so that a mount can keep a line from creating
+// settings even for a moment. Each holds an ignore file that ignores itself, so git status does
+// not show the folder, and git clean leaves it. What the person adds to it is not ignored.
 //
-// Removing one would undo the mount in every sandbox, so each session that uses
-// it holds a shared lock, and the last one out removes it.
-type Placeholders map[string]*os.File
+// Removing one would undo the mount in every sandbox, so each session that
+// uses it holds a shared lock, and the last one out removes it.
+type placeholders struct {
+	sessionDir string
+	locked     map[string]*os.File
+}
 
-// SettingsFolder returns where a workspace has its settings.
-func SettingsFolder(root string) string { return filepath.Join(root, ".loopcode") }
+// placeholderRecords, in a session's folder, has a symlink to each folder that the session holds.
+const placeholderRecords = "placeholders"
 
-// Hold makes sure that root has a settings folder. It returns the folder if it is empty.
-func (p Placeholders) Hold(root string) (string, bool) {
-	path := SettingsFolder(root)
+// hold makes sure that there is a folder at path until close. It reports whether there is.
+func (p *placeholders) hold(path string) bool {
+	if dir := p.locked[path]; dir != nil && isAt(dir, path) {
+		return true
+	}
+	if p.locked == nil {
+		p.locked = map[string]*os.File{}
+	}
+	record := filepath.Join(p.sessionDir, placeholderRecords, fmt.Sprintf("%x", sha256.Sum256([]byte(path))))
+	// Without the record, the folder is left to the next session in this workspace.
+	_ = os.MkdirAll(filepath.Dir(record), 0o700)
+	_ = os.Symlink(path, record)
+
 	for range 3 { // another session may be removing it
-		_ = os.Mkdir(path, 0o755) // where this fails, a line cannot make it either
-		dir, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+		made := os.Mkdir(path, 0o755) == nil // where this fails, a line cannot make it either
+		dir, err := openFolder(path)
 		if err != nil {
 			continue
 		}
-		if names, _ := dir.Readdirnames(1); len(names) > 0 {
+		lockShared(dir)
+		if !isAt(dir, path) {
 			dir.Close()
-			return "", false
+			continue
 		}
-		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH) // some network file systems have no locks
-		if p[path] != nil {
-			p[path].Close()
+		if made || (filepath.Base(path) == paths.SettingsFolder && len(children(path)) == 0) {
+			writeIgnoreFile(dir)
 		}
-		p[path] = dir
-		held, _ := dir.Stat()
-		if now, err := os.Lstat(path); err == nil && os.SameFile(held, now) {
-			return path, true
-		}
+		p.locked[path].Close() // a nil file only returns an error
+		p.locked[path] = dir
+		return true
 	}
-	return "", false
+	return false
 }
 
-// Release removes the folders that are still empty and that no other session holds.
-func (p Placeholders) Release() {
-	for path, dir := range p {
-		if !errors.Is(lock.Try(dir), lock.ErrHeld) {
-			_ = syscall.Rmdir(path) // it stays if settings have been saved in it
+func openFolder(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
+}
+
+// lockShared waits only briefly, since a line could hold the lock. Some network file systems have none.
+func lockShared(dir *os.File) {
+	for range 100 {
+		if !errors.Is(syscall.Flock(int(dir.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), lock.ErrHeld) {
+			return
 		}
-		dir.Close()
-		delete(p, path)
+		time.Sleep(time.Millisecond)
 	}
+}
+
+// writeIgnoreFile goes by the open folder, which a job cannot swap for a symlink.
+// If it fails, the folder still protects, and git does not show an empty one.
+func writeIgnoreFile(dir *os.File) {
+	const flags = unix.O_WRONLY | unix.O_CREAT | unix.O_EXCL | unix.O_CLOEXEC
+	if fd, err := unix.Openat(int(dir.Fd()), git.IgnoreFile, flags, 0o644); err == nil {
+		_, _ = unix.Write(fd, []byte(paths.PlaceholderText))
+		unix.Close(fd)
+	}
+}
+
+func (p *placeholders) close() {
+	for path, dir := range p.locked {
+		dir.Close()
+		removePlaceholder(path)
+	}
+	clear(p.locked)
+}
+
+// ReleasePlaceholders does for a session whose daemon was killed what Guard.Close would have done.
+func ReleasePlaceholders(sessionDir string) {
+	for _, record := range children(filepath.Join(sessionDir, placeholderRecords)) {
+		if path, err := os.Readlink(record.Path); err == nil {
+			removePlaceholder(path)
+		}
+	}
+}
+
+// removePlaceholder removes what loopsh has put at path, unless another session holds it.
+func removePlaceholder(path string) {
+	dir, err := openFolder(path)
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	if errors.Is(lock.Try(dir), lock.ErrHeld) {
+		return
+	}
+	if text, _ := readSmallFile(filepath.Join(path, git.IgnoreFile)); text == paths.PlaceholderText {
+		_ = unix.Unlinkat(int(dir.Fd()), git.IgnoreFile, 0)
+	} else if filepath.Base(path) != paths.SettingsFolder {
+		return // it is the person's, even if it is empty
+	}
+	_ = syscall.Rmdir(path) // it stays if anything has been saved in it
 }

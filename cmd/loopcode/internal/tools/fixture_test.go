@@ -16,7 +16,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	sandbox.Init()
+	sandbox.Init(nil)
 	os.Exit(m.Run())
 }
 

@@ -38,7 +38,7 @@ var (
 
 // Main is the whole of TestMain.
 func Main(m *testing.M) {
-	sandbox.Init()
+	sandbox.Init(nil)
 	testenv.HearSignals()
 	dir, err := os.MkdirTemp("", "loopcode-test-")
 	if err != nil {

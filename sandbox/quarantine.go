@@ -1,0 +1,12 @@
+package sandbox
+
+import "loopsh/sandbox/internal/workspace"
+
+// A Quarantine keeps the protected files that were set aside because a confined line or job may have made them.
+type Quarantine = workspace.Quarantine
+
+// Quarantined is one file or folder in a Quarantine.
+type Quarantined = workspace.Quarantined
+
+// QuarantineIn returns the Quarantine of a state folder.
+func QuarantineIn(state string) Quarantine { return workspace.QuarantineIn(state) }
