@@ -79,7 +79,7 @@ func prove(b Backend) error {
 	}
 	lifeline.Close()
 	s.Close()
-	<-s.child.reaped
+	s.child.await()
 	return nil
 }
 
@@ -120,7 +120,6 @@ func (s *Sandbox) Lifeline() (*os.File, error) {
 	}
 	lifeline, err := remote.Lifeline(timeout)
 	if err != nil {
-		s.child.kill()
 		return nil, s.child.failure(err)
 	}
 	return lifeline, nil

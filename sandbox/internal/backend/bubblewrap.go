@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"loopsh/internal/process"
 	"loopsh/sandbox/egress"
@@ -41,7 +40,7 @@ func openBubblewrap(tools Tools, sharedMemory string) (Backend, error) {
 		if !failed {
 			return b, nil
 		}
-		h.stop()
+		b.Close()
 		alone.degraded = &Unavailable{"with nsenter, " + trouble.Cause + effect, trouble.Fix}
 	}
 	return alone, prove(alone)
@@ -134,16 +133,17 @@ func (b *bubblewrap) PIDs() []int {
 func (b *bubblewrap) Idle() bool { return len(b.PIDs()) == 0 }
 
 func (b *bubblewrap) Close() {
+	if b.holder != nil {
+		b.holder.kill()
+	}
 	for _, s := range b.sandboxes {
 		if b.holder == nil {
 			s.child.kill()
 		}
-		s.child.signal(syscall.SIGCONT) // the holder ends only when nsenter has reaped its child
+		s.child.await()
 	}
 	if b.holder != nil {
-		b.holder.stop()
-	}
-	for _, s := range b.sandboxes {
-		<-s.child.reaped
+		b.holder.child.await() // it is the last process to go
+		b.holder.child.close()
 	}
 }

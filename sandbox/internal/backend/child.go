@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"loopsh/sandbox/internal/ipc"
 )
@@ -107,13 +108,27 @@ func (c *child) signal(sig syscall.Signal) {
 
 func (c *child) kill() { c.signal(syscall.SIGKILL) }
 
+// await returns when a child that has been told to end has done so. It resumes one that has been stopped, and
+// kills it only as a last resort: without nsenter, it would be up to the machine's init to reap bubblewrap.
+func (c *child) await() {
+	defer time.AfterFunc(answerTimeout, c.kill).Stop()
+	for {
+		c.signal(syscall.SIGCONT)
+		select {
+		case <-c.reaped:
+			return
+		case <-time.After(50 * time.Millisecond):
+		}
+	}
+}
+
 // failure ends the child, and explains why it did not get as far as its role.
 func (c *child) failure(err error) error {
 	c.socket.Close()
 	var output []byte
 	if c.Process != nil {
+		c.await()
 		output, _ = io.ReadAll(c.output)
-		<-c.reaped
 	}
 	c.close()
 	return thisMachine().diagnose(string(output) + "\n" + err.Error())

@@ -98,12 +98,9 @@ func startHolder(tools Tools, sharedMemory string) (*holder, error) {
 // resume reports whether the holder is alive. If it has been stopped, it goes on.
 func (h *holder) resume() bool { return h.id.Alive() && syscall.Kill(h.id.PID, syscall.SIGCONT) == nil }
 
-// stop ends the holder, and returns once every process of the session has gone.
-func (h *holder) stop() {
+// kill ends the holder, and with it every process of the session.
+func (h *holder) kill() {
 	if h.id.Alive() {
 		_ = syscall.Kill(h.id.PID, syscall.SIGKILL)
 	}
-	h.child.signal(syscall.SIGCONT)
-	<-h.child.reaped
-	h.child.close()
 }

@@ -16,7 +16,8 @@ import (
 // A Stage stands in for a real folder in which a line may write only some paths. The line can
 // do anything in it, as programs that replace a file must, and only those paths are applied.
 type Stage struct {
-	real, staged *os.Root
+	// target is the real folder.
+	target, staged *os.Root
 	// applied holds each granted name as it was when the two folders last agreed. It is nil for a missing one.
 	applied map[string]fs.FileInfo
 	// failed is set if something could not be applied, and is only in the stage.
@@ -29,16 +30,16 @@ func NewStage(sessionDir, dir string, granted []string) (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	real, errReal := os.OpenRoot(dir)
+	target, errTarget := os.OpenRoot(dir)
 	staged, errStaged := os.OpenRoot(source)
-	if err := errors.Join(errReal, errStaged); err != nil {
+	if err := errors.Join(errTarget, errStaged); err != nil {
 		return nil, err
 	}
-	s := &Stage{real: real, staged: staged, applied: map[string]fs.FileInfo{}}
+	s := &Stage{target: target, staged: staged, applied: map[string]fs.FileInfo{}}
 	for _, path := range granted {
 		name := beneath(dir, path)
-		if _, err := real.Lstat(name); err == nil {
-			if err := share(real, staged, name); err != nil {
+		if _, err := target.Lstat(name); err == nil {
+			if err := share(target, staged, name); err != nil {
 				s.Close()
 				return nil, fmt.Errorf("stage %s: %w", path, err)
 			}
@@ -57,7 +58,7 @@ func (s *Stage) Strays(mounted func(path string) bool) []string {
 	entries, _ := fs.ReadDir(s.staged.FS(), ".")
 	var strays []string
 	for _, entry := range entries {
-		path := filepath.Join(s.real.Name(), entry.Name())
+		path := filepath.Join(s.target.Name(), entry.Name())
 		leadsToGrant := false
 		for name := range s.applied {
 			leadsToGrant = leadsToGrant || name == entry.Name() || beneath(entry.Name(), name) != ""
@@ -85,8 +86,8 @@ func (s *Stage) Apply(how How) error {
 		var err error
 		switch {
 		case now == nil && before != nil && !before.IsDir() && !how.KeepRemoved:
-			if _, missing := s.real.Lstat(name); missing == nil {
-				err = s.real.Remove(name)
+			if _, missing := s.target.Lstat(name); missing == nil {
+				err = s.target.Remove(name)
 			}
 		case now == nil, unchanged(before, now) && (!how.Final || !now.IsDir()):
 			continue
@@ -95,7 +96,7 @@ func (s *Stage) Apply(how How) error {
 		}
 		if err != nil {
 			errs = append(errs, fmt.Errorf("%s could not be written (%w); it is in %s until the session ends",
-				filepath.Join(s.real.Name(), name), err, s.Source()))
+				filepath.Join(s.target.Name(), name), err, s.Source()))
 		}
 		s.applied[name] = now
 	}
@@ -110,24 +111,24 @@ func unchanged(before, now fs.FileInfo) bool {
 
 // carry puts the staged name in the real one's place.
 func (s *Stage) carry(name string, staged fs.FileInfo, final bool) error {
-	real, _ := s.real.Lstat(name)
-	if real != nil && os.SameFile(real, staged) {
+	existing, _ := s.target.Lstat(name)
+	if existing != nil && os.SameFile(existing, staged) {
 		return nil
 	}
-	if err := s.real.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+	if err := s.target.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	if real != nil && !real.IsDir() && staged.IsDir() {
-		if err := s.real.Remove(name); err != nil {
+	if existing != nil && !existing.IsDir() && staged.IsDir() {
+		if err := s.target.Remove(name); err != nil {
 			return err
 		}
 	}
-	if final && between(s.staged, s.real, name, func(from, to int, base string) error {
+	if final && between(s.staged, s.target, name, func(from, to int, base string) error {
 		return unix.Renameat(from, base, to, base)
 	}) == nil {
 		return nil
 	}
-	return share(s.staged, s.real, name)
+	return share(s.staged, s.target, name)
 }
 
 // share gives one folder what another has under name. A file is hard-linked if it can be,
@@ -168,7 +169,7 @@ func between(from, to *os.Root, name string, do func(from, to int, base string) 
 
 // Close removes the stage, unless it has the only copy of something that was granted.
 func (s *Stage) Close() {
-	s.real.Close()
+	s.target.Close()
 	s.staged.Close()
 	if !s.failed {
 		_ = fsutil.Remove(s.Source()) // else it goes with the session's folder
