@@ -63,9 +63,12 @@ func (d *daemon) beginHome(l *line, caches []paths.Cache) (*private.Use, error) 
 		d.homes[key] = home
 	}
 	layer := private.Plain
-	if l.Privileged() {
+	switch {
+	case l.Privileged() && l.HostNetwork():
+		layer = private.GrantedNetwork
+	case l.Privileged():
 		layer = private.Granted
-	} else if l.HostNetwork() {
+	case l.HostNetwork():
 		layer = private.Network
 	}
 	return d.homes[key].Begin(layer, caches)
@@ -80,6 +83,8 @@ func (d *daemon) ownFolders(l *line) []plan.Mount {
 			continue
 		case i == 0:
 			m.Kind = plan.Private
+		case folder.ReadOnly && folder.Source != folder.Path:
+			m.Kind = plan.Copy
 		case folder.ReadOnly:
 			m = plan.Mount{Path: folder.Path, Kind: plan.ReadOnly}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,14 +12,12 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 )
 
-// A Layer is the private home as lines of one kind have it. There are three, so
-// that what a line writes never decides what a line with more power runs.
+// A Layer is the private home as lines of one kind have it. There are several, so that
+// a line cannot leave settings or cached code for a line with more power to run.
 type Layer int
 
 // The layers. Each has the person's caches beneath it, and never changes them.
@@ -29,9 +28,13 @@ const (
 	Network
 	// Granted lines start with an empty home and Network's caches. What they write there is thrown away.
 	Granted
+	// GrantedNetwork lines have a throw-away home too. What they fetch is kept in Network's caches.
+	GrantedNetwork
 )
 
-func (l Layer) String() string { return [...]string{"plain", "network", "granted"}[l] }
+func (l Layer) String() string {
+	return [...]string{"plain", "network", "granted", "granted network"}[l]
+}
 
 // A Namespace is the mount namespace from which a session's sandboxes are built.
 type Namespace interface {
@@ -67,9 +70,10 @@ type Use struct {
 	// Folders are the home and then the caches, each before those inside it.
 	Folders []Folder
 
-	home  *Home
-	layer Layer
-	began time.Time
+	home *Home
+	// layer is that of the line's home, and cacheLayer that of its caches. Neither is GrantedNetwork.
+	layer, cacheLayer Layer
+	began             time.Time
 	// own is the folder that receives what the line writes to its home.
 	own string
 	// scratch holds what a Granted line writes, other than to overlays.
@@ -97,14 +101,18 @@ func OpenHome(places paths.Places, ns Namespace, bwrap, sessionDir string) (*Hom
 }
 
 // Begin brings a layer up to date for a line. Equal arguments give equal Folders,
-// except for Granted, or when an overlay had to be mounted anew.
+// except for a throw-away home, or when an overlay had to be mounted anew.
 func (h *Home) Begin(layer Layer, caches []paths.Cache) (*Use, error) {
 	if err := h.reopenIfDeleted(); err != nil {
 		return nil, fmt.Errorf("open the private home: %w", err)
 	}
-	h.caches = slices.SortedFunc(slices.Values(caches), func(a, b paths.Cache) int { return cmp.Compare(a.Path, b.Path) })
-	u := &Use{home: h, layer: layer, own: h.store.home(layer)}
-	if layer == Granted {
+	h.caches = slices.Clone(caches)
+	slices.SortFunc(h.caches, func(a, b paths.Cache) int { return cmp.Compare(a.Path, b.Path) })
+	u := &Use{home: h, layer: layer, cacheLayer: layer, own: h.store.home(layer)}
+	if layer == GrantedNetwork {
+		u.layer, u.cacheLayer = Granted, Network
+	}
+	if u.layer == Granted {
 		u.scratch = h.store.path(workFolder, rand.Text())
 		u.own = filepath.Join(u.scratch, "home")
 		if err := os.MkdirAll(u.own, 0o700); err != nil {
@@ -121,7 +129,7 @@ func (h *Home) Begin(layer Layer, caches []paths.Cache) (*Use, error) {
 		u.Release()
 		return nil, fmt.Errorf("make a private cache: %w", err)
 	}
-	if layer != Granted && (fetched || h.strays[layer] == nil) {
+	if u.layer != Granted && (fetched || h.strays[layer] == nil) {
 		h.strays[layer] = u.findStrays()
 	}
 	u.began = time.Now()
@@ -153,111 +161,43 @@ func beneath(dir, path string) string {
 	return strings.TrimPrefix(path[len(dir):], "/")
 }
 
-// wantedOverlays leaves out the caches that have nothing beneath them: those are ordinary folders in the home.
-func (u *Use) wantedOverlays() []overlay {
-	store := u.home.store
-	var wanted []overlay
-	if u.layer == Plain {
-		wanted = append(wanted, overlay{Path: u.home.places.Home, Upper: u.own, Network: store.home(Network)})
-	}
-	known := store.knownCaches()
-	for _, cache := range u.home.caches {
-		key, name := cacheKey(cache.Path), u.home.inHome(cache.Path)
-		lower := realCache(cache.Path)
-		needed := lower != "" || name == "" || slices.Contains(known, key) ||
-			(u.layer == Granted && hasFiles(store.home(Network), name))
-		if !needed {
-			continue
-		}
-		o := overlay{Path: cache.Path, Upper: u.cacheFolder(key), Real: lower, Private: cache.Private}
-		if u.layer == Granted {
-			o.Upper, o.Throwaway = u.home.takeSpare(cache.Path), true
-		}
-		if u.layer == Plain || (u.layer == Granted && slices.Contains(known, key)) {
-			o.Network = store.path(cachesFolder, key, Network.String())
-		}
-		if name != "" {
-			o.Name, o.Homes = name, []string{store.home(Network)}
-		}
-		if name != "" && u.layer == Plain {
-			o.Homes = []string{u.own, store.home(Network)}
-		}
-		wanted = append(wanted, o)
-	}
-	return wanted
-}
-
-// takeSpare returns an empty upper folder for a Granted line's cache.
-func (h *Home) takeSpare(path string) string {
-	spare := h.spares[path]
-	if spare == nil {
-		return h.store.path(workFolder, rand.Text(), "upper")
-	}
-	delete(h.spares, path)
-	return spare.Upper
-}
-
-// realCache returns path if the person has that cache, or else "".
-func realCache(path string) string {
-	if lstat(path).Mode&unix.S_IFMT != unix.S_IFDIR {
-		return ""
-	}
-	return path
-}
-
-// cacheFolder returns the folder that receives what the line writes to a cache.
-func (u *Use) cacheFolder(key string) string {
-	if u.layer == Granted {
-		return filepath.Join(u.scratch, key)
-	}
-	return u.home.store.path(cachesFolder, key, u.layer.String())
-}
-
-func (u *Use) chooseFolders(wanted []overlay) error {
-	u.Folders = []Folder{{Path: u.home.places.Home, Source: u.own}}
-	if mounted := u.overlays[u.home.places.Home]; mounted != nil {
-		u.Folders[0].Source = mounted.point
-	}
-	for _, cache := range u.home.caches {
-		if mounted := u.overlays[cache.Path]; mounted != nil {
-			u.Folders = append(u.Folders, Folder{Path: cache.Path, Source: mounted.point})
-			continue
-		}
-		failed := slices.ContainsFunc(wanted, func(o overlay) bool { return o.Path == cache.Path })
-		// Without overlays, a cache that lines of other layers are shown must be a folder of its own.
-		shared := !u.home.server.usable() && (cache.WorksReadOnly || cache.Private != "")
-		if !failed && !shared {
-			continue
-		}
-		if err := u.addColdCache(cache); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // End is for when the line has ended. It returns what the agent should be told.
 func (u *Use) End() (notes []string) {
-	if u.layer == Network {
-		u.home.store.markFetched()
-	}
+	u.keepFetched()
 	return u.strayNotes()
 }
 
 // Release is for when no process of the line is left.
 func (u *Use) Release() {
-	switch u.layer {
-	case Network:
-		u.home.store.markFetched() // a job may have gone on after End
-	case Granted:
+	u.keepFetched() // a job may have gone on after End
+	if u.layer == Granted {
 		u.discard()
 	}
+}
+
+// keepFetched passes what a line with the network has fetched on to later lines.
+func (u *Use) keepFetched() {
+	if u.cacheLayer != Network {
+		return
+	}
+	if u.layer == Granted {
+		copyNewer(u.own, u.home.store.home(Network), func(name string, info fs.FileInfo) bool {
+			path := filepath.Join(u.home.places.Home, name)
+			return slices.ContainsFunc(u.home.caches, func(cache paths.Cache) bool {
+				return beneath(cache.Path, path) != "" || (info.IsDir() && paths.Within(path, cache.Path))
+			})
+		})
+	}
+	u.home.store.markFetched()
 }
 
 func (u *Use) discard() {
 	h := u.home
 	folders := []string{u.scratch}
 	for path, mounted := range u.overlays {
+		if !mounted.Throwaway {
+			continue
+		}
 		if h.spares[path] == nil && mounted.Real != "" && mounted.untouched() {
 			h.spares[path] = mounted
 			continue

@@ -197,7 +197,8 @@ func (c *overlayClient) connect(store *homeStore) error {
 	address := &unix.SockaddrUnix{Name: filepath.Join(descriptorPath(store.inUse), workFolder, "socket")}
 	dial := func(fd int) error {
 		patience := unix.NsecToTimeval(int64(serverPatience))
-		return cmp.Or(unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &patience), unix.Connect(fd, address))
+		err := unix.SetsockoptTimeval(fd, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &patience)
+		return cmp.Or(err, unix.Connect(fd, address))
 	}
 	socket, err := ipc.Socket(dial)
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ECONNREFUSED) {
@@ -215,7 +216,9 @@ func (c *overlayClient) connect(store *homeStore) error {
 
 func (c *overlayClient) startServer(store *homeStore, address *unix.SockaddrUnix) error {
 	_ = os.Remove(address.Name) // an earlier server's
-	listener, err := ipc.Socket(func(fd int) error { return cmp.Or(unix.Bind(fd, address), unix.Listen(fd, unix.SOMAXCONN)) })
+	listener, err := ipc.Socket(func(fd int) error {
+		return cmp.Or(unix.Bind(fd, address), unix.Listen(fd, unix.SOMAXCONN))
+	})
 	if err != nil {
 		return err
 	}

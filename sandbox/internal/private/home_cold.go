@@ -24,7 +24,7 @@ func (u *Use) addColdCache(cache paths.Cache) error {
 	if !cache.WorksReadOnly && name != "" && hasFiles(u.own, name) {
 		return nil // it was filled before the person had such a cache
 	}
-	if cache.WorksReadOnly && cache.Private == "" && u.layer != Network && !hasFiles(own, ".") {
+	if cache.WorksReadOnly && cache.Private == "" && u.cacheLayer != Network && !hasFiles(own, ".") {
 		shared := realCache(cache.Path)
 		if hasFiles(network, ".") {
 			shared = network
@@ -50,7 +50,7 @@ func (u *Use) showEntries(cache paths.Cache, own, network string) {
 	isFile := func(name string, info fs.FileInfo) bool {
 		return name == "." || !info.IsDir() && !isPrivate(cache.Private, name)
 	}
-	if u.layer == Granted && hasFiles(network, ".") {
+	if u.cacheLayer == Granted && hasFiles(network, ".") {
 		// A line controls Network's folders, so they cannot be mounted one by one.
 		const shared = ".network"
 		u.Folders = append(u.Folders, Folder{Path: filepath.Join(cache.Path, shared), Source: network, ReadOnly: true})
@@ -129,8 +129,8 @@ func (u *Use) Redirect(env []string) []string {
 		if name == "HOME" {
 			continue
 		}
-		holdsCache := slices.ContainsFunc(u.home.caches, func(c paths.Cache) bool { return paths.Within(value, c.Path) })
-		movable := holdsCache && value != home.Path && name != "PWD" && name != "OLDPWD"
+		holds := func(cache paths.Cache) bool { return paths.Within(value, cache.Path) }
+		movable := slices.ContainsFunc(u.home.caches, holds) && value != home.Path && name != "PWD" && name != "OLDPWD"
 		if folder, found := u.folderOf(value); found && (movable || strings.HasPrefix(name, "XDG_")) {
 			entry = name + "=" + folder.Source + value[len(folder.Path):]
 		}
