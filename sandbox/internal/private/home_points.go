@@ -115,10 +115,12 @@ func (u *Use) prepareHome(points []MountPoint) {
 		return
 	}
 	h.store.recordPoints(u.prepared)
-	h.store.removePoints(func(name string) bool {
-		_, err := os.Lstat(filepath.Join(h.places.Home, name))
-		return err != nil && !slices.Contains(u.prepared, name)
+	obsolete := slices.DeleteFunc(h.store.recordedPoints(), func(name string) bool {
+		return slices.Contains(u.prepared, name) || lstat(filepath.Join(h.places.Home, name)).Mode != 0
 	})
+	removePoints(h.store.home(Network), obsolete)
+	// This goes through the overlay, which would otherwise remember a point that an idle sandbox still has.
+	removePoints(u.onHost(u.Folders[0]), obsolete)
 	mounted := u.overlays[h.places.Home]
 	if mounted == nil {
 		return
@@ -210,21 +212,18 @@ func (s *homeStore) recordPoints(names []string) {
 	}
 }
 
-// removePoints removes the chosen points from both homes, unless a line has put something there.
-func (s *homeStore) removePoints(chosen func(name string) bool) {
-	names := slices.DeleteFunc(s.recordedPoints(), func(name string) bool { return !chosen(name) })
+// removePoints removes points from a home, unless a line has put something there.
+func removePoints(home string, names []string) {
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return
+	}
+	defer root.Close()
 	slices.Sort(names)
-	for _, layer := range []Layer{Plain, Network} {
-		root, err := os.OpenRoot(s.home(layer))
-		if err != nil {
-			continue
+	for _, name := range slices.Backward(names) {
+		info, err := root.Lstat(name)
+		if err == nil && (info.IsDir() || isFilePoint(info) || info.Mode().Type() == fs.ModeSymlink) {
+			_ = root.Remove(name) // a folder that is not empty stays
 		}
-		for _, name := range slices.Backward(names) {
-			info, err := root.Lstat(name)
-			if err == nil && (info.IsDir() || isFilePoint(info) || info.Mode().Type() == fs.ModeSymlink) {
-				_ = root.Remove(name) // a folder that is not empty stays
-			}
-		}
-		root.Close()
 	}
 }

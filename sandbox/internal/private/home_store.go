@@ -130,7 +130,8 @@ func (s *homeStore) close() {
 		return
 	}
 	_ = os.Chtimes(s.path(workspaceFile), time.Now(), time.Now())
-	s.removePoints(func(string) bool { return true })
+	removePoints(s.home(Plain), s.recordedPoints())
+	removePoints(s.home(Network), s.recordedPoints())
 	_ = os.Remove(s.path(pointsFile))
 	trash := s.trashName()
 	_ = os.Rename(s.path(workFolder), trash) // there may be none

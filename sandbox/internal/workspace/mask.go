@@ -29,7 +29,7 @@ func (v *Survey) masks(l *Layout, unclean, fromTmp []string) []plan.Mount {
 		}
 	}
 	for _, cache := range v.by.view.Caches {
-		if cache.Private != "" {
+		if cache.Private != "" && l.At(cache.Path).Kind.Real() { // the private home leaves these out by itself
 			hidden = append(hidden, Expand(paths.Literal(cache.Path)+paths.Glob("/"+cache.Private))...)
 		}
 	}
