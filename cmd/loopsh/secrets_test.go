@@ -202,6 +202,12 @@ func TestARemotesPasswordIsMasked(t *testing.T) {
 	for _, line := range []string{"git remote -v", "git config --list", "cat .git/config"} {
 		contains(t, ran(t, sendWith(t, h, line)), "https://ada:[secret:password]@example.com/a.git")
 	}
+	h.Git("config", "url.https://ada:hunter22@example.org/.insteadOf", "https://example.org/")
+	h.Git("config", "http.extraHeader", "Authorization: Basic hunter33")
+	h.Git("config", "github.token", "hunter44")
+	if got := ran(t, sendWith(t, h, "git config --list")); strings.Contains(got, "hunter") {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestACopyOfAFolderWithSecretsIsWhole(t *testing.T) {

@@ -19,6 +19,19 @@ func InURL(address string) []Value {
 	return maskable(values)
 }
 
+// InGitSetting returns what to mask of one of git's settings: the logins in its URLs,
+// of which url.*.insteadOf has one in its key, and a credential such as that in http.extraHeader.
+func InGitSetting(key, value string) []Value {
+	values := append(InURL(key), InURL(value)...)
+	name := key[strings.LastIndexByte(key, '.')+1:]
+	if name == "extraheader" {
+		values = append(values, Value{name, value[strings.LastIndexAny(value, ": ")+1:]})
+	} else if secretPair(name, value) && !strings.HasPrefix(key, "alias.") {
+		values = append(values, Value{name, value})
+	}
+	return maskable(values)
+}
+
 // decodedToo returns a value as it stands in a URL, and as a program has it after parsing that.
 func decodedToo(v Value) []Value {
 	decoded, err := url.PathUnescape(v.Text)

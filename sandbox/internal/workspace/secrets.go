@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/internal/fsutil"
@@ -148,9 +147,7 @@ func (v *Survey) remotePasswords() []secrets.Value {
 		known = knownSecrets{stamp: stamp}
 		settings, _ := v.git.Settings(context.Background(), r) // then git prints none of them either
 		for _, setting := range settings {
-			if strings.Contains(setting.Value, "@") {
-				known.values = append(known.values, secrets.InURL(setting.Value)...)
-			}
+			known.values = append(known.values, secrets.InGitSetting(setting.Key, setting.Value)...)
 		}
 		v.by.secrets[config] = known
 	}
