@@ -251,6 +251,9 @@ func (d *daemon) clearUp() {
 	}
 	d.indexes.Unmark()
 	d.tmp.Close()
+	if !d.session.lockedBy(d.lock) {
+		return // the state folder may be being deleted, which would fail if closing a home wrote to it
+	}
 	for _, home := range d.homes {
 		home.Close()
 	}
