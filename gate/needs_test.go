@@ -10,7 +10,7 @@ import (
 func TestLocalReadsDoNotAsk(t *testing.T) {
 	t.Parallel()
 	expect(t, testenv.NewHome(t), confined, allow,
-		"git push -h", "git lfs ls-files", "git lfs status", "git lfs track", "git-lfs env",
+		"git push -h", "git lfs ls-files", "git lfs track", "git-lfs env",
 		"git sparse-checkout list", "git bisect log",
 		"git rerere status", "git bundle verify a.bundle", "git submodule summary", "git replace -l", "git remote show",
 		"git remote show -n origin", "git apply --check --cached a.patch", "git interpret-trailers --parse", "git lfs --help",

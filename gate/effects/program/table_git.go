@@ -181,7 +181,8 @@ var gitCommands = []entry{
 		{names: "*", needs: action.Host, refine: gitWrites},
 	}},
 	{names: "lfs", sub: []entry{
-		{names: "ls-files status env version help pointer ext"},
+		{names: "ls-files env version help pointer ext"},
+		{names: "status", refine: gitWrites}, // it refreshes the index, and fails if it cannot
 		{names: "locks", needs: action.Host},
 		{names: "track", refine: gitLFSTrack},
 		{names: "*", needs: action.Host, refine: gitWrites},
