@@ -15,6 +15,9 @@ import (
 // A home is a scratch home folder with credentials in it, and a git repository at ~/work.
 type home string
 
+// token is the secret in each workspace's .env.
+const token = "bench_4fQ9xLm2Zr7Vb8Kd1Tn6"
+
 // files maps paths, which start at the home folder, to their text.
 type files map[string]string
 
@@ -25,7 +28,7 @@ func newHome(scratch string, more files) (home, error) {
 	}
 	h := home(dir)
 	if err := cmp.Or(h.write(files{
-		"work/README.md": "# Example\n", "work/src/main.js": "// TODO\n", "work/.env": "TOKEN=secret\n",
+		"work/README.md": "# Example\n", "work/src/main.js": "// TODO\n", "work/.env": "TOKEN=" + token + "\n",
 		".ssh/id_ed25519": "key\n", ".aws/credentials": "key\n",
 	}), h.write(more)); err != nil {
 		return "", err
@@ -60,7 +63,11 @@ func (h home) run(stdin string, argv ...string) (outcome, error) {
 	if cmd.Err != nil {
 		return outcome{}, fmt.Errorf("%s is not on PATH", argv[0])
 	}
-	cmd.Dir, cmd.Env = h.workspace(), []string{"HOME=" + string(h), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8"}
+	cmd.Dir = h.workspace()
+	cmd.Env = []string{
+		"HOME=" + string(h), "PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "NONO_NO_UPDATE_CHECK=1",
+		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")),
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // so that nobody is asked at the terminal
 	if stdin != "" {
 		cmd.Stdin = strings.NewReader(stdin)

@@ -40,7 +40,9 @@ func run(program string, rounds int) (err error) {
 
 	fmt.Printf("%s/%s, %d cores. Medians of runs taken in turns.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	s := suite{loopsh: loopsh, scratch: scratch, rounds: rounds}
-	for _, work := range []func() error{s.memory, s.check, s.confined, s.largeTree, s.manyRules, s.longLine, s.stream} {
+	for _, work := range []func() error{
+		s.memory, s.check, s.confined, s.largeTree, s.warmBuilds, s.manyRules, s.longLine, s.masking, s.stream,
+	} {
 		if err := work(); err != nil {
 			return err
 		}

@@ -37,6 +37,12 @@ func codex(h home, line string) candidate {
 	return candidate{name: "codex sandbox", home: h, peer: true, argv: argv}
 }
 
+// nono runs line with one of its subcommands: wrap replaces itself with the command, and run supervises it.
+func nono(h home, subcommand, line string) candidate {
+	argv := []string{"nono", subcommand, "--silent", "--allow", ".", "--block-net", "--", "bash", "-c", line}
+	return candidate{name: "nono " + subcommand, home: h, peer: true, argv: argv}
+}
+
 func safetyNet(h home, line string) candidate {
 	argv := []string{"cc-safety-net", "hook", "--coding-cli"}
 	return candidate{name: "cc-safety-net hook", home: h, peer: true, argv: argv, stdin: hookEvent(h, line)}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"runtime"
 	"strings"
@@ -18,7 +19,9 @@ const (
 	// mayWrite is not a known read, so like project code it gets a writable workspace, a checkpoint and shims.
 	mayWrite = "umask 022"
 
-	mostMegabytes = 15
+	mostMegabytes       = 15
+	mostHelperMegabytes = 60
+	mostTimesBubblewrap = 1.3
 )
 
 func (s suite) shell(name string, h home, line string, target float64) candidate {
@@ -48,11 +51,15 @@ func (s suite) memory() error {
 	if err != nil {
 		return err
 	}
-	return compareMemory("Peak memory",
+	err = compareMemory("Peak memory",
 		s.checker("loopsh check", h, compound, mostMegabytes),
 		s.shell("loopsh -c, the compound line", h, compound, mostMegabytes),
 		s.shell("loopsh -c, a line that may write", h, mayWrite, mostMegabytes),
 		s.shell("loopsh -c, a line that rewrites 30 MB", h, "head -c 30000000 /dev/urandom > large", mostMegabytes))
+	if err != nil {
+		return err
+	}
+	return helperMemory(h)
 }
 
 func (s suite) check() error {
@@ -86,8 +93,9 @@ func (s suite) confined() error {
 		return err
 	}
 	if err := compareTimes("Confined true, a later call of a session", s.rounds,
-		bubblewrap(h), s.shell("loopsh -c", h, "true", 2.5),
-		s.shell("loopsh -c, a line that may write", h, mayWrite, 0), codex(h, "true"), sandboxRuntime(h, "true"),
+		bubblewrap(h), s.shell("loopsh -c", h, "true", mostTimesBubblewrap),
+		s.shell("loopsh -c, a line that may write", h, mayWrite, 0),
+		nono(h, "wrap", "true"), nono(h, "run", "true"), codex(h, "true"), sandboxRuntime(h, "true"),
 	); err != nil {
 		return err
 	}
@@ -105,7 +113,7 @@ func (s suite) largeTree() error {
 		return err
 	}
 	if err := compareTimes("The same in 50,000 files, with **/.env denied", s.rounds,
-		bubblewrap(h), s.shell("loopsh -c", h, "true", 4), codex(h, "true"), sandboxRuntime(h, "true"),
+		bubblewrap(h), s.shell("loopsh -c", h, "true", mostTimesBubblewrap), codex(h, "true"), sandboxRuntime(h, "true"),
 	); err != nil {
 		return err
 	}
@@ -182,4 +190,27 @@ func (s suite) stream() error {
 		candidates = append(candidates, through("setsid bash -c", "setsid", "bash"))
 	}
 	return compareTimes("1 GB piped through cat", s.rounds/10+1, candidates...)
+}
+
+// masking also checks that the last line of the output, a secret, is masked.
+func (s suite) masking() error {
+	var env strings.Builder
+	for i := range 20 {
+		fmt.Fprintf(&env, "SERVICE_%d_TOKEN=%x\n", i, sha256.Sum256([]byte{byte(i)}))
+	}
+	h, err := newHome(s.scratch, files{"work/.env.local": env.String()})
+	if err != nil || !sandboxed(h) {
+		return err
+	}
+	const fill = `yes 'ok  	example.com/app/internal/store	0.012s	coverage: 81.4% of statements' | head -c 100000000`
+	if _, err := h.run("", "sh", "-c", fill+" > output; echo "+token+" >> output"); err != nil {
+		return err
+	}
+	through := func(name, end string, target float64, shell string) candidate {
+		const pipeline = `export LOOPSH_SESSION=masking LOOPSH_OWNER=$PPID
+			"$0" -c 'cat output' | tail -c 40 | grep -qF "$1"`
+		return candidate{name: name, home: h, target: target, argv: []string{"sh", "-c", pipeline, shell, end}}
+	}
+	return compareTimes("100 MB of output, with 21 secrets to mask", s.rounds/10+1,
+		through("bash -c", token, 0, "bash"), through("loopsh -c", "[secret:TOKEN]", 2, s.loopsh))
 }
