@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 
 	"loopsh/gate/action"
@@ -35,8 +36,12 @@ type Finding struct {
 
 // Doctor checks this machine and these settings. It changes nothing.
 func Doctor(ctx context.Context, s *settings.Settings) []Finding {
+	confinement := []Finding{checkSandbox(s)}
+	if confinement[0].Level == OK {
+		confinement = append(confinement, checkHome(s.Places))
+	}
 	return slices.Concat(
-		[]Finding{checkSandbox(s), checkShims(s.Places)}, checkAgents(s.Places),
+		confinement, []Finding{checkShims(s.Places)}, checkAgents(s.Places),
 		checkSettings(s), checkAllows(ctx, s), []Finding{checkReviewer(s)},
 	)
 }
@@ -53,6 +58,19 @@ func checkSandbox(s *settings.Settings) Finding {
 		return Finding{Fail, "sandbox", err.Error(), "mend what that names"}
 	}
 	return Finding{OK, "sandbox", "lines can be confined", ""}
+}
+
+func checkHome(places paths.Places) Finding {
+	dir, copyOnWrite := sandbox.PrivateHome(places)
+	text := "this workspace's private home is in " + places.Display(dir)
+	switch {
+	case copyOnWrite:
+		return Finding{OK, "home", text + ", and its caches start from yours", ""}
+	case runtime.GOOS != "linux":
+		return Finding{OK, "home", text, ""}
+	}
+	return Finding{Warn, "home", text + ", but overlays cannot be mounted, so its caches start cold",
+		"they need Linux 5.11, nsenter, a state folder on a local disk, and an AppArmor policy that lets bwrap mount"}
 }
 
 func checkShims(places paths.Places) Finding {

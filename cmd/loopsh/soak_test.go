@@ -167,7 +167,7 @@ func cutAtPage(text, line []byte) bool {
 var lasting = []string{
 	`\.local/(state/(loopsh/)?)?`,
 	`work\d/\.git/(objects/.*|refs/.*|logs/.*|COMMIT_EDITMSG)`,
-	`\.local/state/loopsh/(audit(\.\d+)?\.jsonl|sandboxes/|cache/.*)`,
+	`\.local/state/loopsh/(audit(\.\d+)?\.jsonl|sandboxes/|homes/.*)`,
 	`\.local/state/loopsh/(history|memos|requests|sessions|workspaces)/([0-9a-f]+(\.[a-z]+)*)?`,
 	`\.local/state/loopsh/undo/([0-9a-f]+/(store\.json|latest\.snapshot|between\.[a-z]+|running/|changes/([^.].*\.json)?|objects/[0-9a-f/]*)?)?`,
 }

@@ -2,6 +2,7 @@ package private
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +14,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/lock"
+	"loopsh/internal/paths"
+	"loopsh/internal/process"
 	"loopsh/sandbox/internal/ipc"
 )
 
@@ -50,6 +54,9 @@ type homeReply struct{ IDs []string }
 // serverPatience is far longer than the home server needs, unless it has been stopped.
 const serverPatience = 15 * time.Second
 
+// serverFile, in workFolder, identifies the running server.
+const serverFile = "server.json"
+
 // An overlayClient gets overlays from the workspace's home server, and has them attached in a Namespace.
 type overlayClient struct {
 	// ns is nil if there are no overlays to be had.
@@ -58,6 +65,8 @@ type overlayClient struct {
 	// points is the folder of the mount points in ns.
 	points string
 
+	// server is the bubblewrap that runs the server, and leads its process group.
+	server process.ID
 	socket *os.File
 	link   ipc.Link
 	// attached are the overlays in ns, by their upper folders.
@@ -131,12 +140,21 @@ func (c *overlayClient) tryMount(store *homeStore, request homeRequest) (map[str
 }
 
 func (c *overlayClient) ask(request homeRequest) (ids []string, err error) {
+	server := c.server
+	defer time.AfterFunc(time.Second, func() { resume(server) }).Stop()
 	var reply homeReply
 	if err := c.link.Encode(request); err != nil {
 		return nil, err
 	}
 	err = c.link.Decode(&reply)
 	return reply.IDs, err
+}
+
+// resume continues a server that someone has stopped.
+func resume(server process.ID) {
+	if server.Alive() {
+		_ = syscall.Kill(-server.PID, syscall.SIGCONT)
+	}
 }
 
 // refresh makes an overlay see changes to its layers. If the server has gone, the next line replaces it.
@@ -210,6 +228,8 @@ func (c *overlayClient) connect(store *homeStore) error {
 	if err != nil {
 		return err
 	}
+	text, _ := os.ReadFile(store.path(workFolder, serverFile))
+	_ = json.Unmarshal(text, &c.server) // without it, a stopped server is given up on
 	c.socket, c.link, c.attached = socket, ipc.NewLink(socket), map[string]*attachedOverlay{}
 	return nil
 }
@@ -238,8 +258,10 @@ func (c *overlayClient) startServer(store *homeStore, address *unix.SockaddrUnix
 	if err := server.Start(); err != nil {
 		return err
 	}
+	id, _ := process.Find(server.Process.Pid)
 	go server.Wait() //nolint:errcheck // a failure shows on the socket
-	return nil
+	text, _ := json.Marshal(id)
+	return os.WriteFile(store.path(workFolder, serverFile), text, 0o600)
 }
 
 func (c *overlayClient) hangUp() {
@@ -248,4 +270,26 @@ func (c *overlayClient) hangUp() {
 	}
 	c.socket.Close()
 	c.socket, c.attached = nil, nil
+	resume(c.server) // or it would never end
+}
+
+// OverlaysWork reports whether a home server can mount overlays in the state folder. It leaves nothing behind.
+func OverlaysWork(state, bwrap string) bool {
+	for !paths.IsFolder(state) {
+		state = filepath.Dir(state)
+	}
+	dir, err := os.MkdirTemp(state, ".loopsh-")
+	if err != nil {
+		return false
+	}
+	defer fsutil.Remove(dir) //nolint:errcheck // it is ours alone
+	store, err := openHomeStore(paths.Places{State: dir})
+	if err != nil {
+		return false
+	}
+	defer store.inUse.Close()
+	c := &overlayClient{bwrap: bwrap}
+	defer c.hangUp()
+	_, err = c.tryMount(store, homeRequest{})
+	return err == nil
 }

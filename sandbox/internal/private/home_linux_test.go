@@ -348,6 +348,8 @@ func TestASessionOutlivesItsServerAndItsFolder(t *testing.T) {
 	f := newHomeFixture(t)
 	s := f.session()
 	s.expect(Plain, "echo kept > .cache/tool/x", "")
+	noError(syscall.Kill(serverOf(s), syscall.SIGSTOP))
+	s.expect(Plain, "cat .cache/tool/x .cache/tool/a/entry", "kept old")
 	noError(syscall.Kill(serverOf(s), syscall.SIGKILL))
 	s.expect(Plain, "cat .cache/tool/x .cache/tool/a/entry", "kept old")
 	noError(os.RemoveAll(HomeDir(f.Places)))
@@ -454,6 +456,16 @@ func TestRedirectStandsInForMounts(t *testing.T) {
 	}
 	if got := f.person("find . -name .state -prune -o -name x -print"); got != "./work/x" {
 		t.Errorf("the person's home has %q", got)
+	}
+}
+
+func TestTheProbeForOverlaysLeavesNothing(t *testing.T) {
+	f := newHomeFixture(t)
+	if !OverlaysWork(f.State, f.bwrap) || OverlaysWork(f.State, valueOf(exec.LookPath("false"))) {
+		t.Error("the probe is wrong")
+	}
+	if got := f.person("ls -A | xargs"); got != ".cache work" {
+		t.Errorf("the home has %s", got)
 	}
 }
 
