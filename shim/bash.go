@@ -84,6 +84,9 @@ func (r runner) run(ctx context.Context, l line, v action.Verdict, handler neste
 	if err != nil {
 		return sandbox.Result{}, err
 	}
+	if dir := RealShellDir(r.settings.Places); filepath.Dir(bash) == dir {
+		policy.Readable = append(policy.Readable, paths.Literal(dir))
+	}
 	env := r.bashEnv(l, v, bash, endpoint)
 	command := sandbox.Command{Path: bash, Args: bashArgs(l, endpoint), Env: env, Dir: r.dir}
 	if r.box == nil {

@@ -1,8 +1,6 @@
 package private
 
 import (
-	"bytes"
-	"encoding/binary"
 	"io/fs"
 	"path"
 	"strconv"
@@ -11,21 +9,20 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/process"
 )
 
-// A watcher is an inotify queue, which is read on demand. The kernel queues an event
-// before the call that caused it returns, so an empty queue proves that nothing has changed.
+// A watcher is an inotify queue, which is read on demand.
 type watcher struct {
 	// fd is negative if the user has no queue left. Every watch then fails.
 	fd      int
 	folders map[int]*node
-	buffer  []byte
 }
 
 func newWatcher() *watcher {
 	fd, _ := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-	return &watcher{fd: fd, folders: map[int]*node{}, buffer: make([]byte, 16<<10)}
+	return &watcher{fd: fd, folders: map[int]*node{}}
 }
 
 // watch has changes in dir become pending in n. It returns a number that is the
@@ -43,28 +40,19 @@ func (w *watcher) watch(dir string, n *node) int {
 
 // drain empties the queue, and reports whether it held every change.
 func (w *watcher) drain() (complete bool) {
+	events, _ := fsutil.ReadEvents(w.fd) // with no queue, nothing is watched
 	complete = true
-	for {
-		size, err := unix.Read(w.fd, w.buffer)
-		if err != nil {
-			return complete
-		}
-		for rest := w.buffer[:size]; len(rest) > 0; {
-			id := int(int32(binary.NativeEndian.Uint32(rest)))
-			mask := binary.NativeEndian.Uint32(rest[4:])
-			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
-			name := string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00"))
-			rest = rest[end:]
-			switch {
-			case mask&unix.IN_Q_OVERFLOW != 0:
-				complete = false
-			case mask&unix.IN_IGNORED != 0:
-				delete(w.folders, id)
-			case name != "" && w.folders[id] != nil:
-				w.folders[id].addPending(name, mask&unix.IN_MODIFY != 0)
-			}
+	for _, event := range events {
+		switch folder := w.folders[event.Watch]; {
+		case event.Mask&unix.IN_Q_OVERFLOW != 0:
+			complete = false
+		case event.Mask&unix.IN_IGNORED != 0:
+			delete(w.folders, event.Watch)
+		case event.Name != "" && folder != nil:
+			folder.addPending(event.Name, event.Mask&unix.IN_MODIFY != 0)
 		}
 	}
+	return complete
 }
 
 func (w *watcher) close() { _ = unix.Close(w.fd) }

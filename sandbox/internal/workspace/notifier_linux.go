@@ -1,20 +1,17 @@
 package workspace
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/fsutil"
 )
 
-// A notifier is an inotify queue. It is read on demand, not in the background:
-// the kernel queues an event before the call that caused it returns, so an
-// empty queue proves that nothing has changed.
+// A notifier is an inotify queue. It is read on demand, not in the background.
 type notifier struct {
 	fd      int
 	folders map[int32]*folder
-	buffer  []byte
 }
 
 func newNotifier() *notifier {
@@ -22,7 +19,7 @@ func newNotifier() *notifier {
 	if err != nil {
 		return nil
 	}
-	return &notifier{fd, map[int32]*folder{}, make([]byte, 64<<10)}
+	return &notifier{fd, map[int32]*folder{}}
 }
 
 // watch reports whether every later change to dir's names will be seen.
@@ -61,29 +58,21 @@ func (n *notifier) unwatch(dir *folder) {
 
 // drain empties the queue, and reports whether it held every change.
 func (n *notifier) drain() (map[change]bool, bool) {
+	events, err := fsutil.ReadEvents(n.fd)
 	changes := map[change]bool{}
-	for {
-		size, err := unix.Read(n.fd, n.buffer)
-		if err != nil {
-			return changes, errors.Is(err, unix.EAGAIN)
+	for _, event := range events {
+		dir := n.folders[int32(event.Watch)]
+		if event.Mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 {
+			return nil, false
 		}
-		for rest := n.buffer[:size]; len(rest) > 0; {
-			id, mask := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:])
-			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
-			name := string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00"))
-			rest = rest[end:]
-			dir := n.folders[id]
-			if mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 {
-				return nil, false
-			}
-			if dir != nil && mask&unix.IN_IGNORED != 0 && dir.top {
-				return nil, false // a new folder in its place may have the same inode number
-			}
-			if dir != nil && name != "" {
-				changes[change{dir, name}] = true
-			}
+		if dir != nil && event.Mask&unix.IN_IGNORED != 0 && dir.top {
+			return nil, false // a new folder in its place may have the same inode number
+		}
+		if dir != nil && event.Name != "" {
+			changes[change{dir, event.Name}] = true
 		}
 	}
+	return changes, err == nil
 }
 
 // close does not wait, as the kernel takes milliseconds over it.

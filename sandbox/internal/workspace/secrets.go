@@ -133,14 +133,34 @@ func (v *Survey) Secrets() []secrets.Value {
 	values = slices.DeleteFunc(values, func(value secrets.Value) bool {
 		return slices.ContainsFunc(shown, func(other secrets.Value) bool { return other.Text == value.Text })
 	})
-	return append(values, v.remotePasswords()...)
+	for _, r := range v.repositories() {
+		values = append(values, v.gitSecrets(r)...)
+	}
+	return values
 }
 
-func (v *Survey) remotePasswords() []secrets.Value {
-	r, ok := git.Around(v.Places.Root)
-	if !ok {
-		return nil
+// repositories returns the workspace's own, and those inside it.
+func (v *Survey) repositories() []git.Repo {
+	var repos []git.Repo
+	if r, ok := git.Around(v.Places.Root); ok {
+		repos = append(repos, r)
 	}
+	for _, top := range plan.Outermost(v.Places.WritableFolders()) {
+		for _, entry := range v.indexed(top, guarded) {
+			dir := filepath.Dir(entry.Path)
+			if filepath.Base(entry.Path) != git.DotGit || dir == v.Places.Root {
+				continue
+			}
+			if r, ok := git.At(dir); ok {
+				repos = append(repos, r)
+			}
+		}
+	}
+	return repos
+}
+
+// gitSecrets returns those in a repository's settings, such as the password in a remote's URL.
+func (v *Survey) gitSecrets(r git.Repo) []secrets.Value {
 	config := filepath.Join(r.Common, "config")
 	known, stamp := v.by.secrets[config], fsutil.Stamp(config)
 	if known.stamp != stamp {

@@ -26,13 +26,15 @@ const (
 	socket
 )
 
-// maxIndexes bounds the folders watched at once. A person's session moves between workspaces.
+// maxIndexes bounds the folders that stay watched for no line. A person's session moves between workspaces.
 const maxIndexes = 16
 
 // A Surveyor remembers what it can from one line to the next. Its zero value is
 // ready, and it is not safe for concurrent use.
 type Surveyor struct {
 	indexes map[string]*Index
+	// used are the indexes that were used since the latest Survey began.
+	used    map[*Index]bool
 	aliases map[string][]string
 	view    knownView
 	// settings and secrets are what was found in files, by their paths.
@@ -63,6 +65,7 @@ func (s *Surveyor) Survey(line plan.Line, runner git.Runner) *Survey {
 		s.indexes, s.aliases = map[string]*Index{}, map[string][]string{}
 		s.settings, s.secrets = map[string]knownSettings{}, map[string]knownSecrets{}
 	}
+	s.dropUnused()
 	v := &Survey{Line: line, by: s, git: runner, gitIndexes: map[git.Repo]git.Index{}}
 	for _, glob := range line.ReadOnly {
 		if base, _ := glob.Split(); isLink(base) {
@@ -78,6 +81,19 @@ func (s *Surveyor) Survey(line plan.Line, runner git.Runner) *Survey {
 	v.Opened = v.opened()
 	v.Openings = plan.Outermost(slices.Concat(v.Writable(), v.gitDirs(), v.Granted(action.WriteAccess)))
 	return v
+}
+
+// dropUnused closes the indexes that the latest line did not use, once there are too many.
+func (s *Surveyor) dropUnused() {
+	if len(s.indexes) > maxIndexes {
+		for key, index := range s.indexes {
+			if !s.used[index] {
+				index.Close()
+				delete(s.indexes, key)
+			}
+		}
+	}
+	s.used = map[*Index]bool{}
 }
 
 // resolved follows the symlinks in the fixed part of each glob.
@@ -115,15 +131,10 @@ func (v *Survey) indexed(top string, mark Marks) []Entry {
 	key := top + "\x00" + v.rules
 	index := v.by.indexes[key]
 	if index == nil {
-		if len(v.by.indexes) == maxIndexes {
-			for _, old := range v.by.indexes {
-				old.Close()
-			}
-			clear(v.by.indexes)
-		}
 		index = NewIndex(top, v.mark)
 		v.by.indexes[key] = index
 	}
+	v.by.used[index] = true
 	return slices.DeleteFunc(index.Entries(), func(entry Entry) bool { return entry.Marks&mark == 0 })
 }
 
