@@ -83,3 +83,21 @@ func (e *Env) UseProxy(address string) {
 	e.Set("NO_PROXY", "localhost,127.0.0.1,::1")
 	e.Set("NODE_USE_ENV_PROXY", "1")
 }
+
+// noRetries keep package managers from trying again, which some do for more than a minute.
+var noRetries = []string{
+	"npm_config_fetch_retries=0", "pnpm_config_fetch_retries=0", "YARN_HTTP_RETRY=0", "BUN_CONFIG_HTTP_RETRY_COUNT=0",
+	"PIP_RETRIES=0", "UV_HTTP_RETRIES=0", "CARGO_NET_RETRY=0", "RUSTUP_MAX_RETRIES=0", "BUNDLE_RETRY=0",
+	// npm's look for a newer npm would pass for the line's own need of the network.
+	"npm_config_update_notifier=false",
+}
+
+// failFastOffline is for a line that has no way to the network. It leaves the variables that are set.
+func (e *Env) failFastOffline() {
+	for _, entry := range noRetries {
+		name, _, _ := strings.Cut(entry, "=")
+		if e.Get(strings.ToLower(name)) == "" && e.Get(strings.ToUpper(name)) == "" {
+			*e = append(*e, entry)
+		}
+	}
+}

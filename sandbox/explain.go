@@ -1,51 +1,97 @@
 package sandbox
 
 import (
-	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
-	"loopsh/gate/action"
-	"loopsh/internal/fsutil"
+	"loopsh/internal/paths"
 	"loopsh/sandbox/egress"
+	"loopsh/sandbox/internal/daemon"
 	"loopsh/sandbox/internal/supervise"
 )
 
-// hint says what the sandbox had to do with a failure.
-func (r *run) hint(result Result, outcome supervise.Outcome) Hint {
-	// git only warns, and exits 0, when it cannot replace a file.
-	if result.Code == 0 && r.line.Needs.Has(action.Repo) && bytes.Contains(outcome.Output, []byte("unable to unlink")) {
-		const text = "git could not update a protected file, so its work is half done; " +
-			"run it again with LOOPSH_NEEDS=host in front"
-		return Hint{Text: text, SuggestsNeed: true}
+// generalHint is for a failure whose error could not be seen.
+const generalHint hint = "the line ran in the sandbox, which has no network, keeps .git read-only and shows little " +
+	"outside the workspace; if that is why it failed, name the path that it needs in the line, " +
+	"or put LOOPSH_NEEDS=network or LOOPSH_NEEDS=repo in front of it"
+
+// A baseline is the state of the session just before a line.
+type baseline struct {
+	time time.Time
+	// unsent is countUnsent for the session's network, if counted is set.
+	unsent  int
+	counted bool
+	// alone is set if the session has no other line or job.
+	alone bool
+}
+
+func (r *run) takeBaseline(start daemon.Start) baseline {
+	b := baseline{time: time.Now(), alone: start.Alone}
+	if holder := r.daemon.Status.Holder; holder != 0 && !r.line.Reach.ReadOnly && !r.line.HostNetwork() {
+		b.unsent, b.counted = countUnsent(holder)
 	}
-	if result.Code == 0 || result.Signal != 0 {
-		return Hint{}
+	return b
+}
+
+func (r *run) attemptSince(before baseline) attempt {
+	if r.line.Reach.ReadOnly || r.line.HostNetwork() {
+		return attemptNone
 	}
-	failure := Failure{
-		Line: r.line, Plan: r.daemon.Plan(), Stderr: string(outcome.Output), Refusal: r.refusal, Withheld: r.withheld,
-		Foreign:   foreign,
-		Exists:    func(path string) bool { _, err := os.Lstat(path); return err == nil },
-		Listening: func(port uint16) bool { return slices.Contains(egress.Listening(os.Getpid()), port) },
+	unsent, counted := countUnsent(r.daemon.Status.Holder)
+	switch {
+	case !counted || !before.counted:
+		return attemptUnknown
+	case unsent == before.unsent:
+		return attemptNone
+	case before.alone:
+		return attemptByLine
 	}
-	if found := failure.Hint(); found.Text != "" {
+	return attemptByAny
+}
+
+// explain returns what the sandbox had to do with the errors of a line, whether or not that failed.
+func (r *run) explain(result Result, outcome supervise.Outcome, before baseline) hint {
+	if result.Signal != 0 {
+		return ""
+	}
+	e := evidence{
+		line: r.line, command: strings.Join(r.command.Args, " "), failed: result.Code != 0,
+		notes: result.Notes, callerEnv: r.command.Env, withheld: r.withheld, refusal: r.refusal,
+		mounts:    r.daemon.Status.Mounts,
+		plan:      sync.OnceValue(r.daemon.Plan),
+		attempt:   sync.OnceValue(func() attempt { return r.attemptSince(before) }),
+		hostPorts: sync.OnceValue(r.hostPorts),
+		gpus:      sync.OnceValue(paths.GPUs),
+	}
+	e.findMessages(string(outcome.Output), before.time)
+	found := e.hint()
+	if found != "" || !e.failed || r.line.Reach.ReadOnly {
 		return found
 	}
-	if outcome.Observed || r.line.Reach.ReadOnly || !r.firstUnexplained() {
-		return Hint{}
+	// Many programs look for updates or send statistics, and do without. So this is said only once for each.
+	if e.attempt() == attemptByLine && r.firstTime("network", r.line.Reach.Programs...) {
+		return "the line tried to reach the network, but " + e.noNetwork("if that is why it failed, ")
 	}
-	return General
+	if !outcome.Observed && r.firstTime("general") {
+		return generalHint
+	}
+	return ""
 }
 
-func foreign(path string) bool {
-	info, err := os.Lstat(path)
-	if err != nil {
-		info, err = os.Lstat(filepath.Dir(path))
-	}
-	return os.Geteuid() == 0 && err == nil && !fsutil.Mine(info)
+// hostPorts returns the ports that are open on the host, less those that lead into the session.
+func (r *run) hostPorts() []uint16 {
+	own := egress.Listening(r.daemon.Status.Holder)
+	return slices.DeleteFunc(egress.Listening(os.Getpid()), func(port uint16) bool { return slices.Contains(own, port) })
 }
 
-func (r *run) firstUnexplained() bool {
-	return os.Mkdir(filepath.Join(r.daemon.Folder(), "hinted"), 0o700) == nil
+// firstTime reports whether the session has not yet had a hint on this topic, with these details.
+func (r *run) firstTime(topic string, details ...string) bool {
+	name := fmt.Sprintf("hinted-%s-%.6x", topic, sha256.Sum256([]byte(strings.Join(details, "\x00"))))
+	return os.Mkdir(filepath.Join(r.daemon.Folder(), name), 0o700) == nil
 }

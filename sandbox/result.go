@@ -20,9 +20,9 @@ type Result struct {
 	// Notes say what the sandbox did to the workspace, such as setting a file aside.
 	Notes []string
 	// Hint says what the sandbox blocked and how to ask for it. It is empty if
-	// the sandbox did not cause a failure.
+	// the sandbox caused no error. A line can have one although it succeeded.
 	Hint string
-	// HintNeeds is set if Hint suggests LOOPSH_NEEDS.
+	// HintNeeds is set if Hint suggests the network or host need.
 	HintNeeds bool
 }
 

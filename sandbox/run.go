@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -97,10 +98,12 @@ func (r *run) once() (Result, error) {
 		spec.Secrets = start.Secrets
 	}
 	var outcome supervise.Outcome
+	var before baseline
 	if r.line.Needs.Has(action.Host) {
 		outcome, err = supervise.Unconfined(spec)
 	} else {
 		spec.Env, spec.Observe = r.environment(start), r.streams == nil
+		before = r.takeBaseline(start)
 		outcome, err = supervise.Call(lifeline, spec, r.streams)
 		lifeline.Close()
 	}
@@ -122,8 +125,8 @@ func (r *run) once() (Result, error) {
 		result.Notes = []string{"the session's sandbox ended while the line ran, " +
 			"so protected files that it created may still be in place, and granted files may be unwritten"}
 	}
-	hint := r.hint(result, outcome)
-	result.Hint, result.HintNeeds = hint.Text, hint.SuggestsNeed
+	result.Hint = string(r.explain(result, outcome, before))
+	result.HintNeeds = strings.Contains(result.Hint, "NEEDS=network") || strings.Contains(result.Hint, "NEEDS=host")
 	return result, nil
 }
 
@@ -138,6 +141,9 @@ func (r *run) environment(start daemon.Start) Env {
 	}
 	if !r.line.HostNetwork() {
 		env.UseProxy(start.Proxy)
+	}
+	if !r.line.HostNetwork() && !r.line.Proxied() && !r.line.Reach.ReadOnly {
+		env.failFastOffline()
 	}
 	return env
 }

@@ -72,6 +72,7 @@ func (d *daemon) prepare(l *line, caller Session) error {
 		survey.Prepare()
 	}
 	l.watch = d.guard.Begin(survey)
+	l.start.Alone = len(d.running) == 0 && len(d.lingering) == 0
 	d.running = append(d.running, l)
 	fromTmp := d.tmp.Before(l.Line)
 	l.start.Secrets = survey.Secrets()

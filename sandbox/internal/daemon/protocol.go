@@ -72,6 +72,8 @@ type Start struct {
 	Env []string
 	// Secrets are to be masked in the line's output.
 	Secrets []secrets.Value
+	// Alone is set if the session has no other line under way, and no confined job.
+	Alone bool
 }
 
 type ending struct {

@@ -1,0 +1,190 @@
+package sandbox
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A message is a line of output that may report an error.
+type message struct {
+	text, lower string
+	// nearby are the lines around it, where a stack trace or a chain of causes has the details.
+	nearby []string
+}
+
+const (
+	// maxMessages and maxMessageSize bound the cost of a line that prints many errors, or minified code.
+	maxMessages    = 100
+	maxMessageSize = 2000
+	nearbyLines    = 6
+)
+
+// findMessages collects the errors in output, less those that the line merely copied from somewhere.
+func (e *evidence) findMessages(output string, started time.Time) {
+	reach := e.line.Reach
+	if reach.ReadOnly {
+		// Such a line mostly prints files, and runs only programs that are known to put their name to an error.
+		var errors strings.Builder
+		for text := range strings.Lines(output) {
+			if spokenBy(reach.Programs, text) {
+				errors.WriteString(text)
+			}
+		}
+		output = errors.String()
+	}
+	if strings.TrimSpace(output) == "" {
+		return
+	}
+	signs := allSigns()
+	for _, name := range e.withheld {
+		signs = append(signs, strings.ToLower(name))
+	}
+	found := linesWith(output, signs, func(text string) bool {
+		// A line that checks for a variable has its own words for the lack of it.
+		return !strings.Contains(e.command, text) || overlap(e.withheld, identifiers(text))
+	})
+	shown := slices.DeleteFunc(slices.Clone(reach.Reads), e.line.Hides)
+	e.messages = dropQuoted(found, signs, shown, started)
+}
+
+// linesWith returns the lines of output that have one of the signs and are wanted, the last first.
+func linesWith(output string, signs []string, wanted func(text string) bool) (found []message) {
+	lower := strings.ToLower(output)
+	signs = slices.DeleteFunc(slices.Clone(signs), func(sign string) bool { return !strings.Contains(lower, sign) })
+	if len(signs) == 0 {
+		return nil
+	}
+	lines, seen := strings.Split(output, "\n"), map[string]bool{}
+	for i, text := range slices.Backward(lines) {
+		if len(text) > maxMessageSize || seen[text] || len(found) == maxMessages {
+			continue
+		}
+		seen[text] = true
+		m := message{text: strings.TrimSpace(withoutColours(text))}
+		m.lower = strings.ToLower(m.text)
+		if m.has(signs...) && wanted(m.text) {
+			m.nearby = lines[max(0, i-nearbyLines):min(len(lines), i+nearbyLines+1)]
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+func withoutColours(text string) string {
+	if !strings.Contains(text, "\x1b") {
+		return text
+	}
+	return regexp.MustCompile("\x1b\\[[0-9;]*[a-zA-Z]").ReplaceAllString(text, "")
+}
+
+func (m message) has(parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(m.lower, part) })
+}
+
+// inContext returns m with the lines around it, as one message.
+func (m message) inContext() message {
+	text := withoutColours(strings.Join(m.nearby, " "))
+	return message{text: text, lower: strings.ToLower(text)}
+}
+
+func (m message) words() []string {
+	return strings.FieldsFunc(m.text, func(r rune) bool { return strings.ContainsRune(" \t:;,=()[]{}<>'\"`‘’“”", r) })
+}
+
+// names returns what may be the names of files in m, the likeliest first.
+func (m message) names() (names []string) {
+	quotes := strings.NewReplacer("n't", "nt", `"`, "'", "‘", "'", "’", "'", "`", "'", "“", "'", "”", "'")
+	for i, part := range strings.Split(quotes.Replace(m.text), "'") {
+		if i%2 == 1 && part != "" {
+			names = append(names, part)
+		}
+	}
+	// In "./build.sh: line 2: my notes/a: Permission denied", the first part is only who is speaking.
+	parts := strings.Split(m.text, ": ")
+	if len(parts) > 2 && !strings.Contains(parts[0], " ") {
+		parts = parts[1:]
+	}
+	for _, part := range slices.Backward(parts) {
+		if strings.HasPrefix(part, "/") {
+			names = append(names, part)
+		}
+		for _, word := range slices.Backward(message{text: part}.words()) {
+			names = append(names, strings.TrimRight(word, ".?!"))
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		inURL := strings.HasPrefix(name, "//") && !strings.HasPrefix(name, "///")
+		return name == "" || inURL
+	})
+}
+
+// files returns the names in m as absolute paths, whose symlinks are not resolved.
+func (e *evidence) files(m message) (files []string) {
+	for _, name := range m.names() {
+		if rest, ok := strings.CutPrefix(name, "~/"); ok {
+			name = e.line.Places.Home + "/" + rest
+		} else if !filepath.IsAbs(name) {
+			name = e.line.Dir + "/" + name
+		}
+		files = append(files, name)
+	}
+	return files
+}
+
+// spokenBy reports whether text begins as the errors of one of the programs, or of bash, do.
+func spokenBy(programs []string, text string) bool {
+	speaker, _, found := strings.Cut(text, ": ")
+	byGit := slices.Contains(programs, "git") && slices.Contains([]string{"fatal", "error", "warning"}, speaker)
+	if filepath.IsAbs(speaker) && !strings.Contains(speaker, ":") {
+		speaker = filepath.Base(speaker)
+	}
+	return found && (byGit || speaker == "bash" || slices.Contains(programs, speaker))
+}
+
+// dropQuoted removes the messages that were in one of the files before a time, as in an old log.
+func dropQuoted(messages []message, signs, files []string, before time.Time) []message {
+	const maxFiles = 20
+	for _, path := range files[:min(len(files), maxFiles)] {
+		if len(messages) == 0 {
+			break
+		}
+		text := endOfOldFile(path, before)
+		for line := range strings.Lines(text) {
+			line = strings.TrimSpace(withoutColours(line))
+			messages = slices.DeleteFunc(messages, func(m message) bool {
+				// grep and cat -n put something in front.
+				return strings.HasSuffix(m.text, line) && message{lower: strings.ToLower(line)}.has(signs...)
+			})
+		}
+	}
+	return messages
+}
+
+// endOfOldFile returns the end of a regular file that has not changed since a time, or else nothing.
+func endOfOldFile(path string, before time.Time) string {
+	const size = 1 << 20
+	// A file's time lags behind the clock by up to a tick.
+	before = before.Add(-10 * time.Millisecond)
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.ModTime().After(before) {
+		return ""
+	}
+	return readPart(path, max(0, info.Size()-size), size)
+}
+
+// readPart returns what it can of a part of a file. It does not wait if a line has made that a named pipe.
+func readPart(path string, offset, size int64) string {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(io.NewSectionReader(file, offset, size))
+	return string(text)
+}
