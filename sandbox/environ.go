@@ -87,7 +87,9 @@ func (e *Env) UseProxy(address string) {
 // noRetries keep package managers from trying again, which some do for more than a minute.
 var noRetries = []string{
 	"npm_config_fetch_retries=0", "pnpm_config_fetch_retries=0", "YARN_HTTP_RETRY=0", "BUN_CONFIG_HTTP_RETRY_COUNT=0",
-	"PIP_RETRIES=0", "UV_HTTP_RETRIES=0", "CARGO_NET_RETRY=0", "RUSTUP_MAX_RETRIES=0", "BUNDLE_RETRY=0",
+	"UV_HTTP_RETRIES=0", "CARGO_NET_RETRY=0", "RUSTUP_MAX_RETRIES=0", "BUNDLE_RETRY=0",
+	// pip names the error only when it tries again, and its first retry has no delay.
+	"PIP_RETRIES=1",
 	// npm's look for a newer npm would pass for the line's own need of the network.
 	"npm_config_update_notifier=false",
 }

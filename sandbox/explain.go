@@ -75,8 +75,9 @@ func (r *run) explain(result Result, outcome supervise.Outcome, before baseline)
 		return found
 	}
 	// Many programs look for updates or send statistics, and do without. So this is said only once for each.
-	if e.attempt() == attemptByLine && r.firstTime("network", r.line.Reach.Programs...) {
-		return "the line tried to reach the network, but " + e.noNetwork("if that is why it failed, ")
+	programs := slices.Concat(r.line.Reach.Programs, r.line.Reach.Reads) // a script is among the reads
+	if e.attempt() == attemptByLine && r.firstTime("network", programs...) {
+		return "the line tried to connect, but " + e.noNetwork("if that is why it failed, ")
 	}
 	if !outcome.Observed && r.firstTime("general") {
 		return generalHint

@@ -1,8 +1,6 @@
 package sandbox
 
 import (
-	"slices"
-
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/plan"
 )
@@ -70,8 +68,7 @@ func allSigns() (signs []string) {
 	for _, c := range causes {
 		signs = append(signs, c.signs...)
 	}
-	slices.Sort(signs)
-	return slices.Compact(signs)
+	return signs
 }
 
 // hint returns the cause of the last error that the sandbox is to blame for, as that is the likeliest to be fatal.

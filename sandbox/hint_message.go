@@ -7,8 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
+
+	"loopsh/internal/paths"
 )
 
 // A message is a line of output that may report an error.
@@ -41,46 +44,93 @@ func (e *evidence) findMessages(output string, started time.Time) {
 	if strings.TrimSpace(output) == "" {
 		return
 	}
-	signs := allSigns()
-	for _, name := range e.withheld {
-		signs = append(signs, strings.ToLower(name))
-	}
+	signs := newSignIndex(append(allSigns(), e.withheld...))
 	found := linesWith(output, signs, func(text string) bool {
 		// A line that checks for a variable has its own words for the lack of it.
 		return !strings.Contains(e.command, text) || overlap(e.withheld, identifiers(text))
 	})
-	shown := slices.DeleteFunc(slices.Clone(reach.Reads), e.line.Hides)
-	e.messages = dropQuoted(found, signs, shown, started)
+	e.messages = dropQuoted(found, signs, e.mayQuote(found), started)
+}
+
+// mayQuote returns the files that the line names, and those that a search has put in front of the messages.
+func (e *evidence) mayQuote(messages []message) []string {
+	files := slices.Clone(e.line.Reach.Reads)
+	for _, m := range messages {
+		name, rest, found := strings.Cut(m.text, ":")
+		if !found || strings.HasPrefix(rest, " ") {
+			continue
+		}
+		path := paths.Resolve(e.absolute(name))
+		if e.line.Places.InWorkspace(path) && !slices.Contains(files, path) {
+			files = append(files, path)
+		}
+	}
+	return slices.DeleteFunc(files, e.line.Hides)
 }
 
 // linesWith returns the lines of output that have one of the signs and are wanted, the last first.
-func linesWith(output string, signs []string, wanted func(text string) bool) (found []message) {
-	lower := strings.ToLower(output)
-	signs = slices.DeleteFunc(slices.Clone(signs), func(sign string) bool { return !strings.Contains(lower, sign) })
-	if len(signs) == 0 {
-		return nil
-	}
+func linesWith(output string, signs *signIndex, wanted func(text string) bool) (found []message) {
 	lines, seen := strings.Split(output, "\n"), map[string]bool{}
 	for i, text := range slices.Backward(lines) {
-		if len(text) > maxMessageSize || seen[text] || len(found) == maxMessages {
+		if len(text) > maxMessageSize || len(found) == maxMessages || !signs.occursIn(text) || seen[text] {
 			continue
 		}
 		seen[text] = true
-		m := message{text: strings.TrimSpace(withoutColours(text))}
-		m.lower = strings.ToLower(m.text)
-		if m.has(signs...) && wanted(m.text) {
-			m.nearby = lines[max(0, i-nearbyLines):min(len(lines), i+nearbyLines+1)]
-			found = append(found, m)
+		text = strings.TrimSpace(withoutColours(text))
+		if wanted(text) {
+			nearby := lines[max(0, i-nearbyLines):min(len(lines), i+nearbyLines+1)]
+			found = append(found, message{text, strings.ToLower(text), nearby})
 		}
 	}
 	return found
 }
 
+// A signIndex finds any of many signs in one pass, whatever their case. It is run on the output of every line.
+type signIndex struct {
+	signs []string
+	// first has, for the hash of three bytes, the latest sign that starts so. next has the one before each.
+	// Both count from 1.
+	first [1 << 12]uint16
+	next  []uint16
+}
+
+const shortestSign = 3
+
+func signHash(text string) uint {
+	const lowerCase = 0x20
+	return (uint(text[0]|lowerCase)*961 + uint(text[1]|lowerCase)*31 + uint(text[2]|lowerCase)) % (1 << 12)
+}
+
+func newSignIndex(signs []string) *signIndex {
+	index := &signIndex{}
+	for _, sign := range signs {
+		if len(sign) >= shortestSign {
+			index.signs, index.next = append(index.signs, sign), append(index.next, index.first[signHash(sign)])
+			index.first[signHash(sign)] = uint16(len(index.signs))
+		}
+	}
+	return index
+}
+
+func (index *signIndex) occursIn(text string) bool {
+	for ; len(text) >= shortestSign; text = text[1:] {
+		for i := index.first[signHash(text)]; i != 0; i = index.next[i-1] {
+			sign := index.signs[i-1]
+			if len(text) >= len(sign) && strings.EqualFold(text[:len(sign)], sign) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*[a-zA-Z]") })
+
 func withoutColours(text string) string {
 	if !strings.Contains(text, "\x1b") {
 		return text
 	}
-	return regexp.MustCompile("\x1b\\[[0-9;]*[a-zA-Z]").ReplaceAllString(text, "")
+	return colourCode().ReplaceAllString(text, "")
 }
 
 func (m message) has(parts ...string) bool {
@@ -127,15 +177,12 @@ func (m message) names() (names []string) {
 // files returns the names in m as absolute paths, whose symlinks are not resolved.
 func (e *evidence) files(m message) (files []string) {
 	for _, name := range m.names() {
-		if rest, ok := strings.CutPrefix(name, "~/"); ok {
-			name = e.line.Places.Home + "/" + rest
-		} else if !filepath.IsAbs(name) {
-			name = e.line.Dir + "/" + name
-		}
-		files = append(files, name)
+		files = append(files, e.absolute(name))
 	}
 	return files
 }
+
+func (e *evidence) absolute(name string) string { return e.line.Places.Absolute(e.line.Dir, name) }
 
 // spokenBy reports whether text begins as the errors of one of the programs, or of bash, do.
 func spokenBy(programs []string, text string) bool {
@@ -148,19 +195,18 @@ func spokenBy(programs []string, text string) bool {
 }
 
 // dropQuoted removes the messages that were in one of the files before a time, as in an old log.
-func dropQuoted(messages []message, signs, files []string, before time.Time) []message {
+func dropQuoted(messages []message, signs *signIndex, files []string, before time.Time) []message {
 	const maxFiles = 20
 	for _, path := range files[:min(len(files), maxFiles)] {
 		if len(messages) == 0 {
 			break
 		}
-		text := endOfOldFile(path, before)
-		for line := range strings.Lines(text) {
-			line = strings.TrimSpace(withoutColours(line))
-			messages = slices.DeleteFunc(messages, func(m message) bool {
+		for line := range strings.Lines(endOfOldFile(path, before)) {
+			if signs.occursIn(line) {
+				line = strings.TrimSpace(withoutColours(line))
 				// grep and cat -n put something in front.
-				return strings.HasSuffix(m.text, line) && message{lower: strings.ToLower(line)}.has(signs...)
-			})
+				messages = slices.DeleteFunc(messages, func(m message) bool { return strings.HasSuffix(m.text, line) })
+			}
 		}
 	}
 	return messages

@@ -19,7 +19,7 @@ var (
 		"resolve host", "name resolution", "dial tcp", "unknownhostexception", "unknown host", "lookup address",
 		"name or service not known", "nodename nor servname", "failure resolving", "dns error", "dns lookup",
 		"fetch failed", "failed to fetch", "error sending request", "failed to connect to", "failedtoopensocket",
-		"connectionrefused downloading", "unable to connect", "network connection",
+		"dnsresolvefailed", "connectionrefused downloading", "unable to connect", "network connection",
 	}
 	refusedSigns      = []string{"connection refused", "econnrefused", "failed to connect", "couldn't connect"}
 	proxySigns        = []string{"403", "proxy", "tunnel"}

@@ -175,10 +175,7 @@ func (e *evidence) crossDevice(m message) hint {
 		if !strings.Contains(name, "/") && !strings.Contains(m.text, "'"+name+"'") {
 			continue
 		}
-		if !filepath.IsAbs(name) {
-			name = e.line.Dir + "/" + name
-		}
-		path := paths.Resolve(name)
+		path := paths.Resolve(e.absolute(name))
 		var stat unix.Stat_t
 		mount := e.plan().At(path).Path
 		if unix.Stat(existingFolder(path), &stat) == nil && !slices.Contains(mounts, mount) {
