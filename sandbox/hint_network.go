@@ -170,7 +170,8 @@ func overlap(a, b []string) bool {
 func (e *evidence) withheldSettings() (files []string) {
 	const maxSize = 1 << 20
 	for _, m := range e.plan().Mounts {
-		cleaned := m.Kind == plan.Copy && onHost(m.Path) && readPart(m.Source, 0, maxSize) != readPart(m.Path, 0, maxSize)
+		// A copy may have settings of loopsh's at its end.
+		cleaned := m.Kind == plan.Copy && !strings.HasPrefix(readPart(m.Source, 0, maxSize), readPart(m.Path, 0, maxSize))
 		if cleaned || (m.Kind == plan.HiddenFile && e.line.Places.InWorkspace(m.Path)) {
 			files = append(files, m.Path)
 		}

@@ -53,7 +53,7 @@ func TestConfinedScriptIsHeldToTheSettings(t *testing.T) {
 		stderr string
 	}{
 		{"touch ~/out/file", 0, ""},
-		{"touch ~/file", 1, "loopsh: hint: the sandbox blocked a write to ~/file"},
+		{"touch ~/file", 0, `loopsh: "~/file" went to the sandbox's private home`},
 		{"touch src/main.js", 1, "loopsh: hint: src/main.js is read-only"},
 		{"cat .env", 1, "loopsh: hint: .env is hidden"},
 		{"cat ~/.ssh/id_ed25519", 1, "loopsh: hint: ~/.ssh/id_ed25519 is hidden"},
