@@ -3,6 +3,7 @@ package paths
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -209,6 +210,20 @@ func TestViewDoesNotWaitForAFIFO(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkHidden(t, p, viewOf(p, "SSL_CERT_FILE=~/work/.venv/pyvenv.cfg"))
+}
+
+func TestViewNamesPnpmsStoreUnlessThePersonHas(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only mounts get in the way of hard links")
+	}
+	p := scratchHome(t)
+	want := Addition{p.Home + "/.config/pnpm/rc", "\nstore-dir=\"" + p.Home + "/.local/share/pnpm/store\"\n"}
+	if got := viewOf(p, "").Additions; !slices.Contains(got, want) {
+		t.Errorf("got %q", got)
+	}
+	if got := viewOf(scratchHome(t, ".config/pnpm/config.yaml = storeDir: ~/store"), "").Additions; got != nil {
+		t.Errorf("got %q", got)
+	}
 }
 
 // A path that would change the view is one of the Inputs, or the first new name on the way to it lies in one.

@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// registrySettings point every tool at the registry at URL, in the files where a person would. Keys are relative to home.
+// registrySettings are the files in home with which a person points each tool at the registry at URL.
 var registrySettings = map[string]string{
 	".npmrc":             "registry=URL/npm/\naudit=false\nfund=false\nupdate-notifier=false\nfetch-retries=0\n",
 	".yarnrc.yml":        "npmRegistryServer: URL/npm\nunsafeHttpWhitelist: [127.0.0.1]\nenableTelemetry: false\n",
@@ -82,7 +82,8 @@ func newMachine(t *testing.T, programs ...string) *machine {
 		// The toolchains stay where they are.
 		"RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")),
 		"JAVA_HOME="+os.Getenv("JAVA_HOME"),
-		// Java does not go by HOME.
+		// Java does not go by HOME. Its optimising compiler only costs time in runs this short.
+		"GRADLE_OPTS=-XX:TieredStopAtLevel=1",
 		"MAVEN_OPTS=-XX:TieredStopAtLevel=1 -Duser.home="+h.Home, "GRADLE_USER_HOME="+h.Path("../.gradle"))
 	if out, _ := m.run(binary, "check", "--json", "-c", "true"); !strings.Contains(out, `"sandboxed":true`) {
 		testenv.Lacks(t, "a working sandbox: "+out)

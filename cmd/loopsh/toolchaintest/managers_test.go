@@ -148,7 +148,11 @@ func TestUsedHome(t *testing.T) {
 			m := newMachine(t, p.program)
 			p.start(m)
 			personAdds := func(name string) {
-				m.expect(m.person(p.depend(m, name)+p.outside+"\n"+p.test+p.outside), "uses "+name)
+				line := p.depend(m, name)
+				if !strings.HasSuffix(line, p.test) { // Java's tools fetch as they test
+					line += "\n" + p.test
+				}
+				m.expect(m.person(line+p.outside), "uses "+name)
 			}
 			personAdds("first")
 			warm, downloads := m.hasOverlays(), m.registry.Downloads("first")

@@ -37,6 +37,16 @@ func TestUnknownToolKeepsItsState(t *testing.T) {
 	})
 }
 
+func TestXDGFoldersAnywhereAreWritable(t *testing.T) {
+	m := newMachine(t)
+	m.Write("tool.sh", `for dir in "$XDG_CACHE_HOME" "$XDG_DATA_HOME"; do mkdir -p "$dir/tool" || exit; done; echo saved`)
+	m.env = append(m.env, "XDG_CACHE_HOME=/no/such/cache", "XDG_DATA_HOME="+m.Path("../.data"))
+	m.keepsHome(func() { m.expect(m.unasked("sh tool.sh"), "saved") })
+	// One that names a part of the system does not cover it.
+	m.env = append(m.env, "XDG_CACHE_HOME=/usr")
+	m.expect(m.unasked("ls /usr"), "bin")
+}
+
 func TestGitLFS(t *testing.T) {
 	m := newMachine(t, "git-lfs")
 	m.person(`git lfs install; git lfs track '*.bin'; echo a > a.bin; git add .gitattributes a.bin; git commit -qm Large

@@ -160,19 +160,7 @@ func (v *Survey) own(session []plan.Mount) []plan.Mount {
 	mounts := []plan.Mount{
 		{Path: "/dev", Kind: plan.Dev}, {Path: "/proc", Kind: plan.Proc}, {Path: "/run", Kind: plan.Scratch},
 	}
-	// Tools keep state beside their caches, also where those are outside home: Java goes by /etc/passwd.
-	for _, cache := range v.by.view.Caches {
-		dir := filepath.Dir(cache.Path)
-		if strings.HasPrefix(filepath.Base(dir), ".") && !paths.Within(v.Places.Home, dir) {
-			mounts = append(mounts, plan.Mount{Path: dir, Kind: plan.Scratch})
-		}
-	}
-	for _, entry := range v.Env {
-		name, dir, _ := strings.Cut(entry, "=")
-		if slices.Contains([]string{"XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}, name) && filepath.IsAbs(dir) {
-			mounts = append(mounts, plan.Mount{Path: paths.Resolve(dir), Kind: plan.Scratch})
-		}
-	}
+	mounts = append(mounts, plan.Mounts(plan.Scratch, v.stateFolders()...)...)
 	if v.Terminal != "" {
 		mounts = append(mounts, plan.Mount{Path: "/dev/console", Kind: plan.Device, Source: v.Terminal})
 	}
@@ -186,6 +174,26 @@ func (v *Survey) own(session []plan.Mount) []plan.Mount {
 		}
 	}
 	return mounts
+}
+
+// stateFolders returns the folders outside home in which tools keep state, and which a line would otherwise lack.
+// They are XDG's, and those around caches: Java's are in the home that /etc/passwd names.
+func (v *Survey) stateFolders() []string {
+	var dirs []string
+	for _, cache := range v.by.view.Caches {
+		if dir := filepath.Dir(cache.Path); strings.HasPrefix(filepath.Base(dir), ".") {
+			dirs = append(dirs, dir)
+		}
+	}
+	for _, entry := range v.Env {
+		name, dir, _ := strings.Cut(entry, "=")
+		if slices.Contains([]string{"XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"}, name) && filepath.IsAbs(dir) {
+			dirs = append(dirs, paths.Resolve(dir))
+		}
+	}
+	return keep(dirs, func(dir string) bool {
+		return !paths.Within(v.Places.Home, dir) && !v.by.view.Shows(dir) && !slices.Contains(paths.SystemFolders, dir)
+	})
 }
 
 // whole returns what the line is to see just as it is, even if that is the real home.
