@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,7 +25,7 @@ func TestToolsFetchThroughProxy(t *testing.T) {
 			t.Parallel()
 			need(t, program)
 			f := newFixture(t)
-			f.setenv("RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(must(os.UserHomeDir()), ".rustup")))
+			f.setenv("RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), os.Getenv("HOME")+"/.rustup"))
 			var registry mockregistry.Registry
 			f.setenv("url=https://example.com:" + f.serveTLS(&registry))
 			f.with(Policy{Domains: action.Domains{"example.com"}}).run(line)

@@ -100,6 +100,7 @@ func files(name, base string) map[string]string {
 		"PKG-1.0.0/src/lib.rs": `pub const NAME: &str = "PKG";`,
 	})
 	jar := pack(zipped, map[string]string{"PKG.txt": "PKG"})
+	indexPath := name[:2] + "/" + name[2:4] + "/" + name
 
 	return map[string]string{
 		fill("/go/example.com/PKG/@v/list"):        "v1.0.0\n",
@@ -113,9 +114,9 @@ func files(name, base string) map[string]string {
 		fill("/pip/PKG/"):                       fmt.Sprintf(fill(pipIndex), sha256.Sum256([]byte(wheel))),
 		fill("/pip/PKG-1.0.0-py3-none-any.whl"): wheel,
 
-		"/cargo/config.json": fill(`{"dl": "BASE/cargo"}`),
-		fmt.Sprintf("/cargo/%s/%s/%s", name[:2], name[2:4], name): fmt.Sprintf(fill(cargoIndex), sha256.Sum256([]byte(crate))),
-		fill("/cargo/PKG/1.0.0/download"):                         crate,
+		"/cargo/config.json":              fill(`{"dl": "BASE/cargo"}`),
+		"/cargo/" + indexPath:             fmt.Sprintf(fill(cargoIndex), sha256.Sum256([]byte(crate))),
+		fill("/cargo/PKG/1.0.0/download"): crate,
 
 		fill("/maven/com/example/PKG/1.0.0/PKG-1.0.0.pom"): fill(pom),
 		fill("/maven/com/example/PKG/1.0.0/PKG-1.0.0.jar"): jar,

@@ -17,7 +17,8 @@ const (
 	// installationParts are what the programs in an installation's bin folder load.
 	installationParts = "bin sbin lib lib32 lib64 libexec include share versions version pyvenv.cfg"
 	// sdkMarks are found in conda, a JDK, Go, a Rust toolchain, .NET and the Android SDK.
-	sdkMarks = "conda-meta/history lib/jvm.cfg jre/lib/rt.jar pkg/tool/*/compile lib/rustlib host/fxr platform-tools/adb"
+	sdkMarks = "conda-meta/history lib/jvm.cfg jre/lib/rt.jar pkg/tool/*/compile lib/rustlib host/fxr " +
+		"platform-tools/adb"
 	// pythonMarks are found in a virtual environment, or in Python itself.
 	pythonMarks = "pyvenv.cfg lib/python3*/os.py lib/pypy3*/os.py"
 	// An unpacked release has a licence, or a version in its name.
@@ -82,8 +83,7 @@ func (b *viewBuilder) addProgramFolder(dir string) {
 	if !forPrograms && len(entries) > maxEntries {
 		return
 	}
-	b.admit(r)
-	if b.seen[r.target+"/"] {
+	if !b.admit(r) || b.seen[r.target+"/"] {
 		return
 	}
 	b.seen[r.target+"/"] = true

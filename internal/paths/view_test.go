@@ -74,19 +74,21 @@ var viewCases = []struct{ name, files, env, shown, hidden string }{
 		"rb/versions/3/bin/ruby rb/rbenv.d/a", ""},
 	{"nvm", ".nvm/.git/HEAD | .nvm/versions/node/v20/bin/node* | .nvm/versions/node/v22/bin/node*", "",
 		".nvm/versions/node/v22/bin/node", ".nvm/.git/HEAD"},
-	{"linked folder", "run/shell -> ~/node | node/LICENSE | node/bin/node*", "PATH=~/run/shell/bin", "run/shell/bin/node", ""},
+	{"linked folder", "run/shell -> ~/node | node/LICENSE | node/bin/node*", "PATH=~/run/shell/bin",
+		"run/shell/bin/node", ""},
 	{"rustup", ".cargo/bin/cargo* | .rustup/toolchains/stable/bin/rustc*", "PATH=~/.cargo/bin",
 		".cargo/bin/cargo .rustup/toolchains/stable/bin/rustc", ".cargo/.package-cache"},
 	{"tool in a venv", python + ".local/bin/tool -> ~/v/bin/tool | v/bin/tool* = #!~/v/bin/python\n | v/pyvenv.cfg | " +
 		"v/bin/python -> ~/py/bin/python3 | v/lib/a.py | v/notes", "PATH=~/.local/bin",
 		".local/bin/tool v/lib/a.py v/bin/python py/lib/python3.12/os.py", "v/notes"},
-	{"wrapper script", "bin/tool* = #!/bin/sh\nexec \"$HOME/my tool/bin/real\" \"$@\" | my tool/bin/real* | my tool/lib/a",
-		"PATH=~/bin", "my?tool/lib/a", ""},
+	{"wrapper script", "bin/tool* = #!/bin/sh\nexec \"$HOME/my tool/bin/real\" \"$@\" | " +
+		"my tool/bin/real* | my tool/lib/a", "PATH=~/bin", "my?tool/lib/a", ""},
 	{"global module", "bin/tsc -> ../g/node_modules/ts/cli.js | g/node_modules/ts/cli.js* = #!/usr/bin/env node | " +
 		"g/node_modules/dep/a.js | g/notes", "PATH=~/bin", "bin/tsc g/node_modules/dep/a.js", "g/notes"},
 	{"JAVA_HOME", "jdk/lib/jvm.cfg | jdk/conf/a", "JAVA_HOME=~/jdk", "jdk/conf/a", ""},
 	{"workspace's Python", python + "work/.venv/bin/python -> ~/py/bin/python3", "", "py/lib/python3.12/os.py", ""},
-	{"workspace's copied Python", python + "work/.venv/pyvenv.cfg = home = ~/py/bin", "", "py/lib/python3.12/os.py", ""},
+	{"workspace's copied Python", python + "work/.venv/pyvenv.cfg = home = ~/py/bin", "",
+		"py/lib/python3.12/os.py", ""},
 
 	// Other projects, and what the agent can choose.
 	{"project's bin", "other/bin/tool*", "PATH=~/other/bin", "other/bin/tool", ""},
@@ -96,8 +98,9 @@ var viewCases = []struct{ name, files, env, shown, hidden string }{
 		"bin/tool", "other/bin/notes"},
 	{"folder of projects", "code/bin/tool* | code/LICENSE | code/app/.git/HEAD | code/lib/.git/HEAD", "PATH=~/code/bin",
 		"code/bin/tool", "code/app/.git/HEAD code/lib/.git/HEAD"},
-	{"personal folders on PATH", "Documents/scan.pdf* = %PDF | Documents/bin/old.txt | run*",
-		"PATH=~:~/Documents:~/Documents/bin:~/other:~/.config:~/..:/", "", "Documents/scan.pdf Documents/bin/old.txt"},
+	{"personal folders on PATH", "Documents/scan.pdf* = %PDF | Documents/bin/old.txt | Documents/run*",
+		"PATH=~:~/Documents:~/Documents/bin:~/other:~/.config:~/..:/", "",
+		"Documents/scan.pdf Documents/bin/old.txt Documents/run"},
 	{"link to a document", "bin/tool* | bin/tax -> ~/Documents/tax.txt", "PATH=~/bin", "bin/tool", ""},
 	{"links in the workspace", "other/bin/tool* | work/bin/a -> ~/other/bin/tool | work/dir -> ~/other/bin | " +
 		"work/bin/b* = #!~/other/bin/tool | work/.venv/bin/python -> ~/other/bin/tool | work/venv -> ~/other | " +
@@ -107,7 +110,8 @@ var viewCases = []struct{ name, files, env, shown, hidden string }{
 		"NPM_CONFIG_USERCONFIG=~/work/.npmrc", ".gitconfig", ""},
 
 	// Settings.
-	{"git", ".gitconfig = \ufeff[includeIf \"gitdir:~/job/\"]\r\n\tpath = \"git/a b\" ; job\r\n[Core]\r\nhooksPath = ~/hooks | " +
+	{"git", ".gitconfig = \ufeff[includeIf \"gitdir:~/job/\"]\r\n\tpath = \"git/a b\" ; job\r\n" +
+		"[Core]\r\nhooksPath = ~/hooks | " +
 		"git/a b = [core] excludesFile = ~/git/ignore\n[include]\npath = ../.gitconfig | git/ignore | git/notes | " +
 		"hooks/pre-commit* | hooks/common.sh | .config/git/attributes | .config/git/credentials", "",
 		".gitconfig git/a?b git/ignore hooks/common.sh .config/git/attributes", "git/notes .config/git/credentials"},
@@ -118,16 +122,18 @@ var viewCases = []struct{ name, files, env, shown, hidden string }{
 		"etc/git/config c/config.toml", ""},
 	{"certificates", "ca.pem = -----BEGIN CERTIFICATE----- | both.pem = -----BEGIN CERTIFICATE----- PRIVATE KEY",
 		"NODE_EXTRA_CA_CERTS=~/ca.pem PIP_CERT=~/both.pem SSL_CERT_FILE=~/.zshrc", "ca.pem", "both.pem"},
-	{"skills", ".claude/skills/a/run.sh | .claude/skills/b -> ~/other/b | other/b/SKILL.md | .codex/skills/c/SKILL.md", "",
+	{"skills", ".claude/skills/a/run.sh | .claude/skills/b -> ~/other/b | other/b/SKILL.md | " +
+		".codex/skills/c/SKILL.md", "",
 		".claude/skills/a/run.sh .claude/skills/b/SKILL.md .codex/skills/c/SKILL.md", ""},
 
 	// Caches.
-	{"usual caches", "", "", "go/pkg/mod/a .npm/_cacache/a .cache/uv/a .cargo/registry/a .m2/repository/a .gradle/caches/a " +
-		".cache/pre-commit/db.db", "go/src/a .gradle/daemon/a .cache/pre-commit/patch1-2"},
+	{"usual caches", "", "", "go/pkg/mod/a .npm/_cacache/a .cache/uv/a .cargo/registry/a .m2/repository/a " +
+		".gradle/caches/a .cache/pre-commit/db.db", "go/src/a .gradle/daemon/a .cache/pre-commit/patch1-2"},
 	{"moved caches", "a/trim.txt | b/_cacache/x | b/_logs/x", "GOCACHE=~/a npm_config_cache=~/b UV_CACHE_DIR=~/new",
 		"a/trim.txt b/_cacache/x new/x", "b/_logs/x"},
-	{"caches moved by settings", "goenv = GOMODCACHE=~/mod\n | mod/cache/download/a | .npmrc = store-dir=${HOME}/store | " +
-		"store/v10/files/a | repo/org/apache/maven/plugins/a | .m2/settings.xml = <!-- <localRepository>/x</localRepository> -->" +
+	{"caches moved by settings", "goenv = GOMODCACHE=~/mod\n | mod/cache/download/a | " +
+		".npmrc = store-dir=${HOME}/store | store/v10/files/a | repo/org/apache/maven/plugins/a | " +
+		".m2/settings.xml = <!-- <localRepository>/x</localRepository> -->" +
 		"<localRepository>${user.home}/repo</localRepository>", "GOENV=~/goenv",
 		"mod/cache/download/a store/v10/files/a repo/org/apache/maven/plugins/a", ""},
 	{"cache on another disk", "go -> disk/go | disk/go/pkg/mod/a | disk/notes", "", "go/pkg/mod/a", "disk/notes"},
@@ -242,7 +248,8 @@ func TestViewInputs(t *testing.T) {
 
 func TestViewEnv(t *testing.T) {
 	kept := []string{"PATH=bin:/bin", "GOCACHE=/a", "npm_config_cache=/a", "JAVA_HOME=/a", "SSL_CERT_FILE=/a"}
-	if got := ViewEnv(append([]string{"PWD=/a", "_=/bin/a", "SHLVL=2", "GOFLAGS=-v"}, kept...)); !slices.Equal(got, kept) {
+	others := []string{"PWD=/a", "_=/bin/a", "SHLVL=2", "GOFLAGS=-v"}
+	if got := ViewEnv(slices.Concat(others, kept)); !slices.Equal(got, kept) {
 		t.Errorf("got %q", got)
 	}
 }

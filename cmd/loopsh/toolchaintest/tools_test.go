@@ -27,7 +27,8 @@ func TestToolThatThePersonInstalled(t *testing.T) {
 func TestUnknownToolKeepsItsState(t *testing.T) {
 	m := newMachine(t)
 	m.Write("../tools/counter/bin/counter", "#!/bin/sh\n. \"${0%/bin/*}/lib/count.sh\"\n")
-	m.Write("../tools/counter/lib/count.sh", `for dir in ~/.counter ~/.config/counter ~/.cache/counter ~/.local/share/counter
+	m.Write("../tools/counter/lib/count.sh", `
+		for dir in ~/.counter ~/.config/counter ~/.cache/counter ~/.local/share/counter
 		do mkdir -p "$dir" && printf + >> "$dir/runs" && cat "$dir/runs" || exit; done`)
 	m.env = append(m.env, "PATH="+m.Path("../tools/counter/bin")+":"+os.Getenv("PATH"))
 	m.keepsHome(func() {
@@ -39,7 +40,7 @@ func TestUnknownToolKeepsItsState(t *testing.T) {
 
 func TestXDGFoldersAnywhereAreWritable(t *testing.T) {
 	m := newMachine(t)
-	m.Write("tool.sh", `for dir in "$XDG_CACHE_HOME" "$XDG_DATA_HOME"; do mkdir -p "$dir/tool" || exit; done; echo saved`)
+	m.Write("tool.sh", `mkdir -p "$XDG_CACHE_HOME/tool" "$XDG_DATA_HOME/tool" && echo saved`)
 	m.env = append(m.env, "XDG_CACHE_HOME=/no/such/cache", "XDG_DATA_HOME="+m.Path("../.data"))
 	m.keepsHome(func() { m.expect(m.unasked("sh tool.sh"), "saved") })
 	// One that names a part of the system does not cover it.
@@ -60,12 +61,14 @@ func TestGitLFS(t *testing.T) {
 
 func TestCachedPreCommitHook(t *testing.T) {
 	m := newMachine(t, "pre-commit")
-	m.Write("../hooks/.pre-commit-hooks.yaml", "- {id: check, name: check, entry: check.sh, language: script, verbose: true}\n")
+	m.Write("../hooks/.pre-commit-hooks.yaml",
+		"- {id: check, name: check, entry: check.sh, language: script, verbose: true}\n")
 	m.Write("../hooks/check.sh", "#!/bin/sh\necho the hook ran\n")
 	m.Write(".pre-commit-config.yaml", "repos:\n- {repo: "+m.Path("../hooks")+", rev: v1.0, hooks: [{id: check}]}\n")
 	// With an unstaged change, the person's commit leaves a patch in the cache.
 	m.person(`(cd ~/hooks; git init -q; git add -A; git commit -qm Hooks; git tag v1.0)
-		pre-commit install --install-hooks; git add .pre-commit-config.yaml; echo more >> README.md; git commit -qm Hooks
+		pre-commit install --install-hooks; git add .pre-commit-config.yaml
+		echo more >> README.md; git commit -qm Hooks
 		rm -rf ~/hooks; ls ~/.cache/pre-commit/patch*`)
 	m.Write("patches.sh", "cat ~/.cache/pre-commit/patch* 2>/dev/null | grep more || echo no patch\n")
 	m.keepsHome(func() {
@@ -77,7 +80,8 @@ func TestCachedPreCommitHook(t *testing.T) {
 func TestHeadlessChromium(t *testing.T) {
 	m := newMachine(t, "chromium")
 	m.Write("page.html", "<script>document.write('made by ' + 'a script')</script>")
-	line := "chromium --headless --disable-gpu --disable-background-networking --disable-component-update --no-first-run"
+	line := "chromium --headless --disable-gpu --no-first-run " +
+		"--disable-background-networking --disable-component-update"
 	if os.Geteuid() == 0 {
 		line += " --no-sandbox"
 	}

@@ -68,7 +68,8 @@ func (v *Survey) lfsStores() []string {
 		stores = append(stores, found...)
 	}
 	return keep(stores, func(store string) bool {
-		return isRealFolder(store+"/tmp") && paths.Resolve(store) == store && !plan.Under(writable, store) && !v.Hides(store)
+		inUse := isRealFolder(store+"/tmp") && paths.Resolve(store) == store
+		return inUse && !plan.Under(writable, store) && !v.Hides(store)
 	})
 }
 
