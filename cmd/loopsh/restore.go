@@ -28,7 +28,7 @@ func restoreCommand() *cli.Command {
 			"loopsh restore .envrc # bring back the latest from that path",
 			"loopsh restore e69992b565 --to envrc.txt # put one somewhere else",
 		),
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "to", Usage: "put it at `PATH`, and not where it was", TakesFile: true}},
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "to", Usage: "put it at `PATH`, and not where it was"}},
 		Action: restore,
 	}
 }

@@ -181,10 +181,11 @@ func TestThePersonsSettingsStayAndAJobsNeverExist(t *testing.T) {
 
 func TestPlaceholdersAreNoChangeAndGoWithTheAgent(t *testing.T) {
 	a := startAgent(t)
-	a.quiet("touch made")
-	if changed := logged(t, a.Home)[0].Changed; len(changed) != 1 || !a.has(".claude") {
+	a.quiet("touch .claude/CLAUDE.md")
+	if changed := logged(t, a.Home)[0].Changed; len(changed) != 1 || !a.has(".claude/CLAUDE.md") {
 		t.Errorf("the line changed %v", changed)
 	}
+	ran(t, a.person("undo"))
 	if status := a.Git("status", "--short"); strings.Contains(status, ".claude") || strings.Contains(status, ".loopcode") {
 		t.Error(status)
 	}

@@ -104,7 +104,8 @@ func withoutPlaceholders(steps []step) []step {
 	}
 	return slices.DeleteFunc(steps, func(st step) bool {
 		path := string(st.Path)
-		return cameOrWent(st, path) && (st.Before.IsFolder() || st.After.IsFolder()) && !hasSteps[path]
+		// Undo must not try to remove a new one, as the sandbox still holds it.
+		return cameOrWent(st, path) && (st.After.IsFolder() || (st.Before.IsFolder() && !hasSteps[path]))
 	})
 }
 

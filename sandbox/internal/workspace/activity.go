@@ -71,8 +71,9 @@ func (a *activity) addThreads(tasks string) bool {
 		status, _ := os.ReadFile(filepath.Join(tasks, strconv.Itoa(id), "status"))
 		state, _, _ := strings.Cut(procField(status, "State"), " ")
 		slept := procField(status, "voluntary_ctxt_switches")
+		asleep := state == "S" || state == "T" || state == "Z"
 		// A kernel that does not count, such as gVisor, shows 0.
-		if !slices.Contains([]string{"S", "T", "Z"}, state) || slept == "" || slept == "0" || len(a.switches) == maxThreads {
+		if !asleep || slept == "" || slept == "0" || len(a.switches) == maxThreads {
 			return false
 		}
 		a.switches[id] = slept + " " + procField(status, "nonvoluntary_ctxt_switches")

@@ -36,6 +36,9 @@ func (g *Guard) findings(s sweep) []finding {
 			// What the person has deleted is new if it comes back.
 			w.keepKnown(listed)
 		}
+		if w == s.ending {
+			w.removeCopiedPlaceholders(listed)
+		}
 		for _, path := range dropReplaced(w.sealed) {
 			w.forget(path)
 		}
@@ -78,10 +81,7 @@ func (w *Watch) changedLinks() []finding {
 func (g *Guard) newIn(w *Watch, listed []string) []finding {
 	var found []finding
 	for _, path := range listed {
-		if w.known[path] || w.mayWrite(path) || !mayExist(path) || w.survey.isStockControl(path) {
-			continue
-		}
-		if w.keptOut(path) {
+		if w.known[path] || w.mayWrite(path) || w.keptOut(path) || !mayExist(path) || w.survey.isStockControl(path) {
 			continue
 		}
 		if w.moved(path) {

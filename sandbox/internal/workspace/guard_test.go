@@ -61,9 +61,9 @@ func (f *guardFixture) begin(p plan.Policy) *Watch {
 }
 
 // line has script run between the Begin and the End of a line.
-func (f *guardFixture) line(p plan.Policy, script string) {
+func (f *guardFixture) line(script string) {
 	f.t.Helper()
-	w := f.begin(p)
+	w := f.begin(plan.Policy{})
 	f.sh(script)
 	f.End(w, false)
 }
@@ -217,7 +217,7 @@ func TestThePersonsEmptyFolderIsNoPlaceholder(t *testing.T) {
 	t.Parallel()
 	f := newGuardFixture(t)
 	f.sh(`mkdir .claude`)
-	f.line(plan.Policy{}, `test ! -e .claude/.gitignore`)
+	f.line(`test ! -e .claude/.gitignore`)
 	f.Close()
 	f.sh(`test -d .claude`)
 }
@@ -225,7 +225,7 @@ func TestThePersonsEmptyFolderIsNoPlaceholder(t *testing.T) {
 func TestPlaceholdersOfAKilledDaemon(t *testing.T) {
 	t.Parallel()
 	f := newGuardFixture(t)
-	f.line(plan.Policy{}, ``)
+	f.line(``)
 	ReleasePlaceholders(f.sessionDir)
 	f.sh(`test -d .claude; test -d .loopcode`) // they are still held
 	for _, dir := range f.placeholders.locked {
@@ -235,12 +235,21 @@ func TestPlaceholdersOfAKilledDaemon(t *testing.T) {
 	f.sh(`test ! -e .claude; test ! -e .loopcode`)
 }
 
+// A copy would be read-only to later lines, which could then not remove the folder that it is in.
+func TestCopyOfAPlaceholderIsRemoved(t *testing.T) {
+	t.Parallel()
+	f := newGuardFixture(t)
+	f.line(`mkdir build; cp -R .loopcode build`)
+	f.sh(`test ! -e build/.loopcode; test -e .loopcode/.gitignore`)
+	f.expectTaken("")
+}
+
 func TestLostPlaceholder(t *testing.T) {
 	t.Parallel()
 	f := newGuardFixture(t)
 	f.leaveJob()
 	f.sh(`git clean -fdxq`)
-	f.line(plan.Policy{}, `test -d .loopcode; test -d .claude`)
+	f.line(`test -d .loopcode; test -d .claude`)
 	f.expectTaken("")
 
 	f.sh(`echo {} | tee .claude/settings.json .loopcode/settings.json`)
@@ -297,7 +306,7 @@ func TestNewRepository(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newGuardFixture(t)
-			f.line(plan.Policy{}, c.script)
+			f.line(c.script)
 			f.expectTaken(c.taken)
 			f.sh(`chmod -R u+rwX .`)
 		})
@@ -309,7 +318,7 @@ func TestNewRepositoryIsCheckedWhileAJobLives(t *testing.T) {
 	f := newGuardFixture(t)
 	f.leaveJob()
 	f.sh(`git clone -q . app`)
-	f.line(plan.Policy{}, ``)
+	f.line(``)
 	f.expectTaken("")
 
 	before := f.sh(`git -C app config --local --list`)
@@ -324,8 +333,8 @@ func TestNewRepositoryIsCheckedWhileAJobLives(t *testing.T) {
 func TestNewRepositoryCannotVouchForALaterFile(t *testing.T) {
 	t.Parallel()
 	f := newGuardFixture(t)
-	f.line(plan.Policy{}, `git init -q app; cd app; echo run > .envrc; git add .envrc; rm .envrc`)
-	f.line(plan.Policy{}, `until echo run > app/.envrc; test app/.envrc -nt app/.git/index; do :; done`)
+	f.line(`git init -q app; cd app; echo run > .envrc; git add .envrc; rm .envrc`)
+	f.line(`until echo run > app/.envrc; test app/.envrc -nt app/.git/index; do :; done`)
 	f.expectTaken("app/.envrc")
 }
 
@@ -333,7 +342,7 @@ func TestWorkspaceGetsNoRemoteFromALine(t *testing.T) {
 	t.Parallel()
 	f := newGuardFixture(t)
 	f.sh(`rm -rf .git`)
-	f.line(plan.Policy{}, `git init -q; git remote add origin https://example.com/a.git`)
+	f.line(`git init -q; git remote add origin https://example.com/a.git`)
 	f.expectTaken(".git/config")
 	if got := f.sh(`git remote; git rev-parse --git-dir`); got != ".git\n" {
 		t.Errorf("got %q", got)
@@ -349,7 +358,7 @@ func TestGrantedFileIsAcceptedByEveryWatch(t *testing.T) {
 	f.Check()
 	f.expectTaken("")
 	f.End(w, false)
-	f.line(plan.Policy{}, ``)
+	f.line(``)
 	f.expectTaken("a/.husky")
 
 	f.sh(`echo more > .envrc`) // the job has no mount on it

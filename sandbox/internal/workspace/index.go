@@ -54,7 +54,7 @@ type change struct {
 	name string
 }
 
-// New returns an Index of path. Close it when done.
+// NewIndex returns an Index of path. Close it when done.
 func NewIndex(path string, mark Marker) *Index { return &Index{path: path, mark: mark} }
 
 // Walk returns the marked paths under path, once.

@@ -115,10 +115,29 @@ func removePlaceholder(path string) {
 	if errors.Is(lock.Try(dir), lock.ErrHeld) {
 		return
 	}
-	if text, _ := readSmallFile(filepath.Join(path, git.IgnoreFile)); text == paths.PlaceholderText {
+	if hasIgnoreFile(path) {
 		_ = unix.Unlinkat(int(dir.Fd()), git.IgnoreFile, 0)
 	} else if filepath.Base(path) != paths.SettingsFolder {
 		return // it is the person's, even if it is empty
 	}
 	_ = syscall.Rmdir(path) // it stays if anything has been saved in it
+}
+
+// hasIgnoreFile reports whether the folder at path has a placeholder's ignore file.
+func hasIgnoreFile(path string) bool {
+	text, _ := readSmallFile(filepath.Join(path, git.IgnoreFile))
+	return text == paths.PlaceholderText
+}
+
+// removeCopiedPlaceholders removes those that a line has copied along with the workspace. Being
+// protected, one would keep later lines from removing the folder that it is in.
+func (w *Watch) removeCopiedPlaceholders(listed []string) {
+	for _, path := range listed {
+		if filepath.Base(path) != paths.SettingsFolder || w.known[path] || len(children(path)) != 1 {
+			continue
+		}
+		if hasIgnoreFile(path) {
+			removePlaceholder(path)
+		}
+	}
 }

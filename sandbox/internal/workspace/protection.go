@@ -147,7 +147,8 @@ func (v *Survey) deniedIn(granted []string) []string {
 	var denied []string
 	for _, top := range granted {
 		mark := func(path string, _ fs.FileMode) Marks {
-			if path != top && (v.ReadOnly.Covers(path) || slices.Contains(v.Places.Own, path) || path == v.Places.State) {
+			isOurs := slices.Contains(v.Places.Own, path) || path == v.Places.State
+			if path != top && (isOurs || v.ReadOnly.Covers(path)) {
 				return guarded
 			}
 			return 0
