@@ -84,8 +84,9 @@ func (s sandboxView) pathToRead(f effects.File) string {
 	}
 	// What is missing is missing in the sandbox too. A line that plainly looks for one of the person's files asks
 	// all the same, so that its verdict does not tell which are there.
-	plainlyInHome := paths.Within(p.Home, path) && !inToolFolder(p.Home, path) && !f.Unknown && f.Access != program.Named
-	if !plainlyInHome && !exists(path) {
+	guessed := f.Unknown || f.Access == program.Named
+	personal := paths.Within(p.Home, path) && !inToolFolder(p.Home, path)
+	if (guessed || !personal) && !exists(path) {
 		return ""
 	}
 	if s.shows(path) || s.onlyPrivate(path) || (f.Name != f.Path && s.showsAsSettings(f.Name)) {

@@ -42,9 +42,10 @@ func (g Gate) newJudge(a *analysis, git *gitCache) judge {
 		view:     sync.OnceValue(func() paths.View { return s.Places.View(g.Environ) }),
 		readable: sync.OnceValue(s.Readable),
 	}
+	files := fileChecker{places: a.places, hasSandbox: a.hasSandbox, sandbox: view, secrets: a.secrets, trees: trees}
 	j := judge{
 		gate:         g,
-		files:        fileChecker{places: a.places, hasSandbox: a.hasSandbox, sandbox: view, secrets: a.secrets, trees: trees},
+		files:        files,
 		needs:        needFinder{sandbox: s.Sandbox, deny: s.Deny, git: git},
 		restrictions: restrictions{deny: s.Deny, ask: s.Ask, trees: trees},
 		policy:       policy{mode: s.Mode, git: git, undo: g.Undo},

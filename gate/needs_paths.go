@@ -54,7 +54,8 @@ func (n *needFinder) addReads(a *analysis) {
 		}
 		a.grants = append(a.grants, action.Grant{Path: path, Access: action.ReadAccess})
 		// No rule hands all of home to the project's code.
-		ruled := n.files.allowed.reads.covering(f) != nil && !(runsCode && paths.Within(path, a.places.Home))
+		tooWide := runsCode && paths.Within(path, a.places.Home)
+		ruled := !tooWide && n.files.allowed.reads.covering(f) != nil
 		if ruled || (i == start && namesAll) {
 			continue
 		}

@@ -44,7 +44,8 @@ func (g Gate) onlyCleansUp(a *analysis, cache *gitCache) bool {
 		if kindOf(path) == Missing || isTemporary(a.places, g.Environ, path) {
 			return true
 		}
-		return a.places.InWorkspace(path) && (predict.isOutput(path) || inGeneratedFolder(a.places.TreeOf(path), path, cache))
+		tree := cmp.Or(a.places.TreeOf(path), a.places.Root)
+		return a.places.InWorkspace(path) && (predict.isOutput(path) || inGeneratedFolder(tree, path, cache))
 	}
 	return !slices.ContainsFunc(a.files, func(f effects.File) bool { return f.Unknown || !disposable(f.Path) })
 }

@@ -28,7 +28,7 @@ func newSecretFinder(a *analysis, git *gitCache) *secretFinder {
 	return s
 }
 
-// readAfterChange returns the files that a line reads when it may have filled them, as "vercel env pull; cat .env" does.
+// readAfterChange returns the files that a line may fill and then read, as "vercel env pull; cat .env" does.
 func readAfterChange(a *analysis) []string {
 	var files []string
 	changed := false

@@ -118,7 +118,8 @@ func (j judge) rulesForEach(line *analysis) []string {
 		}
 		cmd := part.fx.Commands[0]
 		text := rules.ForCommand(cmd)
-		if with, ok := j.adding([]string{text}, true); !ok || with.allow.commandRule(part, with.allow.bashRules()) == nil {
+		with, ok := j.adding([]string{text}, true)
+		if !ok || with.allow.commandRule(part, with.allow.bashRules()) == nil {
 			text = rules.ForLine(cmd.Source)
 		}
 		if !slices.Contains(texts, text) {

@@ -100,7 +100,8 @@ func (p Places) InOtherTmp(path string) bool {
 	return withinAny([]string{"/var/tmp", "/private/var/tmp", "/dev/shm"}, path) && !p.isPersonal(path)
 }
 
-// InPlainSystem reports whether path is in a folder that every sandbox shows. View.Shows knows of more, and takes longer.
+// InPlainSystem reports whether path is in a folder that every sandbox shows.
+// View.Shows knows of more, and takes longer.
 func (p Places) InPlainSystem(path string) bool {
 	folders := []string{"/usr", "/etc", "/private/etc", "/bin", "/sbin", "/lib", "/lib64", "/proc", "/sys", "/dev"}
 	return withinAny(folders, path) && !p.isPersonal(path)
