@@ -163,6 +163,7 @@ func beneath(dir, path string) string {
 
 // End is for when the line has ended. It returns what the agent should be told.
 func (u *Use) End() (notes []string) {
+	u.home.server.used(u.overlays)
 	u.keepFetched()
 	return u.strayNotes()
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"syscall"
 	"time"
 
@@ -29,6 +30,8 @@ type overlay struct {
 	Upper string
 	// Network is that layer's upper folder, and Real is the person's cache. Either may be "".
 	Network, Real string
+	// RealChanged is Real's change time.
+	RealChanged int64
 	// Private is a pattern for the files directly in Real that are left out.
 	Private string
 	// Homes may hold, under Name, what lines wrote to a cache before it had an overlay.
@@ -46,6 +49,8 @@ type homeRequest struct {
 	Fetched bool
 	// Trees asks instead for a detached copy of each of these mounts, as descriptors.
 	Trees []string
+	// Used asks instead that these mounts forget the names they have looked up. It gets no answer.
+	Used []string
 }
 
 // A homeReply has the ID of each overlay's mount, or "" if it could not be mounted.
@@ -71,7 +76,19 @@ type overlayClient struct {
 	link   ipc.Link
 	// attached are the overlays in ns, by their upper folders.
 	attached map[string]*attachedOverlay
+	latest   mountAnswer
 }
+
+// A mountAnswer is what the server did about a request, and when.
+type mountAnswer struct {
+	wanted  []overlay
+	mounted map[string]*attachedOverlay
+	at      time.Time
+}
+
+// answerLife is how long an answer serves further lines. Each line's lookups are forgotten when it
+// ends, so the next sees all new files. Only one that a job looked for, or that is shadowed, is late.
+const answerLife = 250 * time.Millisecond
 
 type attachedOverlay struct {
 	overlay
@@ -101,9 +118,13 @@ func (c *overlayClient) mount(store *homeStore, wanted []overlay, fetched bool) 
 	if !c.usable() || len(wanted) == 0 {
 		return nil
 	}
+	if !fetched && time.Since(c.latest.at) < answerLife && reflect.DeepEqual(wanted, c.latest.wanted) {
+		return c.latest.mounted
+	}
 	for range 2 {
 		mounted, err := c.tryMount(store, homeRequest{Overlays: wanted, Fetched: fetched})
 		if err == nil {
+			c.latest = mountAnswer{wanted, mounted, time.Now()}
 			return mounted
 		}
 		c.hangUp()
@@ -148,6 +169,17 @@ func (c *overlayClient) ask(request homeRequest) (ids []string, err error) {
 	}
 	err = c.link.Decode(&reply)
 	return reply.IDs, err
+}
+
+// used is for when a line has ended. It does not wait for the server.
+func (c *overlayClient) used(overlays map[string]*attachedOverlay) {
+	var request homeRequest
+	for _, a := range overlays {
+		request.Used = append(request.Used, a.id)
+	}
+	if c.socket != nil && len(request.Used) > 0 && c.link.Encode(request) != nil {
+		c.latest = mountAnswer{} // so that the next line replaces the server
+	}
 }
 
 // resume continues a server that someone has stopped.
@@ -269,7 +301,7 @@ func (c *overlayClient) hangUp() {
 		a.detach()
 	}
 	c.socket.Close()
-	c.socket, c.attached = nil, nil
+	c.socket, c.attached, c.latest = nil, nil, mountAnswer{}
 	resume(c.server) // or it would never end
 }
 

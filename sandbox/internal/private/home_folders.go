@@ -25,6 +25,10 @@ func (u *Use) wantedOverlays() []overlay {
 			continue
 		}
 		o := overlay{Path: cache.Path, Upper: u.cacheFolder(key), Real: lower, Private: cache.Private}
+		if lower != "" {
+			stat := lstat(lower)
+			o.RealChanged = stat.Ctim.Nano()
+		}
 		if u.cacheLayer == Granted {
 			o.Upper, o.Throwaway = u.home.takeSpare(cache.Path), true
 		}

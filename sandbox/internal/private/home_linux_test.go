@@ -242,6 +242,9 @@ func TestWhatThePersonCachesLaterIsSeen(t *testing.T) {
 	for _, layer := range []Layer{Plain, Network, Granted} {
 		s.expect(layer, "cd .cache/tool; test ! -e b; cat a/entry; touch a/entry", "old")
 	}
+	s.expect(Plain, "test ! -e .cache/tool/a/added", "")
+	f.person("echo added > .cache/tool/a/added")
+	s.soon(Plain, "cat .cache/tool/a/added", "added")
 	f.person("cd .cache/tool; mkdir b; echo added > b/entry; echo changed > a/entry")
 	for _, layer := range []Layer{Plain, Granted, Network} {
 		s.expect(layer, "cat .cache/tool/b/entry", "added")
@@ -349,8 +352,10 @@ func TestASessionOutlivesItsServerAndItsFolder(t *testing.T) {
 	s := f.session()
 	s.expect(Plain, "echo kept > .cache/tool/x", "")
 	noError(syscall.Kill(serverOf(s), syscall.SIGSTOP))
+	s.expect(Granted, "cat .cache/tool/a/entry", "old")
 	s.expect(Plain, "cat .cache/tool/x .cache/tool/a/entry", "kept old")
 	noError(syscall.Kill(serverOf(s), syscall.SIGKILL))
+	s.expect(Granted, "cat .cache/tool/a/entry", "old")
 	s.expect(Plain, "cat .cache/tool/x .cache/tool/a/entry", "kept old")
 	noError(os.RemoveAll(HomeDir(f.Places)))
 	s.expect(Plain, "ls .cache/tool; touch .cache/tool/a/entry .rc", "a")

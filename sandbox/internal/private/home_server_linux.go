@@ -88,9 +88,15 @@ func (s *homeServer) serve(socket *os.File) {
 	for {
 		var request homeRequest
 		err := link.Decode(&request)
-		if err == nil && len(request.Trees) > 0 {
+		switch {
+		case err != nil:
+		case len(request.Used) > 0:
+			for _, point := range request.Used {
+				_ = remount(point) // a throw-away one may be gone
+			}
+		case len(request.Trees) > 0:
 			err = sendTrees(socket, request.Trees)
-		} else if err == nil {
+		default:
 			err = link.Encode(s.answer(request))
 		}
 		if err != nil {
