@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
-	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 )
 
@@ -56,7 +55,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 	l.Plan = plan.Make(wanted, nil)
 	wanted = slices.DeleteFunc(wanted, func(m plan.Mount) bool {
 		// A mount needs a mount point, which loopsh does not make among the person's files.
-		return m.Kind.Lasts() && l.Parent(m).Kind.Real() && !paths.IsFolder(m.Path)
+		return (m.Kind.Lasts() || m.Kind == plan.Copy) && l.Parent(m).Kind.Real() && !mayExist(m.Path)
 	})
 	if s.Mounts {
 		wanted, err = v.stageGrants(&l, wanted, s)
