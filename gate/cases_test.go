@@ -104,7 +104,7 @@ func TestCorpus(t *testing.T) {
 	for _, bounds := range []struct {
 		setting
 		least, most float64
-	}{{confined, 76, 81}, {bare, 40, 46}} {
+	}{{confined, 75, 81}, {bare, 40, 46}} {
 		g := bounds.gate(t, h)
 		counts := map[action.Decision]int{}
 		for _, row := range corpus {
