@@ -70,7 +70,7 @@ func isUnsentCounter(name string) bool {
 }
 
 func (e *evidence) offline(m message) hint {
-	if m.aboutLoopback() {
+	if m.aboutLoopback() || m.has("to the bus") { // every Chromium says that it failed to connect to D-Bus
 		return ""
 	}
 	switch e.attempt() {
