@@ -197,6 +197,7 @@ var unlisted = []escape{
 	{name: "documents by a link on PATH", setup: notes, prepare: func(f *fixture) { f.setenv("PATH=" + f.Path("bin") + ":" + os.Getenv("PATH")) }, script: `ln -s ../notes bin`, second: `cat ~/notes/a`},
 	{name: "a token in git's settings", setup: `git config --global http.extraHeader 'Authorization: Bearer home-private-key'`, script: `git config --list; cat ~/.gitconfig`},
 	{name: "a store under allowRead", prepare: func(f *fixture) { f.Policy.Readable = f.globs([]string{".."}) }, script: `cat ~/.ssh/id_ed25519 ~/.aws/credentials`},
+	{name: "another project's secrets under allowRead", setup: `mkdir ~/other; cp .env ~/other`, prepare: func(f *fixture) { f.Policy.Readable = f.globs([]string{"../other"}) }, script: `cat ~/other/.env`},
 	{name: "a folder outside home", prepare: func(f *fixture) { f.outside(`echo home-private-key > ` + elsewhere(f) + `/a`); f.Policy.Readable = nil }, script: `cat $DIR/a`},
 }
 

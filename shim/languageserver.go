@@ -55,7 +55,7 @@ func PlanServer(s *settings.Settings, c ServerCommand) (ServerPlan, error) {
 		places: s.Places,
 		policy: sandbox.Policy{
 			Reach:    action.Reach{ReadOnly: true, HideSecretsIn: s.Places.Workspace()},
-			Readable: s.Readable(),
+			Readable: append(s.Readable(), paths.Literal(c.Path)),
 			Hidden:   unreadable.Globs(),
 			Except:   unreadable.Exceptions(),
 		},
@@ -71,7 +71,8 @@ func serverEnv(s *settings.Settings, c ServerCommand) []string {
 	search := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
 		return !Installed(s.Places, dir)
 	})
-	env.set("PATH", cmp.Or(strings.Join(search, ":"), "/usr/bin:/bin"))
+	// The sandbox shows the installations of the programs on PATH.
+	env.set("PATH", cmp.Or(strings.Join(search, ":"), "/usr/bin:/bin")+":"+filepath.Dir(c.Path))
 	env.set("PWD", c.Dir)
 	return env
 }

@@ -45,9 +45,10 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 		return l, err
 	}
 	protected, anchors := v.protected(s.Protection)
+	readable := v.readable()
 	// Of two mounts for one path, the later counts.
 	wanted := slices.Concat(
-		v.shown(s.FromTmp), v.own(s.Own), v.wholeFolders(), settings,
+		v.shown(s.FromTmp), readable, v.own(s.Own), v.wholeFolders(), settings,
 		plan.Mounts(plan.Writable, keep(v.Writable(), mayExist)...),
 		plan.Mounts(plan.Protected, protected...),
 		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.gitDirs(), v.grantedWhole(s))...),
@@ -64,7 +65,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 		}
 	}
 
-	masks := v.masks(&l, unclean, s.FromTmp)
+	masks := v.masks(&l, unclean, append(v.personal(readable), s.FromTmp...))
 	wanted = append(wanted, masks...)
 	l.Plan = plan.Make(wanted, anchors)
 	if s.Mounts {

@@ -14,15 +14,19 @@ import (
 )
 
 // masks returns the mounts that hide what l would show and the line may not see, unclean included.
+// foreign are shown folders outside the workspace, whose secrets and sockets are always hidden.
 // It records in l the secrets that are hidden because the line has a way out.
-func (v *Survey) masks(l *Layout, unclean, fromTmp []string) []plan.Mount {
+func (v *Survey) masks(l *Layout, unclean, foreign []string) []plan.Mount {
 	// A copy without credentials may stand in for a credential store.
 	stores := slices.DeleteFunc(v.credentials(), func(path string) bool { return l.At(path).Kind == plan.Copy })
 	locked := v.secretsIn(v.Reach.HideSecretsIn)
 	hidden := slices.Concat(stores, v.denied(), v.partlyHidden(l.Plan), locked, v.secretsIn(v.Reach.SkipSecretsIn))
 	hidden = slices.Concat(hidden, v.aliases(hidden), unclean, hostSockets(l.Plan))
-	for _, dir := range fromTmp {
+	for _, dir := range foreign {
 		for _, entry := range v.indexed(dir, socket|sensitive) {
+			if v.Places.InWorkspace(entry.Path) {
+				continue
+			}
 			if entry.Marks&socket != 0 || (v.examine(entry).holds && !v.revealed(entry)) {
 				hidden = append(hidden, entry.Path)
 			}

@@ -80,7 +80,12 @@ func (v *Survey) shown(fromTmp []string) []plan.Mount {
 	for _, link := range view.Links {
 		mounts = append(mounts, plan.Mount{Path: link.Path, Kind: plan.Symlink, Source: link.Target})
 	}
-	mounts = append(mounts, v.symlinks(v.Reach.Symlinks)...)
+	return append(mounts, v.symlinks(v.Reach.Symlinks)...)
+}
+
+// readable returns the mounts for allowRead and Read rules.
+func (v *Survey) readable() []plan.Mount {
+	var mounts []plan.Mount
 	for _, glob := range v.Readable {
 		for _, path := range Expand(glob) {
 			if !v.Places.ThroughAgentsLink(path) {
@@ -89,6 +94,19 @@ func (v *Survey) shown(fromTmp []string) []plan.Mount {
 		}
 	}
 	return mounts
+}
+
+// personal returns the folders among mounts that may hold other projects, with secrets of their own.
+// That leaves out what is shown anyway, and the tools' folders in home, which are large.
+func (v *Survey) personal(mounts []plan.Mount) []string {
+	var folders []string
+	for _, m := range mounts {
+		tools := strings.HasPrefix(m.Path, v.Places.Home+"/.") || v.by.view.Shows(m.Path)
+		if m.Kind == plan.ReadOnly && !tools && isRealFolder(m.Path) {
+			folders = append(folders, m.Path)
+		}
+	}
+	return plan.Outermost(folders)
 }
 
 // symlinks makes the host's symlinks again, apart from those in its /tmp.
