@@ -78,7 +78,7 @@ func (f *fixture) startAgent() {
 	dir := f.Session.Dir
 	f.t.Cleanup(func() {
 		stop(agent)
-		// The keeper removes the folder last, under another name.
+		// The daemon removes the folder last, under another name.
 		if agent == f.agent && exists(filepath.Join(dir, "sandbox/tmp")) {
 			eventually(f.t, "the session is cleared up", func() bool { return len(must(filepath.Glob(string(paths.Literal(dir))+"*"))) == 0 })
 		}
