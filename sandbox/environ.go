@@ -23,7 +23,8 @@ func (e Env) Get(name string) string {
 
 // Set gives a variable a value.
 func (e *Env) Set(name, value string) {
-	*e = append(slices.DeleteFunc(*e, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }), name+"="+value)
+	*e = slices.DeleteFunc(*e, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	*e = append(*e, name+"="+value)
 }
 
 // addresses lead to the host's sockets. Without them, most programs do without the service.

@@ -87,8 +87,8 @@ func (r *run) explain(result Result, outcome supervise.Outcome, before baseline)
 
 // hostPorts returns the ports that are open on the host, less those that lead into the session.
 func (r *run) hostPorts() []uint16 {
-	own := egress.Listening(r.daemon.Status.Holder)
-	return slices.DeleteFunc(egress.Listening(os.Getpid()), func(port uint16) bool { return slices.Contains(own, port) })
+	own, all := egress.Listening(r.daemon.Status.Holder), egress.Listening(os.Getpid())
+	return slices.DeleteFunc(all, func(port uint16) bool { return slices.Contains(own, port) })
 }
 
 // firstTime reports whether the session has not yet had a hint on this topic, with these details.

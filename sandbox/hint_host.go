@@ -115,7 +115,8 @@ func (e *evidence) gpu(m message) hint {
 
 // variable explains a message that misses one of the withheld variables.
 func (e *evidence) variable(m message) hint {
-	if !m.has(" set", "missing", "requir", "keyerror", "unbound", "defined", "empty", "provide", "found", "no ", "need") {
+	if !m.has(" set", "missing", "requir", "keyerror", "unbound", "defined", "empty", "provide", "found",
+		"no ", "need") {
 		return ""
 	}
 	for _, name := range e.withheld {
@@ -142,7 +143,8 @@ func (e *evidence) expandedVariable() hint {
 }
 
 func identifiers(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	separates := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	return strings.FieldsFunc(text, separates)
 }
 
 func whyWithheld(name string) hint {

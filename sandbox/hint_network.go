@@ -152,9 +152,10 @@ func (e *evidence) registry(m message) hint {
 	}
 	words := message{text: m.inContext().lower}.words()
 	for _, path := range e.withheldSettings() {
+		name := strings.TrimPrefix(path, e.line.Places.Home)
 		for word, programs := range packageManagers {
 			visible := overlap(programs, e.line.Reach.Programs)
-			if strings.Contains(strings.TrimPrefix(path, e.line.Places.Home), word) && (visible || overlap(programs, words)) {
+			if strings.Contains(name, word) && (visible || overlap(programs, words)) {
 				return e.whyNoCredentials(path, visible)
 			}
 		}
@@ -171,7 +172,8 @@ func (e *evidence) withheldSettings() (files []string) {
 	const maxSize = 1 << 20
 	for _, m := range e.plan().Mounts {
 		// A copy may have settings of loopsh's at its end.
-		cleaned := m.Kind == plan.Copy && !strings.HasPrefix(readPart(m.Source, 0, maxSize), readPart(m.Path, 0, maxSize))
+		cleaned := m.Kind == plan.Copy &&
+			!strings.HasPrefix(readPart(m.Source, 0, maxSize), readPart(m.Path, 0, maxSize))
 		if cleaned || (m.Kind == plan.HiddenFile && e.line.Places.InWorkspace(m.Path)) {
 			files = append(files, m.Path)
 		}

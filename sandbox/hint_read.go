@@ -21,6 +21,7 @@ var (
 	missingSigns = []string{
 		"no such file", "enoent", "not found", "not exist", "n't exist", "nonexistent", "nosuchfile",
 		"not find", "n't find", "unable to find", "can't cd", "can't open", "cannot open", "unable to open",
+		"not a directory",
 	}
 )
 
@@ -102,12 +103,12 @@ func (e *evidence) missing(m message) hint {
 		if !onHost(file) {
 			continue
 		}
-		if found := e.whyUnseen(file); found != "" {
+		if found := e.whyUnseen(m, file); found != "" {
 			return found
 		}
 	}
 	for _, program := range e.programs(m) {
-		if found := e.whyUnseen(program); found != "" {
+		if found := e.whyUnseen(m, program); found != "" {
 			return found
 		}
 	}
@@ -180,7 +181,7 @@ func (e *evidence) sees(path string) bool {
 var ownDevices = strings.Fields("null zero full random urandom tty pts ptmx fd stdin stdout stderr core")
 
 // whyUnseen explains a file that the host has, if the line did not see it or a symlink on the way to it.
-func (e *evidence) whyUnseen(file string) hint {
+func (e *evidence) whyUnseen(m message, file string) hint {
 	places, links, path := e.line.Places, paths.Symlinks(file), paths.Resolve(file)
 	if e.sees(path) {
 		i := slices.IndexFunc(links, func(link string) bool { return !e.sees(link) })
@@ -211,6 +212,9 @@ func (e *evidence) whyUnseen(file string) hint {
 	case places.InOtherTmp(path):
 		return hint("the sandbox has a " + e.plan().At(path).Path + " of its own; to see the host's " + name +
 			", add it to sandbox.filesystem.allowRead")
+	case m.aboutWriting():
+		return hint("the sandbox does not show " + name + "; " + e.byWriting(m, path) +
+			", or add the folder to sandbox.filesystem.allowWrite")
 	}
 	return hint("the sandbox does not show " + name + "; " + e.byNaming("ls", path) +
 		", or add it to sandbox.filesystem.allowRead")

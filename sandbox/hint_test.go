@@ -26,8 +26,9 @@ func sampleEvidence(h testenv.Home) *evidence {
 		{Path: h.Path(".git"), Kind: plan.Protected}, {Path: h.Path("a/.envrc"), Kind: plan.Protected},
 		{Path: h.Path(".env"), Kind: plan.HiddenFile},
 	}, nil)
+	policy := Policy{Reach: action.Reach{HideSecretsIn: []string{h.Root}}}
 	return &evidence{
-		line:   plan.Line{Places: h.Places, Dir: h.Root, Policy: Policy{Reach: action.Reach{HideSecretsIn: []string{h.Root}}}},
+		line:   plan.Line{Places: h.Places, Dir: h.Root, Policy: policy},
 		failed: true, mounts: true, withheld: []string{"API_TOKEN"},
 		callerEnv: Env{"SSH_AUTH_SOCK=/a", "PATH=/usr/bin:" + h.Path("../bin"), "LD_LIBRARY_PATH=" + h.Path("../lib")},
 		plan:      func() plan.Plan { return layout },
@@ -39,7 +40,8 @@ func sampleEvidence(h testenv.Home) *evidence {
 
 func TestHintForAMessage(t *testing.T) {
 	h := testenv.NewHome(t)
-	for _, name := range []string{"my notes/a", "tools/a", "bin/mytool", "lib/libmy.so", "clean", ".config/pip/pip.conf"} {
+	h.Write("../.config/pip/pip.conf", "")
+	for _, name := range []string{"my notes/a", "tools/a", "bin/mytool", "lib/libmy.so", "clean"} {
 		h.Write("../"+name, "")
 	}
 	h.Write("../.npmrc", "_authToken=a")
@@ -80,14 +82,14 @@ func TestHintForAMessage(t *testing.T) {
 		{"OSError: [Errno 30] Read-only file system: 'HOME/tools/b c'", "~/tools/b c, outside", nil},
 		{"\x1b[31mError: EROFS: read-only file system, mkdir 'HOME/tools/b'\x1b[0m", "`mkdir -p ~/tools/b && …`", nil},
 		{"HOME/tools/a: line 3: ../tools/b: Read-only file system", "`touch ~/tools/b && …`", succeeded},
-		{"error: failed to write `HOME/tools/b`\n\nCaused by:\n  Read-only file system (os error 30)", "~/tools/b", nil},
+		{"failed to write `HOME/tools/b`\n\nCaused by:\n  Read-only file system (os error 30)", "~/tools/b", nil},
 		{"error: Read-only file system (os error 30)", "if it has to write elsewhere", nil},
 		{"error: Read-only file system (os error 30)", "", succeeded},
 		{"touch: HOME/tools/b: Operation not permitted", "~/tools/b, outside", seatbelt},
 		{"chattr: HOME/tools/a: Operation not permitted", "", nil},
 		{"touch: cannot touch 'src/a': Read-only file system", "", nil},
 		{"FAIL GET /api/files handles EROFS", "", nil},
-		{"error: could not lock config file .git/config: Read-only file system", "hooks or settings were not", succeeded},
+		{"error: could not lock config file .git/config: Read-only file system", "hooks or settings", succeeded},
 		{"cp: cannot create regular file '.git/hooks/pre-commit': Read-only file system", "hooks or settings", nil},
 		{"fatal: Unable to create '.git/refs/heads/config.lock': Read-only file system", "LOOPSH_NEEDS=repo", nil},
 		{"mv: cannot move 'a' to 'b': Device or resource busy", "a holds a protected or hidden file", nil},
@@ -106,6 +108,8 @@ func TestHintForAMessage(t *testing.T) {
 		{"bash: ./script: cannot execute: required file not found", "does not show ~/bin/mytool", nil},
 		{"a: error while loading shared libraries: libmy.so: cannot open shared object file", "~/lib/libmy.so", nil},
 		{"sh: 1: cannot create HOME/bin/new: Directory nonexistent", "could not create new", nil},
+		{"cp: cannot create regular file 'HOME/bin/': Not a directory", "allowWrite", nil},
+		{"  open(path, 'w')\nFileNotFoundError: No such file: 'HOME/bin/mytool'", "`touch ~/bin/mytool", nil},
 		{"cat: HOME/.aws/credentials: No such file or directory", "may hold secrets", nil},
 		{"cat: HOME/bin/missing: No such file or directory", "", nil},
 		{"cat: .env.local: No such file or directory", "", nil},

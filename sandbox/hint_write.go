@@ -87,7 +87,8 @@ func (e *evidence) whyReadOnly(m message, path string) hint {
 		return hint("the line seemed only to read, so " + name + " was read-only; " + e.byWriting(m, path))
 	case m.has("unable to unlink") && slices.Contains(e.line.Reach.Programs, "git"):
 		// git only warns, and may exit 0.
-		return hint("git could not update " + name + ", which is protected, so its work is half done; " + withNeed("host"))
+		return hint("git could not update " + name + ", which is protected, so its work is half done; " +
+			withNeed("host"))
 	case kind == plan.Copy:
 		return hint(name + " is a read-only copy of the user's file; " + e.byWriting(m, path))
 	case kind == plan.Protected || places.Protected(path):
@@ -117,13 +118,17 @@ func (e *evidence) byWriting(m message, path string) string {
 	return e.byNaming("touch", path)
 }
 
+// aboutWriting reports whether m, or the stack trace around it, tells of a file that was to be written.
+func (m message) aboutWriting() bool {
+	return m.has("not create", "to create", "cannot touch", "mkdir", "cannot move", "to write", "for writing") ||
+		m.inContext().has(`, 'w`, `, "w`, `, 'a')`, `, "a")`, "writefile", "write_text", "write_bytes", "mkdir(")
+}
+
 // missingFolder explains a new file that could not be made, since the line did not see the folder for it.
 func (e *evidence) missingFolder(m message) hint {
 	// The same error comes from reading a file that the host lacks too. bash does not say which it tried.
 	byBash := m.has(": line ") && strings.HasSuffix(m.lower, "no such file or directory") && !m.has(": cd: ")
-	writes := m.has("creat", "touch", "mkdir", "cannot move", "for writing") ||
-		m.inContext().has(`'w'`, `"w"`, `'wb'`, `"wb"`, `'a')`, `"a")`, "write", "mkdir")
-	if !writes && !byBash {
+	if !m.aboutWriting() && !byBash {
 		return ""
 	}
 	places := e.line.Places
@@ -134,7 +139,7 @@ func (e *evidence) missingFolder(m message) hint {
 			continue
 		}
 		if places.InTmp(dir) || places.InOtherTmp(dir) || places.Credential(dir) || e.line.Hides(dir) {
-			return e.whyUnseen(dir)
+			return e.whyUnseen(m, dir)
 		}
 		return hint("the sandbox does not show " + places.Display(dir) + ", so the line could not create " +
 			filepath.Base(path) + " there, if it meant to; " + e.byWriting(m, path) +

@@ -137,5 +137,16 @@ func (l *SocketLister) enter(ctx context.Context, command []string, hostNetwork,
 	if err := cmd.Run(); err != nil && cmd.ProcessState == nil {
 		return nil
 	}
-	return &Listing{stdout.Bytes(), stderr.Bytes(), ResultOf(cmd.ProcessState.Sys().(syscall.WaitStatus)).Code}
+	code := ResultOf(cmd.ProcessState.Sys().(syscall.WaitStatus)).Code
+	return &Listing{withoutHolder(stdout.Bytes()), withoutHolder(stderr.Bytes()), code}
+}
+
+// withoutHolder removes fuser's complaints about the session's first process, which it may not look into.
+func withoutHolder(output []byte) (kept []byte) {
+	for line := range bytes.Lines(output) {
+		if !bytes.HasPrefix(line, []byte("Cannot stat file /proc/1/")) {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
 }

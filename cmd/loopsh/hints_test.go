@@ -92,6 +92,8 @@ func TestHintNamesTheCause(t *testing.T) {
 	}
 	a.Write("../tools/run", "#!/bin/sh\n")
 	a.Write("bin/tool", "#!"+a.Path("../tools/run")+"\n")
+	a.Write("client.py", "import socket, sys\nif socket.socket(socket.AF_UNIX).connect_ex(sys.argv[1]):\n"+
+		"    sys.exit('cannot connect to ' + sys.argv[1])\n")
 	a.Link("data", "../notes")
 	socket := hostFile(t, "/tmp") + ".sock"
 	listenOn(t, "unix", socket)
@@ -100,27 +102,27 @@ func TestHintNamesTheCause(t *testing.T) {
 		"PORT=" + portOf(listenOn(t, "tcp", "127.0.0.1:0")), "API_TOKEN=dummy_4fQ9xLm2Zr7Vb8Kd1Tn6",
 	}
 	for code, want := range map[string]string{
-		`cat ~/notes/a`:                               "does not show ~/notes/a; to be asked about it, name it in the line",
-		`cat data/a`:                                  "~/notes/a, to which data leads",
-		`bin/tool`:                                    "does not show ~/tools/run",
-		`cat ~/.ssh/id_ed25519`:                       "~/.ssh/id_ed25519 is hidden, as it may hold secrets",
-		`cat private.txt`:                             "private.txt is hidden by a Read deny",
-		`cat $IN_TMP`:                                 "a /tmp of its own",
-		`cat $IN_VAR_TMP`:                             "a /var/tmp of its own",
-		`echo a > ~/notes/new`:                        "does not show ~/notes, so the line could not create new",
-		`touch ~/shown/new`:                           "a write to ~/shown/new, outside the workspace",
-		`echo a > app/.envrc`:                         "app/.envrc is protected",
-		`echo a > package.json`:                       "package.json is read-only by an Edit deny",
-		`sed -i s/a/b/ package.json`:                  "under an Edit deny",
-		`mv app moved`:                                "app holds a protected or hidden file",
-		`git commit -m a --allow-empty`:               "LOOPSH_NEEDS=repo",
-		`git config a.b c`:                            "git's hooks or settings were not installed",
-		`touch ~/.state; ln ~/.state linked`:          "are separate mounts",
-		`curl -sS http://nowhere.invalid`:             "the sandbox has no network; put LOOPSH_NEEDS=network",
-		`curl -sS localhost:$PORT`:                    "sandbox.network.allowLocalPorts",
-		`: "${API_TOKEN:?}"`:                          "API_TOKEN looks secret",
-		`python3 -c "open('$HOME/notes/a')"`:          "does not show ~/notes/a",
-		`echo "cannot connect to $SOCKET" >&2; false`: "the host's socket",
+		`cat ~/notes/a`:                      "does not show ~/notes/a; to be asked about it, name it in the line",
+		`cat data/a`:                         "~/notes/a, to which data leads",
+		`bin/tool`:                           "does not show ~/tools/run",
+		`cat ~/.ssh/id_ed25519`:              "~/.ssh/id_ed25519 is hidden, as it may hold secrets",
+		`cat private.txt`:                    "private.txt is hidden by a Read deny",
+		`cat $IN_TMP`:                        "a /tmp of its own",
+		`cat $IN_VAR_TMP`:                    "a /var/tmp of its own",
+		`echo a > ~/notes/new`:               "does not show ~/notes, so the line could not create new",
+		`touch ~/shown/new`:                  "a write to ~/shown/new, outside the workspace",
+		`echo a > app/.envrc`:                "app/.envrc is protected",
+		`echo a > package.json`:              "package.json is read-only by an Edit deny",
+		`sed -i s/a/b/ package.json`:         "under an Edit deny",
+		`mv app moved`:                       "app holds a protected or hidden file",
+		`git commit -m a --allow-empty`:      "LOOPSH_NEEDS=repo",
+		`git config a.b c`:                   "git's hooks or settings were not installed",
+		`touch ~/.state; ln ~/.state linked`: "are separate mounts",
+		`curl -sS http://nowhere.invalid`:    "the sandbox has no network; put LOOPSH_NEEDS=network",
+		`curl -sS localhost:$PORT`:           "sandbox.network.allowLocalPorts",
+		`: "${API_TOKEN:?}"`:                 "API_TOKEN looks secret",
+		`python3 -c "open('$HOME/notes/a')"`: "does not show ~/notes/a",
+		`python3 client.py $SOCKET`:          "the host's socket",
 	} {
 		wantHint(t, code, a.tryScript(code, env...), want)
 		wantHint(t, code+", at exit 0", a.tryScript("("+code+") 2>&1 | tail", env...), want)
@@ -200,7 +202,8 @@ func TestHintForSecretsThatALineWithAWayOutLacks(t *testing.T) {
 		fmt.Fprint(w, `{"name": "a", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": {"version": "1.0.0"}}}`)
 	}))
 	defer registry.Close()
-	a.Write("../.npmrc", fmt.Sprintf("registry=%s\n%s/:_authToken=%s\n", registry.URL, registry.URL[len("http:"):], token))
+	address := registry.Listener.Addr()
+	a.Write("../.npmrc", fmt.Sprintf("registry=http://%s\n//%s/:_authToken=%s\n", address, address, token))
 	const install = "npm install --no-audit --package-lock-only a"
 	wantHint(t, install, a.approved(install), "in ~/.npmrc; if the registry wants them, put LOOPSH_NEEDS=secrets")
 	ran(t, a.approved("LOOPSH_NEEDS=secrets "+install))
