@@ -46,10 +46,19 @@ func (e *evidence) findMessages(output string, started time.Time) {
 	}
 	signs := newSignIndex(append(allSigns(), e.withheld...))
 	found := linesWith(output, signs, func(text string) bool {
+		if byChromium(text) {
+			return false
+		}
 		// A line that checks for a variable has its own words for the lack of it.
 		return !strings.Contains(e.command, text) || overlap(e.withheld, identifiers(text))
 	})
 	e.messages = dropQuoted(found, signs, e.mayQuote(found), started)
+}
+
+// byChromium reports whether text is one of the complaints that Chromium and Electron
+// make at every start, about D-Bus, the GPU and more. They do without those.
+func byChromium(text string) bool {
+	return strings.Contains(text, ".cc") && (strings.Contains(text, ":ERROR:") || strings.Contains(text, ":WARNING:"))
 }
 
 // mayQuote returns the files that the line names, and those that a search has put in front of the messages.

@@ -70,7 +70,7 @@ func isUnsentCounter(name string) bool {
 }
 
 func (e *evidence) offline(m message) hint {
-	if m.aboutLoopback() || m.has("to the bus") { // every Chromium says that it failed to connect to D-Bus
+	if m.aboutLoopback() || m.has("to the bus", "to bus", "to socket") {
 		return ""
 	}
 	switch e.attempt() {

@@ -130,6 +130,7 @@ func TestHintForAMessage(t *testing.T) {
 
 		{"Cannot connect to the Docker daemon at unix://HOME/db.sock. Is it running?", "socket ~/db.sock", nil},
 		{"Cannot connect to the Docker daemon at unix://HOME/none.sock. Is it running?", "", nil},
+		{"[1:2:1229/200906.2:ERROR:dbus/bus.cc:405] Failed to connect to socket HOME/db.sock: No such file", "", nil},
 		{"Could not open a connection to your authentication agent.", "ssh-agent", nil},
 		{"Error: cannot open display: ", "", nil},
 		{"NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.", "sandbox.devices", nil},
