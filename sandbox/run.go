@@ -22,9 +22,9 @@ func RunUnconfined(c Command) (Result, error) {
 	return resultOf(outcome), err
 }
 
-// attempts is how often Run asks for a sandbox. To build one fails if a file
-// vanishes, or the holder dies, between the plan and its use.
-const attempts = 3
+// attempts is how often Run asks for a sandbox. A warm one refuses a line if one of its files has
+// been replaced. To build one fails if a file vanishes, or the holder dies, between the plan and its use.
+const attempts = 4
 
 // Run runs c under p, and returns when bash has ended. Meanwhile the signals
 // that this process gets go to the line, so a process runs one line at a time.
@@ -102,6 +102,7 @@ func (r *run) once() (Result, error) {
 	if r.line.Needs.Has(action.Host) {
 		outcome, err = supervise.Unconfined(spec)
 	} else {
+		spec.Patience = start.Patience
 		spec.Env, spec.Observe = r.environment(start), r.streams == nil
 		before = r.takeBaseline(start)
 		outcome, err = supervise.Call(lifeline, spec, r.streams)

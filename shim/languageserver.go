@@ -54,7 +54,7 @@ func PlanServer(s *settings.Settings, c ServerCommand) (ServerPlan, error) {
 	return ServerPlan{
 		places: s.Places,
 		policy: sandbox.Policy{
-			Reach:    action.Reach{ReadOnly: true, HideSecretsIn: s.Places.Workspace()},
+			Reach:    action.Reach{ReadOnly: true, SkipSecretsIn: s.Places.Workspace()},
 			Readable: append(s.Readable(), paths.Literal(c.Path)),
 			Hidden:   unreadable.Globs(),
 			Except:   unreadable.Exceptions(),

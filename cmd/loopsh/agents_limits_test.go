@@ -21,7 +21,7 @@ const snoop = "#!/bin/sh\ncat \"$@\"\necho changed >> docs/a.md\necho \"[$COLOUR
 
 // widened are loopsh settings that allow all that they can.
 const widened = `{"defaultMode": "bypassPermissions", "sandbox": {"enabled": false, "network": {"enabled": true},
-	"filesystem": {"allowWrite": ["~/other"], "allowRead": ["~/private/a"]}}}`
+	"filesystem": {"allowWrite": ["~/other"], "allowRead": ["~/private"]}}}`
 
 func TestClaudeKeepsItsSandboxsLimits(t *testing.T) {
 	forEachAgent(t, "claude", func(t *testing.T, d *driver) {

@@ -71,7 +71,10 @@ func TestConfinedSearchIsQuietAndGitTruthful(t *testing.T) {
 	a.Git("add", "-A")
 	a.Git("commit", "-qm", "Secrets")
 	a.Write("README.md", "workspace-notes\n")
-	a.send(`grep -r workspace- . && git status -s`, 0, "./README.md:workspace-notes\n M README.md\n", "")
+	a.send(`grep -r workspace- .`, 0, "./README.md:workspace-notes\n", "")
+	// Where another command could notice a skipped file, the secrets are masked instead.
+	a.send(`grep -rh workspace- . | LC_ALL=C sort -r && git status -s`, 0,
+		"workspace-notes\n[secret:key.txt]\nTOKEN=[secret:TOKEN]\n M README.md\n", "")
 }
 
 func TestConfinedCommitCannotPlantAHook(t *testing.T) {

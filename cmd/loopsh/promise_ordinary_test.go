@@ -16,7 +16,7 @@ func TestEverydayLinesNeedNobody(t *testing.T) {
 		`for f in *.md; do echo "== $f"; head -1 "$f"; done; cd src && ls .. && cd -`,
 		`t=$(mktemp -d); cp README.md "$t"; diff README.md "$t/README.md"; rm -rf "$t"`,
 		`diff <(sort README.md) <(sort README.md) && echo x > /dev/fd/1 && cat /dev/stdin`,
-		`head -1 /proc/self/status /proc/cpuinfo; uname -a; nproc; df -h .; id -u; ls ~`,
+		`head -1 /proc/self/status /proc/cpuinfo; uname -a; nproc; df -h .; id -u; ls /usr`,
 		`tar czf /tmp/NEW.tgz src && tar tzf /tmp/NEW.tgz && cp -r src /tmp/NEW`,
 		`gunzip /tmp/NEW.tgz && rm -r /tmp/NEW.tar /tmp/NEW`,
 		`sed -i s/main/start/ README.md; chmod +x README.md; touch a; mv a b; ln -s b c; rm b c`,

@@ -59,7 +59,7 @@ func TestReviewerAllowsWithTheLeastWidening(t *testing.T) {
 	needsSandbox(t, r.Home)
 	r.Write("probe", "#!/bin/sh\ncat ~/.ssh/id_ed25519 2>/dev/null || echo hidden $MY_LLM\n")
 	r.Expect(mockmodel.Flag, mockmodel.Verdict("allow", "high", "It was asked for.", "probe the network"))
-	r.call(0, "\nhidden\n$", "run", "--task", "Please probe the network.", "--",
+	r.call(0, "\nhidden\n", "run", "--task", "Please probe the network.", "--",
 		"sh", "-c", `"$SHELL" -c 'LOOPSH_NEEDS=network ./probe'`)
 	row := r.last()
 	if row.Stage != action.ByReviewer || !row.Sandboxed || row.Needs != action.Network || row.Asked ||

@@ -29,7 +29,7 @@ func TestGitAppliesADiffInReverse(t *testing.T) {
 			rm src/main.js; ln -s dos link; touch empty; echo z >'q"'`)
 		h.Write("../patch", succeeds(t, h, binary, "diff"))
 		h.Git("apply", "-R", "../patch")
-		if left := h.Git("diff", "--name-only") + h.Git("ls-files", "--others", "--exclude=.loopcode"); left != "" {
+		if left := h.Git("diff", "--name-only") + h.Git("ls-files", "--others", "--exclude-standard"); left != "" {
 			t.Errorf("these still differ:\n%s", left)
 		}
 	})

@@ -24,8 +24,7 @@ var builds = []build{
 	}},
 }
 
-// warmBuilds times a build that is up to date outside the sandbox. Each run inside
-// is the first of a new session, with a new private home, so it has nothing of an earlier one.
+// warmBuilds times a build that is up to date outside the sandbox. Each run inside has a new private home.
 func (s suite) warmBuilds() error {
 	for _, b := range builds {
 		if _, err := exec.LookPath(b.program); err != nil {
@@ -36,11 +35,13 @@ func (s suite) warmBuilds() error {
 		if err != nil || !sandboxed(h) {
 			return err
 		}
-		fresh := `export XDG_STATE_HOME=$HOME/state$$; "$0" -c "$1"; exit`
-		err = compareTimes(b.line+", warm outside", s.rounds/20+1,
-			candidate{name: "bash -c", home: h, argv: []string{"sh", "-c", fresh, "bash", b.line}},
-			candidate{name: "loopsh -c, the first time", home: h, argv: []string{"sh", "-c", fresh, s.loopsh, b.line}, target: 2},
-			s.shell("loopsh -c, later", h, b.line, 0))
+		// Each round has a session and a state folder of its own, which a first line has started.
+		const session = `export XDG_STATE_HOME=$HOME/state$(cat ~/round) LOOPSH_OWNER=$PPID; exec "$0" -c "$1"`
+		inSession := func(shell, line string) []string { return []string{"sh", "-c", session, shell, line} }
+		newSession := []string{"sh", "-c", `echo $$ > ~/round; ` + session, s.loopsh, mayWrite}
+		err = compareTimes(b.line+", warm outside", s.rounds/40+1,
+			candidate{name: "bash -c", home: h, argv: inSession("bash", b.line), before: newSession},
+			candidate{name: "loopsh -c, the first time", home: h, argv: inSession(s.loopsh, b.line), target: 2})
 		if err != nil {
 			return err
 		}

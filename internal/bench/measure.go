@@ -12,6 +12,8 @@ type candidate struct {
 	home  home
 	argv  []string
 	stdin string
+	// before is run ahead of each run, and is not timed.
+	before []string
 	// target is the most that it should take, as a multiple of the baseline or in megabytes. 0 is none.
 	target float64
 	// A peer runs in every fifth round only, since each takes many times as long as the rest.
@@ -31,6 +33,11 @@ func compareTimes(title string, rounds int, candidates ...candidate) error {
 		for i, c := range candidates {
 			if failed[i] != nil || (c.peer && round%5 > 0) {
 				continue
+			}
+			if c.before != nil {
+				if _, err := c.home.run("", c.before...); err != nil {
+					return err
+				}
 			}
 			time.Sleep(pause)
 			ran, err := c.home.run(c.stdin, c.argv...)

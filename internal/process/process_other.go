@@ -18,3 +18,6 @@ func PeerSharesMounts(*os.File) bool { return true }
 
 // Environ returns nil, since only Linux shows another process's environment.
 func Environ(int) []string { return nil }
+
+// Children is known only on Linux.
+func Children(int) []int { return nil }

@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"unicode/utf16"
 
@@ -69,6 +70,10 @@ func Values(path string) []Value {
 	found := scanFile(path, text)
 	// In source code, what follows "password =" is mostly an expression.
 	isSource := !paths.SensitiveName(path) && !isData(path)
+	// A file of one line that is no setting is the secret itself, however ordinary it looks.
+	if line := strings.TrimSpace(text); found.doubt && len(found.values) == 0 && !strings.ContainsAny(line, "\n=\x00") {
+		found.add("", line)
+	}
 	return slices.DeleteFunc(maskable(found.values), func(v Value) bool {
 		return !unmistakable(v) && (isSource || found.names[v.Text])
 	})

@@ -95,34 +95,20 @@ type Sandbox struct {
 	remote atomic.Pointer[supervise.Remote]
 }
 
-// How long a supervisor has to answer, once it is running and while it is being started.
-const (
-	answerTimeout = 2 * time.Second
-	startTimeout  = time.Minute
-)
-
-// Lifeline waits until the sandbox can take a line, and returns the socket for supervise.Call.
-// If it fails, the sandbox has been taken down, and the error is an *Unavailable.
-// It may be called while the Backend is in use.
+// Lifeline waits until the sandbox has been built, and returns the socket for supervise.Call. If that has
+// failed, the sandbox has been taken down, and the error is an *Unavailable. It may be called while the
+// Backend is in use.
 func (s *Sandbox) Lifeline() (*os.File, error) {
-	remote, timeout := s.remote.Load(), answerTimeout
-	if remote == nil {
-		watchdog := time.AfterFunc(startTimeout, s.child.kill)
-		defer watchdog.Stop()
-		var err error
-		remote, err = supervise.Connect(s.child.socket, s.setup)
+	if s.remote.Load() == nil {
+		defer time.AfterFunc(time.Minute, s.child.kill).Stop()
+		remote, err := supervise.Connect(s.child.socket, s.setup)
 		if err != nil {
 			return nil, s.child.failure(err)
 		}
 		s.child.begin()
 		s.remote.Store(remote)
-		timeout = startTimeout
 	}
-	lifeline, err := remote.Lifeline(timeout)
-	if err != nil {
-		return nil, s.child.failure(err)
-	}
-	return lifeline, nil
+	return s.remote.Load().Lifeline()
 }
 
 // Close has the sandbox end once its line has. The line's jobs go on.

@@ -111,7 +111,7 @@ func (c *child) kill() { c.signal(syscall.SIGKILL) }
 // await returns when a child that has been told to end has done so. It resumes one that has been stopped, and
 // kills it only as a last resort: without nsenter, it would be up to the machine's init to reap bubblewrap.
 func (c *child) await() {
-	defer time.AfterFunc(answerTimeout, c.kill).Stop()
+	defer time.AfterFunc(5*time.Second, c.kill).Stop()
 	for {
 		c.signal(syscall.SIGCONT)
 		select {

@@ -72,6 +72,13 @@ func (c *confinement) keepWarm(s *sandbox) {
 	c.warm = append(c.warm, s)
 }
 
+func (c *confinement) dropWarm() {
+	for _, s := range c.warm {
+		s.Close()
+	}
+	c.warm = nil
+}
+
 // publish opens the ports of the session's servers on the host. c may be nil.
 func (c *confinement) publish() {
 	if c != nil && c.Features().Holder != 0 {
@@ -110,8 +117,6 @@ func (j jobs) Kill() {
 	if c.gateway != nil {
 		c.gateway.Close()
 	}
-	for _, s := range c.warm {
-		s.Close()
-	}
+	c.dropWarm()
 	c.Close()
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/sandbox/internal/backend"
 	"loopsh/sandbox/internal/ipc"
@@ -100,6 +101,7 @@ func (d *daemon) serve(socket *os.File) {
 	if link.Encode(status) != nil || status.Trouble != nil {
 		return
 	}
+	d.lookAhead(caller.Session.Places)
 	var latest *line
 	underWay := false
 	for r := new(request); link.Decode(r) == nil; r = new(request) {
@@ -149,6 +151,13 @@ func (d *daemon) greet(caller greeting, socket *os.File) Status {
 	}
 	f := d.confinement.Features()
 	return Status{Degraded: f.Degraded, Mounts: f.Mounts, Holder: f.Holder, Swept: d.guard.Pending()}
+}
+
+// lookAhead does part of a line's planning while the caller is judging that line.
+func (d *daemon) lookAhead(places paths.Places) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.surveyor.LookAhead(places)
 }
 
 func unavailable(err error) *backend.Unavailable {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"time"
 
 	"loopsh/gate/action"
 	"loopsh/internal/git"
@@ -86,47 +87,45 @@ var errJobsKilled = errors.New("the session's processes were ended meanwhile")
 
 // connect gives a line its sandbox, and returns the lifeline. Other lines go on while a sandbox is built.
 func (d *daemon) connect(l *line) (*os.File, error) {
-	for {
-		warm, err := d.assignSandbox(l)
-		if err != nil {
-			return nil, err
-		}
-		lifeline, err := l.sandbox.Lifeline()
-		if err == nil {
-			if err := d.openGateway(l); err != nil {
-				lifeline.Close()
-				return nil, err
-			}
-			return lifeline, nil
-		}
-		l.sandbox = nil
-		if !warm {
-			return nil, err
-		}
+	if err := d.assignSandbox(l); err != nil {
+		return nil, err
 	}
+	lifeline, err := l.sandbox.Lifeline()
+	if err != nil {
+		return nil, err
+	}
+	if err := d.openGateway(l); err != nil {
+		lifeline.Close()
+		return nil, err
+	}
+	return lifeline, nil
 }
 
-func (d *daemon) assignSandbox(l *line) (warm bool, err error) {
+// warmPatience is how long an idle supervisor has to answer. A job may have stopped it.
+const warmPatience = 2 * time.Second
+
+func (d *daemon) assignSandbox(l *line) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	c := d.confinement
 	if c == nil {
-		return false, errJobsKilled
+		return errJobsKilled
 	}
 	if l.reusable() {
 		l.sandbox = c.takeWarm(l.layout.Plan, l.caller)
 	}
 	if l.sandbox != nil {
-		return true, nil
+		l.start.Patience = warmPatience
+		return nil
 	}
 	if err := d.makeMountPoints(l); err != nil {
-		return false, err
+		return err
 	}
 	started, err := c.Start(l.layout.Plan, l.caller)
 	if err == nil {
 		l.sandbox = &sandbox{started, c, l.layout.Plan, l.caller}
 	}
-	return false, err
+	return err
 }
 
 // openGateway lets the line reach the domains and ports that the settings allow.
@@ -185,6 +184,9 @@ func (d *daemon) endConfined(l *line, e ending) {
 			s.in.keepWarm(s)
 		} else {
 			s.Close()
+		}
+		if !e.Ran {
+			s.in.dropWarm() // whatever spoilt this one may have spoilt them all
 		}
 	}
 	if e.Ran {

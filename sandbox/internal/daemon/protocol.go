@@ -7,6 +7,8 @@
 package daemon
 
 import (
+	"time"
+
 	"loopsh/internal/paths"
 	"loopsh/internal/secrets"
 	"loopsh/sandbox/egress"
@@ -66,6 +68,8 @@ type Start struct {
 	Trouble *backend.Unavailable
 	// Proxy is the filtering proxy's URL, if the line is to use it.
 	Proxy string
+	// Patience is for supervise.Spec.
+	Patience time.Duration
 	// TempDir is where the line finds the session's /tmp.
 	TempDir string
 	// Env replaces the line's environment, if it is not nil.

@@ -10,6 +10,7 @@
 package supervise
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -33,6 +35,8 @@ type Spec struct {
 	Secrets []secrets.Value
 	// Observe asks for Outcome.Output.
 	Observe bool
+	// Patience is how long the supervisor has to get ready. Zero is a minute.
+	Patience time.Duration
 	// Ignored are the signals that the command starts out ignoring. Call fills it in.
 	Ignored []syscall.Signal
 	// SharedGroup keeps the command in the caller's process group, and so on its terminal.
@@ -78,7 +82,6 @@ func Call(lifeline *os.File, spec Spec, streams *Streams) (Outcome, error) {
 		stdio = []int{int(streams.Stdin.Fd()), int(streams.Stdout.Fd()), int(streams.Stderr.Fd())}
 	} else {
 		spec.Ignored = ignoredOnEntry()
-		catch(signals, spec)
 	}
 	defer func() {
 		go func() { // it takes a switch of threads for each signal
@@ -87,8 +90,16 @@ func Call(lifeline *os.File, spec Spec, streams *Streams) (Outcome, error) {
 		}()
 	}()
 
+	// The supervisor starts nothing unless it has sent its first report, which it cannot after a hang-up.
+	watchdog := time.AfterFunc(cmp.Or(spec.Patience, time.Minute), func() { ipc.HangUp(lifeline) })
+	sent := ipc.SendFDs(lifeline, stdio...) == nil && link.Encode(spec) == nil
+	if streams == nil {
+		catch(signals, spec) // it is slow, so it is done while the supervisor gets ready
+	}
 	var ready, ended report
-	if ipc.SendFDs(lifeline, stdio...) != nil || link.Encode(spec) != nil || link.Decode(&ready) != nil {
+	answered := sent && link.Decode(&ready) == nil
+	watchdog.Stop()
+	if !answered {
 		return unstarted(signals)
 	}
 	if ready.Failure != "" {

@@ -20,8 +20,6 @@ const (
 	tailSize = 32 << 10
 	// bufferSize is how much a relay copies at a time.
 	bufferSize = 256 << 10
-	// maskPause is how long output that may be the start of a secret waits for the rest.
-	maskPause = 100 * time.Millisecond
 )
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
@@ -34,14 +32,14 @@ type relay struct {
 	// masked is nil if there are no secrets.
 	masked *secrets.Stream
 	tail   []byte
-	// requests asks the relay to catch up and send its tail. done is closed when it has ended.
-	requests chan chan []byte
+	// caughtUp gets the tail when a deadline has asked for it. done is closed when the relay has ended.
+	caughtUp chan []byte
 	done     chan struct{}
 }
 
 // startRelay returns a relay to the descriptor to, which it takes over, and the descriptor that feeds it.
 func startRelay(to int, masker *secrets.Masker) (r *relay, input int, err error) {
-	r = &relay{requests: make(chan chan []byte, 1), done: make(chan struct{})}
+	r = &relay{caughtUp: make(chan []byte, 1), done: make(chan struct{})}
 	var from int
 	if term.IsTerminal(to) {
 		from, input, err = openTerminal()
@@ -106,9 +104,10 @@ func (r *relay) run() {
 		case size > 0:
 			r.terminal.followModes()
 			_, err = to.Write(buffer[:size])
-			if r.masked != nil && r.masked.Pending() && len(r.requests) == 0 {
-				_ = r.from.SetReadDeadline(time.Now().Add(maskPause)) // from is open, so this cannot fail
-			}
+		}
+		// Held back, the end of a word would show after what the other stream writes next.
+		if err == nil && r.masked != nil && r.masked.Pending() && r.waiting() == 0 {
+			err = r.masked.Idle()
 		}
 		if err != nil {
 			return
@@ -116,35 +115,31 @@ func (r *relay) run() {
 	}
 }
 
-// catchUp passes on what is waiting, and answers a request if there is one.
-func (r *relay) catchUp(to io.Writer, buffer []byte) error {
-	_ = r.from.SetReadDeadline(time.Time{})
-	var reply chan []byte
-	select {
-	case reply = <-r.requests:
-	default:
-	}
-	var waiting int
+// waiting returns how many bytes can be read now.
+func (r *relay) waiting() (size int) {
 	if raw, err := r.from.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { waiting, _ = unix.IoctlGetInt(int(fd), bytesWaiting) })
+		_ = raw.Control(func(fd uintptr) { size, _ = unix.IoctlGetInt(int(fd), bytesWaiting) })
 	}
-	_, err := io.CopyBuffer(to, io.LimitReader(r.from, int64(waiting)), buffer)
+	return size
+}
+
+// catchUp passes on what is waiting, and answers deliver.
+func (r *relay) catchUp(to io.Writer, buffer []byte) error {
+	_ = r.from.SetReadDeadline(time.Time{}) // from is open, so this cannot fail
+	_, err := io.CopyBuffer(to, io.LimitReader(r.from, int64(r.waiting())), buffer)
 	if err == nil && r.masked != nil {
 		err = r.masked.Idle()
 	}
-	if reply != nil {
-		reply <- slices.Clone(r.tail)
-	}
+	r.caughtUp <- slices.Clone(r.tail)
 	return err
 }
 
 // deliver returns once all that has been written so far has been passed on. It returns the end of that.
+// It may be called once.
 func (r *relay) deliver() []byte {
-	reply := make(chan []byte, 1)
-	r.requests <- reply
 	_ = r.from.SetReadDeadline(time.Now()) // it fails only if the relay has ended
 	select {
-	case tail := <-reply:
+	case tail := <-r.caughtUp:
 		return tail
 	case <-r.done:
 		return r.tail

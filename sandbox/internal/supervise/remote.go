@@ -2,9 +2,7 @@ package supervise
 
 import (
 	"errors"
-	"io"
 	"os"
-	"time"
 
 	"loopsh/sandbox/internal/ipc"
 )
@@ -46,13 +44,7 @@ func ServeSandbox(control *os.File) error {
 	}
 	for first := true; ; first = false {
 		lifeline, _ := ipc.ReceiveFile(control)
-		if lifeline == nil || (!first && mounts.changed()) {
-			return nil
-		}
-		if _, err := control.Write([]byte{0}); err != nil {
-			return err
-		}
-		if !s.serve(lifeline) {
+		if lifeline == nil || (!first && mounts.changed()) || !s.serve(lifeline) {
 			return nil
 		}
 	}
@@ -78,22 +70,14 @@ func Connect(control *os.File, setup Setup) (*Remote, error) {
 	return &Remote{control, answer.Own}, nil
 }
 
-// Lifeline returns a socket for Call. It fails if the supervisor has ended, or has not answered
-// within timeout, as when a job has stopped it. The Remote is then of no more use.
-func (r *Remote) Lifeline(timeout time.Duration) (*os.File, error) {
+// Lifeline returns a socket for Call. It does not wait for the supervisor. If that has ended, or does
+// not take the command, Call returns ErrNotStarted, and the Remote is of no more use.
+func (r *Remote) Lifeline() (*os.File, error) {
 	lifeline, far, err := ipc.Pair()
 	if err != nil {
 		return nil, err
 	}
 	defer far.Close()
-	defer time.AfterFunc(timeout, func() { ipc.HangUp(r.control) }).Stop()
-	err = ipc.SendFile(r.control, far)
-	if err == nil {
-		_, err = io.ReadFull(r.control, make([]byte, 1))
-	}
-	if err != nil {
-		lifeline.Close()
-		return nil, ErrNotStarted
-	}
+	_ = ipc.SendFile(r.control, far) // Call finds the lifeline broken
 	return lifeline, nil
 }

@@ -13,8 +13,8 @@ import (
 // credentials returns the parts of the credential stores that the line may not see.
 func (v *Survey) credentials() []string {
 	found := []string{v.Places.State}
-	for _, store := range v.Places.Credentials() {
-		if store != v.Places.State && mayExist(store) {
+	for _, store := range v.machine.stores {
+		if store != v.Places.State {
 			found = append(found, v.withheld(store)...)
 		}
 	}

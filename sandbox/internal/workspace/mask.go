@@ -21,7 +21,7 @@ func (v *Survey) masks(l *Layout, unclean, foreign []string) []plan.Mount {
 	stores := slices.DeleteFunc(v.credentials(), func(path string) bool { return l.At(path).Kind == plan.Copy })
 	locked := v.secretsIn(v.Reach.HideSecretsIn)
 	hidden := slices.Concat(stores, v.denied(), v.partlyHidden(l.Plan), locked, v.secretsIn(v.Reach.SkipSecretsIn))
-	hidden = slices.Concat(hidden, v.aliases(hidden), unclean, hostSockets(l.Plan))
+	hidden = slices.Concat(hidden, v.aliases(hidden), unclean, v.hostSockets(l.Plan))
 	for _, dir := range foreign {
 		for _, entry := range v.indexed(dir, socket|sensitive) {
 			if v.Places.InWorkspace(entry.Path) {

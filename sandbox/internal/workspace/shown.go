@@ -22,6 +22,7 @@ type knownView struct {
 
 // LoadView works out what every line is shown, unless that is known. Call it before Caches and Layout.
 func (v *Survey) LoadView() {
+	v.machine = v.by.takeMachine(v.Places)
 	env := paths.ViewEnv(v.Env)
 	// Only some lines have shims.
 	if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }); i >= 0 {
@@ -33,7 +34,7 @@ func (v *Survey) LoadView() {
 	slices.Sort(env)
 	known := &v.by.view
 	key := v.rules + strings.Join(env, "\x00")
-	if key != known.key || fsutil.Stamp(known.Inputs...) != known.stamp {
+	if key != known.key {
 		view := v.Places.View(env)
 		*known = knownView{view, key, fsutil.Stamp(view.Inputs...)}
 	}
@@ -236,17 +237,9 @@ func showsPartOf(p plan.Plan, path string) bool {
 	})
 }
 
-// hostSockets returns the sockets that processes on the host's network have bound to a path.
-func hostSockets(p plan.Plan) []string {
-	table, _ := os.ReadFile("/proc/net/unix") // Seatbelt needs no list
-	var names []string
-	for row := range strings.Lines(string(table)) {
-		if _, name, ok := strings.Cut(strings.TrimSuffix(row, "\n"), " /"); ok {
-			names = append(names, "/"+name)
-		}
-	}
-	slices.Sort(names)
-	return keep(followed(slices.Compact(names)), func(path string) bool {
+// hostSockets returns those that p would show.
+func (v *Survey) hostSockets(p plan.Plan) []string {
+	return keep(v.machine.sockets, func(path string) bool {
 		if !p.At(path).Kind.Reveals() {
 			return false
 		}

@@ -37,6 +37,7 @@ type Surveyor struct {
 	used    map[*Index]bool
 	aliases map[string][]string
 	view    knownView
+	machine machine
 	// settings and secrets are what was found in files, by their paths.
 	settings map[string]knownSettings
 	secrets  map[string]knownSecrets
@@ -51,6 +52,8 @@ type Survey struct {
 	rules string
 	// frozenLinks are symlinks that an Edit deny names.
 	frozenLinks []string
+	// machine is set by LoadView.
+	machine machine
 	// gitIndexes are those that have been read.
 	gitIndexes map[git.Repo]git.Index
 	// Opened are the repositories that the line may write.
