@@ -67,19 +67,18 @@ func TestSearchesPassOverSensitiveFiles(t *testing.T) {
 	t.Parallel()
 	need(t, "rg")
 	for name, policy := range map[string]func(f *fixture){
-		"reading line": func(f *fixture) { f.Policy.Reach.ReadOnly = true },
-		"writing line": func(*fixture) {},
+		"by default":   func(*fixture) {},
 		"denied":       hidden("**/.env", "secrets/**"),
 		"many secrets": func(f *fixture) { f.outside(`for i in {1..40}; do echo workspace-key > secrets/$i; done`) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t)
-			f.outside(trackSecrets)
+			f.outside("echo secrets > .gitignore; " + trackSecrets)
 			f.Write("src/main.js", "workspace-code\n")
-			f.Policy.Reach.HideSecretsIn = []string{f.Root}
+			f.Policy.Reach = action.Reach{ReadOnly: true, SkipSecretsIn: []string{f.Root}}
 			policy(f)
-			const git = `; git status -s -uno; git status -s b; git diff`
+			const git = `; git status -s -uno; git diff`
 			f.expect(`grep -r workspace- .; echo $?; rg -uu workspace- .; echo $?; grep -r workspace-secret .; echo $?`+git,
 				"./src/main.js:workspace-code\n0\n./src/main.js:workspace-code\n0\n1\n"+f.outside(":"+git))
 		})

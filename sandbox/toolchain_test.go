@@ -12,7 +12,7 @@ import (
 )
 
 // Each tool has its own way of finding a proxy. cmd/loopsh/toolchaintest has the other tests of real tools.
-func TestToolsFetchThroughProxy(t *testing.T) {
+func TestToolchainsFetchThroughProxy(t *testing.T) {
 	t.Parallel()
 	for program, line := range map[string]string{
 		"go":      `go mod init sum && GOPROXY=$url/go GOSUMDB=off go get example.com/first@v1.0.0`,

@@ -68,6 +68,7 @@ func TestConfinedScriptIsHeldToTheSettings(t *testing.T) {
 
 func TestConfinedSearchIsQuietAndGitTruthful(t *testing.T) {
 	a := newConfinedAgent(t, `{}`)
+	a.Write(".gitignore", "secrets\n")
 	a.Git("add", "-A")
 	a.Git("commit", "-qm", "Secrets")
 	a.Write("README.md", "workspace-notes\n")

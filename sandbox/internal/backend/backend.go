@@ -4,6 +4,7 @@ package backend
 import (
 	"os"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"loopsh/sandbox/egress"
@@ -112,4 +113,7 @@ func (s *Sandbox) Lifeline() (*os.File, error) {
 }
 
 // Close has the sandbox end once its line has. The line's jobs go on.
-func (s *Sandbox) Close() { s.child.close() }
+func (s *Sandbox) Close() {
+	s.child.close()
+	s.child.signal(syscall.SIGCONT) // a stopped supervisor would keep the stdio that it has been sent
+}
