@@ -11,7 +11,6 @@ linters:
     rules:
       # A test case is one line, however long.
       - {linters: [lll], path: _test\.go}
-      - {linters: [lll], path: ^sandbox/internal/}
 formatters:
   enable: [gofmt]
 issues:

@@ -113,7 +113,8 @@ func (s suite) largeTree() error {
 		return err
 	}
 	if err := compareTimes("The same in 50,000 files, with **/.env denied", s.rounds,
-		bubblewrap(h), s.shell("loopsh -c", h, "true", mostTimesBubblewrap), codex(h, "true"), sandboxRuntime(h, "true"),
+		bubblewrap(h), s.shell("loopsh -c", h, "true", mostTimesBubblewrap),
+		codex(h, "true"), sandboxRuntime(h, "true"),
 	); err != nil {
 		return err
 	}
@@ -202,7 +203,7 @@ func (s suite) masking() error {
 	if err != nil || !sandboxed(h) {
 		return err
 	}
-	const fill = `yes 'ok  	example.com/app/internal/store	0.012s	coverage: 81.4% of statements' | head -c 100000000`
+	const fill = `yes 'ok example.com/app/store 0.012s coverage: 81.4% of statements' | head -c 100000000`
 	if _, err := h.run("", "sh", "-c", fill+" > output; echo "+token+" >> output"); err != nil {
 		return err
 	}

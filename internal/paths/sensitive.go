@@ -19,7 +19,8 @@ var homeCredentials = []string{
 	// Tools' settings that often have a password in them. A View shows some of them without it.
 	".m2/settings.xml", ".gradle/gradle.properties", ".sbt/.credentials", ".ivy2/.credentials", ".bundle/config",
 	".nuget/NuGet/NuGet.Config", ".config/NuGet/NuGet.Config", ".composer/auth.json", ".config/pnpm/auth.ini",
-	".local/share/uv/credentials", ".local/share/gem/credentials", ".hex/hex.config", ".config/dart/pub-credentials.json",
+	".local/share/uv/credentials", ".local/share/gem/credentials", ".hex/hex.config",
+	".config/dart/pub-credentials.json",
 	// Browsers.
 	".mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
 	"Library/Application Support/Google/Chrome", "Library/Application Support/Firefox",
@@ -122,7 +123,8 @@ func SensitiveName(path string) bool {
 		name = strings.TrimSuffix(name, backup)
 	}
 	switch name {
-	case ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".pypirc", ".netrc", "_netrc", ".git-credentials", ".pgpass",
+	case ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".pypirc", ".netrc", "_netrc",
+		".git-credentials", ".pgpass",
 		".my.cnf", ".s3cfg", ".boto", ".vault-token", ".vault_pass", ".htpasswd", ".dockercfg", ".dockerconfigjson",
 		".terraformrc", ".sentryclirc", ".secret", "local.settings.json", "key.properties", "keystore.properties":
 		return true

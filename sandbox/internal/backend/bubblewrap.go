@@ -28,7 +28,8 @@ type bubblewrap struct {
 
 func openBubblewrap(tools Tools, sharedMemory string) (Backend, error) {
 	const effect = ", so each line gets a fresh sandbox and its background jobs end with it"
-	alone := &bubblewrap{tools: tools, degraded: &Unavailable{"nsenter is not installed" + effect, "install util-linux"}}
+	alone := &bubblewrap{tools: tools}
+	alone.degraded = &Unavailable{"nsenter is not installed" + effect, "install util-linux"}
 	// Doing without a holder lasts for the whole session, so one killed process must not decide it.
 	for attempt := 0; tools.Nsenter != "" && attempt < 3; attempt++ {
 		h, err := startHolder(tools, sharedMemory)

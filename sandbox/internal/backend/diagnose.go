@@ -51,8 +51,9 @@ const (
 // diagnose names the cause of a failure to start from what the programs printed.
 func (m machine) diagnose(output string) *Unavailable {
 	said, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
+	lower := strings.ToLower(said)
 	has := func(parts ...string) bool {
-		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(strings.ToLower(said), part) })
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(lower, part) })
 	}
 	because := func(cause, fix string) *Unavailable { return &Unavailable{cause + " (" + said + ")", fix} }
 	refused := has("namespace", "uid map", "rtm_newaddr", "mount proc", "/ slave", "pivot_root")

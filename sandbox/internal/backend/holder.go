@@ -92,7 +92,8 @@ func startHolder(tools Tools, sharedMemory string) (*holder, error) {
 	}
 	c.begin()
 	id, _ := process.Find(started.PID)
-	return &holder{id: id, network: egress.NewInside(c.socket), child: c, mounts: mounts, link: ipc.NewLink(mounts)}, nil
+	network := egress.NewInside(c.socket)
+	return &holder{id: id, network: network, child: c, mounts: mounts, link: ipc.NewLink(mounts)}, nil
 }
 
 // resume reports whether the holder is alive. If it has been stopped, it goes on.

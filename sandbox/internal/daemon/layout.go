@@ -142,6 +142,7 @@ func mountPoint(m plan.Mount, mounts bool) private.MountPoint {
 func (l *line) strays(stage *private.Stage) []string {
 	return stage.Strays(func(path string) bool {
 		state := filepath.Dir(path) == l.Places.Home && strings.HasPrefix(filepath.Base(path), ".")
-		return state || slices.ContainsFunc(l.layout.Mounts, func(m plan.Mount) bool { return paths.Within(path, m.Path) })
+		inside := func(m plan.Mount) bool { return paths.Within(path, m.Path) }
+		return state || slices.ContainsFunc(l.layout.Mounts, inside)
 	})
 }

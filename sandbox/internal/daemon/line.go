@@ -67,7 +67,9 @@ func (d *daemon) prepare(l *line, caller Session) error {
 	if l.unconfined() || l.HostNetwork() {
 		d.confinement.publish() // it reaches the session's servers as the host does
 	}
-	d.indexes.Git = git.Runner{Program: caller.Tools.Git, Home: l.Places.Home, State: l.Places.State, Env: caller.GitEnv}
+	d.indexes.Git = git.Runner{
+		Program: caller.Tools.Git, Home: l.Places.Home, State: l.Places.State, Env: caller.GitEnv,
+	}
 	survey := d.surveyor.Survey(l.Line, d.indexes.Git)
 	if !l.unconfined() {
 		survey.Prepare()

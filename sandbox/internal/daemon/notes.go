@@ -35,7 +35,7 @@ func (d *daemon) noteMissing(l *line) {
 		}
 	}
 	if len(l.layout.Unlisted) > 0 {
-		d.note("of " + l.list(l.layout.Unlisted) + " this line saw only what it may write; read the rest in another line")
+		d.note("of " + l.list(l.layout.Unlisted) + " this line saw only what it may write; read the rest in another")
 	}
 }
 

@@ -68,12 +68,14 @@ const (
 	Symlink
 	// Scratch is an empty folder in memory, which lasts as long as the sandbox.
 	Scratch
-	// Dev and Proc are the sandbox's own /dev and /proc.
+	// Dev is the sandbox's own /dev.
 	Dev
+	// Proc is its own /proc.
 	Proc
 
-	// HiddenFile and HiddenFolder cannot be opened.
+	// HiddenFile cannot be opened.
 	HiddenFile
+	// HiddenFolder cannot be entered or listed.
 	HiddenFolder
 	// SkippedFile is /dev/null, which searches pass over. It is only for lines that change nothing,
 	// since a copy of it would be empty.

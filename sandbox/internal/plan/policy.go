@@ -79,7 +79,8 @@ func (p Policy) Revealed(path string) bool {
 
 // Privileged reports whether a line was approved for more than the network: a path, the repository or secrets.
 func (p Policy) Privileged() bool {
-	return len(p.Grants) > 0 || len(p.Reach.VisibleSecrets) > 0 || p.Needs.Has(action.Repo) || p.Needs.Has(action.Secrets)
+	secrets := len(p.Reach.VisibleSecrets) > 0 || p.Needs.Has(action.Secrets)
+	return len(p.Grants) > 0 || p.Needs.Has(action.Repo) || secrets
 }
 
 // Writable returns what a confined line may write with no grant, if it exists.

@@ -54,7 +54,8 @@ func InHome(places paths.Places, path string) bool {
 	store := homeStore{dir: HomeDir(places)}
 	for _, layer := range []Layer{Plain, Network} {
 		info, err := os.Lstat(store.home(layer) + path[len(places.Home):])
-		if err == nil && !isFilePoint(info) && info.Mode()&os.ModeDevice == 0 { // an overlay marks a deleted file with a device
+		// An overlay marks a deleted file with a device.
+		if err == nil && !isFilePoint(info) && info.Mode()&os.ModeDevice == 0 {
 			return true
 		}
 	}
