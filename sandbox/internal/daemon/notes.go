@@ -21,8 +21,8 @@ func (d *daemon) note(notes ...string) {
 // noteMissing tells a line what it could not see, where that could have changed its result in silence.
 func (d *daemon) noteMissing(l *line) {
 	if len(l.layout.Secrets) > 0 && !l.Reach.ReadOnly {
-		note := l.list(l.layout.Secrets) + " could not be opened, as this line has a way out of the sandbox; " +
-			"if it needs secrets, put LOOPSH_NEEDS=secrets in front of it"
+		note := "as a precaution, the secrets in " + l.list(l.layout.Secrets) + " were hidden from this line, " +
+			"which can send data out of the sandbox; only if it needs them, put LOOPSH_NEEDS=secrets in front of it"
 		// Once is enough for the same programs, or every install would bring it.
 		if key := note + strings.Join(l.Reach.Programs, " "); !d.told[key] {
 			d.told[key] = true
