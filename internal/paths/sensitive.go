@@ -126,7 +126,8 @@ func SensitiveName(path string) bool {
 	case ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", ".pypirc", ".netrc", "_netrc",
 		".git-credentials", ".pgpass",
 		".my.cnf", ".s3cfg", ".boto", ".vault-token", ".vault_pass", ".htpasswd", ".dockercfg", ".dockerconfigjson",
-		".terraformrc", ".sentryclirc", ".secret", "local.settings.json", "key.properties", "keystore.properties":
+		".terraformrc", ".sentryclirc", ".secret", "local.settings.json", "key.properties", "keystore.properties",
+		"local.properties", "pip.conf", ".token", "token.txt", ".credentials", "env.local":
 		return true
 	case "config", "config.json", "credentials":
 		folder := strings.ToLower(filepath.Base(filepath.Dir(path)))
@@ -137,7 +138,7 @@ func SensitiveName(path string) bool {
 	if privateKey(name) {
 		return !Within("/etc/ssl/certs", path)
 	}
-	return (envFile(name) || credentialsFile(name)) &&
+	return (envFile(name) || credentialsFile(name) || MaybeGoogleKey(name)) &&
 		!containsAny(name, "example", "sample", "template", "tmpl", ".dist", "defaults", "schema")
 }
 
@@ -148,7 +149,7 @@ func (p Places) names(path string) []string {
 }
 
 func envFile(name string) bool {
-	for _, stem := range []string{".env", ".envrc", ".dev.vars", ".flaskenv"} {
+	for _, stem := range []string{".env", ".envrc", ".dev.vars", ".flaskenv", ".renviron"} {
 		if rest, ok := strings.CutPrefix(name, stem); ok && (rest == "" || strings.IndexByte(".-_", rest[0]) >= 0) {
 			return true
 		}
@@ -171,6 +172,13 @@ func credentialsFile(name string) bool {
 			containsAny(name, "secret.", "secrets.", "credentials.", "accesskeys.", "kubeconfig")
 	}
 	return strings.Contains(name, ".tfstate.") // a backup with the time in its name
+}
+
+// MaybeGoogleKey reports whether path is named like the key of a Google service account: PROJECT-0123456789ab.json.
+func MaybeGoogleKey(path string) bool {
+	stem, isJSON := strings.CutSuffix(path, ".json")
+	dash := strings.LastIndexByte(stem, '-')
+	return isJSON && dash > 0 && len(stem)-dash == 13 && strings.Trim(stem[dash+1:], "0123456789abcdef") == ""
 }
 
 func privateKey(name string) bool {

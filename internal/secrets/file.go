@@ -29,10 +29,9 @@ func scanFile(path, text string) *findings {
 		f.doubt = true
 	case hasAnyPrefix(strings.TrimSpace(text), "{", "[") && json.Unmarshal([]byte(text), &document) == nil:
 		f.scanJSON("", "", document)
-	case strings.HasSuffix(name, "netrc"):
+	case strings.HasSuffix(name, "netrc") && containsAny(text, "machine", "default"):
 		f.scanWords(text)
-		f.doubt = len(strings.Fields(text)) > 0 && !containsAny(text, "machine", "default")
-	case strings.Contains(name, "pgpass"):
+	case strings.Contains(name, "pgpass") && strings.Count(text, ":") >= 4:
 		f.scanPgpass(text)
 	default:
 		rest := f.scanPEM("", text)

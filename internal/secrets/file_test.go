@@ -60,6 +60,9 @@ var secretFiles = [][2]string{
 	{"terraform.tfstate", "API_TOKEN=«" + token + "»\n"}, {"credentials.json", `{"password": "«hunter22»", `},
 	{"service-account.json", `{"type": "service_account", "project_id": "shop-1234", "private_key": "` + strings.ReplaceAll(strings.Replace(privateKey, keyLine, "«"+keyLine+"»", 1), "\n", `\n`) + `", "token_uri": "https://oauth2.example.com/token"}`},
 	{"client_secret.json", `{"web": {"client_id": "12-4fq9xlm2zr7vb8kd1tn6.example.com", "client_secret": "«hunter22»"}}`},
+	{"shop-1234-0a1b2c3d4e5f.json", `{"private_key": "` + strings.ReplaceAll(strings.Replace(privateKey, keyLine, "«"+keyLine+"»", 1), "\n", `\n`) + `"}`},
+	{".netrc", "API_TOKEN=«" + token + "»\n"}, {".pgpass", "PGPASSWORD=«hunter22»\n"}, {".Renviron", "GITHUB_PAT=«" + token + "»\n"},
+	{"local.properties", "sdk.dir=/opt/android\nstorePassword=«hunter22»\n"}, {"token.txt", "«" + token + "»\n"},
 	{"kubeconfig", "users:\n- name: production\n  user:\n    token: «hunter22»\n    client-key-data: «" + keyLine + "»\n"},
 	{"secrets.yml", "production:\n  secret_key_base: «hunter22»\n  passwords:\n    - «hunter33»\n  token: |\n    «hunter44»\n  host: db.example.com\n"},
 	{"secret.yaml", "kind: Secret\nmetadata:\n  name: database\ndata:\n  db: «aHVudGVyMg==»\n"},
@@ -91,6 +94,7 @@ func TestOrdinaryFiles(t *testing.T) {
 		{".pypirc", "[distutils]\nindex-servers =\n    pypi\n\n[pypi]\nusername = __token__\n"}, {"dev.tfvars", "region = \"eu-west-1\"\nzones = [\"a\", \"b\"]\nkey_name = \"deploy\"\ntags = {\n  team = \"shop\"\n}\n"},
 		{"terraform.tfstate", `{"version": 4, "lineage": "8b5f2e1a-7c3d-4e9f-a1b2-c3d4e5f60718", "resources": []}`}, {"secrets.yml", "---\nproduction:\n  secret_key_base: <%= ENV[\"SECRET_KEY_BASE\"] %>\n"},
 		{"ca.pem", "subject=CN = Example\nBag Attributes\n" + certificate}, {"main.go", "password = \"hunter2\"\n"}, {".env.example", "API_TOKEN=abc\n"},
+		{"manifest-0a1b2c3d4e5f.json", `{"chunk": "` + token + `"}`}, {"local.properties", "sdk.dir=/opt/android\n"},
 	} {
 		for _, form := range savedForms(file[1]) {
 			if path := write(t, c, file[0], form); c.Holds(path) {
@@ -105,6 +109,7 @@ func TestValuesAreAlsoAsAProgramSeesThem(t *testing.T) {
 	for text, want := range map[string]string{
 		`A_TOKEN="hun\"ter\\22"`: `hun"ter\22`, "DB=postgres://me:hun%40ter22@db.test": "hun@ter22", `{"token": "hun\u0074er22"}`: "hunter22",
 		"\xff\xfe" + strings.Join(strings.Split("A_TOKEN=hunter22\r\n", ""), "\x00") + "\x00": "hunter22",
+		"\xfe\xff\x00" + strings.Join(strings.Split("A_TOKEN=hunter22\r\n", ""), "\x00"):      "hunter22",
 	} {
 		values := secrets.Values(write(t, c, ".env", text))
 		if !slices.ContainsFunc(values, func(v secrets.Value) bool { return v.Text == want }) {

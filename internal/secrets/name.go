@@ -77,7 +77,7 @@ func describes(word string) bool {
 		"name", "user", "username", "prefix", "type", "method", "mode", "algorithm", "format", "scope", "issuer",
 		"provider", "providers", "helper", "store", "backend", "command", "cmd", "enabled", "disabled", "required",
 		"length", "size", "limit", "count", "rounds", "ttl", "timeout", "expiry", "expiration", "lifetime", "in",
-		"seconds", "minutes", "hours", "days":
+		"ms", "seconds", "minutes", "hours", "days", "min", "max", "budget", "delay", "interval", "retries", "field":
 		return true
 	}
 	return false

@@ -55,6 +55,10 @@ func (c Checker) Holds(path string) bool {
 	if !paths.SensitiveName(path) {
 		return isData(path) && slices.ContainsFunc(Values(path), unmistakable)
 	}
+	if paths.MaybeGoogleKey(path) { // a build's hashed files have such names too
+		text, _ := readText(path, maxChecked)
+		return strings.Contains(text, "PRIVATE KEY")
+	}
 	text, err := readText(path, maxChecked)
 	if err != nil {
 		return !errors.Is(err, syscall.EISDIR) // a Python environment is often called .env
@@ -113,13 +117,20 @@ func readText(path string, limit int64) (string, error) {
 		err = errTooLarge
 	}
 	if wide, ok := bytes.CutPrefix(data, []byte("\xff\xfe")); ok { // as PowerShell saves it
-		units := make([]uint16, len(wide)/2)
-		for i := range units {
-			units[i] = binary.LittleEndian.Uint16(wide[2*i:])
-		}
-		return string(utf16.Decode(units)), err
+		return decodeUTF16(wide, binary.LittleEndian), err
+	}
+	if wide, ok := bytes.CutPrefix(data, []byte("\xfe\xff")); ok {
+		return decodeUTF16(wide, binary.BigEndian), err
 	}
 	return string(bytes.TrimPrefix(data, []byte(byteOrderMark))), err
+}
+
+func decodeUTF16(data []byte, order binary.ByteOrder) string {
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = order.Uint16(data[2*i:])
+	}
+	return string(utf16.Decode(units))
 }
 
 const byteOrderMark = "\ufeff"

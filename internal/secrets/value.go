@@ -46,7 +46,7 @@ func harmless(value string) bool {
 
 func isSwitch(value string) bool {
 	switch strings.ToLower(value) {
-	case "", "true", "false", "yes", "no", "on", "off", "null", "none", "nil", "~", "[]", "{}":
+	case "", "true", "false", "yes", "no", "on", "off", "enabled", "disabled", "null", "none", "nil", "~", "[]", "{}":
 		return true
 	}
 	return value == "changeit" // the published password of Java's store of certificates

@@ -29,6 +29,7 @@ func TestVariable(t *testing.T) {
 		`CONFIG={"user": "me", "password": "pw"}`, "HEADERS=Authorization=Bearer abc123def", "A=" + githubToken, "A=AKIA" + "0123456789ABCDEF", "A=" + privateKey, "BW_SESSION=" + keyLine, "A=" + token,
 	}, false: {
 		"SORT_KEY=name", "SORT_KEY=created_at_descending", "KEY_PREFIX=app", "LOOKUP_KEY=id", "AUTH_ENABLED=true", "AUTH_METHOD=oauth2", "USE_TOKEN=false", "GH_TOKEN=", "TOKEN_TTL=3600", "MAX_TOKENS=4096",
+		"TOKEN_BUDGET=1000", "PASSWORD_MIN=8", "SECRET_SCANNING=enabled", "PASSWORD_FIELD=pw",
 		"PASSWORD_STORE_DIR=/h/store", "GOOGLE_APPLICATION_CREDENTIALS=/h/account.json", "SSH_ASKPASS=ksshaskpass", "AUTH_URL=https://example.com/oauth2/authorize", "GIT_CONFIG_KEY_0=url.https://example.com/.insteadOf",
 		"HOME=/tmp/TestFooBar3a9Zk1Qp7123456/001/home", "ENTRY=src/Button2Large3x4K", "PWD=/w", "OLDPWD=/w", "KEYBOARD=us", "GIT_AUTHOR_NAME=Ada", "TOKENIZERS_PARALLELISM=1", "COMPASS=north", "KITTY_PUBLIC_KEY=1:" + keyLine,
 		"PATH=/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-bash-5.2/bin:/usr/bin", "out=/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf", "TMPDIR=/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T/",
