@@ -62,6 +62,23 @@ func TestToolsKeepTheirSettingsWithoutCredentials(t *testing.T) {
 	}
 }
 
+func TestALineWithAWayOutGetsNoPasswordOfARemote(t *testing.T) {
+	a := newConfinedAgent(t, `{}`)
+	a.Write("peek", "#!/bin/sh\ngit remote get-url origin > copy")
+	for range 2 { // git replaces the file, which takes away a warm sandbox's mount
+		a.Write(".git/config.new", a.Read(".git/config")+"[remote \"origin\"]\nurl = https://me:"+apiToken+"@example.com/a\n")
+		if err := os.Rename(a.Path(".git/config.new"), a.Path(".git/config")); err != nil {
+			t.Fatal(err)
+		}
+		if ran(t, a.approved("LOOPSH_NEEDS=network ./peek")); a.Read("copy") != "https://example.com/a\n" {
+			t.Errorf("a script saw %q", a.Read("copy"))
+		}
+	}
+	if ran(t, a.approved("LOOPSH_NEEDS=network,secrets ./peek")); !strings.Contains(a.Read("copy"), apiToken) {
+		t.Errorf("with the secrets need, a script saw %q", a.Read("copy"))
+	}
+}
+
 func TestNamingAFileAsksIfItHoldsASecret(t *testing.T) {
 	h := sandboxed(t)
 	for name, ordinary := range map[string]string{

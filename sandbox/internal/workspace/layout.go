@@ -67,6 +67,13 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 
 	masks := v.masks(&l, unclean, append(v.personal(readable), s.FromTmp...))
 	wanted = append(wanted, masks...)
+	if s.Mounts {
+		configs, err := v.cleanGitSettings(&l, s.Dir)
+		if err != nil {
+			return l, err
+		}
+		wanted = append(wanted, configs...)
+	}
 	l.Plan = plan.Make(wanted, anchors)
 	if s.Mounts {
 		var copies []plan.Mount

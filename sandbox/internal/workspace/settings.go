@@ -55,6 +55,33 @@ func (v *Survey) settings(dir string) (mounts []plan.Mount, unclean []string, er
 	return mounts, unclean, err
 }
 
+// cleanGitSettings returns the mounts that keep a remote's password from a line with a way out, and records the
+// files in l. It leaves out a repository that the line may write, whose settings must keep their own mount.
+func (v *Survey) cleanGitSettings(l *Layout, dir string) ([]plan.Mount, error) {
+	if !plan.Under(v.Reach.HideSecretsIn, v.Places.Root) {
+		return nil, nil
+	}
+	var mounts []plan.Mount
+	for _, r := range v.repositories() {
+		config := filepath.Join(r.Common, "config")
+		kind := l.At(r.Common).Kind
+		readOnly := kind == plan.Protected || kind == plan.ReadOnly
+		if !readOnly || len(v.gitSecrets(r)) == 0 || isLink(config) || slices.Contains(l.Secrets, config) {
+			continue
+		}
+		clean, err := cleanCopy(config, filepath.Join(dir, "settings"))
+		if err != nil {
+			return nil, err
+		}
+		m := plan.Mount{Path: config, Kind: plan.Copy, Source: clean}
+		if clean == "" {
+			m.Kind = plan.HiddenFile
+		}
+		mounts, l.Secrets = append(mounts, m), append(l.Secrets, config)
+	}
+	return mounts, nil
+}
+
 // withAdditions returns mounts, followed by those of the settings files that the view adds text to.
 func (v *Survey) withAdditions(mounts []plan.Mount, dir string) ([]plan.Mount, error) {
 	for _, addition := range v.by.view.Additions {
