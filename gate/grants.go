@@ -143,7 +143,7 @@ func mayGrantWrite(places paths.Places, path string) bool {
 }
 
 // impliedReads returns what a line needs to see although no command names it:
-// the folder that it starts in, the matches of its globs, and the folders in which it runs code.
+// the folder that it starts in, the matches of its globs, the folders in which it runs code, and its installations.
 func impliedReads(places paths.Places, fx *effects.Effects, start string) []effects.File {
 	files := append([]effects.File{effects.Touch("/", start, program.Stat)}, fx.Matches...)
 	seen := map[string]bool{"": true}
@@ -164,7 +164,35 @@ func impliedReads(places paths.Places, fx *effects.Effects, start string) []effe
 		}
 		files = append(files, f)
 	}
+	for _, view := range installations(places, fx) {
+		for _, path := range view.ReadOnly {
+			files = append(files, effects.Touch("/", path, program.List))
+		}
+	}
 	return files
+}
+
+// installations returns those of the tools that a line reaches other than through the PATH that it is given.
+// Without them it would quietly run another version of a program, or one that lacks its libraries.
+func installations(places paths.Places, fx *effects.Effects) []paths.View {
+	names := slices.Clone(fx.PathFolders)
+	for cmd := range fx.All() {
+		if word := cmd.Words[0]; word.Known() && strings.Contains(word.Text, "/") {
+			names = append(names, effects.Touch(cmd.Dir, word.Text, program.Stat).Name)
+		}
+		for _, f := range cmd.Touches {
+			if (cmd.Name == "source" || cmd.Name == ".") && !f.Unknown {
+				names = append(names, f.Name)
+			}
+		}
+	}
+	var views []paths.View
+	for _, name := range sortedSet(names) {
+		if filepath.IsAbs(name) && !places.InWorkspace(name) && !places.InPlainSystem(name) {
+			views = append(views, places.Installation(name))
+		}
+	}
+	return views
 }
 
 // narrowGrants sorts grants, and leaves out those that another includes.

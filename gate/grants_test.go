@@ -90,6 +90,30 @@ func TestGrantsAreTheNarrowestThatServe(t *testing.T) {
 	}
 }
 
+func TestAToolOffThePathIsGrantedWithItsInstallation(t *testing.T) {
+	t.Parallel()
+	h := homeWithFiles(t)
+	for _, name := range []string{"sdk-1.2/bin/tool", "v/bin/activate", "v/lib/a.py", "v/pyvenv.cfg", "v/notes"} {
+		h.Write("../"+name, "#!/bin/sh\n")
+	}
+	h.Link("../v/bin/python", "/usr/bin/env")
+	const venv = "read ~/v/bin, read ~/v/lib, read ~/v/pyvenv.cfg"
+	g := confined.gate(t, h)
+	for line, want := range map[string]string{
+		`~/sdk-1.2/bin/tool`:                            "read ~/sdk-1.2",
+		`PATH=~/sdk-1.2/bin:$PATH tool`:                 "read ~/sdk-1.2",
+		`env PATH="$HOME/sdk-1.2/bin" tool`:             "read ~/sdk-1.2",
+		`export PATH="$PATH:$HOME/sdk-1.2/bin" && make`: "read ~/sdk-1.2",
+		`source ../v/bin/activate && pytest`:            venv,
+		`~/v/bin/python x.py`:                           venv,
+		`PATH=~/notes:~/missing/bin:/usr/bin make`:      "",
+	} {
+		if v := judge(t, g, line); (v.Decision == ask) != (want != "") || opened(h, v) != want {
+			t.Errorf("%q: %s (%s) with %q, want %q", line, v.Decision, v.Reason, opened(h, v), want)
+		}
+	}
+}
+
 func TestWhatTheSandboxShowsNeedsNoGrant(t *testing.T) {
 	t.Parallel()
 	h := homeWithFiles(t)

@@ -89,6 +89,11 @@ func symlinksOnTheWay(a *analysis) []string {
 		}
 	}
 	var links []string
+	for _, view := range installations(a.places, a.fx) {
+		for _, link := range view.Links {
+			links = append(links, link.Path)
+		}
+	}
 	for _, name := range sortedSet(names) {
 		links = append(links, paths.Symlinks(name)...)
 	}

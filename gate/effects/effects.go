@@ -36,6 +36,8 @@ type Effects struct {
 	Files []File
 	// Matches are what its globs find outside the workspace, whether or not a command then opens it.
 	Matches []File
+	// PathFolders are the absolute folders that it plainly puts on PATH.
+	PathFolders []string
 	// Doubts describe features of the line that are not known to be harmless.
 	Doubts []string
 	// Simple is set when the line is one command, with no redirection or substitution.

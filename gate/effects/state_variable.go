@@ -116,6 +116,9 @@ func (w *walker) assign(s *state, name string, value ...program.Word) {
 
 // export records that programs will see a variable.
 func (w *walker) export(s *state, name string, value program.Word) {
+	if name == "PATH" {
+		w.recordPathFolders(value)
+	}
 	switch {
 	case program.IsControlVariable(name):
 		w.ControlVariable = name
@@ -133,6 +136,16 @@ func (w *walker) export(s *state, name string, value program.Word) {
 		s.addExport(name)
 	default:
 		w.exported[name] = true // a later value may not be harmless
+	}
+}
+
+func (w *walker) recordPathFolders(list program.Word) {
+	const maxFolders = 32
+	for dir := range strings.SplitSeq(list.Text, ":") {
+		known := strings.HasPrefix(dir, "/") && !strings.Contains(dir, program.Hole)
+		if known && len(w.PathFolders) < maxFolders && !slices.Contains(w.PathFolders, dir) {
+			w.PathFolders = append(w.PathFolders, dir)
+		}
 	}
 }
 

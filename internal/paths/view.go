@@ -66,6 +66,8 @@ func ViewEnv(env []string) []string {
 		switch {
 		case name == "PATH", name == "MAVEN_OPTS", name == "JAVA_TOOL_OPTIONS":
 			return false
+		case named(name, libraryVariables):
+			return !strings.Contains(":"+value, ":/")
 		case !filepath.IsAbs(value):
 			return true
 		}

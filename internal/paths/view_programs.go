@@ -14,6 +14,9 @@ import (
 // Patterns by which a folder is recognised.
 const (
 	programFolderNames = "bin sbin .bin shims condabin libexec scripts"
+	libraryFolderNames = "lib lib32 lib64 include node_modules site-packages"
+	// codeNames are the files that a wrapper script hands to an interpreter.
+	codeNames = "*.jar *.js *.cjs *.mjs *.py *.pyz *.rb *.pl *.phar *.dll"
 	// installationParts are what the programs in an installation's bin folder load.
 	installationParts = "bin sbin lib lib32 lib64 libexec include share versions version pyvenv.cfg"
 	// sdkMarks are found in conda, a JDK, Go, a Rust toolchain, .NET and the Android SDK.
@@ -37,12 +40,53 @@ func (b *viewBuilder) addPrograms() {
 		if named(name, runtimeVariables) {
 			b.addRuntime(value)
 		}
+		if named(name, libraryVariables) {
+			b.addLibraries(value)
+		}
 	}
 	for _, name := range []string{".venv", "venv"} {
 		venv := filepath.Join(b.places.Root, name)
 		b.view.Inputs = append(b.view.Inputs, venv+"/bin/python")
 		b.addRuntime(venv)
 	}
+}
+
+// Installation returns what a line must see of a program that it runs by path, of a folder that it puts on PATH,
+// or of the virtual environment whose script "activate" it reads. The view has only ReadOnly and Links.
+func (p Places) Installation(path string) View {
+	b := &viewBuilder{places: p, seen: map[string]bool{}}
+	b.addSystem()
+	b.view = View{}
+	switch {
+	case IsFolder(path):
+		b.addProgramFolder(path)
+	case filepath.Base(path) == "activate":
+		b.addRuntime(filepath.Dir(filepath.Dir(path)))
+	default:
+		b.addProgram(path)
+	}
+	found := b.finish()
+	return View{ReadOnly: found.ReadOnly, Links: found.Links}
+}
+
+// addLibraries shows the folders of a search path, such as PERL5LIB, that are plainly installed libraries.
+func (b *viewBuilder) addLibraries(list string) {
+	for _, dir := range filepath.SplitList(list) {
+		target := b.follow(dir).target
+		if filepath.IsAbs(dir) && !b.inProject(target) && b.inLibraryFolder(target) {
+			b.show(dir)
+		}
+	}
+}
+
+// inLibraryFolder reports whether path is, or lies in, the lib or include folder of an installation.
+func (b *viewBuilder) inLibraryFolder(path string) bool {
+	for ; !b.personal(path) && !b.personal(filepath.Dir(path)); path = filepath.Dir(path) {
+		if named(path, libraryFolderNames) {
+			return true
+		}
+	}
+	return false
 }
 
 // addRuntime shows dir if it is an SDK or a Python, and likewise the Python that it is made from.
@@ -110,6 +154,12 @@ func isAbsoluteLink(path string) bool {
 // addProgram shows path if it is a program, with its installation and the programs that it hands over to.
 func (b *viewBuilder) addProgram(path string) {
 	r := b.follow(path)
+	// The Python of a virtual environment is a symlink, which finds its packages from where it lies.
+	for _, link := range r.links {
+		if venv := filepath.Dir(filepath.Dir(link.Path)); isFile(venv + "/pyvenv.cfg") {
+			b.addInstallation(venv)
+		}
+	}
 	inSystem := withinAny(b.system, r.target)
 	if inSystem && filepath.Dir(r.target) != "/usr/local/bin" {
 		b.admit(r)
@@ -126,12 +176,6 @@ func (b *viewBuilder) addProgram(path string) {
 	if !b.admit(r) || b.places.Credential(r.target) {
 		return
 	}
-	// The Python of a virtual environment is a symlink, which finds its packages from where it lies.
-	for _, link := range r.links {
-		if venv := filepath.Dir(filepath.Dir(link.Path)); isFile(venv + "/pyvenv.cfg") {
-			b.addInstallation(venv)
-		}
-	}
 	if b.seen[r.target] {
 		return
 	}
@@ -142,6 +186,16 @@ func (b *viewBuilder) addProgram(path string) {
 	}
 	for _, next := range b.handsOverTo(start) {
 		b.addProgram(next)
+		b.addCode(next)
+	}
+}
+
+// addCode shows path, with its installation, if it is a file for an interpreter to run.
+func (b *viewBuilder) addCode(path string) {
+	r := b.follow(path)
+	if !r.untrusted && named(r.target, codeNames) && isFile(r.target) {
+		b.show(path)
+		b.addInstallation(installationOf(r.target))
 	}
 }
 
@@ -151,7 +205,8 @@ func isProgram(start string) bool {
 	return slices.ContainsFunc(magic, func(prefix string) bool { return strings.HasPrefix(start, prefix) })
 }
 
-// handsOverTo returns the absolute paths in a script's "#!" line, and in its lines that call exec.
+// handsOverTo returns the absolute paths in a script's "#!" line, and in its lines that call exec or pass on
+// its arguments.
 func (b *viewBuilder) handsOverTo(script string) []string {
 	if !strings.HasPrefix(script, "#!") {
 		return nil
@@ -159,7 +214,7 @@ func (b *viewBuilder) handsOverTo(script string) []string {
 	var found []string
 	for line := range strings.Lines(script) {
 		command, interpreter := strings.CutPrefix(line, "#!")
-		if !interpreter && !strings.Contains(line, "exec") {
+		if !interpreter && !containsAny(line, "exec", "$@") {
 			continue
 		}
 		quoted := strings.FieldsFunc(command, func(r rune) bool { return r == '"' || r == '\'' })
@@ -216,7 +271,7 @@ func (b *viewBuilder) addInstallation(dir string) {
 		b.show(dir)
 	case !project && (holds(dir, releaseMarks) || named(dir, releaseNames)) && !holds(dir, "*/.git"):
 		b.show(dir)
-	case holds(dir, pythonMarks), (hidden || !project) && holds(dir, programFolderNames):
+	case holds(dir, pythonMarks), hidden && holds(dir, programFolderNames), !project:
 		for _, part := range glob(dir, installationParts) {
 			if !holds(part, projectMarks) {
 				b.show(part)

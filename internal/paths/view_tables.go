@@ -71,8 +71,10 @@ var locations = []location{
 	{"PI_CODING_AGENT_DIR", "~/.pi/agent", "", "skills/*/SKILL.md"},
 }
 
-// Patterns for the names of variables that may point at an SDK or a Python, and at certificate authorities.
+// Patterns for the names of variables that may point at libraries, an SDK or a Python, and certificate authorities.
 const (
+	libraryVariables = "*library_path cpath *_include_path pkg_config_path " +
+		"pythonpath node_path perl5lib rubylib classpath"
 	runtimeVariables     = "*_home *root *_prefix virtual_env"
 	certificateVariables = "*cert* *ca_bundle *cainfo *cafile *ssl_roots*"
 )

@@ -83,6 +83,15 @@ var viewCases = []struct{ name, files, env, shown, hidden string }{
 		".local/bin/tool v/lib/a.py v/bin/python py/lib/python3.12/os.py", "v/notes"},
 	{"wrapper script", "bin/tool* = #!/bin/sh\nexec \"$HOME/my tool/bin/real\" \"$@\" | " +
 		"my tool/bin/real* | my tool/lib/a", "PATH=~/bin", "my?tool/lib/a", ""},
+	{"venv of the system's Python", "bin/tool* = #!~/v/bin/python\n | v/pyvenv.cfg | v/bin/python -> /usr/bin/env | " +
+		"v/lib/a.py | v/notes", "PATH=~/bin", "v/lib/a.py v/pyvenv.cfg", "v/notes"},
+	{"wrapper of a jar", "bin/tool* = #!/bin/sh\njava -jar ~/apps/t/t.jar -c ~/.zshrc \"$@\" | apps/t/t.jar | " +
+		"apps/t/lib/a.jar | apps/t/notes", "PATH=~/bin", "apps/t/t.jar apps/t/lib/a.jar", "apps/t/notes"},
+	{"program beside its libraries", "apps/t/tool* | apps/t/lib/a.so | apps/t/notes", "PATH=~/apps/t",
+		"apps/t/tool apps/t/lib/a.so", "apps/t/notes"},
+	{"search paths", "perl5/lib/perl5/M.pm | opt/z/lib/z.so | lib/book.pdf",
+		"PERL5LIB=.:~/perl5/lib/perl5 LD_LIBRARY_PATH=~/lib:~/opt/z/lib RUBYLIB=~/other/lib",
+		"perl5/lib/perl5/M.pm opt/z/lib/z.so", "lib/book.pdf"},
 	{"global module", "bin/tsc -> ../g/node_modules/ts/cli.js | g/node_modules/ts/cli.js* = #!/usr/bin/env node | " +
 		"g/node_modules/dep/a.js | g/notes", "PATH=~/bin", "bin/tsc g/node_modules/dep/a.js", "g/notes"},
 	{"JAVA_HOME", "jdk/lib/jvm.cfg | jdk/conf/a", "JAVA_HOME=~/jdk", "jdk/conf/a", ""},
@@ -174,7 +183,7 @@ func checkHidden(t *testing.T, p Places, v View, names ...string) {
 
 func TestNoVariableShowsThePersonsFiles(t *testing.T) {
 	p := scratchHome(t, "work/link -> ~/Documents")
-	variables := []string{"JAVA_HOME", "VIRTUAL_ENV", "SSL_CERT_FILE"}
+	variables := []string{"JAVA_HOME", "VIRTUAL_ENV", "SSL_CERT_FILE", "PYTHONPATH"}
 	for _, l := range locations {
 		variables = append(variables, l.variable)
 	}
