@@ -40,6 +40,13 @@ func (s sandboxView) shows(path string) bool {
 	return s.readable().Covers(path) || s.view().Shows(path)
 }
 
+// showsCrowded reports whether folder is in the view, and has too many entries to be shown beside a granted file.
+func (s sandboxView) showsCrowded(folder string) bool {
+	entries, _ := os.ReadDir(folder) // a line cannot list it either
+	holds := func(shown string) bool { return paths.Within(shown, folder) }
+	return len(entries) > action.MaxSiblings && slices.ContainsFunc(s.view().ReadOnly, holds)
+}
+
 // onlyPrivate reports whether the real home lacks path, and the private home may have it.
 func (s sandboxView) onlyPrivate(path string) bool {
 	if !paths.Within(s.places.Home, path) || exists(path) {
@@ -130,6 +137,10 @@ func (c *fileChecker) grantFor(f effects.File) (grant action.Grant, ok bool) {
 	parentIsOpen := c.places.Writable(parent) && !c.places.Protected(parent)
 	if (removesFolder || (f.MakesSiblings && !f.Unknown)) && !parentIsOpen {
 		path = parent
+	}
+	// A line cannot do without the rest of a folder such as /usr/bin.
+	if folder := git.Nearest(path, paths.IsFolder); c.sandbox.showsCrowded(folder) {
+		path = folder
 	}
 	return action.Grant{Path: path, Access: action.WriteAccess}, mayGrantWrite(c.places, path)
 }

@@ -114,6 +114,24 @@ func TestAToolOffThePathIsGrantedWithItsInstallation(t *testing.T) {
 	}
 }
 
+func TestACrowdedFolderOfProgramsIsGrantedWhole(t *testing.T) {
+	t.Parallel()
+	h := homeWithFiles(t)
+	for i := range action.MaxSiblings + 1 {
+		h.Write(fmt.Sprint("../.local/lib/", i), "")
+		h.Write(fmt.Sprint("../notes/", i), "")
+	}
+	g := confined.gate(t, h)
+	for line, want := range map[string]string{
+		`date > ~/.local/lib/a`: "write ~/.local/lib",
+		`date > ~/notes/a`:      "write ~/notes/a",
+	} {
+		if v := judge(t, g, line); v.Decision != ask || opened(h, v) != want {
+			t.Errorf("%q: %s (%s) with %q, want ask with %q", line, v.Decision, v.Reason, opened(h, v), want)
+		}
+	}
+}
+
 func TestWhatTheSandboxShowsNeedsNoGrant(t *testing.T) {
 	t.Parallel()
 	h := homeWithFiles(t)

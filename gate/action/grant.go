@@ -14,6 +14,9 @@ type Grant struct {
 	Access Access `json:"access"`
 }
 
+// MaxSiblings is how many entries of a folder a sandbox can show beside a file that is granted for writing.
+const MaxSiblings = 500
+
 // An Access is what a line may do with a granted path.
 type Access string
 
