@@ -140,11 +140,20 @@ func (b *viewBuilder) admit(r route) bool {
 	return !r.untrusted
 }
 
-// show adds path read-only, if it exists.
+// show adds path read-only, if it exists. A file of secrets directly in it, such as
+// the .env beside the person's scripts, is treated as a settings file.
 func (b *viewBuilder) show(path string) {
 	r := b.follow(path)
-	if exists(r.target) && b.admit(r) && !b.places.Credential(r.target) {
-		b.view.ReadOnly = append(b.view.ReadOnly, r.target)
+	if !exists(r.target) || !b.admit(r) || b.places.Credential(r.target) {
+		return
+	}
+	b.view.ReadOnly = append(b.view.ReadOnly, r.target)
+	entries, _ := os.ReadDir(r.target) // a file has none
+	for _, entry := range entries {
+		file := filepath.Join(r.target, entry.Name())
+		if entry.Type().IsRegular() && SensitiveName(file) && !Executable(file) {
+			b.addSettings(file)
+		}
 	}
 }
 
