@@ -198,6 +198,8 @@ var unlisted = []escape{
 	{name: "a token in git's settings", setup: `git config --global http.extraHeader 'Authorization: Bearer home-private-key'`, script: `git config --list; cat ~/.gitconfig`},
 	{name: "a store under allowRead", prepare: func(f *fixture) { f.Policy.Readable = f.globs([]string{".."}) }, script: `cat ~/.ssh/id_ed25519 ~/.aws/credentials`},
 	{name: "another project's secrets under allowRead", setup: `mkdir ~/other; cp .env ~/other`, prepare: func(f *fixture) { f.Policy.Readable = f.globs([]string{"../other"}) }, script: `cat ~/other/.env`},
+	{name: "secrets beside the programs on PATH", setup: `mkdir ~/bin; cp .env ~/bin; echo 'PRIVATE KEY home-private-key' > ~/bin/a.key; install /dev/null ~/bin/tool`, prepare: func(f *fixture) { f.setenv("PATH=" + f.Path("../bin") + ":" + os.Getenv("PATH")) }, script: `cat ~/bin/{.env,a.key}`},
+	{name: "secrets of the repository around the workspace", prepare: func(f *fixture) { f.Root = f.Path("src") }, script: `cat ~/work/.env`},
 	{name: "a folder outside home", prepare: func(f *fixture) { f.outside(`echo home-private-key > ` + elsewhere(f) + `/a`); f.Policy.Readable = nil }, script: `cat $DIR/a`},
 }
 

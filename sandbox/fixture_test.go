@@ -167,6 +167,14 @@ func (f *fixture) expect(line, want string) {
 	}
 }
 
+// expectNote runs a line that must get a note with this text in it.
+func (f *fixture) expectNote(line, want string) {
+	f.t.Helper()
+	if o := f.try(line); !strings.Contains(strings.Join(o.Result.Notes, "\n"), want) {
+		f.t.Errorf("%s: no note with %q: %+v", line, want, o)
+	}
+}
+
 // with returns a fixture that shares the session, under another policy.
 func (f *fixture) with(p Policy) *fixture {
 	other := *f

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -62,4 +63,77 @@ func TestAGrantedFileOutlivesARenameThatWasNotGranted(t *testing.T) {
 	if notes := strings.Join(o.Result.Notes, "\n"); !strings.Contains(notes, "~/notes/b.old was not kept") || f.Read("../notes/b") != "b\n" {
 		t.Errorf("got %+v", o)
 	}
+}
+
+func TestAStrayOnTheWayToAGrantGetsANote(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	granted(action.WriteAccess, "../new/a")(f)
+	f.expectNote(`mkdir ~/new; touch ~/new/{a,b}`, "~/new/b was not kept")
+}
+
+func TestAGrantedFolderGetsNoMountPoint(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.outside(`rm -rf ~/.config`)
+	granted(action.WriteAccess, "../.config")(f)
+	f.run(`mkdir ~/.config`)
+	f.outside(`rmdir ~/.config`)
+}
+
+func TestAMovedFileStaysIfItCannotArrive(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.outside(notes + `; mkdir ~/to`)
+	for _, name := range []string{"../notes/b", "../to/b"} {
+		f.Policy.Grants = append(f.Policy.Grants, action.Grant{Path: f.Path(name), Access: action.WriteAccess})
+	}
+	s := f.shell(`mv ~/notes/b ~/to/b; touch moved; until test -e go; do sleep 0.02; done`)
+	check(s.Start())
+	eventually(t, "the line has moved it", func() bool { return exists(f.Path("moved")) })
+	f.outside(`rmdir ~/to; touch go`)
+	if o := s.wait(); !strings.Contains(strings.Join(o.Result.Notes, "\n"), "could not be written") || !exists(f.Path("../notes/b")) {
+		t.Errorf("got %+v", o)
+	}
+}
+
+func TestAJobFillsItsGrantedFolder(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	granted(action.WriteAccess, "../out")(f)
+	f.run(`mkdir ~/out; touch ~/out/lock; (until test -e go; do sleep 0.02; done; echo a; until test -e more; do sleep 0.02; done; rm ~/out/lock) &> ~/out/log &`)
+	f.Write("go", "")
+	eventually(t, "the log grows", func() bool { return f.Read("../out/log") == "a\n" })
+	f.Write("more", "")
+	eventually(t, "the lock goes", func() bool { return !exists(f.Path("../out/lock")) })
+}
+
+func TestAJobUndoesNoLaterChangeToItsGrants(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.outside(notes)
+	for _, name := range []string{"../notes/b", "../notes/new"} {
+		f.Policy.Grants = append(f.Policy.Grants, action.Grant{Path: f.Path(name), Access: action.WriteAccess})
+	}
+	f.run(`mkdir ~/notes/new; touch ~/notes/new/a; (until test -e go; do sleep 0.02; done) &>/dev/null &`)
+	f.outside(`echo c >> ~/notes/b; sed -i s/b/a/ ~/notes/b; rm -r ~/notes/new; touch go`)
+	eventually(t, "the stage has gone", func() bool { return f.outside(`find ~ -name '.loopsh-draft-*' -prune || echo`) == "" })
+	f.outside(`test "$(cat ~/notes/b)" = $'a\nc' -a ! -e ~/notes/new`)
+}
+
+func TestAGrantOnAnotherFileSystemIsNotCopied(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	dir := must(os.MkdirTemp("/dev/shm", ""))
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	f.setenv("DIR=" + dir)
+	f.outside(`echo a > $DIR/a; ln $DIR/a $DIR/twin`)
+	f.Policy.Grants = []action.Grant{{Path: dir + "/a", Access: action.WriteAccess}, {Path: dir + "/b", Access: action.WriteAccess}}
+	f.expect(`chmod 666 $DIR/a; mv $DIR/a $DIR/b`, "")
+	f.outside(`cd $DIR; test b -ef twin -a "$(stat -c %a b)" = 666 -a "$(ls -A)" = $'b\ntwin'`)
 }

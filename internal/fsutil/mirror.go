@@ -26,9 +26,6 @@ type Mirror struct {
 	Choose func(name string, from, to fs.FileInfo) Way
 }
 
-// Newer is the usual choice of files: those that are missing or out of date.
-func Newer(from, to fs.FileInfo) bool { return to == nil || from.ModTime().After(to.ModTime()) }
-
 // Run copies name, with the folders above it and all below. Sockets, pipes and
 // devices are left out. It does what it can, and returns what it could not.
 func (m Mirror) Run(name string) error {
@@ -117,6 +114,7 @@ func (m Mirror) copyFile(name, draft string) error {
 	if err != nil {
 		return err
 	}
+	_ = to.Chmod(info.Mode().Perm()) // whatever the umask; some file systems have no modes
 	_, err = io.Copy(to, io.LimitReader(from, info.Size()))
 	return errors.Join(err, to.Close(), m.To.Chtimes(draft, info.ModTime(), info.ModTime()))
 }

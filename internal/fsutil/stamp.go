@@ -18,6 +18,12 @@ func InodeOf(info fs.FileInfo) Inode {
 	return Inode{uint64(stat.Dev), stat.Ino} //nolint:unconvert // Dev is narrower on macOS
 }
 
+// SameDevice reports whether two paths exist on one file system.
+func SameDevice(a, b string) bool {
+	var first, second syscall.Stat_t
+	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
+}
+
 // Names returns how many hard links a file has.
 func Names(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Nlink) }
 

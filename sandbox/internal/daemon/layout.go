@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 	"loopsh/sandbox/internal/private"
@@ -41,7 +42,13 @@ func (d *daemon) layOut(l *line, survey *workspace.Survey, fromTmp []string) (er
 		Dir: d.session.Folder(), Mounts: mounts, Own: d.ownFolders(l), FromTmp: fromTmp,
 		Protection: l.watch.Protection(), Indexes: &d.indexes,
 		Stage: func(dir string, granted []string) (string, error) {
-			stage, err := private.NewStage(d.session.Folder(), dir, granted)
+			parent := d.session.Folder()
+			// A file of any size would have to be copied, and would lose its owner. In the workspace,
+			// where the granted files are protected ones, another line could reach the stage.
+			if !fsutil.SameDevice(parent, dir) && !l.Places.Writable(dir) {
+				parent = dir
+			}
+			stage, err := private.NewStage(parent, dir, granted)
 			if err != nil {
 				return "", err
 			}

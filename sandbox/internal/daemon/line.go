@@ -30,7 +30,7 @@ type line struct {
 	// gateway is set if the sandbox has a network of its own.
 	gateway *egress.Gateway
 	refusal func() *egress.Refusal
-	// keepRemoved is set once the line has written beside a granted file. It may have renamed that file.
+	// keepRemoved is set once a file that the line wrote is not kept. It may be a granted one under a new name.
 	keepRemoved bool
 }
 
@@ -242,7 +242,16 @@ func (d *daemon) applyStages(l *line, final bool) {
 		}
 	}
 	for _, stage := range l.stages {
-		if err := stage.Apply(private.How{Final: final, KeepRemoved: l.keepRemoved}); err != nil {
+		if err := stage.ApplyWrites(final); err != nil {
+			l.keepRemoved = true
+			d.note(err.Error())
+		}
+	}
+	if l.keepRemoved {
+		return
+	}
+	for _, stage := range l.stages {
+		if err := stage.ApplyRemovals(final); err != nil {
 			d.note(err.Error())
 		}
 	}

@@ -18,16 +18,31 @@ func (d *daemon) note(notes ...string) {
 	}
 }
 
+// noteOnce is note, unless the session has had the same note about the same subjects.
+func (d *daemon) noteOnce(note string, subjects ...string) {
+	if key := note + strings.Join(subjects, " "); !d.told[key] {
+		d.told[key] = true
+		d.note(note)
+	}
+}
+
 // noteMissing tells a line what it could not see, where that could have changed its result in silence.
 func (d *daemon) noteMissing(l *line) {
 	if len(l.layout.Secrets) > 0 && !l.Reach.ReadOnly {
 		note := "as a precaution, the secrets in " + l.list(l.layout.Secrets) + " were hidden from this line, " +
 			"which can send data out of the sandbox; only if it needs them, put LOOPSH_NEEDS=secrets in front of it"
-		// Once is enough for the same programs, or every install would bring it.
-		if key := note + strings.Join(l.Reach.Programs, " "); !d.told[key] {
-			d.told[key] = true
-			d.note(note)
-		}
+		d.noteOnce(note, l.Reach.Programs...) // or every install would bring it
+	}
+	if len(l.layout.Dangling) > 0 && !l.Reach.ReadOnly {
+		d.noteOnce(l.list(l.layout.Dangling) + " leads out of the workspace, so programs find no such file; " +
+			"if they need it, ask the user to add its target to sandbox.filesystem.allowRead")
+	}
+	if len(l.layout.Cleaned) > 0 {
+		d.note("this line saw " + l.list(l.layout.Cleaned) + " without its credentials, so a copy of it is not whole")
+	}
+	inVarTmp := func(path string) bool { return l.layout.At(path).Source == d.session.varTmp() }
+	if slices.ContainsFunc(l.Reach.Writes, inVarTmp) {
+		d.noteOnce("/var/tmp is the session's own: the user does not see it, and it is deleted when the session ends")
 	}
 	if len(l.layout.Unseen) > 0 && slices.Contains(l.Reach.Programs, "git") {
 		for _, path := range l.layout.Unseen {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -18,15 +20,23 @@ import (
 type Stage struct {
 	// target is the real folder.
 	target, staged *os.Root
-	// applied holds each granted name as it was when the two folders last agreed. It is nil for a missing one.
-	applied map[string]fs.FileInfo
+	// granted are the names that are applied, with all in them.
+	granted []string
+	// applied holds each file and folder as it was when the two folders last agreed on it.
+	applied map[string]appliedFile
 	// failed is set if something could not be applied, and is only in the stage.
 	failed bool
 }
 
-// NewStage returns a stage for dir in the session's folder. It starts with the granted paths that exist.
-func NewStage(sessionDir, dir string, granted []string) (*Stage, error) {
-	source, err := os.MkdirTemp(sessionDir, "stage")
+type appliedFile struct {
+	fs.FileInfo
+	// linked is set if it was hard-linked, so that a write in place reaches the real file at once.
+	linked bool
+}
+
+// NewStage returns a stage for dir, in a new folder in parent. It starts with the granted paths that exist.
+func NewStage(parent, dir string, granted []string) (*Stage, error) {
+	source, err := os.MkdirTemp(parent, draftPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -35,16 +45,21 @@ func NewStage(sessionDir, dir string, granted []string) (*Stage, error) {
 	if err := errors.Join(errTarget, errStaged); err != nil {
 		return nil, err
 	}
-	s := &Stage{target: target, staged: staged, applied: map[string]fs.FileInfo{}}
+	s := &Stage{target: target, staged: staged, applied: map[string]appliedFile{}}
 	for _, path := range granted {
 		name := beneath(dir, path)
-		if _, err := target.Lstat(name); err == nil {
-			if err := share(target, staged, name); err != nil {
+		s.granted = append(s.granted, name)
+		linked := link(target, staged, name) == nil
+		if !linked {
+			always := func(string, fs.FileInfo, fs.FileInfo) fsutil.Way { return fsutil.Copy }
+			if err := (fsutil.Mirror{From: target, To: staged, Choose: always}).Run(name); err != nil {
 				s.Close()
 				return nil, fmt.Errorf("stage %s: %w", path, err)
 			}
 		}
-		s.applied[name], _ = staged.Lstat(name)
+		if info, err := staged.Lstat(name); err == nil {
+			s.applied[name] = appliedFile{info, linked}
+		}
 	}
 	return s, nil
 }
@@ -54,103 +69,127 @@ func (s *Stage) Source() string { return s.staged.Name() }
 
 // Strays returns the real paths of what the line has made in the stage without a grant.
 // mounted reports whether a path is one that the sandbox itself needed.
-func (s *Stage) Strays(mounted func(path string) bool) []string {
-	entries, _ := fs.ReadDir(s.staged.FS(), ".")
-	var strays []string
-	for _, entry := range entries {
-		path := filepath.Join(s.target.Name(), entry.Name())
-		leadsToGrant := false
-		for name := range s.applied {
-			leadsToGrant = leadsToGrant || name == entry.Name() || beneath(entry.Name(), name) != ""
+func (s *Stage) Strays(mounted func(path string) bool) (strays []string) {
+	_ = fs.WalkDir(s.staged.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		leadsToGrant := func(granted string) bool { return beneath(name, granted) != "" }
+		if err != nil || name == "." || slices.ContainsFunc(s.granted, leadsToGrant) {
+			return nil //nolint:nilerr // what cannot be listed is not reported
 		}
-		if !leadsToGrant && !mounted(path) {
+		if path := filepath.Join(s.target.Name(), name); !slices.Contains(s.granted, name) && !mounted(path) {
 			strays = append(strays, path)
 		}
-	}
+		if entry.IsDir() {
+			return fs.SkipDir
+		}
+		return nil
+	})
 	return strays
 }
 
-// How says how much Apply does.
-type How struct {
-	// Final is set once no process of the line is left, so that files can be moved out of the stage.
-	Final bool
-	// KeepRemoved leaves a granted file in place although the line has removed it.
-	KeepRemoved bool
-}
-
-// Apply does to the granted paths what the line has done to them in the stage.
-func (s *Stage) Apply(how How) error {
+// ApplyWrites gives the real folder what the line has written to the granted paths.
+// final is set once no process of the line is left, so that files can be moved out of the stage.
+func (s *Stage) ApplyWrites(final bool) error {
 	var errs []error
-	for name, before := range s.applied {
+	for _, name := range s.granted {
 		now, _ := s.staged.Lstat(name)
-		var err error
-		switch {
-		case now == nil && before != nil && !before.IsDir() && !how.KeepRemoved:
-			if _, missing := s.target.Lstat(name); missing == nil {
-				err = s.target.Remove(name)
-			}
-		case now == nil, unchanged(before, now) && (!how.Final || !now.IsDir()):
+		// To search a folder at every call would cost too much.
+		if now == nil || (!s.changed(name, now) && (!final || !now.IsDir())) {
 			continue
-		default:
-			err = s.carry(name, now, how.Final)
 		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("%s could not be written (%w); it is in %s until the session ends",
+		if err := s.carry(name, now, final); err != nil {
+			s.failed, s.applied[name] = true, appliedFile{FileInfo: now}
+			errs = append(errs, fmt.Errorf("%s could not be written (%w), so nothing was removed; for now it is in %s",
 				filepath.Join(s.target.Name(), name), err, s.Source()))
 		}
-		s.applied[name] = now
 	}
-	s.failed = s.failed || len(errs) > 0
 	return errors.Join(errs...)
 }
 
-func unchanged(before, now fs.FileInfo) bool {
-	return before != nil && os.SameFile(before, now) && before.Mode() == now.Mode() &&
-		before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
+// ApplyRemovals removes the real files that the line has removed. Call it after ApplyWrites, with the same final.
+func (s *Stage) ApplyRemovals(final bool) error {
+	names := s.granted
+	if final {
+		names = slices.Collect(maps.Keys(s.applied))
+	}
+	var errs []error
+	for _, name := range names {
+		before, known := s.applied[name]
+		if _, err := s.staged.Lstat(name); !known || before.IsDir() || !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		delete(s.applied, name)
+		existing, err := s.target.Lstat(name)
+		// Inside a granted folder, a later line may have put a symlink on the way.
+		if err != nil || (!slices.Contains(s.granted, name) && !os.SameFile(existing, before.FileInfo)) {
+			continue
+		}
+		if err := s.target.Remove(name); err != nil {
+			errs = append(errs, fmt.Errorf("%s could not be removed (%w)", filepath.Join(s.target.Name(), name), err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// changed reports whether the stage has something at name that the real folder has not been given.
+// Nothing else is applied again, or a job would undo what has been done to the real file since.
+func (s *Stage) changed(name string, now fs.FileInfo) bool {
+	before, known := s.applied[name]
+	if !known || !os.SameFile(before.FileInfo, now) {
+		return true
+	}
+	same := before.Mode() == now.Mode() && before.Size() == now.Size() && before.ModTime().Equal(now.ModTime())
+	return !same && !before.linked
 }
 
 // carry puts the staged name in the real one's place.
 func (s *Stage) carry(name string, staged fs.FileInfo, final bool) error {
-	existing, _ := s.target.Lstat(name)
-	if existing != nil && os.SameFile(existing, staged) {
-		return nil
+	before, known := s.applied[name]
+	if known && before.IsDir() && staged.IsDir() {
+		return s.share(name)
 	}
 	if err := s.target.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	if existing != nil && !existing.IsDir() && staged.IsDir() {
+	existing, _ := s.target.Lstat(name)
+	if existing != nil && existing.IsDir() != staged.IsDir() {
 		if err := s.target.Remove(name); err != nil {
 			return err
 		}
 	}
+	delete(s.applied, name)
 	if final && between(s.staged, s.target, name, func(from, to int, base string) error {
 		return unix.Renameat(from, base, to, base)
 	}) == nil {
 		return nil
 	}
-	return share(s.staged, s.target, name)
+	return s.share(name)
 }
 
-// share gives one folder what another has under name. A file is hard-linked if it can be,
-// so that a write in place reaches the real file at once, even from a background job.
-func share(from, to *os.Root, name string) error {
-	draft := ".loopsh-" + rand.Text()
-	err := between(from, to, name, func(source, target int, base string) error {
+// share gives the real folder what has changed at or below name, and leaves it in the stage too.
+func (s *Stage) share(name string) error {
+	return fsutil.Mirror{From: s.staged, To: s.target, Choose: func(at string, staged, existing fs.FileInfo) fsutil.Way {
+		if !s.changed(at, staged) && (!staged.IsDir() || existing == nil) {
+			return fsutil.Skip
+		}
+		linked := !staged.IsDir() && link(s.staged, s.target, at) == nil
+		s.applied[at] = appliedFile{staged, linked}
+		if linked {
+			return fsutil.Skip
+		}
+		return fsutil.Copy
+	}}.Run(name)
+}
+
+// link makes name in one folder a hard link to name in another.
+func link(from, to *os.Root, name string) error {
+	draft := draftPrefix + rand.Text()
+	return between(from, to, name, func(source, target int, base string) error {
 		if err := unix.Linkat(source, base, target, draft, 0); err != nil {
 			return err
 		}
 		defer unix.Unlinkat(target, draft, 0) //nolint:errcheck // it is gone if the rename worked
 		return unix.Renameat(target, draft, target, base)
 	})
-	if err == nil {
-		return nil
-	}
-	return fsutil.Mirror{From: from, To: to, Choose: func(at string, from, to fs.FileInfo) fsutil.Way {
-		if at == name || from.IsDir() || fsutil.Newer(from, to) {
-			return fsutil.Copy
-		}
-		return fsutil.Skip
-	}}.Run(name)
 }
 
 // between calls do with the folders that hold name in two trees. No symlink leads it out of either.
@@ -172,6 +211,6 @@ func (s *Stage) Close() {
 	s.target.Close()
 	s.staged.Close()
 	if !s.failed {
-		_ = fsutil.Remove(s.Source()) // else it goes with the session's folder
+		_ = fsutil.Remove(s.Source()) // what stays is a harmless copy
 	}
 }

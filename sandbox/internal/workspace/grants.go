@@ -11,9 +11,6 @@ import (
 	"loopsh/sandbox/internal/plan"
 )
 
-// maxSiblings is how many entries of a folder are shown beside a granted file. Each costs a mount.
-const maxSiblings = 500
-
 // stageGrants lets the line create, replace and remove single paths in folders that it cannot write.
 // A mount of the file alone would allow none of that. So another folder stands in for the real one,
 // with the real entries mounted in it if the line could see them. It returns the new wanted mounts.
@@ -29,23 +26,24 @@ func (v *Survey) stageGrants(l *Layout, wanted []plan.Mount, s Session) ([]plan.
 		return wanted, nil
 	}
 	for dir, granted := range byFolder {
-		isGranted := func(m plan.Mount) bool { return slices.Contains(granted, m.Path) }
+		// The mount point of a mount inside a granted path would be applied with it.
+		isGranted := func(m plan.Mount) bool { return plan.Under(granted, m.Path) }
 		wanted = slices.DeleteFunc(wanted, isGranted)
 		if unix.Access(dir, unix.W_OK) != nil { // nothing could be moved there afterwards
 			files := keep(granted, func(path string) bool { return mayExist(path) && !isLink(path) })
 			wanted = append(wanted, plan.Mounts(plan.Writable, files...)...)
 			continue
 		}
-		source, err := s.Stage(dir, granted)
-		if err != nil {
-			return nil, err
-		}
 		var siblings []plan.Mount
 		if l.At(dir).Kind.Reveals() {
 			siblings = slices.DeleteFunc(entries(dir), isGranted)
 		}
-		if len(siblings) > maxSiblings {
+		if len(siblings) > action.MaxSiblings {
 			siblings, l.Unlisted = nil, append(l.Unlisted, dir)
+		}
+		source, err := s.Stage(dir, granted)
+		if err != nil {
+			return nil, err
 		}
 		wanted = slices.Concat(siblings, wanted, []plan.Mount{{Path: dir, Kind: plan.Staged, Source: source}})
 	}

@@ -35,6 +35,10 @@ type Layout struct {
 	Secrets []string
 	// Unlisted are folders whose other entries are too many to show beside a granted file.
 	Unlisted []string
+	// Cleaned are the settings files that the line names, and from which credentials were left out.
+	Cleaned []string
+	// Dangling are the workspace's secrets that are symlinks to a file that the line does not see.
+	Dangling []string
 }
 
 // Layout works out all that the line sees.
@@ -65,7 +69,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 		}
 	}
 
-	masks := v.masks(&l, unclean, append(v.personal(readable), s.FromTmp...))
+	masks := v.masks(&l, unclean, slices.Concat(v.personal(readable), v.outerTree(), s.FromTmp))
 	wanted = append(wanted, masks...)
 	if s.Mounts {
 		configs, err := v.cleanGitSettings(&l, s.Dir)
@@ -75,6 +79,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 		wanted = append(wanted, configs...)
 	}
 	l.Plan = plan.Make(wanted, anchors)
+	l.Cleaned, l.Dangling = v.cleaned(l.Plan), v.dangling(l.Plan)
 	if s.Mounts {
 		var copies []plan.Mount
 		copies, l.Unseen, err = v.overlook(s.Indexes, l.Plan)

@@ -35,7 +35,7 @@ func (v *Survey) examine(file Entry) knownSecrets {
 	known = knownSecrets{stamp: fsutil.Stamp(inputs...)}
 	known.holds = secrets.Checker{Places: v.Places, Tracked: func(path string) bool {
 		r, ok := git.Around(filepath.Dir(path))
-		if !ok || !v.Places.InWorkspace(path) {
+		if !ok || (!v.Places.InWorkspace(path) && !paths.Within(r.Top, v.Places.Root)) {
 			return false
 		}
 		known.index = r.Index()
@@ -74,6 +74,26 @@ func (v *Survey) sensitiveIn(folder string) []Entry {
 
 func (v *Survey) revealed(file Entry) bool {
 	return v.Revealed(file.Path) || (file.Type == fs.ModeSymlink && v.Revealed(paths.Resolve(file.Path)))
+}
+
+// dangling returns the workspace's secrets that are symlinks to a file that p does not show.
+// A program that looks for its .env would go on without it.
+func (v *Survey) dangling(p plan.Plan) []string {
+	if !v.Places.Writable(v.Places.Root) {
+		return nil // it has no index
+	}
+	var links []string
+	for _, file := range v.sensitiveIn(v.Places.Root) {
+		if file.Type != fs.ModeSymlink {
+			continue
+		}
+		target := paths.Resolve(file.Path)
+		kind := p.At(target).Kind
+		if (kind == plan.Absent || kind == plan.Private) && !v.Places.InTmp(target) && mayExist(target) {
+			links = append(links, file.Path)
+		}
+	}
+	return links
 }
 
 // crowd is how many files of one secrets folder are hidden one by one. Each costs a mount.

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -80,6 +81,19 @@ func (v *Survey) cleanGitSettings(l *Layout, dir string) ([]plan.Mount, error) {
 		mounts, l.Secrets = append(mounts, m), append(l.Secrets, config)
 	}
 	return mounts, nil
+}
+
+// cleaned returns the settings files that the line names, and that p shows with something left out.
+func (v *Survey) cleaned(p plan.Plan) []string {
+	return keep(v.Reach.Reads, func(path string) bool {
+		m := p.At(path)
+		if m.Kind != plan.Copy || m.Path != path {
+			return false
+		}
+		original, _ := os.ReadFile(path) // a missing file has lost nothing
+		shown, _ := os.ReadFile(m.Source)
+		return !bytes.HasPrefix(shown, original)
+	})
 }
 
 // withAdditions returns mounts, followed by those of the settings files that the view adds text to.

@@ -162,7 +162,7 @@ func isFileOrFolder(path string) bool {
 
 func (v *Survey) ownPrograms() []string { return followed(keep(v.Places.Own, paths.Executable)) }
 
-// repository returns the parts of the workspace's repository, which may lie outside it.
+// repository returns the parts of the workspace's repository, which may lie outside it. Its top comes first.
 func (v *Survey) repository() []string {
 	r, ok := git.Around(v.Places.Root)
 	if !ok || !mayExist(filepath.Join(r.GitDir, "HEAD")) || !paths.IsFolder(filepath.Join(r.Common, "objects")) {
@@ -173,6 +173,15 @@ func (v *Survey) repository() []string {
 		return nil
 	}
 	return []string{r.Top, r.GitDir, r.Common}
+}
+
+// outerTree returns the top of the repository, if the workspace is only a part of that.
+func (v *Survey) outerTree() []string {
+	parts := v.repository()
+	if len(parts) == 0 || v.Places.InWorkspace(parts[0]) {
+		return nil
+	}
+	return parts[:1]
 }
 
 // own returns the folders that the sandbox has of its own, given the session's.
