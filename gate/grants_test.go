@@ -93,9 +93,12 @@ func TestGrantsAreTheNarrowestThatServe(t *testing.T) {
 func TestAToolOffThePathIsGrantedWithItsInstallation(t *testing.T) {
 	t.Parallel()
 	h := homeWithFiles(t)
-	for _, name := range []string{"sdk-1.2/bin/tool", "v/bin/activate", "v/lib/a.py", "v/pyvenv.cfg", "v/notes"} {
+	for name := range strings.FieldsSeq(`sdk-1.2/bin/tool v/bin/activate v/lib/a.py v/pyvenv.cfg v/notes .deno/bin/deno
+		conda/conda-meta/history conda/etc/profile.d/conda.sh`) {
 		h.Write("../"+name, "#!/bin/sh\n")
 	}
+	h.Write("../.deno/env", "PATH=~/.deno/bin:$PATH\n")
+	h.Write("../.cargo/env", "PATH=~/.cargo/bin:$PATH\n")
 	h.Link("../v/bin/python", "/usr/bin/env")
 	const venv = "read ~/v/bin, read ~/v/lib, read ~/v/pyvenv.cfg"
 	g := confined.gate(t, h)
@@ -105,6 +108,9 @@ func TestAToolOffThePathIsGrantedWithItsInstallation(t *testing.T) {
 		`env PATH="$HOME/sdk-1.2/bin" tool`:             "read ~/sdk-1.2",
 		`export PATH="$PATH:$HOME/sdk-1.2/bin" && make`: "read ~/sdk-1.2",
 		`source ../v/bin/activate && pytest`:            venv,
+		`. ~/conda/etc/profile.d/conda.sh`:              "read ~/conda",
+		`. ~/.deno/env && deno test`:                    "read ~/.deno/bin, read ~/.deno/env",
+		`. ~/.cargo/env && cargo test`:                  "",
 		`~/v/bin/python x.py`:                           venv,
 		`PATH=~/notes:~/missing/bin:/usr/bin make`:      "",
 	} {

@@ -52,7 +52,7 @@ func (b *viewBuilder) addPrograms() {
 }
 
 // Installation returns what a line must see of a program that it runs by path, of a folder that it puts on PATH,
-// or of the virtual environment whose script "activate" it reads. The view has only ReadOnly and Links.
+// or of the tool whose set-up script it reads. The view has only ReadOnly and Links.
 func (p Places) Installation(path string) View {
 	b := &viewBuilder{places: p, seen: map[string]bool{}}
 	b.addSystem()
@@ -62,6 +62,10 @@ func (p Places) Installation(path string) View {
 		b.addProgramFolder(path)
 	case filepath.Base(path) == "activate":
 		b.addRuntime(filepath.Dir(filepath.Dir(path)))
+	case strings.HasSuffix(filepath.Dir(path), "/etc/profile.d"): // conda's
+		b.addRuntime(filepath.Join(path, "../../.."))
+	case named(path, "env env.sh") && !Executable(path): // as rustup and Deno write, to put their bin folder on PATH
+		b.addProgramFolder(filepath.Join(path, "../bin"))
 	default:
 		b.addProgram(path)
 	}

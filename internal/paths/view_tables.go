@@ -115,7 +115,7 @@ const toolPaths = `
 	$NVM_DIR/{versions,alias,nvm.sh,nvm-exec} $FNM_DIR/{node-versions,aliases} $VOLTA_HOME/{bin,tools}
 	$PNPM_HOME/{global,nodejs} $BUN_INSTALL/install/global
 	$PYENV_ROOT/{versions,version} $PIPX_HOME/{venvs,shared} ~/.local/pipx/{venvs,shared} ~/.conda/envs
-	$RUSTUP_HOME/{toolchains/*,settings.toml}
+	$RUSTUP_HOME/{toolchains/*,settings.toml} $CARGO_HOME/env
 	$SDKMAN_DIR/{bin,src,libexec,candidates} ~/.jdks ~/Library/Java/JavaVirtualMachines
 	$ASDF_DATA_DIR/{installs,plugins} $MISE_DATA_DIR/{installs,plugins} $XDG_STATE_HOME/mise/trusted-configs
 	$RBENV_ROOT/{versions,version} ~/.rvm/{rubies,gems} ~/.rubies ~/.ghcup ~/.opam ~/.julia/juliaup`
