@@ -167,10 +167,10 @@ func (f *fixture) expect(line, want string) {
 	}
 }
 
-// expectNote runs a line that must get a note with this text in it.
+// expectNote runs a line that must succeed, with a note that has this text in it.
 func (f *fixture) expectNote(line, want string) {
 	f.t.Helper()
-	if o := f.try(line); !strings.Contains(strings.Join(o.Result.Notes, "\n"), want) {
+	if o := f.try(line); o.failed() || !strings.Contains(strings.Join(o.Result.Notes, "\n"), want) {
 		f.t.Errorf("%s: no note with %q: %+v", line, want, o)
 	}
 }

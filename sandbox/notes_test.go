@@ -13,7 +13,7 @@ func TestASecretThatLeadsOutOfViewGetsOneNote(t *testing.T) {
 	f := newFixture(t)
 	f.outside(`mkdir ~/shared; mv .env ~/shared; ln -s ../shared/.env .env`)
 	f.with(Policy{Readable: paths.Globs{paths.Literal(f.Path("../shared/.env"))}}).run(`test -s .env`)
-	f.expectNote(`test -e .env`, ".env leads out of the workspace")
+	f.expectNote(`test ! -s .env`, ".env leads out of the workspace")
 	f.run(`true`)
 }
 

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"loopsh/gate/action"
@@ -24,14 +23,6 @@ func (f *fixture) hostPrints(line, want string) {
 	f.t.Helper()
 	if got := f.outside(line); got != want {
 		f.t.Errorf("on the host, %s: got %q, want %q", line, got, want)
-	}
-}
-
-// expectTmpNote runs a line that must succeed, with a note that has these words.
-func (f *fixture) expectTmpNote(line, words string) {
-	f.t.Helper()
-	if o := f.try(line); o.failed() || !strings.Contains(strings.Join(o.Result.Notes, "\n"), words) {
-		f.t.Errorf("%s: want a note with %q, got %+v\n%s", line, words, o.Result, o.stderr)
 	}
 }
 
@@ -116,20 +107,20 @@ func TestOnlyNamedLinesSeeOlderAndPrivateFilesInTmp(t *testing.T) {
 	f.Policy.Hidden = append(f.Policy.Hidden, "/tmp/**/hidden")
 	confined.Policy.Hidden = f.Policy.Hidden
 	f.expect(`ls -A $T`, "")
-	confined.expect(`ls -A $T`, "old\nprivate\n")
+	confined.expectNote(`test "$(ls -A $T)" = $'old\nprivate'`, ".env")
 }
 
 func TestHostsFileInTmpStaysSafe(t *testing.T) {
 	f, confined, _, _ := tmpFixture(t)
 	f.outside(`echo theirs > $T; touch -d yesterday $T`)
-	f.expectTmpNote(`echo mine > $T`, "the host has its own")
-	f.expectTmpNote(`echo mine > $T`, "the host has its own")
+	f.expectNote(`echo mine > $T`, "the host has its own")
+	f.expectNote(`echo mine > $T`, "the host has its own")
 	confined.expect(`cat $T; rm $T`, "mine\n")
 	f.outside(`echo theirs again > $T`)
 	confined.expect(`chmod +x $T; cat $T`, "theirs again\n")
-	confined.expectTmpNote(`echo more >> $T`, "the host has its own")
+	confined.expectNote(`echo more >> $T`, "the host has its own")
 	f.hostPrints(`cat $T; rm $T; mkdir $T; echo theirs > $T/a`, "theirs again\n")
-	confined.expectTmpNote(`rm -r $T`, "only in the sandbox")
+	confined.expectNote(`rm -r $T`, "only in the sandbox")
 	confined.expect(`test ! -e $T`, "")
 	f.hostPrints(`cat $T/a; echo new > $T/b`, "theirs\n")
 	confined.expect(`ls $T`, "b\n")
@@ -139,7 +130,7 @@ func TestExportFollowsNoSymlinkOfTheHosts(t *testing.T) {
 	f, _, _, _ := tmpFixture(t)
 	other := hostTmp(t)
 	f.outside(`mkdir -m 700 ` + other + `; ln -s "$(basename ` + other + `)" $T`)
-	f.expectTmpNote(`mkdir $T; touch $T/a`, "the host has its own")
+	f.expectNote(`mkdir $T; touch $T/a`, "the host has its own")
 	f.hostPrints(`ls `+other+`; rm $T`, "")
 	f.run(`true`)
 	f.hostPrints(`ls $T`, "a\n") // the name is free now
@@ -148,7 +139,7 @@ func TestExportFollowsNoSymlinkOfTheHosts(t *testing.T) {
 func TestOlderFolderInTmpTakesFilesOnceNamed(t *testing.T) {
 	f, confined, _, _ := tmpFixture(t)
 	f.outside(`mkdir -m 755 $T; touch -d yesterday $T`)
-	f.expectTmpNote(`mkdir $T; touch $T/a`, "name the folder")
+	f.expectNote(`mkdir $T; touch $T/a`, "name the folder")
 	f.hostPrints(`ls $T`, "")
 	confined.run(`ls $T`)
 	f.hostPrints(`ls $T`, "a\n")
@@ -179,7 +170,7 @@ func TestExportPlantsNothingInTheHostsFolder(t *testing.T) {
 	f, confined, _, _ := tmpFixture(t)
 	f.outside(`git init -q $T; git init -q --bare $T/bare`)
 	before := f.outside(`find $T -type f | sort | xargs cat`)
-	confined.expectTmpNote(`cd $T; git config x.y planted; mkdir .vscode
+	confined.expectNote(`cd $T; git config x.y planted; mkdir .vscode
 		echo planted | tee .envrc .vscode/tasks.json HEAD .git/hooks/pre-push bare/hooks/update`, "would obey")
 	f.hostPrints(`find $T -type f | sort | xargs cat`, before)
 }
@@ -198,7 +189,7 @@ func TestHostsTmpFolderOnPathIsShown(t *testing.T) {
 func TestExportPutsNoProgramOnPath(t *testing.T) {
 	f, _, _, path := tmpFixture(t)
 	f.setenv("PATH=" + path + "/bin:" + path + "/link:" + os.Getenv("PATH"))
-	f.expectTmpNote(`mkdir -p $T/bin $T/real; cp /bin/true $T/bin/planted; cp /bin/true $T/real/planted; ln -s real $T/link`, "would obey")
+	f.expectNote(`mkdir -p $T/bin $T/real; cp /bin/true $T/bin/planted; cp /bin/true $T/real/planted; ln -s real $T/link`, "would obey")
 	f.hostPrints(`! type -P planted; ls $T/real`, "planted\n")
 }
 
@@ -224,7 +215,7 @@ func TestSessionsLargeTmpFileStaysWritable(t *testing.T) {
 func TestHugeFileInTmpIsNotExported(t *testing.T) {
 	f, _, _, _ := tmpFixture(t)
 	f.run(`echo small > $T`)
-	f.expectTmpNote(`truncate -s 100G $T`, "too large")
+	f.expectNote(`truncate -s 100G $T`, "too large")
 	f.hostPrints(`test ! -e $T`, "")
 }
 
@@ -242,7 +233,7 @@ func TestExportsOutlastTheSessionAndYieldToTheNext(t *testing.T) {
 	f.run(`mkdir $T $W; echo first | tee $T/report $T/edited $W/a`)
 	next := newFixture(t)
 	next.setenv("T=" + path)
-	next.expectTmpNote(`mkdir $T; echo early > $T/report`, "the host has its own")
+	next.expectNote(`mkdir $T; echo early > $T/report`, "the host has its own")
 
 	daemon, _ := process.Find(parent(parent(f.holder())))
 	stop(f.agent)
@@ -251,6 +242,27 @@ func TestExportsOutlastTheSessionAndYieldToTheNext(t *testing.T) {
 	f.startAgent()
 	f.Policy.Reach.Writes = []string{path + "/report"}
 	f.run(`echo second | tee $T/report $W`)
-	f.expectTmpNote(`echo second > $T/edited`, "the host has its own")
+	f.expectNote(`echo second > $T/edited`, "the host has its own")
 	f.hostPrints(`cat $T/report $T/edited; cat $W`, "second\nperson\nsecond\n")
+}
+
+func TestHostsSecretInTmpIsOnlyThereForTheLineThatWasGivenIt(t *testing.T) {
+	f, confined, _, path := tmpFixture(t)
+	f.outside(`mkdir $T; cp .env README.md $T`)
+	secret := []string{path + "/.env"}
+	approved := f.with(Policy{Reach: action.Reach{Reads: secret, VisibleSecrets: secret}})
+	for range 2 {
+		approved.expect(`cmp .env $T/.env`, "")
+		f.expect(`test ! -e $T/.env`, "")
+	}
+	confined.expectNote(`cp -r $T copy && test ! -e copy/.env`, "may hold secrets")
+	f.outside(`cmp .env $T/.env`)
+}
+
+func TestALockedVarTmpIsOpenedForTheNextSandbox(t *testing.T) {
+	onLinux(t)
+	t.Parallel()
+	f := newFixture(t)
+	f.run(`chmod 0 /var/tmp /dev/shm`)
+	f.with(Policy{Network: true}).run(`touch /var/tmp/a /dev/shm/a`)
 }

@@ -4,6 +4,7 @@ import "os"
 
 // Prepare makes mount points in the folder source, which a line has at path.
 func Prepare(source, path string, points []MountPoint) error {
+	_ = os.Chmod(source, 0o700) // a line may have locked it
 	if len(points) == 0 {
 		return nil
 	}

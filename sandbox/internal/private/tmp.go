@@ -115,7 +115,21 @@ func (t *Tmp) After(line plan.Line) (notes []string) {
 			t.node(path).claimed = false
 		}
 	}
-	return t.notes()
+	notes = t.notes()
+	t.withdrawSecrets()
+	return notes
+}
+
+// withdrawSecrets removes the copies of the host's secrets that the latest line alone was given.
+func (t *Tmp) withdrawSecrets() {
+	revealed := t.line.Reach.VisibleSecrets
+	t.line.Reach.VisibleSecrets, t.line.Reach.Reads = nil, nil
+	for _, path := range revealed {
+		if strings.HasPrefix(path, hostTmp+"/") && t.line.Places.InTmp(path) {
+			t.node(path).importAgain()
+			t.sync()
+		}
+	}
 }
 
 // Tick exports what running lines and jobs have written. Its notes wait for the next After.
@@ -233,7 +247,7 @@ func (t *Tmp) forgetIfGone(path string) (gone bool) {
 // a line has left there. They are not exported, and nothing is imported over them.
 // A point beneath another lies in that one's mount, and is passed over.
 func (t *Tmp) Prepare(points []MountPoint) error {
-	fsutil.Unlock(t.Dir(), 0o700)
+	_ = os.Chmod(t.Dir(), 0o700) // a line may have locked it
 	for _, point := range points {
 		name, inTmp := strings.CutPrefix(point.Path, hostTmp+"/")
 		covers := func(other MountPoint) bool {

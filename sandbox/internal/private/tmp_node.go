@@ -138,6 +138,17 @@ func (n *node) retry() {
 	}
 }
 
+// importAgain has the next sync decide anew on the host's own files at and below n.
+func (n *node) importAgain() {
+	if !n.ours && !n.diverged {
+		n.seen[host].changed = 0
+		n.markChanged()
+	}
+	for _, child := range n.children {
+		child.importAgain()
+	}
+}
+
 // rescan has the next look at n list it afresh, and all folders below.
 func (n *node) rescan() {
 	n.watches = [2]int{}

@@ -44,6 +44,10 @@ func (t *Tmp) mayImport(n *node, info fs.FileInfo) bool {
 	case !info.Mode().IsRegular() && info.Mode().Type() != fs.ModeSymlink, n.large, info.Size() > maxCopyBytes:
 		return false
 	case t.line.Places.Sensitive(n.path) && !t.line.Revealed(n.path):
+		readsFolder := func(path string) bool { return path != hostTmp && beneath(path, n.path) != "" }
+		if slices.ContainsFunc(t.line.Reach.Reads, readsFolder) {
+			t.report(n, secretLeftOut)
+		}
 		return false
 	}
 	if n.inFull() || n.ours || n.claimed || n.holdsNamed || n.leadsToImport() {
