@@ -90,6 +90,19 @@ func TestGrantsAreTheNarrowestThatServe(t *testing.T) {
 	}
 }
 
+func TestTheQuestionNamesEveryWayOutOfTheSandbox(t *testing.T) {
+	t.Parallel()
+	g := confined.gate(t, homeWithFiles(t))
+	for line, want := range map[string]bool{`mv ~/notes ~/n`: true, `rm -r vendored`: true, `touch ~/notes/a.md`: false} {
+		if v := judge(t, g, line); strings.Contains(v.Reason, "outside the sandbox") != want {
+			t.Errorf("%q: %s", line, v.Reason)
+		}
+	}
+	if v := judge(t, g, `npm install && git add -A`); !strings.Contains(v.Reason, "network") {
+		t.Errorf("the network goes unmentioned: %s", v.Reason)
+	}
+}
+
 func TestAToolOffThePathIsGrantedWithItsInstallation(t *testing.T) {
 	t.Parallel()
 	h := homeWithFiles(t)

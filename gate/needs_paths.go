@@ -29,6 +29,7 @@ func (n *needFinder) addClosedPaths(a *analysis) {
 		}
 		switch grant, ok := n.files.grantFor(f); {
 		case !ok:
+			cause.predicate += ", for which it must run outside the sandbox"
 			a.addNeeds(action.Host, cause)
 		case grant.Access == action.WriteAccess || !a.places.InWorkspace(grant.Path):
 			a.grants = append(a.grants, grant)

@@ -24,7 +24,10 @@ func (p *policy) writesProtected(a *analysis) *outcome {
 			continue
 		}
 		if path := p.files.protectedIn(f); path != "" {
-			const why = " is protected: a change there can widen permissions or make a program run code"
+			why := " is protected: a change there can widen permissions or make a program run code"
+			if a.hasSandbox && a.needs.Has(action.Host) {
+				why += "; the line would run outside the sandbox"
+			}
 			return askOnce(action.ByPolicy, a.places.Display(path)+why, "")
 		}
 	}
@@ -48,6 +51,8 @@ func writesRepository(a *analysis) *outcome {
 			reason += " and " + a.cause.predicate
 		} else if a.needs.Has(action.Host) {
 			reason += ", and " + a.cause.String()
+		} else if a.needs.Has(action.Network) {
+			reason += ", and the line needs the network"
 		}
 		return ask(action.ByPolicy, reason)
 	}
