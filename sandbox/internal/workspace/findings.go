@@ -103,6 +103,8 @@ func (g *Guard) partsOf(w *Watch, path string) []finding {
 	switch {
 	case filepath.Base(path) == git.DotGit:
 		return g.git.risksOf(w.survey, path)
+	case filepath.Base(path) == ".husky" && g.git.runsNoHooks(w.survey, filepath.Dir(path)):
+		return nil // only the project's own install script would switch them on, and that can run anything
 	case filepath.Base(path) == paths.SettingsFolder && isFolder(path):
 		// The folder itself may be a placeholder, on which other lines or sessions have a mount.
 		defer fsutil.Unlock(path, 0o500)()

@@ -301,6 +301,10 @@ func TestNewRepository(t *testing.T) {
 		"hooks that the user's settings name": {
 			`git config --global core.hooksPath githooks; ` + app + `mkdir githooks`, "app/githooks",
 		},
+		"husky's hooks, not installed": {app + `mkdir .husky; touch .husky/pre-commit`, ""},
+		"husky's hooks, installed": {
+			`git config --global core.hooksPath .husky; ` + app + `mkdir .husky; touch .husky/pre-commit`, "app/.husky",
+		},
 		"a protected file that it tracks": {app + `touch .envrc; git add .envrc; git commit -qm Start`, "app/.envrc"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -35,6 +35,13 @@ func (c *gitCache) risksOf(v *Survey, dotGit string) []finding {
 	return nil
 }
 
+// runsNoHooks reports whether top is that of a repository inside the workspace, in which git runs no program.
+func (c *gitCache) runsNoHooks(v *Survey, top string) bool {
+	dotGit := filepath.Join(top, git.DotGit)
+	isRepository := isFolder(dotGit) && mayExist(dotGit+"/HEAD") && isFolder(dotGit+"/objects")
+	return isRepository && !slices.Contains(v.projectFolders(), top) && len(c.risksOf(v, dotGit)) == 0
+}
+
 // risksIn is risksOf for r, whose own work tree and those of its submodules must lie in outer.
 func (c *gitCache) risksIn(v *Survey, r git.Repo, outer string) []finding {
 	if risks := c.risksUnder(v, r.GitDir, r.GitDir, outer); len(risks) > 0 {
