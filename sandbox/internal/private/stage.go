@@ -167,7 +167,7 @@ func (s *Stage) carry(name string, staged fs.FileInfo, final bool) error {
 
 // share gives the real folder what has changed at or below name, and leaves it in the stage too.
 func (s *Stage) share(name string) error {
-	return fsutil.Mirror{From: s.staged, To: s.target, Choose: func(at string, staged, existing fs.FileInfo) fsutil.Way {
+	choose := func(at string, staged, existing fs.FileInfo) fsutil.Way {
 		if !s.changed(at, staged) && (!staged.IsDir() || existing == nil) {
 			return fsutil.Skip
 		}
@@ -177,7 +177,8 @@ func (s *Stage) share(name string) error {
 			return fsutil.Skip
 		}
 		return fsutil.Copy
-	}}.Run(name)
+	}
+	return fsutil.Mirror{From: s.staged, To: s.target, Choose: choose}.Run(name)
 }
 
 // link makes name in one folder a hard link to name in another.

@@ -20,7 +20,7 @@ const (
 	folderClosed problem = "your file tools do not see the new files in %s, a folder of the host's: " +
 		"name the folder in a line if it is the user's, or use a new one"
 	protectedName    problem = "%s stays in the sandbox, since programs on the host would obey it"
-	secretLeftOut    problem = "the sandbox lacks the host's %s, which may hold secrets: name it in a line to ask for it"
+	secretLeftOut    problem = "the sandbox lacks the host's %s, which may hold secrets: to ask for it, name it"
 	tooLargeToExport problem = "%s is too large to copy to the host's /tmp, except for an unconfined line that names it"
 	tooLargeToImport problem = "the host's %s is too large to copy, so the sandbox lacks some of it: " +
 		"name the files that you need"
