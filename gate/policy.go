@@ -47,11 +47,12 @@ func writesRepository(a *analysis) *outcome {
 			continue
 		}
 		reason := cmd.Name + " writes to the repository"
-		if a.needs.Has(action.Host) && a.cause.subject == cmd.Name {
+		switch {
+		case a.needs.Has(action.Host) && a.cause.subject == cmd.Name:
 			reason += " and " + a.cause.predicate
-		} else if a.needs.Has(action.Host) {
+		case a.needs.Has(action.Host):
 			reason += ", and " + a.cause.String()
-		} else if a.needs.Has(action.Network) {
+		case a.needs.Has(action.Network):
 			reason += ", and the line needs the network"
 		}
 		return ask(action.ByPolicy, reason)

@@ -57,6 +57,7 @@ var causes = []cause{
 	{crossDeviceSigns, (*evidence).crossDevice},
 	{deniedSigns, (*evidence).denied},
 	{missingSigns, (*evidence).missing},
+	{moduleSigns, (*evidence).module},
 	{refusedSigns, (*evidence).localPort},
 	{proxySigns, (*evidence).proxy},
 	{offlineSigns, (*evidence).offline},

@@ -217,6 +217,29 @@ func TestHintForSecretsThatALineWithAWayOutLacks(t *testing.T) {
 	}
 }
 
+func TestAModuleInAnotherProjectGetsAHint(t *testing.T) {
+	a := newConfinedAgent(t, `{}`)
+	needsPrograms(t, "python3", "node")
+	a.Write("../pylib/shapes.py", "")
+	a.Write(".venv/lib/python3.12/site-packages/shapes.pth", a.Path("../pylib")+"\n")
+	a.Write("../cli/package.json", "{}")
+	a.Write("../cli/index.js", "")
+	a.Write("../cli/bin/cli", "#!/usr/bin/env node\nrequire('../index')\n")
+	a.Write("node_modules/.keep", "")
+	a.Link("node_modules/cli", "../../cli")
+	path := "PATH=" + a.Path("../cli/bin") + ":/usr/bin:" + os.Getenv("PATH")
+	for line, part := range map[string]string{
+		`python3 -c 'import shapes.round'`: "does not show ~/pylib",
+		`node -e 'require("cli")'`:         "does not show ~/cli",
+		`cli`:                              "does not show ~/cli",
+		`python3 -c 'import nothing'`:      "",
+		`node -e 'require("nothing")'`:     "",
+		`node -e 'require("./nothing")'`:   "",
+	} {
+		wantHint(t, line, a.try(line, path), part)
+	}
+}
+
 func TestTheKernelTellsOfAnAttemptOnTheNetwork(t *testing.T) {
 	a := newConfinedAgent(t, `{}`)
 	needsPrograms(t, "make", "curl")
