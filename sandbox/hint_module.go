@@ -46,7 +46,8 @@ func (e *evidence) module(m message) hint {
 func (e *evidence) pythonFolders() []string {
 	folders := filepath.SplitList(e.callerEnv.Get("PYTHONPATH"))
 	root := e.line.Places.Root
-	for _, venv := range []string{e.callerEnv.Get("VIRTUAL_ENV"), e.line.Dir + "/.venv", root + "/.venv", root + "/venv"} {
+	venvs := []string{e.callerEnv.Get("VIRTUAL_ENV"), e.line.Dir + "/.venv", root + "/.venv", root + "/venv"}
+	for _, venv := range venvs {
 		pattern := string(paths.Literal(venv)) + "/lib/python*/site-packages/*.pth"
 		files, _ := filepath.Glob(pattern) // the pattern is well formed
 		for _, file := range files {
