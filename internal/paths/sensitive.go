@@ -16,11 +16,8 @@ var homeCredentials = []string{
 	".terraformrc", ".pulumi/credentials.json", ".databrickscfg", ".fly/config.yml", ".config/.wrangler/config",
 	".config/netlify", ".config/stripe", ".config/helm/registry", ".config/helm/repositories.yaml", ".kaggle",
 	".cache/huggingface/stored_tokens", ".huggingface/token", ".sentryclirc", ".config/age",
-	// Tools' settings that often have a password in them. A View shows some of them without it.
-	".m2/settings.xml", ".gradle/gradle.properties", ".sbt/.credentials", ".ivy2/.credentials", ".bundle/config",
-	".nuget/NuGet/NuGet.Config", ".config/NuGet/NuGet.Config", ".composer/auth.json", ".config/pnpm/auth.ini",
-	".local/share/uv/credentials", ".local/share/gem/credentials", ".hex/hex.config",
-	".config/dart/pub-credentials.json",
+	".sbt/.credentials", ".ivy2/.credentials", ".nuget/NuGet/NuGet.Config", ".config/NuGet/NuGet.Config",
+	".hex/hex.config", ".config/dart/pub-credentials.json",
 	// Browsers.
 	".mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
 	"Library/Application Support/Google/Chrome", "Library/Application Support/Firefox",
@@ -40,22 +37,18 @@ type RegistryFile struct {
 	// Registry is a word in the hostname of the registry whose downloads may need
 	// the file. It is empty for a file that only publishing needs.
 	Registry string
-	// ReadAtStart is set if the manager fails even offline when it cannot open the file.
-	ReadAtStart bool
 }
 
-// RegistryFiles are the credential stores of package managers.
+// RegistryFiles are the files in which package managers keep credentials. A View shows the settings among them
+// without those.
 var RegistryFiles = []RegistryFile{
-	{Name: ".npmrc", Registry: "npm", ReadAtStart: true},
-	{Name: ".yarnrc.yml", Registry: "npm", ReadAtStart: true},
-	{Name: ".bunfig.toml", Registry: "npm", ReadAtStart: true},
-	{Name: ".pypirc"},
-	{Name: ".config/pypoetry/auth.toml", Registry: "pypi"},
-	{Name: ".cargo/credentials", ReadAtStart: true},
-	{Name: ".cargo/credentials.toml", ReadAtStart: true},
-	{Name: ".gem/credentials"},
-	{Name: ".m2/settings-security.xml", Registry: "maven"},
-	{Name: ".config/composer/auth.json", Registry: "packagist"},
+	{".npmrc", "npm"}, {".yarnrc.yml", "npm"}, {".bunfig.toml", "npm"}, {".config/pnpm/auth.ini", "npm"},
+	{".config/pip/pip.conf", "pypi"}, {".pip/pip.conf", "pypi"}, {".config/pypoetry/auth.toml", "pypi"},
+	{".config/uv/uv.toml", "pypi"}, {".local/share/uv/credentials", "pypi"}, {".pypirc", ""},
+	{".cargo/credentials", "crates"}, {".cargo/credentials.toml", "crates"},
+	{".bundle/config", "rubygems"}, {".gem/credentials", ""}, {".local/share/gem/credentials", ""},
+	{".m2/settings.xml", "maven"}, {".m2/settings-security.xml", "maven"}, {".gradle/gradle.properties", "maven"},
+	{".config/composer/auth.json", "packagist"}, {".composer/auth.json", "packagist"},
 }
 
 // DownloadCredentials returns the names of the RegistryFiles that downloads from a registry may need.

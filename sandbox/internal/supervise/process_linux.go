@@ -32,5 +32,9 @@ func niceness() int {
 	return 20 - priority
 }
 
-// enlarge lets a pipe hold size bytes, if the user's quota allows.
-func enlarge(pipe int, size int) { _, _ = unix.FcntlInt(uintptr(pipe), unix.F_SETPIPE_SZ, size) }
+// enlarge lets a pipe hold at least size bytes, if the user's quota allows. It leaves other files alone.
+func enlarge(pipe int, size int) {
+	if current, err := unix.FcntlInt(uintptr(pipe), unix.F_GETPIPE_SZ, 0); err == nil && current < size {
+		_, _ = unix.FcntlInt(uintptr(pipe), unix.F_SETPIPE_SZ, size)
+	}
+}

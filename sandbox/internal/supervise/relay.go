@@ -46,6 +46,7 @@ func startRelay(to int, masker *secrets.Masker) (r *relay, input int, err error)
 		r.terminal = &terminal{inner: from, outer: to}
 	} else {
 		from, input, err = openPipe()
+		enlarge(to, bufferSize) // so that a write does not wait for the reader several times
 	}
 	if err != nil {
 		return nil, 0, err
