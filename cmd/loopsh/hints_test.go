@@ -297,8 +297,8 @@ func TestSharedFoldersWorkAndLast(t *testing.T) {
 	a := newConfinedAgent(t, `{}`)
 	needsPrograms(t, "python3")
 	name := filepath.Base(hostFile(t, "")) + "-line"
-	for _, path := range []string{"/var/tmp/" + name, "/dev/shm/" + name} {
-		a.send("echo kept > "+path, 0, "", "")
+	for path, note := range map[string]string{"/var/tmp/" + name: "the session's own", "/dev/shm/" + name: ""} {
+		a.send("echo kept > "+path, 0, "", note)
 		a.send("cat "+path, 0, "kept\n", "")
 		if _, err := os.Lstat(path); err == nil {
 			t.Errorf("the host has %s", path)

@@ -49,20 +49,33 @@ func SendFDs(socket *os.File, fds ...int) error {
 	if len(fds) > 0 {
 		rights = unix.UnixRights(fds...)
 	}
-	return os.NewSyscallError("sendmsg", unix.Sendmsg(int(socket.Fd()), []byte{0}, rights, nil, 0))
+	return use(socket, "sendmsg", func(fd int) error { return unix.Sendmsg(fd, []byte{0}, rights, nil, 0) })
+}
+
+// use makes a system call on a socket that another goroutine may close. An interrupted call is made again.
+func use(socket *os.File, name string, call func(fd int) error) error {
+	raw, err := socket.SyscallConn()
+	if err != nil {
+		return err
+	}
+	closed := raw.Control(func(fd uintptr) {
+		for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+			err = call(int(fd))
+		}
+	})
+	return cmp.Or(closed, os.NewSyscallError(name, err))
 }
 
 // ReceiveFDs takes what one SendFDs sent, up to three descriptors.
 func ReceiveFDs(socket *os.File) ([]int, error) {
 	control := make([]byte, unix.CmsgSpace(3*4))
-	n, size, _, _, err := unix.Recvmsg(int(socket.Fd()), make([]byte, 1), control, 0)
-	switch {
-	case errors.Is(err, unix.EINTR):
-		return ReceiveFDs(socket)
-	case err != nil:
-		return nil, os.NewSyscallError("recvmsg", err)
-	case n == 0:
-		return nil, io.EOF
+	var n, size int
+	err := use(socket, "recvmsg", func(fd int) (err error) {
+		n, size, _, _, err = unix.Recvmsg(fd, make([]byte, 1), control, 0)
+		return err
+	})
+	if err != nil || n == 0 {
+		return nil, cmp.Or(err, io.EOF)
 	}
 	messages, err := unix.ParseSocketControlMessage(control[:size])
 	if err != nil || len(messages) == 0 {
@@ -94,9 +107,7 @@ func ReceiveFile(socket *os.File) (*os.File, error) {
 
 // HangUp ends a connection, and wakes whoever is waiting on it. The socket still has to be closed.
 func HangUp(socket *os.File) {
-	if raw, err := socket.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { _ = unix.Shutdown(int(fd), unix.SHUT_RDWR) }) // it may be closed already
-	}
+	_ = use(socket, "shutdown", func(fd int) error { return unix.Shutdown(fd, unix.SHUT_RDWR) }) // it may be closed
 }
 
 // Socket returns a new local socket that prepare has connected or bound.

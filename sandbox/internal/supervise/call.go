@@ -61,6 +61,9 @@ type report struct {
 	Outcome Outcome
 }
 
+// goAhead follows the Spec, once the caller can pass signals on. Those follow in turn.
+const goAhead = syscall.Signal(0)
+
 // ErrNotStarted means that no part of the command ran.
 var ErrNotStarted = errors.New("the supervisor did not start")
 
@@ -97,7 +100,7 @@ func Call(lifeline *os.File, spec Spec, streams *Streams) (Outcome, error) {
 		catch(signals, spec) // it is slow, so it is done while the supervisor gets ready
 	}
 	var ready, ended report
-	answered := sent && link.Decode(&ready) == nil
+	answered := sent && link.Encode(goAhead) == nil && link.Decode(&ready) == nil
 	watchdog.Stop()
 	if !answered {
 		return unstarted(signals)

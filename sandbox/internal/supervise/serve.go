@@ -92,7 +92,8 @@ func (s *supervisor) start(spec Spec, stdio []int, link ipc.Link) (command, erro
 				return
 			}
 		}
-		if err := link.Encode(report{}); err != nil {
+		var word syscall.Signal
+		if link.Decode(&word) != nil || word != goAhead || link.Encode(report{}) != nil {
 			done <- errors.New("the caller has gone")
 			return
 		}
