@@ -106,7 +106,7 @@ func TestAJobFillsItsGrantedFolder(t *testing.T) {
 	granted(action.WriteAccess, "../out")(f)
 	f.run(`mkdir ~/out; touch ~/out/lock; (until test -e go; do sleep 0.02; done; echo a; until test -e more; do sleep 0.02; done; rm ~/out/lock) &> ~/out/log &`)
 	f.Write("go", "")
-	eventually(t, "the log grows", func() bool { return f.Read("../out/log") == "a\n" })
+	eventually(t, "the log grows", func() bool { return exists(f.Path("../out/log")) && f.Read("../out/log") == "a\n" })
 	f.Write("more", "")
 	eventually(t, "the lock goes", func() bool { return !exists(f.Path("../out/lock")) })
 }

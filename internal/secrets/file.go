@@ -23,6 +23,7 @@ type findings struct {
 func scanFile(path, text string) *findings {
 	f := &findings{file: filepath.Base(path), names: map[string]bool{}}
 	name := strings.ToLower(f.file)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	var document any
 	switch {
 	case strings.ContainsRune(text, 0):

@@ -108,6 +108,7 @@ func TestValuesAreAlsoAsAProgramSeesThem(t *testing.T) {
 	c := newChecker(t)
 	for text, want := range map[string]string{
 		`A_TOKEN="hun\"ter\\22"`: `hun"ter\22`, "DB=postgres://me:hun%40ter22@db.test": "hun@ter22", `{"token": "hun\u0074er22"}`: "hunter22",
+		"# mine\rA_TOKEN=hunter22\r": "hunter22",
 		"\xff\xfe" + strings.Join(strings.Split("A_TOKEN=hunter22\r\n", ""), "\x00") + "\x00": "hunter22",
 		"\xfe\xff\x00" + strings.Join(strings.Split("A_TOKEN=hunter22\r\n", ""), "\x00"):      "hunter22",
 	} {

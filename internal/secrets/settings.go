@@ -12,7 +12,8 @@ import (
 // file's path. ok is false if the format is not understood, and the file must then not be shown.
 func WithoutCredentials(name string, text []byte) (clean []byte, ok bool) {
 	source := strings.TrimPrefix(string(text), byteOrderMark)
-	if strings.ContainsRune(source, 0) {
+	// Tools disagree on whether a lone carriage return ends a line.
+	if strings.ContainsAny(strings.ReplaceAll(source, "\r\n", ""), "\x00\r") {
 		return nil, false
 	}
 	name = strings.ToLower(name)

@@ -99,7 +99,7 @@ func TestSettingsThatAreNotUnderstood(t *testing.T) {
 	for _, file := range [][2]string{
 		{"auth.json", `{"token": "abc"}`}, {"notes", "abc\n"}, {".gitconfig", "[http] extraHeader = X: abc\n"}, {".npmrc", "a\x00=\x00"}, {"settings.xml", "<settings><password>pw</settings>"},
 		{"settings.xml", `<!DOCTYPE a [<!ENTITY b "pw">]><a/>`}, {"config.toml", "tokens = [\n\"abc\"\n]\n"}, {"config.toml", "token = \"abc\ndef\n"},
-		{"init.gradle", "password =\n  'pw'\n"}, {".npmrc", "a=" + privateKey},
+		{"init.gradle", "password =\n  'pw'\n"}, {".npmrc", "a=" + privateKey}, {".npmrc", "# mine\r_authToken=abc\r"},
 	} {
 		if got, ok := secrets.WithoutCredentials(file[0], []byte(file[1])); ok {
 			t.Errorf("%s gave %q", file[0], got)
