@@ -33,7 +33,7 @@ func helperMemory(h home) error {
 	if resident > 0 {
 		const format = "  %-44s %8.1f MB          %s\n"
 		fmt.Printf(format, "the session's helpers together", shared, against(shared, mostHelperMegabytes, "MB"))
-		fmt.Printf(format, "  with shared pages in each", resident, against(resident, mostHelperMegabytes, "MB"))
+		fmt.Printf(format, "  with shared pages in each", resident, "")
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ type knownView struct {
 // LoadView works out what every line is shown, unless that is known. Call it before Caches and Layout.
 func (v *Survey) LoadView() {
 	v.machine = v.by.takeMachine(v.Places)
-	env := paths.ViewEnv(v.Env)
+	env := keep(v.Env, v.by.shapesView)
 	// Only some lines have shims.
 	if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasPrefix(entry, "PATH=") }); i >= 0 {
 		search := slices.DeleteFunc(filepath.SplitList(env[i][len("PATH="):]), func(dir string) bool {
@@ -38,6 +38,22 @@ func (v *Survey) LoadView() {
 		view := v.Places.View(env)
 		*known = knownView{view, key, fsutil.Stamp(view.Inputs...)}
 	}
+}
+
+// maxKnownVariables bounds what shapesView remembers, since some variables are new for every line.
+const maxKnownVariables = 2000
+
+// shapesView reports whether the view depends on an entry of the environment.
+func (s *Surveyor) shapesView(entry string) bool {
+	shapes, known := s.variables[entry]
+	if !known {
+		if s.variables == nil || len(s.variables) > maxKnownVariables {
+			s.variables = map[string]bool{}
+		}
+		shapes = len(paths.ViewEnv([]string{entry})) > 0
+		s.variables[entry] = shapes
+	}
+	return shapes
 }
 
 // Caches returns the caches that the line gets copy-on-write.

@@ -38,6 +38,8 @@ type Surveyor struct {
 	aliases map[string][]string
 	view    knownView
 	machine machine
+	// variables are the entries of lines' environments, with whether the view depends on each.
+	variables map[string]bool
 	// settings and secrets are what was found in files, by their paths.
 	settings map[string]knownSettings
 	secrets  map[string]knownSecrets
