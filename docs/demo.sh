@@ -14,12 +14,13 @@ echo 'not a real key' > "$HOME/.ssh/id_ed25519"
 cd "$HOME/project"
 git init -q
 echo '# Demo' > README.md
-echo 'TOKEN=not-a-real-token' > .env
+echo 'TOKEN=demo_4fQ9xLm2Zr7Vb8Kd' > .env
 echo '{"permissions": {"deny": ["Bash(git push:*)"]}}' > .loopcode/settings.json
 cat > build.sh <<'SCRIPT'
 echo built > out.txt && echo 'wrote out.txt'
 cat ~/.ssh/id_ed25519 2>/dev/null || echo 'could not read ~/.ssh'
-touch ~/.bashrc 2>/dev/null || echo 'could not write ~/.bashrc'
+touch ~/.bashrc
+cat .env
 SCRIPT
 
 send() {

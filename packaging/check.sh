@@ -36,7 +36,8 @@ use() (
 
 	PATH=$1/bin:$PATH
 	sh "$1/share/doc/loopsh/docs/demo.sh" "$1/bin/loopsh" >"$HOME/demo"
-	for outcome in 'wrote out.txt' 'could not read ~/.ssh' 'could not write ~/.bashrc' 'matches Bash(git push:*)' '+built'; do
+	for outcome in 'wrote out.txt' 'could not read ~/.ssh' "the user's own home did not change" 'TOKEN=[secret:TOKEN]' \
+		'matches Bash(git push:*)' '+built'; do
 		prints "$outcome" cat "$HOME/demo"
 	done
 	prints 42 loopsh run -- env sh -c 'echo $((6 * 7)) | tee answer'
