@@ -4,13 +4,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
+	"loopsh/internal/lazy"
 	"loopsh/internal/paths"
 )
 
@@ -133,7 +132,7 @@ func (index *signIndex) occursIn(text string) bool {
 	return false
 }
 
-var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*[a-zA-Z]") })
+var colourCode = lazy.Regexp("\x1b\\[[0-9;]*[a-zA-Z]")
 
 func withoutColours(text string) string {
 	if !strings.Contains(text, "\x1b") {

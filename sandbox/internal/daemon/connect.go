@@ -52,9 +52,7 @@ func connect(s Session) (*os.File, error) {
 		return nil, errBusy
 	}
 	_ = os.Remove(address.Name) // a killed daemon's
-	listener, err := ipc.Socket(func(fd int) error {
-		return cmp.Or(unix.Bind(fd, address), unix.Listen(fd, unix.SOMAXCONN))
-	})
+	listener, err := ipc.Listen(address)
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, errBusy // the folder was that of a daemon that has just ended
 	} else if err != nil {

@@ -110,6 +110,13 @@ func HangUp(socket *os.File) {
 	_ = use(socket, "shutdown", func(fd int) error { return unix.Shutdown(fd, unix.SHUT_RDWR) }) // it may be closed
 }
 
+// Listen returns a new local socket that accepts connections at address.
+func Listen(address *unix.SockaddrUnix) (*os.File, error) {
+	return Socket(func(fd int) error {
+		return cmp.Or(unix.Bind(fd, address), unix.Listen(fd, unix.SOMAXCONN))
+	})
+}
+
 // Socket returns a new local socket that prepare has connected or bound.
 func Socket(prepare func(fd int) error) (*os.File, error) {
 	syscall.ForkLock.RLock()

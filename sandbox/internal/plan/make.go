@@ -41,11 +41,12 @@ func Make(wanted []Mount, anchors []string) Plan {
 	}
 
 	var p Plan
+	anchors = slices.Clone(anchors)
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
 		m := byPath[path]
 		if needed(m.Kind, p.Parent(m).Kind) {
 			p.Mounts = append(p.Mounts, m)
-			anchors = append(slices.Clip(anchors), path)
+			anchors = append(anchors, path)
 		}
 	}
 	p.Pins = p.pins(anchors)

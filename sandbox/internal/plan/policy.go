@@ -14,7 +14,7 @@ type Policy struct {
 	Reach action.Reach
 	// Grants are the paths that were approved for this line.
 	Grants []action.Grant
-	// Readable is what allowRead and Read allow rules show. It never includes a credential store.
+	// Readable is what allowRead and Read allow rules show. A credential store in it stays hidden.
 	Readable paths.Globs
 	// Devices are the kinds of hardware that the line can use.
 	Devices []action.Device

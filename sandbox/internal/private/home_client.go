@@ -268,9 +268,7 @@ func (c *overlayClient) connect(store *homeStore) error {
 
 func (c *overlayClient) startServer(store *homeStore, address *unix.SockaddrUnix) error {
 	_ = os.Remove(address.Name) // an earlier server's
-	listener, err := ipc.Socket(func(fd int) error {
-		return cmp.Or(unix.Bind(fd, address), unix.Listen(fd, unix.SOMAXCONN))
-	})
+	listener, err := ipc.Listen(address)
 	if err != nil {
 		return err
 	}

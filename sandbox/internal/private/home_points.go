@@ -89,18 +89,7 @@ func (u *Use) makePoints(folder Folder, points []MountPoint) error {
 	} else if len(points) == 0 {
 		return nil
 	}
-	_ = os.Chmod(u.onHost(folder), 0o700) // a line may have locked it
-	root, err := os.OpenRoot(u.onHost(folder))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, point := range points {
-		if err := makePoint(root, beneath(folder.Path, point.Path), point); err != nil {
-			return err
-		}
-	}
-	return nil
+	return Prepare(u.onHost(folder), folder.Path, points)
 }
 
 // prepareHome records the points, and removes the earlier ones whose originals are gone.

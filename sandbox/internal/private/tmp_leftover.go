@@ -92,7 +92,7 @@ func leftBefore(top string, limit time.Time) bool {
 		}
 		current := markFor(running[pid], path, info)
 		unchanged := strings.HasSuffix(value, current[strings.LastIndex(current, " "):])
-		if value == current || !unchanged || !fsutil.Mine(info) || inodeChanged(info).After(limit) {
+		if value == current || !unchanged || !fsutil.Mine(info) || changeTime(info).After(limit) {
 			return fs.ErrExist
 		}
 		return nil

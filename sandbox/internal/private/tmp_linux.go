@@ -1,10 +1,8 @@
 package private
 
 import (
-	"io/fs"
 	"path"
 	"strconv"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -56,10 +54,6 @@ func (w *watcher) drain() (complete bool) {
 }
 
 func (w *watcher) close() { _ = unix.Close(w.fd) }
-
-func inodeChanged(info fs.FileInfo) time.Time {
-	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
-}
 
 // startTime returns when a process started, to a hundredth of a second. For one that has ended, it is now.
 func startTime(pid int) time.Time {

@@ -37,7 +37,7 @@ func stampOf(info fs.FileInfo) stamp {
 	case info.IsDir():
 		return folderStamp
 	}
-	return stamp{true, info.Mode().Type(), fsutil.InodeOf(info), info.Size(), inodeChanged(info).UnixNano()}
+	return stamp{true, info.Mode().Type(), fsutil.InodeOf(info), info.Size(), changeTime(info).UnixNano()}
 }
 
 // A node is what a Tmp knows of one path in /tmp.

@@ -2,10 +2,7 @@
 
 package private
 
-import (
-	"io/fs"
-	"time"
-)
+import "time"
 
 // Elsewhere a line has the host's /tmp, and nothing is watched.
 type watcher struct{}
@@ -15,5 +12,4 @@ func (*watcher) watch(string, *node) int { return -1 }
 func (*watcher) drain() bool             { return true }
 func (*watcher) close()                  {}
 
-func inodeChanged(info fs.FileInfo) time.Time { return info.ModTime() }
-func startTime(int) time.Time                 { return time.Now() }
+func startTime(int) time.Time { return time.Now() }
