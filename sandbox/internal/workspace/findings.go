@@ -105,7 +105,7 @@ func (g *Guard) partsOf(w *Watch, path string) []finding {
 		return g.git.risksOf(w.survey, path)
 	case filepath.Base(path) == ".husky" && g.git.runsNoHooks(w.survey, filepath.Dir(path)):
 		return nil // only the project's own install script would switch them on, and that can run anything
-	case filepath.Base(path) == paths.SettingsFolder && isFolder(path):
+	case filepath.Base(path) == paths.SettingsFolder && isRealFolder(path):
 		// The folder itself may be a placeholder, on which other lines or sessions have a mount.
 		defer fsutil.Unlock(path, 0o500)()
 		var parts []finding
@@ -127,10 +127,4 @@ func (v *Survey) inProjects(name, path string) bool {
 	return slices.ContainsFunc(v.projectFolders(), func(top string) bool {
 		return paths.Within(filepath.Join(top, name), path)
 	})
-}
-
-// isFolder reports whether path is a folder, and not a symlink to one.
-func isFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
 }

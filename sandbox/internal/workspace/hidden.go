@@ -77,7 +77,7 @@ func (v *Survey) denied() []string {
 			tops = append(tops, base)
 		}
 	}
-	for _, top := range slices.Compact(slices.Sorted(slices.Values(tops))) {
+	for _, top := range sortedSet(tops) {
 		for _, entry := range v.indexed(top, denied) {
 			found = append(found, entry.Path)
 		}

@@ -118,6 +118,7 @@ func (v *Survey) grantedWhole(s Session) []string {
 	return keep(v.Granted(action.WriteAccess), func(path string) bool { return !s.Mounts || isRealFolder(path) })
 }
 
+// isRealFolder reports whether path is a folder, and not a symlink to one.
 func isRealFolder(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && info.IsDir()

@@ -90,7 +90,7 @@ func moveOut(parent *os.Root, name, to string) (string, error) {
 		return "", err
 	}
 	defer folder.Close()
-	if isFolder(filepath.Join(parent.Name(), name)) {
+	if isRealFolder(filepath.Join(parent.Name(), name)) {
 		fsutil.Unlock(filepath.Join(parent.Name(), name), 0o700) // a folder must be writable to be moved
 	}
 	if unix.Renameat(int(folder.Fd()), name, unix.AT_FDCWD, to) == nil {

@@ -22,7 +22,7 @@ func (c *gitCache) risksOf(v *Survey, dotGit string) []finding {
 	if _, indexed := v.topOf(top); !indexed || v.ReadOnly.Covers(dotGit) {
 		return whole
 	}
-	if isFolder(dotGit) {
+	if isRealFolder(dotGit) {
 		return c.risksIn(v, git.Repo{Top: top, GitDir: dotGit, Common: dotGit}, top)
 	}
 	// Of the pointers to a repository elsewhere, only a submodule's is harmless.
@@ -38,7 +38,7 @@ func (c *gitCache) risksOf(v *Survey, dotGit string) []finding {
 // runsNoHooks reports whether top is that of a repository inside the workspace, in which git runs no program.
 func (c *gitCache) runsNoHooks(v *Survey, top string) bool {
 	dotGit := filepath.Join(top, git.DotGit)
-	isRepository := isFolder(dotGit) && mayExist(dotGit+"/HEAD") && isFolder(dotGit+"/objects")
+	isRepository := isRealFolder(dotGit) && mayExist(dotGit+"/HEAD") && isRealFolder(dotGit+"/objects")
 	return isRepository && !slices.Contains(v.projectFolders(), top) && len(c.risksOf(v, dotGit)) == 0
 }
 

@@ -95,7 +95,7 @@ func (g *Guard) pathsToSeal(v *Survey) []string {
 
 // projectFolders returns the folders in which loopsh or an agent may look for a project's settings.
 func (v *Survey) projectFolders() []string {
-	return sortedSet(slices.Concat(v.Places.Workspace(), v.Places.Worktrees))
+	return sortedSet(v.Places.Workspace())
 }
 
 // sealsClaudeFolder reports whether the line is kept from adding to Claude Code's folder in top.

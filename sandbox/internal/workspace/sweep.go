@@ -112,7 +112,7 @@ func (w *Watch) grantsAllOf(path string) bool {
 		return true
 	}
 	leadsToGrant := slices.ContainsFunc(w.granted, func(granted string) bool { return paths.Within(path, granted) })
-	if !leadsToGrant || !isFolder(path) {
+	if !leadsToGrant || !isRealFolder(path) {
 		return false
 	}
 	entries, err := os.ReadDir(path)
