@@ -40,7 +40,7 @@ func (c checkpointer) begin(row *audit.Row) *undo.Checkpoint {
 		return nil
 	}
 	checkpoint, err := c.store().Begin(undo.Work{
-		ID: row.ID, Line: audit.Redact(row.Line), Confined: row.Sandboxed && !row.Grants.Writes(),
+		ID: row.ID, Line: audit.Redact(row.Line), Session: row.Session, Confined: row.Sandboxed && !row.Grants.Writes(),
 		Named: row.Reach.Writes, OnlyNamed: row.Tool == action.Edit,
 		Visits: append([]string{paths.Resolve(row.Cwd)}, row.Reach.Reads...),
 	})

@@ -19,6 +19,8 @@ type Reach struct {
 	VisibleSecrets []string
 	// Repos are the folders in which git runs with the Repo need.
 	Repos []string
+	// GitSettings are the repository's settings that the line visibly changes, so that a yes to the line covers them.
+	GitSettings []GitSetting
 	// Programs are the base names of the programs that the line visibly runs, sorted and without repeats.
 	Programs []string
 	// ReadOnly is set when the line must not change the workspace at all.
@@ -26,4 +28,12 @@ type Reach struct {
 	// SystemToolsOnly is set when the line is unconfined or has a write grant, and is meant to run only
 	// the system's tools. Those must not find their helpers where the agent can write.
 	SystemToolsOnly bool
+}
+
+// A GitSetting is a change to a repository's configuration.
+type GitSetting struct {
+	// Key has its section and its last name in lower case, as in "remote.origin.url".
+	Key string
+	// Value is empty if the line removes the setting, or if only run time decides its value.
+	Value string
 }

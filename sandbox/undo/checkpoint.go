@@ -17,6 +17,11 @@ import (
 type Work struct {
 	// ID is that of its row in the log. Line is stored as it is, so redact it first.
 	ID, Line string
+	// Session names the run of an agent that it belongs to. An undo belongs to none.
+	Session string
+	// Beyond says what it may do that undo does not cover, as in "ran unconfined", or is "".
+	// Such work is recorded even if it changes no file, so that no undo passes over it unseen.
+	Beyond string
 	// Named are the absolute paths that it visibly changes. They are saved first,
 	// and a file among them is saved even if it is ignored or outside the workspace.
 	Named []string
@@ -177,7 +182,9 @@ func (c *Checkpoint) record(caveat string) (Change, *snap.Entry, error) {
 	if len(steps) == 0 {
 		return unrecorded, after, nil
 	}
-	r := record{Line: c.work.Line, Caveat: caveat, Steps: steps, Began: c.began}
+	r := record{
+		Line: c.work.Line, Session: c.work.Session, Beyond: c.work.Beyond, Caveat: caveat, Steps: steps, Began: c.began,
+	}
 	if caveat == killedCaveat {
 		named := newPathSet(c.work.Named)
 		r.Mixed = slices.ContainsFunc(steps, func(st step) bool { return !named.includes(string(st.Path)) })

@@ -65,10 +65,15 @@ func writeJSON[T interface{ supported() bool }](path string, value T) error {
 // A record is a change as it is stored.
 type record struct {
 	versioned
-	Line   string `json:"line"`
+	Line    string `json:"line"`
+	Session string `json:"session,omitempty"`
+	// Beyond is that of its Work.
+	Beyond string `json:"beyond,omitempty"`
 	Caveat string `json:"caveat,omitempty"`
 	Mixed  bool   `json:"mixed,omitempty"`
-	Steps  []step `json:"steps"`
+	// Own is set on a change between lines that is taken for the session's, as its agent edits files unseen.
+	Own   bool   `json:"own,omitempty"`
+	Steps []step `json:"steps"`
 	// Began is when its checkpoint was taken, on the clock of history.now. An undo has none.
 	Began int64 `json:"began,omitempty"`
 }

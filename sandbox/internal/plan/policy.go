@@ -26,6 +26,8 @@ type Policy struct {
 	Except paths.Exceptions
 	// ReadOnly is what Edit denies and denyWrite name.
 	ReadOnly paths.Globs
+	// Unsaved are the files and folders that undo has no copy of. The line can only read them.
+	Unsaved []string
 	// Ordinary are sensitive or credential paths that need not be hidden. Hidden
 	// wins over it, and loopsh's state is always hidden.
 	Ordinary paths.Globs

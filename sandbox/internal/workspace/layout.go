@@ -54,7 +54,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 	wanted := slices.Concat(
 		v.shown(s.FromTmp), readable, v.own(s.Own), v.wholeFolders(), settings,
 		plan.Mounts(plan.Writable, keep(v.Writable(), mayExist)...),
-		plan.Mounts(plan.Protected, protected...),
+		plan.Mounts(plan.Protected, slices.Concat(protected, keep(v.Unsaved, mayExist))...),
 		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.gitDirs(), v.grantedWhole(s))...),
 	)
 	l.Plan = plan.Make(wanted, nil)

@@ -78,10 +78,41 @@ func (o *Objects) Has(sum Sum, size int64) bool {
 func (o *Objects) Get(sum Sum) ([]byte, error) {
 	data, err := os.ReadFile(o.path(sum))
 	if err != nil || sha256.Sum256(data) != sum {
-		return nil, errors.New("its saved copy is missing or damaged")
+		return nil, errDamaged
 	}
 	return data, nil
 }
+
+// Add stores all that r holds, and returns its Sum and size.
+func (o *Objects) Add(r io.Reader) (sum Sum, size int64, err error) {
+	err = writeAtomic(filepath.Join(o.Dir, "new"), func(w io.Writer) (string, error) {
+		hash := sha256.New()
+		size, err = io.Copy(io.MultiWriter(w, hash), r)
+		sum = Sum(hash.Sum(nil))
+		return o.path(sum), err
+	})
+	o.Added.Add(DiskUsage(size))
+	return sum, size, err
+}
+
+// CopyTo writes contents to w, holding little of them in memory. After an error, what w has got is not to be used.
+func (o *Objects) CopyTo(w io.Writer, sum Sum) error {
+	file, err := os.Open(o.path(sum))
+	if err != nil {
+		return errDamaged
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(w, hash), file); err != nil {
+		return err
+	}
+	if Sum(hash.Sum(nil)) != sum {
+		return errDamaged
+	}
+	return nil
+}
+
+var errDamaged = errors.New("its saved copy is missing or damaged")
 
 // RemoveExcept removes all contents but those in keep, and returns the DiskUsage of what is left.
 func (o *Objects) RemoveExcept(keep map[Sum]bool) (size int64) {
