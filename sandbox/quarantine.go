@@ -5,7 +5,7 @@ import "loopsh/sandbox/internal/workspace"
 // A Quarantine keeps the protected files that were set aside because a confined line or job may have made them.
 type Quarantine = workspace.Quarantine
 
-// Quarantined is one file or folder in a Quarantine.
+// Quarantined is one entry of a Quarantine: a file or folder, or the changes that were held back from a line.
 type Quarantined = workspace.Quarantined
 
 // QuarantineIn returns the Quarantine of a state folder.

@@ -14,27 +14,20 @@ import (
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
 	"loopsh/gate/session"
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/sandbox"
 )
 
-// ReportQuarantined logs a file that a session's daemon has set aside, and asks the person whether it
-// is theirs. It is for sandbox.Init, runs in the daemon, and does not wait for the answer.
+// ReportQuarantined logs what a session's daemon has set aside or held back, and asks the person whether they
+// want it. It is for sandbox.Init, runs in the daemon, and does not wait for the answer.
 func ReportQuarantined(q sandbox.Quarantined) {
 	places := q.Places
 	s, _ := session.WithKey(places.State, sessionKeyOf(places, q.SessionDir)) // without it, the row names no session
 	name := places.Display(q.Path)
 	reason := name + " can make a program run code, and a confined line or job may have made it"
-
-	// The agent's note and "loopsh restore" tell of the file even if the log or the queue cannot be written.
-	_ = logQuarantine(places, audit.Row{
-		ID: q.ID, Session: s.ID, Line: "set aside " + name,
-		Verdict: action.Verdict{
-			Decision: action.Deny, Stage: action.BySandbox,
-			Reason: reason + "; loopsh restore " + q.ID + " brings it back",
-		},
-	}, RefusedStatus)
+	line, undo := "set aside "+name, "brings it back"
 	request := ask.Request{
 		ID: q.ID, Time: q.Time, Session: s.ID, Line: name, Dir: places.Root, Action: ask.Restore,
 		Verdict: action.Verdict{
@@ -42,11 +35,28 @@ func ReportQuarantined(q sandbox.Quarantined) {
 			Reason: reason + ", so it was moved to " + places.Display(q.Kept),
 		},
 	}
+	if !q.Held.Empty() {
+		changes := q.Held.Describe(places)
+		reason = "a confined line made these changes, which can make a program run code"
+		line, undo = "held back "+strings.Join(changes, ", "), "applies them"
+		request.Line, request.Held, request.Verdict.Reason = strings.Join(changes, "\n"), true, reason
+		if len(q.Held.Files) > 0 {
+			request.Verdict.Reason += "; the new files are in " + places.Display(q.Kept)
+		}
+	}
+
+	// The agent's note and "loopsh restore" tell of the file even if the log or the queue cannot be written.
+	_ = logQuarantine(places, audit.Row{
+		ID: q.ID, Session: s.ID, Line: line,
+		Verdict: action.Verdict{
+			Decision: action.Deny, Stage: action.BySandbox, Reason: reason + "; loopsh restore " + q.ID + " " + undo,
+		},
+	}, RefusedStatus)
 	// The question is shown by "loopsh watch" for as long as the daemon runs.
 	queue := ask.QueueIn(places.State)
 	_ = queue.Add(ask.Pending{
-		Request: request, Fingerprint: q.Path, Workspace: places.Root, SessionKey: s.Key(),
-		Waiter: os.Getpid(), Client: os.Getpid(),
+		Request: request, Fingerprint: cmp.Or(q.Path, places.Root+"\n"+request.Line), Workspace: places.Root,
+		SessionKey: s.Key(), Waiter: os.Getpid(), Client: os.Getpid(),
 	})
 	if !queue.HasApprover() { // an approver sends its own notification
 		// The daemon has no environment. The agent's is the person's own, and no line can change it.
@@ -63,8 +73,8 @@ func logQuarantine(places paths.Places, row audit.Row, exit int) error {
 	return log.End(row.ID, exit)
 }
 
-// Restore moves a file from quarantine to path, logs that, and closes the request about it.
-// It returns what was in the way, which is now in quarantine itself.
+// Restore moves a file from quarantine to path, or applies held changes, which have no path. It logs that, and
+// closes the request. It returns what was in the way, which is now in quarantine itself.
 func Restore(places paths.Places, q sandbox.Quarantined, path string) (displaced *sandbox.Quarantined, err error) {
 	displaced, err = restore(places, q, path)
 	if err == nil {
@@ -78,19 +88,26 @@ func restore(places paths.Places, q sandbox.Quarantined, path string) (*sandbox.
 		places.Root = q.Workspace
 	}
 	byPerson := action.Verdict{Decision: action.Allow, Stage: action.ByPerson, Reason: "the user restored " + q.ID}
-	row := audit.Row{ID: audit.NewID(), Line: "restore " + places.Display(path), Verdict: byPerson}
-	displaced, err := sandbox.QuarantineIn(places.State).Restore(q, path)
-	var logErr error
+	name := places.Display(path)
+	var displaced *sandbox.Quarantined
+	var err, logErr error
+	if q.Held.Empty() {
+		displaced, err = sandbox.QuarantineIn(places.State).Restore(q, path)
+	} else {
+		name = strings.Join(q.Held.Describe(places), ", ")
+		displaced, err = sandbox.QuarantineIn(places.State).Apply(context.Background(), q, git.Find(places))
+	}
+	row := audit.Row{ID: audit.NewID(), Line: "restore " + name, Verdict: byPerson}
 	if displaced != nil {
 		byPerson.Reason = "it was in the way of " + q.ID + "; loopsh restore " + displaced.ID + " brings it back"
-		line := "set aside " + places.Display(path)
+		line := "set aside " + cmp.Or(strings.Join(displaced.Held.Describe(places), ", "), name)
 		logErr = logQuarantine(places, audit.Row{ID: displaced.ID, Line: line, Verdict: byPerson}, 0)
 	}
 	if err != nil {
-		return displaced, fmt.Errorf("%s could not be restored: %w", places.Display(path), err)
+		return displaced, fmt.Errorf("%s could not be restored: %w", name, err)
 	}
 	if err := cmp.Or(logErr, logQuarantine(places, row, 0)); err != nil {
-		return displaced, fmt.Errorf("%s is restored, but the log cannot be written: %w", places.Display(path), err)
+		return displaced, fmt.Errorf("%s is restored, but the log cannot be written: %w", name, err)
 	}
 	return displaced, nil
 }
@@ -104,7 +121,9 @@ func answerRestore(places paths.Places, id string, choice ask.Choice) error {
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(all, func(q sandbox.Quarantined) bool { return q.ID == id && q.Path != "" })
+	at := slices.IndexFunc(all, func(q sandbox.Quarantined) bool {
+		return q.ID == id && (q.Path != "" || !q.Held.Empty())
+	})
 	if at < 0 {
 		return fmt.Errorf("the file of request %s is no longer in quarantine", id)
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -20,7 +21,7 @@ import (
 func restoreCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "restore",
-		Usage:     "bring back a protected file that the sandbox set aside; with no argument, list them",
+		Usage:     "bring back a file, hook or git setting that the sandbox set aside; with no argument, list them",
 		UsageText: "loopsh restore [ID | PATH] [--to PATH]",
 		ArgsUsage: "FILE",
 		Description: about.Examples(
@@ -67,8 +68,10 @@ func restore(c *cli.Context) error {
 		return err
 	}
 	displaced, err := shim.Restore(places, entry, path)
-	if err == nil {
+	if err == nil && entry.Held.Empty() {
 		fmt.Println("Restored " + display.Printable(places.Display(path)))
+	} else if err == nil {
+		fmt.Println("Applied " + strings.Join(entry.Held.Describe(places), ", "))
 	}
 	if displaced != nil {
 		fmt.Println("What was there has been set aside in turn, as " + displaced.ID)
@@ -86,6 +89,15 @@ func findQuarantined(all []sandbox.Quarantined, wanted string) (sandbox.Quaranti
 		if entry.ID == wanted || entry.Path == path {
 			return entry, nil
 		}
+		if !entry.Held.HasFile(path) {
+			continue
+		}
+		if len(entry.Held.Files)+len(entry.Held.Settings) == 1 {
+			return entry, nil
+		}
+		err := fmt.Errorf("%q was held back together with other changes", wanted)
+		hint := "loopsh restore lists them, and loopsh restore " + entry.ID + " applies them all"
+		return sandbox.Quarantined{}, &failure{err, hint, errorStatus}
 	}
 	err = fmt.Errorf("nothing that was set aside has the id or the path %q", wanted)
 	return sandbox.Quarantined{}, &failure{err, "loopsh restore lists what there is", errorStatus}
@@ -94,6 +106,11 @@ func findQuarantined(all []sandbox.Quarantined, wanted string) (sandbox.Quaranti
 // destination returns where an entry goes. As with mv, a folder given in to is where it goes into.
 func destination(entry sandbox.Quarantined, to string) (string, error) {
 	switch {
+	case !entry.Held.Empty() && to != "":
+		err := fmt.Errorf("%s holds changes, which apply only in their own places", entry.ID)
+		return "", &failure{err, "its files can be copied from " + entry.Kept, errorStatus}
+	case !entry.Held.Empty():
+		return "", nil
 	case to == "" && entry.Path == "":
 		err := fmt.Errorf("there is no record of where %s was", entry.ID)
 		return "", &failure{err, "say where it goes: loopsh restore " + entry.ID + " --to PATH", errorStatus}
@@ -118,7 +135,9 @@ func listQuarantine(places paths.Places, all []sandbox.Quarantined) {
 	p := display.PaletteFor(os.Stdout)
 	for _, entry := range all {
 		from := places.Display(entry.Path)
-		if entry.Path == "" {
+		if !entry.Held.Empty() {
+			from = strings.Join(entry.Held.Describe(places), ", ")
+		} else if entry.Path == "" {
 			from = filepath.Base(entry.Kept) + ", from an unknown folder"
 		}
 		when := entry.Time.Local().Format(time.DateTime)

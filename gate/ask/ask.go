@@ -23,6 +23,8 @@ type Request struct {
 	Verdict action.Verdict `json:"verdict"`
 	// Action is set for a Read, Edit or WebFetch, which runs nothing. Line is then in a rule's form, as in Read(a.go).
 	Action action.Tool `json:"action,omitempty"`
+	// Held is set for a Restore of changes that were held back from a line. Line then has a row for each.
+	Held bool `json:"held,omitempty"`
 	// Each holds the rules that the choice Each saves.
 	Each []string `json:"each,omitempty"`
 	// Under is the line that started this command, if it is a nested one.

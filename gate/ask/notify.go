@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"loopsh/internal/display"
 	"loopsh/internal/paths"
 )
 
@@ -16,7 +15,7 @@ import (
 // person's environment. The request's text is passed as an argument, and is never part of a script.
 func Notify(places paths.Places, env []string, r Request) {
 	const maxRunes = 200
-	line := []rune(display.Printable(r.Line))
+	line := []rune(r.brief())
 	body := string(line[:min(len(line), maxRunes)])
 	if r.Action == Restore {
 		body += " was set aside. If it is yours, run: loopsh restore " + r.ID

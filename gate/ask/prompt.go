@@ -46,10 +46,21 @@ func Describe(r Request, p display.Palette) string {
 }
 
 func (r Request) title() string {
+	if r.Held {
+		return "loopsh: apply these changes?"
+	}
 	if r.Action == Restore {
 		return "loopsh: bring this file back?"
 	}
 	return "loopsh: allow this line?"
+}
+
+// brief returns the request's line as one row that is safe to print.
+func (r Request) brief() string {
+	if r.Held {
+		return display.Printable(strings.ReplaceAll(r.Line, "\n", ", "))
+	}
+	return display.Printable(r.Line)
 }
 
 // heading returns the part of a prompt that shows the request.
@@ -65,6 +76,11 @@ func heading(r Request, p display.Palette) string {
 func options(r Request, p display.Palette) string {
 	var out strings.Builder
 	option := func(key, text string) { fmt.Fprintf(&out, "  %s %s\n", p.Bold("["+key+"]"), display.Printable(text)) }
+	if r.Held {
+		option("y", "apply them: I trust what they will run")
+		option("n", "leave them set aside")
+		return out.String()
+	}
 	if r.Action == Restore {
 		option("y", "bring it back: it is mine, or I trust it")
 		option("n", "leave it set aside")
@@ -98,12 +114,14 @@ type Confirmation struct {
 // String names the answer, the line and any rules. It is safe to print on a terminal.
 func (c Confirmation) String() string {
 	const maxRunes = 200
-	line := []rune(display.Printable(c.Request.Line))
+	line := []rune(c.Request.brief())
 	if len(line) > maxRunes {
 		line = append(line[:maxRunes], '…')
 	}
 	if c.Request.Action == Restore && c.Choice == Deny {
 		return "Left set aside: " + string(line)
+	} else if c.Request.Held {
+		return "Applied " + string(line)
 	} else if c.Request.Action == Restore {
 		return "Restored " + string(line)
 	}

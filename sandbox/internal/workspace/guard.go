@@ -47,6 +47,8 @@ type Guard struct {
 	placeholders placeholders
 	git          gitCache
 	notes        []string
+	// held collects what is held back from the line that is ending.
+	held *Quarantined
 	// running are the watches of the lines under way, and lingering those of lines that have left jobs.
 	running, lingering []*Watch
 	// nextFullSweep keeps Tick from using much processor time where a sweep has to walk the workspace.
@@ -80,6 +82,7 @@ func (g *Guard) Check() {
 	for _, w := range g.running {
 		w.overtaken = true
 	}
+	g.reportHeld()
 	g.sweepAndPrune(sweep{})
 }
 
@@ -104,6 +107,7 @@ func (g *Guard) Begin(v *Survey) *Watch {
 func (g *Guard) End(w *Watch, jobsLeft bool) {
 	w.ended = true
 	g.sweep(sweep{ending: w, newBaseline: jobsLeft || len(g.lingering) > 0})
+	g.reportHeld()
 	g.running = slices.DeleteFunc(g.running, func(other *Watch) bool { return other == w })
 	covers := func(other *Watch) bool { return other.covers(w) }
 	if w.writes() && jobsLeft && !slices.ContainsFunc(g.lingering, covers) {
@@ -119,6 +123,7 @@ func (g *Guard) End(w *Watch, jobsLeft bool) {
 // Tick deals with what appears between one call and the next. Call it several times a second.
 func (g *Guard) Tick() {
 	const cheap, restFactor = 20 * time.Millisecond, 50
+	g.reportHeld()
 	start := time.Now()
 	if start.Before(g.nextFullSweep) && !g.jobs.Idle() {
 		g.sweep(sweep{patient: true, controlsOnly: true})
@@ -140,6 +145,7 @@ func (g *Guard) Pending() bool { return len(g.notes) > 0 }
 
 // Close looks for planted files a last time, and removes the placeholders.
 func (g *Guard) Close() {
+	g.reportHeld()
 	g.sweep(sweep{})
 	for _, w := range g.watches() {
 		w.close()

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"loopsh/internal/paths"
 )
 
@@ -24,14 +26,16 @@ type Quarantine struct{ folder string }
 // QuarantineIn returns the Quarantine of a state folder.
 func QuarantineIn(state string) Quarantine { return Quarantine{filepath.Join(state, "set-aside")} }
 
-// Quarantined is a file or folder that has been set aside.
+// Quarantined is a file or folder that has been set aside, or else the changes that were held back from one line.
 type Quarantined struct {
 	ID   string    `json:"-"`
 	Time time.Time `json:"time"`
-	// Path is where it was. It is empty for an entry of a version that kept no records.
+	// Path is where it was. It is empty for held changes, and for an entry of a version that kept no records.
 	Path string `json:"path"`
 	// Kept is where it is now.
 	Kept string `json:"kept"`
+	// Held is empty for a single file or folder.
+	Held Held `json:"held,omitzero"`
 	// Workspace is the top folder of the session that set it aside.
 	Workspace string `json:"workspace,omitempty"`
 
@@ -43,6 +47,12 @@ type Quarantined struct {
 }
 
 func (q Quarantine) recordOf(id string) string { return filepath.Join(q.folder, id+".json") }
+
+func newEntry(workspace string) Quarantined {
+	var random [5]byte // the id is also that of a row in the log, and has the same form
+	_, _ = rand.Read(random[:])
+	return Quarantined{ID: hex.EncodeToString(random[:]), Time: time.Now(), Workspace: workspace}
+}
 
 // take sets aside what is at path, in one of v's openings.
 func (q Quarantine) take(v *Survey, path string) (entry Quarantined, err error) {
@@ -58,19 +68,14 @@ func (q Quarantine) takeFrom(parent *os.Root, name, workspace string) (Quarantin
 	if _, err := parent.Lstat(name); err != nil {
 		return Quarantined{}, err
 	}
-	var random [5]byte // the id is also that of a row in the log, and has the same form
-	_, _ = rand.Read(random[:])
-	id := hex.EncodeToString(random[:])
-	entry := Quarantined{
-		ID: id, Time: time.Now(), Workspace: workspace,
-		Path: filepath.Join(parent.Name(), name), Kept: filepath.Join(q.folder, id, name),
-	}
+	entry := newEntry(workspace)
+	entry.Path, entry.Kept = filepath.Join(parent.Name(), name), filepath.Join(q.folder, entry.ID, name)
 	// The record comes first, so that no crash leaves a file without one. A full disk must not leave the file in force.
 	_ = os.MkdirAll(filepath.Dir(entry.Kept), 0o700)
 	_ = q.writeRecord(entry)
 	kept, err := moveOut(parent, name, entry.Kept)
 	if err != nil {
-		q.remove(id)
+		q.remove(entry.ID)
 		return Quarantined{}, err
 	}
 	if kept != entry.Kept {
@@ -82,11 +87,12 @@ func (q Quarantine) takeFrom(parent *os.Root, name, workspace string) (Quarantin
 }
 
 func (q Quarantine) writeRecord(entry Quarantined) error {
+	entry.Held = entry.Held.quoted()
 	text, err := json.Marshal(entry)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(q.recordOf(entry.ID), text, 0o600)
+	return renameio.WriteFile(q.recordOf(entry.ID), text, 0o600, renameio.WithTempDir(q.folder))
 }
 
 // remove deletes an entry whose file is no longer in it.
@@ -111,8 +117,10 @@ func (q Quarantine) List() ([]Quarantined, error) {
 		if text, err := os.ReadFile(q.recordOf(entry.ID)); err == nil {
 			_ = json.Unmarshal(text, &entry) // with a damaged record, only the old place is unknown
 		}
+		entry.Held = entry.Held.unquoted()
 		// The folder has the exact name, even one that JSON cannot hold.
-		if files := children(filepath.Join(q.folder, entry.ID)); len(files) == 1 && !isDraft(files[0].Path) {
+		files := children(filepath.Join(q.folder, entry.ID))
+		if entry.Held.Empty() && len(files) == 1 && !isDraft(files[0].Path) {
 			entry.Kept = files[0].Path
 		}
 		if mayExist(entry.Kept) {
