@@ -19,6 +19,7 @@ func (c checkpointer) store() *undo.Store {
 			s.Deny.For(action.Read).Path(path) != nil || s.Ask.For(action.Read).Path(path) != nil
 	}
 	store.Recovered = func(change undo.Change) { c.logChange(&audit.Row{ID: change.ID, Line: change.Line}, change) }
+	store.RecoveredEdit = c.logLateEdit
 	return store
 }
 

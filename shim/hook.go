@@ -19,10 +19,14 @@ import (
 type ToolCall struct {
 	// Name is the agent's name for the tool.
 	Name string
+	// Key tells the call from others in its session, and is the same when the call has ended.
+	Key string
 	// Actions are all that the call may read, edit or fetch. A search is the Bash line that would do the same.
 	Actions []action.Action
 	// Written is the text that the call puts in files.
 	Written string
+	// Expected is the SHA-256 of what the call will leave in its file, or zero if that is not known.
+	Expected [32]byte
 	// NamesOnly is set for a tool that lists files and does not open them.
 	NamesOnly bool
 	// Guessed is set when the tool is unknown, so that Actions are only what it might do.
@@ -35,7 +39,8 @@ type ToolCall struct {
 
 // JudgeTool holds a tool to the deny and ask rules, and to the protected and sensitive paths. It never allows:
 // a verdict with no decision leaves the call to the agent's own permissions. Edits and fetches that may go ahead are
-// added to the history, so that the reviewer knows a script that was written and is then run.
+// added to the history, so that the reviewer knows a script that was written and is then run. The files of an edit are
+// saved, for FinishTool. One that cannot be saved asks.
 func (sh *Shell) JudgeTool(ctx context.Context, call ToolCall) (action.Verdict, error) {
 	log := sh.logger()
 	var result action.Verdict
@@ -53,10 +58,14 @@ func (sh *Shell) JudgeTool(ctx context.Context, call ToolCall) (action.Verdict, 
 			result = v
 			continue // a denial of a later action outranks the question
 		default:
-			v.Reason += ", and this tool cannot ask the user"
-			v.Hint = "do it with a shell command, which can"
+			v = cannotAsk(v)
 		}
 		return log.deniedByHook(call.Name+"("+a.Input+")", a.Dir, v), nil
+	}
+	result = sh.beginEdit(call, result)
+	if result.Decision == action.Ask && !call.CanAsk {
+		a := call.Actions[0]
+		return log.deniedByHook(call.Name+"("+a.Input+")", a.Dir, cannotAsk(result)), nil
 	}
 	for _, a := range call.Actions {
 		if !call.Guessed && (a.Tool == action.Edit || a.Tool == action.WebFetch) {
@@ -67,6 +76,13 @@ func (sh *Shell) JudgeTool(ctx context.Context, call ToolCall) (action.Verdict, 
 		}
 	}
 	return result, nil
+}
+
+// cannotAsk explains why a question is a denial.
+func cannotAsk(v action.Verdict) action.Verdict {
+	v.Reason += ", and this tool cannot ask the user"
+	v.Hint = "do it with a shell command, which can"
+	return v
 }
 
 // judgeToolAction returns the verdict on one action of a call, and whether it is enforced.

@@ -8,7 +8,7 @@
 //	result, err := shell.Run(ctx, call)
 //
 // An agent that embeds loopsh takes its file tools through Shell.Do, and starts language servers with PlanServer.
-// The hook of any other agent calls Shell.JudgeTool, Shell.JudgeLine or Shell.JudgeAhead.
+// The hook of any other agent calls Shell.JudgeTool and Shell.FinishTool, Shell.JudgeLine or Shell.JudgeAhead.
 package shim
 
 import (

@@ -33,23 +33,34 @@ func hookCommand() *cli.Command {
 			if c.NArg() != 1 || !slices.Contains(hook.Agents(), c.Args().First()) {
 				return misuse(c, errors.New("hook needs one of "+strings.Join(hook.Agents(), ", ")))
 			}
-			if err := answerHook(c); err != nil {
-				err = fmt.Errorf("denied: the hook failed: %w", err)
-				return &failure{err, "the user can look into it with loopsh doctor", blockStatus}
+			const hint = "the user can look into it with loopsh doctor"
+			event, err := readEvent()
+			if err == nil {
+				err = answerHook(c, event)
 			}
-			return nil
+			switch {
+			case err == nil:
+				return nil
+			case event.IsReport():
+				// With blockStatus, an agent would tell its model that a tool which has worked was refused.
+				return &failure{fmt.Errorf("the hook failed: %w", err), hint, errorStatus}
+			}
+			return &failure{fmt.Errorf("denied: the hook failed: %w", err), hint, blockStatus}
 		},
 	}
 }
 
-func answerHook(c *cli.Context) error {
+func readEvent() (event hook.Event, err error) {
 	if shim.FromCommand() {
-		return errors.New("only the agent may call it, and not one of its commands")
+		return event, errors.New("only the agent may call it, and not one of its commands")
 	}
-	var event hook.Event
 	if err := json.NewDecoder(os.Stdin).Decode(&event); err != nil {
-		return fmt.Errorf("stdin is not an event in JSON: %w", err)
+		return event, fmt.Errorf("stdin is not an event in JSON: %w", err)
 	}
+	return event, nil
+}
+
+func answerHook(c *cli.Context, event hook.Event) error {
 	config := hook.Config{Agent: c.Args().First(), StandIn: c.String("shell"), Say: say}
 	reply, err := hook.Answer(c.Context, config, event)
 	if err != nil || reply == (hook.Reply{}) {

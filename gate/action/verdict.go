@@ -16,6 +16,7 @@ const (
 type Stage string
 
 // The stages. ByPerson appears only in the log, once an ask has been answered.
+// So does ByAgent, for an edit by an agent's own tool that loopsh left to the agent's permissions.
 const (
 	ByInput    Stage = "input"
 	ByRule     Stage = "rule"
@@ -24,6 +25,7 @@ const (
 	ByMode     Stage = "mode"
 	ByReviewer Stage = "reviewer"
 	ByPerson   Stage = "person"
+	ByAgent    Stage = "agent"
 )
 
 // RefusedByPerson starts the logged reason of a denial by the person. Their own words may follow, after a colon.

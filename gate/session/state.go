@@ -37,6 +37,10 @@ type State struct {
 	LatestMode action.Mode `json:"latest,omitempty"`
 	// Sandboxed is set once the session has had a sandbox that works.
 	Sandboxed bool `json:"sandboxed,omitempty"`
+	// ReportsCalls is set once it is known that the agent tells its hook when a tool's call has ended.
+	ReportsCalls bool `json:"reportsCalls,omitempty"`
+	// UnseenEdits is set if the agent's file tools have no hook, so that their edits show only between lines.
+	UnseenEdits bool `json:"unseenEdits,omitempty"`
 	// ShownNotices holds the notices that have been shown and are not to be repeated.
 	ShownNotices []string `json:"said,omitempty"`
 	Outage       Outage   `json:"outage,omitzero"`

@@ -48,6 +48,8 @@ func (e Event) toolKind() toolKind {
 	return unknownTool
 }
 
+func (e Event) isShell() bool { return e.Tool == "Bash" || e.Tool == "run_shell_command" }
+
 // actions returns what a call of one of the agent's own tools may read, write or fetch.
 func (e Event) actions() []action.Action {
 	var all []action.Action

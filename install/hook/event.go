@@ -15,10 +15,22 @@ type Event struct {
 	PermissionMode string `json:"permission_mode"`
 	Tool           string `json:"tool_name"`
 	Input          input  `json:"tool_input"`
+	// CallID is the same before and after a call. Response is the call's result.
+	CallID   string          `json:"tool_use_id"`
+	Response json.RawMessage `json:"tool_response"`
 	// Source says where a prompt came from, and Subagent which subagent gets it. Not every agent sets them.
 	Source   string `json:"source"`
 	Subagent string `json:"agent_id"`
 }
+
+// IsReport reports whether the event tells of something that is over, so that a hook has nothing to stop.
+func (e Event) IsReport() bool { return e.endsCall() || e.endsTurn() }
+
+func (e Event) endsCall() bool {
+	return e.Name == "PostToolUse" || e.Name == "PostToolUseFailure" || e.Name == "AfterTool"
+}
+
+func (e Event) endsTurn() bool { return e.Name == "Stop" || e.Name == "SessionEnd" }
 
 // An input holds a tool's arguments, whose names and types differ from tool to tool.
 type input map[string]json.RawMessage
@@ -27,6 +39,16 @@ type input map[string]json.RawMessage
 func (in input) text(key string) (value string) {
 	_ = json.Unmarshal(in[key], &value)
 	return value
+}
+
+// firstText returns the first string that is at one of the keys, or "".
+func (in input) firstText(keys ...string) string {
+	for _, key := range keys {
+		if text := in.text(key); text != "" {
+			return text
+		}
+	}
+	return ""
 }
 
 // list returns the strings at key, which may hold a list or a single string.

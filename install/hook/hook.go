@@ -4,6 +4,7 @@
 //
 // It turns an agent's event into the person's message, a line or a tool's actions, hands that to shim, and puts the
 // verdict in the agent's format. It allows nothing but a command that is on its way to loopsh, which will judge it.
+// The event after a tool's call gets no reply. It lets shim record what the tool has changed.
 package hook
 
 import (
@@ -74,16 +75,22 @@ func Answer(ctx context.Context, config Config, e Event) (Reply, error) {
 		e.Cwd = shell.Dir
 	}
 	h := handler{config, e, shell}
+	switch {
+	case e.endsCall():
+		return Reply{}, shell.FinishTool(h.toolCall(), e.failed())
+	case e.endsTurn():
+		return Reply{}, shell.AgentStopped()
+	}
 	switch e.Name {
 	case "UserPromptSubmit", "BeforeAgent":
 		if words := e.personsWords(h.Agent); words != "" {
-			return Reply{}, shell.Session.AddMessage(words)
+			return Reply{}, shell.PersonSpoke(words)
 		}
 	case "PreToolUse", "BeforeTool":
-		switch e.Tool {
-		case "CronCreate", "ScheduleWakeup":
+		switch {
+		case e.Tool == "CronCreate" || e.Tool == "ScheduleWakeup":
 			return Reply{}, shell.Session.AddModelPrompt(e.Input.text("prompt"))
-		case "Bash", "run_shell_command":
+		case e.isShell():
 			return h.command(ctx)
 		}
 		return h.tool(ctx)
@@ -122,13 +129,31 @@ func openShell(ctx context.Context, config Config, e Event) (*shim.Shell, error)
 
 // tool answers for one of the agent's own tools.
 func (h handler) tool(ctx context.Context) (Reply, error) {
-	e := h.event
-	v, err := h.shell.JudgeTool(ctx, shim.ToolCall{
-		Name: e.Tool, Actions: e.actions(), Written: e.written(),
-		NamesOnly: e.toolKind() == listTool, Guessed: e.toolKind() == unknownTool,
-		CanAsk: h.Agent == "claude", AgentSandboxOff: h.StandIn != "",
-	})
+	if h.event.guessesFile(h.Agent) {
+		reason := h.event.Input.text("file_path") + " does not exist, and the tool would choose another file"
+		return h.restrict(action.Verdict{Decision: action.Deny, Reason: reason, Hint: "give the file's full path"}), nil
+	}
+	call := h.toolCall()
+	call.Written = h.event.written()
+	call.Expected = h.event.expectedSum()
+	v, err := h.shell.JudgeTool(ctx, call)
 	return h.restrict(v), err
+}
+
+// toolCall returns what the events before and after a call both say of it.
+func (h handler) toolCall() shim.ToolCall {
+	e := h.event
+	call := shim.ToolCall{Name: e.Tool}
+	if e.isShell() {
+		return call
+	}
+	call.Key = e.callKey()
+	call.Actions = e.actions()
+	call.NamesOnly = e.toolKind() == listTool
+	call.Guessed = e.toolKind() == unknownTool
+	call.CanAsk = h.Agent == "claude"
+	call.AgentSandboxOff = h.StandIn != ""
+	return call
 }
 
 // command answers for a shell command.

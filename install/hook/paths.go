@@ -69,7 +69,21 @@ func pathVariants(text string) []string {
 	if strings.Contains(trimmed, `\`) {
 		paths = append(paths, filepath.Clean(strings.ReplaceAll(trimmed, `\`, "")))
 	}
+	// Gemini CLI takes this to start in the workspace, and pi makes every space a plain one.
+	if rest, ok := strings.CutPrefix(text, "@/"); ok {
+		paths = append(paths, filepath.Clean(strings.TrimLeft(rest, "/")))
+	}
+	if plain := strings.Map(plainSpace, text); plain != text {
+		paths = append(paths, pathVariants(plain)...)
+	}
 	return slices.Compact(paths)
+}
+
+func plainSpace(r rune) rune {
+	if unicode.Is(unicode.Zs, r) {
+		return ' '
+	}
+	return r
 }
 
 // namedPaths returns the paths in the arguments that are named as paths.

@@ -129,6 +129,7 @@ func (c *Checkpoint) Finish() (Change, error) {
 		return Change{}, err
 	}
 	defer unlock()
+	c.store.recordExpectedEdits() // or an edit that has just been made would count as this work's
 	return c.finish(c.Shortfall)
 }
 

@@ -23,7 +23,7 @@ type usage struct {
 const usageFile = "store.json"
 
 // storeFolders are the folders of a store that are written whenever it is used.
-var storeFolders = []string{".", changesFolder, runningFolder}
+var storeFolders = []string{".", changesFolder, runningFolder, openEdits, closedEdits}
 
 // markBusy leaves a marker in the locked store until unmark is called. If one is there already, a process
 // was killed while it held the lock. It may have left temporary files, and additions that are not
@@ -75,6 +75,7 @@ func (s *Store) prune() int64 {
 			root.Walk(func(_ string, e *snap.Entry) { keep(e.State) })
 		}
 	}
+	s.pruneEdits(keep)
 	h, err := s.history()
 	if err != nil {
 		return size // without knowing what is needed, nothing can go

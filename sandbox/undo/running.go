@@ -113,6 +113,7 @@ const killedCaveat = "loopsh was killed while this ran, so it includes all that 
 // catchUp finishes the checkpoints whose processes have died, and records what
 // background jobs have done. The store must be locked. What fails is tried again next time.
 func (s *Store) catchUp() {
+	s.recordEdits()
 	for _, id := range s.runningIDs() {
 		if held, err := tryLock(s.runningPath(id, infoSuffix)); err == nil {
 			s.finishKilled(id)

@@ -19,6 +19,7 @@
 //	latest.snapshot  the newest snapshot, so that a scan reads only the files that have changed
 //	running/         the checkpoints of work that has not finished
 //	between.*        the checkpoint for background jobs, while no line is running
+//	edits*/          the saved state of the files that agents' own tools are about to change
 //	undoing/         a marker for each change that is partly undone
 //	store.json       the store's size, and when it was last pruned
 //	busy             a marker that exists while the store is locked
@@ -76,6 +77,8 @@ type Store struct {
 	// Recovered, if set, is told of each change that is recorded late because
 	// loopsh was killed while its line ran.
 	Recovered func(Change)
+	// RecoveredEdit, if set, is told of each edit that is recorded although its agent has not reported on it.
+	RecoveredEdit func(EditResult)
 
 	places  paths.Places
 	dir     string

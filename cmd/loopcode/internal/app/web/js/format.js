@@ -5,6 +5,7 @@ import { on } from "./server.js";
 /** @type {Record<Stage, string>} */
 export const stages = {
   rule: "Rule", policy: "Policy", sandbox: "Sandbox", mode: "Mode", reviewer: "Reviewer", person: "You", input: "Input",
+  agent: "Agent",
 };
 
 /** A verdict in a word or three. @param {Verdict} v */

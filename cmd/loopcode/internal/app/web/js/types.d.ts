@@ -1,7 +1,7 @@
 // What the server sends. Each type mirrors one in package app, or one that it embeds.
 
 type Decision = "allow" | "ask" | "deny";
-type Stage = "input" | "rule" | "policy" | "sandbox" | "mode" | "reviewer" | "person";
+type Stage = "input" | "rule" | "policy" | "sandbox" | "mode" | "reviewer" | "person" | "agent";
 type Choice = "once" | "session" | "always" | "each" | "deny";
 
 interface Verdict {
