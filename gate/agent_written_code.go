@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -15,21 +16,20 @@ import (
 	"loopsh/internal/paths"
 )
 
-// agentCode says what a line that needs the host, or has a write grant, would run that
-// the agent could have put there. It returns "" if there is nothing.
+// agentCode says what code of the agent's a line would run on the host or with a write grant, or would leave in a
+// repository's settings for a later line to run there. It returns "" if there is none.
 func agentCode(a *analysis) string {
-	if !a.needs.Has(action.Host) && !a.grants.Writes() {
-		return ""
-	}
-	writes := indexWrites(a)
+	onHost := a.needs.Has(action.Host)
+	writes := sync.OnceValue(func() writeIndex { return indexWrites(a) })
 	for _, cmd := range a.commands {
-		if shadowsSystemTool(cmd) {
+		if (onHost || a.grants.Writes()) && shadowsSystemTool(cmd) {
 			return cmd.Words[0].Text + " is found in a folder that the agent can write"
 		}
-		if a.confined || cmd.Dir == "" || (cmd.Git == nil && !cmd.Needs.Has(action.Host)) {
+		obeysOnHost := onHost && (cmd.Git != nil || cmd.Needs.Has(action.Host))
+		if cmd.Dir == "" || (!obeysOnHost && !setsUpRepository(a, cmd)) {
 			continue
 		}
-		for _, path := range repositoriesUsed(cmd, writes) {
+		for _, path := range repositoriesUsed(cmd, writes()) {
 			if agentCanMakeRepository(a.places, path) {
 				const whose = ", whose hooks and settings the agent can write"
 				return cmd.Name + " would obey " + a.places.Display(path) + whose
@@ -40,6 +40,15 @@ func agentCode(a *analysis) string {
 		}
 	}
 	return ""
+}
+
+// setsUpRepository reports whether a command gives a lasting repository a remote or other settings. With no
+// sandbox to check the result, making a repository or a work tree counts too.
+func setsUpRepository(a *analysis, cmd *effects.Command) bool {
+	if cmd.Git == nil || a.places.InTmp(repositoryFolder(a.places, cmd)) {
+		return false
+	}
+	return len(cmd.Git.Settings) > 0 || (!a.confined && (cmd.Creates != nil || cmd.Git.AddsTree != nil))
 }
 
 // isSystemTool reports whether a person takes a program for the system's, and not for the project's code.
@@ -123,7 +132,7 @@ func indexWrites(a *analysis) writeIndex {
 // createdBy reports whether path is the command's own new repository or work tree.
 // That is safe, because git insists on an empty folder for it.
 func (w writeIndex) createdBy(cmd *effects.Command, path string) bool {
-	if cmd.Name != "git worktree add" {
+	if cmd.Git == nil || cmd.Git.AddsTree == nil {
 		return cmd.Creates != nil && path == cmd.Creates.Path
 	}
 	writesPath := func(f effects.File) bool { return f.Access == program.Write && f.Path == path }
@@ -134,7 +143,7 @@ func (w writeIndex) createdBy(cmd *effects.Command, path string) bool {
 // pathArguments returns the paths that a git command's words could mean as a remote,
 // and the template folders from which it copies hooks.
 func pathArguments(cmd *effects.Command) (remotes, templates []string) {
-	if cmd.Git == nil || (!cmd.Needs.Has(action.Host) && cmd.Creates == nil) {
+	if cmd.Git == nil || (!cmd.Needs.Has(action.Host) && cmd.Creates == nil && len(cmd.Git.Settings) == 0) {
 		return nil, nil
 	}
 	const templateOption = "--te" // the shortest that git accepts for --template

@@ -34,16 +34,13 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 			return false
 		}
 	}
-	if !a.needs.Has(action.Host) {
-		return true
-	}
 	for _, cmd := range a.commands {
 		writesOutside := writesWithGit(cmd) && cmd.Dir != "" && !a.places.AgentCanWrite(paths.Resolve(cmd.Dir))
 		if writesOutside && !m.needs.literal().dirs[cmd.Dir] {
 			return false
 		}
 	}
-	if a.closedCause.predicate != "" {
+	if !a.needs.Has(action.Host) || a.closedCause.predicate != "" {
 		return true
 	}
 	if slices.ContainsFunc(a.commands, m.needs.alwaysNeedsHost) {

@@ -43,12 +43,9 @@ func TestExactRuleCoversNoArguments(t *testing.T) {
 func TestStateOfTheRepositoryTakesNoProjectCodeOutOfTheSandbox(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
-	h.Git("branch", "topic")
-	s := exactly("git switch topic && make", "git switch topic && git status")
-	expect(t, h, s, allow, "git switch topic && make")
-	h.Write(".envrc", "")
-	h.Git("add", ".envrc")
-	h.Git("commit", "-qm", "Add .envrc")
-	expect(t, h, s, ask, "git switch topic && make")
-	expect(t, h, s, allow, "git switch topic && git status")
+	s := exactly("git commit -m x && make", "git commit -m x && git status")
+	expect(t, h, s, allow, "git commit -m x && make")
+	h.Git("config", "commit.gpgsign", "true")
+	expect(t, h, s, ask, "git commit -m x && make")
+	expect(t, h, s, allow, "git commit -m x && git status")
 }

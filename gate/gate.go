@@ -47,8 +47,6 @@ type Undo interface {
 type Git interface {
 	Tracked(ctx context.Context, path string) (bool, error)
 	Signs(ctx context.Context, dir string) bool
-	TracksRemote(ctx context.Context, dir, start string) (bool, error)
-	ChangedFiles(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error)
 	Statuses(ctx context.Context, paths []string) (map[string][]git.FileStatus, error)
 	Remotes(ctx context.Context) []string
 	ReadHelpers(ctx context.Context, top string) (git.ReadHelpers, error)

@@ -2,18 +2,14 @@ package gate
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"loopsh/internal/git"
 )
 
-// maxGitQueries bounds the different queries about branches and changed files for one action.
+// maxGitQueries bounds the different queries of one kind for one action.
 const maxGitQueries = 64
-
-var errGitNotAsked = errors.New("there is no git to ask, or the line raises too many questions")
 
 // A gitCache asks git for one action. Each query starts a process, so those that a command raises
 // are made only once, however often the line or its parts are judged.
@@ -23,37 +19,21 @@ type gitCache struct {
 	source Git
 
 	signing, ignored, tracked map[string]bool
-	// The entries of these two count against maxGitQueries.
-	tracking map[string]func() (bool, error)
-	changed  map[string]func() ([]string, error)
+	// remotes returns the addresses of the workspace's remotes.
+	remotes func() []string
 }
 
 func newGitCache(ctx context.Context, source Git) *gitCache {
-	return &gitCache{
+	c := &gitCache{
 		ctx: ctx, source: source, signing: map[string]bool{}, ignored: map[string]bool{}, tracked: map[string]bool{},
-		tracking: map[string]func() (bool, error){}, changed: map[string]func() ([]string, error){},
 	}
-}
-
-// cached returns the result for key. It runs query only if key is new and the limit is not reached.
-func cached[T any](c *gitCache, results map[string]func() (T, error), key string, query func() (T, error)) (T, error) {
-	if results[key] == nil {
-		if c.source == nil || len(c.tracking)+len(c.changed) == maxGitQueries {
-			return *new(T), errGitNotAsked
+	c.remotes = sync.OnceValue(func() []string {
+		if source == nil {
+			return nil
 		}
-		results[key] = sync.OnceValues(query)
-	}
-	return results[key]()
-}
-
-func (c *gitCache) tracksRemote(dir, start string) (bool, error) {
-	query := func() (bool, error) { return c.source.TracksRemote(c.ctx, dir, start) }
-	return cached(c, c.tracking, fmt.Sprintf("%q %q", dir, start), query)
-}
-
-func (c *gitCache) changedFiles(dir string, revisions []string, untracked bool) ([]string, error) {
-	query := func() ([]string, error) { return c.source.ChangedFiles(c.ctx, dir, revisions, untracked) }
-	return cached(c, c.changed, fmt.Sprintf("%q %q %v", dir, revisions, untracked), query)
+		return source.Remotes(ctx)
+	})
+	return c
 }
 
 func (c *gitCache) signs(dir string) bool {

@@ -46,7 +46,7 @@ func (g Gate) newJudge(a *analysis, git *gitCache) judge {
 	j := judge{
 		gate:         g,
 		files:        files,
-		needs:        needFinder{sandbox: s.Sandbox, deny: s.Deny, git: git},
+		needs:        needFinder{sandbox: s.Sandbox, git: git},
 		restrictions: restrictions{deny: s.Deny, ask: s.Ask, trees: trees},
 		policy:       policy{mode: s.Mode, git: git, undo: g.Undo},
 	}

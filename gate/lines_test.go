@@ -107,7 +107,7 @@ func TestProtectedWritesAskOnce(t *testing.T) {
 	g := bypass.with("allow", `"Bash", "Edit(**)"`).gate(t, h)
 	for _, line := range []string{
 		`touch hooks/x`, `rm -rf pkg`, `cp -r template/. src`, `mkdir .vscode && cp tasks.json .vscode`, `tee .claude/settings.local.json`, `echo >> ~/.zshrc`, `touch .GIT/x`,
-		`git config user.name x`, `git config --global --unset x.y`, `curl -o .mcp.json localhost`, `rm -r ~/.local/state/loopsh`, `find . -type f -exec sed -i s/a/b/ {} +`, `ln -s .git g; touch g/x`,
+		`git config --global --unset x.y`, `curl -o .mcp.json localhost`, `rm -r ~/.local/state/loopsh`, `find . -type f -exec sed -i s/a/b/ {} +`, `ln -s .git g; touch g/x`,
 	} {
 		if v := judge(t, g, line); v.Decision != ask || len(v.Remember) > 0 || v.Needs != action.Host {
 			t.Errorf("%q: %+v", line, v)
@@ -132,13 +132,6 @@ func TestSandboxStep(t *testing.T) {
 func TestNeeds(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
-	h.Git("update-ref", "refs/remotes/origin/theirs", "HEAD")
-	h.Git("branch", "same")
-	h.Git("switch", "-qc", "hooked")
-	h.Write(".husky/pre-commit", "true\n")
-	h.Git("add", ".husky")
-	h.Git("commit", "-qm", "Add a hook")
-	h.Git("switch", "-q", "main")
 	check := func(s setting, want action.Needs, lines ...string) {
 		t.Helper()
 		g := s.gate(t, h)
@@ -149,21 +142,12 @@ func TestNeeds(t *testing.T) {
 		}
 	}
 	check(confined, action.Network, `yarn`, `uv sync`, `go mod tidy`, `cargo +nightly update`, `wget example.com/x`, `git ls-remote https://example.com/x`)
-	check(confined, action.Repo, `git switch same`, `git switch -c new`, `git stash`, `git checkout -- .`, `git merge same`, `git reset --hard`, `git init /tmp/x`)
 	check(confined, action.Network|action.Repo, `npm install && git add -A`)
-	check(confined, action.Host,
-		`git switch hooked`, `git merge hooked`, `git checkout hooked -- .`, `git branch x hooked && git switch x`, `git switch theirs`, `git checkout -b x origin/theirs`, `git switch --track y`,
-		`git commit -S -m x`, `git init sub`, `git co hooked`, `git clean -fdx`, `git -C ~/other commit`, `git add . && git push`, `npm i -g x`, `docker run -v ~/.ssh:/k x`,
-	)
+	check(confined, action.Host, `git add . && git push`, `npm i -g x`, `docker run -v ~/.ssh:/k x`)
 	listed := setting{sandbox: true, user: `{"sandbox": {"excludedCommands": ["bazel"], "filesystem": {"allowWrite": ["~/out"]}, "network": {"allowedDomains": ["*.example.com", "npm.example.org"]}}}`}
 	check(listed, 0, `curl "https://a.example.com/$X"`, `npm ci`, `touch ~/out/x`)
 	check(listed, action.Network, `curl https://a.example.com https://example.net`, `curl "https://a.example.com$X"`, `pip install x`, `curl -x example.net a.example.com`)
 	check(listed, action.Host, `bazel build //...`)
-	check(confined, action.Repo, `git gc`, `git clean -fdx src`)
-	h.Git("worktree", "add", "-q", "../other-tree", "same")
-	check(confined, action.Host, `git gc`, `git reflog expire --all`)
-	h.Git("config", "commit.gpgsign", "yes")
-	check(confined, action.Host, `git commit -m x`)
 }
 
 func TestSandboxSettingsThatForbid(t *testing.T) {

@@ -4,21 +4,17 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
-	"loopsh/gate/rules"
 	"loopsh/gate/settings"
 )
 
 // A needFinder works out what a line requires beyond the plain sandbox.
 type needFinder struct {
 	sandbox settings.Sandbox
-	// deny has the deny rules, whose paths the sandbox closes.
-	deny  rules.List
-	files *fileChecker
-	git   *gitCache
+	files   *fileChecker
+	git     *gitCache
 	// literal caches literalEffects for the whole line.
 	literal func() literalEffects
 }
@@ -45,13 +41,6 @@ func (n *needFinder) fill(a *analysis) {
 		a.addNeeds(n.commandNeeds(a, cmd))
 	}
 	n.addClosedPaths(a)
-	scope := sync.OnceValue(func() rewriteScope { return newRewriteScope(a, n.deny) })
-	for _, cmd := range a.commands {
-		if why := n.gitWritesClosedPath(a, cmd, scope); why != "" {
-			a.addNeeds(action.Host, needCause{cmd.Name, why})
-			a.pathNeed = true
-		}
-	}
 	if a.needs.Has(action.Host) {
 		a.needs, a.grants = action.Host, nil
 	}

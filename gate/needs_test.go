@@ -25,15 +25,6 @@ func TestLocalReadsDoNotAsk(t *testing.T) {
 	)
 }
 
-func TestPruningInAnUnknownFolderCountsTheWorkspacesTrees(t *testing.T) {
-	t.Parallel()
-	h := testenv.NewHome(t)
-	h.Git("worktree", "add", "-q", "../second")
-	if v := judge(t, confined.gate(t, h), `cd "$DIR" && git gc`); v.Needs != action.Host {
-		t.Errorf("needs %q: %s", v.Needs, v.Reason)
-	}
-}
-
 func TestNeedsAreSeen(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
@@ -49,7 +40,7 @@ func TestNeedsAreSeen(t *testing.T) {
 		},
 		action.Repo: {"npm version patch", "yarn version --minor", "bump2version patch", "git apply --index a.patch", "git replace a b"},
 		action.Host: {
-			"git lfs pull", "git lfs track '*.png'", "git sparse-checkout set a", "git remote show origin", "helm install a ./chart",
+			"git lfs pull", "git remote show origin", "helm install a ./chart",
 			"helm template a repo/chart", "helm template a ./chart --validate", "docker run image --help",
 			"docker compose run web --help", "kubectl version", "sysctl -w a=1", "sysctl a=1", "pyenv global 3.12",
 			"uv tool install ruff", "pacman -Syu", "wrangler deploy", "lerna publish", "aws s3 cp a help --quiet",

@@ -15,7 +15,7 @@ import (
 // reach returns what the sandbox has to know of the line.
 func reach(a *analysis, mode action.Mode) action.Reach {
 	reads := tmpPathsInText(a.Input)
-	var secrets, repos, programs []string
+	var secrets, programs []string
 	for _, f := range registryFiles(a) {
 		secrets = append(secrets, f.Path)
 	}
@@ -31,15 +31,13 @@ func reach(a *analysis, mode action.Mode) action.Reach {
 		}
 	}
 	for _, cmd := range a.commands {
-		if (cmd.Needs | cmd.DeclaredNeeds).Has(action.Repo) {
-			repos = append(repos, repositoryFolder(a.places, cmd))
-		}
 		if name := filepath.Base(cmd.Words[0].Text); !strings.Contains(name, program.Hole) {
 			programs = append(programs, name)
 		}
 	}
 	r := action.Reach{
-		Reads: sortedSet(reads), Writes: writtenPaths(a), Repos: sortedSet(repos), Programs: sortedSet(programs),
+		Reads: sortedSet(reads), Writes: writtenPaths(a), Programs: sortedSet(programs),
+		Repos: writtenRepositories(a), GitSettings: visibleGitSettings(a),
 		VisibleSecrets: sortedSet(secrets), ReadOnly: mode == action.Plan || changesNothing(a),
 		SystemToolsOnly: a.Tool == action.Bash && (!a.confined || a.grants.Writes()) && runsOnlySystemTools(a),
 	}
@@ -100,16 +98,6 @@ func symlinksOnTheWay(a *analysis) []string {
 	return slices.DeleteFunc(sortedSet(links), func(link string) bool {
 		return a.places.InWorkspace(link) || a.places.InTmp(link) || a.places.InPlainSystem(link)
 	})
-}
-
-func repositoryFolder(places paths.Places, cmd *effects.Command) string {
-	switch {
-	case cmd.Creates != nil:
-		return cmd.Creates.Path
-	case cmd.Dir == "":
-		return places.Root
-	}
-	return paths.Resolve(cmd.Dir)
 }
 
 // changesNothing reports whether the line is sure to change nothing, and would not notice a read-only workspace.

@@ -15,7 +15,7 @@ type Needs uint8
 const (
 	// Network is the host's network, with credentials still hidden.
 	Network Needs = 1 << iota
-	// Repo is a writable .git, apart from its hooks and config.
+	// Repo lets the line change the repository. loopsh checks the change, and applies it.
 	Repo
 	// Host is no confinement at all.
 	Host

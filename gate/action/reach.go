@@ -17,7 +17,8 @@ type Reach struct {
 	// VisibleSecrets are sensitive paths that stay readable all the same: those the
 	// line names and, with the Secrets need, the credentials of a package manager that it runs.
 	VisibleSecrets []string
-	// Repos are the folders in which git runs with the Repo need.
+	// Repos are the folders whose repositories the line writes or creates, whether or not it is confined.
+	// One may lie below the top of its work tree.
 	Repos []string
 	// GitSettings are the repository's settings that the line visibly changes, so that a yes to the line covers them.
 	GitSettings []GitSetting
@@ -32,8 +33,12 @@ type Reach struct {
 
 // A GitSetting is a change to a repository's configuration.
 type GitSetting struct {
+	// Repo is the entry of Reach.Repos whose repository is changed.
+	Repo string
 	// Key has its section and its last name in lower case, as in "remote.origin.url".
 	Key string
-	// Value is empty if the line removes the setting, or if only run time decides its value.
+	// Value is empty if the line removes the setting, or if AnyValue is set.
 	Value string
+	// AnyValue is set if only run time decides the value.
+	AnyValue bool
 }

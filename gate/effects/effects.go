@@ -92,8 +92,13 @@ type Command struct {
 	ProjectCode bool
 	// Touches are the files that its arguments name: Use.Files, resolved.
 	Touches []File
-	// Creates is the directory in which git makes a repository or a work tree.
+	// Creates is the directory in which git makes a repository.
 	Creates *File
+	// RemovesTree is the linked work tree that git removes, or moves away.
+	RemovesTree *File
+	// Repos are the directories whose repositories the command writes, as far as they are known. The first is the
+	// one that it creates or works in.
+	Repos []string
 	// Upstream are the commands before it in a pipeline.
 	Upstream []*Command
 	// Launched are the commands that it starts.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"loopsh/internal/paths"
 )
@@ -88,51 +87,4 @@ func (w Workspace) Remotes(ctx context.Context) (addresses []string) {
 		}
 	}
 	return addresses
-}
-
-// TracksRemote reports whether a branch made at start would track a remote's branch.
-func (w Workspace) TracksRemote(ctx context.Context, dir, start string) (bool, error) {
-	t, err := w.open(ctx, dir)
-	if err != nil {
-		return false, err
-	}
-	local := "refs/heads/" + start
-	remote := "refs/remotes/" + strings.TrimPrefix(strings.TrimPrefix(start, "refs/"), "remotes/")
-	refs, err := t.lines(ctx, "for-each-ref", "--format=%(refname)", local, remote, "refs/remotes/*/"+start)
-	return len(refs) > 0 && !slices.Contains(refs, local), err
-}
-
-// ChangedFiles returns the files in the working tree of dir that differ from HEAD, or from
-// any of the revisions that exist. With untracked, it adds the untracked files that are not ignored.
-func (w Workspace) ChangedFiles(ctx context.Context, dir string, revisions []string, untracked bool) ([]string, error) {
-	t, err := w.open(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for _, revision := range append([]string{"HEAD"}, revisions...) {
-		ids, err := t.lines(ctx, "rev-parse", "--revs-only", "--end-of-options", revision+"^{tree}")
-		if err != nil && revision == "HEAD" {
-			return nil, err
-		}
-		if len(ids) == 0 || strings.HasPrefix(ids[len(ids)-1], "-") {
-			continue
-		}
-		changed, err := t.list(ctx, "diff-index", "-z", "--name-only", "--ignore-submodules", ids[len(ids)-1], "--")
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, changed...)
-	}
-	if untracked {
-		others, err := t.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-		if err != nil {
-			return nil, err
-		}
-		names = append(names, others...)
-	}
-	for i, name := range names {
-		names[i] = filepath.Join(t.repo.Top, name)
-	}
-	return names, nil
 }

@@ -18,7 +18,8 @@ func gitGlobals(c *call) {
 	if c.has("--config-env --exec-path --git-dir --work-tree") {
 		c.RunsAnything = true
 	}
-	c.addFiles(c.valuesOf("--git-dir --work-tree"), Read)
+	c.Git.Elsewhere = c.valuesOf("--git-dir --work-tree")
+	c.addFiles(c.Git.Elsewhere, Read)
 }
 
 // gitSetting records a "-c key=value". Dozens of settings name a program to run, so any but a few is doubted.
@@ -65,31 +66,15 @@ func gitWrites(c *call) {
 	c.Needs |= action.Repo
 }
 
-// gitMaintains is for gc and the like, which reach the metadata of every work tree.
-func gitMaintains(c *call) {
-	gitWrites(c)
-	c.Git.AllTrees = true
-}
-
 func gitHashObject(c *call) {
 	if c.has("-w") {
 		gitWrites(c)
 	}
 }
 
-// gitConfigures marks a change to git's settings, which can make it run anything.
-func gitConfigures(c *call) {
-	gitWrites(c)
-	c.Git.Configures = true
-	c.Needs |= action.Host
-}
-
 // gitAlias is for an unknown subcommand, which may stand for any other.
 func gitAlias(c *call) {
-	c.updatesWorkTree(wordsOf(c.operands)...)
-	if len(c.operands) > 0 {
-		c.Git.StartPoint = &c.operands[len(c.operands)-1].Word
-	}
+	gitWrites(c)
 	c.addOperands(c.operands, Named)
 	c.Spellings = append(c.Spellings, []Word{Lit("git"), Unknown(Spread)})
 }
@@ -106,14 +91,6 @@ func gitBranch(c *call) {
 		return
 	}
 	gitWrites(c)
-	// A branch's upstream is in the configuration, so renaming or deleting the branch changes that too.
-	const changesConfig = `-u -t -m -M -c -C -d -D --track --set-upstream-to --unset-upstream --move --copy --delete
-		--edit-description`
-	if c.has(changesConfig) {
-		c.Needs |= action.Host
-	} else if len(c.operands) > 1 && !c.has("--no-track") {
-		c.Git.StartPoint = &c.operands[1].Word
-	}
 }
 
 func gitTag(c *call) {
@@ -122,42 +99,49 @@ func gitTag(c *call) {
 		return
 	}
 	gitWrites(c)
-	c.Git.Commits = true
+	c.Git.Commits = !c.has("-d --delete")
 	c.needsHostWith("-s -u -v --sign --local-user --verify")
 }
 
-// gitConfig is for git config without a subcommand, where the options and the number of operands say what is done.
-func gitConfig(c *call) {
-	gitConfigRead(c)
-	onlyKey := len(c.operands) == 1 && strings.Contains(c.firstOperand(), ".")
-	if !onlyKey && !c.has("-l --list --get --get-all --get-regexp --get-urlmatch") {
-		gitConfigures(c)
-	}
-}
-
-func gitConfigRead(c *call) {
-	for _, blob := range c.valuesOf("--blob") {
-		c.addBlob(blob)
-	}
-	if c.Kind != Reader {
-		gitConfigures(c)
-	} else if c.has("--includes") && c.has("-f --file") {
-		c.doubt("--includes") // the file can name any other
-	}
-}
-
-// gitRemoteShow asks the remote only when it is given one, and no -n.
-func gitRemoteShow(c *call) {
-	if len(c.operands) == 0 || c.has("-n") {
-		c.Needs &^= action.Host
-	}
-}
-
-// gitLFSTrack lists the patterns when it is given none. Adding one also installs hooks.
+// gitLFSTrack lists the patterns when it is given none.
 func gitLFSTrack(c *call) {
 	if len(c.operands) > 0 {
-		c.Needs |= action.Host
 		gitWrites(c)
+	}
+}
+
+// gitLFSInstall is also for uninstall. Both change the user's own settings, unless they are told otherwise.
+func gitLFSInstall(c *call) { c.writesOnHostUnless("--local --worktree") }
+
+// writesOnHostUnless is for a command that keeps to the repository only with one of the listed options.
+func (c *call) writesOnHostUnless(options string) {
+	gitWrites(c)
+	if !c.has(options) {
+		c.Needs |= action.Host
+	}
+}
+
+func gitSubmoduleUpdate(c *call) { c.writesOnHostUnless("-N --no-fetch") }
+
+func gitLFSMigrate(c *call) { c.writesOnHostUnless("--skip-fetch --everything --no-rewrite") }
+
+func gitLFSPrune(c *call) {
+	gitWrites(c)
+	c.needsHostWith("-c --verify-remote")
+}
+
+// gitSubtree fetches when it is given a repository as well as a commit.
+func gitSubtree(c *call) {
+	gitCommit(c)
+	if len(c.operands) > 1 {
+		c.Needs |= action.Host
+	}
+}
+
+func gitMaintenanceRun(c *call) {
+	gitWrites(c)
+	if c.has("--schedule") || containsAny(c.valuesOf("--task"), "prefetch") {
+		c.Needs |= action.Host
 	}
 }
 
@@ -183,7 +167,7 @@ func gitSymbolicRef(c *call) {
 
 func gitReflog(c *call) {
 	if c.Unsure || listed("expire delete drop write", c.firstOperand()) {
-		gitMaintains(c)
+		gitWrites(c)
 	} else {
 		gitHistory(c)
 	}

@@ -96,11 +96,15 @@ var gitCommands = []entry{
 		reads: "-F --file", unsafe: "-s -v -u= --sign --verify --local-user=",
 		synonyms: "--delete|-d --force|-f --annotate|-a --sign|-s --message|-m"},
 	{names: "config", kind: Reader, refine: gitConfig,
-		flags: configFlags + " -l --list --get --get-all --get-regexp --get-urlmatch", values: configValues,
-		reads: "-f --file", unsafe: "--blob=", synonyms: "--global --system --edit|-e --file|-f --list|-l",
+		flags: configFlags + " " + configReads, values: configValues,
+		reads: "-f --file", unsafe: configUnsafe, synonyms: "--global --system --edit|-e --file|-f --list|-l",
 		sub: []entry{
 			{names: "get list", kind: Reader, refine: gitConfigRead,
 				flags: configFlags, values: configValues, reads: "-f --file", unsafe: "--blob="},
+			{names: "set unset", refine: gitConfigWrite, optionsFirst: true,
+				flags: configFlags, values: configValues, reads: "-f --file", unsafe: configUnsafe},
+			{names: "rename-section remove-section edit", refine: gitConfigures,
+				flags: configFlags, writes: "-f --file"},
 		}},
 	{names: "symbolic-ref", kind: Reader, refine: gitSymbolicRef,
 		flags: "-q --quiet --short", unsafe: "-d --delete -m="},
@@ -110,25 +114,34 @@ var gitCommands = []entry{
 	{names: "remote", kind: Reader, flags: "-v --verbose", sub: []entry{
 		{names: "get-url", kind: Reader, operands: []Access{Value}, flags: "--push --all"},
 		{names: "show", needs: action.Host, operands: []Access{Value}, refine: gitRemoteShow},
-		{names: "remove", aliases: "rm", needs: action.Host, operands: []Access{Value}, refine: gitWrites},
+		{names: "add", operands: []Access{Value}, refine: gitRemoteChange,
+			flags: "* --fetch", values: "-t -m --track --master"},
+		{names: "remove", aliases: "rm", operands: []Access{Value}, refine: gitRemoteChange},
+		{names: "rename set-url set-branches set-head", operands: []Access{Value}, refine: gitRemoteChange,
+			flags: "* --push --delete --add --auto"},
 		{names: "*", needs: action.Host, operands: []Access{Value}, refine: gitWrites},
 	}},
-	{names: "stash", refine: gitStash, flags: "*", data: messageData, synonyms: stashSynonyms, sub: []entry{
+	{names: "stash", operands: []Access{Value}, refine: gitWrites, flags: "*", data: messageData, synonyms: stashSynonyms, sub: []entry{
 		{names: "list show", kind: Reader, operands: []Access{Value}, refine: gitFormats,
 			flags: historyFlags + " --include-untracked", values: historyValues + " -n", data: historyData,
 			writes: "--output", unsafe: historyUnsafe},
-		{names: "*", refine: gitStash, flags: "*", data: messageData},
+		{names: "*", operands: []Access{Value}, refine: gitWrites, flags: "*", data: messageData},
 	}},
 	{names: "worktree", synonyms: "--force|-f", sub: []entry{
 		{names: "list", kind: Reader, flags: "-v -z --verbose --porcelain"},
 		{names: "add", refine: gitWorktreeAdd, flags: "*", values: "-b -B --reason"},
-		{names: "*", needs: action.Host, operands: []Access{Named}, refine: gitWrites},
+		{names: "remove move", operands: []Access{Value}, refine: gitWorktreeRemove, flags: "* --force"},
+		{names: "*", operands: []Access{Named}, refine: gitWrites},
 	}},
 	{names: "submodule", kind: Inspector, flags: "-q --quiet --cached", synonyms: "--force|-f", sub: []entry{
 		{names: "status", kind: Inspector, operands: []Access{Stat}, flags: "*"},
 		{names: "summary", flags: "*"},
 		{names: "foreach", optionsFirst: true, exactRule: true, refine: gitForeach, flags: "*"},
-		{names: "*", needs: action.Host, refine: gitWrites},
+		{names: "add", operands: []Access{Value}, refine: gitSubmoduleAdd,
+			flags: "*", values: "-b --branch --name --depth --ref-format", reads: "--reference"},
+		{names: "set-url", operands: []Access{Value}, refine: gitSubmoduleSetURL},
+		{names: "update", refine: gitSubmoduleUpdate, flags: "*"},
+		{names: "*", refine: gitWrites},
 	}},
 	{names: "notes", kind: Reader, flags: "-h", values: "--ref", sub: []entry{
 		{names: "list show get-ref", kind: Reader, operands: []Access{Value}, flags: "-h"},
@@ -152,42 +165,54 @@ var gitCommands = []entry{
 		synonyms: "--force|-f|--discard-changes --create|-c --force-create|-C --detach|-d"},
 	{names: "restore", refine: gitRestore, flags: "* --staged --worktree", values: "-s --source",
 		synonyms: "--staged|-S --worktree|-W --source|-s"},
-	{names: "reset", refine: gitReset, flags: "* --hard --merge --keep", synonyms: "--soft --mixed --quiet|-q"},
+	{names: "reset", refine: gitWrites, flags: "* --hard --merge --keep", synonyms: "--soft --mixed --quiet|-q"},
 	{names: "clean", refine: gitClean, flags: "* --dry-run", values: "-e --exclude",
 		synonyms: "--force|-f --dry-run|-n --quiet|-q -d -x -X"},
-	{names: "merge", refine: gitMerge,
+	{names: "merge", refine: gitCommit,
 		flags: signFlags, values: "-s -X --strategy --strategy-option", data: messageData, reads: "-F --file",
 		synonyms: strategySynonyms + " --message|-m --no-verify"},
-	{names: "rebase", refine: gitMerge,
+	{names: "rebase", refine: gitCommit,
 		flags: signFlags, values: "-s -X --strategy --strategy-option --onto", runs: "-x --exec",
 		synonyms: strategySynonyms + " --interactive|-i --exec|-x --force-rebase|-f --no-verify"},
-	{names: "cherry-pick revert", refine: gitMerge,
+	{names: "cherry-pick revert", refine: gitCommit,
 		flags: signFlags, values: "-m -X --mainline --strategy --strategy-option"},
 	{names: "am", operands: []Access{Read}, refine: gitCommit, flags: signFlags},
 	{names: "apply", operands: []Access{Read}, refine: gitApply,
 		flags: "*", values: "-p --directory --exclude --include"},
 	{names: "bisect", exactRule: true, sub: []entry{
 		{names: "log terms help"},
-		{names: "run", needs: action.Host, wraps: &asLauncher, refine: gitWrites, flags: "*"},
-		{names: "*", needs: action.Host, refine: gitWrites},
+		{names: "run", wraps: &asLauncher, refine: gitWrites, flags: "*"},
+		{names: "*", refine: gitWrites},
 	}},
 	{names: "init", refine: gitInit,
 		flags: "*", values: "-b --initial-branch --object-format", reads: "--template", writes: "--separate-git-dir"},
 	{names: "difftool mergetool", exactRule: true, refine: gitWrites, flags: "*", runs: "-x --extcmd"},
-	{names: "filter-branch", needs: action.Host, exactRule: true, refine: gitWrites,
+	{names: "filter-branch", exactRule: true, refine: gitWrites,
 		runs: "--tree-filter --index-filter --env-filter --msg-filter --commit-filter --parent-filter --setup"},
 	{names: "sparse-checkout", sub: []entry{
 		{names: "list check-rules"},
-		{names: "*", needs: action.Host, refine: gitWrites},
+		{names: "*", refine: gitWrites},
 	}},
 	{names: "lfs", sub: []entry{
 		{names: "ls-files env version help pointer ext"},
 		{names: "status", refine: gitWrites}, // it refreshes the index, and fails if it cannot
 		{names: "locks", needs: action.Host},
 		{names: "track", refine: gitLFSTrack},
+		{names: "untrack checkout fsck dedup update logs", refine: gitWrites},
+		{names: "install uninstall", refine: gitLFSInstall},
+		{names: "migrate", refine: gitLFSMigrate},
+		{names: "prune", refine: gitLFSPrune, flags: "*"},
 		{names: "*", needs: action.Host, refine: gitWrites},
 	}},
-	{names: "maintenance read-tree checkout-index filter-repo subtree", needs: action.Host, refine: gitWrites},
+	{names: "maintenance", refine: gitWrites, sub: []entry{
+		{names: "run", refine: gitMaintenanceRun, flags: "* --schedule", values: "--task"},
+		{names: "*", needs: action.Host, refine: gitWrites}, // they change the user's settings and timers
+	}},
+	{names: "subtree", refine: gitWrites, flags: "*", values: subtreeValues, data: messageData, sub: []entry{
+		{names: "add merge split", refine: gitSubtree, flags: "*", values: subtreeValues, data: messageData},
+		{names: "*", needs: action.Host, refine: gitWrites},
+	}},
+	{names: "read-tree checkout-index filter-repo", refine: gitWrites},
 
 	// Commands that talk to a remote, for which the credentials are on the host.
 	{names: "push send-pack", needs: action.Host, operands: []Access{Value}, refine: gitWrites,
@@ -208,7 +233,7 @@ var gitCommands = []entry{
 	{names: "credential send-email svn daemon instaweb request-pull", needs: action.Host, exactRule: true},
 
 	// Plumbing that writes.
-	{names: "gc prune repack", refine: gitMaintains},
+	{names: "gc prune repack", refine: gitWrites},
 	{names: "pack-refs update-ref update-index write-tree commit-tree mktree mktag fast-import", refine: gitWrites},
 	{names: "replace", refine: gitReplace, flags: "*", synonyms: "--delete|-d --force|-f"},
 	{names: "rerere", refine: gitWrites, sub: []entry{{names: "status diff remaining"}}},
@@ -263,7 +288,10 @@ const (
 	signFlags   = "* -S? --gpg-sign"
 	configFlags = `-z --null --global --system --local --worktree --show-origin --show-scope --show-names
 		--name-only --bool --int --bool-or-int --path --includes --no-includes --all --regexp --fixed-value`
+	configReads      = "-l --list --get --get-all --get-regexp --get-urlmatch"
+	configUnsafe     = "--blob= --comment= --unset --unset-all --rename-section --remove-section"
 	configValues     = "-t --type --default --value --url"
+	subtreeValues    = "-P -b --prefix --branch --annotate --onto"
 	stashSynonyms    = "--include-untracked|-u --all|-a --message|-m"
 	strategySynonyms = "--strategy|-s --strategy-option|-X"
 )

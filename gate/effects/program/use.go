@@ -166,28 +166,3 @@ const (
 	// Elevator runs the rest of its arguments as another user: sudo.
 	Elevator
 )
-
-// A GitUse is what a command does to a git repository.
-type GitUse struct {
-	// Writes is set when refs, the index or the work tree change.
-	Writes bool
-	// Configures is set when git's configuration changes.
-	Configures bool
-	// Creates is the directory in which a repository is made.
-	Creates *Word
-	// Commits is set when a commit or a tag is made, which git may be configured to sign.
-	Commits bool
-	// Updates is set when files in the work tree are brought to the state of Revisions, or of HEAD. It applies to
-	// those under Paths, or to all if Paths is empty.
-	Updates          bool
-	Revisions, Paths []Word
-	// PrintsTop is set when the only output is the top directory of the work tree.
-	PrintsTop bool
-	// Cleans is set when untracked files are removed, and CleansIgnored when ignored ones are too.
-	Cleans, CleansIgnored bool
-	// AllTrees is set when the call writes to the metadata of every work tree, or prunes those that it cannot find.
-	AllTrees bool
-	// StartPoint is the start point of a branch that the call may create. If that is a remote branch, git writes the
-	// upstream to its configuration.
-	StartPoint *Word
-}
