@@ -20,13 +20,36 @@ var plainKeys = []string{
 	"remote.*.partialclonefilter", "remote.*.gh-resolved",
 	"branch.*.remote", "branch.*.pushremote", "branch.*.merge", "branch.*.rebase", "branch.*.description",
 	"branch.*.vscode-merge-base", "submodule.active", "submodule.*.active", "submodule.*.url",
+	"submodule.*.branch", "submodule.*.ignore", "submodule.*.shallow", "submodule.*.fetchrecursesubmodules",
+	"branch.*.gh-merge-base", "branch.autosetupmerge", "branch.autosetuprebase", "branch.sort", "tag.sort",
+	"remote.*.prune", "remote.*.followremotehead", "remote.*.skipfetchall", "remote.pushdefault",
+	"checkout.defaultremote", "extensions.relativeworktrees", "worktree.userelativepaths", "worktree.guessremote",
+	"core.abbrev", "core.commitgraph", "core.compression", "core.multipackindex", "core.preloadindex",
+	"core.splitindex", "core.whitespace", "index.version", "index.skiphash", "feature.manyfiles", "gc.autodetach",
+	"author.name", "author.email", "committer.name", "committer.email", "commit.verbose", "push.followtags",
+	"diff.algorithm", "diff.colormoved", "diff.context", "diff.renames", "diff.renamelimit", "log.date", "log.decorate",
+	"merge.conflictstyle", "merge.ff", "merge.renamelimit", "rerere.enabled", "rerere.autoupdate",
+	"rebase.autosquash", "rebase.autostash", "rebase.updaterefs", "lfs.*.access", "lfs.*.locksverify",
+}
+
+// plainSections have only plain settings.
+var plainSections = []string{"advice", "color", "column"}
+
+// plainValues are those of the settings that other values would make start a program.
+var plainValues = map[string][]string{
+	"core.fsmonitor":      {"false"},
+	"submodule.*.update":  {"checkout", "rebase", "merge", "none"},
+	"filter.lfs.clean":    {"git-lfs clean -- %f"},
+	"filter.lfs.smudge":   {"git-lfs smudge -- %f", "git-lfs smudge --skip -- %f"},
+	"filter.lfs.process":  {"git-lfs filter-process", "git-lfs filter-process --skip"},
+	"filter.lfs.required": {"true"},
 }
 
 // unsafeAddress matches an address that names a helper program, as in ext::sh, or that reads as an option.
 var unsafeAddress = lazy.Regexp(`^(-|[\w+.-]*::)`)
 
-// subsection returns the part of the key between its section and its name, if it has one.
-func (s Setting) subsection() (string, bool) {
+// Subsection returns the part of the key between its section and its name, if it has one.
+func (s Setting) Subsection() (string, bool) {
 	first, last := strings.IndexByte(s.Key, '.'), strings.LastIndexByte(s.Key, '.')
 	if first == last {
 		return "", false
@@ -34,17 +57,28 @@ func (s Setting) subsection() (string, bool) {
 	return s.Key[first+1 : last], true
 }
 
+// Pattern returns the key with a "*" in place of its subsection.
+func (s Setting) Pattern() string {
+	if _, ok := s.Subsection(); ok {
+		return s.Section() + ".*." + s.Name()
+	}
+	return s.Key
+}
+
+// IsAddress reports whether s says where git fetches from or pushes to, by a URL or by a remote's name.
+func (s Setting) IsAddress() bool {
+	return strings.HasSuffix(s.Key, "url") || strings.HasSuffix(s.Key, "remote") || s.Key == "remote.pushdefault"
+}
+
 // Plain reports whether s is known to start no program, and to send git to no other file.
 func (s Setting) Plain() bool {
-	key := s.Key
-	if _, ok := s.subsection(); ok {
-		key = s.Section() + ".*." + s.Name()
-	}
-	isAddress := strings.HasSuffix(key, "url") || strings.HasSuffix(key, "remote")
-	if isAddress && unsafeAddress().MatchString(s.Value) {
+	if s.IsAddress() && unsafeAddress().MatchString(s.Value) {
 		return false
 	}
-	return slices.Contains(plainKeys, key) || slices.Contains(dataKeys, key)
+	key := s.Pattern()
+	return slices.Contains(plainKeys, key) || slices.Contains(dataKeys, key) ||
+		slices.Contains(plainSections, s.Section()) ||
+		slices.Contains(plainValues[key], s.Value) || slices.Contains(plainValues[s.Key], s.Value)
 }
 
 // ParseSettings returns the settings in the text of one file. It follows no include.
@@ -74,7 +108,7 @@ func (all Settings) Text() string {
 	previous := ""
 	for _, s := range all {
 		heading := s.Section()
-		if name, ok := s.subsection(); ok {
+		if name, ok := s.Subsection(); ok {
 			heading += ` "` + escape.Replace(name) + `"`
 		}
 		if heading != previous {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // dataKeys are the only settings that a Tree passes on. They say how the
@@ -39,6 +40,8 @@ type Command struct {
 	Stdin string
 	// Index, if set, is used in place of the repository's index.
 	Index string
+	// Timeout, if set, replaces the usual one.
+	Timeout time.Duration
 }
 
 // Open reads r's settings, and returns the Tree in which to run commands.

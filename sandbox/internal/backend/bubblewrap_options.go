@@ -40,9 +40,9 @@ func bubblewrapOptions(p plan.Plan, proc []string) []string {
 func mountOptions(m plan.Mount) []string {
 	source := cmp.Or(m.Source, m.Path)
 	switch m.Kind {
-	case plan.ReadOnly, plan.Protected, plan.Copy:
+	case plan.ReadOnly, plan.Protected, plan.Copy, plan.Borrowed:
 		return []string{"--ro-bind", source, m.Path}
-	case plan.Writable, plan.Cache, plan.Private, plan.Staged:
+	case plan.Writable, plan.Cache, plan.Private, plan.Staged, plan.GitView:
 		return []string{"--bind", source, m.Path}
 	case plan.Device:
 		return []string{"--dev-bind", source, m.Path}

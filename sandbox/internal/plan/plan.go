@@ -64,6 +64,10 @@ const (
 	Private
 	// Staged is the folder Source, from which the granted names are moved to the real one.
 	Staged
+	// GitView is the folder Source, a copy of the real git folder from which loopsh applies the changes.
+	GitView
+	// Borrowed is the real folder Source, read-only, in another place than its own.
+	Borrowed
 	// Symlink is a symlink whose text is Source.
 	Symlink
 	// Scratch is an empty folder in memory, which lasts as long as the sandbox.
@@ -88,11 +92,11 @@ const (
 func (k Kind) Real() bool { return k == ReadOnly || k == Protected || k == Writable }
 
 // Reveals reports whether a line can read the machine's own files through a mount of this kind.
-func (k Kind) Reveals() bool { return k.Real() || k == Cache }
+func (k Kind) Reveals() bool { return k.Real() || k == Cache || k == GitView || k == Borrowed }
 
 // Writes reports whether a line can write in a mount of this kind.
 func (k Kind) Writes() bool {
-	return slices.Contains([]Kind{Writable, Cache, Private, Staged, Scratch, Dev, Proc}, k)
+	return slices.Contains([]Kind{Writable, Cache, Private, Staged, GitView, Scratch, Dev, Proc}, k)
 }
 
 // Lasts reports whether a mount of this kind is a folder of loopsh's that earlier lines have written to.
