@@ -14,11 +14,11 @@ import (
 // claudeAmendments name the shell, and add the hook that answers for it in Claude Code's own dialog.
 func claudeAmendments(places paths.Places, shell string) []settings.Amendment {
 	command := hookCommandFor(places, "claude")
-	return []settings.Amendment{
-		settings.Set("env.CLAUDE_CODE_SHELL", shell),
-		settings.Add("hooks.PreToolUse", newHook("", command, hookSeconds)),
-		settings.Add("hooks.UserPromptSubmit", newHook("", command, hookSeconds)),
-	}
+	return slices.Concat(
+		[]settings.Amendment{settings.Set("env.CLAUDE_CODE_SHELL", shell)},
+		addHooks(command, hookSeconds, "PreToolUse", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"),
+		addHooks(command, exitHookSeconds, "SessionEnd"),
+	)
 }
 
 // prepareClaude uses --settings, which a project's own settings cannot override as they can the environment.

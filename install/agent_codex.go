@@ -20,8 +20,7 @@ func prepareCodex(ctx context.Context, l *Launch) error {
 	if slices.ContainsFunc(l.optionValues("--disable"), disablesHooks) {
 		return shellNotReplaced("it is caught by a hook, and hooks are being disabled", "leave --disable hooks out")
 	}
-	// Codex goes ahead after a hook that fails with any status but 2.
-	command := wrapper.Quote(loopshPath(l.places)) + " hook --shell " + wrapper.Quote(l.standIn()) + " codex || exit 2"
+	command := wrapper.Quote(loopshPath(l.places)) + " hook --shell " + wrapper.Quote(l.standIn()) + " codex"
 	flags := codexFlags(command)
 	dir := paths.Resolve(l.places.Absolute(l.cwd, lastOr(l.optionValues("--cd", "-C"), ".")))
 	var overrides []string
@@ -29,7 +28,7 @@ func prepareCodex(ctx context.Context, l *Launch) error {
 		overrides = append(overrides, "--config="+override)
 	}
 	report, err := l.askCodex(ctx, slices.Concat(overrides, flags), dir)
-	if err == nil && !report.runsHook(command) {
+	if err == nil && !report.runsHook(command+orBlock) {
 		err = errors.New("it is not among the trusted ones")
 	}
 	if err != nil {
@@ -59,6 +58,9 @@ func prepareCodex(ctx context.Context, l *Launch) error {
 	return l.putStandInsOnPath("bash", "sh", "zsh", "pwsh", "powershell")
 }
 
+// orBlock ends the command of a hook that must stop the call if it fails. Codex goes ahead after any status but 2.
+const orBlock = " || exit 2"
+
 // runsHook reports whether Codex will run the hook. It would skip an untrusted one in silence.
 func (r *codexReport) runsHook(command string) bool {
 	wanted := codexHook{"preToolUse", command, "trusted", true}
@@ -74,11 +76,14 @@ func codexFlags(command string) []string {
 		trustFormat    = `"/<session-flags>/config.toml:%s:0:0"={enabled=true,trusted_hash="sha256:%x"}`
 	)
 	overrides := []string{"features.hooks=true", "features.shell_snapshot=false", "allow_login_shell=false"}
-	events := []struct{ name, id string }{{"PreToolUse", "pre_tool_use"}, {"UserPromptSubmit", "user_prompt_submit"}}
+	events := []struct{ name, id, command string }{
+		{"PreToolUse", "pre_tool_use", command + orBlock}, {"UserPromptSubmit", "user_prompt_submit", command + orBlock},
+		{"PostToolUse", "post_tool_use", command}, {"Stop", "stop", command},
+	}
 	var trusted []string
 	for _, event := range events {
-		overrides = append(overrides, fmt.Sprintf(hookFormat, event.name, jsonString(command), hookSeconds))
-		identity := fmt.Appendf(nil, identityFormat, event.id, jsonString(command), hookSeconds)
+		overrides = append(overrides, fmt.Sprintf(hookFormat, event.name, jsonString(event.command), hookSeconds))
+		identity := fmt.Appendf(nil, identityFormat, event.id, jsonString(event.command), hookSeconds)
 		trusted = append(trusted, fmt.Sprintf(trustFormat, event.id, sha256.Sum256(identity)))
 	}
 	var flags []string

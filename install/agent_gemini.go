@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"loopsh/gate/settings"
 	"loopsh/internal/paths"
 )
 
@@ -41,8 +40,10 @@ func prepareGemini(_ context.Context, l *Launch) error {
 		return err
 	}
 	if !geminiEdit(l.places).isApplied() {
-		l.note("Gemini CLI's file tools are not held to the rules until you run: loopsh install gemini")
+		l.UnseenEdits = true
+		l.note("Gemini CLI's file tools are not held to the rules and logged until you run: loopsh install gemini")
 	}
+	l.noteHooksOffIn(layers, "Gemini CLI")
 	return l.putStandInsOnPath("bash")
 }
 
@@ -110,9 +111,6 @@ func (l *Launch) disableGeminiPrompt(layers []geminiLayer) error {
 
 // geminiEdit adds the hooks, which Gemini CLI takes from no flag, and from no file of one run's unless root owns it.
 func geminiEdit(places paths.Places) edit {
-	command := hookCommandFor(places, "gemini")
-	return edit{filepath.Join(geminiFolder(places), "settings.json"), []settings.Amendment{
-		settings.Add("hooks.BeforeTool", newHook("", command, hookSeconds*1000)),
-		settings.Add("hooks.BeforeAgent", newHook("", command, hookSeconds*1000)),
-	}}
+	hooks := addHooks(hookCommandFor(places, "gemini"), hookSeconds*1000, "BeforeTool", "BeforeAgent", "AfterTool")
+	return edit{filepath.Join(geminiFolder(places), "settings.json"), hooks}
 }

@@ -16,7 +16,10 @@ import (
 type geminiSettings struct {
 	PolicyPaths []string
 	Security    struct{ ToolSandboxing *bool }
-	Tools       struct {
+	// HooksConfig is Gemini CLI's, and DisableAllHooks Qwen Code's.
+	HooksConfig     struct{ Enabled *bool }
+	DisableAllHooks *bool
+	Tools           struct {
 		// Sandbox is a boolean, a program's name or an object.
 		Sandbox          json.RawMessage
 		ExecutionSandbox json.RawMessage
@@ -44,6 +47,23 @@ func readGeminiLayers(defaults, user, project, system string) ([]geminiLayer, er
 		}
 	}
 	return layers, nil
+}
+
+// noteHooksOffIn warns if the highest layer that says so switches the agent's hooks off.
+func (l *Launch) noteHooksOffIn(layers []geminiLayer, title string) {
+	var source string
+	for _, layer := range layers {
+		enabled, disabled := layer.HooksConfig.Enabled, layer.DisableAllHooks
+		switch {
+		case (enabled != nil && !*enabled) || (disabled != nil && *disabled):
+			source = l.places.Display(layer.path)
+		case enabled != nil || disabled != nil:
+			source = ""
+		}
+	}
+	if source != "" {
+		l.hooksOff(source, title)
+	}
 }
 
 // refuseContainer fails if Gemini CLI or Qwen Code would put its whole process in a

@@ -2,7 +2,6 @@ package install
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -11,42 +10,45 @@ import (
 	"loopsh/internal/paths"
 )
 
-// opencodePlugin takes loopsh's path. It sends each call of a tool other than the shell to the hook.
-// It also switches off the prompt for all commands, and leaves every other rule of opencode's in force.
-const opencodePlugin = `import { spawnSync } from "node:child_process";
-
-const loopsh = %s;
-
-function liftShellPrompt(permission) {
-  if (!permission) return;
+// opencodePlugin sends each call of a tool other than the shell to the hook, before and after it. opencode reports only
+// the calls that succeed. Under "loopsh run" the plugin also switches off the prompt for all commands, and leaves every
+// other rule of opencode's in force.
+var opencodePlugin = script{"opencode", "loopsh.js", `function liftShellPrompt(permission) {
+  if (!permission || installed) return;
   const bash = typeof permission.bash === "string" ? { "*": permission.bash } : permission.bash;
   if ((bash?.["*"] ?? permission["*"]) !== "ask") return;
   permission.bash = bash?.["*"] ? { ...bash, "*": "allow" } : { "*": "allow", ...bash };
 }
 
-export const Loopsh = async ({ directory }) => ({
-  config: async (config) => liftShellPrompt(config.permission),
-  "tool.execute.before": async ({ tool }, { args }) => {
-    if (tool === "bash") return;
-    const input = JSON.stringify({ hook_event_name: "PreToolUse", cwd: directory, tool_name: tool, tool_input: args });
-    const reply = spawnSync(loopsh, ["hook", "opencode"], { input, encoding: "utf8" });
-    if (reply.status !== 0) throw new Error(reply.stderr || "loopsh did not answer");
-    const { decision, reason } = JSON.parse(reply.stdout || "{}");
-    if (decision === "deny") throw new Error(reason);
-  },
-});
-`
+export const Loopsh = async ({ directory: cwd }) => {
+  const send = (hook_event_name, { tool, callID }, args) =>
+    hook({ hook_event_name, cwd, tool_name: tool, tool_use_id: callID, tool_input: args });
+  return {
+    config: async (config) => liftShellPrompt(config.permission),
+    "tool.execute.before": async (call, { args }) => {
+      const refusal = send("PreToolUse", call, args);
+      if (refusal) throw new Error(refusal);
+    },
+    "tool.execute.after": async (call) => void send("PostToolUse", call, call.args),
+    // A new message also shows that the last turn is over.
+    "chat.message": async () => void hook({ hook_event_name: "Stop", cwd }),
+    event: async ({ event }) => {
+      if (event.type === "session.idle") hook({ hook_event_name: "Stop", cwd });
+    },
+  };
+};
+`}
 
 // prepareOpencode uses the settings that opencode takes from its environment, which outrank a project's.
 func prepareOpencode(_ context.Context, l *Launch) error {
 	const variable = "OPENCODE_CONFIG_CONTENT"
-	plugin, err := l.writeFile("loopsh.js", fmt.Appendf(nil, opencodePlugin, jsonString(loopshPath(l.places))))
+	plugin, err := l.writeFile(opencodePlugin.fileName, opencodePlugin.textForRun(l.places))
 	if err != nil {
 		return err
 	}
 	text, err := amendToStrictJSON([]byte(os.Getenv(variable)), variable, []settings.Amendment{
 		settings.Set("shell", l.standIn()),
-		settings.Add("plugin", (&url.URL{Scheme: "file", Path: plugin}).String()),
+		settings.Add("plugin", fileURL(plugin)),
 	})
 	if err != nil {
 		return err
@@ -71,5 +73,10 @@ func opencodeEdit(places paths.Places) edit {
 		path += "c" // which is read later, and wins
 	}
 	// Its prompt stays: a project's opencode.json can name another shell.
-	return edit{path, []settings.Amendment{settings.Set("shell", permanentStandIn(places))}}
+	return edit{path, []settings.Amendment{
+		settings.Set("shell", permanentStandIn(places)),
+		settings.Add("plugin", fileURL(opencodePlugin.installedPath(places))),
+	}}
 }
+
+func fileURL(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }

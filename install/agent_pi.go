@@ -9,30 +9,31 @@ import (
 	"loopsh/internal/paths"
 )
 
-// piExtension takes the stand-in's path, loopsh's, and whether pi has a bash tool.
+// piExtension sends the person's messages, and each call of a tool other than the shell, to the hook.
 // pi does not start if an extension fails to load.
-const piExtension = `import { spawnSync } from "node:child_process";
-import { createBashTool } from "@mariozechner/pi-coding-agent";
-
-const shellPath = %s;
-const loopsh = %s;
-const hasShell = %t;
-
-function hook(event) {
-  const input = JSON.stringify({ cwd: process.cwd(), ...event });
-  const reply = spawnSync(loopsh, ["hook", "pi"], { input, encoding: "utf8" });
-  if (reply.status !== 0) return { block: true, reason: reply.stderr || "loopsh did not answer" };
-  const { decision, reason } = JSON.parse(reply.stdout || "{}");
-  return decision === "deny" ? { block: true, reason } : undefined;
+var piExtension = script{"pi", "loopsh.ts", `function send(hook_event_name, { toolName, toolCallId, input }) {
+  return hook({ hook_event_name, cwd: process.cwd(), tool_name: toolName, tool_use_id: toolCallId, tool_input: input });
 }
 
 export default function (pi) {
-  if (hasShell) pi.registerTool(createBashTool(process.cwd(), { shellPath }));
-  pi.on("tool_call", ({ toolName, input }) =>
-    toolName === "bash" ? undefined : hook({ hook_event_name: "PreToolUse", tool_name: toolName, tool_input: input }));
-  pi.on("input", ({ text, source }) => {
-    if (source !== "extension") hook({ hook_event_name: "UserPromptSubmit", prompt: text });
+  if (!installed) replaceShell(pi);
+  pi.on("tool_call", (call) => {
+    const reason = send("PreToolUse", call);
+    return reason ? { block: true, reason } : undefined;
   });
+  pi.on("tool_result", (call) => void send(call.isError ? "PostToolUseFailure" : "PostToolUse", call));
+  pi.on("input", ({ text, source }) => {
+    if (source !== "extension") hook({ hook_event_name: "UserPromptSubmit", cwd: process.cwd(), prompt: text });
+  });
+}
+`}
+
+// piShell ends the extension under "loopsh run". It takes whether pi has a bash tool, and the stand-in's path.
+const piShell = `
+import { createBashTool } from "@mariozechner/pi-coding-agent";
+
+function replaceShell(pi) {
+  if (%t) pi.registerTool(createBashTool(process.cwd(), { shellPath: %s }));
 }
 `
 
@@ -40,8 +41,8 @@ export default function (pi) {
 func preparePi(_ context.Context, l *Launch) error {
 	// pi switches on every tool of an extension's, unless --tools lists those that it may have.
 	hasShell := !l.hasOption("--no-builtin-tools -nbt") || l.hasOption("--tools -t")
-	extension := fmt.Appendf(nil, piExtension, jsonString(l.standIn()), jsonString(loopshPath(l.places)), hasShell)
-	path, err := l.writeFile("loopsh.ts", extension)
+	extension := fmt.Appendf(piExtension.textForRun(l.places), piShell, hasShell, jsonString(l.standIn()))
+	path, err := l.writeFile(piExtension.fileName, extension)
 	l.addOptions("--extension", path)
 	return err
 }
@@ -49,5 +50,8 @@ func preparePi(_ context.Context, l *Launch) error {
 func piEdit(places paths.Places) edit {
 	folder := folderFromEnv("PI_CODING_AGENT_DIR", filepath.Join(places.Home, ".pi", "agent"))
 	path := filepath.Join(folder, "settings.json")
-	return edit{path, []settings.Amendment{settings.Set("shellPath", permanentStandIn(places))}}
+	return edit{path, []settings.Amendment{
+		settings.Set("shellPath", permanentStandIn(places)),
+		settings.Add("extensions", piExtension.installedPath(places)),
+	}}
 }

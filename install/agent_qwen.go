@@ -17,7 +17,11 @@ func prepareQwen(_ context.Context, l *Launch) error {
 	system := systemPath("/etc/qwen-code/settings.json", "/Library/Application Support/QwenCode/settings.json")
 	system = cmp.Or(os.Getenv(systemVariable), system)
 	defaults := cmp.Or(os.Getenv(defaultsVariable), filepath.Join(filepath.Dir(system), "system-defaults.json"))
-	if err := l.refuseQwenSandboxes(defaults, system); err != nil {
+	layers, err := l.qwenLayers(defaults, system)
+	if err != nil {
+		return err
+	}
+	if err := l.refuseQwenSandboxes(layers); err != nil {
 		return err
 	}
 	text, err := readIfExists(system)
@@ -25,11 +29,11 @@ func prepareQwen(_ context.Context, l *Launch) error {
 		return err
 	}
 	command := hookCommandFor(l.places, "qwen")
-	text, err = amendToStrictJSON(text, system, []settings.Amendment{
-		settings.Add("hooks.PreToolUse", newHook("", command, qwenHookSeconds)),
+	text, err = amendToStrictJSON(text, system, append(
+		addHooks(command, qwenHookSeconds, "PreToolUse", "PostToolUse", "PostToolUseFailure"),
 		// In its auto mode it sets --allowed-tools aside.
 		settings.Add("hooks.PermissionRequest", newHook("^run_shell_command$", command, qwenHookSeconds)),
-	})
+	))
 	if err != nil {
 		return err
 	}
@@ -41,22 +45,23 @@ func prepareQwen(_ context.Context, l *Launch) error {
 	l.setenv(defaultsVariable, defaults)
 	l.addOptions("--allowed-tools=run_shell_command")
 	l.noteHooksOff("Qwen Code", "--bare --safe-mode")
+	l.noteHooksOffIn(layers, "Qwen Code")
 	return l.putStandInsOnPath("bash")
 }
 
-// refuseQwenSandboxes fails if Qwen Code would use either of its sandboxes. With
-// tools.executionSandbox it starts the system's bash itself and runs no hooks, and no flag or layer can unset that.
-func (l *Launch) refuseQwenSandboxes(defaults, system string) error {
+func (l *Launch) qwenLayers(defaults, system string) ([]geminiLayer, error) {
 	folder := filepath.Join(l.places.Home, ".qwen")
 	named, _ := lookUpEnv("QWEN_HOME", filepath.Join(folder, ".env"), filepath.Join(l.places.Home, ".env"))
 	if named != "" {
 		folder = l.places.Absolute(l.cwd, named)
 	}
 	user, project := filepath.Join(folder, "settings.json"), filepath.Join(l.cwd, ".qwen", "settings.json")
-	layers, err := readGeminiLayers(defaults, user, project, system)
-	if err != nil {
-		return err
-	}
+	return readGeminiLayers(defaults, user, project, system)
+}
+
+// refuseQwenSandboxes fails if Qwen Code would use either of its sandboxes. With
+// tools.executionSandbox it starts the system's bash itself and runs no hooks, and no flag or layer can unset that.
+func (l *Launch) refuseQwenSandboxes(layers []geminiLayer) error {
 	for _, layer := range layers {
 		if layer.Tools.ExecutionSandbox != nil && !layer.shared { // Qwen Code ignores a project's
 			return shellNotReplaced(

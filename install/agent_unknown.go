@@ -61,6 +61,7 @@ func prepareUnknown(ctx context.Context, l *Launch) error {
 	l.setenv("SHELL", mounts["bash"].system)
 	l.args = slices.Concat(args, []string{"--", l.program}, l.args)
 	l.program = bwrap
+	l.UnseenEdits = true
 	l.note("this agent is not one that loopsh knows: " +
 		"what it runs through a shell is judged, and what it runs without one is not")
 	return nil

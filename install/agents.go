@@ -39,6 +39,8 @@ type agent struct {
 	prepareRun func(context.Context, *Launch) error
 	// permanentEdit returns the change that "loopsh install" makes to its settings. It is nil if none would help.
 	permanentEdit func(paths.Places) edit
+	// script is the plugin that this change names, or nil.
+	script *script
 	// needsLauncher is set if no setting can choose its shell, so that it has to go through "loopsh run".
 	needsLauncher bool
 	// ownSandboxOn reports whether the user has switched its own sandbox on. It may be nil.
@@ -62,10 +64,10 @@ func agents() []agent {
 		needsLauncher: true, noModelCommands: "mcp extensions hooks auth",
 	}, {
 		name: "opencode", title: "opencode", npmPackage: "opencode-ai", prepareRun: prepareOpencode,
-		permanentEdit: opencodeEdit, remoteArgs: "attach --attach",
+		permanentEdit: opencodeEdit, script: &opencodePlugin, remoteArgs: "attach --attach",
 	}, {
 		name: "pi", title: "pi", npmPackage: "pi-coding-agent", prepareRun: preparePi,
-		permanentEdit: piEdit, noModelCommands: "install uninstall remove update list config",
+		permanentEdit: piEdit, script: &piExtension, noModelCommands: "install uninstall remove update list config",
 	}}
 }
 

@@ -24,6 +24,11 @@ func (e edit) isApplied() bool {
 	return err == nil && amendErr == nil && bytes.Equal(before, after)
 }
 
+// isOutdated reports whether the file still has the edit, which lacks part of the current one.
+func (e edit) isOutdated(current edit) bool {
+	return e.isApplied() && len(e.Amendments) < len(current.Amendments)
+}
+
 // amendToStrictJSON is for settings that last one run. They lose their comments, which not every reader takes.
 func amendToStrictJSON(text []byte, name string, amendments []settings.Amendment) ([]byte, error) {
 	text, err := settings.Amend(text, name, amendments)
@@ -54,8 +59,19 @@ type hookCommand struct {
 // has timed out, so the limit is far beyond what any load could cause.
 const hookSeconds = 3600
 
+// exitHookSeconds is the limit for a hook that the agent's exit waits for.
+const exitHookSeconds = 5
+
 func newHook(matcher, command string, timeout int) hookGroup {
 	return hookGroup{matcher, []hookCommand{{"command", command, timeout}}}
+}
+
+// addHooks returns the amendments that give each of some events a hook, for all tools.
+func addHooks(command string, timeout int, events ...string) (amendments []settings.Amendment) {
+	for _, event := range events {
+		amendments = append(amendments, settings.Add("hooks."+event, newHook("", command, timeout)))
+	}
+	return amendments
 }
 
 // hookCommandFor returns the shell line with which an agent calls loopsh's hook.

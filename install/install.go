@@ -52,6 +52,12 @@ func Install(places paths.Places, name string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if a.script != nil {
+		// It comes first, so that the settings never name a file that is not there.
+		if err := p.setFile(a.script.installedPath(places), a.script.installedText(places), 0o600); err != nil {
+			return nil, err
+		}
+	}
 	if a.permanentEdit != nil {
 		err = p.addEdit(places, a)
 	} else {
@@ -153,13 +159,20 @@ func Uninstall(places paths.Places, name string) (*Plan, error) {
 		if err := errors.Join(p.removeEdit(places, a), p.setFile(launcherPath(places, a), nil, 0)); err != nil {
 			return nil, err
 		}
+		if a.script == nil {
+			continue
+		}
+		if err := p.setFile(a.script.installedPath(places), nil, 0); err != nil {
+			return nil, err
+		}
 	}
 	if name == "" {
 		if err := p.setStandIns(places, nil); err != nil {
 			return nil, err
 		}
 	}
-	p.removeIfEmpty = append(p.removeIfEmpty, shimFolder(places), launcherFolder(places), recordFolder(places))
+	p.removeIfEmpty = append(p.removeIfEmpty,
+		shimFolder(places), launcherFolder(places), scriptFolder(places), recordFolder(places))
 	return p, nil
 }
 

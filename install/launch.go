@@ -39,6 +39,8 @@ type Launch struct {
 	Notes []string
 	// Limits are the agent's own, which its session has to enforce in its place.
 	Limits []action.Limits
+	// UnseenEdits is set if it is known that no hook will hear of the edits by the agent's own tools.
+	UnseenEdits bool
 
 	places paths.Places
 	// cwd is the folder in which the agent starts.
@@ -142,9 +144,15 @@ func (l *Launch) note(text string) { l.Notes = append(l.Notes, text) }
 func (l *Launch) noteHooksOff(title, flags string) {
 	for _, arg := range l.options() {
 		if hasWord(flags, arg) {
-			l.note(arg + " switches hooks off: commands are judged, but " + title + "'s file tools are not")
+			l.hooksOff(arg, title)
 		}
 	}
+}
+
+// hooksOff notes that a flag or a settings file keeps the agent from calling its hook.
+func (l *Launch) hooksOff(cause, title string) {
+	l.UnseenEdits = true
+	l.note(cause + " switches hooks off: commands are judged, but " + title + "'s file tools are not")
 }
 
 // writeFile makes a private file for this run, and returns its path.

@@ -116,6 +116,9 @@ func (sh *Shell) FinishTool(call ToolCall, failed bool) error {
 	if call.Guessed && len(result.Change.Files) == 0 {
 		return nil
 	}
+	if failed && errors.Is(err, undo.ErrNoEdit) {
+		return nil // loopsh has denied it, and logged that
+	}
 	if result.Note != nil {
 		row = loggedRow(result)
 	}

@@ -231,9 +231,7 @@ func TestCodexsModelCannotChooseAnotherShell(t *testing.T) {
 
 func TestInstalledAgentIsCaught(t *testing.T) {
 	forEachAgent(t, "claude gemini opencode pi", func(t *testing.T, d *driver) {
-		if out, err := d.loopsh("install", "--yes", d.agent); err != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
+		d.install()
 		if d.agent != "gemini" { // whose launcher calls loopsh run
 			d.launcher = nil
 			d.noPrompts = true

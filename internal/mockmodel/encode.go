@@ -84,6 +84,12 @@ func encodeResponses(s Step) encoding {
 		})
 	}
 	for _, call := range s.Calls {
+		if call.Custom {
+			addItem("response.custom_tool_call_input.delta", call.Input, object{
+				"type": "custom_tool_call", "call_id": call.ID, "name": call.Name, "input": call.Input,
+			})
+			continue
+		}
 		item := object{"type": "function_call", "call_id": call.ID, "name": call.Name, "arguments": call.Input}
 		if call.Namespace != "" {
 			item["namespace"] = call.Namespace

@@ -178,12 +178,13 @@ func (r *Request) addItem(textKind Kind, it item) {
 	switch {
 	case it.Role == "system":
 		r.System += it.Content.text()
-	case it.Role == "tool", it.Type == "tool_result", it.Type == "function_call_output":
+	case it.Role == "tool", it.Type == "tool_result", it.Type == "function_call_output",
+		it.Type == "custom_tool_call_output":
 		add(ToolResult, cmp.Or(it.ToolCallID, it.ToolUseID, it.CallID), it.Content.text()+it.Output.text())
 	case it.FunctionResponse != nil:
 		response := it.FunctionResponse.Response
 		add(ToolResult, it.FunctionResponse.ID, cmp.Or(response.Output, response.Error))
-	case it.Type == "tool_use", it.Type == "function_call":
+	case it.Type == "tool_use", it.Type == "function_call", it.Type == "custom_tool_call":
 		add(ToolUse, cmp.Or(it.CallID, it.ID), string(it.Input)+it.Arguments)
 	case it.FunctionCall != nil:
 		add(ToolUse, it.FunctionCall.ID, string(it.FunctionCall.Args))

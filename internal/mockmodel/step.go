@@ -43,6 +43,8 @@ type ToolCall struct {
 	Namespace string
 	// Input need not be JSON, unless it is sent to Gemini or in a Messages reply that is not streamed.
 	Input string
+	// Custom is set for a tool of the Responses API whose input is free text.
+	Custom bool
 }
 
 // Say answers with a text, which ends the turn.
