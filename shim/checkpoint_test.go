@@ -7,6 +7,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
 
@@ -40,7 +41,7 @@ func TestEditsAreCheckpointed(t *testing.T) {
 		if err != nil || len(logged.Changed) != 1 || logged.Changed[0].Path != shown || len(row.Changed) != 1 {
 			t.Fatalf("%s: %+v, %v", name, logged, err)
 		}
-		if _, err := sh.Undo(row.ID); err != nil {
+		if _, err := sh.Undo(undo.Selection{ID: row.ID}, undo.Options{}, nil); err != nil {
 			t.Fatal(err)
 		}
 		if after, _ := os.ReadFile(h.Path(name)); string(after) != string(before) {

@@ -11,6 +11,7 @@ import (
 	"loopsh/gate/ask"
 	"loopsh/gate/session"
 	"loopsh/internal/testenv"
+	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
 
@@ -70,7 +71,7 @@ func TestAllowedActionIsLoggedWithItsChange(t *testing.T) {
 		if len(rows) != 1 || *rows[0].Exit != 0 || len(rows[0].Changed) != 1 || rows[0].Changed[0].Path != "new" {
 			t.Fatalf("%+v", rows)
 		}
-		if _, err := sh.Undo(rows[0].ID); err != nil || exists("new") {
+		if _, err := sh.Undo(undo.Selection{ID: rows[0].ID}, undo.Options{}, nil); err != nil || exists("new") {
 			t.Errorf("the file was not taken back: %v", err)
 		}
 	})

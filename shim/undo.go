@@ -2,9 +2,14 @@ package shim
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
@@ -18,29 +23,49 @@ import (
 // Take a change back with Shell.Undo, which logs it.
 func (sh *Shell) Store() *undo.Store { return checkpointer{sh.logger()}.store() }
 
-// Undo takes back the change with an id, or with "" the newest, and logs that as
-// a row of its own. It is not judged, so only the person may be behind the call.
-// See undo.Store.Undo for the errors.
-func (sh *Shell) Undo(id string) (undo.Outcome, error) {
+// Select returns the change that sel picks, or the sum of several. A session may be given by the
+// start of its name, and SinceID may be that of any row of the log.
+func (sh *Shell) Select(sel undo.Selection) (undo.Change, error) {
+	sel, err := sh.complete(sel)
+	if err != nil {
+		return undo.Change{}, err
+	}
+	return sh.Store().Select(sel)
+}
+
+// Undo takes back what Select returns, and logs that as a row of its own. It is not judged,
+// so only the person may be behind the call. See undo.Store.Rewind for the errors.
+//
+// proceed, unless it is nil, is first shown what the undo will do. If it returns an error, nothing is done.
+func (sh *Shell) Undo(
+	sel undo.Selection, options undo.Options, proceed func(undo.Outcome) error,
+) (undo.Outcome, error) {
 	c := checkpointer{sh.logger()}
 	store := c.store()
-	change, err := store.Change(id)
+	sel, err := sh.complete(sel)
 	if err != nil {
 		return undo.Outcome{}, err
 	}
-	if id == "" && change.Mixed {
-		return undo.Outcome{}, fmt.Errorf("nothing was undone, as the newest change may hold your own work: %s. "+
-			"Look at its diff, then undo it by its id, %s", change.Caveat, change.ID)
+	planned, err := store.Rewind(sel, undo.Options{DryRun: true, Force: options.Force}, undo.Work{})
+	if err == nil && proceed != nil {
+		err = proceed(planned)
 	}
+	if err != nil || options.DryRun {
+		return planned, err
+	}
+	if !sel.IsRange() {
+		sel.ID = planned.Undone.ID // another line may have ended meanwhile
+	}
+
 	byPerson := action.Verdict{Decision: action.Allow, Stage: action.ByPerson, Reason: "the user ran it"}
-	row := c.newRow(action.Action{Tool: action.Bash, Input: "loopsh undo " + change.ID}, byPerson)
+	row := c.newRow(action.Action{Tool: action.Bash, Input: sh.undoLine(sel, options)}, byPerson)
 	row.Tool = audit.Undo
 	if err := c.Add(row); err != nil {
 		return undo.Outcome{}, fmt.Errorf("the log cannot be written, so nothing was undone: %w", err)
 	}
-	outcome, err := store.Undo(change.ID, undo.Work{ID: row.ID, Line: row.Line})
+	outcome, err := store.Rewind(sel, options, undo.Work{ID: row.ID, Line: row.Line})
 	if err == nil {
-		row.Undoes = change.ID
+		row.Undoes = sel.ID
 		c.logChange(&row, outcome.Change)
 	}
 	exit := 0
@@ -49,6 +74,91 @@ func (sh *Shell) Undo(id string) (undo.Outcome, error) {
 	}
 	c.end(&row, exit)
 	return outcome, err
+}
+
+// undoLine returns the command that does an undo, for the log.
+func (sh *Shell) undoLine(sel undo.Selection, options undo.Options) string {
+	words := []string{"loopsh", "undo"}
+	addIf := func(wanted bool, more ...string) {
+		if wanted {
+			words = append(words, more...)
+		}
+	}
+	addIf(sel.ID != "", sel.ID)
+	addIf(sel.Session != "", "--session", sel.Session)
+	addIf(sel.SinceID != "", "--since", sel.SinceID)
+	addIf(!sel.Since.IsZero(), "--since", sel.Since.Format(time.RFC3339))
+	addIf(sel.BetweenLines, "--between-lines")
+	addIf(options.Force, "--force")
+	addIf(len(sel.Paths) > 0, "--")
+	for _, path := range sel.Paths {
+		words = append(words, sh.Settings.Places.Display(path))
+	}
+	return quoteWords(words...)
+}
+
+// complete adds to a selection what the log knows about it.
+func (sh *Shell) complete(sel undo.Selection) (undo.Selection, error) {
+	if !sel.IsRange() {
+		return sel, nil
+	}
+	places := sh.Settings.Places
+	log := audit.In(places.State)
+	filter := audit.Filter{Workspace: places.Root, Since: sel.Since}
+	if sel.SinceID != "" {
+		row, findErr := log.Find(sel.SinceID)
+		change, err := sh.Store().Change(sel.SinceID)
+		switch {
+		case err == nil:
+			filter.Since = change.Time
+		case findErr == nil && errors.Is(err, undo.ErrNoChange): // that line changed nothing, or has been pruned
+			sel.SinceID, sel.Since, filter.Since = "", row.Time, row.Time
+		default:
+			return sel, err
+		}
+	}
+	if sel.Session != "" {
+		name, err := sh.sessionCalled(sel.Session)
+		if err != nil {
+			return sel, err
+		}
+		sel.Session, filter.Session = name, name
+	}
+	page, err := log.Page(filter, 0, math.MaxInt)
+	for _, row := range page.Rows {
+		if len(row.Changed) > 0 {
+			sel.Logged = append(sel.Logged, row.ID)
+		}
+	}
+	return sel, err
+}
+
+// sessionCalled returns the name of the workspace's one session that is called name, or whose name starts so.
+func (sh *Shell) sessionCalled(name string) (string, error) {
+	places := sh.Settings.Places
+	page, err := audit.In(places.State).Page(audit.Filter{Workspace: places.Root, Session: name}, 0, 1)
+	if err != nil || len(page.Rows) > 0 {
+		return name, err
+	}
+	changes, err := sh.Store().Changes()
+	if err != nil {
+		return "", err
+	}
+	var names []string
+	for _, change := range changes {
+		if strings.HasPrefix(change.Session, name) && !slices.Contains(names, change.Session) {
+			names = append(names, change.Session)
+		}
+	}
+	switch {
+	case slices.Contains(names, name):
+		return name, nil
+	case len(names) == 0:
+		return "", fmt.Errorf("%w in %s is of a session called %q", undo.ErrNoChange, places.Display(places.Root), name)
+	case len(names) > 1:
+		return "", fmt.Errorf("%q starts the names of several sessions: %s", name, strings.Join(names, ", "))
+	}
+	return names[0], nil
 }
 
 // OpenAtChanges is Open for a person who wants to see changes. Where no repository

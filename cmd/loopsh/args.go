@@ -22,17 +22,33 @@ func noArguments(c *cli.Context) error {
 	return nil
 }
 
-// soleArgument returns a command's one argument, or "". It also sets the flags
-// that follow the argument, since urfave/cli stops looking for flags there.
+// soleArgument returns a command's one argument, or "".
 func soleArgument(c *cli.Context) (string, error) {
-	for rest := c.Args().Tail(); len(rest) > 0; rest = rest[1:] {
+	args, err := operands(c, c.Args().Slice())
+	switch {
+	case err != nil || len(args) == 0:
+		return "", err
+	case len(args) > 1:
+		return "", unexpected(c, args[1])
+	}
+	return args[0], nil
+}
+
+// operands returns those of a command's arguments that are not flags. It sets the
+// flags that follow the first operand, since urfave/cli stops looking for flags there.
+func operands(c *cli.Context, args []string) (found []string, err error) {
+	for rest := args; len(rest) > 0; rest = rest[1:] {
 		arg := rest[0]
+		if len(found) == 0 || !strings.HasPrefix(arg, "-") {
+			found = append(found, arg)
+			continue
+		}
 		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		at := slices.IndexFunc(c.Command.Flags, func(f cli.Flag) bool {
 			return f != cli.HelpFlag && slices.Contains(f.Names(), name)
 		})
-		if !strings.HasPrefix(arg, "-") || at < 0 {
-			return "", unexpected(c, arg)
+		if at < 0 {
+			return nil, unexpected(c, arg)
 		}
 		_, isSwitch := c.Command.Flags[at].(*cli.BoolFlag)
 		switch {
@@ -40,16 +56,16 @@ func soleArgument(c *cli.Context) (string, error) {
 		case isSwitch:
 			value = "true"
 		case len(rest) == 1:
-			return "", misuse(c, fmt.Errorf("%s needs a value", arg))
+			return nil, misuse(c, fmt.Errorf("%s needs a value", arg))
 		default:
 			rest = rest[1:]
 			value = rest[0]
 		}
 		if err := c.Set(c.Command.Flags[at].Names()[0], value); err != nil {
-			return "", misuse(c, fmt.Errorf("%s: %w", arg, err))
+			return nil, misuse(c, fmt.Errorf("%s: %w", arg, err))
 		}
 	}
-	return c.Args().First(), nil
+	return found, nil
 }
 
 // byThePerson returns an error if an agent's line has started this command, in the sandbox or out of it.

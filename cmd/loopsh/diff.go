@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/mattn/go-isatty"
 	"github.com/urfave/cli/v2"
@@ -20,28 +21,30 @@ import (
 func diffCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "diff",
-		Usage:     "show what a line changed; with no id, the newest change that is not yet undone",
-		UsageText: "loopsh diff [--stat] [ID]\nloopsh diff --list",
+		Usage:     "show what a line or a whole session changed; with no id, the newest change that is not yet undone",
+		UsageText: "loopsh diff [--stat] " + selectionUsage + "\nloopsh diff --list [--since ID|TIME | --session NAME]",
 		Description: about.Examples(
 			"loopsh diff # the newest change, as a patch",
-			"loopsh diff --list # every change, with its id",
+			"loopsh diff --list # every change, with its id and session",
 			"loopsh diff --stat 630cfad1a3 # the files of one",
+			"loopsh diff --session fix-login # the sum of one session's changes",
+			"loopsh diff --since 1h -- src # the last hour's, in one folder",
 		),
-		Flags: []cli.Flag{
+		Flags: append(selectionFlags(),
 			about.Switch("stat", "count the changed lines of each file"),
-			about.Switch("list", "list this workspace's changes, newest first"),
-		},
+			about.Switch("list", "list the changes, newest first"),
+		),
 		Action: showDiff,
 	}
 }
 
 func showDiff(c *cli.Context) error {
-	id, err := soleArgument(c)
+	sel, err := selectionOf(c)
 	if err != nil {
 		return err
 	}
-	if c.Args().Present() && c.Bool("list") {
-		return unexpected(c, id)
+	if c.Bool("list") && !sel.IsRange() && c.Args().Present() {
+		return unexpected(c, c.Args().First())
 	}
 	if shim.Confined() {
 		hidden := errors.New("checkpoints are hidden from a confined line")
@@ -52,17 +55,32 @@ func showDiff(c *cli.Context) error {
 		return err
 	}
 	store := shell.Store()
-	if c.Bool("list") {
-		return listChanges(store)
+	if c.Bool("list") && !sel.IsRange() {
+		changes, err := store.Changes()
+		if err == nil {
+			listChanges(changes)
+		}
+		return err
 	}
-	change, err := store.Change(id)
+	change, err := shell.Select(sel)
 	if err != nil {
-		return noChange(shell, id, err)
+		return noChange(shell, sel, err)
+	}
+	if c.Bool("list") {
+		changes := slices.Concat(change.Parts, change.LeftOut)
+		slices.SortFunc(changes, func(a, b undo.Change) int { return b.Time.Compare(a.Time) })
+		listChanges(changes)
+		return nil
 	}
 	out := bufio.NewWriter(os.Stdout)
 	style := undo.PatchStyle{Palette: display.PaletteFor(os.Stdout), Terminal: isatty.IsTerminal(os.Stdout.Fd())}
-	heading := style.Yellow("change "+change.ID) + " " + style.Dim(when(change.Time))
-	fmt.Fprintf(out, "%s  %s%s\n", heading, display.Printable(title(change)), undoneBy(change))
+	name, madeBy := heading(change, sel)
+	if change.ID != "" {
+		name = style.Yellow("change "+name) + " " + style.Dim(when(change.Time))
+	} else {
+		name = style.Yellow(name)
+	}
+	fmt.Fprintf(out, "%s  %s%s\n", name, display.Printable(madeBy), undoneBy(change))
 	if c.Bool("stat") {
 		printDiffStat(out, shell, change, style)
 	} else {
@@ -75,24 +93,28 @@ func showDiff(c *cli.Context) error {
 
 // printDiffStat prints a line for each file of a change, and the totals.
 func printDiffStat(out io.Writer, shell *shim.Shell, change undo.Change, style undo.PatchStyle) {
-	if change.Caveat != "" {
-		fmt.Fprint(out, style.Note(change.Caveat))
+	store, places := shell.Store(), shell.Settings.Places
+	for _, remark := range store.Remarks(change) {
+		fmt.Fprint(out, style.Note(remark))
 	}
-	places := shell.Settings.Places
-	var added, removed int
-	for d := range shell.Store().Diff(change) {
+	var files, added, removed int
+	for d := range store.Diff(change) {
+		files++
 		added += d.Added
 		removed += d.Removed
 		name := display.Printable(d.Name(places))
 		fmt.Fprintf(out, "%s %s | %s\n", d.Op.Abbrev(), name, diffSummary(d, places, style.Palette))
 	}
 	fmt.Fprintf(out, "%s changed, %s(+), %s(-)\n",
-		display.Count(len(change.Files), "file"), display.Count(added, "insertion"), display.Count(removed, "deletion"))
+		display.Count(files, "file"), display.Count(added, "insertion"), display.Count(removed, "deletion"))
 }
 
 // diffSummary returns the counts of a file's changed lines, or says what happened to it if there are none to count.
 func diffSummary(d undo.FileDiff, places paths.Places, p display.Palette) string {
+	counts := p.Green(fmt.Sprintf("+%d", d.Added)) + " " + p.Red(fmt.Sprintf("-%d", d.Removed))
 	switch {
+	case d.From != "" && d.Hunks != "":
+		return counts + p.Dim(" from "+display.Printable(places.Display(d.From)))
 	case d.From != "":
 		return p.Dim("from " + display.Printable(places.Display(d.From)))
 	case d.Lost != "":
@@ -104,7 +126,7 @@ func diffSummary(d undo.FileDiff, places paths.Places, p display.Palette) string
 	case d.Hunks == "" && d.Op == undo.Modified:
 		return p.Dim(fmt.Sprintf("mode %06o to %06o", d.OldMode, d.NewMode))
 	}
-	return p.Green(fmt.Sprintf("+%d", d.Added)) + " " + p.Red(fmt.Sprintf("-%d", d.Removed))
+	return counts
 }
 
 func undoneBy(change undo.Change) string {
@@ -114,18 +136,17 @@ func undoneBy(change undo.Change) string {
 	return "  (undone by " + change.UndoneBy + ")"
 }
 
-func listChanges(store *undo.Store) error {
-	changes, err := store.Changes()
-	if err == nil && len(changes) == 0 {
+func listChanges(changes []undo.Change) {
+	if len(changes) == 0 {
 		say("no change is recorded in this workspace")
 	}
-	const otherColumns = 38 // their width, with the spaces between them
+	const otherColumns = 52 // their width, with the spaces between them
 	t := newTable()
 	for _, change := range changes {
 		undone := undoneBy(change)
 		files := display.Count(len(change.Files), "file")
+		session := t.Dim(fmt.Sprintf("%-12.12s", display.Printable(change.Session)))
 		line := t.fit(title(change), otherColumns+len(undone))
-		fmt.Printf("%-12s  %-10s  %10s  %s%s\n", when(change.Time), change.ID, files, line, t.Dim(undone))
+		fmt.Printf("%-12s  %-10s  %10s  %s  %s%s\n", when(change.Time), change.ID, files, session, line, t.Dim(undone))
 	}
-	return err
 }

@@ -89,7 +89,7 @@ func showAndApply(c *cli.Context, places paths.Places, plan *install.Plan, confi
 	}
 	if !c.Bool("dry-run") {
 		isTheirs := func(change install.Change) bool { return !paths.Within(places.State, change.Path) }
-		if confirm && slices.ContainsFunc(plan.Changes, isTheirs) && !agreed() {
+		if confirm && slices.ContainsFunc(plan.Changes, isTheirs) && !agreed("Make these changes?") {
 			return &failure{errors.New("nothing was changed"), "answer y at a terminal, or add --yes", errorStatus}
 		}
 		if err := plan.Apply(); err != nil {
@@ -100,11 +100,12 @@ func showAndApply(c *cli.Context, places paths.Places, plan *install.Plan, confi
 	return nil
 }
 
-func agreed() bool {
+// agreed asks a question on the terminal. Without one, the answer is no.
+func agreed(question string) bool {
 	if !isatty.IsTerminal(os.Stdin.Fd()) {
 		return false
 	}
-	fmt.Print("Make these changes? [y/N] ")
+	fmt.Print(question + " [y/N] ")
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
 }

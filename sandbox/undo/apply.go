@@ -12,6 +12,19 @@ import (
 	"loopsh/sandbox/undo/internal/snap"
 )
 
+// apply carries the plan out.
+func (p *plan) apply() error { return p.store.apply(p.todo) }
+
+// rollBack takes back what apply did before it failed. A file that someone has changed meanwhile stays as it is.
+func (p *plan) rollBack() error {
+	back := plan{store: p.store, resumed: true}
+	err := back.build(Change{steps: p.todo})
+	if _, isConflict := errors.AsType[*ConflictError](err); err != nil && !isConflict {
+		return err
+	}
+	return back.apply()
+}
+
 // apply takes the steps, which are sorted by path. Each file is replaced in one
 // call, so wherever this is cut short, a file is whole: as it was, or as it is to be.
 func (s *Store) apply(steps []step) error {
@@ -119,12 +132,9 @@ func removeFolder(dir *snap.Dir, st step) error {
 }
 
 func (s *Store) writeFile(dir *snap.Dir, st step) error {
-	data, err := s.objects.Get(st.After.Sum)
+	err := unlink(dir, snap.TempName, 0)
 	if err == nil {
-		err = unlink(dir, snap.TempName, 0)
-	}
-	if err == nil {
-		err = writeTemp(dir, st.After, data)
+		err = s.writeTemp(dir, st.After)
 	}
 	if err == nil {
 		err = checkUnchanged(dir, st)
@@ -138,17 +148,21 @@ func (s *Store) writeFile(dir *snap.Dir, st step) error {
 	return err
 }
 
-func writeTemp(dir *snap.Dir, state snap.State, data []byte) error {
+func (s *Store) writeTemp(dir *snap.Dir, state snap.State) error {
 	if state.IsLink() {
+		target, err := s.contents(state)
+		if err != nil {
+			return err
+		}
 		defer chown(dir, snap.TempName, state)
-		return unix.Symlinkat(string(data), dir.FD, snap.TempName)
+		return unix.Symlinkat(string(target), dir.FD, snap.TempName)
 	}
 	fd, err := unix.Openat(dir.FD, snap.TempName, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
 	if err != nil {
 		return err
 	}
 	file := os.NewFile(uintptr(fd), snap.TempName)
-	_, err = file.Write(data)
+	err = s.objects.CopyTo(file, state.Sum)
 	mode := state.Permissions()
 	if err := file.Chown(int(state.UID), int(state.GID)); err != nil {
 		mode &^= unix.S_ISUID | unix.S_ISGID // it would run as this user, and not as its owner

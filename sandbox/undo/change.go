@@ -1,28 +1,30 @@
 package undo
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"loopsh/internal/paths"
 )
 
-// A Change is what one line, edit or undo did to the files.
+// A Change is what one line, edit or undo did, or the sum of several.
 type Change struct {
-	// ID is that of its row in the log, and Line is the row's line.
+	// ID is that of its row in the log, and Line is the row's line. A sum has neither.
 	ID, Line string
+	// Session is "" for an undo, and for a change that was stored before sessions were.
+	Session string
 	// Time is when it ended.
 	Time time.Time
-	// Undoes is the id of the change that this one took back, if it is an undo.
-	Undoes string
+	// Undoes are the ids of the changes that this one took back, in whole or in part, if it is an undo.
+	Undoes []string
 	// UndoneBy is the id of the undo that took this one back, unless that undo was itself undone.
 	UndoneBy string
-	// Between is set if it came between two lines, while a background job could run, or in a work
-	// tree that others use. It may then be anyone's work, and has no row in the log.
-	Between bool
+	// Between is set if it came between two lines, or in a work tree that others use. It may then be
+	// anyone's work, and has no row in the log. Own is set too if it is taken for the agent's.
+	Between, Own bool
+	// Beyond is that of its Work.
+	Beyond string
 	// Caveat says why Files may be more or less than the line's own work.
 	Caveat string
 	// Mixed is set if it was recorded late and has paths that its line did not name, which may be the person's work.
@@ -30,15 +32,79 @@ type Change struct {
 	// Files are sorted by path. A folder that came or went with files in it is not listed.
 	Files []File
 
+	// Parts are the changes of a sum, oldest first. LeftOut are those between them that may be the person's work.
+	Parts, LeftOut []Change
+	// Pruned counts the changes that belong in a sum, and that the store no longer has.
+	Pruned int
+
 	began int64
 	steps []step
+	// interrupted are the paths of a sum that something else changed between two of its parts.
+	interrupted []jsonPath
+}
+
+// parts returns the changes of a sum, or else the change itself.
+func (c Change) parts() []Change {
+	if c.ID == "" {
+		return c.Parts
+	}
+	return []Change{c}
+}
+
+func (c Change) ids() (ids []string) {
+	for _, part := range c.parts() {
+		ids = append(ids, part.ID)
+	}
+	return ids
+}
+
+// restoresAnything reports whether an undo of it has any work to do.
+func (c Change) restoresAnything() bool { return len(c.steps) > 0 }
+
+func (c Change) isEmpty() bool { return !c.restoresAnything() && c.Beyond == "" }
+
+// filesOnly returns the change without all that is not a file's.
+func (c Change) filesOnly() Change {
+	c.Beyond = ""
+	return c
+}
+
+// keepSteps returns the change with only the wanted steps of its files.
+func (c Change) keepSteps(wanted func(step) bool) Change {
+	unwanted := func(st step) bool { return !wanted(st) }
+	if slices.ContainsFunc(c.steps, unwanted) {
+		c.steps = slices.DeleteFunc(slices.Clone(c.steps), unwanted)
+		c.Files = filesOf(c.steps)
+	}
+	return c
+}
+
+// under returns what the change did to the files at or under some paths. With no paths, it returns all of it.
+func (c Change) under(paths []string) Change {
+	if len(paths) == 0 {
+		return c
+	}
+	set := newPathSet(paths)
+	return c.filesOnly().keepSteps(func(st step) bool {
+		return set.includes(string(st.Path)) || set.includes(string(st.From))
+	})
+}
+
+// beyondInWords returns a sentence on what the change's line may have done that undo does not cover.
+func (c Change) beyondInWords() string { return fmt.Sprintf("%s (%.60s) %s", c.ID, c.Line, c.Beyond) }
+
+func filesOf(steps []step) (files []File) {
+	for _, st := range visibleSteps(steps) {
+		files = append(files, st.file())
+	}
+	return files
 }
 
 // An Op is what happened to a path.
 type Op string
 
-// The things that can happen to a path. Only what is too large to keep counts as
-// moved: any other file is deleted in one place and added in another.
+// The things that can happen to a path. In Change.Files only what has no copy counts as moved,
+// and any other file is deleted in one place and added in another. Diff joins those too.
 const (
 	Added    Op = "added"
 	Modified Op = "modified"
@@ -67,57 +133,4 @@ func (f File) Name(places paths.Places) string {
 		return places.Display(f.Path) + "/"
 	}
 	return places.Display(f.Path)
-}
-
-// ErrNoChange is in the error for an id that the store does not have, and for a store with nothing left to undo.
-var ErrNoChange = errors.New("no change")
-
-// Changes returns the workspace's changes, undos included, newest first. It skips a damaged one.
-func (s *Store) Changes() ([]Change, error) {
-	h, err := s.currentHistory()
-	var changes []Change
-	for _, name := range slices.Backward(h) {
-		if change, err := s.read(h, name); err == nil {
-			changes = append(changes, change)
-		}
-	}
-	return changes, err
-}
-
-// Change returns the change with an id. With "" it returns the newest that is not
-// undone. That skips undos, so that repeated undoing goes further and further
-// back. It also skips the changes that came Between lines.
-func (s *Store) Change(id string) (Change, error) {
-	h, err := s.currentHistory()
-	if err != nil {
-		return Change{}, err
-	}
-	return s.find(h, id)
-}
-
-func (s *Store) find(h history, id string) (Change, error) {
-	undoneBy := h.undoneBy()
-	for _, name := range slices.Backward(h) {
-		isDefault := name.undoes == "" && !name.betweenLines() && undoneBy[name.id] == ""
-		if name.id == id || (id == "" && isDefault) {
-			return s.read(h, name)
-		}
-	}
-	if id == "" {
-		return Change{}, fmt.Errorf("%w is left to undo in %s", ErrNoChange, s.places.Display(s.places.Root))
-	}
-	return Change{}, fmt.Errorf("%w has the id %q in %s", ErrNoChange, id, s.places.Display(s.places.Root))
-}
-
-// currentHistory returns the history, after recording what killed lines and background jobs have done.
-func (s *Store) currentHistory() (history, error) {
-	if _, err := os.Stat(s.jobsPath(snapshotSuffix)); err == nil || len(s.runningIDs()) > 0 {
-		unlock, err := s.lock()
-		if err != nil {
-			return nil, err
-		}
-		defer unlock()
-		s.catchUp()
-	}
-	return s.history()
 }

@@ -112,7 +112,7 @@ func TestALineCutShortAnywhereCanBeUndone(t *testing.T) {
 		before := readTree(t, places.Root)
 		return func(when string) {
 			store, left := victimStore(places), readTree(t, places.Root)
-			_, err := store.Undo("", undo.Work{ID: "undo"})
+			_, err := store.Undo("line", undo.Work{ID: "undo"})
 			if err != nil && !errors.Is(err, undo.ErrNoChange) {
 				t.Fatalf("%s: %v", when, err)
 			}

@@ -89,6 +89,14 @@ func (b *fixture) undo(id string) undo.Outcome {
 	return outcome
 }
 
+// undoWhatCanBe forces the undo of the newest change, which would otherwise be refused if any of it is lost.
+func (b *fixture) undoWhatCanBe() undo.Outcome {
+	b.t.Helper()
+	outcome, err := b.Rewind(undo.Selection{}, undo.Options{Force: true}, b.work())
+	must(b.t, err)
+	return outcome
+}
+
 // lists checks files against a text such as "A new, D old (is too large to keep)".
 func (b *fixture) lists(files []undo.File, want string) {
 	b.t.Helper()

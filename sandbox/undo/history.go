@@ -74,12 +74,15 @@ type record struct {
 	// Own is set on a change between lines that is taken for the session's, as its agent edits files unseen.
 	Own   bool   `json:"own,omitempty"`
 	Steps []step `json:"steps"`
+	// Undoes and Only are set if the record's name says severalChanges. Only holds the paths of a partial undo.
+	Undoes []string   `json:"undoes,omitempty"`
+	Only   []jsonPath `json:"only,omitempty"`
 	// Began is when its checkpoint was taken, on the clock of history.now. An undo has none.
 	Began int64 `json:"began,omitempty"`
 }
 
 // A recordName is the name of a record's file. It holds enough to order the
-// changes and to tell which are undone, so that no file need be read for that.
+// changes and to tell the undos, so that few files need be read for that.
 type recordName struct {
 	time       int64
 	id, undoes string
@@ -118,34 +121,14 @@ func (h history) now() int64 {
 	return max(time.Now().UnixNano(), h[len(h)-1].time+1)
 }
 
-// undoneBy maps the id of each change that is undone to that of its undo.
-func (h history) undoneBy() map[string]string {
-	by := map[string]string{}
-	for _, name := range slices.Backward(h) {
-		if name.undoes != "" && by[name.id] == "" {
-			by[name.undoes] = name.id
-		}
-	}
-	return by
-}
-
-func (s *Store) read(h history, name recordName) (Change, error) {
-	r, err := readJSON[record](s.recordPath(name))
-	if err != nil {
-		return Change{}, err
-	}
-	change := r.change(name)
-	change.UndoneBy = h.undoneBy()[name.id]
-	return change, nil
-}
-
 func (r record) change(name recordName) Change {
 	change := Change{
-		ID: name.id, Time: time.Unix(0, name.time), Undoes: name.undoes, Between: name.betweenLines(),
-		Line: r.Line, Caveat: r.Caveat, Mixed: r.Mixed, began: r.Began, steps: r.Steps,
+		ID: name.id, Time: time.Unix(0, name.time), Undoes: r.Undoes, Between: name.betweenLines(), Own: r.Own,
+		Line: r.Line, Session: r.Session, Beyond: r.Beyond, Caveat: r.Caveat, Mixed: r.Mixed,
+		Files: filesOf(r.Steps), began: r.Began, steps: r.Steps,
 	}
-	for _, st := range visibleSteps(r.Steps) {
-		change.Files = append(change.Files, st.file())
+	if name.undoes != "" && name.undoes != severalChanges {
+		change.Undoes = []string{name.undoes}
 	}
 	return change
 }

@@ -40,7 +40,7 @@ func TestWhatIsSaved(t *testing.T) {
 			"D big.db (is ignored, and too large to keep), "+
 				"D data (is in an ignored folder with too many files to keep), "+
 				"D dist/tracked, D large (is too large to keep), D notes/one, D small.db, D src/dist/source")
-		if left := b.undo("").Left; len(left) != 3 {
+		if left := b.undoWhatCanBe().Left; len(left) != 3 {
 			t.Errorf("%+v", left)
 		}
 		b.sh("cat small.db notes/one dist/tracked src/dist/source")
@@ -135,7 +135,7 @@ func TestNamingAFileSavesIt(t *testing.T) {
 	before := readTree(t, b.Root)
 	names := []string{"big.db", "data/1", "dist/built", "../outside", "../.ssh/id_ed25519"}
 	b.lists(b.line("rm "+strings.Join(names, " "), names...).Files, "D ~/outside, D big.db, D data/1, D dist/built")
-	b.undo("")
+	b.undoWhatCanBe()
 	readTree(t, b.Root).mustBe(t, before, "after the undo")
 	b.sh("test -f ../outside")
 }
@@ -154,7 +154,7 @@ func TestPredictionAgreesWithTheCheckpoint(t *testing.T) {
 			point := b.begin(work)
 			must(t, os.Remove(b.Path(name)))
 			if len(b.finish(point).Files) > 0 {
-				b.undo(work.ID)
+				b.undoWhatCanBe()
 			}
 			if _, err := os.Stat(b.Path(name)); (err == nil) != (lost == "" && !output) {
 				t.Errorf("%s, naming %q: predicted as %q, output %v, but %v", name, work.Named, lost, output, err)
@@ -173,7 +173,7 @@ func TestWhatIsNotKeptIsMovedBack(t *testing.T) {
 	readTree(t, b.Root).mustBe(t, before, "after the undo")
 
 	b.line("cat large large >twice; rm large")
-	b.lists(b.undo("").Left,
+	b.lists(b.undoWhatCanBe().Left,
 		"D large (is too large to keep), A twice (may be all that is left of what could not be kept)")
 }
 
@@ -272,7 +272,7 @@ func TestWhatWasMovedOutOfASkippedFolderStays(t *testing.T) {
 		t.Skip("this file system keeps no birth times")
 	}
 	b.line("mv dist/report .; cp -p old copy; mv old moved")
-	b.lists(b.undo("").Left, "A report (was moved here from a place that undo does not cover)")
+	b.lists(b.undoWhatCanBe().Left, "A report (was moved here from a place that undo does not cover)")
 }
 
 func TestScatteredEditsAreCountedAsTheyAre(t *testing.T) {

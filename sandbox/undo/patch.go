@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"os"
@@ -20,14 +21,16 @@ type PatchStyle struct {
 	Terminal bool
 }
 
-// Patch yields a change as a patch in git's format: first its caveat, if it has one, then the text for each file.
+// Patch yields a change as a patch in git's format: first its Remarks, then the text for each file.
 // Lines that start with "# " say what the format cannot show. patch(1) skips them.
 func (s *Store) Patch(change Change, style PatchStyle) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		if change.Caveat != "" && !yield(style.Note(change.Caveat)) {
-			return
+		for _, remark := range s.Remarks(change) {
+			if !yield(style.Note(remark)) {
+				return
+			}
 		}
-		for _, st := range visibleSteps(change.steps) {
+		for _, st := range s.withRenames(visibleSteps(change.steps)) {
 			for _, part := range st.splitTypeChange() {
 				if !yield(style.file(s.fileDiff(part), s.places)) {
 					return
@@ -53,14 +56,16 @@ func (p PatchStyle) file(d FileDiff, places paths.Places) string {
 	var out strings.Builder
 	name := d.Name(places)
 	switch {
-	case d.From != "":
+	case d.From != "" && d.Folder:
 		out.WriteString(p.Note(name + ": moved from " + places.Display(d.From)))
+	case d.From != "" && d.Hunks == "" && d.Note != "":
+		out.WriteString(p.Note(fmt.Sprintf("%s: moved from %s, changed, and %s", name, places.Display(d.From), d.Note)))
 	case d.Hunks == "" && d.Note != "":
 		out.WriteString(p.Note(fmt.Sprintf("%s: %s, and %s", name, d.Op, d.Note)))
 	case d.Hunks == "" && d.Folder:
 		out.WriteString(p.Note(fmt.Sprintf("%s: %s", name, d.Op)))
 	default:
-		for _, line := range patchHeader(d, strings.TrimPrefix(name, "/")) {
+		for _, line := range patchHeader(d, places) {
 			out.WriteString(p.Bold(line) + "\n")
 		}
 	}
@@ -74,11 +79,10 @@ func (p PatchStyle) file(d FileDiff, places paths.Places) string {
 }
 
 // patchHeader returns the lines that come before a file's hunks.
-func patchHeader(d FileDiff, name string) []string {
-	from, to := "a/"+name, "b/"+name
-	if display.Printable(name) != name || strings.ContainsAny(name, `"\`) {
-		from, to = strconv.Quote(from), strconv.Quote(to)
-	}
+func patchHeader(d FileDiff, places paths.Places) []string {
+	oldName := strings.TrimPrefix(places.Display(cmp.Or(d.From, d.Path)), "/")
+	newName := strings.TrimPrefix(places.Display(d.Path), "/")
+	from, to := quoteName("a/"+oldName), quoteName("b/"+newName)
 	lines := []string{"diff --git " + from + " " + to}
 	switch {
 	case d.OldMode == 0:
@@ -90,14 +94,25 @@ func patchHeader(d FileDiff, name string) []string {
 	case d.OldMode != d.NewMode:
 		lines = append(lines, fmt.Sprintf("old mode %06o", d.OldMode), fmt.Sprintf("new mode %06o", d.NewMode))
 	}
+	if d.From != "" {
+		lines = append(lines, "rename from "+quoteName(oldName), "rename to "+quoteName(newName))
+	}
 	if d.Hunks == "" {
 		return lines
 	}
 	end := ""
-	if strings.Contains(name, " ") {
+	if strings.Contains(oldName+newName, " ") {
 		end = "\t" // or the name would end at the space
 	}
 	return append(lines, "--- "+from+end, "+++ "+to+end)
+}
+
+// quoteName quotes a file's name where git would.
+func quoteName(name string) string {
+	if display.Printable(name) != name || strings.ContainsAny(name, `"\`) {
+		return strconv.Quote(name)
+	}
+	return name
 }
 
 func (p PatchStyle) hunkLine(line string) string {

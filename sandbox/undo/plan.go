@@ -3,6 +3,7 @@ package undo
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
 
@@ -16,20 +17,25 @@ type plan struct {
 	store *Store
 	// resumed is set if an earlier try was cut short.
 	resumed bool
-	later   laterChanges
+	// force is Options.Force.
+	force bool
+	later laterChanges
 
 	// todo are the steps to take from what is there now, and done are those that the earlier try took.
 	todo, done []step
 	// left are the paths that will not be put back, and conflicts those that forbid the undo.
 	left      []File
 	conflicts []string
+	// forceable counts the conflicts that force would get past.
+	forceable int
 }
 
 // build fills in the plan. If there are conflicts, the error is a *ConflictError.
 func (p *plan) build(change Change) error {
 	places := p.store.places
 	for _, st := range change.steps {
-		if err := p.reverse(st); err != nil {
+		_, interrupted := slices.BinarySearch(change.interrupted, st.Path)
+		if err := p.reverse(st, interrupted); err != nil {
 			return fmt.Errorf("%s cannot be restored, so nothing was undone: %w", places.Display(string(st.Path)), err)
 		}
 	}
@@ -38,11 +44,15 @@ func (p *plan) build(change Change) error {
 		return nil
 	}
 	slices.Sort(p.conflicts)
-	conflict := &ConflictError{ID: change.ID, Paths: slices.Compact(p.conflicts)}
+	conflict := &ConflictError{ID: change.ID, Forceable: p.forceable == len(p.conflicts)}
+	conflict.Paths = slices.Compact(p.conflicts)
 	for _, path := range conflict.Paths {
 		conflict.shown = append(conflict.shown, places.Display(path))
 	}
-	conflict.Later = p.later.touching(conflict.Paths)
+	for _, other := range p.later.touching(conflict.Paths) {
+		conflict.Later = append(conflict.Later, other.ID)
+		conflict.BetweenLines = conflict.BetweenLines || other.Between
+	}
 	return conflict
 }
 
@@ -53,8 +63,8 @@ func (p *plan) leave(st step, why string) {
 	p.left = append(p.left, f)
 }
 
-// reverse plans the opposite of one step.
-func (p *plan) reverse(st step) error {
+// reverse plans the opposite of one step. interrupted says that the step spans someone else's change to its path.
+func (p *plan) reverse(st step, interrupted bool) error {
 	if why := st.lost(); why != "" {
 		p.leave(st, why)
 		if st.KeepReason != "" || !st.Before.IsFolder() {
@@ -71,6 +81,7 @@ func (p *plan) reverse(st step) error {
 	}
 	halfUndone := p.resumed && st.isHalfUndone(now)
 	changedSince := !now.Same(st.After)
+	byOthers := changedSince && !halfUndone && !slices.ContainsFunc(p.later.restoredDuring[st.Path], now.Same)
 	unsaved := now.Skipped != snap.NotSkipped && now.Skipped != snap.SpecialFile
 	switch {
 	case now.Same(st.Before):
@@ -80,15 +91,18 @@ func (p *plan) reverse(st step) error {
 		return nil
 	case changedSince && slices.ContainsFunc(p.later.restoredBefore[st.Path], now.Same):
 		return nil // another undo has taken it even further back
-	case changedSince && !halfUndone && !slices.ContainsFunc(p.later.restoredDuring[st.Path], now.Same):
+	case (byOthers || interrupted) && !p.force:
 		p.conflicts = append(p.conflicts, string(st.Path))
+		p.forceable++
 		return nil
 	case unsaved && !now.SameContents(st.Before):
 		p.leave(st, now.Skipped.String()+", and undo removes nothing that it could not bring back")
 		return nil
 	}
-	if _, err := p.store.contents(st.Before); err != nil {
-		return err
+	if st.Before.Saved() {
+		if err := p.store.objects.CopyTo(io.Discard, st.Before.Sum); err != nil {
+			return err
+		}
 	}
 	back := step{Path: st.Path, Before: now, After: st.Before}
 	if halfUndone {

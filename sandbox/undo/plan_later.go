@@ -17,27 +17,30 @@ type laterChanges struct {
 	restoredBefore, restoredDuring map[jsonPath][]snap.State
 }
 
-func (s *Store) changesAfter(h history, change Change) laterChanges {
+// changesAfter looks at the changes since the first part of a change, other than its own parts.
+func (t *timeline) changesAfter(change Change) laterChanges {
 	later := laterChanges{restoredBefore: map[jsonPath][]snap.State{}, restoredDuring: map[jsonPath][]snap.State{}}
-	undoneBy := h.undoneBy()
-	for _, name := range slices.Backward(h) {
-		if name.id == change.ID {
-			break
-		}
-		if name.undoes != "" {
+	parts := change.ids()
+	for _, name := range slices.Backward(t.names) {
+		if len(parts) > 0 && name.id == parts[len(parts)-1] {
+			parts = parts[:len(parts)-1]
 			continue
 		}
-		r, _ := readJSON[record](s.recordPath(name))
-		overlapped := r.Began != 0 && r.Began <= change.Time.UnixNano()
+		if len(parts) == 0 {
+			break
+		}
+		other, err := t.read(name)
+		overlapped := other.began != 0 && other.began <= change.Time.UnixNano()
 		switch {
-		case undoneBy[name.id] == "":
-			later.active = append(later.active, Change{ID: name.id, steps: r.Steps})
+		case err != nil || name.undoes != "":
+		case other.UndoneBy == "":
+			later.active = append(later.active, t.inForce(other))
 		case overlapped:
 			states := later.restoredDuring
-			if r.Began < change.began {
+			if other.began < change.began {
 				states = later.restoredBefore
 			}
-			for _, st := range r.Steps {
+			for _, st := range other.steps {
 				states[st.Path] = append(states[st.Path], st.Before)
 			}
 		}
@@ -45,16 +48,11 @@ func (s *Store) changesAfter(h history, change Change) laterChanges {
 	return later
 }
 
-// touching returns the ids of the active changes that changed any of some sorted paths.
-func (l laterChanges) touching(paths []string) (ids []string) {
+// touching returns the active changes that changed any of some sorted paths.
+func (l laterChanges) touching(paths []string) []Change {
 	touches := func(st step) bool {
 		_, found := slices.BinarySearch(paths, string(st.Path))
 		return found
 	}
-	for _, change := range l.active {
-		if slices.ContainsFunc(change.steps, touches) {
-			ids = append(ids, change.ID)
-		}
-	}
-	return ids
+	return slices.DeleteFunc(slices.Clone(l.active), func(c Change) bool { return !slices.ContainsFunc(c.steps, touches) })
 }

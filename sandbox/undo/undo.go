@@ -1,45 +1,24 @@
 package undo
 
 import (
-	"errors"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"loopsh/internal/display"
 )
 
-// A ConflictError says that an undo changed nothing, because some of the paths have been changed again.
-type ConflictError struct {
-	// ID is that of the change, and Paths are absolute and sorted.
-	ID    string
-	Paths []string
-	// Later are the ids of the lines since, not undone, that touched them, newest first.
-	Later []string
-
-	// shown are the Paths as a person reads them.
-	shown []string
-}
-
-func (e *ConflictError) Error() string {
-	const maxShown = 10
-	list := strings.Join(e.shown[:min(maxShown, len(e.shown))], ", ")
-	if len(e.shown) > maxShown {
-		list += fmt.Sprintf(" and %d more", len(e.shown)-maxShown)
-	}
-	verb := "have"
-	if len(e.shown) == 1 {
-		verb = "has"
-	}
-	return fmt.Sprintf("%s %s changed since %s, so nothing was undone", list, verb, e.ID)
-}
-
-// WithAdvice adds to a *ConflictError which changes to undo first, if there are any.
-func WithAdvice(err error) error {
-	if conflict, ok := errors.AsType[*ConflictError](err); ok && len(conflict.Later) > 0 {
-		return fmt.Errorf("%w: first undo %s", err, strings.Join(conflict.Later, ", then "))
-	}
-	return err
+// Options change what Rewind does.
+type Options struct {
+	// DryRun returns the outcome or the error that the undo would have, and changes nothing.
+	DryRun bool
+	// Force replaces files that have changed since, and leaves what cannot be restored, where it would refuse.
+	// What it replaces is saved, so that the undo can be undone.
+	Force bool
 }
 
 // An Outcome is what an undo did.
@@ -48,22 +27,28 @@ type Outcome struct {
 	Change, Undone Change
 	// Left are the paths that it did not put back, each with the reason in Lost.
 	Left []File
+	// Shortfalls are sentences on all that keeps the job from being complete. Only a forced undo has any.
+	Shortfalls []string
+	// Notes are sentences on what the undone lines may have done beyond undo's reach.
+	Notes []string
 }
 
-// Complete reports whether nothing was left but new folders that are still in use, which are no loss.
-func (o Outcome) Complete() bool {
-	return !slices.ContainsFunc(o.Left, func(f File) bool { return !f.Folder || f.Op != Added })
-}
+// Complete reports whether all of the job was done.
+func (o Outcome) Complete() bool { return len(o.Shortfalls) == 0 }
 
-// Undo takes back the change with an id, or with "" the one that Store.Change("") returns. It records
-// the undo as the work given. If any of the paths has changed since, it changes nothing and
-// returns a *ConflictError. An undo that was cut short is finished by calling it again.
+// Undo is Rewind for the change with an id, or with "" for the newest that is not undone.
 func (s *Store) Undo(id string, as Work) (Outcome, error) {
-	if err := checkID(as.ID); err != nil {
+	return s.Rewind(Selection{ID: id}, Options{}, as)
+}
+
+// Rewind takes back all of the changes that sel picks, or else nothing. It records the undo as the work
+// given. An undo that was killed is finished by calling it again. Advice knows the errors that it refuses with.
+func (s *Store) Rewind(sel Selection, options Options, as Work) (Outcome, error) {
+	if err := checkID(as.ID); err != nil && !options.DryRun {
 		return Outcome{}, err
 	}
 	if !s.Exists() {
-		_, err := s.find(nil, id)
+		_, err := s.Select(sel)
 		return Outcome{}, err
 	}
 	unlock, err := s.lock()
@@ -72,38 +57,148 @@ func (s *Store) Undo(id string, as Work) (Outcome, error) {
 	}
 	defer unlock()
 	s.catchUp()
-	h, err := s.history()
+	t, err := s.timeline()
 	if err != nil {
 		return Outcome{}, err
 	}
-	change, err := s.find(h, id)
+	change, err := t.pickToUndo(sel)
 	if err != nil {
 		return Outcome{}, err
-	}
-	if change.UndoneBy != "" {
-		return Outcome{}, fmt.Errorf("%s has already been undone, by %s", change.ID, change.UndoneBy)
 	}
 
-	marker := s.undoingPath(change.ID)
+	undo := record{Line: as.Line}
+	undoes := change.ID
+	if undoes == "" || len(sel.Paths) > 0 {
+		undoes, undo.Undoes = severalChanges, change.ids()
+		for _, path := range sel.Paths {
+			undo.Only = append(undo.Only, jsonPath(path))
+		}
+	}
+	marker := s.undoingPath(markerName(undoes, undo))
 	_, err = os.Stat(marker)
-	p := plan{store: s, resumed: err == nil, later: s.changesAfter(h, change)}
+	p := plan{store: s, resumed: err == nil, force: options.Force, later: t.changesAfter(change)}
 	if err := p.build(change); err != nil {
 		return Outcome{}, err
 	}
+	outcome := p.outcome(change)
+	if !outcome.Complete() && !options.Force {
+		return Outcome{}, &IncompleteError{Reasons: outcome.Shortfalls, Earlier: t.changeBefore(change)}
+	}
+	undo.Steps = slices.Concat(p.todo, p.done)
+	if options.DryRun {
+		slices.SortFunc(undo.Steps, byPath)
+		outcome.Change = undo.change(recordName{time: time.Now().UnixNano(), undoes: undoes})
+		return outcome, nil
+	}
+
 	if err := writeJSON(marker, versioned{version}); err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Undone: change, Left: p.left}
-	if err = s.apply(p.todo); err == nil {
-		outcome.Change, err = s.add(h, as.ID, change.ID, record{Line: as.Line, Steps: append(p.todo, p.done...)})
+	err = p.apply()
+	if err == nil {
+		outcome.Change, err = s.add(t.names, as.ID, undoes, undo)
 	}
-	if err != nil {
-		const partly = "%s is only partly undone, and undoing it again will go on from there: %w"
-		return Outcome{}, fmt.Errorf(partly, change.ID, err)
+	switch {
+	case err == nil:
+	case p.resumed || p.rollBack() != nil:
+		return Outcome{}, fmt.Errorf("the undo stopped halfway, and running it again will go on from there: %w", err)
+	default:
+		outcome, err = Outcome{}, fmt.Errorf("nothing was undone: %w", err)
 	}
 	os.Remove(marker)
-	return outcome, nil
+	return outcome, err
 }
 
-// undoingPath is the file that exists while a change is partly undone.
-func (s *Store) undoingPath(id string) string { return filepath.Join(s.dir, "undoing", id) }
+// pickToUndo returns what is to be taken back of the changes that sel picks.
+func (t *timeline) pickToUndo(sel Selection) (Change, error) {
+	change, err := t.pick(sel)
+	if err != nil {
+		return Change{}, err
+	}
+	if !sel.IsRange() {
+		rest := t.inForce(change)
+		if rest.isEmpty() {
+			by := change.UndoneBy
+			if by == "" {
+				by = t.undoneAt(change.steps[0].Path)[change.ID]
+			}
+			return Change{}, fmt.Errorf("%s has already been undone, by %s", change.ID, by)
+		}
+		change = rest
+	}
+	for _, part := range change.parts() {
+		if part.Mixed && sel.ID == "" && !sel.BetweenLines && part.UndoneBy == "" {
+			return Change{}, &MixedError{part}
+		}
+	}
+	for _, path := range sel.Paths {
+		if change.under([]string{path}).isEmpty() {
+			return Change{}, fmt.Errorf("nothing was undone, as there is %w to %s", ErrNoChange, t.store.places.Display(path))
+		}
+	}
+	if sel.IsRange() && !change.restoresAnything() && change.Pruned == 0 {
+		reasons := append([]string{"is left to undo there"}, t.store.Remarks(change)...)
+		return Change{}, fmt.Errorf("%w %s", ErrNoChange, strings.Join(reasons, "; "))
+	}
+	return change, nil
+}
+
+// changeBefore returns the id of the newest change before one of which nothing can be undone, or "".
+func (t *timeline) changeBefore(change Change) string {
+	for !change.restoresAnything() {
+		at, err := t.find(change.ID)
+		if err != nil {
+			return ""
+		}
+		earlier, _ := t.pickNewest(nil, at) // with none, the next round ends the search
+		if earlier.restoresAnything() {
+			return earlier.ID
+		}
+		change = earlier
+	}
+	return ""
+}
+
+// outcome returns what the plan leaves of a change, and what else a person has to know.
+func (p *plan) outcome(change Change) Outcome {
+	o := Outcome{Undone: change, Left: p.left, Notes: append(notesOn(change), p.store.leftOutInWords(change)...)}
+	if change.Pruned > 0 {
+		o.Shortfalls = append(o.Shortfalls, "the store no longer has "+display.Count(change.Pruned, "change")+" of those")
+	}
+	if change.Beyond != "" && !change.restoresAnything() {
+		o.Shortfalls = append(o.Shortfalls, change.beyondInWords())
+	}
+	for _, f := range p.left {
+		reason := f.Name(p.store.places) + " " + f.Lost
+		if f.Folder && f.Op == Added { // a new folder that is still in use is no loss
+			o.Notes = append(o.Notes, reason+", so it stays")
+		} else {
+			o.Shortfalls = append(o.Shortfalls, reason)
+		}
+	}
+	return o
+}
+
+// notesOn returns what a person has to know about changes that are undone.
+func notesOn(change Change) (notes []string) {
+	for _, part := range change.parts() {
+		if part.Caveat != "" && !slices.Contains(notes, part.Caveat) {
+			notes = append(notes, part.Caveat)
+		}
+		if part.Beyond != "" && (change.ID == "" || change.restoresAnything()) {
+			notes = append(notes, part.beyondInWords())
+		}
+	}
+	return notes
+}
+
+// markerName returns a name that is the same for each try at one undo.
+func markerName(undoes string, undo record) string {
+	if undoes != severalChanges {
+		return undoes
+	}
+	return fmt.Sprintf("%s%.8x", severalChanges, sha256.Sum256(fmt.Appendf(nil, "%q %q", undo.Undoes, undo.Only)))
+}
+
+// undoingPath is the file that exists while an undo is under way.
+func (s *Store) undoingPath(name string) string { return filepath.Join(s.dir, "undoing", name) }

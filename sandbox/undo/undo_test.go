@@ -56,7 +56,7 @@ func TestUndoesOutOfOrder(t *testing.T) {
 	}
 	changes, err := b.Changes()
 	must(t, err)
-	if len(changes) != 4 || changes[0].Undoes != second.ID ||
+	if len(changes) != 4 || !slices.Equal(changes[0].Undoes, []string{second.ID}) ||
 		changes[1].UndoneBy != "" || changes[2].UndoneBy != outcome.Change.ID {
 		t.Errorf("%+v", changes)
 	}

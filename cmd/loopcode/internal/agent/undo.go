@@ -60,7 +60,7 @@ func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 	if err != nil {
 		return undo.Outcome{}, err
 	}
-	outcome, err := shell.Undo(row)
+	outcome, err := shell.Undo(undo.Selection{ID: row}, undo.Options{}, nil)
 	if err != nil {
 		return outcome, undo.WithAdvice(err)
 	}
@@ -73,17 +73,14 @@ func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 func summarise(outcome undo.Outcome, places paths.Places) string {
 	const maxLines = 20
 	lines := []string{fmt.Sprintf("Undid %s: %.200s", outcome.Undone.ID, outcome.Undone.Line)}
-	for _, f := range outcome.Left {
-		lines = append(lines, fmt.Sprintf("  %s was left as it is: it %s", f.Name(places), f.Lost))
-	}
 	for _, f := range outcome.Change.Files {
 		lines = append(lines, fmt.Sprintf("  %s %s", f.Op.Abbrev(), f.Name(places)))
 	}
 	if len(lines) > maxLines+1 {
 		lines = append(lines[:maxLines], fmt.Sprintf("  and %d more", len(lines)-maxLines))
 	}
-	if outcome.Undone.Caveat != "" {
-		lines = append(lines, "Note: "+outcome.Undone.Caveat)
+	for _, note := range outcome.Notes {
+		lines = append(lines, "Note: "+note)
 	}
 	for i, line := range lines {
 		lines[i] = display.Printable(line)

@@ -24,10 +24,9 @@ type change struct {
 	// Files counts the paths, and Names are the first few.
 	Files    int      `json:"files"`
 	Names    []string `json:"names"`
-	Undoes   string   `json:"undoes,omitempty"`
+	Undoes   []string `json:"undoes,omitempty"`
 	UndoneBy string   `json:"undoneBy,omitempty"`
 	Between  bool     `json:"between,omitempty"`
-	Caveat   string   `json:"caveat,omitempty"`
 }
 
 type changeQuery struct {
@@ -59,7 +58,7 @@ func (s *Server) changes(ctx context.Context, in changeQuery) (changeList, error
 		}
 		out.Changes = append(out.Changes, change{
 			ID: c.ID, Line: c.Line, Time: c.Time, Files: len(c.Files), Names: names,
-			Undoes: c.Undoes, UndoneBy: c.UndoneBy, Between: c.Between, Caveat: c.Caveat,
+			Undoes: c.Undoes, UndoneBy: c.UndoneBy, Between: c.Between,
 		})
 	}
 	return out, err
@@ -76,7 +75,9 @@ type fileDiff struct {
 }
 
 type diff struct {
-	Files []fileDiff `json:"files"`
+	// Remarks say what the files do not, such as what happened to the repository.
+	Remarks []string   `json:"remarks"`
+	Files   []fileDiff `json:"files"`
 	// More counts the files that are left out.
 	More int `json:"more"`
 }
@@ -91,15 +92,16 @@ func (s *Server) diff(ctx context.Context, in changeRef) (diff, error) {
 	}
 	store, places := shell.Store(), shell.Settings.Places
 	c, err := store.Change(in.ID)
-	files, size := []fileDiff{}, 0
+	files, size, more := []fileDiff{}, 0, len(c.Files)
 	for d := range store.Diff(c) {
 		files = append(files, fileDiff{d.Name(places), d.Op, d.Added, d.Removed, notes(d, places), d.Hunks})
+		more -= d.Joins
 		size += len(d.Hunks)
 		if size > maxDiffBytes || len(files) == maxDiffFiles {
 			break
 		}
 	}
-	return diff{Files: files, More: len(c.Files) - len(files)}, err
+	return diff{Remarks: append([]string{}, store.Remarks(c)...), Files: files, More: more}, err
 }
 
 func notes(d undo.FileDiff, places paths.Places) (all []string) {
@@ -119,8 +121,8 @@ func notes(d undo.FileDiff, places paths.Places) (all []string) {
 }
 
 type undone struct {
-	// Left says why each path that was not restored was left.
-	Left []string `json:"left"`
+	// Notes say what the undone line may have done beyond undo's reach.
+	Notes []string `json:"notes"`
 }
 
 func (s *Server) undo(ctx context.Context, in changeRef) (undone, error) {
@@ -135,14 +137,10 @@ func (s *Server) undo(ctx context.Context, in changeRef) (undone, error) {
 	if shell.Settings.Places.Root == s.places.Root {
 		outcome, err = s.agent.Undo(ctx, in.ID) // which tells the model
 	} else {
-		outcome, err = shell.Undo(in.ID)
+		outcome, err = shell.Undo(undo.Selection{ID: in.ID}, undo.Options{}, nil)
 		err = undo.WithAdvice(err)
 	}
-	out := undone{[]string{}}
-	for _, f := range outcome.Left {
-		out.Left = append(out.Left, f.Name(shell.Settings.Places)+" "+f.Lost)
-	}
-	return out, err
+	return undone{append([]string{}, outcome.Notes...)}, err
 }
 
 // openShell opens loopsh in a workspace, or with "" in the agent's.

@@ -53,7 +53,7 @@ function card(change, open, old) {
       when(change.time), " · ", name(change.names.join(", ")), others > 0 && ` and ${count(others, "more file")}`),
   ];
   return h(`article.card.change${change.undoneBy ? ".undone" : ""}`, { "data-id": change.id },
-    disclosure("files", summary, () => [!!change.caveat && h("p.note.warn", {}, change.caveat), files(where)], open),
+    disclosure("files", summary, () => [files(where)], open),
     change.undoneBy ? h("span.badge", {}, "Undone") : undo(),
     /** @type {HTMLElement} */ (problem));
 }
@@ -65,7 +65,8 @@ function files(where) {
   attempt(problem, async () => {
     const found = await call("diff", where).finally(() => fill(body));
     const more = `${count(found.more, "more file")}. loopsh diff ${where.id} shows them all.`;
-    fill(body, ...found.files.map(file), found.more > 0 && h("p.note", {}, more));
+    const remarks = found.remarks.map((remark) => h("p.note.warn", {}, exact(remark)));
+    fill(body, ...remarks, ...found.files.map(file), found.more > 0 && h("p.note", {}, more));
   });
   return h("div", {}, problem, body);
 }

@@ -39,7 +39,7 @@ interface Patch { whole: boolean; items: Item[]; queued: string[]; doing: string
 
 interface Change {
   id: string; line: string; time: string; files: number; names: string[];
-  undoes?: string; undoneBy?: string; between?: boolean; caveat?: string;
+  undoes?: string[]; undoneBy?: string; between?: boolean;
 }
 interface FileDiff { name: string; op: string; added: number; removed: number; notes: string[] | null; hunks: string }
 
@@ -65,8 +65,8 @@ interface Calls {
   mode: [{ mode: string }, Status];
   answer: [{ id: string; choice: Choice; reason: string }, { receipt: string }];
   changes: [{ workspace: string; most: number }, { changes: Change[]; more: boolean }];
-  diff: [{ workspace: string; id: string }, { files: FileDiff[]; more: number }];
-  undo: [{ workspace: string; id: string }, { left: string[] }];
+  diff: [{ workspace: string; id: string }, { remarks: string[]; files: FileDiff[]; more: number }];
+  undo: [{ workspace: string; id: string }, { notes: string[] }];
   rows: [Filter & { Before: number }, { rows: Row[]; older: number }];
   stats: [Filter, Stats];
   sources: [{}, { workspaces: string[]; sessions: string[] }];

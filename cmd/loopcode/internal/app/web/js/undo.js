@@ -13,13 +13,12 @@ import { call } from "./server.js";
 export function undoButton(classes, { workspace, id, line, redo }, problem, ended) {
   async function undo() {
     /** @type {string[]} */
-    let left = [];
+    let notes = [];
     await perform(problem, async () => {
-      ({ left } = await call("undo", { workspace, id }));
-      const outcome = `${redo ? "Redone, by taking back" : "Undone"}: ${line.slice(0, 200)}`;
-      return left.length ? `${outcome}\nSome files could not be put back.` : outcome;
+      ({ notes } = await call("undo", { workspace, id }));
+      return `${redo ? "Redone, by taking back" : "Undone"}: ${line.slice(0, 200)}`;
     });
-    if (left.length) fill(problem, `Undone, but for what could not be put back:\n${left.join("\n")}`);
+    if (notes.length) fill(problem, `Undone. Note:\n${notes.join("\n")}`);
     ended?.();
   }
   return guardedButton(classes, {}, undo, redo ? "Redo" : "Undo");
