@@ -14,6 +14,7 @@ import (
 	"loopsh/internal/paths"
 	"loopsh/internal/process"
 	"loopsh/sandbox/internal/backend"
+	"loopsh/sandbox/internal/fsmonitor"
 	"loopsh/sandbox/internal/ipc"
 	"loopsh/sandbox/internal/private"
 	"loopsh/sandbox/internal/workspace"
@@ -50,6 +51,8 @@ type daemon struct {
 	// notes wait for the end of the next line. told are those that a session gets only once.
 	notes []string
 	told  map[string]bool
+	// monitor serves checkpoints, and has a lock of its own.
+	monitor fsmonitor.Monitor
 }
 
 // Run plays the daemon on a listening socket. It tells report of each file that it sets aside.
@@ -116,6 +119,8 @@ func (d *daemon) serve(socket *os.File) {
 		case r.End != nil && underWay:
 			underWay = false
 			_ = link.Encode(d.end(latest, *r.End))
+		case r.Changes != nil:
+			_ = link.Encode(d.monitor.Changes(*r.Changes))
 		case r.Plan && latest != nil:
 			_ = link.Encode(latest.layout.Plan)
 		default:

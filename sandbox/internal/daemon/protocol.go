@@ -13,12 +13,13 @@ import (
 	"loopsh/internal/secrets"
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/backend"
+	"loopsh/sandbox/internal/fsmonitor"
 	"loopsh/sandbox/internal/plan"
 	"loopsh/sandbox/internal/supervise"
 )
 
 // version changes when an older peer would misread a message, since a daemon outlives an upgrade.
-const version = 2
+const version = 3
 
 // A Session tells which daemon is meant, and who is calling.
 type Session struct {
@@ -55,6 +56,8 @@ type request struct {
 	End *ending
 	// Plan is answered by the plan of the latest line.
 	Plan bool
+	// Changes is answered by an fsmonitor.Answer.
+	Changes *fsmonitor.Query
 }
 
 type beginning struct {

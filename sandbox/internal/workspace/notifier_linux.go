@@ -33,21 +33,7 @@ func (n *notifier) watch(dir *folder) bool {
 	dir.watch = int32(id)
 	_, twice := n.folders[dir.watch]
 	n.folders[dir.watch] = dir
-	return !twice && !remote(dir.path)
-}
-
-// remote reports whether another machine can change path without this kernel's knowledge.
-func remote(path string) bool {
-	var stat unix.Statfs_t
-	if unix.Statfs(path, &stat) != nil {
-		return false
-	}
-	switch uint32(stat.Type) {
-	case unix.NFS_SUPER_MAGIC, unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC,
-		unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.CEPH_SUPER_MAGIC:
-		return true
-	}
-	return false
+	return !twice && !fsutil.Remote(dir.path)
 }
 
 func (n *notifier) unwatch(dir *folder) {
