@@ -20,6 +20,8 @@ type Reach struct {
 	// Repos are the folders whose repositories the line writes or creates, whether or not it is confined.
 	// One may lie below the top of its work tree.
 	Repos []string
+	// RemovedTrees are the work trees and submodules that git is told to remove or move as a whole.
+	RemovedTrees []string
 	// GitSettings are the repository's settings that the line visibly changes, so that a yes to the line covers them.
 	GitSettings []GitSetting
 	// Programs are the base names of the programs that the line visibly runs, sorted and without repeats.

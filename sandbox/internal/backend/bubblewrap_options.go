@@ -42,7 +42,7 @@ func mountOptions(m plan.Mount) []string {
 	switch m.Kind {
 	case plan.ReadOnly, plan.Protected, plan.Copy, plan.Borrowed:
 		return []string{"--ro-bind", source, m.Path}
-	case plan.Writable, plan.Cache, plan.Private, plan.Staged, plan.GitView:
+	case plan.Writable, plan.Cache, plan.Private, plan.Staged, plan.GitView, plan.Duplicate:
 		return []string{"--bind", source, m.Path}
 	case plan.Device:
 		return []string{"--dev-bind", source, m.Path}

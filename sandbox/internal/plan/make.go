@@ -61,7 +61,7 @@ func needed(kind, parent Kind) bool {
 	case kind.Hides():
 		return parent.Reveals()
 	case kind == ReadOnly, kind == Symlink:
-		return !parent.Real()
+		return !parent.Real() && parent != Duplicate
 	case kind == Protected:
 		return parent != ReadOnly && parent != Protected
 	case kind == Scratch:
@@ -76,7 +76,7 @@ func (p Plan) pins(anchors []string) []string {
 	var pins []string
 	for _, path := range anchors {
 		parent := p.Parent(Mount{Path: path})
-		if !slices.Contains([]Kind{Writable, Cache, Private, Staged}, parent.Kind) {
+		if !slices.Contains([]Kind{Writable, Cache, Private, Staged, Duplicate}, parent.Kind) {
 			continue
 		}
 		for _, dir := range paths.Parents(path) {

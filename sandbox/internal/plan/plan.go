@@ -68,6 +68,8 @@ const (
 	GitView
 	// Borrowed is the real folder Source, read-only, in another place than its own.
 	Borrowed
+	// Duplicate is the folder Source, a writable copy of a protected one. loopsh checks what changes in it.
+	Duplicate
 	// Symlink is a symlink whose text is Source.
 	Symlink
 	// Scratch is an empty folder in memory, which lasts as long as the sandbox.
@@ -92,11 +94,13 @@ const (
 func (k Kind) Real() bool { return k == ReadOnly || k == Protected || k == Writable }
 
 // Reveals reports whether a line can read the machine's own files through a mount of this kind.
-func (k Kind) Reveals() bool { return k.Real() || k == Cache || k == GitView || k == Borrowed }
+func (k Kind) Reveals() bool {
+	return k.Real() || k == Cache || k == GitView || k == Borrowed || k == Duplicate
+}
 
 // Writes reports whether a line can write in a mount of this kind.
 func (k Kind) Writes() bool {
-	return slices.Contains([]Kind{Writable, Cache, Private, Staged, GitView, Scratch, Dev, Proc}, k)
+	return slices.Contains([]Kind{Writable, Cache, Private, Staged, GitView, Duplicate, Scratch, Dev, Proc}, k)
 }
 
 // Lasts reports whether a mount of this kind is a folder of loopsh's that earlier lines have written to.

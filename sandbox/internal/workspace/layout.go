@@ -56,6 +56,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 		plan.Mounts(plan.Writable, keep(v.Writable(), mayExist)...),
 		plan.Mounts(plan.Protected, slices.Concat(protected, keep(v.Unsaved, mayExist))...),
 		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.gitDirs(), v.grantedWhole(s))...),
+		s.Protection.Copies,
 	)
 	l.Plan = plan.Make(wanted, nil)
 	wanted = slices.DeleteFunc(wanted, func(m plan.Mount) bool {
@@ -101,7 +102,7 @@ func (v *Survey) gitDirs() []string {
 	return plan.Outermost(dirs)
 }
 
-// protected returns the paths to keep read-only, and the symlinks among them, on which no mount can lie.
+// protected returns the paths to keep read-only, and those that only have their folders kept in place.
 func (v *Survey) protected(p Protection) (files, symlinks []string) {
 	for _, path := range mountable(slices.Concat(p.ReadOnly, v.aliases(p.ReadOnly))) {
 		if isLink(path) {
@@ -110,7 +111,7 @@ func (v *Survey) protected(p Protection) (files, symlinks []string) {
 			files = append(files, path)
 		}
 	}
-	return files, symlinks
+	return files, append(symlinks, p.Anchors...)
 }
 
 // grantedWhole returns the write grants that need no staging.

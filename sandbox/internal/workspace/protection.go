@@ -16,7 +16,15 @@ import (
 
 // Protection lists, in order, the paths to mount in a line's sandbox. Where they nest, the deeper decides.
 // No mount can lie on a symlink, so one among ReadOnly is only kept from being moved with its folder.
-type Protection struct{ ReadOnly, Writable []string }
+type Protection struct {
+	ReadOnly, Writable []string
+	// Copies stand in for folders with protected files, which git may have to rewrite.
+	Copies []plan.Mount
+	// Anchors are writable files whose folders must not be moved.
+	Anchors []string
+	// Removable are work trees that the line may remove or move whole, so no mount may lie on or in them.
+	Removable []string
+}
 
 // Protection returns what the line's sandbox must enforce.
 func (w *Watch) Protection() Protection { return w.protection }
