@@ -35,6 +35,8 @@ type Request struct {
 type Launch struct {
 	// Session is the id of the agent's session.
 	Session string
+	// Workspace is the top of that session's.
+	Workspace string
 	// Notes say what the rules will not apply to.
 	Notes []string
 	// Limits are the agent's own, which its session has to enforce in its place.
@@ -87,7 +89,8 @@ func Prepare(ctx context.Context, r Request) (*Launch, error) {
 	session := a.name + "-" + strings.ToLower(rand.Text()[:8])
 	pid := strconv.Itoa(os.Getpid())
 	l := &Launch{
-		Session: session, places: r.Places, program: program, args: slices.Clone(r.Command[1:]),
+		Session: session, Workspace: r.Places.Root,
+		places: r.Places, program: program, args: slices.Clone(r.Command[1:]),
 		cwd: paths.Resolve(r.Dir), dir: filepath.Join(r.Places.State, shim.RunsFolder, pid+"-"+session),
 	}
 	// The empty ones are set too. Otherwise a project's .env, which some agents load, could set them.

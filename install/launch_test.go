@@ -112,3 +112,31 @@ prefix_rule(pattern=[anything], decision="allow")
 	_, err = readCodexRules(f.Path("a.rules"))
 	wantError(t, err, "a.rules:2:3: loopsh cannot read a rule that is computed")
 }
+
+func TestLaunchKnowsWhenNoHookWillHearOfEdits(t *testing.T) {
+	for _, c := range []struct {
+		command, file, text string
+		installed, want     bool
+	}{
+		{command: "claude"},
+		{command: "claude --bare", want: true},
+		{command: "opencode --pure", want: true},
+		{command: "qwen"},
+		{command: "qwen", file: ".qwen/settings.json", text: `{"disableAllHooks": true}`, want: true},
+		{command: "gemini", want: true},
+		{command: "gemini", installed: true},
+		{command: "gemini", installed: true, file: ".gemini/settings.json", text: `{"hooksConfig": {"enabled": false}}`, want: true},
+	} {
+		f := newFixture(t)
+		if c.installed {
+			f.apply(Install(f.Places, c.command))
+		}
+		if c.file != "" {
+			f.Write(c.file, c.text)
+		}
+		l, err := f.prepare(strings.Fields(c.command)...)
+		if err != nil || l.UnseenEdits != c.want || (len(l.Notes) > 0) != c.want {
+			t.Errorf("%+v got %+v, %v", c, l, err)
+		}
+	}
+}

@@ -73,7 +73,7 @@ func (sh *Shell) beginEdit(call ToolCall, v action.Verdict) action.Verdict {
 	note, _ := json.Marshal(row) // it holds only plain values
 	edit := undo.Edit{
 		Call: undo.Call{Session: row.Session, Key: call.Key}, ID: row.ID, Line: row.Line, Paths: edited,
-		Expected: call.Expected, Guessed: call.Guessed, Note: note,
+		Expected: call.Expected, Guessed: call.Guessed, OnlyIfSaved: !call.CanAsk, Note: note,
 	}
 	var unsaved string
 	err := sh.state.prepare(sh.Settings)
@@ -98,9 +98,8 @@ const cannotUndo = "undo could not take this edit back: "
 // FinishTool records and logs what a call has changed, once the agent reports that it has ended.
 func (sh *Shell) FinishTool(call ToolCall, failed bool) error {
 	if !sh.state.ReportsCalls {
-		if err := sh.state.update(func(stored *session.State) { stored.ReportsCalls = true }); err != nil {
-			return err
-		}
+		// If this cannot be stored, the person's edits after a refused call are recorded as doubtful.
+		_ = sh.state.update(func(stored *session.State) { stored.ReportsCalls = true })
 	}
 	edited := call.editedPaths(sh.Settings.Places)
 	if len(edited) == 0 && !call.Guessed { // what an unknown tool's input seems to name can change during its call
@@ -129,6 +128,9 @@ func (sh *Shell) FinishTool(call ToolCall, failed bool) error {
 		row.Unsaved = "what it changed could not be recorded yet: " + err.Error()
 	case result.Unsaved != "" && !call.Guessed && !row.Asked:
 		row = withQuestion(row, cannotUndo+result.Unsaved)
+	}
+	if result.Change.Mixed {
+		row.Reason = result.Change.Caveat
 	}
 	if result.Late {
 		err = c.Settle(row)
@@ -168,9 +170,18 @@ func (c checkpointer) logLateEdit(result undo.EditResult) {
 	if result.Change.Mixed {
 		row.Stage = action.ByAgent // nothing shows that the person said yes
 		row.Reason = result.Change.Caveat
+	} else if !row.Asked {
+		row.Reason += ", and found its result although the agent did not report it"
 	}
 	if err := c.logEdit(row, result.Change); err != nil {
 		c.say("the edit " + row.ID + " could not be logged: " + err.Error())
+	}
+}
+
+// HookWorks notes that the agent has called its hook. Its edits then need not be looked for between lines.
+func (sh *Shell) HookWorks() {
+	if sh.state.UnseenEdits {
+		_ = sh.state.update(func(stored *session.State) { stored.UnseenEdits = false }) // the next call tries again
 	}
 }
 

@@ -43,6 +43,7 @@ func auditCommand() *cli.Command {
 		UsageText: "loopsh audit COMMAND [options]",
 		Description: about.Examples(
 			"loopsh audit tail # the latest lines",
+			"loopsh audit sessions # the names of the agents' runs",
 			"loopsh audit stats # what asked most",
 		),
 		Action: listSubcommands,
@@ -62,6 +63,14 @@ func auditCommand() *cli.Command {
 			),
 			Before: noArguments,
 			Action: auditTail,
+		}, {
+			Name:        "sessions",
+			Usage:       "list the sessions, the latest last, with the names that --session takes",
+			UsageText:   "loopsh audit sessions [options]",
+			Description: about.Examples("loopsh audit sessions --workspace . --since 2d # this project's latest"),
+			Flags:       filters(about.Switch("json", "print one JSON object for each session")),
+			Before:      noArguments,
+			Action:      auditSessions,
 		}, {
 			Name:        "stats",
 			Usage:       "show what settled the lines, what asked most, and the rules that would have saved prompts",

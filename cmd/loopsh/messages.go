@@ -102,7 +102,7 @@ func jsonLines(to io.Writer) *json.Encoder {
 }
 
 // printJSON prints a value on one line. Beyond what JSON requires, it escapes all that a terminal would act on.
-func printJSON[T audit.Row | audit.Stats](value T) error {
+func printJSON[T audit.Row | audit.Stats | audit.Session](value T) error {
 	var plain, out strings.Builder
 	if err := jsonLines(&plain).Encode(value); err != nil {
 		return err

@@ -68,10 +68,12 @@ func runAgent(c *cli.Context) error {
 		say(note)
 	}
 	result, err := launch.Run()
-	if err == nil {
-		result.Exit()
+	if err != nil {
+		return err
 	}
-	return err
+	endSession(c.Context, launch, result)
+	result.Exit()
+	return nil
 }
 
 // prepareLaunch opens a new session for the agent, in the workspace around the current folder.
@@ -107,6 +109,8 @@ func openSession(c *cli.Context, before *shim.Shell, launch *install.Launch) err
 		state.Workspace = places.Root
 		state.LatestMode = before.Settings.Mode
 		state.Limits = launch.Limits
+		state.UnseenEdits = true
+		state.ReportsCalls = !launch.UnseenEdits
 	})
 	if err == nil && c.String("task") != "" {
 		err = s.AddMessage(c.String("task"))

@@ -21,6 +21,8 @@ type table struct {
 	// width is the terminal's, or 0 if lines are never cut.
 	width       int
 	headerShown bool
+	// session is that of the last row shown.
+	session string
 }
 
 func newTable() *table {
@@ -34,11 +36,16 @@ const (
 	lineColumn, detailColumn = 58, 14
 )
 
-// show prints a row of the log. On a terminal, the first row has a header above it.
+// show prints a row of the log. On a terminal, the first row has a header above it,
+// and a session is named above each run of its rows.
 func (t *table) show(row audit.Row) error {
 	if !t.headerShown && t.width > 0 {
 		t.headerShown = true
 		fmt.Println(t.Dim(fmt.Sprintf(rowFormat, "TIME", "ID", "WHAT ", "BY", "RAN", "EXIT", "LINE")))
+	}
+	if row.Session != t.session && row.Tool != audit.Undo && t.width > 0 {
+		t.session = row.Session
+		fmt.Println(t.Dim(t.fit("session "+row.Session, 0)))
 	}
 	exit := "   -"
 	if row.Exit != nil && row.Decision == action.Allow {
@@ -71,7 +78,7 @@ func when(at time.Time) string {
 
 // rowDetails returns the lines under a row: why, what the reviewer did, and what changed.
 func rowDetails(row audit.Row) (lines []string) {
-	if row.Decision != action.Allow || row.Asked || len(row.Reviews) > 0 {
+	if row.Decision != action.Allow || row.Asked || len(row.Reviews) > 0 || isUnreportedEdit(row) {
 		lines = append(lines, row.Reason)
 	}
 	var stages, files []string
@@ -100,6 +107,8 @@ func rowDetails(row audit.Row) (lines []string) {
 	}
 	return lines
 }
+
+func isUnreportedEdit(row audit.Row) bool { return row.Stage == action.ByAgent && row.Exit == nil }
 
 // ranColumn says how far a line was confined.
 func ranColumn(row audit.Row) string {

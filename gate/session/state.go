@@ -39,7 +39,8 @@ type State struct {
 	Sandboxed bool `json:"sandboxed,omitempty"`
 	// ReportsCalls is set once it is known that the agent tells its hook when a tool's call has ended.
 	ReportsCalls bool `json:"reportsCalls,omitempty"`
-	// UnseenEdits is set if the agent's file tools have no hook, so that their edits show only between lines.
+	// UnseenEdits is set from the start of "loopsh run" until the agent calls a hook. With none, the edits of its own
+	// tools show only as changes between lines.
 	UnseenEdits bool `json:"unseenEdits,omitempty"`
 	// ShownNotices holds the notices that have been shown and are not to be repeated.
 	ShownNotices []string `json:"said,omitempty"`

@@ -74,6 +74,7 @@ func Answer(ctx context.Context, config Config, e Event) (Reply, error) {
 	if !filepath.IsAbs(e.Cwd) {
 		e.Cwd = shell.Dir
 	}
+	shell.HookWorks()
 	h := handler{config, e, shell}
 	switch {
 	case e.endsCall():

@@ -29,6 +29,8 @@ type Edit struct {
 	Expected [32]byte
 	// Guessed says that the tool is unknown, and may only read the paths. Such a call is never recorded late.
 	Guessed bool
+	// OnlyIfSaved says that the call will be stopped if one of its files cannot be saved.
+	OnlyIfSaved bool
 	// Note is kept for the caller, and comes back in the EditResult.
 	Note json.RawMessage
 }
@@ -83,8 +85,11 @@ func (s *Store) BeginEdit(edit Edit) (unsaved string, err error) {
 		}
 		p.Files = append(p.Files, step{Path: jsonPath(path), Before: state})
 	}
-	if edit.Guessed {
+	switch {
+	case edit.Guessed:
 		return p.Unsaved, s.closeEdit(p)
+	case edit.OnlyIfSaved && p.Unsaved != "":
+		return p.Unsaved, nil
 	}
 	return p.Unsaved, writeJSON(s.editPath(openEdits, p.Call), p)
 }

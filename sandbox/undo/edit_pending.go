@@ -46,7 +46,8 @@ type pendingEdit struct {
 // explains reports whether the steps leave exactly what the call was going to write, and so are surely its work.
 func (p pendingEdit) explains(steps []step) bool {
 	return !slices.ContainsFunc(steps, func(st step) bool {
-		return !st.After.IsFolder() && (!st.After.Saved() || st.After.Sum != p.Expected)
+		written := st.After.Saved() && st.After.Sum == p.Expected && !st.Before.SameContents(st.After)
+		return !written && !st.After.IsFolder()
 	})
 }
 
