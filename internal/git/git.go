@@ -15,15 +15,16 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"loopsh/internal/paths"
@@ -72,23 +73,24 @@ func (g Runner) absolute(dir, path string) string {
 	return paths.Places{Home: g.Home}.Absolute(dir, path)
 }
 
-// execute runs git with exactly env, and returns its output.
+// execute runs git with no variables but env and the command's, and returns its output.
 func (g Runner) execute(ctx context.Context, dir string, env []string, c Command) (string, error) {
 	if g.Program == "" {
 		return "", errNotInstalled
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, timeout))
 	defer cancel()
-	var stderr bytes.Buffer
+	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, g.Program, c.Args...)
 	cmd.Dir = dir
-	cmd.Env = env
-	cmd.Stdin = strings.NewReader(c.Stdin)
+	cmd.Env = slices.Concat(env, c.Env)
+	cmd.Stdin = cmp.Or[io.Reader](c.Input, strings.NewReader(c.Stdin))
+	cmd.Stdout = cmp.Or[io.Writer](c.Output, &stdout)
 	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.Locks}
+	if err := cmd.Run(); err != nil {
 		reason, _, _ := strings.Cut(stderr.String(), "\n")
 		return "", fmt.Errorf("git: %w: %s", err, reason)
 	}
-	return string(out), nil
+	return stdout.String(), nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,6 +43,14 @@ type Command struct {
 	Index string
 	// Timeout, if set, replaces the usual one.
 	Timeout time.Duration
+	// Input, if set, is read in place of Stdin. Output, if set, gets the output, which is then not returned.
+	Input  io.Reader
+	Output io.Writer
+	// Env are further variables. None may name a program, or a file of settings.
+	Env []string
+	// Locks says that the command takes git's locks. It gets a process group
+	// of its own, so that it is not killed with loopsh while it holds them.
+	Locks bool
 }
 
 // Open reads r's settings, and returns the Tree in which to run commands.
@@ -50,8 +59,13 @@ func (g Runner) Open(ctx context.Context, r Repo) (Tree, error) {
 	if err != nil {
 		return Tree{}, err
 	}
+	return g.OpenWith(r, settings), nil
+}
+
+// OpenWith is Open with settings that the caller has, in place of r's.
+func (g Runner) OpenWith(r Repo, settings Settings) Tree {
 	kept := slices.DeleteFunc(slices.Clone(settings), func(s Setting) bool {
-		return !slices.Contains(dataKeys, s.Key)
+		return !slices.Contains(dataKeys, s.Key) && s.Key != "core.sharedrepository"
 	})
 	kept = append(kept,
 		Setting{Key: "core.excludesfile", Value: g.excludesFile(settings)},
@@ -59,7 +73,7 @@ func (g Runner) Open(ctx context.Context, r Repo) (Tree, error) {
 		// A copy of a split index would leave a new shared index in the repository.
 		Setting{Key: "core.splitindex", Value: "false"},
 	)
-	return Tree{runner: g, repo: r, config: kept.Text()}, nil
+	return Tree{runner: g, repo: r, config: kept.Text()}
 }
 
 // Run runs a built-in command at the top of the tree, and returns its output.
