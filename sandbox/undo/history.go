@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"loopsh/sandbox/undo/internal/repo"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -74,6 +75,8 @@ type record struct {
 	// Own is set on a change between lines that is taken for the session's, as its agent edits files unseen.
 	Own   bool   `json:"own,omitempty"`
 	Steps []step `json:"steps"`
+	// Repo is what it did to repositories.
+	Repo []repo.Step `json:"repo,omitempty"`
 	// Undoes and Only are set if the record's name says severalChanges. Only holds the paths of a partial undo.
 	Undoes []string   `json:"undoes,omitempty"`
 	Only   []jsonPath `json:"only,omitempty"`

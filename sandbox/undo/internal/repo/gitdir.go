@@ -134,5 +134,8 @@ func (s State) gitDirsNow() []gitDir {
 			dirs = append(dirs, gitDir{Dir: text(dotGit), Top: top})
 		}
 	}
-	return withChildren(slices.DeleteFunc(dirs, func(d gitDir) bool { return !d.exists() }))
+	dirs = withChildren(slices.DeleteFunc(dirs, func(d gitDir) bool { return !d.exists() }))
+	return slices.DeleteFunc(dirs, func(d gitDir) bool {
+		return slices.Contains(s.Unsaved, d.Dir) || slices.Contains(s.Unsaved, d.Main)
+	})
 }

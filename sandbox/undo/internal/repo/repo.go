@@ -19,6 +19,7 @@ package repo
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"iter"
 	"slices"
@@ -51,6 +52,8 @@ type State struct {
 	Repos []captured `json:"repos,omitempty"`
 	// Vacant are the folders that were asked about and had no .git.
 	Vacant []text `json:"vacant,omitempty"`
+	// Unsaved are the git directories that could not be captured.
+	Unsaved []text `json:"unsaved,omitempty"`
 
 	// recorded are the steps that other work has recorded since.
 	recorded []Step
@@ -67,8 +70,10 @@ type captured struct {
 }
 
 // Capture saves the state of the repositories around some folders, with their work trees and submodules.
+// With an error, it still returns the state of those that it could save.
 func (g Git) Capture(ctx context.Context, folders []string) (State, error) {
 	var state State
+	var errs []error
 	for _, folder := range folders {
 		if !git.IsTop(folder) {
 			state.Vacant = append(state.Vacant, text(folder))
@@ -79,12 +84,14 @@ func (g Git) Capture(ctx context.Context, folders []string) (State, error) {
 			return State{}, err
 		}
 		c, err := g.capture(dir)
-		if err != nil {
-			return State{}, err
+		if err != nil || slices.Contains(state.Unsaved, dir.Main) {
+			state.Unsaved = append(state.Unsaved, dir.Dir)
+			errs = append(errs, err)
+			continue
 		}
 		state.Repos = append(state.Repos, c)
 	}
-	return state, nil
+	return state, errors.Join(errs...)
 }
 
 // WithVacant returns the state with further folders that are known to have had no .git at its time.
