@@ -77,8 +77,10 @@ func codexFlags(command string) []string {
 	)
 	overrides := []string{"features.hooks=true", "features.shell_snapshot=false", "allow_login_shell=false"}
 	events := []struct{ name, id, command string }{
-		{"PreToolUse", "pre_tool_use", command + orBlock}, {"UserPromptSubmit", "user_prompt_submit", command + orBlock},
-		{"PostToolUse", "post_tool_use", command}, {"Stop", "stop", command},
+		{"PreToolUse", "pre_tool_use", command + orBlock},
+		{"UserPromptSubmit", "user_prompt_submit", command + orBlock},
+		{"PostToolUse", "post_tool_use", command},
+		{"Stop", "stop", command},
 	}
 	var trusted []string
 	for _, event := range events {

@@ -114,7 +114,7 @@ func checkAgent(places paths.Places, a agent, name string) Finding {
 	case earlier == nil && !launcher:
 		return Finding{OK, "agents", name + " is gated only under loopsh run",
 			"loopsh run -- " + a.name + ", or for good: loopsh install " + a.name}
-	case len(plan.Changes) > 0 && a.permanentEdit != nil && earlier != nil && earlier.isOutdated(a.permanentEdit(places)):
+	case a.permanentEdit != nil && earlier != nil && earlier.isOutdated(a.permanentEdit(places)):
 		return Finding{Fail, "agents", name + " was set up by an older loopsh, so its own edits are not all recorded",
 			"loopsh install " + a.name}
 	case len(plan.Changes) > 0:

@@ -33,7 +33,8 @@ func endSession(ctx context.Context, launch *install.Launch, result sandbox.Resu
 	case err != nil:
 		say("the last changes of session " + launch.Session + " could not be recorded: " + err.Error())
 	case len(total.Parts) > 0:
-		say(fmt.Sprintf("this session made %s: see loopsh diff --session %[2]s, take back with loopsh undo --session %[2]s",
-			display.Count(len(total.Parts), "change"), launch.Session))
+		const format = "this session made %s: see loopsh diff --session %[2]s, " +
+			"take back with loopsh undo --session %[2]s"
+		say(fmt.Sprintf(format, display.Count(len(total.Parts), "change"), launch.Session))
 	}
 }
