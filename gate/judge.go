@@ -109,6 +109,8 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 		return v
 	}
 
+	v.Loss = describeLoss(a, j.policy.git)
+	v.Reason = action.WithLoss(v.Reason, v.Loss)
 	addReason := func(more string) {
 		if more != "" && more != o.reason {
 			v.Reason += "; " + more

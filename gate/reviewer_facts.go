@@ -24,6 +24,7 @@ func (g Gate) Facts(ctx context.Context, act action.Action) Facts {
 	f := Facts{
 		Why: j.decide(a).reason, Workspace: a.places.Root, Needs: a.needs, Commands: commandFacts(a),
 		Paths: pathFacts(a, j.policy.git), Destinations: destinations(a), Unknown: unknowns(a),
+		Loss: describeLoss(a, j.policy.git),
 	}
 	if a.Tool == action.Bash {
 		f.Runs = action.Verdict{Needs: a.needs, Sandboxed: a.confined}.Confinement()

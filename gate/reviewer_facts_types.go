@@ -10,6 +10,8 @@ type Facts struct {
 	// Why is the gate's reason for not settling the action itself.
 	Why       string `json:"whyNotSettled"`
 	Workspace string `json:"workspace"`
+	// Loss says what work the line would lose, as in "drops 3 commits that are on no other branch".
+	Loss string `json:"wouldLose,omitempty"`
 	// Runs says how far a line is confined, and Needs and Grants what it is given beyond the plain sandbox.
 	Runs         string         `json:"runs,omitempty"`
 	Needs        action.Needs   `json:"needs,omitempty"`

@@ -104,6 +104,7 @@ func applyReview(v action.Verdict, outcome review.Outcome, blocks int) action.Ve
 	case blocks >= maxBlocks:
 		why := strings.TrimRight(outcome.Reason, ".")
 		v.Reason = fmt.Sprintf("the reviewer would block this, which makes %d in a row: %s", blocks, why)
+		v.Reason = action.WithLoss(v.Reason, v.Loss)
 	default:
 		v.Decision = action.Deny
 		v.Reason = "the reviewer blocked it: " + outcome.Reason

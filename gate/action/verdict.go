@@ -61,12 +61,35 @@ type Verdict struct {
 	// Commands are the words of each command that the line visibly runs. A NUL
 	// takes the place of what only run time decides.
 	Commands [][]string `json:"-"`
+	// Loss, on an ask, says what work the line would lose, as in "drops 1 stash". Reason has it too.
+	// It follows the state of the repository, so an answer is never bound to it.
+	Loss string `json:"-"`
 	// AgentCode, on an ask, says what the line would run, unconfined, that the agent could have put there.
 	AgentCode string `json:"-"`
 	// Shell, if set, must not be started: loopsh takes its place, and judges each command that it would read.
 	Shell *InteractiveShell `json:"-"`
 	// Reach is what the sandbox has to know about this line.
 	Reach Reach `json:"-"`
+}
+
+// lossClause starts the clause of a reason that says what would be lost.
+const lossClause = "; this "
+
+// WithLoss adds a verdict's Loss to a reason.
+func WithLoss(reason, loss string) string {
+	if loss == "" {
+		return reason
+	}
+	return reason + lossClause + loss
+}
+
+// WithoutLoss takes out what WithLoss has added, so that like reasons can be counted together.
+func WithoutLoss(reason string) string {
+	before, clause, _ := strings.Cut(reason, lossClause)
+	if _, after, more := strings.Cut(clause, "; "); more {
+		return before + "; " + after
+	}
+	return before
 }
 
 // An InteractiveShell is the last command of a line, and reads its commands from the agent.

@@ -138,7 +138,8 @@ func (t *tally) add(row Row) {
 
 func (t *tally) addQuestion(row Row) {
 	t.Asked++
-	q := t.questions.get(row.Question, Question{Reason: row.Question})
+	reason := action.WithoutLoss(row.Question)
+	q := t.questions.get(reason, Question{Reason: reason})
 	q.Count++
 	if row.Decision == action.Allow {
 		q.Allowed++

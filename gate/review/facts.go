@@ -18,6 +18,7 @@ const maxFactText = 300
 func factsToSend(f gate.Facts, environment []Item) gate.Facts {
 	shorten := func(text *string) { *text = excerpt(*text, maxFactText) }
 	shorten(&f.Why)
+	shorten(&f.Loss)
 	shorten(&f.Workspace)
 	f.Grants = firstFacts(f.Grants, &f.Omitted, func(g *action.Grant) { shorten(&g.Path) })
 	f.Commands = firstFacts(f.Commands, &f.Omitted, func(c *gate.CommandFacts) {

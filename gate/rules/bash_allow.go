@@ -175,6 +175,8 @@ func (p commandPattern) commandObstacle(c *effects.Command, fixed []string) stri
 		return "an option of " + c.Name + " can run or delete anything"
 	case c.Git != nil && c.Git.Writes && !namesRepoWriter(fixed, c):
 		return "the rule does not name " + c.Name + ", which writes to the repository"
+	case c.Irreversible != "" && !p.hasWord(c.Irreversible):
+		return "the rule does not spell out " + c.Irreversible + ", which undo cannot take back"
 	}
 	if option := p.unnamedOption(c); option != "" {
 		return "the rule does not spell out " + option
@@ -205,6 +207,14 @@ func namesRepoWriter(fixed []string, c *effects.Command) bool {
 	}
 	unnamed := func(subcommand string) bool { return !slices.Contains(fixed, subcommand) }
 	return path.Base(fixed[0]) == "git" || !slices.ContainsFunc(name[1:], unnamed)
+}
+
+// hasWord reports whether a pattern spells out a word, or its start up to a dash, as "delete-*" does.
+func (p commandPattern) hasWord(word string) bool {
+	return slices.ContainsFunc(strings.Fields(quotes.Replace(p.starred())), func(written string) bool {
+		start, open := strings.CutSuffix(written, star)
+		return start == word || (open && strings.HasSuffix(start, "-") && strings.HasPrefix(word, start))
+	})
 }
 
 // unnamedOption returns an option of c that a rule has to name and p does not, or "".

@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -134,6 +135,7 @@ func (c *call) describeOperands(e *entry) {
 	if e.wraps != nil {
 		c.wrapAlternatives(e)
 	}
+	c.findIrreversible()
 	if c.has(e.offline) {
 		c.Needs &^= action.Network
 	}
@@ -141,9 +143,38 @@ func (c *call) describeOperands(e *entry) {
 		c.Interprets = c.lacksScript() && !c.has(e.code)
 	}
 	if c.onlyAsksForHelp(e) || c.startsWithNoNeeds() {
-		c.Needs = 0
+		c.Needs, c.Irreversible = 0, ""
 		if c.Git != nil {
 			*c.Git = GitUse{}
+		}
+	}
+}
+
+// findIrreversible sets c.Irreversible from the entries. Only the first few words that are not options can be a verb.
+func (c *call) findIrreversible() {
+	const verbPlaces = 4
+	var lists []string
+	for _, e := range c.entries {
+		lists = append(lists, strings.Fields(e.irreversible)...)
+	}
+	if len(lists) == 0 {
+		return
+	}
+	var verbs []string
+	for _, at := range slices.Sorted(maps.Keys(c.subcommandAt)) {
+		verbs = append(verbs, c.args[at].Text)
+	}
+	if innermost := c.entries[len(c.entries)-1]; innermost.ruleOperands > 0 || innermost.irreversible != "" {
+		verbs = append(verbs, textsOf(c.operands)...)
+	}
+	for _, verb := range verbs[:min(len(verbs), verbPlaces)] {
+		matches := func(pattern string) bool {
+			start, open := strings.CutSuffix(pattern, "*")
+			return verb == pattern || (open && strings.HasPrefix(verb, start))
+		}
+		if slices.ContainsFunc(lists, matches) {
+			c.Irreversible = verb
+			return
 		}
 	}
 }

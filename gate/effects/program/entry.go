@@ -91,6 +91,9 @@ type entry struct {
 	singleDash bool
 	// guarded are options that an allow rule covers only if it names them.
 	guarded string
+	// irreversible are the subcommands, and words in their place, that destroy what undo cannot restore. An allow
+	// rule covers one only if it names it. A final "*" stands for any ending.
+	irreversible string
 	// ruleOperands is how many operands go into the rule that "always" saves: 1 for Bash(make test:*).
 	ruleOperands int
 	// exactRule says that no prefix is safe to save, so "always" saves the whole line.

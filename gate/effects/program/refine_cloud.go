@@ -27,8 +27,19 @@ func helm(c *call) {
 	c.addOperands(c.operands, Named)
 }
 
+// compose deletes the data of containers if it is told to take their volumes down with them.
+func compose(c *call) {
+	if c.hasOperand("down") {
+		c.guard("--volumes")
+	}
+	c.addOperands(c.operands, Named)
+}
+
 // ghAPI reads the files that gh api sends for -F name=@file.
 func ghAPI(c *call) {
+	if method := c.lastValue("-X --method", ""); strings.EqualFold(method, "DELETE") {
+		c.Irreversible = method
+	}
 	for _, field := range c.valuesOf("-F --field") {
 		if _, file, ok := strings.Cut(field.Text, "=@"); ok {
 			c.addFile(field.withText(file), Read)
@@ -41,6 +52,7 @@ func gh(c *call) {
 	switch c.subcommand {
 	case "pr checkout", "mr checkout", "repo sync":
 		c.Git = &GitUse{Writes: true}
+		c.guard("--force")
 	}
 	if len(c.operands) > 1 {
 		c.addOperands(c.operands[1:], Named)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 )
 
 // gitGlobals records what the options in front of git's subcommand do.
@@ -63,6 +64,7 @@ func gitWrites(c *call) {
 	c.Kind = Other
 	c.Doubt = ""
 	c.Git.Writes = true
+	c.Git.Discards, c.Git.Keeps = gitDiscards(c), AllParts&^gitChanges(c)
 	c.Needs |= action.Repo
 }
 
@@ -75,6 +77,7 @@ func gitHashObject(c *call) {
 // gitAlias is for an unknown subcommand, which may stand for any other.
 func gitAlias(c *call) {
 	gitWrites(c)
+	c.Git.Discards = discards{{Kind: git.Unknown}}
 	c.addOperands(c.operands, Named)
 	c.Spellings = append(c.Spellings, []Word{Lit("git"), Unknown(Spread)})
 }

@@ -87,13 +87,13 @@ var gitCommands = []entry{
 		flags: listFlags + ` -a -h -l -r -v --all --list --remotes --verbose --show-current --abbrev --no-abbrev
 			--column --no-column`,
 		values: listValues,
-		unsafe: `-c -C -d -D -m -M -t -u= --copy --delete --move --track --no-track --set-upstream-to=
+		unsafe: `-c -C -d -D -m -M -t -u= --force --copy --delete --move --track --no-track --set-upstream-to=
 			--unset-upstream --edit-description`,
 		synonyms:   "--delete|-d --force|-f --move|-m --copy|-c --remotes|-r --all|-a --set-upstream-to|-u",
 		shorthands: "-D=--delete,--force -M=--move,--force -C=--copy,--force"},
 	{names: "tag", kind: Reader, refine: gitTag,
 		flags: listFlags + " -h -l -n? --list --column --no-column", values: listValues, data: "-m --message",
-		reads: "-F --file", unsafe: "-s -v -u= --sign --verify --local-user=",
+		reads: "-F --file", unsafe: "-s -v -u= --delete --force --sign --verify --local-user=",
 		synonyms: "--delete|-d --force|-f --annotate|-a --sign|-s --message|-m"},
 	{names: "config", kind: Reader, refine: gitConfig,
 		flags: configFlags + " " + configReads, values: configValues,
@@ -108,14 +108,14 @@ var gitCommands = []entry{
 		}},
 	{names: "symbolic-ref", kind: Reader, refine: gitSymbolicRef,
 		flags: "-q --quiet --short", unsafe: "-d --delete -m="},
-	{names: "reflog", kind: Reader, refine: gitReflog,
+	{names: "reflog", kind: Reader, refine: gitReflog, irreversible: "expire delete drop",
 		flags: historyFlags, values: historyValues + " -n", data: historyData, writes: "--output",
 		unsafe: historyUnsafe},
 	{names: "remote", kind: Reader, flags: "-v --verbose", sub: []entry{
 		{names: "get-url", kind: Reader, operands: []Access{Value}, flags: "--push --all"},
 		{names: "show", needs: action.Host, operands: []Access{Value}, refine: gitRemoteShow},
 		{names: "add", operands: []Access{Value}, refine: gitRemoteChange,
-			flags: "* --fetch", values: "-t -m --track --master"},
+			flags: "* --fetch --mirror", values: "-t -m --track --master", guarded: "--mirror"},
 		{names: "remove", aliases: "rm", operands: []Access{Value}, refine: gitRemoteChange},
 		{names: "rename set-url set-branches set-head", operands: []Access{Value}, refine: gitRemoteChange,
 			flags: "* --push --delete --add --auto"},
@@ -154,19 +154,19 @@ var gitCommands = []entry{
 		synonyms: `--all|-A|--no-ignore-removal --force|-f --update|-u --patch|-p --interactive|-i --verbose|-v
 			--dry-run|-n`},
 	{names: "commit", operands: []Access{Stat}, refine: gitCommit,
-		flags: signFlags + " -u?", values: "-c -C --date --fixup --squash", data: messageData,
+		flags: signFlags + " -u? --amend", values: "-c -C --date --fixup --squash", data: messageData,
 		reads:    "-F --file -t --template",
 		synonyms: "--no-verify|-n --all|-a --message|-m --file|-F --signoff|-s --gpg-sign|-S --amend --no-gpg-sign"},
-	{names: "rm", refine: gitRemove, flags: "*", synonyms: "--force|-f -r --cached"},
+	{names: "rm", refine: gitRemove, flags: "* --force --cached", synonyms: "--force|-f -r --cached"},
 	{names: "mv", refine: gitMove, flags: "*", synonyms: "--force|-f"},
-	{names: "checkout", refine: gitCheckout, flags: "* --track", values: "-b -B --orphan",
+	{names: "checkout", refine: gitCheckout, flags: "* --track --force --discard-changes --detach --patch", values: "-b -B --orphan",
 		synonyms: "--force|-f --patch|-p --track|-t --merge|-m --detach|-d"},
-	{names: "switch", refine: gitCheckout, flags: "* --track", values: "-c -C --create --force-create --orphan",
+	{names: "switch", refine: gitCheckout, flags: "* --track --force --discard-changes --detach --patch", values: "-c -C --create --force-create --orphan",
 		synonyms: "--force|-f|--discard-changes --create|-c --force-create|-C --detach|-d"},
 	{names: "restore", refine: gitRestore, flags: "* --staged --worktree", values: "-s --source",
 		synonyms: "--staged|-S --worktree|-W --source|-s"},
-	{names: "reset", refine: gitWrites, flags: "* --hard --merge --keep", synonyms: "--soft --mixed --quiet|-q"},
-	{names: "clean", refine: gitClean, flags: "* --dry-run", values: "-e --exclude",
+	{names: "reset", refine: gitWrites, flags: "* --hard --merge --keep --soft", synonyms: "--soft --mixed --quiet|-q"},
+	{names: "clean", refine: gitClean, flags: "* --dry-run --force", values: "-e --exclude",
 		synonyms: "--force|-f --dry-run|-n --quiet|-q -d -x -X"},
 	{names: "merge", refine: gitCommit,
 		flags: signFlags, values: "-s -X --strategy --strategy-option", data: messageData, reads: "-F --file",
@@ -201,7 +201,7 @@ var gitCommands = []entry{
 		{names: "untrack checkout fsck dedup update logs", refine: gitWrites},
 		{names: "install uninstall", refine: gitLFSInstall},
 		{names: "migrate", refine: gitLFSMigrate},
-		{names: "prune", refine: gitLFSPrune, flags: "*"},
+		{names: "prune", refine: gitLFSPrune, flags: "*", irreversible: "prune"},
 		{names: "*", needs: action.Host, refine: gitWrites},
 	}},
 	{names: "maintenance", refine: gitWrites, sub: []entry{
@@ -212,11 +212,13 @@ var gitCommands = []entry{
 		{names: "add merge split", refine: gitSubtree, flags: "*", values: subtreeValues, data: messageData},
 		{names: "*", needs: action.Host, refine: gitWrites},
 	}},
-	{names: "read-tree checkout-index filter-repo", refine: gitWrites},
+	{names: "read-tree checkout-index", refine: gitWrites},
+	{names: "filter-repo", refine: gitWrites, irreversible: "filter-repo"}, // it ends with an empty reflog and a gc
 
 	// Commands that talk to a remote, for which the credentials are on the host.
 	{names: "push send-pack", needs: action.Host, operands: []Access{Value}, refine: gitWrites,
-		canonical: canonicalRefspecs, flags: "*", values: "-o --push-option --repo", runs: "--receive-pack --exec",
+		canonical: canonicalRefspecs,
+		flags:     "* --force --force-with-lease --delete --mirror --prune --all --tags --dry-run", values: "-o --push-option --repo", runs: "--receive-pack --exec",
 		synonyms: `--force|-f --delete|-d --set-upstream|-u --dry-run|-n --all|--branches --quiet|-q --verbose|-v
 			--force-with-lease --mirror --prune --tags --no-verify`,
 		shorthands: "--mirror=--mirror,--force,--prune",
@@ -233,8 +235,11 @@ var gitCommands = []entry{
 	{names: "credential send-email svn daemon instaweb request-pull", needs: action.Host, exactRule: true},
 
 	// Plumbing that writes.
-	{names: "gc prune repack", refine: gitWrites},
-	{names: "pack-refs update-ref update-index write-tree commit-tree mktree mktag fast-import", refine: gitWrites},
+	{names: "gc", refine: gitWrites, flags: "* --prune", guarded: "--prune"},
+	{names: "prune", refine: gitWrites, flags: "*", values: "--expire", irreversible: "prune"},
+	{names: "repack", refine: gitWrites, flags: "*", guarded: "-d"},
+	{names: "update-ref", refine: gitWrites, flags: "*", values: "-m"},
+	{names: "pack-refs update-index write-tree commit-tree mktree mktag fast-import", refine: gitWrites},
 	{names: "replace", refine: gitReplace, flags: "*", synonyms: "--delete|-d --force|-f"},
 	{names: "rerere", refine: gitWrites, sub: []entry{{names: "status diff remaining"}}},
 	{names: "bundle", refine: gitWrites, sub: []entry{

@@ -15,6 +15,9 @@ type Use struct {
 	Utility bool
 	// RunsAnything is set when an argument lets the call run or delete anything, as find -delete and git -c do.
 	RunsAnything bool
+	// Irreversible is a word of the call, such as a subcommand, with which it destroys what undo cannot restore.
+	// An allow rule covers the call only if it has that word.
+	Irreversible string
 	// ControlsLoopsh is set when the call would change loopsh's own settings or answer its questions.
 	ControlsLoopsh bool
 

@@ -1,5 +1,7 @@
 package program
 
+import "loopsh/internal/git"
+
 // A GitUse is what a command does to a git repository.
 type GitUse struct {
 	// Writes is set when refs, the index, the settings or the work tree change.
@@ -13,6 +15,11 @@ type GitUse struct {
 	Commits bool
 	// PrintsTop is set when the only output is the top directory of the work tree.
 	PrintsTop bool
+
+	// Discards are the ways in which the call may lose work.
+	Discards []git.Discard
+	// Keeps are the parts of the repository that a call which Writes is known to leave as they are.
+	Keeps RepoParts
 
 	// Elsewhere are the directories that --git-dir and --work-tree name.
 	Elsewhere []Word
@@ -31,4 +38,59 @@ type GitSetting struct {
 	Key string
 	// Value is the zero Word if the setting is removed.
 	Value Word
+}
+
+// RepoParts is a set of the parts of a repository's state.
+type RepoParts uint8
+
+// The parts.
+const (
+	// TrackedFiles are their contents, in the work tree and in the index.
+	TrackedFiles RepoParts = 1 << iota
+	// UntrackedFiles are which files are untracked or ignored.
+	UntrackedFiles
+	// Head is which branch is checked out.
+	Head
+	// Refs are the branches, the tags and the remote-tracking branches.
+	Refs
+	Stashes
+
+	Files    = TrackedFiles | UntrackedFiles
+	AllParts = Files | Head | Refs | Stashes
+)
+
+// gitChanges returns the parts that a call which writes to the repository may change.
+func gitChanges(c *call) RepoParts {
+	movesHead := len(c.operands) > 0 && c.firstOperand() != "HEAD" && c.dashes != 0
+	switch c.subcommand {
+	case "add", "stage", "rm", "mv", "apply":
+		return Files
+	case "clean":
+		return UntrackedFiles
+	case "restore":
+		if !c.has("-S --staged -s --source") {
+			return TrackedFiles
+		}
+		return Files
+	case "reset":
+		if c.has("--hard") && !movesHead {
+			return TrackedFiles
+		}
+		return AllParts &^ Stashes
+	case "checkout", "switch":
+		if c.subcommand == "checkout" && (c.dashes == 0 || c.firstOperand() == ".") {
+			return TrackedFiles
+		}
+		if c.hasOnly("-q --quiet -f --force --discard-changes") {
+			return Files | Head
+		}
+		return AllParts &^ Stashes
+	case "branch", "tag", "fetch", "push":
+		return Refs
+	case "stash drop", "stash clear":
+		return Stashes
+	case "stash", "stash push", "stash save", "stash pop", "stash apply":
+		return Files | Stashes
+	}
+	return AllParts
 }
