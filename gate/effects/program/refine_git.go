@@ -77,7 +77,7 @@ func gitHashObject(c *call) {
 // gitAlias is for an unknown subcommand, which may stand for any other.
 func gitAlias(c *call) {
 	gitWrites(c)
-	c.Git.Discards = discards{{Kind: git.Unknown}}
+	c.Git.Discards = onlyIf(len(c.Launches) == 0, git.Discard{Kind: git.Unknown}) // -c may show what it runs
 	c.addOperands(c.operands, Named)
 	c.Spellings = append(c.Spellings, []Word{Lit("git"), Unknown(Spread)})
 }
