@@ -182,13 +182,13 @@ func (t tree) countCommits(ctx context.Context, s *Step, known []string) {
 
 // markCommitted sets Committed on both ends of the steps on index entries.
 func markCommitted(ctx context.Context, steps []Step, pairs map[text]*pair) {
-	staged := map[*reading]func(path text) bool{}
+	staged := map[*reading]values{}
 	mark := func(v *Value, r *reading, path text) {
-		if staged[r] == nil {
+		if _, known := staged[r]; !known {
 			staged[r] = r.staged(ctx)
 		}
 		flagged := slices.ContainsFunc(v.indexEntries(), func(e indexEntry) bool { return len(e.flags) > 0 })
-		v.Committed = !flagged && !staged[r](path)
+		v.Committed = !flagged && !staged[r][path].exists()
 	}
 	for i, s := range steps {
 		if p := pairs[s.Dir]; s.Kind == kindIndex && p.old.existed() && p.now.existed() {
@@ -198,22 +198,21 @@ func markCommitted(ctx context.Context, steps []Step, pairs map[text]*pair) {
 	}
 }
 
-// staged returns a test for the paths at which the index differs from HEAD's commit.
-func (r *reading) staged(ctx context.Context) func(path text) bool {
-	entries, _ := r.values(ctx, kindIndex)
-	inIndex := func(path text) bool { return entries[path].exists() }
-	head := r.head(ctx)
-	if head == "" || r.indexCopy.dir == "" {
-		return inIndex
+// staged returns some value for each path at which the index differs from HEAD's commit. With no commit, all do.
+func (r *reading) staged(ctx context.Context) values {
+	s, err := r.scratch(isIndexFile)
+	var out string
+	if err == nil {
+		args := []string{"diff-index", "--cached", "--name-only", "--no-renames", "-z", r.head(ctx), "--"}
+		out, err = s.run(ctx, git.Command{Args: args})
 	}
-	args := []string{"diff-index", "--cached", "--name-only", "--no-renames", "-z", head, "--"}
-	out, err := r.indexCopy.run(ctx, git.Command{Args: args})
 	if err != nil {
-		return inIndex
+		entries, _ := r.values(ctx, kindIndex)
+		return entries
 	}
-	differs := map[text]bool{}
+	differing := values{}
 	for path := range strings.SplitSeq(out, "\x00") {
-		differs[text(path)] = true
+		differing[text(path)] = Value{Text: "staged"}
 	}
-	return func(path text) bool { return differs[path] }
+	return differing
 }

@@ -52,7 +52,7 @@ func (g Git) lastCapture(dir gitDir) (cacheEntry, files) {
 }
 
 func (g Git) filesOf(c captured) (files, error) {
-	data, err := g.load(c.List)
+	data, err := g.load(Value{Blob: c.List})
 	if err != nil {
 		return nil, fmt.Errorf("the earlier state of %s: %w", c.Dir, err)
 	}

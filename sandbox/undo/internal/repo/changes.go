@@ -122,26 +122,33 @@ func (p *pair) compare(ctx context.Context, recorded []Step) ([]Step, error) {
 }
 
 func (p *pair) compareKind(ctx context.Context, k kind, recorded []Step) ([]Step, error) {
+	if k == kindIndex && len(recorded) == 0 {
+		if old, now, ok := p.differingEntries(); ok {
+			return stepsBetween(k, old, now), nil
+		}
+	}
 	old, oldErr := p.old.values(ctx, k)
 	now, nowErr := p.now.values(ctx, k)
 	if err := errors.Join(oldErr, nowErr); err != nil {
 		return nil, err
 	}
-	if len(recorded) > 0 {
-		old = maps.Clone(old)
-	}
+	old = maps.Clone(old)
 	for _, s := range recorded {
 		if old[s.Name].same(s.Before) {
 			old[s.Name] = Value{Text: s.After.Text, Mode: s.After.Mode, Blob: s.After.Blob}
 		}
 	}
+	return stepsBetween(k, old, now), nil
+}
+
+func stepsBetween(k kind, old, now values) []Step {
 	var steps []Step
 	for _, name := range namesIn(old, now) {
 		if !old[name].same(now[name]) {
 			steps = append(steps, Step{Kind: k, Name: name, Before: old[name], After: now[name]})
 		}
 	}
-	return steps, nil
+	return steps
 }
 
 // saveFor returns the steps that carry what is needed to undo some steps in p's repository.

@@ -168,16 +168,20 @@ func (g Git) readValue(path string, mode uint32) (Value, error) {
 	return Value{Blob: contents, Mode: mode}, err
 }
 
-// contents returns what the file with a value holds.
+// load returns what the file with a value holds.
+func (g Git) load(v Value) ([]byte, error) {
+	contents := bytes.NewBuffer(make([]byte, 0, v.Blob.Size))
+	err := g.writeContents(contents, v)
+	return contents.Bytes(), err
+}
+
+// contents is load for a file of text.
 func (g Git) contents(v Value) (string, error) {
-	if v.Blob == (blob{}) {
-		return string(v.Text), nil
-	}
-	data, err := g.load(v.Blob)
+	data, err := g.load(v)
 	return string(data), err
 }
 
-// writeContents is contents for a file of any size.
+// writeContents is load for a file of any size.
 func (g Git) writeContents(w io.Writer, v Value) error {
 	if v.Blob != (blob{}) {
 		return g.Store.CopyTo(w, v.Blob.Sum)

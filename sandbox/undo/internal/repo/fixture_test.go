@@ -2,8 +2,6 @@ package repo
 
 import (
 	"encoding/json"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +16,7 @@ import (
 
 // A bench is a scratch home with a workspace, in which lines run in plain bash.
 type bench struct {
-	t       *testing.T
+	t       testing.TB
 	places  paths.Places
 	program string
 	git     Git
@@ -34,7 +32,7 @@ git clone -q --bare . ../up.git; git remote add origin ../up.git; git fetch -q o
 // collect is the most that git can be made to forget.
 const collect = "git reflog expire --expire=now --all; git gc -q --prune=now\n"
 
-func newBench(t *testing.T, program, script string) *bench {
+func newBench(t testing.TB, program, script string) *bench {
 	t.Helper()
 	home := paths.Resolve(t.TempDir())
 	b := &bench{t: t, program: program, places: paths.Places{Home: home, Root: home + "/work", State: home + "/state"}}
@@ -49,7 +47,7 @@ func newBench(t *testing.T, program, script string) *bench {
 	return b
 }
 
-func pathGit(t *testing.T) string {
+func pathGit(t testing.TB) string {
 	program, err := exec.LookPath("git")
 	if err != nil {
 		testenv.Lacks(t, "git")
@@ -189,17 +187,4 @@ func (b *bench) expectReport(want, when string) {
 
 func (b *bench) describe(steps []Step) string {
 	return objectName().ReplaceAllString(strings.Join(Describe(steps, b.places), "; "), "#")
-}
-
-// A failingStore cannot give out one of its contents.
-type failingStore struct {
-	Store
-	lost snap.Sum
-}
-
-func (s failingStore) CopyTo(w io.Writer, sum snap.Sum) error {
-	if sum == s.lost {
-		return fmt.Errorf("%s is lost", sum)
-	}
-	return s.Store.CopyTo(w, sum)
 }

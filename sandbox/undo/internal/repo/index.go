@@ -2,15 +2,12 @@ package repo
 
 import (
 	"context"
+	"crypto"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sys/unix"
 
 	"loopsh/internal/git"
 )
@@ -26,11 +23,11 @@ type indexEntry struct {
 // The flags of an entry, by the names of git's options.
 const assumeUnchanged, skipWorktree, intentToAdd = "assume-unchanged", "skip-worktree", "intent-to-add"
 
-// flagBits are their bits in what git ls-files --debug prints.
+// flagBits are their bits, both in git.IndexFlags and in what git ls-files --debug prints.
 var flagBits = []struct {
 	name string
-	bit  uint64
-}{{assumeUnchanged, 1 << 15}, {intentToAdd, 1 << 29}, {skipWorktree, 1 << 30}}
+	bit  git.IndexFlags
+}{{assumeUnchanged, git.AssumeUnchanged}, {intentToAdd, 0x2000 << 16}, {skipWorktree, git.SkipWorktree}}
 
 const symlinkMode, executableMode, submoduleMode = "120000", "100755", "160000"
 
@@ -46,19 +43,80 @@ func (v Value) indexEntries() []indexEntry {
 	return entries
 }
 
+// addEntry adds a line to the value of a path. entry has the mode, the id and the stage.
+func (all values) addEntry(path, entry string, flags git.IndexFlags) {
+	for _, flag := range flagBits {
+		if flags&flag.bit != 0 {
+			entry += " " + flag.name
+		}
+	}
+	all[text(path)] = Value{Text: all[text(path)].Text + text(entry) + "\n"}
+}
+
+func indexValues(entries []git.IndexEntry) values {
+	all := values{}
+	for _, e := range entries {
+		all.addEntry(e.Name, fmt.Sprintf("%06o %x %d", e.Mode, e.ID, e.Stage), e.Flags)
+	}
+	return all
+}
+
+func (r *reading) parseIndex() ([]git.IndexEntry, error) {
+	index := r.files["index"].Value
+	if !index.exists() {
+		return nil, nil
+	}
+	data, err := r.job.load(index)
+	if err != nil {
+		return nil, err
+	}
+	if r.usesSHA256() {
+		return git.ParseIndex(data, crypto.SHA256)
+	}
+	return git.ParseIndex(data, crypto.SHA1)
+}
+
 func (r *reading) readIndex(ctx context.Context) (values, error) {
-	if !r.files["index"].exists() {
-		return values{}, nil
+	entries, err := r.parseIndex()
+	if !errors.Is(err, git.ErrPartialIndex) {
+		return indexValues(entries), err
 	}
 	s, err := r.scratch(isIndexFile)
 	if err != nil {
 		return nil, err
 	}
-	r.indexCopy = s
 	return s.listIndex(ctx)
 }
 
-// listIndex has git read the index, so that split and sparse ones work. Only --debug shows an intent to add.
+// differingEntries returns the values of the paths at which two indexes differ.
+// That is much quicker than to get all values, but does not work if either is split or sparse.
+func (p *pair) differingEntries() (old, now values, ok bool) {
+	left, leftErr := p.old.parseIndex()
+	right, rightErr := p.now.parseIndex()
+	if leftErr != nil || rightErr != nil {
+		return nil, nil, false
+	}
+	var onlyLeft, onlyRight []git.IndexEntry
+	for len(left) > 0 && len(right) > 0 {
+		path := min(left[0].Name, right[0].Name)
+		l, r := countAt(left, path), countAt(right, path)
+		if !slices.EqualFunc(left[:l], right[:r], git.IndexEntry.SameAs) {
+			onlyLeft, onlyRight = append(onlyLeft, left[:l]...), append(onlyRight, right[:r]...)
+		}
+		left, right = left[l:], right[r:]
+	}
+	return indexValues(append(onlyLeft, left...)), indexValues(append(onlyRight, right...)), true
+}
+
+// countAt returns how many of the first entries are for a path.
+func countAt(entries []git.IndexEntry, path string) (n int) {
+	for n < len(entries) && entries[n].Name == path {
+		n++
+	}
+	return n
+}
+
+// listIndex has git read the index. Only --debug shows an intent to add.
 func (t tree) listIndex(ctx context.Context) (values, error) {
 	out, err := t.run(ctx, git.Command{Args: []string{"ls-files", "-z", "--stage", "--debug"}})
 	all := values{}
@@ -69,123 +127,9 @@ func (t tree) listIndex(ctx context.Context) (values, error) {
 		path, out, _ = strings.Cut(out, "\x00")
 		_, out, _ = strings.Cut(out, "flags: ")
 		hex, out, _ = strings.Cut(out, "\n")
-		var bits uint64
-		bits, err = strconv.ParseUint(hex, 16, 32)
-		for _, flag := range flagBits {
-			if bits&flag.bit != 0 {
-				entry += " " + flag.name
-			}
-		}
-		all[text(path)] = Value{Text: all[text(path)].Text + text(entry) + "\n"}
+		var flags uint64
+		flags, err = strconv.ParseUint(hex, 16, 32)
+		all.addEntry(path, entry, git.IndexFlags(flags))
 	}
 	return all, err
-}
-
-// editedIndex returns a copy of the reading's index in which each step's path has its After.
-func (r *reading) editedIndex(ctx context.Context, actual tree, steps []Step) (Value, error) {
-	s, err := r.scratch(isIndexFile)
-	if err != nil {
-		return Value{}, err
-	}
-	if err := r.editEntries(ctx, s, steps); err != nil {
-		return Value{}, err
-	}
-	// The new entries have no times, so every git status would read their files until one can write the index.
-	refresh := git.Command{Index: s.path("index"), Args: []string{
-		"-c", "sparse.expectFilesOutsideOfPatterns=true",
-		"update-index", "-q", "--unmerged", "--ignore-missing", "--ignore-submodules", "--refresh", "--force-write-index",
-	}}
-	_, _ = actual.run(ctx, refresh) // without it the index is still right
-	result, err := s.listIndex(ctx)
-	if err != nil {
-		return Value{}, err
-	}
-	for _, st := range steps {
-		if !result[st.Name].same(st.After) {
-			return Value{}, fmt.Errorf("git does not accept %s", st.subject())
-		}
-	}
-	mode := r.files["index"].Mode
-	if mode&unix.S_IFMT != unix.S_IFREG {
-		mode = unix.S_IFREG | 0o644
-	}
-	return r.job.readValue(s.path("index"), mode)
-}
-
-func (r *reading) editEntries(ctx context.Context, s scratch, steps []Step) error {
-	var removals, additions []string
-	flagged := map[string][]string{}
-	intended := map[string]indexEntry{}
-	noObject := strings.Repeat("0", 40)
-	if r.usesSHA256() {
-		noObject = strings.Repeat("0", 64)
-	}
-	for _, st := range steps {
-		path := string(st.Name)
-		removals = append(removals, "0 "+noObject+"\t"+path)
-		for _, e := range st.After.indexEntries() {
-			for _, flag := range e.flags {
-				flagged[flag] = append(flagged[flag], path)
-			}
-			if e.has(intentToAdd) {
-				intended[path] = e
-			} else {
-				additions = append(additions, e.mode+" "+e.id+" "+e.stage+"\t"+path)
-			}
-		}
-	}
-	// When git writes an index, it checks the files that changed as the old one was written. So it needs the real tree.
-	var inTree []string
-	if top := string(r.top(ctx)); top != "" && isRealFolder(top) {
-		inTree = []string{"GIT_WORK_TREE=" + top}
-	}
-	update := git.Command{Args: []string{"update-index", "--force-write-index", "-z", "--index-info"}, Env: inTree}
-	update.Stdin = terminated(append(removals, additions...), "\x00")
-	_, err := s.run(ctx, update)
-	if err == nil && len(intended) > 0 {
-		err = r.intendToAdd(ctx, s, intended)
-	}
-	for _, flag := range []string{assumeUnchanged, skipWorktree} {
-		if err == nil && len(flagged[flag]) > 0 {
-			update.Args = []string{"update-index", "--" + flag, "-z", "--stdin"}
-			update.Stdin = terminated(flagged[flag], "\x00")
-			_, err = s.run(ctx, update)
-		}
-	}
-	return err
-}
-
-// intendToAdd makes entries as git add -N does. That needs the files, so it gets a work tree of empty ones.
-func (r *reading) intendToAdd(ctx context.Context, s scratch, entries map[string]indexEntry) error {
-	top, err := r.job.tempFolder()
-	if err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(top)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	var errs []error
-	for path, e := range entries {
-		errs = append(errs, root.MkdirAll(filepath.Dir(path), 0o700))
-		switch e.mode {
-		case symlinkMode:
-			errs = append(errs, root.Symlink("target", path))
-		case executableMode:
-			errs = append(errs, root.WriteFile(path, nil, 0o700))
-		default:
-			errs = append(errs, root.WriteFile(path, nil, 0o600))
-		}
-	}
-	add := git.Command{
-		Args: []string{"--literal-pathspecs", "add", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul"},
-		// It writes the empty blob, which the entries name.
-		Env: []string{"GIT_WORK_TREE=" + top, "GIT_OBJECT_DIRECTORY=" + r.common().path("objects")},
-	}
-	for path := range entries {
-		add.Stdin += path + "\x00"
-	}
-	_, err = s.run(ctx, add)
-	return errors.Join(append(errs, err)...)
 }

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-
-	"loopsh/internal/fsutil"
 )
 
 // A line can delete the very objects that its undo needs, with git gc or rm -rf. So the cache has a mirror of
@@ -40,7 +38,7 @@ type mirror struct {
 	from, to string
 	// keepOld keeps the files that the git directory no longer has.
 	keepOld bool
-	// copied counts the bytes of the files that could not be linked.
+	// copied counts the bytes of the files that could not be linked, and one more for each.
 	copied int64
 }
 
@@ -97,6 +95,9 @@ func (m *mirror) updateEntry(folder string, entry fs.DirEntry, present bool) err
 		return errors.Join(os.Mkdir(to, 0o700), m.update(name+"/"))
 	}
 	err := os.Link(from, to)
+	if errors.Is(err, syscall.EXDEV) && m.copied == 0 && isLargerThan(m.from, maxCopiedMirror) {
+		m.copied = maxCopiedMirror // a part of the objects would be of no use
+	}
 	if err != nil {
 		err = m.copy(from, to)
 	}
@@ -124,9 +125,6 @@ func (m *mirror) copy(from, to string) error {
 	info, err := source.Stat()
 	if err != nil {
 		return err
-	}
-	if m.copied == 0 && !fsutil.SameDevice(m.from, m.to) && isLargerThan(m.from, maxCopiedMirror) {
-		m.copied = maxCopiedMirror // a part of the objects would be of no use
 	}
 	m.copied += info.Size() + 1
 	if m.copied > maxCopiedMirror {

@@ -25,8 +25,6 @@ type reading struct {
 	// sha256 says that the repository is known to use SHA-256, whatever is left of its settings.
 	sha256 bool
 	known  map[kind]values
-	// indexCopy is where git has read the index, once it has.
-	indexCopy scratch
 }
 
 // values are those of all things of one kind, by name.

@@ -17,7 +17,6 @@
 package repo
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -152,12 +151,6 @@ func (g Git) addWritten(write func(io.Writer) error) (b blob, err error) {
 // stream gives stored contents to read, holding little of them in memory.
 func (g Git) stream(b blob, read func(io.Reader) error) error {
 	return pipe(func(w io.Writer) error { return g.Store.CopyTo(w, b.Sum) }, read)
-}
-
-func (g Git) load(b blob) ([]byte, error) {
-	var contents bytes.Buffer
-	err := g.Store.CopyTo(&contents, b.Sum)
-	return contents.Bytes(), err
 }
 
 // pipe runs write and read side by side. An error of write reaches read as that of its reader.

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,13 +32,14 @@ func (j *job) close() {
 
 // tempFolder makes a folder that no confined line can write, and that lasts until the job is closed.
 func (j *job) tempFolder() (string, error) {
-	if !filepath.IsAbs(j.Runner.State) {
+	parent := cmp.Or(j.Cache, j.Runner.State) // in the cache, Prune finds what a killed process leaves
+	if !filepath.IsAbs(parent) {
 		return "", errors.New("there is no state folder")
 	}
-	if err := os.MkdirAll(j.Runner.State, 0o700); err != nil {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return "", err
 	}
-	folder, err := os.MkdirTemp(j.Runner.State, "git-")
+	folder, err := os.MkdirTemp(parent, "git-")
 	if err == nil {
 		j.temp = append(j.temp, folder)
 	}
