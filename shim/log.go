@@ -58,7 +58,7 @@ func (l logger) overrule(row *audit.Row, stage action.Stage, reason, hint string
 
 // effect logs what a row did to the files, if there is anything to tell.
 func (l logger) effect(row audit.Row) {
-	if len(row.Changed) > 0 || row.Unsaved != "" || row.Undoes != "" {
+	if row.ChangedAnything() || row.Unsaved != "" || row.Undoes != "" {
 		_ = l.Change(row) // end, which follows, reports a log that fails
 	}
 }

@@ -126,7 +126,7 @@ func (sh *Shell) complete(sel undo.Selection) (undo.Selection, error) {
 	}
 	page, err := log.Page(filter, 0, math.MaxInt)
 	for _, row := range page.Rows {
-		if len(row.Changed) > 0 {
+		if row.ChangedAnything() {
 			sel.Logged = append(sel.Logged, row.ID)
 		}
 	}

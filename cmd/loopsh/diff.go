@@ -145,6 +145,9 @@ func listChanges(changes []undo.Change) {
 	for _, change := range changes {
 		undone := undoneBy(change)
 		files := display.Count(len(change.Files), "file")
+		if len(change.Files) == 0 && change.ChangedAnything() {
+			files = "git only"
+		}
 		session := t.Dim(fmt.Sprintf("%-12.12s", display.Printable(change.Session)))
 		line := t.fit(title(change), otherColumns+len(undone))
 		fmt.Printf("%-12s  %-10s  %10s  %s  %s%s\n", when(change.Time), change.ID, files, session, line, t.Dim(undone))

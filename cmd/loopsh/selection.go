@@ -129,7 +129,7 @@ func noChange(shell *shim.Shell, sel undo.Selection, err error) error {
 		next = "that line ran in " + row.Workspace + ", so run this there"
 	case row.Parent != "":
 		next = "that command ran under " + row.Parent + ", which has its changes"
-	case len(row.Changed) > 0:
+	case row.ChangedAnything():
 		next = "its checkpoint has been pruned"
 	case row.Unsaved != "":
 		next = "it was not checkpointed: " + row.Unsaved

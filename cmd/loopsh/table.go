@@ -99,6 +99,7 @@ func rowDetails(row audit.Row) (lines []string) {
 	if len(files) > 0 {
 		lines = append(lines, strings.Join(files, ", "))
 	}
+	lines = append(lines, row.Repository...)
 	if i := slices.IndexFunc(row.Changed, func(f audit.File) bool { return f.Lost != "" }); i >= 0 {
 		lines = append(lines, "cannot be undone: "+row.Changed[i].Path+" "+row.Changed[i].Lost)
 	}

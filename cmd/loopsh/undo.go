@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/mattn/go-isatty"
 	"github.com/urfave/cli/v2"
 
 	"loopsh/internal/about"
@@ -44,7 +45,7 @@ func runUndo(c *cli.Context) error {
 		return err
 	}
 	options := undo.Options{DryRun: c.Bool("dry-run"), Force: c.Bool("force")}
-	outcome, err := shell.Undo(sel, options, nil)
+	outcome, err := shell.Undo(sel, options, func(planned undo.Outcome) error { return warnIfPushed(planned, options) })
 	if advice := undo.Advice(err); advice != "" {
 		return &failure{err, advice, errorStatus}
 	}
@@ -58,11 +59,27 @@ func runUndo(c *cli.Context) error {
 	return nil
 }
 
+// warnIfPushed says which pushed commits an undo takes back. On a terminal, the person then has to agree.
+func warnIfPushed(planned undo.Outcome, options undo.Options) error {
+	if len(planned.Pushed) == 0 {
+		return nil
+	}
+	for _, sentence := range planned.Pushed {
+		say("warning: " + sentence)
+	}
+	say("the remote keeps what was pushed, so the branch will differ from it; git revert would not have that effect")
+	asks := !options.DryRun && !options.Force && isatty.IsTerminal(os.Stdin.Fd())
+	if asks && !agreed("Undo it all the same?") {
+		return errors.New("nothing was undone")
+	}
+	return nil
+}
+
 // printOutcome lists what an undo did on stdout, and what it left on stderr.
 func printOutcome(outcome undo.Outcome, sel undo.Selection, options undo.Options, places paths.Places) {
 	p := display.PaletteFor(os.Stdout)
 	files := outcome.Change.Files
-	changedAny := len(files) > 0
+	changedAny := outcome.Change.ChangedAnything()
 	did, maxListed := "Undid", 40
 	verbs := map[undo.Op]string{
 		undo.Added: "brought back", undo.Modified: "restored", undo.Deleted: "removed", undo.Moved: "moved back",
@@ -74,12 +91,15 @@ func printOutcome(outcome undo.Outcome, sel undo.Selection, options undo.Options
 			undo.Added: "bring back", undo.Modified: "restore", undo.Deleted: "remove", undo.Moved: "move back",
 		}
 	case !changedAny:
-		did = "Changed no file, and passed over"
+		did = "Changed nothing, and passed over"
 	case !outcome.Complete():
 		did = "Undid part of"
 	}
 	name, madeBy := heading(outcome.Undone, sel)
 	fmt.Printf("%s %s: %s\n", did, p.Bold(name), display.Printable(madeBy))
+	for _, sentence := range outcome.Change.Repository(places) {
+		fmt.Printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", "git")), sentence)
+	}
 	for _, f := range files[:min(maxListed, len(files))] {
 		fmt.Printf("  %s %s\n", p.Dim(fmt.Sprintf("%-12s", verbs[f.Op])), display.Printable(f.Name(places)))
 	}

@@ -56,11 +56,16 @@ type Effect struct {
 	// Changed are the first MaxChanged of the paths, and More counts the rest.
 	Changed []File `json:"changed,omitempty"`
 	More    int    `json:"moreChanged,omitempty"`
+	// Repository says in words what it did to git repositories.
+	Repository []string `json:"repository,omitempty"`
 	// Unsaved says why the checkpoint was missing or incomplete.
 	Unsaved string `json:"unsaved,omitempty"`
 	// Undoes is the id of the row that an Undo undid.
 	Undoes string `json:"undoes,omitempty"`
 }
+
+// ChangedAnything reports whether it changed a file or a repository.
+func (e Effect) ChangedAnything() bool { return len(e.Changed)+len(e.Repository) > 0 }
 
 // MaxChanged is how many paths a row lists.
 const MaxChanged = 20

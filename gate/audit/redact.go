@@ -36,6 +36,10 @@ func (row Row) Redacted() Row {
 	for i, review := range row.Reviews {
 		row.Reviews[i].Reason, row.Reviews[i].Quote = r.redact(review.Reason), r.redact(review.Quote)
 	}
+	row.Repository = slices.Clone(row.Repository)
+	for i, sentence := range row.Repository {
+		row.Repository[i] = r.redact(sentence)
+	}
 	row.Changed = slices.Clone(row.Changed)
 	for i, file := range row.Changed {
 		row.Changed[i].Path = r.redact(file.Path)

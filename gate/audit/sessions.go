@@ -34,7 +34,7 @@ func (l Log) Sessions(f Filter) ([]Session, error) {
 		}
 		sessions[i].First = row.Time
 		sessions[i].Rows++
-		if len(row.Changed) > 0 {
+		if row.ChangedAnything() {
 			sessions[i].Changes++
 		}
 		return true

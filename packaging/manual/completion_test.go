@@ -21,7 +21,7 @@ var completions = []struct{ typed, want string }{
 	{"loopsh perm", "loopsh permissions"},
 	{"loopsh audit ta", "loopsh audit tail"},
 	{"loopsh audit tail -n 5 --fol", "loopsh audit tail -n 5 --follow"},
-	{"loopsh undo --dry", "loopsh undo --dry"},
+	{"loopsh undo --lis", "loopsh undo --lis"},
 	{"loopsh audit stats --decision de", "loopsh audit stats --decision deny"},
 	{"loopsh audit stats --workspace sr", "loopsh audit stats --workspace src/"},
 	{"loopsh audit stats --workspace READ", "loopsh audit stats --workspace READ"},

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,16 +14,25 @@ import (
 )
 
 // apply carries the plan out.
-func (p *plan) apply() error { return p.store.apply(p.todo) }
+func (p *plan) apply() error {
+	ctx := context.Background()
+	if err := p.repo.RemoveRepositories(ctx); err != nil {
+		return err
+	}
+	if err := p.store.apply(p.todo); err != nil {
+		return err
+	}
+	return p.repo.Apply(ctx)
+}
 
-// rollBack takes back what apply did before it failed. A file that someone has changed meanwhile stays as it is.
+// rollBack takes back what apply did before it failed. What someone has changed meanwhile stays as it is.
 func (p *plan) rollBack() error {
 	back := plan{store: p.store, resumed: true}
 	err := back.build(Change{steps: p.todo})
 	if _, isConflict := errors.AsType[*ConflictError](err); err != nil && !isConflict {
 		return err
 	}
-	return back.apply()
+	return errors.Join(back.apply(), p.repo.Revert(context.Background()))
 }
 
 // apply takes the steps, which are sorted by path. Each file is replaced in one

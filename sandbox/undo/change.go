@@ -1,11 +1,13 @@
 package undo
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
 	"loopsh/internal/paths"
+	"loopsh/sandbox/undo/internal/repo"
 )
 
 // A Change is what one line, edit or undo did, or the sum of several.
@@ -39,9 +41,18 @@ type Change struct {
 
 	began int64
 	steps []step
+	repo  []repo.Step
 	// interrupted are the paths of a sum that something else changed between two of its parts.
-	interrupted []jsonPath
+	// repoInterrupted names such parts of a repository.
+	interrupted     []jsonPath
+	repoInterrupted []string
 }
+
+// Repository returns sentences on what the change did to git repositories, such as "branch fix deleted".
+func (c Change) Repository(places paths.Places) []string { return repo.Describe(c.repo, places) }
+
+// ChangedAnything reports whether it changed a file or a repository.
+func (c Change) ChangedAnything() bool { return len(c.steps)+len(c.repo) > 0 }
 
 // parts returns the changes of a sum, or else the change itself.
 func (c Change) parts() []Change {
@@ -59,13 +70,13 @@ func (c Change) ids() (ids []string) {
 }
 
 // restoresAnything reports whether an undo of it has any work to do.
-func (c Change) restoresAnything() bool { return len(c.steps) > 0 }
+func (c Change) restoresAnything() bool { return len(c.steps) > 0 || repo.Undoable(c.repo) }
 
-func (c Change) isEmpty() bool { return !c.restoresAnything() && c.Beyond == "" }
+func (c Change) isEmpty() bool { return !c.ChangedAnything() && c.Beyond == "" }
 
 // filesOnly returns the change without all that is not a file's.
 func (c Change) filesOnly() Change {
-	c.Beyond = ""
+	c.Beyond, c.repo, c.repoInterrupted = "", nil, nil
 	return c
 }
 
@@ -91,7 +102,9 @@ func (c Change) under(paths []string) Change {
 }
 
 // beyondInWords returns a sentence on what the change's line may have done that undo does not cover.
-func (c Change) beyondInWords() string { return fmt.Sprintf("%s (%.60s) %s", c.ID, c.Line, c.Beyond) }
+func (c Change) beyondInWords() string {
+	return fmt.Sprintf("%s (%.60s) %s", c.ID, c.Line, cmp.Or(c.Beyond, "changed nothing that undo can take back"))
+}
 
 func filesOf(steps []step) (files []File) {
 	for _, st := range visibleSteps(steps) {

@@ -100,7 +100,7 @@ func (s *Store) contents(state snap.State) ([]byte, error) {
 
 // Remarks returns sentences on all of a change that its files do not show.
 func (s *Store) Remarks(change Change) []string {
-	remarks := notesOn(change)
+	remarks := append(change.Repository(s.places), notesOn(change)...)
 	if change.Beyond != "" && !change.restoresAnything() {
 		remarks = append(remarks, change.beyondInWords())
 	}
@@ -109,6 +109,9 @@ func (s *Store) Remarks(change Change) []string {
 	}
 	if len(change.interrupted) > 0 {
 		remarks = append(remarks, "this includes other changes to "+s.listPaths(plainPaths(change.interrupted)))
+	}
+	if len(change.repoInterrupted) > 0 {
+		remarks = append(remarks, "this includes other changes to "+shortList(change.repoInterrupted))
 	}
 	return append(remarks, s.leftOutInWords(change)...)
 }

@@ -128,7 +128,7 @@ func (r record) change(name recordName) Change {
 	change := Change{
 		ID: name.id, Time: time.Unix(0, name.time), Undoes: r.Undoes, Between: name.betweenLines(), Own: r.Own,
 		Line: r.Line, Session: r.Session, Beyond: r.Beyond, Caveat: r.Caveat, Mixed: r.Mixed,
-		Files: filesOf(r.Steps), began: r.Began, steps: r.Steps,
+		Files: filesOf(r.Steps), began: r.Began, steps: r.Steps, repo: r.Repo,
 	}
 	if name.undoes != "" && name.undoes != severalChanges {
 		change.Undoes = []string{name.undoes}

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"loopsh/sandbox/undo/internal/repo"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -21,6 +23,8 @@ type plan struct {
 	force bool
 	later laterChanges
 
+	// repo is the part of the plan that is about repositories.
+	repo *repo.Plan
 	// todo are the steps to take from what is there now, and done are those that the earlier try took.
 	todo, done []step
 	// left are the paths that will not be put back, and conflicts those that forbid the undo.
@@ -32,26 +36,46 @@ type plan struct {
 
 // build fills in the plan. If there are conflicts, the error is a *ConflictError.
 func (p *plan) build(change Change) error {
-	places := p.store.places
+	planRepos := p.store.repos().PlanUndo
+	if p.force {
+		planRepos = p.store.repos().PlanForcedUndo
+	}
+	var err error
+	p.repo, err = planRepos(context.Background(), change.repo, p.resumed)
+	if err != nil {
+		return fmt.Errorf("the repository cannot be restored, so nothing was undone: %w", err)
+	}
 	for _, st := range change.steps {
 		_, interrupted := slices.BinarySearch(change.interrupted, st.Path)
 		if err := p.reverse(st, interrupted); err != nil {
-			return fmt.Errorf("%s cannot be restored, so nothing was undone: %w", places.Display(string(st.Path)), err)
+			name := p.store.places.Display(string(st.Path))
+			return fmt.Errorf("%s cannot be restored, so nothing was undone: %w", name, err)
 		}
 	}
 	p.adjustFolders()
-	if len(p.conflicts) == 0 {
-		return nil
+	if conflict := p.conflict(change); len(conflict.shown) > 0 {
+		return conflict
 	}
-	slices.Sort(p.conflicts)
-	conflict := &ConflictError{ID: change.ID, Forceable: p.forceable == len(p.conflicts)}
-	conflict.Paths = slices.Compact(p.conflicts)
+	return nil
+}
+
+// conflict returns what stands in the plan's way, which may be nothing.
+func (p *plan) conflict(change Change) *ConflictError {
+	conflict := &ConflictError{ID: change.ID, Forceable: p.forceable == len(p.conflicts) && !p.force}
+	conflict.Paths = slices.Compact(slices.Sorted(slices.Values(p.conflicts)))
+	inRepos := p.repo.Conflicts
+	if !p.force {
+		inRepos = slices.Compact(slices.Sorted(slices.Values(slices.Concat(inRepos, change.repoInterrupted))))
+	}
+	conflict.shown = slices.Clone(inRepos)
 	for _, path := range conflict.Paths {
-		conflict.shown = append(conflict.shown, places.Display(path))
+		conflict.shown = append(conflict.shown, p.store.places.Display(path))
 	}
-	for _, other := range p.later.touching(conflict.Paths) {
-		conflict.Later = append(conflict.Later, other.ID)
-		conflict.BetweenLines = conflict.BetweenLines || other.Between
+	for _, other := range p.later.active {
+		if other.touchesAny(conflict.Paths) || (len(inRepos) > 0 && repo.Overlap(other.repo, change.repo)) {
+			conflict.Later = append(conflict.Later, other.ID)
+			conflict.BetweenLines = conflict.BetweenLines || other.Between
+		}
 	}
 	return conflict
 }

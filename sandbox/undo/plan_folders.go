@@ -31,6 +31,9 @@ func (p *plan) keepNonEmpty() {
 		removed[string(st.From)] = true
 		removed[string(st.Path)] = !st.After.Exists()
 	}
+	for _, gitDir := range p.repo.Removes {
+		removed[gitDir] = true
+	}
 	kept := map[string]bool{}
 	for i, st := range slices.Backward(p.todo) {
 		if !st.Before.IsFolder() || st.After.IsFolder() {

@@ -48,11 +48,10 @@ func (t *timeline) changesAfter(change Change) laterChanges {
 	return later
 }
 
-// touching returns the active changes that changed any of some sorted paths.
-func (l laterChanges) touching(paths []string) []Change {
-	touches := func(st step) bool {
+// touchesAny reports whether the change has a step on any of some sorted paths.
+func (c Change) touchesAny(paths []string) bool {
+	return slices.ContainsFunc(c.steps, func(st step) bool {
 		_, found := slices.BinarySearch(paths, string(st.Path))
 		return found
-	}
-	return slices.DeleteFunc(slices.Clone(l.active), func(c Change) bool { return !slices.ContainsFunc(c.steps, touches) })
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"loopsh/internal/paths"
+	"loopsh/sandbox/undo/internal/repo"
 )
 
 // sum adds changes up, oldest first. The result takes each path from where the first found it to where the last left it.
@@ -16,6 +17,9 @@ func sum(parts []Change) Change {
 		for _, st := range part.steps {
 			a.add(st, part)
 		}
+		var gaps []string
+		total.repo, gaps = repo.Sum(total.repo, part.repo)
+		total.repoInterrupted = append(total.repoInterrupted, gaps...)
 		total.Time = part.Time
 		total.Mixed = total.Mixed || part.Mixed
 		total.began = cmp.Or(total.began, part.began)

@@ -1,10 +1,8 @@
 package undo
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +27,8 @@ type Outcome struct {
 	Left []File
 	// Shortfalls are sentences on all that keeps the job from being complete. Only a forced undo has any.
 	Shortfalls []string
+	// Pushed are sentences on the commits that it takes off a branch although a remote has them.
+	Pushed []string
 	// Notes are sentences on what the undone lines may have done beyond undo's reach.
 	Notes []string
 }
@@ -74,8 +74,8 @@ func (s *Store) Rewind(sel Selection, options Options, as Work) (Outcome, error)
 			undo.Only = append(undo.Only, jsonPath(path))
 		}
 	}
-	marker := s.undoingPath(markerName(undoes, undo))
-	_, err = os.Stat(marker)
+	marker := s.undoingPath(undoingName(undoes, undo))
+	firstTry, err := readJSON[record](marker)
 	p := plan{store: s, resumed: err == nil, force: options.Force, later: t.changesAfter(change)}
 	if err := p.build(change); err != nil {
 		return Outcome{}, err
@@ -84,14 +84,17 @@ func (s *Store) Rewind(sel Selection, options Options, as Work) (Outcome, error)
 	if !outcome.Complete() && !options.Force {
 		return Outcome{}, &IncompleteError{Reasons: outcome.Shortfalls, Earlier: t.changeBefore(change)}
 	}
-	undo.Steps = slices.Concat(p.todo, p.done)
+	undo.Version, undo.Steps, undo.Repo = version, p.stepsToRecord(firstTry.Steps), p.repo.Steps
+	if len(firstTry.Repo) > 0 {
+		undo.Repo = firstTry.Repo // what that try has removed cannot be saved again
+	}
+	slices.SortFunc(undo.Steps, byPath)
 	if options.DryRun {
-		slices.SortFunc(undo.Steps, byPath)
 		outcome.Change = undo.change(recordName{time: time.Now().UnixNano(), undoes: undoes})
 		return outcome, nil
 	}
 
-	if err := writeJSON(marker, versioned{version}); err != nil {
+	if err := writeJSON(marker, undo); err != nil {
 		return Outcome{}, err
 	}
 	err = p.apply()
@@ -119,7 +122,7 @@ func (t *timeline) pickToUndo(sel Selection) (Change, error) {
 		rest := t.inForce(change)
 		if rest.isEmpty() {
 			by := change.UndoneBy
-			if by == "" {
+			if by == "" && len(change.steps) > 0 {
 				by = t.undoneAt(change.steps[0].Path)[change.ID]
 			}
 			return Change{}, fmt.Errorf("%s has already been undone, by %s", change.ID, by)
@@ -165,7 +168,11 @@ func (p *plan) outcome(change Change) Outcome {
 	if change.Pruned > 0 {
 		o.Shortfalls = append(o.Shortfalls, "the store no longer has "+display.Count(change.Pruned, "change")+" of those")
 	}
-	if change.Beyond != "" && !change.restoresAnything() {
+	o.Pushed = p.repo.Pushed
+	for _, push := range p.repo.Left {
+		o.Notes = append(o.Notes, push+" cannot be taken back")
+	}
+	if change.ID != "" && !change.restoresAnything() {
 		o.Shortfalls = append(o.Shortfalls, change.beyondInWords())
 	}
 	for _, f := range p.left {
@@ -191,14 +198,3 @@ func notesOn(change Change) (notes []string) {
 	}
 	return notes
 }
-
-// markerName returns a name that is the same for each try at one undo.
-func markerName(undoes string, undo record) string {
-	if undoes != severalChanges {
-		return undoes
-	}
-	return fmt.Sprintf("%s%.8x", severalChanges, sha256.Sum256(fmt.Appendf(nil, "%q %q", undo.Undoes, undo.Only)))
-}
-
-// undoingPath is the file that exists while an undo is under way.
-func (s *Store) undoingPath(name string) string { return filepath.Join(s.dir, "undoing", name) }

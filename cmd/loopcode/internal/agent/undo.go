@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"loopsh/internal/display"
@@ -73,13 +74,16 @@ func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 func summarise(outcome undo.Outcome, places paths.Places) string {
 	const maxLines = 20
 	lines := []string{fmt.Sprintf("Undid %s: %.200s", outcome.Undone.ID, outcome.Undone.Line)}
+	for _, sentence := range outcome.Change.Repository(places) {
+		lines = append(lines, "  "+sentence)
+	}
 	for _, f := range outcome.Change.Files {
 		lines = append(lines, fmt.Sprintf("  %s %s", f.Op.Abbrev(), f.Name(places)))
 	}
 	if len(lines) > maxLines+1 {
 		lines = append(lines[:maxLines], fmt.Sprintf("  and %d more", len(lines)-maxLines))
 	}
-	for _, note := range outcome.Notes {
+	for _, note := range slices.Concat(outcome.Pushed, outcome.Notes) {
 		lines = append(lines, "Note: "+note)
 	}
 	for i, line := range lines {

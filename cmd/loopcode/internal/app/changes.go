@@ -140,7 +140,7 @@ func (s *Server) undo(ctx context.Context, in changeRef) (undone, error) {
 		outcome, err = shell.Undo(undo.Selection{ID: in.ID}, undo.Options{}, nil)
 		err = undo.WithAdvice(err)
 	}
-	return undone{append([]string{}, outcome.Notes...)}, err
+	return undone{append(append([]string{}, outcome.Pushed...), outcome.Notes...)}, err
 }
 
 // openShell opens loopsh in a workspace, or with "" in the agent's.
