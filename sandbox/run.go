@@ -126,7 +126,14 @@ func (r *run) once() (Result, error) {
 		result.Notes = []string{"the session's sandbox ended while the line ran, " +
 			"so protected files that it created may still be in place, and granted files may be unwritten"}
 	}
+	if err != nil && len(start.Views) > 0 {
+		notes, whole := recoverOwn(r.daemon.Git(), r.line.Places, start.Views)
+		result.Notes, after.Incomplete = append(result.Notes, notes...), !whole
+	}
 	result.Hint = string(r.explain(result, outcome, before))
+	if after.Incomplete && result.Code == 0 {
+		result.Code = 1
+	}
 	result.HintNeeds = strings.Contains(result.Hint, "NEEDS=network") || strings.Contains(result.Hint, "NEEDS=host")
 	return result, nil
 }

@@ -46,7 +46,8 @@ func (e IndexEntry) SameAs(other IndexEntry) bool {
 // ErrPartialIndex is ParseIndex's answer for a split or a sparse index, whose file does not have every entry.
 var ErrPartialIndex = errors.New("the index is split or sparse")
 
-var errDamagedIndex = errors.New("the index is damaged")
+// ErrDamagedIndex is its answer for a file that git would not have written.
+var ErrDamagedIndex = errors.New("the index is damaged")
 
 // ObjectHash returns the hash that names the objects of a repository with these settings.
 func (all Settings) ObjectHash() crypto.Hash {
@@ -60,7 +61,7 @@ func (all Settings) ObjectHash() crypto.Hash {
 func ParseIndex(data []byte, hash crypto.Hash) ([]IndexEntry, error) {
 	const headerSize = 12
 	if len(data) < headerSize+hash.Size() || string(data[:4]) != "DIRC" {
-		return nil, errDamagedIndex
+		return nil, ErrDamagedIndex
 	}
 	p := indexParser{rest: data[headerSize : len(data)-hash.Size()], idSize: hash.Size()}
 	p.version = binary.BigEndian.Uint32(data[4:])
@@ -68,7 +69,7 @@ func ParseIndex(data []byte, hash crypto.Hash) ([]IndexEntry, error) {
 	for range binary.BigEndian.Uint32(data[8:]) {
 		entry := p.entry()
 		if p.damaged {
-			return nil, errDamagedIndex
+			return nil, ErrDamagedIndex
 		}
 		entries = append(entries, entry)
 	}
@@ -80,7 +81,7 @@ func ParseIndex(data []byte, hash crypto.Hash) ([]IndexEntry, error) {
 		p.skip(int(binary.BigEndian.Uint32(p.take(4))))
 	}
 	if p.damaged || p.version < 2 || p.version > 4 {
-		return nil, errDamagedIndex
+		return nil, ErrDamagedIndex
 	}
 	return entries, nil
 }

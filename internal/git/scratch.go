@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 )
@@ -46,4 +47,10 @@ func (s Scratch) Run(ctx context.Context, stdin string, args ...string) (string,
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1",
 	}
 	return s.runner.execute(ctx, tree, env, Command{Args: args, Stdin: stdin, Timeout: scratchTimeout})
+}
+
+// Refused reports whether an error is git's own answer to its input, and not a failure to run git.
+func Refused(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.Exited()
 }

@@ -15,6 +15,7 @@ import (
 	"loopsh/internal/process"
 	"loopsh/sandbox/internal/backend"
 	"loopsh/sandbox/internal/fsmonitor"
+	"loopsh/sandbox/internal/gitview"
 	"loopsh/sandbox/internal/ipc"
 	"loopsh/sandbox/internal/private"
 	"loopsh/sandbox/internal/workspace"
@@ -46,6 +47,9 @@ type daemon struct {
 	report func(workspace.Quarantined)
 	// running are the lines under way, and lingering the confined ones that have left jobs.
 	running, lingering []*line
+	// waiting are the views that have changes which are not applied yet.
+	waiting       []*gitview.View
+	nextViewCheck time.Time
 	// hostGroups are the process groups of the jobs that unconfined lines have left.
 	hostGroups []int
 	// notes wait for the end of the next line. told are those that a session gets only once.
@@ -154,6 +158,7 @@ func (d *daemon) greet(caller greeting, socket *os.File) Status {
 	if err != nil {
 		return Status{Trouble: unavailable(err)}
 	}
+	d.recoverViews(caller.Session)
 	f := d.confinement.Features()
 	return Status{Degraded: f.Degraded, Mounts: f.Mounts, Holder: f.Holder, Swept: d.guard.Pending()}
 }
@@ -223,10 +228,12 @@ func (d *daemon) attend() {
 		return
 	}
 	d.settleLingering()
+	if time.Now().After(d.nextViewCheck) {
+		d.settleViews()
+	}
 	d.guard.Tick()
 	d.tmp.Tick()
 	d.confinement.publish()
-	d.unmark()
 	// A group is forgotten before another process can get its number.
 	d.hostGroups = slices.DeleteFunc(d.hostGroups, func(group int) bool { return process.Gone(-group) })
 }
@@ -258,12 +265,14 @@ func (d *daemon) clearUp() {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}
 	for _, l := range slices.Concat(d.running, d.lingering) {
+		l.detachClones()
 		d.release(l)
+		d.releaseViews(l)
 	}
+	d.settleViews() // what has to wait is left to the workspace's next session
 	if d.guard != nil {
 		d.guard.Close()
 	}
-	d.indexes.Unmark()
 	d.tmp.Close()
 	if !d.session.lockedBy(d.lock) {
 		return // the state folder may be being deleted, which would fail if closing a home wrote to it

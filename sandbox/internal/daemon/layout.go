@@ -41,6 +41,7 @@ func (d *daemon) layOut(l *line, survey *workspace.Survey, fromTmp []string) (er
 	l.layout, err = survey.Layout(workspace.Session{
 		Dir: d.session.Folder(), Mounts: mounts, Own: d.ownFolders(l), FromTmp: fromTmp,
 		Protection: l.watch.Protection(), Indexes: &d.indexes,
+		OpenView: func(common string) (workspace.GitView, error) { return d.openView(l, survey, common) },
 		Stage: func(dir string, granted []string) (string, error) {
 			parent := d.session.Folder()
 			// A file of any size would have to be copied, and would lose its owner. In the workspace,
@@ -56,7 +57,10 @@ func (d *daemon) layOut(l *line, survey *workspace.Survey, fromTmp []string) (er
 			return stage.Source(), nil
 		},
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return l.startViews()
 }
 
 func (d *daemon) beginHome(l *line, caches []paths.Cache) (*private.Use, error) {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"loopsh/gate/action"
-	"loopsh/internal/git"
 	"loopsh/sandbox/egress"
+	"loopsh/sandbox/internal/gitview"
 	"loopsh/sandbox/internal/plan"
 	"loopsh/sandbox/internal/private"
 	"loopsh/sandbox/internal/supervise"
@@ -26,6 +26,7 @@ type line struct {
 	layout  workspace.Layout
 	home    *private.Use
 	stages  []*private.Stage
+	views   []*gitview.View
 	sandbox *sandbox
 	// gateway is set if the sandbox has a network of its own.
 	gateway *egress.Gateway
@@ -64,15 +65,17 @@ func (d *daemon) prepare(l *line, caller Session) error {
 		return err
 	}
 	d.settleLingering()
+	d.settleViews()
 	if l.unconfined() || l.HostNetwork() {
 		d.confinement.publish() // it reaches the session's servers as the host does
 	}
-	d.indexes.Git = git.Runner{
-		Program: caller.Tools.Git, Home: l.Places.Home, State: l.Places.State, Env: caller.GitEnv,
-	}
+	d.indexes.Git = caller.Git()
 	survey := d.surveyor.Survey(l.Line, d.indexes.Git)
 	if !l.unconfined() {
 		survey.Prepare()
+	}
+	if !l.unconfined() && !d.confinement.Features().Mounts {
+		survey.PrepareHooks()
 	}
 	l.watch = d.guard.Begin(survey)
 	l.start.Alone = len(d.running) == 0 && len(d.lingering) == 0
@@ -164,9 +167,10 @@ func (d *daemon) end(l *line, e ending) (after Aftermath) {
 	if !l.unconfined() {
 		d.endConfined(l, e)
 	}
-	d.guard.End(l.watch, e.Jobs)
 	d.note(d.tmp.After(l.Line)...)
-	d.unmark()
+	// A view may list a working tree that is only now in its place, and the guard has to find that tree listed.
+	after.Incomplete = !d.applyViews(l, e)
+	d.guard.End(l.watch, e.Jobs)
 	if e.Ran {
 		after.Notes, d.notes = append(d.guard.Notes(), d.notes...), nil
 	}
@@ -192,6 +196,7 @@ func (d *daemon) endConfined(l *line, e ending) {
 		}
 	}
 	if e.Ran {
+		l.detachClones()
 		d.note(l.home.End()...)
 		d.noteMissing(l)
 	}
@@ -211,13 +216,16 @@ func (d *daemon) settleLingering() {
 	idle := jobs{d}.Idle()
 	for _, l := range d.lingering {
 		if idle {
+			l.detachClones()
 			d.release(l)
+			d.releaseViews(l)
 		} else {
 			d.applyStages(l, false)
 		}
 	}
 	if idle {
 		d.lingering = nil
+		d.settleViews()
 	}
 }
 
@@ -254,12 +262,5 @@ func (d *daemon) applyStages(l *line, final bool) {
 		if err := stage.ApplyRemovals(final); err != nil {
 			d.note(err.Error())
 		}
-	}
-}
-
-// unmark puts git's index right, once no confined line can write to a repository.
-func (d *daemon) unmark() {
-	if !slices.ContainsFunc(d.running, func(l *line) bool { return l.Privileged() && !l.unconfined() }) {
-		d.indexes.Unmark()
 	}
 }

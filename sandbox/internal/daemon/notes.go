@@ -18,6 +18,15 @@ func (d *daemon) note(notes ...string) {
 	}
 }
 
+// tell is note for what must not be dropped, however many notes there are. It keeps the latest ones.
+func (d *daemon) tell(notes ...string) {
+	for _, note := range notes {
+		if !slices.Contains(d.notes, note) {
+			d.notes = append(d.notes[max(0, len(d.notes)+1-maxNotes):], note)
+		}
+	}
+}
+
 // noteOnce is note, unless the session has had the same note about the same subjects.
 func (d *daemon) noteOnce(note string, subjects ...string) {
 	if key := note + strings.Join(subjects, " "); !d.told[key] {

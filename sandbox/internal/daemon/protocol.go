@@ -79,6 +79,8 @@ type Start struct {
 	Env []string
 	// Secrets are to be masked in the line's output.
 	Secrets []secrets.Value
+	// Views are the folders of the line's views of repositories. Each exists until it has been applied.
+	Views []string
 	// Alone is set if the session has no other line under way, and no confined job.
 	Alone bool
 }
@@ -95,4 +97,6 @@ type ending struct {
 type Aftermath struct {
 	Notes   []string
 	Refusal *egress.Refusal
+	// Incomplete is set if some of the line's work on a repository was not applied. A note says why.
+	Incomplete bool
 }

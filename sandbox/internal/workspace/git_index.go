@@ -22,7 +22,6 @@ type Indexes struct {
 	Dir string
 
 	copies map[string]Overlooked
-	marked map[git.Repo][]string
 }
 
 // Overlooked says what was done for one repository.
@@ -69,38 +68,12 @@ func (x *Indexes) markCopy(r git.Repo, index string, files []string) error {
 	err = errors.Join(err, os.MkdirAll(filepath.Dir(index), 0o700), os.WriteFile(draft, text, 0o600),
 		os.Chtimes(draft, info.ModTime(), info.ModTime()))
 	if err == nil {
-		err = x.update(r, draft, "--skip-worktree", files)
+		err = x.mark(r, draft, files)
 	}
 	if err != nil {
 		return err
 	}
 	return os.Rename(draft, index)
-}
-
-// Mark marks the real index instead, for a line that may replace it. Unmark undoes that.
-func (x *Indexes) Mark(r git.Repo, hidden []string) (Overlooked, error) {
-	files, err := x.list(r, hidden)
-	if err != nil || len(files[tracked]) == 0 {
-		return Overlooked{}, err
-	}
-	if x.marked == nil {
-		x.marked = map[git.Repo][]string{}
-	}
-	x.marked[r] = append(x.marked[r], files[tracked]...)
-	return Overlooked{Changed: files[changed]}, x.update(r, r.Index(), "--skip-worktree", files[tracked])
-}
-
-// Unmark takes back every Mark. What fails, as when the index is locked, is tried again by the next call.
-func (x *Indexes) Unmark() {
-	for r, marked := range x.marked {
-		files, err := x.list(r, marked)
-		if err == nil {
-			err = x.update(r, r.Index(), "--no-skip-worktree", files[skipped])
-		}
-		if _, exists := git.At(r.Top); err == nil || !exists {
-			delete(x.marked, r)
-		}
-	}
 }
 
 // CheckedOut reports whether git tracks what is at path, and finds it unchanged.
@@ -118,7 +91,6 @@ func (x *Indexes) CheckedOut(path string) bool {
 const (
 	tracked = 'H'
 	changed = 'C'
-	skipped = 'S'
 )
 
 func (x *Indexes) list(r git.Repo, paths []string) (map[byte][]string, error) {
@@ -137,8 +109,8 @@ func (x *Indexes) list(r git.Repo, paths []string) (map[byte][]string, error) {
 	return files, err
 }
 
-func (x *Indexes) update(r git.Repo, index, flag string, files []string) error {
-	_, err := x.git(r, index, strings.Join(files, "\x00"), "update-index", flag, "-z", "--stdin")
+func (x *Indexes) mark(r git.Repo, index string, files []string) error {
+	_, err := x.git(r, index, strings.Join(files, "\x00"), "update-index", "--skip-worktree", "-z", "--stdin")
 	return err
 }
 
@@ -153,7 +125,7 @@ func (x *Indexes) git(r git.Repo, index, stdin string, args ...string) (string, 
 
 // overlook has git pass over the tracked files that p hides. It returns the
 // indexes to show in place of real ones, and the files whose changes go unseen.
-func (v *Survey) overlook(x *Indexes, p plan.Plan) (copies []plan.Mount, unseen []string, err error) {
+func (v *Survey) overlook(x *Indexes, views gitViews, p plan.Plan) (copies []plan.Mount, unseen []string, err error) {
 	masks := p.Paths(plan.Kind.Hides)
 	hidden := map[git.Repo][]string{}
 	for _, path := range masks {
@@ -167,19 +139,31 @@ func (v *Survey) overlook(x *Indexes, p plan.Plan) (copies []plan.Mount, unseen 
 	}
 	for r, files := range hidden {
 		var done Overlooked
-		if p.At(r.GitDir).Kind == plan.Writable {
-			// Without the marks, git add -A would stage hidden files as deleted.
-			done, err = x.Mark(r, files)
+		if view := views.around(r.GitDir); view != nil {
+			done, err = x.markView(view, r, files)
 		} else {
 			done, _ = x.Copy(r, files) // in a broken repository, git fails by itself
 		}
 		if err != nil {
 			return nil, nil, err
 		}
-		if done.Index != "" && p.At(r.Index()).Kind.Real() {
+		switch kind := p.At(r.Index()).Kind; {
+		case done.Index == "":
+		case kind == plan.Writable: // the real index gets no marks, so git must not stage anything in it
+			copies = append(copies, plan.Mount{Path: r.Index(), Kind: plan.Protected})
+		case kind.Real():
 			copies = append(copies, plan.Mount{Path: r.Index(), Kind: plan.Copy, Source: done.Index})
 		}
 		unseen = append(unseen, done.Changed...)
 	}
 	return copies, unseen, nil
+}
+
+// markView marks the tracked files at or under hidden in a view's own index.
+func (x *Indexes) markView(view GitView, r git.Repo, hidden []string) (Overlooked, error) {
+	files, err := x.list(r, hidden)
+	if err != nil || len(files[tracked]) == 0 {
+		return Overlooked{}, err
+	}
+	return Overlooked{Changed: files[changed]}, view.Overlook(r, files[tracked])
 }

@@ -24,6 +24,8 @@ type Session struct {
 	Indexes    *Indexes
 	// Stage returns a folder that stands in for dir, and from which only the granted paths in dir are kept.
 	Stage func(dir string, granted []string) (string, error)
+	// OpenView returns a view of the git folder common. It is only called if there are Mounts.
+	OpenView func(common string) (GitView, error)
 }
 
 // A Layout is a line's plan, with what the line is missing because of it.
@@ -48,23 +50,29 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 	if err != nil {
 		return l, err
 	}
+	views, err := v.openViews(s)
+	if err != nil {
+		return l, err
+	}
 	protected, anchors := v.protected(s.Protection)
 	readable := v.readable()
 	// Of two mounts for one path, the later counts.
 	wanted := slices.Concat(
-		v.shown(s.FromTmp), readable, v.own(s.Own), v.wholeFolders(), settings,
+		v.shown(s.FromTmp), plan.Mounts(plan.ReadOnly, v.borrowedObjects()...),
+		readable, v.own(s.Own), v.wholeFolders(), settings,
 		plan.Mounts(plan.Writable, keep(v.Writable(), mayExist)...),
 		plan.Mounts(plan.Protected, slices.Concat(protected, keep(v.Unsaved, mayExist))...),
-		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.gitDirs(), v.grantedWhole(s))...),
+		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.writtenInPlace(s), v.grantedWhole(s))...),
 		s.Protection.Copies,
 	)
+	wanted = v.withViews(wanted, views)
 	l.Plan = plan.Make(wanted, nil)
 	wanted = slices.DeleteFunc(wanted, func(m plan.Mount) bool {
 		// A mount needs a mount point, which loopsh does not make among the person's files.
 		return (m.Kind.Lasts() || m.Kind == plan.Copy) && l.Parent(m).Kind.Real() && !mayExist(m.Path)
 	})
 	if s.Mounts {
-		wanted, err = v.stageGrants(&l, wanted, s)
+		wanted, err = v.outsideViews(views).stageGrants(&l, wanted, s)
 		if err != nil {
 			return l, err
 		}
@@ -83,7 +91,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 	l.Cleaned, l.Dangling = v.cleaned(l.Plan), v.dangling(l.Plan)
 	if s.Mounts {
 		var copies []plan.Mount
-		copies, l.Unseen, err = v.overlook(s.Indexes, l.Plan)
+		copies, l.Unseen, err = v.overlook(s.Indexes, views, l.Plan)
 		if len(copies) > 0 {
 			l.Plan = plan.Make(append(wanted, copies...), anchors)
 		}
@@ -100,6 +108,14 @@ func (v *Survey) gitDirs() []string {
 		dirs = append(dirs, r.Common, r.GitDir)
 	}
 	return plan.Outermost(dirs)
+}
+
+// writtenInPlace returns the git folders that the line writes itself, because no view can be mounted over them.
+func (v *Survey) writtenInPlace(s Session) []string {
+	if s.Mounts {
+		return nil
+	}
+	return v.gitDirs()
 }
 
 // protected returns the paths to keep read-only, and those that only have their folders kept in place.
@@ -129,15 +145,18 @@ func keep(paths []string, wanted func(string) bool) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !wanted(path) })
 }
 
-// Prepare makes the missing folders that need a mount: those in allowWrite, and
-// the hooks of an opened repository. A name with an extension is taken for a file's.
+// Prepare makes the missing folders in allowWrite, which need a mount. A name with an extension is taken for a file's.
 func (v *Survey) Prepare() {
 	for _, path := range v.Places.AllowWrite {
 		if slices.Contains(v.Openings, path) && !strings.Contains(filepath.Base(path)[1:], ".") {
 			_ = os.MkdirAll(path, 0o755) // if this fails, so would the line's own attempt
 		}
 	}
+}
+
+// PrepareHooks makes the missing hook folders of the opened repositories, for a line that gets no views of them.
+func (v *Survey) PrepareHooks() {
 	for _, r := range v.Opened {
-		_ = os.Mkdir(filepath.Join(r.Common, "hooks"), 0o755)
+		_ = os.Mkdir(filepath.Join(r.Common, "hooks"), 0o755) // without it, new hooks are set aside afterwards
 	}
 }

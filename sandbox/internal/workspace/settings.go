@@ -57,7 +57,7 @@ func (v *Survey) settings(dir string) (mounts []plan.Mount, unclean []string, er
 }
 
 // cleanGitSettings returns the mounts that keep a remote's password from a line with a way out, and records the
-// files in l. It leaves out a repository that the line may write, whose settings must keep their own mount.
+// files in l. A view of a repository leaves the password out by itself.
 func (v *Survey) cleanGitSettings(l *Layout, dir string) ([]plan.Mount, error) {
 	if !plan.Under(v.Reach.HideSecretsIn, v.Places.Root) {
 		return nil, nil
@@ -67,7 +67,13 @@ func (v *Survey) cleanGitSettings(l *Layout, dir string) ([]plan.Mount, error) {
 		config := filepath.Join(r.Common, "config")
 		kind := l.At(r.Common).Kind
 		readOnly := kind == plan.Protected || kind == plan.ReadOnly
-		if !readOnly || len(v.gitSecrets(r)) == 0 || isLink(config) || slices.Contains(l.Secrets, config) {
+		if len(v.gitSecrets(r)) == 0 || isLink(config) || slices.Contains(l.Secrets, config) {
+			continue
+		}
+		if kind == plan.GitView {
+			l.Secrets = append(l.Secrets, config)
+		}
+		if !readOnly {
 			continue
 		}
 		clean, err := cleanCopy(config, filepath.Join(dir, "settings"))

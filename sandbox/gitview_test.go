@@ -1,0 +1,108 @@
+package sandbox
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"loopsh/gate/action"
+	"loopsh/internal/testenv"
+)
+
+// newRepoFixture returns a fixture whose lines have the repo need, and whose commits get the same names each time.
+func newRepoFixture(t *testing.T, git string) *fixture {
+	onLinux(t)
+	f := newFixture(t)
+	f.Policy.Needs = action.Repo
+	f.Programs = map[string]string{"git": git}
+	f.setenv(testenv.PathWith(git), "GIT_EDITOR=true", "GIT_AUTHOR_DATE=1700000000 +0000", "GIT_COMMITTER_DATE=1700000000 +0000")
+	f.Write("../.gitconfig", f.Read("../.gitconfig")+"[protocol \"file\"]\nallow = always\n[init]\ndefaultBranch = main\n")
+	f.outside(`rm -r .git .env secrets; git init -q; git add -A; git commit -qm Start`)
+	return f
+}
+
+// commitFunction defines `c FILE [TEXT]`, which commits a file.
+const commitFunction = `set -e; c() { echo "${2:-$1}" > "$1"; git add "$1"; git commit -qm "$1 $2"; }; `
+
+// repositoryState prints all that git knows of the workspace, and fails if the repository is not sound.
+const repositoryState = `git fsck --no-dangling --no-progress; git for-each-ref; git rev-parse --symbolic-full-name HEAD
+	git stash list; git ls-files -sv; git status; git config --local --list; git worktree list --porcelain
+	git log -g --all --format='%H %gd %gs' | sort; git submodule foreach --recursive 'git fsck; git status; git config --local -l'
+	cd .git; find . -name objects -prune -o -type f -print | grep -Ev 'refs|reftable|sharedindex' | sort`
+
+func (f *fixture) state() string {
+	f.t.Helper()
+	return strings.ReplaceAll(f.outside(repositoryState), f.Places.Home, "~")
+}
+
+const (
+	withOrigin  = `git clone -q --bare . up.git; echo up.git >> .git/info/exclude; git remote add origin "$PWD/up.git"; git fetch -q origin; `
+	withLibrary = `git init -q lib; (cd lib; c a); echo /lib >> .git/info/exclude; `
+	diverged    = `git switch -qc topic; c f topic; c g; git switch -q main; c f main; `
+)
+
+// gitWork is a day's work with git: what the person has set up, and the lines of the agent.
+var gitWork = map[string][]string{
+	"branches": {withOrigin + `git branch a; git branch b/c; git tag -am Old old; git pack-refs --all`,
+		`git switch -qc topic --track origin/main; c a; git tag -am New new; git notes add -m Note; git push -qu origin topic`,
+		`git branch -qd a b/c; git branch a/b; git branch b; git tag -d old; git branch -m topic done; git remote rename origin up`,
+		`git symbolic-ref refs/heads/alias refs/heads/b; git switch -q --detach; c d; git remote remove up`},
+	"stash": {`echo 1 > README.md; git stash -qm One`,
+		`echo 2 > README.md; git stash -qm Two; echo 3 > new; git stash -qum Three`, `git stash drop -q stash@{1}; git stash pop -q; git add -N new`},
+	"unfinished": {diverged + `git config rerere.enabled true`,
+		`! git merge topic`, `git merge --abort; ! git cherry-pick main..topic`, `git cherry-pick --abort; git switch -q topic; ! git rebase main`,
+		`echo both > f; git add f; git rebase --continue; git bisect start HEAD HEAD~3 -- f g`},
+	"work trees": {`echo /trees >> .git/info/exclude`,
+		`git worktree add -q trees/a; git worktree add -q trees/b; cd trees/a; c a; git worktree move ../b ../c`},
+	"submodules": {withLibrary, `git submodule -q add ./lib deps/lib; git commit -qm Lib`, `cd deps/lib; c b; cd ../..; git commit -qam Newer`},
+	"sparse":     {`mkdir doc; c doc/a`, `git sparse-checkout init --cone; git sparse-checkout set doc`, `c doc/b`, `git sparse-checkout disable`},
+	"split index": {`git config core.splitIndex true; git update-index --split-index`, `c a`, `git rm -q a; git update-index --index-version 4`},
+	"shallow": {`c a; c b; mv .git up.git; git clone -q --depth 1 "file://$PWD/up.git" new; mv new/.git .; rm -r new; echo up.git >> .git/info/exclude`,
+		`c c; git fetch -q --deepen 1`, `git -c fetch.unpackLimit=1 fetch -q --unshallow`},
+}
+
+func compareWithPlainGit(t *testing.T, git, prepare string, work []string) {
+	confined, plain := newRepoFixture(t, git), newRepoFixture(t, git)
+	confined.outside(commitFunction + prepare + work[0])
+	plain.outside(commitFunction + prepare + work[0])
+	for _, line := range work[1:] {
+		confined.run(commitFunction + line)
+		plain.outside(commitFunction + line)
+		if got, want := confined.state(), plain.state(); got != want {
+			t.Fatalf("after %s:\n%s\nbut with plain git:\n%s", line, got, want)
+		}
+	}
+	if left := must(filepath.Glob(confined.State + "/git-views/*/*")); len(left) > 0 {
+		t.Errorf("left behind: %q", left)
+	}
+}
+
+func TestConfinedGitDoesWhatPlainGitDoes(t *testing.T) {
+	t.Parallel()
+	for name, work := range gitWork {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			compareWithPlainGit(t, need(t, "git"), "", work)
+		})
+	}
+}
+
+// newestFormats remakes the repository with reftable and SHA-256, if git has those.
+const newestFormats = `if git init -h 2>&1 | grep -q ref-format; then git config --global init.defaultRefFormat reftable
+	git config --global init.defaultObjectFormat sha256; git config --global index.sparse true
+	rm -rf .git; git init -q; git add -A; git commit -qm Start; fi; `
+
+func TestOtherVersionsAndFormatsOfGit(t *testing.T) {
+	t.Parallel()
+	testenv.EachGit(t, func(t *testing.T, git string) {
+		if git == need(t, "git") {
+			return
+		}
+		for name, work := range gitWork {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				compareWithPlainGit(t, git, newestFormats, work)
+			})
+		}
+	})
+}

@@ -1,0 +1,308 @@
+package gitview
+
+import (
+	"context"
+	"crypto"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"loopsh/internal/git"
+	"loopsh/sandbox/internal/workspace"
+)
+
+// A merge works out and makes the changes to one repository and its linked working trees.
+type merge struct {
+	*application
+	repo string
+	// next is the application's, less what is not to be applied.
+	next snapshot
+	// real is read once the locks are held.
+	real snapshot
+	// edits are what is to become of real. A nil file is removed.
+	edits map[string]*file
+	held  workspace.Held
+	// tips are the objects that the edits name, and known those that the real refs name already.
+	tips  []string
+	known map[string]bool
+
+	// The rest is the repository's format. hash is 0 until that has been read.
+	hash              crypto.Hash
+	reftable, partial bool
+}
+
+func (a *application) newMerge(repo string, next snapshot) *merge {
+	return &merge{application: a, repo: repo, next: next, edits: map[string]*file{}, known: map[string]bool{}}
+}
+
+// in returns the name of a file of the repository.
+func (m *merge) in(rest string) string { return path.Join(m.repo, rest) }
+
+// merged returns what the real repository is going to have.
+func (m *merge) merged(name string) *file {
+	if f, edited := m.edits[name]; edited {
+		return f
+	}
+	return m.real[name]
+}
+
+// isNew and isRemoved tell what the line has done to a git folder.
+func (m *merge) isNew(dir string) bool     { return m.base[path.Join(dir, "HEAD")] == nil }
+func (m *merge) isRemoved(dir string) bool { return m.next[path.Join(dir, "HEAD")] == nil }
+
+func (m *merge) run(changed []string) error {
+	if err := m.readFormat(); err != nil {
+		return err
+	}
+	if err := m.importObjects(); err != nil {
+		return err
+	}
+	if err := m.checkWhole(); err != nil {
+		return err
+	}
+	m.noteCompaction()
+	changed, err := m.screen(changed)
+	if err != nil || len(changed) == 0 {
+		return err
+	}
+	return m.commit(changed)
+}
+
+// commit merges the changed files with the real ones, and writes the result.
+func (m *merge) commit(changed []string) (err error) {
+	if err := m.tx.lock(m.locksFor(changed), m.deadline); err != nil {
+		return err
+	}
+	m.real, _, err = m.view.readReal()
+	if err != nil {
+		return err
+	}
+	for _, name := range changed {
+		if err := m.mergeFile(name); err != nil {
+			return err
+		}
+	}
+	for _, dir := range m.dirs.of(m.repo) {
+		if err := m.mergeRefs(dir, changed); err != nil {
+			return err
+		}
+	}
+	if err := m.checkEdits(); err != nil {
+		return err
+	}
+	var edits []edit
+	for name, f := range m.edits {
+		if !same(f, m.real[name]) {
+			edits = append(edits, edit{name, f, m.rank(name, f)})
+		}
+	}
+	return m.tx.commit(edits)
+}
+
+// readFormat finds out how the repository is stored, which no line may change.
+func (m *merge) readFormat() error {
+	config := m.base[m.in("config")]
+	if config == nil {
+		config = m.next[m.in("config")]
+	} else if !config.isRegular() {
+		data, _ := os.ReadFile(m.view.real(m.in("config"))) // it is the person's symlink
+		config = newFile(string(data))
+	}
+	settings, err := m.parseSettings(m.in("config"), config)
+	if err != nil {
+		return err
+	}
+	m.hash, m.reftable = settings.ObjectHash(), settings.Get("extensions.refstorage").Value == "reftable"
+	m.partial = slices.ContainsFunc(settings, func(s git.Setting) bool {
+		return s.Key == "extensions.partialclone" || s.Pattern() == "remote.*.promisor"
+	})
+	if m.isNew(m.repo) {
+		return m.tx.makeFolder(m.in("objects/pack"))
+	}
+	return nil
+}
+
+func (m *merge) parseSettings(name string, config *file) (git.Settings, error) {
+	if config.text() == "" {
+		return nil, nil
+	}
+	settings, err := m.view.git.ParseSettings(context.Background(), config.text())
+	if git.Refused(err) {
+		return nil, refuse("%s cannot be read (%v)", m.view.display(name), err)
+	}
+	return settings, err
+}
+
+// newScratch returns a scratch repository whose objects are named as the real one's are.
+func (m *merge) newScratch(settings ...git.Setting) (git.Scratch, error) {
+	return m.view.newScratch(m.hash, settings...)
+}
+
+func (v *View) newScratch(hash crypto.Hash, settings ...git.Setting) (git.Scratch, error) {
+	settings = append(settings, git.Setting{Key: "core.repositoryformatversion", Value: "1"})
+	if hash == crypto.SHA256 {
+		settings = append(settings, git.Setting{Key: "extensions.objectformat", Value: "sha256"})
+	}
+	return v.git.NewScratch(v.scratch(), settings)
+}
+
+// checkWhole refuses a repository that git would no longer recognise.
+func (m *merge) checkWhole() error {
+	for _, rest := range []string{"HEAD", "config", "refs"} {
+		was, is := m.base[m.in(rest)], m.next[m.in(rest)]
+		if is == nil || (is.isDir() != (rest == "refs") && !same(was, is)) {
+			return refuse("it has removed %s; to remove a repository, use a line that runs no git",
+				m.view.display(m.in(rest)))
+		}
+	}
+	return nil
+}
+
+// noteCompaction tells a line that has run git gc or git repack, which write this file, what they could not do.
+func (m *merge) noteCompaction() {
+	name := m.in("objects/info/packs")
+	if !m.isNew(m.repo) && m.liveRoot.Remove(name) == nil {
+		m.note("%s was not compacted or pruned, as a confined line cannot remove objects; the user's own git gc does that",
+			m.view.display(m.repo))
+	}
+}
+
+// locksFor returns the files that git would lock to make these changes.
+func (m *merge) locksFor(changed []string) []string {
+	var locks []string
+	for _, name := range changed {
+		dir, rest := m.dirs.split(name)
+		if _, err := m.tx.root.Lstat(path.Join(dir, "HEAD")); err != nil || !m.isFile(name) {
+			continue
+		}
+		switch kind := m.dirs.kindOf(name); {
+		case kind == indexFile, kind == settingsFile, rest == "shallow", rest == "info/sparse-checkout":
+			locks = append(locks, name)
+		case kind == tableFile:
+			locks = append(locks, path.Join(dir, tableList))
+		case kind == logFile:
+			locks = append(locks, path.Join(dir, strings.TrimPrefix(rest, "logs/")))
+		}
+	}
+	if !m.reftable {
+		locks = append(locks, m.refLocks(changed)...)
+	}
+	slices.Sort(locks)
+	return slices.Compact(locks)
+}
+
+// isFile reports whether name was or is something other than a folder.
+func (m *merge) isFile(name string) bool {
+	was, is := m.base[name], m.next[name]
+	return (was != nil && !was.isDir()) || (is != nil && !is.isDir())
+}
+
+func (m *merge) mergeFile(name string) error {
+	base, next, real := m.base[name], m.next[name], m.real[name]
+	dir, _ := m.dirs.split(name)
+	kind := m.dirs.kindOf(name)
+	switch {
+	case !m.isNew(dir) && !m.isRemoved(dir) && m.real[path.Join(dir, "HEAD")] == nil:
+		return conflict(m.view.display(dir))
+	case m.isRemoved(dir):
+		return m.mergeRemoved(name)
+	case !m.isFile(name):
+		if real == nil || real.isDir() {
+			m.edits[name] = next
+		}
+	case kind == refFile, kind == tableFile: // see mergeRefs
+	case kind == settingsFile:
+		return m.mergeSettings(name)
+	case kind == indexFile && next != nil:
+		return m.mergeIndex(name)
+	case kind == sharedIndexFile && (next == nil || real != nil): // git removes the old ones by itself
+	case kind == logFile:
+		return m.mergeLog(name)
+	case kind == listFile:
+		m.edits[name] = mergeLines(base, next, real, wholeLine)
+	case kind == lastWriterFile, same(base, real), same(next, real):
+		m.edits[name] = next
+	default:
+		return conflict(m.view.display(name))
+	}
+	return nil
+}
+
+// mergeRemoved removes a file of a linked working tree, unless the person has moved that tree on.
+func (m *merge) mergeRemoved(name string) error {
+	kind := m.dirs.kindOf(name)
+	if real := m.real[name]; real != nil && (kind == refFile || kind == tableFile) && !same(m.base[name], real) {
+		return conflict(m.view.display(name))
+	}
+	m.edits[name] = nil
+	return nil
+}
+
+// checkEdits refuses edits that cannot be made, or that name a missing object.
+func (m *merge) checkEdits() error {
+	checked := false
+	for _, name := range keysOf(m.edits) {
+		f := m.edits[name]
+		if f == nil {
+			continue
+		}
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			if parent := m.merged(dir); parent != nil && parent.Mode.Type() != fs.ModeDir {
+				return conflict(m.view.display(dir))
+			}
+		}
+		if m.dirs.kindOf(name) != indexFile || same(f, m.real[name]) {
+			continue
+		}
+		if err := m.checkObjects(m.newTips(), indexWithParts(name, f, m.real, m.next)); err != nil {
+			return err
+		}
+		checked = true
+	}
+	if checked || len(m.newTips()) == 0 {
+		return nil
+	}
+	return m.checkObjects(m.newTips(), nil)
+}
+
+func (m *merge) newTips() []string {
+	return slices.Compact(slices.Sorted(slices.Values(m.tips)))
+}
+
+// rank orders an edit. Whatever a file names is written before it, and a git folder counts once it has its last file.
+func (m *merge) rank(name string, f *file) int {
+	const (
+		unlisting = iota
+		removal
+		data
+		ref
+		tables
+		head
+		listing
+		obsolete
+	)
+	_, rest := m.dirs.split(name)
+	switch kind := m.dirs.kindOf(name); {
+	case rest == "packed-refs", rest == "gitdir" && f == nil:
+		return unlisting
+	case f == nil && kind == tableFile:
+		return obsolete
+	case f == nil && rest == ".":
+		return obsolete + 1
+	case f == nil:
+		return removal
+	case f.isDir():
+		return data
+	case rest == "gitdir":
+		return listing
+	case rest == "HEAD":
+		return head
+	case rest == tableList, kind == indexFile:
+		return tables
+	case kind == refFile:
+		return ref
+	}
+	return data
+}

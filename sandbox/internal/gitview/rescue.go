@@ -1,0 +1,114 @@
+package gitview
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// rescue gives refs of their own to the commits of a merge that was refused, so that git gc spares them.
+// It returns a sentence that names them, or "" if there are none.
+func (m *merge) rescue() (string, error) {
+	if m.hash == 0 {
+		return "", nil
+	}
+	if m.isNew(m.repo) {
+		// Git would take the folder for a submodule that has been cloned. The kept view has its objects.
+		if _, err := m.tx.root.Lstat(m.in("HEAD")); err != nil {
+			return "", m.tx.root.RemoveAll(m.repo)
+		}
+		return "", nil
+	}
+	saved := m.unappliedRefs()
+	if len(saved) == 0 {
+		return "", nil
+	}
+	err := m.addRefs(saved)
+	m.tx.unlock()
+	if _, isRefusal := errors.AsType[refusal](err); isRefusal {
+		return "", nil
+	}
+	const most = 5
+	var named []string
+	for _, name := range keysOf(saved)[:min(most, len(saved))] {
+		named = append(named, fmt.Sprintf("%s (%.12s)", name, saved[name]))
+	}
+	if len(saved) > most {
+		named = append(named, "the refs beside them")
+	}
+	return "Its commits are at " + strings.Join(named, ", ") + "; merge or cherry-pick them. ", err
+}
+
+// unappliedRefs returns the objects that the line has given to refs and to the stash, under new names.
+func (m *merge) unappliedRefs() refs {
+	saved := refs{}
+	for _, dir := range m.dirs.of(m.repo) {
+		prefix := "refs/loopsh/" + m.view.id() + "/"
+		if dir != m.repo {
+			prefix += "worktrees/" + path.Base(dir) + "/"
+		}
+		base, next := m.refsWithStash(m.base, dir), m.refsWithStash(m.next, dir)
+		for _, name := range changedRefs(base, next) {
+			value, savedAs := next[name], prefix+strings.TrimPrefix(name, "refs/")
+			isWork := name == "HEAD" || (strings.HasPrefix(name, "refs/") && !strings.HasPrefix(name, "refs/remotes/"))
+			if isWork && objectName().MatchString(value) && isRefName(savedAs) {
+				saved[savedAs] = value
+			}
+		}
+	}
+	if len(saved) > 0 && m.checkObjects(slices.Collect(maps.Values(saved)), nil) != nil {
+		maps.DeleteFunc(saved, func(_, value string) bool { return m.checkObjects([]string{value}, nil) != nil })
+	}
+	return saved
+}
+
+// refsWithStash returns the refs of a git folder, with one for each entry of the stash in place of the stash's own.
+func (m *merge) refsWithStash(files snapshot, dir string) refs {
+	all, log, key := refsInFiles(files, dir), files[path.Join(dir, "logs", stashRef)], entryKey
+	if m.reftable {
+		s, err := m.openStack(files, dir)
+		if err != nil {
+			return nil
+		}
+		all, log, key = s.refs, s.log(stashRef), wholeLine
+	}
+	delete(all, stashRef)
+	for entry := range strings.Lines(log.text()) {
+		object, _, _ := strings.Cut(key(entry), " ")
+		all[fmt.Sprintf("%s/%.12s", stashRef, object)] = object
+	}
+	return all
+}
+
+// addRefs applies a change that does nothing but add refs to the base.
+func (m *merge) addRefs(added refs) error {
+	next := maps.Clone(m.base)
+	if m.reftable {
+		s, err := m.openStack(m.base, m.repo)
+		for name, value := range added {
+			if err == nil {
+				err = s.set(name, value, nil)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		tables, err := s.tables()
+		if err != nil {
+			return err
+		}
+		for name, f := range tables {
+			next[m.in(name)] = f
+		}
+	} else {
+		for name, value := range added {
+			next[m.in(name)] = newFile(value + "\n")
+		}
+	}
+	adding := m.newMerge(m.repo, next)
+	adding.hash, adding.reftable, adding.partial = m.hash, m.reftable, m.partial
+	return adding.commit(differences(m.base, next))
+}
