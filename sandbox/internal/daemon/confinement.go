@@ -8,6 +8,7 @@ import (
 	"loopsh/sandbox/internal/backend"
 	"loopsh/sandbox/internal/plan"
 	"loopsh/sandbox/internal/supervise"
+	"loopsh/sandbox/internal/workspace"
 )
 
 // maxWarm is how many idle sandboxes a session keeps: enough for lines that read, search and write.
@@ -50,6 +51,13 @@ func (d *daemon) confine(tools backend.Tools) error {
 		d.confinement.gateway = egress.New(network)
 	}
 	return nil
+}
+
+func (c *confinement) enforcement() workspace.Enforcement {
+	if c.Features().Mounts {
+		return workspace.ByMounts
+	}
+	return workspace.ByPaths
 }
 
 // takeWarm returns an idle sandbox that was built for the same plan and kind of caller, or nil.

@@ -212,11 +212,7 @@ func (d *daemon) getReady(tools backend.Tools) error {
 		return err
 	}
 	if d.guard == nil {
-		enforcement := workspace.ByPaths
-		if d.confinement.Features().Mounts {
-			enforcement = workspace.ByMounts
-		}
-		d.guard = workspace.NewGuard(d.session.Folder(), jobs{d}, &d.indexes, enforcement)
+		d.guard = workspace.NewGuard(d.session.Folder(), jobs{d}, &d.indexes, d.confinement.enforcement())
 		d.guard.Report = d.report
 	}
 	return nil

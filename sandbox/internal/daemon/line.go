@@ -72,10 +72,7 @@ func (d *daemon) prepare(l *line, caller Session) error {
 	d.indexes.Git = caller.Git()
 	survey := d.surveyor.Survey(l.Line, d.indexes.Git)
 	if !l.unconfined() {
-		survey.Prepare()
-	}
-	if !l.unconfined() && !d.confinement.Features().Mounts {
-		survey.PrepareHooks()
+		survey.Prepare(d.confinement.enforcement())
 	}
 	l.watch = d.guard.Begin(survey)
 	l.start.Alone = len(d.running) == 0 && len(d.lingering) == 0

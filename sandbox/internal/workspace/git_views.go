@@ -31,9 +31,20 @@ func (views gitViews) around(path string) GitView {
 	return nil
 }
 
+// inView reports whether the line finds a view's file at path, and so cannot write the real one.
+func (v *Survey) inView(path string) bool {
+	if !v.Viewed {
+		return false
+	}
+	return slices.ContainsFunc(v.gitDirs(), func(dir string) bool {
+		inTree := func(top string) bool { return top != dir && paths.Within(dir, top) && paths.Within(top, path) }
+		return paths.Within(dir, path) && !slices.ContainsFunc(v.Writable(), inTree)
+	})
+}
+
 // openViews makes a view of each opened repository. A line that was granted a whole git folder gets the real one.
 func (v *Survey) openViews(s Session) (gitViews, error) {
-	if !s.Mounts {
+	if !v.Viewed {
 		return nil, nil
 	}
 	var commons []string
@@ -57,10 +68,9 @@ func (v *Survey) openViews(s Session) (gitViews, error) {
 // withViews returns wanted with the views in place of what would show the real git folders. What stays
 // is a working tree that lies in one, as in a bare repository, and what an Edit deny keeps read-only.
 func (v *Survey) withViews(wanted []plan.Mount, views gitViews) []plan.Mount {
-	trees := keep(v.Writable(), func(top string) bool { return views.around(top) != nil && views[top] == nil })
 	wanted = slices.DeleteFunc(wanted, func(m plan.Mount) bool {
 		denied := m.Kind == plan.Protected && v.ReadOnly.Covers(m.Path)
-		return views.around(m.Path) != nil && !plan.Under(trees, m.Path) && !denied
+		return views.around(m.Path) != nil && v.inView(m.Path) && !denied
 	})
 	for _, view := range views {
 		wanted = append(view.Mounts(), wanted...)

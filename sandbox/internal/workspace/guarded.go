@@ -39,8 +39,11 @@ func (v *Survey) guarded(cache *gitCache) []string {
 	return append(paths, v.controls()...)
 }
 
-// controls returns the part of guarded that lies in the opened repositories.
+// controls returns the part of guarded that lies in the opened repositories, if the line writes the real ones.
 func (v *Survey) controls() []string {
+	if v.Viewed {
+		return nil
+	}
 	var paths []string
 	for _, r := range v.Opened {
 		paths = append(paths, controlsIn(r.Common)...)
@@ -74,7 +77,7 @@ func (v *Survey) implied(files []string, cache *gitCache) paths.Globs {
 	return slices.DeleteFunc(implied, func(glob paths.Glob) bool {
 		base, _ := glob.Split()
 		// A hook folder that is the workspace itself would freeze it all.
-		return !v.Open(base) || paths.Within(base, v.Places.Root)
+		return !v.Open(base) || paths.Within(base, v.Places.Root) || v.inView(base)
 	})
 }
 

@@ -24,7 +24,7 @@ type Session struct {
 	Indexes    *Indexes
 	// Stage returns a folder that stands in for dir, and from which only the granted paths in dir are kept.
 	Stage func(dir string, granted []string) (string, error)
-	// OpenView returns a view of the git folder common. It is only called if there are Mounts.
+	// OpenView returns a view of the git folder common. It is only called if the Survey is Viewed.
 	OpenView func(common string) (GitView, error)
 }
 
@@ -62,7 +62,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 		readable, v.own(s.Own), v.wholeFolders(), settings,
 		plan.Mounts(plan.Writable, keep(v.Writable(), mayExist)...),
 		plan.Mounts(plan.Protected, slices.Concat(protected, keep(v.Unsaved, mayExist))...),
-		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.writtenInPlace(s), v.grantedWhole(s))...),
+		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.writtenInPlace(), v.grantedWhole(s))...),
 		s.Protection.Copies,
 	)
 	wanted = v.withViews(wanted, views)
@@ -111,8 +111,8 @@ func (v *Survey) gitDirs() []string {
 }
 
 // writtenInPlace returns the git folders that the line writes itself, because no view can be mounted over them.
-func (v *Survey) writtenInPlace(s Session) []string {
-	if s.Mounts {
+func (v *Survey) writtenInPlace() []string {
+	if v.Viewed {
 		return nil
 	}
 	return v.gitDirs()
@@ -145,17 +145,18 @@ func keep(paths []string, wanted func(string) bool) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !wanted(path) })
 }
 
-// Prepare makes the missing folders in allowWrite, which need a mount. A name with an extension is taken for a file's.
-func (v *Survey) Prepare() {
+// Prepare makes the missing folders that need a mount or a rule: those in allowWrite, and the hooks of
+// a repository that the line writes in place. A name with an extension is taken for a file's.
+func (v *Survey) Prepare(enforcement Enforcement) {
 	for _, path := range v.Places.AllowWrite {
 		if slices.Contains(v.Openings, path) && !strings.Contains(filepath.Base(path)[1:], ".") {
 			_ = os.MkdirAll(path, 0o755) // if this fails, so would the line's own attempt
 		}
 	}
-}
-
-// PrepareHooks makes the missing hook folders of the opened repositories, for a line that gets no views of them.
-func (v *Survey) PrepareHooks() {
+	v.Viewed = enforcement == ByMounts
+	if v.Viewed {
+		return
+	}
 	for _, r := range v.Opened {
 		_ = os.Mkdir(filepath.Join(r.Common, "hooks"), 0o755) // without it, new hooks are set aside afterwards
 	}

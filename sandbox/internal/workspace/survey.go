@@ -60,6 +60,8 @@ type Survey struct {
 	gitIndexes map[git.Repo]git.Index
 	// Opened are the repositories that the line may write.
 	Opened []git.Repo
+	// Viewed is set by Prepare if the line works in views of those, and cannot write the real git folders.
+	Viewed bool
 	// Openings are the outermost paths that it may write, theirs included.
 	Openings []string
 }
