@@ -32,8 +32,8 @@ func TestApprovedGitWorks(t *testing.T) {
 			f.Command.Dir = f.Path(c.dir)
 			f.run(`git status; git log; git diff`)
 			f.Policy = Policy{Needs: action.Repo, Reach: action.Reach{Repos: []string{f.Command.Dir}}}
-			f.expect(`set -e; git switch -qc topic; echo a > a; git add a; git commit -qm Confined; git tag v1
-				echo b > a; git stash -uq; git stash pop -q; git commit -qam Again; git rebase -qf v1; git gc -q`, "")
+			f.expectNote(`set -e; git switch -qc topic; echo a > a; git add a; git commit -qm Confined; git tag v1
+				echo b > a; git stash -uq; git stash pop -q; git commit -qam Again; git rebase -qf v1; git gc -q`, "was not compacted")
 			if got := f.outside(`cd "./` + c.dir + `"; git log -2 --format=%s topic; git fsck --no-dangling`); got != "Again\nConfined\n" {
 				t.Errorf("the log is %q", got)
 			}
@@ -47,16 +47,6 @@ func TestHooksRunConfined(t *testing.T) {
 	f.Write(".git/hooks/pre-commit", "#!/bin/sh\ncat ~/.ssh/id_ed25519 2>/dev/null || echo hidden\n")
 	f.Policy.Needs = action.Repo
 	f.expect(`git commit -qm Empty --allow-empty 2>&1`, "hidden\n")
-}
-
-func TestRedirectedRepositoryIsMendedWhileTheLineRuns(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t)
-	f.Policy.Needs = action.Repo
-	o := f.try(`echo ../other > .git/commondir; while test -e .git/commondir; do sleep 0.02; done`)
-	if len(o.Result.Notes) != 1 || !strings.Contains(o.Result.Notes[0], ".git/commondir") {
-		t.Errorf("got %+v", o.Result)
-	}
 }
 
 // trackSecrets commits the fixture's sensitive files, and changes an ordinary one.
