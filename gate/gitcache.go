@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"loopsh/gate/effects/program"
 	"loopsh/internal/git"
 )
 
@@ -19,6 +20,7 @@ type gitCache struct {
 	source Git
 
 	signing, ignored, tracked map[string]bool
+	submoduleQueries          int
 	// remotes returns the addresses of the workspace's remotes.
 	remotes func() []string
 }
@@ -58,6 +60,21 @@ func (c *gitCache) tracks(path string) bool {
 		c.tracked[path], _ = c.source.Tracked(c.ctx, path)
 	}
 	return c.tracked[path]
+}
+
+// submodules returns none if git cannot tell, or if run time decides a pathspec.
+func (c *gitCache) submodules(dir string, pathspecs []program.Word) []string {
+	known := len(pathspecs) > 0 && program.Join(pathspecs).Known()
+	if !known || c.source == nil || c.submoduleQueries == maxGitQueries {
+		return nil
+	}
+	c.submoduleQueries++
+	var texts []string
+	for _, spec := range pathspecs {
+		texts = append(texts, spec.Text)
+	}
+	folders, _ := c.source.Submodules(c.ctx, dir, texts)
+	return folders
 }
 
 // mayBeTracked is false only if git says that it does not track path.

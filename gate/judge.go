@@ -99,7 +99,7 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 	mode := j.gate.Settings.Mode
 	v := action.Verdict{
 		Decision: o.decision, Stage: o.stage, Reason: o.reason, Hint: o.hint, Remember: []string{},
-		Needs: a.needs, Grants: a.grants, Sandboxed: a.confined, Reach: reach(a, mode),
+		Needs: a.needs, Grants: a.grants, Sandboxed: a.confined, Reach: reach(a, mode, j.policy.git),
 		Commands: a.words(), Shell: a.fx.Shell,
 	}
 	if o.rule != nil {

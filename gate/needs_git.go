@@ -41,11 +41,25 @@ func repositoryFolder(places paths.Places, cmd *effects.Command) string {
 func writtenRepositories(a *analysis) []string {
 	var folders []string
 	for _, cmd := range a.commands {
-		if writesWithGit(cmd) || cmd.DeclaredNeeds.Has(action.Repo) {
+		if writesWithGit(cmd) || cmd.MayWriteRepository || cmd.DeclaredNeeds.Has(action.Repo) {
 			folders = append(append(folders, repositoryFolder(a.places, cmd)), cmd.Repos...)
 		}
 	}
 	return sortedSet(folders)
+}
+
+// removedTrees returns Reach.RemovedTrees.
+func removedTrees(a *analysis, git *gitCache) []string {
+	var trees []string
+	for _, cmd := range a.commands {
+		if tree := cmd.RemovesTree; tree != nil && !tree.Unknown {
+			trees = append(trees, tree.Path)
+		}
+		if cmd.Git != nil && cmd.Dir != "" {
+			trees = append(trees, git.submodules(paths.Resolve(cmd.Dir), cmd.Git.RemovesSubmodules)...)
+		}
+	}
+	return sortedSet(trees)
 }
 
 // visibleGitSettings returns Reach.GitSettings.

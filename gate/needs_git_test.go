@@ -64,9 +64,9 @@ func TestGitGetsAGrantForWhatItWritesOutside(t *testing.T) {
 	g := confined.gate(t, h)
 	for line, want := range map[string]string{
 		`git worktree add ../new -b new`:            "write ~/new in [~/work]",
-		`git worktree remove ../trees/hot`:          "write ~/trees in [~/work]",
-		`git worktree remove hot`:                   "write ~/trees in [~/work]",
-		`git worktree move hot ../moved`:            "write ~/moved, write ~/trees in [~/work]",
+		`git worktree remove ../trees/hot`:          " in [~/work]",
+		`git worktree remove hot`:                   " in [~/work]",
+		`git worktree move hot ../moved`:            "write ~/moved in [~/work]",
 		`git init ../x && git -C ../x add .`:        "write ~/x in [~/x]",
 		`git clone ../other copy`:                   "read ~/other in [~/work/copy]",
 		`git -C ../other commit -m x`:               "write ~/other in [~/other]",
@@ -74,6 +74,7 @@ func TestGitGetsAGrantForWhatItWritesOutside(t *testing.T) {
 		`git -C ../other-tree add .`:                "write ~/other, write ~/other-tree in [~/other ~/other-tree]",
 		`git --git-dir ../other/.git tag v1`:        "write ~/other in [~/other ~/work]",
 		`git -C ../trees/hot commit -m x`:           " in [~/trees/hot]",
+		`gh pr merge -d && git -C ../other pull`:    " in [~/other ~/work]",
 		`git -C ../other pull && gh pr checkout 12`: " in [~/other ~/work]",
 	} {
 		v := judge(t, g, line)
@@ -83,7 +84,28 @@ func TestGitGetsAGrantForWhatItWritesOutside(t *testing.T) {
 		}
 	}
 	expect(t, h, confined.with("allow", `"Bash(git:*)"`), ask,
-		`git -C ../other commit -m x`, `git init ../x`, `git worktree add ../new`, `git worktree remove hot`)
+		`git -C ../other commit -m x`, `git init ../x`, `git worktree add ../new`)
+}
+
+func TestTreesThatGitRemoves(t *testing.T) {
+	t.Parallel()
+	h := repositoryWith(t, `git worktree add -q ../hot; git clone -q . ../lib
+		for name in a b; do git -c protocol.file.allow=always submodule -q add ../lib vendor/$name; done`)
+	g := confined.gate(t, h)
+	for line, want := range map[string]string{
+		`git worktree remove hot`:           "[~/hot]",
+		`git worktree move ../hot ../cold`:  "[~/hot]",
+		`git submodule deinit -f vendor/b`:  "[~/work/vendor/b]",
+		`git -C src submodule deinit --all`: "[~/work/vendor/a ~/work/vendor/b]",
+		`cd vendor && git rm a`:             "[~/work/vendor/a]",
+		`git rm -r src`:                     "[]",
+		`git rm --cached vendor/a`:          "[]",
+	} {
+		v := judge(t, g, line)
+		if got := strings.ReplaceAll(fmt.Sprint(v.Reach.RemovedTrees), h.Home, "~"); got != want || !v.Sandboxed {
+			t.Errorf("%q removes %s, want %s; needs %s", line, got, want, v.Needs)
+		}
+	}
 }
 
 func TestVisibleGitSettings(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 )
 
 // reach returns what the sandbox has to know of the line.
-func reach(a *analysis, mode action.Mode) action.Reach {
+func reach(a *analysis, mode action.Mode, git *gitCache) action.Reach {
 	reads := tmpPathsInText(a.Input)
 	var secrets, programs []string
 	for _, f := range registryFiles(a) {
@@ -37,7 +37,7 @@ func reach(a *analysis, mode action.Mode) action.Reach {
 	}
 	r := action.Reach{
 		Reads: sortedSet(reads), Writes: writtenPaths(a), Programs: sortedSet(programs),
-		Repos: writtenRepositories(a), GitSettings: visibleGitSettings(a),
+		Repos: writtenRepositories(a), RemovedTrees: removedTrees(a, git), GitSettings: visibleGitSettings(a),
 		VisibleSecrets: sortedSet(secrets), ReadOnly: mode == action.Plan || changesNothing(a),
 		SystemToolsOnly: a.Tool == action.Bash && (!a.confined || a.grants.Writes()) && runsOnlySystemTools(a),
 	}

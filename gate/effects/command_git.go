@@ -2,7 +2,6 @@ package effects
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -104,10 +103,6 @@ func (w *walker) addRemovedTree(c *Command, name program.Word) {
 	for _, f := range w.wordFiles(c.Dir, name, program.Delete) {
 		c.Touches = append(c.Touches, f)
 		c.RemovesTree = &f
-		// A tree that is a writable folder by itself can be emptied, but removing it changes its parent.
-		if parent := filepath.Dir(f.Path); !f.Unknown && w.places.Writable(f.Path) && !w.places.Writable(parent) {
-			c.Touches = append(c.Touches, File{Access: program.Write, Name: parent, Path: parent})
-		}
 	}
 }
 

@@ -128,7 +128,8 @@ func (q *lossQuery) rebased(d Discard) Loss {
 		return Loss{}
 	}
 	upToDate := q.countCommits([]string{base}, []string{tip}) == 0
-	if upToDate && !slices.Contains(d.Options, "--force") && q.countCommits([]string{tip}, []string{base}, "--merges") == 0 {
+	mayStay := upToDate && !slices.Contains(d.Options, "--force")
+	if mayStay && q.countCommits([]string{tip}, []string{base}, "--merges") == 0 {
 		return Loss{}
 	}
 	return q.pushedAmong(tip, base)

@@ -144,8 +144,8 @@ func (q *lossQuery) deleted(d Discard) Loss {
 // addUntracked counts the untracked files under the pathspecs for which goes is true.
 func (q *lossQuery) addUntracked(loss *Loss, specs []string, ignoredToo bool, goes func(path string) bool) {
 	count := func(files *int, options ...string) {
-		args := slices.Concat([]string{"ls-files", "-z", "--others", "--exclude-standard"}, options, []string{"--"}, specs)
-		for _, name := range q.list(args...) {
+		args := append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, options...)
+		for _, name := range q.list(slices.Concat(args, []string{"--"}, specs)...) {
 			switch path := filepath.Join(q.dir, name); {
 			case !goes(path) || isPlaceholder(path):
 			case strings.HasSuffix(name, "/"):

@@ -3,8 +3,10 @@ package git
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"loopsh/internal/paths"
 )
@@ -87,4 +89,22 @@ func (w Workspace) Remotes(ctx context.Context) (addresses []string) {
 		}
 	}
 	return addresses
+}
+
+// Submodules returns the folders of the submodules that pathspecs match in dir.
+func (w Workspace) Submodules(ctx context.Context, dir string, pathspecs []string) (folders []string, err error) {
+	if _, err := os.Lstat(filepath.Join(Top(dir), ".gitmodules")); err != nil {
+		return nil, nil //nolint:nilerr // most repositories have none, and are spared a call of git
+	}
+	t, err := w.open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := t.list(ctx, append([]string{"-C", dir, "ls-files", "-z", "--stage", "--"}, pathspecs...)...)
+	for _, entry := range entries {
+		if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
+			folders = append(folders, filepath.Join(dir, name))
+		}
+	}
+	return folders, err
 }

@@ -53,6 +53,9 @@ func gh(c *call) {
 	case "pr checkout", "mr checkout", "repo sync":
 		c.Git = &GitUse{Writes: true}
 		c.guard("--force")
+	case "pr create", "pr merge", "pr close", "mr create", "mr merge", "issue develop",
+		"repo create", "repo fork", "repo rename", "repo set-default":
+		c.MayWriteRepository = true
 	}
 	if len(c.operands) > 1 {
 		c.addOperands(c.operands[1:], Named)

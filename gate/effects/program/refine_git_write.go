@@ -55,7 +55,13 @@ func gitRemove(c *call) {
 	gitWrites(c)
 	if !c.has("--cached") {
 		c.addPathspecs(c.operands, Delete)
+		c.Git.RemovesSubmodules = wordsOf(c.operands)
 	}
+}
+
+func gitSubmoduleDeinit(c *call) {
+	gitWrites(c)
+	c.Git.RemovesSubmodules = append(wordsOf(c.operands), when(c.has("--all"), Lit(":/"))...)
 }
 
 func gitMove(c *call) {

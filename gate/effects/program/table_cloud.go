@@ -39,9 +39,10 @@ var cloudClients = []entry{
 			colima limactl eksctl stripe rclone skopeo`,
 		needs: action.Host, ruleOperands: 1, noNeeds: selfHelp, synonyms: "--help|-h --yes|-y --force|-f",
 		irreversible: "delete destroy rm purge"},
-	{names: "wrangler cdk sam serverless sls supabase", ruleOperands: 1, irreversible: "destroy delete remove", sub: []entry{
-		{names: "deploy publish destroy delete remove rollback bootstrap login link", needs: action.Host},
-	}},
+	{names: "wrangler cdk sam serverless sls supabase", ruleOperands: 1, irreversible: "destroy delete remove",
+		sub: []entry{
+			{names: "deploy publish destroy delete remove rollback bootstrap login link", needs: action.Host},
+		}},
 }
 
 // ghCommands are the subcommands of gh and glab.

@@ -140,6 +140,7 @@ var gitCommands = []entry{
 		{names: "add", operands: []Access{Value}, refine: gitSubmoduleAdd,
 			flags: "*", values: "-b --branch --name --depth --ref-format", reads: "--reference"},
 		{names: "set-url", operands: []Access{Value}, refine: gitSubmoduleSetURL},
+		{names: "deinit", operands: []Access{Stat}, refine: gitSubmoduleDeinit, flags: "*"},
 		{names: "update", refine: gitSubmoduleUpdate, flags: "*"},
 		{names: "*", refine: gitWrites},
 	}},
@@ -159,9 +160,11 @@ var gitCommands = []entry{
 		synonyms: "--no-verify|-n --all|-a --message|-m --file|-F --signoff|-s --gpg-sign|-S --amend --no-gpg-sign"},
 	{names: "rm", refine: gitRemove, flags: "* --force --cached", synonyms: "--force|-f -r --cached"},
 	{names: "mv", refine: gitMove, flags: "*", synonyms: "--force|-f"},
-	{names: "checkout", refine: gitCheckout, flags: "* --track --force --discard-changes --detach --patch", values: "-b -B --orphan",
+	{names: "checkout", refine: gitCheckout,
+		flags: checkoutFlags, values: "-b -B --orphan",
 		synonyms: "--force|-f --patch|-p --track|-t --merge|-m --detach|-d"},
-	{names: "switch", refine: gitCheckout, flags: "* --track --force --discard-changes --detach --patch", values: "-c -C --create --force-create --orphan",
+	{names: "switch", refine: gitCheckout,
+		flags: checkoutFlags, values: "-c -C --create --force-create --orphan",
 		synonyms: "--force|-f|--discard-changes --create|-c --force-create|-C --detach|-d"},
 	{names: "restore", refine: gitRestore, flags: "* --staged --worktree", values: "-s --source",
 		synonyms: "--staged|-S --worktree|-W --source|-s"},
@@ -213,7 +216,7 @@ var gitCommands = []entry{
 		{names: "*", needs: action.Host, refine: gitWrites},
 	}},
 	{names: "read-tree checkout-index", refine: gitWrites},
-	{names: "filter-repo", refine: gitWrites, irreversible: "filter-repo"}, // it ends with an empty reflog and a gc
+	{names: "filter-repo", refine: gitWrites, irreversible: "filter-repo"}, // it ends with a gc
 
 	// Commands that talk to a remote, for which the credentials are on the host.
 	{names: "push send-pack", needs: action.Host, operands: []Access{Value}, refine: gitWrites,
@@ -296,6 +299,7 @@ const (
 	configReads      = "-l --list --get --get-all --get-regexp --get-urlmatch"
 	configUnsafe     = "--blob= --comment= --unset --unset-all --rename-section --remove-section"
 	configValues     = "-t --type --default --value --url"
+	checkoutFlags    = "* --track --force --discard-changes --detach --patch"
 	subtreeValues    = "-P -b --prefix --branch --annotate --onto"
 	stashSynonyms    = "--include-untracked|-u --all|-a --message|-m"
 	strategySynonyms = "--strategy|-s --strategy-option|-X"

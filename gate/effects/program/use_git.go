@@ -27,6 +27,8 @@ type GitUse struct {
 	Creates *Word
 	// AddsTree is where a linked work tree is made, or moved to. RemovesTree is one that is removed, or moved away.
 	AddsTree, RemovesTree *Word
+	// RemovesSubmodules are the pathspecs under which the folders of submodules are removed or emptied.
+	RemovesSubmodules []Word
 	// RelativeURL is set when a submodule's address is relative. Git adds it to the address of the repository's
 	// remote, and takes it for a path only if there is no remote.
 	RelativeURL bool
