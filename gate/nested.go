@@ -45,15 +45,22 @@ func (g Gate) onlyCleansUp(a *analysis, cache *gitCache) bool {
 			return true
 		}
 		tree := cmp.Or(a.places.TreeOf(path), a.places.Root)
-		return a.places.InWorkspace(path) && (predict.isOutput(path) || inGeneratedFolder(tree, path, cache))
+		return a.places.InWorkspace(path) && (predict.isOutput(path) || looksGenerated(tree, path, cache))
 	}
 	return !slices.ContainsFunc(a.files, func(f effects.File) bool { return f.Unknown || !disposable(f.Path) })
 }
 
-// inGeneratedFolder reports whether path is in a folder such as lib, which may hold sources, but which git ignores.
-func inGeneratedFolder(root, path string, cache *gitCache) bool {
+// looksGenerated reports whether git ignores path, and it is a file such as a.o or in a folder such as dist or lib.
+// If lines did not build it, undo has a copy.
+func looksGenerated(root, path string, cache *gitCache) bool {
+	if paths.OutputFile(filepath.Base(path)) && cache.ignores(path) {
+		return true
+	}
 	for dir := path; dir != root && paths.Within(root, dir); dir = filepath.Dir(dir) {
-		if paths.SourceOrOutputFolder(filepath.Base(dir)) && paths.IsFolder(dir) && cache.ignores(dir) {
+		name := filepath.Base(dir)
+		usual := paths.OutputFolder(name) || paths.SourceOrOutputFolder(name) ||
+			paths.DependencyFolder(name) || paths.CacheFolder(name)
+		if usual && paths.IsFolder(dir) && cache.ignores(dir) {
 			return true
 		}
 	}

@@ -1,32 +1,28 @@
 package gate_test
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
 
 	"loopsh/gate/action"
 	"loopsh/internal/testenv"
-	"loopsh/sandbox/undo"
 )
 
 func TestAsksBeforeDestroyingWhatUndoCannotRestore(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
-	h.Write(".gitignore", "node_modules\ndist\ndata\n*.db\n*.log\n")
-	large, ignored := undo.DefaultLimits.File+1, undo.DefaultLimits.Ignored+1
+	h.Write(".gitignore", "node_modules\ndist\nout\ndata\n*.db\n*.log\n")
+	const large = 1 << 42 // sparse, and more than a disk has free
 	for name, size := range map[string]int64{
 		"huge": large, "assets/video": large, "assets/a.txt": 1, "new/a.txt": 1, "newer/video": 1,
-		"app.db": ignored, "var/app.db": ignored, "run.log": large, "dist/bundle": large, "node_modules/x/lib": large,
+		"app.db": 3 << 20, "var/app.db": large, "run.log": 1, "dist/bundle": 1, "out/results": large, "data/7": 1,
+		"data/big": large, "node_modules/x/lib": large, "node_modules/.package-lock.json": 1,
 	} {
 		h.Write(name, "")
 		if err := os.Truncate(h.Path(name), size); err != nil {
 			t.Fatal(err)
 		}
-	}
-	for i := range undo.DefaultLimits.IgnoredEntries + 1 {
-		h.Write(fmt.Sprint("data/", i), "")
 	}
 	h.Link("alias", "huge")
 
@@ -34,14 +30,14 @@ func TestAsksBeforeDestroyingWhatUndoCannotRestore(t *testing.T) {
 		"rm huge", "rm -r assets", "rm assets/*", "cd assets && rm video", ": > huge", "echo x > alias", "cp README.md huge", "mv README.md huge",
 		"sed -i s/a/b/ huge", "truncate -s0 huge", "dd if=/dev/zero of=huge", "gzip huge", "echo | tee huge", "bash -c 'rm huge'",
 		"find . -name video -delete", "find assets -type f -exec rm {} +", "cp -r newer/. assets", "rm -r var", "rm -rf data", `rm -r "data/$X"`,
-		"mv huge /tmp/", "mv assets dist/", "mv assets data/", "mv assets src/node_modules", "mv huge x && rm x", "mv huge x; echo > x", "mv huge new/; rm -r new",
+		"mv huge /tmp/", "rm -rf out", "mv assets node_modules/", "mv huge x && rm x", "mv huge x; echo > x", "mv huge new/; rm -r new",
 		"mv huge x; mv README.md x", "mv assets media; rm media/video", "mv README.md huge new/; mv package.json new/huge", "mv huge new/a/b; rm -r new",
 		"cp -r assets copy && rm -r assets")
 	expect(t, h, confined, action.Allow,
 		"rm README.md", "rm -r src", "rm alias", "rm app.db", "rm data/7", "rm -rf node_modules dist", "rm run.log", "make > run.log", "rm missing",
 		"echo >> huge", "echo | tee -a huge", "touch huge", "chmod +x huge", "mkdir -p assets data", "cp huge copy", "cp -r new/. assets", "cp README.md assets/",
 		"mv huge assets/", "mv assets media", "mv huge assets src/", "mv huge x; mv assets xy; rm README.md",
-		"mv data old-data", "find . -name '*.txt' -delete", "rm -rf /tmp/x", `rm "$X"`)
+		"mv data old-data", "mv assets dist/", "find . -name '*.txt' -delete", "rm -rf /tmp/x", `rm "$X"`)
 	expect(t, h, bypass, action.Allow, "rm huge")
 	expect(t, h, confined.with("allow", `"Bash(rm:*)"`), action.Allow, "rm huge")
 	each := confined

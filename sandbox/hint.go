@@ -52,6 +52,7 @@ var causes = []cause{
 	{socketSigns, (*evidence).socket},
 	{serviceSigns(), (*evidence).service},
 	{gpuSigns, (*evidence).gpu},
+	{unsavedSigns, (*evidence).unsaved},
 	{writeSigns, (*evidence).write},
 	{busySigns, (*evidence).busy},
 	{crossDeviceSigns, (*evidence).crossDevice},

@@ -8,6 +8,9 @@ import (
 // A Policy is what one line may do. Its zero value is the default: the workspace, and nothing else.
 type Policy = plan.Policy
 
+// An Unsaved is a path that a line can only read, since undo has no copy of it.
+type Unsaved = plan.Unsaved
+
 // ShimDirInside returns the path at which a line under p finds p.ShimDir.
 func (s *Sandbox) ShimDirInside(p Policy) string {
 	if !s.daemon.Status.Mounts || p.Needs.Has(action.Host) {

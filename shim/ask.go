@@ -169,6 +169,9 @@ func (a asker) pending(r request, row audit.Row) ask.Pending {
 	}
 	// An answer holds only for the same call, made from the same state of the shell.
 	call := []string{a.session.Key(), row.Workspace, row.Cwd, row.Line, r.parentLine, fingerprint(row.Verdict)}
+	if r.unsavedWarning != "" {
+		call = append(call, r.unsavedWarning)
+	}
 	shellState := slices.Concat(r.ShellOptions, r.Exported, r.Declarations)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", append(call, row.Args...), shellState))
 	return ask.Pending{

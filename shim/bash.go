@@ -28,6 +28,8 @@ type runner struct {
 	boxDir string
 	dir    string
 	env    environ
+	// unsaved is what undo has no copy of.
+	unsaved []sandbox.Unsaved
 }
 
 // run runs a line as its verdict says. One that was judged as confined runs confined or not at all.
@@ -48,7 +50,7 @@ func (r runner) run(ctx context.Context, l line, v action.Verdict, handler neste
 	}
 
 	policy := linePolicy(r.settings, v)
-	policy.ToPerson = l.byPerson
+	policy.ToPerson, policy.Unsaved = l.byPerson, r.unsaved
 	var endpoint nested.Endpoint
 	if r.box != nil {
 		handler.sockets = r.box.SocketLister(policy)

@@ -3,13 +3,23 @@ package shim
 import (
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/display"
 	"loopsh/internal/paths"
 	"loopsh/sandbox"
 	"loopsh/sandbox/undo"
 )
 
 // A checkpointer saves the files before an action, and logs what the action changed.
-type checkpointer struct{ logger }
+type checkpointer struct {
+	logger
+	// box is the session's sandbox, or nil. unseenEdits is that of the session's state.
+	box         *sandbox.Sandbox
+	unseenEdits bool
+}
+
+func (sh *Shell) checkpointer() checkpointer {
+	return checkpointer{logger: sh.logger(), unseenEdits: sh.state.UnseenEdits}
+}
 
 func (c checkpointer) store() *undo.Store {
 	s := c.settings
@@ -20,37 +30,70 @@ func (c checkpointer) store() *undo.Store {
 	}
 	store.Recovered = func(change undo.Change) { c.logChange(&audit.Row{ID: change.ID, Line: change.Line}, change) }
 	store.RecoveredEdit = c.logLateEdit
+	store.Slow = func(files int64) {
+		c.say("saving the workspace for undo, with " + display.Count(int(files), "file") + " to go; the line waits for that")
+	}
+	if c.box != nil {
+		store.Monitor = c.box.Changes
+	}
 	return store
 }
 
-// begin takes a checkpoint for an allowed row that may write, and otherwise
-// returns nil. What could not be saved goes in row.Unsaved, and in the log.
-func (c checkpointer) begin(row *audit.Row) *undo.Checkpoint {
-	if !mayWrite(*row) {
-		return nil
+// work returns a row as the store sees it.
+func (c checkpointer) work(row audit.Row) undo.Work {
+	work := undo.Work{
+		ID: row.ID, Line: audit.Redact(row.Line), Session: row.Session, Owner: c.session.Owner, UnseenEdits: c.unseenEdits,
+		Named: row.Reach.Writes, Granted: writeGrants(row.Verdict), OnlyNamed: row.Tool == action.Edit,
+		Visits: append([]string{paths.Resolve(row.Cwd)}, row.Reach.Reads...), Confined: row.Sandboxed && !row.Grants.Writes(),
+	}
+	if isUnconfinedLine(row) {
+		work.Beyond = "ran unconfined"
+	}
+	return work
+}
+
+func isUnconfinedLine(row audit.Row) bool { return row.Tool == "" && !row.Sandboxed }
+
+func writeGrants(v action.Verdict) (granted []string) {
+	for _, grant := range v.Grants {
+		if grant.Access == action.WriteAccess {
+			granted = append(granted, grant.Path)
+		}
+	}
+	return granted
+}
+
+// begin takes a checkpoint for an allowed row that may write, or returns nil. unsaved covers all that the row
+// could change and that undo has no copy of. That also goes in row.Unsaved, and in the log.
+func (c checkpointer) begin(row *audit.Row) (checkpoint *undo.Checkpoint, unsaved []undo.Unsaved) {
+	if row.Decision != action.Allow || !mayWrite(*row) {
+		return nil, nil
 	}
 	defer func() { c.effect(*row) }()
 	if !c.settings.Undo {
 		row.Unsaved = "undo.enabled is false"
-		return nil
+		c.noteUnsaved(*row, "ran while undo.enabled was false")
+		return nil, nil // the person has chosen to do without
 	}
-	checkpoint, err := c.store().Begin(undo.Work{
-		ID: row.ID, Line: audit.Redact(row.Line), Session: row.Session, Confined: row.Sandboxed && !row.Grants.Writes(),
-		Named: row.Reach.Writes, OnlyNamed: row.Tool == action.Edit,
-		Visits: append([]string{paths.Resolve(row.Cwd)}, row.Reach.Reads...),
-	})
+	checkpoint, err := c.store().Begin(c.work(*row))
 	if err != nil {
 		row.Unsaved = "no checkpoint could be taken: " + err.Error()
-		return nil
+		return nil, c.allUnsaved(*row, err)
 	}
 	row.Unsaved = checkpoint.Shortfall
-	return checkpoint
+	return checkpoint, append(checkpoint.Unsaved, c.neverSaved(*row)...)
 }
 
+// noteUnsaved marks the place in the history of a row that has no checkpoint.
+func (c checkpointer) noteUnsaved(row audit.Row, beyond string) {
+	work := c.work(row)
+	work.Beyond = beyond
+	_ = c.store().NoteUnsaved(work) // the log has it too
+}
+
+// mayWrite reports whether a row needs a checkpoint, should it be allowed.
 func mayWrite(row audit.Row) bool {
 	switch {
-	case row.Decision != action.Allow:
-		return false
 	case row.Stage == action.ByPolicy:
 		return false // the fixed policy allows only what is known to read
 	case row.Tool == "": // a line
@@ -64,9 +107,7 @@ func (c checkpointer) finish(checkpoint *undo.Checkpoint, row *audit.Row, result
 	if checkpoint == nil {
 		return
 	}
-	if result.Jobs {
-		checkpoint.JobsUntil = c.session.Owner // background jobs can write until the session ends
-	}
+	checkpoint.Jobs = result.Jobs
 	change, err := checkpoint.Finish()
 	if len(change.Files) > 0 {
 		c.logChange(row, change)

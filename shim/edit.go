@@ -68,7 +68,7 @@ func (sh *Shell) beginEdit(call ToolCall, v action.Verdict) action.Verdict {
 	if len(edited) == 0 || !sh.Settings.Undo {
 		return v
 	}
-	c := checkpointer{sh.logger()}
+	c := sh.checkpointer()
 	row := c.editRow(call, edited, v.Reason)
 	note, _ := json.Marshal(row) // it holds only plain values
 	edit := undo.Edit{
@@ -105,7 +105,7 @@ func (sh *Shell) FinishTool(call ToolCall, failed bool) error {
 	if len(edited) == 0 && !call.Guessed { // what an unknown tool's input seems to name can change during its call
 		return nil
 	}
-	c := checkpointer{sh.logger()}
+	c := sh.checkpointer()
 	row := c.editRow(call, edited, "")
 	end := undo.EditEnd{Call: undo.Call{Session: row.Session, Key: call.Key}, ID: row.ID, Failed: failed}
 	result, err := undo.EditResult{}, errors.New("undo.enabled is false")

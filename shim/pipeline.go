@@ -8,7 +8,6 @@ import (
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/sandbox"
-	"loopsh/sandbox/undo"
 )
 
 // RefusedStatus is the exit status of a line that did not run.
@@ -42,10 +41,13 @@ type request struct {
 	parentLine string
 	// refusalReason is what the person said when they refused it, if anything.
 	refusalReason string
+	// unsavedWarning ends the reason if the person is asked, and says what undo could not restore.
+	unsavedWarning string
 }
 
 // A task carries out an allowed row. It may overrule the row, if the work cannot be started.
-type task func(row *audit.Row) (sandbox.Result, error)
+// A confined line must not be able to change readOnly.
+type task func(row *audit.Row, readOnly []sandbox.Unsaved) (sandbox.Result, error)
 
 // run takes a line or a file tool through every stage, and returns its row as logged.
 // The error is a *Refusal, or the task's own.
@@ -54,16 +56,13 @@ func (p pipeline) run(ctx context.Context, r request, do task) (audit.Row, sandb
 	if err != nil {
 		return row, sandbox.Result{}, err
 	}
-	checkpoint := p.checkpoints.begin(&row)
-	if row.Unsaved != "" && row.Stage == action.BySandbox && p.gate.Settings.Undo {
-		checkpoint, err = p.decideAgain(ctx, r, &row, checkpoint)
-		if err != nil {
-			return row, sandbox.Result{}, err
-		}
+	checkpoint, readOnly, err := p.checkpoint(ctx, r, &row)
+	if err != nil {
+		return row, sandbox.Result{}, err
 	}
 	result := sandbox.Result{Code: RefusedStatus}
 	if row.Decision == action.Allow {
-		result, err = do(&row)
+		result, err = do(&row, readOnly)
 	} else {
 		err = &Refusal{row.Reason, row.Hint}
 	}
@@ -78,7 +77,9 @@ func (p pipeline) decide(ctx context.Context, r request) (audit.Row, error) {
 	judged := p.gate.Judge(ctx, r.Action)
 	v := judged
 	if v.Decision == action.Ask {
-		v.Reason += r.definitions
+		r.unsavedWarning = p.checkpoints.expectedWarning(p.log.newRow(r.Action, v), r)
+		v.Reason += r.definitions + r.unsavedWarning
+		v.Reviewable = v.Reviewable && r.unsavedWarning == ""
 	}
 	v, r.approved = p.tokens.redeem(r, v)
 	if v.Reviewable && !r.approved && !p.alreadyAnswered(r, v) {
@@ -145,32 +146,4 @@ func fingerprint(v action.Verdict) string {
 		return fmt.Sprintf("%s %q", v.Needs, v.Reach.VisibleSecrets)
 	}
 	return fmt.Sprintf("%s unconfined %q %q %q %q", v.Needs, v.Reach.Reads, v.Reach.Writes, v.Commands, v.AgentCode)
-}
-
-// decideAgain is for a line that the gate allowed because undo could restore its work, but whose checkpoint then
-// turned out to be missing or incomplete. It returns the checkpoint to go on with. An error is a *Refusal.
-func (p pipeline) decideAgain(
-	ctx context.Context, r request, row *audit.Row, checkpoint *undo.Checkpoint,
-) (*undo.Checkpoint, error) {
-	if checkpoint != nil {
-		p.gate.Undo = checkpoint.Restorable()
-	} else {
-		p.gate.Undo = p.checkpoints.store().NothingRestorable("could not be saved")
-	}
-	v := p.gate.Judge(ctx, r.Action)
-	if v.Decision == action.Allow {
-		return checkpoint, nil
-	}
-	if checkpoint != nil {
-		checkpoint.Drop() // or what the person does while they are asked would count as the line's work
-	}
-	v.Reason += " (" + row.Unsaved + ")"
-	row.Verdict = v
-	if err := p.logAndAsk(ctx, &r, row, p.log.Settle); err != nil {
-		return nil, err
-	}
-	if err := p.log.addToHistory(r, row.Verdict); err != nil {
-		return nil, cannotLog(err)
-	}
-	return p.checkpoints.begin(row), nil
 }

@@ -18,7 +18,8 @@ func (sh *Shell) Do(ctx context.Context, a action.Action, work func() error) (au
 	if err := sh.state.prepare(sh.Settings); err != nil {
 		return audit.Row{}, cannotLog(err)
 	}
-	row, _, err := sh.pipeline(sh.gate(false)).run(ctx, request{Action: a}, func(*audit.Row) (sandbox.Result, error) {
+	p := sh.pipeline(sh.gate(false))
+	row, _, err := p.run(ctx, request{Action: a}, func(*audit.Row, []sandbox.Unsaved) (sandbox.Result, error) {
 		if err := work(); err != nil {
 			return sandbox.Result{Code: 1}, err
 		}
@@ -77,8 +78,10 @@ func (sh *Shell) runLine(ctx context.Context, l line) (sandbox.Result, error) {
 		r.definitions = l.step.state.definitions(l.Line)
 	}
 	p := sh.pipeline(sh.gate(box != nil))
+	p.checkpoints.box = box
 	bash := runner{settings: sh.Settings, box: box, boxDir: sh.boxDir(), dir: sh.Dir, env: p.gate.Environ}
-	_, result, err := p.run(ctx, r, func(row *audit.Row) (sandbox.Result, error) {
+	_, result, err := p.run(ctx, r, func(row *audit.Row, readOnly []sandbox.Unsaved) (sandbox.Result, error) {
+		bash.unsaved = readOnly
 		handler := nestedHandler{pipeline: p, parent: *row, exported: sh.exported}
 		result, err := bash.run(ctx, l, row.Verdict, handler)
 		if err != nil {

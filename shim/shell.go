@@ -197,6 +197,6 @@ func (sh *Shell) pipeline(g gate.Gate) pipeline {
 		reviewer:    reviewer{sh.Settings, sh.state},
 		person:      asker{ask.QueueIn(places.State), places, sh.Session, sh.options},
 		log:         sh.logger(),
-		checkpoints: checkpointer{sh.logger()},
+		checkpoints: sh.checkpointer(),
 	}
 }

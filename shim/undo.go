@@ -21,7 +21,7 @@ import (
 // Store returns the workspace's changes. Its diffs withhold the contents of
 // sensitive files and of those that a deny or ask rule keeps from being read.
 // Take a change back with Shell.Undo, which logs it.
-func (sh *Shell) Store() *undo.Store { return checkpointer{sh.logger()}.store() }
+func (sh *Shell) Store() *undo.Store { return sh.checkpointer().store() }
 
 // Select returns the change that sel picks, or the sum of several. A session may be given by the
 // start of its name, and SinceID may be that of any row of the log.
@@ -40,7 +40,7 @@ func (sh *Shell) Select(sel undo.Selection) (undo.Change, error) {
 func (sh *Shell) Undo(
 	sel undo.Selection, options undo.Options, proceed func(undo.Outcome) error,
 ) (undo.Outcome, error) {
-	c := checkpointer{sh.logger()}
+	c := sh.checkpointer()
 	store := c.store()
 	sel, err := sh.complete(sel)
 	if err != nil {

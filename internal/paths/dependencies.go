@@ -56,3 +56,32 @@ func hasCacheTag(folder string) bool {
 	_, err = unix.Pread(fd, start[:], 0)
 	return err == nil && string(start[:]) == signature
 }
+
+// HomeCache reports whether folder is at or below a place in home where tools keep what they can fetch or build again.
+func (p Places) HomeCache(folder string) bool {
+	inHome, found := strings.CutPrefix(folder, p.Home+"/")
+	caches := []string{
+		".cache", "Library/Caches", ".npm", ".yarn/berry/cache", ".bun/install/cache", ".local/share/pnpm/store",
+		"go/pkg/mod", ".cargo/registry", ".cargo/git", ".gradle/caches", ".gradle/wrapper", ".m2/repository",
+		".nuget/packages", ".pub-cache",
+	}
+	return found && withinAny(caches, inHome) && !p.InWorkspace(folder)
+}
+
+// CompiledFile reports whether a file called name is what a compiler or linker writes.
+func CompiledFile(name string) bool {
+	switch filepath.Ext(name) {
+	case ".o", ".a", ".so", ".dylib", ".dll", ".exe", ".class", ".pyc", ".pyo", ".rlib", ".tsbuildinfo":
+		return true
+	}
+	return false
+}
+
+// OutputFile reports whether a file called name, if git ignores it, is one that tools write.
+func OutputFile(name string) bool {
+	switch filepath.Ext(name) {
+	case ".log", ".pid", ".coverage", ".eslintcache":
+		return true
+	}
+	return CompiledFile(name)
+}

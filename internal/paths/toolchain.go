@@ -34,7 +34,7 @@ func CacheFolder(name string) bool {
 	return false
 }
 
-// OutputFolder reports whether a folder called name, if git ignores it, can be built or fetched again.
+// OutputFolder reports whether a folder called name, if git ignores it, is one that tools write their output to.
 func OutputFolder(name string) bool {
 	switch name {
 	case "build", "_build", "dist", "out", "target", "obj", "coverage", "htmlcov", "vendor", "deps", "Pods",

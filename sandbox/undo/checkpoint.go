@@ -2,6 +2,7 @@ package undo
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,12 +20,18 @@ type Work struct {
 	ID, Line string
 	// Session names the run of an agent that it belongs to. An undo belongs to none.
 	Session string
+	// Owner is the id of that agent's process.
+	Owner int
+	// UnseenEdits says that the agent's own file tools are not reported. While
+	// its Owner lives, what changes between lines is then taken for the session's work.
+	UnseenEdits bool
 	// Beyond says what it may do that undo does not cover, as in "ran unconfined", or is "".
 	// Such work is recorded even if it changes no file, so that no undo passes over it unseen.
 	Beyond string
-	// Named are the absolute paths that it visibly changes. They are saved first,
-	// and a file among them is saved even if it is ignored or outside the workspace.
+	// Named are the absolute paths that it visibly changes. A file among them is saved wherever it is.
 	Named []string
+	// Granted are the paths outside the workspace that it may write. A folder among them is saved whole.
+	Granted []string
 	// Visits are the other absolute paths that it visibly reads or works in.
 	Visits []string
 	// OnlyNamed says that it changes nothing else, so that the workspace need not be scanned.
@@ -35,22 +42,23 @@ type Work struct {
 
 // A Checkpoint is the state of the files before some work.
 type Checkpoint struct {
-	// Shortfall says why part of what should have been saved was not, or is "".
+	// Unsaved covers all that should have been saved and was not. The work must not change it unasked.
+	Unsaved []Unsaved
+	// Shortfall says what is missing, or is "". That includes what undo never saves, if the work names it.
 	Shortfall string
-	// JobsUntil may be set before Finish, if the work has left processes running.
-	// While the process with this id lives, what changes between lines is recorded too.
-	JobsUntil int
+	// Jobs may be set before Finish, if the work has left processes running.
+	// While the work's Owner lives, any use of the store then records what they do.
+	Jobs bool
 
-	store *Store
-	work  Work
-	// began is when it was taken, on the clock of history.now.
-	began  int64
-	before *snap.Entry
+	store  *Store
+	work   Work
+	before view
 	// lock tells other processes that the work is still running.
 	lock *os.File
 }
 
-// Begin takes a checkpoint. If the process dies before Finish, the next use of the store finishes it.
+// Begin takes a checkpoint, however long that takes. If the process dies meanwhile, the next goes on from
+// there. If it dies before Finish, the next use of the store finishes the checkpoint.
 func (s *Store) Begin(work Work) (*Checkpoint, error) {
 	if err := checkID(work.ID); err != nil {
 		return nil, err
@@ -60,41 +68,78 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 		return nil, err
 	}
 	defer unlock()
-	s.catchUp()
-	if !work.OnlyNamed {
-		os.Remove(s.jobsPath(snapshotSuffix)) // what changes from here on is this work's
+	var neverSaved string
+	work.Named, neverSaved = s.savablePaths(work)
+	work.Granted = s.savableFolders(work.Granted)
+	if neverSaved != "" {
+		work.Beyond = cmp.Or(work.Beyond, "named a file that undo does not keep: "+neverSaved)
 	}
-	h, err := s.history()
+	c := &Checkpoint{store: s, work: work}
+	if work.OnlyNamed {
+		s.catchUp()
+		c.before.Time = s.now()
+		c.before.Snapshot, err = s.scan(scan{scope: c.scope()})
+	} else {
+		err = c.saveWorkspace()
+	}
+	if err == nil {
+		c.Unsaved, err = s.unsavedIn(s.listings, c.before.Snapshot)
+	}
+	if err == nil {
+		c.Shortfall = cmp.Or(s.Describe(c.Unsaved), neverSaved)
+		err = c.persist()
+	}
 	if err != nil {
-		return nil, err
-	}
-	var whyNotAll string
-	work.Named, whyNotAll = s.savablePaths(work)
-	c := &Checkpoint{store: s, work: work, began: h.now()}
-
-	deadline := time.Now().Add(s.Limits.Budget)
-	namedDeadline := time.Now().Add(s.Limits.MaxWait)
-	named := newPathSet(work.Named)
-	scan := snap.Scan{Scope: s.scope(work), Deadline: func(folder string) time.Time {
-		if named.includes(folder) || named.ancestors[folder] {
-			return namedDeadline
-		}
-		return deadline
-	}}
-	if !work.OnlyNamed {
-		scan.Previous, _ = snap.Read(s.latestPath()) // without it, every file is read again
-	}
-	var changed bool
-	c.before, changed = scan.Run()
-	namedFiles, otherFiles := s.filesToSave(c.before, named)
-	namedErr := s.objects.Save(namedFiles, namedDeadline)
-	otherErr := s.objects.Save(otherFiles, deadline)
-	c.Shortfall = cmp.Or(s.shortfall(c.before, cmp.Or(namedErr, otherErr)), whyNotAll)
-	if err := c.persist(changed || len(namedFiles)+len(otherFiles) > 0); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
+
+func (c *Checkpoint) scope() snap.Scope {
+	return c.store.scope(append(plainPaths(c.before.Trees), c.work.Granted...), c.work.Named)
+}
+
+// saveWorkspace takes the snapshot of a checkpoint that is not OnlyNamed, and makes it the latest.
+func (c *Checkpoint) saveWorkspace() error {
+	s := c.store
+	s.finishAbandoned()
+	trees := s.trees()
+	changed, token := s.changesSince(s.state.Latest, trees)
+	if s.recordBetweenLines(c.work, changed, token) && slices.Equal(plainPaths(s.state.Latest.Trees), trees) {
+		changed = nil
+	}
+	c.before = view{Token: token, Trees: toJSONPaths(trees), Time: s.now()}
+	rules, started, told := s.gitRules(), time.Now(), false
+	plan := scan{
+		scope: c.scope(), previous: s.state.Latest.Snapshot, changed: slices.Concat(changed, c.work.Named, c.work.Granted),
+		// Where a .gitignore has changed, the scan finds that out too late.
+		recheck: rules != s.state.Rules || slices.ContainsFunc(changed, mayHoldIgnoreFile),
+	}
+	plan.goOn = func(partial snap.Snapshot) bool {
+		c.before.Snapshot = partial
+		s.state.Latest = c.before
+		_ = s.writeState() // it only keeps the progress
+		if !told && s.Slow != nil && time.Since(started) >= s.Limits.Pass {
+			told = true
+			s.Slow(partial.Totals().Pending)
+		}
+		return true
+	}
+	snapshot, err := s.scan(plan)
+	if errors.Is(err, snap.ErrDamaged) {
+		plan.previous = snap.Snapshot{}
+		snapshot, err = s.scan(plan)
+	}
+	if err != nil {
+		return err
+	}
+	c.before.Snapshot = snapshot
+	s.state.Latest, s.state.Rules = c.before, rules
+	s.noteSession(c.work)
+	return nil
+}
+
+func mayHoldIgnoreFile(path string) bool { return path == "/" || filepath.Base(path) == git.IgnoreFile }
 
 // savablePaths returns those of the work's named paths that naming gets saved. If something that
 // matters is left out, shortfall says why. Paths in /tmp, devices and the kernel's files do not matter.
@@ -104,7 +149,7 @@ func (s *Store) savablePaths(work Work) (named []string, shortfall string) {
 		belowGit, _ := git.BelowDotGit(path)
 		gitEntry, _, _ := strings.Cut(belowGit, "/")
 		switch {
-		case !filepath.IsAbs(path), path == s.places.Root:
+		case !filepath.IsAbs(path), paths.Within(path, s.places.Root):
 		case kernel && !s.places.Writable(path), !work.OnlyNamed && s.places.InTmp(path):
 		case s.places.Credential(path):
 			shortfall = s.places.Display(path) + " is in a credential store, of which no copy is made"
@@ -114,14 +159,20 @@ func (s *Store) savablePaths(work Work) (named []string, shortfall string) {
 			named = append(named, path)
 		}
 	}
-	if !work.OnlyNamed && !s.places.Writable(s.places.Root) {
-		shortfall = "the workspace holds the home folder, so only the files that the line names were saved"
-	}
 	return named, shortfall
 }
 
+// savableFolders returns those of some granted paths that are to be saved like the workspace.
+func (s *Store) savableFolders(granted []string) []string {
+	p := s.places
+	return slices.DeleteFunc(slices.Clone(granted), func(path string) bool {
+		elsewhere := p.InTmp(path) || p.InOtherTmp(path) || p.InKernelFolder(path) || p.HomeCache(path)
+		return elsewhere || p.Writable(path) || paths.Within(path, p.Home) || p.Credential(path) || git.InDotGit(path)
+	})
+}
+
 // Finish records what has changed since the checkpoint. If nothing has, the
-// change has no Files and is not kept.
+// change has no Files, and is kept only for the sake of Work.Beyond.
 func (c *Checkpoint) Finish() (Change, error) {
 	defer c.lock.Close()
 	unlock, err := c.store.lock()
@@ -130,7 +181,10 @@ func (c *Checkpoint) Finish() (Change, error) {
 	}
 	defer unlock()
 	c.store.recordExpectedEdits() // or an edit that has just been made would count as this work's
-	return c.finish(c.Shortfall)
+	if c.Jobs {
+		c.store.noteJobs(c.work)
+	}
+	return c.finish(record{}, c.writerOf())
 }
 
 // Drop takes the place of Finish for work that did not start.
@@ -139,73 +193,64 @@ func (c *Checkpoint) Drop() {
 	_ = c.store.removeRunning(c.work.ID) // what is left is finished like a killed line's
 }
 
-// finish is Finish for a store that is locked already.
-func (c *Checkpoint) finish(caveat string) (Change, error) {
-	change, after, err := c.record(caveat)
+// finish is Finish for a store that is locked already. r is the start of the record.
+func (c *Checkpoint) finish(r record, writer snap.Writer) (Change, error) {
+	s := c.store
+	changed, token := s.changesSince(c.before, plainPaths(c.before.Trees))
+	after, err := s.scan(scan{
+		scope: c.scope(), previous: c.before.Snapshot, changed: slices.Concat(changed, c.work.Named, c.work.Granted),
+		sameScope: true, writer: writer,
+	})
 	if err != nil {
 		return Change{}, err
 	}
-	if err := c.store.removeRunning(c.work.ID); err != nil || c.work.OnlyNamed {
-		return change, err
+	pairs, err := s.listings.Compare(c.before.Snapshot, after)
+	if err != nil {
+		return Change{}, err
 	}
-	return change, c.store.watchJobs(after, c.JobsUntil)
+	r.Line, r.Session, r.Beyond = c.work.Line, c.work.Session, c.work.Beyond
+	change, err := c.record(r, pairs)
+	if err != nil {
+		return Change{}, err
+	}
+	if len(c.before.Trees) > 0 {
+		s.state.Latest = view{Snapshot: after, Token: token, Trees: c.before.Trees, Time: s.now()}
+	}
+	return change, s.removeRunning(c.work.ID)
 }
 
-// record adds what has changed to the history. It returns that, and the snapshot of the files as they are now.
-func (c *Checkpoint) record(caveat string) (Change, *snap.Entry, error) {
+// record completes r with the differences since the checkpoint, and adds it to the history if it tells of anything.
+func (c *Checkpoint) record(r record, pairs []snap.Pair) (Change, error) {
 	s := c.store
-	deadline := time.Now().Add(s.Limits.MaxWait)
-	after, _ := snap.Scan{
-		Scope: s.scope(c.work), Previous: c.before, SameScope: true,
-		Deadline: func(string) time.Time { return deadline },
-	}.Run()
-	pairs := snap.Compare(c.before, after)
-	s.saveNewContents(pairs)
-	unrecorded := Change{ID: c.work.ID, Line: c.work.Line}
-	steps := c.steps(pairs)
-	if len(steps) == 0 {
-		return unrecorded, after, nil
-	}
-	h, err := s.history()
+	h, err := s.historySince(c.before.Time)
 	if err != nil {
-		return unrecorded, after, err
+		return Change{}, err
 	}
-	steps, others := c.splitByTree(c.withoutConcurrent(h, steps))
+	steps, others := c.splitByTree(c.withoutConcurrent(h, c.steps(pairs)))
 	if len(others) > 0 {
-		apart := record{Caveat: otherTreeCaveat, Steps: others, Began: c.began}
+		apart := record{Caveat: otherTreeCaveat, Steps: others, Began: c.before.Time}
 		if _, err := s.add(h, newJobID(), "", apart); err != nil {
-			return unrecorded, after, err
+			return Change{}, err
 		}
-		if h, err = s.history(); err != nil {
-			return unrecorded, after, err
-		}
+		h, err = s.historySince(c.before.Time)
 	}
-	if len(steps) == 0 {
-		return unrecorded, after, nil
+	if len(steps) == 0 && !c.isBetweenLines() && onlyRemovesOutput(pairs) {
+		r.Beyond = cmp.Or(r.Beyond, "removed only dependencies or build output, which undo does not keep")
 	}
-	r := record{
-		Line: c.work.Line, Session: c.work.Session, Beyond: c.work.Beyond, Caveat: caveat, Steps: steps, Began: c.began,
+	if err != nil || (len(steps) == 0 && r.Beyond == "") {
+		return Change{ID: c.work.ID, Line: c.work.Line}, err
 	}
-	if caveat == killedCaveat {
+	r.Steps, r.Began = steps, c.before.Time
+	if r.Caveat == killedCaveat {
 		named := newPathSet(c.work.Named)
 		r.Mixed = slices.ContainsFunc(steps, func(st step) bool { return !named.includes(string(st.Path)) })
 	}
-	change, err := s.add(h, c.work.ID, "", r)
-	return change, after, err
+	return s.add(h, c.work.ID, "", r)
 }
 
-// saveNewContents saves what the changed files hold now, as far as time and space allow.
-// What it misses cannot be shown in a diff, but undo saves it before it replaces it.
-func (s *Store) saveNewContents(pairs []snap.Pair) {
-	var files []snap.PendingFile
-	for _, pair := range pairs {
-		pending := pair.After.Skipped == snap.NotSavedYet && !pair.After.IsFolder()
-		if pending && (pair.Before.Saved() || !pair.Before.SameFile(pair.After.State)) {
-			files = append(files, snap.PendingFile{Folder: filepath.Dir(pair.Path), Entry: pair.After})
-		}
-	}
-	if len(files) > 0 {
-		files, _ = fitInto(files, min(s.Limits.perWork(), s.freeSpace()))
-		_ = s.objects.Save(files, time.Now().Add(s.Limits.Budget))
-	}
+// onlyRemovesOutput reports whether some output has gone and none has been written, as after "make clean".
+func onlyRemovesOutput(pairs []snap.Pair) bool {
+	removed := func(p snap.Pair) bool { return p.Before.Skipped == snap.BuildOutput && !p.After.Exists() }
+	written := func(p snap.Pair) bool { return p.After.Skipped == snap.BuildOutput }
+	return slices.ContainsFunc(pairs, removed) && !slices.ContainsFunc(pairs, written)
 }

@@ -7,18 +7,23 @@ import "slices"
 // withoutConcurrent leaves out the steps that belong to work that ran at the same time: those
 // that it has recorded, and those on paths that it names and this work does not.
 func (c *Checkpoint) withoutConcurrent(h history, steps []step) []step {
+	if len(steps) == 0 {
+		return nil
+	}
 	s := c.store
 	stepAt := map[jsonPath]*step{}
 	for i := range steps {
 		stepAt[steps[i].Path] = &steps[i]
 	}
 	for _, name := range h {
-		if name.time < c.began {
+		if name.time < c.before.Time {
 			continue
 		}
 		other, _ := readJSON[record](s.recordPath(name))
 		for _, theirs := range other.Steps {
-			if st := stepAt[theirs.Path]; st != nil && st.From == theirs.From && st.Before.Same(theirs.Before) {
+			st := stepAt[theirs.Path]
+			// Between lines, a state from before another record is of no use: undoing that record does not lead to it.
+			if st != nil && st.From == theirs.From && (st.Before.Same(theirs.Before) || c.isBetweenLines()) {
 				st.Before = theirs.After
 				st.From = ""
 			}
@@ -26,8 +31,11 @@ func (c *Checkpoint) withoutConcurrent(h history, steps []step) []step {
 	}
 	mine := newPathSet(c.work.Named)
 	for _, id := range s.runningIDs() {
+		if id == c.work.ID {
+			continue
+		}
 		other, err := s.readRunning(id)
-		if id == c.work.ID || err != nil {
+		if err != nil {
 			continue
 		}
 		theirs := newPathSet(other.work.Named)
@@ -43,6 +51,6 @@ func (c *Checkpoint) withoutConcurrent(h history, steps []step) []step {
 
 // willRecord reports whether the checkpoint was taken before a step, so that its Finish will see that step.
 func (c *Checkpoint) willRecord(st step) bool {
-	err := c.loadSnapshot()
-	return err == nil && c.before.At(string(st.Path)).Same(st.Before)
+	err := c.importSnapshot()
+	return err == nil && c.store.listings.Finder(c.before.Snapshot)(string(st.Path)).Same(st.Before)
 }

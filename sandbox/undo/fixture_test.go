@@ -13,6 +13,7 @@ import (
 
 	"loopsh/internal/paths"
 	"loopsh/internal/testenv"
+	"loopsh/sandbox/internal/fsmonitor"
 	"loopsh/sandbox/undo"
 )
 
@@ -33,7 +34,15 @@ type fixture struct {
 
 func newFixture(t *testing.T) *fixture {
 	h := testenv.NewHome(t)
-	return &fixture{Home: h, Store: undo.Open(h.Places), t: t}
+	return &fixture{Home: h, Store: monitored(t, undo.Open(h.Places)), t: t}
+}
+
+// monitored gives a store a monitor, as a session's daemon does.
+func monitored(t *testing.T, store *undo.Store) *undo.Store {
+	monitor := new(fsmonitor.Monitor)
+	t.Cleanup(monitor.Close)
+	store.Monitor = monitor.Changes
+	return store
 }
 
 // placesIn returns those of a workspace with no repository.

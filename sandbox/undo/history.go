@@ -107,13 +107,20 @@ func (s *Store) history() (history, error) {
 	}
 	var h history
 	for _, entry := range entries {
-		if parts := strings.Split(entry.Name(), "."); len(parts) == 4 && parts[3] == "json" {
-			if at, err := strconv.ParseInt(parts[0], 10, 64); err == nil {
-				h = append(h, recordName{at, parts[1], parts[2]})
-			}
+		if name, ok := parseRecordName(entry.Name()); ok {
+			h = append(h, name)
 		}
 	}
 	return h, nil
+}
+
+func parseRecordName(text string) (recordName, bool) {
+	parts := strings.Split(text, ".")
+	if len(parts) != 4 || parts[3] != "json" {
+		return recordName{}, false
+	}
+	at, err := strconv.ParseInt(parts[0], 10, 64)
+	return recordName{at, parts[1], parts[2]}, err == nil
 }
 
 // now returns a time that is after every record's, even if the clock has been set back.
@@ -142,7 +149,11 @@ func (s *Store) add(h history, id, undoes string, r record) (Change, error) {
 	r.Version = version
 	slices.SortFunc(r.Steps, byPath)
 	s.objects.Added.Add(r.size())
-	return r.change(name), writeJSON(s.recordPath(name), r)
+	err := writeJSON(s.recordPath(name), r)
+	if err == nil {
+		s.state.noteRecord(name)
+	}
+	return r.change(name), err
 }
 
 // byPath puts each folder before what is in it.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,163 +11,62 @@ import (
 	"time"
 
 	"loopsh/sandbox/undo"
-	"loopsh/sandbox/undo/internal/snap"
 )
 
-// limited returns a workspace with one path of each kind, and small limits.
-func limited(t *testing.T) *fixture {
+// lacks checks the paths that a checkpoint has not saved, and returns it.
+func (b *fixture) lacks(want string) *undo.Checkpoint {
+	b.t.Helper()
+	point := b.begin(b.work())
+	var got []string
+	for _, u := range point.Unsaved {
+		got = append(got, b.Display(u.Path))
+	}
+	if text := strings.Join(got, " "); text != want {
+		b.t.Errorf("unsaved: %q, want %q", text, want)
+	}
+	return point
+}
+
+func TestSourceGetsTheRoomBeforeBulk(t *testing.T) {
+	t.Parallel()
 	b := newFixture(t)
-	b.Limits.File, b.Limits.Ignored, b.Limits.IgnoredEntries = 2000, 200, 3
-	b.Write(".gitignore", "node_modules\n/dist/\n*.db\n*.log\ndata\nnotes\nenv\n")
-	for name, size := range map[string]int{
-		"large": 2001, "small.db": 200, "big.db": 201, "run.log": 1, "node_modules/x/i.js": 1,
-		"dist/built": 1, "dist/tracked": 1,
-		"notes/one": 1, "data/1": 1, "data/2": 1, "data/3": 1, "data/4": 1, "env/pyvenv.cfg": 1, "src/dist/source": 1,
-	} {
-		b.Write(name, strings.Repeat("x", size))
+	b.Limits.Store = 2 << 20
+	b.sh(`echo data >.gitignore; mkdir data zsrc
+		for i in 1 2 3; do head -c 400000 /dev/urandom >data/$i; head -c 150000 /dev/urandom >zsrc/$i; done`)
+	if lost, _ := b.Restorable().Predict(nil)(b.Path("data/1")); lost != "" {
+		t.Errorf("one file alone is predicted as %q", lost)
 	}
-	b.Git("add", "-f", "dist/tracked")
-	return b
-}
-
-func TestWhatIsSaved(t *testing.T) {
-	t.Parallel()
-	for _, index := range []string{"--index-version=2", "--index-version=4", "--split-index"} {
-		b := limited(t)
-		b.Git("update-index", index)
-		b.lists(b.line("rm -r large *.db run.log node_modules dist notes data env src/dist").Files,
-			"D big.db (is ignored, and too large to keep), "+
-				"D data (is in an ignored folder with too many files to keep), "+
-				"D dist/tracked, D large (is too large to keep), D notes/one, D small.db, D src/dist/source")
-		if left := b.undoWhatCanBe().Left; len(left) != 3 {
-			t.Errorf("%+v", left)
-		}
-		b.sh("cat small.db notes/one dist/tracked src/dist/source")
-	}
-}
-
-func TestASplitIndexIsReadUnderAnyFoldersName(t *testing.T) {
-	t.Parallel()
-	b := limited(t)
-	b.Git("update-index", "--split-index")
-	must(t, os.Rename(b.Root, b.Root+"[1]"))
-	b.Root += "[1]"
-	b.Store = undo.Open(b.Places)
-	b.lists(b.line("rm -r dist").Files, "D dist/tracked")
-}
-
-func TestTheUsersExcludesFileCountsAndIsPredicted(t *testing.T) {
-	t.Parallel()
-	b := limited(t)
-	b.Write("../ignore", "*.dump\nbuild\n")
-	b.Git("config", "--global", "core.excludesFile", "~/ignore")
-	for name, size := range map[string]int{"d/big.dump": 201, "d/small.dump": 200, "d/build/out": 1} {
-		b.Write(name, strings.Repeat("x", size))
-	}
-	const why = "is ignored, and too large to keep"
-	if lost, _ := b.Restorable().Predict([]string{b.Path("d")})(b.Path("d/big.dump")); lost != why {
+	b.finish(b.lacks("data/2 data/3"))
+	if lost, _ := b.Restorable().Predict(nil)(b.Path("data/3")); lost != "did not fit in the store" {
 		t.Errorf("the prediction is %q", lost)
 	}
-	b.lists(b.line("echo y > d/big.dump", "d/big.dump").Files, "M d/big.dump")
-	b.undo("")
-	b.lists(b.line("rm -r d", "d").Files, "D d/big.dump ("+why+"), D d/small.dump")
+	b.sh("head -c 300000 /dev/urandom >zsrc/new")
+	b.finish(b.lacks("data/2 data/3"))
+	b.Limits.Store *= 4
+	b.finish(b.lacks(""))
 }
 
-func TestWithoutTheIndexNoTrackedFileIsTakenForOutput(t *testing.T) {
-	for name, breakGit := range map[string]func(b *fixture){
-		"damaged index":   func(b *fixture) { b.Write(".git/index", strings.Repeat("damaged", 10)) },
-		"no git":          func(b *fixture) { b.t.Setenv("PATH", b.t.TempDir()) },
-		"index is a pipe": func(b *fixture) { b.sh("rm .git/index; mkfifo .git/index") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			b := limited(t)
-			large := []string{"target", "src/node_modules", "bower_components", ".mypy_cache", "env/node_modules"}
-			for _, folder := range large {
-				for i := range 4 {
-					b.Write(fmt.Sprint(folder, "/", i), "")
-				}
-				b.Git("add", "-f", folder+"/0")
-			}
-			b.Write(".git/info/exclude", "target\n")
-			b.Git("add", "-f", "run.log")
-			breakGit(b)
-			for _, folder := range large {
-				if lost, output := b.Restorable().Predict(nil)(b.Path(folder + "/0")); lost == "" || output {
-					t.Errorf("a tracked file in %s is predicted as %q, output %v", folder, lost, output)
-				}
-			}
-			point := b.begin(b.work())
-			if !strings.Contains(point.Shortfall, "git could not list") {
-				t.Errorf("the shortfall is %q", point.Shortfall)
-			}
-			for _, name := range []string{"dist", "run.log", "node_modules"} {
-				must(t, os.RemoveAll(b.Path(name)))
-			}
-			b.lists(b.finish(point).Files, "D dist/built, D dist/tracked, D node_modules/x/i.js, D run.log")
-		})
+func TestManyUnsavedFilesAreFewFolders(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	b.Limits.File = 100
+	large := strings.Repeat("x", 101)
+	for i := range 40 {
+		b.Write(fmt.Sprint("mixed/", i), large)
+		b.Write(fmt.Sprint("videos/", i%2, "/", i%4), large)
 	}
-}
-
-func TestBuildOutputThatIsARepositoryInWhichGitHangs(t *testing.T) {
-	t.Parallel()
-	b := limited(t)
-	b.Limits.MaxWait = 6 * time.Second
-	b.sh("cd dist; git init -q; git add built; mkfifo pipe; git config include.path ../pipe")
-	if lost, output := b.Restorable().Predict(nil)(b.Path("dist/built")); lost == "" || output {
-		t.Errorf("its tracked file is predicted as %q, output %v", lost, output)
-	}
-}
-
-func TestAWorkspaceInAnIgnoredFolderIsSaved(t *testing.T) {
-	t.Parallel()
-	b := limited(t)
-	b.Root = b.Path("data")
-	b.Store = undo.Open(b.Places)
-	b.Limits.Ignored = 0
-	b.lists(b.line("rm 1").Files, "D 1")
-}
-
-func TestNamingAFileSavesIt(t *testing.T) {
-	t.Parallel()
-	b := limited(t)
-	b.Write("../outside", "outside")
-	before := readTree(t, b.Root)
-	names := []string{"big.db", "data/1", "dist/built", "../outside", "../.ssh/id_ed25519"}
-	b.lists(b.line("rm "+strings.Join(names, " "), names...).Files, "D ~/outside, D big.db, D data/1, D dist/built")
-	b.undoWhatCanBe()
-	readTree(t, b.Root).mustBe(t, before, "after the undo")
-	b.sh("test -f ../outside")
-}
-
-// TestPredictionAgreesWithTheCheckpoint deletes each file in turn, named and not.
-func TestPredictionAgreesWithTheCheckpoint(t *testing.T) {
-	t.Parallel()
-	b := limited(t)
-	for name, is := range readTree(t, b.Root) {
-		if is[0] == 'd' || strings.HasPrefix(name, "/.git") || strings.HasSuffix(name, ".cfg") {
-			continue
-		}
-		for _, work := range []undo.Work{b.work(), b.work(name)} {
-			text := b.Read(name)
-			lost, output := b.Restorable().Predict(work.Named)(b.Path(name))
-			point := b.begin(work)
-			must(t, os.Remove(b.Path(name)))
-			if len(b.finish(point).Files) > 0 {
-				b.undoWhatCanBe()
-			}
-			if _, err := os.Stat(b.Path(name)); (err == nil) != (lost == "" && !output) {
-				t.Errorf("%s, naming %q: predicted as %q, output %v, but %v", name, work.Named, lost, output, err)
-			}
-			b.Write(name, text)
-		}
-	}
+	b.Write("mixed/small", "x")
+	b.Write("src/large", large)
+	b.finish(b.lacks("mixed src/large videos"))
 }
 
 func TestWhatIsNotKeptIsMovedBack(t *testing.T) {
 	t.Parallel()
-	b := limited(t)
+	b := newFixture(t)
+	b.Limits.File = 2000
+	b.Write("large", strings.Repeat("x", 2001))
 	before := readTree(t, b.Root)
-	b.lists(b.line("mkdir new; mv large new/; mv data src/data").Files, "R new/large, R src/data")
+	b.lists(b.line("mkdir new; mv large new/").Files, "R new/large")
 	b.undo("")
 	readTree(t, b.Root).mustBe(t, before, "after the undo")
 
@@ -177,19 +75,62 @@ func TestWhatIsNotKeptIsMovedBack(t *testing.T) {
 		"D large (is too large to keep), A twice (may be all that is left of what could not be kept)")
 }
 
-func TestTimeBudgetSparesWhatIsNamed(t *testing.T) {
+func TestALongCheckpointIsCompleteAndKeepsItsProgress(t *testing.T) {
 	t.Parallel()
 	b := newFixture(t)
-	b.Limits.Budget = -time.Second
-	point := b.begin(b.work("src"))
-	predict := point.Restorable().Predict(nil)
-	saved, _ := predict(b.Path("src/main.js"))
-	late, _ := predict(b.Path("README.md"))
-	if saved != "" || late != "was not saved in time" || !strings.Contains(point.Shortfall, "not saved within") {
-		t.Errorf("%q, %q, %q", saved, late, point.Shortfall)
+	for i := range 30 {
+		b.Write(fmt.Sprint("data/", i), fmt.Sprint(i))
 	}
-	b.sh("rm -r src README.md")
-	b.lists(b.finish(point).Files, "D README.md (was not saved in time), D src/main.js")
+	before := readTree(t, b.Root)
+	b.Limits.Pass = -time.Second // so that each pass saves one file
+	var left []int64
+	for range 2 {
+		func() {
+			defer func() { _ = recover() }()
+			b.Slow = func(files int64) { left = append(left, files); panic("cut short") }
+			b.begin(b.work())
+		}()
+	}
+	if len(left) != 2 || left[1] >= left[0] {
+		t.Errorf("the files left after each try: %v", left)
+	}
+	b.Slow = nil
+	b.line("rm -r data")
+	b.undo("")
+	readTree(t, b.Root).mustBe(t, before, "after the undo")
+}
+
+func TestPackedFilesOutlivePruning(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	for i := range 400 {
+		b.Write(fmt.Sprint([]string{"kept/", "gone/"}[i%2], i), fmt.Sprint([]string{"kept", "gone"}[i%2], "-", i))
+	}
+	b.line("rm -r gone")
+	if packs, _ := filepath.Glob(b.State + "/undo/*/objects/packs/*"); len(packs) == 0 {
+		t.Fatal("there is no pack")
+	}
+	b.Limits.Age = time.Nanosecond
+	b.line("true")
+	b.sh("! grep -rq gone- " + b.State)
+	b.Limits.Age = time.Hour
+	before := readTree(t, b.Root)
+	b.line("rm -r kept")
+	b.undo("")
+	readTree(t, b.Root).mustBe(t, before, "after the undo")
+}
+
+func TestDamageToTheStoresNotesCostsOnlyTime(t *testing.T) {
+	t.Parallel()
+	for _, damage := range []string{"rm -r listings", "truncate -s 9 listings/*", "echo { >store.json"} {
+		b := newFixture(t)
+		b.line("touch first")
+		b.sh("cd '" + b.State + "'/undo/*; " + damage)
+		before := readTree(t, b.Root)
+		b.lists(b.line("rm -r src").Files, "D src/main.js")
+		b.undo("")
+		readTree(t, b.Root).mustBe(t, before, damage)
+	}
 }
 
 func TestStoreStaysWithinItsSize(t *testing.T) {
@@ -220,11 +161,6 @@ func TestStoreStaysWithinItsSize(t *testing.T) {
 		b.undo("")
 		b.Limits.Store *= 2 // or the undos would push out the rest
 	}
-
-	b.Limits.Store = 100 << 10
-	if lost, _ := b.Restorable().Predict(nil)(b.Path("file")); lost != "is among more files than one checkpoint keeps" {
-		t.Errorf("%q", lost)
-	}
 }
 
 func TestOldChangesAndStoresGo(t *testing.T) {
@@ -244,13 +180,6 @@ func TestOldChangesAndStoresGo(t *testing.T) {
 	b.sh("! grep -rq '# Example' " + b.State)
 }
 
-func TestIgnoredSettingsForTestsAreNoOutput(t *testing.T) {
-	b := newFixture(t)
-	b.sh(`printf '.env*\n*.test\n' > .gitignore; mkdir cfg; cd cfg
-		touch .env.test db.test pkg.test; chmod +x pkg.test`)
-	b.lists(b.line("rm -r cfg").Files, "D cfg/.env.test, D cfg/db.test")
-}
-
 func TestADamagedCopyOfANamedFileIsMadeAgain(t *testing.T) {
 	b := newFixture(t)
 	b.Write("precious", "text")
@@ -262,17 +191,6 @@ func TestADamagedCopyOfANamedFileIsMadeAgain(t *testing.T) {
 	if b.Read("precious") != "text" {
 		t.Error("it did not come back")
 	}
-}
-
-func TestWhatWasMovedOutOfASkippedFolderStays(t *testing.T) {
-	b := newFixture(t)
-	b.sh("echo dist > .gitignore; mkdir dist; echo only > dist/report; echo old > old")
-	time.Sleep(50 * time.Millisecond) // a file's clock is coarse
-	if !snap.Predates(b.Path("old"), time.Now()) {
-		t.Skip("this file system keeps no birth times")
-	}
-	b.line("mv dist/report .; cp -p old copy; mv old moved")
-	b.lists(b.undoWhatCanBe().Left, "A report (was moved here from a place that undo does not cover)")
 }
 
 func TestScatteredEditsAreCountedAsTheyAre(t *testing.T) {

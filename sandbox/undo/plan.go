@@ -104,7 +104,8 @@ func (p *plan) reverse(st step, interrupted bool) error {
 		return p.reverseMove(st, now)
 	}
 	halfUndone := p.resumed && st.isHalfUndone(now)
-	changedSince := !now.Same(st.After)
+	rebuilt := st.After.Skipped == snap.BuildOutput && !now.IsFolder() // later builds are not recorded
+	changedSince := !now.Same(st.After) && !rebuilt
 	byOthers := changedSince && !halfUndone && !slices.ContainsFunc(p.later.restoredDuring[st.Path], now.Same)
 	unsaved := now.Skipped != snap.NotSkipped && now.Skipped != snap.SpecialFile
 	switch {
@@ -183,7 +184,7 @@ func (s *Store) saveCurrent(path jsonPath, known ...snap.State) (snap.State, err
 	case err != nil || !e.Exists() || e.IsFolder():
 	case e.Kind() != unix.S_IFREG && !e.IsLink():
 		e.Skipped = snap.SpecialFile
-	case e.Size > s.Limits.Store/8:
+	case !s.fits(e.Size):
 		e.Skipped = snap.TooLarge
 	default:
 		sum, err := s.objects.Put(dir, &e)

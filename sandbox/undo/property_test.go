@@ -110,6 +110,9 @@ func restoresAnyTree(t *testing.T) {
 		places := placesIn(filepath.Join(top, fmt.Sprint(seed)))
 		must(t, os.MkdirAll(places.Root, 0o755))
 		store, v := undo.Open(places), vandal{rand.New(rand.NewPCG(seed, 1)), t, places.Root}
+		if seed%2 == 0 {
+			monitored(t, store)
+		}
 		for range 25 {
 			v.strike()
 		}

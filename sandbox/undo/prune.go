@@ -1,8 +1,6 @@
 package undo
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,67 +10,75 @@ import (
 	"loopsh/sandbox/undo/internal/snap"
 )
 
-// A usage is the store's running total, so that its size is known without counting.
-type usage struct {
-	versioned
-	Workspace jsonPath  `json:"workspace"`
-	Size      int64     `json:"size"`
-	Pruned    time.Time `json:"pruned"`
-}
-
-const usageFile = "store.json"
-
 // storeFolders are the folders of a store that are written whenever it is used.
 var storeFolders = []string{".", changesFolder, runningFolder, openEdits, closedEdits}
 
-// markBusy leaves a marker in the locked store until unmark is called. If one is there already, a process
-// was killed while it held the lock. It may have left temporary files, and additions that are not
-// counted. So markBusy then removes the usage file, which makes updateUsage prune and count afresh.
-func (s *Store) markBusy() (unmark func()) {
-	marker := filepath.Join(s.dir, "busy")
-	if err := os.Symlink(usageFile, marker); errors.Is(err, fs.ErrExist) {
-		os.Remove(filepath.Join(s.dir, usageFile))
-	}
-	return func() { os.Remove(marker) }
-}
-
-// updateUsage counts what has been added, and prunes if the store is over its size or has
-// not been pruned lately. The store must be locked. What fails is tried again next time.
-func (s *Store) updateUsage() {
-	path := filepath.Join(s.dir, usageFile)
-	u, _ := readJSON[usage](path)
-	added := s.objects.Added.Swap(0)
-	u.Size += added
-	if u.Size > s.Limits.Store || time.Since(u.Pruned).Abs() > min(s.Limits.Age, 24*time.Hour) {
-		u.Size = s.prune()
-		u.Pruned = time.Now()
-		s.pruneOthers()
-	} else if added == 0 {
+// pruneIfDue prunes if the store is over its size or has not been pruned lately. The store must be locked.
+func (s *Store) pruneIfDue() {
+	size := s.state.Size + s.objects.Added.Load() + s.listings.Added
+	capacity := s.capacity(size, s.freeSpace())
+	// Pruning looks at everything, so a store that it cannot shrink is left alone until it has grown.
+	full := size > capacity && size > s.state.PrunedSize+capacity/16
+	if !full && time.Since(s.state.Pruned).Abs() <= min(s.Limits.Age, 24*time.Hour) {
+		if s.listings.Wasteful(s.state.Latest.Snapshot) {
+			s.compact()
+		}
 		return
 	}
-	u.Version = version
-	u.Workspace = jsonPath(s.places.Root)
-	_ = writeJSON(path, u)
+	pruned := s.prune(capacity)
+	s.objects.Added.Store(0)
+	s.listings.Added = 0
+	s.state.Size, s.state.PrunedSize, s.state.Pruned = pruned, pruned, time.Now()
+	s.state.Listed = false
+	s.pruneOthers()
+}
+
+// snapshots returns those that are in use.
+func (s *Store) snapshots() []snap.Snapshot {
+	snapshots := []snap.Snapshot{s.state.Latest.Snapshot}
+	for _, id := range s.runningIDs() {
+		if c, err := s.readRunning(id); err == nil && c.importSnapshot() == nil {
+			snapshots = append(snapshots, c.before.Snapshot)
+		}
+	}
+	return snapshots
+}
+
+// compact drops the listings that are no longer in use, and returns the size of the rest.
+func (s *Store) compact() int64 {
+	// A running line's snapshot would keep the old log, and have no listing in common with the new one.
+	if len(s.runningIDs()) == 0 {
+		compacted, err := s.listings.Compact(s.state.Latest.Snapshot)
+		if err == nil {
+			s.state.Latest.Snapshot = compacted
+		}
+	}
+	if err := s.writeState(); err != nil {
+		os.Remove(s.statePath()) // it refers to what is about to go
+		s.stateText = nil
+	}
+	size, removed := s.listings.RemoveExcept(s.snapshots())
+	s.state.Size -= removed
+	return size
 }
 
 // prune drops the changes that are too old, and the oldest of the rest until a
 // quarter of the store is free. It returns the size of what is left.
-func (s *Store) prune() int64 {
+func (s *Store) prune(capacity int64) int64 {
+	listed := s.compact()
 	kept := map[snap.Sum]bool{}
-	var size int64
+	size := listed
 	keep := func(state snap.State) {
 		if state.Saved() && !kept[state.Sum] {
 			kept[state.Sum] = true
-			size += snap.DiskUsage(state.Size)
+			size += state.Size
 		}
 	}
-	snapshots := []string{s.latestPath(), s.jobsPath(snapshotSuffix)}
-	for _, id := range s.runningIDs() {
-		snapshots = append(snapshots, s.runningPath(id, snapshotSuffix))
-	}
-	for _, path := range snapshots {
-		if root, err := snap.Read(path); err == nil {
-			root.Walk(func(_ string, e *snap.Entry) { keep(e.State) })
+	for _, snapshot := range slices.Compact(s.snapshots()) {
+		// Of a damaged one, the next scan saves all files again.
+		err := s.listings.Walk(snapshot, func(_ string, e *snap.Entry) bool { keep(e.State); return true })
+		if err != nil && snapshot == s.state.Latest.Snapshot {
+			s.state.Latest = view{}
 		}
 	}
 	s.pruneEdits(keep)
@@ -85,7 +91,7 @@ func (s *Store) prune() int64 {
 	first := len(h)
 	for ; first > 0 && time.Since(time.Unix(0, h[first-1].time)) <= s.Limits.Age; first-- {
 		r, _ := readJSON[record](s.recordPath(h[first-1]))
-		if first < len(h) && size+records+r.sizeWithContents(kept) > s.Limits.Store/4*3 {
+		if first < len(h) && size+records+r.sizeWithContents(kept) > capacity/4*3 {
 			break
 		}
 		for _, st := range r.Steps {
@@ -98,8 +104,8 @@ func (s *Store) prune() int64 {
 		os.Remove(s.recordPath(name))
 		os.Remove(s.undoingPath(name.id))
 	}
-	s.removeLeftovers(snapshots)
-	return records + s.objects.RemoveExcept(kept)
+	s.removeLeftovers()
+	return listed + records + s.objects.RemoveExcept(kept)
 }
 
 // size is about the space that the record's own file takes.
@@ -121,13 +127,14 @@ func (r record) sizeWithContents(kept map[snap.Sum]bool) int64 {
 	return size
 }
 
-// removeLeftovers removes the temporary files and the unused snapshots that killed processes have left.
-func (s *Store) removeLeftovers(inUse []string) {
+// removeLeftovers removes the temporary files that killed processes have left, and the first release's snapshots.
+func (s *Store) removeLeftovers() {
 	for _, folder := range storeFolders {
 		entries, _ := os.ReadDir(filepath.Join(s.dir, folder))
 		for _, entry := range entries {
 			path := filepath.Join(s.dir, folder, entry.Name())
-			unused := strings.HasSuffix(path, snapshotSuffix) && !slices.Contains(inUse, path)
+			stem, isLegacy := strings.CutSuffix(path, legacySuffix)
+			unused := isLegacy && !exists(stem+infoSuffix)
 			if unused || strings.HasSuffix(path, snap.TempSuffix) {
 				os.Remove(path)
 			}
@@ -155,9 +162,13 @@ func (s *Store) removeIfUnused() {
 		}
 	}
 	// What refers to contents goes first, in case this is cut short.
-	os.Remove(s.latestPath())
-	os.Remove(s.jobsPath(snapshotSuffix))
+	os.Remove(s.statePath())
 	os.RemoveAll(filepath.Join(s.dir, changesFolder))
 	os.RemoveAll(filepath.Join(s.dir, runningFolder))
 	os.RemoveAll(s.dir)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,24 +11,27 @@ import (
 	"loopsh/sandbox/undo/internal/snap"
 )
 
-// Work that is running has two files in the store: its snapshot, and a runningInfo that its process keeps locked.
+// Work that is running has a runningInfo in the store, which its process keeps locked.
 const (
-	snapshotSuffix = ".snapshot"
-	infoSuffix     = ".json"
+	infoSuffix = ".json"
+	// legacySuffix is that of the file beside it, in which the first release kept the snapshot.
+	legacySuffix = ".snapshot"
 )
 
-// A runningInfo is all that another process needs, besides the snapshot, to finish a checkpoint.
+// A runningInfo is all that another process needs to finish a checkpoint.
 type runningInfo struct {
 	versioned
 	Line      string     `json:"line"`
+	Session   string     `json:"session,omitempty"`
+	Beyond    string     `json:"beyond,omitempty"`
 	Named     []jsonPath `json:"named,omitempty"`
+	Granted   []jsonPath `json:"granted,omitempty"`
 	OnlyNamed bool       `json:"onlyNamed,omitempty"`
 	Confined  bool       `json:"confined,omitempty"`
-	Began     int64      `json:"began"`
+	Before    view       `json:"before"`
+	// Began is what the first release has in place of Before.
+	Began int64 `json:"began,omitempty"`
 }
-
-// latestPath is that of the newest snapshot of the whole workspace, from which the next scan starts.
-func (s *Store) latestPath() string { return filepath.Join(s.dir, "latest"+snapshotSuffix) }
 
 func (s *Store) runningPath(id, suffix string) string {
 	return filepath.Join(s.dir, runningFolder, id+suffix)
@@ -45,74 +49,83 @@ func (s *Store) runningIDs() []string {
 	return ids
 }
 
-// persist writes the checkpoint's two files, and takes its lock.
-// changed says whether its snapshot differs from the one at latestPath.
-func (c *Checkpoint) persist(changed bool) error {
-	if err := c.writeSnapshot(changed); err != nil {
-		return err
-	}
+// persist writes the checkpoint's file, and takes its lock. The store must be locked.
+func (c *Checkpoint) persist() error {
 	w := c.work
-	info := runningInfo{
-		versioned: versioned{version}, Line: w.Line, OnlyNamed: w.OnlyNamed, Confined: w.Confined, Began: c.began,
-	}
-	for _, path := range w.Named {
-		info.Named = append(info.Named, jsonPath(path))
-	}
 	path := c.store.runningPath(w.ID, infoSuffix)
-	err := writeJSON(path, info)
+	err := writeJSON(path, runningInfo{
+		versioned: versioned{version}, Line: w.Line, Session: w.Session, Beyond: w.Beyond, Before: c.before,
+		Named: toJSONPaths(w.Named), Granted: toJSONPaths(w.Granted), OnlyNamed: w.OnlyNamed, Confined: w.Confined,
+	})
 	if err == nil {
+		c.lock.Close() // a nil file only returns an error
 		c.lock, err = tryLock(path)
 	}
 	return err
 }
 
-func (c *Checkpoint) writeSnapshot(changed bool) error {
-	path := c.store.runningPath(c.work.ID, snapshotSuffix)
-	if c.work.OnlyNamed {
-		return c.before.Write(path)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+// SetBeyond sets Work.Beyond, for work that has not started yet.
+func (c *Checkpoint) SetBeyond(beyond string) error {
+	c.work.Beyond = beyond
+	unlock, err := c.store.lock()
+	if err != nil {
 		return err
 	}
-	if changed {
-		if err := c.before.Write(c.store.latestPath()); err != nil {
-			return err
-		}
-	}
-	if err := os.Link(c.store.latestPath(), path); err != nil {
-		return c.before.Write(path) // the file system may have no hard links
-	}
-	return nil
+	defer unlock()
+	return c.persist()
 }
 
-// readRunning returns the checkpoint of running work, without its snapshot. loadSnapshot adds that.
+// NoteUnsaved records work that gets no checkpoint, so that no undo passes over it unseen.
+// It does without the lock, which may be why there is none. In a store that does not exist, it does nothing.
+func (s *Store) NoteUnsaved(work Work) error {
+	if !s.Exists() {
+		return nil
+	}
+	h, err := s.history()
+	if err := cmp.Or(checkID(work.ID), err); err != nil {
+		return err
+	}
+	r := record{versioned: versioned{version}, Line: work.Line, Session: work.Session, Beyond: work.Beyond}
+	return writeJSON(s.recordPath(recordName{time: h.now(), id: work.ID}), r)
+}
+
+// readRunning returns the checkpoint of running work. One of the first release has no snapshot until importSnapshot.
 func (s *Store) readRunning(id string) (*Checkpoint, error) {
 	info, err := readJSON[runningInfo](s.runningPath(id, infoSuffix))
-	work := Work{ID: id, Line: info.Line, OnlyNamed: info.OnlyNamed, Confined: info.Confined}
-	for _, path := range info.Named {
-		work.Named = append(work.Named, string(path))
-	}
-	return &Checkpoint{store: s, work: work, began: info.Began}, err
+	info.Before.Time = cmp.Or(info.Before.Time, info.Began)
+	return &Checkpoint{store: s, before: info.Before, work: Work{
+		ID: id, Line: info.Line, Session: info.Session, Beyond: info.Beyond, OnlyNamed: info.OnlyNamed,
+		Named: plainPaths(info.Named), Granted: plainPaths(info.Granted), Confined: info.Confined,
+	}}, err
 }
 
-func (c *Checkpoint) loadSnapshot() (err error) {
-	if c.before == nil {
-		c.before, err = snap.Read(c.store.runningPath(c.work.ID, snapshotSuffix))
+// importSnapshot reads the snapshot of a checkpoint that the first release took. The store must be locked.
+// That snapshot gets no Trees, so it never becomes the latest: it took too much for disposable.
+func (c *Checkpoint) importSnapshot() (err error) {
+	if !c.before.Snapshot.Exists() {
+		c.before.Snapshot, err = c.store.listings.Import(c.store.runningPath(c.work.ID, legacySuffix))
 	}
 	return err
 }
 
 // removeRunning removes the checkpoint of running work.
-func (s *Store) removeRunning(id string) error {
-	return errors.Join(os.Remove(s.runningPath(id, infoSuffix)), os.Remove(s.runningPath(id, snapshotSuffix)))
-}
+func (s *Store) removeRunning(id string) error { return os.Remove(s.runningPath(id, infoSuffix)) }
 
 // killedCaveat is the caveat of a change that was recorded late.
 const killedCaveat = "loopsh was killed while this ran, so it includes all that changed until loopsh was next used"
 
-// catchUp finishes the checkpoints whose processes have died, and records what
-// background jobs have done. The store must be locked. What fails is tried again next time.
+// catchUp records what has happened with nobody to report it: the work of processes that have died, and
+// that of background jobs and unseen tools. The store must be locked. What fails is tried again next time.
 func (s *Store) catchUp() {
+	s.finishAbandoned()
+	if latest := s.state.Latest; s.state.unseenWriter() != nil {
+		changed, token := s.changesSince(latest, plainPaths(latest.Trees))
+		s.recordBetweenLines(Work{}, changed, token)
+	}
+}
+
+// finishAbandoned records the edits that were not reported, and finishes the checkpoints whose processes have died.
+func (s *Store) finishAbandoned() {
 	s.recordEdits()
 	for _, id := range s.runningIDs() {
 		if held, err := tryLock(s.runningPath(id, infoSuffix)); err == nil {
@@ -120,22 +133,30 @@ func (s *Store) catchUp() {
 			held.Close()
 		}
 	}
-	s.recordJobs()
+	s.recordLegacyJobs()
 }
 
-// finishKilled finishes the checkpoint of a dead process, or removes it if it is damaged or was recorded already.
+// finishKilled finishes the checkpoint of a dead process, or removes it if it was recorded already.
+// If it is damaged, all that is recorded is that the line ran.
 func (s *Store) finishKilled(id string) {
-	h, _ := s.history()
-	recorded := slices.ContainsFunc(h, func(name recordName) bool { return name.id == id })
 	c, err := s.readRunning(id)
-	if err == nil {
-		err = c.loadSnapshot()
-	}
-	if recorded || err != nil {
+	h, _ := s.historySince(c.before.Time)
+	if err != nil || slices.ContainsFunc(h, func(name recordName) bool { return name.id == id }) {
 		_ = s.removeRunning(id)
 		return
 	}
-	change, err := c.finish(killedCaveat)
+	var change Change
+	err = c.importSnapshot()
+	if err == nil {
+		// Since anyone may have written since the kill, nothing counts as built by the line.
+		change, err = c.finish(record{Caveat: killedCaveat}, snap.Writer{})
+	}
+	if errors.Is(err, snap.ErrDamaged) || errors.Is(err, os.ErrNotExist) {
+		lost := record{Line: c.work.Line, Session: c.work.Session, Beyond: "was cut short, and its checkpoint is damaged"}
+		if _, err := s.add(h, id, "", lost); err == nil {
+			_ = s.removeRunning(id)
+		}
+	}
 	if err == nil && len(change.Files) > 0 && s.Recovered != nil {
 		s.Recovered(change)
 	}

@@ -62,7 +62,7 @@ func visibleSteps(steps []step) []step {
 func (c *Checkpoint) steps(pairs []snap.Pair) []step {
 	var steps []step
 	for _, pair := range pairs {
-		st := step{Path: jsonPath(pair.Path), Before: pair.Before.State, After: pair.After.State}
+		st := step{Path: jsonPath(pair.Path), Before: pair.Before, After: pair.After}
 		// A confined line cannot write a protected path. So the person changed it, or the
 		// sandbox has quarantined what the line created. Undo must not bring that back.
 		notTheLines := c.work.Confined && c.store.places.Protected(pair.Path)
@@ -112,7 +112,7 @@ func withoutPlaceholders(steps []step) []step {
 // keepMovedIn marks the new paths whose files are older than the work and were in
 // no snapshot. They were moved from where undo does not look, and may be the only copies.
 func (c *Checkpoint) keepMovedIn(steps []step) {
-	began := time.Unix(0, c.began).Add(-20 * time.Millisecond) // the clock that stamps files lags
+	began := time.Unix(0, c.before.Time).Add(-snap.ClockLag)
 	seen := map[uint64]bool{}
 	for _, st := range steps {
 		seen[st.Before.Inode] = true

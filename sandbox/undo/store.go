@@ -8,54 +8,37 @@
 //	for file := range store.Diff(change) { … }
 //	undone, err := store.Undo(change.ID, undo.Work{ID: newID})
 //
-// The store is loopsh's own, in its state folder. It writes nothing of a repository's, so it serves
-// any folder. It does not save build output, large files, git's own folder, or anything outside the
-// workspace that a line does not name. Restorable tells the gate beforehand what those are.
-//
-// Each workspace has a folder in the store:
-//
-//	objects/         the files' contents, named by their SHA-256
-//	changes/         one record for each change
-//	latest.snapshot  the newest snapshot, so that a scan reads only the files that have changed
-//	running/         the checkpoints of work that has not finished
-//	between.*        the checkpoint for background jobs, while no line is running
-//	edits*/          the saved state of the files that agents' own tools are about to change
-//	undoing/         a marker for each change that is partly undone
-//	store.json       the store's size, and when it was last pruned
-//	busy             a marker that exists while the store is locked
+// The store is loopsh's own, in its state folder, and serves any folder. It saves all that a confined line can
+// write, apart from dependencies, caches and what lines have built. Checkpoint.Unsaved has what it failed to save,
+// and Restorable tells the gate beforehand. docs/checkpoints.md has the rules, and the files of a store.
 package undo
 
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"loopsh/internal/lock"
 	"loopsh/internal/paths"
+	"loopsh/sandbox/internal/fsmonitor"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
 // Limits bound what a store keeps, and how long a line waits for it.
 type Limits struct {
-	// File and Ignored are the largest file, and the largest that git ignores.
-	File, Ignored int64
-	// IgnoredEntries is how many names an ignored folder may hold and still be saved.
-	IgnoredEntries int
-	// Store is the size of one workspace's store. Half of it is for the files as
-	// they are, and a quarter for what one line names or changes.
-	Store int64
+	// File is the largest file, and Store the size of one workspace's store. The free disk bounds both too.
+	File, Store int64
 	// Age is how long a change is kept.
 	Age time.Duration
-	// Budget is the time that a checkpoint may take. To save the paths that its
-	// line names, and to wait for the store's lock, it may take MaxWait.
-	Budget, MaxWait time.Duration
+	// Pass is how long a checkpoint saves files before it notes its progress.
+	Pass time.Duration
+	// MaxWait is how long to wait for the lock while its holder makes no progress.
+	MaxWait time.Duration
 }
-
-// perWork is the space for the files that one line names or changes.
-func (l Limits) perWork() int64 { return l.Store / 4 }
 
 const (
 	changesFolder = "changes"
@@ -64,8 +47,7 @@ const (
 
 // DefaultLimits are those of a store that Open returns.
 var DefaultLimits = Limits{
-	File: 32 << 20, Ignored: 1 << 20, IgnoredEntries: 1000, Store: 2 << 30, Age: 14 * 24 * time.Hour,
-	Budget: 3 * time.Second, MaxWait: 30 * time.Second,
+	File: math.MaxInt64, Store: math.MaxInt64, Age: 14 * 24 * time.Hour, Pass: 2 * time.Second, MaxWait: 30 * time.Second,
 }
 
 // A Store holds the checkpoints and changes of one workspace. Any number of
@@ -79,17 +61,28 @@ type Store struct {
 	Recovered func(Change)
 	// RecoveredEdit, if set, is told of each edit that is recorded although its agent has not reported on it.
 	RecoveredEdit func(EditResult)
+	// Monitor, if set, says which paths may have changed. Without it, each checkpoint looks at them all.
+	Monitor func(fsmonitor.Query) fsmonitor.Answer
+	// Slow, if set, is told how many files a checkpoint has yet to save, once it has taken long.
+	Slow func(files int64)
 
-	places  paths.Places
-	dir     string
-	objects *snap.Objects
+	places   paths.Places
+	dir      string
+	objects  *snap.Objects
+	listings *snap.Listings
+	// state is valid while the store is locked, and stateText is what its file holds.
+	state     storeState
+	stateText []byte
 }
 
 // Open returns the store of a workspace. It makes nothing until there is something to keep.
 func Open(places paths.Places) *Store {
 	dir := filepath.Join(places.State, "undo", places.Key())
-	objects := &snap.Objects{Dir: filepath.Join(dir, "objects")}
-	return &Store{Limits: DefaultLimits, Withheld: places.Sensitive, places: places, dir: dir, objects: objects}
+	return &Store{
+		Limits: DefaultLimits, Withheld: places.Sensitive, places: places, dir: dir,
+		objects:  &snap.Objects{Dir: filepath.Join(dir, "objects")},
+		listings: &snap.Listings{Dir: filepath.Join(dir, "listings")},
+	}
 }
 
 // Exists reports whether a checkpoint has been taken in the workspace.
@@ -98,41 +91,64 @@ func (s *Store) Exists() bool {
 	return err == nil
 }
 
-// scope returns what a checkpoint before some work saves: the paths that the work names, and
-// the workspace's folders. A folder that is home, or above it, is too much to save as a whole.
-func (s *Store) scope(work Work) snap.Scope {
-	scope := snap.Scope{
-		Places: s.places, Named: work.Named, GitDeadline: time.Now().Add(s.Limits.MaxWait / 3),
-		MaxSize: s.Limits.File, MaxIgnoredSize: s.Limits.Ignored, MaxIgnoredEntries: s.Limits.IgnoredEntries,
-	}
-	if !work.OnlyNamed {
-		holdsHome := func(dir string) bool { return paths.Within(dir, s.places.Home) }
-		scope.Trees = slices.DeleteFunc(s.places.Workspace(), holdsHome)
-	}
-	return scope
-}
-
 // lock waits for the store's lock, but not for ever: its holder may have been stopped.
-// Before unlock releases it, it updates the store's size and prunes if that is due.
+// Before unlock releases it, it prunes if that is due, and writes the state.
 func (s *Store) lock() (unlock func(), err error) {
+	var progress time.Time
 	for deadline := time.Now().Add(s.Limits.MaxWait); ; time.Sleep(2 * time.Millisecond) {
-		if err := os.MkdirAll(s.dir, 0o700); err != nil {
-			return nil, err
-		}
 		held, err := tryLock(s.dir)
 		switch {
 		case err == nil:
-			unmark := s.markBusy()
+			s.enter()
 			return func() {
-				s.updateUsage()
-				unmark()
+				s.leave()
 				held.Close()
 			}, nil
-		case !errors.Is(err, lock.ErrHeld) && !errors.Is(err, os.ErrNotExist):
+		case errors.Is(err, os.ErrNotExist):
+			if err := os.MkdirAll(s.dir, 0o700); err != nil {
+				return nil, err
+			}
+		case !errors.Is(err, lock.ErrHeld):
 			return nil, err
-		case time.Now().After(deadline):
+		}
+		if info, err := os.Stat(s.statePath()); err == nil && !info.ModTime().Equal(progress) {
+			progress, deadline = info.ModTime(), time.Now().Add(s.Limits.MaxWait)
+		}
+		if time.Now().After(deadline) {
 			return nil, fmt.Errorf("another loopsh has held %s for %v", s.dir, s.Limits.MaxWait)
 		}
+	}
+}
+
+// showProgress keeps those who wait for the lock from giving up.
+func (s *Store) showProgress() {
+	now := time.Now()
+	_ = os.Chtimes(s.statePath(), now, now) // at worst, they ask the person
+}
+
+func (s *Store) busyPath() string { return filepath.Join(s.dir, "busy") }
+
+// enter reads the state of a store that has just been locked, and leaves a marker in it. If one is there already, a
+// process was killed while it held the lock. It may have left temporary files, and additions that the state lacks.
+func (s *Store) enter() {
+	s.state, s.stateText = s.readState()
+	s.listings.Current = s.state.Log
+	s.objects.Forget()
+	if len(s.stateText) == 0 && !exists(s.objects.Dir) && !exists(filepath.Join(s.dir, changesFolder)) {
+		s.state.Pruned = time.Now() // a new store has nothing to prune
+		s.pruneOthers()
+	}
+	if err := os.Symlink(stateFile, s.busyPath()); errors.Is(err, fs.ErrExist) {
+		s.state.Pruned, s.state.Listed = time.Time{}, false
+	}
+}
+
+// leave tidies up before the lock is released. What fails is tried again next time.
+func (s *Store) leave() {
+	s.pruneIfDue()
+	s.listings.Close()
+	if err := s.writeState(); err == nil {
+		os.Remove(s.busyPath())
 	}
 }
 

@@ -209,8 +209,10 @@ func TestRecordsWhatAJobDoesBetweenLines(t *testing.T) {
 	b := newFixture(t)
 	b.line("touch early")
 	b.sh("echo mine >mine")
-	point := b.begin(b.work())
-	point.JobsUntil = os.Getpid()
+	work := b.work()
+	work.Owner = os.Getpid()
+	point := b.begin(work)
+	point.Jobs = true
 	b.finish(point)
 	next := b.line("touch next")
 	b.sh("rm -r src")

@@ -27,7 +27,7 @@ type Policy struct {
 	// ReadOnly is what Edit denies and denyWrite name.
 	ReadOnly paths.Globs
 	// Unsaved are the files and folders that undo has no copy of. The line can only read them.
-	Unsaved []string
+	Unsaved []Unsaved
 	// Ordinary are sensitive or credential paths that need not be hidden. Hidden
 	// wins over it, and loopsh's state is always hidden.
 	Ordinary paths.Globs
@@ -42,6 +42,21 @@ type Policy struct {
 	// ShimDir is a folder of the caller's, which may be in loopsh's state. The line can
 	// read it and connect to the sockets in it, and cannot change it.
 	ShimDir string
+}
+
+// An Unsaved is a file that undo has no copy of, or a folder with such files in it.
+type Unsaved struct {
+	Path string
+	// Why names one of those files, and says why it has no copy.
+	Why string
+}
+
+// UnsavedPaths returns the Path of each of Unsaved.
+func (p Policy) UnsavedPaths() (unsaved []string) {
+	for _, u := range p.Unsaved {
+		unsaved = append(unsaved, u.Path)
+	}
+	return unsaved
 }
 
 // A Line is a Policy with the circumstances in which it applies.

@@ -61,7 +61,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 		v.shown(s.FromTmp), plan.Mounts(plan.ReadOnly, v.borrowedObjects()...),
 		readable, v.own(s.Own), v.wholeFolders(), settings,
 		plan.Mounts(plan.Writable, keep(v.Writable(), mayExist)...),
-		plan.Mounts(plan.Protected, slices.Concat(protected, keep(v.Unsaved, mayExist))...),
+		plan.Mounts(plan.Protected, slices.Concat(protected, keep(v.UnsavedPaths(), mayExist))...),
 		plan.Mounts(plan.Writable, slices.Concat(s.Protection.Writable, v.writtenInPlace(), v.grantedWhole(s))...),
 		s.Protection.Copies,
 	)

@@ -24,15 +24,11 @@ func WriteFile(path string, data []byte) error {
 
 // writeAtomic has fill write a temporary file beside near, and then renames it to the path that fill returns.
 func writeAtomic(near string, fill func(io.Writer) (path string, err error)) error {
-	name := near + "." + rand.Text()[:8] + TempSuffix
-	var file *os.File
-	create := func() (err error) {
-		file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := createTemp(near)
+	if err != nil {
 		return err
 	}
-	if err := withFolder(name, create); err != nil {
-		return err
-	}
+	name := file.Name()
 	path, err := fill(file)
 	if err = cmp.Or(err, file.Close()); err == nil {
 		err = withFolder(path, func() error { return os.Rename(name, path) })
@@ -53,4 +49,15 @@ func withFolder(path string, create func() error) error {
 		return err
 	}
 	return create()
+}
+
+func tempName(near string) string { return near + "." + rand.Text()[:8] + TempSuffix }
+
+func createTemp(near string) (file *os.File, err error) {
+	name := tempName(near)
+	err = withFolder(name, func() error {
+		file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		return err
+	})
+	return file, err
 }

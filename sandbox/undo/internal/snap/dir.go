@@ -25,36 +25,21 @@ type Dir struct {
 
 const folderFlags = unix.O_DIRECTORY | unix.O_NOFOLLOW | unix.O_CLOEXEC
 
-// OpenDir opens the folder at an absolute, clean path. It changes the modes of folders
-// on the way for a moment if it must, so only one goroutine may call it at a time.
+// OpenDir opens the folder at an absolute, clean path, one name at a time. It changes the modes
+// of folders on the way for a moment if it must, so only one goroutine may call it at a time.
 func OpenDir(path string) (*Dir, error) {
-	return descend(path, func(d *Dir, name string) (*Dir, error) {
-		sub, err := d.open(name)
-		if err == nil {
-			sub.Permit(0o500)
-		}
-		return sub, err
-	})
-}
-
-// searchDir opens a folder only to reach the files in it. It changes no mode.
-func searchDir(path string) (*Dir, error) {
-	return descend(path, func(d *Dir, name string) (*Dir, error) { return d.openAs(name, searchOnly) })
-}
-
-// descend opens the folder at path one name at a time, starting at "/".
-func descend(path string, open func(d *Dir, name string) (*Dir, error)) (*Dir, error) {
 	fd, err := unix.Open("/", folderFlags|searchOnly, 0)
 	if err != nil {
 		return nil, &os.PathError{Op: "open", Path: "/", Err: err}
 	}
 	dir := &Dir{FD: fd}
 	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
-		next, err := open(dir, name)
+		next, err := dir.open(name)
 		dir.Close()
 		if err != nil {
 			return nil, err
 		}
+		next.Permit(0o500)
 		dir = next
 	}
 	return dir, nil

@@ -1,6 +1,8 @@
 package snap
 
 import (
+	"cmp"
+	"os"
 	"strconv"
 	"time"
 
@@ -26,4 +28,23 @@ func Predates(path string, t time.Time) bool {
 	err := unix.Statx(unix.AT_FDCWD, path, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME|unix.STATX_NLINK, &stat)
 	born := time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec))
 	return err == nil && stat.Mask&unix.STATX_BTIME != 0 && stat.Nlink == 1 && born.Before(t)
+}
+
+// bornSince reports whether the file e in d was made after t, and not moved or linked there.
+func (d *Dir) bornSince(e *Entry, t time.Time) bool {
+	var stat unix.Statx_t
+	err := unix.Statx(d.FD, e.Name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BTIME, &stat)
+	if err != nil || stat.Mask&unix.STATX_BTIME == 0 {
+		return e.Modified >= t.UnixNano()
+	}
+	return !time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)).Before(t)
+}
+
+// clone makes a new file at path that shares the blocks of from, if the file system can.
+func clone(from *os.File, path string) error {
+	to, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(unix.IoctlFileClone(int(to.Fd()), int(from.Fd())), to.Close())
 }

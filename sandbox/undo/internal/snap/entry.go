@@ -1,7 +1,8 @@
 // Package snap takes the snapshots of the file system that undo compares and restores.
 //
-// A snapshot is a tree of Entry values, one for each path, with what stat says of it. A Scope decides
-// which paths belong in it, a Scan builds it, and Objects stores the files' contents under their hashes.
+// A Snapshot is a tree of Entry values, one for each path, with what stat says of it. It stays on disk, in
+// Listings, and shares each unchanged folder with the snapshot before it. A Scope decides which paths
+// belong in it, a Scan builds it, and Objects stores the files' contents under their hashes.
 package snap
 
 import (
@@ -81,18 +82,82 @@ func (s State) SameContents(other State) bool {
 // Same reports whether undo has nothing to do between the two.
 func (s State) Same(other State) bool { return s.Mode == other.Mode && s.SameContents(other) }
 
-// An Entry is a name in a snapshot. Snapshots share the Children that have not changed.
+// An Entry is a name in a snapshot.
 type Entry struct {
 	Name string
 	State
-	// Children are sorted by name.
-	Children []Entry
 
 	ctime  int64
 	device uint64
 	// racy is set if the path changed so lately that a further change could leave its times as they are.
 	racy bool
+	// built is set on a folder that a line made for its output.
+	built bool
+	// listing locates a folder's entries, and below sums up all that is under it.
+	listing location
+	below   Totals
 }
+
+// Totals sum up a part of a snapshot, so that a search can pass over it.
+type Totals struct {
+	// Kept counts the paths that undo answers for, saved or not, and Disposable those that may be lost.
+	Kept, Disposable int64
+	// Unsaved counts those that could not be saved, and Pending those that are NotSavedYet.
+	Unsaved, Pending int64
+	// Bytes is the size of the saved contents, and Listed that of the listings.
+	Bytes, Listed int64
+	// repos counts the .git folders, and exceptions the named paths in folders of dependencies.
+	repos, exceptions int64
+	// oldestLog is the first of the logs that hold the listings, or 0.
+	oldestLog int64
+}
+
+func (t *Totals) fields() [9]*int64 {
+	return [...]*int64{
+		&t.Kept, &t.Disposable, &t.Unsaved, &t.Pending, &t.Bytes, &t.Listed, &t.repos, &t.exceptions, &t.oldestLog,
+	}
+}
+
+func (t *Totals) add(other Totals) {
+	oldest := min(cmp.Or(t.oldestLog, other.oldestLog), cmp.Or(other.oldestLog, t.oldestLog))
+	theirs := other.fields()
+	for i, field := range t.fields() {
+		*field += *theirs[i]
+	}
+	t.oldestLog = oldest
+}
+
+// totals returns those of e and all that is under it.
+func (e *Entry) totals() Totals {
+	t := e.below
+	switch {
+	case e.Skipped == BuildOutput:
+		t.Disposable++
+		t.exceptions += e.below.Kept
+	case e.Skipped == SpecialFile, e.Skipped == OutsideWorkspace, e.built && e.Skipped == NotSkipped:
+	default:
+		t.Kept++
+	}
+	switch {
+	case e.Saved():
+		t.Bytes += e.Size
+	case e.Skipped == NotSavedYet:
+		t.Pending++
+	case e.Skipped.Failed():
+		t.Unsaved++
+	case e.Skipped == GitInternal:
+		t.repos++
+	}
+	return t
+}
+
+// isOutput reports whether e, with all that is under it, may be lost.
+func (e *Entry) isOutput() bool {
+	return e.below.Kept == 0 && (e.Skipped == BuildOutput || (e.built && e.Skipped == NotSkipped))
+}
+
+// isScanned reports whether e is a folder of which the snapshot has every name.
+func (e *Entry) isScanned() bool { return e.IsFolder() && e.Skipped == NotSkipped }
 
 func newEntry(name string, stat *unix.Stat_t, now time.Time) Entry {
 	//nolint:unconvert // Mode and Dev are narrower on macOS
@@ -100,102 +165,30 @@ func newEntry(name string, stat *unix.Stat_t, now time.Time) Entry {
 		Mode: uint32(stat.Mode), UID: stat.Uid, GID: stat.Gid,
 		Size: stat.Size, Modified: stat.Mtim.Nano(), Inode: stat.Ino,
 	}}
-	tick := 20 * time.Millisecond
+	tick := ClockLag
 	if stat.Ctim.Nsec == 0 {
 		tick = 2 * time.Second // the file system keeps whole seconds, or two-second steps as FAT does
 	}
-	e.racy = e.ctime > now.Add(-tick).UnixNano()
+	e.racy = !e.IsFolder() && e.ctime > now.Add(-tick).UnixNano()
 	return e
 }
 
-// upToDate reports whether the listing or the Sum in e still holds, given what stat says of the path now.
-func (e *Entry) upToDate(now *Entry) bool {
-	return !e.racy && e.ctime == now.ctime && e.device == now.device && e.Mode == now.Mode && e.SameFile(now.State)
-}
+// ClockLag is how far the clock that stamps files can be behind.
+const ClockLag = 20 * time.Millisecond
 
-// equal reports whether two entries are alike in every field, and share their children.
-func (e *Entry) equal(other *Entry) bool {
-	return e.Name == other.Name && e.State == other.State && e.ctime == other.ctime && e.device == other.device &&
-		e.racy == other.racy && sameSlice(e.Children, other.Children)
+// sameStat reports whether stat shows no change between e and a later look at its path.
+func (e *Entry) sameStat(now *Entry) bool {
+	return e.ctime == now.ctime && e.device == now.device && e.Mode == now.Mode && e.SameFile(now.State)
 }
 
 // missing is the entry of a path that does not exist.
 var missing = &Entry{}
 
-// child returns the entry called name, or missing.
-func (e *Entry) child(name string) *Entry {
-	byName := func(child Entry, name string) int { return strings.Compare(child.Name, name) }
-	if i, ok := slices.BinarySearchFunc(e.Children, name, byName); ok {
-		return &e.Children[i]
+// find returns the entry called name in a sorted listing, or missing.
+func find(listing []Entry, name string) *Entry {
+	byName := func(e Entry, name string) int { return strings.Compare(e.Name, name) }
+	if i, ok := slices.BinarySearchFunc(listing, name, byName); ok {
+		return &listing[i]
 	}
 	return missing
 }
-
-func (e *Entry) childNames() []string {
-	names := make([]string, len(e.Children))
-	for i := range e.Children {
-		names[i] = e.Children[i].Name
-	}
-	return names
-}
-
-// At returns the entry for an absolute path under the root entry e, or one that does not exist.
-func (e *Entry) At(path string) *Entry {
-	for name := range strings.SplitSeq(path[1:], "/") {
-		e = e.child(name)
-	}
-	return e
-}
-
-// Walk calls visit for each entry under the root entry e, with the path of its folder and a final slash.
-func (e *Entry) Walk(visit func(folder string, e *Entry)) { e.walk("/", visit) }
-
-func (e *Entry) walk(path string, visit func(string, *Entry)) {
-	for i := range e.Children {
-		child := &e.Children[i]
-		visit(path, child)
-		if len(child.Children) > 0 {
-			child.walk(path+child.Name+"/", visit)
-		}
-	}
-}
-
-// A Pair is one path in two snapshots.
-type Pair struct {
-	Path          string
-	Before, After *Entry
-}
-
-// Compare returns the paths that may differ between two root entries, each folder before what is in it.
-func Compare(before, after *Entry) []Pair { return compare(nil, "", before, after) }
-
-func compare(pairs []Pair, path string, before, after *Entry) []Pair {
-	unscanned := before.IsFolder() && after.IsFolder() && (before.Skipped.Failed() || after.Skipped.Failed())
-	if unscanned || sameSlice(before.Children, after.Children) {
-		return pairs
-	}
-	// Merge the two sorted lists. A name that only one of them has is paired with missing.
-	for was, is := before.Children, after.Children; len(was) > 0 || len(is) > 0; {
-		b, a := missing, missing
-		if len(is) == 0 || (len(was) > 0 && was[0].Name <= is[0].Name) {
-			b = &was[0]
-			was = was[1:]
-		}
-		if len(is) > 0 && (b == missing || is[0].Name == b.Name) {
-			a = &is[0]
-			is = is[1:]
-		}
-		if b.State == a.State && !b.IsFolder() {
-			continue
-		}
-		pair := Pair{path + "/" + cmp.Or(b.Name, a.Name), b, a}
-		if !b.IsFolder() || b.Mode != a.Mode {
-			pairs = append(pairs, pair)
-		}
-		pairs = compare(pairs, pair.Path, b, a)
-	}
-	return pairs
-}
-
-// sameSlice reports whether two snapshots share these children, which shows that nothing under them differs.
-func sameSlice(a, b []Entry) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }

@@ -1,8 +1,7 @@
 package snap
 
 import (
-	"cmp"
-	"context"
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -10,18 +9,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
-	"sync"
 	"sync/atomic"
-	"time"
 )
 
-// Objects is a folder of contents, each in a file named after its Sum.
+// Objects is a folder of contents. Each is in a file named after its Sum, or in a pack with many others.
 type Objects struct {
 	Dir string
 	// Added counts the DiskUsage of what has been put in.
 	Added atomic.Int64
+
+	packs packs
 }
 
 // DiskUsage returns the space that contents of this size take on a disk.
@@ -38,86 +35,161 @@ func (o *Objects) path(sum Sum) string {
 // ErrUnreadable marks a failure that is the file's, and not the store's.
 var ErrUnreadable = errors.New("it cannot be read")
 
+// A sourceReader marks its errors with ErrUnreadable.
+type sourceReader struct{ io.Reader }
+
+func (r sourceReader) Read(buffer []byte) (int, error) {
+	n, err := r.Reader.Read(buffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%w: %w", ErrUnreadable, err)
+	}
+	return n, err
+}
+
+// maxSmallSize is that of the largest file that is read in one piece, and that can go in a pack.
+const maxSmallSize = 128 << 10
+
 // Put stores the contents of the file or link e in dir, holding little of them in memory.
-func (o *Objects) Put(dir *Dir, e *Entry) (Sum, error) {
+// If the file is being written, e gets the size of the copy. Its times will tell the next scan to read it anew.
+func (o *Objects) Put(dir *Dir, e *Entry) (Sum, error) { return o.put(dir, e, false) }
+
+// put is Put. With packed, small contents go in a pack, and cannot be read before seal.
+func (o *Objects) put(dir *Dir, e *Entry, packed bool) (sum Sum, err error) {
 	contents, done, err := dir.contents(e)
 	if err != nil {
 		return Sum{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
 	defer done()
-	buffer := make([]byte, min(e.Size+1, 64<<10))
-	copyTo := func(to io.Writer) (Sum, int64, error) {
-		hash := sha256.New()
-		size, err := io.CopyBuffer(io.MultiWriter(to, hash), io.NewSectionReader(contents, 0, e.Size), buffer)
-		return Sum(hash.Sum(nil)), size, err
+	if file, ok := contents.(*os.File); ok && e.Size > maxSmallSize {
+		return o.putLarge(file, e)
 	}
-	sum, size, err := copyTo(io.Discard)
-	if err != nil {
+	data := make([]byte, e.Size)
+	n, err := contents.ReadAt(data, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return Sum{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
-	if o.Has(sum, size) {
+	data, e.Size = data[:n], int64(n)
+	sum = sha256.Sum256(data)
+	switch {
+	case packed:
+		return sum, o.pack(sum, data)
+	case o.hasLoose(sum, e.Size):
 		return sum, nil
 	}
-	o.Added.Add(DiskUsage(size))
-	// A file that is being written may differ by now, so the copy is hashed again.
-	// The file's times will then tell the next scan to read it anew.
-	err = writeAtomic(o.path(sum), func(w io.Writer) (_ string, err error) {
-		sum, _, err = copyTo(w)
+	o.Added.Add(DiskUsage(e.Size))
+	return sum, WriteFile(o.path(sum), data)
+}
+
+// putLarge clones a file if it can, and otherwise copies it. Either way, it is the copy that is hashed.
+func (o *Objects) putLarge(file *os.File, e *Entry) (sum Sum, err error) {
+	draft := tempName(filepath.Join(o.Dir, "new"))
+	defer os.Remove(draft)
+	if err := withFolder(draft, func() error { return clone(file, draft) }); err != nil {
+		sum, size, err := o.Add(sourceReader{io.NewSectionReader(file, 0, e.Size)})
+		if err == nil {
+			e.Size = size
+		}
+		return sum, err
+	}
+	cloned, err := os.Open(draft)
+	if err != nil {
+		return Sum{}, err
+	}
+	defer cloned.Close()
+	sum, size, err := copyHashing(io.Discard, cloned)
+	if err != nil {
+		return Sum{}, err
+	}
+	e.Size = size
+	o.countIfNew(sum, size)
+	return sum, withFolder(o.path(sum), func() error { return os.Rename(draft, o.path(sum)) })
+}
+
+func (o *Objects) countIfNew(sum Sum, size int64) {
+	if !o.hasLoose(sum, size) {
+		o.Added.Add(DiskUsage(size))
+	}
+}
+
+func copyHashing(w io.Writer, r io.Reader) (Sum, int64, error) {
+	hash := sha256.New()
+	size, err := io.Copy(io.MultiWriter(w, hash), r)
+	return Sum(hash.Sum(nil)), size, err
+}
+
+func hashFile(dir *Dir, e *Entry) (Sum, error) {
+	contents, done, err := dir.contents(e)
+	if err != nil {
+		return Sum{}, err
+	}
+	defer done()
+	sum, _, err := copyHashing(io.Discard, io.LimitReader(io.NewSectionReader(contents, 0, e.Size), e.Size))
+	return sum, err
+}
+
+// Add stores all that r holds, and returns its Sum and size.
+func (o *Objects) Add(r io.Reader) (sum Sum, size int64, err error) {
+	err = writeAtomic(filepath.Join(o.Dir, "new"), func(w io.Writer) (string, error) {
+		sum, size, err = copyHashing(w, r)
+		if err == nil {
+			o.countIfNew(sum, size)
+		}
 		return o.path(sum), err
 	})
-	return sum, err
+	return sum, size, err
 }
 
 // Has reports whether contents are there at their full size. A power cut can leave a file short.
 func (o *Objects) Has(sum Sum, size int64) bool {
+	if o.hasLoose(sum, size) {
+		return true
+	}
+	packed := o.findPacked(sum)
+	return packed != nil && packed.Size() == size
+}
+
+func (o *Objects) hasLoose(sum Sum, size int64) bool {
 	info, err := os.Lstat(o.path(sum))
 	return err == nil && info.Size() == size
 }
 
 // Get returns exactly what was put in, or an error.
 func (o *Objects) Get(sum Sum) ([]byte, error) {
-	data, err := os.ReadFile(o.path(sum))
-	if err != nil || sha256.Sum256(data) != sum {
-		return nil, errDamaged
+	var data bytes.Buffer
+	if err := o.CopyTo(&data, sum); err != nil {
+		return nil, err
 	}
-	return data, nil
-}
-
-// Add stores all that r holds, and returns its Sum and size.
-func (o *Objects) Add(r io.Reader) (sum Sum, size int64, err error) {
-	err = writeAtomic(filepath.Join(o.Dir, "new"), func(w io.Writer) (string, error) {
-		hash := sha256.New()
-		size, err = io.Copy(io.MultiWriter(w, hash), r)
-		sum = Sum(hash.Sum(nil))
-		return o.path(sum), err
-	})
-	o.Added.Add(DiskUsage(size))
-	return sum, size, err
+	return data.Bytes(), nil
 }
 
 // CopyTo writes contents to w, holding little of them in memory. After an error, what w has got is not to be used.
 func (o *Objects) CopyTo(w io.Writer, sum Sum) error {
+	if packed := o.findPacked(sum); packed != nil {
+		data := make([]byte, packed.Size())
+		if _, err := io.ReadFull(packed, data); err == nil && sha256.Sum256(data) == sum {
+			_, err = w.Write(data)
+			return err
+		}
+	}
 	file, err := os.Open(o.path(sum))
 	if err != nil {
-		return errDamaged
+		return errDamagedCopy
 	}
 	defer file.Close()
-	hash := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(w, hash), file); err != nil {
-		return err
+	got, _, err := copyHashing(w, file)
+	if err == nil && got != sum {
+		return errDamagedCopy
 	}
-	if Sum(hash.Sum(nil)) != sum {
-		return errDamaged
-	}
-	return nil
+	return err
 }
 
-var errDamaged = errors.New("its saved copy is missing or damaged")
+var errDamagedCopy = errors.New("its saved copy is missing or damaged")
 
-// RemoveExcept removes all contents but those in keep, and returns the DiskUsage of what is left.
+// RemoveExcept removes the contents that are not in keep, and returns the DiskUsage of what is left.
 func (o *Objects) RemoveExcept(keep map[Sum]bool) (size int64) {
+	size = o.repack(keep)
 	_ = filepath.WalkDir(o.Dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || filepath.Ext(path) == packSuffix {
 			return nil
 		}
 		var sum Sum
@@ -130,68 +202,4 @@ func (o *Objects) RemoveExcept(keep map[Sum]bool) (size int64) {
 		return nil
 	})
 	return size
-}
-
-// A PendingFile is an entry to be saved, in the folder at a path.
-type PendingFile struct {
-	Folder string
-	*Entry
-}
-
-// Save stores the contents of the files, in order until the deadline, and sets the Sum and
-// the SkipReason of each. It returns the first error of the store's own, and then saves no more.
-func (o *Objects) Save(files []PendingFile, deadline time.Time) error {
-	err := o.saveAll(min(len(files), runtime.GOMAXPROCS(0), 8), searchDir, files, deadline)
-	// OpenDir gets into folders without permissions, but only one goroutine may use it.
-	retry := slices.DeleteFunc(slices.Clone(files), func(f PendingFile) bool { return f.Skipped != Unreadable })
-	return cmp.Or(err, o.saveAll(1, OpenDir, retry, deadline))
-}
-
-type dirOpener func(path string) (*Dir, error)
-
-func (o *Objects) saveAll(goroutines int, open dirOpener, files []PendingFile, deadline time.Time) error {
-	var taken atomic.Int64
-	failure, fail := context.WithCancelCause(context.Background())
-	defer fail(nil)
-	work := func() {
-		for time.Now().Before(deadline) {
-			i := int(taken.Add(1)) - 1
-			if i >= len(files) {
-				return
-			}
-			if failure.Err() != nil {
-				files[i].Skipped = NoSpace
-			} else if err := o.save(files[i], open); err != nil {
-				fail(err)
-			}
-		}
-	}
-	var workers sync.WaitGroup
-	for range goroutines {
-		workers.Go(work)
-	}
-	workers.Wait()
-	return context.Cause(failure)
-}
-
-func (o *Objects) save(file PendingFile, open dirOpener) error {
-	dir, err := open(file.Folder)
-	if err != nil {
-		file.Skipped = Unreadable
-		return nil
-	}
-	defer dir.Close()
-	switch sum, err := o.Put(dir, file.Entry); {
-	case err == nil:
-		file.Skipped = NotSkipped
-		file.Sum = sum
-	case !errors.Is(err, ErrUnreadable):
-		file.Skipped = NoSpace
-		return err
-	case errors.Is(err, fs.ErrPermission) && file.Sum != Sum{} && file.Mode&0o400 == 0:
-		file.Skipped = NotSkipped // only its mode has changed since it was saved
-	default:
-		file.Skipped = Unreadable
-	}
-	return nil
 }

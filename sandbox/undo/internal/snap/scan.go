@@ -1,197 +1,247 @@
 package snap
 
 import (
-	"os"
+	"cmp"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
 )
 
 // TempName is the name under which undo writes a file before it renames it into place. No snapshot holds one.
 const TempName = ".loopsh-undo-draft"
 
-// A Scan calls stat on every path in a Scope. It reads no file: one that is new or
-// has changed is marked NotSavedYet, until Objects.Save has stored it.
+// A Scan makes a snapshot from an earlier one, and saves the files that are new or have changed.
+// It has in memory only the folders that it is in.
 type Scan struct {
-	Scope Scope
-	// Previous is an earlier snapshot, or nil. Its listings and sums are reused where stat shows no change.
-	Previous *Entry
-	// SameScope skips just what Previous skipped, whatever the ignore files now say, so that the two can be compared.
+	Listings *Listings
+	Saver    *Saver
+	Scope    Scope
+	// Previous is an earlier snapshot, or none.
+	Previous Snapshot
+	// Changed are the paths that may differ from Previous. Of the rest, only unsaved ones are looked at.
+	Changed *PathTree
+	// SameScope holds just the folders that Previous held, so that the two can be compared.
 	SameScope bool
-	// Deadline returns the time after which a folder is no longer entered.
-	Deadline func(folder string) time.Time
+	// Recheck looks at all that is disposable, to see whether it still is.
+	Recheck bool
+	Writer  Writer
 
 	started time.Time
 	// slots limits the goroutines that are scanning. One that waits for others holds no slot.
-	slots chan struct{}
+	slots   chan struct{}
+	failure atomic.Pointer[error]
+	doubt   atomic.Bool
 }
 
-// Run returns the entry for "/", and whether it differs in any way from Previous.
-func (s Scan) Run() (root *Entry, changed bool) {
-	if s.Previous == nil {
-		s.Previous = missing
-	}
+// Run returns the new snapshot. The error is ErrDamaged if Previous cannot be read.
+func (s *Scan) Run() (Snapshot, error) {
 	s.started = time.Now()
-	s.slots = make(chan struct{}, 2*runtime.GOMAXPROCS(0))
+	s.slots = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), 16))
 	s.slots <- struct{}{}
-	scope := s.Scope.root()
-	root = &Entry{State: State{Mode: unix.S_IFDIR, Skipped: scope.skipped}}
-	if dir, err := OpenDir("/"); err != nil {
-		root.Skipped = Unreadable
-	} else {
-		s.scanChildren(root, s.Previous, dir, scope)
-		dir.Close()
-	}
-	return root, !sameSlice(root.Children, s.Previous.Children)
-}
-
-// scanFolder fills in the folder e, which lies in parent. Here and below, was is its entry in Previous.
-func (s *Scan) scanFolder(e, was *Entry, parent *Dir, scope *scopedFolder) {
-	if e.Skipped == OutsideWorkspace {
-		// Otherwise any use of /tmp would make the snapshot differ from the last one.
-		e.Size, e.Modified, e.ctime = 0, 0, 0
-		e.racy = false
-	} else if time.Now().After(s.Deadline(scope.path)) {
-		e.Skipped = NotSavedYet
-		return
-	}
-	dir, err := parent.open(e.Name)
+	dir, err := OpenDir("/")
 	if err != nil {
-		e.Skipped = Unreadable
-		return
-	}
-	if e.Mode&0o100 == 0 {
-		dir.Permit(0o500)
+		return Snapshot{}, err
 	}
 	defer dir.Close()
-	s.scanChildren(e, was, dir, scope)
+	root := Entry{State: State{Mode: unix.S_IFDIR, Skipped: OutsideWorkspace}}
+	s.scanChildren(&root, &s.Previous.root, dir, s.Scope.root(), s.Changed)
+	s.fail(cmp.Or(s.Saver.Objects.seal(), s.Listings.flush()))
+	if failure := s.failure.Load(); failure != nil {
+		return Snapshot{}, *failure
+	}
+	return Snapshot{root}, nil
 }
 
-// namesToScan returns the names to look at in the folder e, in order.
-func (s *Scan) namesToScan(e, was *Entry, dir *Dir, scope *scopedFolder) (names []string, err error) {
+// NeedsRecheck reports whether Run saw a reason why something may no longer be disposable.
+func (s *Scan) NeedsRecheck() bool { return s.doubt.Load() }
+
+func (s *Scan) fail(err error) {
+	if err != nil {
+		s.failure.CompareAndSwap(nil, &err)
+	}
+}
+
+// isDue reports whether an entry of Previous has to be looked at although it has not changed.
+func (s *Scan) isDue(was *Entry) bool {
+	t := was.totals()
+	if t.Unsaved+t.Pending > 0 && !s.Saver.OutOfTime() {
+		return true
+	}
+	return !s.SameScope && (t.exceptions > 0 || (s.Recheck && t.Disposable > 0))
+}
+
+// namesToScan returns the names that a folder may have, in order. old is its listing in Previous.
+func (s *Scan) namesToScan(old []Entry, dir *Dir, f *scopedFolder, changed *PathTree) (names []string, err error) {
 	switch {
-	case e.Skipped == NotSkipped && was.Skipped == NotSkipped && was.upToDate(e):
-		return was.childNames(), nil
-	case e.Skipped == NotSkipped:
+	case f.skipped != NotSkipped:
+		names = f.required()
+		if !s.SameScope {
+			old = nil
+		}
+	case changed.isMember():
 		names, err = dir.Names()
-	case s.SameScope:
-		names = append(was.childNames(), scope.exceptions()...)
+		old = nil
 	default:
-		names = slices.Clone(scope.exceptions())
+		names = changed.names()
+	}
+	for i := range old {
+		names = append(names, old[i].Name)
 	}
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == TempName }), err
 }
 
-// scanChildren sets e.Children. If nothing under e has changed, they are the very slice that was has.
-func (s *Scan) scanChildren(e, was *Entry, dir *Dir, scope *scopedFolder) {
-	names, err := s.namesToScan(e, was, dir, scope)
+// scanChildren gives the folder e its listing. Here and below, was is a path's entry in Previous.
+func (s *Scan) scanChildren(e, was *Entry, dir *Dir, f *scopedFolder, changed *PathTree) {
+	old, err := s.Listings.read(was)
+	if err != nil || s.failure.Load() != nil {
+		s.fail(err)
+		return
+	}
+	names, err := s.namesToScan(old, dir, f, changed)
 	if err != nil {
 		e.Skipped = Unreadable
 		return
 	}
-	if e.Skipped == NotSkipped {
-		scope.listing = names
-	}
-	// Most folders hold only unchanged files. While that is so, they are counted and children stays nil.
-	var children []Entry
-	unchanged := 0
+	children := make([]Entry, 0, len(names)) // it must never grow, as other goroutines hold pointers into it
 	var subfolders sync.WaitGroup
-	for i, name := range names {
-		var childWas *Entry
-		if i < len(was.Children) && was.Children[i].Name == name {
-			childWas = &was.Children[i]
-		} else {
-			childWas = was.child(name)
+	for _, name := range names {
+		childWas := find(old, name)
+		childChanged := changed
+		if !changed.isMember() {
+			childChanged = changed.child(name)
+		}
+		if childChanged == nil && f.skipped == NotSkipped && !s.isDue(childWas) {
+			children = append(children, *childWas)
+			continue
 		}
 		child, err := dir.statAt(name, s.started)
 		if err != nil {
 			e.Skipped = Unreadable
 			break
 		}
-		if !child.Exists() {
+		if name == git.IgnoreFile && !childWas.sameStat(&child) {
+			s.doubt.Store(true)
+		}
+		if !child.Exists() || (!child.IsFolder() && f.isPrivate(f.join(name))) {
 			continue
 		}
-		if !child.IsFolder() {
-			s.scanFile(&child, childWas, scope)
-			if children == nil && unchanged < len(was.Children) && child.equal(&was.Children[unchanged]) {
-				unchanged++
-				continue
-			}
-		}
-		if children == nil {
-			// It must never grow, as other goroutines hold pointers into it.
-			children = append(make([]Entry, 0, len(names)), was.Children[:unchanged]...)
-		}
 		children = append(children, child)
-		if child.IsFolder() {
-			s.startSubfolder(&children[len(children)-1], childWas, dir, scope, &subfolders)
+		if added := &children[len(children)-1]; child.IsFolder() {
+			s.startFolder(added, childWas, dir, f, childChanged, &subfolders)
+		} else {
+			s.scanFile(added, childWas, dir, f)
 		}
-	}
-	if children == nil {
-		e.Children = was.Children[:unchanged]
-		return
 	}
 	// Give up the slot while waiting, or the folders on the way down to the workspace would hold them all.
 	<-s.slots
 	subfolders.Wait()
 	s.slots <- struct{}{}
-	e.Children = children
-	if slices.EqualFunc(children, was.Children, func(a, b Entry) bool { return a.equal(&b) }) {
-		e.Children = was.Children
+	switch {
+	case e.Skipped == Unreadable:
+	case slices.Equal(children, old):
+		e.listing, e.below = was.listing, was.below
+	default:
+		s.fail(s.Listings.write(e, children))
 	}
 }
 
-// startSubfolder scans the folder e, in a goroutine of group if a slot is free.
-func (s *Scan) startSubfolder(e, was *Entry, parent *Dir, parentScope *scopedFolder, group *sync.WaitGroup) {
-	var scope *scopedFolder
-	switch {
-	case s.SameScope && was.IsFolder() && was.Skipped.Failed():
-		e.Skipped = was.Skipped
-		return
-	case s.SameScope && was.IsFolder():
-		scope = parentScope.enterAs(e.Name, was.Skipped)
-	case s.SameScope && was.Saved() && parentScope.skipped == NotSkipped:
-		// It has replaced a saved file. Undo must know all that is in it to put that file back.
-		scope = parentScope.enterAs(e.Name, NotSkipped)
-	default:
-		scope = parentScope.enter(e.Name)
+// everything is the set of all paths.
+var everything = &PathTree{member: true}
+
+// startFolder scans the folder e, which lies in parent, in a goroutine of group if a slot is free.
+func (s *Scan) startFolder(e, was *Entry, parent *Dir, in *scopedFolder, changed *PathTree, group *sync.WaitGroup) {
+	e.Skipped = s.skipFolder(e, was, parent, in)
+	f := in.enter(e.Name, e.Skipped)
+	sameFolder := was.IsFolder() && was.Inode == e.Inode && was.device == e.device
+	if !sameFolder || was.Skipped != e.Skipped {
+		changed = everything
 	}
-	e.Skipped = scope.skipped
+	if e.Skipped == OutsideWorkspace || e.Skipped == GitInternal {
+		// Otherwise any use of /tmp or of git would make the snapshot differ from the last one.
+		e.Size, e.Modified, e.ctime = 0, 0, 0
+	}
+	e.built = e.isScanned() && (was.built || (!was.Exists() && s.Writer.isLine() && f.isOutputFolder()))
+	if e.Skipped != NotSkipped && len(f.required()) == 0 && (!s.SameScope || was.listing.size == 0) {
+		return
+	}
+	if changed == nil && e.isScanned() && !s.isDue(was) {
+		e.listing, e.below = was.listing, was.below
+		return
+	}
+	scan := func() {
+		dir, err := parent.open(e.Name)
+		if err != nil {
+			e.Skipped = Unreadable
+			return
+		}
+		defer dir.Close()
+		if e.Mode&0o100 == 0 {
+			dir.Permit(0o500)
+		}
+		s.scanChildren(e, was, dir, f, changed)
+	}
+	if !changed.isMember() && was.below.Pending == 0 || !e.isScanned() {
+		scan() // there is too little to do to wake another thread for it
+		return
+	}
 	select {
 	case s.slots <- struct{}{}:
 		group.Go(func() {
-			s.scanFolder(e, was, parent, scope)
+			scan()
 			<-s.slots
 		})
 	default:
-		s.scanFolder(e, was, parent, scope)
+		scan()
 	}
 }
 
-// scanFile sets the SkipReason or the Sum of anything but a folder.
-func (s *Scan) scanFile(e, was *Entry, scope *scopedFolder) {
+// skipFolder returns the SkipReason of the folder e.
+func (s *Scan) skipFolder(e, was *Entry, parent *Dir, in *scopedFolder) SkipReason {
+	wasSkipped := was.IsFolder() && was.Skipped != NotSkipped && !was.Skipped.Failed()
 	switch {
-	case e.IsLink():
-	case e.Kind() != unix.S_IFREG:
+	case s.SameScope && was.isScanned():
+		return NotSkipped
+	case s.SameScope && wasSkipped && was.Skipped != BuildOutput:
+		return was.Skipped
+	case s.SameScope && wasSkipped && was.Inode == e.Inode:
+		if !was.sameStat(e) && !paths.ManagedFolder(in.join(e.Name)) {
+			s.doubt.Store(true)
+		}
+		return was.Skipped
+	case s.SameScope && was.Saved() && in.skipped == NotSkipped && e.Name != git.DotGit:
+		return NotSkipped // undo must know all that is in it to put back the file that it replaced
+	case wasSkipped && was.Skipped == BuildOutput && !s.Recheck && was.sameStat(e) && !in.trees.child(e.Name).isMember():
+		return BuildOutput // which saves reading git's index
+	case was.isScanned():
+		return in.skipFolder(e.Name, was.below.Kept == 0)
+	}
+	movedHere := s.Writer.isLine() && !s.Writer.made(parent, e)
+	return in.skipFolder(e.Name, !movedHere && !was.Skipped.Failed())
+}
+
+// scanFile sets the SkipReason or the Sum of anything but a folder.
+func (s *Scan) scanFile(e, was *Entry, dir *Dir, f *scopedFolder) {
+	switch {
+	case e.Kind() != unix.S_IFREG && !e.IsLink():
 		e.Skipped = SpecialFile
-	case s.SameScope && was.Kind() == unix.S_IFREG && was.Skipped == BuildOutput:
-		e.Skipped = BuildOutput
-	case !s.SameScope || !was.Saved():
-		e.Skipped = scope.skipFile(e.Name, e.Size, os.FileMode(e.Mode).Perm())
-	case e.Size > s.Scope.MaxSize:
-		e.Skipped = TooLarge
+	case s.isBuilt(e, was, dir, f):
+		e.Skipped, e.racy = BuildOutput, false
+	case was.Saved() && !was.racy && was.sameStat(e) && !s.copyIsLost(was, f):
+		e.Sum = was.Sum
+	default:
+		s.Saver.save(e, was, dir, f)
 	}
-	if e.Skipped != NotSkipped {
-		return
-	}
-	if was.Saved() && was.SameFile(e.State) {
-		e.Sum = was.Sum // even if it must be read again: that may fail after a chmod
-	}
-	if !was.Saved() || !was.upToDate(e) {
-		e.Skipped = NotSavedYet
-	}
+}
+
+// copyIsLost checks the copy of a file that a line names, since that is about to be needed.
+func (s *Scan) copyIsLost(was *Entry, f *scopedFolder) bool {
+	return !s.SameScope && f.isNamed(was.Name) && !s.Saver.Objects.Has(was.Sum, was.Size)
 }

@@ -2,11 +2,12 @@ package snap
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -22,40 +23,51 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// stored returns a tree of that many files, and the path at which it has been written.
-func stored(t *testing.T, files int) (*Entry, string) {
-	folder := Entry{Name: "src", State: State{Mode: unix.S_IFDIR}}
+// stored returns a folder of that many files, and the Listings that it has been written to.
+func stored(t *testing.T, files int) (Snapshot, []Entry, *Listings) {
+	var entries []Entry
 	for i := range files {
-		folder.Children = append(folder.Children, Entry{
-			Name: fmt.Sprint(i, strings.Repeat("é", i%100)), Children: []Entry{}, ctime: -1, device: 7, racy: i%2 == 0,
-			State: State{Mode: unix.S_IFREG, UID: 1, GID: 2, Size: int64(i), Modified: 3, Inode: 4, Sum: Sum{byte(i)}},
+		entries = append(entries, Entry{
+			Name: fmt.Sprint(i, strings.Repeat("é", i%100)), ctime: -1, device: 7, racy: i%2 == 0,
+			State: State{Mode: unix.S_IFREG, UID: 1, GID: 2, Size: int64(i), Modified: 3, Inode: 1 << 63, Sum: Sum{byte(i)}},
 		})
 	}
-	top, path := &Entry{Children: []Entry{folder}}, filepath.Join(t.TempDir(), "new", "snapshot")
-	must(t, top.Write(path))
-	return top, path
+	s := Snapshot{Entry{State: State{Mode: unix.S_IFDIR}}}
+	l := &Listings{Dir: filepath.Join(t.TempDir(), "new")}
+	t.Cleanup(l.Close)
+	must(t, l.write(&s.root, entries))
+	must(t, l.flush())
+	return s, entries, l
 }
 
-func TestASnapshotLongerThanTheBufferReadsBack(t *testing.T) {
-	want, path := stored(t, 3*maxEntrySize/fixedSize)
-	got, err := Read(path)
+func TestASnapshotReadsBackAfterCompaction(t *testing.T) {
+	s, want, l := stored(t, 3000)
+	compacted, err := l.Compact(s)
 	must(t, err)
-	if !reflect.DeepEqual(got, want) {
-		t.Error("it differs")
+	if _, removed := l.RemoveExcept([]Snapshot{s, compacted}); removed != 0 {
+		t.Error("a log in use was removed")
+	}
+	if left, removed := l.RemoveExcept([]Snapshot{compacted}); left != removed {
+		t.Errorf("%d bytes are left, and %d were removed", left, removed)
+	}
+	text, err := compacted.MarshalText()
+	must(t, cmp.Or(err, s.UnmarshalText(text)))
+	if got, err := l.read(&s.root); err != nil || !slices.Equal(got, want) {
+		t.Errorf("it differs: %v", err)
 	}
 }
 
-func TestAnyDamageToASnapshotIsNoticed(t *testing.T) {
-	_, path := stored(t, 2)
+func TestAnyDamageToAListingIsNoticed(t *testing.T) {
+	s, _, l := stored(t, 2)
+	path := l.path(l.Current)
 	sound, err := os.ReadFile(path)
 	must(t, err)
 	for i := range sound {
 		flipped := slices.Clone(sound)
 		flipped[i] ^= 0x81
-		lengthened := slices.Insert(slices.Clone(sound), i, 0)
-		for how, data := range map[string][]byte{"cut": sound[:i], "flipped": flipped, "lengthened": lengthened} {
+		for how, data := range map[string][]byte{"cut": sound[:i], "flipped": flipped} {
 			must(t, os.WriteFile(path, data, 0o600))
-			if _, err := Read(path); err == nil || !strings.Contains(err.Error(), "is damaged") {
+			if _, err := l.read(&s.root); !errors.Is(err, ErrDamaged) {
 				t.Errorf("%s at byte %d: %v", how, i, err)
 			}
 		}
