@@ -54,7 +54,7 @@ func (p *pair) annotate(ctx context.Context, steps []Step, pairs map[text]*pair)
 		}
 	}
 	moved := slices.DeleteFunc(refs, func(s *Step) bool {
-		return s.After.object() == "" || !(s.isHead() || s.isRefUnder(branchPrefix))
+		return s.After.object() == "" || (!s.isHead() && !s.isRefUnder(branchPrefix))
 	})
 	for _, s := range moved[:min(len(moved), maxCounted)] {
 		known := append(slices.Clone(onRemotes), s.Before.Commit)

@@ -96,7 +96,7 @@ func (g Git) carryOut(ctx context.Context, moves, carriers []Step, skipChanged b
 
 // recreate unpacks the newest archive of a git directory, unless that exists.
 func (g Git) recreate(dir gitDir, carriers []Step) error {
-	archives := where(ofKind(carriers, kindArchive), func(c Step) bool { return c.Dir == dir.Dir })
+	archives := archivesOf(dir, carriers)
 	switch {
 	case isPresent(dir.path("HEAD")):
 		return nil

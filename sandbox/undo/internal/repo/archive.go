@@ -137,3 +137,8 @@ func removeGitDir(dir gitDir) error {
 	}
 	return nil
 }
+
+// archivesOf returns those of some steps that carry an archive of a directory, oldest first.
+func archivesOf(dir gitDir, steps []Step) []Step {
+	return where(steps, func(s Step) bool { return s.Kind == kindArchive && s.Dir == dir.Dir })
+}

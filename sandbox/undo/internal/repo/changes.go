@@ -23,7 +23,7 @@ func (g Git) Changes(ctx context.Context, before State) ([]Step, error) {
 	for _, dir := range slices.Sorted(maps.Keys(pairs)) {
 		recorded := where(before.recorded, func(s Step) bool { return s.Dir == dir })
 		found, err := pairs[dir].compare(ctx, recorded)
-		steps = append(steps, found...)
+		steps = slices.Concat(steps, found, pairs[dir].deletedObjects(ctx))
 		errs = append(errs, err)
 	}
 	var all []Step
@@ -154,7 +154,7 @@ func stepsBetween(k kind, old, now values) []Step {
 // saveFor returns the steps that carry what is needed to undo some steps in p's repository.
 func (p *pair) saveFor(ctx context.Context, steps []Step, pairs map[text]*pair) (carriers []Step, err error) {
 	var errs []error
-	for _, s := range where(steps, Step.removes) {
+	for _, s := range where(steps, Step.needsArchive) {
 		removed := pairs[s.Dir]
 		if removed.rest == "" {
 			errs = append(errs, fmt.Errorf("%s is on another file system, and was too large to copy", s.Dir))

@@ -23,15 +23,19 @@ func Describe(steps []Step, places paths.Places) []string {
 		dir := group[0].gitDir
 		place := places.Display(string(cmp.Or(dir.Top, dir.Dir)))
 		if whole := ofKind(group, kindRepository); len(whole) > 0 {
-			sentences = append(sentences, fmt.Sprintf("%s %s %s", dir.noun(), place, verb(whole[0], "created", "removed")))
+			sentences = append(sentences, dir.noun()+" "+place+" "+verb(whole[0], "created", "removed"))
 			continue
 		}
 		own := slices.Concat(
 			describeRefs(group), describeStash(ofKind(group, kindStash)), describeIndex(group),
-			describeOperation(group), describeSettings(ofKind(group, kindSetting)), describeFiles(ofKind(group, kindFile)),
+			describeOperation(group), describeSettings(ofKind(group, kindSetting)),
+			describeFiles(ofKind(group, kindFile)),
 		)
+		for _, s := range ofKind(group, kindObjects) {
+			own = append(own, "objects that the history needs were "+verb(s, "put back", "deleted"))
+		}
 		for _, sentence := range own {
-			if !paths.Within(string(dir.Top), places.Root) && string(dir.Dir) != filepath.Join(places.MainTree, ".git") {
+			if !dir.isWorkspaces(places) {
 				sentence = "in " + place + ": " + sentence
 			}
 			sentences = append(sentences, sentence)
@@ -41,6 +45,11 @@ func Describe(steps []Step, places paths.Places) []string {
 		sentences[i] = display.Printable(sentence)
 	}
 	return sentences
+}
+
+// isWorkspaces reports whether the directory is that of the workspace itself, or has its branches.
+func (d gitDir) isWorkspaces(places paths.Places) bool {
+	return d.Top != "" && (paths.Within(string(d.Top), places.Root) || string(d.Top) == places.MainTree)
 }
 
 func (d gitDir) noun() string {
@@ -110,7 +119,8 @@ func summarize(steps []Step, noun string, nameAndVerb func(Step) (name, verb str
 		names[verb] = append(names[verb], name)
 	}
 	for _, verb := range verbs {
-		sentences = append(sentences, fmt.Sprintf("%s %s: %s", display.Count(len(names[verb]), noun), verb, list(names[verb])))
+		count := display.Count(len(names[verb]), noun)
+		sentences = append(sentences, fmt.Sprintf("%s %s: %s", count, verb, list(names[verb])))
 	}
 	return sentences
 }
@@ -155,9 +165,9 @@ func indexVerb(s Step) string {
 		return "no longer staged"
 	case len(now) == 0:
 		return "removed from the index"
-	case now[0].has(intentToAdd):
+	case now[0].onlyIntended():
 		return "marked " + intentToAdd
-	case len(old) == 0, old[0].id != now[0].id, old[0].mode != now[0].mode, old[0].has(intentToAdd):
+	case len(old) == 0, old[0].id != now[0].id, old[0].mode != now[0].mode, old[0].onlyIntended():
 		return "staged"
 	case len(now[0].flags) > 0:
 		return "marked " + strings.Join(now[0].flags, " and ")
@@ -182,7 +192,7 @@ func describeOperation(steps []Step) []string {
 	for _, operation := range operations {
 		for _, s := range steps {
 			if string(s.Name) == operation.mark && s.Before.exists() != s.After.exists() {
-				sentences = append(sentences, operation.name+" "+verb(s, "was started and is not finished", "was ended"))
+				sentences = append(sentences, operation.name+" was "+verb(s, "started and is not finished", "ended"))
 			}
 		}
 	}
@@ -201,7 +211,9 @@ func (s Step) settingKey() string {
 }
 
 func describeSettings(steps []Step) []string {
-	return summarize(steps, "setting", func(s Step) (string, string) { return s.settingKey(), verb(s, "added", "removed") })
+	return summarize(steps, "setting", func(s Step) (string, string) {
+		return s.settingKey(), verb(s, "added", "removed")
+	})
 }
 
 func describeFiles(steps []Step) []string {

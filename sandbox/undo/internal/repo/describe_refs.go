@@ -72,7 +72,9 @@ func describeRefs(steps []Step) []string {
 
 func describeMany(steps []Step, noun string) []string {
 	if len(steps) > maxRefs {
-		return summarize(steps, noun, func(s Step) (string, string) { return refName(s.Name), verb(s, "created", "deleted") })
+		return summarize(steps, noun, func(s Step) (string, string) {
+			return refName(s.Name), verb(s, "created", "deleted")
+		})
 	}
 	var sentences []string
 	for _, s := range steps {

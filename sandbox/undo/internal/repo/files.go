@@ -28,7 +28,8 @@ func isCopied(name string) bool {
 }
 
 func isCopiedFolder(name string) bool {
-	return slices.Contains(operationFolders, name) || slices.Contains([]string{"refs", "reftable", "hooks", "info"}, name)
+	return slices.Contains(operationFolders, name) ||
+		slices.Contains([]string{"refs", "reftable", "hooks", "info"}, name)
 }
 
 // maxInline is the size of the largest file whose contents stand in a Value itself.

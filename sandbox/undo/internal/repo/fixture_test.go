@@ -26,7 +26,8 @@ type bench struct {
 // start is the repository of most tests: main has two commits, and origin has both.
 const start = `echo a > a; echo b > b; mkdir d; echo c > d/c; git add .; git commit -qm First
 echo more >> a; git commit -qam Second
-git clone -q --bare . ../up.git; git remote add origin ../up.git; git fetch -q origin
+cp -r .git ../up.git; git -C ../up.git config core.bare true
+git remote add origin ../up.git; git update-ref refs/remotes/origin/main main
 `
 
 // collect is the most that git can be made to forget.
@@ -40,7 +41,7 @@ func newBench(t testing.TB, program, script string) *bench {
 	runner := git.Runner{Program: program, Home: home, State: b.places.State}
 	b.git = Git{Runner: runner, Store: b.objects, Cache: home + "/state/repos"}
 	const settings = "[user]\nname = Example\nemail = dev@example.com\n[init]\ndefaultBranch = main\n" +
-		"[protocol \"file\"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\neditor = true\n"
+		"[protocol \"file\"]\nallow = always\n[gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\neditor = true\nfsync = none\n"
 	b.must(os.WriteFile(home+"/.gitconfig", []byte(settings), 0o600))
 	b.must(os.Mkdir(b.places.Root, 0o755))
 	b.sh(script)
@@ -164,13 +165,16 @@ for d in .git .git/worktrees/* .git/modules/* lib/.git; do
 	$g symbolic-ref -q HEAD || $g rev-parse HEAD
 	$g for-each-ref --format='%(refname) %(objectname) %(symref)'
 	$g reflog show --date=raw --format='%H %gn %ge %gd %gs' refs/stash -- 2>/dev/null
-	$g ls-files --stage --debug | grep -v '^  \(ctime\|mtime\|dev\|uid\)' | sed 's/^  size.*flags: //' | while read -r f; do
-		[[ $f == *[[:space:]]* ]] && echo "$f" || echo $((0x$f & 0x60008000))
+	$g ls-files --stage --debug | while read -r line; do
+		case $line in
+		*flags:*) echo $((0x${line##* } & 0x60008000)) ;;
+		[0-9]*) echo "$line" ;;
+		esac
 	done
-	for r in CHERRY_PICK_HEAD REVERT_HEAD MERGE_HEAD; do $g rev-parse -q --verify $r; done
+	$g cat-file --batch-check <<<$'CHERRY_PICK_HEAD\nREVERT_HEAD\nMERGE_HEAD'
 	$g config --local --list | sort
 	for f in $d/{rebase-merge,rebase-apply,sequencer}{,/*} $d/{hooks,info}/* $d/{MERGE_M,BISECT_}*; do
-		[ -e $f -a $f != $d/info/refs ] && { echo $f $([ -x $f ] && echo x); [ -f $f ] && echo "$(<$f)"; }
+		[ -e $f -a $f != $d/info/refs ] && { echo $f; [ -x $f ] && echo x; [ -f $f ] && { read -rd '' text <$f; echo "$text"; }; }
 	done
 done; true`
 

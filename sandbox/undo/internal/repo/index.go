@@ -31,7 +31,7 @@ var flagBits = []struct {
 
 const symlinkMode, executableMode, submoduleMode = "120000", "100755", "160000"
 
-func (e indexEntry) has(flag string) bool { return slices.Contains(e.flags, flag) }
+func (e indexEntry) onlyIntended() bool { return slices.Contains(e.flags, intentToAdd) }
 
 func (v Value) indexEntries() []indexEntry {
 	var entries []indexEntry

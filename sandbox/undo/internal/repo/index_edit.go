@@ -25,7 +25,8 @@ func (r *reading) editedIndex(ctx context.Context, actual tree, steps []Step) (V
 	// The new entries have no times, so every git status would read their files until one can write the index.
 	refresh := git.Command{Index: s.path("index"), Args: []string{
 		"-c", "sparse.expectFilesOutsideOfPatterns=true",
-		"update-index", "-q", "--unmerged", "--ignore-missing", "--ignore-submodules", "--refresh", "--force-write-index",
+		"update-index", "-q", "--unmerged", "--ignore-missing", "--ignore-submodules",
+		"--refresh", "--force-write-index",
 	}}
 	_, _ = actual.run(ctx, refresh) // without it the index is still right
 	result, err := s.listIndex(ctx)
@@ -59,7 +60,7 @@ func (r *reading) editEntries(ctx context.Context, s scratch, steps []Step) erro
 			for _, flag := range e.flags {
 				flagged[flag] = append(flagged[flag], path)
 			}
-			if e.has(intentToAdd) {
+			if e.onlyIntended() {
 				intended[path] = e
 			} else {
 				additions = append(additions, e.mode+" "+e.id+" "+e.stage+"\t"+path)

@@ -65,7 +65,7 @@ func (m *mirror) update(folder string) error {
 		stale[entry.Name()] = entry.Type()
 	}
 	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return !(entry.IsDir() || entry.Type().IsRegular()) || !isMirrored(folder+entry.Name(), entry.IsDir())
+		return entry.Type()&^fs.ModeDir != 0 || !isMirrored(folder+entry.Name(), entry.IsDir())
 	})
 	var errs []error
 	for _, entry := range entries {

@@ -77,7 +77,7 @@ func (g Git) needsOf(steps []Step, end func(Step) Value) needs {
 			}
 		case s.Kind == kindIndex:
 			for _, e := range v.indexEntries() {
-				if e.mode != submoduleMode && !e.has(intentToAdd) {
+				if e.mode != submoduleMode && !e.onlyIntended() {
 					n.blobs = append(n.blobs, e.id)
 				}
 			}
@@ -145,7 +145,8 @@ func (p *pair) saveObjects(ctx context.Context, steps []Step, pairs map[text]*pa
 		return nil, err
 	}
 	// A partial clone lacks some objects, and can fetch them again.
-	listed, err := db.listObjects(ctx, slices.Concat(n.tips, n.blobs, mentioned, excluding(kept)), "--missing=allow-any")
+	revisions := slices.Concat(n.tips, n.blobs, mentioned, excluding(kept))
+	listed, err := db.listObjects(ctx, revisions, "--missing=allow-any")
 	if err != nil || len(listed) == 0 {
 		return nil, err
 	}

@@ -108,8 +108,8 @@ func (p *planner) planDir(ctx context.Context, steps []Step) error {
 	whole := Step{gitDir: steps[0].gitDir, Kind: kindRepository}
 	created, removed := slices.ContainsFunc(steps, Step.creates), slices.ContainsFunc(steps, Step.removes)
 	switch {
-	case removed && !slices.ContainsFunc(ofKind(p.carriers, kindArchive), func(c Step) bool { return c.Dir == now.Dir }):
-		return fmt.Errorf("%s could not be saved before it was removed", whole.subject())
+	case slices.ContainsFunc(steps, Step.needsArchive) && len(archivesOf(now.gitDir, p.carriers)) == 0:
+		return fmt.Errorf("there is no copy of %s as it was", whole.subject())
 	case removed && (!now.existed() || p.resumed), created && !now.existed():
 		p.reverseAll(steps)
 	case removed, !now.existed():
@@ -156,7 +156,10 @@ func (p *planner) planRemoval(ctx context.Context, now *reading, steps []Step) e
 func (p *planner) planThings(ctx context.Context, now *reading, steps []Step) error {
 	var moves []Step
 	for _, s := range steps {
-		if s.Kind == kindSetting || s.isSettingsFile() {
+		if s.Kind == kindObjects && s.Before.exists() { // no undo deletes objects again
+			moves = append(moves, s.reversed())
+		}
+		if s.Kind == kindObjects || s.Kind == kindSetting || s.isSettingsFile() {
 			continue
 		}
 		current, err := now.valueOf(ctx, s)

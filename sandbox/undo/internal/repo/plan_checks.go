@@ -6,7 +6,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 )
 
 // checkRoom finds the refs and index entries made since whose names leave no room for one that comes back.
@@ -183,7 +182,7 @@ func (t tree) describePushed(ctx context.Context, commits []string, suffix strin
 	var sentences []string
 	for _, id := range shown {
 		const format = "--format=%(if)%(symref)%(then)%(else)%(refname:lstrip=2)%(end)"
-		remotes, err := t.lines(ctx, nil, "for-each-ref", format, "--contains", id, strings.TrimSuffix(remotePrefix, "/"))
+		remotes, err := t.lines(ctx, nil, "for-each-ref", format, "--contains", id, remotePrefix)
 		if err != nil || len(remotes) == 0 {
 			remotes = []string{"a remote"}
 		}

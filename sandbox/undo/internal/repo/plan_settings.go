@@ -69,7 +69,8 @@ func (p *planner) planSettingsFile(ctx context.Context, now *reading, whole Step
 			return fmt.Errorf("read %s: %w", whole.subject(), err)
 		case value.same(s.After), value.same(s.Before) && p.resumed:
 			_, key := s.setting()
-			changes = append(changes, git.SettingChange{Key: key, Old: s.After.settingValues(), New: s.Before.settingValues()})
+			change := git.SettingChange{Key: key, Old: s.After.settingValues(), New: s.Before.settingValues()}
+			changes = append(changes, change)
 			p.Steps = append(p.Steps, s.reversed())
 		case !value.same(s.Before):
 			p.conflict(s)

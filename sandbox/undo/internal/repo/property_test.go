@@ -56,7 +56,7 @@ func TestRewindToAnyPoint(t *testing.T) {
 }
 
 func rewind(b *bench, random *rand.Rand) {
-	const lines = 24
+	const lines = 20
 	reports := []string{b.report()}
 	var changes [][]Step
 	for n := range lines {

@@ -53,7 +53,8 @@ func (r *reading) readTables(ctx context.Context) (values, error) {
 	if err != nil {
 		return nil, err
 	}
-	lines, err := s.lines(ctx, nil, "for-each-ref", "--include-root-refs", "--format=%(refname) %(objectname) %(symref)")
+	const format = "--format=%(refname) %(objectname) %(symref)"
+	lines, err := s.lines(ctx, nil, "for-each-ref", "--include-root-refs", format)
 	if err != nil {
 		return nil, err
 	}

@@ -82,9 +82,10 @@ func TestDamageIsUndone(t *testing.T) {
 	for _, line := range []string{
 		"echo x > .git/HEAD", "rm .git/HEAD", "rm .git/config", "echo '[' > .git/config", "echo x > .git/index",
 		": > .git/refs/heads/main", "rm -r .git/refs", "rm -rf .git/*", "rm -rf .git",
+		"rm -rf .git/objects", "find . -name '*.pack' -delete",
 	} {
 		t.Run(strings.ReplaceAll(line, "/", " "), func(t *testing.T) {
-			b := usual(t, "")
+			b := usual(t, "git repack -adq; git commit -q --allow-empty -m Loose")
 			before := b.report()
 			steps := b.line(line)
 			b.keepOnly(steps)

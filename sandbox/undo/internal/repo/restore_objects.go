@@ -20,12 +20,15 @@ type supply struct {
 	needs needs
 	// carriers are the steps that have saved objects for the repository.
 	carriers []Step
+	// mending says that the history of the refs as they are lacks objects.
+	mending bool
 }
 
 func (j *job) newSupply(moves, carriers []Step) (supply, error) {
 	dir := moves[0].common()
 	now, err := j.readNow(dir)
 	s := supply{now: now, needs: j.needsOf(moves, after)}
+	s.mending = len(ofKind(moves, kindObjects)) > 0
 	s.carriers = where(carriers, func(c Step) bool { return c.Dir == dir.Dir })
 	if err == nil {
 		now.sha256 = slices.ContainsFunc(slices.Concat(s.needs.tips, s.needs.blobs), isSHA256)
@@ -52,7 +55,7 @@ func (s supply) deliver(ctx context.Context) error {
 	if err := s.now.job.restoreLFS(s.carriers); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(s.now.path("objects"), 0o777); err != nil {
+	if err := os.MkdirAll(s.now.path("objects/pack"), 0o777); err != nil {
 		return err
 	}
 	db, err := s.now.objectDatabase(nil)
@@ -60,8 +63,11 @@ func (s supply) deliver(ctx context.Context) error {
 		return err
 	}
 	mentioned, err := db.present(ctx, s.needs.mentioned)
-	if err != nil || (len(mentioned) == len(s.needs.mentioned) && s.findMissing(ctx, db) == nil) {
+	if err != nil {
 		return err
+	}
+	if !s.mending && len(mentioned) == len(s.needs.mentioned) && s.findMissing(ctx, db) == nil {
+		return nil
 	}
 	if err := s.markShallow(ctx, db); err != nil {
 		return err
@@ -127,33 +133,37 @@ func (s supply) unpackAll(ctx context.Context, db scratch, folder string) error 
 	return nil
 }
 
-// findMissing returns an error that names an object which is needed and not in db, if there is one.
+// findMissing trusts the history of the repository's refs, so its cost follows the change.
 func (s supply) findMissing(ctx context.Context, db scratch) error {
-	const gone = "git no longer has %s in %s, and undo has no copy, since another ref kept it at the time"
-	required := s.needs.tips
+	refs, err := s.now.values(ctx, kindRef)
+	if err != nil {
+		return err
+	}
+	return s.now.findMissing(ctx, db, s.needs, refs.objectsUnder("refs/"))
+}
+
+// findMissing returns an error if db lacks an object that is needed. It does not look at what trusted reaches.
+func (r *reading) findMissing(ctx context.Context, db scratch, n needs, trusted []string) error {
+	const gone = "git no longer has %s in %s, and undo has no copy"
+	required := n.tips
 	options := []string{"--quiet"}
-	if s.now.isPartialClone() {
-		options = append(options, "--missing=allow-any") // a partial clone fetches what it lacks
+	if r.isPartialClone() {
+		options = append(options, "--missing=allow-any") // it fetches what it lacks
 	} else {
-		required = slices.Concat(required, s.needs.blobs)
+		required = slices.Concat(required, n.blobs)
 	}
 	objects, err := db.lookUp(ctx, required)
 	if err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(objects, func(o object) bool { return o.id == "" }); i >= 0 {
-		return fmt.Errorf(gone, "the object "+short(required[i]), s.now.Dir)
+		return fmt.Errorf(gone, "the object "+short(required[i]), r.Dir)
 	}
-	if len(s.needs.tips) == 0 {
+	if len(n.tips) == 0 {
 		return nil
 	}
-	refs, err := s.now.values(ctx, kindRef)
-	if err != nil {
-		return err
-	}
-	revisions := append(excluding(refs.objectsUnder("refs/")), s.needs.tips...)
-	if _, err := db.listObjects(ctx, revisions, options...); err != nil {
-		return fmt.Errorf(gone+" (%w)", "some of the history", s.now.Dir, err)
+	if _, err := db.listObjects(ctx, append(excluding(trusted), n.tips...), options...); err != nil {
+		return fmt.Errorf(gone+" (%w)", "some of the history", r.Dir, err)
 	}
 	return nil
 }

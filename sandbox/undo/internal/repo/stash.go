@@ -159,7 +159,8 @@ func (e *stashEditor) push(ctx context.Context, entry stashEntry) error {
 	var author []string
 	if entry.logged() {
 		author = []string{
-			"GIT_COMMITTER_NAME=" + entry.name, "GIT_COMMITTER_EMAIL=" + entry.email, "GIT_COMMITTER_DATE=@" + entry.date,
+			"GIT_COMMITTER_NAME=" + entry.name, "GIT_COMMITTER_EMAIL=" + entry.email,
+			"GIT_COMMITTER_DATE=@" + entry.date,
 		}
 	}
 	err := e.update(ctx, author, append(args, stashRef, entry.id, e.tip())...)

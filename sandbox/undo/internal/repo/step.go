@@ -28,6 +28,9 @@ const (
 	kindFile kind = "file"
 )
 
+// kindObjects says that objects were deleted which the history needs. An archive has them.
+const kindObjects kind = "objects"
+
 // kindPush is a kindRef that a push has changed. Undo leaves it, since the push stays too.
 const kindPush kind = "push"
 
@@ -37,7 +40,7 @@ const (
 	kindPack kind = "pack"
 	// kindLFS carries a file of Git LFS that those point to. Its name is that in the directory.
 	kindLFS kind = "lfs"
-	// kindArchive carries a tar of a directory that was removed.
+	// kindArchive carries a tar of a directory that was removed, or that lost objects.
 	kindArchive kind = "archive"
 )
 
@@ -124,6 +127,9 @@ func (s Step) changes() bool { return !s.Before.same(s.After) }
 func (s Step) creates() bool { return s.Kind == kindRepository && s.changes() && s.After.exists() }
 func (s Step) removes() bool { return s.Kind == kindRepository && s.changes() && s.Before.exists() }
 func (s Step) isHead() bool  { return s.Kind == kindRef && s.Name == "HEAD" }
+
+// needsArchive reports whether the undo of the step takes an archive of its directory.
+func (s Step) needsArchive() bool { return s.removes() || (s.Kind == kindObjects && s.Before.exists()) }
 
 // visible reports whether a person would call the step a change.
 func (s Step) visible() bool { return s.changes() && !s.Incidental }

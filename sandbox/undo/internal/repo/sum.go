@@ -92,6 +92,7 @@ func withoutCancelled(steps []Step) []Step {
 		passing[s.Dir] = !s.Before.exists() && !s.After.exists()
 	}
 	return slices.DeleteFunc(steps, func(s Step) bool {
-		return passing[s.Dir] || !(s.changes() || s.carries() || removed[s.Dir])
+		matters := s.changes() || s.carries() || removed[s.Dir]
+		return passing[s.Dir] || !matters
 	})
 }
