@@ -99,12 +99,6 @@ func (t Tree) list(ctx context.Context, args ...string) ([]string, error) {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }
 
-// lines runs a command, and returns the lines that it prints.
-func (t Tree) lines(ctx context.Context, args ...string) ([]string, error) {
-	out, err := t.Run(ctx, Command{Args: args})
-	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), err
-}
-
 // makeCommonDir makes the folder in which git looks for the repository's settings and hooks, and
 // for the user's. It holds only the settings that Open kept, and links to the repository's data.
 func (t Tree) makeCommonDir() (string, error) {

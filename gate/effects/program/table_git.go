@@ -121,12 +121,13 @@ var gitCommands = []entry{
 			flags: "* --push --delete --add --auto"},
 		{names: "*", needs: action.Host, operands: []Access{Value}, refine: gitWrites},
 	}},
-	{names: "stash", operands: []Access{Value}, refine: gitWrites, flags: "*", data: messageData, synonyms: stashSynonyms, sub: []entry{
-		{names: "list show", kind: Reader, operands: []Access{Value}, refine: gitFormats,
-			flags: historyFlags + " --include-untracked", values: historyValues + " -n", data: historyData,
-			writes: "--output", unsafe: historyUnsafe},
-		{names: "*", operands: []Access{Value}, refine: gitWrites, flags: "*", data: messageData},
-	}},
+	{names: "stash", operands: []Access{Value}, refine: gitWrites,
+		flags: "*", data: messageData, synonyms: stashSynonyms, sub: []entry{
+			{names: "list show", kind: Reader, operands: []Access{Value}, refine: gitFormats,
+				flags: historyFlags + " --include-untracked", values: historyValues + " -n", data: historyData,
+				writes: "--output", unsafe: historyUnsafe},
+			{names: "*", operands: []Access{Value}, refine: gitWrites, flags: "*", data: messageData},
+		}},
 	{names: "worktree", synonyms: "--force|-f", sub: []entry{
 		{names: "list", kind: Reader, flags: "-v -z --verbose --porcelain"},
 		{names: "add", refine: gitWorktreeAdd, flags: "*", values: "-b -B --reason"},
@@ -221,7 +222,8 @@ var gitCommands = []entry{
 	// Commands that talk to a remote, for which the credentials are on the host.
 	{names: "push send-pack", needs: action.Host, operands: []Access{Value}, refine: gitWrites,
 		canonical: canonicalRefspecs,
-		flags:     "* --force --force-with-lease --delete --mirror --prune --all --tags --dry-run", values: "-o --push-option --repo", runs: "--receive-pack --exec",
+		flags:     "* --force --force-with-lease --delete --mirror --prune --all --tags --dry-run",
+		values:    "-o --push-option --repo", runs: "--receive-pack --exec",
 		synonyms: `--force|-f --delete|-d --set-upstream|-u --dry-run|-n --all|--branches --quiet|-q --verbose|-v
 			--force-with-lease --mirror --prune --tags --no-verify`,
 		shorthands: "--mirror=--mirror,--force,--prune",
