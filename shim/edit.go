@@ -125,9 +125,12 @@ func (sh *Shell) FinishTool(call ToolCall, failed bool) error {
 	case errors.Is(err, undo.ErrNoEdit), !sh.Settings.Undo:
 		row.Unsaved = err.Error()
 	case err != nil:
-		row.Unsaved = "what it changed could not be recorded yet: " + err.Error()
+		row.Unsaved = "what it changed could not be recorded: " + err.Error()
 	case result.Unsaved != "" && !call.Guessed && !row.Asked:
 		row = withQuestion(row, cannotUndo+result.Unsaved)
+	}
+	if err != nil && !failed {
+		c.noteUnsaved(row, "was not recorded: "+row.Unsaved) // so that no undo passes over it
 	}
 	if result.Change.Mixed {
 		row.Reason = result.Change.Caveat

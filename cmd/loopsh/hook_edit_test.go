@@ -435,3 +435,25 @@ func TestFailedReportDoesNotBlock(t *testing.T) {
 		t.Errorf("got %v: %s", cmd.ProcessState, out)
 	}
 }
+
+func TestThePersonsEditBeforeTheAgentsStaysTheirs(t *testing.T) {
+	e := newEditor(t, "claude")
+	line := func(text string) {
+		e.run("env", "LOOPSH_MODE=bypassPermissions", "CLAUDE_CODE_SESSION_ID=s", binary, "-c", text)
+	}
+	line("echo line > a.txt")
+	e.Write("a.txt", "mine\n")
+	e.edit(e.write("1", "a.txt", "new\n"), "echo new > a.txt")
+	line("touch second")
+	e.run(binary, "undo", "--since", logged(t, e.Home)[1].ID)
+	e.wantFile("a.txt", "mine\n")
+}
+
+func TestUndoDoesNotPassOverAnEditThatWasNotSaved(t *testing.T) {
+	e := newEditor(t, "claude")
+	e.edit(e.write("1", "b.txt", "b\n"), "echo b > b.txt")
+	e.Write("a.txt", "new\n")
+	e.send("PostToolUse", e.write("2", "a.txt", "new\n"))
+	e.wantUndoRefused("not saved beforehand")
+	e.wantFile("b.txt", "b\n")
+}

@@ -67,6 +67,9 @@ func runAgent(c *cli.Context) error {
 	for _, note := range launch.Notes {
 		say(note)
 	}
+	if err := startSession(c.Context, launch); err != nil {
+		return err
+	}
 	result, err := launch.Run()
 	if err != nil {
 		return err

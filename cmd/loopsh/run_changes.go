@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"loopsh/install"
 	"loopsh/internal/display"
@@ -14,7 +15,25 @@ import (
 
 // openLaunched opens the session of an agent that "loopsh run" starts.
 func openLaunched(ctx context.Context, launch *install.Launch) (*shim.Shell, error) {
-	return shim.Open(ctx, shim.Options{SessionID: launch.Session, Workspace: launch.Workspace, Say: say})
+	options := shim.Options{SessionID: launch.Session, Owner: os.Getpid(), Workspace: launch.Workspace, Say: say}
+	return shim.Open(ctx, options)
+}
+
+// startSession takes the checkpoint that an agent with no hook needs. Without it, the agent must not start.
+func startSession(ctx context.Context, launch *install.Launch) error {
+	if !launch.UnseenEdits {
+		return nil
+	}
+	shell, err := openLaunched(ctx, launch)
+	if err == nil {
+		err = shell.StartUnseenEdits()
+	}
+	if err != nil {
+		launch.Discard()
+		err = fmt.Errorf("the agent was not started, as its own edits could not be undone: %w", err)
+		return &failure{err, "mend what that names, or set undo.enabled to false", errorStatus}
+	}
+	return nil
 }
 
 // endSession records what the agent did last, and tells the person how to see and undo what the session has changed.

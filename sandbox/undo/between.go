@@ -163,8 +163,8 @@ func (s *Store) recordSince(before view, r record, changed []string, writer snap
 	}
 	// The snapshot may also have what the last line named or was granted.
 	pairs = slices.DeleteFunc(pairs, func(pair snap.Pair) bool { return !s.places.InWorkspace(pair.Path) })
-	// As for any confined work, what is protected is left out.
-	c := &Checkpoint{store: s, work: Work{ID: newJobID(), Confined: true}, before: before}
+	// A background job is confined, so what is protected is left out. An agent's own tools are not.
+	c := &Checkpoint{store: s, work: Work{ID: newJobID(), Confined: !r.Own}, before: before}
 	_, err = c.record(r, pairs)
 	return after, err
 }

@@ -1,7 +1,6 @@
 package undo
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -63,13 +62,9 @@ func (s *Store) BeginEdit(edit Edit) (unsaved string, err error) {
 	}
 	defer unlock()
 	s.catchUp()
-	h, err := s.history()
-	if err != nil {
-		return "", err
-	}
 	p := pendingEdit{
 		versioned: versioned{version}, Call: edit.Call, ID: edit.ID, Line: edit.Line, Expected: edit.Expected,
-		Note: edit.Note, Began: h.now(),
+		Note: edit.Note, Began: s.now(),
 	}
 	for _, path := range affectedPaths(edit.Paths) {
 		state, err := s.saveForEdit(path)
@@ -156,7 +151,7 @@ func (s *Store) FinishEdit(end EditEnd) (EditResult, error) {
 		return EditResult{}, err
 	}
 	result := EditResult{Change: Change{ID: end.ID}, Note: p.Note, Unsaved: p.Unsaved}
-	h, err := s.history()
+	h, err := s.historySince(p.Began)
 	if err != nil {
 		return result, err
 	}
@@ -214,10 +209,10 @@ func (s *Store) applyLaterRecords(h history, p *pendingEdit) {
 	for i := range p.Files {
 		before[p.Files[i].Path] = &p.Files[i].Before
 	}
-	first, _ := slices.BinarySearchFunc(h, p.Began, func(name recordName, began int64) int {
-		return cmp.Compare(name.time, began)
-	})
-	for _, name := range h[first:] {
+	for _, name := range h {
+		if name.time < p.Began {
+			continue
+		}
 		other, _ := readJSON[record](s.recordPath(name)) // a damaged one explains nothing
 		for _, theirs := range other.Steps {
 			if state := before[theirs.From]; state != nil {

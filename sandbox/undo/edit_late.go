@@ -36,7 +36,7 @@ func (s *Store) recordExpectedEdits() (others []pendingEdit) {
 
 // recordLate records and closes an open edit if its files have changed and accept agrees. It reports whether it did.
 func (s *Store) recordLate(p pendingEdit, accept func([]step) bool) bool {
-	h, err := s.history()
+	h, err := s.historySince(p.Began)
 	if err != nil {
 		return false
 	}
