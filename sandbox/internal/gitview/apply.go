@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"loopsh/internal/fsutil"
@@ -50,12 +50,22 @@ func (v *View) Apply(patience time.Duration, holdBack HoldBack) (Outcome, error)
 	return v.apply(patience, holdBack)
 }
 
-func (v *View) apply(patience time.Duration, holdBack HoldBack) (Outcome, error) {
-	if _, err := os.Lstat(filepath.Join(v.Common, "HEAD")); errors.Is(err, fs.ErrNotExist) {
-		v.Keep = true
-		const format = "%s has gone, so a line's changes to it were not applied; they are kept in %s"
-		return Outcome{[]string{fmt.Sprintf(format, v.display("."), v.Line.Places.Display(v.kept()))}, true}, nil
+// apply is Apply for a caller whose turn it is. It gives up on a repository that cannot be written.
+func (v *View) apply(patience time.Duration, holdBack HoldBack) (outcome Outcome, err error) {
+	_, err = os.Lstat(v.real("config"))
+	gone := errors.Is(err, fs.ErrNotExist)
+	if !gone {
+		outcome, err = v.applyAll(patience, holdBack)
 	}
+	if gone || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		v.Keep = true
+		const format = "the line's changes to %s cannot be applied (%v); they are kept in %s"
+		return Outcome{[]string{fmt.Sprintf(format, v.display("."), err, v.Line.Places.Display(v.kept()))}, true}, nil
+	}
+	return outcome, err
+}
+
+func (v *View) applyAll(patience time.Duration, holdBack HoldBack) (Outcome, error) {
 	a := &application{view: v, base: v.Base, deadline: time.Now().Add(patience)}
 	if err := a.open(); err != nil {
 		return Outcome{}, err

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"loopsh/internal/git"
@@ -65,6 +67,7 @@ func (v *View) readBase() (err error) {
 		if err != nil {
 			return err
 		}
+		maps.DeleteFunc(v.Base, func(_ string, f *file) bool { return f.Mode.Type() == fs.ModeIrregular })
 		v.Locks = map[string]time.Time{}
 		brief := false
 		for dir := range gitDirsIn(v.Base) {
@@ -83,7 +86,8 @@ func (v *View) readBase() (err error) {
 // readReal returns what is in the real git folder now, and the names that it has left out for their size.
 func (v *View) readReal() (files snapshot, unviewed []string, err error) {
 	r := reader{skip: func(name string) bool {
-		if slices.Contains(gitsOwn, path.Base(name)) || !isBulky(v.real(name)) {
+		stem, _, _ := strings.Cut(path.Base(name), ".")
+		if slices.Contains(gitsOwn, stem) || !isBulky(v.real(name)) {
 			return false
 		}
 		unviewed = append(unviewed, name)
@@ -93,18 +97,18 @@ func (v *View) readReal() (files snapshot, unviewed []string, err error) {
 	return files, unviewed, err
 }
 
-// gitsOwn are the entries of a git folder that are copied whatever their size.
+// gitsOwn are the entries of a git folder, less any extension, that are copied whatever their size.
 var gitsOwn = []string{
 	"index", "refs", "packed-refs", "logs", "reftable", "modules", "worktrees", "info", "hooks", "rr-cache",
-	"rebase-merge", "rebase-apply", "sequencer",
+	"rebase-merge", "rebase-apply", "sequencer", "sharedindex", "config", "FETCH_HEAD",
 }
 
-// isBulky reports whether a folder is a working tree, or the store of a tool such as git-annex.
-func isBulky(dir string) bool {
+// isBulky reports whether a file or folder is a working tree, or the store of a tool such as git-annex.
+func isBulky(top string) bool {
 	const maxFiles, maxSize = 1000, 32 << 20
 	var files, size int64
-	err := filepath.WalkDir(dir, func(at string, entry fs.DirEntry, err error) error {
-		if errors.Is(err, fs.ErrNotExist) || (err == nil && at == dir && !entry.IsDir()) {
+	err := filepath.WalkDir(top, func(_ string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}
 		if err != nil {

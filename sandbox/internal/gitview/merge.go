@@ -3,7 +3,6 @@ package gitview
 import (
 	"context"
 	"crypto"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -53,16 +52,20 @@ func (m *merge) isNew(dir string) bool     { return m.base[path.Join(dir, "HEAD"
 func (m *merge) isRemoved(dir string) bool { return m.next[path.Join(dir, "HEAD")] == nil }
 
 func (m *merge) run(changed []string) error {
+	m.noteCompaction()
+	objects := m.newObjects()
+	if len(changed)+len(objects) == 0 {
+		return nil
+	}
 	if err := m.readFormat(); err != nil {
 		return err
 	}
-	if err := m.importObjects(); err != nil {
+	if err := m.importObjects(objects); err != nil {
 		return err
 	}
 	if err := m.checkWhole(); err != nil {
 		return err
 	}
-	m.noteCompaction()
 	changed, err := m.screen(changed)
 	if err != nil || len(changed) == 0 {
 		return err
@@ -88,6 +91,9 @@ func (m *merge) commit(changed []string) (err error) {
 		if err := m.mergeRefs(dir, changed); err != nil {
 			return err
 		}
+	}
+	if slices.Contains(changed, m.in("shallow")) {
+		m.needWholeHistory()
 	}
 	if err := m.checkEdits(); err != nil {
 		return err
@@ -146,18 +152,6 @@ func (v *View) newScratch(hash crypto.Hash, settings ...git.Setting) (git.Scratc
 		settings = append(settings, git.Setting{Key: "extensions.objectformat", Value: "sha256"})
 	}
 	return v.git.NewScratch(v.scratch(), settings)
-}
-
-// checkWhole refuses a repository that git would no longer recognise.
-func (m *merge) checkWhole() error {
-	for _, rest := range []string{"HEAD", "config", "refs"} {
-		was, is := m.base[m.in(rest)], m.next[m.in(rest)]
-		if is == nil || (is.isDir() != (rest == "refs") && !same(was, is)) {
-			return refuse("it has removed %s; to remove a repository, use a line that runs no git",
-				m.view.display(m.in(rest)))
-		}
-	}
-	return nil
 }
 
 // noteCompaction tells a line that has run git gc or git repack, which write this file, what they could not do.
@@ -238,37 +232,6 @@ func (m *merge) mergeRemoved(name string) error {
 	}
 	m.edits[name] = nil
 	return nil
-}
-
-// checkEdits refuses edits that cannot be made, or that name a missing object.
-func (m *merge) checkEdits() error {
-	checked := false
-	for _, name := range keysOf(m.edits) {
-		f := m.edits[name]
-		if f == nil {
-			continue
-		}
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if parent := m.merged(dir); parent != nil && parent.Mode.Type() != fs.ModeDir {
-				return conflict(m.view.display(dir))
-			}
-		}
-		if m.dirs.kindOf(name) != indexFile || same(f, m.real[name]) {
-			continue
-		}
-		if err := m.checkObjects(m.newTips(), indexWithParts(name, f, m.real, m.next)); err != nil {
-			return err
-		}
-		checked = true
-	}
-	if checked || len(m.newTips()) == 0 {
-		return nil
-	}
-	return m.checkObjects(m.newTips(), nil)
-}
-
-func (m *merge) newTips() []string {
-	return slices.Compact(slices.Sorted(slices.Values(m.tips)))
 }
 
 // rank orders an edit. Whatever a file names is written before it, and a git folder counts once it has its last file.

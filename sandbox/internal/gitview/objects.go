@@ -24,40 +24,47 @@ import (
 // errWrongObject is for a file that is not what its name says.
 var errWrongObject = errors.New("its contents do not match its name")
 
-var (
-	looseName = lazy.Regexp(`^objects/[0-9a-f]{2}/([0-9a-f]{38}|[0-9a-f]{62})$`)
-	packName  = lazy.Regexp(`^objects/pack/[^./][^/]*\.idx$`)
-	largeName = lazy.Regexp(`^lfs/objects/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{64}$`)
-)
+// objectFile matches the name of a loose object, of a pack's index, and of an object of Git LFS.
+var objectFile = lazy.Regexp(`^(objects/[0-9a-f]{2}/([0-9a-f]{38}|[0-9a-f]{62})|objects/pack/[^./][^/]*\.idx|` +
+	`lfs/objects/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{64})$`)
 
-// importObjects adds the line's new objects to the real repository. It replaces none, and hashes each one again.
-func (m *merge) importObjects() error {
-	// Loose objects come first, since a git that is still running removes one only once a pack has it.
-	return errors.Join(
-		m.importEach("objects", looseName().MatchString, m.importLoose),
-		m.importEach("objects/pack", packName().MatchString, m.importPack),
-		m.importEach("lfs/objects", largeName().MatchString, m.importLarge),
-	)
+// newObjects returns the files in which the view has objects of its own, git's and Git LFS's.
+func (m *merge) newObjects() []string {
+	var names []string
+	// Loose objects come before packs, since a git that is still running removes one only once a pack has it.
+	for _, dir := range []string{"objects", "lfs"} {
+		if m.base[m.in(dir)] != nil {
+			continue // the real one is a symlink, and the line has written to where that leads
+		}
+		// If a ref needs what cannot be listed, checkObjects says so.
+		_ = fs.WalkDir(m.liveRoot.FS(), m.in(dir), func(name string, entry fs.DirEntry, err error) error {
+			rest, _ := below(m.repo, name)
+			if err == nil && entry.Type().IsRegular() && objectFile().MatchString(rest) {
+				names = append(names, name)
+			}
+			return nil
+		})
+	}
+	return names
 }
 
-// importEach calls take for the regular files under dir whose names, in the repository, match.
-func (m *merge) importEach(dir string, match func(string) bool, take func(name string) error) error {
-	if link := m.base[m.in(strings.Split(dir, "/")[0])]; link != nil {
-		return nil // the real one is a symlink, and the line has written to where that leads
-	}
-	return fs.WalkDir(m.liveRoot.FS(), m.in(dir), func(name string, entry fs.DirEntry, err error) error {
-		rest, _ := below(m.repo, name)
-		if err != nil || !entry.Type().IsRegular() || !match(rest) {
-			return nil //nolint:nilerr // if a ref needs what cannot be read, the check of the refs says so
+// importObjects adds the objects in those files to the real repository. It replaces none, and hashes each one again.
+func (m *merge) importObjects(names []string) error {
+	for _, name := range names {
+		take := m.importLoose
+		if rest, _ := below(m.repo, name); strings.HasPrefix(rest, "lfs/") {
+			take = m.importLarge
+		} else if strings.HasSuffix(rest, ".idx") {
+			take = m.importPack
 		}
-		err = take(name)
+		err := take(name)
 		if errors.Is(err, errWrongObject) {
 			m.fail("%s was not kept: %v", m.view.display(name), err)
 		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func (m *merge) importLoose(name string) error {
@@ -201,42 +208,4 @@ func copyOut(root *os.Root, name, to string) error {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, target.Close())
-}
-
-// checkObjects refuses the merge unless the real repository has all that the new refs and an index lead to.
-// With a nil index it checks only the refs.
-func (m *merge) checkObjects(tips []string, index snapshot) error {
-	var settings git.Settings
-	args := []string{"rev-list", "--objects", "--quiet", "--stdin"}
-	if m.partial {
-		settings = git.Settings{{Key: "remote.origin.promisor", Value: "true"}}
-		args = append(args, "--missing=allow-promisor")
-	}
-	scratch, err := m.newScratch(settings...)
-	if err != nil {
-		return err
-	}
-	scratch.Objects = m.view.real(m.in("objects"))
-	files := snapshot{}
-	files.set("shallow", m.merged(m.in("shallow")))
-	if err := errors.Join(files.createIn(scratch.Dir), index.createIn(scratch.Dir)); err != nil {
-		return err
-	}
-	if index != nil {
-		args = append(args, "--indexed-objects")
-	}
-	// What the real refs lead to is there, so git stops at those. If one of them is broken, it goes all the way.
-	wanted := strings.Join(append(tips, ""), "\n")
-	known := ""
-	if len(m.known) > 0 {
-		known = "^" + strings.Join(keysOf(m.known), "\n^") + "\n"
-	}
-	if _, err := scratch.Run(context.Background(), wanted+known, args...); err == nil {
-		return nil
-	}
-	_, err = scratch.Run(context.Background(), wanted, args...)
-	if git.Refused(err) {
-		return refuse("a ref, a reflog or the index names something that does not exist (%v)", err)
-	}
-	return err
 }

@@ -104,7 +104,8 @@ func (m *merge) updates(base, next, real refs) (refs, error) {
 		m.need(name, value)
 		switch {
 		case real[name] == value, name == stashRef:
-		case real[name] == base[name], kindByName(name) == lastWriterFile:
+		case real[name] == base[name], kindByName(name) == lastWriterFile,
+			strings.HasPrefix(name, m.view.rescuePrefix()):
 			updates[name] = value
 		default:
 			return nil, conflict(strings.TrimPrefix(name, "refs/heads/"))

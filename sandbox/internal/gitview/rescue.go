@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"loopsh/internal/paths"
 )
 
 // rescue gives refs of their own to the commits of a merge that was refused, so that git gc spares them.
@@ -15,7 +17,9 @@ func (m *merge) rescue() (string, error) {
 	if m.hash == 0 {
 		return "", nil
 	}
-	if m.isNew(m.repo) {
+	if m.isNew(m.repo) && m.repo != "." {
+		// A job may still be making it, so the next application takes it for new again.
+		maps.DeleteFunc(m.application.next, func(name string, _ *file) bool { return paths.Within(m.repo, name) })
 		// Git would take the folder for a submodule that has been cloned. The kept view has its objects.
 		if _, err := m.tx.root.Lstat(m.in("HEAD")); err != nil {
 			return "", m.tx.root.RemoveAll(m.repo)
@@ -46,7 +50,7 @@ func (m *merge) rescue() (string, error) {
 func (m *merge) unappliedRefs() refs {
 	saved := refs{}
 	for _, dir := range m.dirs.of(m.repo) {
-		prefix := "refs/loopsh/" + m.view.id() + "/"
+		prefix := m.view.rescuePrefix()
 		if dir != m.repo {
 			prefix += "worktrees/" + path.Base(dir) + "/"
 		}
@@ -59,11 +63,23 @@ func (m *merge) unappliedRefs() refs {
 			}
 		}
 	}
-	if len(saved) > 0 && m.checkObjects(slices.Collect(maps.Values(saved)), nil) != nil {
-		maps.DeleteFunc(saved, func(_, value string) bool { return m.checkObjects([]string{value}, nil) != nil })
+	if !m.areCommits(slices.Collect(maps.Values(saved))...) {
+		maps.DeleteFunc(saved, func(_, value string) bool { return !m.areCommits(value) })
 	}
 	return saved
 }
+
+// areCommits reports whether the objects are commits, or tags of commits, which the real repository has whole.
+func (m *merge) areCommits(objects ...string) bool {
+	var tips []string
+	for _, object := range objects {
+		tips = append(tips, object+"^{commit}")
+	}
+	return len(tips) == 0 || m.checkObjects(tips, nil) == nil
+}
+
+// rescuePrefix starts the names of the refs that rescue makes.
+func (v *View) rescuePrefix() string { return "refs/loopsh/" + v.id() + "/" }
 
 // refsWithStash returns the refs of a git folder, with one for each entry of the stash in place of the stash's own.
 func (m *merge) refsWithStash(files snapshot, dir string) refs {

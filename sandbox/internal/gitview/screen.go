@@ -31,9 +31,10 @@ func (m *merge) screen(changed []string) (passed []string, err error) {
 		next := m.next[name]
 		switch {
 		case spared[dir]:
-		case m.isRemoved(dir) && next == nil, !m.isFile(name):
+		case m.isRemoved(dir) && next == nil, !m.isFile(name) && (next == nil || m.isDataFolder(name)):
 			passed = append(passed, name)
 			continue
+		case !m.isFile(name): // it is made if a file in it is applied
 		case next != nil && next.Mode.Type() == fs.ModeIrregular, m.isOddLink(name):
 			m.fail("%s was not kept: it is too large, or is not a regular file", m.view.display(name))
 		case m.mayApply(name, controls):
@@ -47,6 +48,12 @@ func (m *merge) screen(changed []string) (passed []string, err error) {
 		m.next.set(name, m.base[name])
 	}
 	return passed, nil
+}
+
+// isDataFolder reports whether git would not stumble over an empty folder of this name.
+func (m *merge) isDataFolder(name string) bool {
+	holdData := []kind{dataFile, refFile, logFile, tableFile}
+	return slices.Contains(holdData, m.dirs.kindOf(name)) && !strings.HasSuffix(name, ".lock")
 }
 
 // isOddLink reports whether the line has put a symlink where git keeps data, and would write through it.
@@ -85,6 +92,8 @@ func (m *merge) mayApply(name string, controls []string) bool {
 	switch {
 	case m.view.Line.ReadOnly.Covers(real):
 		return false
+	case m.base[name] != nil && m.base[name].Mode.Type() == fs.ModeSymlink:
+		return m.isGranted(name) && kind != settingsFile
 	case kind == settingsFile:
 		return next == nil || next.isRegular()
 	case m.isGranted(name):
@@ -133,7 +142,7 @@ func isHarmlessHook(name string, was, is *file) bool {
 		return match != nil && match[lfsHook().SubexpIndex("hook")] == name
 	}
 	if strings.HasSuffix(name, ".sample") {
-		return was == nil && is.isRegular() // a hook may be a symlink to one that exists
+		return is == nil || (was == nil && is.isRegular()) // a hook may be a symlink to one that exists
 	}
 	return (was == nil || isStock(was)) && isStock(is)
 }

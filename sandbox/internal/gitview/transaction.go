@@ -1,6 +1,7 @@
 package gitview
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -230,7 +231,7 @@ func (t *transaction) make(e edit) error {
 		return errors.Join(t.root.Symlink(string(e.file.Data), t.draft), t.moveDraft(e.name))
 	}
 	mode := e.file.Mode.Perm()&^0o002 | 0o600
-	draft, err := t.writeDraft(strings.NewReader(e.file.text()), mode)
+	draft, err := t.writeDraft(bytes.NewReader(e.file.Data), mode)
 	if err != nil {
 		return err
 	}
