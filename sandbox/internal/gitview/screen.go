@@ -36,7 +36,12 @@ func (m *merge) screen(changed []string) (passed []string, err error) {
 			continue
 		case !m.isFile(name): // it is made if a file in it is applied
 		case next != nil && next.Mode.Type() == fs.ModeIrregular, m.isOddLink(name):
-			m.fail("%s was not kept: it is too large, or is not a regular file", m.view.display(name))
+			// Git can do without a file of another program's. Without one of its own, the rest may be wrong.
+			const reason = "it is too large, or is not a regular file"
+			if m.base[name] != nil || m.dirs.kindOf(name) != dataFile {
+				return nil, refuse("%s cannot be kept, as %s", m.view.display(name), reason)
+			}
+			m.fail("%s was not kept, as %s", m.view.display(name), reason)
 		case m.mayApply(name, controls):
 			passed = append(passed, name)
 			continue
