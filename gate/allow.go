@@ -17,6 +17,8 @@ type allowMatcher struct {
 	rules rules.List
 	// eachCommand is the setting matchEachCommand.
 	eachCommand bool
+	// undo is nil if there is none, or the person has switched it off. A rule is then all that they rely on.
+	undo Undo
 
 	files  *fileChecker
 	needs  *needFinder
@@ -135,6 +137,8 @@ func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 		return "a sensitive file takes a Read or Edit rule"
 	case slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool { return m.argumentsAddHost(a, cmd, rule) }):
 		return "the need comes from arguments that the rule leaves open"
+	case m.undo != nil:
+		return unrestorable(a, m.undo, m.files.trees)
 	}
 	return ""
 }

@@ -73,7 +73,7 @@ func (c *fileChecker) protectedIn(f effects.File) string {
 	match := func(path string, _ bool) bool { return c.places.Protected(path) }
 	found := c.trees.find(f, walkQuery{key: "protected", enter: notDependencies, match: match})
 	if found.incomplete && c.hasSandbox {
-		return "" // a tree this large is build output, and the sandbox guards what is protected in it
+		return "" // the sandbox guards what is protected in it
 	}
 	return found.path
 }

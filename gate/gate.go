@@ -39,7 +39,8 @@ type Gate struct {
 // Undo is what the gate has to know about checkpoints. See package undo.
 type Undo interface {
 	// Predict takes the paths that a line names. The function that it returns says why undo
-	// could not restore a path, or "" if it could, and whether the path is build output.
+	// could not restore a path, or "" if it could. output is set if the path may be lost: it is
+	// proven to be a dependency or a cache, or lines built it.
 	Predict(named []string) func(path string) (lost string, output bool)
 }
 

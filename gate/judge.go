@@ -60,6 +60,9 @@ func (j judge) withAllowRules(list rules.List, eachCommand bool) judge {
 	j.needs.files = &j.files
 	j.policy.files = &j.files
 	j.allow = allowMatcher{rules: list, eachCommand: eachCommand, files: &j.files, needs: &j.needs, policy: &j.policy}
+	if j.gate.Settings.Undo {
+		j.allow.undo = j.gate.Undo
+	}
 	return j
 }
 

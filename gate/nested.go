@@ -22,7 +22,7 @@ func (g Gate) JudgeNested(ctx context.Context, args []string, dir string) action
 	cache := newGitCache(ctx, g.Git)
 	j := g.newJudge(a, cache)
 	r := j.restrictions
-	if g.onlyCleansUp(a, cache) {
+	if g.onlyCleansUp(a, cache, j.files.trees) {
 		r.deny, r.ask = rulesNamingFiles(r.deny), rulesNamingFiles(r.ask)
 	}
 	otherwise := allow(action.ByPolicy, "no deny or ask rule matches")
@@ -35,23 +35,28 @@ func rulesNamingFiles(list rules.List) rules.List {
 }
 
 // onlyCleansUp reports whether the action is one rm, of nothing but build output and temporary files.
-func (g Gate) onlyCleansUp(a *analysis, cache *gitCache) bool {
+func (g Gate) onlyCleansUp(a *analysis, cache *gitCache, trees *treeWalker) bool {
 	if len(a.commands) != 1 || a.commands[0].Name != "rm" || g.Undo == nil {
 		return false
 	}
 	predict := prediction(g.Undo.Predict(nil))
-	disposable := func(path string) bool {
-		if kindOf(path) == Missing || isTemporary(a.places, g.Environ, path) {
+	disposable := func(f effects.File) bool {
+		switch {
+		case kindOf(f.Path) == Missing || isTemporary(a.places, g.Environ, f.Path):
+			return true
+		case !a.places.InWorkspace(f.Path):
+			return false
+		case predict.isOutput(f.Path):
 			return true
 		}
-		tree := cmp.Or(a.places.TreeOf(path), a.places.Root)
-		return a.places.InWorkspace(path) && (predict.isOutput(path) || looksGenerated(tree, path, cache))
+		// A name does not prove that a file can be made again, so undo must have a copy.
+		tree := cmp.Or(a.places.TreeOf(f.Path), a.places.Root)
+		return looksGenerated(tree, f.Path, cache) && predict.firstLost(f, trees).path == ""
 	}
-	return !slices.ContainsFunc(a.files, func(f effects.File) bool { return f.Unknown || !disposable(f.Path) })
+	return !slices.ContainsFunc(a.files, func(f effects.File) bool { return f.Unknown || !disposable(f) })
 }
 
 // looksGenerated reports whether git ignores path, and it is a file such as a.o or in a folder such as dist or lib.
-// If lines did not build it, undo has a copy.
 func looksGenerated(root, path string, cache *gitCache) bool {
 	if paths.OutputFile(filepath.Base(path)) && cache.ignores(path) {
 		return true

@@ -88,8 +88,8 @@ func destructive(f effects.File) bool {
 }
 
 // touchesWithoutMoves returns what the line's commands touch, less the deletions that are half of a safe move.
-// A move is safe if its target is in the workspace, is not build output, and is not destroyed by the rest of
-// the line. Undo moves such a file back, whatever its size.
+// A move is safe if its target is in the workspace, is not among what may be lost, and is not destroyed by the rest
+// of the line. Undo moves such a file back, whatever its size.
 func touchesWithoutMoves(a *analysis, isOutput func(path string) bool) []effects.File {
 	index := sync.OnceValue(func() destructionIndex { return indexDestruction(a.files) })
 	isSafeTarget := func(f effects.File) bool {

@@ -39,10 +39,20 @@ func TestAsksBeforeDestroyingWhatUndoCannotRestore(t *testing.T) {
 		"mv huge assets/", "mv assets media", "mv huge assets src/", "mv huge x; mv assets xy; rm README.md",
 		"mv data old-data", "mv assets dist/", "find . -name '*.txt' -delete", "rm -rf /tmp/x", `rm "$X"`)
 	expect(t, h, bypass, action.Allow, "rm huge")
-	expect(t, h, confined.with("allow", `"Bash(rm:*)"`), action.Allow, "rm huge")
+	expect(t, h, confined.with("allow", `"Bash(rm:*)"`), action.Ask, "rm huge", "rm -rf out")
+	expect(t, h, bare.with("allow", `"Bash(rm:*)"`), action.Allow, "rm app.db", "rm -rf node_modules dist")
+	expect(t, h, exactly("rm huge"), action.Allow, "rm huge")
+	expect(t, h, setting{user: `{"undo": {"enabled": false}, "permissions": {"allow": ["Bash(rm:*)"]}}`}, action.Allow, "rm huge")
 	each := confined
 	each.user = `{"permissions": {"allow": ["Bash(npm install:*)"], "matchEachCommand": true}}`
 	expect(t, h, each, action.Ask, "npm install && rm huge")
+
+	banned := confined.with("deny", `"Bash(rm:*)"`).gate(t, h)
+	for folder, want := range map[string]action.Decision{"dist": allow, "node_modules": allow, "out": deny} {
+		if v := banned.JudgeNested(t.Context(), []string{"rm", "-rf", folder}, h.Root); v.Decision != want {
+			t.Errorf("a script that clears %s: %s, want %s", folder, v.Decision, want)
+		}
+	}
 
 	g := confined.gate(t, h)
 	v := judge(t, g, "rm -r assets")
