@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"cmp"
+
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/plan"
 )
@@ -91,5 +93,5 @@ func (e *evidence) hint() hint {
 	if e.failed && e.refusal != nil && !e.line.Reach.ReadOnly {
 		return e.refused()
 	}
-	return e.expandedVariable()
+	return cmp.Or(e.expandedVariable(), e.huskyNotInstalled())
 }

@@ -79,8 +79,7 @@ func (e *evidence) whyReadOnly(m message, path string) hint {
 	case e.hidden(path):
 		return e.whyHidden(path)
 	case controlsGit(path):
-		return hint("git's hooks or settings were not installed or changed, as " + name + " is protected; " +
-			"ask the user to run that step, or " + withNeed("host"))
+		return e.hooksNotInstalled(name)
 	case git.InDotGit(path) && !e.line.Needs.Has(action.Repo):
 		return hint(".git is read-only in the sandbox; " + withNeed("repo"))
 	case e.line.Reach.ReadOnly && places.Writable(path):
@@ -88,7 +87,7 @@ func (e *evidence) whyReadOnly(m message, path string) hint {
 	case m.has("unable to unlink") && slices.Contains(e.line.Reach.Programs, "git"):
 		// git only warns, and may exit 0.
 		return hint("git could not update " + name + ", which is protected, so its work is half done; " +
-			withNeed("host"))
+			e.byWriting(m, path))
 	case kind == plan.Copy:
 		return hint(name + " is a read-only copy of the user's file; " + e.byWriting(m, path))
 	case kind == plan.Protected || places.Protected(path):
@@ -98,14 +97,6 @@ func (e *evidence) whyReadOnly(m message, path string) hint {
 	}
 	return hint("the sandbox blocked a write to " + name + ", outside the workspace; " + e.byWriting(m, path) +
 		", or add its folder to sandbox.filesystem.allowWrite")
-}
-
-// controlsGit reports whether path is a repository's settings, or among its hooks.
-func controlsGit(path string) bool {
-	_, inside, found := strings.Cut(path, "/.git/")
-	name := strings.TrimSuffix(filepath.Base(inside), ".lock")
-	return found && !strings.Contains(inside, "refs/") &&
-		(name == "config" || name == "config.worktree" || strings.Contains("/"+inside+"/", "/hooks/"))
 }
 
 func (e *evidence) byWriting(m message, path string) string {
@@ -156,6 +147,9 @@ func (e *evidence) busy(m message) hint {
 		switch mount := p.At(path); {
 		case mount.Path == path && (mount.Kind.Hides() || e.readOnly(path)):
 			return e.whyReadOnly(m, path)
+		case mount.Path == path && mount.Kind == plan.Duplicate && m.has("failed to remove"):
+			name := e.line.Places.Display(path)
+			return hint("the folder " + name + " stays, as the sandbox guards it; git clean passes over it with -e " + name)
 		case mount.Path == path && mount.Kind != plan.Dev && mount.Kind != plan.Proc:
 			return hint(e.line.Places.Display(path) + " is a mount in the sandbox, so it cannot be moved or removed; " +
 				"change what is in it, or " + withNeed("host"))

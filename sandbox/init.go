@@ -12,11 +12,15 @@ import (
 	"loopsh/sandbox/internal/supervise"
 )
 
+// reportQuarantined is what Init was given. It serves where this process finishes the work of a killed daemon.
+var reportQuarantined func(Quarantined)
+
 // Init must come first in main, and in TestMain. The sandbox's helper processes
 // are this same program: in one of those, Init plays the helper's role and exits.
 //
 // The session's daemon calls report, unless it is nil, with each file that it sets aside. It must not wait.
 func Init(report func(Quarantined)) {
+	reportQuarantined = report
 	asked, socket := ipc.Asked()
 	if asked == "" {
 		return

@@ -250,5 +250,6 @@ func TestJobCannotArmANewRepository(t *testing.T) {
 	eventually(t, "the setting has gone again", func() bool {
 		return exists(f.Path("armed")) && f.outside(`git -C app config core.fsmonitor || true`) == ""
 	})
-	f.outside(`test -f app/.git/HEAD; grep fsmonitor '` + f.quarantined() + `'`)
+	f.outside(`test -f app/.git/HEAD`)
+	f.expectHeld("core.fsmonitor = ./run (in app/.git/config)")
 }

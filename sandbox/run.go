@@ -126,8 +126,8 @@ func (r *run) once() (Result, error) {
 		result.Notes = []string{"the session's sandbox ended while the line ran, " +
 			"so protected files that it created may still be in place, and granted files may be unwritten"}
 	}
-	if err != nil && len(start.Views) > 0 {
-		notes, whole := recoverOwn(r.daemon.Git(), r.line.Places, start.Views)
+	if err != nil && r.line.Needs.Has(action.Repo) {
+		notes, whole := recoverOwn(r.daemon.Git(), r.line.Places, r.daemon.Folder(), start.Views)
 		result.Notes, after.Incomplete = append(result.Notes, notes...), !whole
 	}
 	result.Hint = string(r.explain(result, outcome, before))

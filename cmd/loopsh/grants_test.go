@@ -2,8 +2,11 @@ package main_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
+
+	"loopsh/gate/audit"
 )
 
 // newAgentWithNotes returns an agent whose person has files outside the workspace.
@@ -20,7 +23,8 @@ func (a confinedAgent) approved(line string, options ...string) outcome {
 	id := requestID(a.t, send(a.t, a.Home, "one", "-c", line))
 	ran(a.t, send(a.t, a.Home, "", append([]string{"approve", id}, options...)...))
 	got := send(a.t, a.Home, "one", "-c", line)
-	if rows := logged(a.t, a.Home); !rows[len(rows)-1].Sandboxed {
+	rows := slices.DeleteFunc(logged(a.t, a.Home), func(row audit.Row) bool { return row.Tool == audit.Quarantine })
+	if !rows[len(rows)-1].Sandboxed {
 		a.t.Errorf("%s ran unconfined", line)
 	}
 	return got

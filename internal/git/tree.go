@@ -93,6 +93,12 @@ func (t Tree) Run(ctx context.Context, c Command) (string, error) {
 	return t.runner.execute(ctx, t.repo.Top, env, c)
 }
 
+// At returns t with another folder in place of its working tree.
+func (t Tree) At(top string) Tree {
+	t.repo.Top = top
+	return t
+}
+
 // list runs a command that has the option -z, and returns the items that it prints.
 func (t Tree) list(ctx context.Context, args ...string) ([]string, error) {
 	out, err := t.Run(ctx, Command{Args: args})

@@ -30,6 +30,13 @@ const PlaceholderText = "# Made by loopsh. This file keeps itself out of git.\n/
 // present contents, in the program that reads it. That is so for direnv.
 func RunsOnlyWhenAllowed(file string) bool { return path.Base(file) == ".envrc" }
 
+// IsAgentSettings reports whether a protected file, given by its path from a project's top, is a coding agent's.
+func IsAgentSettings(name string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(name), "/")
+	agents := []string{ClaudeFolder, ".codex", ".gemini", ".qwen", ".pi", ".opencode", "opencode.json", "opencode.jsonc"}
+	return slices.Contains(agents, first)
+}
+
 // systemProtected are managed settings and the system's shell start-up files.
 var systemProtected = []string{
 	"/etc/loopcode", "/etc/profile", "/etc/profile.d", "/etc/bash.bashrc", "/etc/zsh", "/etc/gitconfig",

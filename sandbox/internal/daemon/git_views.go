@@ -33,6 +33,14 @@ func (d *daemon) openView(l *line, survey *workspace.Survey, common string) (wor
 	}
 	l.views = append(l.views, view)
 	l.start.Views = append(l.start.Views, view.Folder())
+	for _, r := range survey.Opened {
+		if !plan.Under([]string{common}, r.GitDir) || !l.watch.HasCopiesOf(r) {
+			continue
+		}
+		if err := view.Refresh(r, func(index string) { l.watch.RefreshIndex(r, index) }); err != nil {
+			return nil, err
+		}
+	}
 	return view, nil
 }
 
@@ -133,13 +141,15 @@ func (d *daemon) settleViews() {
 	d.nextViewCheck = time.Now().Add(max(viewRest, restFactor*time.Since(began)))
 }
 
-// recoverViews applies what the lines of killed daemons have left in the caller's workspace.
+// recoverViews applies what the lines of killed daemons have left in the caller's workspace,
+// and then checks what they did to protected files.
 func (d *daemon) recoverViews(caller Session) {
 	outcome, err := gitview.Recover(caller.Git(), caller.Places, 0, d.guard.HoldBack)
 	d.tell(outcome.Notes...)
 	if err != nil {
 		d.noteOnce(err.Error())
 	}
+	d.guard.Recover(caller.Places.State)
 }
 
 // Git returns the Runner of the caller's git.

@@ -66,6 +66,9 @@ func (v *View) apply(patience time.Duration, holdBack HoldBack) (outcome Outcome
 }
 
 func (v *View) applyAll(patience time.Duration, holdBack HoldBack) (Outcome, error) {
+	if err := workspace.ExpectRefChanges(v.Line.Places.State, v.Common); err != nil {
+		return Outcome{}, err
+	}
 	a := &application{view: v, base: v.Base, deadline: time.Now().Add(patience)}
 	if err := a.open(); err != nil {
 		return Outcome{}, err

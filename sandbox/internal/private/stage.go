@@ -32,6 +32,8 @@ type appliedFile struct {
 	fs.FileInfo
 	// linked is set if it was hard-linked, so that a write in place reaches the real file at once.
 	linked bool
+	// original is the real one, if that was there before the stage.
+	original fs.FileInfo
 }
 
 // NewStage returns a stage for dir, in a new folder in parent. It starts with the granted paths that exist.
@@ -49,19 +51,28 @@ func NewStage(parent, dir string, granted []string) (*Stage, error) {
 	for _, path := range granted {
 		name := beneath(dir, path)
 		s.granted = append(s.granted, name)
-		linked := link(target, staged, name) == nil
-		if !linked {
-			always := func(string, fs.FileInfo, fs.FileInfo) fsutil.Way { return fsutil.Copy }
-			if err := (fsutil.Mirror{From: target, To: staged, Choose: always}).Run(name); err != nil {
-				s.Close()
-				return nil, fmt.Errorf("stage %s: %w", path, err)
-			}
+		if err := (fsutil.Mirror{From: target, To: staged, Choose: s.linkOrCopy}).Run(name); err != nil {
+			s.Close()
+			return nil, fmt.Errorf("stage %s: %w", path, err)
 		}
+	}
+	for name, file := range s.applied {
 		if info, err := staged.Lstat(name); err == nil {
-			s.applied[name] = appliedFile{info, linked}
+			file.FileInfo = info
+			s.applied[name] = file
 		}
 	}
 	return s, nil
+}
+
+// linkOrCopy gives the stage a hard link to a real file, and has what cannot be linked copied.
+func (s *Stage) linkOrCopy(name string, original, _ fs.FileInfo) fsutil.Way {
+	linked := !original.IsDir() && link(s.target, s.staged, name) == nil
+	s.applied[name] = appliedFile{FileInfo: original, linked: linked, original: original}
+	if linked {
+		return fsutil.Skip
+	}
+	return fsutil.Copy
 }
 
 // Source returns the folder that the line has in place of the real one.
@@ -109,18 +120,21 @@ func (s *Stage) ApplyWrites(final bool) error {
 func (s *Stage) ApplyRemovals(final bool) error {
 	names := s.granted
 	if final {
-		names = slices.Collect(maps.Keys(s.applied))
+		names = slices.Sorted(maps.Keys(s.applied))
+		slices.Reverse(names) // a folder comes after what is in it
 	}
 	var errs []error
 	for _, name := range names {
 		before, known := s.applied[name]
-		if _, err := s.staged.Lstat(name); !known || before.IsDir() || !errors.Is(err, fs.ErrNotExist) {
+		_, err := s.staged.Lstat(name)
+		if !known || (before.IsDir() && (!final || before.original == nil)) || !errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		delete(s.applied, name)
 		existing, err := s.target.Lstat(name)
 		// Inside a granted folder, a later line may have put a symlink on the way.
-		if err != nil || (!slices.Contains(s.granted, name) && !os.SameFile(existing, before.FileInfo)) {
+		same := os.SameFile(existing, before.FileInfo) || os.SameFile(existing, before.original)
+		if err != nil || (!slices.Contains(s.granted, name) && !same) {
 			continue
 		}
 		if err := s.target.Remove(name); err != nil {
@@ -172,7 +186,7 @@ func (s *Stage) share(name string) error {
 			return fsutil.Skip
 		}
 		linked := !staged.IsDir() && link(s.staged, s.target, at) == nil
-		s.applied[at] = appliedFile{staged, linked}
+		s.applied[at] = appliedFile{FileInfo: staged, linked: linked}
 		if linked {
 			return fsutil.Skip
 		}

@@ -9,6 +9,7 @@ import (
 	"loopsh/internal/fsutil"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
+	"loopsh/sandbox/internal/plan"
 )
 
 // A finding is a file or folder that could run code, and that a confined process could have made or changed.
@@ -20,7 +21,8 @@ type finding struct {
 	watch *Watch
 	// oldLink is the known symlink that was at path, if that has been changed or removed.
 	oldLink link
-	// plainConfig, if set, is the harmless part of the git settings at path.
+	// settings, if set, turn plainConfig, the harmless part of the git settings at path, into all of them.
+	settings    []git.SettingChange
 	plainConfig string
 }
 
@@ -43,7 +45,7 @@ func (g *Guard) findings(s sweep) []finding {
 			w.forget(path)
 		}
 		for _, f := range append(w.changedLinks(), g.newIn(w, listed)...) {
-			if !seen[f.path] {
+			if !seen[f.path] && !g.inCheckout(f.path) {
 				seen[f.path] = true
 				all = append(all, f)
 			}
@@ -102,7 +104,10 @@ func (g *Guard) newIn(w *Watch, listed []string) []finding {
 func (g *Guard) partsOf(w *Watch, path string) []finding {
 	switch {
 	case filepath.Base(path) == git.DotGit:
-		return g.git.risksOf(w.survey, path)
+		if isRealFolder(path) && distrust(w.survey.Places.State, path) != nil {
+			return []finding{{path: path}} // a later line would take its commits for the person's
+		}
+		return g.git.risksOf(w.survey, path, g.checksRepository)
 	case filepath.Base(path) == ".husky" && g.git.runsNoHooks(w.survey, filepath.Dir(path)):
 		return nil // only the project's own install script would switch them on, and that can run anything
 	case filepath.Base(path) == paths.SettingsFolder && isRealFolder(path):
@@ -117,6 +122,19 @@ func (g *Guard) partsOf(w *Watch, path string) []finding {
 		return parts
 	}
 	return []finding{{path: path}}
+}
+
+// checksRepository reports whether nothing gets into a git folder unchecked.
+func (g *Guard) checksRepository(gitDir string) bool {
+	checked := false
+	for _, w := range g.watches() {
+		opened := plan.Under(w.survey.gitDirs(), gitDir)
+		if !opened && w.survey.Open(gitDir) && !plan.Under(w.protection.ReadOnly, gitDir) {
+			return false
+		}
+		checked = checked || opened || plan.Under(w.protection.ReadOnly, gitDir)
+	}
+	return checked
 }
 
 // inSettingsFolder reports whether path is, or lies in, a project's folder for loopsh's own settings.

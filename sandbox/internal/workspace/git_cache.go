@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/internal/git"
 	"loopsh/internal/memo"
 )
@@ -16,6 +17,8 @@ type gitCache struct {
 	// settings are by the text that was parsed, and links by the stamp of an index.
 	settings map[string]git.Settings
 	links    map[string][]string
+	// approved are the settings that the watched lines have visibly changed.
+	approved []action.GitSetting
 }
 
 // store adds to a cache, which it keeps from growing without bound.

@@ -109,11 +109,3 @@ func (v *Survey) borrowedObjects() []string {
 	}
 	return all
 }
-
-// HoldBackUnasked is HoldBack where there is no session to ask the person. It returns the notes for the agent.
-func HoldBackUnasked(places paths.Places, changes Held) ([]string, error) {
-	var g Guard
-	err := g.HoldBack(places, changes)
-	g.reportHeld()
-	return g.notes, err
-}

@@ -18,8 +18,13 @@ func (v *Survey) stageGrants(l *Layout, wanted []plan.Mount, s Session) ([]plan.
 	byFolder := map[string][]string{}
 	for _, path := range append(v.Granted(action.WriteAccess), v.namedBesideProtected(l.Plan, s.Protection)...) {
 		dir := existingParent(path)
-		if !isRealFolder(path) && isRealFolder(dir) && l.At(dir).Kind != plan.Writable {
+		if !isRealFolder(path) && isRealFolder(dir) && !writesWithoutStage(l.At(dir).Kind) {
 			byFolder[dir] = append(byFolder[dir], path)
+		}
+	}
+	for _, tree := range plan.Outermost(s.Protection.Removable) {
+		if dir := filepath.Dir(tree); !writesWithoutStage(l.At(dir).Kind) {
+			byFolder[dir] = append(byFolder[dir], tree)
 		}
 	}
 	if len(byFolder) == 0 {
@@ -28,7 +33,10 @@ func (v *Survey) stageGrants(l *Layout, wanted []plan.Mount, s Session) ([]plan.
 	for dir, granted := range byFolder {
 		// The mount point of a mount inside a granted path would be applied with it.
 		isGranted := func(m plan.Mount) bool { return plan.Under(granted, m.Path) }
-		wanted = slices.DeleteFunc(wanted, isGranted)
+		wanted = slices.DeleteFunc(wanted, func(m plan.Mount) bool {
+			stillGuarded := m.Kind == plan.Protected && plan.Under(s.Protection.Removable, m.Path)
+			return isGranted(m) && !stillGuarded
+		})
 		if unix.Access(dir, unix.W_OK) != nil { // nothing could be moved there afterwards
 			files := keep(granted, func(path string) bool { return mayExist(path) && !isLink(path) })
 			wanted = append(wanted, plan.Mounts(plan.Writable, files...)...)
@@ -50,6 +58,8 @@ func (v *Survey) stageGrants(l *Layout, wanted []plan.Mount, s Session) ([]plan.
 	l.Plan = plan.Make(wanted, nil)
 	return wanted, nil
 }
+
+func writesWithoutStage(kind plan.Kind) bool { return kind == plan.Writable || kind == plan.Duplicate }
 
 // namedBesideProtected returns the ordinary paths that the line names for writing in a folder
 // such as .claude, which is read-only only so that no protected file can be made in it.

@@ -49,6 +49,8 @@ type Guard struct {
 	notes        []string
 	// held collects what is held back from the line that is ending.
 	held *Quarantined
+	// kept are the protected files that it has removed, that git does not track, and that are still there.
+	kept []string
 	// running are the watches of the lines under way, and lingering those of lines that have left jobs.
 	running, lingering []*Watch
 	// nextFullSweep keeps Tick from using much processor time where a sweep has to walk the workspace.
@@ -77,12 +79,17 @@ func NewGuard(sessionDir string, jobs Jobs, indexes *Indexes, enforcement Enforc
 	}
 }
 
+// NewRecoveryGuard returns a Guard that watches nothing, for a process that finishes the work of a killed daemon.
+// It is for HoldBack and Recover. sessionDir may be empty.
+func NewRecoveryGuard(sessionDir string, report func(Quarantined)) *Guard {
+	return &Guard{Report: report, sessionDir: sessionDir}
+}
+
 // Check deals with what has been planted so far. Call it before each line is judged.
 func (g *Guard) Check() {
 	for _, w := range g.running {
 		w.overtaken = true
 	}
-	g.reportHeld()
 	g.sweepAndPrune(sweep{})
 }
 
@@ -94,6 +101,7 @@ func (g *Guard) Begin(v *Survey) *Watch {
 		g.sweep(sweep{}) // nothing that was planted may be there for it to run
 	case len(v.Openings) > 0:
 		g.protect(w)
+		g.git.approved = append(g.git.approved, v.Reach.GitSettings...)
 		g.baseline = nil
 		if len(g.watches()) > 0 {
 			w.earlierPIDs = g.jobs.PIDs()
@@ -107,13 +115,12 @@ func (g *Guard) Begin(v *Survey) *Watch {
 func (g *Guard) End(w *Watch, jobsLeft bool) {
 	w.ended = true
 	g.sweep(sweep{ending: w, newBaseline: jobsLeft || len(g.lingering) > 0})
-	g.reportHeld()
 	g.running = slices.DeleteFunc(g.running, func(other *Watch) bool { return other == w })
 	covers := func(other *Watch) bool { return other.covers(w) }
 	if w.writes() && jobsLeft && !slices.ContainsFunc(g.lingering, covers) {
 		g.lingering = append(g.lingering, w)
 	} else {
-		w.close()
+		g.drop(w)
 	}
 	if len(g.lingering) > 0 && g.jobs.Idle() {
 		g.sweepAndPrune(sweep{})
@@ -123,7 +130,6 @@ func (g *Guard) End(w *Watch, jobsLeft bool) {
 // Tick deals with what appears between one call and the next. Call it several times a second.
 func (g *Guard) Tick() {
 	const cheap, restFactor = 20 * time.Millisecond, 50
-	g.reportHeld()
 	start := time.Now()
 	if start.Before(g.nextFullSweep) && !g.jobs.Idle() {
 		g.sweep(sweep{patient: true, controlsOnly: true})
@@ -145,10 +151,12 @@ func (g *Guard) Pending() bool { return len(g.notes) > 0 }
 
 // Close looks for planted files a last time, and removes the placeholders.
 func (g *Guard) Close() {
-	g.reportHeld()
+	for _, w := range g.running {
+		w.ended = true
+	}
 	g.sweep(sweep{})
 	for _, w := range g.watches() {
-		w.close()
+		g.drop(w)
 	}
 	g.placeholders.close()
 }
@@ -174,7 +182,7 @@ func (g *Guard) sweepAndPrune(s sweep) time.Duration {
 	listing := g.sweep(s)
 	if ended {
 		for _, w := range g.lingering {
-			w.close()
+			g.drop(w)
 		}
 		g.lingering = nil
 	}
@@ -182,6 +190,7 @@ func (g *Guard) sweepAndPrune(s sweep) time.Duration {
 		g.baseline, g.suspects = nil, nil
 		clear(g.accepted)
 		clear(g.taken)
+		g.git.approved = nil
 	}
 	return listing
 }

@@ -95,7 +95,15 @@ func (f *guardFixture) expectTaken(want string) {
 	f.t.Helper()
 	var names []string
 	for _, q := range f.reported {
-		names = append(names, f.Display(q.Path))
+		if q.Path != "" {
+			names = append(names, f.Display(q.Path))
+		}
+		for _, file := range q.Held.Files {
+			names = append(names, f.Display(file.Path))
+		}
+		for _, setting := range q.Held.Settings {
+			names = append(names, f.Display(setting.File)+":"+setting.Key)
+		}
 	}
 	f.reported = nil
 	if got := strings.Join(slices.Sorted(slices.Values(names)), " "); got != want {
@@ -134,7 +142,7 @@ func TestProtection(t *testing.T) {
 			writable: ".claude/CLAUDE.md .claude/commands",
 		},
 		"a line that may write the repository": {
-			setup: claude, readOnly: ".claude/hooks .claude/settings.json .git/config .git/hooks .loopcode",
+			setup: claude, readOnly: ".git/config .git/hooks",
 			policy: func(*guardFixture) plan.Policy { return plan.Policy{Needs: action.Repo} },
 		},
 		"a line that only reads": {
@@ -279,14 +287,14 @@ func TestNewRepository(t *testing.T) {
 		"a hook":                   {app + `touch .git/hooks/pre-commit`, "app/.git/hooks/pre-commit"},
 		"a locked hook":            {app + `touch .git/hooks/pre-commit; chmod 100 .git/hooks`, "app/.git/hooks/pre-commit"},
 		"linked hooks":             {app + `rm -r .git/hooks; ln -s ../h .git/hooks`, "app/.git/hooks"},
-		"a program":                {app + `git config core.fsmonitor ./run`, "app/.git/config"},
-		"an unknown setting":       {app + `git config new.thing 1`, "app/.git/config"},
-		"an include":               {app + `git config include.path ../more`, "app/.git/config"},
-		"a helper for a remote":    {app + `git remote add origin 'ext::sh run'`, "app/.git/config"},
-		"another work tree":        {app + `git config core.worktree ~`, "app/.git/config"},
+		"a program":                {app + `git config core.fsmonitor ./run`, "app/.git/config:core.fsmonitor"},
+		"an unknown setting":       {app + `git config new.thing 1`, "app/.git/config:new.thing"},
+		"an include":               {app + `git config include.path ../more`, "app/.git/config:include.path"},
+		"a helper for a remote":    {app + `git remote add origin 'ext::sh run'`, "app/.git/config:remote.origin.url"},
+		"another work tree":        {app + `git config core.worktree ~`, "app/.git/config:core.worktree"},
 		"broken settings":          {app + `echo '[' >> .git/config`, "app/.git/config"},
 		"settings that are a pipe": {app + `rm .git/config; mkfifo .git/config`, "app/.git/config"},
-		"a work tree's settings":   {app + `git config -f .git/config.worktree core.pager ./run`, "app/.git/config.worktree"},
+		"a work tree's settings":   {app + `git config -f .git/config.worktree core.pager ./run`, "app/.git/config.worktree:core.pager"},
 		"a commondir":              {app + `echo ../other > .git/commondir`, "app/.git/commondir"},
 		"a linked log":             {app + `mkdir .git/logs; ln -s ~/.bashrc .git/logs/HEAD`, "app/.git/logs/HEAD"},
 		"a pointer":                {`git init -q --separate-git-dir store app`, "app/.git"},
@@ -328,7 +336,7 @@ func TestNewRepositoryIsCheckedWhileAJobLives(t *testing.T) {
 	before := f.sh(`git -C app config --local --list`)
 	f.sh(`git -C app config core.fsmonitor ./run`)
 	f.Check()
-	f.expectTaken("app/.git/config")
+	f.expectTaken("app/.git/config:core.fsmonitor")
 	if after := f.sh(`git -C app config --local --list`); after != before {
 		t.Errorf("the settings were\n%sand are\n%s", before, after)
 	}
@@ -347,10 +355,28 @@ func TestWorkspaceGetsNoRemoteFromALine(t *testing.T) {
 	f := newGuardFixture(t)
 	f.sh(`rm -rf .git`)
 	f.line(`git init -q; git remote add origin https://example.com/a.git`)
-	f.expectTaken(".git/config")
+	f.expectTaken(".git/config:remote.origin.fetch .git/config:remote.origin.url")
 	if got := f.sh(`git remote; git rev-parse --git-dir`); got != ".git\n" {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestWorkspaceBorrowsNoObjectsFromALine(t *testing.T) {
+	t.Parallel()
+	f := newGuardFixture(t)
+	f.sh(`mv .git ~/other.git`)
+	f.line(`git init -q; echo ~/other.git/objects > .git/objects/info/alternates`)
+	f.expectTaken(".git/objects/info/alternates")
+}
+
+func TestJobMakesNothingInAReadOnlyRepository(t *testing.T) {
+	t.Parallel()
+	f := newGuardFixture(t)
+	f.sh(`git config extensions.worktreeConfig true`)
+	f.leaveJob()
+	f.sh(`git config --worktree core.sparseCheckout true`)
+	f.Check()
+	f.expectTaken("")
 }
 
 func TestGrantedFileIsAcceptedByEveryWatch(t *testing.T) {

@@ -165,7 +165,7 @@ func (q Quarantine) Apply(ctx context.Context, entry Quarantined, runner git.Run
 	displaced := q.newHeld(entry.Workspace)
 	err := q.applyFiles(entry.Held.Files, &displaced)
 	if err == nil {
-		err = applySettings(ctx, entry.Held.Settings, runner)
+		err = q.applySettings(ctx, entry.Held.Settings, runner)
 	}
 	if err == nil {
 		os.Remove(q.recordOf(entry.ID))
@@ -213,7 +213,7 @@ func (q Quarantine) applyFile(file HeldFile, displaced *Quarantined) error {
 	return moveIn(file.Kept, parent, name)
 }
 
-func applySettings(ctx context.Context, settings []HeldSetting, runner git.Runner) error {
+func (q Quarantine) applySettings(ctx context.Context, settings []HeldSetting, runner git.Runner) error {
 	byFile := map[string][]git.SettingChange{}
 	for _, s := range settings {
 		byFile[s.File] = append(byFile[s.File], s.SettingChange)
@@ -222,6 +222,7 @@ func applySettings(ctx context.Context, settings []HeldSetting, runner git.Runne
 		if err := runner.ChangeSettings(ctx, file, byFile[file]); err != nil {
 			return err
 		}
+		_ = q.markRestored(file, versionOf(file)) // at worst, a session to which the repository is new asks again
 	}
 	return nil
 }

@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"loopsh/internal/paths"
@@ -10,13 +12,20 @@ import (
 // HoldBack puts changes by a line into quarantine. It moves each file from its Kept, which no process
 // of the line may still be able to write. Once it has returned nil, the changes outlast a killed daemon.
 //
-// The next End, Check, Tick or Close tells the agent and asks the person. All that was held back until then,
+// The next End, Check, Tick, Recover or Close tells the agent and asks the person. All that was held back until then,
 // and what that End finds of the same line, is one question.
 func (g *Guard) HoldBack(places paths.Places, changes Held) error {
 	if changes.Empty() {
 		return nil
 	}
 	return QuarantineIn(places.State).hold(g.heldIn(places), changes)
+}
+
+// holdInPlace moves what is at path, in one of tops, to what is being held back.
+func (g *Guard) holdInPlace(places paths.Places, tops []string, path string) error {
+	return inParent(tops, path, func(parent *os.Root, name string) error {
+		return QuarantineIn(places.State).holdFrom(g.heldIn(places), parent, name, filepath.Join(parent.Name(), name))
+	})
 }
 
 // heldIn returns the entry that collects what is being held back.
@@ -34,12 +43,16 @@ func (g *Guard) heldIn(places paths.Places) *Quarantined {
 
 // reportHeld tells the agent and the person of what has been held back.
 func (g *Guard) reportHeld() {
+	if len(g.kept) > 0 {
+		g.note("kept " + summary(g.kept) + ", which a confined command may not remove unless the line names it")
+		g.kept = nil
+	}
 	entry := g.held
 	g.held = nil
 	if entry == nil || entry.Held.Empty() {
 		return
 	}
-	const format = "held back %s: a confined command may not change hooks or settings that run code; " +
+	const format = "held back %s: a confined command may not change what makes programs run code; " +
 		`the user has been asked, and can apply it with "loopsh restore %s"`
 	g.notes = append(g.notes, fmt.Sprintf(format, summary(entry.Held.Describe(entry.Places)), entry.ID))
 	if g.Report != nil {

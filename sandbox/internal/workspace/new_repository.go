@@ -1,13 +1,13 @@
 package workspace
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/internal/fsutil"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
@@ -15,21 +15,30 @@ import (
 
 // risksOf returns the parts of a new repository through which git could run a program. What git init
 // and git clone make has none, so such a repository stays, whoever made it. dotGit is its .git.
-func (c *gitCache) risksOf(v *Survey, dotGit string) []finding {
+// checked reports whether a git folder that a pointer leads to needs no look.
+func (c *gitCache) risksOf(v *Survey, dotGit string, checked func(gitDir string) bool) []finding {
 	whole := []finding{{path: dotGit}}
 	top := filepath.Dir(dotGit)
 	// Where the index does not reach, later lines would not get it read-only.
 	if _, indexed := v.topOf(top); !indexed || v.ReadOnly.Covers(dotGit) {
 		return whole
 	}
+	// Later lines are shown the objects that the workspace's repository borrows.
+	alternates := filepath.Join(dotGit, "objects/info/alternates")
+	if slices.Contains(v.projectFolders(), top) && mayExist(alternates) {
+		return []finding{{path: alternates}}
+	}
 	if isRealFolder(dotGit) {
 		return c.risksIn(v, git.Repo{Top: top, GitDir: dotGit, Common: dotGit}, top)
 	}
-	// Of the pointers to a repository elsewhere, only a submodule's is harmless.
+	// Of the pointers to a repository elsewhere, only a linked work tree's and a submodule's are harmless.
 	r, ok := git.At(top)
+	if ok && !isLink(dotGit) && (r.HasWorktree(dotGit) || isSubmodule(r)) && checked(r.GitDir) && checked(r.Common) {
+		return c.risksInTree(v, r)
+	}
 	outer, _, inModules := strings.Cut(r.GitDir, "/"+git.DotGit+"/modules/")
-	isSubmodule := ok && inModules && !isLink(dotGit) && outer != top && paths.Within(outer, top) && v.Open(outer)
-	if !isSubmodule || len(c.risksIn(v, r, outer)) > 0 {
+	isOwnSubmodule := ok && inModules && !isLink(dotGit) && outer != top && paths.Within(outer, top) && v.Open(outer)
+	if !isOwnSubmodule || len(c.risksIn(v, r, outer)) > 0 {
 		return whole
 	}
 	return nil
@@ -39,7 +48,7 @@ func (c *gitCache) risksOf(v *Survey, dotGit string) []finding {
 func (c *gitCache) runsNoHooks(v *Survey, top string) bool {
 	dotGit := filepath.Join(top, git.DotGit)
 	isRepository := isRealFolder(dotGit) && mayExist(dotGit+"/HEAD") && isRealFolder(dotGit+"/objects")
-	return isRepository && !slices.Contains(v.projectFolders(), top) && len(c.risksOf(v, dotGit)) == 0
+	return isRepository && !slices.Contains(v.projectFolders(), top) && len(c.risksOf(v, dotGit, nil)) == 0
 }
 
 // risksIn is risksOf for r, whose own work tree and those of its submodules must lie in outer.
@@ -47,6 +56,11 @@ func (c *gitCache) risksIn(v *Survey, r git.Repo, outer string) []finding {
 	if risks := c.risksUnder(v, r.GitDir, r.GitDir, outer); len(risks) > 0 {
 		return risks // until they have gone, git must not be run there
 	}
+	return c.risksInTree(v, r)
+}
+
+// risksInTree returns the risks that come with the index and the files of r.
+func (c *gitCache) risksInTree(v *Survey, r git.Repo) []finding {
 	var risks []finding
 	// git status enters each gitlink, and the index does not reach into dependency folders.
 	gitlinks, err := c.gitlinks(v, r)
@@ -109,12 +123,43 @@ func (c *gitCache) risksInConfig(v *Survey, path, outer string) []finding {
 			tree := paths.Resolve(filepath.Dir(path) + "/" + s.Value)
 			return filepath.IsAbs(s.Value) || !paths.Within(outer, tree) || git.InDotGit(tree)
 		}
-		// The reviewer is told that the workspace's remotes are the person's.
-		isWorkspaces := filepath.Dir(path) == filepath.Join(v.Places.Root, git.DotGit)
-		return !s.Plain() || (s.Section() == "remote" && isWorkspaces)
+		return !c.harmless(v, path, s)
 	})
-	if err == nil && len(plain) == len(settings) {
+	if err != nil {
+		return []finding{{path: path}}
+	}
+	var changes []git.SettingChange
+	for _, s := range settings {
+		change := git.SettingChange{Key: s.Key, Old: plain.Values(s.Key), New: settings.Values(s.Key)}
+		listed := slices.ContainsFunc(changes, func(other git.SettingChange) bool { return other.Key == s.Key })
+		if !listed && len(change.Old) != len(change.New) {
+			changes = append(changes, change)
+		}
+	}
+	if len(changes) == 0 {
 		return nil
 	}
-	return []finding{{path: path, plainConfig: cmp.Or(plain.Text(), "\n")}}
+	return []finding{{path: path, settings: changes, plainConfig: plain.Text()}}
+}
+
+// harmless reports whether a setting in a new repository's file takes effect without a question.
+func (c *gitCache) harmless(v *Survey, path string, s git.Setting) bool {
+	approved := func(matches func(action.GitSetting) bool) bool {
+		return slices.ContainsFunc(c.approved, func(seen action.GitSetting) bool {
+			return path == filepath.Join(git.Top(seen.Repo), git.DotGit, "config") && matches(seen)
+		})
+	}
+	if approved(func(seen action.GitSetting) bool {
+		return seen.Key == s.Key && (seen.AnyValue || seen.Value == s.Value)
+	}) {
+		return s.Plain() || !s.IsAddress()
+	}
+	// The reviewer is told that the workspace's remotes are the person's.
+	if s.Section() != "remote" || path != filepath.Join(v.Places.Root, git.DotGit, "config") {
+		return s.Plain()
+	}
+	remote, _ := s.Subsection()
+	return s.Plain() && !s.IsAddress() && approved(func(seen action.GitSetting) bool {
+		return seen.Key == "remote."+remote+".url"
+	})
 }

@@ -88,12 +88,21 @@ func writeIgnoreFile(dir *os.File) {
 	}
 }
 
-func (p *placeholders) close() {
-	for path, dir := range p.locked {
+// release removes the placeholder at path, unless another session holds it.
+func (p *placeholders) release(path string) {
+	if dir := p.locked[path]; dir != nil {
+		// A child that has not yet reached its exec shares the lock, so closing alone would not free it.
+		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_UN)
 		dir.Close()
-		removePlaceholder(path)
 	}
-	clear(p.locked)
+	delete(p.locked, path)
+	removePlaceholder(path)
+}
+
+func (p *placeholders) close() {
+	for path := range p.locked {
+		p.release(path)
+	}
 }
 
 // ReleasePlaceholders does for a session whose daemon was killed what Guard.Close would have done.

@@ -33,8 +33,9 @@ func (w *Watch) Protection() Protection { return w.protection }
 func (g *Guard) protect(w *Watch) {
 	v := w.survey
 	w.known, w.identities, w.links = map[string]bool{}, map[identity]string{}, map[string]link{}
-	w.sealed, w.controls = map[string]*os.File{}, map[string]*os.File{}
+	w.sealed = map[string]*os.File{}
 
+	w.protection.Removable = v.removable()
 	sealed := g.pathsToSeal(v)
 	files := v.guarded(&g.git)
 	w.implied = v.implied(files, &g.git)
@@ -65,10 +66,8 @@ func (g *Guard) protect(w *Watch) {
 	w.protection.ReadOnly = slices.DeleteFunc(sortedSet(files), func(path string) bool {
 		return slices.ContainsFunc(v.Opened, func(r git.Repo) bool { return path == r.GitDir || path == r.Common })
 	})
-	for _, path := range v.controls() {
-		if w.known[path] && g.enforcement == ByMounts {
-			hold(w.controls, path)
-		}
+	if v.Needs.Has(action.Repo) {
+		g.beginCheckout(w)
 	}
 }
 
@@ -77,11 +76,16 @@ func (g *Guard) protect(w *Watch) {
 func (g *Guard) pathsToSeal(v *Survey) []string {
 	var sealed []string
 	for _, top := range v.projectFolders() {
-		if !v.Open(top) {
+		if !v.Open(top) || plan.Under(v.removable(), top) {
+			continue
+		}
+		if v.mayCloneInto(top) {
+			g.placeholders.release(filepath.Join(top, paths.SettingsFolder))
 			continue
 		}
 		folders := []string{filepath.Join(top, paths.SettingsFolder)}
-		if v.sealsClaudeFolder(top) {
+		// Without mounts there is no private copy in which git could replace the tracked files.
+		if v.sealsClaudeFolder(top) && (g.enforcement == ByMounts || len(v.Opened) == 0) {
 			folders = append(folders, filepath.Join(top, paths.ClaudeFolder))
 		}
 		for _, folder := range folders {
@@ -101,6 +105,17 @@ func (g *Guard) pathsToSeal(v *Survey) []string {
 	return sealed
 }
 
+// mayCloneInto reports whether a line with the repo need has a folder that is empty but for a placeholder.
+// git clone refuses one that is not empty.
+func (v *Survey) mayCloneInto(top string) bool {
+	if !v.Needs.Has(action.Repo) {
+		return false
+	}
+	placeholder := filepath.Join(top, paths.SettingsFolder)
+	entries := children(top)
+	return len(entries) == 0 || (len(entries) == 1 && hasIgnoreFile(placeholder) && len(children(placeholder)) == 1)
+}
+
 // projectFolders returns the folders in which loopsh or an agent may look for a project's settings.
 func (v *Survey) projectFolders() []string {
 	return sortedSet(v.Places.Workspace())
@@ -109,8 +124,6 @@ func (v *Survey) projectFolders() []string {
 // sealsClaudeFolder reports whether the line is kept from adding to Claude Code's folder in top.
 func (v *Survey) sealsClaudeFolder(top string) bool {
 	switch {
-	case len(v.Opened) > 0: // git has to replace the tracked files in it
-		return false
 	case paths.IsFolder(filepath.Join(top, paths.ClaudeFolder)):
 		return true
 	case top != v.Places.Root && !slices.Contains(v.Places.Worktrees, top):

@@ -1,8 +1,6 @@
 package workspace
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,7 +20,7 @@ type sweep struct {
 	ending *Watch
 	// patient leaves for a later sweep what may still be being written, unless it is urgent.
 	patient bool
-	// controlsOnly looks only into the opened repositories.
+	// controlsOnly looks only into the repositories that lines write in place, as they do where there are no mounts.
 	controlsOnly bool
 	// newBaseline has the next sweep judge by what the jobs do from now on.
 	newBaseline bool
@@ -30,15 +28,20 @@ type sweep struct {
 
 // sweep accepts or quarantines each finding. It returns how long it took to list them.
 func (g *Guard) sweep(s sweep) (listing time.Duration) {
+	defer g.reportHeld()
 	if len(g.watches()) == 0 {
 		return 0
 	}
-	g.killIfControlsAreOpen()
 	// The order matters. A baseline comes before the listing that lacks a file, and
 	// the activity that it is compared with comes after the listing that has it.
 	next := g.baseline
 	if s.newBaseline {
 		next = g.takeBaseline()
+	}
+	for _, w := range g.watches() {
+		if !s.controlsOnly {
+			g.checkEdits(w, s)
+		}
 	}
 	// One planted file can keep another out of the list, and a job can plant as fast as it is swept.
 	const maxRounds = 8
@@ -70,11 +73,11 @@ func (g *Guard) settle(s sweep, found []finding) (moved bool) {
 			g.accept(f, current)
 		case g.mustWait(s, f, suspected):
 			g.suspects[f.path] = true
-		case g.madeByGit(f):
+		case g.checkedOut(f), g.madeByGit(f):
 			g.accept(f, current)
 		default:
 			g.suspects[f.path] = true
-			moved = g.take(f) || moved
+			moved = g.take(f, s) || moved
 		}
 	}
 	return moved
@@ -130,18 +133,21 @@ func (g *Guard) broughtBack(f finding, current version) bool {
 		QuarantineIn(f.watch.survey.Places.State).wasRestored(f.path, current)
 }
 
+// anotherLineMayWrite reports whether a change at path may prove to be the work of a line that was allowed it.
+func (g *Guard) anotherLineMayWrite(s sweep, path string) bool {
+	return slices.ContainsFunc(g.running, func(w *Watch) bool {
+		allowed := slices.ContainsFunc(w.granted, func(granted string) bool { return overlap(granted, path) })
+		if w.unconfined() {
+			allowed = plan.Under(w.survey.Reach.Writes, path) || plan.Under(w.survey.Reach.Repos, path)
+		}
+		return allowed && w != s.ending
+	})
+}
+
 // mustWait reports whether a suspect is left where it is for now.
 func (g *Guard) mustWait(s sweep, f finding, suspected bool) bool {
-	foreground := false
-	for _, w := range g.running {
-		allowed := slices.ContainsFunc(w.granted, func(granted string) bool { return overlap(granted, f.path) })
-		if w.unconfined() {
-			allowed = plan.Under(w.survey.Reach.Writes, f.path) || plan.Under(w.survey.Reach.Repos, f.path)
-		}
-		if allowed && w != s.ending {
-			return true // it may prove to be that line's work
-		}
-		foreground = foreground || (w.writes() && w.inForeground())
+	if g.anotherLineMayWrite(s, f.path) || g.awaitsRepository(s, f.path) {
+		return true
 	}
 	if !s.patient {
 		return false
@@ -150,6 +156,7 @@ func (g *Guard) mustWait(s sweep, f finding, suspected bool) bool {
 	if r, ok := g.closedRepoAround(f.path); ok && mayExist(r.Index()+".lock") {
 		return true
 	}
+	foreground := slices.ContainsFunc(g.running, func(w *Watch) bool { return w.writes() && w.inForeground() })
 	// A scaffolder or a test would fail if its files vanished while it ran.
 	return !f.urgent() && (foreground || !suspected)
 }
@@ -182,86 +189,4 @@ func (g *Guard) closedRepoAround(path string) (git.Repo, bool) {
 		return writable || len(w.survey.Opened) > 0 || slices.ContainsFunc(w.granted, git.InDotGit)
 	}
 	return r, ok && !slices.ContainsFunc(g.watches(), open)
-}
-
-// take quarantines a finding, and reports whether anything has changed.
-func (g *Guard) take(f finding) bool {
-	v := f.watch.survey
-	for _, w := range g.watches() {
-		w.forget(f.path)
-	}
-	q, err := QuarantineIn(v.Places.State).take(v, f.path)
-	switch {
-	case err == nil:
-		g.record(q)
-		g.killIfPersistent(v, q.Path)
-	case !errors.Is(err, fs.ErrNotExist):
-		const format = "%s is protected and new, and could not be set aside (%v); do not trust it"
-		g.note(fmt.Sprintf(format, v.Places.Display(f.path), err))
-		return false
-	}
-	if f.plainConfig != "" {
-		// Git works without the file too, so a failure loses only what the quarantine has.
-		_ = inParent(v.Openings, f.path, func(parent *os.Root, name string) error {
-			return createIn(parent, name, f.plainConfig)
-		})
-	}
-	if f.oldLink.text != "" {
-		g.putBackLink(f)
-	}
-	return err == nil
-}
-
-// record tells the agent and the person of what has gone into quarantine.
-func (g *Guard) record(q Quarantined) {
-	q.SessionDir = g.sessionDir
-	g.taken[q.Path] = append(g.taken[q.Path], q)
-	const format = "set aside %s, which a confined command may not create or replace " +
-		`(the user can bring it back with "loopsh restore %s"); it is now %s`
-	g.note(fmt.Sprintf(format, q.Places.Display(q.Path), q.ID, q.Places.Display(q.Kept)))
-	if g.Report != nil {
-		g.Report(q)
-	}
-}
-
-func (g *Guard) putBackLink(f finding) {
-	v := f.watch.survey
-	err := inParent(v.Openings, f.path, func(parent *os.Root, name string) error {
-		return parent.Symlink(f.oldLink.text, name)
-	})
-	if err != nil {
-		return
-	}
-	g.note("put back the link " + v.Places.Display(f.path) + ", which a confined command may not change")
-	for _, w := range g.watches() {
-		w.known[f.path], w.links[f.path] = true, f.oldLink
-	}
-}
-
-// killIfPersistent ends the jobs if path is planted again and again. Otherwise the file would be in
-// force for much of the time, and would fill the quarantine.
-func (g *Guard) killIfPersistent(v *Survey, path string) {
-	limit := 20
-	if v.inSettingsFolder(path) {
-		limit = 2 // loopsh reads its settings just after a sweep
-	}
-	if len(g.taken[path]) >= limit {
-		g.kill(v.Places.Display(path) + " came back after it was set aside")
-	}
-}
-
-// killIfControlsAreOpen ends the jobs if one that may write a repository has lost the mount on its settings or hooks.
-func (g *Guard) killIfControlsAreOpen() {
-	for _, w := range g.watches() {
-		if path := w.lostControl(); path != "" {
-			g.kill(w.survey.Places.Display(path) + " was replaced, and they could have written to it")
-		}
-	}
-}
-
-func (g *Guard) kill(reason string) {
-	if !g.jobs.Idle() {
-		g.jobs.Kill()
-		g.note("ended the session's background jobs: " + reason)
-	}
 }

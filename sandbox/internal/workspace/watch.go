@@ -4,12 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"loopsh/gate/action"
 	"loopsh/internal/fsutil"
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 )
@@ -19,7 +20,9 @@ import (
 type Watch struct {
 	survey     *Survey
 	protection Protection
-	began      time.Time
+	// checkout is set for a line with the repo need.
+	checkout *checkout
+	began    time.Time
 	// overtaken is set once the agent has sent another line without waiting for this one.
 	overtaken bool
 	// ended is set once the line itself is over.
@@ -37,9 +40,9 @@ type Watch struct {
 	identities map[identity]string
 	// links are the known symlinks. No mount can protect one, so they are compared.
 	links map[string]link
-	// sealed are the paths in which the line can create nothing, and controls those of
-	// its opened repositories. Each is kept open, so that no other file can get its inode.
-	sealed, controls map[string]*os.File
+	// sealed are the paths in which the line can create nothing. Each is kept open,
+	// so that no other file can get its inode.
+	sealed map[string]*os.File
 }
 
 type link struct{ text, leads string }
@@ -91,8 +94,31 @@ func (w *Watch) moved(path string) bool {
 	return was != "" && !mayExist(was)
 }
 
+// stillHas reports whether the file at path is the very one that w knows there.
+func (w *Watch) stillHas(path string) bool {
+	info, err := os.Lstat(path)
+	born := birthTime(path)
+	return err == nil && born != 0 && w.identities[identity{fsutil.InodeOf(info), born}] == path
+}
+
+// inClosedRepository reports whether path lies in a .git that is still under the line's read-only mount.
+func (w *Watch) inClosedRepository(path string) bool {
+	inside, inGit := git.BelowDotGit(path)
+	dotGit := strings.TrimSuffix(path, "/"+inside)
+	if !inGit || !slices.Contains(w.protection.ReadOnly, dotGit) || plan.Under(w.survey.gitDirs(), path) {
+		return false
+	}
+	info, err := os.Lstat(dotGit)
+	granted := slices.ContainsFunc(w.granted, func(granted string) bool { return overlap(granted, dotGit) })
+	return err == nil && !granted && w.known[dotGit] &&
+		w.identities[identity{fsutil.InodeOf(info), birthTime(dotGit)}] == dotGit
+}
+
 // keptOut reports whether the line's sandbox prevents it from making path.
 func (w *Watch) keptOut(path string) bool {
+	if w.inClosedRepository(path) {
+		return true
+	}
 	for folder := range w.sealed {
 		if !paths.Within(folder, path) || plan.Under(w.protection.Writable, path) {
 			continue
@@ -128,17 +154,6 @@ func isAt(file *os.File, path string) bool {
 	return err == nil && os.SameFile(held, now)
 }
 
-// lostControl returns, once, a control of an opened repository that the line's sandbox no longer covers.
-func (w *Watch) lostControl() string {
-	for _, path := range dropReplaced(w.controls) {
-		// With its parent gone too, as after "git worktree remove", nothing reads the path.
-		if mayExist(filepath.Dir(path)) {
-			return path
-		}
-	}
-	return ""
-}
-
 // covers reports whether w finds all that other would, so that other can be dropped.
 func (w *Watch) covers(other *Watch) bool {
 	key := func(w *Watch) string {
@@ -155,13 +170,11 @@ func (w *Watch) covers(other *Watch) bool {
 			return false
 		}
 	}
-	return key(w) == key(other)
+	return other.checkout == nil && key(w) == key(other)
 }
 
 func (w *Watch) close() {
-	for _, held := range []map[string]*os.File{w.sealed, w.controls} {
-		for _, file := range held {
-			file.Close() // a nil file only returns an error
-		}
+	for _, file := range w.sealed {
+		file.Close() // a nil file only returns an error
 	}
 }

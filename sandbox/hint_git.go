@@ -1,0 +1,70 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/internal/git"
+)
+
+// controlsGit reports whether path is a repository's settings, or among its hooks.
+func controlsGit(path string) bool {
+	_, inside, found := strings.Cut(path, "/.git/")
+	name := strings.TrimSuffix(filepath.Base(inside), ".lock")
+	return found && !strings.Contains(inside, "refs/") &&
+		(name == "config" || name == "config.worktree" || strings.Contains("/"+inside+"/", "/hooks/"))
+}
+
+// hooksNotInstalled explains a failed write to a repository's settings or hooks.
+func (e *evidence) hooksNotInstalled(name string) hint {
+	const what = "git's hooks or settings were not installed or changed, as "
+	if !e.mounts || e.line.Needs.Has(action.Repo) {
+		return hint(what + name + " is protected; ask the user to run that step, or " + withNeed("host"))
+	}
+	wayForward := withNeed("repo")
+	if command, _ := e.installScript(); command != "" {
+		wayForward = "run `LOOPSH_NEEDS=repo " + command + "`"
+	}
+	return hint(what + ".git is read-only in the sandbox; " + wayForward +
+		", and the user is then asked about those that run code")
+}
+
+// huskyNotInstalled explains an install that has left husky's hooks switched off. Husky
+// exits 0 then, and its one line of complaint is often cut off, as by "| tail".
+func (e *evidence) huskyNotInstalled() hint {
+	installs := e.line.Needs.Has(action.Network) && !e.line.Needs.Has(action.Repo) && !e.failed
+	if !installs || e.callerEnv.Get("HUSKY") == "0" || strings.Contains(e.command, "--ignore-scripts") {
+		return ""
+	}
+	_, script := e.installScript()
+	dir := e.line.Dir
+	if !strings.Contains(script, "husky") || !git.IsTop(dir) || !onHost(dir+"/node_modules/husky") {
+		return ""
+	}
+	if !onHost(dir+"/.husky") || onHost(dir+"/.husky/_") {
+		return ""
+	}
+	return e.hooksNotInstalled(git.DotGit + "/config")
+}
+
+// installScript finds the project's own script that the line's package manager runs at the end
+// of an install. It returns the command that runs that script alone, and the script's text.
+func (e *evidence) installScript() (command, script string) {
+	managers := []string{"npm", "pnpm", "yarn", "bun"}
+	at := slices.IndexFunc(managers, func(name string) bool { return slices.Contains(e.line.Reach.Programs, name) })
+	if at < 0 {
+		return "", ""
+	}
+	var project struct{ Scripts map[string]string }
+	_ = json.Unmarshal([]byte(readPart(filepath.Join(e.line.Dir, "package.json"), 0, 1<<20)), &project) // else it has none
+	for _, name := range []string{"prepare", "postinstall"} {
+		script := project.Scripts[name]
+		if strings.Contains(script, "husky") || strings.Contains(script, "hook") {
+			return managers[at] + " run " + name, script
+		}
+	}
+	return "", ""
+}
