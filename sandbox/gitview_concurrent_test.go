@@ -168,3 +168,13 @@ func TestAKillLosesNothing(t *testing.T) {
 	}
 	f.try(`true`) // a session that has a daemon clears up after itself
 }
+
+func TestAGarbageCollectionThatDetachesDoesNotMatter(t *testing.T) {
+	t.Parallel()
+	f := newRepoFixture(t, need(t, "git"))
+	o := f.try(`git config gc.auto 1; for i in {1..600}; do echo $i > f$i; done; git add -A; git commit -qm Many`)
+	if o.failed() {
+		t.Errorf("got %+v", o)
+	}
+	f.expectSound(`git log -1 --format=%s; git status -s`, "Many\n")
+}

@@ -54,7 +54,10 @@ var gitWork = map[string][]string{
 		`echo both > f; git add f; git rebase --continue; git bisect start HEAD HEAD~3 -- f g`},
 	"work trees": {`echo /trees >> .git/info/exclude`,
 		`git worktree add -q trees/a; git worktree add -q trees/b; cd trees/a; c a; git worktree move ../b ../c`},
-	"submodules":  {withLibrary, `git submodule -q add ./lib deps/lib; git commit -qm Lib`, `cd deps/lib; c b; cd ../..; git commit -qam Newer`},
+	"submodules": {withLibrary, `git submodule -q add ./lib deps/lib; git commit -qm Lib`, `cd deps/lib; c b; cd ../..; git commit -qam Newer`},
+	"nested submodules": {withLibrary + `git init -q lib/in; (cd lib/in; c i; cd ..; git submodule -q add ./in inner; git commit -qm Inner)
+		git submodule -q add ./lib deps; git commit -qm Lib; git submodule -q deinit deps; rm -rf .git/modules`,
+		`git submodule -q update --init --recursive; git submodule -q sync --recursive`},
 	"sparse":      {`mkdir doc; c doc/a`, `git sparse-checkout init --cone; git sparse-checkout set doc`, `c doc/b`, `git sparse-checkout disable`},
 	"split index": {`git config core.splitIndex true; git update-index --split-index`, `c a`, `git rm -q a; git update-index --index-version 4`},
 	"shallow": {`c a; c b; mv .git up.git; git clone -q --depth 1 "file://$PWD/up.git" new; mv new/.git .; rm -r new; echo up.git >> .git/info/exclude`,

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,7 +50,23 @@ func (m *merge) newObjects() []string {
 }
 
 // importObjects adds the objects in those files to the real repository. It replaces none, and hashes each one again.
+// A git gc that the line has left running may move them into another file meanwhile, so it looks until none is new.
 func (m *merge) importObjects(names []string) error {
+	const maxRounds = 8 // a job can add objects for ever
+	seen := map[string]bool{}
+	for round := 0; len(names) > 0 && round < maxRounds; round++ {
+		if err := m.importFiles(names); err != nil {
+			return err
+		}
+		for _, name := range names {
+			seen[name] = true
+		}
+		names = slices.DeleteFunc(m.newObjects(), func(name string) bool { return seen[name] })
+	}
+	return nil
+}
+
+func (m *merge) importFiles(names []string) error {
 	for _, name := range names {
 		take := m.importLoose
 		if rest, _ := below(m.repo, name); strings.HasPrefix(rest, "lfs/") {
