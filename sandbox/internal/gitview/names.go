@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"loopsh/internal/paths"
 )
 
 // gitDirs has each git folder of a view, with that of the repository that it belongs to.
@@ -146,6 +148,10 @@ func kindByName(rest string) kind {
 func isControl(rest string) bool {
 	names := strings.Split(strings.ToLower(rest), "/")
 	if slices.Contains([]string{"modules", "worktrees", "remotes", "branches", "objects", "lfs"}, names[0]) {
+		return true
+	}
+	// Before 2.34, this folder has git continue a rebase with a script that gives other files of it to a shell.
+	if paths.Within("rebase-merge/rewritten", path.Join(names...)) {
 		return true
 	}
 	controls := []string{"config", "config.worktree", "commondir", "gitdir", "hooks", "alternates", ".git"}
