@@ -49,6 +49,10 @@ func (c checkpointer) work(row audit.Row) undo.Work {
 	if isUnconfinedLine(row) {
 		work.Beyond = "ran unconfined"
 	}
+	work.Repos = row.Reach.Repos
+	if len(work.Repos) == 0 && (isUnconfinedLine(row) || row.Needs.Has(action.Repo)) {
+		work.Repos = []string{paths.Resolve(row.Cwd)}
+	}
 	return work
 }
 
@@ -109,7 +113,7 @@ func (c checkpointer) finish(checkpoint *undo.Checkpoint, row *audit.Row, result
 	}
 	checkpoint.Jobs = result.Jobs
 	change, err := checkpoint.Finish()
-	if len(change.Files) > 0 {
+	if change.ChangedAnything() {
 		c.logChange(row, change)
 	} else if err != nil {
 		// The checkpoint stays, and the next use of the store tries again.
@@ -124,5 +128,6 @@ func (c checkpointer) logChange(row *audit.Row, change undo.Change) {
 		row.Changed = append(row.Changed, audit.File{Path: f.Name(c.settings.Places), Op: string(f.Op), Lost: f.Lost})
 	}
 	row.More = len(change.Files) - len(row.Changed)
+	row.Repository = change.Repository(c.settings.Places)
 	c.effect(*row)
 }

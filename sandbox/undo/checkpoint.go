@@ -11,6 +11,7 @@ import (
 
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
+	"loopsh/sandbox/undo/internal/repo"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -34,6 +35,8 @@ type Work struct {
 	Granted []string
 	// Visits are the other absolute paths that it visibly reads or works in.
 	Visits []string
+	// Repos are the folders whose repositories it may write or create.
+	Repos []string
 	// OnlyNamed says that it changes nothing else, so that the workspace need not be scanned.
 	OnlyNamed bool
 	// Confined says that it runs in the sandbox with no write grant, and so cannot be what changed a protected path.
@@ -53,6 +56,7 @@ type Checkpoint struct {
 	store  *Store
 	work   Work
 	before view
+	repos  repo.State
 	// lock tells other processes that the work is still running.
 	lock *os.File
 }
@@ -68,6 +72,7 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 		return nil, err
 	}
 	defer unlock()
+	work = withNamedRepos(work)
 	var neverSaved string
 	work.Named, neverSaved = s.savablePaths(work)
 	work.Granted = s.savableFolders(work.Granted)
@@ -87,6 +92,7 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 	}
 	if err == nil {
 		c.Shortfall = cmp.Or(s.Describe(c.Unsaved), neverSaved)
+		c.captureRepos()
 		err = c.persist()
 	}
 	if err != nil {
@@ -172,7 +178,7 @@ func (s *Store) savableFolders(granted []string) []string {
 }
 
 // Finish records what has changed since the checkpoint. If nothing has, the
-// change has no Files, and is kept only for the sake of Work.Beyond.
+// change is empty, and is kept only for the sake of Work.Beyond.
 func (c *Checkpoint) Finish() (Change, error) {
 	defer c.lock.Close()
 	unlock, err := c.store.lock()
@@ -226,27 +232,30 @@ func (c *Checkpoint) record(r record, pairs []snap.Pair) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	steps, others := c.splitByTree(c.withoutConcurrent(h, c.steps(pairs)))
-	if len(others) > 0 {
-		apart := record{Caveat: otherTreeCaveat, Steps: others, Began: c.before.Time}
+	pairs = c.compareRepos(&r, h, pairs)
+	r.Steps, r.Began = c.withoutConcurrent(h, c.steps(pairs)), c.before.Time
+	r, apart := c.splitByTree(r)
+	if !apart.isEmpty() {
 		if _, err := s.add(h, newJobID(), "", apart); err != nil {
 			return Change{}, err
 		}
 		h, err = s.historySince(c.before.Time)
 	}
-	if len(steps) == 0 && !c.isBetweenLines() && onlyRemovesOutput(pairs) {
+	if r.isEmpty() && !c.isBetweenLines() && onlyRemovesOutput(pairs) {
 		r.Beyond = cmp.Or(r.Beyond, "removed only dependencies or build output, which undo does not keep")
 	}
-	if err != nil || (len(steps) == 0 && r.Beyond == "") {
+	if err != nil || (r.isEmpty() && r.Beyond == "") {
 		return Change{ID: c.work.ID, Line: c.work.Line}, err
 	}
-	r.Steps, r.Began = steps, c.before.Time
 	if r.Caveat == killedCaveat {
 		named := newPathSet(c.work.Named)
-		r.Mixed = slices.ContainsFunc(steps, func(st step) bool { return !named.includes(string(st.Path)) })
+		unnamed := func(st step) bool { return !named.includes(string(st.Path)) }
+		r.Mixed = len(r.Repo) > 0 || slices.ContainsFunc(r.Steps, unnamed)
 	}
 	return s.add(h, c.work.ID, "", r)
 }
+
+func (r record) isEmpty() bool { return len(r.Steps)+len(r.Repo) == 0 }
 
 // onlyRemovesOutput reports whether some output has gone and none has been written, as after "make clean".
 func onlyRemovesOutput(pairs []snap.Pair) bool {

@@ -68,10 +68,20 @@ func (s *Store) prune(capacity int64) int64 {
 	listed := s.compact()
 	kept := map[snap.Sum]bool{}
 	size := listed
+	keepSum := func(sum snap.Sum, length int64) {
+		if !kept[sum] {
+			kept[sum] = true
+			size += length
+		}
+	}
 	keep := func(state snap.State) {
-		if state.Saved() && !kept[state.Sum] {
-			kept[state.Sum] = true
-			size += state.Size
+		if state.Saved() {
+			keepSum(state.Sum, state.Size)
+		}
+	}
+	keepRecord := func(r record) {
+		for sum, length := range r.contents() {
+			keepSum(sum, length)
 		}
 	}
 	for _, snapshot := range slices.Compact(s.snapshots()) {
@@ -82,6 +92,10 @@ func (s *Store) prune(capacity int64) int64 {
 		}
 	}
 	s.pruneEdits(keep)
+	s.pruneRepos(keepSum)
+	for _, r := range s.unfinishedUndos() {
+		keepRecord(r)
+	}
 	h, err := s.history()
 	if err != nil {
 		return size // without knowing what is needed, nothing can go
@@ -94,15 +108,11 @@ func (s *Store) prune(capacity int64) int64 {
 		if first < len(h) && size+records+r.sizeWithContents(kept) > capacity/4*3 {
 			break
 		}
-		for _, st := range r.Steps {
-			keep(st.Before)
-			keep(st.After)
-		}
+		keepRecord(r)
 		records += r.size()
 	}
 	for _, name := range h[:first] {
 		os.Remove(s.recordPath(name))
-		os.Remove(s.undoingPath(name.id))
 	}
 	s.removeLeftovers()
 	return listed + records + s.objects.RemoveExcept(kept)
@@ -111,17 +121,15 @@ func (s *Store) prune(capacity int64) int64 {
 // size is about the space that the record's own file takes.
 func (r record) size() int64 {
 	const perStep = 512
-	return snap.DiskUsage(int64(len(r.Line) + perStep*len(r.Steps)))
+	return snap.DiskUsage(int64(len(r.Line) + perStep*(len(r.Steps)+len(r.Repo))))
 }
 
 // sizeWithContents is its size plus that of its contents that are not kept already.
 func (r record) sizeWithContents(kept map[snap.Sum]bool) int64 {
 	size := r.size()
-	for _, st := range r.Steps {
-		for _, state := range []snap.State{st.Before, st.After} {
-			if state.Saved() && !kept[state.Sum] {
-				size += snap.DiskUsage(state.Size)
-			}
+	for sum, length := range r.contents() {
+		if !kept[sum] {
+			size += snap.DiskUsage(length)
 		}
 	}
 	return size

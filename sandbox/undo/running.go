@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/sandbox/undo/internal/repo"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -29,6 +30,7 @@ type runningInfo struct {
 	OnlyNamed bool       `json:"onlyNamed,omitempty"`
 	Confined  bool       `json:"confined,omitempty"`
 	Before    view       `json:"before"`
+	Repos     repo.State `json:"repos,omitzero"`
 	// Began is what the first release has in place of Before.
 	Began int64 `json:"began,omitempty"`
 }
@@ -56,6 +58,7 @@ func (c *Checkpoint) persist() error {
 	err := writeJSON(path, runningInfo{
 		versioned: versioned{version}, Line: w.Line, Session: w.Session, Beyond: w.Beyond, Before: c.before,
 		Named: toJSONPaths(w.Named), Granted: toJSONPaths(w.Granted), OnlyNamed: w.OnlyNamed, Confined: w.Confined,
+		Repos: c.repos,
 	})
 	if err == nil {
 		c.lock.Close() // a nil file only returns an error
@@ -93,7 +96,7 @@ func (s *Store) NoteUnsaved(work Work) error {
 func (s *Store) readRunning(id string) (*Checkpoint, error) {
 	info, err := readJSON[runningInfo](s.runningPath(id, infoSuffix))
 	info.Before.Time = cmp.Or(info.Before.Time, info.Began)
-	return &Checkpoint{store: s, before: info.Before, work: Work{
+	return &Checkpoint{store: s, before: info.Before, repos: info.Repos, work: Work{
 		ID: id, Line: info.Line, Session: info.Session, Beyond: info.Beyond, OnlyNamed: info.OnlyNamed,
 		Named: plainPaths(info.Named), Granted: plainPaths(info.Granted), Confined: info.Confined,
 	}}, err
@@ -157,7 +160,7 @@ func (s *Store) finishKilled(id string) {
 			_ = s.removeRunning(id)
 		}
 	}
-	if err == nil && len(change.Files) > 0 && s.Recovered != nil {
+	if err == nil && change.ChangedAnything() && s.Recovered != nil {
 		s.Recovered(change)
 	}
 }

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -22,10 +23,7 @@ func (p *pair) annotate(ctx context.Context, steps []Step, pairs map[text]*pair)
 			refs = append(refs, &steps[i])
 		}
 	}
-	if len(refs) == 0 || !p.old.existed() || !p.now.existed() {
-		for _, s := range refs {
-			s.CheckedOut = true // by the work tree that comes or goes with the repository, if by any
-		}
+	if len(refs) == 0 || !p.now.existed() {
 		return
 	}
 	oldRefs, _ := p.old.values(ctx, kindRef)
@@ -34,9 +32,14 @@ func (p *pair) annotate(ctx context.Context, steps []Step, pairs map[text]*pair)
 		if other.now.main == p.now {
 			own, _ := other.now.values(ctx, kindRef)
 			for _, s := range refs {
-				s.CheckedOut = s.CheckedOut || own["HEAD"].target() == s.Name
+				if own["HEAD"].target() == s.Name {
+					s.CheckedOutIn = cmp.Or(other.now.top(ctx), other.now.Dir)
+				}
 			}
 		}
+	}
+	if !p.old.existed() {
+		return
 	}
 	p.markPushes(ctx, refs, nowRefs)
 	for _, s := range refs {

@@ -121,7 +121,7 @@ func (p *planner) checkSwitches(ctx context.Context, main *reading, steps []Step
 // checkCheckedOut finds out whether a work tree has since been switched to a branch that the undo moves.
 func (p *planner) checkCheckedOut(ctx context.Context, dir gitDir) error {
 	moved := where(p.Steps, func(s Step) bool {
-		return s.isRefUnder(branchPrefix) && s.Dir == dir.common().Dir && !s.CheckedOut
+		return s.isRefUnder(branchPrefix) && s.Dir == dir.common().Dir && s.CheckedOutIn == ""
 	})
 	if len(moved) == 0 {
 		return nil

@@ -93,6 +93,11 @@ func (g Git) Capture(ctx context.Context, folders []string) (State, error) {
 	return state, errors.Join(errs...)
 }
 
+// Has reports whether the state has the git directory at a path.
+func (s State) Has(path string) bool {
+	return slices.ContainsFunc(s.Repos, func(c captured) bool { return string(c.Dir) == path })
+}
+
 // WithVacant returns the state with further folders that are known to have had no .git at its time.
 func (s State) WithVacant(folders []string) State {
 	s.Vacant = slices.Clone(s.Vacant)

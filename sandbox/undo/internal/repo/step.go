@@ -62,8 +62,8 @@ type Step struct {
 	Lost   int `json:"lost,omitempty"`
 	// Unpushed are the oldest of the commits that a branch gained and that no remote had then.
 	Unpushed []string `json:"unpushed,omitempty"`
-	// CheckedOut says that a work tree was on this branch afterwards.
-	CheckedOut bool `json:"checkedOut,omitempty"`
+	// CheckedOutIn is the work tree that was on this branch afterwards, if one was.
+	CheckedOutIn text `json:"checkedOutIn,omitempty"`
 
 	Saved blob `json:"saved,omitzero"`
 	// Shallow are the commits in a pack at which a shallow clone's history ends.

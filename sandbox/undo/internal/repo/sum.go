@@ -37,7 +37,7 @@ func (s Step) then(later Step) (sum Step, continuous bool) {
 	sum.Top = cmp.Or(later.Top, s.Top)
 	sum.Before = s.Before
 	sum.Incidental = s.Incidental && later.Incidental
-	sum.CheckedOut = s.CheckedOut || later.CheckedOut
+	sum.CheckedOutIn = cmp.Or(later.CheckedOutIn, s.CheckedOutIn)
 	sum.Unpushed = slices.Concat(s.Unpushed, later.Unpushed)
 	sum.Gained, sum.Lost = 0, 0
 	switch {
