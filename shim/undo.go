@@ -15,6 +15,7 @@ import (
 	"loopsh/gate/audit"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
+	"loopsh/sandbox"
 	"loopsh/sandbox/undo"
 )
 
@@ -97,10 +98,15 @@ func (sh *Shell) undoLine(sel undo.Selection, options undo.Options) string {
 	return quoteWords(words...)
 }
 
-// complete adds to a selection what the log knows about it.
+// complete adds to a selection what the log knows about it. First it finishes what a killed
+// line did to the repository, or that would be applied only after the line had been undone.
 func (sh *Shell) complete(sel undo.Selection) (undo.Selection, error) {
-	if !sel.IsRange() {
-		return sel, nil
+	notes, err := sandbox.Recover(sh.Settings.Places)
+	for _, note := range notes {
+		sh.options.Say(note)
+	}
+	if err != nil || !sel.IsRange() {
+		return sel, err
 	}
 	places := sh.Settings.Places
 	log := audit.In(places.State)

@@ -1,7 +1,9 @@
 package undo_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +15,7 @@ import (
 func (b *fixture) lineOf(session, script string) undo.Change {
 	b.t.Helper()
 	work := b.work()
-	work.Session, work.Line = session, script
+	work.Session, work.Line, work.Owner = session, script, os.Getpid()
 	point := b.begin(work)
 	b.sh(script)
 	return b.finish(point)
@@ -178,4 +180,59 @@ func TestDiffShowsRenames(t *testing.T) {
 	b.rewind(sel)
 	b.Git("apply", "../patch")
 	readTree(t, b.Root).mustBe(t, after, "after git apply")
+}
+
+func TestBareUndoStopsAtALineThatItCannotTakeBack(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	good := b.line("echo good >feature")
+	for range 2 {
+		push := b.work()
+		push.Line, push.Beyond = "git push", "ran unconfined"
+		b.finish(b.begin(push))
+	}
+	err := b.rewindFails(undo.Selection{}, "(git push) ran unconfined")
+	if incomplete, ok := errors.AsType[*undo.IncompleteError](err); !ok || incomplete.Earlier != good.ID {
+		t.Errorf("%#v", err)
+	}
+	if b.undoWhatCanBe().Complete() || b.undoWhatCanBe().Complete() {
+		t.Error("passing over a line counts as success")
+	}
+	if b.undo("").Undone.ID != good.ID {
+		t.Error("the line before them was not next")
+	}
+}
+
+func TestUndoWaitsForALineThatIsStillRunning(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	server := b.begin(b.work())
+	good := b.lineOf("s", "echo good >feature")
+	work := b.work()
+	work.Session, work.Line = "s", "make mess"
+	running := b.begin(work)
+	b.rewindFails(undo.Selection{}, "(make mess) is still running")
+	b.rewindFails(undo.Selection{Session: "s"}, "(make mess) is still running")
+	b.finish(running)
+	if b.undo("").Undone.ID != good.ID {
+		t.Error("a line that began earlier stood in the way")
+	}
+	b.finish(server)
+}
+
+func TestWhatChangedBetweenLinesIsUndoneOnlyOnRequest(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	before := readTree(t, b.Root)
+	b.lineOf("s", "touch first")
+	b.sh("echo whose >between")
+	b.lineOf("s", "touch second")
+	outcome := b.rewind(undo.Selection{Session: "s"})
+	b.lists(outcome.Change.Files, "D first, D second")
+	if len(outcome.Notes) != 1 || !strings.HasSuffix(outcome.Notes[0], ": between") {
+		t.Errorf("the notes are %q", outcome.Notes)
+	}
+	b.rewindFails(undo.Selection{Session: "s"}, "--between-lines")
+	b.rewind(undo.Selection{Session: "s", BetweenLines: true})
+	readTree(t, b.Root).mustBe(t, before, "with that undone too")
 }

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -52,6 +53,16 @@ func (e *MixedError) Error() string {
 	return fmt.Sprintf("nothing was undone, as %s may hold your own work: %s", e.Change.ID, e.Change.Caveat)
 }
 
+// A RunningError says that a line which would have to be undone too has not ended.
+type RunningError struct {
+	// ID and Line are that line's. Earlier is the id of the change before it, unless several were picked.
+	ID, Line, Earlier string
+}
+
+func (e *RunningError) Error() string {
+	return fmt.Sprintf("nothing was undone, as %s (%.60s) is still running", e.ID, e.Line)
+}
+
 // Advice returns what a person can do about an error of Undo, or "". It names the options of "loopsh undo".
 func Advice(err error) string {
 	if conflict, ok := errors.AsType[*ConflictError](err); ok {
@@ -60,14 +71,20 @@ func Advice(err error) string {
 	if mixed, ok := errors.AsType[*MixedError](err); ok {
 		return "look at loopsh diff " + mixed.Change.ID + ", then undo it by its id, or take it along with --between-lines"
 	}
-	incomplete, ok := errors.AsType[*IncompleteError](err)
-	switch {
-	case !ok:
-		return ""
-	case incomplete.Earlier != "":
-		return "loopsh undo " + incomplete.Earlier + " takes back the change before it"
+	if running, ok := errors.AsType[*RunningError](err); ok {
+		return cmp.Or(undoEarlier(running.Earlier), "stop that line, or wait for its end")
 	}
-	return "loopsh undo with --force takes back as much as it can"
+	if incomplete, ok := errors.AsType[*IncompleteError](err); ok {
+		return cmp.Or(undoEarlier(incomplete.Earlier), "loopsh undo with --force takes back as much as it can")
+	}
+	return ""
+}
+
+func undoEarlier(id string) string {
+	if id == "" {
+		return ""
+	}
+	return "loopsh undo " + id + " takes back the change before it"
 }
 
 func (e *ConflictError) advice() string {

@@ -129,6 +129,9 @@ func (t *timeline) pickToUndo(sel Selection) (Change, error) {
 		}
 		change = rest
 	}
+	if running := t.store.runningSince(sel, change); running != nil {
+		return Change{}, running
+	}
 	for _, part := range change.parts() {
 		if part.Mixed && sel.ID == "" && !sel.BetweenLines && part.UndoneBy == "" {
 			return Change{}, &MixedError{part}
@@ -144,6 +147,25 @@ func (t *timeline) pickToUndo(sel Selection) (Change, error) {
 		return Change{}, fmt.Errorf("%w %s", ErrNoChange, strings.Join(reasons, "; "))
 	}
 	return change, nil
+}
+
+// runningSince returns an error if sel would also pick a line that has not ended, and so has no record yet.
+// change is what sel has picked.
+func (s *Store) runningSince(sel Selection, change Change) *RunningError {
+	since := change.Time
+	switch {
+	case sel.ID != "" || len(sel.Paths) > 0:
+		return nil
+	case sel.IsRange() && len(change.Parts) > 0:
+		since = change.Parts[0].Time
+	}
+	for _, id := range s.runningIDs() {
+		c, err := s.readRunning(id)
+		if err == nil && c.before.Time > since.UnixNano() && (sel.Session == "" || sel.Session == c.work.Session) {
+			return &RunningError{ID: id, Line: c.work.Line, Earlier: change.ID}
+		}
+	}
+	return nil
 }
 
 // changeBefore returns the id of the newest change before one of which nothing can be undone, or "".

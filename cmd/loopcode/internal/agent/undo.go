@@ -40,6 +40,9 @@ func (a *Agent) diff(ctx context.Context, row string, limit int) (string, error)
 	if err != nil {
 		return "", err
 	}
+	if !change.ChangedAnything() {
+		return "", fmt.Errorf("%s made %w that undo covers: it %s", change.ID, undo.ErrNoChange, change.Beyond)
+	}
 	var patch strings.Builder
 	for text := range store.Patch(change, undo.PatchStyle{}) {
 		if err := ctx.Err(); err != nil {

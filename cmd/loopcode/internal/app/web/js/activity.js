@@ -112,6 +112,7 @@ function details(row) {
       ["Grants", row.grants.map((grant) => `${grant.access} ${grant.path}`).join(", ")],
       ["Ran", row.decision === "allow" && !row.tool && `${row.sandboxed ? "confined" : "unconfined"}, ${end}`],
       ["Changed", lines(changed)],
+      ["In git", lines((row.repository ?? []).map((sentence) => [exact(sentence)]))],
       ["No undo", row.unsaved],
       ["In", code(withTilde(row.cwd))],
       ["Session", h("span", {}, code(row.session), `, in ${row.mode} mode`)],

@@ -21,6 +21,7 @@ interface Question {
 interface Row extends Verdict {
   id: string; time: string; session: string; cwd: string; line: string; mode: string; tool?: string; parent?: string;
   asked?: boolean; exit?: number; changed?: { path: string; op: string }[]; moreChanged?: number; unsaved?: string;
+  repository?: string[];
 }
 interface Filter { Text?: string; Decision?: string; Session?: string; Workspace?: string; Since?: string }
 interface Stats {
