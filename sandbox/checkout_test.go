@@ -11,6 +11,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
+	"loopsh/internal/testenv"
 )
 
 // twoBranches commits protected files of each kind on main. The branch other changes, adds and removes some.
@@ -219,6 +220,40 @@ func TestHiddenFileInACopiedFolder(t *testing.T) {
 	f := newCheckoutFixture(t, twoBranches)
 	hidden(".husky/old")(f)
 	f.expect(`cat .husky/pre-push; cat .husky/old 2>/dev/null || echo hidden`, "main\nhidden\n")
+	if o := f.try(`git switch other`); !o.failed() || !strings.Contains(o.Result.Hint, "git cannot update .husky/old") {
+		t.Errorf("got %+v", o)
+	}
+	f.expectOutside(`git status -sb`, "## main\n")
+}
+
+func TestHintForAMoveOutOfACopiedFolder(t *testing.T) {
+	f := newCheckoutFixture(t, twoBranches)
+	if o := f.try(`git mv .claude/commands/a.md src`); !strings.Contains(o.Result.Hint, "use mv") {
+		t.Errorf("got %+v", o)
+	}
+	f.expect(`mv .claude/commands/a.md src; git add -A; git status -s`, "R  .claude/commands/a.md -> src/a.md\n")
+}
+
+func TestProtectedFilesInOtherVersionsOfGit(t *testing.T) {
+	t.Parallel()
+	testenv.EachGit(t, func(t *testing.T, git string) {
+		if git == need(t, "git") {
+			return
+		}
+		f := newRepoFixture(t, git)
+		f.outside(newestFormats + twoBranches)
+		f.expect(`git clean -fdxq; git switch -q other`, "")
+		f.outside(`echo mine > .mcp.json; git stash -q`)
+		f.expect(`git stash pop -q; git stash -q; git switch -q main`, "")
+		f.expectOutside(`git diff-index HEAD; git status -s`, "")
+	})
+}
+
+func TestManyNewFilesAreOneChange(t *testing.T) {
+	f := newCheckoutFixture(t, twoBranches)
+	f.expectNote(`mkdir .husky/lib .claude/skills; touch {.husky/lib,.claude/skills}/{1..150} .claude/skills/.envrc`, "held back")
+	f.expectHeld(".claude/skills/.envrc, .husky/lib")
+	f.outside(`test -e .claude/skills/150; test ! -e .husky/lib`)
 }
 
 func TestKilledDaemonLeavesNothingPlanted(t *testing.T) {
@@ -315,4 +350,12 @@ func TestCloneIntoAnEmptyWorkspace(t *testing.T) {
 	f.Policy.Reach.GitSettings = []action.GitSetting{{Repo: f.Root, Key: "remote.origin.url", AnyValue: true}}
 	f.expect(`git clone -q ../source .`, "")
 	f.expectOutside(`git status -s; cat .mcp.json`, "main\n")
+}
+
+func TestCloneOfTheWorkspace(t *testing.T) {
+	f := newCheckoutFixture(t, twoBranches)
+	f.Policy.Reach.Repos = []string{f.Path("../copy")}
+	f.Policy.Grants = []action.Grant{{Path: f.Path("../copy"), Access: action.WriteAccess}}
+	f.expect(`git clone -q . ../copy`, "")
+	f.expectOutside(`git -C ../copy status -s`, "")
 }

@@ -8,6 +8,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/git"
+	"loopsh/sandbox/internal/plan"
 )
 
 // controlsGit reports whether path is a repository's settings, or among its hooks.
@@ -67,4 +68,37 @@ func (e *evidence) installScript() (command, script string) {
 		}
 	}
 	return "", ""
+}
+
+var overwriteSigns = []string{"would be overwritten by", "not uptodate"}
+
+// overwrite explains git's refusal to update a hidden file, which it takes for one with changes.
+func (e *evidence) overwrite(m message) hint {
+	top := git.Top(e.line.Dir)
+	for _, text := range m.nearby {
+		for _, name := range append(message{text: text}.names(), strings.TrimSpace(text)) {
+			path := filepath.Join(top, name)
+			if top == "" || !e.hidden(path) {
+				continue
+			}
+			wayForward := withNeed("secrets")
+			if e.line.Hides(path) {
+				wayForward = "a Read deny names it, so ask the user to run that step"
+			}
+			return hint("git cannot update " + e.line.Places.Display(path) + ", which is hidden from this line, " +
+				"whether or not it has changes; " + wayForward)
+		}
+	}
+	return ""
+}
+
+// moveOfCopy explains a git mv into or out of a folder of which the line has a private copy.
+func (e *evidence) moveOfCopy(m message) hint {
+	copies := e.plan().Paths(func(kind plan.Kind) bool { return kind == plan.Duplicate })
+	for _, folder := range copies {
+		if m.has("fatal: renaming") && strings.Contains(e.command, filepath.Base(folder)) {
+			return hint(e.line.Places.Display(folder) + " is a separate mount in the sandbox; use mv, and then git add")
+		}
+	}
+	return ""
 }

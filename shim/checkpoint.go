@@ -44,7 +44,8 @@ func (c checkpointer) work(row audit.Row) undo.Work {
 	work := undo.Work{
 		ID: row.ID, Line: audit.Redact(row.Line), Session: row.Session, Owner: c.session.Owner, UnseenEdits: c.unseenEdits,
 		Named: row.Reach.Writes, Granted: writeGrants(row.Verdict), OnlyNamed: row.Tool == action.Edit,
-		Visits: append([]string{paths.Resolve(row.Cwd)}, row.Reach.Reads...), Confined: row.Sandboxed && !row.Grants.Writes(),
+		Visits:   append([]string{paths.Resolve(row.Cwd)}, row.Reach.Reads...),
+		Confined: row.Sandboxed && !row.Grants.Writes() && !row.Needs.Has(action.Repo),
 	}
 	if isUnconfinedLine(row) {
 		work.Beyond = "ran unconfined"

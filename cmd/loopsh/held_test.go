@@ -60,3 +60,16 @@ func TestRestoreAppliesHeldChangesTogether(t *testing.T) {
 	ran(t, send(t, a.Home, "", "restore", ".envrc"))
 	a.wantFiles(map[string]string{".envrc": "mine\n"})
 }
+
+func TestUndoOfASwitchRestoresProtectedFiles(t *testing.T) {
+	a := newConfinedAgent(t, `{}`)
+	const branches = `mkdir .husky; echo one | tee .mcp.json .husky/a; git add .mcp.json .husky; git commit -qm One
+		git switch -qc other; echo two | tee .mcp.json .husky/b; git add .husky; git commit -qam Two; git switch -q -`
+	if out, err := a.Shell("git", branches); err != nil {
+		t.Fatal(out)
+	}
+	ran(t, a.approved("git switch -q other"))
+	a.wantFiles(map[string]string{".mcp.json": "two\n", ".husky/b": "two\n"})
+	ran(t, send(t, a.Home, "", "undo"))
+	a.wantFiles(map[string]string{".mcp.json": "one\n", ".husky/b": ""})
+}

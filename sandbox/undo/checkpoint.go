@@ -39,7 +39,8 @@ type Work struct {
 	Repos []string
 	// OnlyNamed says that it changes nothing else, so that the workspace need not be scanned.
 	OnlyNamed bool
-	// Confined says that it runs in the sandbox with no write grant, and so cannot be what changed a protected path.
+	// Confined says that it runs in the sandbox with neither a write grant nor the repo need,
+	// and so cannot be what changed a protected path.
 	Confined bool
 }
 

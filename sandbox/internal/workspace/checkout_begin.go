@@ -8,7 +8,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"loopsh/gate/action"
 	"loopsh/internal/fsutil"
 	"loopsh/internal/git"
 	"loopsh/internal/lock"
@@ -25,9 +24,7 @@ func (g *Guard) beginCheckout(w *Watch) {
 	}
 	w.checkout = c
 	c.openHistories((*provenance).beforeLine)
-	for _, path := range v.Granted(action.ReadAccess) {
-		c.trustSource(path)
-	}
+	c.addSources(v)
 	mayRewrite := func(path string) bool { return c.mayRewrite(v, path) }
 	guarded := keep(w.protection.ReadOnly, mayRewrite)
 	hidden := keep(slices.Concat(v.denied(), v.secretsIn(v.Reach.HideSecretsIn)), mayRewrite)

@@ -6,30 +6,41 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 )
 
-// trustSource takes all of a repository that lines cannot write for the person's, as the line may clone it.
-func (c *checkout) trustSource(path string) {
-	r, ok := git.At(path)
-	if !ok {
-		r, ok = git.Repo{Top: path, GitDir: path, Common: path}, git.CandidateAt(path) == path
+// addSources adds the repositories that the line may clone, and cannot write: the workspace's, and the granted ones.
+func (c *checkout) addSources(v *Survey) {
+	var sources []git.Repo
+	if r, ok := git.Around(c.Places.Root); ok {
+		sources = append(sources, r)
 	}
-	if !ok || c.Places.Writable(r.Common) || c.Places.InTmp(r.Common) || plan.Under(c.Openings, r.Common) {
-		return
+	for _, path := range v.Granted(action.ReadAccess) {
+		r, ok := git.At(path)
+		if !ok {
+			r, ok = git.Repo{Top: path, GitDir: path, Common: path}, git.CandidateAt(path) == path
+		}
+		if ok && !c.Places.Writable(r.Common) && !c.Places.InTmp(r.Common) && !plan.Under(c.Openings, r.Common) {
+			sources = append(sources, r)
+		}
 	}
-	h := newHistory(c.Git, r)
-	// A line of another workspace may have worked there.
-	p, err := updateProvenance(c.Places.State, r.Common, func(p *provenance, known bool) {
-		unsure := p.Unsure
-		p.beforeLine(h, known)
-		p.Unsure = unsure
-	})
-	if err == nil {
-		h.persons = p
-		c.sources = append(c.sources, h)
+	for _, r := range sources {
+		if plan.Under(v.gitDirs(), r.Common) {
+			continue
+		}
+		h := newHistory(c.Git, r)
+		p, err := updateProvenance(c.Places.State, r.Common, func(p *provenance, known bool) {
+			unsure := p.Unsure
+			p.beforeLine(h, known)
+			p.Unsure = unsure
+		})
+		if err == nil {
+			h.persons = p
+			c.sources = append(c.sources, h)
+		}
 	}
 }
 
