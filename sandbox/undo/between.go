@@ -34,6 +34,7 @@ func (c *Checkpoint) isBetweenLines() bool { return recordName{id: c.work.ID}.be
 const (
 	betweenCaveat = "this changed between lines, so it is the work of a background job or your own"
 	unseenCaveat  = "this changed between lines, and is taken for the work of the agent's own tools"
+	cutOffCaveat  = "loopsh was killed while the agent ran, so this is all that changed until loopsh was next used"
 )
 
 // A sessionInfo is what the store knows of a session that has had a checkpoint.
@@ -44,6 +45,9 @@ type sessionInfo struct {
 	UnseenEdits bool `json:"unseenEdits,omitempty"`
 	Jobs        bool `json:"jobs,omitempty"`
 }
+
+// cutOff reports whether a session with UnseenEdits has ended without EndSession.
+func (info sessionInfo) cutOff() bool { return info.UnseenEdits && !info.Owner.Alive() }
 
 const maxSessions = 12
 
@@ -98,10 +102,10 @@ func (state *storeState) newestSession(wanted func(sessionInfo) bool) *sessionIn
 	return nil
 }
 
-// unseenWriter returns a session that can be changing files with no line running, or nil.
+// unseenWriter returns a session that can have changed files with no line running, or nil.
 func (state *storeState) unseenWriter() *sessionInfo {
 	return state.newestSession(func(info sessionInfo) bool {
-		return (info.UnseenEdits || info.Jobs) && info.Owner.Alive()
+		return info.UnseenEdits || (info.Jobs && info.Owner.Alive())
 	})
 }
 
@@ -116,6 +120,9 @@ func (state *storeState) betweenLinesRecord(next Work) (r record, matters bool) 
 	if editor != nil {
 		return record{Session: editor.ID, Own: true, Caveat: unseenCaveat}, true
 	}
+	if killed := state.newestSession(sessionInfo.cutOff); killed != nil {
+		return record{Session: killed.ID, Own: true, Mixed: true, Caveat: cutOffCaveat}, true
+	}
 	session := state.newestSession(isNext)
 	if session == nil {
 		session = state.newestSession(func(info sessionInfo) bool { return info.Owner.Alive() })
@@ -129,6 +136,7 @@ func (state *storeState) betweenLinesRecord(next Work) (r record, matters bool) 
 // recordBetweenLines records what has changed since the latest snapshot, less what other records explain. It
 // reports whether it has brought that snapshot up to date. next is the work that is about to begin, if any.
 func (s *Store) recordBetweenLines(next Work, changed []string, token fsmonitor.Token) bool {
+	defer func() { s.state.Sessions = slices.DeleteFunc(s.state.Sessions, sessionInfo.cutOff) }()
 	latest := s.state.Latest
 	if len(changed) == 0 || !latest.Snapshot.Exists() {
 		return false
