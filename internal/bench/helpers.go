@@ -11,31 +11,31 @@ import (
 	"loopsh/internal/process"
 )
 
-// helperMemory prints the memory of the session's daemon and of all that descends from it. It needs Linux.
-func helperMemory(h home) error {
+// helperMemory prints the memory of the session's helpers, if there are any.
+func helperMemory(h home) {
+	if shared, resident := helpersMegabytes(h); resident > 0 {
+		printMemory("the session's helpers together", shared, mostHelperMegabytes)
+		printMemory("  with shared pages in each", resident, 0)
+	}
+}
+
+// helpersMegabytes returns the memory of the session's daemon and of all that descends
+// from it, with a shared page counted once and in each. Without Linux or a sandbox, both are 0.
+func helpersMegabytes(h home) (shared, resident float64) {
 	records, _ := filepath.Glob(filepath.Join(string(h), ".local/state/loopsh/sandboxes/*/sandbox/processes.json"))
 	if len(records) != 1 {
-		return nil // there is no sandbox
+		return 0, 0
 	}
-	text, err := os.ReadFile(records[0])
-	if err != nil {
-		return err
-	}
+	text, _ := os.ReadFile(records[0])
 	var session struct{ Daemon process.ID }
 	if err := json.Unmarshal(text, &session); err != nil {
-		return err
+		return 0, 0
 	}
-	var shared, resident float64
 	for pids := []int{session.Daemon.PID}; len(pids) > 0; pids = append(pids[1:], process.Children(pids[0])...) {
 		shared += megabytes(pids[0], "Pss:")
 		resident += megabytes(pids[0], "Rss:")
 	}
-	if resident > 0 {
-		const format = "  %-44s %8.1f MB          %s\n"
-		fmt.Printf(format, "the session's helpers together", shared, against(shared, mostHelperMegabytes, "MB"))
-		fmt.Printf(format, "  with shared pages in each", resident, "")
-	}
-	return nil
+	return shared, resident
 }
 
 // megabytes returns one figure of a process's memory map, or 0 if that cannot be read.

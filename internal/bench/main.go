@@ -1,7 +1,7 @@
 // Command bench times loopsh as a whole process, in turns with a baseline and with
 // the peers that are on PATH, and prints the ratios. It works in a scratch home.
 //
-//	go run ./internal/bench [-rounds N] bin/loopsh
+//	go run ./internal/bench [-rounds N] [-only SECTION] bin/loopsh
 package main
 
 import (
@@ -12,21 +12,23 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 func main() {
 	log.SetFlags(0)
 	rounds := flag.Int("rounds", 200, "how often to run each quick candidate")
+	only := flag.String("only", "", "the one section to run, such as checkpoints")
 	flag.Parse()
 	if flag.NArg() != 1 || *rounds < 1 {
-		log.Fatal("usage: bench [-rounds N] LOOPSH")
+		log.Fatal("usage: bench [-rounds N] [-only SECTION] LOOPSH")
 	}
-	if err := run(flag.Arg(0), *rounds); err != nil {
+	if err := run(flag.Arg(0), *rounds, *only); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
 
-func run(program string, rounds int) (err error) {
+func run(program string, rounds int, only string) (err error) {
 	loopsh, err := filepath.Abs(program)
 	if err != nil {
 		return err
@@ -40,12 +42,27 @@ func run(program string, rounds int) (err error) {
 
 	fmt.Printf("%s/%s, %d cores. Medians of runs taken in turns.\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	s := suite{loopsh: loopsh, scratch: scratch, rounds: rounds}
-	for _, work := range []func() error{
-		s.memory, s.check, s.confined, s.largeTree, s.warmBuilds, s.manyRules, s.longLine, s.masking, s.stream,
-	} {
-		if err := work(); err != nil {
+	// Those that measure memory come first, while this process is smaller than the ones that it starts.
+	sections := []section{
+		{"memory", s.memory}, {"checkpoints", s.checkpoints}, {"check", s.check}, {"confined", s.confined},
+		{"tree", s.largeTree}, {"builds", s.warmBuilds}, {"rules", s.manyRules}, {"line", s.longLine},
+		{"masking", s.masking}, {"stream", s.stream},
+	}
+	var skipped []string
+	for _, section := range sections {
+		if only != "" && only != section.name {
+			skipped = append(skipped, section.name)
+		} else if err := section.run(); err != nil {
 			return err
 		}
 	}
+	if len(skipped) == len(sections) {
+		return fmt.Errorf("there is no section %q, only %s", only, strings.Join(skipped, ", "))
+	}
 	return nil
+}
+
+type section struct {
+	name string
+	run  func() error
 }

@@ -74,9 +74,13 @@ func compareMemory(title string, candidates ...candidate) error {
 			}
 			megabytes = max(megabytes, float64(ran.peak)/1e6)
 		}
-		fmt.Printf("  %-44s %8.1f MB          %s\n", c.name, megabytes, against(megabytes, c.target, "MB"))
+		printMemory(c.name, megabytes, c.target)
 	}
 	return nil
+}
+
+func printMemory(name string, megabytes, target float64) {
+	fmt.Printf("  %-44s %8.1f MB          %s\n", name, megabytes, against(megabytes, target, "MB"))
 }
 
 func median(times []time.Duration) time.Duration {
