@@ -2,9 +2,6 @@
 
 package snap
 
-import (
-	"errors"
-	"os"
-)
+import "errors"
 
-func clone(*os.File, string) error { return errors.ErrUnsupported }
+func clone(plainFile, string) error { return errors.ErrUnsupported }

@@ -142,14 +142,37 @@ func (d *Dir) contents(e *Entry) (_ io.ReaderAt, done func(), err error) {
 		}
 		return bytes.NewReader(target[:n]), func() {}, nil
 	}
-	fd, err := unix.Openat(d.FD, e.Name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	const flags = unix.O_RDONLY | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_CLOEXEC
+	fd, err := unix.Openat(d.FD, e.Name, flags|noAccessTime, 0)
+	if errors.Is(err, unix.EPERM) { // only the file's owner may ask for that
+		fd, err = unix.Openat(d.FD, e.Name, flags, 0)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	file := os.NewFile(uintptr(fd), d.path+"/"+e.Name)
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		file.Close()
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		unix.Close(fd)
 		return nil, nil, cmp.Or(err, errReplaced)
 	}
-	return file, func() { file.Close() }, nil
+	return plainFile(fd), func() { unix.Close(fd) }, nil
+}
+
+// A plainFile is the descriptor of a regular file. An os.File would double the system calls for a small one.
+type plainFile int
+
+func (f plainFile) ReadAt(buffer []byte, offset int64) (done int, err error) {
+	for done < len(buffer) {
+		n, err := unix.Pread(int(f), buffer[done:], offset+int64(done))
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			return done, err
+		case n == 0:
+			return done, io.EOF
+		default:
+			done += n
+		}
+	}
+	return done, nil
 }

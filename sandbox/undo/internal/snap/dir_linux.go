@@ -12,6 +12,9 @@ import (
 // searchOnly opens a folder that may be passed through but not listed, as /home often is.
 const searchOnly = unix.O_PATH
 
+// noAccessTime spares the file system a write for each file that is read.
+const noAccessTime = unix.O_NOATIME
+
 // chmodAt never follows a link. Before Linux 6.6, only a descriptor can promise that.
 func chmodAt(dir int, name string, mode uint32) error {
 	fd, err := unix.Openat(dir, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
@@ -41,10 +44,10 @@ func (d *Dir) bornSince(e *Entry, t time.Time) bool {
 }
 
 // clone makes a new file at path that shares the blocks of from, if the file system can.
-func clone(from *os.File, path string) error {
+func clone(from plainFile, path string) error {
 	to, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	return cmp.Or(unix.IoctlFileClone(int(to.Fd()), int(from.Fd())), to.Close())
+	return cmp.Or(unix.IoctlFileClone(int(to.Fd()), int(from)), to.Close())
 }

@@ -8,7 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const searchOnly = unix.O_RDONLY
+const (
+	searchOnly   = unix.O_RDONLY
+	noAccessTime = 0
+)
 
 func chmodAt(dir int, name string, mode uint32) error {
 	return unix.Fchmodat(dir, name, mode, unix.AT_SYMLINK_NOFOLLOW)

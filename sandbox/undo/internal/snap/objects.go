@@ -60,7 +60,7 @@ func (o *Objects) put(dir *Dir, e *Entry, packed bool) (sum Sum, err error) {
 		return Sum{}, fmt.Errorf("%w: %w", ErrUnreadable, err)
 	}
 	defer done()
-	if file, ok := contents.(*os.File); ok && e.Size > maxSmallSize {
+	if file, ok := contents.(plainFile); ok && e.Size > maxSmallSize {
 		return o.putLarge(file, e)
 	}
 	data := make([]byte, e.Size)
@@ -81,7 +81,7 @@ func (o *Objects) put(dir *Dir, e *Entry, packed bool) (sum Sum, err error) {
 }
 
 // putLarge clones a file if it can, and otherwise copies it. Either way, it is the copy that is hashed.
-func (o *Objects) putLarge(file *os.File, e *Entry) (sum Sum, err error) {
+func (o *Objects) putLarge(file plainFile, e *Entry) (sum Sum, err error) {
 	draft := tempName(filepath.Join(o.Dir, "new"))
 	defer os.Remove(draft)
 	if err := withFolder(draft, func() error { return clone(file, draft) }); err != nil {
