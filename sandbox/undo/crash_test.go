@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	var err error
 	if os.Args[3] == "undo" {
 		_, err = store.Undo("line", undo.Work{ID: "first"})
-	} else if point, failed := store.Begin(undo.Work{ID: "line"}); failed != nil || point.Shortfall != "" {
+	} else if point, failed := store.Begin(undo.Work{ID: "line"}); failed != nil || point.Shortfall != tooLarge {
 		os.Exit(1)
 	} else if err = wreck(places.Root); err == nil {
 		_, err = point.Finish()
@@ -36,6 +36,9 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 }
+
+// tooLarge is all that the victim's checkpoint may lack.
+const tooLarge = "large is too large to keep"
 
 func victimStore(places paths.Places) *undo.Store {
 	store := undo.Open(places)
@@ -79,9 +82,9 @@ func atEveryPoint(t *testing.T, task string, prepare func(places paths.Places) (
 	top, points := paths.Resolve(t.TempDir()), 0
 	for _, fault := range []string{
 		"write:signal=KILL", "?renameat,renameat2:signal=KILL", "unlinkat:signal=KILL", "mkdirat:signal=KILL",
-		"linkat:signal=KILL", "symlinkat:signal=KILL",
+		"pwrite64:signal=KILL", "symlinkat:signal=KILL",
 		"fchmod:signal=KILL", "fchmodat:signal=KILL", "fchownat:signal=KILL", "flock:signal=KILL",
-		"write:error=ENOSPC", "mkdirat:error=ENOSPC",
+		"write:error=ENOSPC", "pwrite64:error=ENOSPC", "mkdirat:error=ENOSPC",
 	} {
 		calls, _, _ := strings.Cut(fault, ":")
 		for n, injected := 1, true; injected; n, points = n+1, points+1 {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"loopsh/sandbox/undo"
+	"loopsh/sandbox/undo/internal/snap"
 )
 
 // lacks checks the paths that a checkpoint has not saved, and returns it.
@@ -120,10 +121,14 @@ func TestPackedFilesOutlivePruning(t *testing.T) {
 	readTree(t, b.Root).mustBe(t, before, "after the undo")
 }
 
-func TestDamageToTheStoresNotesCostsOnlyTime(t *testing.T) {
+func TestDamageToTheStoreCostsOnlyTime(t *testing.T) {
 	t.Parallel()
-	for _, damage := range []string{"rm -r listings", "truncate -s 9 listings/*", "echo { >store.json"} {
+	const reboot = `; sed 's/"boot":"/&earlier/' store.json >new; mv new store.json`
+	for _, damage := range []string{
+		"rm -r listings", "for log in listings/*; do echo >$log; done", "echo { >store.json", "rm -r objects" + reboot,
+	} {
 		b := newFixture(t)
+		time.Sleep(2 * snap.ClockLag) // or the files are read again for being so new
 		b.line("touch first")
 		b.sh("cd '" + b.State + "'/undo/*; " + damage)
 		before := readTree(t, b.Root)

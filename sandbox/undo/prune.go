@@ -81,7 +81,7 @@ func (s *Store) prune(capacity int64) int64 {
 	}
 	keepRecord := func(r record) {
 		for sum, length := range r.contents() {
-			keepSum(sum, length)
+			keepSum(sum, snap.DiskUsage(length))
 		}
 	}
 	for _, snapshot := range slices.Compact(s.snapshots()) {

@@ -58,9 +58,9 @@ type scan struct {
 	scope    snap.Scope
 	previous snap.Snapshot
 	changed  []string
-	// sameScope, recheck and writer are those of snap.Scan.
-	sameScope, recheck bool
-	writer             snap.Writer
+	// These are those of snap.Scan.
+	sameScope, recheck, checkCopies bool
+	writer                          snap.Writer
 	// goOn is called with each snapshot that still has files to save. If it is nil or returns true, another follows.
 	goOn func(snap.Snapshot) bool
 }
@@ -68,13 +68,15 @@ type scan struct {
 // scan returns the new snapshot. The store must be locked.
 func (s *Store) scan(plan scan) (snap.Snapshot, error) {
 	current, changed, sourceFirst := plan.previous, snap.NewPathTree(plan.changed...), true
+	lastLook := s.state.Latest.Time
 	for {
 		saver := &snap.Saver{
 			Objects: s.objects, Budget: s.budget(s.state.Size, current), SourceFirst: sourceFirst, Time: s.Limits.Pass,
+			LastLook: lastLook,
 		}
 		pass := &snap.Scan{
 			Listings: s.listings, Saver: saver, Scope: plan.scope, Previous: current, Changed: changed,
-			SameScope: plan.sameScope, Recheck: plan.recheck, Writer: plan.writer,
+			SameScope: plan.sameScope, Recheck: plan.recheck, CheckCopies: plan.checkCopies, Writer: plan.writer,
 		}
 		next, err := pass.Run()
 		if pass.NeedsRecheck() && plan.sameScope {

@@ -30,6 +30,8 @@ type storeState struct {
 	Latest view `json:"latest"`
 	// Rules is what gitRules returned when it was last checked what is disposable.
 	Rules string `json:"rules"`
+	// Boot is the fsmonitor.Token.Clock at which all copies were last seen to be there.
+	Boot string `json:"boot"`
 	// Sessions have had checkpoints, oldest first.
 	Sessions []sessionInfo `json:"sessions"`
 	// Recent are the names of the newest records, and Listed is set once it has been filled from the history.

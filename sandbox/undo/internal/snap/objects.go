@@ -1,7 +1,6 @@
 package snap
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -151,15 +150,6 @@ func (o *Objects) Has(sum Sum, size int64) bool {
 func (o *Objects) hasLoose(sum Sum, size int64) bool {
 	info, err := os.Lstat(o.path(sum))
 	return err == nil && info.Size() == size
-}
-
-// Get returns exactly what was put in, or an error.
-func (o *Objects) Get(sum Sum) ([]byte, error) {
-	var data bytes.Buffer
-	if err := o.CopyTo(&data, sum); err != nil {
-		return nil, err
-	}
-	return data.Bytes(), nil
 }
 
 // CopyTo writes contents to w, holding little of them in memory. After an error, what w has got is not to be used.

@@ -40,6 +40,8 @@ type Saver struct {
 	SourceFirst bool
 	// Time is how long it goes on after its first file. The rest are left NotSavedYet.
 	Time time.Duration
+	// LastLook is the time of the latest snapshot. The store is likely to have a file from before that, which was moved.
+	LastLook int64
 
 	mu       sync.Mutex
 	deadline time.Time
@@ -64,13 +66,8 @@ func (f *scopedFolder) isSource(name string, size int64) bool {
 
 // save sets the Sum or the SkipReason of the file e in dir.
 func (s *Saver) save(e, was *Entry, dir *Dir, f *scopedFolder) {
-	if was.Saved() && was.SameFile(e.State) && s.Objects.Has(was.Sum, was.Size) {
-		sum, err := hashFile(dir, e)
-		onlyModeChanged := errors.Is(err, fs.ErrPermission) && e.Mode&0o400 == 0
-		if onlyModeChanged || (err == nil && sum == was.Sum) {
-			e.Sum = was.Sum
-			return
-		}
+	if s.findCopy(e, was, dir) {
+		return
 	}
 	var packed bool
 	e.Skipped, packed = s.admit(e, was, f)
@@ -86,6 +83,24 @@ func (s *Saver) save(e, was *Entry, dir *Dir, f *scopedFolder) {
 	default:
 		e.Skipped = NoSpace
 	}
+}
+
+// findCopy sets the Sum of a file if the store has its contents. It looks only where that is likely.
+func (s *Saver) findCopy(e, was *Entry, dir *Dir) bool {
+	sameFile := was.Saved() && was.SameFile(e.State)
+	moved := !was.SameFile(e.State) && e.Size > maxSmallSize && e.Size <= s.Budget.MaxSize && e.Modified < s.LastLook
+	if !sameFile && (!moved || s.OutOfTime()) {
+		return false
+	}
+	sum, err := hashFile(dir, e)
+	if sameFile && errors.Is(err, fs.ErrPermission) && e.Mode&0o400 == 0 {
+		sum, err = was.Sum, nil // only its mode has changed
+	}
+	if err != nil || !s.Objects.Has(sum, e.Size) {
+		return false
+	}
+	e.Sum = sum
+	return true
 }
 
 // admit says why a file is not saved now. packed says that there are so many that they should share a file.

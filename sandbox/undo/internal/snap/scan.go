@@ -31,7 +31,9 @@ type Scan struct {
 	SameScope bool
 	// Recheck looks at all that is disposable, to see whether it still is.
 	Recheck bool
-	Writer  Writer
+	// CheckCopies makes sure of the copy of each file that is looked at. That is always done for a named one.
+	CheckCopies bool
+	Writer      Writer
 
 	started time.Time
 	// slots limits the goroutines that are scanning. One that waits for others holds no slot.
@@ -241,7 +243,6 @@ func (s *Scan) scanFile(e, was *Entry, dir *Dir, f *scopedFolder) {
 	}
 }
 
-// copyIsLost checks the copy of a file that a line names, since that is about to be needed.
 func (s *Scan) copyIsLost(was *Entry, f *scopedFolder) bool {
-	return !s.SameScope && f.isNamed(was.Name) && !s.Saver.Objects.Has(was.Sum, was.Size)
+	return !s.SameScope && (s.CheckCopies || f.isNamed(was.Name)) && !s.Saver.Objects.Has(was.Sum, was.Size)
 }

@@ -95,7 +95,8 @@ func TestALargeFileIsKeptWithoutBeingHeldInMemory(t *testing.T) {
 	if after.TotalAlloc-before.TotalAlloc > 1<<20 {
 		t.Errorf("it took %d bytes", after.TotalAlloc-before.TotalAlloc)
 	}
-	if got, err := objects.Get(sum); err != nil || !bytes.Equal(got, want) {
-		t.Errorf("got %d bytes, %v", len(got), err)
+	var got bytes.Buffer
+	if err := objects.CopyTo(&got, sum); err != nil || !bytes.Equal(got.Bytes(), want) {
+		t.Errorf("got %d bytes, %v", got.Len(), err)
 	}
 }

@@ -1,0 +1,95 @@
+package undo
+
+import (
+	"cmp"
+	"slices"
+
+	"loopsh/sandbox/undo/internal/snap"
+)
+
+// Finish records what has changed since the checkpoint. If nothing has, the
+// change is empty, and is kept only for the sake of Work.Beyond.
+func (c *Checkpoint) Finish() (Change, error) {
+	defer c.lock.Close()
+	unlock, err := c.store.lock()
+	if err != nil {
+		return Change{}, err
+	}
+	defer unlock()
+	c.store.recordExpectedEdits() // or an edit that has just been made would count as this work's
+	if c.Jobs {
+		c.store.noteJobs(c.work)
+	}
+	return c.finish(record{}, c.writerOf())
+}
+
+// Drop takes the place of Finish for work that did not start.
+func (c *Checkpoint) Drop() {
+	defer c.lock.Close()
+	_ = c.store.removeRunning(c.work.ID) // what is left is finished like a killed line's
+}
+
+// finish is Finish for a store that is locked already. r is the start of the record.
+func (c *Checkpoint) finish(r record, writer snap.Writer) (Change, error) {
+	s := c.store
+	changed, token := s.changesSince(c.before, plainPaths(c.before.Trees))
+	after, err := s.scan(scan{
+		scope: c.scope(), previous: c.before.Snapshot, changed: slices.Concat(changed, c.work.Named, c.work.Granted),
+		sameScope: true, writer: writer,
+	})
+	if err != nil {
+		return Change{}, err
+	}
+	pairs, err := s.listings.Compare(c.before.Snapshot, after)
+	if err != nil {
+		return Change{}, err
+	}
+	r.Line, r.Session, r.Beyond = c.work.Line, c.work.Session, c.work.Beyond
+	change, err := c.record(r, pairs)
+	if err != nil {
+		return Change{}, err
+	}
+	if len(c.before.Trees) > 0 {
+		s.state.Latest = view{Snapshot: after, Token: token, Trees: c.before.Trees, Time: s.now()}
+	}
+	return change, s.removeRunning(c.work.ID)
+}
+
+// record completes r with the differences since the checkpoint, and adds it to the history if it tells of anything.
+func (c *Checkpoint) record(r record, pairs []snap.Pair) (Change, error) {
+	s := c.store
+	h, err := s.historySince(c.before.Time)
+	if err != nil {
+		return Change{}, err
+	}
+	pairs = c.compareRepos(&r, h, pairs)
+	r.Steps, r.Began = c.withoutConcurrent(h, c.steps(pairs)), c.before.Time
+	r, apart := c.splitByTree(r)
+	if !apart.isEmpty() {
+		if _, err := s.add(h, newJobID(), "", apart); err != nil {
+			return Change{}, err
+		}
+		h, err = s.historySince(c.before.Time)
+	}
+	if r.isEmpty() && !c.isBetweenLines() && onlyRemovesOutput(pairs) {
+		r.Beyond = cmp.Or(r.Beyond, "removed only dependencies or build output, which undo does not keep")
+	}
+	if err != nil || (r.isEmpty() && r.Beyond == "") {
+		return Change{ID: c.work.ID, Line: c.work.Line}, err
+	}
+	if r.Caveat == killedCaveat {
+		named := newPathSet(c.work.Named)
+		unnamed := func(st step) bool { return !named.includes(string(st.Path)) }
+		r.Mixed = len(r.Repo) > 0 || slices.ContainsFunc(r.Steps, unnamed)
+	}
+	return s.add(h, c.work.ID, "", r)
+}
+
+func (r record) isEmpty() bool { return len(r.Steps)+len(r.Repo) == 0 }
+
+// onlyRemovesOutput reports whether some output has gone and none has been written, as after "make clean".
+func onlyRemovesOutput(pairs []snap.Pair) bool {
+	removed := func(p snap.Pair) bool { return p.Before.Skipped == snap.BuildOutput && !p.After.Exists() }
+	written := func(p snap.Pair) bool { return p.After.Skipped == snap.BuildOutput }
+	return slices.ContainsFunc(pairs, removed) && !slices.ContainsFunc(pairs, written)
+}
