@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	var err error
 	if os.Args[3] == "undo" {
 		_, err = store.Undo("line", undo.Work{ID: "first"})
-	} else if point, failed := store.Begin(undo.Work{ID: "line"}); failed != nil || point.Shortfall != tooLarge {
+	} else if point, failed := store.Begin(undo.Work{ID: "line"}); failed != nil || !lacksOnlyTheLarge(point) {
 		os.Exit(1)
 	} else if err = wreck(places.Root); err == nil {
 		_, err = point.Finish()
@@ -37,8 +37,9 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// tooLarge is all that the victim's checkpoint may lack.
-const tooLarge = "large is too large to keep"
+func lacksOnlyTheLarge(point *undo.Checkpoint) bool {
+	return len(point.Unsaved) == 1 && filepath.Base(point.Unsaved[0].Path) == "large"
+}
 
 func victimStore(places paths.Places) *undo.Store {
 	store := undo.Open(places)
