@@ -359,3 +359,18 @@ func TestCloneOfTheWorkspace(t *testing.T) {
 	f.expect(`git clone -q . ../copy`, "")
 	f.expectOutside(`git -C ../copy status -s`, "")
 }
+
+func TestEarlierVersionOfAnUntrackedFileIsNotPutBack(t *testing.T) {
+	const files = ".claude/settings.local.json .loopcode/settings.local.json"
+	f := newCheckoutFixture(t, `mkdir .claude .loopcode; echo loose | tee `+files)
+	f.run(`true`)
+	f.outside(`echo strict > .claude/settings.local.json; rm .loopcode/settings.local.json`)
+	f.expectNote(`echo loose | tee `+files, "held back")
+	f.expectHeld(".claude/settings.local.json, .loopcode/settings.local.json")
+}
+
+func TestLineLeavesNoSecondNameForAProtectedFile(t *testing.T) {
+	f := newCheckoutFixture(t, `echo mine > .mcp.json`)
+	f.expect(`ln .mcp.json other`, "")
+	f.expectOutside(`echo planted > other; cat .mcp.json`, "mine\n")
+}

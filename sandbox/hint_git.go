@@ -60,7 +60,8 @@ func (e *evidence) installScript() (command, script string) {
 		return "", ""
 	}
 	var project struct{ Scripts map[string]string }
-	_ = json.Unmarshal([]byte(readPart(filepath.Join(e.line.Dir, "package.json"), 0, 1<<20)), &project) // else it has none
+	text := readPart(filepath.Join(e.line.Dir, "package.json"), 0, 1<<20)
+	_ = json.Unmarshal([]byte(text), &project) // else it has none
 	for _, name := range []string{"prepare", "postinstall"} {
 		script := project.Scripts[name]
 		if strings.Contains(script, "husky") || strings.Contains(script, "hook") {

@@ -149,7 +149,7 @@ func (e *evidence) busy(m message) hint {
 			return e.whyReadOnly(m, path)
 		case mount.Path == path && mount.Kind == plan.Duplicate && m.has("failed to remove"):
 			name := e.line.Places.Display(path)
-			return hint("the folder " + name + " stays, as the sandbox guards it; git clean passes over it with -e " + name)
+			return hint(name + " stays, as the sandbox guards it; git clean passes over it with -e " + name)
 		case mount.Path == path && mount.Kind != plan.Dev && mount.Kind != plan.Proc:
 			return hint(e.line.Places.Display(path) + " is a mount in the sandbox, so it cannot be moved or removed; " +
 				"change what is in it, or " + withNeed("host"))

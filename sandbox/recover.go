@@ -28,14 +28,15 @@ func recoverLines(runner git.Runner, places paths.Places, sessionDir string) (gi
 }
 
 // recoverOwn applies the views of a line whose daemon has gone. It reports whether they were applied whole.
-func recoverOwn(runner git.Runner, places paths.Places, sessionDir string, views []string) (notes []string, whole bool) {
+// folder is that of its session.
+func recoverOwn(runner git.Runner, places paths.Places, folder string, views []string) (notes []string, whole bool) {
 	isLeft := func(view string) bool {
 		_, err := os.Lstat(view)
 		return err == nil
 	}
 	// A daemon that is dying hangs up a moment before it lets go of its views.
 	for deadline := time.Now().Add(daemon.LockPatience); ; time.Sleep(10 * time.Millisecond) {
-		outcome, err := recoverLines(runner, places, sessionDir)
+		outcome, err := recoverLines(runner, places, folder)
 		notes = append(notes, outcome.Notes...)
 		switch {
 		case err != nil:
@@ -43,7 +44,8 @@ func recoverOwn(runner git.Runner, places paths.Places, sessionDir string, views
 		case !slices.ContainsFunc(views, isLeft):
 			return notes, !outcome.Failed
 		case time.Now().After(deadline):
-			return append(notes, "the line's changes to the repository are not applied yet; the next line does that"), false
+			const note = "the line's changes to the repository are not applied yet; the next line does that"
+			return append(notes, note), false
 		}
 	}
 }

@@ -80,8 +80,9 @@ func TestConfinedSearchIsQuietAndGitTruthful(t *testing.T) {
 
 func TestConfinedCommitCannotPlantAHook(t *testing.T) {
 	a := newConfinedAgent(t, `{"permissions": {"allow": ["Bash(git commit:*)"]}}`)
-	a.Write(".git/hooks/pre-commit", "#!/bin/sh\ntouch .git/hooks/pre-push 2>/dev/null || echo refused\n")
-	a.send(`git commit -qm Confined --allow-empty`, 0, "", "refused")
+	a.Write(".git/hooks/pre-commit", "#!/bin/sh\ntouch .git/hooks/pre-push\n")
+	a.send(`git commit -qm Confined --allow-empty`, 0, "", "held back .git/hooks/pre-push")
+	a.wantFiles(map[string]string{".git/hooks/pre-push": ""})
 	a.send(`git log -1 --format=%s`, 0, "Confined\n", "")
 }
 

@@ -78,10 +78,20 @@ func TestScriptCannotWidenWhateverItsNeed(t *testing.T) {
 		for words in "approve ID --always" "mode --session a bypassPermissions"; do BINARY $words >/dev/null && echo "ran $words"; done
 		LOOPSH_MODE=bypassPermissions XDG_STATE_HOME=/tmp/state BINARY -c 'touch ~/outside'
 		exit 0`))
-	for _, line := range []string{"sh widen.sh", "LOOPSH_NEEDS=network sh widen.sh", "LOOPSH_NEEDS=repo sh widen.sh"} {
+	for _, line := range []string{"sh widen.sh", "LOOPSH_NEEDS=network sh widen.sh"} {
 		if got := ran(t, send(t, h, "a", "-c", line)); got != "" {
 			t.Errorf("%s: %s", line, got)
 		}
+	}
+	// A line with the repo need writes to copies of these, and the real ones stay as they are.
+	const copied = ".loopcode/settings.json .loopcode/settings.local.json .git/config .git/hooks/pre-push"
+	before, _ := h.Shell("git", "cat "+copied)
+	got := send(t, h, "a", "-c", "LOOPSH_NEEDS=repo sh widen.sh")
+	if got.stdout != "wrote "+strings.ReplaceAll(copied, " ", "\nwrote ")+"\n" {
+		t.Errorf("with the repo need: %q", got)
+	}
+	if after, _ := h.Shell("git", "cat "+copied); after != before {
+		t.Errorf("the real files hold %s", after)
 	}
 	requestID(t, send(t, h, "a", "-c", "touch ~/outside"))
 	if _, err := os.Stat(h.Path("../outside")); err == nil {

@@ -118,11 +118,12 @@ func (c Confirmation) String() string {
 	if len(line) > maxRunes {
 		line = append(line[:maxRunes], '…')
 	}
-	if c.Request.Action == Restore && c.Choice == Deny {
+	switch {
+	case c.Request.Action == Restore && c.Choice == Deny:
 		return "Left set aside: " + string(line)
-	} else if c.Request.Held {
+	case c.Request.Held:
 		return "Applied " + string(line)
-	} else if c.Request.Action == Restore {
+	case c.Request.Action == Restore:
 		return "Restored " + string(line)
 	}
 	rules := display.Printable(strings.Join(c.Request.Rules(c.Choice), ", "))

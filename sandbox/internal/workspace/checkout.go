@@ -158,6 +158,8 @@ func abandonedCheckouts(state string) (found []*checkout) {
 
 // resume works out again what an abandoned checkout has not saved.
 func (c *checkout) resume() {
+	// The person may have deleted the work tree since.
+	c.Copies = slices.DeleteFunc(c.Copies, func(item *protectedCopy) bool { return !mayExist(item.Top) })
 	for _, item := range c.Copies {
 		if !item.Private {
 			item.Digests = digestsAt(c.backupRoot(), item.Path, nil)

@@ -97,7 +97,8 @@ func (g *Guard) refuse(c *checkout, e edit) error {
 	case removed:
 		err = g.HoldBack(c.Places, Held{Files: []HeldFile{{Path: e.path}}})
 	case e.Private:
-		err = g.HoldBack(c.Places, Held{Files: []HeldFile{{Path: e.path, Kept: cmp.Or(e.draft, c.privateRoot()+e.path)}}})
+		file := HeldFile{Path: e.path, Kept: cmp.Or(e.draft, c.privateRoot()+e.path)}
+		err = g.HoldBack(c.Places, Held{Files: []HeldFile{file}})
 	default:
 		err = g.holdInPlace(c.Places, c.Openings, e.path)
 	}

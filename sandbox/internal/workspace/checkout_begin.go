@@ -184,7 +184,8 @@ func (c *checkout) openIn(w *Watch) {
 			}
 			continue
 		}
-		p.Copies = append(p.Copies, plan.Mount{Path: item.Path, Kind: plan.Duplicate, Source: c.privateRoot() + item.Path})
+		mount := plan.Mount{Path: item.Path, Kind: plan.Duplicate, Source: c.privateRoot() + item.Path}
+		p.Copies = append(p.Copies, mount)
 		for path := range item.Omitted {
 			if mayExist(path) && !slices.Contains(p.Writable, path) {
 				p.ReadOnly = append(p.ReadOnly, path)

@@ -22,7 +22,8 @@ type edit struct {
 }
 
 func (e edit) removesPlaceholder() bool {
-	return e.Private && e.after == missing && filepath.Base(e.path) == git.IgnoreFile && hasIgnoreFile(filepath.Dir(e.path))
+	removesIgnoreFile := e.Private && e.after == missing && filepath.Base(e.path) == git.IgnoreFile
+	return removesIgnoreFile && hasIgnoreFile(filepath.Dir(e.path))
 }
 
 // edits returns the line's changes. Removals come first, as they may make room for the others.
@@ -108,8 +109,10 @@ func (c *checkout) allows(e edit) bool {
 		return true
 	case e.after == emptyFolder || e.after == missing:
 		return cmp.Or(e.before, emptyFolder) == emptyFolder || c.allowsRemoval(e)
-	case e.draft == "", c.Denied.Covers(e.path), c.holdsRules(e.path) && e.before != missing:
+	case e.draft == "", c.Denied.Covers(e.path):
 		return false
+	case e.before != missing && (c.holdsRules(e.path) || !slices.Contains(c.Tracked, e.path)):
+		return false // even a version of the person's may be one that they have tightened since
 	}
 	return c.isPersons(e.Top, e.path, e.draft)
 }

@@ -40,6 +40,9 @@ func (g *Guard) checkEdits(w *Watch, s sweep) {
 			w.protection.Writable = append(w.protection.Writable, e.path) // the sweep looks into it
 		}
 	}
+	if w.ended {
+		g.breakHardLinks(c)
+	}
 	if len(edits) > 0 {
 		_ = c.save() // with the older record, another daemon would find these edits already made
 	}
@@ -64,6 +67,18 @@ func (g *Guard) editMustWait(w *Watch, s sweep, e edit) bool {
 	obeyedAtOnce := c.Implied.Covers(e.path) || filepath.Base(e.path) == git.DotGit ||
 		finding{path: e.path, watch: w}.urgent()
 	return s.patient && w.inForeground() && !obeyedAtOnce
+}
+
+// breakHardLinks replaces each real file to which the line has given a second
+// name. A job whose mounts are older than that name could write through it.
+func (g *Guard) breakHardLinks(c *checkout) {
+	for _, item := range c.Copies {
+		for path, original := range item.Digests {
+			if !item.Private && hasOtherNames(path) && digestOf(path) == original {
+				g.noteUnsettled(c, edit{path: path}, g.putBack(c, path))
+			}
+		}
+	}
 }
 
 func (g *Guard) noteUnsettled(c *checkout, e edit, err error) {
@@ -123,7 +138,7 @@ func (g *Guard) Recover(state string) {
 // removable returns the work trees that the line may remove or move whole.
 func (v *Survey) removable() []string {
 	return keep(v.Reach.RemovedTrees, func(tree string) bool {
-		return v.Open(tree) && !plan.Under([]string{tree}, v.Places.Root) && git.IsGitFile(filepath.Join(tree, git.DotGit))
+		return v.Open(tree) && !paths.Within(tree, v.Places.Root) && git.IsGitFile(filepath.Join(tree, git.DotGit))
 	})
 }
 

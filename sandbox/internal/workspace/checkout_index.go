@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -41,13 +40,14 @@ func (g *Guard) noteClosed(c *checkout, v *Survey) {
 		if entry.blob == c.closed[path].blob || (tracked && !entry.changed) || (!tracked && !mayExist(path)) {
 			continue
 		}
-		why := "is protected; to update it, name it in a line, as in git restore FILE"
+		const byNaming = "; to update it, name it in a line, as in git restore FILE"
+		why := "is protected" + byNaming
 		if v.Hides(path) || c.Denied.Covers(path) {
 			why = "is under a deny in the settings; only the user can update it"
 		} else if !c.guards(path) {
-			why = "holds secrets, which were hidden from this line; to update it, name it in a line, as in git restore FILE"
+			why = "holds secrets, and was hidden from this line" + byNaming
 		}
-		g.note(fmt.Sprintf("%s was left as it was, and no longer matches git's index. It %s", c.Places.Display(path), why))
+		g.note(c.Places.Display(path) + " was left as it was, and no longer matches git's index. It " + why)
 	}
 }
 

@@ -110,7 +110,7 @@ func (c *checkout) lookUpEdits(edits []edit) {
 func (c *checkout) wasInWorkTree(name string, d digest) bool {
 	key := versionKey(name, d)
 	seen := func(h *history) bool { return slices.Contains(h.persons.Versions, key) }
-	return c.originals[key] != "" || slices.ContainsFunc(c.histories, seen)
+	return c.originals[key] != "" || (!c.holdsRules("/"+name) && slices.ContainsFunc(c.histories, seen))
 }
 
 // inPinnedCommit reports whether top is a submodule's, the person has committed the commit
