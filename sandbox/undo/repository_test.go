@@ -37,7 +37,7 @@ func TestOnlyWorkThatCanWriteARepositoryIsCreditedWithItsChange(t *testing.T) {
 	t.Parallel()
 	b := newFixture(t)
 	plain, long := b.begin(undo.Work{ID: "plain", Confined: true}), b.begin(b.work())
-	short := b.begin(undo.Work{ID: "short", Confined: true, Repos: []string{b.Path("src")}})
+	short := b.begin(undo.Work{ID: "short", Repos: []string{b.Path("src")}})
 	b.sh("git branch one")
 	b.tells(b.finish(plain))
 	b.tells(b.finish(short), "branch one created")

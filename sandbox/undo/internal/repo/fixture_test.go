@@ -56,6 +56,14 @@ func pathGit(t testing.TB) string {
 	return program
 }
 
+// newestInit returns the line that makes a repository in the newest formats that a git has.
+func newestInit(program string) string {
+	if strings.Contains(program, "2.56") {
+		return "git init -q --template= --ref-format=reftable --object-format=sha256\n"
+	}
+	return "git init -q --template=\n"
+}
+
 // usual returns a bench with the git on PATH and the usual repository, in which a further script has run.
 func usual(t *testing.T, script string) *bench {
 	t.Helper()

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"loopsh/internal/testenv"
 )
 
 func TestConflicts(t *testing.T) {
@@ -174,4 +176,19 @@ func TestKilledUndoIsResumed(t *testing.T) {
 		b.undo(whole)
 		b.expectReport(after, "after undoing that")
 	}
+}
+
+func TestPushIsToldFromFetch(t *testing.T) {
+	t.Parallel()
+	testenv.EachGit(t, func(t *testing.T, program string) {
+		b := newBench(t, program, newestInit(program)+start+topic+"git push -q ../up.git topic")
+		plan := b.plan(b.line("git fetch -q; git commit -q --allow-empty -m Fix; git push -q origin main"))
+		b.must(plan.Apply(t.Context()))
+		if len(plan.Pushed) != 1 || !strings.HasSuffix(plan.Pushed[0], "Fix is already on origin/main") {
+			t.Errorf("Pushed is %q", plan.Pushed)
+		}
+		if got := b.sh("git for-each-ref --format='%(refname) %(subject)' refs/remotes"); got != "refs/remotes/origin/main Fix\n" {
+			t.Errorf("the remote-tracking refs are %q", got)
+		}
+	})
 }

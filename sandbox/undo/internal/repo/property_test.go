@@ -42,13 +42,9 @@ func TestRewindToAnyPoint(t *testing.T) {
 	t.Parallel()
 	seeds, _ := strconv.Atoi(os.Getenv("LOOPSH_TEST_SEEDS"))
 	testenv.EachGit(t, func(t *testing.T, program string) {
-		options := "--template="
-		if strings.Contains(program, "2.56") {
-			options += " --ref-format=reftable --object-format=sha256"
-		}
 		for seed := range max(seeds, 1) {
 			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-				b := newBench(t, program, "git init -q "+options+"\n"+start+topic)
+				b := newBench(t, program, newestInit(program)+start+topic)
 				rewind(b, rand.New(rand.NewPCG(uint64(seed), uint64(len(t.Name())))))
 			})
 		}
