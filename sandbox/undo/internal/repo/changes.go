@@ -99,11 +99,12 @@ func (p *pair) compare(ctx context.Context, recorded []Step) ([]Step, error) {
 		switch {
 		case err == nil:
 			steps = append(steps, found...)
-		case k == kindIndex: // one side is damaged, so it is put back as a file
-			steps = append(steps, Step{
-				Kind: kindFile, Name: "index", Before: p.old.files["index"].Value, After: p.now.files["index"].Value,
-			})
-		case k != kindSetting: // those are compared as files too
+		case k == kindIndex: // one side is damaged, so it is put back as files
+			steps = append(steps, p.compareFiles(isIndexFile)...)
+		case k == kindRef && p.old.usesReftable():
+			steps = append(steps, p.compareFiles(isTableFile)...)
+		case k == kindSetting, k == kindStash && p.old.usesReftable(): // their files are compared already
+		default:
 			errs = append(errs, fmt.Errorf("read %s: %w", p.now.Dir, err))
 		}
 	}
@@ -139,6 +140,10 @@ func (p *pair) compareKind(ctx context.Context, k kind, recorded []Step) ([]Step
 		}
 	}
 	return stepsBetween(k, old, now), nil
+}
+
+func (p *pair) compareFiles(match func(name string) bool) []Step {
+	return stepsBetween(kindFile, p.old.files.valuesWhere(match), p.now.files.valuesWhere(match))
 }
 
 func stepsBetween(k kind, old, now values) []Step {

@@ -69,6 +69,16 @@ func (all files) sameWhere(other files, match func(name string) bool) bool {
 	return true
 }
 
+func (all files) valuesWhere(match func(name string) bool) values {
+	found := values{}
+	for name, f := range all {
+		if match(string(name)) {
+			found[name] = f.Value
+		}
+	}
+	return found
+}
+
 func anyName(string) bool { return true }
 
 // copyFiles returns the files of a git directory. It reads only those that differ from known.

@@ -209,10 +209,7 @@ func (p *planner) prepareObjects(ctx context.Context, moves []Step) error {
 			return err
 		}
 		// The history that the undo brings back may not be in the repository yet. git passes over such tips.
-		later.known[kindRef], err = refsAfter(ctx, current, moves)
-		if err != nil {
-			return err
-		}
+		later.known[kindRef] = refsAfter(ctx, current, moves)
 	}
 	moves = slices.DeleteFunc(slices.Clone(moves), func(s Step) bool { return s.removes() && !s.exists() })
 	carriers, err := (&pair{old: current, now: later}).saveFor(ctx, moves, p.pairs)
@@ -224,16 +221,14 @@ func (p *planner) prepareObjects(ctx context.Context, moves []Step) error {
 }
 
 // refsAfter returns the refs of a git directory as they will be after some moves.
-func refsAfter(ctx context.Context, now *reading, moves []Step) (values, error) {
-	refs, err := now.values(ctx, kindRef)
-	if err != nil {
-		return nil, err
-	}
-	refs = maps.Clone(refs)
+func refsAfter(ctx context.Context, now *reading, moves []Step) values {
+	current, _ := now.values(ctx, kindRef) // if they are damaged, none keeps any history
+	refs := values{}
+	maps.Copy(refs, current)
 	for _, s := range ofKind(moves, kindRef) {
 		if s.Dir == now.Dir {
 			refs[s.Name] = s.After
 		}
 	}
-	return refs, nil
+	return refs
 }

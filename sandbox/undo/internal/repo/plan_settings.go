@@ -38,12 +38,12 @@ func (p *planner) planSettings(ctx context.Context, now *reading, steps []Step) 
 }
 
 func (p *planner) planSettingsFile(ctx context.Context, now *reading, whole Step, keys []Step) error {
+	current := now.files[whole.Name].Value
 	for _, s := range keys {
-		if _, key := s.setting(); slices.Contains(formatKeys, key) {
+		if _, key := s.setting(); slices.Contains(formatKeys, key) && current.exists() && whole.Before.exists() {
 			return fmt.Errorf("%s has changed, and undo cannot convert a repository", s.subject())
 		}
 	}
-	current := now.files[whole.Name].Value
 	untouched := whole.changes() && current.same(whole.After)
 	if untouched || (p.resumed && whole.changes() && current.same(whole.Before)) {
 		p.reverseAll(append(keys, whole))

@@ -74,7 +74,7 @@ func TestPushes(t *testing.T) {
 		{"pushed by the line", "", commit + "git push -q origin main", "", "commit # Fix is already on origin/main", "the push to origin/main", "Fix"},
 		{"with no reflog", "git config core.logAllRefUpdates false; rm -r .git/logs", commit + "git push -q origin main", "", "commit # Fix is already on origin/main", "the push to origin/main", "Fix"},
 		{"not pushed", "", commit, "", "", "", "Second"},
-		{"pulled", commit + "git push -q ../up.git main; git reset -q HEAD~1", "git pull -q --ff-only origin main", "", "", "", "Second"},
+		{"pulled", commit + "git -C ../up.git fetch -q ../work main:main; git reset -q HEAD~1", "git pull -q --ff-only origin main", "", "", "", "Second"},
 		{"merged from the remote", commit + "git push -q origin main; git reset -q HEAD~1", "git merge -q origin/main", "", "", "", "Fix"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -181,7 +181,7 @@ func TestKilledUndoIsResumed(t *testing.T) {
 func TestPushIsToldFromFetch(t *testing.T) {
 	t.Parallel()
 	testenv.EachGit(t, func(t *testing.T, program string) {
-		b := newBench(t, program, newestInit(program)+start+topic+"git push -q ../up.git topic")
+		b := newBench(t, program, newestInit(program)+start+topic+"git -C ../up.git fetch -q ../work topic:topic")
 		plan := b.plan(b.line("git fetch -q; git commit -q --allow-empty -m Fix; git push -q origin main"))
 		b.must(plan.Apply(t.Context()))
 		if len(plan.Pushed) != 1 || !strings.HasSuffix(plan.Pushed[0], "Fix is already on origin/main") {

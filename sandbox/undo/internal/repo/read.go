@@ -94,12 +94,10 @@ func (r *reading) values(ctx context.Context, k kind) (all values, err error) {
 	case k == kindSetting:
 		all, err = r.readSettings(ctx)
 	default:
-		all = values{}
-		for name, f := range r.files {
-			if isKeptFile(string(name)) {
-				all[name] = f.Value
-			}
-		}
+		hasStubs := r.usesReftable()
+		all = r.files.valuesWhere(func(name string) bool {
+			return isKeptFile(name) || (hasStubs && slices.Contains(reftableStubs, name))
+		})
 	}
 	if err == nil {
 		r.known[k] = all

@@ -2,12 +2,18 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/lazy"
 )
 
 const tablesList, stashRef = "reftable/tables.list", "refs/stash"
+
+// reftableStubs hold no ref where there is a reftable, but git finds no repository without them.
+var reftableStubs = []string{"HEAD", "refs/heads"}
 
 func isTableFile(name string) bool { return strings.HasPrefix(name, "reftable/") }
 
@@ -15,7 +21,13 @@ func isRefFile(name string) bool {
 	return name == "HEAD" || name == "packed-refs" || strings.HasPrefix(name, "refs/") || isTableFile(name)
 }
 
-func (r *reading) usesReftable() bool { return r.files[tablesList].exists() }
+// reftableSetting is searched for in the text, like sha256Setting.
+var reftableSetting = lazy.Regexp(`(?im)^\s*refstorage\s*=\s*"?reftable`)
+
+func (r *reading) usesReftable() bool {
+	settings, _ := r.job.contents(r.main.files["config"].Value)
+	return r.files[tablesList].exists() || reftableSetting().MatchString(settings)
+}
 
 // readRefs returns HEAD and the refs. The stash is a thing of its own.
 func (r *reading) readRefs(ctx context.Context) (values, error) {
@@ -49,6 +61,9 @@ func (r *reading) readRefFiles() (values, error) {
 }
 
 func (r *reading) readTables(ctx context.Context) (values, error) {
+	if !r.files[tablesList].exists() {
+		return nil, errors.New(tablesList + " is missing")
+	}
 	s, err := r.scratch(isTableFile)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package repo
 import (
 	"strings"
 	"testing"
+
+	"loopsh/internal/testenv"
 )
 
 const (
@@ -27,7 +29,7 @@ var undoTests = []struct{ name, setup, line, words string }{
 	{"first commit of a branch", "git checkout -q --orphan new", "git commit -qm Root", "branch new created at # Root"},
 	{"annotated tag", "git tag -am One v1", "git tag -d v1", "tag v1 deleted (was # Second)"},
 	{"symbolic ref", "git remote set-head origin main", "git remote remove origin", "origin/HEAD deleted (was origin/main); origin/main deleted (was # Second); 2 settings removed: remote.origin.fetch, remote.origin.url"},
-	{"fetch", topic + "git push -q ../up.git topic", "git fetch -q origin", "origin/topic created at # Topic"},
+	{"fetch", topic + "git -C ../up.git fetch -q ../work topic:topic", "git fetch -q origin", "origin/topic created at # Topic"},
 	{"stash", "echo 1 > b; git add b", "git stash -q -m mine", "stash added: On main: mine; 1 file no longer staged: b"},
 	{"drop the oldest stash", stashes, "git stash drop -q 'stash@{2}'", "stash dropped: On main: wip1"},
 	{"clear the stash", stashes, "git stash clear", "stash dropped: On main: wip3; stash dropped: On main: wip2; stash dropped: On main: wip1"},
@@ -78,10 +80,21 @@ func TestUndoAndRedo(t *testing.T) {
 	}
 }
 
+func TestDamageIsUndoneInEachFormat(t *testing.T) {
+	t.Parallel()
+	testenv.EachGit(t, func(t *testing.T, program string) {
+		b := newBench(t, program, newestInit(program)+start)
+		before := b.report()
+		for _, line := range []string{"echo x > .git/HEAD", "rm .git/config", "rm -rf .git/refs .git/reftable", "rm -rf .git"} {
+			b.undo(b.line(line))
+			b.expectReport(before, "after undoing "+line)
+		}
+	})
+}
+
 func TestDamageIsUndone(t *testing.T) {
 	for _, line := range []string{
-		"echo x > .git/HEAD", "rm .git/HEAD", "rm .git/config", "echo '[' > .git/config", "echo x > .git/index",
-		": > .git/refs/heads/main", "rm -r .git/refs", "rm -rf .git/*", "rm -rf .git",
+		"rm .git/HEAD", "echo '[' > .git/config", "echo x > .git/index", ": > .git/refs/heads/main", "rm -rf .git/*",
 		"rm -rf .git/objects", "find . -name '*.pack' -delete",
 	} {
 		t.Run(strings.ReplaceAll(line, "/", " "), func(t *testing.T) {

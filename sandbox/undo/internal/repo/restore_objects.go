@@ -135,10 +135,7 @@ func (s supply) unpackAll(ctx context.Context, db scratch, folder string) error 
 
 // findMissing trusts the history of the repository's refs, so its cost follows the change.
 func (s supply) findMissing(ctx context.Context, db scratch) error {
-	refs, err := s.now.values(ctx, kindRef)
-	if err != nil {
-		return err
-	}
+	refs, _ := s.now.values(ctx, kindRef) // if they are damaged, nothing is trusted
 	return s.now.findMissing(ctx, db, s.needs, refs.objectsUnder("refs/"))
 }
 

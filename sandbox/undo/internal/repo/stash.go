@@ -69,6 +69,9 @@ func (r *reading) readStashFiles(context.Context) (tip string, entries []stashEn
 }
 
 func (r *reading) readStashTables(ctx context.Context) (tip string, entries []stashEntry, err error) {
+	if _, err := r.values(ctx, kindRef); err != nil {
+		return "", nil, err // the tables are damaged
+	}
 	s, err := r.scratch(isTableFile)
 	if err != nil {
 		return "", nil, err
