@@ -26,7 +26,7 @@ const commitFunction = `set -e; c() { echo "${2:-$1}" > "$1"; git add "$1"; git 
 
 // repositoryState prints all that git knows of the workspace, and fails if the repository is not sound.
 const repositoryState = `git fsck --no-dangling --no-progress; git for-each-ref; git rev-parse --symbolic-full-name HEAD
-	git stash list; git ls-files -sv; git status; git config --local --list; git worktree list --porcelain
+	ls -d .git/worktrees || true; git stash list; git ls-files -sv; git status; git config --local --list; git worktree list --porcelain
 	git log -g --all --format='%H %gd %gs' | sort; git submodule foreach --recursive 'git fsck; git status; git config --local -l'
 	cd .git; find . -name objects -prune -o -type f -print | grep -Ev 'refs|reftable|sharedindex' | sort`
 
@@ -53,7 +53,8 @@ var gitWork = map[string][]string{
 		`! git merge topic`, `git merge --abort; ! git cherry-pick main..topic`, `git cherry-pick --abort; git switch -q topic; ! git rebase main`,
 		`echo both > f; git add f; git rebase --continue; git bisect start HEAD HEAD~3 -- f g`},
 	"work trees": {`echo /trees >> .git/info/exclude`,
-		`git worktree add -q trees/a; git worktree add -q trees/b; cd trees/a; c a; git worktree move ../b ../c`},
+		`git worktree add -q trees/a; git worktree add -q trees/b; cd trees/a; c a; git worktree move ../b ../c`,
+		`git worktree remove trees/a; git worktree remove trees/c`},
 	"submodules": {withLibrary, `git submodule -q add ./lib deps/lib; git commit -qm Lib`, `cd deps/lib; c b; cd ../..; git commit -qam Newer`},
 	"nested submodules": {withLibrary + `git init -q lib/in; (cd lib/in; c i; cd ..; git submodule -q add ./in inner; git commit -qm Inner)
 		git submodule -q add ./lib deps; git commit -qm Lib; git submodule -q deinit deps; rm -rf .git/modules`,
@@ -66,6 +67,7 @@ var gitWork = map[string][]string{
 
 func compareWithPlainGit(t *testing.T, git, prepare string, work []string) {
 	confined, plain := newRepoFixture(t, git), newRepoFixture(t, git)
+	confined.Policy.Reach.RemovedTrees = []string{confined.Path("trees/a"), confined.Path("trees/c")}
 	confined.outside(commitFunction + prepare + work[0])
 	plain.outside(commitFunction + prepare + work[0])
 	for _, line := range work[1:] {

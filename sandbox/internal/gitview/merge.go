@@ -252,8 +252,6 @@ func (m *merge) rank(name string, f *file) int {
 		return unlisting
 	case f == nil && kind == tableFile:
 		return obsolete
-	case f == nil && rest == ".":
-		return obsolete + 1
 	case f == nil:
 		return removal
 	case f.isDir():

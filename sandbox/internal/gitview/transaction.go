@@ -203,6 +203,7 @@ func (t *transaction) commit(edits []edit) error {
 		}
 	}
 	t.unlock()
+	slices.SortFunc(edits, func(a, b edit) int { return strings.Compare(b.name, a.name) })
 	for _, e := range edits {
 		if e.file == nil {
 			t.removeIfEmptyFolder(e.name) // it may have held a lock
