@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -177,4 +178,26 @@ func TestAGarbageCollectionThatDetachesDoesNotMatter(t *testing.T) {
 		t.Errorf("got %+v", o)
 	}
 	f.expectSound(`git log -1 --format=%s; git status -s`, "Many\n")
+}
+
+func TestNoCommitOfABusyPersonIsLost(t *testing.T) {
+	t.Parallel()
+	f := newRepoFixture(t, need(t, "git"))
+	f.outside(`git worktree add -q ../other`)
+	// Like any git, theirs fails when it meets a lock. They try again.
+	person := exec.Command("bash", "-c", `until test -e ../stop; do ((++n)); echo $n > p$n
+		until git add p$n; do :; done; git status; git pack-refs --all; until git -C ../other commit --allow-empty -m $n; do :; done
+		done &>/dev/null; echo $n`)
+	var rounds strings.Builder
+	person.Dir, person.Env, person.Stdout = f.Root, f.Command.Env, &rounds
+	check(person.Start())
+	defer stop(person)
+	const lines = 5
+	for i := range lines {
+		f.run(fmt.Sprintf(`touch a%d; git add a%[1]d; git branch b%[1]d; git branch gone%[1]d; git branch -qD gone%d || true`, i, i-1))
+	}
+	f.Write("../stop", "")
+	check(person.Wait())
+	f.expectSound(`git ls-files 'p[0-9]*' | wc -l; git rev-list --count main..other; git ls-files 'a*' | wc -l; git branch --list 'b*' 'gone*' | wc -l`,
+		fmt.Sprintf("%s%[1]s%d\n%d\n", &rounds, lines, lines+1))
 }

@@ -103,10 +103,10 @@ func TestOtherVersionsAndFormatsOfGit(t *testing.T) {
 		if git == need(t, "git") {
 			return
 		}
-		for name, work := range gitWork {
+		for _, name := range []string{"branches", "unfinished", "work trees", "submodules", "sparse"} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				compareWithPlainGit(t, git, newestFormats, work)
+				compareWithPlainGit(t, git, newestFormats, gitWork[name])
 			})
 		}
 	})

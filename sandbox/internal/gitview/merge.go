@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"loopsh/internal/git"
 	"loopsh/sandbox/internal/workspace"
@@ -18,7 +17,7 @@ type merge struct {
 	repo string
 	// next is the application's, less what is not to be applied.
 	next snapshot
-	// real is read once the locks are held.
+	// real is the real git folder, as it was last read.
 	real snapshot
 	// edits are what is to become of real. A nil file is removed.
 	edits map[string]*file
@@ -33,7 +32,7 @@ type merge struct {
 }
 
 func (a *application) newMerge(repo string, next snapshot) *merge {
-	return &merge{application: a, repo: repo, next: next, edits: map[string]*file{}, known: map[string]bool{}}
+	return &merge{application: a, repo: repo, next: next}
 }
 
 // in returns the name of a file of the repository.
@@ -73,11 +72,9 @@ func (m *merge) run(changed []string) error {
 	return m.commit(changed)
 }
 
-// commit merges the changed files with the real ones, and writes the result.
-func (m *merge) commit(changed []string) (err error) {
-	if err := m.tx.lock(m.locksFor(changed), m.deadline); err != nil {
-		return err
-	}
+// workOut reads the real repository, and finds and checks the edits.
+func (m *merge) workOut(changed []string) (err error) {
+	m.edits, m.known, m.tips = map[string]*file{}, map[string]bool{}, nil
 	m.real, _, err = m.view.readReal()
 	if err != nil {
 		return err
@@ -95,16 +92,7 @@ func (m *merge) commit(changed []string) (err error) {
 	if slices.Contains(changed, m.in("shallow")) {
 		m.needWholeHistory()
 	}
-	if err := m.checkEdits(); err != nil {
-		return err
-	}
-	var edits []edit
-	for name, f := range m.edits {
-		if !same(f, m.real[name]) {
-			edits = append(edits, edit{name, f, m.rank(name, f)})
-		}
-	}
-	return m.tx.commit(edits)
+	return m.checkEdits()
 }
 
 // readFormat finds out how the repository is stored, which no line may change.
@@ -163,30 +151,6 @@ func (m *merge) noteCompaction() {
 	}
 }
 
-// locksFor returns the files that git would lock to make these changes.
-func (m *merge) locksFor(changed []string) []string {
-	var locks []string
-	for _, name := range changed {
-		dir, rest := m.dirs.split(name)
-		if _, err := m.tx.root.Lstat(path.Join(dir, "HEAD")); err != nil || !m.isFile(name) {
-			continue
-		}
-		switch kind := m.dirs.kindOf(name); {
-		case kind == indexFile, kind == settingsFile, rest == "shallow", rest == "info/sparse-checkout":
-			locks = append(locks, name)
-		case kind == tableFile:
-			locks = append(locks, path.Join(dir, tableList))
-		case kind == logFile:
-			locks = append(locks, path.Join(dir, strings.TrimPrefix(rest, "logs/")))
-		}
-	}
-	if !m.reftable {
-		locks = append(locks, m.refLocks(changed)...)
-	}
-	slices.Sort(locks)
-	return slices.Compact(locks)
-}
-
 // isFile reports whether name was or is something other than a folder.
 func (m *merge) isFile(name string) bool {
 	was, is := m.base[name], m.next[name]
@@ -232,38 +196,4 @@ func (m *merge) mergeRemoved(name string) error {
 	}
 	m.edits[name] = nil
 	return nil
-}
-
-// rank orders an edit. Whatever a file names is written before it, and a git folder counts once it has its last file.
-func (m *merge) rank(name string, f *file) int {
-	const (
-		unlisting = iota
-		removal
-		data
-		ref
-		tables
-		head
-		listing
-		obsolete
-	)
-	_, rest := m.dirs.split(name)
-	switch kind := m.dirs.kindOf(name); {
-	case rest == "packed-refs", rest == "gitdir" && f == nil:
-		return unlisting
-	case f == nil && kind == tableFile:
-		return obsolete
-	case f == nil:
-		return removal
-	case f.isDir():
-		return data
-	case rest == "gitdir":
-		return listing
-	case rest == "HEAD":
-		return head
-	case rest == tableList, kind == indexFile:
-		return tables
-	case kind == refFile:
-		return ref
-	}
-	return data
 }

@@ -26,11 +26,18 @@ func (m *merge) rescue() (string, error) {
 		}
 		return "", nil
 	}
+	var err error
+	m.real, _, err = m.view.readReal()
+	if err != nil {
+		return "", err
+	}
+	m.edits, m.known = nil, map[string]bool{}
+	m.know(m.refsWithStash(m.real, m.repo))
 	saved := m.unappliedRefs()
 	if len(saved) == 0 {
 		return "", nil
 	}
-	err := m.addRefs(saved)
+	err = m.addRefs(saved)
 	m.tx.unlock()
 	if _, isRefusal := errors.AsType[refusal](err); isRefusal {
 		return "", nil
