@@ -20,7 +20,7 @@
 // and print them in a form that masking does not know, signal the session's other jobs,
 // listen on a loopback port that the host can reach, and use up memory, disk and processor
 // time. A protected file that it creates may exist until the line ends. docs/sandbox.md
-// has the full account.
+// has the full account. A line with the repo need works in a private view of .git: see docs/git.md.
 //
 // The package prints nothing, and never falls back on running a line unconfined.
 package sandbox

@@ -88,7 +88,8 @@ func (d *daemon) applyViews(l *line, e ending) bool {
 		failed, err := d.applyView(view, LockPatience)
 		switch {
 		case err != nil:
-			const format = "the line's changes to %s are not applied yet: %v; loopsh keeps trying, so do not repeat them"
+			const format = "the line's changes to %s are not applied yet: %v; " +
+				"loopsh keeps trying, so do not repeat them"
 			d.tell(fmt.Sprintf(format, l.Places.Display(view.Repository()), err))
 			d.waiting = append(d.waiting, view)
 		case !e.Jobs:

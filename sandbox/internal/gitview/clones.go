@@ -29,7 +29,8 @@ func (v *View) DetachClones() {
 				return nil //nolint:nilerr // the line could not have cloned into it either
 			case filepath.Join(top, name) == v.Common:
 				return fs.SkipDir
-			case entry.Name() == "objects" && detach(root, path.Dir(name)):
+			case entry.Name() == "objects" && hasCopies(root, name):
+				detach(root, path.Dir(name))
 				return fs.SkipDir
 			}
 			return nil
@@ -62,21 +63,23 @@ func (v *View) mayBeCopied() bool {
 			return true
 		}
 		_, _ = detector.Read(make([]byte, 1))
-		defer root.Chtimes(path.Join(path.Dir(name), copyDetector), neverRead, time.Time{}) //nolint:errcheck // costs a walk
-		return !wasRead()
+		showsReads := wasRead()
+		_ = root.Chtimes(path.Join(path.Dir(name), copyDetector), neverRead, time.Time{}) // a failure costs a walk
+		return !showsReads
 	})
 }
 
-// detach moves the copies of borrowed objects in a git folder to their usual places, and reports whether it has any.
-func detach(root *os.Root, gitDir string) bool {
+// hasCopies reports whether a folder of objects has copies of borrowed ones. A view has only the mount point.
+func hasCopies(root *os.Root, objects string) bool {
+	copies, _ := fs.ReadDir(root.FS(), path.Join(objects, borrowed))
+	return len(copies) > 0
+}
+
+// detach moves the copies of borrowed objects in a git folder to their usual places.
+func detach(root *os.Root, gitDir string) {
 	in := func(name string) string { return path.Join(gitDir, name) }
-	copies, _ := fs.ReadDir(root.FS(), in("objects/"+borrowed))
-	if len(copies) == 0 { // in a view, it is only a mount point
-		return false
-	}
-	// What cannot be moved stays where it is, and the clone's git names the missing alternate.
-	if moveAll(root, in("objects/"+borrowed), in("objects")) != nil {
-		return true
+	if err := moveAll(root, in("objects/"+borrowed), in("objects")); err != nil {
+		return // the clone's git names the missing alternate
 	}
 	_ = moveAll(root, in("lfs/"+borrowed), in("lfs/objects")) // a clone has none
 	list, _ := readFile(root, in(alternates))
@@ -85,7 +88,6 @@ func detach(root *os.Root, gitDir string) bool {
 		_ = root.WriteFile(in(alternates), own.Data, 0o644)
 	}
 	_ = root.Remove(in(copyDetector))
-	return true
 }
 
 // moveAll moves the objects in one folder to the same names in another, and removes the first.

@@ -93,7 +93,8 @@ func indexWithParts(name string, index *file, sources ...snapshot) snapshot {
 	files := snapshot{"index": index}
 	for _, source := range slices.Backward(sources) {
 		for other, f := range source {
-			if path.Dir(other) == path.Dir(name) && strings.HasPrefix(path.Base(other), "sharedindex.") && f.isRegular() {
+			isShared := strings.HasPrefix(path.Base(other), "sharedindex.") && f.isRegular()
+			if isShared && path.Dir(other) == path.Dir(name) {
 				files[path.Base(other)] = f
 			}
 		}
@@ -178,18 +179,18 @@ func (m *merge) mergeIndex(name string) error {
 		return nil
 	}
 	_, base, errBase := x.unmarked(m.base[name])
-	real, errReal := x.entries(m.real[name])
+	current, errReal := x.entries(m.real[name])
 	if err := errors.Join(errBase, errReal); err != nil {
 		return m.unreadable(name, err)
 	}
-	if sameEntries(base, real) { // git status has only refreshed it
+	if sameEntries(base, current) { // git status has only refreshed it
 		return nil
 	}
-	merged, err := mergeEntries(base, next, real)
+	merged, err := mergeEntries(base, next, current)
 	if err != nil {
 		return err
 	}
-	if sameEntries(merged, real) {
+	if sameEntries(merged, current) {
 		delete(m.edits, name)
 		return nil
 	}
@@ -230,12 +231,12 @@ func byName(entries []git.IndexEntry) map[string][]git.IndexEntry {
 
 // mergeEntries takes each path from the side that has changed it.
 func mergeEntries(baseEntries, nextEntries, realEntries []git.IndexEntry) ([]git.IndexEntry, error) {
-	base, next, real := byName(baseEntries), byName(nextEntries), byName(realEntries)
-	merged := maps.Clone(real)
+	base, next, current := byName(baseEntries), byName(nextEntries), byName(realEntries)
+	merged := maps.Clone(current)
 	for _, name := range keysOf(base, next) {
 		switch {
 		case sameEntries(base[name], next[name]):
-		case sameEntries(base[name], real[name]), sameEntries(next[name], real[name]):
+		case sameEntries(base[name], current[name]), sameEntries(next[name], current[name]):
 			merged[name] = next[name]
 		default:
 			return nil, conflict("what is staged for " + name)

@@ -52,14 +52,14 @@ func setOf(f *file, key func(line string) string) map[string]bool {
 	return set
 }
 
-// mergeLines returns real less the lines that next has removed from base, and then with those that it has added.
-func mergeLines(base, next, real *file, key func(line string) string) *file {
-	if same(base, real) || same(next, real) {
+// mergeLines returns current less the lines that next has removed from base, and then with those that it has added.
+func mergeLines(base, next, current *file, key func(line string) string) *file {
+	if same(base, current) || same(next, current) {
 		return next
 	}
-	inBase, inNext, inReal := setOf(base, key), setOf(next, key), setOf(real, key)
+	inBase, inNext, inReal := setOf(base, key), setOf(next, key), setOf(current, key)
 	var merged strings.Builder
-	for line := range strings.Lines(real.text()) {
+	for line := range strings.Lines(current.text()) {
 		if inNext[key(line)] || !inBase[key(line)] {
 			fmt.Fprintln(&merged, strings.TrimSuffix(line, "\n"))
 		}
@@ -69,7 +69,7 @@ func mergeLines(base, next, real *file, key func(line string) string) *file {
 			merged.WriteString(line)
 		}
 	}
-	if merged.Len() == 0 && (next == nil || real == nil) {
+	if merged.Len() == 0 && (next == nil || current == nil) {
 		return nil
 	}
 	return next.with(merged.String())

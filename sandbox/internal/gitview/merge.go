@@ -145,9 +145,10 @@ func (v *View) newScratch(hash crypto.Hash, settings ...git.Setting) (git.Scratc
 // noteCompaction tells a line that has run git gc or git repack, which write this file, what they could not do.
 func (m *merge) noteCompaction() {
 	name := m.in("objects/info/packs")
-	if !m.isNew(m.repo) && m.liveRoot.Remove(name) == nil {
-		m.note("%s was not compacted or pruned, as a confined line cannot remove objects; the user's own git gc does that",
-			m.view.display(m.repo))
+	err := m.liveRoot.Remove(name)
+	if err == nil && !m.isNew(m.repo) {
+		m.note("%s was not compacted or pruned, as a confined line cannot remove objects; "+
+			"the user's own git gc does that", m.view.display(m.repo))
 	}
 }
 
@@ -158,7 +159,7 @@ func (m *merge) isFile(name string) bool {
 }
 
 func (m *merge) mergeFile(name string) error {
-	base, next, real := m.base[name], m.next[name], m.real[name]
+	base, next, current := m.base[name], m.next[name], m.real[name]
 	dir, _ := m.dirs.split(name)
 	kind := m.dirs.kindOf(name)
 	switch {
@@ -167,7 +168,7 @@ func (m *merge) mergeFile(name string) error {
 	case m.isRemoved(dir):
 		return m.mergeRemoved(name)
 	case !m.isFile(name):
-		if real == nil || real.isDir() {
+		if current == nil || current.isDir() {
 			m.edits[name] = next
 		}
 	case kind == refFile, kind == tableFile: // see mergeRefs
@@ -175,12 +176,12 @@ func (m *merge) mergeFile(name string) error {
 		return m.mergeSettings(name)
 	case kind == indexFile && next != nil:
 		return m.mergeIndex(name)
-	case kind == sharedIndexFile && (next == nil || real != nil): // git removes the old ones by itself
+	case kind == sharedIndexFile && (next == nil || current != nil): // git removes the old ones by itself
 	case kind == logFile:
 		return m.mergeLog(name)
 	case kind == listFile:
-		m.edits[name] = mergeLines(base, next, real, wholeLine)
-	case kind == lastWriterFile, same(base, real), same(next, real):
+		m.edits[name] = mergeLines(base, next, current, wholeLine)
+	case kind == lastWriterFile, same(base, current), same(next, current):
 		m.edits[name] = next
 	default:
 		return conflict(m.view.display(name))
@@ -190,8 +191,8 @@ func (m *merge) mergeFile(name string) error {
 
 // mergeRemoved removes a file of a linked working tree, unless the person has moved that tree on.
 func (m *merge) mergeRemoved(name string) error {
-	kind := m.dirs.kindOf(name)
-	if real := m.real[name]; real != nil && (kind == refFile || kind == tableFile) && !same(m.base[name], real) {
+	kind, current := m.dirs.kindOf(name), m.real[name]
+	if current != nil && (kind == refFile || kind == tableFile) && !same(m.base[name], current) {
 		return conflict(m.view.display(name))
 	}
 	m.edits[name] = nil

@@ -86,7 +86,8 @@ func (m *merge) importFiles(names []string) error {
 
 func (m *merge) importLoose(name string) error {
 	// Git freshens an object that it writes again, so that a running gc spares it.
-	if m.tx.root.Chtimes(name, time.Time{}, time.Now()) == nil {
+	err := m.tx.root.Chtimes(name, time.Time{}, time.Now())
+	if err == nil {
 		return nil
 	}
 	id := path.Base(path.Dir(name)) + path.Base(name)

@@ -92,9 +92,9 @@ func (m *merge) refLocks(changed []string) []string {
 	return locks
 }
 
-// updates returns the refs that have to change in real, with their new values. It leaves out the stash.
-func (m *merge) updates(base, next, real refs) (refs, error) {
-	m.know(real)
+// updates returns the refs that have to change in current, with their new values. It leaves out the stash.
+func (m *merge) updates(base, next, current refs) (refs, error) {
+	m.know(current)
 	updates := refs{}
 	for _, name := range changedRefs(base, next) {
 		value := next[name]
@@ -103,20 +103,20 @@ func (m *merge) updates(base, next, real refs) (refs, error) {
 		}
 		m.need(name, value)
 		switch {
-		case real[name] == value, name == stashRef:
-		case real[name] == base[name], kindByName(name) == lastWriterFile,
+		case current[name] == value, name == stashRef:
+		case current[name] == base[name], kindByName(name) == lastWriterFile,
 			strings.HasPrefix(name, m.view.rescuePrefix()):
 			updates[name] = value
 		default:
 			return nil, conflict(strings.TrimPrefix(name, "refs/heads/"))
 		}
 	}
-	return updates, checkNesting(real, updates)
+	return updates, checkNesting(current, updates)
 }
 
 // checkNesting refuses updates after which one ref would be named like the folder of another.
-func checkNesting(real, updates refs) error {
-	merged := maps.Clone(real)
+func checkNesting(current, updates refs) error {
+	merged := maps.Clone(current)
 	maps.Copy(merged, updates)
 	for name, value := range merged {
 		for dir := path.Dir(name); value != "" && strings.Contains(dir, "/"); dir = path.Dir(dir) {
@@ -129,8 +129,8 @@ func checkNesting(real, updates refs) error {
 }
 
 // know records objects that the real repository has, with all that they lead to.
-func (m *merge) know(real refs) {
-	for _, value := range real {
+func (m *merge) know(current refs) {
+	for _, value := range current {
 		if objectName().MatchString(value) {
 			m.known[value] = true
 		}
@@ -156,11 +156,11 @@ func (m *merge) mergeRefs(dir string, changed []string) error {
 	if m.reftable {
 		return m.mergeTables(dir)
 	}
-	base, next, real := refsInFiles(m.base, dir), refsInFiles(m.next, dir), refsInFiles(m.real, dir)
+	base, next, current := refsInFiles(m.base, dir), refsInFiles(m.next, dir), refsInFiles(m.real, dir)
 	if dir != m.repo {
 		m.know(refsInFiles(m.real, m.repo))
 	}
-	updates, err := m.updates(base, next, real)
+	updates, err := m.updates(base, next, current)
 	if err != nil {
 		return err
 	}

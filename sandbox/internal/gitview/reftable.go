@@ -64,7 +64,7 @@ func (m *merge) openStack(files snapshot, dir string) (*stack, error) {
 	}
 	s := &stack{scratch, refs{}}
 	const format = "--format=%(refname) %(if)%(symref)%(then)" + symbolic + "%(symref)%(else)%(objectname)%(end)"
-	list, err := s.git("", "for-each-ref", "--include-root-refs", format)
+	list, err := s.git("for-each-ref", "--include-root-refs", format)
 	if git.Refused(err) {
 		return nil, refuse("the refs in %s cannot be read (%v)", m.view.display(dir), err)
 	}
@@ -73,14 +73,14 @@ func (m *merge) openStack(files snapshot, dir string) (*stack, error) {
 		s.refs[name] = value
 	}
 	// The list lacks a HEAD whose branch is unborn, or is in the stack of the main working tree.
-	if branch, err := s.git("", "symbolic-ref", "--quiet", "--no-recurse", "HEAD"); err == nil {
+	if branch, err := s.git("symbolic-ref", "--quiet", "--no-recurse", "HEAD"); err == nil {
 		s.refs["HEAD"] = symbolic + strings.TrimSpace(branch)
 	}
 	return s, err
 }
 
-func (s *stack) git(stdin string, args ...string) (string, error) {
-	return s.Run(context.Background(), stdin, args...)
+func (s *stack) git(args ...string) (string, error) {
+	return s.Run(context.Background(), "", args...)
 }
 
 // log returns a ref's log, oldest first. Each line has an object's name, the time and the message.
@@ -89,7 +89,7 @@ func (s *stack) log(ref string) *file {
 		return nil
 	}
 	// A ref need not have a log.
-	text, _ := s.git("", "log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", ref, "--")
+	text, _ := s.git("log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", ref, "--")
 	lines := slices.Collect(strings.Lines(text))
 	slices.Reverse(lines)
 	return newFile(strings.Join(lines, ""))
@@ -110,7 +110,7 @@ func (s *stack) set(name, value string, log *file) error {
 		if message != "" {
 			args = slices.Insert(args, 1, "-m", message)
 		}
-		if _, err := s.git("", args...); err != nil {
+		if _, err := s.git(args...); err != nil {
 			return err
 		}
 	}
@@ -120,7 +120,7 @@ func (s *stack) set(name, value string, log *file) error {
 	} else if value == "" {
 		args = []string{"update-ref", "--no-deref", "-d", name}
 	}
-	_, err := s.git("", args...)
+	_, err := s.git(args...)
 	return err
 }
 
@@ -151,36 +151,37 @@ func (m *merge) mergeTables(dir string) error {
 		m.replaceTables(dir, m.next.tablesOf(dir))
 		return err
 	}
-	real, err := m.openStack(m.real, dir)
+	current, err := m.openStack(m.real, dir)
 	if err != nil {
 		return err
 	}
-	updates, err := m.updates(base.refs, next.refs, real.refs)
+	updates, err := m.updates(base.refs, next.refs, current.refs)
 	if err != nil {
 		return err
 	}
-	if err := replay(updates, base, next, real); git.Refused(err) {
+	err = replay(updates, base, next, current)
+	if git.Refused(err) {
 		return refuse("its refs cannot be written (%v)", err)
 	} else if err != nil {
 		return err
 	}
-	tables, err := real.tables()
+	tables, err := current.tables()
 	m.replaceTables(dir, tables)
 	return err
 }
 
-// replay makes the updates in real, with the entries that next has added to their logs, and merges the stash.
-func replay(updates refs, base, next, real *stack) error {
+// replay makes the updates in current, with the entries that next has added to their logs, and merges the stash.
+func replay(updates refs, base, next, current *stack) error {
 	// Removals come first, since they may make room for a name.
 	names := keysOf(updates)
 	slices.SortStableFunc(names, func(a, b string) int { return min(len(updates[a]), 1) - min(len(updates[b]), 1) })
 	for _, name := range names {
 		added := addedLines(base.log(name), next.log(name))
-		if err := real.set(name, updates[name], newFile(strings.Join(added, ""))); err != nil {
+		if err := current.set(name, updates[name], newFile(strings.Join(added, ""))); err != nil {
 			return err
 		}
 	}
-	had := real.log(stashRef)
+	had := current.log(stashRef)
 	stash := mergeLines(base.log(stashRef), next.log(stashRef), had, withoutTime)
 	if stash.text() == had.text() {
 		return nil
@@ -189,7 +190,7 @@ func replay(updates refs, base, next, real *stack) error {
 	for entry := range strings.Lines(stash.text()) {
 		latest, _, _ = strings.Cut(entry, " ")
 	}
-	return errors.Join(real.set(stashRef, "", nil), real.set(stashRef, latest, stash))
+	return errors.Join(current.set(stashRef, "", nil), current.set(stashRef, latest, stash))
 }
 
 func (m *merge) replaceTables(dir string, tables snapshot) {

@@ -91,11 +91,11 @@ func (m *merge) isGranted(name string) bool {
 }
 
 func (m *merge) mayApply(name string, controls []string) bool {
-	next, real := m.next[name], m.view.real(name)
+	next, target := m.next[name], m.view.real(name)
 	_, rest := m.dirs.split(name)
 	kind := m.dirs.kindOf(name)
 	switch {
-	case m.view.Line.ReadOnly.Covers(real):
+	case m.view.Line.ReadOnly.Covers(target):
 		return false
 	case m.base[name] != nil && m.base[name].Mode.Type() == fs.ModeSymlink:
 		return m.isGranted(name) && kind != settingsFile
@@ -103,7 +103,7 @@ func (m *merge) mayApply(name string, controls []string) bool {
 		return next == nil || next.isRegular()
 	case m.isGranted(name):
 		return true
-	case plan.Under(controls, real), kind == controlFile:
+	case plan.Under(controls, target), kind == controlFile:
 		return false
 	case kind == hookFile:
 		return isHarmlessHook(path.Base(name), m.base[name], next)

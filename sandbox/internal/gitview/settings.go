@@ -2,6 +2,7 @@ package gitview
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,7 +47,8 @@ func (m *merge) mergeSettings(name string) error {
 		case s.changesFormat(key):
 			return refuse("a confined line cannot change how a repository is stored (%s)", key)
 		case !s.accepts(key):
-			m.held.Settings = append(m.held.Settings, workspace.HeldSetting{File: m.view.real(name), SettingChange: change})
+			held := workspace.HeldSetting{File: m.view.real(name), SettingChange: change}
+			m.held.Settings = append(m.held.Settings, held)
 			whole = false
 		case !slices.Equal(s.was[key], s.now[key]):
 			return conflict("the setting " + key)
@@ -63,20 +65,18 @@ func (m *merge) mergeSettings(name string) error {
 
 // read parses the three versions, and returns their keys in the order of the view's file.
 func (s *settingsMerge) read() (keys []string, err error) {
-	var parsed [3]git.Settings
-	for i, files := range []snapshot{s.next, s.base, s.real} {
-		if i == 2 && same(s.base[s.name], s.real[s.name]) {
-			parsed[2] = parsed[1]
-			break
-		}
-		parsed[i], err = s.parseSettings(s.name, files[s.name])
-		if err != nil {
-			return nil, err
-		}
+	base, errBase := s.parseSettings(s.name, s.base[s.name])
+	next, errNext := s.parseSettings(s.name, s.next[s.name])
+	current := base
+	if !same(s.base[s.name], s.real[s.name]) {
+		current, err = s.parseSettings(s.name, s.real[s.name])
 	}
-	s.is, s.was, s.now = valuesByKey(parsed[0]), valuesByKey(parsed[1]), valuesByKey(parsed[2])
+	if err := errors.Join(errBase, errNext, err); err != nil {
+		return nil, err
+	}
+	s.was, s.is, s.now = valuesByKey(base), valuesByKey(next), valuesByKey(current)
 	seen := map[string]bool{}
-	for _, setting := range slices.Concat(parsed[0], parsed[1]) {
+	for _, setting := range slices.Concat(next, base) {
 		if !seen[setting.Key] {
 			seen[setting.Key], keys = true, append(keys, setting.Key)
 		}
@@ -110,7 +110,7 @@ func (s *settingsMerge) restorePasswords() error {
 	// A key that is new may be that of a remote that has been renamed.
 	for key, values := range s.is {
 		for i, value := range values {
-			if len(s.was[key]) == 0 && original[value] != "" && s.wasMoved(git.Setting{Key: key, Value: original[value]}) {
+			if original[value] != "" && s.wasMoved(git.Setting{Key: key, Value: original[value]}) {
 				values[i] = original[value]
 			}
 		}
@@ -132,8 +132,8 @@ func (s *settingsMerge) edit(changes []git.SettingChange) error {
 	}
 	text, err := os.ReadFile(draft)
 	s.edits[s.name] = newFile(string(text))
-	if real := s.real[s.name]; real.isRegular() {
-		s.edits[s.name].Mode = real.Mode
+	if current := s.real[s.name]; current.isRegular() {
+		s.edits[s.name].Mode = current.Mode
 	}
 	return err
 }
