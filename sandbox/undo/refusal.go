@@ -40,7 +40,9 @@ func (e *ConflictError) Error() string {
 type IncompleteError struct {
 	// Reasons are sentences, such as "video.mp4 is too large to keep".
 	Reasons []string
-	// Earlier is the id of the change before it, if nothing at all of this one can be undone.
+	// Partly is set if there is such a part.
+	Partly bool
+	// Earlier is the id of the change before it, unless several were picked.
 	Earlier string
 }
 
@@ -75,9 +77,20 @@ func Advice(err error) string {
 		return cmp.Or(undoEarlier(running.Earlier), "stop that line, or wait for its end")
 	}
 	if incomplete, ok := errors.AsType[*IncompleteError](err); ok {
-		return cmp.Or(undoEarlier(incomplete.Earlier), "loopsh undo with --force takes back as much as it can")
+		return incomplete.advice()
 	}
 	return ""
+}
+
+func (e *IncompleteError) advice() string {
+	way := "loopsh undo with --force passes over it"
+	if e.Partly {
+		way = "loopsh undo with --force takes back the rest"
+	}
+	if e.Earlier == "" {
+		return way
+	}
+	return undoEarlier(e.Earlier) + "; or " + way
 }
 
 func undoEarlier(id string) string {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"loopsh/internal/paths"
 	"loopsh/sandbox/undo/internal/snap"
 )
 
@@ -23,7 +24,7 @@ func (s *Store) withRenames(steps []step) []step {
 	var deleted, added []*step
 	for i, st := range steps {
 		switch {
-		case st.From != "":
+		case st.From != "", !paths.Within(s.places.Root, string(st.Path)): // another work tree has copies of every file
 		case st.Before.Saved() && st.Before.Size > 0 && !st.After.Exists():
 			deleted = append(deleted, &steps[i])
 		case st.After.Saved() && st.After.Size > 0 && !st.Before.Exists():

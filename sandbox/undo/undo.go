@@ -82,7 +82,7 @@ func (s *Store) Rewind(sel Selection, options Options, as Work) (Outcome, error)
 	}
 	outcome := p.outcome(change)
 	if !outcome.Complete() && !options.Force {
-		return Outcome{}, &IncompleteError{Reasons: outcome.Shortfalls, Earlier: t.changeBefore(change)}
+		return Outcome{}, &IncompleteError{outcome.Shortfalls, change.restoresAnything(), t.changeBefore(change)}
 	}
 	undo.Version, undo.Steps, undo.Repo = version, p.stepsToRecord(firstTry.Steps), p.repo.Steps
 	if len(firstTry.Repo) > 0 {
@@ -168,20 +168,18 @@ func (s *Store) runningSince(sel Selection, change Change) *RunningError {
 	return nil
 }
 
-// changeBefore returns the id of the newest change before one of which nothing can be undone, or "".
+// changeBefore returns the id of the newest change before another of which something can be undone, or "".
 func (t *timeline) changeBefore(change Change) string {
-	for !change.restoresAnything() {
+	for {
 		at, err := t.find(change.ID)
 		if err != nil {
 			return ""
 		}
-		earlier, _ := t.pickNewest(nil, at) // with none, the next round ends the search
-		if earlier.restoresAnything() {
-			return earlier.ID
+		change, _ = t.pickNewest(nil, at) // with none, the next round ends the search
+		if change.restoresAnything() {
+			return change.ID
 		}
-		change = earlier
 	}
-	return ""
 }
 
 // outcome returns what the plan leaves of a change, and what else a person has to know.
@@ -191,10 +189,16 @@ func (p *plan) outcome(change Change) Outcome {
 		o.Shortfalls = append(o.Shortfalls, "the store no longer has "+display.Count(change.Pruned, "change")+" of those")
 	}
 	o.Pushed = p.repo.Pushed
+	var pushes []string
 	for _, push := range p.repo.Left {
-		o.Notes = append(o.Notes, push+" cannot be taken back")
+		pushes = append(pushes, push+" cannot be taken back")
 	}
-	if change.ID != "" && !change.restoresAnything() {
+	switch {
+	case change.ID == "": // the job is to take the workspace back, and that can be done in full
+		o.Notes = append(o.Notes, pushes...)
+	case len(pushes) > 0:
+		o.Shortfalls = append(o.Shortfalls, pushes...)
+	case !change.restoresAnything():
 		o.Shortfalls = append(o.Shortfalls, change.beyondInWords())
 	}
 	for _, f := range p.left {
