@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -30,11 +32,34 @@ type runner struct {
 	env    environ
 	// unsaved is what undo has no copy of.
 	unsaved []sandbox.Unsaved
+	// shims makes those for nested commands, once, and returns the name of their folder. prepare sets it.
+	shims func() (string, error)
+}
+
+// prepare comes before run. It starts to make the shims of a line that may write, as that has a checkpoint to wait for.
+func (r *runner) prepare(v action.Verdict) {
+	var delegated []string
+	if r.box != nil {
+		delegated = r.box.SocketLister(sandbox.Policy{Needs: v.Needs}).Programs()
+	}
+	folder, s, search := r.shimDir(), r.settings, filepath.SplitList(r.env.get("PATH"))
+	shims := sync.OnceValues(func() (string, error) { return nested.MakeShims(folder, s, search, delegated) })
+	r.shims = shims
+	if !v.Reach.ReadOnly {
+		go func() { _, _ = shims() }() // run gets the same answer
+	}
+}
+
+func (r *runner) shimDir() string {
+	if r.box != nil {
+		return filepath.Join(r.boxDir, nestedFolder)
+	}
+	return filepath.Join(r.settings.Places.State, nestedFolder)
 }
 
 // run runs a line as its verdict says. One that was judged as confined runs confined or not at all.
 // An error means that no part of the line ran.
-func (r runner) run(ctx context.Context, l line, v action.Verdict, handler nestedHandler) (sandbox.Result, error) {
+func (r *runner) run(ctx context.Context, l line, v action.Verdict, handler nestedHandler) (sandbox.Result, error) {
 	if r.box == nil && v.Sandboxed {
 		return sandbox.Result{}, errors.New("the sandbox is gone")
 	}
@@ -61,14 +86,13 @@ func (r runner) run(ctx context.Context, l line, v action.Verdict, handler neste
 	// A line that only reads starts nothing that the gate has not seen, so it has nothing for a server to judge.
 	if !v.Reach.ReadOnly || delegates || l.onEnd != nil || l.step != nil {
 		handler.line = l
-		folder := r.settings.Places.State
-		if r.box != nil {
-			folder = r.boxDir
+		policy.ShimDir = r.shimDir()
+		shims, err := r.shims()
+		if err != nil {
+			return sandbox.Result{}, fmt.Errorf("the shims for nested commands: %w", err)
 		}
-		policy.ShimDir = filepath.Join(folder, nestedFolder)
-		search := filepath.SplitList(r.env.get("PATH"))
 		// A line may outlast an interrupt, and has to report its state afterwards.
-		server, err := nested.Listen(context.WithoutCancel(ctx), policy.ShimDir, r.settings, search, handler)
+		server, err := nested.Listen(context.WithoutCancel(ctx), policy.ShimDir, shims, handler)
 		if err != nil {
 			return sandbox.Result{}, err
 		}
@@ -125,7 +149,7 @@ func linePolicy(s *settings.Settings, v action.Verdict) sandbox.Policy {
 	}
 }
 
-func (r runner) bashEnv(l line, v action.Verdict, bash string, endpoint nested.Endpoint) environ {
+func (r *runner) bashEnv(l line, v action.Verdict, bash string, endpoint nested.Endpoint) environ {
 	places := r.settings.Places
 	env := slices.Clone(r.env)
 	if v.Reach.SystemToolsOnly && !l.byPerson { // a person's own lines keep the environment that they set up

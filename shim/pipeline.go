@@ -43,6 +43,8 @@ type request struct {
 	refusalReason string
 	// unsavedWarning ends the reason if the person is asked, and says what undo could not restore.
 	unsavedWarning string
+	// onAllowed, if set, is told the verdict that allows it, before its checkpoint is taken.
+	onAllowed func(action.Verdict)
 }
 
 // A task carries out an allowed row. It may overrule the row, if the work cannot be started.
@@ -55,6 +57,9 @@ func (p pipeline) run(ctx context.Context, r request, do task) (audit.Row, sandb
 	row, err := p.decide(ctx, r)
 	if err != nil {
 		return row, sandbox.Result{}, err
+	}
+	if row.Decision == action.Allow && r.onAllowed != nil {
+		r.onAllowed(row.Verdict)
 	}
 	checkpoint, readOnly, err := p.checkpoint(ctx, r, &row)
 	if err != nil {

@@ -80,6 +80,7 @@ func (sh *Shell) runLine(ctx context.Context, l line) (sandbox.Result, error) {
 	p := sh.pipeline(sh.gate(box != nil))
 	p.checkpoints.box = box
 	bash := runner{settings: sh.Settings, box: box, boxDir: sh.boxDir(), dir: sh.Dir, env: p.gate.Environ}
+	r.onAllowed = bash.prepare
 	_, result, err := p.run(ctx, r, func(row *audit.Row, readOnly []sandbox.Unsaved) (sandbox.Result, error) {
 		bash.unsaved = readOnly
 		handler := nestedHandler{pipeline: p, parent: *row, exported: sh.exported}

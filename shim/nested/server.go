@@ -50,17 +50,13 @@ type Server struct {
 	serving  sync.WaitGroup
 }
 
-// Listen starts a server in folder, which other lines may share. A confined line must see that folder, read-only.
-// It makes a shim for each program in the search folders that the settings restrict, or that is delegated.
-func Listen(ctx context.Context, folder string, s *settings.Settings, search []string, h Handler) (*Server, error) {
-	shims, err := makeShims(folder, s, search, h.Delegated())
-	if err != nil {
-		return nil, fmt.Errorf("the shims for nested commands: %w", err)
-	}
+// Listen starts a server in folder, which other lines may share. A confined
+// line must see that folder, read-only. shims is what MakeShims returned for it.
+func Listen(ctx context.Context, folder, shims string, h Handler) (*Server, error) {
 	removeDeadSockets(folder)
 	socket := fmt.Sprintf("%d-%.6s.sock", os.Getpid(), rand.Text())
 	server := &Server{folder: folder, socket: socket, shims: shims, token: rand.Text()}
-	err = withAddress(filepath.Join(folder, socket), func(address *net.UnixAddr) (err error) {
+	err := withAddress(filepath.Join(folder, socket), func(address *net.UnixAddr) (err error) {
 		server.listener, err = net.ListenUnix("unix", address)
 		return err
 	})
@@ -128,8 +124,9 @@ func (s *Server) answer(ctx context.Context, conn net.Conn, h Handler) {
 	_ = json.NewEncoder(conn).Encode(reply)
 }
 
-// makeShims makes a folder of shims in parent, unless it is there, and returns its name: a hash of its contents.
-func makeShims(parent string, s *settings.Settings, search, delegated []string) (string, error) {
+// MakeShims makes a folder of shims in parent, unless it is there, and returns its name: a hash of its contents.
+// It has a shim for each program in the search folders that the settings restrict, or that is delegated.
+func MakeShims(parent string, s *settings.Settings, search, delegated []string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err

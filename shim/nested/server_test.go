@@ -37,7 +37,11 @@ func TestShimAsksOnlyItsOwnLinesServer(t *testing.T) {
 		s.Ask = append(s.Ask, rule)
 	}
 	folder := filepath.Join(home, strings.Repeat("too-long-for-a-socket-", 5))
-	server, err := Listen(t.Context(), folder, s, filepath.SplitList(paths.DefaultPath), allowAll{})
+	shims, err := MakeShims(folder, s, filepath.SplitList(paths.DefaultPath), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, err := Listen(t.Context(), folder, shims, allowAll{})
 	if err != nil {
 		t.Fatal(err)
 	}
