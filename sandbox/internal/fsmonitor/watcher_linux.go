@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -18,22 +19,6 @@ import (
 	"loopsh/internal/paths"
 )
 
-// Now returns the token of this moment. Take it before looking at the files.
-func Now() Token {
-	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	if err != nil {
-		return Token{}
-	}
-	namespace, _ := os.Readlink("/proc/self/ns/time") // older kernels have none
-	return Token{strings.TrimSpace(string(boot)) + namespace, monotonic()}
-}
-
-func monotonic() int64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every Linux has this clock
-	return now.Nano()
-}
-
 // maxChanges bounds a watcher's memory. Beyond it the older half is forgotten.
 const maxChanges = 1 << 15
 
@@ -43,8 +28,9 @@ type watcher struct {
 	queue *os.File
 	fd    int
 	// tops are the trees as they were first seen, and folders the path of each watch.
-	tops    map[string]identity
-	folders map[int]string
+	tops       map[string]identity
+	folders    map[int]string
+	maxFolders int
 	// unwatched are the folders in which changes would not be seen. Every answer has them.
 	unwatched map[string]bool
 	// newFolders and touched are the folders and files that have had events since the last query.
@@ -71,7 +57,7 @@ func newWatcher(trees []string, now int64, mu *sync.Mutex) *watcher {
 		return nil
 	}
 	w := &watcher{
-		queue: os.NewFile(uintptr(fd), "inotify"), fd: fd, from: now, polled: newPolledFiles(),
+		queue: os.NewFile(uintptr(fd), "inotify"), fd: fd, from: now, maxFolders: shareOfWatches(), polled: newPolledFiles(),
 		tops: map[string]identity{}, folders: map[int]string{},
 		unwatched: map[string]bool{}, newFolders: map[string]bool{}, touched: map[string]bool{},
 	}
@@ -87,6 +73,14 @@ func newWatcher(trees []string, now int64, mu *sync.Mutex) *watcher {
 	w.polled.settle()
 	go w.keepDraining(mu)
 	return w
+}
+
+// shareOfWatches returns how many watches to use. The limit is the user's, whose editor needs some too.
+func shareOfWatches() int {
+	const usualLimit = 8192
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+	limit, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	return cmp.Or(limit, usualLimit) / 4
 }
 
 // keepDraining empties the kernel's queue between queries, since that holds only some 16,000 events.
@@ -120,7 +114,8 @@ func (w *watcher) watch(folder string, device uint64) {
 		return // it has gone, which shows in its parent's events
 	}
 	w.unwatched[folder] = true
-	if paths.LargeDependencies(folder) || (self.device != device && fsutil.Remote(folder)) {
+	remote := self.device != device && fsutil.Remote(folder)
+	if remote || len(w.folders) >= w.maxFolders || paths.LargeDependencies(folder) {
 		return
 	}
 	id, err := unix.InotifyAddWatch(w.fd, folder, events)
