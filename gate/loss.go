@@ -5,6 +5,7 @@ package gate
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -36,15 +37,43 @@ func describeLoss(a *analysis, c *gitCache) string {
 	ctx, cancel := context.WithTimeout(c.ctx, lossDeadline)
 	defer cancel()
 	f := lossFinder{a: a, ctx: ctx, source: c.source}
-	var pending program.RepoParts
-	for i, cmd := range a.commands {
-		// A command appears once for each folder that it may run in, and only one of those happens.
-		if i == 0 || cmd.At != a.commands[i-1].At || cmd.Dir == a.commands[i-1].Dir {
-			f.stale |= pending
-		}
-		pending |= f.visit(cmd)
+	for rest := a.commands; len(rest) > 0; {
+		count := countAlternatives(rest)
+		f.visitAlternatives(rest[:count])
+		rest = rest[count:]
 	}
+	isCertain := func(phrase string) bool { return !strings.HasPrefix(phrase, "may ") }
+	slices.SortStableFunc(f.phrases, func(x, y string) int { return trueFirst(isCertain(x), isCertain(y)) })
 	return joinPhrases(f.phrases)
+}
+
+// countAlternatives returns how many of the first commands are one command, in each folder that it may run in.
+func countAlternatives(commands []*effects.Command) int {
+	first, count := commands[0], 1
+	for count < len(commands) && commands[count].At == first.At && commands[count].Dir != first.Dir {
+		count++
+	}
+	return count
+}
+
+// visitAlternatives visits commands of which only one runs. If they lose different things, no count is certain.
+func (f *lossFinder) visitAlternatives(commands []*effects.Command) {
+	earlier := f.phrases
+	var changes program.RepoParts
+	var outcomes [][]string
+	for _, cmd := range commands {
+		f.phrases = nil
+		changes |= f.visit(cmd)
+		if len(f.phrases) > 0 {
+			outcomes = append(outcomes, f.phrases)
+		}
+	}
+	f.stale |= changes
+	outcomes = slices.CompactFunc(outcomes, slices.Equal)
+	if len(outcomes) > 1 {
+		outcomes = [][]string{{"may lose work, depending on the folder that it runs in"}}
+	}
+	f.phrases = slices.Concat(earlier, slices.Concat(outcomes...))
 }
 
 // visit adds what a command loses, and returns what it changes.
@@ -59,7 +88,8 @@ func (f *lossFinder) visit(cmd *effects.Command) program.RepoParts {
 	case writesWithGit(cmd):
 		changes := program.AllParts &^ cmd.Git.Keeps
 		for _, d := range cmd.Git.Discards {
-			if loss := f.addDiscard(cmd, d); loss.ChangesIgnoreRules || loss.Overwritten > 0 {
+			loss := f.addDiscard(cmd, d)
+			if loss.ChangesIgnoreRules || loss.Overwritten > 0 {
 				changes |= program.UntrackedFiles
 			}
 		}
@@ -96,6 +126,9 @@ func (f *lossFinder) addDiscard(cmd *effects.Command, d git.Discard) git.Loss {
 	}
 	if placeKnown && f.a.confined && f.a.places.InTmp(dir) {
 		return git.Loss{} // that /tmp is the sandbox's own
+	}
+	if d.Kind == git.Prunes && f.a.confined && runtime.GOOS == "linux" {
+		return git.Loss{} // the real objects are read-only there
 	}
 	if d.TargetMayBePath && d.Kind == git.ChecksOutPaths && len(d.Paths) == 0 && !mayNameFile(dir, d.Target) {
 		return git.Loss{}

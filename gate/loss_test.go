@@ -3,6 +3,7 @@ package gate_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -38,7 +39,7 @@ func repositoryWith(t *testing.T, script string) testenv.Home {
 
 func expectLosses(t *testing.T, h testenv.Home, want map[string]string) {
 	t.Helper()
-	g := confined.with("ask", `"Bash(rm:*)"`).gate(t, h)
+	g := bare.gate(t, h)
 	g.Git = patientGit{g.Git}
 	for line, loss := range want {
 		if v := judge(t, g, line); v.Decision != ask || v.Loss != loss || !strings.Contains(v.Reason, loss) {
@@ -118,6 +119,10 @@ func TestLostFiles(t *testing.T) {
 		`git checkout topic`: "", `git restore b gone README.md`: "", `git restore --staged b`: "", `git rm a`: "",
 		`git clean -d`: "", `git stash`: "", `git worktree remove hot`: "", `git rebase --abort`: "", `rm README.md src`: "",
 
+		`cd src; git clean -f`:                      "deletes 1 untracked file",
+		`[ "$X" ] && cd src; git clean -f`:          "may lose work, depending on the folder that it runs in",
+		`git fetch && git reset --hard origin/main`: changes("3 files") + " and may drop commits that are on no other branch",
+
 		`git restore "$F"`: "may discard uncommitted changes", `git clean -fd "$D"`: "may delete untracked files",
 		`git stash pop && git restore README.md`:      "may discard uncommitted changes",
 		`date > README.md; git checkout -- README.md`: "may discard uncommitted changes",
@@ -137,6 +142,9 @@ func TestLossesOfAnUnfinishedRebaseAndOfTheReflog(t *testing.T) {
 		`git reflog expire main`:               "may drop stashes, or commits that are only in the reflog",
 		`git gc --prune=now`:                   "deletes 1 commit that nothing refers to",
 	})
+	if v := judge(t, confined.gate(t, h), `git gc --prune=now`); v.Loss != "" && runtime.GOOS == "linux" {
+		t.Errorf("a confined line cannot delete objects, yet %s", v.Reason)
+	}
 	prepare(t, h, `git switch -qc topic; echo ours > f; git add f; git commit -qm Ours
 		git switch -q main; c f; git rebase topic || echo resolved > f`)
 	expectLosses(t, h, map[string]string{

@@ -41,7 +41,7 @@ func repositoryFolder(places paths.Places, cmd *effects.Command) string {
 func writtenRepositories(a *analysis) []string {
 	var folders []string
 	for _, cmd := range a.commands {
-		if writesWithGit(cmd) || cmd.MayWriteRepository || cmd.DeclaredNeeds.Has(action.Repo) {
+		if writesWithGit(cmd) || cmd.MayWriteRepository || (cmd.Needs | cmd.DeclaredNeeds).Has(action.Repo) {
 			folders = append(append(folders, repositoryFolder(a.places, cmd)), cmd.Repos...)
 		}
 	}

@@ -153,7 +153,8 @@ func TestNoRuleCoversASettingThatRunsTheAgentsCode(t *testing.T) {
 	h.Git("init", "-q", "--bare", "bare.git")
 	for _, s := range []setting{confined, bare, {sandbox: true, mode: action.Auto}} {
 		s = s.with("allow", `"Bash(git:*)"`)
-		expect(t, h, s, allow, `git remote add up https://example.com/a`, `git remote rm up`, `git init sub`)
+		expect(t, h, s, allow, `git remote add up https://example.com/a`, `git remote rm up`, `git init sub`,
+			`git submodule add ./src lib`)
 		g := s.gate(t, h)
 		for _, line := range []string{
 			`git config core.fsmonitor x`, `git config set core.hooksPath x`, `git config unset core.hooksPath`, `git config edit`,

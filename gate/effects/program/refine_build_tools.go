@@ -129,3 +129,9 @@ func tsc(c *call) {
 		c.Kind = Other
 	}
 }
+
+// installsHooks needs the host to install the hooks' tools too, since the user's git looks for them in the real home.
+func installsHooks(c *call) {
+	c.needsHostWith("--install-hooks")
+	c.addOperands(c.operands, Named)
+}

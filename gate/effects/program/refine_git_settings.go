@@ -124,7 +124,7 @@ func gitSubmoduleAdd(c *call) {
 	if len(c.operands) > 1 {
 		folder = c.operands[1].Word
 	}
-	c.addFile(folder, Write)
+	c.Git.AddsTree = &folder
 	name := folder.withText(path.Clean(folder.Text))
 	for _, given := range c.valuesOf("--name") {
 		name = given

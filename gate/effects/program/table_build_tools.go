@@ -27,7 +27,7 @@ var buildTools = []entry{
 	}},
 	{names: "playwright cypress", sub: []entry{{names: "install install-deps", needs: action.Host}}},
 	{names: "pre-commit hk lefthook husky", sub: []entry{
-		{names: "install uninstall", needs: action.Host},
+		{names: "install uninstall", needs: action.Repo, refine: installsHooks},
 		{names: "autoupdate install-hooks", needs: action.Network},
 	}},
 	{names: "prisma alembic django-admin rails", ruleOperands: 2},

@@ -25,7 +25,8 @@ type GitUse struct {
 	Elsewhere []Word
 	// Creates is the directory in which a repository is made.
 	Creates *Word
-	// AddsTree is where a linked work tree is made, or moved to. RemovesTree is one that is removed, or moved away.
+	// AddsTree is where a linked work tree or a submodule is made, or a tree is moved to.
+	// RemovesTree is a linked work tree that is removed, or moved away.
 	AddsTree, RemovesTree *Word
 	// RemovesSubmodules are the pathspecs under which the folders of submodules are removed or emptied.
 	RemovesSubmodules []Word
