@@ -31,7 +31,7 @@ func (c checkpointer) store() *undo.Store {
 	store.Recovered = func(change undo.Change) { c.logChange(&audit.Row{ID: change.ID, Line: change.Line}, change) }
 	store.RecoveredEdit = c.logLateEdit
 	store.Slow = func(files int64) {
-		c.say("saving the workspace for undo, with " + display.Count(int(files), "file") + " to go; the line waits for that")
+		c.say("the line waits while the workspace is saved for undo: " + display.Count(int(files), "file") + " to go")
 	}
 	if c.box != nil {
 		store.Monitor = c.box.Changes
@@ -42,7 +42,8 @@ func (c checkpointer) store() *undo.Store {
 // work returns a row as the store sees it.
 func (c checkpointer) work(row audit.Row) undo.Work {
 	work := undo.Work{
-		ID: row.ID, Line: audit.Redact(row.Line), Session: row.Session, Owner: c.session.Owner, UnseenEdits: c.unseenEdits,
+		ID: row.ID, Line: audit.Redact(row.Line),
+		Session: row.Session, Owner: c.session.Owner, UnseenEdits: c.unseenEdits,
 		Named: row.Reach.Writes, Granted: writeGrants(row.Verdict), OnlyNamed: row.Tool == action.Edit,
 		Visits:   append([]string{paths.Resolve(row.Cwd)}, row.Reach.Reads...),
 		Confined: row.Sandboxed && !row.Grants.Writes() && !row.Needs.Has(action.Repo),

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 )
 
 const (
@@ -76,7 +75,7 @@ func (s suite) checkpointsIn(count int, target float64) error {
 		return err
 	}
 	laterHelpers, _ := helpersMegabytes(h)
-	fmt.Printf("  %-44s %8.1f s\n", "the first line, which saves them all", first.took.Round(time.Millisecond).Seconds())
+	fmt.Printf("  %-44s %8.1f s\n", "the first line, which saves them all", first.took.Seconds())
 	printMemory("all processes, for the first line", float64(first.peak)/1e6+firstHelpers, mostSessionMegabytes)
 	printMemory("all processes, for a later line", float64(later.peak)/1e6+laterHelpers, mostSessionMegabytes)
 	return nil

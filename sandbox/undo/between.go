@@ -61,10 +61,11 @@ func (s *Store) noteSession(work Work) *sessionInfo {
 			sessions = slices.Delete(sessions, ended, ended+1)
 		}
 		at = len(sessions)
-		s.state.Sessions = append(sessions, sessionInfo{ID: work.Session})
+		sessions = append(sessions, sessionInfo{ID: work.Session})
 	}
-	info := &s.state.Sessions[at]
-	if info.Owner.PID != work.Owner && !(info.Jobs && info.Owner.Alive()) {
+	s.state.Sessions = sessions
+	info := &sessions[at]
+	if info.Owner.PID != work.Owner && (!info.Jobs || !info.Owner.Alive()) {
 		info.Owner, _ = process.Find(work.Owner) // one that has gone is never Alive
 	}
 	info.UnseenEdits = work.UnseenEdits
@@ -114,7 +115,9 @@ func (state *storeState) betweenLinesRecord(next Work) (r record, matters bool) 
 	isNext := func(info sessionInfo) bool { return next.Session != "" && info.ID == next.Session }
 	// A session can be resumed by a new process. What changed while it had none is not its work.
 	editor := cmp.Or(
-		state.newestSession(func(i sessionInfo) bool { return i.UnseenEdits && isNext(i) && i.Owner.PID == next.Owner }),
+		state.newestSession(func(i sessionInfo) bool {
+			return i.UnseenEdits && isNext(i) && i.Owner.PID == next.Owner
+		}),
 		state.newestSession(func(i sessionInfo) bool { return i.UnseenEdits && i.Owner.Alive() }),
 	)
 	if editor != nil {
@@ -150,7 +153,7 @@ func (s *Store) recordBetweenLines(next Work, changed []string, token fsmonitor.
 	if err != nil {
 		return false
 	}
-	s.state.Latest = view{Snapshot: after, Token: token, Trees: latest.Trees, Time: s.now()}
+	s.state.Latest = latest.updated(after, token, s.now())
 	return true
 }
 

@@ -103,7 +103,8 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 }
 
 func (c *Checkpoint) scope() snap.Scope {
-	return c.store.scope(append(plainPaths(c.before.Trees), c.work.Granted...), c.work.Named)
+	trees := slices.Concat(plainPaths(c.before.Trees), plainPaths(c.before.MovedIn), c.work.Granted)
+	return c.store.scope(trees, c.work.Named)
 }
 
 // saveWorkspace takes the snapshot of a checkpoint that is not OnlyNamed, and makes it the latest.
@@ -115,10 +116,11 @@ func (c *Checkpoint) saveWorkspace() error {
 	if s.recordBetweenLines(c.work, changed, token) && slices.Equal(plainPaths(s.state.Latest.Trees), trees) {
 		changed = nil
 	}
-	c.before = view{Token: token, Trees: toJSONPaths(trees), Time: s.now()}
+	c.before = view{Token: token, Trees: toJSONPaths(trees), MovedIn: stillThere(s.state.Latest.MovedIn), Time: s.now()}
 	rules, started, told := s.gitRules(), time.Now(), false
 	plan := scan{
-		scope: c.scope(), previous: s.state.Latest.Snapshot, changed: slices.Concat(changed, c.work.Named, c.work.Granted),
+		scope: c.scope(), previous: s.state.Latest.Snapshot,
+		changed: slices.Concat(changed, c.work.Named, c.work.Granted),
 		// Where a .gitignore has changed, the scan finds that out too late.
 		recheck: rules != s.state.Rules || slices.ContainsFunc(changed, mayHoldIgnoreFile),
 	}

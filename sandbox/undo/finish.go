@@ -33,16 +33,16 @@ func (c *Checkpoint) Drop() {
 func (c *Checkpoint) finish(r record, writer snap.Writer) (Change, error) {
 	s := c.store
 	changed, token := s.changesSince(c.before, plainPaths(c.before.Trees))
-	after, err := s.scan(scan{
-		scope: c.scope(), previous: c.before.Snapshot, changed: slices.Concat(changed, c.work.Named, c.work.Granted),
-		sameScope: true, writer: writer,
-	})
+	after, pairs, err := c.compare(changed, writer)
 	if err != nil {
 		return Change{}, err
 	}
-	pairs, err := s.listings.Compare(c.before.Snapshot, after)
-	if err != nil {
-		return Change{}, err
+	if moved := c.findMovedIn(pairs, after); len(moved) > 0 && len(c.before.Trees) > 0 {
+		c.before.MovedIn = append(c.before.MovedIn, toJSONPaths(moved)...)
+		after, pairs, err = c.compare(append(changed, moved...), writer)
+		if err != nil {
+			return Change{}, err
+		}
 	}
 	r.Line, r.Session, r.Beyond = c.work.Line, c.work.Session, c.work.Beyond
 	change, err := c.record(r, pairs)
@@ -50,9 +50,22 @@ func (c *Checkpoint) finish(r record, writer snap.Writer) (Change, error) {
 		return Change{}, err
 	}
 	if len(c.before.Trees) > 0 {
-		s.state.Latest = view{Snapshot: after, Token: token, Trees: c.before.Trees, Time: s.now()}
+		s.state.Latest = c.before.updated(after, token, s.now())
 	}
 	return change, s.removeRunning(c.work.ID)
+}
+
+// compare takes a snapshot that differs from the checkpoint's only in some paths, and returns the differences too.
+func (c *Checkpoint) compare(changed []string, writer snap.Writer) (snap.Snapshot, []snap.Pair, error) {
+	after, err := c.store.scan(scan{
+		scope: c.scope(), previous: c.before.Snapshot, changed: slices.Concat(changed, c.work.Named, c.work.Granted),
+		sameScope: true, writer: writer,
+	})
+	if err != nil {
+		return after, nil, err
+	}
+	pairs, err := c.store.listings.Compare(c.before.Snapshot, after)
+	return after, pairs, err
 }
 
 // record completes r with the differences since the checkpoint, and adds it to the history if it tells of anything.

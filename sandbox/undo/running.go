@@ -155,7 +155,8 @@ func (s *Store) finishKilled(id string) {
 		change, err = c.finish(record{Caveat: killedCaveat}, snap.Writer{})
 	}
 	if errors.Is(err, snap.ErrDamaged) || errors.Is(err, os.ErrNotExist) {
-		lost := record{Line: c.work.Line, Session: c.work.Session, Beyond: "was cut short, and its checkpoint is damaged"}
+		const damaged = "was cut short, and its checkpoint is damaged"
+		lost := record{Line: c.work.Line, Session: c.work.Session, Beyond: damaged}
 		if _, err := s.add(h, id, "", lost); err == nil {
 			_ = s.removeRunning(id)
 		}

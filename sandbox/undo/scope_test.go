@@ -3,6 +3,8 @@ package undo_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,7 +52,7 @@ func TestPredictionAgreesWithTheCheckpoint(t *testing.T) {
 	for _, named := range []bool{false, true} {
 		b := mixed(t)
 		for name, is := range readTree(t, b.Root) {
-			isMarker := strings.Contains(".package-lock.json pyvenv.cfg CACHEDIR.TAG", name[strings.LastIndex(name, "/")+1:])
+			isMarker := slices.Contains([]string{".package-lock.json", "pyvenv.cfg", "CACHEDIR.TAG"}, filepath.Base(name))
 			if is[0] == 'd' || strings.HasPrefix(name, "/.git") || isMarker {
 				continue
 			}
@@ -81,6 +83,9 @@ func TestNoLineMakesDataDisposable(t *testing.T) {
 		"mv data/1 out/":                                            "out/1",
 		"mv data/1 out/built":                                       "out/built",
 		"ln data/1 out/link; rm data/1":                             "out/link",
+		"mv data node_modules/":                                     "node_modules/data/1",
+		"mkdir -p cache/a/b; mv dev.db cache/a/b/x":                 "cache/a/b/x",
+		"mkdir new; mv data new/; " + cacheTag + "new/CACHEDIR.TAG": "new/data/1",
 		"mv dev.db dev.log":                                         "dev.log",
 		"echo more >>out/results":                                   "out/results",
 		"sed s/out/x/ out/results >out/new; mv out/new out/results": "out/results",
@@ -88,6 +93,7 @@ func TestNoLineMakesDataDisposable(t *testing.T) {
 		b := mixed(t)
 		time.Sleep(2 * snap.ClockLag)
 		b.line(first)
+		b.line("true")
 		want := b.Read(where)
 		b.line("rm " + where)
 		b.undo("")
@@ -97,15 +103,24 @@ func TestNoLineMakesDataDisposable(t *testing.T) {
 	}
 }
 
-func TestWhatWasMovedAmongDependenciesComesBack(t *testing.T) {
+func TestWhatWasMovedDeepAmongDependenciesComesBack(t *testing.T) {
 	t.Parallel()
 	b := mixed(t)
-	moved := b.line("mv data node_modules/")
-	if removed := b.line("rm -r node_modules"); !strings.Contains(removed.Beyond, "removed only dependencies") {
+	time.Sleep(2 * snap.ClockLag)
+	unseen := b.line("mv dev.db node_modules/x/")
+	b.lists(b.line("mv data node_modules/x/", "data", "node_modules/x/data").Files, "D data/1, A node_modules/x/data/1")
+	b.lists(b.line("rm -r node_modules").Files, "D node_modules/x/data/1")
+	b.undo("")
+	b.undo("")
+	b.undo(unseen.ID)
+	b.sh("test -f data/1; test -f dev.db; test ! -e node_modules/x/data")
+}
+
+func TestRemovingOnlyOutputIsRecorded(t *testing.T) {
+	t.Parallel()
+	if removed := mixed(t).line("rm -r node_modules"); !strings.Contains(removed.Beyond, "removed only dependencies") {
 		t.Errorf("%+v", removed)
 	}
-	b.undo(moved.ID)
-	b.sh("test -f data/1")
 }
 
 func TestOutputIsSavedOnceSomeoneElseCaresForIt(t *testing.T) {

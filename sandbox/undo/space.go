@@ -31,7 +31,8 @@ func (s *Store) budget(size int64, from snap.Snapshot) snap.Budget {
 	free := s.freeSpace()
 	capacity := s.capacity(size, free)
 	return snap.Budget{
-		MaxSize: min(s.Limits.File, capacity/2), Room: capacity/2 - from.Totals().Bytes, Extra: capacity / 8, Disk: free,
+		MaxSize: min(s.Limits.File, capacity/2), Disk: free,
+		Room: capacity/2 - from.Totals().Bytes, Extra: capacity / 8,
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"slices"
 	"time"
 
 	"loopsh/sandbox/internal/fsmonitor"
@@ -45,8 +46,16 @@ type view struct {
 	// Token is from just before the snapshot, and is good only for the same Trees.
 	Token fsmonitor.Token `json:"token"`
 	Trees []jsonPath      `json:"trees"`
+	// MovedIn are the paths among dependencies that it has saved, since a line has moved them there.
+	MovedIn []jsonPath `json:"movedIn,omitempty"`
 	// Time is when it was taken, on the clock of history.now.
 	Time int64 `json:"time"`
+}
+
+// updated returns a later view of the same paths.
+func (v view) updated(snapshot snap.Snapshot, token fsmonitor.Token, time int64) view {
+	v.Snapshot, v.Token, v.Time = snapshot, token, time
+	return v
 }
 
 func (s *Store) statePath() string { return filepath.Join(s.dir, stateFile) }
@@ -77,7 +86,7 @@ func (s *Store) writeState() error {
 		s.stateText = text
 		return snap.WriteFile(s.statePath(), text)
 	}
-	s.stateText = append(text, bytes.Repeat([]byte{' '}, max(0, len(s.stateText)-len(text)))...)
+	s.stateText = slices.Concat(text, bytes.Repeat([]byte{' '}, max(0, len(s.stateText)-len(text))))
 	return overwrite(s.statePath(), s.stateText)
 }
 

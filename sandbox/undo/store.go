@@ -47,7 +47,8 @@ const (
 
 // DefaultLimits are those of a store that Open returns.
 var DefaultLimits = Limits{
-	File: math.MaxInt64, Store: math.MaxInt64, Age: 14 * 24 * time.Hour, Pass: 2 * time.Second, MaxWait: 30 * time.Second,
+	File: math.MaxInt64, Store: math.MaxInt64, Age: 14 * 24 * time.Hour,
+	Pass: 2 * time.Second, MaxWait: 30 * time.Second,
 }
 
 // A Store holds the checkpoints and changes of one workspace. Any number of

@@ -57,8 +57,8 @@ func newWatcher(trees []string, now int64, mu *sync.Mutex) *watcher {
 		return nil
 	}
 	w := &watcher{
-		queue: os.NewFile(uintptr(fd), "inotify"), fd: fd, from: now, maxFolders: shareOfWatches(), polled: newPolledFiles(),
-		tops: map[string]identity{}, folders: map[int]string{},
+		queue: os.NewFile(uintptr(fd), "inotify"), fd: fd, from: now, maxFolders: shareOfWatches(),
+		polled: newPolledFiles(), tops: map[string]identity{}, folders: map[int]string{},
 		unwatched: map[string]bool{}, newFolders: map[string]bool{}, touched: map[string]bool{},
 	}
 	for _, tree := range trees {
@@ -227,7 +227,8 @@ func (w *watcher) since(time int64) (changed []string, known bool) {
 	if time < w.from {
 		return nil, false
 	}
-	first, _ := slices.BinarySearchFunc(w.changes, time+1, func(c change, t int64) int { return cmp.Compare(c.time, t) })
+	byTime := func(c change, t int64) int { return cmp.Compare(c.time, t) }
+	first, _ := slices.BinarySearchFunc(w.changes, time+1, byTime)
 	for _, c := range w.changes[first:] {
 		changed = append(changed, c.path)
 	}

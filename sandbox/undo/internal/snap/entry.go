@@ -156,6 +156,9 @@ func (e *Entry) isOutput() bool {
 	return e.below.Kept == 0 && (e.Skipped == BuildOutput || (e.built && e.Skipped == NotSkipped))
 }
 
+// MayHoldDependencies reports whether a folder of dependencies, or a cache, may lie below e and outside build output.
+func (e *Entry) MayHoldDependencies() bool { return e.below.Disposable > 0 && !e.built }
+
 // isScanned reports whether e is a folder of which the snapshot has every name.
 func (e *Entry) isScanned() bool { return e.IsFolder() && e.Skipped == NotSkipped }
 

@@ -40,7 +40,7 @@ type Saver struct {
 	SourceFirst bool
 	// Time is how long it goes on after its first file. The rest are left NotSavedYet.
 	Time time.Duration
-	// LastLook is the time of the latest snapshot. The store is likely to have a file from before that, which was moved.
+	// LastLook is the time of the latest snapshot. An older file that turns up has probably been moved.
 	LastLook int64
 
 	mu       sync.Mutex

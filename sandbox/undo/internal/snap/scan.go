@@ -220,7 +220,7 @@ func (s *Scan) skipFolder(e, was *Entry, parent *Dir, in *scopedFolder) SkipReas
 		return was.Skipped
 	case s.SameScope && was.Saved() && in.skipped == NotSkipped && e.Name != git.DotGit:
 		return NotSkipped // undo must know all that is in it to put back the file that it replaced
-	case wasSkipped && was.Skipped == BuildOutput && !s.Recheck && was.sameStat(e) && !in.trees.child(e.Name).isMember():
+	case was.Skipped == BuildOutput && !s.Recheck && was.sameStat(e) && !in.trees.child(e.Name).isMember():
 		return BuildOutput // which saves reading git's index
 	case was.isScanned():
 		return in.skipFolder(e.Name, was.below.Kept == 0)
