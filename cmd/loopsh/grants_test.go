@@ -168,5 +168,9 @@ func TestWorkTreeBesideNeedsNoGrant(t *testing.T) {
 	ran(t, a.approved(`cd ../hot && git commit -qam Fix`))
 	contains(t, a.Git("log", "--oneline", "hot"), "Fix")
 	ran(t, send(t, a.Home, "", "undo"))
+	if log := a.Git("log", "--oneline", "hot"); strings.Contains(log, "Fix") {
+		t.Errorf("the commit is still there:\n%s", log)
+	}
+	ran(t, send(t, a.Home, "", "undo"))
 	a.wantFiles(map[string]string{"../hot/README.md": a.Read("README.md")})
 }
