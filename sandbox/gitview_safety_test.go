@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"loopsh/gate/action"
+	"loopsh/internal/testenv"
 )
 
 func TestExistingObjectsOutlastTheLine(t *testing.T) {
@@ -51,6 +52,65 @@ func TestADamagedViewIsNotApplied(t *testing.T) {
 	}
 }
 
+func TestMalformedObjectsAreNotKept(t *testing.T) {
+	t.Parallel()
+	testenv.EachGit(t, func(t *testing.T, git string) {
+		f := newRepoFixture(t, git)
+		const objects = `find .git/objects -type f | sort`
+		before := f.outside(objects)
+		o := f.try(`blob=$(git rev-parse HEAD:README.md); tree() { printf "100644 blob $blob\t%s\n" "$@" | git mktree; }
+			tree .git; tree ..; tree twice twice; for kind in tree commit tag; do echo junk | git hash-object -w --literally -t $kind --stdin; done
+			tree .GIT | git pack-objects -q .git/objects/pack/pack; git prune-packed`)
+		if !o.failed() || strings.Count(o.notes(), "git fsck finds it malformed") != 7 {
+			t.Errorf("got %+v", o)
+		}
+		f.expectSound(objects, before)
+
+		// Real histories have such commits, and git fetches them.
+		f.run(`git branch odd $(git cat-file commit HEAD | sed 's/+0000/+051800/; s/> 17/>17/' | git hash-object -w --literally -t commit --stdin)`)
+	})
+}
+
+func TestAReflogOfReftableNamesNothingMissing(t *testing.T) {
+	t.Parallel()
+	testenv.EachGit(t, func(t *testing.T, git string) {
+		f := newRepoFixture(t, git)
+		f.outside(newestFormats)
+		for _, lost := range []string{"HEAD", "HEAD:a"} {
+			o := f.try(commitFunction + `c a; id=$(git rev-parse ` + lost + `); git reset -q --hard HEAD~
+				rm -f .git/ORIG_HEAD .git/objects/${id::2}/${id:2}; git update-ref -d ORIG_HEAD`)
+			if !o.failed() || !strings.Contains(o.notes(), "does not exist") {
+				t.Errorf("%s: got %+v", lost, o)
+			}
+			f.expectSound(`git log -g --format=%s; git prune`, "Start\n")
+		}
+	})
+}
+
+func TestASubmodulesRemoteMovesOnlyIfTheLineShowsIt(t *testing.T) {
+	t.Parallel()
+	f := newRepoFixture(t, need(t, "git"))
+	f.outside(commitFunction + withLibrary + `git submodule -q add "$PWD/lib" dep`)
+	f.expectNote(`git config -f .gitmodules submodule.dep.url /elsewhere; git submodule -q sync`, "remote.origin.url = /elsewhere")
+	f.expectSound(`git -C dep remote get-url origin`, f.Path("lib")+"\n")
+	f.Policy.Reach.GitSettings = []action.GitSetting{{Repo: f.Root, Key: "submodule.dep.url", Value: "/shown"}}
+	f.run(`git submodule -q set-url dep /shown`)
+	f.expectSound(`git -C dep remote get-url origin`, "/shown\n")
+}
+
+func TestAHiddenFileInASparseCheckoutLooksUnchanged(t *testing.T) {
+	t.Parallel()
+	f := newRepoFixture(t, need(t, "git"))
+	f.outside(commitFunction + `c .env TOKEN=hunter2hunter2; git sparse-checkout set src`)
+	f.Policy.Reach.HideSecretsIn = []string{f.Root}
+	for _, needs := range []action.Needs{0, action.Repo} {
+		f.Policy.Needs = needs
+		if o := f.try(`test -c .env && git status -s`); o.failed() || o.stdout != "" {
+			t.Errorf("%v: got %+v", needs, o)
+		}
+	}
+}
+
 func TestWhatCouldRunCodeIsHeldBack(t *testing.T) {
 	t.Parallel()
 	f := newRepoFixture(t, need(t, "git"))
@@ -64,6 +124,11 @@ func TestWhatCouldRunCodeIsHeldBack(t *testing.T) {
 		`git config branch.main.remote https://example.org/b`:           "branch.main.remote",
 		`git config url.https://example.org/.insteadOf https://example`: "insteadof",
 		`git config submodule.a.url https://example.org/b`:              "submodule.a.url",
+		`git config remote./elsewhere.fetch refs/heads/main`:            "remote./elsewhere.fetch",
+		`git config extensions.partialClone /elsewhere`:                 "extensions.partialclone",
+		`git config remote.origin.fetch '+refs/heads/*:refs/heads/*'`:   "remote.origin.fetch",
+		`git config push.default matching`:                              "push.default",
+		`printf '%040d\t../.ssh/id_ed25519\0' 1 > .git/MERGE_RR`:        ".git/MERGE_RR",
 		`git config core.worktree ..`:                                   "core.worktree",
 		`ln -s ../../run .git/hooks/pre-commit`:                         ".git/hooks/pre-commit",
 		`rm .git/hooks/pre-push`:                                        "remove .git/hooks/pre-push",

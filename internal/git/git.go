@@ -86,7 +86,7 @@ func (g Runner) execute(ctx context.Context, dir string, env []string, c Command
 	cmd.Env = slices.Concat(env, c.Env)
 	cmd.Stdin = cmp.Or[io.Reader](c.Input, strings.NewReader(c.Stdin))
 	cmd.Stdout = cmp.Or[io.Writer](c.Output, &stdout)
-	cmd.Stderr = &stderr
+	cmd.Stderr = io.MultiWriter(&stderr, cmp.Or(c.Errors, io.Discard))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.Locks}
 	if err := cmd.Run(); err != nil {
 		reason, _, _ := strings.Cut(stderr.String(), "\n")

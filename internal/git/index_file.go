@@ -173,3 +173,20 @@ func FormatIndex(entries []IndexEntry, hash crypto.Hash) []byte {
 	sum.Write(data)
 	return sum.Sum(data)
 }
+
+// OverlookFlag returns the flag with which git passes over a tracked file, in a repository with these settings.
+func (all Settings) OverlookFlag() IndexFlags {
+	// In a sparse checkout, git takes SkipWorktree off every file that exists.
+	if sparse, _ := all.Get("core.sparsecheckout").Boolean(); sparse {
+		return AssumeUnchanged
+	}
+	return SkipWorktree
+}
+
+// Option returns that of git update-index which sets a flag of OverlookFlag, less its dashes.
+func (f IndexFlags) Option() string {
+	if f == AssumeUnchanged {
+		return "assume-unchanged"
+	}
+	return "skip-worktree"
+}

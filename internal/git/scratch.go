@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -40,13 +41,28 @@ func (g Runner) NewScratch(parent string, settings Settings) (Scratch, error) {
 
 // Run runs a built-in command in an empty working tree, and returns its output.
 func (s Scratch) Run(ctx context.Context, stdin string, args ...string) (string, error) {
+	return s.run(ctx, Command{Args: args, Stdin: stdin})
+}
+
+// Check runs a command that looks for faults, and returns all that it prints. Its exit status is no error.
+func (s Scratch) Check(ctx context.Context, args ...string) (stdout, stderr string, err error) {
+	var output, complaints strings.Builder
+	_, err = s.run(ctx, Command{Args: args, Output: &output, Errors: &complaints})
+	if Refused(err) {
+		err = nil
+	}
+	return output.String(), complaints.String(), err
+}
+
+func (s Scratch) run(ctx context.Context, c Command) (string, error) {
+	c.Timeout = scratchTimeout
 	tree := filepath.Join(s.Dir, "tree")
 	env := []string{
 		"GIT_DIR=" + s.Dir, "GIT_WORK_TREE=" + tree, "GIT_OBJECT_DIRECTORY=" + s.Objects,
 		"GIT_EXEC_PATH=" + tree, "PATH=" + tree, "HOME=" + tree,
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1",
 	}
-	return s.runner.execute(ctx, tree, env, Command{Args: args, Stdin: stdin, Timeout: scratchTimeout})
+	return s.runner.execute(ctx, tree, env, c)
 }
 
 // Refused reports whether an error is git's own answer to its input, and not a failure to run git.

@@ -46,6 +46,8 @@ type Command struct {
 	// Input, if set, is read in place of Stdin. Output, if set, gets the output, which is then not returned.
 	Input  io.Reader
 	Output io.Writer
+	// Errors, if set, gets a copy of what git prints on stderr.
+	Errors io.Writer
 	// Env are further variables. None may name a program, or a file of settings.
 	Env []string
 	// Locks says that the command takes git's locks. It gets a process group

@@ -20,14 +20,6 @@ type marks struct {
 	Names []string
 }
 
-// option returns that of git update-index which sets the flag, less its dashes.
-func (k marks) option() string {
-	if k.Flag == git.AssumeUnchanged {
-		return "assume-unchanged"
-	}
-	return "skip-worktree"
-}
-
 // Overlook has the line's git pass over tracked files that are hidden from it, which it would otherwise stage as
 // changed or deleted. It marks them in the view's index, and Apply takes the marks off. Call it before Start.
 func (v *View) Overlook(r git.Repo, hidden []string) error {
@@ -39,11 +31,7 @@ func (v *View) Overlook(r git.Repo, hidden []string) error {
 	if err != nil {
 		return err
 	}
-	k := marks{Flag: git.SkipWorktree}
-	// In a sparse checkout, git takes that mark off every file that exists.
-	if sparse, _ := settings.Get("core.sparsecheckout").Boolean(); sparse {
-		k.Flag = git.AssumeUnchanged
-	}
+	k := marks{Flag: settings.OverlookFlag()}
 	x := indexEditor{v, settings.ObjectHash(), name, []snapshot{v.Base}}
 	entries, err := x.entries(v.Base[name])
 	if err != nil {
@@ -61,7 +49,7 @@ func (v *View) Overlook(r git.Repo, hidden []string) error {
 	if len(k.Names) == 0 {
 		return nil
 	}
-	marked, err := x.update(v.Base[name], "--"+k.option(), k.Names)
+	marked, err := x.update(v.Base[name], "--"+k.Flag.Option(), k.Names)
 	if err != nil {
 		return err
 	}
@@ -159,7 +147,7 @@ func (x indexEditor) unmarked(index *file) (*file, []git.IndexEntry, error) {
 		}
 	}
 	if len(marked) > 0 {
-		index, err = x.update(index, "--no-"+k.option(), marked)
+		index, err = x.update(index, "--no-"+k.Flag.Option(), marked)
 	}
 	return index, entries, err
 }
@@ -171,8 +159,10 @@ func (m *merge) mergeIndex(name string) error {
 	if err != nil {
 		return m.unreadable(name, err)
 	}
-	if i := slices.IndexFunc(next, leavesTree); i >= 0 {
-		return refuse("its index has the path %q, which is outside the working tree", next[i].Name)
+	for _, entry := range next {
+		if leavesTree(entry.Name) {
+			return refuse("its index has the path %q, which is outside the working tree", entry.Name)
+		}
 	}
 	m.edits[name] = index
 	if same(m.base[name], m.real[name]) {
@@ -208,10 +198,10 @@ func (m *merge) unreadable(name string, err error) error {
 	return err
 }
 
-// leavesTree reports whether a checkout of an entry would write outside the working tree, or into a git folder.
-// Git checks that when it adds an entry, and not when it reads an index.
-func leavesTree(entry git.IndexEntry) bool {
-	for name := range strings.SplitSeq(entry.Name, "/") {
+// leavesTree reports whether a tracked file's path is outside the working tree, or in a git folder.
+// Git checks that when it adds a file, and not when it reads its own lists.
+func leavesTree(tracked string) bool {
+	for name := range strings.SplitSeq(tracked, "/") {
 		if name == "" || name == "." || name == ".." || strings.EqualFold(name, git.DotGit) {
 			return true
 		}

@@ -3,8 +3,6 @@ package gitview
 import (
 	"bufio"
 	"compress/zlib"
-	"context"
-	"crypto"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -18,7 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"loopsh/internal/git"
 	"loopsh/internal/lazy"
 )
 
@@ -67,51 +64,87 @@ func (m *merge) importObjects(names []string) error {
 }
 
 func (m *merge) importFiles(names []string) error {
+	var parsed, packs []string
 	for _, name := range names {
-		take := m.importLoose
-		if rest, _ := below(m.repo, name); strings.HasPrefix(rest, "lfs/") {
-			take = m.importLarge
-		} else if strings.HasSuffix(rest, ".idx") {
-			take = m.importPack
+		var err error
+		rest, _ := below(m.repo, name)
+		switch {
+		case strings.HasPrefix(rest, "lfs/"):
+			err = m.importLarge(name)
+		case strings.HasSuffix(rest, ".idx"):
+			packs = append(packs, name)
+		case m.freshen(name):
+		case m.claimsToBeBlob(name):
+			err = m.importChecked(name, m.isLoose(name, "blob"))
+		default:
+			parsed = append(parsed, name)
 		}
-		err := take(name)
-		if errors.Is(err, errWrongObject) {
-			m.fail("%s was not kept: %v", m.view.display(name), err)
-		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := m.noteNotKept(name, err); err != nil {
+			return err
+		}
+	}
+	if err := m.importParsed(parsed); err != nil {
+		return err
+	}
+	for _, name := range packs {
+		if err := m.noteNotKept(name, m.importPack(name)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *merge) importLoose(name string) error {
-	// Git freshens an object that it writes again, so that a running gc spares it.
-	err := m.tx.root.Chtimes(name, time.Time{}, time.Now())
-	if err == nil {
-		return nil
+// noteNotKept tells the agent if err is about a bad file of objects. It returns an error that must stop the import.
+func (m *merge) noteNotKept(name string, err error) error {
+	switch {
+	case errors.Is(err, errWrongObject), errors.Is(err, errMalformed):
+		m.fail("%s was not kept: %v", m.view.display(name), err)
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
 	}
-	id := path.Base(path.Dir(name)) + path.Base(name)
-	return m.importChecked(name, func(contents io.Reader) bool { return hashOfLoose(contents, m.hash) == id })
+	return nil
 }
 
-// hashOfLoose returns the name of the loose object in a file, or "" if the file is not exactly one object.
-func hashOfLoose(contents io.Reader, hash crypto.Hash) string {
-	compressed := bufio.NewReader(contents)
-	inflated, err := zlib.NewReader(compressed)
+// freshen reports whether the real repository has a loose object. As git does, it gives
+// that the present time, so that a running gc spares it.
+func (m *merge) freshen(name string) bool {
+	return m.tx.root.Chtimes(name, time.Time{}, time.Now()) == nil
+}
+
+func idOfLoose(name string) string { return path.Base(path.Dir(name)) + path.Base(name) }
+
+// claimsToBeBlob reads only the start of a loose object. It takes a damaged one for a blob, whose check then fails.
+func (m *merge) claimsToBeBlob(name string) bool {
+	source, _, err := openRegular(m.liveRoot, name)
 	if err != nil {
-		return ""
+		return true
 	}
-	sum := hash.New()
-	object := bufio.NewReader(io.TeeReader(inflated, sum))
-	start, _ := object.ReadSlice(0)
-	kind, stated, _ := strings.Cut(string(start), " ")
-	size, err := io.Copy(io.Discard, object)
-	_, after := compressed.ReadByte()
-	known := kind == "blob" || kind == "tree" || kind == "commit" || kind == "tag"
-	if err != nil || after == nil || !known || stated != fmt.Sprint(size, "\x00") {
-		return ""
+	defer source.Close()
+	inflated, err := zlib.NewReader(source)
+	if err != nil {
+		return true
 	}
-	return hex.EncodeToString(sum.Sum(nil))
+	start, _ := io.ReadAll(io.LimitReader(inflated, int64(len("blob"))))
+	return string(start) == "blob"
+}
+
+// isLoose returns a check that a file is exactly one object, of one of the kinds, and the one that belongs at name.
+func (m *merge) isLoose(name string, kinds ...string) func(io.Reader) bool {
+	return func(contents io.Reader) bool {
+		compressed := bufio.NewReader(contents)
+		inflated, err := zlib.NewReader(compressed)
+		if err != nil {
+			return false
+		}
+		sum := m.hash.New()
+		object := bufio.NewReader(io.TeeReader(inflated, sum))
+		start, _ := object.ReadSlice(0)
+		kind, stated, _ := strings.Cut(string(start), " ")
+		size, err := io.Copy(io.Discard, object)
+		_, after := compressed.ReadByte()
+		whole := err == nil && after != nil && stated == fmt.Sprint(size, "\x00")
+		return whole && slices.Contains(kinds, kind) && hex.EncodeToString(sum.Sum(nil)) == idOfLoose(name)
+	}
 }
 
 func (m *merge) importLarge(name string) error {
@@ -135,83 +168,14 @@ func (m *merge) importChecked(name string, valid func(io.Reader) bool) error {
 	return m.tx.addObject(name, source, valid)
 }
 
-// importPack has git index a copy of the pack that the view has an index for, and takes the objects that are new.
-func (m *merge) importPack(index string) error {
-	if m.view.imported[index] {
-		return nil
-	}
-	name := strings.TrimSuffix(index, ".idx")
-	scratch, err := m.newScratch()
+// addCopy is addObject for a file in a scratch repository.
+func (m *merge) addCopy(name, from string, valid func(io.Reader) bool) error {
+	source, err := os.Open(from)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch.Dir)
-	pack := filepath.Join(scratch.Objects, "pack", "pack-new.pack")
-	if err := copyOut(m.liveRoot, name+".pack", pack); err != nil {
-		return err
-	}
-	id, err := scratch.Run(context.Background(), "", "index-pack", pack)
-	if git.Refused(err) {
-		return fmt.Errorf("%w (%w)", errWrongObject, err)
-	} else if err != nil {
-		return err
-	}
-	checked, id, err := m.onlyNew(scratch, strings.TrimSuffix(pack, ".pack"), id)
-	if err == nil && checked != "" {
-		_, notPromised := m.liveRoot.Lstat(name + ".promisor")
-		err = m.installPack(checked, m.in("objects/pack/pack-"+strings.TrimSpace(id)), notPromised == nil)
-	}
-	m.view.imported[index] = err == nil
-	return err
-}
-
-// onlyNew returns a pack, with its id, that has what the real repository lacks of the one pack in scratch.
-// After git repack, that one holds the whole history. The path has no extension, and is empty if nothing is new.
-func (m *merge) onlyNew(scratch git.Scratch, pack, id string) (string, string, error) {
-	ctx := context.Background()
-	all, err := scratch.Run(ctx, "", "cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
-	if err != nil {
-		return "", "", err
-	}
-	inReal := scratch
-	inReal.Objects = m.view.real(m.in("objects"))
-	answers, err := inReal.Run(ctx, all, "cat-file", "--batch-check=%(objectname)")
-	var missing strings.Builder
-	for answer := range strings.Lines(answers) {
-		if object, isMissing := strings.CutSuffix(answer, " missing\n"); isMissing {
-			missing.WriteString(object + "\n")
-		}
-	}
-	switch {
-	case err != nil || missing.Len() == 0:
-		return "", "", err
-	case missing.Len() == len(all):
-		return pack, id, nil
-	}
-	prefix := filepath.Join(scratch.Dir, "pack")
-	id, err = scratch.Run(ctx, missing.String(), "pack-objects", "--quiet", prefix)
-	return prefix + "-" + strings.TrimSpace(id), id, err
-}
-
-// installPack copies a pack to name in the real repository. Git sees it once its index is there.
-func (m *merge) installPack(pack, name string, promised bool) error {
-	if promised {
-		if err := m.tx.addObject(name+".promisor", strings.NewReader(""), nil); err != nil {
-			return err
-		}
-	}
-	for _, extension := range []string{".pack", ".idx"} {
-		source, err := os.Open(pack + extension)
-		if err != nil {
-			return err
-		}
-		err = m.tx.addObject(name+extension, source, nil)
-		source.Close()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	defer source.Close()
+	return m.tx.addObject(name, source, valid)
 }
 
 func copyOut(root *os.Root, name, to string) error {
@@ -220,6 +184,9 @@ func copyOut(root *os.Root, name, to string) error {
 		return err
 	}
 	defer source.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
 	target, err := os.Create(to)
 	if err != nil {
 		return err

@@ -93,3 +93,18 @@ func (m *merge) hasHarmlessOptions(rest string, options *file) bool {
 		return s.Section() != "options" || (s.Name() == "strategy" && !slices.Contains(builtInStrategies, s.Value))
 	})
 }
+
+// conflictRecord matches one entry of MERGE_RR: the name of a folder in rr-cache, a variant, and a file's path.
+var conflictRecord = lazy.Regexp(`(?s)^[0-9a-f]{40,64}(?:\.\d+)?\t(.+)$`)
+
+// hasOnlyTrackablePaths checks MERGE_RR. At the next commit, git rerere copies
+// each file in that list to rr-cache, or rewrites it with what is in there.
+func hasOnlyTrackablePaths(list *file) bool {
+	for entry := range strings.FieldsFuncSeq(list.text(), func(r rune) bool { return r == 0 }) {
+		match := conflictRecord().FindStringSubmatch(entry)
+		if match == nil || leavesTree(match[1]) {
+			return false
+		}
+	}
+	return true
+}

@@ -146,6 +146,9 @@ func (m *merge) mergeTables(dir string) error {
 	if err := errors.Join(errBase, errNext); err != nil {
 		return err
 	}
+	if err := m.needLogged(base, next); err != nil {
+		return err
+	}
 	if same(m.base[list], m.real[list]) {
 		_, err := m.updates(base.refs, next.refs, base.refs)
 		m.replaceTables(dir, m.next.tablesOf(dir))
@@ -168,6 +171,28 @@ func (m *merge) mergeTables(dir string) error {
 	tables, err := current.tables()
 	m.replaceTables(dir, tables)
 	return err
+}
+
+// needLogged has the commits checked that the logs of next name, and those of base do not.
+func (m *merge) needLogged(base, next *stack) error {
+	before, damagedBefore, errBase := base.logged()
+	after, damaged, errNext := next.logged()
+	if err := errors.Join(errBase, errNext); err != nil {
+		return err
+	}
+	if len(addedLines(damagedBefore, damaged)) > 0 {
+		return refuse("a reflog names something that does not exist")
+	}
+	for _, commit := range addedLines(before, after) {
+		m.need("", strings.TrimSpace(commit))
+	}
+	return nil
+}
+
+// logged returns the commits that the logs name, and git's warning for each log that names a missing one.
+func (s *stack) logged() (commits, damaged *file, err error) {
+	list, warnings, err := s.Check(context.Background(), "rev-list", "--reflog", "--no-walk")
+	return newFile(list), newFile(warnings), err
 }
 
 // replay makes the updates in current, with the entries that next has added to their logs, and merges the stash.

@@ -111,6 +111,8 @@ func (m *merge) mayApply(name string, controls []string) bool {
 		return m.isSoundPointer(name)
 	case kind == optionsFile:
 		return next == nil || m.hasHarmlessOptions(rest, next)
+	case rest == "MERGE_RR":
+		return hasOnlyTrackablePaths(next)
 	case kind == todoFile:
 		m.disableCommands(name)
 	case kind == dataFile:

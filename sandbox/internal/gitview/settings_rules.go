@@ -18,21 +18,30 @@ func (s *settingsMerge) accepts(key string) bool {
 		return true
 	}
 	// A remote that waits for its address waits whole.
-	if url := remoteURLKey(key); url != "" && url != key && len(s.was[url]) == 0 && len(s.is[url]) > 0 {
-		if !s.accepts(url) {
-			return false
-		}
+	url := remoteURLKey(key)
+	if url != "" && url != key && len(s.was[url]) == 0 && len(s.is[url]) > 0 && !s.accepts(url) {
+		return false
 	}
 	for _, value := range s.is[key] {
 		setting := git.Setting{Key: key, Value: value}
 		// Of several values, the first is a remote's address and the last counts elsewhere, so none is taken on trust.
 		kept := len(s.is[key]) > len(s.was[key]) && slices.Equal(s.is[key][:len(s.was[key])], s.was[key]) &&
 			slices.Contains(s.was[key], value)
-		if !kept && !s.isVisible(setting) && !s.wasMoved(setting) && !s.isHarmless(setting) {
+		if kept || s.isVisible(setting) {
+			continue
+		}
+		if hasAddressAsName(setting) || (!s.wasMoved(setting) && !s.isHarmless(setting)) {
 			return false
 		}
 	}
 	return len(s.is[key]) > 0 || s.mayRemove(key)
+}
+
+// hasAddressAsName reports whether a setting is about a remote that git remote would not have named so.
+// Git takes the name of a remote with no URL for its URL, and pushes to a repository's only remote by default.
+func hasAddressAsName(setting git.Setting) bool {
+	name, ok := setting.Subsection()
+	return ok && setting.Section() == "remote" && !isRefName("refs/remotes/"+name)
 }
 
 // remoteURLKey returns the key of the address of the remote that key is about, or "".
@@ -100,6 +109,13 @@ func (s *settingsMerge) isHarmless(setting git.Setting) bool {
 		return isSubmodule && s.mayHoldTree(s.treeNamed(dir, setting.Value))
 	case !setting.Plain():
 		return false
+	case setting.Pattern() == "remote.*.fetch": // a fetch overwrites and prunes the refs after the colon
+		_, local, _ := strings.Cut(setting.Value, ":")
+		return local == "" || strings.HasPrefix(local, "refs/remotes/") || s.isNew(s.repo)
+	case setting.Key == "push.default": // with the other values, git push changes branches that nobody has named
+		return slices.Contains([]string{"nothing", "current", "simple"}, setting.Value)
+	case setting.Key == "extensions.partialclone":
+		return s.isRemote(setting.Value)
 	case !setting.IsAddress():
 		return true
 	case !strings.HasSuffix(setting.Key, "url"):
@@ -107,7 +123,16 @@ func (s *settingsMerge) isHarmless(setting git.Setting) bool {
 	case setting.Pattern() == "submodule.*.url":
 		return s.isListedSubmodule(setting.Value)
 	}
-	return isSubmodule && setting.Name() == "url" && (s.isNew(s.repo) || s.isListedSubmodule(setting.Value))
+	return isSubmodule && setting.Name() == "url" && (s.isNew(s.repo) || s.showsSubmoduleURL(setting.Value))
+}
+
+// showsSubmoduleURL reports whether the line visibly gives a submodule this address, as git submodule set-url does.
+// That .gitmodules has it is not enough to change where the person pushes, since any line can write that file.
+func (s *settingsMerge) showsSubmoduleURL(address string) bool {
+	return slices.ContainsFunc(s.view.Line.Settings, func(seen action.GitSetting) bool {
+		isURL := git.Setting{Key: seen.Key}.Pattern() == "submodule.*.url"
+		return isURL && (seen.Value == address || (seen.AnyValue && s.isListedSubmodule(address)))
+	})
 }
 
 // isRemote reports whether a name is that of a remote once the merge is done, or stands for this repository.

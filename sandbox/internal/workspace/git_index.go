@@ -33,7 +33,7 @@ type Overlooked struct {
 	stamp   string
 }
 
-// Copy makes an index in which the tracked files at or under hidden are marked skip-worktree.
+// Copy makes an index in which the tracked files at or under hidden are marked, so that git passes over them.
 func (x *Indexes) Copy(r git.Repo, hidden []string) (Overlooked, error) {
 	index := r.Index()
 	dir := filepath.Join(x.Dir, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", index, hidden))))
@@ -110,7 +110,12 @@ func (x *Indexes) list(r git.Repo, paths []string) (map[byte][]string, error) {
 }
 
 func (x *Indexes) mark(r git.Repo, index string, files []string) error {
-	_, err := x.git(r, index, strings.Join(files, "\x00"), "update-index", "--skip-worktree", "-z", "--stdin")
+	settings, err := x.Git.Settings(context.Background(), r)
+	if err != nil {
+		return err
+	}
+	option := "--" + settings.OverlookFlag().Option()
+	_, err = x.git(r, index, strings.Join(files, "\x00"), "update-index", option, "-z", "--stdin")
 	return err
 }
 
