@@ -19,6 +19,21 @@ func controlsGit(path string) bool {
 		(name == "config" || name == "config.worktree" || strings.Contains("/"+inside+"/", "/hooks/"))
 }
 
+// repoNeedCannotHelp reports whether path is in the .git of a repository inside the workspace, and would be
+// read-only with the repo need too. That need opens only the repositories in which the line runs, and removes none.
+func (e *evidence) repoNeedCannotHelp(m message, path string) bool {
+	top, _, found := strings.Cut(path, "/.git/")
+	nested := found && strings.HasPrefix(top, e.line.Places.Root+"/") && top != git.Top(e.line.Dir)
+	removes := m.inContext().has("cannot remove", "unlink", "rmdir", "rmtree")
+	return nested && (removes || (e.line.Needs.Has(action.Repo) && e.mounts))
+}
+
+func (e *evidence) nestedRepository(path string) hint {
+	top, _, _ := strings.Cut(path, "/.git/")
+	return hint(e.line.Places.Display(top) + " is a repository of its own, whose .git is read-only in the sandbox; " +
+		"to change it, run git there; if it is to be removed, then " + e.byNaming("rm -rf", top))
+}
+
 // hooksNotInstalled explains a failed write to a repository's settings or hooks.
 func (e *evidence) hooksNotInstalled(name string) hint {
 	const what = "git's hooks or settings were not installed or changed, as "

@@ -24,7 +24,7 @@ func sampleEvidence(h testenv.Home) *evidence {
 		{Path: h.Path("../.config/pip/pip.conf"), Kind: plan.Copy, Source: h.Path("../clean")},
 		{Path: h.Root, Kind: plan.Writable},
 		{Path: h.Path(".git"), Kind: plan.Protected}, {Path: h.Path("a/.envrc"), Kind: plan.Protected},
-		{Path: h.Path(".env"), Kind: plan.HiddenFile},
+		{Path: h.Path(".env"), Kind: plan.HiddenFile}, {Path: h.Path("lib/.git"), Kind: plan.Protected},
 	}, nil)
 	policy := Policy{Reach: action.Reach{HideSecretsIn: []string{h.Root}}}
 	return &evidence{
@@ -47,6 +47,7 @@ func TestHintForAMessage(t *testing.T) {
 	h.Write("../.npmrc", "_authToken=a")
 	h.Write("../.m2/settings.xml", "<password>a</password>")
 	h.Write("a/.envrc", "")
+	h.Write("lib/.git/config", "")
 	h.Write("script", "#!"+h.Path("../bin/mytool")+"\n")
 	h.Link("data", "../my notes")
 	h.Link("../shortcut", "work")
@@ -92,6 +93,10 @@ func TestHintForAMessage(t *testing.T) {
 		{"error: could not lock config file .git/config: Read-only file system", "hooks or settings", succeeded},
 		{"cp: cannot create regular file '.git/hooks/pre-commit': Read-only file system", "hooks or settings", nil},
 		{"fatal: Unable to create '.git/refs/heads/config.lock': Read-only file system", "LOOPSH_NEEDS=repo", nil},
+		{"rm: cannot remove 'lib/.git/config': Read-only file system", "`rm -rf lib && …`", nil},
+		{"fatal: Unable to create 'lib/.git/index.lock': Read-only file system", "LOOPSH_NEEDS=repo", nil},
+		{"fatal: Unable to create 'lib/.git/index.lock': Read-only file system", "run git there",
+			func(e *evidence) { e.line.Needs = action.Repo }},
 		{"mv: cannot move 'a' to 'b': Device or resource busy", "a holds a protected or hidden file", nil},
 		{"umount: /mnt: Device or resource busy", "", nil},
 		{"EXDEV: cross-device link not permitted, rename 'HOME/b' -> 'src/b'", "are separate mounts, so", nil},

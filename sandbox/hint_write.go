@@ -78,6 +78,8 @@ func (e *evidence) whyReadOnly(m message, path string) hint {
 		return hint(name + " is read-only by an Edit deny or denyWrite in the settings")
 	case e.hidden(path):
 		return e.whyHidden(path)
+	case e.repoNeedCannotHelp(m, path):
+		return e.nestedRepository(path)
 	case controlsGit(path):
 		return e.hooksNotInstalled(name)
 	case git.InDotGit(path) && !e.line.Needs.Has(action.Repo):
