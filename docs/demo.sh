@@ -37,5 +37,8 @@ send 'No mode or rule allows a catastrophe.' 'rm -rf ~'
 printf '\n# What a line changed can be seen.\n$ loopsh diff\n'
 "$loopsh" diff
 
+printf '\n# And taken back, line by line or all at once.\n$ loopsh undo --since 1h\n'
+"$loopsh" undo --since 1h
+
 printf '\n# Every line is in the log.\n$ loopsh audit tail\n'
 "$loopsh" audit tail
