@@ -21,7 +21,7 @@ import (
 func diffCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "diff",
-		Usage:     "show what a line or a whole session changed; with no id, the newest change that is not yet undone",
+		Usage:     "show what a line or a session changed; by default, the newest change that is not undone",
 		UsageText: "loopsh diff [--stat] " + selectionUsage + "\nloopsh diff --list [--since ID|TIME | --session NAME]",
 		Description: about.Examples(
 			"loopsh diff # the newest change, as a patch",

@@ -25,7 +25,7 @@ const selectionUsage = "[ID | --since ID|TIME | --session NAME] [-- PATH…]"
 func selectionFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "session", Usage: "all that the session called `NAME` has changed"},
-		&cli.StringFlag{Name: "since", Usage: "all from a line's `ID` on, itself included, or from a time: " + timeExamples},
+		&cli.StringFlag{Name: "since", Usage: "all from the line with this `ID` on, or from a time: " + timeExamples},
 		about.Switch("between-lines", "also what changed between those lines, which may be your own work"),
 	}
 }
@@ -49,8 +49,6 @@ func selectionOf(c *cli.Context) (sel undo.Selection, err error) {
 		return sel, misuse(c, errors.New("an argument is empty"))
 	case sel.IsRange():
 		names = append(args, names...)
-	case sel.BetweenLines:
-		return sel, misuse(c, errors.New("--between-lines needs --session or --since"))
 	case len(args) > 1:
 		return sel, misuse(c, fmt.Errorf("unexpected argument %q: paths go after --", args[1]))
 	case len(args) == 1:

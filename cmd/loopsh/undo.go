@@ -19,7 +19,7 @@ import (
 func undoCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "undo",
-		Usage:     "take back what a line or a whole session changed; with no id, the newest change that is not yet undone",
+		Usage:     "take back what a line or a session changed; by default, the newest change that is not undone",
 		UsageText: "loopsh undo [--dry-run] [--force] " + selectionUsage,
 		Description: about.Examples(
 			"loopsh undo # the newest change; again for the one before",

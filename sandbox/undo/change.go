@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"loopsh/internal/display"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/undo/internal/repo"
 )
@@ -104,6 +105,10 @@ func (c Change) under(paths []string) Change {
 // beyondInWords returns a sentence on what the change's line may have done that undo does not cover.
 func (c Change) beyondInWords() string {
 	return fmt.Sprintf("%s (%.60s) %s", c.ID, c.Line, cmp.Or(c.Beyond, "changed nothing that undo can take back"))
+}
+
+func (c Change) prunedInWords() string {
+	return "the store no longer has " + display.Count(c.Pruned, "change") + " of those picked"
 }
 
 func filesOf(steps []step) (files []File) {

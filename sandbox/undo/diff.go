@@ -105,7 +105,7 @@ func (s *Store) Remarks(change Change) []string {
 		remarks = append(remarks, change.beyondInWords())
 	}
 	if change.Pruned > 0 {
-		remarks = append(remarks, "this lacks "+display.Count(change.Pruned, "change")+" that the store no longer has")
+		remarks = append(remarks, change.prunedInWords())
 	}
 	if len(change.interrupted) > 0 {
 		remarks = append(remarks, "this includes other changes to "+s.listPaths(plainPaths(change.interrupted)))
@@ -125,6 +125,6 @@ func (s *Store) leftOutInWords(change Change) []string {
 	if len(paths) == 0 {
 		return nil
 	}
-	return []string{"left out, as it changed between lines and may be your own work (--between-lines takes it along): " +
-		s.listPaths(paths)}
+	const why = "left out, as it changed between lines and may be your own work (--between-lines takes it along): "
+	return []string{why + s.listPaths(paths)}
 }

@@ -1,7 +1,6 @@
 package undo_test
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -28,16 +27,15 @@ func (b *fixture) rewind(sel undo.Selection) undo.Outcome {
 	return outcome
 }
 
-// rewindFails checks that an undo changes nothing, and returns its error.
-func (b *fixture) rewindFails(sel undo.Selection, want string) error {
+// rewindFails checks that an undo changes nothing, and that its error or the advice on that has some text.
+func (b *fixture) rewindFails(sel undo.Selection, want string) {
 	b.t.Helper()
 	before := readTree(b.t, b.Root)
 	_, err := b.Rewind(sel, undo.Options{}, b.work())
-	if err == nil || !strings.Contains(err.Error(), want) {
-		b.t.Fatalf("got %v, want %s", err, want)
+	if err == nil || !strings.Contains(undo.WithAdvice(err).Error(), want) {
+		b.t.Fatalf("got %v, want %s", undo.WithAdvice(err), want)
 	}
 	readTree(b.t, b.Root).mustBe(b.t, before, "after a refusal")
-	return err
 }
 
 func (b *fixture) selected(sel undo.Selection) undo.Change {
@@ -191,12 +189,11 @@ func TestBareUndoStopsAtALineThatItCannotTakeBack(t *testing.T) {
 		push.Line, push.Beyond = "git push", "ran unconfined"
 		b.finish(b.begin(push))
 	}
-	err := b.rewindFails(undo.Selection{}, "(git push) ran unconfined")
-	if incomplete, ok := errors.AsType[*undo.IncompleteError](err); !ok || incomplete.Earlier != good.ID {
-		t.Errorf("%#v", err)
-	}
-	if b.undoWhatCanBe().Complete() || b.undoWhatCanBe().Complete() {
-		t.Error("passing over a line counts as success")
+	b.rewindFails(undo.Selection{}, "(git push) ran unconfined: loopsh undo "+good.ID+" takes back the change before it")
+	for range 2 {
+		if b.undoWhatCanBe().Complete() {
+			t.Error("passing over a line counts as success")
+		}
 	}
 	if b.undo("").Undone.ID != good.ID {
 		t.Error("the line before them was not next")

@@ -71,7 +71,7 @@ func Advice(err error) string {
 		return conflict.advice()
 	}
 	if mixed, ok := errors.AsType[*MixedError](err); ok {
-		return "look at loopsh diff " + mixed.Change.ID + ", then undo it by its id, or take it along with --between-lines"
+		return "look at loopsh diff " + mixed.Change.ID + ", then give that id or --between-lines"
 	}
 	if running, ok := errors.AsType[*RunningError](err); ok {
 		return cmp.Or(undoEarlier(running.Earlier), "stop that line, or wait for its end")

@@ -9,7 +9,8 @@ import (
 	"loopsh/sandbox/undo/internal/repo"
 )
 
-// sum adds changes up, oldest first. The result takes each path from where the first found it to where the last left it.
+// sum adds changes up, oldest first. The result takes each path
+// from where the first found it to where the last left it.
 func sum(parts []Change) Change {
 	total := Change{Parts: parts}
 	a := adder{byPath: map[jsonPath]*summedStep{}}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"loopsh/internal/display"
 )
 
 // Options change what Rewind does.
@@ -139,7 +137,8 @@ func (t *timeline) pickToUndo(sel Selection) (Change, error) {
 	}
 	for _, path := range sel.Paths {
 		if change.under([]string{path}).isEmpty() {
-			return Change{}, fmt.Errorf("nothing was undone, as there is %w to %s", ErrNoChange, t.store.places.Display(path))
+			name := t.store.places.Display(path)
+			return Change{}, fmt.Errorf("nothing was undone, as there is %w to %s", ErrNoChange, name)
 		}
 	}
 	if sel.IsRange() && !change.restoresAnything() && change.Pruned == 0 {
@@ -186,7 +185,7 @@ func (t *timeline) changeBefore(change Change) string {
 func (p *plan) outcome(change Change) Outcome {
 	o := Outcome{Undone: change, Left: p.left, Notes: append(notesOn(change), p.store.leftOutInWords(change)...)}
 	if change.Pruned > 0 {
-		o.Shortfalls = append(o.Shortfalls, "the store no longer has "+display.Count(change.Pruned, "change")+" of those")
+		o.Shortfalls = append(o.Shortfalls, change.prunedInWords())
 	}
 	o.Pushed = p.repo.Pushed
 	var pushes []string
