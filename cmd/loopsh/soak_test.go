@@ -169,7 +169,7 @@ var lasting = []string{
 	`work\d/\.git/(objects/.*|refs/.*|logs/.*|COMMIT_EDITMSG)`,
 	`\.local/state/loopsh/(audit(\.\d+)?\.jsonl|sandboxes/|homes/.*)`,
 	`\.local/state/loopsh/(history|memos|requests|sessions|workspaces)/([0-9a-f]+(\.[a-z]+)*)?`,
-	`\.local/state/loopsh/undo/([0-9a-f]+/(store\.json|latest\.snapshot|between\.[a-z]+|running/|changes/([^.].*\.json)?|objects/[0-9a-f/]*)?)?`,
+	`\.local/state/loopsh/undo/([0-9a-f]+/(store\.json|listings/\d*|repos/.*|running/|changes/([^.].*\.json)?|objects/([0-9a-f/]*|packs/(\w+\.pack)?))?)?`,
 }
 
 // checkSoakFiles checks that the only new files are those that lines made, and loopsh's records.
