@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -119,9 +120,12 @@ func noChange(shell *shim.Shell, sel undo.Selection, err error) error {
 	places := shell.Settings.Places
 	next := "loopsh diff --list shows this workspace's changes"
 	row, findErr := audit.In(places.State).Find(sel.ID)
+	_, fileErr := os.Lstat(sel.ID)
 	switch {
 	case findErr != nil && sel.SinceID != "":
 		next = "--since takes an id from loopsh audit tail, or a time such as " + timeExamples
+	case findErr != nil && sel.ID != "" && (fileErr == nil || strings.ContainsAny(sel.ID, "./")):
+		next = "a path goes after --"
 	case findErr != nil || len(sel.Paths) > 0:
 	case row.Workspace != places.Root:
 		next = "that line ran in " + row.Workspace + ", so run this there"

@@ -19,8 +19,11 @@ func (p *plan) apply() error {
 	if err := p.repo.RemoveRepositories(ctx); err != nil {
 		return err
 	}
-	if err := p.store.apply(p.todo); err != nil {
-		return err
+	first, rest := beforeMoves(p.todo)
+	for _, steps := range [][]step{first, rest} {
+		if err := p.store.apply(steps); err != nil {
+			return err
+		}
 	}
 	return p.repo.Apply(ctx)
 }

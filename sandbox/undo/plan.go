@@ -27,6 +27,10 @@ type plan struct {
 	repo *repo.Plan
 	// todo are the steps to take from what is there now, and done are those that the earlier try took.
 	todo, done []step
+	// movedTo maps the end of a move at which its folder is not, to the end at which it is.
+	movedTo map[jsonPath]jsonPath
+	// notes are sentences on what stays, and is no loss.
+	notes []string
 	// left are the paths that will not be put back, and conflicts those that forbid the undo.
 	left      []File
 	conflicts []string
@@ -45,16 +49,39 @@ func (p *plan) build(change Change) error {
 	if err != nil {
 		return fmt.Errorf("the repository cannot be restored, so nothing was undone: %w", err)
 	}
-	for _, st := range change.steps {
-		_, interrupted := slices.BinarySearch(change.interrupted, st.Path)
-		if err := p.reverse(st, interrupted); err != nil {
-			name := p.store.places.Display(string(st.Path))
-			return fmt.Errorf("%s cannot be restored, so nothing was undone: %w", name, err)
-		}
+	if err := p.reverseFiles(change); err != nil {
+		return err
 	}
 	p.adjustFolders()
 	if conflict := p.conflict(change); len(conflict.shown) > 0 {
 		return conflict
+	}
+	return nil
+}
+
+// reverseFiles plans the opposite of a change's steps.
+func (p *plan) reverseFiles(change Change) error {
+	if !p.force {
+		for _, path := range change.interrupted {
+			p.conflicts = append(p.conflicts, string(path))
+			p.forceable++
+		}
+	}
+	// The moves come first, as they show where the steps in their folders are to be taken.
+	p.movedTo = map[jsonPath]jsonPath{}
+	for _, moves := range []bool{true, false} {
+		for _, st := range change.steps {
+			if st.moves() != moves {
+				continue
+			}
+			if folder := folderAbove(p.movedTo, st.Path); folder != "" && !moves {
+				st.Path = st.Path.relocated(folder, p.movedTo[folder])
+			}
+			if err := p.reverse(st); err != nil {
+				name := p.store.places.Display(string(st.Path))
+				return fmt.Errorf("%s cannot be restored, so nothing was undone: %w", name, err)
+			}
+		}
 	}
 	return nil
 }
@@ -71,11 +98,28 @@ func (p *plan) conflict(change Change) *ConflictError {
 	for _, path := range conflict.Paths {
 		conflict.shown = append(conflict.shown, p.store.places.Display(path))
 	}
+	inTheWay := func(other Change) bool {
+		return other.touchesAny(conflict.Paths) || (len(inRepos) > 0 && repo.Overlap(other.repo, change.repo))
+	}
+	var later []Change
 	for _, other := range p.later.active {
-		if other.touchesAny(conflict.Paths) || (len(inRepos) > 0 && repo.Overlap(other.repo, change.repo)) {
-			conflict.Later = append(conflict.Later, other.ID)
+		if inTheWay(other) {
+			later = append(later, other)
 			conflict.BetweenLines = conflict.BetweenLines || other.Between
 		}
+	}
+	// Another's change can only be undone after the parts of the sum that came on top of it.
+	if len(later) > 0 {
+		oldest := later[len(later)-1].Time
+		for _, part := range change.Parts {
+			if part.Time.After(oldest) && part.UndoneBy == "" && len(part.Undoes) == 0 && inTheWay(part) {
+				later = append(later, part)
+			}
+		}
+	}
+	slices.SortFunc(later, func(a, b Change) int { return b.Time.Compare(a.Time) })
+	for _, other := range later {
+		conflict.Later = append(conflict.Later, other.ID)
 	}
 	return conflict
 }
@@ -87,8 +131,8 @@ func (p *plan) leave(st step, why string) {
 	p.left = append(p.left, f)
 }
 
-// reverse plans the opposite of one step. interrupted says that the step spans someone else's change to its path.
-func (p *plan) reverse(st step, interrupted bool) error {
+// reverse plans the opposite of one step.
+func (p *plan) reverse(st step) error {
 	if why := st.lost(); why != "" {
 		p.leave(st, why)
 		if st.KeepReason != "" || !st.Before.IsFolder() {
@@ -116,7 +160,7 @@ func (p *plan) reverse(st step, interrupted bool) error {
 		return nil
 	case changedSince && slices.ContainsFunc(p.later.restoredBefore[st.Path], now.Same):
 		return nil // another undo has taken it even further back
-	case (byOthers || interrupted) && !p.force:
+	case byOthers && !p.force:
 		p.conflicts = append(p.conflicts, string(st.Path))
 		p.forceable++
 		return nil
@@ -156,8 +200,14 @@ func (p *plan) reverseMove(st step, now snap.State) error {
 	switch {
 	case isMoved(now) && !origin.Exists():
 		p.todo = append(p.todo, back)
+		p.movedTo[st.From] = st.Path
 	case isMoved(origin) && !now.Exists():
 		p.done = append(p.done, back)
+		p.movedTo[st.Path] = st.From
+	case st.Before.Skipped.Disposable(): // later builds and installs are not recorded
+		if now.Exists() {
+			p.notes = append(p.notes, st.file().Name(p.store.places)+" has been built or installed again, so it stays")
+		}
 	case isMoved(now):
 		p.conflicts = append(p.conflicts, string(st.From))
 	default:

@@ -233,3 +233,28 @@ func TestWhatChangedBetweenLinesIsUndoneOnlyOnRequest(t *testing.T) {
 	b.rewind(undo.Selection{Session: "s", BetweenLines: true})
 	readTree(t, b.Root).mustBe(t, before, "with that undone too")
 }
+
+func TestALineThatDroppedThePersonsEditStopsTheUndo(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	b.lineOf("s", "echo 1 >>README.md")
+	b.sh("echo mine >>README.md")
+	last := b.lineOf("s", "git show HEAD:README.md >README.md")
+	b.rewindFails(undo.Selection{Session: "s"}, "loopsh undo "+last.ID+" takes back only the last line")
+	b.undo(last.ID)
+	b.sh("grep -q mine README.md")
+}
+
+func TestTheAdviceOnAnotherSessionsChangeWorks(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	before := readTree(t, b.Root)
+	b.lineOf("s", "echo 1 >>README.md")
+	theirs := b.lineOf("other", "echo 2 >>README.md")
+	last := b.lineOf("s", "echo 3 >>README.md")
+	b.rewindFails(undo.Selection{Session: "s"}, "first undo "+last.ID+", then "+theirs.ID+";")
+	b.undo(last.ID)
+	b.undo(theirs.ID)
+	b.rewind(undo.Selection{Session: "s"})
+	readTree(t, b.Root).mustBe(t, before, "after the advice")
+}

@@ -14,7 +14,7 @@ type ConflictError struct {
 	// ID is that of the change, or "" for a sum of several. Paths are absolute and sorted.
 	ID    string
 	Paths []string
-	// Later are the ids of the other changes, not undone, that touched them, newest first.
+	// Later are the ids of the changes that would have to be undone first, newest first.
 	Later []string
 	// BetweenLines is set if some of those came between lines.
 	BetweenLines bool
@@ -104,7 +104,13 @@ func (e *ConflictError) advice() string {
 	var ways []string
 	switch {
 	case e.BetweenLines && e.ID == "":
+		if newest := e.Later[0]; !strings.HasPrefix(newest, jobPrefix) {
+			ways = append(ways, "loopsh undo "+newest+" takes back only the last line that changed it")
+		}
 		ways = append(ways, "--between-lines also takes back what changed between the lines")
+	case len(e.Later) > maxShown:
+		oldest := e.Later[len(e.Later)-1]
+		ways = append(ways, "loopsh undo --since "+oldest+" first takes back all that came later")
 	case len(e.Later) > 0:
 		ways = append(ways, "first undo "+strings.Join(e.Later, ", then "))
 	}
@@ -134,8 +140,10 @@ func (s *Store) listPaths(paths []string) string {
 	return shortList(shown)
 }
 
+// maxShown bounds a list in a message.
+const maxShown = 10
+
 func shortList(items []string) string {
-	const maxShown = 10
 	list := strings.Join(items[:min(maxShown, len(items))], ", ")
 	if len(items) > maxShown {
 		list += fmt.Sprintf(" and %d more", len(items)-maxShown)

@@ -152,7 +152,7 @@ func (t *timeline) pickRange(sel Selection) (Change, error) {
 		delete(logged, name.id)
 	}
 	if len(parts)+len(leftOut)+len(logged) == 0 {
-		return Change{}, fmt.Errorf("%w in %s matches", ErrNoChange, t.store.workspaceName())
+		return Change{}, fmt.Errorf("%w of those is left to undo in %s", ErrNoChange, t.store.workspaceName())
 	}
 	total := sum(parts)
 	total.LeftOut, total.Pruned = leftOut, len(logged)

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"loopsh/internal/paths"
 	"loopsh/sandbox/undo/internal/repo"
 )
 
@@ -15,7 +14,7 @@ func sum(parts []Change) Change {
 	total := Change{Parts: parts}
 	a := adder{byPath: map[jsonPath]*summedStep{}}
 	for _, part := range parts {
-		for _, st := range part.steps {
+		for _, st := range inOrderTaken(part.steps) {
 			a.add(st, part)
 		}
 		var gaps []string
@@ -25,23 +24,24 @@ func sum(parts []Change) Change {
 		total.Mixed = total.Mixed || part.Mixed
 		total.began = cmp.Or(total.began, part.began)
 	}
+	a.settleMoves()
 	for _, path := range slices.Sorted(maps.Keys(a.byPath)) {
 		st := a.byPath[path]
-		if st.From != "" && a.touchesEitherEnd(st) {
-			st.KeepReason = "was moved and also changed, so these changes can only be undone one by one"
-		}
-		if st.From != "" || !st.Before.Same(st.After) {
+		if st.changesAnything() {
 			total.steps = append(total.steps, st.step)
-			if st.interrupted {
-				total.interrupted = append(total.interrupted, path)
-			}
+		}
+		// A path that ends as it began counts too, as after "git checkout ." has dropped the person's edit.
+		if st.interrupted {
+			total.interrupted = append(total.interrupted, path)
 		}
 	}
 	total.Files = filesOf(total.steps)
 	return total
 }
 
-// An adder sums steps by their paths.
+func (st step) changesAnything() bool { return st.moves() || !st.Before.Same(st.After) }
+
+// An adder sums steps by their paths. A step in a folder that has been moved is kept under the folder's last path.
 type adder struct{ byPath map[jsonPath]*summedStep }
 
 // A summedStep is all that some changes did to one path.
@@ -51,23 +51,18 @@ type summedStep struct {
 	began, ended int64
 	// interrupted is set if something else changed the path between two of them.
 	interrupted bool
+	// replaced is set on a move if what it moved was then changed, removed or replaced.
+	replaced bool
 }
 
 func (a adder) add(st step, part Change) {
 	next := &summedStep{step: st, began: part.began, ended: part.Time.UnixNano()}
-	// A move carries on what was done at its origin, if the file is not one that was there from the start.
-	origin := cmp.Or(st.From, st.Path)
-	earlier := a.byPath[origin]
-	if st.From != "" && earlier != nil && earlier.From == "" && earlier.Before.Exists() {
-		earlier = nil
+	if st.moves() {
+		a.addMove(next)
+		return
 	}
-	if earlier != nil {
-		delete(a.byPath, origin)
+	if earlier := a.byPath[st.Path]; earlier != nil {
 		next = earlier.followedBy(next)
-	}
-	if replaced := a.byPath[st.Path]; replaced != nil {
-		next.From, next.Before = "", replaced.Before
-		next.KeepReason = "holds the only copy of " + origin.name()
 	}
 	a.byPath[st.Path] = next
 }
@@ -78,29 +73,17 @@ func (first *summedStep) followedBy(second *summedStep) *summedStep {
 	both.Path, both.After, both.ended = second.Path, second.After, second.ended
 	both.KeepReason = cmp.Or(first.KeepReason, second.KeepReason)
 	switch {
-	case first.From != "" && second.From == "":
-		// What was only moved has no copy, so it is lost by a later change.
-		both.KeepReason = cmp.Or(both.KeepReason, second.lost(), "was moved and then changed, and has no copy")
-	case first.After.Same(second.Before):
+	case first.moves() && !second.moves():
+		both.replaced = true
+	case first.After.Same(second.Before), first.After.Skipped.Disposable(): // later builds are not recorded
 	case second.began == 0 || second.began > first.ended:
 		both.interrupted = true
 	case second.began < first.began:
 		// The two ran at the same time, and the one that ended last saw the older state.
 		both.Before, both.began = second.Before, second.began
 	}
-	if both.From == both.Path {
+	if both.From == both.Path && !both.replaced {
 		both.From = ""
 	}
 	return &both
-}
-
-// touchesEitherEnd reports whether another step is at the place that a move left, or in the folder that it moved.
-func (a adder) touchesEitherEnd(move *summedStep) bool {
-	for path, other := range a.byPath {
-		within := paths.Within(string(move.From), string(path)) || paths.Within(string(move.Path), string(path))
-		if other != move && within && (other.From != "" || !other.Before.Same(other.After)) {
-			return true
-		}
-	}
-	return false
 }

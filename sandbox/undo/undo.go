@@ -141,7 +141,7 @@ func (t *timeline) pickToUndo(sel Selection) (Change, error) {
 			return Change{}, fmt.Errorf("nothing was undone, as there is %w to %s", ErrNoChange, name)
 		}
 	}
-	if sel.IsRange() && !change.restoresAnything() && change.Pruned == 0 {
+	if sel.IsRange() && !change.restoresAnything() && change.Pruned+len(change.interrupted) == 0 {
 		reasons := append([]string{"is left to undo there"}, t.store.Remarks(change)...)
 		return Change{}, fmt.Errorf("%w %s", ErrNoChange, strings.Join(reasons, "; "))
 	}
@@ -183,7 +183,8 @@ func (t *timeline) changeBefore(change Change) string {
 
 // outcome returns what the plan leaves of a change, and what else a person has to know.
 func (p *plan) outcome(change Change) Outcome {
-	o := Outcome{Undone: change, Left: p.left, Notes: append(notesOn(change), p.store.leftOutInWords(change)...)}
+	o := Outcome{Undone: change, Left: p.left}
+	o.Notes = slices.Concat(notesOn(change), p.store.leftOutInWords(change), p.notes)
 	if change.Pruned > 0 {
 		o.Shortfalls = append(o.Shortfalls, change.prunedInWords())
 	}
