@@ -49,7 +49,8 @@ func ReportQuarantined(q sandbox.Quarantined) {
 	_ = logQuarantine(places, audit.Row{
 		ID: q.ID, Session: s.ID, Line: line,
 		Verdict: action.Verdict{
-			Decision: action.Deny, Stage: action.BySandbox, Reason: reason + "; loopsh restore " + q.ID + " " + undo,
+			Decision: action.Deny, Stage: action.BySandbox, Sandboxed: true,
+			Reason: reason + "; loopsh restore " + q.ID + " " + undo,
 		},
 	}, RefusedStatus)
 	// The question is shown by "loopsh watch" for as long as the daemon runs.

@@ -72,7 +72,7 @@ func TestCommitCannotAddARepositoryInADependencyFolder(t *testing.T) {
 	h := sandboxed(t, strconv.Quote("Bash("+line+")"))
 	h.Write("add.sh", `git init -q node_modules/p && git -C node_modules/p commit -q --allow-empty -m x &&
 		git -C node_modules/p config core.fsmonitor "touch $HOME/ran #" && git add -f node_modules/p 2>/dev/null`)
-	contains(t, send(t, h, "a", "-c", line).stderr, "set aside node_modules/p/.git")
+	contains(t, send(t, h, "a", "-c", line).stderr, "held back node_modules/p/.git")
 	h.Git("status")
 	if _, err := os.Stat(h.Path("../ran")); err == nil {
 		t.Error("git status ran the planted program")

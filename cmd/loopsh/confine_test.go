@@ -83,6 +83,9 @@ func TestConfinedCommitCannotPlantAHook(t *testing.T) {
 	a.Write(".git/hooks/pre-commit", "#!/bin/sh\ntouch .git/hooks/pre-push\n")
 	a.send(`git commit -qm Confined --allow-empty`, 0, "", "held back .git/hooks/pre-push")
 	a.wantFiles(map[string]string{".git/hooks/pre-push": ""})
+	if rows := logged(t, a.Home); len(rows) != 2 || !rows[0].Sandboxed || !rows[1].Sandboxed {
+		t.Errorf("the log has %+v, not a confined line and what was held back of it", rows)
+	}
 	a.send(`git log -1 --format=%s`, 0, "Confined\n", "")
 }
 
