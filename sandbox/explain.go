@@ -10,16 +10,30 @@ import (
 	"sync"
 	"time"
 
+	"loopsh/gate/action"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/daemon"
 	"loopsh/sandbox/internal/supervise"
 )
 
-// generalHint is for a failure whose error could not be seen.
-const generalHint hint = "the line ran in the sandbox, which has no network, keeps .git read-only and shows little " +
-	"outside the workspace; if that is why it failed, name the path that it needs in the line, " +
-	"or put LOOPSH_NEEDS=network or LOOPSH_NEEDS=repo in front of it"
+// generalHint is for a failure whose error could not be seen. It leaves out the limits that needs have lifted.
+func generalHint(needs action.Needs) hint {
+	var limits, wanted []string
+	if !needs.Has(action.Network) {
+		limits, wanted = append(limits, "has no network"), append(wanted, "LOOPSH_NEEDS=network")
+	}
+	if !needs.Has(action.Repo) {
+		limits, wanted = append(limits, "keeps .git read-only"), append(wanted, "LOOPSH_NEEDS=repo")
+	}
+	const start = "the line ran in the sandbox, which "
+	const rest = "shows little outside the workspace; if that is why it failed, name the path that it needs in the line"
+	if len(limits) == 0 {
+		return start + rest
+	}
+	return hint(start + strings.Join(limits, ", ") + " and " + rest +
+		", or put " + strings.Join(wanted, " or ") + " in front of it")
+}
 
 // A baseline is the state of the session just before a line.
 type baseline struct {
@@ -80,7 +94,7 @@ func (r *run) explain(result Result, outcome supervise.Outcome, before baseline)
 		return "the line tried to connect, but " + e.noNetwork("if that is why it failed, ")
 	}
 	if !outcome.Observed && r.firstTime("general") {
-		return generalHint
+		return generalHint(r.line.Needs)
 	}
 	return ""
 }

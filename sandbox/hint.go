@@ -57,6 +57,7 @@ var causes = []cause{
 	{unsavedSigns, (*evidence).unsaved},
 	{writeSigns, (*evidence).write},
 	{busySigns, (*evidence).busy},
+	{crossDeviceSigns, (*evidence).moveOfRepository},
 	{crossDeviceSigns, (*evidence).moveOfCopy},
 	{crossDeviceSigns, (*evidence).crossDevice},
 	{overwriteSigns, (*evidence).overwrite},

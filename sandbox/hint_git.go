@@ -108,6 +108,14 @@ func (e *evidence) overwrite(m message) hint {
 	return ""
 }
 
+// moveOfRepository explains why git could not move a submodule's own .git into that of the repository around it.
+func (e *evidence) moveOfRepository(m message) hint {
+	if !m.has("could not migrate git directory") {
+		return ""
+	}
+	return hint("a confined line cannot move a repository; " + withNeed("host"))
+}
+
 // moveOfCopy explains a git mv into or out of a folder of which the line has a private copy.
 func (e *evidence) moveOfCopy(m message) hint {
 	copies := e.plan().Paths(func(kind plan.Kind) bool { return kind == plan.Duplicate })

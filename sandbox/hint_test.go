@@ -97,6 +97,8 @@ func TestHintForAMessage(t *testing.T) {
 		{"fatal: Unable to create 'lib/.git/index.lock': Read-only file system", "LOOPSH_NEEDS=repo", nil},
 		{"fatal: Unable to create 'lib/.git/index.lock': Read-only file system", "run git there",
 			func(e *evidence) { e.line.Needs = action.Repo }},
+		{"fatal: could not migrate git directory from 'lib/.git' to '.git/modules/lib': Invalid cross-device link",
+			"LOOPSH_NEEDS=host", nil},
 		{"mv: cannot move 'a' to 'b': Device or resource busy", "a holds a protected or hidden file", nil},
 		{"umount: /mnt: Device or resource busy", "", nil},
 		{"EXDEV: cross-device link not permitted, rename 'HOME/b' -> 'src/b'", "are separate mounts, so", nil},
@@ -170,13 +172,22 @@ func TestGeneralHintComesOnceWhereErrorsCannotBeSeen(t *testing.T) {
 		want   hint
 	}{
 		{Policy{Needs: action.Host}, ""}, {Policy{Reach: action.Reach{ReadOnly: true}}, ""},
-		{Policy{}, generalHint}, {Policy{}, ""},
+		{Policy{}, generalHint(0)}, {Policy{}, ""},
 	} {
 		s := f.with(c.policy).shell(`false`)
 		s.Stderr = null
 		check(s.Start())
 		if got := s.wait().Result.Hint; got != string(c.want) {
 			t.Errorf("%+v: got %q", c.policy, got)
+		}
+	}
+}
+
+func TestGeneralHintNamesOnlyTheLinesLimits(t *testing.T) {
+	for _, needs := range []action.Needs{0, action.Repo, action.Network, action.Repo | action.Network} {
+		got := string(generalHint(needs))
+		if strings.Contains(got, ".git") == needs.Has(action.Repo) || strings.Contains(got, "network") == needs.Has(action.Network) {
+			t.Errorf("%v: got %q", needs, got)
 		}
 	}
 }
