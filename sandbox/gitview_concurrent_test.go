@@ -62,6 +62,21 @@ func testPersonsGitAtTheSameTime(t *testing.T, git, prepare string) {
 		t.Fatalf("%q: got %+v", saved, o)
 	}
 	f.expectSound(`git log -1 --format=%s; git show `+saved+`:mine; git branch --list unapplied; git status -s`, "theirs\nmine\n?? mine\n")
+
+	// One switches to a branch that the other changes.
+	for _, both := range [][2]string{
+		{`git branch -qD side`, `git switch -q side`},
+		{`git branch -f side main`, `git worktree add -q ../side side`},
+		{`git switch -q side`, `git branch -f side main`},
+	} {
+		f.outside(`git switch -qf main; rm -rf ../side; git worktree prune; git branch -f side main~`)
+		_, finish = f.paused(both[0])
+		want := f.outside(both[1] + `; git rev-parse side; git branch --show-current`)
+		if o := finish(); o.Result.Code != 1 || !strings.Contains(o.notes(), "switched to side") {
+			t.Errorf("%q: got %+v", both, o)
+		}
+		f.expectSound(`git rev-parse side; git branch --show-current`, want)
+	}
 }
 
 func TestPersonsGitAtTheSameTime(t *testing.T) {

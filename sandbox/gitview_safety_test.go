@@ -25,7 +25,7 @@ func TestExistingObjectsOutlastTheLine(t *testing.T) {
 func TestADamagedViewIsNotApplied(t *testing.T) {
 	t.Parallel()
 	f := newRepoFixture(t, need(t, "git"))
-	want := f.state()
+	want := f.gitFiles()
 	const path = `path() { echo .git/objects/${1::2}/${1:2}; }; missing=$(echo missing | git hash-object --stdin); `
 	for line, note := range map[string]string{
 		`mkdir -p $(dirname $(path $missing)); cp $(path $(echo other | git hash-object -w --stdin)) $(path $missing)`: "do not match its name",
@@ -46,10 +46,11 @@ func TestADamagedViewIsNotApplied(t *testing.T) {
 		if o := f.try(path + line); !o.failed() || !strings.Contains(o.notes(), note) {
 			t.Errorf("%s: got %+v", line, o)
 		}
-		if got := f.state(); got != want {
+		if got := f.gitFiles(); got != want {
 			t.Fatalf("%s: the repository is now\n%s", line, got)
 		}
 	}
+	f.expectSound("", "")
 }
 
 func TestMalformedObjectsAreNotKept(t *testing.T) {
@@ -115,7 +116,7 @@ func TestWhatCouldRunCodeIsHeldBack(t *testing.T) {
 	t.Parallel()
 	f := newRepoFixture(t, need(t, "git"))
 	f.outside(`git remote add origin https://example.com/a; git config core.hooksPath .git/mine; echo true > .git/hooks/pre-push`)
-	want := f.state()
+	want := f.gitFiles()
 	for line, held := range map[string]string{
 		`git config core.fsmonitor run`:                                 "core.fsmonitor = run",
 		`git config --unset core.hooksPath`:                             "unset core.hookspath",
@@ -138,7 +139,7 @@ func TestWhatCouldRunCodeIsHeldBack(t *testing.T) {
 		`mkdir -p .git/modules/a/hooks; touch .git/modules/a/hooks/x`:   ".git/modules/a/hooks/x",
 	} {
 		f.expectNote(line, held)
-		if got := f.state(); got != want {
+		if got := f.gitFiles(); got != want {
 			t.Fatalf("%s: the repository is now\n%s", line, got)
 		}
 	}

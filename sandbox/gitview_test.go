@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -9,7 +11,7 @@ import (
 	"loopsh/internal/testenv"
 )
 
-// newRepoFixture returns a fixture whose lines have the repo need, and whose commits get the same names each time.
+// newRepoFixture returns a fixture whose lines have the repo need, and whose new commits have a fixed time.
 func newRepoFixture(t *testing.T, git string) *fixture {
 	onLinux(t)
 	f := newFixture(t)
@@ -17,7 +19,7 @@ func newRepoFixture(t *testing.T, git string) *fixture {
 	f.Programs = map[string]string{"git": git}
 	f.setenv(testenv.PathWith(git), "GIT_EDITOR=true", "GIT_AUTHOR_DATE=1700000000 +0000", "GIT_COMMITTER_DATE=1700000000 +0000")
 	f.Write("../.gitconfig", f.Read("../.gitconfig")+"[protocol \"file\"]\nallow = always\n[init]\ndefaultBranch = main\n")
-	f.outside(`rm -r .git .env secrets; git init -q; git add -A; git commit -qm Start`)
+	check(errors.Join(os.Remove(f.Path(".env")), os.RemoveAll(f.Path("secrets"))))
 	return f
 }
 
@@ -27,8 +29,15 @@ const commitFunction = `set -e; c() { echo "${2:-$1}" > "$1"; git add "$1"; git 
 // repositoryState prints all that git knows of the workspace, and fails if the repository is not sound.
 const repositoryState = `git fsck --no-dangling --no-progress; git for-each-ref; git rev-parse --symbolic-full-name HEAD
 	ls -d .git/worktrees || true; git stash list; git ls-files -sv; git status; git config --local --list; git worktree list --porcelain
-	git log -g --all --format='%H %gd %gs' | sort; git submodule foreach --recursive 'git fsck; git status; git config --local -l'
+	git log -g --all --format='%H %gd %gs' | sort; test ! -e .gitmodules ||
+	git submodule foreach --recursive 'git fsck; git status; git config --local -l'
 	cd .git; find . -name objects -prune -o -type f -print | grep -Ev 'refs|reftable|sharedindex' | sort`
+
+// gitFiles returns a checksum for each file in .git but the objects. It is much quicker than state.
+func (f *fixture) gitFiles() string {
+	f.t.Helper()
+	return f.outside(`find .git -regex '.*/objects/..' -prune -o ! -type d -exec cksum {} + | sort`)
+}
 
 func (f *fixture) state() string {
 	f.t.Helper()
@@ -65,11 +74,15 @@ var gitWork = map[string][]string{
 		`c c; git fetch -q --deepen 1`, `git -c fetch.unpackLimit=1 fetch -q --unshallow`},
 }
 
+// remake replaces the fixture's repository with one whose first commit has the same name each time.
+const remake = `rm -rf .git; git init -q; git add -A; git commit -qm Start; `
+
 func compareWithPlainGit(t *testing.T, git, prepare string, work []string) {
 	confined, plain := newRepoFixture(t, git), newRepoFixture(t, git)
 	confined.Policy.Reach.RemovedTrees = []string{confined.Path("trees/a"), confined.Path("trees/c")}
-	confined.outside(commitFunction + prepare + work[0])
-	plain.outside(commitFunction + prepare + work[0])
+	for _, f := range []*fixture{confined, plain} {
+		f.outside(commitFunction + prepare + remake + work[0])
+	}
 	for _, line := range work[1:] {
 		confined.run(commitFunction + line)
 		plain.outside(commitFunction + line)
@@ -92,10 +105,11 @@ func TestConfinedGitDoesWhatPlainGitDoes(t *testing.T) {
 	}
 }
 
-// newestFormats remakes the repository with reftable and SHA-256, if git has those.
-const newestFormats = `if git init -h 2>&1 | grep -q ref-format; then git config --global init.defaultRefFormat reftable
-	git config --global init.defaultObjectFormat sha256; git config --global index.sparse true
-	rm -rf .git; git init -q; git add -A; git commit -qm Start; fi; `
+// preferNewestFormats has a new repository use reftable and SHA-256. A git that lacks those settings ignores them.
+const preferNewestFormats = `printf '[init]\ndefaultRefFormat = reftable\ndefaultObjectFormat = sha256\n[index]\nsparse\n' >> ~/.gitconfig; `
+
+// newestFormats remakes the repository in those formats.
+const newestFormats = preferNewestFormats + remake
 
 func TestOtherVersionsAndFormatsOfGit(t *testing.T) {
 	t.Parallel()
@@ -106,7 +120,7 @@ func TestOtherVersionsAndFormatsOfGit(t *testing.T) {
 		for _, name := range []string{"branches", "unfinished", "work trees", "submodules", "sparse"} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				compareWithPlainGit(t, git, newestFormats, gitWork[name])
+				compareWithPlainGit(t, git, preferNewestFormats, gitWork[name])
 			})
 		}
 	})

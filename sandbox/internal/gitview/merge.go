@@ -89,6 +89,9 @@ func (m *merge) workOut(changed []string) (err error) {
 			return err
 		}
 	}
+	if err := m.checkSwitches(changed); err != nil {
+		return err
+	}
 	if slices.Contains(changed, m.in("shallow")) {
 		m.needWholeHistory()
 	}
