@@ -11,6 +11,7 @@ import (
 
 	"github.com/git-pkgs/gitignore"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 )
 
@@ -96,15 +97,15 @@ func (i Ignores) relative(path string) string { return strings.TrimPrefix(path[l
 
 // readIgnoreFile returns the text of an ignore file, or nothing. Like git, it does not follow a symlink.
 func readIgnoreFile(path string) []byte {
-	file, size, ok := openRegular(path, syscall.O_NOFOLLOW)
-	if !ok {
+	file, info, err := fsutil.OpenRegular(path, syscall.O_NOFOLLOW)
+	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	if size > maxIgnoreSize {
+	if info.Size() > maxIgnoreSize {
 		return nil
 	}
-	text, _ := io.ReadAll(io.LimitReader(file, size))
+	text, _ := io.ReadAll(io.LimitReader(file, info.Size()))
 	return text
 }
 

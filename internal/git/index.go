@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/memo"
 )
 
@@ -50,14 +51,14 @@ func (g Runner) ReadIndex(ctx context.Context, r Repo) (Index, error) {
 // indexVersion returns a text that changes when the index at path does. It is not
 // reliable if the file is too new for its times to show that, and has no checksum either.
 func indexVersion(path string) (version string, reliable bool, err error) {
-	file, size, ok := openRegular(path, 0)
-	if !ok {
+	file, info, err := fsutil.OpenRegular(path, 0)
+	if err != nil {
 		return "", false, fmt.Errorf("%s is not a readable file", path)
 	}
 	defer file.Close()
 	// The file ends in a checksum of at least this size. With index.skipHash, that is all zeros.
 	var checksum, skipped [20]byte
-	if _, err := file.ReadAt(checksum[:], size-int64(len(checksum))); err != nil {
+	if _, err := file.ReadAt(checksum[:], info.Size()-int64(len(checksum))); err != nil {
 		return "", false, err
 	}
 	stamp, settled := memo.Stamp(path)

@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 )
 
@@ -69,28 +69,13 @@ func readGitFile(path string) (gitDir string, ok bool) {
 
 // ReadPathFile reads a file that holds one path. For anything but a regular file it returns "".
 func ReadPathFile(path string) string {
-	file, _, ok := openRegular(path, 0)
-	if !ok {
+	file, _, err := fsutil.OpenRegular(path, 0)
+	if err != nil {
 		return ""
 	}
 	defer file.Close()
 	text, _ := io.ReadAll(io.LimitReader(file, 8<<10))
 	return strings.TrimRight(string(text), "\r\n")
-}
-
-// openRegular opens a regular file for reading, with further flags. It does not
-// block on a named pipe that a line has put in the file's place.
-func openRegular(path string, flags int) (file *os.File, size int64, ok bool) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|flags, 0)
-	if err != nil {
-		return nil, 0, false
-	}
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		file.Close()
-		return nil, 0, false
-	}
-	return file, info.Size(), true
 }
 
 // resolveFrom returns where a path that git has read in dir leads.

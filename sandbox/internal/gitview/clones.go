@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/fsutil"
 )
 
 // DetachClones makes whole each clone or copy that the line has made of the view. Such a one has
@@ -50,7 +52,7 @@ func (v *View) mayBeCopied() bool {
 		if strings.HasSuffix(name, "lfs/objects") {
 			return false
 		}
-		detector, _, err := openRegular(root, path.Join(path.Dir(name), copyDetector))
+		detector, _, err := fsutil.OpenRegularIn(root, path.Join(path.Dir(name), copyDetector))
 		if err != nil {
 			return true
 		}

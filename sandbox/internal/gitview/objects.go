@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"loopsh/internal/fsutil"
 	"loopsh/internal/lazy"
 )
 
@@ -115,7 +116,7 @@ func idOfLoose(name string) string { return path.Base(path.Dir(name)) + path.Bas
 
 // claimsToBeBlob reads only the start of a loose object. It takes a damaged one for a blob, whose check then fails.
 func (m *merge) claimsToBeBlob(name string) bool {
-	source, _, err := openRegular(m.liveRoot, name)
+	source, _, err := fsutil.OpenRegularIn(m.liveRoot, name)
 	if err != nil {
 		return true
 	}
@@ -160,7 +161,7 @@ func (m *merge) importLarge(name string) error {
 
 // importChecked copies a file from the view, and puts the copy in place if it is valid.
 func (m *merge) importChecked(name string, valid func(io.Reader) bool) error {
-	source, _, err := openRegular(m.liveRoot, name)
+	source, _, err := fsutil.OpenRegularIn(m.liveRoot, name)
 	if err != nil {
 		return err
 	}
@@ -179,7 +180,7 @@ func (m *merge) addCopy(name, from string, valid func(io.Reader) bool) error {
 }
 
 func copyOut(root *os.Root, name, to string) error {
-	source, _, err := openRegular(root, name)
+	source, _, err := fsutil.OpenRegularIn(root, name)
 	if err != nil {
 		return err
 	}

@@ -2,14 +2,14 @@ package gitview
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
+
+	"loopsh/internal/fsutil"
 )
 
 // maxSnapshot bounds the memory that a line can make a snapshot take.
@@ -146,28 +146,8 @@ func isTransient(name string) bool {
 	return strings.HasSuffix(name, ".lock")
 }
 
-// openRegular opens a file in root. A job may have put something else in its place since it was listed.
-func openRegular(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
-	info, err := root.Lstat(name)
-	if err != nil {
-		return nil, nil, err
-	}
-	if info.Mode().IsRegular() {
-		opened, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-		if err != nil {
-			return nil, nil, err
-		}
-		info, err = opened.Stat()
-		if err == nil && info.Mode().IsRegular() {
-			return opened, info, nil
-		}
-		opened.Close()
-	}
-	return nil, nil, fmt.Errorf("%s is not a regular file", name)
-}
-
 func readFile(root *os.Root, name string) (*file, error) {
-	opened, info, err := openRegular(root, name)
+	opened, info, err := fsutil.OpenRegularIn(root, name)
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ const (
 )
 
 func digestOf(path string) digest {
-	info, err := os.Lstat(path)
+	_, err := os.Lstat(path)
 	if os.IsPermission(err) {
 		return unreadable
 	} else if err != nil {
@@ -37,13 +37,13 @@ func digestOf(path string) digest {
 	if text, err := os.Readlink(path); err == nil {
 		return digest(fmt.Sprintf("link %x", sha256.Sum256([]byte(text))))
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	file, info, err := fsutil.OpenRegular(path, syscall.O_NOFOLLOW)
 	if err != nil {
 		return unreadable
 	}
 	defer file.Close()
 	sum := sha256.New()
-	if _, err := io.Copy(sum, io.LimitReader(file, info.Size())); err != nil || !info.Mode().IsRegular() {
+	if _, err := io.Copy(sum, io.LimitReader(file, info.Size())); err != nil {
 		return unreadable
 	}
 	return digest(fmt.Sprintf("file %t %x", info.Mode()&0o100 != 0, sum.Sum(nil)))

@@ -61,14 +61,11 @@ func versionOf(path string) version {
 
 // readSmallFile reads a regular file of at most maxRead bytes. It follows no symlink, and waits for no pipe.
 func readSmallFile(path string) (string, bool) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	file, _, err := fsutil.OpenRegular(path, syscall.O_NOFOLLOW)
 	if err != nil {
 		return "", false
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return "", false
-	}
 	text, err := io.ReadAll(io.LimitReader(file, maxRead+1))
 	return string(text), err == nil && len(text) <= maxRead
 }

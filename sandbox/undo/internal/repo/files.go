@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/fsutil"
 )
 
 // operationFolders hold the state of an unfinished rebase, am, cherry-pick or revert.
@@ -166,7 +168,7 @@ func (g Git) copyFile(dir gitDir, known file, name string) (file, error) {
 }
 
 func (g Git) readValue(path string, mode uint32) (Value, error) {
-	source, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	source, _, err := fsutil.OpenRegular(path, syscall.O_NOFOLLOW)
 	if err != nil {
 		return Value{}, err
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"loopsh/internal/fsutil"
 )
 
 // A line can delete the very objects that its undo needs, with git gc or rm -rf. So the cache has a mirror of
@@ -117,15 +119,11 @@ func isUpToDate(from, to string) bool {
 }
 
 func (m *mirror) copy(from, to string) error {
-	source, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	source, info, err := fsutil.OpenRegular(from, syscall.O_NOFOLLOW)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	info, err := source.Stat()
-	if err != nil {
-		return err
-	}
 	m.copied += info.Size() + 1
 	if m.copied > maxCopiedMirror {
 		return errMirrorTooLarge
