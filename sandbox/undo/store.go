@@ -47,7 +47,7 @@ const (
 
 // DefaultLimits are those of a store that Open returns.
 var DefaultLimits = Limits{
-	File: math.MaxInt64, Store: math.MaxInt64, Age: 14 * 24 * time.Hour,
+	File: math.MaxInt64, Store: 20 << 30, Age: 14 * 24 * time.Hour,
 	Pass: 2 * time.Second, MaxWait: 30 * time.Second,
 }
 
