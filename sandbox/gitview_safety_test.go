@@ -88,12 +88,13 @@ func TestAReflogOfReftableNamesNothingMissing(t *testing.T) {
 	})
 }
 
-func TestASubmodulesRemoteMovesOnlyIfTheLineShowsIt(t *testing.T) {
+func TestALineCannotRedirectASubmodule(t *testing.T) {
 	t.Parallel()
 	f := newRepoFixture(t, need(t, "git"))
 	f.outside(commitFunction + withLibrary + `git submodule -q add "$PWD/lib" dep`)
 	f.expectNote(`git config -f .gitmodules submodule.dep.url /elsewhere; git submodule -q sync`, "remote.origin.url = /elsewhere")
-	f.expectSound(`git -C dep remote get-url origin`, f.Path("lib")+"\n")
+	f.expectNote(`git -C dep config core.worktree ../../../src`, "held back core.worktree")
+	f.expectSound(`cd dep; git remote get-url origin; git config core.worktree; cd ..`, f.Path("lib")+"\n../../../dep\n")
 	f.Policy.Reach.GitSettings = []action.GitSetting{{Repo: f.Root, Key: "submodule.dep.url", Value: "/shown"}}
 	f.run(`git submodule -q set-url dep /shown`)
 	f.expectSound(`git -C dep remote get-url origin`, "/shown\n")
@@ -148,6 +149,13 @@ func TestWhatCouldRunCodeIsHeldBack(t *testing.T) {
 	f.Policy.Grants = []action.Grant{{Path: f.Path(".git/hooks/post-merge"), Access: action.WriteAccess}}
 	f.expectNote(`git remote add up /up; git config core.pager run; echo granted > .git/hooks/post-merge`, "held back core.pager = run:")
 	f.expectSound(`git remote get-url up; cat .git/hooks/post-merge`, "/up\ngranted\n")
+}
+
+func TestAReflogIsNeverExecutable(t *testing.T) {
+	t.Parallel()
+	f := newRepoFixture(t, need(t, "git"))
+	f.run(`mkdir .git/logs/hooks; install .git/logs/HEAD .git/logs/hooks/pre-commit`)
+	f.expectSound(`find .git/logs -type f -perm /111`, "")
 }
 
 func TestARebaseRunsItsCommandsOnlyConfined(t *testing.T) {

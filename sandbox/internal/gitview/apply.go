@@ -50,7 +50,7 @@ func (v *View) Apply(patience time.Duration, holdBack HoldBack) (Outcome, error)
 	return v.apply(patience, holdBack)
 }
 
-// apply is Apply for a caller whose turn it is. It gives up on a repository that cannot be written.
+// apply is Apply for a caller who holds lockViews. It gives up on a repository that cannot be written.
 func (v *View) apply(patience time.Duration, holdBack HoldBack) (outcome Outcome, err error) {
 	_, err = os.Lstat(v.real("config"))
 	gone := errors.Is(err, fs.ErrNotExist)

@@ -32,7 +32,12 @@ func (m *merge) mergeLog(name string) error {
 		m.need("", entry[1])
 		m.need("", entry[2])
 	}
-	m.edits[name] = mergeLines(m.base[name], m.next[name], m.real[name], entryKey)
+	log := mergeLines(m.base[name], m.next[name], m.real[name], entryKey)
+	if log.isRegular() {
+		// An entry ends in free text, and .git/logs can pass for a git folder. So no log may serve as a hook.
+		log = &file{Mode: log.Mode &^ 0o111, Data: log.Data, Time: log.Time}
+	}
+	m.edits[name] = log
 	return nil
 }
 

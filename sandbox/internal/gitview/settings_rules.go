@@ -105,8 +105,7 @@ func (s *settingsMerge) isHarmless(setting git.Setting) bool {
 	isSubmodule := s.repo != "." || strings.Contains(s.view.Common, "/"+git.DotGit+"/modules/")
 	switch {
 	case setting.Key == "core.worktree":
-		dir, _ := s.dirs.split(s.name)
-		return isSubmodule && s.mayHoldTree(s.treeNamed(dir, setting.Value))
+		return isSubmodule && s.isOwnTree(setting.Value)
 	case !setting.Plain():
 		return false
 	case setting.Pattern() == "remote.*.fetch": // a fetch overwrites and prunes the refs after the colon
@@ -133,6 +132,15 @@ func (s *settingsMerge) showsSubmoduleURL(address string) bool {
 		isURL := git.Setting{Key: seen.Key}.Pattern() == "submodule.*.url"
 		return isURL && (seen.Value == address || (seen.AnyValue && s.isListedSubmodule(address)))
 	})
+}
+
+// isOwnTree reports whether a value of core.worktree names a folder whose .git leads back to these settings.
+// The person's next checkout would fill any other folder, even a protected one, or what a symlink there leads to.
+func (s *settingsMerge) isOwnTree(value string) bool {
+	dir, _ := s.dirs.split(s.name)
+	top := s.treeNamed(dir, value)
+	gitDir, _ := git.Dir(top)
+	return gitDir == s.view.real(dir) && s.mayHoldTree(top)
 }
 
 // isRemote reports whether a name is that of a remote once the merge is done, or stands for this repository.

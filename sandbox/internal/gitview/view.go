@@ -103,7 +103,7 @@ func (v *View) scratch() string { return filepath.Join(v.Folder(), "scratch") }
 func (v *View) real(name string) string    { return filepath.Join(v.Common, name) }
 func (v *View) display(name string) string { return v.Line.Places.Display(v.real(name)) }
 
-// turnTimeout is how long one session waits for another that is applying a view.
+// viewsLockTimeout is how long one session waits for another that is applying a view.
 const turnTimeout = time.Minute
 
 // takeTurn keeps other processes from making, applying or recovering a view of the workspace.
