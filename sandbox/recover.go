@@ -21,7 +21,7 @@ func Recover(places paths.Places) (notes []string, err error) {
 
 func recoverLines(runner git.Runner, places paths.Places, sessionDir string) (gitview.Outcome, error) {
 	guard := workspace.NewRecoveryGuard(sessionDir, reportQuarantined)
-	outcome, err := gitview.Recover(runner, places, daemon.LockPatience, guard.HoldBack)
+	outcome, err := gitview.Recover(runner, places, daemon.GitLockWait, guard.HoldBack)
 	guard.Recover(places.State)
 	outcome.Notes = append(outcome.Notes, guard.Notes()...)
 	return outcome, err
@@ -35,7 +35,7 @@ func recoverOwn(runner git.Runner, places paths.Places, folder string, views []s
 		return err == nil
 	}
 	// A daemon that is dying hangs up a moment before it lets go of its views.
-	for deadline := time.Now().Add(daemon.LockPatience); ; time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(daemon.GitLockWait); ; time.Sleep(10 * time.Millisecond) {
 		outcome, err := recoverLines(runner, places, folder)
 		notes = append(notes, outcome.Notes...)
 		switch {

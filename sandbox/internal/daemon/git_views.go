@@ -12,11 +12,11 @@ import (
 	"loopsh/sandbox/internal/workspace"
 )
 
-// LockPatience is how long the end of a line waits for a lock that the person's git holds.
-const LockPatience = 5 * time.Second
+// GitLockWait is how long the end of a line waits for a lock that the person's git holds.
+const GitLockWait = 5 * time.Second
 
-// viewRest is the least time between two looks at the views of lines that have ended.
-const viewRest = time.Second
+// viewCheckInterval is the least time between two looks at the views of lines that have ended.
+const viewCheckInterval = time.Second
 
 // openView makes the line's view of the git folder common.
 func (d *daemon) openView(l *line, survey *workspace.Survey, common string) (workspace.GitView, error) {
@@ -85,7 +85,7 @@ func (d *daemon) applyViews(l *line, e ending) bool {
 		if e.Jobs {
 			view.Changed() // so that only what the jobs do from now on counts
 		}
-		failed, err := d.applyView(view, LockPatience)
+		failed, err := d.applyView(view, GitLockWait)
 		switch {
 		case err != nil:
 			const format = "the line's changes to %s are not applied yet: %v; " +
@@ -103,8 +103,8 @@ func (d *daemon) applyViews(l *line, e ending) bool {
 	return whole
 }
 
-func (d *daemon) applyView(view *gitview.View, patience time.Duration) (failed bool, err error) {
-	outcome, err := view.Apply(patience, d.guard.HoldBack)
+func (d *daemon) applyView(view *gitview.View, lockWait time.Duration) (failed bool, err error) {
+	outcome, err := view.Apply(lockWait, d.guard.HoldBack)
 	d.tell(outcome.Notes...)
 	return outcome.Failed, err
 }
@@ -138,8 +138,8 @@ func (d *daemon) settleViews() {
 		}
 		return err == nil
 	})
-	const restFactor = 20 // so that this takes little of the daemon's time
-	d.nextViewCheck = time.Now().Add(max(viewRest, restFactor*time.Since(began)))
+	const pauseFactor = 20 // so that this takes little of the daemon's time
+	d.nextViewCheck = time.Now().Add(max(viewCheckInterval, pauseFactor*time.Since(began)))
 }
 
 // recoverViews applies what the lines of killed daemons have left in the caller's workspace,

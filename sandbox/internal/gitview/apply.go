@@ -40,22 +40,22 @@ type application struct {
 }
 
 // Apply does to the real repository what the line has done to the view since the last call. It waits for git's
-// locks for as long as patience. After an error, such as ErrBusy, the view is as it was, and can be applied again.
-func (v *View) Apply(patience time.Duration, holdBack HoldBack) (Outcome, error) {
-	turn, err := takeTurn(v.Line.Places)
+// locks for as long as lockWait. After an error, such as ErrBusy, the view is as it was, and can be applied again.
+func (v *View) Apply(lockWait time.Duration, holdBack HoldBack) (Outcome, error) {
+	locked, err := lockViews(v.Line.Places)
 	if err != nil {
 		return Outcome{}, err
 	}
-	defer turn.Close()
-	return v.apply(patience, holdBack)
+	defer locked.Close()
+	return v.apply(lockWait, holdBack)
 }
 
 // apply is Apply for a caller who holds lockViews. It gives up on a repository that cannot be written.
-func (v *View) apply(patience time.Duration, holdBack HoldBack) (outcome Outcome, err error) {
+func (v *View) apply(lockWait time.Duration, holdBack HoldBack) (outcome Outcome, err error) {
 	_, err = os.Lstat(v.real("config"))
 	gone := errors.Is(err, fs.ErrNotExist)
 	if !gone {
-		outcome, err = v.applyAll(patience, holdBack)
+		outcome, err = v.applyAll(lockWait, holdBack)
 	}
 	if gone || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
 		v.Keep = true
@@ -65,11 +65,11 @@ func (v *View) apply(patience time.Duration, holdBack HoldBack) (outcome Outcome
 	return outcome, err
 }
 
-func (v *View) applyAll(patience time.Duration, holdBack HoldBack) (Outcome, error) {
+func (v *View) applyAll(lockWait time.Duration, holdBack HoldBack) (Outcome, error) {
 	if err := workspace.ExpectRefChanges(v.Line.Places.State, v.Common); err != nil {
 		return Outcome{}, err
 	}
-	a := &application{view: v, base: v.Base, deadline: time.Now().Add(patience)}
+	a := &application{view: v, base: v.Base, deadline: time.Now().Add(lockWait)}
 	if err := a.open(); err != nil {
 		return Outcome{}, err
 	}

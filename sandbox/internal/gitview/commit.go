@@ -12,13 +12,13 @@ import (
 // and again with them only if it was refused, or if the real files have changed meanwhile.
 func (m *merge) commit(changed []string) error {
 	held, locks := m.held, m.locksFor(changed)
-	outdated := m.workOut(changed) != nil
+	outdated := m.planEdits(changed) != nil
 	if err := m.tx.lock(locks, m.deadline); err != nil {
 		return err
 	}
 	if outdated || !m.isUnchanged(slices.Concat(locks, keysOf(m.edits))) {
 		m.held = held
-		if err := m.workOut(changed); err != nil {
+		if err := m.planEdits(changed); err != nil {
 			return err
 		}
 	}

@@ -87,7 +87,7 @@ func (v *View) readBase() (err error) {
 func (v *View) readReal() (files snapshot, unviewed []string, err error) {
 	r := reader{skip: func(name string) bool {
 		stem, _, _ := strings.Cut(path.Base(name), ".")
-		if slices.Contains(gitsOwn, stem) || !isBulky(v.real(name)) {
+		if slices.Contains(alwaysCopied, stem) || !isBulky(v.real(name)) {
 			return false
 		}
 		unviewed = append(unviewed, name)
@@ -97,8 +97,8 @@ func (v *View) readReal() (files snapshot, unviewed []string, err error) {
 	return files, unviewed, err
 }
 
-// gitsOwn are the entries of a git folder, less any extension, that are copied whatever their size.
-var gitsOwn = []string{
+// alwaysCopied are the entries of a git folder, less any extension, that are copied whatever their size.
+var alwaysCopied = []string{
 	"index", "refs", "packed-refs", "logs", "reftable", "modules", "worktrees", "info", "hooks", "rr-cache",
 	"rebase-merge", "rebase-apply", "sequencer", "sharedindex", "config", "FETCH_HEAD",
 }

@@ -72,8 +72,8 @@ func (m *merge) run(changed []string) error {
 	return m.commit(changed)
 }
 
-// workOut reads the real repository, and finds and checks the edits.
-func (m *merge) workOut(changed []string) (err error) {
+// planEdits reads the real repository, and finds and checks the edits.
+func (m *merge) planEdits(changed []string) (err error) {
 	m.edits, m.known, m.tips = map[string]*file{}, map[string]bool{}, nil
 	m.real, _, err = m.view.readReal()
 	if err != nil {

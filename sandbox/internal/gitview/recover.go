@@ -20,7 +20,7 @@ const keptFor = 30 * 24 * time.Hour
 
 // Recover applies the workspace's views that no process looks after any more, oldest first.
 // One that cannot be applied now stays for the next call.
-func Recover(runner git.Runner, places paths.Places, patience time.Duration, holdBack HoldBack) (Outcome, error) {
+func Recover(runner git.Runner, places paths.Places, lockWait time.Duration, holdBack HoldBack) (Outcome, error) {
 	entries, _ := os.ReadDir(viewsIn(places)) // mostly it is empty, or missing
 	var all Outcome
 	var errs []error
@@ -30,7 +30,7 @@ func Recover(runner git.Runner, places paths.Places, patience time.Duration, hol
 			removeIfOld(dir)
 			continue
 		}
-		outcome, err := recoverOne(runner, places, dir, patience, holdBack)
+		outcome, err := recoverOne(runner, places, dir, lockWait, holdBack)
 		all.Notes, all.Failed = append(all.Notes, outcome.Notes...), all.Failed || outcome.Failed
 		errs = append(errs, err)
 	}
@@ -44,13 +44,13 @@ func removeIfOld(dir string) {
 }
 
 func recoverOne(
-	runner git.Runner, places paths.Places, dir string, patience time.Duration, holdBack HoldBack,
+	runner git.Runner, places paths.Places, dir string, lockWait time.Duration, holdBack HoldBack,
 ) (Outcome, error) {
-	turn, err := takeTurn(places)
+	locked, err := lockViews(places)
 	if err != nil {
 		return Outcome{}, err
 	}
-	defer turn.Close()
+	defer locked.Close()
 	v, err := claim(runner, dir)
 	if errors.Is(err, lock.ErrHeld) || errors.Is(err, fs.ErrNotExist) {
 		return Outcome{}, nil
@@ -70,7 +70,7 @@ func recoverOne(
 		return Outcome{[]string{fmt.Sprintf(format, err, places.Display(v.kept()))}, true}, nil
 	}
 	v.DetachClones()
-	outcome, err := v.apply(patience, holdBack)
+	outcome, err := v.apply(lockWait, holdBack)
 	if err != nil {
 		v.Abandon()
 		return Outcome{}, fmt.Errorf("an earlier line's changes to %s are not applied yet: %w", v.display("."), err)

@@ -27,8 +27,8 @@ func isRefName(name string) bool {
 	return strings.HasPrefix(name, "refs/") && !badRefName().MatchString(name)
 }
 
-// isSound reports whether git would write a ref with this name and value. An empty value removes it.
-func (m *merge) isSound(name, value string) bool {
+// isValidRef reports whether git would write a ref with this name and value. An empty value removes it.
+func (m *merge) isValidRef(name, value string) bool {
 	target, isSymbolic := strings.CutPrefix(value, symbolic)
 	switch {
 	case value == "":
@@ -98,7 +98,7 @@ func (m *merge) updates(base, next, current refs) (refs, error) {
 	updates := refs{}
 	for _, name := range changedRefs(base, next) {
 		value := next[name]
-		if !m.isSound(name, value) {
+		if !m.isValidRef(name, value) {
 			return nil, refuse("the ref %q is malformed", name)
 		}
 		m.need(name, value)

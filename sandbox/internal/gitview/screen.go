@@ -35,7 +35,7 @@ func (m *merge) screen(changed []string) (passed []string, err error) {
 			passed = append(passed, name)
 			continue
 		case !m.isFile(name): // it is made if a file in it is applied
-		case next != nil && next.Mode.Type() == fs.ModeIrregular, m.isOddLink(name):
+		case next != nil && next.Mode.Type() == fs.ModeIrregular, m.isSymlinkInData(name):
 			// Git can do without a file of another program's. Without one of its own, the rest may be wrong.
 			const reason = "it is too large, or is not a regular file"
 			if m.base[name] != nil || m.dirs.kindOf(name) != dataFile {
@@ -61,8 +61,8 @@ func (m *merge) isDataFolder(name string) bool {
 	return slices.Contains(holdData, m.dirs.kindOf(name)) && !strings.HasSuffix(name, ".lock")
 }
 
-// isOddLink reports whether the line has put a symlink where git keeps data, and would write through it.
-func (m *merge) isOddLink(name string) bool {
+// isSymlinkInData reports whether the line has put a symlink where git keeps data, and would write through it.
+func (m *merge) isSymlinkInData(name string) bool {
 	next, kind := m.next[name], m.dirs.kindOf(name)
 	return next != nil && next.Mode.Type() == fs.ModeSymlink && kind != hookFile && kind != controlFile
 }
@@ -108,7 +108,7 @@ func (m *merge) mayApply(name string, controls []string) bool {
 	case kind == hookFile:
 		return isHarmlessHook(path.Base(name), m.base[name], next)
 	case kind == pointerFile:
-		return m.isSoundPointer(name)
+		return m.isValidPointer(name)
 	case kind == optionsFile:
 		return next == nil || m.hasHarmlessOptions(rest, next)
 	case rest == "MERGE_RR":
@@ -170,8 +170,8 @@ func (m *merge) mayHoldTree(top string) bool {
 	return reachable && (!git.InDotGit(top) || plan.Under(line.Granted, top))
 }
 
-// isSoundPointer reports whether a linked working tree's pointer is as git worktree writes it.
-func (m *merge) isSoundPointer(name string) bool {
+// isValidPointer reports whether a linked working tree's pointer is as git worktree writes it.
+func (m *merge) isValidPointer(name string) bool {
 	if path.Base(name) == "commondir" {
 		return m.next[name].text() == "../..\n"
 	}

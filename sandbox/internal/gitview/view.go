@@ -104,22 +104,22 @@ func (v *View) real(name string) string    { return filepath.Join(v.Common, name
 func (v *View) display(name string) string { return v.Line.Places.Display(v.real(name)) }
 
 // viewsLockTimeout is how long one session waits for another that is applying a view.
-const turnTimeout = time.Minute
+const viewsLockTimeout = time.Minute
 
-// takeTurn keeps other processes from making, applying or recovering a view of the workspace.
-func takeTurn(places paths.Places) (*os.File, error) {
+// lockViews keeps other processes from making, applying or recovering a view of the workspace.
+func lockViews(places paths.Places) (*os.File, error) {
 	if err := os.MkdirAll(viewsIn(places), 0o700); err != nil {
 		return nil, err
 	}
-	turn, err := os.Open(viewsIn(places))
+	locked, err := os.Open(viewsIn(places))
 	if err != nil {
 		return nil, err
 	}
-	if err := lock.File(turn, turnTimeout); err != nil {
-		turn.Close()
+	if err := lock.File(locked, viewsLockTimeout); err != nil {
+		locked.Close()
 		return nil, err
 	}
-	return turn, nil
+	return locked, nil
 }
 
 // claim returns the view in a folder, unless another process looks after it.
@@ -137,12 +137,12 @@ func claim(runner git.Runner, dir string) (*View, error) {
 
 // Open makes a view of the git folder common. Call Start before the line runs, and Close in the end.
 func Open(runner git.Runner, common string, line Line) (*View, error) {
-	turn, err := takeTurn(line.Places)
+	locked, err := lockViews(line.Places)
 	if err != nil {
 		return nil, err
 	}
-	defer turn.Close()
-	dir := filepath.Join(turn.Name(), time.Now().UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
+	defer locked.Close()
+	dir := filepath.Join(locked.Name(), time.Now().UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:6]))
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
