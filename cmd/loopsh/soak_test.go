@@ -168,7 +168,8 @@ var lasting = []string{
 	`\.local/(state/(loopsh/)?)?`,
 	`work\d/\.git/(objects/.*|refs/.*|logs/.*|COMMIT_EDITMSG)`,
 	`\.local/state/loopsh/(audit(\.\d+)?\.jsonl|sandboxes/|homes/.*)`,
-	`\.local/state/loopsh/(history|memos|requests|sessions|workspaces)/([0-9a-f]+(\.[a-z]+)*)?`,
+	`\.local/state/loopsh/(checkouts/|git-views/([0-9a-f]+/)?)`,
+	`\.local/state/loopsh/(history|memos|provenance|requests|sessions|workspaces)/([0-9a-f]+(\.[a-z]+)*)?`,
 	`\.local/state/loopsh/undo/([0-9a-f]+/(store\.json|listings/\d*|repos/.*|running/|changes/([^.].*\.json)?|objects/([0-9a-f/]*|packs/(\w+\.pack)?))?)?`,
 }
 

@@ -44,6 +44,9 @@ func TestAFailingTestIsFixedCommittedAndUndone(t *testing.T) {
 			t.Error("the test ran unconfined")
 		}
 
+		must(t, takeBack(t, b.Agent, ""))
+		has(t, agenttest.Await[agent.Undone](b).Summary, "git commit", "branch main moved back 1 commit")
+		has(t, b.Git("show"), "Break it")
 		diff, err := b.Agent.Diff(t.Context(), edit.ID)
 		must(t, errors.Join(err, takeBack(t, b.Agent, "")))
 		has(t, diff, "+++ b/src/add.sh\n", "+echo $(($1 + $2))")
