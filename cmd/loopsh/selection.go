@@ -106,7 +106,7 @@ func heading(change undo.Change, sel undo.Selection) (name, madeBy string) {
 
 // title says what made a change.
 func title(change undo.Change) string {
-	if change.Between {
+	if change.Between && change.Line == "" {
 		return "(between lines)"
 	}
 	return change.Line

@@ -72,7 +72,7 @@ func newGitHome(t *testing.T, git string) gitHome {
 	h := gitHome{testenv.NewHome(t), t, git}
 	h.must(`rm -rf .git .env secrets; git init -q; git symbolic-ref HEAD refs/heads/main; echo data > .gitignore
 		git add -A; git commit -qm Start; echo a > a; git add a; git commit -qm Second
-		git remote add origin https://example.com/app.git; git update-ref refs/remotes/origin/main HEAD`)
+		git remote add origin ../app.git; git update-ref refs/remotes/origin/main HEAD`)
 	return h
 }
 

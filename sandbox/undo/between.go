@@ -139,6 +139,7 @@ func (state *storeState) betweenLinesRecord(next Work) (r record, matters bool) 
 // recordBetweenLines records what has changed since the latest snapshot, less what other records explain. It
 // reports whether it has brought that snapshot up to date. next is the work that is about to begin, if any.
 func (s *Store) recordBetweenLines(next Work, changed []string, token fsmonitor.Token) bool {
+	s.recordKilledUndos("")
 	defer func() { s.state.Sessions = slices.DeleteFunc(s.state.Sessions, sessionInfo.cutOff) }()
 	latest := s.state.Latest
 	if len(changed) == 0 || !latest.Snapshot.Exists() {

@@ -83,6 +83,7 @@ func (s *Store) Begin(work Work) (*Checkpoint, error) {
 	c := &Checkpoint{store: s, work: work}
 	if work.OnlyNamed {
 		s.catchUp()
+		s.recordKilledUndos("")
 		c.before.Time = s.now()
 		c.before.Snapshot, err = s.scan(scan{scope: c.scope()})
 	} else {

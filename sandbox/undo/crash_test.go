@@ -162,3 +162,24 @@ func TestAnUndoCutShortAnywhereLosesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestUndoReachesBackPastAnUndoThatWasCutShort(t *testing.T) {
+	t.Parallel()
+	atEveryPoint(t, "undo", func(places paths.Places) func(string) {
+		store, before := victimStore(places), readTree(t, places.Root)
+		line := func(id string, work func() error) {
+			point, err := store.Begin(undo.Work{ID: id})
+			must(t, errors.Join(err, work()))
+			_, err = point.Finish()
+			must(t, err)
+		}
+		line("early", func() error { return os.WriteFile(places.Root+"/edited", []byte("early"), 0o644) })
+		line("line", func() error { return wreck(places.Root) })
+		return func(when string) {
+			if _, err := store.Rewind(undo.Selection{SinceID: "early"}, undo.Options{}, undo.Work{ID: "all"}); err != nil {
+				t.Fatalf("%s: %v", when, err)
+			}
+			readTree(t, places.Root).mustBe(t, before, when)
+		}
+	})
+}

@@ -62,6 +62,7 @@ func (s *Store) BeginEdit(edit Edit) (unsaved string, err error) {
 	}
 	defer unlock()
 	s.catchUp()
+	s.recordKilledUndos("")
 	p := pendingEdit{
 		versioned: versioned{version}, Call: edit.Call, ID: edit.ID, Line: edit.Line, Expected: edit.Expected,
 		Note: edit.Note, Began: s.now(),

@@ -80,7 +80,7 @@ type record struct {
 	// Undoes and Only are set if the record's name says severalChanges. Only holds the paths of a partial undo.
 	Undoes []string   `json:"undoes,omitempty"`
 	Only   []jsonPath `json:"only,omitempty"`
-	// Began is when its checkpoint was taken, on the clock of history.now. An undo has none.
+	// Began is when its checkpoint was taken, on the clock of history.now. A finished undo has none.
 	Began int64 `json:"began,omitempty"`
 }
 

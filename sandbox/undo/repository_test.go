@@ -106,3 +106,14 @@ func TestCommitsInAnotherAgentsWorkTreeAreNotTheLines(t *testing.T) {
 	b.undo(change.ID)
 	b.sh(`cd ../hot; [ "$(git log -1 --format=%s hot) $(git branch --show-current)" = "Theirs next" ]`)
 }
+
+func TestStagingThatThePersonHasCommittedIsNotReversed(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	b.lineOf("s", "echo 1 >>README.md")
+	b.lineOf("s", "git add README.md")
+	b.sh("git commit -qm Mine")
+	b.rewindFails(undo.Selection{}, "has been committed since: README.md")
+	b.rewind(undo.Selection{Session: "s"})
+	b.sh(`[ "$(git status --short -uno)" = " M README.md" ]`)
+}

@@ -55,6 +55,11 @@ func (s *Store) Rewind(sel Selection, options Options, as Work) (Outcome, error)
 	}
 	defer unlock()
 	s.catchUp()
+	return s.rewind(sel, options, as)
+}
+
+// rewind is Rewind for a store that is locked already.
+func (s *Store) rewind(sel Selection, options Options, as Work) (Outcome, error) {
 	t, err := s.timeline()
 	if err != nil {
 		return Outcome{}, err
@@ -73,6 +78,9 @@ func (s *Store) Rewind(sel Selection, options Options, as Work) (Outcome, error)
 		}
 	}
 	marker := s.undoingPath(undoingName(undoes, undo))
+	if s.recordKilledUndos(marker) {
+		return s.rewind(sel, options, as) // the selection may take that record in
+	}
 	firstTry, err := readJSON[record](marker)
 	p := plan{store: s, resumed: err == nil, force: options.Force, later: t.changesAfter(change)}
 	if err := p.build(change); err != nil {
@@ -92,7 +100,9 @@ func (s *Store) Rewind(sel Selection, options Options, as Work) (Outcome, error)
 		return outcome, nil
 	}
 
-	if err := writeJSON(marker, undo); err != nil {
+	planned := undo
+	planned.Began = t.names.now()
+	if err := writeJSON(marker, planned); err != nil {
 		return Outcome{}, err
 	}
 	err = p.apply()
@@ -189,15 +199,18 @@ func (p *plan) outcome(change Change) Outcome {
 		o.Shortfalls = append(o.Shortfalls, change.prunedInWords())
 	}
 	o.Pushed = p.repo.Pushed
-	var pushes []string
+	var lasting []string
 	for _, push := range p.repo.Left {
-		pushes = append(pushes, push+" cannot be taken back")
+		lasting = append(lasting, push+" cannot be taken back")
+	}
+	if len(p.repo.Committed) > 0 {
+		lasting = append(lasting, "what was staged has been committed since: "+shortList(p.repo.Committed))
 	}
 	switch {
 	case change.ID == "": // the job is to take the workspace back, and that can be done in full
-		o.Notes = append(o.Notes, pushes...)
-	case len(pushes) > 0:
-		o.Shortfalls = append(o.Shortfalls, pushes...)
+		o.Notes = append(o.Notes, lasting...)
+	case len(lasting) > 0:
+		o.Shortfalls = append(o.Shortfalls, lasting...)
 	case !change.restoresAnything():
 		o.Shortfalls = append(o.Shortfalls, change.beyondInWords())
 	}

@@ -190,8 +190,7 @@ func markCommitted(ctx context.Context, steps []Step, pairs map[text]*pair) {
 		if _, known := staged[r]; !known {
 			staged[r] = r.staged(ctx)
 		}
-		flagged := slices.ContainsFunc(v.indexEntries(), func(e indexEntry) bool { return len(e.flags) > 0 })
-		v.Committed = !flagged && !staged[r][path].exists()
+		v.Committed = !v.flagged() && !staged[r][path].exists()
 	}
 	for i, s := range steps {
 		if p := pairs[s.Dir]; s.Kind == kindIndex && p.old.existed() && p.now.existed() {

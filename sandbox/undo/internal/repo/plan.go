@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 )
 
 // A Plan is how to take some steps back.
@@ -19,6 +20,8 @@ type Plan struct {
 	Pushed []string
 	// Left name the pushes among the steps. No undo takes one back.
 	Left []string
+	// Committed are the paths that the steps staged and that a later commit has taken in. They stay in the index.
+	Committed []string
 	// Removes are the git directories that RemoveRepositories deletes.
 	Removes []string
 
@@ -43,6 +46,7 @@ func (p planner) plan(ctx context.Context, steps []Step) (*Plan, error) {
 	defer p.job.close()
 	p.Plan = &Plan{git: p.job.Git, carriers: where(steps, Step.carries)}
 	p.pairs = map[text]*pair{}
+	p.movesHead = slices.ContainsFunc(steps, func(s Step) bool { return s.isHead() || s.CheckedOutIn != "" })
 	for _, s := range ofKind(steps, kindPush) {
 		p.Left = append(p.Left, "the push to "+refName(s.Name))
 	}
@@ -81,6 +85,8 @@ type planner struct {
 	*Plan
 	job             *job
 	resumed, forced bool
+	// movesHead is set if the steps take any work tree to another commit.
+	movesHead bool
 	// pairs have each git directory as it is, on both sides.
 	pairs map[text]*pair
 }
@@ -155,6 +161,7 @@ func (p *planner) planRemoval(ctx context.Context, now *reading, steps []Step) e
 // planThings plans the undo of steps in a git directory that stays.
 func (p *planner) planThings(ctx context.Context, now *reading, steps []Step) error {
 	var moves []Step
+	staged := sync.OnceValue(func() values { return now.staged(ctx) })
 	for _, s := range steps {
 		if s.Kind == kindObjects && s.Before.exists() { // no undo deletes objects again
 			moves = append(moves, s.reversed())
@@ -168,6 +175,10 @@ func (p *planner) planThings(ctx context.Context, now *reading, steps []Step) er
 		}
 		move := s.reversed()
 		switch {
+		case current.same(s.After) && s.stages() && !p.movesHead && !staged()[s.Name].exists():
+			// The old entry would now stage the reverse of that commit.
+			p.Committed = append(p.Committed, string(s.Name))
+			continue
 		case current.same(s.After), current.same(s.Before) && p.resumed:
 		case current.same(s.Before):
 			continue

@@ -128,6 +128,14 @@ func (s Step) creates() bool { return s.Kind == kindRepository && s.changes() &&
 func (s Step) removes() bool { return s.Kind == kindRepository && s.changes() && s.Before.exists() }
 func (s Step) isHead() bool  { return s.Kind == kindRef && s.Name == "HEAD" }
 
+// stages reports whether the step made an index entry differ from HEAD's commit.
+func (s Step) stages() bool { return s.Kind == kindIndex && !s.After.Committed && !s.After.flagged() }
+
+// flagged reports whether an index entry has a flag, such as intent-to-add.
+func (v Value) flagged() bool {
+	return slices.ContainsFunc(v.indexEntries(), func(e indexEntry) bool { return len(e.flags) > 0 })
+}
+
 // needsArchive reports whether the undo of the step takes an archive of its directory.
 func (s Step) needsArchive() bool { return s.removes() || (s.Kind == kindObjects && s.Before.exists()) }
 
