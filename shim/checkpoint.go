@@ -1,6 +1,8 @@
 package shim
 
 import (
+	"strings"
+
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
 	"loopsh/internal/display"
@@ -48,7 +50,7 @@ func (c checkpointer) work(row audit.Row) undo.Work {
 		Visits:   append([]string{paths.Resolve(row.Cwd)}, row.Reach.Reads...),
 		Confined: row.Sandboxed && !row.Grants.Writes() && !row.Needs.Has(action.Repo),
 	}
-	if isUnconfinedLine(row) {
+	if isUnconfinedLine(row) && !onlyShowsChanges(row.Line) {
 		work.Beyond = "ran unconfined"
 	}
 	work.Repos = row.Reach.Repos
@@ -59,6 +61,12 @@ func (c checkpointer) work(row audit.Row) undo.Work {
 }
 
 func isUnconfinedLine(row audit.Row) bool { return row.Tool == "" && !row.Sandboxed }
+
+// onlyShowsChanges reports whether a line is one call of "loopsh diff". That has
+// to run unconfined, and must not stop a bare undo of the change that it shows.
+func onlyShowsChanges(line string) bool {
+	return strings.HasPrefix(line+" ", "loopsh diff ") && !strings.ContainsAny(line, ";&|<>()$`\n")
+}
 
 func writeGrants(v action.Verdict) (granted []string) {
 	for _, grant := range v.Grants {

@@ -121,7 +121,10 @@ func noChange(shell *shim.Shell, sel undo.Selection, err error) error {
 	next := "loopsh diff --list shows this workspace's changes"
 	row, findErr := audit.In(places.State).Find(sel.ID)
 	_, fileErr := os.Lstat(sel.ID)
+	elsewhere := otherWorkspaceOf(sel.Session, places)
 	switch {
+	case elsewhere != "":
+		next = "that session ran in " + elsewhere + ", so run this there"
 	case findErr != nil && sel.SinceID != "":
 		next = "--since takes an id from loopsh audit tail, or a time such as " + timeExamples
 	case findErr != nil && sel.ID != "" && (fileErr == nil || strings.ContainsAny(sel.ID, "./")):
@@ -143,4 +146,18 @@ func noChange(shell *shim.Shell, sel undo.Selection, err error) error {
 		next = "that line changed no file that undo covers"
 	}
 	return &failure{err, next, errorStatus}
+}
+
+// otherWorkspaceOf returns the workspace of a session that has no line in this one, or "".
+func otherWorkspaceOf(session string, places paths.Places) string {
+	if session == "" {
+		return ""
+	}
+	log := audit.In(places.State)
+	here, _ := log.Page(audit.Filter{Session: session, Workspace: places.Root}, 0, 1) // it is only for a hint
+	anywhere, _ := log.Page(audit.Filter{Session: session}, 0, 1)
+	if len(here.Rows) > 0 || len(anywhere.Rows) == 0 {
+		return ""
+	}
+	return anywhere.Rows[0].Workspace
 }

@@ -84,8 +84,8 @@ func (c *Checkpoint) record(r record, pairs []snap.Pair) (Change, error) {
 		}
 		h, err = s.historySince(c.before.Time)
 	}
-	if r.isEmpty() && !c.isBetweenLines() && onlyRemovesOutput(pairs) {
-		r.Beyond = cmp.Or(r.Beyond, "removed only dependencies or build output, which undo does not keep")
+	if !c.isBetweenLines() && onlyRemovesOutput(pairs) {
+		r.Beyond = cmp.Or(r.Beyond, "removed dependencies or build output, which undo does not keep")
 	}
 	if err != nil || (r.isEmpty() && r.Beyond == "") {
 		return Change{ID: c.work.ID, Line: c.work.Line}, err
@@ -102,7 +102,14 @@ func (r record) isEmpty() bool { return len(r.Steps)+len(r.Repo) == 0 }
 
 // onlyRemovesOutput reports whether some output has gone and none has been written, as after "make clean".
 func onlyRemovesOutput(pairs []snap.Pair) bool {
-	removed := func(p snap.Pair) bool { return p.Before.Skipped == snap.BuildOutput && !p.After.Exists() }
+	found := map[uint64]snap.State{}
+	for _, p := range pairs {
+		found[p.After.Inode] = p.After
+	}
+	removed := func(p snap.Pair) bool {
+		moved := found[p.Before.Inode].SameFile(p.Before)
+		return p.Before.Skipped == snap.BuildOutput && !p.After.Exists() && !moved
+	}
 	written := func(p snap.Pair) bool { return p.After.Skipped == snap.BuildOutput }
 	return slices.ContainsFunc(pairs, removed) && !slices.ContainsFunc(pairs, written)
 }

@@ -1,6 +1,7 @@
 package undo_test
 
 import (
+	"strings"
 	"testing"
 
 	"loopsh/sandbox/undo"
@@ -30,6 +31,9 @@ func TestASessionThatWorksInAMovedFolderIsUndoneExactly(t *testing.T) {
 	after := readTree(t, b.Root)
 	outcome := b.rewind(undo.Selection{Session: "s"})
 	readTree(t, b.Root).mustBe(t, before, "after the undo")
+	if len(outcome.Notes) > 0 {
+		t.Errorf("the notes are %q", outcome.Notes)
+	}
 	redo := b.undo(outcome.Change.ID)
 	readTree(t, b.Root).mustBe(t, after, "after that was undone")
 	b.rewind(undo.Selection{SinceID: redo.Change.ID})
@@ -65,4 +69,13 @@ func TestWhatWasSavedInAMovedFolderGoesBackToItsOldPath(t *testing.T) {
 	b.lineOf("s", "rm -r web")
 	b.rewind(undo.Selection{Session: "s"})
 	b.sh("grep -q mine app/out/results.csv; test ! -e web")
+}
+
+func TestUndoSaysThatRemovedDependenciesStayGone(t *testing.T) {
+	t.Parallel()
+	b := newBuiltApp(t)
+	b.line("rm -r app")
+	if notes := b.undo("").Notes; len(notes) != 1 || !strings.Contains(notes[0], "removed dependencies") {
+		t.Errorf("the notes are %q", notes)
+	}
 }

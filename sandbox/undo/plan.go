@@ -230,10 +230,13 @@ func (s *Store) saveCurrent(path jsonPath, known ...snap.State) (snap.State, err
 	}
 	defer dir.Close()
 	e, err := dir.Stat(path.name())
+	same := slices.IndexFunc(known, func(state snap.State) bool { return state.Saved() && e.SameFile(state) })
 	switch {
 	case err != nil || !e.Exists() || e.IsFolder():
 	case e.Kind() != unix.S_IFREG && !e.IsLink():
 		e.Skipped = snap.SpecialFile
+	case same >= 0 && s.objects.Holds(dir, &e, known[same].Sum): // so nothing has to be copied
+		e.Sum = known[same].Sum
 	case !s.fits(e.Size):
 		e.Skipped = snap.TooLarge
 	default:
@@ -242,8 +245,8 @@ func (s *Store) saveCurrent(path jsonPath, known ...snap.State) (snap.State, err
 			e.Sum = sum
 			return e.State, err
 		}
-		if i := slices.IndexFunc(known, e.SameFile); i >= 0 && known[i].Saved() {
-			e.Sum = known[i].Sum
+		if same >= 0 {
+			e.Sum = known[same].Sum
 		} else {
 			e.Skipped = snap.Unreadable
 		}

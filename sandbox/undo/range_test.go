@@ -258,3 +258,17 @@ func TestTheAdviceOnAnotherSessionsChangeWorks(t *testing.T) {
 	b.rewind(undo.Selection{Session: "s"})
 	readTree(t, b.Root).mustBe(t, before, "after the advice")
 }
+
+func TestManyUnconfinedLinesGetFewNotes(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	b.lineOf("s", "touch made")
+	for range 8 {
+		work := b.work()
+		work.Session, work.Beyond = "s", "ran unconfined"
+		b.finish(b.begin(work))
+	}
+	if notes := b.rewind(undo.Selection{Session: "s"}).Notes; len(notes) != 4 || notes[3] != "5 more lines ran unconfined" {
+		t.Errorf("the notes are %q", notes)
+	}
+}

@@ -117,3 +117,21 @@ func TestStagingThatThePersonHasCommittedIsNotReversed(t *testing.T) {
 	b.rewind(undo.Selection{Session: "s"})
 	b.sh(`[ "$(git status --short -uno)" = " M README.md" ]`)
 }
+
+func TestAPushWarnerStopsOnlyTheFirstTry(t *testing.T) {
+	t.Parallel()
+	b := newFixture(t)
+	b.line("git commit -q --allow-empty -m Shared")
+	var warner undo.PushWarner
+	check := func() error {
+		planned, err := b.Rewind(undo.Selection{}, undo.Options{DryRun: true}, undo.Work{})
+		must(t, err)
+		return warner.Check(planned)
+	}
+	must(t, check())
+	b.sh("git update-ref refs/remotes/origin/main HEAD")
+	if err := check(); err == nil || !strings.Contains(err.Error(), "Shared is already on origin/main") {
+		t.Errorf("the first try gives %v", err)
+	}
+	must(t, check())
+}

@@ -118,7 +118,7 @@ func TestWhatWasMovedDeepAmongDependenciesComesBack(t *testing.T) {
 
 func TestRemovingOnlyOutputIsRecorded(t *testing.T) {
 	t.Parallel()
-	if removed := mixed(t).line("rm -r node_modules"); !strings.Contains(removed.Beyond, "removed only dependencies") {
+	if removed := mixed(t).line("rm -r node_modules"); !strings.Contains(removed.Beyond, "removed dependencies") {
 		t.Errorf("%+v", removed)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"loopsh/internal/display"
 )
 
 // Options change what Rewind does.
@@ -227,12 +229,27 @@ func (p *plan) outcome(change Change) Outcome {
 
 // notesOn returns what a person has to know about changes that are undone.
 func notesOn(change Change) (notes []string) {
+	var reasons []string
+	byReason := map[string][]Change{}
 	for _, part := range change.parts() {
 		if part.Caveat != "" && !slices.Contains(notes, part.Caveat) {
 			notes = append(notes, part.Caveat)
 		}
 		if part.Beyond != "" && (change.ID == "" || change.restoresAnything()) {
+			if byReason[part.Beyond] == nil {
+				reasons = append(reasons, part.Beyond)
+			}
+			byReason[part.Beyond] = append(byReason[part.Beyond], part)
+		}
+	}
+	const maxNamed = 3 // with no sandbox, every line has the same reason
+	for _, reason := range reasons {
+		parts := byReason[reason]
+		for _, part := range parts[:min(maxNamed, len(parts))] {
 			notes = append(notes, part.beyondInWords())
+		}
+		if len(parts) > maxNamed {
+			notes = append(notes, display.Count(len(parts)-maxNamed, "more line")+" "+reason)
 		}
 	}
 	return notes

@@ -15,6 +15,7 @@ import (
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
 	"loopsh/internal/paths"
+	"loopsh/sandbox/undo"
 	"loopsh/shim"
 )
 
@@ -46,6 +47,7 @@ type Agent struct {
 	tools        []tools.Tool
 	events       eventLog
 	transcript   transcript
+	pushWarner   undo.PushWarner
 
 	// turnMu is held to start a turn, and to keep one from starting.
 	turnMu sync.Mutex

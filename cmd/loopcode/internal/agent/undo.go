@@ -64,7 +64,7 @@ func (a *Agent) Undo(ctx context.Context, row string) (undo.Outcome, error) {
 	if err != nil {
 		return undo.Outcome{}, err
 	}
-	outcome, err := shell.Undo(undo.Selection{ID: row}, undo.Options{}, nil)
+	outcome, err := shell.Undo(undo.Selection{ID: row}, undo.Options{}, a.pushWarner.Check)
 	if err != nil {
 		return outcome, undo.WithAdvice(err)
 	}

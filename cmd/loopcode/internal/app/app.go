@@ -24,6 +24,7 @@ import (
 	"loopsh/gate/ask"
 	"loopsh/gate/audit"
 	"loopsh/internal/paths"
+	"loopsh/sandbox/undo"
 )
 
 //go:embed web/*.html web/*.svg web/css web/js/*.js
@@ -39,6 +40,8 @@ type Server struct {
 	conv     conversation
 	queue    ask.Queue
 	marks    markCache
+	// pushWarner is for undos in other workspaces than the agent's.
+	pushWarner undo.PushWarner
 	// stopAttending tells other sessions to stop waiting for this page's answers.
 	stopAttending func()
 }

@@ -137,7 +137,7 @@ func (s *Server) undo(ctx context.Context, in changeRef) (undone, error) {
 	if shell.Settings.Places.Root == s.places.Root {
 		outcome, err = s.agent.Undo(ctx, in.ID) // which tells the model
 	} else {
-		outcome, err = shell.Undo(undo.Selection{ID: in.ID}, undo.Options{}, nil)
+		outcome, err = shell.Undo(undo.Selection{ID: in.ID}, undo.Options{}, s.pushWarner.Check)
 		err = undo.WithAdvice(err)
 	}
 	return undone{append(append([]string{}, outcome.Pushed...), outcome.Notes...)}, err

@@ -52,6 +52,12 @@ const maxSmallSize = 128 << 10
 // If the file is being written, e gets the size of the copy. Its times will tell the next scan to read it anew.
 func (o *Objects) Put(dir *Dir, e *Entry) (Sum, error) { return o.put(dir, e, false) }
 
+// Holds reports whether a file has the contents of a Sum, and the store has an undamaged copy of them.
+func (o *Objects) Holds(dir *Dir, e *Entry, sum Sum) bool {
+	found, err := hashFile(dir, e)
+	return err == nil && found == sum && o.CopyTo(io.Discard, sum) == nil
+}
+
 // put is Put. With packed, small contents go in a pack, and cannot be read before seal.
 func (o *Objects) put(dir *Dir, e *Entry, packed bool) (sum Sum, err error) {
 	contents, done, err := dir.contents(e)
