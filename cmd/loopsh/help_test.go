@@ -59,7 +59,7 @@ func tryExample(t *testing.T, line string) {
 		h.Write("../bin/"+agent, "#!/bin/sh\n")
 	}
 	h.Link("../bin/loopsh", binary)
-	ran(t, send(t, h, "agent", "-c", "touch new"))
+	ran(t, send(t, h, "fix-login", "-c", "touch new src/new"))
 	id := logged(t, h)[0].ID
 	request := requestID(t, send(t, h, "agent", "-c", "npm install"))
 	if regexp.MustCompile(`^loopsh (approve|deny)`).MatchString(line) {
