@@ -30,7 +30,8 @@ func (m allowMatcher) spelledOut(a *analysis) bool {
 		}
 	}
 	for _, f := range a.askedFiles {
-		if throughAgentsLink(a.places, f) || !m.needs.literal().files[accessOf(f)] {
+		isSource := !f.Access.Changes() && slices.Contains(a.sources, f.Path) && m.needs.literal().needsHost
+		if throughAgentsLink(a.places, f) || (!m.needs.literal().files[accessOf(f)] && !isSource) {
 			return false
 		}
 	}

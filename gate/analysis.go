@@ -40,6 +40,9 @@ type analysis struct {
 	// pathNeed is set when a path is among the reasons, and no Read rule covers it. askedFiles are those accesses.
 	pathNeed   bool
 	askedFiles []effects.File
+	// sources are the repositories that commands fetch from which would otherwise need the host.
+	// A rule that would let the whole line run there also covers reading these.
+	sources []string
 	// closedCause is the first of them that the sandbox forbids, and readCause the first that it only does not show.
 	closedCause, readCause needCause
 	// confined is set when the line will run in the sandbox.

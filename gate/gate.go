@@ -51,6 +51,7 @@ type Git interface {
 	Statuses(ctx context.Context, paths []string) (map[string][]git.FileStatus, error)
 	Loss(ctx context.Context, dir string, d git.Discard) (git.Loss, error)
 	Submodules(ctx context.Context, dir string, pathspecs []string) ([]string, error)
+	LocalSources(ctx context.Context, dir string, f git.Fetch) ([]string, bool)
 	Remotes(ctx context.Context) []string
 	ReadHelpers(ctx context.Context, top string) (git.ReadHelpers, error)
 	Controls(ctx context.Context, dirs []string) paths.GitControls

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -23,11 +24,19 @@ type gitCache struct {
 	submoduleQueries          int
 	// remotes returns the addresses of the workspace's remotes.
 	remotes func() []string
+	// sources has the answers of localSources, by its arguments.
+	sources map[string]fetchSources
+}
+
+type fetchSources struct {
+	folders []string
+	local   bool
 }
 
 func newGitCache(ctx context.Context, source Git) *gitCache {
 	c := &gitCache{
 		ctx: ctx, source: source, signing: map[string]bool{}, ignored: map[string]bool{}, tracked: map[string]bool{},
+		sources: map[string]fetchSources{},
 	}
 	c.remotes = sync.OnceValue(func() []string {
 		if source == nil {
@@ -36,6 +45,17 @@ func newGitCache(ctx context.Context, source Git) *gitCache {
 		return source.Remotes(ctx)
 	})
 	return c
+}
+
+// localSources returns false if git cannot tell.
+func (c *gitCache) localSources(dir string, f git.Fetch) ([]string, bool) {
+	key := fmt.Sprintf("%q %#v", dir, f)
+	found, known := c.sources[key]
+	if !known && c.source != nil && len(c.sources) < maxGitQueries {
+		found.folders, found.local = c.source.LocalSources(c.ctx, dir, f)
+		c.sources[key] = found
+	}
+	return found.folders, found.local
 }
 
 func (c *gitCache) signs(dir string) bool {

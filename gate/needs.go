@@ -40,6 +40,7 @@ func (n *needFinder) fill(a *analysis) {
 	for _, cmd := range a.commands {
 		a.addNeeds(n.commandNeeds(a, cmd))
 	}
+	n.addSources(a)
 	n.addClosedPaths(a)
 	if a.needs.Has(action.Host) {
 		a.needs, a.grants = action.Host, nil
@@ -85,6 +86,9 @@ func (n *needFinder) part(line *analysis, fx *effects.Effects) *analysis {
 // commandNeeds returns the needs that a command has whatever files it is given.
 func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Needs, needCause) {
 	needs := cmd.Needs
+	if n.fetchesLocally(a, cmd) {
+		needs &^= action.Host
+	}
 	if n.sandbox.Network || (a.hasSandbox && proxyServes(cmd, n.sandbox.Domains)) {
 		needs &^= action.Network
 	}

@@ -17,7 +17,7 @@ func (n *needFinder) gitNeedsHost(a *analysis, cmd *effects.Command) string {
 	switch {
 	case cmd.Creates != nil && cmd.Needs.Has(action.Network) && !inTmp:
 		return "clones from a remote, which may take the user's credentials"
-	case cmd.Git.RelativeURL && len(n.git.remotes()) > 0:
+	case cmd.Git.RelativeURL && len(n.git.remotes()) > 0 && !n.fetchesLocally(a, cmd):
 		return "clones from the repository's remote, which may take the user's credentials"
 	case a.hasSandbox && cmd.Git.Commits && !inTmp && n.git.signs(paths.Resolve(cmd.Dir)):
 		return "signs with the user's key"

@@ -45,7 +45,7 @@ func TestGitsLocalWorkIsConfined(t *testing.T) {
 	check(action.Host,
 		`git config --global a.b c`, `git config set --global a.b c`, `git config --system --unset a.b`, `git config $X c`,
 		`git remote add -f up x`, `git remote update`, `git remote prune origin`, `git remote set-head origin -a`,
-		`git clone https://example.com/a`, `git submodule update --init`, `git submodule add git@example.com:a`,
+		`git clone https://example.com/a`, `git submodule update --remote`, `git submodule add git@example.com:a`,
 		`git submodule add ../lib`, `git lfs install`, `git lfs pull`, `git lfs prune --verify-remote`,
 		`git maintenance start`, `git subtree pull -P a origin main`, `git subtree add -P a origin main`,
 		`git commit -S -m x`, `git tag -s v1`,

@@ -57,7 +57,8 @@ func (n *needFinder) addReads(a *analysis) {
 		// No rule hands all of home to the project's code.
 		tooWide := runsCode && paths.Within(path, a.places.Home)
 		ruled := !tooWide && n.files.allowed.reads.covering(f) != nil
-		if ruled || (i == start && namesAll) {
+		isOwnSource := a.isSingleCommand() && slices.Contains(a.sources, f.Path)
+		if ruled || isOwnSource || (i == start && namesAll) {
 			continue
 		}
 		a.pathNeed = true

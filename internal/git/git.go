@@ -5,8 +5,8 @@
 //	tree, err := git.Find(places).Open(ctx, repo)
 //	out, err := tree.Run(ctx, git.Command{Args: []string{"ls-files", "-z"}})
 //
-// A Runner takes any Repo. A Workspace answers the gate's questions. Except to find what
-// must be protected, it reads the settings of no repository but the workspace's own.
+// A Runner takes any Repo. A Workspace answers the gate's questions. Except to find what must be
+// protected or what a fetch reads, it reads the settings of no repository but the workspace's own.
 //
 // Git runs outside the sandbox, in a folder that the agent writes. Git has
 // many settings that start a program, and new versions add more, so none is switched

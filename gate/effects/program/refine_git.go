@@ -17,7 +17,7 @@ func gitGlobals(c *call) {
 		c.doubt("--help") // it starts man or a browser
 	}
 	if c.has("--config-env --exec-path --git-dir --work-tree") {
-		c.RunsAnything = true
+		c.RunsAnything, c.Git.Redirected = true, true
 	}
 	c.Git.Elsewhere = c.valuesOf("--git-dir --work-tree")
 	c.addFiles(c.Git.Elsewhere, Read)
@@ -32,6 +32,7 @@ func (c *call) gitSetting(setting Word) {
 	if strings.HasSuffix(key, ".gpgsign") {
 		c.Needs |= action.Host
 	}
+	c.Git.Redirected = c.Git.Redirected || key != "protocol.file.allow"
 	c.doubt("-c " + key)
 	c.RunsAnything = true
 	_, valueAsWritten, _ := strings.Cut(setting.Text, "=")
@@ -123,8 +124,6 @@ func (c *call) writesOnHostUnless(options string) {
 		c.Needs |= action.Host
 	}
 }
-
-func gitSubmoduleUpdate(c *call) { c.writesOnHostUnless("-N --no-fetch") }
 
 func gitLFSMigrate(c *call) { c.writesOnHostUnless("--skip-fetch --everything --no-rewrite") }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 )
 
 // setsInGit records a change to a setting. It leaves out a key that run time decides: nobody has seen that.
@@ -134,8 +135,12 @@ func gitSubmoduleAdd(c *call) {
 		c.Needs |= action.Host
 		return
 	}
-	c.Git.RelativeURL = isRelativeURL(source)
 	c.addFile(source, Read)
+	c.Git.RelativeURL = isRelativeURL(source)
+	if c.Git.RelativeURL {
+		fetch := git.Fetch{Kind: git.AddSubmodule, From: source.Text}
+		c.fetches(fetch, "-q --quiet --progress -f --force -b --branch --name --depth --ref-format")
+	}
 }
 
 func gitSubmoduleSetURL(c *call) {

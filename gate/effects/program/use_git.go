@@ -33,6 +33,15 @@ type GitUse struct {
 	// RelativeURL is set when a submodule's address is relative. Git adds it to the address of the repository's
 	// remote, and takes it for a path only if there is no remote.
 	RelativeURL bool
+
+	// Fetch is set for a call that needs the host only if it fetches from something other than a folder.
+	Fetch *git.Fetch
+	// Merges is set when such a call may go on to make a commit.
+	Merges bool
+	// InitsSubmodules is set when the submodules' addresses are copied from .gitmodules to the settings.
+	InitsSubmodules bool
+	// Redirected is set when git's own options may change which repository it works in, or fetches from.
+	Redirected bool
 }
 
 // A GitSetting is a change to one of a repository's settings.
