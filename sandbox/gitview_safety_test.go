@@ -72,6 +72,50 @@ func TestMalformedObjectsAreNotKept(t *testing.T) {
 	})
 }
 
+func TestAnObjectThatStatesAWrongTypeIsNotKept(t *testing.T) {
+	t.Parallel()
+	testenv.EachGit(t, func(t *testing.T, git string) {
+		f := newRepoFixture(t, git)
+		f.outside(newestFormats)
+		const objects = `find .git/objects -type f | sort`
+		before := f.outside(objects)
+		const functions = `blob=$(git rev-parse HEAD:README.md); write() { git hash-object -w --literally -t $1 --stdin; }
+			tree() { printf "$1 $2\0$(sed 's/../\\x&/g' <<< $3)" | write tree; }
+			pack() { git pack-objects -q .git/objects/pack/pack; git prune-packed; }
+			`
+		o := f.try(functions + `tree 40000 a $blob; tree 100644 b $(git rev-parse HEAD:src)
+			git cat-file commit HEAD | sed "1s/ .*/ $(git rev-parse HEAD:src/main.js)/" | write commit
+			printf "object $(git rev-parse HEAD)\ntype tree\ntag t\ntagger A <a> 1 +0000\n\n" | write tag
+			tree 40000 packed $blob | pack`)
+		if !o.failed() || strings.Count(o.notes(), " names the ") != 5 {
+			t.Errorf("got %+v", o)
+		}
+		f.expectSound(objects, before)
+
+		o = f.try(functions + `new=$(echo new | write blob); pack <<< $new; tree 40000 a $new`)
+		if !o.failed() || !strings.Contains(o.notes(), "names it as a tree") {
+			t.Errorf("with the named object in a new pack, got %+v", o)
+		}
+		f.run(functions + `tree 160000 submodule $blob; tree 120000 link $blob | pack`)
+		f.expectSound("", "")
+	})
+}
+
+func TestRerereIsNotLedThroughASymlink(t *testing.T) {
+	t.Parallel()
+	f := newRepoFixture(t, need(t, "git"))
+	f.outside(commitFunction + withLibrary + `git submodule -q add "$PWD/lib" dep; git worktree add -q trees/a`)
+	for _, top := range []string{".", "dep", "trees/a"} {
+		list := func(path string) string {
+			return `cd ` + top + `; printf '%040d\t` + path + `\0' 1 > $(git rev-parse --git-path MERGE_RR)`
+		}
+		f.run(list("plain/file") + `; ln -s ~/notes folder; ln -s ~/notes/a file`)
+		f.expectNote(list("folder/a"), "held back .git/")
+		f.expectNote(list("file"), "held back .git/")
+		f.expectSound(`(cd `+top+`; cut -f2 $(git rev-parse --git-path MERGE_RR) | tr -d '\0')`, "plain/file\n")
+	}
+}
+
 func TestAReflogOfReftableNamesNothingMissing(t *testing.T) {
 	t.Parallel()
 	testenv.EachGit(t, func(t *testing.T, git string) {

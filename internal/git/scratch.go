@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,6 +43,12 @@ func (g Runner) NewScratch(parent string, settings Settings) (Scratch, error) {
 // Run runs a built-in command in an empty working tree, and returns its output.
 func (s Scratch) Run(ctx context.Context, stdin string, args ...string) (string, error) {
 	return s.run(ctx, Command{Args: args, Stdin: stdin})
+}
+
+// Stream is Run for output that is too large to hold.
+func (s Scratch) Stream(ctx context.Context, stdin string, output io.Writer, args ...string) error {
+	_, err := s.run(ctx, Command{Args: args, Stdin: stdin, Output: output})
+	return err
 }
 
 // Check runs a command that looks for faults, and returns all that it prints. Its exit status is no error.

@@ -66,8 +66,18 @@ func (m *merge) importParsed(names []string) error {
 		}
 	}
 	faults, errAll := malformedIn(scratch)
+	links := makeLinks()
 	for _, name := range copied {
-		err := errors.Join(errAll, faults[idOfLoose(name)])
+		if errAll == nil && faults[idOfLoose(name)] == nil {
+			errAll = m.addLoose(links, idOfLoose(name), copyOf(name))
+		}
+	}
+	wrong, err := m.wrongLinks(scratch, links)
+	if err != nil {
+		return err
+	}
+	for _, name := range copied {
+		err := errors.Join(errAll, faults[idOfLoose(name)], wrong[idOfLoose(name)])
 		if err == nil {
 			err = m.addCopy(name, copyOf(name), m.isLoose(name, "tree", "commit", "tag"))
 		}
@@ -91,8 +101,19 @@ func (m *merge) checkPack(pack string) error {
 		}
 	}
 	faults, err := malformedIn(scratch)
+	if err == nil && len(faults) == 0 {
+		faults, err = m.wrongLinksInPack(scratch)
+	}
 	if len(faults) > 0 {
 		return faults[keysOf(faults)[0]]
 	}
 	return err
+}
+
+func (m *merge) wrongLinksInPack(scratch git.Scratch) (map[string]error, error) {
+	links, err := m.packLinks(scratch)
+	if err != nil {
+		return nil, err
+	}
+	return m.wrongLinks(scratch, links)
 }

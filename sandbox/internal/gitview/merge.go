@@ -25,6 +25,8 @@ type merge struct {
 	// tips are the objects that the edits name, and known those that the real refs name already.
 	tips  []string
 	known map[string]bool
+	// awaited has the types that new objects state for those that have not been imported.
+	awaited map[string]string
 
 	// The rest is the repository's format. hash is 0 until that has been read.
 	hash              crypto.Hash
@@ -32,7 +34,7 @@ type merge struct {
 }
 
 func (a *application) newMerge(repo string, next snapshot) *merge {
-	return &merge{application: a, repo: repo, next: next}
+	return &merge{application: a, repo: repo, next: next, awaited: map[string]string{}}
 }
 
 // in returns the name of a file of the repository.

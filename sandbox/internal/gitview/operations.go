@@ -2,11 +2,14 @@ package gitview
 
 import (
 	"context"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"loopsh/internal/git"
 	"loopsh/internal/lazy"
+	"loopsh/internal/paths"
 )
 
 // An unfinished rebase, cherry-pick or bisection is continued by whoever runs git next, who may be the person.
@@ -99,12 +102,33 @@ var conflictRecord = lazy.Regexp(`(?s)^[0-9a-f]{40,64}(?:\.\d+)?\t(.+)$`)
 
 // hasOnlyTrackablePaths checks MERGE_RR. At the next commit, git rerere copies
 // each file in that list to rr-cache, or rewrites it with what is in there.
-func hasOnlyTrackablePaths(list *file) bool {
-	for entry := range strings.FieldsFuncSeq(list.text(), func(r rune) bool { return r == 0 }) {
+// It follows symlinks, although it never lists one by itself.
+func (m *merge) hasOnlyTrackablePaths(name string) bool {
+	entries := strings.FieldsFunc(m.next[name].text(), func(r rune) bool { return r == 0 })
+	if len(entries) == 0 {
+		return true
+	}
+	top := m.topOf(path.Dir(name))
+	for _, entry := range entries {
 		match := conflictRecord().FindStringSubmatch(entry)
-		if match == nil || leavesTree(match[1]) {
+		if top == "" || match == nil || leavesTree(match[1]) || len(paths.Symlinks(filepath.Join(top, match[1]))) > 0 {
 			return false
 		}
 	}
 	return true
+}
+
+// topOf returns the working tree that a git folder belongs to, or "".
+func (m *merge) topOf(dir string) string {
+	tops := append([]string{filepath.Dir(m.view.Common), filepath.Dir(m.treeOf(dir, m.next))}, m.view.Line.Trees...)
+	settings, _ := m.parseSettings(dir, m.next[path.Join(dir, "config")]) // its own merge reports that
+	if tree := settings.Get("core.worktree").Value; tree != "" {
+		tops = append(tops, paths.Places{}.Absolute(m.view.real(dir), tree))
+	}
+	for _, top := range tops {
+		if gitDir, _ := git.Dir(top); filepath.IsAbs(top) && gitDir == m.view.real(dir) {
+			return paths.Resolve(top)
+		}
+	}
+	return ""
 }

@@ -112,7 +112,7 @@ func (m *merge) mayApply(name string, controls []string) bool {
 	case kind == optionsFile:
 		return next == nil || m.hasHarmlessOptions(rest, next)
 	case rest == "MERGE_RR":
-		return hasOnlyTrackablePaths(next)
+		return m.hasOnlyTrackablePaths(name)
 	case kind == todoFile:
 		m.disableCommands(name)
 	case kind == dataFile:
