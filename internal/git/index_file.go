@@ -43,6 +43,9 @@ func (e IndexEntry) SameAs(other IndexEntry) bool {
 	return e == other
 }
 
+// IsGitlink reports whether the entry is the commit of a submodule.
+func (e IndexEntry) IsGitlink() bool { return e.Mode&0o170000 == 0o160000 }
+
 // ErrPartialIndex is ParseIndex's answer for a split or a sparse index, whose file does not have every entry.
 var ErrPartialIndex = errors.New("the index is split or sparse")
 

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,15 +52,43 @@ func (c *gitCache) gitlinks(v *Survey, r git.Repo) ([]string, error) {
 	if dirs, ok := c.links[r.Top+stamp]; ok {
 		return dirs, nil
 	}
+	dirs, err := c.readGitlinks(v, r)
+	if err != nil { // the index may be split, sparse or large
+		dirs, err = listGitlinks(v, r)
+	}
+	if err == nil && settled {
+		store(&c.links, r.Top+stamp, dirs)
+	}
+	return dirs, err
+}
+
+// readGitlinks finds them in the index file itself, which spares every line that stages a file several calls of git.
+func (c *gitCache) readGitlinks(v *Survey, r git.Repo) (dirs []string, err error) {
+	config, hasConfig := readSmallFile(filepath.Join(r.Common, "config"))
+	index, hasIndex := readSmallFile(r.Index())
+	if !hasConfig || !hasIndex {
+		return nil, errors.New("the settings or the index are not a small regular file")
+	}
+	settings, err := c.parse(v, config)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := git.ParseIndex([]byte(index), settings.ObjectHash())
+	for _, entry := range entries {
+		if entry.IsGitlink() {
+			dirs = append(dirs, filepath.Join(r.Top, entry.Name))
+		}
+	}
+	return dirs, err
+}
+
+// listGitlinks asks git for them.
+func listGitlinks(v *Survey, r git.Repo) (dirs []string, err error) {
 	out, err := (&Indexes{Git: v.git}).git(r, r.Index(), "", "ls-files", "-z", "--stage")
-	var dirs []string
 	for row := range strings.SplitSeq(out, "\x00") {
 		if _, name, _ := strings.Cut(row, "\t"); strings.HasPrefix(row, "160000 ") {
 			dirs = append(dirs, filepath.Join(r.Top, name))
 		}
-	}
-	if err == nil && settled {
-		store(&c.links, r.Top+stamp, dirs)
 	}
 	return dirs, err
 }
