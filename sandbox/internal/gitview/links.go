@@ -135,7 +135,7 @@ func (m *merge) wrongLinks(scratch git.Scratch, all newLinks) (map[string]error,
 	faults := map[string]error{}
 	for id, kind := range all.kinds {
 		if stated := m.awaited[id]; stated != "" && stated != kind {
-			faults[id] = fmt.Errorf("%w (%s is a %s, and another new object names it as a %s)", errMalformed, id, kind, stated)
+			faults[id] = fmt.Errorf("%w (%s is a %s; another object names it as a %s)", errMalformed, id, kind, stated)
 		}
 	}
 	var others strings.Builder
