@@ -61,13 +61,13 @@ func tryExample(t *testing.T, line string) {
 	h.Link("../bin/loopsh", binary)
 	ran(t, send(t, h, "fix-login", "-c", "touch new src/new"))
 	id := logged(t, h)[0].ID
-	request := requestID(t, send(t, h, "agent", "-c", "npm install"))
+	request := requestID(t, send(t, h, "fix-login", "-c", "npm install"))
 	if regexp.MustCompile(`^loopsh (approve|deny)`).MatchString(line) {
 		id = request
 	}
 	if strings.HasPrefix(line, "loopsh restore") {
 		h.Write("plant.sh", "touch .envrc")
-		_, id, _ = strings.Cut(send(t, h, "agent", "-c", "sh plant.sh").stderr, "loopsh restore ")
+		_, id, _ = strings.Cut(send(t, h, "fix-login", "-c", "sh plant.sh").stderr, "loopsh restore ")
 		id, _, _ = strings.Cut(id, `"`)
 	}
 
