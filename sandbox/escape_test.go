@@ -417,7 +417,8 @@ func TestAsOrdinaryUser(t *testing.T) {
 	dir := must(os.MkdirTemp("/var/cache", "loopsh-test"))
 	defer os.RemoveAll(dir)
 	check(os.Chown(dir, nobody, nobody))
-	cmd := exec.CommandContext(t.Context(), filepath.Join(programs, "tests"), "-test.skip", "Toolchain|OfGit", "-test.parallel", "4")
+	const inRootsHome = "Toolchain|OfGit|/git_2" // these need programs that are installed there
+	cmd := exec.CommandContext(t.Context(), filepath.Join(programs, "tests"), "-test.skip", inRootsHome, "-test.parallel", "4")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/local/bin:/usr/bin:/bin", "TMPDIR=" + dir, "XDG_CACHE_HOME=" + dir, "CI=" + os.Getenv("CI")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	if out, err := cmd.CombinedOutput(); err != nil {
