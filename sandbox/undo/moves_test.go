@@ -3,8 +3,10 @@ package undo_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"loopsh/sandbox/undo"
+	"loopsh/sandbox/undo/internal/snap"
 )
 
 const (
@@ -17,6 +19,7 @@ func newBuiltApp(t *testing.T) *fixture {
 	b := newFixture(t)
 	b.sh("mkdir app; echo source >app/index.js; printf 'out\\nnode_modules\\n' >.gitignore")
 	b.lineOf("earlier", "cd app; "+install+"; "+build)
+	time.Sleep(2 * snap.ClockLag) // or the next line could pass for the one that made these files
 	return b
 }
 
