@@ -33,7 +33,9 @@ func RunsOnlyWhenAllowed(file string) bool { return path.Base(file) == ".envrc" 
 // IsAgentSettings reports whether a protected file, given by its path from a project's top, is a coding agent's.
 func IsAgentSettings(name string) bool {
 	first, _, _ := strings.Cut(strings.ToLower(name), "/")
-	agents := []string{ClaudeFolder, ".codex", ".gemini", ".qwen", ".pi", ".opencode", "opencode.json", "opencode.jsonc"}
+	agents := []string{
+		ClaudeFolder, ".codex", ".gemini", ".qwen", ".pi", ".opencode", "opencode.json", "opencode.jsonc",
+	}
 	return slices.Contains(agents, first)
 }
 
