@@ -188,6 +188,7 @@ func TestToolsThatChangeNothingAreNotLogged(t *testing.T) {
 func TestParallelEdits(t *testing.T) {
 	e := newEditor(t, "claude")
 	e.Write("../other/o", "")
+	e.Write("new/kept", "") // a folder that one call makes can stay, if another's file is undone after it
 	before := e.tree()
 	var calls sync.WaitGroup
 	for i := range 6 {
@@ -219,6 +220,19 @@ func TestParallelEdits(t *testing.T) {
 	}
 	if after := e.tree(); after != before {
 		t.Errorf("the files were\n%s\nand are\n%s", before, after)
+	}
+}
+
+func TestAParallelCallIsNotRecordedHalfwayThroughItsWrite(t *testing.T) {
+	e := newEditor(t, "claude")
+	slow, other := e.write("slow", "slow.txt", "text\n"), e.write("other", "other.txt", "text\n")
+	e.send("PreToolUse", slow)
+	e.Write("slow.txt", "")
+	e.send("PreToolUse", other)
+	e.Write("slow.txt", "text\n")
+	e.send("PostToolUse", slow)
+	if rows := logged(t, e.Home); len(rows) != 1 || rows[0].Exit == nil {
+		t.Errorf("the log has %+v", rows)
 	}
 }
 

@@ -61,7 +61,12 @@ func (s *Store) BeginEdit(edit Edit) (unsaved string, err error) {
 		return "", err
 	}
 	defer unlock()
-	s.catchUp()
+	// A parallel call on other files may be halfway through its write, so it is left to report that itself.
+	doubtful := s.recordExpectedEdits()
+	sharesFile := func(other pendingEdit) bool { return other.hasFileAmong(edit.Paths) }
+	if len(doubtful) == 0 || slices.ContainsFunc(doubtful, sharesFile) {
+		s.catchUp()
+	}
 	s.recordKilledUndos("")
 	p := pendingEdit{
 		versioned: versioned{version}, Call: edit.Call, ID: edit.ID, Line: edit.Line, Expected: edit.Expected,
@@ -88,6 +93,14 @@ func (s *Store) BeginEdit(edit Edit) (unsaved string, err error) {
 		return p.Unsaved, nil
 	}
 	return p.Unsaved, writeJSON(s.editPath(openEdits, p.Call), p)
+}
+
+// hasFileAmong reports whether the edit has saved the file that one of some paths leads to.
+func (p pendingEdit) hasFileAmong(named []string) bool {
+	return slices.ContainsFunc(named, func(path string) bool {
+		target := jsonPath(paths.Resolve(path))
+		return slices.ContainsFunc(p.Files, func(st step) bool { return st.Path == target })
+	})
 }
 
 // affectedPaths returns all that a write to the paths can change, sorted and free of symlinks. A tool may write through
