@@ -21,10 +21,12 @@ const (
 	Host
 	// Secrets keeps the workspace's secrets readable to a line that has a way out.
 	Secrets
+	// Remote lets gh and git reach their servers through the proxy, which holds them to the verdict's RemoteGrant.
+	Remote
 )
 
 // needNames are in the order of the bits.
-var needNames = []string{"network", "repo", "host", "secrets"}
+var needNames = []string{"network", "repo", "host", "secrets", "remote"}
 
 // ParseNeeds reads names separated by commas or spaces, as in LOOPSH_NEEDS.
 func ParseNeeds(list string) (Needs, error) {
@@ -32,7 +34,7 @@ func ParseNeeds(list string) (Needs, error) {
 	for name := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
 		i := slices.IndexFunc(needNames, func(known string) bool { return strings.EqualFold(name, known) })
 		if i < 0 {
-			return 0, fmt.Errorf("unknown need %q: use network, repo, secrets or host", name)
+			return 0, fmt.Errorf("unknown need %q: use network, remote, repo, secrets or host", name)
 		}
 		needs |= 1 << i
 	}

@@ -43,6 +43,8 @@ type Verdict struct {
 	Needs Needs `json:"needs"`
 	// Grants are the paths that the line gets beyond what the sandbox shows by itself.
 	Grants Grants `json:"grants"`
+	// Remote is what the proxy lets a confined line do. A line can have one without the Remote need.
+	Remote RemoteGrant `json:"remote,omitzero"`
 	// Sandboxed reports whether the line is confined if it runs.
 	Sandboxed bool `json:"sandboxed"`
 	// Remember holds the rules that "always" would save. It is empty when no
@@ -113,6 +115,9 @@ func (v Verdict) Confinement() string {
 	}
 	if len(v.Grants) > 0 {
 		with = append(with, "grants to "+v.Grants.String())
+	}
+	if !v.Remote.IsZero() {
+		with = append(with, "leave to "+v.Remote.String())
 	}
 	switch {
 	case !v.Sandboxed:

@@ -86,6 +86,7 @@ type Sandbox struct {
 	Excluded   rules.List
 	Network    bool
 	Domains    action.Domains
+	Reads      []action.ReadService
 	LocalPorts []uint16
 	KeepEnv    []string
 	Devices    []action.Device

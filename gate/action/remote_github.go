@@ -1,0 +1,24 @@
+package action
+
+import "strings"
+
+// A GitHubAccess is what a line may do through the API of one GitHub server. Repositories are named "owner/name".
+type GitHubAccess struct {
+	// Host is "github.com", or the host of a GitHub Enterprise.
+	Host string `json:"host"`
+	// Repos are those whose code and discussion the line may read, private or not.
+	Repos []string `json:"repos,omitempty"`
+	// IfPublic are others that the line names. It may read those that the proxy finds to be public.
+	IfPublic []string `json:"ifPublic,omitempty"`
+	// AnyRead lets the line read all that the person can. It is for a line that was approved.
+	AnyRead bool           `json:"anyRead,omitempty"`
+	Changes []GitHubChange `json:"changes,omitempty"`
+}
+
+func (a GitHubAccess) String() string {
+	read := "read " + strings.Join(append(append([]string{}, a.Repos...), a.IfPublic...), ", ")
+	if a.AnyRead {
+		read = "read what you can"
+	}
+	return strings.Join(append(texts(a.Changes), read), ", ") + " on " + a.Host
+}
