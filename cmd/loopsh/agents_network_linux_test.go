@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"loopsh/internal/testenv"
 )
 
 // networkHelper is the name under which the test binary sets up a network namespace, and then executes its arguments.
@@ -38,14 +40,7 @@ func startOffline(cmd *exec.Cmd) (net.Listener, error) {
 	cmd.Path = self
 	cmd.Args = append([]string{networkHelper}, cmd.Args...)
 	cmd.ExtraFiles = []*os.File{helpersEnd}
-	attr := cmd.SysProcAttr
-	attr.Cloneflags = unix.CLONE_NEWNET
-	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
-		attr.Cloneflags |= unix.CLONE_NEWUSER
-		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
-		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-		attr.AmbientCaps = []uintptr{unix.CAP_NET_ADMIN}
-	}
+	testenv.NewNetwork(cmd.SysProcAttr)
 	err = cmd.Start()
 	helpersEnd.Close()
 	if err != nil {
@@ -76,7 +71,7 @@ func receiveListener(socket int) (net.Listener, error) {
 // listenAndExec sends a listener to the test over descriptor 3, and executes argv. It returns only if it fails.
 func listenAndExec(argv []string) error {
 	const toTest = 3
-	if err := bringUpLoopback(); err != nil {
+	if err := testenv.BringUpLoopback(); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", mockAddress)
@@ -92,23 +87,5 @@ func listenAndExec(argv []string) error {
 		return err
 	}
 	unix.CloseOnExec(toTest)
-	// bubblewrap refuses to start with a capability that an ordinary user does not have.
-	if err := unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0); err != nil {
-		return err
-	}
 	return syscall.Exec(argv[0], argv, os.Environ())
-}
-
-func bringUpLoopback() error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	request, err := unix.NewIfreq("lo")
-	if err != nil {
-		return err
-	}
-	request.SetUint16(unix.IFF_UP)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
