@@ -15,6 +15,8 @@ import (
 // called an obstacle, and is given as a clause for the person.
 type allowMatcher struct {
 	rules rules.List
+	// confined are the rules of allowConfined.
+	confined rules.List
 	// eachCommand is the setting matchEachCommand.
 	eachCommand bool
 	// undo is nil if there is none, or the person has switched it off. A rule is then all that they rely on.
@@ -39,7 +41,7 @@ func allowedBy(rule *rules.Rule) *outcome {
 
 // match returns a rule that lets the action through, or nil.
 func (m allowMatcher) match(a *analysis) *rules.Rule {
-	if len(m.rules) == 0 {
+	if len(m.rules)+len(m.confined) == 0 {
 		return nil
 	}
 	switch a.Tool {
@@ -61,7 +63,7 @@ func (m allowMatcher) bashRules() rules.List { return m.rules.For(action.Bash) }
 
 // lineRule returns a Bash rule that covers the line, or nil.
 func (m allowMatcher) lineRule(a *analysis) *rules.Rule {
-	list := m.bashRules()
+	list := m.rulesFor(a)
 	if rule := list.Exact(a.Input); rule != nil && m.spelledOut(a) {
 		return rule
 	}
@@ -169,10 +171,14 @@ func (m allowMatcher) matchParts(line *analysis) (first *rules.Rule, failing []*
 	if rest := m.needs.part(line, withoutCommands(line.fx)); !m.policy.passesWithoutRule(rest) {
 		failing = append(failing, rest)
 	}
-	index := m.bashRules().Index()
+	index, confined := m.bashRules().Index(), m.confined.Index()
 	for _, cmd := range line.fx.Commands {
 		part := m.needs.part(line, commandAlone(cmd))
-		switch rule := m.commandRule(part, index.NearCommand(cmd)); {
+		rule := m.commandRule(part, index.NearCommand(cmd))
+		if rule == nil && m.beyondConfined(part) == "" {
+			rule = m.commandRule(part, confined.NearCommand(cmd))
+		}
+		switch {
 		case codeGainsNeeds(line, part):
 			failing = append(failing, part)
 		case rule != nil:

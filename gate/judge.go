@@ -60,6 +60,7 @@ func (j judge) withAllowRules(list rules.List, eachCommand bool) judge {
 	j.needs.files = &j.files
 	j.policy.files = &j.files
 	j.allow = allowMatcher{rules: list, eachCommand: eachCommand, files: &j.files, needs: &j.needs, policy: &j.policy}
+	j.allow.confined = j.gate.Settings.AllowConfined
 	if j.gate.Settings.Undo {
 		j.allow.undo = j.gate.Undo
 	}

@@ -158,10 +158,13 @@ func (j judge) nearMiss(a *analysis) string {
 			return rule.Text + " would allow it, but the project's rules wait for loopsh trust"
 		}
 	}
-	if a.Tool != action.Bash || len(j.allow.bashRules()) == 0 {
+	if a.Tool != action.Bash || len(j.allow.bashRules())+len(j.allow.confined) == 0 {
 		return ""
 	}
 	rule, obstacle := j.allow.nearestRule(a)
+	if rule == nil {
+		rule, obstacle = j.allow.nearestConfined(a)
+	}
 	if rule == nil || obstacle == "" {
 		return ""
 	}
@@ -170,7 +173,7 @@ func (j judge) nearMiss(a *analysis) string {
 
 // nearestRule returns a Bash rule that matches the words of the line or of one of its commands, and its obstacle.
 func (m allowMatcher) nearestRule(line *analysis) (rule *rules.Rule, obstacle string) {
-	list := m.bashRules()
+	list := m.rulesFor(line)
 	if rule := m.lineRule(line); rule != nil {
 		return rule, agentCode(line)
 	}

@@ -115,7 +115,10 @@ func (im *importer) importSection(section keyName, object hujson.Value, ignored 
 }
 
 // notInClaude are keys of ours that do nothing in Claude Code's file, and so must not widen anything from there.
-var notInClaude = []keyName{"sandbox.network.enabled", "sandbox.network.allowLocalPorts", "sandbox.env.keep"}
+var notInClaude = []keyName{
+	confinedKey, "sandbox.network.enabled", "sandbox.network.allowLocalPorts", "sandbox.network.allowReads",
+	"sandbox.env.keep",
+}
 
 func (im *importer) importMember(name keyName, v hujson.Value, ignored bool) {
 	switch k, got := findKey(name), typeOf(v); {

@@ -31,6 +31,7 @@ const (
 var keys = []key{
 	{modeKey, jsonString, afterTrust, setMode},
 	{allowKey, jsonList, afterTrust, func(s *Settings, e Entry) error { return addRule(&s.Allow, action.Allow, e) }},
+	{confinedKey, jsonList, afterTrust, addConfinedRule},
 	{askKey, jsonList, atOnce, func(s *Settings, e Entry) error { return addRule(&s.Ask, action.Ask, e) }},
 	{denyKey, jsonList, atOnce, func(s *Settings, e Entry) error { return addRule(&s.Deny, action.Deny, e) }},
 	{directoriesKey, jsonList, afterTrust,
@@ -83,6 +84,7 @@ var keys = []key{
 const (
 	modeKey           keyName = "defaultMode"
 	allowKey          keyName = "permissions.allow"
+	confinedKey       keyName = "permissions.allowConfined"
 	askKey            keyName = "permissions.ask"
 	denyKey           keyName = "permissions.deny"
 	directoriesKey    keyName = "permissions.additionalDirectories"

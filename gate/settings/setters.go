@@ -45,6 +45,19 @@ func addRule(list *rules.List, effect action.Decision, e Entry) error {
 	return nil
 }
 
+// addConfinedRule takes only a Bash rule that names a command.
+func addConfinedRule(s *Settings, e Entry) error {
+	var list rules.List
+	if err := addRule(&list, action.Allow, e); err != nil {
+		return err
+	}
+	if len(list.For(action.Bash)) == 0 || list.WithoutSpecifier() != nil {
+		return fmt.Errorf("rule %q names no command: %s takes rules such as Bash(git commit:*)", e.Value, confinedKey)
+	}
+	s.AllowConfined = append(s.AllowConfined, list...)
+	return nil
+}
+
 // addExcludedCommand takes a Bash pattern. A program's name alone stands for all its uses.
 func addExcludedCommand(s *Settings, e Entry) error {
 	if !strings.HasPrefix(strings.ToLower(e.Value), "bash(") {

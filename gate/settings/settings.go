@@ -49,6 +49,8 @@ type Settings struct {
 	Mode   action.Mode
 	// Deny includes denyWrite, and denyRead less allowRead.
 	Allow, Ask, Deny rules.List
+	// AllowConfined are Bash rules that count only for a confined line that can be undone.
+	AllowConfined    rules.List
 	MatchEachCommand bool
 	Sandbox          Sandbox
 	AutoReview       AutoReview

@@ -1,0 +1,56 @@
+package gate
+
+// A rule in permissions.allow grants whatever its command turns out to need: Bash(git commit:*) lets git out of
+// the sandbox on the day that commits are signed. One in permissions.allowConfined asks on that day.
+
+import (
+	"slices"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/gate/rules"
+)
+
+// rulesFor returns the Bash rules that count for a line, or for a part of one.
+func (m allowMatcher) rulesFor(a *analysis) rules.List {
+	if len(m.confined) == 0 || m.beyondConfined(a) != "" {
+		return m.bashRules()
+	}
+	return slices.Concat(m.bashRules(), m.confined)
+}
+
+// beyondConfined says why the rules of allowConfined do not count for a line or a part, or returns "".
+func (m allowMatcher) beyondConfined(a *analysis) string {
+	// Any program but a package manager is given the network in order to reach a host of the agent's choice.
+	choosesHost := func(cmd *effects.Command) bool {
+		return cmd.DeclaredNeeds.Has(action.Network) || (cmd.Needs.Has(action.Network) && cmd.Registry == "")
+	}
+	granted := action.Repo
+	if !slices.ContainsFunc(a.commands, choosesHost) {
+		granted |= action.Network
+	}
+	switch more := a.needs &^ granted; {
+	case !a.confined:
+		return "allowConfined counts only in the sandbox"
+	case m.undo == nil:
+		return "allowConfined counts only while undo is on"
+	case more != 0:
+		return "allowConfined does not grant " + more.String()
+	}
+	return ""
+}
+
+// nearestConfined returns a rule of allowConfined that matches a command but does not count for it, and why.
+func (m allowMatcher) nearestConfined(line *analysis) (rule *rules.Rule, obstacle string) {
+	for _, cmd := range line.fx.Commands[:min(len(line.fx.Commands), maxCommandsTried)] {
+		rule, _ := m.confined.Nearest(cmd)
+		if rule == nil {
+			continue
+		}
+		part := m.needs.part(line, commandAlone(cmd))
+		if why := m.beyondConfined(part); why != "" && !m.policy.passesWithoutRule(part) {
+			return rule, why
+		}
+	}
+	return nil, ""
+}
