@@ -34,6 +34,8 @@ func (m allowMatcher) beyondConfined(a *analysis) string {
 		return "allowConfined counts only in the sandbox"
 	case m.undo == nil:
 		return "allowConfined counts only while undo is on"
+	case len(visibleGitSettings(a)) > 0:
+		return "allowConfined covers no change to git's settings or remotes"
 	case more != 0:
 		return "allowConfined does not grant " + more.String()
 	}

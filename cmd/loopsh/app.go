@@ -13,7 +13,7 @@ import (
 // commands returns the definitions that --help, the man page and the completions are made from.
 func commands() []*cli.Command {
 	return []*cli.Command{
-		runCommand(), watchCommand(), approveCommand(), denyCommand(), modeCommand(),
+		initCommand(), runCommand(), watchCommand(), approveCommand(), denyCommand(), modeCommand(),
 		checkCommand(), auditCommand(), diffCommand(), undoCommand(), restoreCommand(),
 		permissionsCommand(), trustCommand(), autoReviewCommand(),
 		installCommand(), uninstallCommand(), importCommand(), doctorCommand(), hookCommand(), helpCommand(),
@@ -44,6 +44,7 @@ func app() *cli.App {
 			"loopsh [bash's options] [SCRIPT [ARG…]]",
 		ArgsUsage: "SCRIPT ARG…",
 		Description: about.Examples(
+			"loopsh init # choose what needs no question",
 			"loopsh run -- claude # put an agent behind loopsh",
 			"loopsh -c 'git status' # judge, run and log one line, as an agent does",
 			"loopsh check -c 'npm install' # what would happen, and why",

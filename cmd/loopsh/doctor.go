@@ -32,6 +32,9 @@ func doctor(c *cli.Context, shell *shim.Shell) (err error) {
 		err = jsonLines(os.Stdout).Encode(findings)
 	} else {
 		printFindings(findings, display.PaletteFor(os.Stdout))
+		if pointer := initPointer(c, shell.Settings); pointer != "" {
+			fmt.Println("\nNote: " + pointer)
+		}
 	}
 	if err == nil && slices.ContainsFunc(findings, func(f install.Finding) bool { return f.Level == install.Fail }) {
 		return errors.New("some checks failed")

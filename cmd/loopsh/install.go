@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/urfave/cli/v2"
 
+	"loopsh/gate/ask"
 	"loopsh/install"
 	"loopsh/internal/about"
 	"loopsh/internal/display"
@@ -105,9 +105,8 @@ func agreed(question string) bool {
 	if !isatty.IsTerminal(os.Stdin.Fd()) {
 		return false
 	}
-	fmt.Print(question + " [y/N] ")
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer)))
+	yes, err := ask.Confirm(os.Stdin, question, false)
+	return yes && err == nil
 }
 
 // showChange names a file and, unless it is loopsh's own, shows the lines that change.

@@ -134,6 +134,9 @@ func openSession(c *cli.Context, before *shim.Shell, launch *install.Launch) err
 	}
 	// The person is warned now, since a notice from the agent's shell would reach only the model.
 	launch.Notes = slices.Concat(startupWarnings(shell), limitNotes(before.Settings, shell.Settings), launch.Notes)
+	if pointer := initPointer(c, before.Settings); pointer != "" {
+		launch.Notes = append(launch.Notes, pointer)
+	}
 	return nil
 }
 

@@ -34,6 +34,9 @@ func (r *Rule) Unusable(restricting List, start effects.Start, eachCommand bool)
 	return cmp.Or(why, "can never apply: it is not a whole command")
 }
 
+// Examples returns lines that a Bash rule matches, made from its own text. Not all of them need be whole commands.
+func (r *Rule) Examples() []string { return r.command.examples() }
+
 // examples returns lines that the pattern matches. A rule may end inside quotes, so some close them.
 func (p commandPattern) examples() []string {
 	line := strings.Join(p.literals, "x")

@@ -35,7 +35,7 @@ func Add[T any](key string, item T) Amendment {
 	return a
 }
 
-// Amend returns text with the amendments made, and its comments and order kept.
+// Amend returns text with the amendments made, and its comments, layout and encoding kept.
 // If all are made already, it returns text itself. name is what errors call the text.
 func Amend(text []byte, name string, amendments []Amendment) ([]byte, error) {
 	d, err := parseDocument(text, name)
@@ -48,10 +48,21 @@ func Amend(text []byte, name string, amendments []Amendment) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if after := d.root.Pack(); !bytes.Equal(before, after) {
-		return after, nil
+	if bytes.Equal(before, d.root.Pack()) {
+		return text, nil
 	}
-	return text, nil
+	return d.pack()
+}
+
+// has reports whether an amendment is made already.
+func (d *document) has(a Amendment) bool {
+	value, err := hujson.Parse(a.Value)
+	return err == nil && slices.ContainsFunc(d.find(keyName(a.Key)), func(member hujson.ObjectMember) bool {
+		if a.Item {
+			return indexOf(&member.Value, value) >= 0
+		}
+		return equalJSON(member.Value, value)
+	})
 }
 
 func (d *document) amend(a Amendment) error {
@@ -149,11 +160,8 @@ func (d *document) appendItem(name keyName, list *hujson.Array, item hujson.Valu
 // is none, and a new one that is laid out like it. closing is the text before the closing bracket.
 // Its comments are about the last element, so they are moved from there to the result.
 func (d *document) spaceAfter(last *hujson.Value, closing *hujson.Extra, depth int) hujson.Extra {
-	newline := "\n"
-	if bytes.Contains(d.text, []byte("\r\n")) {
-		newline = "\r\n"
-	}
-	indent := strings.Repeat("  ", depth)
+	newline := newlineOf(d.text)
+	indent := strings.Repeat(d.indent(), depth)
 	if last != nil {
 		lineStart := bytes.LastIndexByte(last.BeforeExtra, '\n') + 1
 		startsLine := lineStart > 0
@@ -167,9 +175,21 @@ func (d *document) spaceAfter(last *hujson.Value, closing *hujson.Extra, depth i
 	comments := strings.TrimRight(string(*closing), " \t\r\n")
 	*closing = (*closing)[len(comments):]
 	if !bytes.Contains(*closing, []byte("\n")) {
-		*closing = hujson.Extra(newline + strings.Repeat("  ", depth-1))
+		*closing = hujson.Extra(newline + strings.Repeat(d.indent(), depth-1))
 	}
 	return hujson.Extra(comments + newline + indent)
+}
+
+// indent returns one level of the document's indentation: that of its first member, or else two spaces.
+func (d *document) indent() string {
+	if members := membersOf(d.root); len(members) > 0 {
+		before := members[0].Name.BeforeExtra
+		lineStart := bytes.LastIndexByte(before, '\n') + 1
+		if lineStart > 0 && len(bytes.TrimSpace(before[lineStart:])) == 0 {
+			return string(before[lineStart:])
+		}
+	}
+	return "  "
 }
 
 // Retract takes out of text the amendments that were made to original, and keeps
@@ -200,7 +220,7 @@ func Retract(text, original []byte, name string, amendments []Amendment) ([]byte
 			d.remove(pointer, old)
 		}
 	}
-	return d.root.Pack(), nil
+	return d.pack()
 }
 
 // indexOf returns the index of item in list. It returns -1 if item is not there, or list is nil or no list.

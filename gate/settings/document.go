@@ -28,7 +28,8 @@ const (
 type document struct {
 	// name is its path as the person is shown it.
 	name string
-	text []byte
+	// stored is the file's bytes, and text is those in UTF-8, with no byte-order mark.
+	stored, text []byte
 	root hujson.Value
 	// lineStarts holds the offset at which each line starts.
 	lineStarts []int
@@ -65,25 +66,25 @@ func openDocument(path, name string) (*document, error) {
 }
 
 // parseDocument parses an object, in UTF-8 or UTF-16. Text that is empty, or has only comments, is an empty object.
-func parseDocument(text []byte, name string) (*document, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+func parseDocument(stored []byte, name string) (*document, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), stored)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-		text = append(text, '\n') // a comment must end in one
+		text = append(text, newlineOf(text)...) // a comment must end in one
 	}
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
 		return nil, fmt.Errorf("%s: a settings file may open at most %d brackets", name, maxBrackets)
 	}
-	d := &document{name: name, text: text, lineStarts: []int{0}}
+	d := &document{name: name, stored: stored, text: text, lineStarts: []int{0}}
 	for i, char := range text {
 		if char == '\n' {
 			d.lineStarts = append(d.lineStarts, i+1)
 		}
 	}
 	if hujson.Extra(text).IsValid() {
-		text = append(text, "{}\n"...)
+		text = append(text, "{}"+newlineOf(text)...)
 	}
 	d.root, err = hujson.Parse(text)
 	if err != nil {
@@ -93,6 +94,33 @@ func parseDocument(text []byte, name string) (*document, error) {
 		return nil, fmt.Errorf("%s: settings must be an object", d.position(d.root))
 	}
 	return d, nil
+}
+
+// newlineOf returns what ends the lines of a text.
+func newlineOf(text []byte) string {
+	if bytes.Contains(text, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// pack returns the document as it is now, in the encoding that it was stored in.
+// It fails if bytes of the file could not be decoded, since they would be lost.
+func (d *document) pack() ([]byte, error) {
+	encoding := unicode.UTF8
+	switch {
+	case bytes.HasPrefix(d.stored, []byte("\xef\xbb\xbf")):
+		encoding = unicode.UTF8BOM
+	case bytes.HasPrefix(d.stored, []byte("\xff\xfe")):
+		encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(d.stored, []byte("\xfe\xff")):
+		encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	if again, _ := encoding.NewEncoder().Bytes(d.text); !bytes.HasPrefix(again, d.stored) {
+		at := hujson.Value{StartOffset: max(bytes.IndexRune(d.text, utf8.RuneError), 0)}
+		return nil, fmt.Errorf("%s: this character is not in UTF-8: save the file in that encoding", d.position(at))
+	}
+	return encoding.NewEncoder().Bytes(d.root.Pack())
 }
 
 // syntaxError rewrites an error of hujson's as file:line:column. hujson gives the position only in the error's text.

@@ -76,15 +76,7 @@ func (from Sources) managedLayer() layer {
 // Load reads every layer.
 func Load(ctx context.Context, from Sources) *Settings {
 	from.Places = git.WithWorktrees(from.Places)
-	s := &Settings{
-		Places:     from.Places,
-		Mode:       action.Default,
-		Sandbox:    Sandbox{Enabled: true, AllowUnsandboxed: true},
-		AutoReview: AutoReview{Timeout: 20 * time.Second},
-		Undo:       true,
-	}
-	s.Places.Own = slices.Clone(s.Places.Own)
-
+	s := defaults(from.Places)
 	entries := s.readLayers(ctx, from)
 	s.Waiting = s.untrusted()
 	waiting := map[string]bool{}
@@ -99,6 +91,19 @@ func Load(ctx context.Context, from Sources) *Settings {
 	s.applyAllowRead(from.Managed)
 	s.checkDeniedDomains()
 	s.applyLimits(from.Limits)
+	return s
+}
+
+// defaults returns the settings that hold with no file.
+func defaults(places paths.Places) *Settings {
+	s := &Settings{
+		Places:     places,
+		Mode:       action.Default,
+		Sandbox:    Sandbox{Enabled: true, AllowUnsandboxed: true},
+		AutoReview: AutoReview{Timeout: 20 * time.Second},
+		Undo:       true,
+	}
+	s.Places.Own = slices.Clone(s.Places.Own)
 	return s
 }
 

@@ -29,6 +29,7 @@
 //	agent_limits.go      the limits that an agent had before it was put behind loopsh
 //	report.go            what "loopsh permissions" shows
 //	amend.go, save.go    editing a file so that its comments stay, and saving an approved rule
+//	user_file.go         reading and editing the user's file by itself
 //	claude_*.go          Claude Code's keys, and "loopsh import claude"
 //	model.go             the settings of the reviewer's model and of loopcode's
 package settings
