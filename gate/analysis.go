@@ -37,6 +37,9 @@ type analysis struct {
 	needs  action.Needs
 	cause  needCause
 	grants action.Grants
+	// remote is what the proxy lets the line do. missingReads are the services that allowReads lacks for its reads.
+	remote       action.RemoteGrant
+	missingReads []action.ReadService
 	// pathNeed is set when a path is among the reasons, and no Read rule covers it. askedFiles are those accesses.
 	pathNeed   bool
 	askedFiles []effects.File

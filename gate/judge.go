@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"loopsh/gate/action"
+	"loopsh/gate/effects"
 	"loopsh/gate/rules"
 	"loopsh/internal/paths"
 )
@@ -46,7 +47,7 @@ func (g Gate) newJudge(a *analysis, git *gitCache) judge {
 	j := judge{
 		gate:         g,
 		files:        files,
-		needs:        needFinder{sandbox: s.Sandbox, git: git},
+		needs:        needFinder{sandbox: s.Sandbox, git: git, remoteParts: map[*effects.Command]remotePart{}},
 		restrictions: restrictions{deny: s.Deny, ask: s.Ask, trees: trees},
 		policy:       policy{mode: s.Mode, git: git, undo: g.Undo},
 	}
@@ -104,7 +105,7 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 	v := action.Verdict{
 		Decision: o.decision, Stage: o.stage, Reason: o.reason, Hint: o.hint, Remember: []string{},
 		Needs: a.needs, Grants: a.grants, Sandboxed: a.confined, Reach: reach(a, mode, j.policy.git),
-		Commands: a.words(), Shell: a.fx.Shell,
+		Remote: a.remote, Commands: a.words(), Shell: a.fx.Shell,
 	}
 	if o.rule != nil {
 		v.Rule, v.Source = o.rule.Text, o.rule.Source
@@ -128,6 +129,7 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 	if !o.once {
 		addReason(j.nearMiss(a))
 		v.Remember, v.RememberEach = j.suggest(a)
+		v.RememberReads = j.suggestReads(a)
 	}
 
 	if mode == action.DontAsk {

@@ -17,6 +17,8 @@ type needFinder struct {
 	git     *gitCache
 	// literal caches literalEffects for the whole line.
 	literal func() literalEffects
+	// remoteParts caches findRemotePart.
+	remoteParts map[*effects.Command]remotePart
 }
 
 // A needCause is the reason for a need, as the two halves of a sentence.
@@ -43,7 +45,7 @@ func (n *needFinder) fill(a *analysis) {
 	n.addSources(a)
 	n.addClosedPaths(a)
 	if a.needs.Has(action.Host) {
-		a.needs, a.grants = action.Host, nil
+		a.needs, a.grants, a.remote = action.Host, nil, action.RemoteGrant{}
 	}
 	a.confined = a.hasSandbox && a.needs != action.Host
 	if !a.confined {
@@ -83,7 +85,7 @@ func (n *needFinder) part(line *analysis, fx *effects.Effects) *analysis {
 	return part
 }
 
-// commandNeeds returns the needs that a command has whatever files it is given.
+// commandNeeds returns the needs that a command has whatever files it is given, and adds its RemoteGrant to a's.
 func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Needs, needCause) {
 	needs := cmd.Needs
 	if n.fetchesLocally(a, cmd) {
@@ -92,6 +94,8 @@ func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Nee
 	if n.sandbox.Network || (a.hasSandbox && proxyServes(cmd, n.sandbox.Domains)) {
 		needs &^= action.Network
 	}
+	part := n.remotePart(a, cmd)
+	needs = n.useProxy(a, part, needs)
 	if declared := cmd.DeclaredNeeds &^ needs; declared != 0 && (declared != action.Network || !n.sandbox.Network) {
 		return needs | declared, needCause{"the line", "asks for LOOPSH_NEEDS=" + cmd.DeclaredNeeds.String()}
 	}
@@ -108,6 +112,8 @@ func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Nee
 		return needs, needCause{cmd.Name, "needs to run outside the sandbox"}
 	case needs.Has(action.Network):
 		return needs, needCause{cmd.Name, "needs the network"}
+	case needs.Has(action.Remote):
+		return needs, needCause{cmd.Name, "would " + part.grant.String()}
 	}
 	return needs, needCause{cmd.Name, "writes to the repository"}
 }

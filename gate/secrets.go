@@ -78,7 +78,8 @@ func (s *secretFinder) accessedBy(f effects.File) bool {
 // A command that reaches the network through the proxy has one, although it has no need.
 func hidesWorkspaceSecrets(a *analysis) bool {
 	connects := func(cmd *effects.Command) bool { return (cmd.Needs | cmd.DeclaredNeeds).Has(action.Network) }
-	wayOut := slices.ContainsFunc(a.commands, connects) || (a.writesOutside() && a.runsProjectCode())
+	wayOut := !a.remote.IsZero() || slices.ContainsFunc(a.commands, connects) ||
+		(a.writesOutside() && a.runsProjectCode())
 	return wayOut && !a.needs.Has(action.Secrets)
 }
 

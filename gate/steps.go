@@ -59,12 +59,21 @@ func (j judge) forbidden(a *analysis) *outcome {
 // that no yes may let a line write outside the workspace or reach a credential, so those grants count as it.
 func (a *analysis) causeOf(forbidden action.Needs) string {
 	switch {
-	case a.needs.Has(forbidden):
+	case a.needs.Has(withRemote(forbidden)):
 		return a.cause.String()
 	case forbidden.Has(action.Host):
 		return a.closedCause.String()
 	}
 	return ""
+}
+
+// withRemote adds Remote to needs that are restricted, if those have either of the two that it has a share of:
+// the host's credentials, or the network.
+func withRemote(restricted action.Needs) action.Needs {
+	if restricted.Has(action.Host | action.Network) {
+		return restricted | action.Remote
+	}
+	return restricted
 }
 
 const hintStayInSandbox = "do the work inside the sandbox"
@@ -102,7 +111,7 @@ func (j judge) limitsDeny(a *analysis) *outcome {
 // limitsAsk leaves it to the person, not to a rule, the mode or the reviewer, to lift the agent's network limits.
 func (j judge) limitsAsk(a *analysis) *outcome {
 	for _, limits := range j.gate.Settings.Limits {
-		if limits.Sandbox != nil && a.needs.Has(limits.Sandbox.Asked) {
+		if limits.Sandbox != nil && a.needs.Has(withRemote(limits.Sandbox.Asked)) {
 			reason := a.cause.String() + ", where the network limits of " + limits.Source + " do not hold"
 			return askOnce(action.BySandbox, reason, "")
 		}

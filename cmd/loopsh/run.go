@@ -194,6 +194,7 @@ func limitNotes(before, after *settings.Settings) (notes []string) {
 		{"sandbox.enabled", before.Sandbox.Enabled == after.Sandbox.Enabled},
 		{"sandbox.network.enabled", before.Sandbox.Network == after.Sandbox.Network},
 		{"sandbox.network.allowedDomains", containsAll(after.Sandbox.Domains, before.Sandbox.Domains)},
+		{"sandbox.network.allowReads", containsAll(after.Sandbox.Reads, before.Sandbox.Reads)},
 		{"sandbox.network.allowLocalPorts", containsAll(after.Sandbox.LocalPorts, before.Sandbox.LocalPorts)},
 		{"sandbox.filesystem.allowWrite", containsAll(after.Places.AllowWrite, before.Places.AllowWrite)},
 		{"additionalDirectories", containsAll(after.Places.Additional, before.Places.Additional)},

@@ -60,6 +60,8 @@ type Verdict struct {
 	// RememberEach holds the rules that would serve in place of Remember if
 	// the person switched matchEachCommand on.
 	RememberEach []string `json:"-"`
+	// RememberReads are the services that, added to allowReads, would let the line through as it is.
+	RememberReads []ReadService `json:"-"`
 	// Commands are the words of each command that the line visibly runs. A NUL
 	// takes the place of what only run time decides.
 	Commands [][]string `json:"-"`

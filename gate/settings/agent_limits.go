@@ -23,6 +23,17 @@ func (s *Settings) applyLimits(all []action.Limits) {
 			s.Sandbox.limitNetwork(limits.Sandbox)
 		}
 	}
+	if s.LimitsForbidReads() {
+		s.Sandbox.Reads = nil
+	}
+}
+
+// LimitsForbidReads reports whether an agent's limits keep allowReads from counting.
+// A service has no fixed list of hosts, so any limit on the network does.
+func (s *Settings) LimitsForbidReads() bool {
+	return slices.ContainsFunc(s.Limits, func(limits action.Limits) bool {
+		return limits.Sandbox != nil && !limits.Sandbox.OpenNetwork
+	})
 }
 
 func (s *Settings) addLimitRules(list *rules.List, effect action.Decision, texts []string, source string) {

@@ -53,6 +53,7 @@ var keys = []key{
 	{"sandbox.network.enabled", jsonBool, atOnceIfFalse,
 		func(s *Settings, e Entry) error { return setBool(&s.Sandbox.Network, e) }},
 	{domainsKey, jsonList, afterTrust, addDomain},
+	{readsKey, jsonList, afterTrust, addReadService},
 	{"sandbox.network.allowLocalPorts", jsonList, afterTrust, addLocalPort},
 	{"sandbox.env.keep", jsonList, afterTrust, addKeptVariable},
 	{"sandbox.devices", jsonList, afterTrust, addDevice},
@@ -95,6 +96,7 @@ const (
 	denyReadKey       keyName = "sandbox.filesystem.denyRead"
 	allowReadKey      keyName = "sandbox.filesystem.allowRead"
 	domainsKey        keyName = "sandbox.network.allowedDomains"
+	readsKey          keyName = "sandbox.network.allowReads"
 	serversKey        keyName = "languageServers"
 )
 

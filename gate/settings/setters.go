@@ -77,6 +77,17 @@ func addDomain(s *Settings, e Entry) error {
 	return nil
 }
 
+func addReadService(s *Settings, e Entry) error {
+	service := action.ReadService(strings.ToLower(e.Value))
+	if service != action.GitHubReads && service != action.GitReads && service != action.PackageReads {
+		return fmt.Errorf("unknown service %q: %s takes github, git and packages", e.Value, readsKey)
+	}
+	if !slices.Contains(s.Sandbox.Reads, service) {
+		s.Sandbox.Reads = append(s.Sandbox.Reads, service)
+	}
+	return nil
+}
+
 func addLocalPort(s *Settings, e Entry) error {
 	port, err := strconv.ParseUint(e.Value, 10, 16)
 	if err != nil || port == 0 {
