@@ -66,23 +66,20 @@ func isProxy(name string) bool {
 	return slices.Contains([]string{"http_proxy", "https_proxy", "all_proxy"}, strings.ToLower(name))
 }
 
-// UseProxy sends all but loopback traffic through the proxy at address, if there
-// is one. It takes the place of the host's, which a line without its network cannot reach.
-func (e *Env) UseProxy(address string) {
+// UseProxy takes the host's proxy out of the environment, and sets the variables of the sandbox's own, if any.
+func (e *Env) UseProxy(variables []string) {
 	*e = slices.DeleteFunc(*e, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return isProxy(name)
 	})
-	if address == "" {
-		return
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		// npm reads its variables in either case.
+		*e = slices.DeleteFunc(*e, func(entry string) bool {
+			return strings.HasPrefix(name, "npm_config_") && strings.HasPrefix(strings.ToLower(entry), name+"=")
+		})
+		e.Set(name, value)
 	}
-	for _, name := range []string{"http_proxy", "https_proxy"} {
-		e.Set(name, address)
-		e.Set(strings.ToUpper(name), address)
-	}
-	e.Set("no_proxy", "localhost,127.0.0.1,::1")
-	e.Set("NO_PROXY", "localhost,127.0.0.1,::1")
-	e.Set("NODE_USE_ENV_PROXY", "1")
 }
 
 // noRetries keep package managers from trying again, which some do for more than a minute.

@@ -10,6 +10,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/paths"
+	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/plan"
 )
 
@@ -109,10 +110,13 @@ func (e *evidence) proxy(message) hint {
 }
 
 func (e *evidence) refused() hint {
-	if e.refusal.Private {
-		return hint(e.refusal.Error() + "; " + withNeed("network"))
+	switch e.refusal.Cause {
+	case egress.Unlisted:
+		return hint(e.refusal.Error() + "; add it there, or " + withNeed("network"))
+	case egress.Malformed:
+		return hint(e.refusal.Error())
 	}
-	return hint(e.refusal.Error() + "; add it there, or " + withNeed("network"))
+	return hint(e.refusal.Error() + "; " + withNeed("network"))
 }
 
 // localPort explains a refused connection to a server of the host's.

@@ -57,7 +57,9 @@ func TestHintForAMessage(t *testing.T) {
 	succeeded := func(e *evidence) { e.failed = false }
 	noAttempt := func(e *evidence) { e.attempt = func() attempt { return attemptNone } }
 	noCounters := func(e *evidence) { e.attempt = func() attempt { return attemptUnknown } }
-	refusal := func(e *evidence) { e.refusal, e.failed = &egress.Refusal{Host: "a.test"}, false }
+	refusal := func(e *evidence) {
+		e.refusal, e.failed = &egress.Refusal{Host: "a.test", Cause: egress.Unlisted}, false
+	}
 	online := func(programs ...string) func(*evidence) {
 		return func(e *evidence) { e.line.Needs, e.line.Reach.Programs = action.Network, programs }
 	}

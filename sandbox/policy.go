@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"loopsh/gate/action"
+	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/plan"
 )
 
@@ -26,4 +27,6 @@ type Command struct {
 	// Args is the whole argument list, from argv[0] on, and Env the whole environment.
 	Args, Env []string
 	Dir       string
+	// Proxy is for a confined line that goes through the proxy. It does so if it has a grant here, or has domains.
+	Proxy egress.Access
 }

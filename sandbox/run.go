@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -78,6 +79,7 @@ type run struct {
 // describeConfined adds to the line what only this process knows.
 func (r *run) describeConfined() {
 	r.line.Env, r.withheld = Scrub(r.command.Env, r.line.KeepEnv)
+	r.line.HasRemote = !r.command.Proxy.Grant.IsZero()
 	home := Env(r.line.Env).Get("HOME")
 	r.line.Reach.Symlinks = slices.Concat(r.line.Reach.Symlinks, paths.Symlinks(r.command.Dir), paths.Symlinks(home))
 	if r.streams == nil && term.IsTerminal(1) {
@@ -102,10 +104,8 @@ func (r *run) once() (Result, error) {
 	if r.line.Needs.Has(action.Host) {
 		outcome, err = supervise.Unconfined(spec)
 	} else {
-		spec.Patience = start.Patience
-		spec.Env, spec.Observe = r.environment(start), r.streams == nil
 		before = r.takeBaseline(start)
-		outcome, err = supervise.Call(lifeline, spec, r.streams)
+		outcome, err = r.confined(lifeline, spec, start)
 		lifeline.Close()
 	}
 	if err != nil {
@@ -118,7 +118,7 @@ func (r *run) once() (Result, error) {
 
 	result := resultOf(outcome)
 	after, err := r.daemon.End(&outcome)
-	result.Notes, r.refusal = after.Notes, after.Refusal
+	result.Notes = after.Notes
 	if lifeline == nil {
 		return result, nil
 	}
@@ -130,6 +130,10 @@ func (r *run) once() (Result, error) {
 		notes, whole := recoverOwn(r.daemon.Git(), r.line.Places, r.daemon.Folder(), start.Views)
 		result.Notes, after.Incomplete = append(result.Notes, notes...), !whole
 	}
+	if r.line.HasRemote && result.Jobs {
+		result.Notes = append(result.Notes, "the line's access to remotes and registries has ended with it, "+
+			"so what it left running has none; run gh, git and installs in the foreground")
+	}
 	result.Hint = string(r.explain(result, outcome, before))
 	if after.Incomplete && result.Code == 0 {
 		result.Code = 1
@@ -138,7 +142,30 @@ func (r *run) once() (Result, error) {
 	return result, nil
 }
 
-func (r *run) environment(start daemon.Start) Env {
+// confined runs the line in its sandbox. Its access to the proxy lasts until bash ends.
+func (r *run) confined(lifeline *os.File, spec supervise.Spec, start daemon.Start) (supervise.Outcome, error) {
+	var proxyEnv []string
+	if r.line.Proxied() {
+		proxy, err := r.openProxy()
+		if err != nil {
+			return supervise.Outcome{}, fmt.Errorf("the sandbox's proxy: %w", err)
+		}
+		defer func() { r.refusal = proxy.Close() }()
+		proxyEnv = proxy.Env
+	}
+	spec.Env, spec.Patience, spec.Observe = r.environment(start, proxyEnv), start.Patience, r.streams == nil
+	return supervise.Call(lifeline, spec, r.streams)
+}
+
+func (r *run) openProxy() (*egress.Client, error) {
+	control, err := r.daemon.Proxy()
+	if err != nil {
+		return nil, err
+	}
+	return egress.Open(control, r.command.Proxy, r.command.Env)
+}
+
+func (r *run) environment(start daemon.Start, proxyEnv []string) Env {
 	env := Env(slices.Clone(r.line.Env))
 	if start.Env != nil {
 		env = start.Env
@@ -147,8 +174,8 @@ func (r *run) environment(start daemon.Start) Env {
 	if (dir != "" || start.TempDir != "/tmp") && !r.line.Places.Writable(paths.Resolve(dir)) {
 		env.Set("TMPDIR", start.TempDir)
 	}
-	if !r.line.HostNetwork() {
-		env.UseProxy(start.Proxy)
+	if !r.line.HostNetwork() || r.line.Proxied() {
+		env.UseProxy(proxyEnv)
 	}
 	if !r.line.HostNetwork() && !r.line.Proxied() && !r.line.Reach.ReadOnly {
 		env.failFastOffline()

@@ -16,6 +16,7 @@ import (
 	"loopsh/gate/settings"
 	"loopsh/internal/paths"
 	"loopsh/sandbox"
+	"loopsh/sandbox/egress"
 	"loopsh/shim/nested"
 )
 
@@ -32,6 +33,8 @@ type runner struct {
 	env    environ
 	// unsaved is what undo has no copy of.
 	unsaved []sandbox.Unsaved
+	// proxy is what the line may do through the proxy.
+	proxy egress.Access
 	// shims makes those for nested commands, once, and returns the name of their folder. prepare sets it.
 	shims func() (string, error)
 }
@@ -114,7 +117,7 @@ func (r *runner) run(ctx context.Context, l line, v action.Verdict, handler nest
 		policy.Readable = append(policy.Readable, paths.Literal(dir))
 	}
 	env := r.bashEnv(l, v, bash, endpoint)
-	command := sandbox.Command{Path: bash, Args: bashArgs(l, endpoint), Env: env, Dir: r.dir}
+	command := sandbox.Command{Path: bash, Args: bashArgs(l, endpoint), Env: env, Dir: r.dir, Proxy: r.proxy}
 	if r.box == nil {
 		return sandbox.RunUnconfined(command)
 	}

@@ -2,6 +2,7 @@ package shim
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"loopsh/gate"
@@ -135,7 +136,8 @@ func (p pipeline) alreadyAnswered(r request, v action.Verdict) bool {
 // now get more, or other things, than when it was judged. A symlink or a glob can change in that time.
 func (p pipeline) changedMeanwhile(ctx context.Context, r request, row audit.Row, judged action.Verdict) bool {
 	waited := row.Stage == action.ByPerson || row.Stage == action.ByReviewer
-	if !waited || row.Decision != action.Allow || r.Tool != action.Bash || (row.Sandboxed && len(row.Grants) == 0) {
+	plain := row.Sandboxed && len(row.Grants) == 0 && row.Remote.IsZero()
+	if !waited || row.Decision != action.Allow || r.Tool != action.Bash || plain {
 		return false
 	}
 	return fingerprint(p.gate.Judge(ctx, r.Action)) != fingerprint(judged)
@@ -144,6 +146,10 @@ func (p pipeline) changedMeanwhile(ctx context.Context, r request, row audit.Row
 // fingerprint describes what a yes to a verdict grants, beyond the line's text. For a confined line, only its
 // grants and the secrets that it can see matter. Stored requests and tokens are bound to this text, so it must stay.
 func fingerprint(v action.Verdict) string {
+	if !v.Remote.IsZero() {
+		remote, _ := json.Marshal(v.Remote) // it holds only text and numbers
+		return fmt.Sprintf("%s %q %q %s", v.Needs, v.Reach.VisibleSecrets, []action.Grant(v.Grants), remote)
+	}
 	if len(v.Grants) > 0 {
 		return fmt.Sprintf("%s %q %q", v.Needs, v.Reach.VisibleSecrets, []action.Grant(v.Grants))
 	}

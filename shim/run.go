@@ -9,6 +9,7 @@ import (
 	"loopsh/gate/session"
 	"loopsh/gate/settings"
 	"loopsh/sandbox"
+	"loopsh/sandbox/egress"
 )
 
 // Do takes a Read, Edit or WebFetch through the pipeline, and calls work if it is
@@ -84,7 +85,10 @@ func (sh *Shell) runLine(ctx context.Context, l line) (sandbox.Result, error) {
 	_, result, err := p.run(ctx, r, func(row *audit.Row, readOnly []sandbox.Unsaved) (sandbox.Result, error) {
 		bash.unsaved = readOnly
 		handler := nestedHandler{pipeline: p, parent: *row, exported: sh.exported}
+		watcher := &proxyWatcher{pipeline: p, line: *row}
+		bash.proxy = egress.Access{Grant: row.Remote, Ask: watcher.ask, Record: watcher.record}
 		result, err := bash.run(ctx, l, row.Verdict, handler)
+		row.Contacts = watcher.finish()
 		if err != nil {
 			p.log.overrule(row, action.BySandbox, "the line could not be started: "+err.Error(), "")
 			return sandbox.Result{Code: RefusedStatus}, &Refusal{Reason: row.Reason}

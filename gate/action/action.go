@@ -13,6 +13,9 @@ const (
 	WebFetch Tool = "WebFetch"
 )
 
+// Connect is the Tool of a question from the proxy, about something that a running line wants. No rule names it.
+const Connect Tool = "Connect"
+
 // An Action is one thing that an agent wants to do.
 type Action struct {
 	Tool Tool

@@ -27,7 +27,8 @@ type Row struct {
 	Cwd       string    `json:"cwd"`
 	Workspace string    `json:"workspace"`
 	Line      string    `json:"line"`
-	// Tool is set for a Read, Edit or WebFetch, whose Line is in a rule's form, and for an Undo or a Quarantine.
+	// Tool is set for a Read, Edit, WebFetch or Connect, whose Line is in a rule's form,
+	// and for an Undo or a Quarantine.
 	Tool action.Tool `json:"tool,omitempty"`
 	// Parent is the id of the line that started this command, if it is a nested one.
 	Parent string `json:"parent,omitempty"`
@@ -41,6 +42,8 @@ type Row struct {
 	// Each stores the verdict's RememberEach, which is not part of a verdict's JSON.
 	Each []string `json:"rememberEach,omitempty"`
 	Effect
+	// Contacts are what the line reached, or tried to, through the proxy.
+	Contacts []action.Contact `json:"contacts,omitempty"`
 	// Exit is nil until the line has ended.
 	Exit *int `json:"exit,omitempty"`
 }

@@ -13,10 +13,11 @@ const formatVersion = 1
 type eventKind string
 
 const (
-	received eventKind = "received" // all: it is a row's first event
-	settled  eventKind = "settled"  // the Verdict
-	changed  eventKind = "changed"  // the Effect
-	ended    eventKind = "ended"    // Exit
+	received  eventKind = "received"  // all: it is a row's first event
+	settled   eventKind = "settled"   // the Verdict
+	changed   eventKind = "changed"   // the Effect
+	contacted eventKind = "contacted" // Contacts
+	ended     eventKind = "ended"     // Exit
 )
 
 // A header starts each line of a file. The row's id always comes next.
@@ -73,6 +74,8 @@ func (row *Row) apply(e *event) {
 		}
 	case changed:
 		row.Effect = e.Effect
+	case contacted:
+		row.Contacts = e.Contacts
 	case ended:
 		row.Exit = e.Exit
 	}

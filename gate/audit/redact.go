@@ -40,6 +40,11 @@ func (row Row) Redacted() Row {
 	for i, sentence := range row.Repository {
 		row.Repository[i] = r.redact(sentence)
 	}
+	row.Contacts = slices.Clone(row.Contacts)
+	for i, c := range row.Contacts {
+		row.Contacts[i].Host, row.Contacts[i].What = r.redact(c.Host), r.redact(c.What)
+		row.Contacts[i].Refused = r.redact(c.Refused)
+	}
 	row.Changed = slices.Clone(row.Changed)
 	for i, file := range row.Changed {
 		row.Changed[i].Path = r.redact(file.Path)

@@ -30,6 +30,11 @@ func (l Log) Change(row Row) error {
 	return l.write(update{header: header{formatVersion, changed}, ID: row.ID, Effect: new(row.Redacted().Effect)})
 }
 
+// Contact records the row's Contacts in place of those that it had.
+func (l Log) Contact(row Row) error {
+	return l.write(update{header: header{formatVersion, contacted}, ID: row.ID, Contacts: row.Redacted().Contacts})
+}
+
 // End records a line's exit status.
 func (l Log) End(id string, exit int) error {
 	return l.write(update{header: header{formatVersion, ended}, ID: id, Exit: &exit})
@@ -41,7 +46,8 @@ type update struct {
 	ID string `json:"id"`
 	*action.Verdict
 	*Effect
-	Exit *int `json:"exit,omitempty"`
+	Contacts []action.Contact `json:"contacts,omitempty"`
+	Exit     *int             `json:"exit,omitempty"`
 }
 
 // write appends an event or an update as a line of JSON.

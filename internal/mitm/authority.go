@@ -72,15 +72,3 @@ func issue(template *x509.Certificate, by *Authority) (*x509.Certificate, *ecdsa
 	certificate, err := x509.ParseCertificate(der)
 	return certificate, key, err
 }
-
-// TrustEnv returns the variables that make programs trust the CAs in a file. Many ignore SSL_CERT_FILE.
-func TrustEnv(file string) []string {
-	env := []string{
-		"SSL_CERT_FILE", "NIX_SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS",
-		"npm_config_cafile", "PIP_CERT", "REQUESTS_CA_BUNDLE", "CARGO_HTTP_CAINFO",
-	}
-	for i := range env {
-		env[i] += "=" + file
-	}
-	return env
-}

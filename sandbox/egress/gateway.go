@@ -1,17 +1,23 @@
-// Package egress joins a sandbox's loopback to the host's, port by port, and
-// gives it a way out through the filtering proxy.
+// Package egress is a sandbox's only way out. It joins the sandbox's loopback to the host's,
+// port by port, and is the HTTP proxy.
+//
+// The proxy passes on, unread, what goes to a domain that the settings list. It reads the requests
+// for which a line has a grant: a service under internal checks each, and adds the person's credential.
+// For any other host it asks the person, if one is there. docs/remote.md has the full account.
 package egress
 
 import (
 	"errors"
 	"net"
 	"net/netip"
+	"os"
 	"slices"
 	"syscall"
 	"time"
 
 	"loopsh/gate/action"
 	"loopsh/internal/netguard"
+	"loopsh/sandbox/internal/ipc"
 )
 
 // Upstream is how the proxy reaches the network. Tests put their own in its place.
@@ -25,8 +31,8 @@ type Gateway struct {
 	// published are the sandbox's ports that the host can reach, and local the reverse.
 	published, local forwards
 
-	proxy         *Proxy
-	proxyListener net.Listener
+	// proxy is nil until a line has used it.
+	proxy *proxy
 }
 
 // New returns a Gateway to inside, with nothing open.
@@ -34,38 +40,33 @@ func New(inside Network) *Gateway {
 	return &Gateway{inside: inside, published: forwards{}, local: forwards{}}
 }
 
-// Access is what a line is told of the gateway.
-type Access struct {
-	// Proxy is the proxy's URL, if the line has any domains.
-	Proxy string
-	// Refusal returns the latest request that the proxy has refused since, or nil.
-	Refusal func() *Refusal
-}
-
 // Admit opens exactly these ports of the host to the sandbox, and exactly these domains to a workspace.
-func (g *Gateway) Admit(workspace string, domains action.Domains, ports []uint16) (Access, error) {
+func (g *Gateway) Admit(workspace string, domains action.Domains, ports []uint16) {
 	if _, shared := g.inside.(Host); !shared {
 		// A port that is published leads back into the sandbox.
 		ports = slices.DeleteFunc(slices.Clone(ports), func(port uint16) bool { return g.published[port] != nil })
 		g.local.set(ports, g.inside, Host{})
 	}
+	if g.proxy != nil {
+		g.proxy.setDomains(workspace, domains)
+	}
+}
+
+// Attend gives a line the proxy, with these domains. It returns a socket for Open, and does not wait.
+func (g *Gateway) Attend(l Line, domains action.Domains) (*os.File, error) {
 	if g.proxy == nil {
-		if len(domains) == 0 {
-			return Access{Refusal: func() *Refusal { return nil }}, nil
-		}
 		listener, err := g.inside.Listen(netip.AddrPortFrom(loopbacks[0], 0))
 		if err != nil {
-			return Access{}, err
+			return nil, err
 		}
-		g.proxy, g.proxyListener = NewProxy(Upstream), listener
-		go g.proxy.Serve(listener)
+		g.proxy = newProxy(g.inside, listener)
 	}
-	password, refusal := g.proxy.Allow(workspace, domains)
-	access := Access{Refusal: refusal}
-	if len(domains) > 0 {
-		access.Proxy = "http://loopsh:" + password + "@" + g.proxyListener.Addr().String()
+	g.proxy.setDomains(l.Places.Root, domains)
+	near, far, err := ipc.Pair()
+	if err == nil {
+		go g.proxy.attend(near, l)
 	}
-	return access, nil
+	return far, err
 }
 
 // Publish opens exactly these ports of the sandbox on the host's loopback, except
@@ -76,7 +77,7 @@ func (g *Gateway) Publish(ports []uint16) {
 
 // listensInside reports whether a port of the sandbox is the gateway's own.
 func (g *Gateway) listensInside(port uint16) bool {
-	isProxy := g.proxyListener != nil && int(port) == g.proxyListener.Addr().(*net.TCPAddr).Port
+	isProxy := g.proxy != nil && int(port) == g.proxy.listener.Addr().(*net.TCPAddr).Port
 	return isProxy || g.local[port] != nil
 }
 
@@ -84,8 +85,8 @@ func (g *Gateway) listensInside(port uint16) bool {
 func (g *Gateway) Close() {
 	g.published.set(nil, nil, nil)
 	g.local.set(nil, nil, nil)
-	if g.proxyListener != nil {
-		g.proxyListener.Close()
+	if g.proxy != nil {
+		g.proxy.listener.Close()
 	}
 }
 
@@ -146,14 +147,21 @@ func forward(listener net.Listener, to Network, port uint16) {
 		}
 		go func() {
 			defer client.Close()
-			for _, address := range loopbacks {
-				server, err := to.Dial(netip.AddrPortFrom(address, port))
-				if err == nil {
-					defer server.Close()
-					Join(client, server)
-					return
-				}
+			if server, err := dialLoopback(to, port); err == nil {
+				defer server.Close()
+				Join(client, server)
 			}
 		}()
 	}
+}
+
+// dialLoopback connects to a port on either loopback address.
+func dialLoopback(network Network, port uint16) (conn net.Conn, err error) {
+	for _, address := range loopbacks {
+		conn, err = network.Dial(netip.AddrPortFrom(address, port))
+		if err == nil {
+			break
+		}
+	}
+	return conn, err
 }

@@ -4,189 +4,122 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
-	"errors"
-	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
-	"net/http/httputil"
 	"strings"
 	"sync"
 	"time"
 
 	"loopsh/gate/action"
+	"loopsh/internal/mitm"
 	"loopsh/internal/netguard"
 )
 
-// A Proxy serves several workspaces, each with a password and a list of its own.
-type Proxy struct {
-	upstream netguard.Network
-	plain    http.Handler
+// A proxy serves the lines of a session. A request names its line and its workspace, as user and password.
+// Once the line has ended, its jobs keep only what the settings give to the whole workspace.
+type proxy struct {
+	inside   Network
+	listener net.Listener
+	// authority is made when a line first has a service.
+	authority func() (*mitm.Authority, error)
+	// cache is service.Line.Cache.
+	cache sync.Map
 
-	mu       sync.Mutex
-	accounts map[string]*account // by workspace
+	mu         sync.Mutex
+	workspaces map[string]*workspace // by folder
+	lines      map[string]*line      // by user name
+	routes     map[string]*route     // by the variables that describe them
 }
 
-// An account holds what the lines of one workspace may reach.
-type account struct {
+// A workspace holds what outlasts a line. The proxy's lock guards it.
+type workspace struct {
 	password string
 	domains  action.Domains
-	// refusals counts the requests that were turned down, and latest is the last of them.
-	refusals int
-	latest   Refusal
+	// route is the latest line's.
+	route *route
+	// declined are the questions to which the person has said no.
+	declined map[Question]bool
 }
 
-// A Refusal is a request that was turned down.
-type Refusal struct {
-	Host string
-	// Private is set if the host is listed but has no public address.
-	Private bool
+// A route is the person's way to the network, with the connections that are open on it.
+type route struct {
+	*netguard.Route
+	transports map[netguard.Reach]func() *netguard.Transport
+	bundle     func() []byte
 }
 
-func (r Refusal) Error() string {
-	if r.Private {
-		return r.Host + " has a private address, which the sandbox's proxy does not connect to"
+func (r *route) via(reach netguard.Reach) http.RoundTripper { return r.transports[reach]() }
+
+func newProxy(inside Network, listener net.Listener) *proxy {
+	p := &proxy{
+		inside: inside, listener: listener,
+		authority:  sync.OnceValues(func() (*mitm.Authority, error) { return mitm.NewAuthority("loopsh's proxy") }),
+		workspaces: map[string]*workspace{}, lines: map[string]*line{}, routes: map[string]*route{},
 	}
-	return r.Host + " is not in sandbox.network.allowedDomains"
-}
-
-// NewProxy returns a Proxy that reaches the network through upstream.
-func NewProxy(upstream netguard.Network) *Proxy {
-	p := &Proxy{upstream: upstream, accounts: map[string]*account{}}
-	p.plain = &httputil.ReverseProxy{
-		Rewrite:       func(*httputil.ProxyRequest) {},
-		Transport:     &http.Transport{DialContext: p.dial, DisableCompression: true, IdleConnTimeout: time.Minute},
-		FlushInterval: -1,
-		ErrorHandler:  p.fail,
-		ErrorLog:      log.New(io.Discard, "", 0),
-	}
+	server := http.Server{Handler: p, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
+	go func() { _ = server.Serve(listener) }() // until the listener is closed
 	return p
 }
 
-// dial connects to a public address, and turns the lack of one into a Refusal.
-func (p *Proxy) dial(ctx context.Context, network, target string) (net.Conn, error) {
-	conn, err := p.upstream.DialPublic(ctx, network, target)
-	if errors.Is(err, netguard.ErrNotPublic) {
-		hostname, _, _ := net.SplitHostPort(target)
-		return nil, Refusal{Host: hostname, Private: true}
-	}
-	return conn, err
-}
-
-// Serve answers on listener until it is closed.
-func (p *Proxy) Serve(listener net.Listener) {
-	server := http.Server{Handler: p, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	_ = server.Serve(listener)
-}
-
-// Allow replaces a workspace's list, for running jobs too. It returns the
-// password, and a function that gives the latest refusal since, if there is one.
-func (p *Proxy) Allow(workspace string, domains action.Domains) (string, func() *Refusal) {
+// setDomains replaces a workspace's list, for running jobs too.
+func (p *proxy) setDomains(folder string, domains action.Domains) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	a := p.accounts[workspace]
-	if a == nil {
-		a = &account{password: rand.Text()}
-		p.accounts[workspace] = a
+	if p.workspaces[folder] == nil {
+		p.workspaces[folder] = &workspace{password: rand.Text(), declined: map[Question]bool{}}
 	}
-	a.domains = domains
-	before := a.refusals
-	return a.password, func() *Refusal {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if a.refusals == before {
-			return nil
-		}
-		return new(a.latest)
-	}
+	p.workspaces[folder].domains = domains
 }
 
-// accountOf returns the account whose password r carries. The caller holds the lock.
-func (p *Proxy) accountOf(r *http.Request) *account {
+// routeFor returns the route that the person's environment describes.
+func (p *proxy) routeFor(env []string) *route {
+	env = netguard.RouteEnv(env)
+	key := strings.Join(env, "\x00")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.routes[key] == nil {
+		r := Upstream.Route(env)
+		lazily := func(reach netguard.Reach) func() *netguard.Transport {
+			return sync.OnceValue(func() *netguard.Transport { return r.Transport(reach) })
+		}
+		transports := map[netguard.Reach]func() *netguard.Transport{
+			netguard.PublicOnly: lazily(netguard.PublicOnly), netguard.Anywhere: lazily(netguard.Anywhere),
+		}
+		p.routes[key] = &route{r, transports, sync.OnceValue(r.Bundle)}
+	}
+	return p.routes[key]
+}
+
+// ServeHTTP hands a request to the line that sent it.
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	l := p.sender(r)
+	if l == nil {
+		w.Header().Set("Proxy-Authenticate", `Basic realm="loopsh"`)
+		w.WriteHeader(http.StatusProxyAuthRequired)
+		return
+	}
+	l.serve(w, r)
+}
+
+// sender returns the line whose user and password r carries, or nil.
+func (p *proxy) sender(r *http.Request) *line {
 	_, encoded, _ := strings.Cut(r.Header.Get("Proxy-Authorization"), " ")
 	decoded, _ := base64.StdEncoding.DecodeString(encoded)
-	_, password, _ := strings.Cut(string(decoded), ":")
-	for _, a := range p.accounts {
-		if a.password == password {
-			return a
+	user, password, _ := strings.Cut(string(decoded), ":")
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l := p.lines[user]; l != nil && l.workspace.password == password {
+		return l
+	}
+	for _, w := range p.workspaces {
+		if w.password == password && w.route != nil {
+			// A job of a line that has ended has no grant, and nobody to ask or report to.
+			ended, end := context.WithCancel(context.Background())
+			end()
+			return &line{proxy: p, workspace: w, route: w.route, ctx: ended}
 		}
 	}
 	return nil
-}
-
-// ServeHTTP passes a request on if its password is known and its host is listed.
-func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	p.mu.Lock()
-	a := p.accountOf(r)
-	listed := a != nil && a.domains.Covers(r.URL.Hostname())
-	p.mu.Unlock()
-	r = r.WithContext(context.WithValue(r.Context(), accountKey{}, a))
-	switch {
-	case a == nil:
-		w.Header().Set("Proxy-Authenticate", `Basic realm="loopsh"`)
-		w.WriteHeader(http.StatusProxyAuthRequired)
-	case !listed:
-		p.fail(w, r, Refusal{Host: r.URL.Hostname()})
-	case r.Method == http.MethodConnect:
-		p.tunnel(w, r)
-	default:
-		p.plain.ServeHTTP(w, r)
-	}
-}
-
-func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	server, err := p.dial(r.Context(), "tcp", r.URL.Host)
-	if err != nil {
-		p.fail(w, r, err)
-		return
-	}
-	defer server.Close()
-	client, buffered, err := http.NewResponseController(w).Hijack()
-	if err != nil {
-		return
-	}
-	defer client.Close()
-	if _, err := io.WriteString(client, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
-		return
-	}
-	if _, err := io.CopyN(server, buffered, int64(buffered.Reader.Buffered())); err == nil {
-		Join(client, server)
-	}
-}
-
-// fail answers a request with err, and records it if it is a Refusal.
-func (p *Proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
-	status := http.StatusBadGateway
-	refusal, refused := errors.AsType[Refusal](err)
-	if refused {
-		status, err = http.StatusForbidden, refusal
-		a := r.Context().Value(accountKey{}).(*account)
-		p.mu.Lock()
-		a.refusals++
-		a.latest = refusal
-		p.mu.Unlock()
-	}
-	http.Error(w, fmt.Sprint("loopsh: ", err), status)
-}
-
-// accountKey is the key of a request's account in its context.
-type accountKey struct{}
-
-// Join copies between two connections until both directions have ended.
-func Join(a, b net.Conn) {
-	relay := func(to, from net.Conn) {
-		_, err := io.Copy(to, from)
-		tcp, isTCP := to.(*net.TCPConn)
-		if isTCP && err == nil {
-			err = tcp.CloseWrite() // the other direction goes on
-		}
-		if !isTCP || err != nil {
-			to.Close()
-		}
-	}
-	var both sync.WaitGroup
-	both.Go(func() { relay(a, b) })
-	relay(b, a)
-	both.Wait()
 }

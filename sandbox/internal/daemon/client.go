@@ -50,6 +50,22 @@ func (c *Client) Begin(line plan.Line) (start Start, lifeline *os.File, err erro
 	return start, lifeline, err
 }
 
+// Proxy gives the confined line that has begun the proxy, and returns a socket for egress.Open.
+func (c *Client) Proxy() (control *os.File, err error) {
+	var trouble string
+	err = c.exchange(request{Proxy: true}, func() (err error) {
+		control, err = ipc.ReceiveFile(c.socket)
+		if err != nil {
+			return err
+		}
+		return c.link.Decode(&trouble)
+	})
+	if err == nil && control == nil {
+		err = errors.New(trouble)
+	}
+	return control, err
+}
+
 // End says how the line ended, or with a nil outcome that it did not start.
 func (c *Client) End(outcome *supervise.Outcome) (after Aftermath, err error) {
 	end := &ending{}

@@ -20,6 +20,8 @@ type confinement struct {
 	tools backend.Tools
 	// gateway is nil if each sandbox has a network of its own.
 	gateway *egress.Gateway
+	// hostGateway has the proxy for lines that are on the host's network.
+	hostGateway *egress.Gateway
 	// warm are the idle sandboxes, the latest used last.
 	warm []*sandbox
 }
@@ -46,7 +48,7 @@ func (d *daemon) confine(tools backend.Tools) error {
 	if err != nil {
 		return err
 	}
-	d.confinement = &confinement{Backend: b, tools: tools}
+	d.confinement = &confinement{Backend: b, tools: tools, hostGateway: egress.New(egress.Host{})}
 	if network := b.Features().Network; network != nil {
 		d.confinement.gateway = egress.New(network)
 	}
@@ -125,6 +127,7 @@ func (j jobs) Kill() {
 	if c.gateway != nil {
 		c.gateway.Close()
 	}
+	c.hostGateway.Close()
 	c.dropWarm()
 	c.Close()
 }

@@ -120,6 +120,10 @@ func (d *daemon) serve(socket *os.File) {
 			underWay = latest != nil
 			_, _ = ipc.SendFile(socket, lifeline), link.Encode(start)
 			lifeline.Close()
+		case r.Proxy && underWay:
+			control, trouble := d.openProxy(latest)
+			_, _ = ipc.SendFile(socket, control), link.Encode(trouble)
+			control.Close()
 		case r.End != nil && underWay:
 			underWay = false
 			_ = link.Encode(d.end(latest, *r.End))

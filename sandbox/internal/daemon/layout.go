@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -37,6 +38,12 @@ func (d *daemon) layOut(l *line, survey *workspace.Survey, fromTmp []string) (er
 	l.start.TempDir = "/tmp"
 	if !mounts {
 		l.start.TempDir, l.start.Env = d.tmp.Dir(), l.home.Redirect(l.Env)
+	}
+	if l.HasRemote {
+		l.proxyFolder, err = os.MkdirTemp(d.session.Folder(), "proxy-")
+		if err != nil {
+			return err
+		}
 	}
 	l.layout, err = survey.Layout(workspace.Session{
 		Dir: d.session.Folder(), Mounts: mounts, Own: d.ownFolders(l), FromTmp: fromTmp,
@@ -74,12 +81,13 @@ func (d *daemon) beginHome(l *line, caches []paths.Cache) (*private.Use, error) 
 		d.homes[key] = home
 	}
 	layer := private.Plain
+	online := l.HostNetwork() || l.HasRemote
 	switch {
-	case l.Privileged() && l.HostNetwork():
+	case l.Privileged() && online:
 		layer = private.GrantedNetwork
 	case l.Privileged():
 		layer = private.Granted
-	case l.HostNetwork():
+	case online:
 		layer = private.Network
 	}
 	return d.homes[key].Begin(layer, caches)
@@ -103,6 +111,9 @@ func (d *daemon) ownFolders(l *line) []plan.Mount {
 	}
 	if l.ShimDir != "" {
 		mounts = append(mounts, plan.Mount{Path: plan.ShimMount, Kind: plan.Copy, Source: l.ShimDir})
+	}
+	if l.proxyFolder != "" {
+		mounts = append(mounts, plan.Mount{Path: plan.ProxyMount, Kind: plan.Copy, Source: l.proxyFolder})
 	}
 	return append(mounts,
 		plan.Mount{Path: "/tmp", Kind: plan.Private, Source: d.tmp.Dir()},

@@ -30,7 +30,8 @@ type line struct {
 	sandbox *sandbox
 	// gateway is set if the sandbox has a network of its own.
 	gateway *egress.Gateway
-	refusal func() *egress.Refusal
+	// proxyFolder is egress.Line.Folder, if the line has a grant at the proxy.
+	proxyFolder string
 	// keepRemoved is set once a file that the line wrote is not kept. It may be a granted one under a new name.
 	keepRemoved bool
 }
@@ -38,7 +39,7 @@ type line struct {
 func (l *line) unconfined() bool { return l.Needs.Has(action.Host) }
 
 // reusable reports whether the line may share a sandbox with those before and after it.
-func (l *line) reusable() bool { return !l.Privileged() && len(l.stages) == 0 }
+func (l *line) reusable() bool { return !l.Privileged() && !l.HasRemote && len(l.stages) == 0 }
 
 // begin gets a line ready to run. If it cannot, it returns no line, and says why in the Start.
 func (d *daemon) begin(b beginning, caller Session) (*line, *os.File, Start) {
@@ -130,34 +131,11 @@ func (d *daemon) assignSandbox(l *line) error {
 	return err
 }
 
-// openGateway lets the line reach the domains and ports that the settings allow.
-func (d *daemon) openGateway(l *line) error {
-	if l.HostNetwork() {
-		return nil
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if l.sandbox.in != d.confinement {
-		return errJobsKilled
-	}
-	gateway := d.confinement.gateway
-	if l.sandbox.Network != nil {
-		l.gateway = egress.New(l.sandbox.Network)
-		gateway = l.gateway
-	}
-	access, err := gateway.Admit(l.Places.Root, l.Domains, l.LocalPorts)
-	l.start.Proxy, l.refusal = access.Proxy, access.Refusal
-	return err
-}
-
 // end does what is left to do once bash has ended.
 func (d *daemon) end(l *line, e ending) (after Aftermath) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.running = slices.DeleteFunc(d.running, func(other *line) bool { return other == l })
-	if l.refusal != nil {
-		after.Refusal = l.refusal()
-	}
 	if l.unconfined() && e.Jobs && e.Group > 1 {
 		d.hostGroups = append(d.hostGroups, e.Group)
 	}
@@ -234,6 +212,9 @@ func (d *daemon) release(l *line) {
 	}
 	if l.home != nil {
 		l.home.Release()
+	}
+	if l.proxyFolder != "" {
+		_ = os.RemoveAll(l.proxyFolder) // or else it goes with the session's folder
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"loopsh/internal/paths"
 	"loopsh/internal/secrets"
-	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/backend"
 	"loopsh/sandbox/internal/fsmonitor"
 	"loopsh/sandbox/internal/plan"
@@ -19,7 +18,7 @@ import (
 )
 
 // version changes when an older peer would misread a message, since a daemon outlives an upgrade.
-const version = 3
+const version = 4
 
 // A Session tells which daemon is meant, and who is calling.
 type Session struct {
@@ -52,6 +51,8 @@ type Status struct {
 type request struct {
 	// Begin is answered by the line's lifeline, if it has one, and then by a Start.
 	Begin *beginning
+	// Proxy is answered by a socket for egress.Open, if there is one, and then by why there is none.
+	Proxy bool
 	// End is answered by an Aftermath.
 	End *ending
 	// Plan is answered by the plan of the latest line.
@@ -69,8 +70,6 @@ type beginning struct {
 type Start struct {
 	// Trouble is why the line cannot be confined.
 	Trouble *backend.Unavailable
-	// Proxy is the filtering proxy's URL, if the line is to use it.
-	Proxy string
 	// Patience is for supervise.Spec.
 	Patience time.Duration
 	// TempDir is where the line finds the session's /tmp.
@@ -95,8 +94,7 @@ type ending struct {
 
 // An Aftermath is what the daemon saw of a line.
 type Aftermath struct {
-	Notes   []string
-	Refusal *egress.Refusal
+	Notes []string
 	// Incomplete is set if some of the line's work on a repository was not applied. A note says why.
 	Incomplete bool
 }

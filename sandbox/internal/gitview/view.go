@@ -94,6 +94,9 @@ func (v *View) Folder() string { return v.folder.Name() }
 // Repository returns the real git folder.
 func (v *View) Repository() string { return v.Common }
 
+// NewObjects returns the folder that holds the objects which the line has added to the repository.
+func (v *View) NewObjects() string { return filepath.Join(v.live(), "objects") }
+
 func (v *View) id() string { return filepath.Base(v.Folder()) }
 
 // live is the folder that the line works in, and scratch that for loopsh's drafts.

@@ -110,6 +110,11 @@ func HangUp(socket *os.File) {
 	_ = use(socket, "shutdown", func(fd int) error { return unix.Shutdown(fd, unix.SHUT_RDWR) }) // it may be closed
 }
 
+// HangUpWriting tells the other end that nothing more will come. Its own messages can still be read.
+func HangUpWriting(socket *os.File) {
+	_ = use(socket, "shutdown", func(fd int) error { return unix.Shutdown(fd, unix.SHUT_WR) }) // it may have hung up
+}
+
 // Listen returns a new local socket that accepts connections at address.
 func Listen(address *unix.SockaddrUnix) (*os.File, error) {
 	return Socket(func(fd int) error {

@@ -31,7 +31,8 @@ func Make(wanted []Mount, anchors []string) Plan {
 	}
 	for _, mask := range hidden {
 		maps.DeleteFunc(byPath, func(path string, m Mount) bool {
-			return paths.Within(mask.Path, path) && (m.Kind.Reveals() || m.Kind == Copy && path != ShimMount)
+			own := path == ShimMount || path == ProxyMount
+			return paths.Within(mask.Path, path) && (m.Kind.Reveals() || m.Kind == Copy && !own)
 		})
 	}
 	for _, mask := range hidden {

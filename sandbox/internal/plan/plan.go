@@ -112,6 +112,9 @@ func (k Kind) Hides() bool { return k >= HiddenFile }
 // ShimMount is where a line finds Policy.ShimDir, if its backend has mounts.
 const ShimMount = "/run/loopsh-shims"
 
+// ProxyMount is the same for the files that go with a grant at the proxy, such as its CA's certificate.
+const ProxyMount = "/run/loopsh-proxy"
+
 // At returns the mount that decides what a line finds at path.
 func (p Plan) At(path string) Mount {
 	for ; ; path = filepath.Dir(path) {

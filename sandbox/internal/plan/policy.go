@@ -69,13 +69,15 @@ type Line struct {
 	Terminal string
 	// Env is its environment, less the secrets.
 	Env []string
+	// HasRemote is set if it has a grant at the proxy.
+	HasRemote bool
 }
 
 // HostNetwork reports whether a confined line is on the host's network.
 func (p Policy) HostNetwork() bool { return p.Network || p.Needs.Has(action.Network) }
 
-// Proxied reports whether a confined line goes through the filtering proxy.
-func (p Policy) Proxied() bool { return !p.HostNetwork() && len(p.Domains) > 0 }
+// Proxied reports whether a confined line goes through the proxy.
+func (l Line) Proxied() bool { return l.HasRemote || (!l.HostNetwork() && len(l.Domains) > 0) }
 
 // Hides reports whether a Read deny or denyRead holds for path.
 func (p Policy) Hides(path string) bool {
@@ -94,10 +96,11 @@ func (p Policy) Revealed(path string) bool {
 	return p.Ordinary.Covers(path)
 }
 
-// Privileged reports whether a line was approved for more than the network: a path, the repository or secrets.
+// Privileged reports whether a line was approved for more than the network: a path, the repository,
+// a remote or secrets.
 func (p Policy) Privileged() bool {
 	secrets := len(p.Reach.VisibleSecrets) > 0 || p.Needs.Has(action.Secrets)
-	return len(p.Grants) > 0 || p.Needs.Has(action.Repo) || secrets
+	return len(p.Grants) > 0 || p.Needs.Has(action.Repo|action.Remote) || secrets
 }
 
 // Writable returns what a confined line may write with no grant, if it exists.

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -23,7 +23,7 @@ const (
 )
 
 // A webClient gets pages from the public internet, as text.
-// It follows no redirect, uses no proxy, and sends no cookie or credential.
+// It goes through the person's proxy, if they have one. It follows no redirect, and sends no cookie or credential.
 type webClient struct {
 	network netguard.Network
 	// timeout bounds one request, from the DNS lookup to converting the page.
@@ -87,13 +87,11 @@ func (c webClient) get(ctx context.Context, address *url.URL) (page webPage, err
 	}
 	request.Header.Set("User-Agent", "loopcode")
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5")
-	transport := &http.Transport{
-		DialContext: c.dial, DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: 256 << 10,
-	}
+	transport := c.network.Route(os.Environ()).Transport(netguard.PublicOnly)
 	defer transport.CloseIdleConnections()
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return page, err
+		return page, withAdvice(err)
 	}
 	defer response.Body.Close()
 	page.status = response.StatusCode
@@ -108,11 +106,6 @@ func (c webClient) get(ctx context.Context, address *url.URL) (page webPage, err
 	page.truncated = len(body) > maxBody
 	page.text, err = pageText(ctx, prefix(body, maxBody), response.Header.Get("Content-Type"), address)
 	return page, err
-}
-
-func (c webClient) dial(ctx context.Context, network, target string) (net.Conn, error) {
-	conn, err := c.network.DialPublic(ctx, network, target)
-	return conn, withAdvice(err)
 }
 
 // withAdvice tells the model what to do about an address that is not public.

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -16,11 +17,26 @@ func Forward(w http.ResponseWriter, r *http.Request, via http.RoundTripper, insp
 		ModifyResponse: inspect,
 		FlushInterval:  -1,
 		ErrorLog:       log.New(io.Discard, "", 0),
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			http.Error(w, "loopsh: "+err.Error(), http.StatusBadGateway)
-		},
+		ErrorHandler:   func(w http.ResponseWriter, _ *http.Request, err error) { Fail(w, err) },
 	}
 	proxy.ServeHTTP(w, r)
+}
+
+// A StatusError is an error with the status that Fail sends for it.
+type StatusError struct {
+	Status int
+	Err    error
+}
+
+func (e StatusError) Error() string { return e.Err.Error() }
+
+// Fail answers a request with an error, in plain text.
+func Fail(w http.ResponseWriter, err error) {
+	status := http.StatusBadGateway
+	if known, ok := errors.AsType[StatusError](err); ok {
+		status = known.Status
+	}
+	http.Error(w, "loopsh: "+err.Error(), status)
 }
 
 // KeepHeaders removes all of a request's headers but those named, since others could carry data or a credential.

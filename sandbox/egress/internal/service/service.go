@@ -48,6 +48,9 @@ type Line struct {
 	// Trusted and Public send requests through the person's own proxy, and trust their CAs. Trusted is for
 	// hosts that the grant or the person's settings name. Public reaches no private address.
 	Trusted, Public http.RoundTripper
+	// TrustedWith is Trusted for a program that has a proxy or a CA in its own settings. Those are given
+	// as the variables that mean the same, such as "https_proxy=URL" and "GIT_SSL_CAINFO=FILE".
+	TrustedWith func(env ...string) http.RoundTripper
 	// Ask reports whether the person lets the line do something that its grant does not cover, as in
 	// "read the private repository acme/payroll". It is false if nobody is there. Nothing is asked twice.
 	Ask func(ctx context.Context, host, what string) bool
