@@ -162,7 +162,8 @@ func (r *run) openProxy() (*egress.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return egress.Open(control, r.command.Proxy, r.command.Env)
+	// The command's environment may hold what an earlier line exported, which must not steer a credential.
+	return egress.Open(control, r.command.Proxy, os.Environ())
 }
 
 func (r *run) environment(start daemon.Start, proxyEnv []string) Env {

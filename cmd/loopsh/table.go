@@ -76,7 +76,7 @@ func when(at time.Time) string {
 	return at.Local().Format("Jan _2 15:04")
 }
 
-// rowDetails returns the lines under a row: why, what the reviewer did, and what changed.
+// rowDetails returns the lines under a row: why, what the reviewer did, what changed, and what was contacted.
 func rowDetails(row audit.Row) (lines []string) {
 	if row.Decision != action.Allow || row.Asked || len(row.Reviews) > 0 || isUnreportedEdit(row) {
 		lines = append(lines, row.Reason)
@@ -100,6 +100,9 @@ func rowDetails(row audit.Row) (lines []string) {
 		lines = append(lines, strings.Join(files, ", "))
 	}
 	lines = append(lines, row.Repository...)
+	for _, contact := range row.Contacts {
+		lines = append(lines, contact.String())
+	}
 	if i := slices.IndexFunc(row.Changed, func(f audit.File) bool { return f.Lost != "" }); i >= 0 {
 		lines = append(lines, "cannot be undone: "+row.Changed[i].Path+" "+row.Changed[i].Lost)
 	}
@@ -122,6 +125,8 @@ func ranColumn(row audit.Row) string {
 		return "host"
 	case row.Needs.Has(action.Network) && row.Needs.Has(action.Repo):
 		return "net+repo"
+	case row.Needs.Has(action.Remote) || (row.Needs == 0 && !row.Remote.IsZero()):
+		return "remote"
 	case row.Needs != 0:
 		return row.Needs.String()
 	case len(row.Grants) > 0:

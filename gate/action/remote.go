@@ -50,3 +50,19 @@ type Contact struct {
 	Refused string `json:"refused,omitempty"`
 	Count   int    `json:"count"`
 }
+
+func (c Contact) String() string {
+	text := "contacted " + c.Host
+	if c.Refused != "" {
+		text = "refused " + c.Host
+	}
+	for _, detail := range []string{c.What, strings.TrimPrefix(c.Refused, c.Host+" ")} {
+		if detail != "" {
+			text += ": " + detail
+		}
+	}
+	if c.Count > 1 {
+		text += fmt.Sprintf(" (%d times)", c.Count)
+	}
+	return text
+}

@@ -76,7 +76,7 @@ func lookup(env []string, name string) string {
 	return ""
 }
 
-// A Transport sends requests along a Route. It follows no redirect.
+// A Transport sends requests along a Route. It follows no redirect, and leaves bodies as they are.
 type Transport struct {
 	route           *Route
 	reach           Reach
@@ -88,13 +88,18 @@ func (r *Route) Transport(reach Reach) *Transport {
 	direct := &http.Transport{
 		DialContext:     r.dialer(reach),
 		TLSClientConfig: &tls.Config{RootCAs: r.roots()}, TLSHandshakeTimeout: 30 * time.Second,
-		MaxResponseHeaderBytes: 256 << 10,
-		IdleConnTimeout:        30 * time.Second, MaxIdleConnsPerHost: 32,
+		DisableCompression: true, MaxResponseHeaderBytes: 256 << 10,
+		IdleConnTimeout: 30 * time.Second, MaxIdleConnsPerHost: 32,
 	}
 	proxied := direct.Clone()
 	proxied.DialContext = r.dialer(Anywhere)
 	proxied.Proxy = func(request *http.Request) (*url.URL, error) { return r.proxyFor(request.URL) }
 	return &Transport{r, reach, direct, proxied}
+}
+
+// Decompress makes a new transport ask for compressed bodies, and unpack them.
+func (t *Transport) Decompress() {
+	t.direct.DisableCompression, t.proxied.DisableCompression = false, false
 }
 
 // RoundTrip sends one request.
