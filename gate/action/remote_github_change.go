@@ -1,10 +1,96 @@
 package action
 
-// A GitHubChange is one change that a line may make on GitHub.
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+)
+
+// A GitHubChange is what one command may change on GitHub: the requests that make the change, and no others.
 type GitHubChange struct {
-	// Command is gh's, as in "pr comment".
-	Command string `json:"command"`
+	// Summary says in plain words what the requests do, as in "comment on pull request 12 in acme/app".
+	Summary string `json:"summary"`
+	// Repo is "owner/name". Subject is a number, a pull request's head branch, a release's tag or a workflow.
+	// Either is empty if run time decides it, and any will then do.
 	Repo    string `json:"repo,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	// Times is how often the line may make the change, or AnyNumber.
+	Times    int             `json:"times"`
+	Requests []GitHubRequest `json:"requests"`
 }
 
-func (c GitHubChange) String() string { return c.Command + " in " + c.Repo }
+// AnyNumber stands for a count that only run time decides.
+const AnyNumber = -1
+
+// A GitHubRequest is one GraphQL mutation, or one REST request.
+type GitHubRequest struct {
+	Mutation string `json:"mutation,omitempty"`
+	Method   string `json:"method,omitempty"`
+	// Path has no leading slash, and is not escaped. Each segment is literal, or one of the Path constants.
+	Path string `json:"path,omitempty"`
+	// Times is how often one change may send the request, or AnyNumber.
+	Times int `json:"times"`
+	// Inputs are all that the request may carry.
+	Inputs []GitHubInput `json:"inputs,omitempty"`
+	// AnyBody lets a REST request have any body, such as a file. Inputs then only describe its URL's query.
+	AnyBody bool `json:"anyBody,omitempty"`
+}
+
+// The segments of a GitHubRequest's path that stand for others.
+const (
+	// PathAny is any one segment, and PathRest is one or more at the end.
+	PathAny  = "{any}"
+	PathRest = "{rest}"
+	// PathCreated is the id that an earlier request of the change has created.
+	PathCreated = "{created}"
+	// PathRelease and PathWorkflow are the Subject's id, and PathAsset is that of one of the release's files.
+	PathRelease  = "{release}"
+	PathWorkflow = "{workflow}"
+	PathAsset    = "{asset}"
+	// PathHead, at the end, is the head branch of the pull request that is the Subject.
+	PathHead = "{head}"
+)
+
+// A GitHubInput is an argument of a mutation, a field of a JSON body, or a parameter of a URL.
+type GitHubInput struct {
+	// Name is as "gh api" writes it: "title", "input[body]" or "labels[]". A parameter's starts with "?".
+	Name string    `json:"name"`
+	Kind InputKind `json:"kind,omitempty"`
+	// Digests are those of the values that it must have.
+	Digests []string `json:"digests,omitempty"`
+	// Open lets it have other values too, of any structure. Without Digests, it may also be left out.
+	Open bool `json:"open,omitempty"`
+}
+
+// An InputKind says what an input's value is.
+type InputKind string
+
+// The kinds. All but the first are opaque ids, which the proxy looks up.
+const (
+	// PlainInput is a string as it is, or any other value as JSON.
+	PlainInput InputKind = ""
+	// RepoInput is the id of the change's Repo.
+	RepoInput InputKind = "repo"
+	// SubjectInput is the id of the issue or pull request that is the change's Subject, or of a comment on it.
+	SubjectInput InputKind = "subject"
+	// CreatedInput is the id that an earlier request of the change has created.
+	CreatedInput InputKind = "created"
+	// NamedInput is the id of a label or a milestone. Digests are those of names, in lower case.
+	NamedInput InputKind = "named"
+)
+
+// InputDigest returns what stands for a value in a grant. Grants are logged, and values may be long or secret.
+func InputDigest(value string) string {
+	sum := sha256.Sum256([]byte(value))
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}
+
+func (c GitHubChange) String() string {
+	switch c.Times {
+	case 1:
+		return c.Summary
+	case AnyNumber:
+		return c.Summary + " (any number of times)"
+	}
+	return fmt.Sprintf("%s (up to %d times)", c.Summary, c.Times)
+}
