@@ -30,7 +30,7 @@ type document struct {
 	name string
 	// stored is the file's bytes, and text is those in UTF-8, with no byte-order mark.
 	stored, text []byte
-	root hujson.Value
+	root         hujson.Value
 	// lineStarts holds the offset at which each line starts.
 	lineStarts []int
 }
