@@ -68,7 +68,10 @@ func (m allowMatcher) lineRule(a *analysis) *rules.Rule {
 		return rule
 	}
 	if a.isSingleCommand() {
-		return m.commandRule(a, list)
+		if rule := m.commandRule(a, list); rule != nil {
+			return rule
+		}
+		return m.confinedRule(a)
 	}
 	if rule, obstacle := m.variableRule(a, list); rule != nil && obstacle == "" {
 		return rule
@@ -171,12 +174,12 @@ func (m allowMatcher) matchParts(line *analysis) (first *rules.Rule, failing []*
 	if rest := m.needs.part(line, withoutCommands(line.fx)); !m.policy.passesWithoutRule(rest) {
 		failing = append(failing, rest)
 	}
-	index, confined := m.bashRules().Index(), m.confined.Index()
+	index := m.bashRules().Index()
 	for _, cmd := range line.fx.Commands {
 		part := m.needs.part(line, commandAlone(cmd))
 		rule := m.commandRule(part, index.NearCommand(cmd))
-		if rule == nil && m.beyondConfined(part) == "" {
-			rule = m.commandRule(part, confined.NearCommand(cmd))
+		if rule == nil {
+			rule = m.confinedRule(part)
 		}
 		switch {
 		case codeGainsNeeds(line, part):

@@ -19,6 +19,25 @@ func (m allowMatcher) rulesFor(a *analysis) rules.List {
 	return slices.Concat(m.bashRules(), m.confined)
 }
 
+// confinedRule returns the rule of allowConfined that covers a's only command, or nil.
+func (m allowMatcher) confinedRule(a *analysis) *rules.Rule {
+	if len(m.confined) == 0 || m.beyondConfined(a) != "" {
+		return nil
+	}
+	if rule := m.commandRule(a, m.confined); rule != nil {
+		return rule
+	}
+	// "git -C app add" is "cd app && git add", and its folder is judged in the same way.
+	cmd := *a.fx.Commands[0]
+	for cmd.Git != nil && len(cmd.Words) > 3 && cmd.Words[1].Text == "-C" && cmd.Words[2].Known() {
+		cmd.Words = slices.Concat(cmd.Words[:1], cmd.Words[3:])
+	}
+	if rule := m.confined.Wildcard(&cmd); rule != nil && m.obstacle(a, rule) == "" {
+		return rule
+	}
+	return nil
+}
+
 // beyondConfined says why the rules of allowConfined do not count for a line or a part, or returns "".
 func (m allowMatcher) beyondConfined(a *analysis) string {
 	// Any program but a package manager is given the network in order to reach a host of the agent's choice.

@@ -81,6 +81,8 @@ func (s *Setup) confine(ctx context.Context, a settings.Amendment) (settings.Ame
 		return a, fmt.Errorf("%s would let commands use your credentials on a remote", rule.Text)
 	case needs.Has(action.Network):
 		return a, fmt.Errorf("%s would let commands send anything to any host", rule.Text)
+	case needs != 0:
+		return a, fmt.Errorf("%s would let commands change git's settings or remotes, or read secrets", rule.Text)
 	}
 	return a, nil
 }

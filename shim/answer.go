@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -32,7 +33,7 @@ func Answer(places paths.Places, id string, answer ask.Answer) (ask.Confirmation
 		// Only the line knows the secret in a redacted rule, so the line has to save that rule.
 		redacted := strings.Contains(strings.Join(rules, " "), audit.Mask)
 		switch {
-		case len(rules) == 0:
+		case len(rules) == 0 && answer.Choice != ask.Reads:
 			return false, nil
 		case answer.Choice == ask.Session && !known && late:
 			return false, fmt.Errorf("the session of request %s has ended", id)
@@ -43,17 +44,20 @@ func Answer(places paths.Places, id string, answer ask.Answer) (ask.Confirmation
 		case redacted:
 			return false, notSaved(settings.Save(places, settings.Grant{})) // this tests that the line will be able to
 		}
-		return true, notSaved(saveRules(places, requester, answer.Choice, rules))
+		return true, notSaved(saveChoice(places, requester, pending.Request, answer.Choice))
 	})
 }
 
-// saveRules saves the rules of a choice that lasts, in the session or in the settings.
-func saveRules(places paths.Places, s session.Session, choice ask.Choice, rules []string) (err error) {
+// saveChoice saves what lasts of a choice, in the session or in the settings.
+func saveChoice(places paths.Places, s session.Session, r ask.Request, choice ask.Choice) (err error) {
+	rules := r.Rules(choice)
 	switch choice {
 	case ask.Session:
 		_, err = s.Update(func(stored *session.State) { stored.Rules = append(stored.Rules, rules...) })
 	case ask.Always, ask.Each:
 		err = settings.Save(places, settings.Grant{Rules: rules, MatchEachCommand: choice == ask.Each})
+	case ask.Reads:
+		err = settings.AmendUser(context.Background(), places, settings.AllowingReads(r.Reads...))
 	}
 	return err
 }

@@ -46,8 +46,14 @@ func (a asker) ask(ctx context.Context, r *request, row audit.Row) action.Verdic
 		}
 		v.Hint += "ask the user to run " + approveCommand(row) + ", then send the same line again"
 	}
+	if len(v.RememberReads) > 0 {
+		v.Hint = strings.TrimPrefix(v.Hint+"; "+initHint, "; ")
+	}
 	return v
 }
+
+// initHint is for a line that asks only because of what allowReads lacks, where the prompt cannot offer to add that.
+const initHint = `the user can allow such reads for good with "loopsh init"`
 
 func approveCommand(row audit.Row) string {
 	return `"loopsh approve ` + row.ID + `" in a terminal of their own`
@@ -135,7 +141,7 @@ func (a asker) askTerminal(ctx context.Context, terminal *ask.Terminal, q ask.Re
 	}
 	defer release()
 	return terminal.Ask(ctx, q, func(choice ask.Choice) error {
-		return notSaved(saveRules(a.places, a.session, choice, q.Rules(choice)))
+		return notSaved(saveChoice(a.places, a.session, q, choice))
 	})
 }
 
@@ -153,7 +159,7 @@ func (a asker) offerAppeal(r request, row *audit.Row) {
 func question(row audit.Row, parentLine string) ask.Request {
 	return ask.Request{
 		ID: row.ID, Time: row.Time, Session: row.Session, Line: row.Line, Args: row.Args, Dir: row.Cwd,
-		Verdict: row.Verdict, Action: row.Tool, Each: row.RememberEach, Under: parentLine,
+		Verdict: row.Verdict, Action: row.Tool, Each: row.RememberEach, Reads: row.RememberReads, Under: parentLine,
 	}
 }
 
@@ -193,6 +199,8 @@ func (a asker) applyAnswer(r *request, v action.Verdict, answer ask.Answer) acti
 		fallthrough
 	case ask.Always:
 		v.Reason = "the user allowed it always: " + v.Reason
+	case ask.Reads:
+		v.Reason = "the user added to allowReads: " + v.Reason
 	default:
 		v.Decision = action.Deny
 		v.Reason = action.RefusedByPerson
@@ -203,7 +211,8 @@ func (a asker) applyAnswer(r *request, v action.Verdict, answer ask.Answer) acti
 		}
 	}
 	if !answer.Saved {
-		if err := saveRules(a.places, a.session, answer.Choice, v.Remember); err != nil {
+		offered := ask.Request{Verdict: v, Each: v.RememberEach, Reads: v.RememberReads}
+		if err := saveChoice(a.places, a.session, offered, answer.Choice); err != nil {
 			a.options.Say("allowed this once, but the rule could not be saved: " + err.Error())
 		}
 	}

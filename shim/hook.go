@@ -175,5 +175,8 @@ func (sh *Shell) JudgeAhead(ctx context.Context, line string) (v action.Verdict,
 		v = p.reviewer.reviewAndTrack(ctx, g, r.Action, v)
 	}
 	withToken, err = p.tokens.issue(line, judged, v)
+	if v.Decision == action.Ask && len(v.RememberReads) > 0 {
+		v.Reason += "; " + initHint
+	}
 	return v, withToken, err
 }

@@ -53,7 +53,8 @@ func (p pipeline) askAboutUnsaved(ctx context.Context, r request, row *audit.Row
 	if isUnconfinedLine(*row) {
 		row.Reason = "the line is not confined" + r.unsavedWarning
 	}
-	row.Remember, row.RememberEach, row.Reviewable = []string{}, nil, false // no rule would spare the next one
+	row.Remember, row.RememberEach, row.RememberReads = []string{}, nil, nil // no setting would spare the next one
+	row.Reviewable = false
 	if err := p.logAndAsk(ctx, &r, row, p.log.Settle); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,7 @@ func approveCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "approve",
 		Usage:     "allow a line that waits, or that was denied with nobody to ask; with no id, list them",
-		UsageText: "loopsh approve [ID [--session | --always]]",
+		UsageText: "loopsh approve [ID [--session | --always | --reads]]",
 		Description: about.Examples(
 			"loopsh approve # list the open requests",
 			"loopsh approve e69992b565 # allow one, once",
@@ -28,6 +29,7 @@ func approveCommand() *cli.Command {
 		Flags: []cli.Flag{
 			about.Switch("session", "allow lines like it for the rest of its session"),
 			about.Switch("always", "save the rule for it in the workspace's local settings"),
+			about.Switch("reads", "add the services that it reads from to allowReads in your own settings"),
 		},
 		Action: approve,
 	}
@@ -52,17 +54,19 @@ func approve(c *cli.Context) error {
 	if _, err := soleArgument(c); err != nil {
 		return err
 	}
-	switch session, always := c.Bool("session"), c.Bool("always"); {
-	case session && always:
-		return misuse(c, errors.New("give --session or --always, not both"))
-	case !c.Args().Present() && (session || always):
+	// Each flag has the name of its choice.
+	chosen := slices.DeleteFunc([]ask.Choice{ask.Session, ask.Always, ask.Reads}, func(choice ask.Choice) bool {
+		return !c.Bool(string(choice))
+	})
+	switch {
+	case len(chosen) > 1:
+		return misuse(c, fmt.Errorf("give --%s or --%s, not both", chosen[0], chosen[1]))
+	case !c.Args().Present() && len(chosen) > 0:
 		return misuse(c, errors.New("approve needs the id of a request"))
 	case !c.Args().Present():
 		return listRequests()
-	case session:
-		return answerRequest(c, ask.Answer{Choice: ask.Session})
-	case always:
-		return answerRequest(c, ask.Answer{Choice: ask.Always})
+	case len(chosen) > 0:
+		return answerRequest(c, ask.Answer{Choice: chosen[0]})
 	}
 	return answerRequest(c, ask.Answer{Choice: ask.Once})
 }
@@ -105,6 +109,10 @@ func listRequests() error {
 		fmt.Print(ask.Describe(request.Request, p))
 		if rules := request.Rules(ask.Always); len(rules) > 0 {
 			fmt.Printf("  %s %s\n", p.Dim("rule "), display.Printable(strings.Join(rules, ", ")))
+		}
+		if request.Offers(ask.Reads) {
+			services := display.Printable(request.ReadsText())
+			fmt.Printf("  %s --reads adds %s to your allowReads, for every project\n", p.Dim("or   "), services)
 		}
 		fmt.Println()
 	}

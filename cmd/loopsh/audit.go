@@ -72,13 +72,20 @@ func auditCommand() *cli.Command {
 			Before:      noArguments,
 			Action:      auditSessions,
 		}, {
-			Name:        "stats",
-			Usage:       "show what settled the lines, what asked most, and the rules that would have saved prompts",
-			UsageText:   "loopsh audit stats [options]",
-			Description: about.Examples("loopsh audit stats --workspace . --since 7d # this project's last week"),
-			Flags:       filters(about.Switch("json", "print one JSON object")),
-			Before:      noArguments,
-			Action:      auditStats,
+			Name:      "stats",
+			Usage:     "show what settled the lines, what asked most, and the rules that would have saved prompts",
+			UsageText: "loopsh audit stats [options]",
+			Description: about.Examples(
+				"loopsh audit stats --workspace . --since 7d # this project's last week",
+				"loopsh audit stats --save # choose which of those rules to save for this project",
+			),
+			Flags: filters(
+				about.Switch("json", "print one JSON object"),
+				about.Switch("save", "offer to save each suggested rule in this workspace's local settings"),
+				about.Switch("yes", "with --save, save them all without asking", "y"),
+			),
+			Before: func(c *cli.Context) error { return cmp.Or(noArguments(c), checkSaveFlags(c)) },
+			Action: withShell(auditStats),
 		}},
 	}
 }

@@ -3,27 +3,56 @@ package main
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
+	"loopsh/gate/audit"
+	"loopsh/gate/settings"
 	"loopsh/internal/display"
+	"loopsh/shim"
 )
 
-func auditStats(c *cli.Context) error {
+func auditStats(c *cli.Context, shell *shim.Shell) error {
 	log, filter, err := filteredLog(c)
 	if err != nil {
 		return err
 	}
+	if c.Bool("save") {
+		filter.Workspace = shell.Settings.Places.Root
+	}
 	s, err := log.Stats(filter)
-	switch {
-	case err != nil:
+	if err != nil {
 		return fmt.Errorf("the log cannot be read: %w", err)
+	}
+	var grants []settings.Grant
+	suggested := s.Savings
+	s.Savings = []audit.Saving{}
+	gate := sync.OnceValues(shell.Gate)
+	for _, saving := range suggested {
+		g, _ := gate() // rules are tried as if the sandbox worked
+		if grant, usable := grantFor(c.Context, g, saving); usable {
+			s.Savings, grants = append(s.Savings, saving), append(grants, grant)
+		}
+	}
+	switch {
 	case c.Bool("json"):
 		return printJSON(s)
 	case s.Rows == 0:
 		sayNoRows(filter)
 		return nil
 	}
+	printStats(s)
+	if c.Bool("save") {
+		return saveGrants(c, shell.Settings, grants)
+	}
+	if len(s.Savings) > 0 {
+		fmt.Println("\nloopsh audit stats --save offers to save those of this workspace.")
+	}
+	return nil
+}
+
+func printStats(s audit.Stats) {
 	t := newTable()
 	heading := func(text string) { fmt.Println("\n" + t.Dim(text)) }
 	percent := func(n int) float64 { return 100 * float64(n) / float64(s.Rows) }
@@ -52,7 +81,7 @@ func auditStats(c *cli.Context) error {
 		fmt.Printf("%5d  %7d  %7d  %s\n", q.Count, q.Allowed, q.Refused, t.fit(q.Reason, 25))
 	}
 	if len(s.Savings) > 0 {
-		heading("SAVES  RULE FOR permissions.allow")
+		heading("SAVES  RULE")
 	}
 	for _, saving := range s.Savings {
 		text := strings.Join(saving.Rules, ", ")
@@ -61,5 +90,4 @@ func auditStats(c *cli.Context) error {
 		}
 		fmt.Printf("%5d  %s\n", saving.Prompts, t.fit(text, 7))
 	}
-	return nil
 }

@@ -36,6 +36,9 @@ func importClaude(c *cli.Context) error {
 	} else if from != "claude" {
 		return misuse(c, errors.New("import needs the agent to copy from, and knows only claude"))
 	}
+	if err := byThePerson(c); err != nil {
+		return err
+	}
 	shell, err := shim.Open(c.Context, shim.Options{Say: say})
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@
 package ask
 
 import (
+	"strings"
 	"time"
 
 	"loopsh/gate/action"
@@ -27,6 +28,8 @@ type Request struct {
 	Held bool `json:"held,omitempty"`
 	// Each holds the rules that the choice Each saves.
 	Each []string `json:"each,omitempty"`
+	// Reads holds the services that the choice Reads adds to allowReads.
+	Reads []action.ReadService `json:"reads,omitempty"`
 	// Under is the line that started this command, if it is a nested one.
 	Under string `json:"under,omitempty"`
 }
@@ -38,11 +41,13 @@ const Restore action.Tool = "Restore"
 type Choice string
 
 // The choices. Each is like Always, but saves a rule for each command and switches matchEachCommand on.
+// Reads saves no rule: it adds to allowReads in the person's own settings.
 const (
 	Once    Choice = "once"
 	Session Choice = "session"
 	Always  Choice = "always"
 	Each    Choice = "each"
+	Reads   Choice = "reads"
 	Deny    Choice = "deny"
 )
 
@@ -68,5 +73,17 @@ func (r Request) Rules(choice Choice) []string {
 
 // Offers reports whether the request can be answered with choice.
 func (r Request) Offers(choice Choice) bool {
+	if choice == Reads {
+		return len(r.Reads) > 0
+	}
 	return choice == Once || choice == Deny || len(r.Rules(choice)) > 0
+}
+
+// ReadsText names the services of the choice Reads, as in "git and github".
+func (r Request) ReadsText() string {
+	names := make([]string, len(r.Reads))
+	for i, service := range r.Reads {
+		names[i] = string(service)
+	}
+	return strings.Join(names, " and ")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"loopsh/gate/settings"
 	"loopsh/internal/display"
 )
 
@@ -94,13 +95,18 @@ func options(r Request, p display.Palette) string {
 	if r.Offers(Each) {
 		option("e", "always allow each command, switching matchEachCommand on and saving "+strings.Join(r.Each, ", "))
 	}
+	if r.Offers(Reads) {
+		option("o", "always allow such reads, in every project, adding "+r.ReadsText()+" to your allowReads")
+	}
 	option("n", "deny, or [r] deny with a reason for the agent")
 	return out.String()
 }
 
 // choiceOf returns the choice that a key stands for, or "". Esc denies too.
 func choiceOf(key string) Choice {
-	return map[string]Choice{"y": Once, "s": Session, "a": Always, "e": Each, "n": Deny, "r": Deny, "\x1b": Deny}[key]
+	return map[string]Choice{
+		"y": Once, "s": Session, "a": Always, "e": Each, "o": Reads, "n": Deny, "r": Deny, "\x1b": Deny,
+	}[key]
 }
 
 // A Confirmation tells the person what their answer did.
@@ -137,6 +143,8 @@ func (c Confirmation) String() string {
 		outcome = "Saved " + rules
 	case Each:
 		outcome = "Saved " + rules + " and switched matchEachCommand on"
+	case Reads:
+		outcome = "Added " + display.Printable(c.Request.ReadsText()) + " to allowReads in ~/" + settings.UserFile
 	default:
 		return "Denied: " + string(line)
 	}

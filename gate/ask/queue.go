@@ -227,6 +227,8 @@ func (q Queue) Answer(id string, answer Answer, save SaveFunc) (Confirmation, er
 		return Confirmation{}, err
 	case p.Answer != nil:
 		return Confirmation{}, fmt.Errorf("request %s already has its answer: %s", id, p.Answer.Choice)
+	case answer.Choice == Reads && !p.Offers(Reads):
+		return Confirmation{}, fmt.Errorf("allowReads would not let request %s through: %s", id, p.Verdict.Reason)
 	case !p.Offers(answer.Choice):
 		return Confirmation{}, fmt.Errorf("request %s can only be allowed once: %s", id, p.Verdict.Reason)
 	}

@@ -49,12 +49,15 @@ type Question struct {
 }
 
 // A Saving is a set of allow rules that "always" offered, with the number of prompts that they would
-// have saved. A set is left out if one of its rules was also offered for a line that the person refused.
+// have saved. A line that needed the host saves none. A set is left out if one of its rules was also offered
+// for a line that the person refused, or was all that it took to give a line the host.
 type Saving struct {
 	Rules []string `json:"rules"`
 	// MatchEachCommand is set if the rules need that setting for some of the prompts.
 	MatchEachCommand bool `json:"matchEachCommand"`
 	Prompts          int  `json:"prompts"`
+	// Confined is set if all of those lines would have run in the sandbox.
+	Confined bool `json:"-"`
 }
 
 // ReviewStats sum up one stage of the reviewer.
@@ -74,7 +77,7 @@ type ReviewStats struct {
 func (l Log) Stats(f Filter) (Stats, error) {
 	t := tally{
 		stages: groups[StageStats]{}, questions: groups[Question]{}, savings: groups[Saving]{},
-		reviews: groups[ReviewStats]{}, refusedRules: map[string]bool{},
+		reviews: groups[ReviewStats]{}, unwantedRules: map[string]bool{},
 	}
 	err := l.scan(f, func(row Row) bool {
 		if row.Tool != Undo && row.Tool != Quarantine {
@@ -82,7 +85,7 @@ func (l Log) Stats(f Filter) (Stats, error) {
 		}
 		return true
 	})
-	unusable := func(rule string) bool { return t.refusedRules[rule] || strings.Contains(rule, Mask) }
+	unusable := func(rule string) bool { return t.unwantedRules[rule] || strings.Contains(rule, Mask) }
 	maps.DeleteFunc(t.savings, func(_ string, s *Saving) bool { return slices.ContainsFunc(s.Rules, unusable) })
 	for _, r := range t.reviews {
 		slices.Sort(r.times)
@@ -98,11 +101,11 @@ func (l Log) Stats(f Filter) (Stats, error) {
 // A tally is Stats while the rows are being counted.
 type tally struct {
 	Stats
-	stages       groups[StageStats]
-	questions    groups[Question]
-	savings      groups[Saving]
-	reviews      groups[ReviewStats]
-	refusedRules map[string]bool
+	stages        groups[StageStats]
+	questions     groups[Question]
+	savings       groups[Saving]
+	reviews       groups[ReviewStats]
+	unwantedRules map[string]bool
 }
 
 // add counts a row that is older than those so far.
@@ -146,7 +149,7 @@ func (t *tally) addQuestion(row Row) {
 	} else if row.Stage == action.ByPerson {
 		q.Refused++
 		for _, rule := range slices.Concat(row.Remember, row.Each) {
-			t.refusedRules[rule] = true
+			t.unwantedRules[rule] = true
 		}
 	}
 	// Prefer the rules for each command: a compound line seldom comes twice, but its commands do.
@@ -154,9 +157,14 @@ func (t *tally) addQuestion(row Row) {
 	if len(row.Each) > 0 {
 		rules = row.Each
 	}
-	if len(rules) > 0 {
-		s := t.savings.get(strings.Join(rules, "\x00"), Saving{Rules: rules})
+	needsHost := row.Needs.Has(action.Host)
+	if needsHost && len(rules) == 1 {
+		t.unwantedRules[rules[0]] = true
+	}
+	if !needsHost && len(rules) > 0 {
+		s := t.savings.get(strings.Join(rules, "\x00"), Saving{Rules: rules, Confined: true})
 		s.Prompts++
+		s.Confined = s.Confined && row.Sandboxed
 		s.MatchEachCommand = s.MatchEachCommand || len(row.Each) > 0
 	}
 }

@@ -35,7 +35,13 @@ func (r *Rule) Unusable(restricting List, start effects.Start, eachCommand bool)
 }
 
 // Examples returns lines that a Bash rule matches, made from its own text. Not all of them need be whole commands.
-func (r *Rule) Examples() []string { return r.command.examples() }
+func (r *Rule) Examples() []string {
+	lines := r.command.examples()
+	if r.command.prefix {
+		lines = append(lines, lines[0]+" x y")
+	}
+	return lines
+}
 
 // examples returns lines that the pattern matches. A rule may end inside quotes, so some close them.
 func (p commandPattern) examples() []string {

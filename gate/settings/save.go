@@ -18,9 +18,24 @@ import (
 
 // A Grant is what the person's "always" adds to the local file.
 type Grant struct {
-	Rules []string
+	// Rules go into permissions.allow, and Confined into allowConfined.
+	Rules, Confined []string
 	// MatchEachCommand switches that setting on.
 	MatchEachCommand bool
+}
+
+// Amendments returns what the grant adds.
+func (g Grant) Amendments() (all []Amendment) {
+	for _, rule := range g.Rules {
+		all = append(all, Add(AllowKey, rule))
+	}
+	for _, rule := range g.Confined {
+		all = append(all, Add(ConfinedKey, rule))
+	}
+	if g.MatchEachCommand {
+		all = append(all, Set(MatchEachKey, true))
+	}
+	return all
 }
 
 // Save adds a grant to the workspace's local file, which it keeps out of git.
@@ -54,27 +69,39 @@ func Save(places paths.Places, grant Grant) error {
 	if err := d.addGrant(grant); err != nil {
 		return err
 	}
-	if err := ignoreLocalFile(gitignore); err != nil {
-		return err
-	}
-	if err := trustSaved(places, grant.Rules); err != nil {
-		return err
-	}
-	return replaceFile(path, d.root.Pack(), 0o600)
-}
-
-func (d *document) addGrant(grant Grant) error {
-	allow, err := d.ensureList(allowKey)
+	text, err := d.pack()
 	if err != nil {
 		return err
 	}
-	for _, rule := range grant.Rules {
-		if !slices.ContainsFunc(allow.Elements, func(item hujson.Value) bool { return literalOf(item) == rule }) {
-			d.appendItem(allowKey, allow, hujson.String(rule))
-		}
+	if err := ignoreLocalFile(gitignore); err != nil {
+		return err
 	}
-	if grant.MatchEachCommand {
-		return d.set(matchEachKey, hujson.Value{Value: hujson.Bool(true)})
+	if err := trustSaved(places, grant); err != nil {
+		return err
+	}
+	return replaceFile(path, text, 0o600)
+}
+
+func (d *document) addGrant(grant Grant) error {
+	err := d.addRules(allowKey, grant.Rules)
+	if err == nil && len(grant.Confined) > 0 {
+		err = d.addRules(confinedKey, grant.Confined)
+	}
+	if err == nil && grant.MatchEachCommand {
+		err = d.set(matchEachKey, hujson.Value{Value: hujson.Bool(true)})
+	}
+	return err
+}
+
+func (d *document) addRules(name keyName, rules []string) error {
+	list, err := d.ensureList(name)
+	if err != nil {
+		return err
+	}
+	for _, rule := range rules {
+		if !slices.ContainsFunc(list.Elements, func(item hujson.Value) bool { return literalOf(item) == rule }) {
+			d.appendItem(name, list, hujson.String(rule))
+		}
 	}
 	return nil
 }

@@ -132,13 +132,17 @@ func (s *Settings) Trust() error {
 }
 
 // trustSaved records allow rules that Save writes, so that they count even if the rest of the local file waits.
-func trustSaved(places paths.Places, rules []string) error {
+func trustSaved(places paths.Places, grant Grant) error {
 	record, _ := readTrust(places) // a record that cannot be read is replaced
-	for _, rule := range rules {
-		id := findKey(allowKey).entry(rule, LocalFile, "").trustID()
-		if !slices.Contains(record.Saved, id) && !slices.Contains(record.Entries, id) {
-			record.Saved = append(record.Saved, id)
+	add := func(name keyName, rules []string) {
+		for _, rule := range rules {
+			id := findKey(name).entry(rule, LocalFile, "").trustID()
+			if !slices.Contains(record.Saved, id) && !slices.Contains(record.Entries, id) {
+				record.Saved = append(record.Saved, id)
+			}
 		}
 	}
+	add(allowKey, grant.Rules)
+	add(confinedKey, grant.Confined)
 	return writeTrust(places, record)
 }

@@ -15,6 +15,12 @@ func sysctl(c *call) {
 	}
 }
 
+// maySaveRules reports whether a word may be the option --save of "loopsh audit stats".
+func maySaveRules(word Word) bool {
+	name, _, _ := strings.Cut(word.Text, "=")
+	return !word.Known() || listed("-save --save", name)
+}
+
 // loopsh sets ControlsLoopsh for every call of loopsh or loopcode, except those that only report.
 func loopsh(c *call) {
 	first, second := c.argText(1), c.argText(2)
@@ -28,6 +34,8 @@ func loopsh(c *call) {
 	case listed("check permissions", first):
 		c.markAllData()
 		c.Prefix = 2
+	case first == "audit" && !listed("tail sessions", second) && slices.ContainsFunc(c.args[2:], maySaveRules):
+		c.ControlsLoopsh = true
 	case listed("audit diff doctor", first), listed("mode approve", first) && second == "":
 		c.Needs = action.Host // what they report on is hidden from the sandbox
 		c.Prefix = 2

@@ -54,6 +54,7 @@ func (m *model) permissionPrompt(q agent.Question) *prompt {
 	offer("s", "allow for this session", ask.Session)
 	offer("a", "always: save the rule", ask.Always)
 	offer("e", "always: save each rule, and switch matchEachCommand on", ask.Each)
+	offer("o", "always, in every project: add "+display.Printable(q.ReadsText())+" to your allowReads", ask.Reads)
 	offer("n", "deny", ask.Deny)
 	offer("r", "deny with a reason", ask.Deny)
 	return p

@@ -72,6 +72,7 @@ export class Card {
       lasts && button("", "session", "s", "For this session"),
       lasts && button("", "always", "a", "Always"),
       !!this.request.each?.length && button("", "each", "e", "Always, each command"),
+      !!this.request.reads?.length && button("", "reads", "o", "Always, such reads"),
       h("span.refusal", {}, this.#reason, button(".danger", "deny", "n", "Deny")));
   }
 
@@ -113,6 +114,7 @@ function facts(r) {
     ["In", code(withTilde(r.cwd))],
     ["Rule to save", codes(v.remember) || h("span.faint", {}, "None could cover it, so it can only be allowed once")],
     ["Or each", !!r.each?.length && h("span", {}, codes(r.each), " with matchEachCommand switched on")],
+    ["Or such reads", !!r.reads?.length && h("span", {}, codes(r.reads), " in your allowReads, for every project")],
   ]);
 }
 

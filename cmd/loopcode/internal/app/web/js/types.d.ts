@@ -2,7 +2,7 @@
 
 type Decision = "allow" | "ask" | "deny";
 type Stage = "input" | "rule" | "policy" | "sandbox" | "mode" | "reviewer" | "person" | "agent";
-type Choice = "once" | "session" | "always" | "each" | "deny";
+type Choice = "once" | "session" | "always" | "each" | "reads" | "deny";
 
 interface Verdict {
   decision: Decision; stage: Stage; reason: string; rule: string; source: string;
@@ -14,7 +14,7 @@ interface Explanation extends Verdict { parts: Part[]; how: string; hint: string
 
 interface Question {
   id: string; time: string; session: string; line: string; args?: string[]; cwd: string; under?: string;
-  verdict: Verdict; each?: string[]; parts: Part[]; how: string;
+  verdict: Verdict; each?: string[]; reads?: string[]; parts: Part[]; how: string;
   waiting: boolean; until?: string; own: boolean; diff?: string;
 }
 
