@@ -35,7 +35,7 @@ func TestGitStartsWithoutItsSecretSettings(t *testing.T) {
 
 func TestHostProxyIsDropped(t *testing.T) {
 	env := Env{"A=b", "HTTPS_PROXY=http://me:pw@proxy.test", "all_proxy=socks5://proxy.test"}
-	if env.UseProxy(""); !slices.Equal(env, Env{"A=b"}) {
+	if env.UseProxy(nil); !slices.Equal(env, Env{"A=b"}) {
 		t.Errorf("got %q", env)
 	}
 }

@@ -56,7 +56,7 @@ func (c Contact) String() string {
 	if c.Refused != "" {
 		text = "refused " + c.Host
 	}
-	for _, detail := range []string{c.What, strings.TrimPrefix(c.Refused, c.Host+" ")} {
+	for _, detail := range []string{c.What, c.Refused} {
 		if detail != "" {
 			text += ": " + detail
 		}

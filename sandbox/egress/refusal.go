@@ -1,6 +1,10 @@
 package egress
 
-import "loopsh/gate/action"
+import (
+	"net/url"
+
+	"loopsh/gate/action"
+)
 
 // A Refusal is a request that the proxy turned down, and that no service took.
 type Refusal struct {
@@ -19,6 +23,7 @@ const (
 	Malformed  Cause = "cannot be sent a request whose host or path is ambiguous"
 )
 
-func (r Refusal) Error() string { return r.Host + " " + string(r.Cause) }
+// Error leaves out the port, as the settings do.
+func (r Refusal) Error() string { return (&url.URL{Host: r.Host}).Hostname() + " " + string(r.Cause) }
 
-func (r Refusal) contact() action.Contact { return action.Contact{Host: r.Host, Refused: r.Error()} }
+func (r Refusal) contact() action.Contact { return action.Contact{Host: r.Host, Refused: "it " + string(r.Cause)} }

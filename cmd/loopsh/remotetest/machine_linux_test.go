@@ -1,6 +1,7 @@
 package remotetest_test
 
 import (
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -35,6 +36,11 @@ func newMachine(t *testing.T, programs ...string) *machine {
 	h := testenv.NewHome(t)
 	t.Cleanup(func() { _ = fsutil.Remove(h.Home) }) // Go's module cache is read-only
 	m := &machine{Home: h, t: t, internet: mocknet.New(t)}
+	// A line is shown a CA that the person keeps in home, and not one in /tmp.
+	if err := os.Rename(m.internet.CAFile, h.Path("../company-ca.pem")); err != nil {
+		t.Fatal(err)
+	}
+	m.internet.CAFile = h.Path("../company-ca.pem")
 	m.env = append(append(h.Env(), "LOOPSH_SESSION=one"), m.internet.Env()...)
 	if out, _ := m.run(binary, "check", "--json", "-c", "true"); !strings.Contains(out, `"sandboxed":true`) {
 		testenv.Lacks(t, "a working sandbox: "+out)

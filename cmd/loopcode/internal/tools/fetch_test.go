@@ -17,6 +17,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/audit"
+	"loopsh/internal/mocknet"
 	"loopsh/internal/netguard"
 )
 
@@ -33,6 +34,10 @@ type internet struct {
 func (b *bench) internet(handler http.HandlerFunc) *internet {
 	server := httptest.NewServer(handler)
 	b.t.Cleanup(server.Close)
+	for _, name := range []string{"http_proxy", "https_proxy", "all_proxy"} {
+		b.t.Setenv(name, "")
+		b.t.Setenv(strings.ToUpper(name), "")
+	}
 	n := &internet{names: map[string][]string{}}
 	b.set.web.network = netguard.Network{
 		Lookup: func(_ context.Context, host string) (found []netip.Addr, _ error) {
@@ -72,7 +77,6 @@ func redirector(w http.ResponseWriter, r *http.Request) {
 func TestFetchNeverDialsAnInnerAddress(t *testing.T) {
 	b := newBench(t, action.BypassPermissions)
 	b.configure(`{"permissions": {"allow": ["WebFetch"]}}`)
-	t.Setenv("HTTP_PROXY", "http://proxy.test:3128")
 	n := b.internet(redirector)
 	const private = `127.0.0.1 127.9.9.9 0.0.0.0 0.1.2.3 10.0.0.1 172.31.0.1 192.168.1.1 169.254.169.254 100.64.0.1
 		100.100.100.200 192.0.0.192 168.63.129.16 198.18.0.1 224.0.0.1 255.255.255.255
@@ -93,8 +97,25 @@ func TestFetchNeverDialsAnInnerAddress(t *testing.T) {
 	b.fails("WebFetch", `{"url": "http://a.test/?to=http://inner.test"}`, "not on the public internet", "redirected to")
 	b.fails("WebFetch", `{"url": "http://a.test/?to=http://169.254.169.254"}`, "not on the public internet")
 	got := slices.Compact(n.dialled)
-	if !slices.Equal(got, []string{publicAddress + ":80"}) || slices.Contains(n.looked, "proxy.test") {
+	if !slices.Equal(got, []string{publicAddress + ":80"}) {
 		t.Errorf("looked up %v, dialled %v", n.looked, got)
+	}
+}
+
+func TestFetchGoesThroughThePersonsProxy(t *testing.T) {
+	b := newBench(t, action.BypassPermissions)
+	n := b.internet(redirector)
+	n.names["inner.test"] = []string{"10.0.0.1"}
+	company := mocknet.New(t)
+	for _, hostname := range []string{"a.test", "inner.test"} {
+		company.Handle(hostname, http.HandlerFunc(redirector))
+	}
+	t.Setenv("HTTPS_PROXY", company.URL)
+	t.Setenv("NODE_EXTRA_CA_CERTS", company.CAFile)
+	b.passes("WebFetch", `{"url": "https://a.test"}`, "page of a.test")
+	b.fails("WebFetch", `{"url": "https://inner.test"}`, "not on the public internet")
+	if seen := company.TakeRequests(); len(seen) != 1 || len(n.dialled) > 0 {
+		t.Errorf("the proxy saw %v, and %v were dialled", seen, n.dialled)
 	}
 }
 

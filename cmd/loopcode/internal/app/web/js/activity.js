@@ -95,6 +95,10 @@ function draw(row, open) {
 /** @param {import("./dom.js").Child[][]} all */
 const lines = (all) => all.length > 0 && h("div", {}, ...all.map((line) => h("div", {}, ...line)));
 
+/** @param {Contact} c */
+const contact = (c) =>
+  [code(c.host), !!c.what && exact(` ${c.what}`), c.count > 1 && ` (${c.count} times)`, !!c.refused && exact(`, refused: ${c.refused}`)];
+
 /** @param {Row} row */
 function details(row) {
   const reviews = (row.review ?? []).map((r) =>
@@ -113,6 +117,7 @@ function details(row) {
       ["Ran", row.decision === "allow" && !row.tool && `${row.sandboxed ? "confined" : "unconfined"}, ${end}`],
       ["Changed", lines(changed)],
       ["In git", lines((row.repository ?? []).map((sentence) => [exact(sentence)]))],
+      ["Contacted", lines((row.contacts ?? []).map(contact))],
       ["No undo", row.unsaved],
       ["In", code(withTilde(row.cwd))],
       ["Session", h("span", {}, code(row.session), `, in ${row.mode} mode`)],

@@ -21,8 +21,9 @@ interface Question {
 interface Row extends Verdict {
   id: string; time: string; session: string; cwd: string; line: string; mode: string; tool?: string; parent?: string;
   asked?: boolean; exit?: number; changed?: { path: string; op: string }[]; moreChanged?: number; unsaved?: string;
-  repository?: string[];
+  repository?: string[]; contacts?: Contact[];
 }
+interface Contact { host: string; what?: string; refused?: string; count: number }
 interface Filter { Text?: string; Decision?: string; Session?: string; Workspace?: string; Since?: string }
 interface Stats {
   rows: number; asked: number; stages: { stage: Stage; allowed: number; denied: number; open: number }[] | null;
