@@ -109,8 +109,8 @@ func (s *Setup) gitStep() Step {
 	start := effects.Start{Places: s.places, Dir: s.places.Root}
 	for subcommand := range strings.FieldsSeq(everydayGit) {
 		rule, _ := rules.Parse("Bash(git "+subcommand+":*)", action.Allow, own.Anchors()) // it is well formed
-		if why := rule.Unusable(slices.Concat(own.Deny, own.Ask), start, false); why != "" {
-			step.Notes = append(step.Notes, "left out: "+rule.Text+" "+why)
+		if rule.Unusable(slices.Concat(own.Deny, own.Ask), start, false) != "" {
+			step.Notes = append(step.Notes, "left out: "+rule.Text+" is ruled out by one of your ask or deny rules")
 		} else if !slices.ContainsFunc(own.Allow, func(r rules.Rule) bool { return r.Text == rule.Text }) {
 			step.Amendments = append(step.Amendments, settings.Add(settings.ConfinedKey, rule.Text))
 		}

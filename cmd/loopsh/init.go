@@ -87,8 +87,10 @@ func answerStep(step install.Step, asks bool) (yes bool, err error) {
 		fmt.Println(p.Dim("  Adds to " + userFile + ":"))
 		printAmendments(step.Amendments, p)
 	}
-	for _, note := range step.Notes {
-		fmt.Println("  " + p.Yellow(display.Printable(note)))
+	if offered || recommended {
+		for _, note := range step.Notes {
+			fmt.Println("  " + p.Yellow(display.Printable(note)))
+		}
 	}
 	switch {
 	case len(step.Amendments) == 0:
