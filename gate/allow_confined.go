@@ -5,6 +5,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
@@ -55,10 +56,20 @@ func (m allowMatcher) beyondConfined(a *analysis) string {
 		return "allowConfined counts only while undo is on"
 	case len(visibleGitSettings(a)) > 0:
 		return "allowConfined covers no change to git's settings or remotes"
+	case len(a.grants) > 0 && slices.ContainsFunc(a.commands, fetchesFromPath):
+		return "allowConfined covers no fetch from a folder outside the workspace, unless it is a remote"
 	case more != 0:
 		return "allowConfined does not grant " + more.String()
 	}
 	return ""
+}
+
+// fetchesFromPath reports whether a git command names its source by a path, and not by a remote's name.
+func fetchesFromPath(cmd *effects.Command) bool {
+	if cmd.Git == nil || cmd.Git.Fetch == nil {
+		return false
+	}
+	return strings.Contains(cmd.Git.Fetch.From, "/") || cmd.Git.Fetch.From == ".."
 }
 
 // nearestConfined returns a rule of allowConfined that matches a command but does not count for it, and why.

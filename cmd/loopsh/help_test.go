@@ -73,8 +73,11 @@ func tryExample(t *testing.T, line string) {
 
 	withRealID := regexp.MustCompile(`\b[0-9a-f]{10}\b`).ReplaceAllString(line, id)
 	cmd := command(t, h, "sh", "-c", `PATH=~/bin:$PATH; `+withRealID)
-	for start, shown := range map[string]string{"loopsh watch": "Watching", "loopsh audit tail -f": "touch new"} {
-		if strings.HasPrefix(line, start) { // these do not end by themselves
+	for start, shown := range map[string]string{
+		"loopsh watch": "Watching", "loopsh audit tail -f": "touch new", "loopsh init #": "[Y/n]",
+		"loopsh audit stats --save": "[y/N]",
+	} {
+		if strings.HasPrefix(strings.Join(strings.Fields(line), " "), start) { // these do not end by themselves
 			openTerminal(t, cmd).until(shown)
 			return
 		}
