@@ -231,12 +231,12 @@ func TestStatsSavesItsRulesButNoneForTheHost(t *testing.T) {
 		_, rules, _ := strings.Cut(ran(t, send(t, h, "", "audit", "stats", "--json")), `"savings"`)
 		return rules
 	}
-	if got := suggestions(); strings.Contains(got, "docker") || strings.Contains(got, "merge") || !strings.Contains(got, "commit") {
+	if got := suggestions(); strings.Contains(got, "docker") || strings.Contains(got, "-S") || !strings.Contains(got, "commit") {
 		t.Errorf("suggested: %s", got)
 	}
 	contains(t, ran(t, send(t, h, "", "audit", "stats", "--save", "--yes")), `allowConfined: "Bash(git commit:*)"`)
 	decides(t, h, action.Allow, "git commit -m y", "git tag v3 && git tag v4", "git remote add up /x")
-	decides(t, h, action.Ask, "docker ps", "git merge x")
+	decides(t, h, action.Ask, "docker ps", "git merge -S x")
 	contains(t, ran(t, send(t, h, "", "audit", "stats", "--save", "--yes")), "Nothing to save")
 
 	h.Git("config", "commit.gpgsign", "true")

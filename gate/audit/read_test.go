@@ -207,3 +207,22 @@ func TestStats(t *testing.T) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }
+
+func TestStatsSuggestNoRuleForALineThatNeededTheHost(t *testing.T) {
+	log := audit.In(t.TempDir())
+	asks := func(needs action.Needs, rules ...string) {
+		r := row(audit.NewID(), "x", action.Ask)
+		r.Asked, r.Needs, r.Sandboxed, r.Remember = true, needs, needs != action.Host, rules
+		must(t, log.Add(r))
+	}
+	asks(action.Host, "Bash(gh pr view:*)")
+	asks(action.Remote, "Bash(gh pr view:*)")
+	asks(action.Host, "Bash(git add:*)", "Bash(docker ps:*)")
+	asks(action.Repo, "Bash(git add:*)")
+	got, err := log.Stats(audit.Filter{})
+	must(t, err)
+	want := []audit.Saving{{Rules: []string{"Bash(git add:*)"}, Prompts: 1, Confined: true}}
+	if !reflect.DeepEqual(got.Savings, want) {
+		t.Errorf("got %+v, want %+v", got.Savings, want)
+	}
+}
