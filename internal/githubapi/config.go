@@ -1,0 +1,64 @@
+package githubapi
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/internal/lazy"
+)
+
+// DotCom is the host of the public GitHub.
+const DotCom = "github.com"
+
+// A Config is the harmless part of the person's settings for gh.
+type Config struct {
+	// Dir is the folder that holds them.
+	Dir string
+	// Hosts are those that the person has logged in to.
+	Hosts []string
+	// Protocols has git_protocol for each host that sets it, and under "" for the others.
+	Protocols map[string]string
+	// chosenHost is GH_HOST.
+	chosenHost string
+}
+
+var (
+	hostLine     = lazy.Regexp(`^["']?([\w.-]+(?::\d+)?)["']?:`)
+	protocolLine = lazy.Regexp(`^\s*git_protocol:\s*["']?(ssh|https)\b`)
+)
+
+// LoadConfig reads the files that gh would. One that is missing counts as empty.
+// It reads them by line, as gh writes them, since a YAML library would slow every start of loopsh.
+func LoadConfig(getenv func(string) string, home string) Config {
+	base := cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	c := Config{
+		Dir:        cmp.Or(getenv("GH_CONFIG_DIR"), filepath.Join(base, "gh")),
+		Protocols:  map[string]string{},
+		chosenHost: strings.ToLower(getenv("GH_HOST")),
+	}
+	for _, name := range []string{"config.yml", "hosts.yml"} {
+		text, _ := os.ReadFile(filepath.Join(c.Dir, name))
+		host := ""
+		for line := range strings.Lines(string(text)) {
+			if found := protocolLine().FindStringSubmatch(line); found != nil {
+				c.Protocols[host] = found[1]
+			}
+			if found := hostLine().FindStringSubmatch(line); found != nil && name == "hosts.yml" {
+				host = strings.ToLower(found[1])
+				c.Hosts = append(c.Hosts, host)
+			}
+		}
+	}
+	return c
+}
+
+// Knows reports whether the person uses a host as a GitHub. gh itself would send GH_ENTERPRISE_TOKEN to any.
+func (c Config) Knows(host string) bool {
+	return host == DotCom || host != "" && host == c.chosenHost || slices.Contains(c.Hosts, host)
+}
+
+// Hosted reports whether GitHub runs a host itself. Its API is then at "api." and the host, and takes GH_TOKEN.
+func Hosted(host string) bool { return host == DotCom || strings.HasSuffix(host, ".ghe.com") }

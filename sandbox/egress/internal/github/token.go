@@ -1,0 +1,142 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"loopsh/internal/githubapi"
+	"loopsh/internal/memo"
+	"loopsh/internal/paths"
+	"loopsh/sandbox/egress/internal/service"
+)
+
+// tokenTimeout leaves the person time to unlock their keyring.
+const tokenTimeout = time.Minute
+
+// A tokenKey has a stamp of hosts.yml, so that "gh auth switch" and "gh auth logout" take effect at once.
+type tokenKey struct{ host, stamp string }
+
+// Token returns the token that the person's gh has for a host, or "" if it has none.
+func Token(line *service.Line, host string) string { return findToken(line, host, "") }
+
+// findToken is Token that asks gh again if the cached token is the rejected one, since gh renews those that expire.
+func findToken(line *service.Line, host, rejected string) string {
+	getenv, config := getenvOf(line), configOf(line)
+	given := cmp.Or(getenv("GH_ENTERPRISE_TOKEN"), getenv("GITHUB_ENTERPRISE_TOKEN"))
+	if githubapi.Hosted(host) {
+		given = cmp.Or(getenv("GH_TOKEN"), getenv("GITHUB_TOKEN"))
+	}
+	switch {
+	case !config.Knows(host):
+		return ""
+	case given != "" || config.Dir == "":
+		return given
+	}
+	stamp, _ := memo.Stamp(filepath.Join(config.Dir, "hosts.yml"))
+	key := tokenKey{host, stamp}
+	cached, _ := line.Cache.Load(key)
+	if token, ok := cached.(string); ok && token != rejected {
+		return token
+	}
+	token := askGH(line, host)
+	line.Cache.Store(key, token)
+	return token
+}
+
+// askGH runs the person's gh, never the workspace's, in a folder that no line can write.
+func askGH(line *service.Line, host string) string {
+	program, err := line.Places.LookPathIn(getenvOf(line)("PATH"), "gh")
+	if err != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(line.Context, tokenTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, "auth", "token", "--hostname="+host)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = "/", slices.Concat(line.Env, quietGH()), time.Second
+	out, err := cmd.Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func getenvOf(line *service.Line) func(string) string {
+	return func(name string) string {
+		for _, entry := range slices.Backward(line.Env) {
+			if value, ok := strings.CutPrefix(entry, name+"="); ok {
+				return value
+			}
+		}
+		return ""
+	}
+}
+
+// configOf returns the person's settings for gh. If a line could have written them, it returns none, with no Dir.
+func configOf(line *service.Line) githubapi.Config {
+	config := githubapi.LoadConfig(getenvOf(line), line.Places.Home)
+	if !filepath.IsAbs(config.Dir) || line.Places.Writable(paths.Resolve(filepath.Join(config.Dir, "hosts.yml"))) {
+		config.Dir, config.Hosts, config.Protocols = "", nil, nil
+	}
+	return config
+}
+
+// send sends a request to one of the server's APIs with the person's token, if they have one.
+// After a 401 it asks for the token again, and repeats a request whose body it can still read.
+func (s *server) send(r *http.Request) (*http.Response, error) {
+	token := Token(s.line, s.access.Host)
+	response, err := s.sendWith(r, token)
+	if err != nil || response.StatusCode != http.StatusUnauthorized || token == "" {
+		return response, err
+	}
+	renewed := findToken(s.line, s.access.Host, token)
+	if renewed == token || renewed == "" || r.Body != nil && r.GetBody == nil {
+		return response, nil
+	}
+	response.Body.Close()
+	if r.Body != nil {
+		r.Body, _ = r.GetBody() // it reads from memory
+	}
+	return s.sendWith(r, renewed)
+}
+
+func (s *server) sendWith(r *http.Request, token string) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	if token != "" {
+		r.Header.Set("Authorization", "token "+token)
+	}
+	return s.line.Trusted.RoundTrip(r)
+}
+
+func quietGH() []string {
+	return []string{
+		"GH_TELEMETRY=0", "GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1", "GH_PROMPT_DISABLED=1",
+		"GH_PAGER=cat",
+	}
+}
+
+// setUpGH writes the settings for the line's gh, and returns its variables. The folder is the line's own and
+// read-only, so nothing can plant an alias there. It names the person's hosts, by which gh knows their remotes.
+func setUpGH(line *service.Line) ([]string, error) {
+	config := configOf(line)
+	general := cmp.Or(config.Protocols[""], "https")
+	settings := fmt.Sprintf("version: \"1\"\ngit_protocol: %s\naliases:\n  co: pr checkout\n", general)
+	var hosts strings.Builder
+	for _, host := range config.Hosts {
+		fmt.Fprintf(&hosts, "%q:\n  git_protocol: %s\n", host, cmp.Or(config.Protocols[host], general))
+	}
+	dir := filepath.Join(line.Folder, "gh")
+	err := cmp.Or(
+		os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "config.yml"), []byte(settings), 0o600),
+		os.WriteFile(filepath.Join(dir, "hosts.yml"), []byte(hosts.String()), 0o600))
+	return append(quietGH(), "GH_CONFIG_DIR="+filepath.Join(line.FolderInside, "gh"),
+		"GH_TOKEN="+line.Placeholder, "GH_ENTERPRISE_TOKEN="+line.Placeholder), err
+}
