@@ -1,6 +1,11 @@
 package egress
 
-import "loopsh/sandbox/egress/internal/service"
+import (
+	"loopsh/sandbox/egress/internal/github"
+	"loopsh/sandbox/egress/internal/service"
+)
 
 // serviceMakers are in the order in which services get a request. One returns nil if the grant has nothing for it.
-var serviceMakers = []func(*service.Line) (service.Service, error){}
+var serviceMakers = []func(*service.Line) (service.Service, error){
+	github.New,
+}
