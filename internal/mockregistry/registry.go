@@ -8,6 +8,7 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -24,6 +25,8 @@ import (
 type Registry struct {
 	// Maven is a local repository whose files are served under /maven too, or is empty.
 	Maven string
+	// Archives, if set, is the URL of another server of this Registry. The indexes then link to that one.
+	Archives string
 
 	mu        sync.Mutex
 	downloads map[string]int
@@ -42,7 +45,7 @@ func (r *Registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		base = "https://" + request.Host
 	}
 	for _, name := range []string{"first", "second", "third"} {
-		body, ok := files(name, base)[path]
+		body, ok := files(name, cmp.Or(r.Archives, base))[path]
 		if !ok {
 			continue
 		}
@@ -70,7 +73,7 @@ func (r *Registry) count(name string) {
 	r.downloads[name]++
 }
 
-// files returns what the registry at base has of one package, by path.
+// files returns what the registry has of one package, by path. Its links start with base.
 func files(name, base string) map[string]string {
 	fill := strings.NewReplacer("PKG", name, "BASE", base).Replace
 	pack := func(archive func(map[string]string) string, files map[string]string) string {
@@ -127,7 +130,7 @@ const (
 	npmIndex = `{"name": "PKG", "dist-tags": {"latest": "1.0.0"}, "time": {"1.0.0": "2020-01-01T00:00:00.000Z"},
 		"versions": {"1.0.0": {"name": "PKG", "version": "1.0.0",
 		"dist": {"tarball": "BASE/npm/PKG/-/PKG-1.0.0.tgz", "shasum": "%x"}}}}`
-	pipIndex   = `<html><a href="/pip/PKG-1.0.0-py3-none-any.whl#sha256=%x">PKG-1.0.0-py3-none-any.whl</a></html>`
+	pipIndex   = `<html><a href="BASE/pip/PKG-1.0.0-py3-none-any.whl#sha256=%x">PKG-1.0.0-py3-none-any.whl</a></html>`
 	cargoIndex = `{"name": "PKG", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "%x"}`
 	pom        = `<project><modelVersion>4.0.0</modelVersion>
 		<groupId>com.example</groupId><artifactId>PKG</artifactId><version>1.0.0</version></project>`

@@ -46,17 +46,22 @@ type Cache struct {
 // The agent can set variables and write to the workspace, so neither is taken at its word: what they
 // point to is shown only if it is recognisably a program, an installation, a cache or a tool's settings.
 func (p Places) View(env []string) View {
-	b := &viewBuilder{places: p, env: map[string]string{}, seen: map[string]bool{}}
-	for _, entry := range ViewEnv(env) {
-		name, value, _ := strings.Cut(entry, "=")
-		b.env[name] = value
-	}
+	b := p.newViewBuilder(env)
 	b.addSystem()
 	b.addTools()
 	b.addPnpmStore()
 	b.addPrograms()
 	b.addGit()
 	return b.finish()
+}
+
+func (p Places) newViewBuilder(env []string) *viewBuilder {
+	b := &viewBuilder{places: p, env: map[string]string{}, seen: map[string]bool{}}
+	for _, entry := range ViewEnv(env) {
+		name, value, _ := strings.Cut(entry, "=")
+		b.env[name] = value
+	}
+	return b
 }
 
 // ViewEnv returns the entries of env on which a View depends.

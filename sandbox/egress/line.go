@@ -57,6 +57,9 @@ func (p *proxy) open(ctx context.Context, known Line, o opening, c *caller) ([]s
 	address := url.URL{Scheme: "http", User: url.UserPassword(user, l.workspace.password)}
 	address.Host = p.listener.Addr().String()
 	env := proxyEnv(address.String())
+	if len(o.Grant.Packages) > 0 {
+		env = append(env, managersProxyEnv(address.String())...)
+	}
 	if !o.Grant.IsZero() {
 		more, err := l.startServices(o)
 		if err != nil {
@@ -86,6 +89,16 @@ func proxyEnv(address string) []string {
 	}
 }
 
+// managersProxyEnv overrides the proxy in package managers' settings, which comes before the usual variables.
+func managersProxyEnv(address string) []string {
+	return []string{
+		"npm_config_proxy=" + address, "npm_config_https_proxy=" + address,
+		"npm_config_noproxy=loopsh.invalid", // npm would ignore an empty one
+		"YARN_HTTP_PROXY=" + address, "YARN_HTTPS_PROXY=" + address,
+		"PIP_PROXY=" + address, "CARGO_HTTP_PROXY=" + address,
+	}
+}
+
 // startServices starts those that the grant calls for, and returns the variables that the line needs for them.
 func (l *line) startServices(o opening) ([]string, error) {
 	authority, err := l.proxy.authority()
@@ -107,6 +120,7 @@ func (l *line) startServices(o opening) ([]string, error) {
 		TrustedWith: func(more ...string) http.RoundTripper {
 			return l.proxy.routeFor(append(netguard.RouteEnv(o.Env), more...)).via(netguard.Anywhere)
 		},
+		Open:   func(hostname string) bool { return l.AnyHost || l.listed(hostname) },
 		Ask:    func(_ context.Context, host, what string) bool { return l.ask(Question{host, what}) },
 		Record: func(c action.Contact) { l.report(event{Contact: &c}) },
 	}

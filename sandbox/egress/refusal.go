@@ -26,4 +26,6 @@ const (
 // Error leaves out the port, as the settings do.
 func (r Refusal) Error() string { return (&url.URL{Host: r.Host}).Hostname() + " " + string(r.Cause) }
 
-func (r Refusal) contact() action.Contact { return action.Contact{Host: r.Host, Refused: "it " + string(r.Cause)} }
+func (r Refusal) contact() action.Contact {
+	return action.Contact{Host: r.Host, Refused: "it " + string(r.Cause)}
+}

@@ -133,16 +133,20 @@ func until(ctx context.Context, r *http.Request) (*http.Request, context.CancelF
 // admit decides whether the line may send whatever it likes to a host. It gets no credential for that.
 // The leave ends with lifetime.
 func (l *line) admit(to *url.URL) (reach netguard.Reach, lifetime context.Context, admitted bool) {
-	l.proxy.mu.Lock()
-	listed := l.workspace.domains.Covers(to.Hostname())
-	l.proxy.mu.Unlock()
 	switch {
 	case l.AnyHost:
 		return netguard.Anywhere, context.Background(), true
-	case listed:
+	case l.listed(to.Hostname()):
 		return netguard.PublicOnly, context.Background(), true
 	}
 	return netguard.PublicOnly, l.ctx, mayBePublic(to.Hostname()) && l.ask(Question{Host: to.Host})
+}
+
+// listed reports whether allowedDomains has a hostname.
+func (l *line) listed(hostname string) bool {
+	l.proxy.mu.Lock()
+	defer l.proxy.mu.Unlock()
+	return l.workspace.domains.Covers(hostname)
 }
 
 // mayBePublic reports whether a hostname is worth a question. It does no look-up, which would tell a name server.

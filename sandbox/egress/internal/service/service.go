@@ -51,6 +51,8 @@ type Line struct {
 	// TrustedWith is Trusted for a program that has a proxy or a CA in its own settings. Those are given
 	// as the variables that mean the same, such as "https_proxy=URL" and "GIT_SSL_CAINFO=FILE".
 	TrustedWith func(env ...string) http.RoundTripper
+	// Open reports whether the line may reach a hostname anyway, by its network need or by allowedDomains.
+	Open func(hostname string) bool
 	// Ask reports whether the person lets the line do something that its grant does not cover, as in
 	// "read the private repository acme/payroll". It is false if nobody is there. Nothing is asked twice.
 	Ask func(ctx context.Context, host, what string) bool

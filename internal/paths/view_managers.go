@@ -1,0 +1,24 @@
+package paths
+
+// A ManagerFiles lists, in the syntax of view_tables.go, where a package manager has its registries and their tokens.
+// Of two files with the same setting, the later one usually wins.
+type ManagerFiles string
+
+// The lists.
+const (
+	NPMFiles   ManagerFiles = "/etc/npmrc /usr/etc/npmrc /usr/local/etc/npmrc $NPM_CONFIG_USERCONFIG"
+	PNPMFiles  ManagerFiles = "$prefs/pnpm/{rc,auth.ini,config.yaml}"
+	YarnFiles  ManagerFiles = "~/{.yarnrc,.yarnrc.yml}"
+	BunFiles   ManagerFiles = "~/.bunfig.toml $XDG_CONFIG_HOME/.bunfig.toml"
+	PipFiles   ManagerFiles = pipSettings
+	UVFiles    ManagerFiles = "/etc/uv/uv.toml $UV_CONFIG_FILE"
+	CargoFiles ManagerFiles = "$CARGO_HOME/{config.toml,config,credentials.toml,credentials}"
+	GoFiles    ManagerFiles = "$GOENV"
+)
+
+// Locate returns where the files are for a person with the environment env. They need not exist.
+func (p Places) Locate(files ManagerFiles, env []string) []string {
+	b := p.newViewBuilder(env)
+	b.readSavedVariables()
+	return b.expandAll(string(files))
+}
