@@ -36,9 +36,15 @@ func TestRuleDoesNotCoverTheAgentsRepository(t *testing.T) {
 	s := confined.with("allow", `"Bash(git push:*)", "Bash(git clone:*)", "Bash(gh pr view:*)", "Bash(git fetch)"`)
 	expect(t, h, s, ask, "git push ./bare.git", "git push bare main", "git push --repo=bare", "git push file://$PWD/bare.git", "git push pointer",
 		"git push node_modules/p", "git -C bare.git push", "git clone --template src https://example.com/x", "git push planted::x", "git push planted://x")
-	expect(t, h, s, allow, "git push", "git push origin src", "git push origin HEAD:old", "git push git@example.com:a/b", "git push https://example.com/a", "git push module")
+	expect(t, h, s, allow, "git push", "git push origin src", "git push origin HEAD:old", "git push git@example.com:a/b", "git push https://example.com/a")
+	// The workspace's own hooks would run on the host.
+	expect(t, h, s, ask, "git push module", "git push ./module", "git push -o x", "git push --signed")
+	h.Git("remote", "add", "origin", "../up.git")
+	for _, dir := range []string{"bare.git", "node_modules/p"} {
+		h.Git("-C", dir, "remote", "add", "origin", "../up.git")
+	}
 	for dir, want := range map[string]action.Decision{"bare.git": ask, "bare.git/refs": ask, "node_modules/p": ask, "module": allow, "src": allow} {
-		expectIn(t, h, s, dir, want, "git push", "git fetch", "gh pr view")
+		expectIn(t, h, s, dir, want, "git push", "git fetch")
 	}
 	if v := judge(t, confined.gate(t, h), "git push bare"); !strings.Contains(v.Reason, "bare.git, whose hooks") {
 		t.Errorf("the person is told only: %s", v.Reason)

@@ -48,7 +48,7 @@ func (m allowMatcher) match(a *analysis) *rules.Rule {
 	case action.WebFetch:
 		return m.rules.For(action.WebFetch).Hostname(a.hostname)
 	case action.Bash:
-		if rule := m.lineRule(a); rule != nil && agentCode(a) == "" {
+		if rule := m.lineRule(a); rule != nil && agentCode(a) == "" && a.noRule == "" {
 			return rule
 		}
 	}
@@ -127,6 +127,7 @@ func (m allowMatcher) variableRule(a *analysis, list rules.List) (rule *rules.Ru
 // obstacle says why a wildcard rule that matches a's words does not cover what they do, or returns "".
 func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 	isProject := func(cmd *effects.Command) bool { return cmd.ProjectCode }
+	forcedBySettings := func(cmd *effects.Command) bool { return m.needs.remotePart(a, cmd).forcedBySettings }
 	switch {
 	case a.pathNeed:
 		return "a path that the sandbox does not open takes a Read or Edit rule, or an exact one"
@@ -142,6 +143,8 @@ func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 		return "a sensitive file takes a Read or Edit rule"
 	case slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool { return m.argumentsAddHost(a, cmd, rule) }):
 		return "the need comes from arguments that the rule leaves open"
+	case slices.ContainsFunc(a.commands, forcedBySettings):
+		return "git's settings make the push force or delete, which the rule does not spell out"
 	case m.undo != nil:
 		return unrestorable(a, m.undo, m.files.trees)
 	}
@@ -152,8 +155,10 @@ func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 // words that a rule for its subcommand leaves open, as "mvn test deploy" and "git commit -S" do.
 func (m allowMatcher) argumentsAddHost(a *analysis, cmd *effects.Command, rule *rules.Rule) bool {
 	const maxRuleWords = 12
-	runsProjectCode := !cmd.Utility || (cmd.Git != nil && cmd.Git.Commits) // a commit runs hooks
-	if !cmd.Needs.Has(action.Host) || cmd.Prefix < 2 || !runsProjectCode {
+	runsHooks := cmd.Git != nil && (cmd.Git.Commits || cmd.Git.Merges || strings.HasSuffix(cmd.Name, "git push"))
+	runsHooks = runsHooks && !usesOnlyRemoteNames(cmd)
+	needsHost := cmd.Needs.Has(action.Host) && a.needs.Has(action.Host)
+	if !needsHost || cmd.Prefix < 2 || (cmd.Utility && !runsHooks) {
 		return false
 	}
 	// Find the shortest start of the command that the rule matches, and see what that needs.
@@ -196,6 +201,7 @@ func (m allowMatcher) matchParts(line *analysis) (first *rules.Rule, failing []*
 // codeGainsNeeds reports whether a part would run project code with a need or a grant that only the rest has.
 func codeGainsNeeds(line, part *analysis) bool {
 	lacks := func(g action.Grant) bool { return !part.granted(g.Path, g.Access) }
-	gains := line.needs&^part.needs != 0 || (line.pathNeed && slices.ContainsFunc(line.grants, lacks))
+	gainsRemote := line.needs.Has(action.Remote) && line.remote.String() != part.remote.String()
+	gains := line.needs&^part.needs != 0 || gainsRemote || (line.pathNeed && slices.ContainsFunc(line.grants, lacks))
 	return gains && line.hasSandbox && !part.needs.Has(action.Host) && part.runsProjectCode()
 }

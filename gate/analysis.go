@@ -40,6 +40,10 @@ type analysis struct {
 	// remote is what the proxy lets the line do. missingReads are the services that allowReads lacks for its reads.
 	remote       action.RemoteGrant
 	missingReads []action.ReadService
+	// remoteIfAsked is what a yes to the line adds to remote.
+	remoteIfAsked action.RemoteGrant
+	// noRule says why no allow rule covers where the line connects to, or is "".
+	noRule string
 	// pathNeed is set when a path is among the reasons, and no Read rule covers it. askedFiles are those accesses.
 	pathNeed   bool
 	askedFiles []effects.File
@@ -133,11 +137,11 @@ func (a *analysis) beyondReading() string {
 	return ""
 }
 
-// runsProjectCode reports whether anything but git and the system's file tools may run.
+// runsProjectCode reports whether anything but git, gh and the system's file tools may run.
 func (a *analysis) runsProjectCode() bool { return slices.ContainsFunc(a.commands, mayRunProjectCode) }
 
 func mayRunProjectCode(cmd *effects.Command) bool {
-	isTool := cmd.Kind == program.Reader || (cmd.Utility && cmd.Doubt == "")
+	isTool := cmd.Kind == program.Reader || ((cmd.Utility || strings.HasPrefix(cmd.Name, "gh ")) && cmd.Doubt == "")
 	return !isTool || cmd.ProjectCode || len(cmd.Variables) > 0
 }
 

@@ -53,6 +53,7 @@ type Git interface {
 	Submodules(ctx context.Context, dir string, pathspecs []string) ([]string, error)
 	LocalSources(ctx context.Context, dir string, f git.Fetch) ([]string, bool)
 	Remotes(ctx context.Context) []string
+	RemoteState(ctx context.Context, dir string) (git.RemoteState, error)
 	ReadHelpers(ctx context.Context, top string) (git.ReadHelpers, error)
 	Controls(ctx context.Context, dirs []string) paths.GitControls
 }

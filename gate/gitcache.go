@@ -26,6 +26,8 @@ type gitCache struct {
 	remotes func() []string
 	// sources has the answers of localSources, by its arguments.
 	sources map[string]fetchSources
+	// states has the answers of remoteState, by the top of the work tree. It has nil where git failed.
+	states map[string]*git.RemoteState
 }
 
 type fetchSources struct {
@@ -36,7 +38,7 @@ type fetchSources struct {
 func newGitCache(ctx context.Context, source Git) *gitCache {
 	c := &gitCache{
 		ctx: ctx, source: source, signing: map[string]bool{}, ignored: map[string]bool{}, tracked: map[string]bool{},
-		sources: map[string]fetchSources{},
+		sources: map[string]fetchSources{}, states: map[string]*git.RemoteState{},
 	}
 	c.remotes = sync.OnceValue(func() []string {
 		if source == nil {
@@ -56,6 +58,24 @@ func (c *gitCache) localSources(dir string, f git.Fetch) ([]string, bool) {
 		c.sources[key] = found
 	}
 	return found.folders, found.local
+}
+
+// remoteState returns false if git cannot tell. An empty dir stands for no repository.
+func (c *gitCache) remoteState(dir string) (git.RemoteState, bool) {
+	top := dir
+	if dir != "" {
+		top = git.Top(dir)
+	}
+	if _, known := c.states[top]; !known && c.source != nil && len(c.states) < maxGitQueries {
+		c.states[top] = nil
+		if state, err := c.source.RemoteState(c.ctx, top); err == nil {
+			c.states[top] = &state
+		}
+	}
+	if c.states[top] == nil {
+		return git.RemoteState{}, false
+	}
+	return *c.states[top], true
 }
 
 func (c *gitCache) signs(dir string) bool {

@@ -105,8 +105,9 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 	v := action.Verdict{
 		Decision: o.decision, Stage: o.stage, Reason: o.reason, Hint: o.hint, Remember: []string{},
 		Needs: a.needs, Grants: a.grants, Sandboxed: a.confined, Reach: reach(a, mode, j.policy.git),
-		Remote: a.remote, Commands: a.words(), Shell: a.fx.Shell,
+		Commands: a.words(), Shell: a.fx.Shell,
 	}
+	v.Remote = a.remoteGrant(o.decision == action.Allow && mode != action.BypassPermissions)
 	if o.rule != nil {
 		v.Rule, v.Source = o.rule.Text, o.rule.Source
 	}

@@ -141,9 +141,10 @@ func TestNeeds(t *testing.T) {
 			}
 		}
 	}
-	check(confined, action.Network, `yarn`, `uv sync`, `go mod tidy`, `cargo +nightly update`, `wget example.com/x`, `git ls-remote https://example.com/x`)
+	check(confined, action.Network, `yarn`, `uv sync`, `go mod tidy`, `cargo +nightly update`, `wget example.com/x`)
+	check(confined, action.Remote, `git ls-remote https://example.com/x`)
 	check(confined, action.Network|action.Repo, `npm install && git add -A`)
-	check(confined, action.Host, `git add . && git push`, `npm i -g x`, `docker run -v ~/.ssh:/k x`)
+	check(confined, action.Host, `git add . && git push --signed`, `npm i -g x`, `docker run -v ~/.ssh:/k x`)
 	listed := setting{sandbox: true, user: `{"sandbox": {"excludedCommands": ["bazel"], "filesystem": {"allowWrite": ["~/out"]}, "network": {"allowedDomains": ["*.example.com", "npm.example.org"]}}}`}
 	check(listed, 0, `curl "https://a.example.com/$X"`, `npm ci`, `touch ~/out/x`)
 	check(listed, action.Network, `curl https://a.example.com https://example.net`, `curl "https://a.example.com$X"`, `pip install x`, `curl -x example.net a.example.com`)
@@ -215,8 +216,8 @@ func TestReasonJoinsTheWriteAndTheNeed(t *testing.T) {
 	t.Parallel()
 	g := confined.gate(t, testenv.NewHome(t))
 	for line, want := range map[string]string{
-		`git push`:                     "git push writes to the repository and needs to run outside the sandbox",
-		`git -c 'alias.p=!git push' p`: "git p writes to the repository, and git push needs to run outside the sandbox",
+		`git push --signed`:                     "git push writes to the repository and needs to run outside the sandbox",
+		`git -c 'alias.p=!git push --signed' p`: "git p writes to the repository, and git push needs to run outside the sandbox",
 	} {
 		if got := judge(t, g, line).Reason; got != want {
 			t.Errorf("%q: got %q, want %q", line, got, want)

@@ -62,10 +62,11 @@ func (n *needFinder) fill(a *analysis) {
 	a.cause = cmp.Or(a.cause, a.closedCause, a.readCause)
 }
 
-// addNeeds keeps the cause of the first need, or of the first need for the host.
+// addNeeds keeps the cause of the first need for the host, or else for a remote, or else of the first need.
 func (a *analysis) addNeeds(needs action.Needs, cause needCause) {
 	added := needs &^ a.needs
-	if added.Has(action.Host) || (added != 0 && a.needs == 0) {
+	outranks := added.Has(action.Remote) && !a.needs.Has(action.Host)
+	if added.Has(action.Host) || outranks || (added != 0 && a.needs == 0) {
 		a.cause = cause
 	}
 	a.needs |= needs
@@ -96,7 +97,8 @@ func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Nee
 	}
 	part := n.remotePart(a, cmd)
 	needs = n.useProxy(a, part, needs)
-	if declared := cmd.DeclaredNeeds &^ needs; declared != 0 && (declared != action.Network || !n.sandbox.Network) {
+	declared := cmd.DeclaredNeeds &^ (needs &^ action.Remote)
+	if declared != 0 && (declared != action.Network || !n.sandbox.Network) {
 		return needs | declared, needCause{"the line", "asks for LOOPSH_NEEDS=" + cmd.DeclaredNeeds.String()}
 	}
 	if rule, _ := n.sandbox.Excluded.Command(cmd); rule != nil {
@@ -113,7 +115,7 @@ func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Nee
 	case needs.Has(action.Network):
 		return needs, needCause{cmd.Name, "needs the network"}
 	case needs.Has(action.Remote):
-		return needs, needCause{cmd.Name, "would " + part.grant.String()}
+		return needs, remoteCause(cmd, part)
 	}
 	return needs, needCause{cmd.Name, "writes to the repository"}
 }

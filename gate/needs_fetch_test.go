@@ -9,7 +9,8 @@ import (
 	"loopsh/internal/testenv"
 )
 
-// expectSources checks the grants of lines, which are judged and not run. "host" stands for a line that is not confined.
+// expectSources checks the grants of lines, which are judged and not run. "host" stands for a line that is not confined,
+// and "remote" for one that goes through the proxy.
 func expectSources(t *testing.T, h testenv.Home, want map[string]string) {
 	t.Helper()
 	g := confined.gate(t, h)
@@ -19,7 +20,10 @@ func expectSources(t *testing.T, h testenv.Home, want map[string]string) {
 		if !v.Sandboxed {
 			got = "host"
 		}
-		if got != grants || v.Decision != ask || (v.Sandboxed && v.Needs != action.Repo) {
+		if v.Needs.Has(action.Remote) {
+			got = "remote"
+		}
+		if got != grants || v.Decision != ask || (v.Sandboxed && v.Needs&^action.Remote != action.Repo) {
 			t.Errorf("%q: %q, want %q; %s (%s), needs %s", line, got, grants, v.Decision, v.Reason, v.Needs)
 		}
 	}
@@ -39,10 +43,10 @@ func TestAFetchFromAFolderIsConfined(t *testing.T) {
 		`git stash && git pull && ls`:    "read ~/up.git",
 		`git submodule add ../other lib`: "read ~/other",
 
-		`git fetch missing`: "host", `git fetch ../link`: "host", `git fetch ../borrower`: "host", `git fetch "$R"`: "host",
+		`git fetch missing`: "remote", `git fetch ../link`: "host", `git fetch ../borrower`: "host", `git fetch "$R"`: "host",
 		`git pull -S`: "host", `git fetch --multiple origin url`: "host", `git fetch --upload-pack=x`: "host",
 		`git -c remote.origin.url=a:b fetch`: "host", `GIT_DIR=../other/.git git fetch`: "host", `git push`: "host",
-		`git remote set-url origin a:b && git fetch`: "host", `git fetch && git push`: "host",
+		`git remote set-url origin a:b && git fetch`: "remote", `git fetch && git push`: "host",
 	})
 
 	ruled := confined.with("allow", `"Bash(git pull:*)", "Bash(git stash && git fetch)"`)
@@ -83,10 +87,10 @@ func TestSubmodulesThatNeedNoRemoteAreConfined(t *testing.T) {
 	expectSources(t, h, map[string]string{`git submodule update`: "read ~/far/.git"})
 	toNetwork(".git/modules/far/config")
 	toNetwork(".git/config")
-	expectSources(t, h, map[string]string{`git submodule update`: "host"})
+	expectSources(t, h, map[string]string{`git submodule update`: "remote"})
 	h.Write(".git/index", recorded)
 	expectSources(t, h, map[string]string{
-		`git submodule update`: "", `git submodule update --init`: "host", `git submodule add ../inner`: "host",
-		`git fetch`: "host",
+		`git submodule update`: "", `git submodule update --init`: "remote", `git submodule add ../inner`: "remote",
+		`git fetch`: "remote",
 	})
 }

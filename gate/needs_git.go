@@ -14,15 +14,21 @@ func writesWithGit(cmd *effects.Command) bool { return cmd.Git != nil && cmd.Git
 // show it, or returns "".
 func (n *needFinder) gitNeedsHost(a *analysis, cmd *effects.Command) string {
 	inTmp := a.places.InTmp(repositoryFolder(a.places, cmd))
+	served := n.remotePart(a, cmd).replaces != 0
 	switch {
-	case cmd.Creates != nil && cmd.Needs.Has(action.Network) && !inTmp:
+	case !served && clonesToKeep(a, cmd):
 		return "clones from a remote, which may take the user's credentials"
-	case cmd.Git.RelativeURL && len(n.git.remotes()) > 0 && !n.fetchesLocally(a, cmd):
+	case !served && cmd.Git.RelativeURL && len(n.git.remotes()) > 0 && !n.fetchesLocally(a, cmd):
 		return "clones from the repository's remote, which may take the user's credentials"
 	case a.hasSandbox && cmd.Git.Commits && !inTmp && n.git.signs(paths.Resolve(cmd.Dir)):
 		return "signs with the user's key"
 	}
 	return ""
+}
+
+// clonesToKeep reports whether a command clones from the web to a place outside /tmp.
+func clonesToKeep(a *analysis, cmd *effects.Command) bool {
+	return cmd.Creates != nil && cmd.Needs.Has(action.Network) && !a.places.InTmp(repositoryFolder(a.places, cmd))
 }
 
 // repositoryFolder returns the folder whose repository a command creates or works in.

@@ -42,11 +42,13 @@ func TestGitsLocalWorkIsConfined(t *testing.T) {
 		`git subtree split -P src`, `git filter-branch -f HEAD`,
 	)
 	h.Git("remote", "add", "origin", "https://example.com/a")
+	check(action.Repo|action.Remote,
+		`git remote update`, `git remote prune origin`, `git remote set-head origin -a`, `git clone https://example.com/a`,
+		`git submodule add git@example.com:a`, `git submodule add ../lib`, `git lfs pull`,
+	)
 	check(action.Host,
 		`git config --global a.b c`, `git config set --global a.b c`, `git config --system --unset a.b`, `git config $X c`,
-		`git remote add -f up x`, `git remote update`, `git remote prune origin`, `git remote set-head origin -a`,
-		`git clone https://example.com/a`, `git submodule update --remote`, `git submodule add git@example.com:a`,
-		`git submodule add ../lib`, `git lfs install`, `git lfs pull`, `git lfs prune --verify-remote`,
+		`git remote add -f up x`, `git submodule update --remote`, `git lfs install`, `git lfs prune --verify-remote`,
 		`git maintenance start`, `git subtree pull -P a origin main`, `git subtree add -P a origin main`,
 		`git commit -S -m x`, `git tag -s v1`,
 	)

@@ -40,7 +40,7 @@ func TestNeedsAreSeen(t *testing.T) {
 		},
 		action.Repo: {"npm version patch", "yarn version --minor", "bump2version patch", "git apply --index a.patch", "git replace a b", "pre-commit install"},
 		action.Host: {
-			"git lfs pull", "pre-commit install --install-hooks", "git remote show origin", "helm install a ./chart",
+			"git lfs locks", "pre-commit install --install-hooks", "helm install a ./chart",
 			"helm template a repo/chart", "helm template a ./chart --validate", "docker run image --help",
 			"docker compose run web --help", "kubectl version", "sysctl -w a=1", "sysctl a=1", "pyenv global 3.12",
 			"uv tool install ruff", "pacman -Syu", "wrangler deploy", "lerna publish", "aws s3 cp a help --quiet",

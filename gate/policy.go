@@ -52,6 +52,10 @@ func writesRepository(a *analysis) *outcome {
 			reason += " and " + a.cause.predicate
 		case a.needs.Has(action.Host):
 			reason += ", and " + a.cause.String()
+		case a.needs.Has(action.Remote) && a.cause.subject == cmd.Name:
+			reason = a.cause.String()
+		case a.needs.Has(action.Remote):
+			reason += ", and " + a.cause.String()
 		case a.needs.Has(action.Network):
 			reason += ", and the line needs the network"
 		}

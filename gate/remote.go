@@ -3,6 +3,7 @@ package gate
 // This file gathers a line's RemoteGrant. Each remote_*.go file finds the part of one kind of command.
 
 import (
+	"cmp"
 	"slices"
 
 	"loopsh/gate/action"
@@ -19,26 +20,57 @@ type remotePart struct {
 	// optional is set when the command keeps its own needs, and has no grant, unless allowReads covers it.
 	// Any other command has the Remote need then.
 	optional bool
+
+	// ifAsked are further remotes, or credentials for anonymous ones, that the command gets only by a yes to its line.
+	ifAsked []action.GitRemote
+	// noRule says why no allow rule may cover the command, whether or not the proxy serves it.
+	noRule string
+	// forcedBySettings is set when git's settings make a push force or delete, although its words do not.
+	forcedBySettings bool
 }
 
 // findRemotePart is called once for each command of a line that has a sandbox. line is the whole line.
 func (n *needFinder) findRemotePart(line *analysis, cmd *effects.Command) remotePart {
+	if cmd.Git != nil && cmd.Git.Transfer != nil {
+		return n.gitPart(line, cmd)
+	}
 	return remotePart{}
 }
 
 // remotePart returns a command's part. The whole line is filled first, so that is what the answer comes from.
 func (n *needFinder) remotePart(a *analysis, cmd *effects.Command) remotePart {
 	part, known := n.remoteParts[cmd]
-	if !known && a.hasSandbox {
-		part = n.findRemotePart(a, cmd)
-		n.remoteParts[cmd] = part
+	if known || !a.hasSandbox {
+		return part
 	}
+	if !outlivesLine(a, cmd) {
+		part = n.findRemotePart(a, cmd)
+	}
+	if cmd.DeclaredNeeds.Has(action.Remote) {
+		declared := n.declaredReads(a, cmd)
+		part.grant, part.ifAsked = part.grant.With(declared.grant), slices.Concat(part.ifAsked, declared.ifAsked)
+		part.onlyReads = false
+		if part.optional {
+			part.optional, part.replaces = false, 0
+		}
+	}
+	n.remoteParts[cmd] = part
 	return part
+}
+
+// outlivesLine reports whether a command may still be at work when the line ends, and its grant with it.
+func outlivesLine(line *analysis, cmd *effects.Command) bool {
+	if !cmd.Background {
+		return false
+	}
+	later := line.commands[slices.Index(line.commands, cmd)+1:]
+	return !slices.ContainsFunc(later, func(other *effects.Command) bool { return other.Name == "wait" })
 }
 
 // useProxy adds a command's part to the line's grant, and returns what is left of the command's needs.
 func (n *needFinder) useProxy(a *analysis, part remotePart, needs action.Needs) action.Needs {
-	if part.grant.IsZero() {
+	a.noRule = cmp.Or(a.noRule, part.noRule)
+	if part.grant.IsZero() && (part.replaces == 0 || part.optional) {
 		return needs
 	}
 	missing := slices.DeleteFunc(part.grant.Services(), func(s action.ReadService) bool {
@@ -54,7 +86,24 @@ func (n *needFinder) useProxy(a *analysis, part remotePart, needs action.Needs) 
 		needs |= action.Remote
 	}
 	a.remote = a.remote.With(part.grant)
+	a.remoteIfAsked = a.remoteIfAsked.With(action.RemoteGrant{Git: part.ifAsked})
 	return needs &^ part.replaces
+}
+
+// remoteCause says what a command with the Remote need does.
+func remoteCause(cmd *effects.Command, part remotePart) needCause {
+	if part.grant.IsZero() {
+		return needCause{cmd.Name, "is for a remote that the repository does not have"}
+	}
+	return needCause{cmd.Name, "would " + part.grant.With(action.RemoteGrant{Git: part.ifAsked}).String()}
+}
+
+// remoteGrant returns the grant of a line that is allowed unasked, or else the one that a yes gives it.
+func (a *analysis) remoteGrant(unasked bool) action.RemoteGrant {
+	if unasked || !a.confined {
+		return a.remote
+	}
+	return a.remote.With(a.remoteIfAsked)
 }
 
 // suggestReads returns the services that allowReads would have to gain for the line to be allowed, or nil.

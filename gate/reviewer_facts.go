@@ -27,13 +27,13 @@ func (g Gate) Facts(ctx context.Context, act action.Action) Facts {
 		Loss: describeLoss(a, j.policy.git),
 	}
 	if a.Tool == action.Bash {
-		f.Runs = action.Verdict{Needs: a.needs, Sandboxed: a.confined}.Confinement()
+		f.Runs = action.Verdict{Needs: a.needs, Sandboxed: a.confined, Remote: a.remoteGrant(false)}.Confinement()
 		f.Grants = slices.Clone(a.grants)
 		slices.SortStableFunc(f.Grants, func(x, y action.Grant) int {
 			return trueFirst(x.Access == action.WriteAccess, y.Access == action.WriteAccess)
 		})
 	}
-	if g.Git != nil && (len(f.Destinations) > 0 || a.needs.Has(action.Network|action.Host)) {
+	if g.Git != nil && (len(f.Destinations) > 0 || a.needs.Has(action.Network|action.Host|action.Remote)) {
 		f.Remotes = g.Git.Remotes(ctx)
 	}
 	return f

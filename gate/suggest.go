@@ -175,7 +175,7 @@ func (j judge) nearMiss(a *analysis) string {
 func (m allowMatcher) nearestRule(line *analysis) (rule *rules.Rule, obstacle string) {
 	list := m.rulesFor(line)
 	if rule := m.lineRule(line); rule != nil {
-		return rule, agentCode(line)
+		return rule, cmp.Or(agentCode(line), line.noRule)
 	}
 	if rule := list.Exact(line.Input); rule != nil && !m.spelledOut(line) {
 		return rule, "a link, a glob or the working folder makes the line reach more than it spells out"

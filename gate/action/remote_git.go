@@ -10,7 +10,10 @@ type GitRemote struct {
 	Anonymous bool `json:"anonymous,omitempty"`
 	// Pushes are the changes that the line may also make there.
 	Pushes []Push `json:"pushes,omitempty"`
-	// Dir is a folder of the local repository from which it pushes.
+	// AskPushes lets the line begin a push, as a dry run and an upload of Git LFS do. The proxy then asks the person
+	// about each ref that Pushes do not cover. That is never a deletion, or a move that loses commits.
+	AskPushes bool `json:"askPushes,omitempty"`
+	// Dir is a folder of the local repository. It is empty for a clone.
 	Dir string `json:"-"`
 }
 
@@ -24,14 +27,43 @@ type Push struct {
 }
 
 func (r GitRemote) String() string {
-	if len(r.Pushes) == 0 {
-		return "fetch from " + r.URL
+	place := r.place()
+	switch {
+	case len(r.Pushes) == 0 && r.AskPushes:
+		return "begin a push to " + place + ", and ask about each ref"
+	case len(r.Pushes) == 0 && r.Anonymous:
+		return "fetch anonymously from " + place
+	case len(r.Pushes) == 0:
+		return "fetch from " + place
+	case r.Pushes[len(r.Pushes)-1].Delete:
+		place = " from " + place
+	default:
+		place = " to " + place
 	}
-	return strings.Join(texts(r.Pushes), ", ") + " on " + r.URL
+	if r.AskPushes {
+		place += ", and ask about other refs"
+	}
+	return strings.Join(texts(r.Pushes), " and ") + place
+}
+
+// place returns the address as people say it, as in "github.com/acme/app".
+func (r GitRemote) place() string {
+	return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(r.URL, "https://"), "git@"), ".git")
 }
 
 func (p Push) String() string {
 	name := strings.TrimPrefix(p.Ref, "refs/heads/")
+	tag, isTag := strings.CutPrefix(name, "refs/tags/")
+	switch {
+	case name == "*":
+		name = "any branch"
+	case name == "refs/*":
+		name = "any ref"
+	case tag == "*":
+		name = "any tag"
+	case isTag:
+		name = "the tag " + tag
+	}
 	switch {
 	case p.Delete:
 		return "delete " + name

@@ -53,6 +53,7 @@ func compareGitRemotes(a, b GitRemote) int {
 
 func joinGitRemotes(a, b GitRemote) GitRemote {
 	a.Anonymous = a.Anonymous && b.Anonymous
+	a.AskPushes = a.AskPushes || b.AskPushes
 	a.Pushes = slices.Clone(a.Pushes)
 	for _, push := range b.Pushes {
 		if !slices.Contains(a.Pushes, push) {

@@ -88,6 +88,8 @@ type Command struct {
 	DeclaredNeeds action.Needs
 	// Dir is its working directory, or "" if that is unknown.
 	Dir string
+	// Background is set when it is part of a background job.
+	Background bool
 	// ProjectCode is set when its name resolves into a directory that confined commands can write.
 	ProjectCode bool
 	// Touches are the files that its arguments name: Use.Files, resolved.

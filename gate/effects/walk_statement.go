@@ -59,7 +59,11 @@ func (w *walker) statementIn(s state, stmt *syntax.Stmt) flow {
 	if stmt.Background {
 		foreground := *stmt
 		foreground.Background = false
+		first := len(*w.sink)
 		w.fork([]state{s}, &foreground)
+		for c := range withLaunched((*w.sink)[first:]) {
+			c.Background = true
+		}
 		w.output = program.Unknown(program.Single)
 		return anyStatus(s)
 	}

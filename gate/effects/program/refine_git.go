@@ -92,9 +92,13 @@ func (c *call) listsRefs() bool {
 func gitBranch(c *call) {
 	if c.listsRefs() {
 		gitFormats(c)
+		c.Git.PrintsBranch = c.has("--show-current")
 		return
 	}
 	gitWrites(c)
+	if len(c.operands) == 1 && c.has("-m -M --move") {
+		c.Git.Switches, c.Git.NewRef = &c.operands[0].Word, Lit(git.BranchPrefix).Plus(c.operands[0].Word)
+	}
 }
 
 func gitTag(c *call) {
@@ -104,6 +108,9 @@ func gitTag(c *call) {
 	}
 	gitWrites(c)
 	c.Git.Commits = !c.has("-d --delete")
+	if len(c.operands) > 0 {
+		c.Git.NewRef = Lit(git.TagPrefix).Plus(c.operands[0].Word)
+	}
 	c.needsHostWith("-s -u -v --sign --local-user --verify")
 }
 
@@ -162,6 +169,7 @@ func gitApply(c *call) {
 }
 
 func gitSymbolicRef(c *call) {
+	c.Git.PrintsBranch = len(c.operands) == 1 && c.firstOperand() == "HEAD"
 	if len(c.operands) > 1 || c.Kind != Reader {
 		gitWrites(c)
 	}

@@ -154,6 +154,7 @@ func isExcludePathspec(spec Word) bool { return hasAnyPrefix(spec.Text, ":!", ":
 func gitRevParse(c *call) {
 	c.Git.PrintsTop = len(c.args) == 3 && c.has("--show-toplevel")
 	revisions := Join(wordsOf(c.operands)).Text
+	c.Git.PrintsBranch = c.has("--abbrev-ref") && revisions == "HEAD"
 	onlyRevisions := len(c.operands) > 0 && c.dashes < 0 && !strings.ContainsAny(revisions, ":"+Hole)
 	if !onlyRevisions || !c.hasOnly("-q --quiet --verify --short --fork-point") {
 		return

@@ -83,13 +83,18 @@ func gitConfigWrite(c *call) {
 func gitRemoteShow(c *call) {
 	if len(c.operands) == 0 || c.has("-n") {
 		c.Needs &^= action.Host
+		return
 	}
+	c.transfers(git.Transfer{Remotes: c.operandTexts(len(c.operands))}, "")
 }
 
 // gitRemoteChange is for the subcommands of git remote that can do without the remote.
 func gitRemoteChange(c *call) {
 	gitWrites(c)
-	c.needsHostWith("-f --fetch -a --auto")
+	if c.has("-f --fetch -a --auto") {
+		c.Needs |= action.Host
+		c.transfers(git.Transfer{Remotes: c.operandTexts(1)}, "-f --fetch -a --auto -t -m --track --master --tags --no-tags")
+	}
 	setBoth := func(remote, value Word) {
 		c.setsInGit(gitKey("remote", remote, "url"), value)
 		c.setsInGit(gitKey("remote", remote, "pushurl"), value)
@@ -131,6 +136,10 @@ func gitSubmoduleAdd(c *call) {
 		name = given
 	}
 	c.setsSubmoduleURL(name, source)
+	const plainOptions = "-q --quiet --progress -f --force -b --branch --name --depth --ref-format"
+	if isGitAddress(source) || isRelativeURL(source) {
+		c.transfers(git.Transfer{Kind: git.AddingSubmodule, Remotes: c.operandTexts(1)}, plainOptions)
+	}
 	if isGitAddress(source) {
 		c.Needs |= action.Host
 		return
@@ -139,7 +148,7 @@ func gitSubmoduleAdd(c *call) {
 	c.Git.RelativeURL = isRelativeURL(source)
 	if c.Git.RelativeURL {
 		fetch := git.Fetch{Kind: git.AddSubmodule, From: source.Text}
-		c.fetches(fetch, "-q --quiet --progress -f --force -b --branch --name --depth --ref-format")
+		c.fetches(fetch, plainOptions)
 	}
 }
 

@@ -5,12 +5,16 @@ import (
 	"strings"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
 )
 
 func gitCommit(c *call) {
 	gitWrites(c)
 	c.Git.Commits = !c.has("--no-gpg-sign")
 	c.needsHostWith("-S --gpg-sign")
+	if c.subcommand == "rebase" && len(c.operands) > 1 {
+		c.Git.Switches = &c.operands[1].Word
+	}
 }
 
 // gitCheckout is also for switch, which takes no paths.
@@ -28,6 +32,25 @@ func gitCheckout(c *call) {
 	}
 	gitWrites(c)
 	c.addPathspecs(paths, Write)
+	if len(paths) == 0 {
+		c.switchesBranch(c.operands)
+	}
+}
+
+// switchesBranch records the branch that checkout, switch or worktree add ends on. names are the operands for it.
+func (c *call) switchesBranch(names []operand) {
+	created := c.valuesOf("-b -B -c -C --create --force-create --orphan")
+	switch {
+	case len(created) > 0:
+		c.Git.Switches, c.Git.NewRef = &created[0], Lit(git.BranchPrefix).Plus(created[0])
+	case c.has("-d --detach"):
+		c.Git.Switches = new(Unknown(Single))
+	case len(names) > 0 && c.has("-t --track"):
+		_, branch, _ := strings.Cut(strings.TrimPrefix(names[0].Text, git.RemotePrefix), "/")
+		c.Git.Switches = new(names[0].withText(branch))
+	case len(names) > 0:
+		c.Git.Switches = &names[0].Word
+	}
 }
 
 func gitRestore(c *call) {
@@ -78,6 +101,9 @@ func gitForeach(c *call) {
 func gitInit(c *call) {
 	gitWrites(c)
 	c.Git.Creates = new(Lit("."))
+	for _, branch := range c.valuesOf("-b --initial-branch") {
+		c.Git.Switches = &branch
+	}
 	if len(c.operands) > 0 {
 		c.Git.Creates = &c.operands[0].Word
 	}
@@ -88,6 +114,8 @@ func gitWorktreeAdd(c *call) {
 	c.addOperands(c.operands, Value)
 	if len(c.operands) > 0 {
 		c.Git.AddsTree = &c.operands[0].Word
+		c.Git.Switches = new(c.operands[0].withText(path.Base(c.firstOperand())))
+		c.switchesBranch(c.operands[1:])
 	}
 }
 
@@ -124,6 +152,10 @@ func gitClone(c *call) {
 	address := source
 	if isGitAddress(source) {
 		gitRemoteRead(c)
+		c.transfers(git.Transfer{Kind: git.Cloning, Remotes: c.operandTexts(1)}, `-q --quiet -v --verbose --progress
+			-b --branch -o --origin --depth --shallow-since --shallow-exclude --filter --sparse --single-branch
+			--no-single-branch --tags --no-tags -n --no-checkout --bare --mirror --no-recurse-submodules -j --jobs
+			--reference --dissociate --separate-git-dir --template -4 -6 --ipv4 --ipv6`)
 	} else {
 		c.addFile(source, Read)
 		address = Unknown(Single) // git stores the absolute path

@@ -113,7 +113,9 @@ var gitCommands = []entry{
 		unsafe: historyUnsafe},
 	{names: "remote", kind: Reader, flags: "-v --verbose", sub: []entry{
 		{names: "get-url", kind: Reader, operands: []Access{Value}, flags: "--push --all"},
-		{names: "show", needs: action.Host, operands: []Access{Value}, refine: gitRemoteShow},
+		{names: "show", kind: Inspector, needs: action.Host, operands: []Access{Value}, refine: gitRemoteShow,
+			flags: "-n"},
+		{names: "update prune", needs: action.Host, operands: []Access{Value}, refine: gitRemoteUpdate, flags: "*"},
 		{names: "add", operands: []Access{Value}, refine: gitRemoteChange,
 			flags: "* --fetch --mirror", values: "-t -m --track --master", guarded: "--mirror"},
 		{names: "remove", aliases: "rm", operands: []Access{Value}, refine: gitRemoteChange},
@@ -203,6 +205,8 @@ var gitCommands = []entry{
 		{names: "status", refine: gitWrites}, // it refreshes the index, and fails if it cannot
 		{names: "locks", needs: action.Host},
 		{names: "track", refine: gitLFSTrack},
+		{names: "fetch pull push", needs: action.Host, operands: []Access{Value}, refine: gitLFSTransfer,
+			flags: "*", values: "-I -X --include --exclude"},
 		{names: "untrack checkout fsck dedup update logs", refine: gitWrites},
 		{names: "install uninstall", refine: gitLFSInstall},
 		{names: "migrate", refine: gitLFSMigrate},
@@ -221,23 +225,24 @@ var gitCommands = []entry{
 	{names: "filter-repo", refine: gitWrites, irreversible: "filter-repo"}, // it ends with a gc
 
 	// Commands that talk to a remote, for which the credentials are on the host.
-	{names: "push send-pack", needs: action.Host, operands: []Access{Value}, refine: gitWrites,
+	{names: "push send-pack", needs: action.Host, operands: []Access{Value}, refine: gitPush,
 		canonical: canonicalRefspecs,
 		flags:     "* --force --force-with-lease --delete --mirror --prune --all --tags --dry-run",
-		values:    "-o --push-option --repo", runs: "--receive-pack --exec",
+		values:    "-o --push-option --repo --recurse-submodules", runs: "--receive-pack --exec",
 		synonyms: `--force|-f --delete|-d --set-upstream|-u --dry-run|-n --all|--branches --quiet|-q --verbose|-v
 			--force-with-lease --mirror --prune --tags --no-verify`,
 		shorthands: "--mirror=--mirror,--force,--prune",
 		guarded:    "--force --force-with-lease --delete --mirror --prune"},
 	{names: "fetch", needs: action.Host, operands: []Access{Value}, refine: gitFetch,
-		flags: "*", values: "--depth -j", runs: "--upload-pack", synonyms: "--force|-f --prune|-p --tags|-t"},
+		flags: "*", values: fetchValues, runs: "--upload-pack", synonyms: "--force|-f --prune|-p --tags|-t"},
 	{names: "pull", needs: action.Host, operands: []Access{Value}, refine: gitFetch,
-		flags: "*", values: "--depth -s -X", runs: "--upload-pack",
+		flags: "*", values: fetchValues + " -s -X --strategy --strategy-option", runs: "--upload-pack",
 		synonyms: "--force|-f --prune|-p --rebase|-r --no-verify"},
-	{names: "ls-remote", refine: gitRemoteRead, flags: "*", runs: "--upload-pack --exec"},
+	{names: "ls-remote", kind: Inspector, refine: gitLsRemote, flags: "*", values: "--sort", runs: "--upload-pack --exec"},
 	{names: "clone", refine: gitClone,
-		flags: "*", values: "-b -o -j --branch --origin --depth --filter --jobs", reads: "--reference --template",
-		writes: "--separate-git-dir", runs: "-u --upload-pack", unsafe: "-c= --config="},
+		flags: "*", values: "-b -o -j --branch --origin --depth --filter --jobs --shallow-since --shallow-exclude",
+		reads: "--reference --template", writes: "--separate-git-dir",
+		runs: "-u --upload-pack", unsafe: "-c= --config="},
 	{names: "credential send-email svn daemon instaweb request-pull", needs: action.Host, exactRule: true},
 
 	// Plumbing that writes.
@@ -303,6 +308,7 @@ const (
 	configUnsafe     = "--blob= --comment= --unset --unset-all --rename-section --remove-section"
 	configValues     = "-t --type --default --value --url"
 	checkoutFlags    = "* --track --force --discard-changes --detach --patch"
+	fetchValues      = "-j --jobs --depth --deepen --shallow-since --shallow-exclude --filter --refmap --negotiation-tip"
 	subtreeValues    = "-P -b --prefix --branch --annotate --onto"
 	stashSynonyms    = "--include-untracked|-u --all|-a --message|-m"
 	strategySynonyms = "--strategy|-s --strategy-option|-X"

@@ -15,6 +15,12 @@ type GitUse struct {
 	Commits bool
 	// PrintsTop is set when the only output is the top directory of the work tree.
 	PrintsTop bool
+	// PrintsBranch is set when the output is the name of the current branch.
+	PrintsBranch bool
+	// Switches is what the call checks out, in AddsTree if that is set. It need not be a branch.
+	Switches *Word
+	// NewRef is the full name of a branch or a tag that the call makes.
+	NewRef Word
 
 	// Discards are the ways in which the call may lose work.
 	Discards []git.Discard
@@ -36,7 +42,9 @@ type GitUse struct {
 
 	// Fetch is set for a call that needs the host only if it fetches from something other than a folder.
 	Fetch *git.Fetch
-	// Merges is set when such a call may go on to make a commit.
+	// Transfer is set for a call that the proxy can serve, if the repository's settings are ordinary.
+	Transfer *git.Transfer
+	// Merges is set when a call with either may go on to make a commit.
 	Merges bool
 	// InitsSubmodules is set when the submodules' addresses are copied from .gitmodules to the settings.
 	InitsSubmodules bool

@@ -1,0 +1,252 @@
+package gate
+
+// This file finds git's part of a line's RemoteGrant.
+//
+// The person's credential goes only to an address that they have seen or set: one in the line's words, or in the
+// settings of a repository whose addresses the agent cannot choose. Any other address is "planted": .gitmodules and
+// nested repositories can have been written by an earlier line. It is read anonymously, or else the line asks.
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
+	"loopsh/internal/secrets"
+)
+
+// gitPart returns the part of a git command that talks to a remote.
+func (n *needFinder) gitPart(line *analysis, cmd *effects.Command) remotePart {
+	if slices.ContainsFunc(cmd.Variables, redirectsGit) || n.fetchesLocally(line, cmd) {
+		return remotePart{}
+	}
+	hasNetwork := n.sandbox.Network || proxyServes(cmd, n.sandbox.Domains)
+	if hasNetwork && cmd.Needs.Has(action.Network) && !clonesToKeep(line, cmd) {
+		return remotePart{} // the settings let it out already, with no credential
+	}
+	if cmd.Git.Merges && n.git.signs(repositoryFolder(line.places, cmd)) {
+		return remotePart{}
+	}
+	return n.transferPart(line, cmd, *cmd.Git.Transfer)
+}
+
+// usesOnlyRemoteNames reports whether it is the settings, and not a git command's words, that decide if it is served.
+func usesOnlyRemoteNames(cmd *effects.Command) bool {
+	t := cmd.Git.Transfer
+	return t != nil && !cmd.Background && !strings.ContainsAny(strings.Join(t.Remotes, ""), ":/")
+}
+
+// redirectsGit reports whether a variable changes which repository or settings git uses, or how it connects.
+func redirectsGit(variable string) bool {
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(variable, prefix) }
+	return variable == "HOME" || strings.HasSuffix(strings.ToLower(variable), "_proxy") ||
+		slices.ContainsFunc([]string{
+			"GIT_DIR", "GIT_COMMON_DIR", "GIT_OBJECT_", "GIT_NAMESPACE", "GIT_CONFIG", "XDG_CONFIG_HOME",
+			"GIT_SSH", "GIT_SSL_", "GIT_PROXY_", "GIT_ASKPASS", "SSH_",
+		}, hasPrefix)
+}
+
+// transferPart returns the part of a command that has git carry out t. It replaces nothing if the proxy cannot serve t.
+func (n *needFinder) transferPart(line *analysis, cmd *effects.Command, t git.Transfer) remotePart {
+	state, ok := n.stateAt(line, cmd, t.Kind)
+	if !ok {
+		return remotePart{}
+	}
+	// Where the agent can choose the settings, it must not be able to choose the host for a line that a rule covers.
+	planted := state.Top != "" && !state.Own && (line.places.AgentCanWrite(state.Top) || line.places.InTmp(state.Top))
+	var unserved remotePart
+	if planted {
+		unserved.noRule = "the agent can choose the remotes of " + line.places.Display(state.Top)
+	}
+	if t.Kind != git.Cloning && state.NamesLFSServer() && cmd.Git != nil && cmd.Git.Writes {
+		return remotePart{noRule: "the agent can write .lfsconfig, which names a server"}
+	}
+	if t.Kind == git.Pushing {
+		t.Refspecs = withBranchFilledIn(line, t.Refspecs, state.Branch)
+	}
+
+	part := remotePart{replaces: action.Host | action.Network, onlyReads: t.Kind == git.Fetching}
+	targets := state.Targets(t)
+	for _, target := range targets {
+		typedPassword := target.Added && len(secrets.InURL(target.URL)) > 0
+		if !state.Serves(t, target) || typedPassword {
+			return unserved
+		}
+		remote := action.GitRemote{URL: withoutPassword(target.URL), Dir: state.Top}
+		if t.Kind == git.Pushing {
+			part.addPushes(&remote, t, state.Push(t, target.Name))
+		}
+		isWorkspaces := (state.Own && !target.Added) || n.isWorkspaceRemote(line, target.URL)
+		part.onlyReads = part.onlyReads && isWorkspaces
+		if planted && !target.Added && !isWorkspaces {
+			part.addPlanted(remote, unserved.noRule)
+		} else {
+			part.grant.Git = append(part.grant.Git, remote)
+		}
+	}
+	if t.Kind == git.UpdatingSubmodules {
+		return part.withListedSubmodules(state, t)
+	}
+	switch {
+	case len(targets) == 0 && slices.ContainsFunc(t.Remotes, func(name string) bool { return isPath(line, cmd, name) }):
+		return remotePart{noRule: "the agent can choose what the remote's name leads to"}
+	case len(targets) == 0:
+		part.onlyReads = false // git will fail, and can as well do so in the sandbox
+	case t.Submodules:
+		part.addClonedSubmodules(state, targets[0])
+	}
+	return part
+}
+
+// isPath reports whether git will find a file by a name that is no remote's.
+func isPath(line *analysis, cmd *effects.Command, name string) bool {
+	path := filepath.Join(cmp.Or(git.Top(paths.Resolve(cmd.Dir)), cmd.Dir), name)
+	makes := func(f effects.File) bool { return f.Access.Changes() && f.Path == path }
+	return name != "." && (exists(path) || exists(path+".git") || slices.ContainsFunc(line.files, makes))
+}
+
+func (p *remotePart) addPushes(remote *action.GitRemote, t git.Transfer, plan git.PushPlan) {
+	remote.AskPushes = t.DryRun || plan.Unknown || len(plan.Updates) == 0
+	if t.DryRun {
+		return
+	}
+	for _, update := range plan.Updates {
+		remote.Pushes = append(remote.Pushes, action.Push(update))
+	}
+	p.forcedBySettings = p.forcedBySettings || plan.ForcedBySettings
+}
+
+// addPlanted adds a remote whose address the agent may have chosen. why says so.
+func (p *remotePart) addPlanted(remote action.GitRemote, why string) {
+	address, _ := git.ParseAddress(remote.URL)
+	if address.Scheme == "ssh" || remote.AskPushes || len(remote.Pushes) > 0 {
+		p.noRule = why // none of these works without the credential
+	} else {
+		p.ifAsked = append(p.ifAsked, remote)
+		remote.Anonymous = true
+	}
+	p.grant.Git = append(p.grant.Git, remote)
+}
+
+// withListedSubmodules is for git submodule update, which has to reach all the submodules.
+func (p remotePart) withListedSubmodules(state git.RemoteState, t git.Transfer) remotePart {
+	const why = "the agent can choose the addresses of submodules"
+	cloned, notCloned := state.Submodules()
+	all := slices.Concat(cloned, notCloned)
+	if len(all) == 0 || (t.Recursive && len(notCloned) > 0) {
+		return remotePart{} // nothing tells yet where it will fetch from
+	}
+	for _, sub := range all {
+		if !state.Serves(t, sub) {
+			return remotePart{}
+		}
+		p.addPlanted(action.GitRemote{URL: withoutPassword(sub.URL)}, why)
+	}
+	return p
+}
+
+// addClonedSubmodules is for a fetch, which goes on to a submodule if a new commit needs that.
+// Most do not, so this adds no need. Unasked, it reaches no host that the fetch itself does not.
+func (p *remotePart) addClonedSubmodules(state git.RemoteState, parent git.Remote) {
+	server, _ := git.ParseAddress(parent.URL)
+	cloned, _ := state.Submodules()
+	for _, sub := range cloned {
+		address, ok := git.ParseAddress(sub.URL)
+		if !ok {
+			continue
+		}
+		remote := action.GitRemote{URL: withoutPassword(sub.URL)}
+		p.ifAsked = append(p.ifAsked, remote)
+		if address.Scheme == "https" && address.HostPort() == server.HostPort() {
+			remote.Anonymous = true
+			p.grant.Git = append(p.grant.Git, remote)
+		}
+	}
+}
+
+// withBranchFilledIn takes a refspec that run time decides for the current branch, if the line looks that up.
+func withBranchFilledIn(line *analysis, refspecs []string, branch string) []string {
+	printsBranch := func(cmd *effects.Command) bool { return cmd.Git != nil && cmd.Git.PrintsBranch }
+	if branch == "" || !slices.ContainsFunc(line.commands, printsBranch) {
+		return refspecs
+	}
+	filled := slices.Clone(refspecs)
+	for i, spec := range filled {
+		if start, ok := strings.CutSuffix(spec, "\x00"); ok && (start == "" || start == "HEAD:") {
+			filled[i] = start + branch
+		}
+	}
+	return filled
+}
+
+// isWorkspaceRemote reports whether the workspace's own repository has a remote at an address.
+func (n *needFinder) isWorkspaceRemote(line *analysis, url string) bool {
+	normal := func(url string) git.Address {
+		address, _ := git.ParseAddress(url)
+		address.Path = address.Name()
+		return address
+	}
+	state, _ := n.workspaceRepo(line)
+	return slices.ContainsFunc(state.Remotes(), func(r git.Remote) bool { return normal(r.URL) == normal(url) })
+}
+
+// withoutPassword returns a URL without its password, and without a token in the place of its user.
+func withoutPassword(url string) string {
+	scheme, rest, isURL := strings.Cut(url, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	at := strings.LastIndexByte(authority, '@')
+	if !isURL || at < 0 {
+		return url
+	}
+	user, _, _ := strings.Cut(rest[:at], ":")
+	withUser := scheme + "://" + user + rest[at:]
+	if user == "" || len(secrets.InURL(withUser)) > 0 {
+		return scheme + "://" + rest[at+1:]
+	}
+	return withUser
+}
+
+// declaredReads returns what LOOPSH_NEEDS=remote lets a command read: the workspace's
+// remotes, the repositories that the command's words name, and all that the person can on GitHub.
+func (n *needFinder) declaredReads(line *analysis, cmd *effects.Command) remotePart {
+	var part remotePart
+	state, ok := n.repoAt(line, cmd)
+	if !ok {
+		state, _ = n.workspaceRepo(line)
+	}
+	for _, remote := range state.Remotes() {
+		if _, ok := git.ParseAddress(remote.URL); ok {
+			part.grant.Git = append(part.grant.Git, action.GitRemote{URL: withoutPassword(remote.URL), Dir: state.Top})
+		}
+	}
+	cloned, notCloned := state.Submodules()
+	for _, sub := range slices.Concat(cloned, notCloned) {
+		if _, ok := git.ParseAddress(sub.URL); ok {
+			part.ifAsked = append(part.ifAsked, action.GitRemote{URL: withoutPassword(sub.URL)})
+		}
+	}
+	for _, word := range cmd.Words[1:] {
+		if url, ok := gitURLIn(word.Text); ok && word.Known() {
+			part.grant.Git = append(part.grant.Git, action.GitRemote{URL: withoutPassword(url)})
+		}
+	}
+	return part
+}
+
+// gitURLIn finds a repository's address in a word, also as package managers write it: git+https://host/a/b.git@v1#egg=b.
+func gitURLIn(word string) (string, bool) {
+	if _, rest, found := strings.Cut(word, "git+"); found {
+		word = rest
+	}
+	word, _, _ = strings.Cut(word, "#")
+	if at := strings.LastIndexByte(word, '@'); at > strings.LastIndexByte(word, '/') && strings.Contains(word, "://") {
+		word = word[:at]
+	}
+	address, ok := git.ParseAddress(word)
+	// Without a scheme or a user, a word with a colon in it is likelier to be something else.
+	return word, ok && (strings.Contains(word, "://") || address.User != "")
+}

@@ -1,0 +1,111 @@
+package gate
+
+// This file follows a line's commands, to tell what a repository will be like when one of them talks to a remote.
+// It takes each earlier command to have run and succeeded. If one has not, the proxy refuses what git then tries.
+
+import (
+	"path/filepath"
+	"slices"
+
+	"loopsh/gate/effects"
+	"loopsh/internal/git"
+	"loopsh/internal/paths"
+)
+
+// workspaceRepo returns the workspace's own repository as it is before the line.
+func (n *needFinder) workspaceRepo(line *analysis) (*git.RemoteState, bool) {
+	if state, ok := n.git.remoteState(line.places.Root); ok && state.Own {
+		return &state, true
+	}
+	return &git.RemoteState{}, false
+}
+
+// repoAt returns the repository that a command works in, as the command will find it.
+// It reports false, and returns an empty state, for any but the workspace's own.
+func (n *needFinder) repoAt(line *analysis, cmd *effects.Command) (*git.RemoteState, bool) {
+	if state, ok := n.stateAt(line, cmd, git.Fetching); ok && state.Own {
+		return &state, true
+	}
+	return &git.RemoteState{}, false
+}
+
+// stateAt returns the state in which a command makes a kind of transfer, in any repository or in none.
+func (n *needFinder) stateAt(line *analysis, cmd *effects.Command, kind git.TransferKind) (git.RemoteState, bool) {
+	const maxCommands = 1000 // each transfer looks at all the commands before it
+	if kind == git.Cloning {
+		return n.git.remoteState("")
+	}
+	at := slices.Index(line.commands, cmd)
+	if cmd.Dir == "" || at < 0 || at > maxCommands {
+		return git.RemoteState{}, false
+	}
+	upTo := line.commands[:at+1] // git remote add -f first adds the remote
+	dir := paths.Resolve(cmd.Dir)
+	state, ok := n.git.remoteState(dir)
+	for _, earlier := range upTo {
+		if top := madeTree(line, earlier); top != "" && paths.Within(top, dir) && len(top) > len(state.Top) {
+			state, ok = n.newTreeState(earlier, top)
+		} else if earlier.Dir == "" || treeOf(line, upTo, earlier) != state.Top {
+			continue
+		} else if top != "" && top != state.Top {
+			state.UnknownRefs = true // it makes a repository or a work tree elsewhere
+			continue
+		}
+		follow(&state, earlier, earlier == cmd)
+	}
+	return state, ok
+}
+
+// madeTree returns the top of the repository or the linked work tree that a command makes, or "".
+func madeTree(line *analysis, cmd *effects.Command) string {
+	switch {
+	case cmd.Creates != nil && !cmd.Creates.Unknown:
+		return cmd.Creates.Path
+	case cmd.Git == nil || cmd.Git.AddsTree == nil || cmd.Git.Switches == nil || !cmd.Git.AddsTree.Known():
+		return ""
+	}
+	return paths.Resolve(filepath.Clean(line.places.Absolute(cmd.Dir, cmd.Git.AddsTree.Text)))
+}
+
+// newTreeState returns the state of what a command has just made at top.
+func (n *needFinder) newTreeState(cmd *effects.Command, top string) (git.RemoteState, bool) {
+	from := paths.Resolve(cmd.Dir)
+	if cmd.Creates != nil {
+		from = ""
+	}
+	state, ok := n.git.remoteState(from)
+	state.Top = top
+	return state, ok && cmd.Dir != ""
+}
+
+// treeOf returns the top of the work tree that a command runs in, which one of the commands may have made.
+func treeOf(line *analysis, commands []*effects.Command, cmd *effects.Command) string {
+	dir := paths.Resolve(cmd.Dir)
+	top := git.Top(dir)
+	for _, other := range commands {
+		if made := madeTree(line, other); made != "" && paths.Within(made, dir) && len(made) > len(top) {
+			top = made
+		}
+	}
+	return top
+}
+
+// follow changes the state as a command does. Of the command that makes the transfer, only the settings count.
+func follow(state *git.RemoteState, cmd *effects.Command, isTransfer bool) {
+	if cmd.Git != nil {
+		for _, setting := range cmd.Git.Settings {
+			state.Set(setting.Key, setting.Value.Text)
+		}
+	}
+	switch {
+	case isTransfer:
+	case cmd.Git != nil && cmd.Git.Switches != nil:
+		state.SwitchTo(cmd.Git.Switches.Text, cmd.Git.NewRef.Text != "")
+	case cmd.Git != nil && cmd.Git.NewRef.Text != "":
+		state.NewRefs = append(slices.Clip(state.NewRefs), cmd.Git.NewRef.Text)
+	case cmd.Name == "gh pr checkout":
+		state.Branch = ""
+	case mayRunProjectCode(cmd):
+		state.UnknownRefs = true
+	}
+}
