@@ -21,6 +21,7 @@ var reportQuarantined func(Quarantined)
 // The session's daemon calls report, unless it is nil, with each file that it sets aside. It must not wait.
 func Init(report func(Quarantined)) {
 	reportQuarantined = report
+	egress.RelayIfAsked()
 	asked, socket := ipc.Asked()
 	if asked == "" {
 		return

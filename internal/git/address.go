@@ -16,6 +16,8 @@ type Address struct {
 	User, Host, Port string
 	// Path is what the server is asked for. Over ssh, one with no leading slash is relative.
 	Path string
+	// Destination is what ssh is given: the user, and the host as it was written, since ssh's aliases have a case.
+	Destination string
 }
 
 var (
@@ -40,14 +42,15 @@ func ParseAddress(text string) (Address, bool) {
 	} else if parts := scpLike().FindStringSubmatch(text); parts != nil {
 		a = Address{Scheme: "ssh", User: parts[1], Host: strings.Trim(parts[2], "[]"), Path: parts[3]}
 	}
-	a.Host = strings.ToLower(a.Host)
 	known := a.Scheme == "https" || a.Scheme == "http"
 	if a.Scheme == "ssh" || a.Scheme == "git+ssh" || a.Scheme == "ssh+git" {
 		a.Scheme, known = "ssh", a.User == "" || plainName().MatchString(a.User)
+		a.Destination = strings.TrimPrefix(a.User+"@"+a.Host, "@")
 		if strings.HasPrefix(a.Path, "/~") {
 			a.Path = a.Path[1:]
 		}
 	}
+	a.Host = strings.ToLower(a.Host)
 	if !known || !plainName().MatchString(a.Host) || oddPath().MatchString(a.Path) {
 		return Address{}, false
 	}

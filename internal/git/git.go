@@ -12,6 +12,7 @@
 // many settings that start a program, and new versions add more, so none is switched
 // off by name. Instead git is shown no settings but a few that describe the files,
 // and no hooks. The one command that sees the real settings is `git config --list`.
+// An Account also runs the person's own credential helpers, outside any repository.
 package git
 
 import (
@@ -53,8 +54,10 @@ func Find(places paths.Places) Runner {
 
 // ConfigEnv returns this process's variables that give git settings, or say where they
 // are. Git gets no others: a search path for programs or libraries could lead into the workspace.
-func ConfigEnv() []string {
-	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
+func ConfigEnv() []string { return configEnvOf(os.Environ()) }
+
+func configEnvOf(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
 		return !strings.HasPrefix(pair, "GIT_CONFIG_") && !strings.HasPrefix(pair, "XDG_CONFIG_HOME=")
 	})
 }
@@ -88,7 +91,8 @@ func (g Runner) execute(ctx context.Context, dir string, env []string, c Command
 	cmd.Stdout = cmp.Or[io.Writer](c.Output, &stdout)
 	cmd.Stderr = io.MultiWriter(&stderr, cmp.Or(c.Errors, io.Discard))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: c.Locks}
-	if err := cmd.Run(); err != nil {
+	cmd.WaitDelay = c.WaitDelay
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		reason, _, _ := strings.Cut(stderr.String(), "\n")
 		return "", fmt.Errorf("git: %w: %s", err, reason)
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -62,7 +63,7 @@ func (s Scratch) Check(ctx context.Context, args ...string) (stdout, stderr stri
 }
 
 func (s Scratch) run(ctx context.Context, c Command) (string, error) {
-	c.Timeout = scratchTimeout
+	c.Timeout = cmp.Or(c.Timeout, scratchTimeout)
 	tree := filepath.Join(s.Dir, "tree")
 	env := []string{
 		"GIT_DIR=" + s.Dir, "GIT_WORK_TREE=" + tree, "GIT_OBJECT_DIRECTORY=" + s.Objects,

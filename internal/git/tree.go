@@ -43,6 +43,8 @@ type Command struct {
 	Index string
 	// Timeout, if set, replaces the usual one.
 	Timeout time.Duration
+	// WaitDelay, if set, limits the wait for a program that git has left running with its output.
+	WaitDelay time.Duration
 	// Input, if set, is read in place of Stdin. Output, if set, gets the output, which is then not returned.
 	Input  io.Reader
 	Output io.Writer

@@ -61,7 +61,7 @@ func (p *proxy) open(ctx context.Context, known Line, o opening, c *caller) ([]s
 		env = append(env, managersProxyEnv(address.String())...)
 	}
 	if !o.Grant.IsZero() {
-		more, err := l.startServices(o)
+		more, err := l.startServices(o, address.String())
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +100,7 @@ func managersProxyEnv(address string) []string {
 }
 
 // startServices starts those that the grant calls for, and returns the variables that the line needs for them.
-func (l *line) startServices(o opening) ([]string, error) {
+func (l *line) startServices(o opening, address string) ([]string, error) {
 	authority, err := l.proxy.authority()
 	if err != nil {
 		return nil, err
@@ -114,7 +114,7 @@ func (l *line) startServices(o opening) ([]string, error) {
 	env := netguard.TrustEnv(filepath.Join(l.FolderInside, bundle))
 
 	given := &service.Line{
-		Context: l.ctx, Grant: o.Grant, Places: l.Places, Env: o.Env, Placeholder: placeholder,
+		Context: l.ctx, Grant: o.Grant, Places: l.Places, Env: o.Env, Proxy: address, Placeholder: placeholder,
 		Folder: l.Folder, FolderInside: l.FolderInside, Objects: l.Objects, Cache: &l.proxy.cache,
 		Trusted: l.route.via(netguard.Anywhere), Public: l.route.via(netguard.PublicOnly),
 		TrustedWith: func(more ...string) http.RoundTripper {

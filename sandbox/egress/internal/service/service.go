@@ -36,6 +36,8 @@ type Line struct {
 	Places  paths.Places
 	// Env is the person's whole environment, for the programs that run outside the sandbox.
 	Env []string
+	// Proxy is the URL at which the line reaches the proxy, with its password.
+	Proxy string
 	// Placeholder is what the line holds in place of any token.
 	Placeholder string
 	// Folder is for files that the line has to read. It finds them, read-only, at FolderInside.
