@@ -32,7 +32,7 @@ const (
 		comment comments commitComments userContentEdits reactionGroups reactions replyTo replies
 		reviews latestReviews latestOpinionatedReviews viewerLatestReview pullRequestReview reviewThreads reviewRequests
 		suggestedReviewers suggestedReviewerActors files autoMergeRequest mergeQueue mergeQueueEntry configuration
-		stack stackEntry label labels milestone milestones issueType issueTypes subIssuesSummary issueDependenciesSummary
+		stack stackEntry label labels milestone milestones subIssuesSummary issueDependenciesSummary
 		discussion discussions discussionCategory discussionCategories category answer poll options
 		ref refs baseRef defaultBranchRef target object compare tag tagCommit tree entries file blame ranges submodules
 		commit commits originalCommit mergeCommit potentialMergeCommit headCommit baseCommit history parents signature
@@ -45,16 +45,16 @@ const (
 
 	linkFields = `repository parent templateRepository baseRepository headRepository headRef linkedBranches
 		closingIssuesReferences closedByPullRequestsReferences associatedPullRequests duplicateOf subIssues blockedBy
-		blocking trackedIssues trackedInIssues projectItems projectCards projectsV2 source
+		blocking trackedIssues trackedInIssues projectItems projectCards projectsV2 source issueType issueTypes
 		owner headRepositoryOwner author authors committer tagger editor creator actor user users reactors app
 		mergedBy enabledBy enqueuer resolvedBy answerChosenBy uploadedBy reviewer requestedReviewer onBehalfOf
 		assignees assignedActors assignableUsers mentionableUsers suggestedActors participants watchers stargazers`
 
-	// mentionFields take no arguments, since "repository" and "project" could then pick any.
+	// mentionFields may have no arguments, with which they could pick any project or branch.
 	mentionFields  = `repository owner author user organization ref defaultBranchRef target project column`
 	mentionScalars = `__typename id databaseId fullDatabaseId login name slug combinedSlug email date avatarUrl
 		url sshUrl resourcePath number title state stateReason closed merged isDraft createdAt updatedAt closedAt
-		mergedAt headRefName baseRefName oid abbreviatedOid messageHeadline color optionId
+		mergedAt headRefName baseRefName oid abbreviatedOid messageHeadline color optionId isEnabled
 		nameWithOwner description visibility isPrivate isFork isArchived hasIssuesEnabled hasWikiEnabled
 		viewerPermission mergeCommitAllowed rebaseMergeAllowed squashMergeAllowed
 		totalCount cursor hasNextPage hasPreviousPage startCursor endCursor`
@@ -98,6 +98,8 @@ func (p place) follow(field *Field) place {
 	switch {
 	case p == general, len(field.Fields) == 0 && (p == inRepository || p == inTimeline):
 		return p
+	case p != root && field.Name == "repository" && len(field.Args) > 0:
+		return outside // an account's, picked by name
 	case p == mentioned && len(field.Fields) > 0 && len(field.Args) > 0 && field.Name != "fieldValueByName":
 		return outside
 	}

@@ -4,7 +4,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
 
 	"loopsh/internal/lazy"
 )
@@ -12,8 +11,10 @@ import (
 const everywhere = "the results of a search in all your repositories"
 
 var (
-	// searchTerm matches a bracket, or a word whose quotes stand where every parser takes them for quotes.
-	searchTerm = lazy.Regexp(`^ *(?:[()]|(?:(?:[^ "()]*[:,]|-)?"[^"]*")+(?:,[^ "()]*)?|[^ "()]+)`)
+	// plainSearch matches a search with no escape, whose quotes stand where every parser takes them for quotes.
+	plainSearch = lazy.Regexp(`^(?:[^"\\]|(?:^|[ :,(-])"[^"\\]*"\B)*$`)
+	quoted      = lazy.Regexp(`"[^"]*"`)
+	brackets    = lazy.Regexp(`\([^()]*\)`)
 	// scopeTerm matches a qualifier that adds places to a search. It looks inside quotes too.
 	scopeTerm = lazy.Regexp(`(?i)(?:^|[^\w-])(?:--)*(repo|org|user|owner|enterprise)\s*:"?([^\s"()]*)`)
 	// personalTerm matches what shows that a search is meant to find private things.
@@ -23,7 +24,7 @@ var (
 func restSearch(kind string, query url.Values) Read {
 	read := Search(query.Get("q"))
 	switch {
-	case len(query["q"]) > 1 || query.Has("repository_id"):
+	case len(query["q"]) > 1 || query.Has("q[]") || query.Has("repository_id"):
 		return Read{Beyond: everywhere}
 	case kind == "issues" || kind == "code" || kind == "commits":
 		return read
@@ -51,51 +52,28 @@ func Search(text string) Read {
 	return Read{Repos: repos}
 }
 
-// heldToRepos reports whether every result must match a "repo:" term. That takes such a term, or a
-// bracket of nothing else, that is not negated and is joined to the rest by AND.
+// heldToRepos reports whether every result must match a "repo:" term. That takes one that stands
+// alone outside quotes and brackets, is not negated, and is joined to the rest by AND.
 func heldToRepos(text string) bool {
-	groups, understood := searchGroups(text)
-	held := false
-	for i, group := range groups {
-		if strings.EqualFold(group[0], "OR") {
-			return false
-		}
-		negated := i > 0 && (strings.EqualFold(groups[i-1][0], "NOT") || strings.HasSuffix(groups[i-1][0], "-"))
-		held = held || !negated && onlyRepos(group)
+	if !plainSearch().MatchString(text) {
+		return false
 	}
-	return understood && held
-}
-
-func onlyRepos(group []string) bool {
-	terms := slices.DeleteFunc(slices.Clone(group), func(t string) bool { return t == "(" || t == ")" || t == "OR" })
-	other := func(term string) bool { return !strings.HasPrefix(term, "repo:") }
-	return len(terms) > 0 && !slices.ContainsFunc(terms, other)
-}
-
-// searchGroups splits a search into its outermost parts: single terms, and brackets with all their terms.
-func searchGroups(text string) (groups [][]string, understood bool) {
-	if strings.ContainsFunc(text, func(r rune) bool { return r == '\\' || r != ' ' && (r < ' ' || unicode.IsSpace(r)) }) {
-		return nil, false
+	text = quoted().ReplaceAllString(text, "|")
+	for brackets().MatchString(text) {
+		text = brackets().ReplaceAllString(text, "|")
 	}
-	depth := 0
-	for rest := strings.TrimSpace(text); rest != ""; {
-		match := searchTerm().FindString(rest)
-		term := strings.TrimLeft(match, " ")
-		rest = rest[len(match):]
-		separated := term == "(" || rest == "" || rest[0] == ' ' || rest[0] == ')' || rest[0] == '(' && depth > 0
-		if term == "" || !separated || term == ")" && depth == 0 {
-			return nil, false
-		}
-		if depth == 0 {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], term)
-		switch term {
-		case "(":
-			depth++
-		case ")":
-			depth--
-		}
+	isOR := func(word string) bool { return strings.EqualFold(word, "OR") }
+	if strings.ContainsAny(text, "()") || slices.ContainsFunc(strings.Fields(strings.ReplaceAll(text, "|", " ")), isOR) {
+		return false
 	}
-	return groups, depth == 0
+	previous := ""
+	for word := range strings.FieldsSeq(text) {
+		repo, scopes := strings.CutPrefix(word, "repo:")
+		negated := strings.HasSuffix(strings.ToUpper(previous), "NOT") || strings.HasSuffix(previous, "-")
+		if scopes && ValidRepo(repo) && !negated {
+			return true
+		}
+		previous = word
+	}
+	return false
 }

@@ -16,7 +16,8 @@ var (
 		`([{,]\s*"(?:temp_clone_token|token|access_token|secret|client_secret|webhook_secret|pem|encoded_jit_config)"` +
 			`\s*:\s*")(?:[^"\\]|\\.)+`)
 	// signedURL is known by its value, since a GraphQL alias can give it any name.
-	signedURL = lazy.Regexp(`([{,]\s*"\w+"\s*:\s*"https:[^"\s]*?(?:\?|&|\\u0026)token=)[^"&\\\s]+`)
+	signedURL = lazy.Regexp(`([{,]\s*"\w+"\s*:\s*"https:[^"\s?]*\?)(?:[^"\s]*(?:&|\\u0026))?` +
+		`(?:token|jwt|sig|X-Amz-Signature)=(?:[^"\\\s]|\\u0026)*`)
 )
 
 // withoutCredentials blanks the short-lived credentials that GitHub puts in JSON: the one to clone
