@@ -61,7 +61,7 @@ func TestSearch(t *testing.T) {
 		"o/r": {
 			`repo:o/r`, `crash repo:o/r is:pr author:@me`, `( a OR b ) repo:o/r type:pr`, `not found repo:o/r`,
 			`label:"help wanted","a OR b" repo:o/r`, `"a (b" -label:bug repo:o/r`, `a AND repo:o/r`,
-			`( parse() fails ) repo:o/r`, `parse(text) repo:o/r`,
+			`( parse() fails ) repo:o/r`, `parse(text) repo:o/r`, `can't öffnen repo:o/r`,
 		},
 		"o/r o/s": {`repo:o/r repo:o/s`, `repo:o/r (a OR REPO:o/s)`},
 		"public":  {`crash`, `-repo:o/r crash`, `author:octocat`},
@@ -70,7 +70,8 @@ func TestSearch(t *testing.T) {
 			`NOT (repo:o/r)`, `repo:o/r org:o`, `repo:o/r user:dev`, `repo:o/r,o/s`, `repo:o/r repo:o/*`, `repo:o`,
 			`"a repo:o/r b"`, `a"b "c repo:o/r d" e"`, `"a\" repo:o/r \""`, `repo:o/r ) OR ( a`, `repo:o/r "a`,
 			"repo:o/r a\nOR\nb", "repo:o/r a\u00a0OR\u00a0b", `repo:o/r (a)OR(b)`, `repo:o/r a OR(b)`, `NOT(repo:o/r)`,
-			`a (repo:o/r)`, `repo:o/r(a)`, `repo:o/r "a"OR b`, `author:@me`, `is:private a`, `org:o a`,
+			`a (repo:o/r)`, `repo:o/r(a)`, `repo:o/r "a"OR b`,
+			`'a repo:o/r b'`, `“a repo:o/r b”`, "a\u00a0repo:o/r", `author:@me`, `is:private a`, `org:o a`,
 		},
 	} {
 		for _, search := range searches {

@@ -13,8 +13,10 @@ const everywhere = "the results of a search in all your repositories"
 var (
 	// plainSearch matches a search with no escape, whose quotes stand where every parser takes them for quotes.
 	plainSearch = lazy.Regexp(`^(?:[^"\\]|(?:^|[ :,(-])"[^"\\]*"\B)*$`)
-	quoted      = lazy.Regexp(`"[^"]*"`)
-	brackets    = lazy.Regexp(`\([^()]*\)`)
+	// oddSearch matches other quotes and spaces, which GitHub may or may not take for such.
+	oddSearch = lazy.Regexp(`(?:^|[ :,(-])'|[\p{Pi}\p{Pf}\pC]|[^\PZ ]`)
+	quoted    = lazy.Regexp(`"[^"]*"`)
+	brackets  = lazy.Regexp(`\([^()]*\)`)
 	// scopeTerm matches a qualifier that adds places to a search. It looks inside quotes too.
 	scopeTerm = lazy.Regexp(`(?i)(?:^|[^\w-])(?:--)*(repo|org|user|owner|enterprise)\s*:"?([^\s"()]*)`)
 	// personalTerm matches what shows that a search is meant to find private things.
@@ -55,7 +57,7 @@ func Search(text string) Read {
 // heldToRepos reports whether every result must match a "repo:" term. That takes one that stands
 // alone outside quotes and brackets, is not negated, and is joined to the rest by AND.
 func heldToRepos(text string) bool {
-	if !plainSearch().MatchString(text) {
+	if !plainSearch().MatchString(text) || oddSearch().MatchString(text) {
 		return false
 	}
 	text = quoted().ReplaceAllString(text, "|")
