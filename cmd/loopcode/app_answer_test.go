@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
@@ -246,4 +247,18 @@ func TestThePageSaysWhenARuleCannotBeSaved(t *testing.T) {
 	ended[0](0)
 	p.see("#done", "Allowed once: git tag unsaved")
 	p.count(".request", 0)
+}
+
+func TestARequestOffersAllowReads(t *testing.T) {
+	p := openPage(t, agenttest.New(t))
+	p.show("approvals")
+	p.Git("remote", "add", "origin", "https://github.com/acme/app.git")
+	ended := p.ask(listsRemote)
+	p.see("#waiting", "git in your allowReads")
+	p.ready("#waiting")
+	p.typeSlowly("o")
+	ended(0)
+	if got := p.Read("../" + settings.UserFile); !strings.Contains(got, "allowReads") {
+		t.Error(got)
+	}
 }

@@ -53,3 +53,17 @@ func TestUndoShowsAChangeThatThePersonHasNotSeen(t *testing.T) {
 	}
 	s.leave()
 }
+
+// listsRemote would only read from a remote. It stops before it reaches the network.
+const listsRemote = "test ! -e nothing || git ls-remote origin"
+
+func TestAQuestionOffersAllowReads(t *testing.T) {
+	t.Parallel()
+	b := agenttest.New(t, bash(listsRemote), bash(listsRemote+" main"), say("Listed."))
+	b.Git("remote", "add", "origin", "https://github.com/acme/app.git")
+	s := openScreen(t, b, "List them")
+	s.see("fetch from https://github.com/acme/app.git", "add git to your allowReads")
+	s.answer("o")
+	s.see("Added git to allowReads", "Listed.")
+	s.leave()
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/gate/settings"
 	"loopsh/internal/display"
 )
@@ -53,6 +54,9 @@ func (r Request) title() string {
 	if r.Action == Restore {
 		return "loopsh: bring this file back?"
 	}
+	if r.Action == action.Connect {
+		return "loopsh: let the running line do this?"
+	}
 	return "loopsh: allow this line?"
 }
 
@@ -85,6 +89,11 @@ func options(r Request, p display.Palette) string {
 	if r.Action == Restore {
 		option("y", "bring it back: it is mine, or I trust it")
 		option("n", "leave it set aside")
+		return out.String()
+	}
+	if r.Action == action.Connect {
+		option("y", "allow it until the line ends")
+		option("n", "refuse it, and let the line go on")
 		return out.String()
 	}
 	option("y", "allow once")
@@ -131,6 +140,8 @@ func (c Confirmation) String() string {
 		return "Applied " + string(line)
 	case c.Request.Action == Restore:
 		return "Restored " + string(line)
+	case c.Request.Action == action.Connect && c.Choice == Once:
+		return "Allowed until the line ends: " + string(line)
 	}
 	rules := display.Printable(strings.Join(c.Request.Rules(c.Choice), ", "))
 	var outcome string

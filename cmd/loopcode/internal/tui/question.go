@@ -39,6 +39,12 @@ func (m *model) permissionPrompt(q agent.Question) *prompt {
 		add("in", q.Dir)
 	}
 	add("why", q.Verdict.Reason)
+	if q.Action == action.Connect {
+		p.title = "Let the running line do this?"
+		offer("y", "allow it until the line ends", ask.Once)
+		offer("n", "refuse it, and let the line go on", ask.Deny)
+		return p
+	}
 	add("needs", strings.Join(q.Verdict.Needs.Names(), ", "))
 	if q.Tool == string(action.Bash) {
 		p.title = "Allow this line?"

@@ -37,7 +37,8 @@ export class Card {
   update(request) {
     const state = request.waiting && request.until ? countdown(request.until) : when(request.time);
     this.request = request;
-    this.#show(request.waiting ? "Allow this?" : "Allow this next time?", state, false);
+    const title = fromRunningLine(request) ? "Let the running line do this?" : "Allow this?";
+    this.#show(request.waiting ? title : "Allow this next time?", state, false);
   }
 
   /** Shows that the request takes no answer any more. */
@@ -67,13 +68,14 @@ export class Card {
     const button = (classes, choice, key, label) =>
       guardedButton(classes, { "aria-keyshortcuts": key, "data-choice": choice }, () => this.#answer(choice),
         label, h("kbd", { "aria-hidden": "true" }, key));
+    const running = fromRunningLine(this.request);
     return h("div.answers", {},
-      button(".primary", "once", "y", "Allow once"),
+      button(".primary", "once", "y", running ? "Allow until the line ends" : "Allow once"),
       lasts && button("", "session", "s", "For this session"),
       lasts && button("", "always", "a", "Always"),
       !!this.request.each?.length && button("", "each", "e", "Always, each command"),
       !!this.request.reads?.length && button("", "reads", "o", "Always, such reads"),
-      h("span.refusal", {}, this.#reason, button(".danger", "deny", "n", "Deny")));
+      h("span.refusal", {}, !running && this.#reason, button(".danger", "deny", "n", "Deny")));
   }
 
   /** @param {KeyboardEvent} event */
@@ -102,9 +104,15 @@ export class Card {
   }
 }
 
+/** Whether the proxy asks about something that a line wants while it runs. @param {Question} r */
+function fromRunningLine(r) {
+  return r.action === "Connect";
+}
+
 /** @param {Question} r */
 function facts(r) {
   const v = r.verdict;
+  const noRule = h("span.faint", {}, "None could cover it, so it can only be allowed once");
   return definitionList([
     ["Arguments", codes(r.args)],
     ["Started by", !!r.under && h("code", {}, exact(r.under))],
@@ -112,7 +120,7 @@ function facts(r) {
     ["Needs", v.needs.join(", ")],
     ["Runs", r.how && h(v.sandboxed ? "span" : "strong.caution", {}, r.how)],
     ["In", code(withTilde(r.cwd))],
-    ["Rule to save", codes(v.remember) || h("span.faint", {}, "None could cover it, so it can only be allowed once")],
+    ["Rule to save", !fromRunningLine(r) && (codes(v.remember) || noRule)],
     ["Or each", !!r.each?.length && h("span", {}, codes(r.each), " with matchEachCommand switched on")],
     ["Or such reads", !!r.reads?.length && h("span", {}, codes(r.reads), " in your allowReads, for every project")],
   ]);

@@ -13,7 +13,7 @@ interface Part { text: string; risky?: boolean }
 interface Explanation extends Verdict { parts: Part[]; how: string; hint: string; reviewable: boolean }
 
 interface Question {
-  id: string; time: string; session: string; line: string; args?: string[]; cwd: string; under?: string;
+  id: string; time: string; session: string; line: string; args?: string[]; cwd: string; under?: string; action?: string;
   verdict: Verdict; each?: string[]; reads?: string[]; parts: Part[]; how: string;
   waiting: boolean; until?: string; own: boolean; diff?: string;
 }
