@@ -262,3 +262,16 @@ func TestARequestOffersAllowReads(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTheProxysRequestTakesYesOrNo(t *testing.T) {
+	p := openPage(t, withProxy(agenttest.New(t)))
+	p.show("approvals")
+	ended := p.ask("sh get.sh || exit 3")
+	p.see("#waiting", "Let the running line do this?")
+	p.ready("#waiting")
+	if text := evaluate[string](p, all("#waiting")+"[0].innerText"); strings.Contains(text, "Rule to save") {
+		t.Error(text)
+	}
+	p.typeSlowly("n")
+	ended(3)
+}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"loopsh/cmd/loopcode/internal/agent/agenttest"
+	"loopsh/cmd/loopcode/internal/model"
 	"loopsh/gate/ask"
 )
 
@@ -65,5 +66,21 @@ func TestAQuestionOffersAllowReads(t *testing.T) {
 	s.see("fetch from https://github.com/acme/app.git", "add git to your allowReads")
 	s.answer("o")
 	s.see("Added git to allowReads", "Listed.")
+	s.leave()
+}
+
+// withProxy gives lines the proxy, and writes a script that wants a host which is not listed.
+func withProxy(b *agenttest.Bench) *agenttest.Bench {
+	b.Configure(model.Messages, `"sandbox": {"network": {"allowedDomains": ["listed.invalid"]}}`)
+	b.Write("get.sh", "curl -sS https://other.invalid/\n")
+	return b
+}
+
+func TestTheProxysQuestionTakesYesOrNo(t *testing.T) {
+	t.Parallel()
+	s := openScreen(t, withProxy(agenttest.New(t, bash("sh get.sh"), say("Refused."))), "Get it")
+	s.see("Let the running line do this?", "other.invalid", "sh get.sh", "until the line ends")
+	s.answer("n")
+	s.see("Denied: Connect(other.invalid", "Refused.")
 	s.leave()
 }

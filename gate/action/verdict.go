@@ -118,14 +118,15 @@ func (v Verdict) Confinement() string {
 	if len(v.Grants) > 0 {
 		with = append(with, "grants to "+v.Grants.String())
 	}
-	if !v.Remote.IsZero() {
-		with = append(with, "leave to "+v.Remote.String())
-	}
-	switch {
-	case !v.Sandboxed:
+	if !v.Sandboxed {
 		return "unconfined: it has all of your power, and so has any project code that it starts"
-	case len(with) > 0:
-		return "confined, with " + strings.Join(with, " and ")
 	}
-	return "confined"
+	text := "confined"
+	if len(with) > 0 {
+		text += ", with " + strings.Join(with, " and ")
+	}
+	if !v.Remote.IsZero() {
+		text += "; the proxy lets it " + v.Remote.String()
+	}
+	return text
 }

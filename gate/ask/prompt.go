@@ -93,7 +93,7 @@ func options(r Request, p display.Palette) string {
 	}
 	if r.Action == action.Connect {
 		option("y", "allow it until the line ends")
-		option("n", "refuse it, and let the line go on")
+		option("n", "refuse it for this session; the line goes on")
 		return out.String()
 	}
 	option("y", "allow once")

@@ -42,7 +42,7 @@ func (m *model) permissionPrompt(q agent.Question) *prompt {
 	if q.Action == action.Connect {
 		p.title = "Let the running line do this?"
 		offer("y", "allow it until the line ends", ask.Once)
-		offer("n", "refuse it, and let the line go on", ask.Deny)
+		offer("n", "refuse it for this session; the line goes on", ask.Deny)
 		return p
 	}
 	add("needs", strings.Join(q.Verdict.Needs.Names(), ", "))
