@@ -128,6 +128,7 @@ func (m allowMatcher) variableRule(a *analysis, list rules.List) (rule *rules.Ru
 func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 	isProject := func(cmd *effects.Command) bool { return cmd.ProjectCode }
 	forcedBySettings := func(cmd *effects.Command) bool { return m.needs.remotePart(a, cmd).forcedBySettings }
+	givesAddress := func(cmd *effects.Command) bool { return setsRemoteURL(a, cmd) }
 	switch {
 	case a.pathNeed:
 		return "a path that the sandbox does not open takes a Read or Edit rule, or an exact one"
@@ -145,6 +146,8 @@ func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 		return "the need comes from arguments that the rule leaves open"
 	case slices.ContainsFunc(a.commands, forcedBySettings):
 		return "git's settings make the push force or delete, which the rule does not spell out"
+	case len(m.needs.sandbox.Reads) > 0 && slices.ContainsFunc(a.commands, givesAddress):
+		return "allowReads would let any later line read the remote, so the rule must spell out its address"
 	case m.undo != nil:
 		return unrestorable(a, m.undo, m.files.trees)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
+	"loopsh/internal/git"
 )
 
 // A remotePart is what one command does through the proxy. The zero value leaves the command's needs as they are.
@@ -104,6 +105,25 @@ func (a *analysis) remoteGrant(unasked bool) action.RemoteGrant {
 		return a.remote
 	}
 	return a.remote.With(a.remoteIfAsked)
+}
+
+// hostnames returns the machines that a line names, or that a yes would let it reach through the proxy.
+func (a *analysis) hostnames() (names []string) {
+	for _, cmd := range a.commands {
+		names = append(names, cmd.Hostnames...)
+	}
+	grant := a.remoteGrant(false)
+	for _, remote := range grant.Git {
+		address, _ := git.ParseAddress(remote.URL)
+		names = append(names, address.Host)
+	}
+	for _, access := range grant.GitHub {
+		names = append(names, access.Host)
+		if access.Host == "github.com" {
+			names = append(names, "api.github.com")
+		}
+	}
+	return names
 }
 
 // suggestReads returns the services that allowReads would have to gain for the line to be allowed, or nil.

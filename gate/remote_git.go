@@ -14,6 +14,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/internal/secrets"
@@ -38,6 +39,18 @@ func (n *needFinder) gitPart(line *analysis, cmd *effects.Command) remotePart {
 func usesOnlyRemoteNames(cmd *effects.Command) bool {
 	t := cmd.Git.Transfer
 	return t != nil && !cmd.Background && !strings.ContainsAny(strings.Join(t.Remotes, ""), ":/")
+}
+
+// setsRemoteURL reports whether a command may give the workspace's own repository a remote on another machine.
+func setsRemoteURL(a *analysis, cmd *effects.Command) bool {
+	isURL := func(s program.GitSetting) bool {
+		_, isAddress := git.ParseAddress(s.Value.Text)
+		return git.Setting{Key: s.Key}.Pattern() == "remote.*.url" && (isAddress || !s.Value.Known())
+	}
+	if cmd.Git == nil || !slices.ContainsFunc(cmd.Git.Settings, isURL) {
+		return false
+	}
+	return cmd.Creates == nil || cmd.Creates.Unknown || slices.Contains(a.places.Workspace(), cmd.Creates.Path)
 }
 
 // redirectsGit reports whether a variable changes which repository or settings git uses, or how it connects.

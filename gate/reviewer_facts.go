@@ -71,9 +71,8 @@ func commandFacts(a *analysis) []CommandFacts {
 }
 
 func destinations(a *analysis) []Destination {
-	names := []string{a.hostname}
+	names := append(a.hostnames(), a.hostname)
 	for _, cmd := range a.commands {
-		names = append(names, cmd.Hostnames...)
 		if cmd.Kind != program.Reader && cmd.Kind != program.Editor {
 			names = append(names, program.Destinations(slices.Concat(cmd.Words, cmd.Assigned))...)
 		}

@@ -94,11 +94,9 @@ func (j judge) limitsDeny(a *analysis) *outcome {
 		if limits.Sandbox == nil {
 			continue
 		}
-		for _, cmd := range a.commands {
-			for _, hostname := range cmd.Hostnames {
-				if limits.Sandbox.DeniedDomains.Covers(hostname) {
-					return deny(action.BySandbox, hostname+" is a denied domain in "+limits.Source, hintStayInSandbox)
-				}
+		for _, hostname := range a.hostnames() {
+			if limits.Sandbox.DeniedDomains.Covers(hostname) {
+				return deny(action.BySandbox, hostname+" is a denied domain in "+limits.Source, hintStayInSandbox)
 			}
 		}
 		if cause := a.causeOf(limits.Sandbox.Forbidden); cause != "" {

@@ -174,6 +174,7 @@ func TestWhatCouldRunCodeIsHeldBack(t *testing.T) {
 		`git config extensions.partialClone /elsewhere`:                 "extensions.partialclone",
 		`git config remote.origin.fetch '+refs/heads/*:refs/heads/*'`:   "remote.origin.fetch",
 		`git config push.default matching`:                              "push.default",
+		`git config push.followTags true`:                               "push.followtags",
 		`printf '%040d\t../.ssh/id_ed25519\0' 1 > .git/MERGE_RR`:        ".git/MERGE_RR",
 		`git config core.worktree ..`:                                   "core.worktree",
 		`ln -s ../../run .git/hooks/pre-commit`:                         ".git/hooks/pre-commit",

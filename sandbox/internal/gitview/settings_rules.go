@@ -113,6 +113,9 @@ func (s *settingsMerge) isHarmless(setting git.Setting) bool {
 		return local == "" || strings.HasPrefix(local, "refs/remotes/") || s.isNew(s.repo)
 	case setting.Key == "push.default": // with the other values, git push changes branches that nobody has named
 		return slices.Contains([]string{"nothing", "current", "simple"}, setting.Value)
+	case setting.Key == "push.followtags": // a later push would be granted tags that nobody has named
+		follows, _ := setting.Boolean()
+		return !follows
 	case setting.Key == "extensions.partialclone":
 		return s.isRemote(setting.Value)
 	case !setting.IsAddress():

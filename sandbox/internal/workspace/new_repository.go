@@ -154,8 +154,9 @@ func (c *gitCache) harmless(v *Survey, path string, s git.Setting) bool {
 	}) {
 		return s.Plain() || !s.IsAddress()
 	}
-	// The reviewer is told that the workspace's remotes are the person's.
-	if s.Section() != "remote" || path != filepath.Join(v.Places.Root, git.DotGit, "config") {
+	// The gate and the reviewer take the remotes of each of the workspace's folders for the person's.
+	isConfigOf := func(folder string) bool { return path == filepath.Join(folder, git.DotGit, "config") }
+	if s.Section() != "remote" || !slices.ContainsFunc(v.Places.Workspace(), isConfigOf) {
 		return s.Plain()
 	}
 	remote, _ := s.Subsection()
