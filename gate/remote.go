@@ -35,7 +35,7 @@ func (n *needFinder) findRemotePart(line *analysis, cmd *effects.Command) remote
 	if cmd.Git != nil && cmd.Git.Transfer != nil {
 		return n.gitPart(line, cmd)
 	}
-	return remotePart{}
+	return packagesPart(line, cmd)
 }
 
 // remotePart returns a command's part. The whole line is filled first, so that is what the answer comes from.

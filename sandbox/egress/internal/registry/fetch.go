@@ -6,20 +6,24 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/internal/lazy"
 	"loopsh/internal/netguard"
+	"loopsh/sandbox/egress/internal/service"
 )
 
 // A fetcher answers a line's request with what a registry has at target.
 type fetcher struct {
 	from   *source
 	target *url.URL
+	line   *service.Line
 }
 
 func (f fetcher) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -35,7 +39,11 @@ func (f fetcher) RoundTrip(r *http.Request) (*http.Response, error) {
 			request.Header.Set(name, value)
 		}
 	}
-	response, err := f.from.follow(request)
+	response, err := f.from.follow(request, f.line.Open)
+	if errors.Is(err, netguard.ErrNotPublic) {
+		f.line.Record(action.Contact{Host: f.target.Host, Refused: "the download is at a private address"})
+		return nil, service.StatusError{Status: http.StatusForbidden, Err: fmt.Errorf("%w%s", err, wayForward)}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -46,14 +54,15 @@ func (f fetcher) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // follow sends a request, and follows its redirects, so that the line never connects to where they lead.
 // It returns a redirect to another look-up in the registry, because a page's links start from its address.
-func (s *source) follow(request *http.Request) (*http.Response, error) {
+// It also returns one to another host that is open to the line, which may be private.
+func (s *source) follow(request *http.Request, open func(hostname string) bool) (*http.Response, error) {
 	const maxRedirects = 10
 	// Once another host has had a say in the address, the registry's origin is a host like any other.
 	atRegistry := true
 	for hop := range maxRedirects {
 		address := request.URL
 		atRegistry = atRegistry && s.hasOrigin(address)
-		response, err := s.send(request, atRegistry, hop == 0 || isArchive(address))
+		response, err := s.send(request, atRegistry, hop == 0 || isArchive(address) || s.isLookUp(address))
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +72,7 @@ func (s *source) follow(request *http.Request) (*http.Response, error) {
 			return response, nil
 		}
 		next = normalized(next)
-		if atRegistry && s.alias == "" && s.isLookUp(next) {
+		if (atRegistry && s.alias == "" && s.isLookUp(next)) || (!s.hasOrigin(next) && open(next.Hostname())) {
 			return response, nil
 		}
 		response.Body.Close()
@@ -119,7 +128,7 @@ func (s *source) lookUp(ctx context.Context, path, accept string) (io.ReadCloser
 		}
 		header := http.Header{"Accept": {accept}, "Accept-Encoding": {"gzip"}, "User-Agent": {"loopsh"}}
 		request := &http.Request{Method: http.MethodGet, URL: normalized(address), Header: header}
-		response, failure := s.follow(request.WithContext(ctx))
+		response, failure := s.follow(request.WithContext(ctx), func(string) bool { return false })
 		if failure != nil {
 			break
 		}

@@ -19,7 +19,7 @@ const npmName = `(?:@[\w~-][\w.~-]*/[\w~-][\w.~-]*|[a-zA-Z0-9][\w.~-]*)`
 
 var (
 	npmRead = lazy.Regexp(`^(` + npmName + `(/latest|/\d[\w.+-]*|/-/(@[\w.~-]+/)?[\w.+~-]+\.tgz)?` +
-		`|-/package/` + npmName + `/dist-tags|-/ping)$`)
+		`|-/package/` + npmName + `/dist-tags)$`)
 	npmAudit = lazy.Regexp(`^-/npm/v1/security/(advisories/bulk|audits|audits/quick)$`)
 	// npmDownload finds a package's name in the path of its file: by its scope, before "/-/", or before its version.
 	npmDownload = lazy.Regexp(`/(@[\w~-][\w.~-]*/[\w~-][\w.~-]*)/|/(` + npmName + `)/-/` +
@@ -30,6 +30,8 @@ func (npmRegistry) reads(method, path string, query url.Values) bool {
 	switch {
 	case method == http.MethodPost:
 		return npmAudit().MatchString(path) && len(query) == 0
+	case path == "-/ping":
+		return onlyKeys(query, "write")
 	case path == "-/v1/search":
 		return onlyKeys(query, "text", "size", "from", "quality", "popularity", "maintenance")
 	}
@@ -39,7 +41,8 @@ func (npmRegistry) reads(method, path string, query url.Values) bool {
 func (npmRegistry) download(ctx context.Context, from *source, wanted *url.URL) *url.URL {
 	match := npmDownload().FindStringSubmatch(wanted.Path)
 	// On some registries a package's author writes the link, so the token goes only to what is plainly a package.
-	isPackage := isArchive(wanted) || (from.holds(wanted) && strings.HasPrefix(from.relative(wanted), "download/@"))
+	isPackage := (isArchive(wanted) && strings.HasSuffix(wanted.Path, ".tgz")) ||
+		(from.holds(wanted) && strings.HasPrefix(from.relative(wanted), "download/@")) // GitHub's have no extension
 	if match == nil || !isPackage {
 		return nil
 	}

@@ -88,16 +88,16 @@ func (s *survey) addDefaultIndex(help string) {
 	}
 }
 
+// isolatedPip starts pip without Python's usual set-up. After "pip install -e .", that
+// set-up puts the workspace on the path for imports, and would run a sitecustomize.py from there.
+const isolatedPip = `import runpy, site, sys
+sys.path += [site.getusersitepackages(), *site.getsitepackages()]
+runpy.run_module("pip", run_name="__main__", alter_sys=True)`
+
 func (s *survey) pip() {
 	s.locate(paths.PipFiles)
-	var pip []string
-	var listed string
-	for _, pip = range [][]string{{"pip"}, {"pip3"}, {"python3", "-m", "pip"}} {
-		// run sets a variable, so the list is never empty.
-		if listed = s.run(append(pip, "config", "list")...); listed != "" {
-			break
-		}
-	}
+	pip := []string{"python3", "-I", "-S", "-c", isolatedPip}
+	listed := s.run(append(pip, "config", "list")...)
 	// Its lines are like global.index-url='URL'.
 	values := map[string]string{}
 	for line := range strings.Lines(listed) {

@@ -161,7 +161,7 @@ func (p *packages) download(w http.ResponseWriter, r *http.Request, from *source
 		return p.refuse(w, r, from, "the Go module proxy would contact "+host+", from which you have no module yet")
 	}
 	p.line.Record(action.Contact{Host: target.Host, What: from.manager.String()})
-	service.Forward(w, r, fetcher{from, target}, nil)
+	service.Forward(w, r, fetcher{from, target, p.line}, nil)
 	return true
 }
 
@@ -180,6 +180,8 @@ func (p *packages) hasForeignCredential(r *http.Request, from *source) bool {
 	})
 }
 
+const wayForward = "; to ask for more, send the line again with LOOPSH_NEEDS=network in front"
+
 // refuse answers in words that the manager prints, and reports true. For a line
 // that may reach the host anyway, it leaves the request to the proxy, which adds no credential.
 func (p *packages) refuse(w http.ResponseWriter, r *http.Request, from *source, reason string) bool {
@@ -187,7 +189,7 @@ func (p *packages) refuse(w http.ResponseWriter, r *http.Request, from *source, 
 		return false
 	}
 	p.line.Record(action.Contact{Host: from.base.Host, Refused: reason})
-	message := "loopsh: " + reason + "; to ask for more, send the line again with LOOPSH_NEEDS=network in front"
+	message := "loopsh: " + reason + wayForward
 	if from.protocol != (npmRegistry{}) {
 		http.Error(w, message, http.StatusForbidden)
 		return true
