@@ -5,12 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"loopsh/gate"
 	"loopsh/gate/action"
 	"loopsh/gate/rules"
 	"loopsh/gate/settings"
+	"loopsh/internal/paths"
 )
 
 // importStep is "loopsh import claude" for the user's file alone, less what init never allows.
@@ -66,12 +68,23 @@ func (s *Setup) confine(ctx context.Context, a settings.Amendment) (settings.Ame
 		return a, fmt.Errorf("%q in excludedCommands would run outside the sandbox", value)
 	case !a.Item && mode == action.Auto:
 		return a, fmt.Errorf("%s mode would let a model allow a push, or a line outside the sandbox", mode)
+	case a.Key == "sandbox.network.allowedDomains" && value == "*":
+		return a, fmt.Errorf("%q in allowedDomains would let commands send anything to any host", value)
 	case a.Key != settings.AllowKey:
 		return a, nil
 	}
-	rule, err := rules.Parse(value, action.Allow, s.text.Settings.Anchors())
-	if err != nil || len(rules.List{rule}.For(action.Bash)) == 0 {
+	// The user's rules hold in every workspace, so this one stands for any. Nothing else lies in it.
+	anyRoot := filepath.Join(s.places.State, "workspace")
+	rule, err := rules.Parse(value, action.Allow, rules.Anchors{Home: s.places.Home, Root: anyRoot, Slash: anyRoot})
+	if err != nil {
 		return a, err
+	}
+	if !editsOnlyIn(anyRoot, rule) {
+		// Some such edits, as of a folder's name in home, cannot be made in the sandbox.
+		return a, fmt.Errorf("%s would let commands change files outside the workspace and the sandbox", rule.Text)
+	}
+	if len(rules.List{rule}.For(action.Bash)) == 0 {
+		return a, nil
 	}
 	a.Key = settings.ConfinedKey
 	switch needs := UnconfinedNeeds(ctx, s.gate, rule); {
@@ -85,6 +98,15 @@ func (s *Setup) confine(ctx context.Context, a settings.Amendment) (settings.Ame
 		return a, fmt.Errorf("%s would let commands change git's settings or remotes, or read secrets", rule.Text)
 	}
 	return a, nil
+}
+
+// editsOnlyIn reports whether all that a rule allows to be edited, if anything, lies in a folder.
+func editsOnlyIn(folder string, rule rules.Rule) bool {
+	edits := rules.List{rule}.For(action.Edit)
+	return edits.WithoutSpecifier() == nil && !slices.ContainsFunc(edits.Globs(), func(glob paths.Glob) bool {
+		base, _ := glob.Split()
+		return !paths.Within(folder, base)
+	})
 }
 
 // remoteChanges are lines that a rule for a whole program covers, although the program alone needs nothing.

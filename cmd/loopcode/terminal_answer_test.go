@@ -63,7 +63,7 @@ func TestAQuestionOffersAllowReads(t *testing.T) {
 	b := agenttest.New(t, bash(listsRemote), bash(listsRemote+" main"), say("Listed."))
 	b.Git("remote", "add", "origin", "https://github.com/acme/app.git")
 	s := openScreen(t, b, "List them")
-	s.see("fetch from https://github.com/acme/app.git", "add git to your allowReads")
+	s.see("the proxy lets it fetch from", "add git to your allowReads")
 	s.answer("o")
 	s.see("Added git to allowReads", "Listed.")
 	s.leave()

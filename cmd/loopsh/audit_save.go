@@ -63,7 +63,7 @@ func saveGrants(c *cli.Context, s *settings.Settings, grants []settings.Grant) e
 		printAmendments(amendments, display.PaletteFor(os.Stdout))
 		yes, err := c.Bool("yes"), error(nil)
 		if !yes {
-			yes, err = ask.Confirm(os.Stdin, "Save this?", false)
+			yes, err = ask.Confirm("Save this?", false)
 		}
 		if err != nil {
 			return errors.New("cancelled: nothing was saved")

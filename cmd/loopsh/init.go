@@ -103,7 +103,7 @@ func answerStep(step install.Step, asks bool) (yes bool, err error) {
 		if !recommended {
 			fmt.Println("  Note that " + step.Decided + ".")
 		}
-		return ask.Confirm(os.Stdin, step.Question, recommended)
+		return ask.Confirm(step.Question, recommended)
 	}
 	return false, nil
 }

@@ -76,9 +76,11 @@ func TestInitAllowsEverydayWorkAndNoMore(t *testing.T) {
 func TestInitImportsNothingThatLeavesTheSandbox(t *testing.T) {
 	t.Parallel()
 	h := newcomer(t)
-	leftOut := []string{"Bash", "Bash(git push:*)", "Bash(git:*)", "Bash(gh:*)", "Bash(docker:*)", "Bash(curl:*)"}
+	leftOut := []string{
+		"Bash", "Bash(git push:*)", "Bash(git:*)", "Bash(gh:*)", "Bash(docker:*)", "Bash(curl:*)", "Edit", "Edit(~/**)",
+	}
 	h.Write("../.claude/settings.json", `{"permissions": {"defaultMode": "bypassPermissions",
-		"allow": ["`+strings.Join(leftOut, `", "`)+`", "Bash(npm:*)", "Read(~/notes/**)"],
+		"allow": ["`+strings.Join(leftOut, `", "`)+`", "Bash(npm:*)", "Read(~/notes/**)", "Edit(docs/**)"],
 		"ask": ["Bash(git rebase:*)"], "deny": ["Bash(git reset --hard:*)"]}, "sandbox": {"excludedCommands": ["make"]}}`)
 	h.Write(".claude/settings.json", `{"permissions": {"allow": ["Bash(git gc:*)"]}}`)
 	shown := ran(t, send(t, h, "", "init", "--yes"))
@@ -89,7 +91,8 @@ func TestInitImportsNothingThatLeavesTheSandbox(t *testing.T) {
 		}
 	}
 	decides(t, h, action.Allow, "npm install", "cat ~/notes/a", "git reset", "make")
-	decides(t, h, action.Ask, "npm publish", "git push", "docker ps", "git rebase main", "git gc")
+	decides(t, h, action.Ask, "npm publish", "git push", "docker ps", "git rebase main", "git gc", "mv ~/.claude ~/b")
+	contains(t, h.Read(ownSettings), "Edit(docs/**)")
 	decides(t, h, action.Deny, "git reset --hard")
 
 	// What the person takes out stays out.

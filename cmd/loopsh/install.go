@@ -105,7 +105,7 @@ func agreed(question string) bool {
 	if !isatty.IsTerminal(os.Stdin.Fd()) {
 		return false
 	}
-	yes, err := ask.Confirm(os.Stdin, question, false)
+	yes, err := ask.Confirm(question, false)
 	return yes && err == nil
 }
 

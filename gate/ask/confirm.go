@@ -2,6 +2,8 @@ package ask
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -11,10 +13,10 @@ import (
 // ErrCancelled is returned when the person ends a question with Ctrl-C or Ctrl-D.
 var ErrCancelled = errors.New("cancelled")
 
-// Confirm asks a question on a terminal until it gets a yes or a no. Enter alone gives the answer usual.
-// The question is shown only after a pause in the input, and nothing that was typed before is an answer.
-func Confirm(tty *os.File, question string, usual bool) (yes bool, err error) {
-	t := &Terminal{keyboard: keyboard{tty}}
+// Confirm asks a question on the terminal of stdin and stdout until it gets a yes or a no. Enter alone gives the
+// answer usual. The question is shown only after a pause in the input, and nothing typed before it is an answer.
+func Confirm(question string, usual bool) (yes bool, err error) {
+	t := &Terminal{keyboard: keyboard{os.Stdin}}
 	restore, err := t.makeRaw()
 	if err != nil {
 		return false, err
@@ -24,13 +26,18 @@ func Confirm(tty *os.File, question string, usual bool) (yes bool, err error) {
 	if usual {
 		prompt = question + " [Y/n] "
 	}
+	both := struct {
+		io.Reader
+		io.Writer
+	}{os.Stdin, os.Stdout}
 	for {
 		if _, err := t.readBurst(pause, always); err != nil {
 			return false, ErrCancelled
 		}
-		line, err := term.NewTerminal(tty, prompt).ReadLine()
+		editor := term.NewTerminal(both, prompt)
+		line, err := editor.ReadLine()
 		if err != nil {
-			t.print("\n")
+			fmt.Fprintln(editor)
 			return false, ErrCancelled
 		}
 		switch strings.ToLower(strings.TrimSpace(line)) {
@@ -41,6 +48,6 @@ func Confirm(tty *os.File, question string, usual bool) (yes bool, err error) {
 		case "n", "no":
 			return false, nil
 		}
-		t.note("Type y or n, then Enter.")
+		fmt.Fprintln(editor, "  Type y or n, then Enter.")
 	}
 }
