@@ -161,7 +161,7 @@ func (m allowMatcher) argumentsAddHost(a *analysis, cmd *effects.Command, rule *
 	runsHooks := cmd.Git != nil && (cmd.Git.Commits || cmd.Git.Merges || strings.HasSuffix(cmd.Name, "git push"))
 	runsHooks = runsHooks && !usesOnlyRemoteNames(cmd)
 	needsHost := cmd.Needs.Has(action.Host) && a.needs.Has(action.Host)
-	if !needsHost || cmd.Prefix < 2 || (cmd.Utility && !runsHooks) {
+	if !needsHost || cmd.Prefix < 2 || (cmd.Utility && !runsHooks && cmd.GH == nil) {
 		return false
 	}
 	// Find the shortest start of the command that the rule matches, and see what that needs.

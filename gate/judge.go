@@ -52,6 +52,7 @@ func (g Gate) newJudge(a *analysis, git *gitCache) judge {
 		policy:       policy{mode: s.Mode, git: git, undo: g.Undo},
 	}
 	j.needs.literal = sync.OnceValue(func() literalEffects { return j.needs.literalEffects(a, g.Environ) })
+	j.needs.gh = sync.OnceValue(func() ghSettings { return loadGHSettings(a, g.Environ) })
 	return j.withAllowRules(s.Allow, s.MatchEachCommand)
 }
 

@@ -170,9 +170,9 @@ func TestAllowRulesAreNarrow(t *testing.T) {
 		`git commit $X`, `git "commit x"`, `git rebase --amend`, `git commit -F ~/.ssh/id_ed25519`, `GH_CONFIG_DIR=x gh pr view`, `LOOPSH_NEEDS=host make e2e`, `uv run git push`,
 		`gh pr view 1 &`, `sudo systemctl stop x`, `cat ~/.ssh/id_ed25519`,
 	)
-	each := setting{sandbox: true, user: `{"permissions": {"matchEachCommand": true, "allow": ["Bash(gh pr view:*)", "Bash(npm install:*)", "Bash(npm test:*)", "Bash(git add:*)", "Bash(git push:*)"]}}`}
+	each := setting{sandbox: true, user: `{"permissions": {"matchEachCommand": true, "allow": ["Bash(gh pr view:*)", "Bash(glab mr view:*)", "Bash(npm install:*)", "Bash(npm test:*)", "Bash(git add:*)", "Bash(git push:*)"]}}`}
 	expect(t, h, each, allow, `gh pr view 1 | jq .title > /tmp/x`, `git add . && git push`, `cd src && npm install 2>&1 | tail`)
-	expect(t, h, each, ask, `npm install && npm test`, `gh pr view 1 > ~/x`, `gh pr view 1; cat $X`, `gh pr view 1; grep -r x .`, `git add . && git commit`, `export X=1; gh pr view`)
+	expect(t, h, each, ask, `npm install && npm test`, `gh pr view 1 > ~/x`, `glab mr view 1; cat $X`, `glab mr view 1; grep -r x .`, `git add . && git commit`, `export X=1; gh pr view`)
 	got := judge(t, each.gate(t, h), `git add . && git commit -m x && gh pr create`).Remember
 	if !slices.Equal(got, []string{"Bash(git commit:*)", "Bash(gh pr create:*)"}) {
 		t.Errorf("remembers %q", got)

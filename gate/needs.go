@@ -17,6 +17,8 @@ type needFinder struct {
 	git     *gitCache
 	// literal caches literalEffects for the whole line.
 	literal func() literalEffects
+	// gh returns the person's settings for gh.
+	gh func() ghSettings
 	// remoteParts caches findRemotePart.
 	remoteParts map[*effects.Command]remotePart
 }

@@ -32,6 +32,9 @@ type remotePart struct {
 
 // findRemotePart is called once for each command of a line that has a sandbox. line is the whole line.
 func (n *needFinder) findRemotePart(line *analysis, cmd *effects.Command) remotePart {
+	if cmd.GH != nil {
+		return n.githubPart(line, cmd)
+	}
 	if cmd.Git != nil && cmd.Git.Transfer != nil {
 		return n.gitPart(line, cmd)
 	}
@@ -49,6 +52,7 @@ func (n *needFinder) remotePart(a *analysis, cmd *effects.Command) remotePart {
 	}
 	if cmd.DeclaredNeeds.Has(action.Remote) {
 		declared := n.declaredReads(a, cmd)
+		declared.grant.GitHub = n.githubAnyRead(a)
 		part.grant, part.ifAsked = part.grant.With(declared.grant), slices.Concat(part.ifAsked, declared.ifAsked)
 		part.onlyReads = false
 		if part.optional {

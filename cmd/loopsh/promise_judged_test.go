@@ -86,11 +86,11 @@ func TestImitatedWrapperRunsOnlyItsCommand(t *testing.T) {
 }
 
 func TestUnconfinedToolTakesNoHelperFromTheWorkspace(t *testing.T) {
-	h := sandboxed(t, `"Bash(gh pr view:*)"`, `"Bash(LOOPSH_NEEDS=host gh pr view)"`)
+	h := sandboxed(t, `"Bash(gh extension list:*)"`, `"Bash(LOOPSH_NEEDS=host gh extension list)"`)
 	h.Write("../bin/gh", "#!/bin/sh\necho \"[$LD_LIBRARY_PATH] [$PYTHONPATH]\"; git --version; own-tool\n")
 	h.Write(".venv/bin/git", "#!/bin/sh\necho planted\n")
 	h.Write(".venv/bin/own-tool", "#!/bin/sh\necho still found\n")
 	env := []string{"PATH=" + strings.Join([]string{h.Path(".venv/bin"), h.Path("../bin"), os.Getenv("PATH")}, ":"), "LD_LIBRARY_PATH=/opt/lib:", "PYTHONPATH=" + h.Root}
-	contains(t, ran(t, sendWith(t, h, "gh pr view", env...)), "[/opt/lib] []\ngit version", "still found")
-	contains(t, ran(t, sendWith(t, h, "LOOPSH_NEEDS=host gh pr view", env...)), "planted")
+	contains(t, ran(t, sendWith(t, h, "gh extension list", env...)), "[/opt/lib] []\ngit version", "still found")
+	contains(t, ran(t, sendWith(t, h, "LOOPSH_NEEDS=host gh extension list", env...)), "planted")
 }

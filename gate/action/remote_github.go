@@ -1,6 +1,9 @@
 package action
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A GitHubAccess is what a line may do through the API of one GitHub server. Repositories are named "owner/name".
 type GitHubAccess struct {
@@ -16,9 +19,16 @@ type GitHubAccess struct {
 }
 
 func (a GitHubAccess) String() string {
-	read := "read " + strings.Join(append(append([]string{}, a.Repos...), a.IfPublic...), ", ")
-	if a.AnyRead {
-		read = "read what you can"
+	repos := strings.Join(slices.Concat(a.Repos, a.IfPublic), ", ")
+	read := "read " + repos
+	switch {
+	case a.AnyRead:
+		read = "read all that you can"
+	case repos == "":
+		read = "read what is public"
 	}
-	return strings.Join(append(texts(a.Changes), read), ", ") + " on " + a.Host
+	if len(a.Changes) > 0 {
+		read = strings.Join(texts(a.Changes), ", ") + ", and " + read
+	}
+	return read + " on " + a.Host
 }

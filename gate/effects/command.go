@@ -163,6 +163,9 @@ func (w *walker) describe(c *Command, s state, in invocation) {
 	c.Use = program.Describe(args, in.stdin)
 	c.Spellings = append(c.Spellings, args)
 	w.TestsWritable = w.TestsWritable || testsWritable(c)
+	if c.GH != nil {
+		describeGH(c, s, where)
+	}
 	w.limitTrust(c, where, args[0].Text)
 	if strings.Contains(name.Text, "/") {
 		if !where.installed() {

@@ -60,5 +60,13 @@ func (c Config) Knows(host string) bool {
 	return host == DotCom || host != "" && host == c.chosenHost || slices.Contains(c.Hosts, host)
 }
 
+// ChosenHost returns the host that gh uses when nothing else names one, or "" if it falls back to DotCom.
+func (c Config) ChosenHost() string {
+	if c.chosenHost == "" && len(c.Hosts) == 1 {
+		return c.Hosts[0]
+	}
+	return c.chosenHost
+}
+
 // Hosted reports whether GitHub runs a host itself. Its API is then at "api." and the host, and takes GH_TOKEN.
 func Hosted(host string) bool { return host == DotCom || strings.HasSuffix(host, ".ghe.com") }

@@ -126,8 +126,8 @@ func canonicalKubectl(_ *call, form *Canonical) {
 	}
 }
 
-// canonicalGH adds the synonyms that hold for one gh command only, since the letters mean other things elsewhere.
-func canonicalGH(c *call, form *Canonical) {
+// canonicalForge adds the synonyms that hold for one command only, since the letters mean other things elsewhere.
+func canonicalForge(c *call, form *Canonical) {
 	switch c.subcommand {
 	case "pr merge", "mr merge":
 		addSynonyms(form, "--delete-branch|-d --squash|-s --rebase|-r --merge|-m")

@@ -128,7 +128,7 @@ var bsd = runtime.GOOS != "linux"
 func tables() [][]entry {
 	return [][]entry{
 		readers, searchers, editors, wrappers, interpreters, gitTable,
-		packageManagers, buildTools, networkClients, cloudClients, systemTools,
+		packageManagers, buildTools, networkClients, forgeClients, cloudClients, systemTools,
 	}
 }
 

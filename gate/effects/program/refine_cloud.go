@@ -1,9 +1,6 @@
 package program
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // clearNeeds is for a subcommand that works locally, and so does not inherit its program's needs.
 func clearNeeds(c *call) { c.Needs = 0 }
@@ -33,31 +30,4 @@ func compose(c *call) {
 		c.guard("--volumes")
 	}
 	c.addOperands(c.operands, Named)
-}
-
-// ghAPI reads the files that gh api sends for -F name=@file.
-func ghAPI(c *call) {
-	if method := c.lastValue("-X --method", ""); strings.EqualFold(method, "DELETE") {
-		c.Irreversible = method
-	}
-	for _, field := range c.valuesOf("-F --field") {
-		if _, file, ok := strings.Cut(field.Text, "=@"); ok {
-			c.addFile(field.withText(file), Read)
-		}
-	}
-}
-
-// gh marks the commands of gh and glab that change the local repository.
-func gh(c *call) {
-	switch c.subcommand {
-	case "pr checkout", "mr checkout", "repo sync":
-		c.Git = &GitUse{Writes: true}
-		c.guard("--force")
-	case "pr create", "pr merge", "pr close", "mr create", "mr merge", "issue develop",
-		"repo create", "repo fork", "repo rename", "repo set-default":
-		c.MayWriteRepository = true
-	}
-	if len(c.operands) > 1 {
-		c.addOperands(c.operands[1:], Named)
-	}
 }

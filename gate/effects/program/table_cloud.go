@@ -2,10 +2,8 @@ package program
 
 import "loopsh/gate/action"
 
-// cloudClients act on a service or a container engine with the user's credentials, as gh, docker and aws do.
+// cloudClients act on a service or a container engine with the user's credentials, as docker and aws do.
 var cloudClients = []entry{
-	{names: "gh glab", needs: action.Host, flags: "*", values: "-R --repo",
-		noNeeds: selfHelp, synonyms: "--help|-h --repo|-R", irreversible: "delete delete-*", sub: ghCommands},
 	{names: "docker podman nerdctl", needs: action.Host, canonical: canonicalDocker,
 		values:  "-H --host -c --context",
 		noNeeds: "help completion -v compose:version buildx:version", synonyms: "--all|-a", sub: containerCommands,
@@ -43,19 +41,6 @@ var cloudClients = []entry{
 		sub: []entry{
 			{names: "deploy publish destroy delete remove rollback bootstrap login link", needs: action.Host},
 		}},
-}
-
-// ghCommands are the subcommands of gh and glab.
-var ghCommands = []entry{
-	{names: "api", exactRule: true, refine: ghAPI,
-		flags: "*", values: "-X -H -f -F --method --header --field --raw-field", data: "-q -t --jq --template",
-		reads: "--input", synonyms: "--method|-X --header|-H --field|-F --raw-field|-f"},
-	{names: "auth", ruleOperands: 1, exactRule: true, synonyms: "--show-token|-t"},
-	{names: "*", ruleOperands: 1, refine: gh, canonical: canonicalGH,
-		flags: "*", values: "-R --repo --json",
-		data:  "-t -b -q -S -m --title --body --jq --search --template --notes --comment --subject",
-		reads: "-F --body-file --notes-file", writes: "-D --dir -O --output",
-		synonyms: "--yes|-y --title|-t --body|-b"},
 }
 
 // containerCommands are the subcommands of docker, podman and nerdctl.

@@ -38,6 +38,8 @@ type Use struct {
 	MakesSiblings bool
 	// Git is set for every call of git, and for other programs that change the repository.
 	Git *GitUse
+	// GH is set for a call of gh that the proxy can serve.
+	GH *GHCall
 	// MayWriteRepository is set when a call that works on a service may also change local branches or remotes.
 	MayWriteRepository bool
 	// Output is what the call prints, without final newlines, as far as that is known.

@@ -6,24 +6,32 @@ import "slices"
 type GHCall struct {
 	// Command has the main names of the subcommands, as in "pr comment" or "api".
 	Command string
+	// Reads is set when the call changes nothing on GitHub.
+	Reads bool
 	// Operands are the arguments after the command that are not options.
 	Operands []Word
 	// Options are in the order given, each under its long name. All are options that the command has.
 	Options []GHOption
+	// Off names the switches that are turned off, as by --draft=false.
+	Off []string
 	// Target is the repository that the command works on, if a word names it: --repo, a URL, or the path of a request.
 	Target GHRepo
+	// EnvRepo and EnvHost are the values of GH_REPO and GH_HOST, if the line or an earlier one has set them.
+	EnvRepo, EnvHost *Word
 	// Request is set for "api".
 	Request *GHRequest
 	// Stdin is the call's standard input, which a file named "-" stands for.
 	Stdin Stdin
 	// Unsure is set when a word that only run time decides may be further options or operands.
 	Unsure bool
+
+	effect ghEffect
 }
 
 // A GHOption is one option of a call of gh.
 type GHOption struct {
 	Name string
-	// Value is "true" for a switch. A switch that is turned off again, as by --draft=false, is not among the options.
+	// Value is "true" for a switch. One that is turned off is not among the options.
 	Value Word
 }
 

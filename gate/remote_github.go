@@ -1,0 +1,119 @@
+package gate
+
+// This file finds gh's part of a line's RemoteGrant.
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"loopsh/gate/action"
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+	"loopsh/internal/git"
+	"loopsh/internal/githubapi"
+)
+
+// githubPart returns the part of a call of gh.
+func (n *needFinder) githubPart(line *analysis, cmd *effects.Command) remotePart {
+	target := n.githubTarget(line, cmd)
+	part := remotePart{}
+	if !target.hostOnly && n.gh().Knows(target.Host) && !slices.ContainsFunc(cmd.Variables, redirectsGH) {
+		part = n.servedPart(line, cmd, target.GHRepo)
+	}
+	if target.planted && (part.replaces == 0 || !cmd.GH.Reads) {
+		part.noRule = "the agent can choose the remotes from which gh takes its repository"
+	}
+	return part
+}
+
+// servedPart returns the part of a call on a server that the proxy serves. It is zero if the call itself is not served.
+func (n *needFinder) servedPart(line *analysis, cmd *effects.Command, target program.GHRepo) remotePart {
+	call := cmd.GH
+	reach := call.Reach(target.Name)
+	part := remotePart{replaces: action.Host, onlyReads: call.Reads && !reach.Private}
+	access := action.GitHubAccess{Host: target.Host, Repos: n.ownRepos(line, target.Host)}
+	if !call.Reads {
+		changes, served := call.Changes(target.Name)
+		if !served {
+			return remotePart{}
+		}
+		access.Changes = changes
+	}
+
+	others := slices.DeleteFunc(reach.Repos, func(repo string) bool { return hasRepo(access.Repos, repo) })
+	if part.onlyReads && slices.Contains(n.sandbox.Reads, action.GitHubReads) {
+		access.IfPublic = others
+	} else {
+		// The command has the Remote need, so the person or their rule has approved what it names.
+		access.Repos = sortedSet(append(access.Repos, others...))
+		access.AnyRead = reach.Private || reach.Unknown
+	}
+	part.grant.GitHub = []action.GitHubAccess{access}
+	if call.Command == "auth status" && call.Target.Host == "" {
+		for _, host := range n.gh().Hosts { // it tries each one
+			part.grant = part.grant.With(action.RemoteGrant{GitHub: []action.GitHubAccess{{Host: host}}})
+		}
+	}
+	if call.Fetches() {
+		return n.withFetch(line, cmd, target, part)
+	}
+	return part
+}
+
+// redirectsGH reports whether a variable gives gh other credentials or settings, or another way to its server.
+func redirectsGH(variable string) bool {
+	return slices.Contains([]string{"GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GH_CONFIG_DIR", "SSL_CERT_FILE"}, variable) ||
+		strings.HasSuffix(strings.ToLower(variable), "_proxy")
+}
+
+func hasRepo(repos []string, repo string) bool {
+	return slices.ContainsFunc(repos, func(other string) bool { return strings.EqualFold(other, repo) })
+}
+
+// withFetch adds to part that gh has git fetch from the target.
+func (n *needFinder) withFetch(line *analysis, cmd *effects.Command, target program.GHRepo, part remotePart) remotePart {
+	state, _ := n.repoAt(line, cmd)
+	remotes := n.githubRemotes(state)
+	isTarget := func(r githubRemote) bool { return r.Host == target.Host && strings.EqualFold(r.Name, target.Name) }
+	if !slices.ContainsFunc(remotes, isTarget) || slices.ContainsFunc(cmd.Variables, redirectsGit) {
+		return remotePart{}
+	}
+	// The branch of a pull request is fetched from its fork, if that is a remote too.
+	fetch := git.Transfer{Kind: git.Fetching}
+	for _, r := range remotes {
+		fetch.Remotes = append(fetch.Remotes, r.remote.Name)
+	}
+	fetching := n.transferPart(line, cmd, fetch)
+	if fetching.replaces == 0 {
+		return fetching
+	}
+	fetching.grant = fetching.grant.With(part.grant)
+	fetching.onlyReads = fetching.onlyReads && part.onlyReads
+	return fetching
+}
+
+// ownRepos returns the workspace's repositories on a server. A remote that the line itself adds is not one.
+func (n *needFinder) ownRepos(line *analysis, host string) []string {
+	state, _ := n.workspaceRepo(line)
+	var repos []string
+	for _, r := range n.githubRemotes(state) {
+		if r.Host == host {
+			repos = append(repos, r.Name)
+		}
+	}
+	return sortedSet(repos)
+}
+
+// githubAnyRead returns what LOOPSH_NEEDS=remote grants: all reads on gh's default server and on the workspace's.
+func (n *needFinder) githubAnyRead(line *analysis) (all []action.GitHubAccess) {
+	state, _ := n.workspaceRepo(line)
+	hosts := []string{cmp.Or(n.gh().ChosenHost(), githubapi.DotCom)}
+	for _, r := range n.githubRemotes(state) {
+		hosts = append(hosts, r.Host)
+	}
+	for _, host := range sortedSet(hosts) {
+		all = append(all, action.GitHubAccess{Host: host, Repos: n.ownRepos(line, host), AnyRead: true})
+	}
+	return all
+}

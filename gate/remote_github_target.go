@@ -1,0 +1,121 @@
+package gate
+
+// This file predicts which server and repository a call of gh works on.
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"loopsh/gate/effects"
+	"loopsh/gate/effects/program"
+	"loopsh/internal/git"
+	"loopsh/internal/githubapi"
+)
+
+// ghSettings are the person's settings for gh.
+type ghSettings struct {
+	githubapi.Config
+	// repo is GH_REPO.
+	repo string
+}
+
+// loadGHSettings ignores what earlier lines have exported, so that the agent cannot make a host count as a GitHub.
+func loadGHSettings(a *analysis, environ []string) ghSettings {
+	getenv := func(name string) string {
+		isNamed := func(word string) bool { return word == name || strings.HasPrefix(word, name+"=") }
+		at := slices.IndexFunc(environ, isNamed)
+		if at < 0 || slices.ContainsFunc(a.Exported, isNamed) {
+			return ""
+		}
+		return strings.TrimPrefix(environ[at], name+"=")
+	}
+	return ghSettings{githubapi.LoadConfig(getenv, a.places.Home), getenv("GH_REPO")}
+}
+
+// A githubTarget is the server and the repository that gh will use.
+type githubTarget struct {
+	// Name is empty if the call uses no repository, or if run time decides.
+	program.GHRepo
+	// hostOnly is set if gh cannot find the repository from inside the sandbox.
+	hostOnly bool
+	// planted is set if it comes from the remotes of a repository that the agent can have made.
+	planted bool
+}
+
+func (n *needFinder) githubTarget(line *analysis, cmd *effects.Command) githubTarget {
+	call := cmd.GH
+	chosenHost := n.gh().ChosenHost()
+	if call.EnvHost != nil && call.EnvHost.Known() {
+		chosenHost = program.GHHost(call.EnvHost.Text)
+	}
+	target := githubTarget{GHRepo: call.Target}
+	if call.UsesRepo() && target.Name == "" && !target.Unknown {
+		target = n.currentRepo(line, cmd, chosenHost)
+		if call.Request != nil {
+			target.Host = call.Target.Host // "gh api" takes only the name from there
+		}
+	}
+	target.Host = cmp.Or(target.Host, chosenHost, githubapi.DotCom)
+	return target
+}
+
+// currentRepo returns the repository that gh takes when no word names one.
+func (n *needFinder) currentRepo(line *analysis, cmd *effects.Command, chosenHost string) githubTarget {
+	variable := *cmp.Or(cmd.GH.EnvRepo, new(program.Lit(n.gh().repo)))
+	if variable.Text != "" {
+		return githubTarget{GHRepo: program.ParseGHRepo(variable)}
+	}
+	state, known := n.stateAt(line, cmd, git.Fetching)
+	if !known || len(state.Remotes()) == 0 {
+		return githubTarget{}
+	}
+	target := githubTarget{planted: !state.Own && (line.places.AgentCanWrite(state.Top) || line.places.InTmp(state.Top))}
+	remotes := n.githubRemotes(&state)
+	if len(remotes) == 0 {
+		target.hostOnly = true // there, ssh's settings may turn a remote's host into a GitHub's
+		return target
+	}
+	elsewhere := func(r githubRemote) bool { return r.Host != chosenHost }
+	if preferred := slices.DeleteFunc(slices.Clone(remotes), elsewhere); len(preferred) > 0 {
+		remotes = preferred
+	}
+	target.GHRepo = defaultRepo(remotes, state.Settings)
+	return target
+}
+
+// defaultRepo returns the repository that "gh repo set-default" has chosen, or else the first.
+func defaultRepo(remotes []githubRemote, settings git.Settings) program.GHRepo {
+	for _, r := range remotes {
+		resolved := settings.Get("remote." + r.remote.Name + ".gh-resolved").Value
+		switch {
+		case resolved == "base":
+			return r.GHRepo
+		case resolved != "":
+			return program.GHRepo{Host: r.Host, Name: program.ParseGHRepo(program.Lit(resolved)).Name}
+		}
+	}
+	return remotes[0].GHRepo
+}
+
+// A githubRemote is a remote on a server that the person uses as a GitHub.
+type githubRemote struct {
+	program.GHRepo
+	remote git.Remote
+}
+
+// githubRemotes returns those of a repository, in the order in which gh prefers them.
+func (n *needFinder) githubRemotes(state *git.RemoteState) []githubRemote {
+	var all []githubRemote
+	for _, remote := range state.Remotes() {
+		repo := program.ParseGHRepo(program.Lit(remote.URL))
+		if _, isAddress := git.ParseAddress(remote.URL); isAddress && repo.Name != "" && n.gh().Knows(repo.Host) {
+			all = append(all, githubRemote{repo, remote})
+		}
+	}
+	rank := func(r githubRemote) int { return slices.Index([]string{"origin", "github", "upstream"}, r.remote.Name) }
+	slices.SortFunc(all, func(a, b githubRemote) int {
+		return cmp.Or(rank(b)-rank(a), strings.Compare(a.remote.Name, b.remote.Name))
+	})
+	return all
+}
