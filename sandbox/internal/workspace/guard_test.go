@@ -361,6 +361,15 @@ func TestWorkspaceGetsNoRemoteFromALine(t *testing.T) {
 	}
 }
 
+func TestAdditionalFolderGetsNoRemoteFromALine(t *testing.T) {
+	t.Parallel()
+	f := newGuardFixture(t)
+	f.sh(`mkdir extra`)
+	f.Places.Additional = []string{f.Path("extra")}
+	f.line(`cd extra; git init -q; git remote add origin https://example.com/a.git`)
+	f.expectTaken("extra/.git/config:remote.origin.fetch extra/.git/config:remote.origin.url")
+}
+
 func TestWorkspaceBorrowsNoObjectsFromALine(t *testing.T) {
 	t.Parallel()
 	f := newGuardFixture(t)
