@@ -28,8 +28,12 @@ func (m allowMatcher) confinedRule(a *analysis) *rules.Rule {
 	if rule := m.commandRule(a, m.confined); rule != nil {
 		return rule
 	}
-	// "git -C app add" is "cd app && git add", and its folder is judged in the same way.
 	cmd := *a.fx.Commands[0]
+	// rtk only shortens the output. Unlike other runners, it brings in no code of the project's.
+	if cmd.Name == "rtk" && len(cmd.Launched) == 1 && cmd.Launched[0].Git != nil && !cmd.Unsure {
+		cmd = *cmd.Launched[0]
+	}
+	// "git -C app add" is "cd app && git add", and its folder is judged in the same way.
 	for cmd.Git != nil && len(cmd.Words) > 3 && cmd.Words[1].Text == "-C" && cmd.Words[2].Known() {
 		cmd.Words = slices.Concat(cmd.Words[:1], cmd.Words[3:])
 	}

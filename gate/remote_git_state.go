@@ -6,6 +6,7 @@ package gate
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"loopsh/gate/effects"
 	"loopsh/internal/git"
@@ -100,12 +101,27 @@ func follow(state *git.RemoteState, cmd *effects.Command, isTransfer bool) {
 	switch {
 	case isTransfer:
 	case cmd.Git != nil && cmd.Git.Switches != nil:
-		state.SwitchTo(cmd.Git.Switches.Text, cmd.Git.NewRef.Text != "")
+		followSwitch(state, cmd)
 	case cmd.Git != nil && cmd.Git.NewRef.Text != "":
 		state.NewRefs = append(slices.Clip(state.NewRefs), cmd.Git.NewRef.Text)
 	case cmd.Name == "gh pr checkout":
 		state.Branch = ""
 	case mayRunProjectCode(cmd):
 		state.UnknownRefs = true
+	}
+}
+
+// followSwitch changes the state's branch as a command that checks something out does.
+func followSwitch(state *git.RemoteState, cmd *effects.Command) {
+	name := *cmd.Git.Switches
+	onlyBranches := cmd.Git.NewRef.Text != "" || cmd.Name == "git switch" || cmd.Creates != nil
+	switch {
+	case !name.Known() || name.Text == "-" || strings.Contains(name.Text, "@{"):
+		state.Branch = ""
+	case onlyBranches || state.HasBranch(name.Text):
+		state.NewRefs = append(slices.Clip(state.NewRefs), git.BranchPrefix+state.Branch)
+		state.Branch = name.Text
+	case cmd.Name != "git checkout" || !exists(filepath.Join(cmd.Dir, name.Text)):
+		state.Branch = "" // it is a commit, a file that is gone, or a branch that the line fetches
 	}
 }

@@ -51,6 +51,8 @@ func TestAPushIsGrantedWhatGitDoes(t *testing.T) {
 		{"", `git tag -am Two v2 && git push origin v2`, "push the tag v2 to app"},
 		{"", `git switch -c x && git commit --allow-empty -m y && git push -u origin HEAD`, "push x to app"},
 		{"", `git checkout topic && git checkout README.md && git push origin HEAD`, "push topic to app"},
+		{"", `git checkout -q theirs && git commit --allow-empty -m y && git push`, "push theirs to app"},
+		{"", `git worktree add fix && git -C fix push origin HEAD`, "push fix to app"},
 		{"", `git branch -M trunk && git push origin HEAD`, "push trunk to app"},
 		{"", `git worktree add -b fix w && cd w && git push origin HEAD`, "push fix to app"},
 		{"", `git worktree add -b fix w && git push origin HEAD`, "push main to app"},
@@ -126,6 +128,7 @@ func TestRemotesAreResolvedAsGitDoes(t *testing.T) {
 		`git switch topic && git push`:       "push topic to example.com:fork",
 		`./release.sh && git push origin v2`: "push v2 and push the tag v2 to app",
 		`git push origin "$branch"`:          "begin a push to app, and ask about each ref",
+		`git checkout gone.txt && git push`:  "begin a push to app, and ask about each ref",
 		`git switch - && git push`:           "begin a push to app, and ask about each ref",
 		`git push --dry-run -f origin x`:     "begin a push to app, and ask about each ref",
 		`git push origin main $more`:         "push main to app, and ask about other refs",
@@ -241,6 +244,14 @@ func TestRulesCoverRemoteLines(t *testing.T) {
 	expectGrants(t, h, pushing, map[string]string{`git push; npm test`: ""})
 	h.Git("init", "-q", "origin")
 	expect(t, h, pushing, ask, `git push origin main`)
+}
+
+func TestAllowConfinedLooksPastRtkAlone(t *testing.T) {
+	t.Parallel()
+	h := repositoryWith(t, withOrigin)
+	s := confined.with("allowConfined", `"Bash(git add:*)", "Bash(git push:*)"`)
+	expect(t, h, s, allow, `rtk git add src`)
+	expect(t, h, s, ask, `rtk git push`, `rtk git commit -m x`, `uv run git add src`, `./rtk git add src`, `A=b rtk git add src`)
 }
 
 func TestDeclaringRemoteGrantsReadsOfWhatTheLineNames(t *testing.T) {

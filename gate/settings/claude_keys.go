@@ -77,6 +77,11 @@ func (s *Settings) checkDeniedDomains() {
 			s.failf(denied.position, text, denied.domain, domainsKey)
 			return
 		}
+		if len(s.Sandbox.Reads) > 0 { // a service has no fixed list of hosts
+			const text = "loopsh has no deniedDomains, and %s could be reached: remove either that key or %s"
+			s.failf(denied.position, text, denied.domain, readsKey)
+			return
+		}
 	}
 }
 

@@ -148,10 +148,11 @@ func TestOtherMistakesOnlyWarn(t *testing.T) {
 
 func TestDeniedDomainThatCouldBeReached(t *testing.T) {
 	h := testenv.NewHome(t)
-	h.Write(userFile,
-		`{"sandbox": {"network": {"allowedDomains": ["*.example.com"], "deniedDomains": ["a.example.com"]}}}`)
-	if err := load(t, h).Broken; err == nil || !strings.Contains(err.Error(), "a.example.com could be reached") {
-		t.Errorf("got %v", err)
+	for _, wayOut := range []string{`"allowedDomains": ["*.example.com"]`, `"allowReads": ["packages"]`} {
+		h.Write(userFile, `{"sandbox": {"network": {`+wayOut+`, "deniedDomains": ["a.example.com"]}}}`)
+		if err := load(t, h).Broken; err == nil || !strings.Contains(err.Error(), "a.example.com could be reached") {
+			t.Errorf("%s: got %v", wayOut, err)
+		}
 	}
 }
 

@@ -164,6 +164,7 @@ func TestSchemaAndLoaderAgree(t *testing.T) {
 		{"additionalDirectories", `["../lib", "~/notes/**"]`, `["../*"]`},
 		{"sandbox.env.keep", `["NPM_TOKEN"]`, `[""]`},
 		{"sandbox.network.allowedDomains", `["*.example.com"]`, `["https://example.com"]`},
+		{"sandbox.network.allowReads", `["github", "git", "packages"]`, `["npm"]`},
 		{"sandbox.network.allowLocalPorts", `[1]`, `[0]`},
 		{"sandbox.network.allowLocalPorts", `[65535]`, `[65536]`},
 		{"autoReview.timeoutSeconds", `0.5`, `0`},

@@ -293,6 +293,7 @@ func TestSavesAtOnceLoseNothing(t *testing.T) {
 // FuzzProjectFile checks that nothing in an untrusted file widens anything.
 func FuzzProjectFile(f *testing.F) {
 	f.Add(project)
+	f.Add(`{"sandbox": {"network": {"allowReads": ["github", "git", "packages"]}}}`)
 	f.Add(`{"sandbox.enabled": false, "permissions.allow": ["Bash"], "sandbox": {"env": {"keep": ["*"]}, "excludedCommands": ["*"]}}`)
 	h := testenv.NewHome(f)
 	h.Write(settings.ProjectFile, "")
@@ -301,7 +302,7 @@ func FuzzProjectFile(f *testing.F) {
 		s := load(t, h)
 		box := s.Sandbox
 		allowed := len(s.Allow) + len(s.Places.Additional) + len(s.Places.AllowWrite) +
-			len(box.Excluded) + len(box.Domains) + len(box.LocalPorts) + len(box.KeepEnv)
+			len(box.Excluded) + len(box.Domains) + len(box.Reads) + len(box.LocalPorts) + len(box.KeepEnv)
 		if allowed > 0 || s.Mode != action.Default || s.MatchEachCommand || !box.Enabled || box.Network {
 			t.Errorf("%q gives %+v", text, s)
 		}

@@ -156,11 +156,7 @@ func (s RemoteState) fullNames(name string, mayBeTag bool) []string {
 			return []string{ref}
 		}
 	}
-	isTracked := func(ref string) bool {
-		_, branch, _ := strings.Cut(strings.TrimPrefix(ref, RemotePrefix), "/")
-		return strings.HasPrefix(ref, RemotePrefix) && branch == name
-	}
-	if mayBeTag && !s.hasRef(isTracked) {
+	if mayBeTag && !s.HasBranch(name) {
 		return []string{BranchPrefix + name, TagPrefix + name}
 	}
 	return []string{BranchPrefix + name}
@@ -184,21 +180,10 @@ func (s RemoteState) hasRef(matches func(ref string) bool) bool {
 	return s.refs != nil && slices.ContainsFunc(s.refs(), matches)
 }
 
-// SwitchTo changes the branch as git checkout or git switch does with a name. A "\x00" in it is unknown.
-func (s *RemoteState) SwitchTo(name string, creates bool) {
-	is := func(ref string) func(string) bool { return func(other string) bool { return other == ref } }
-	switch {
-	case strings.Contains(name, "\x00"):
-		s.Branch = ""
-	case creates || s.hasRef(is(BranchPrefix+name)):
-		s.NewRefs = append(slices.Clip(s.NewRefs), BranchPrefix+s.Branch, BranchPrefix+name)
-		s.Branch = name
-	case name == "HEAD" || name == "." || (s.Top != "" && entryExists(s.Top+"/"+name)): // it restores files
-	case name == "-" || name == "FETCH_HEAD" || strings.ContainsAny(name, "~^@"):
-		s.Branch = ""
-	case s.hasRef(is(TagPrefix+name)) || s.hasRef(is(RemotePrefix+name)): // it detaches HEAD
-		s.Branch = ""
-	default:
-		s.Branch = name // git makes it from a remote's branch
-	}
+// HasBranch reports whether the repository or one of its remotes is known to have a branch.
+func (s RemoteState) HasBranch(name string) bool {
+	return s.hasRef(func(ref string) bool {
+		_, onRemote, _ := strings.Cut(strings.TrimPrefix(ref, RemotePrefix), "/")
+		return ref == BranchPrefix+name || (strings.HasPrefix(ref, RemotePrefix) && onRemote == name && name != "HEAD")
+	})
 }

@@ -114,7 +114,11 @@ func gitWorktreeAdd(c *call) {
 	c.addOperands(c.operands, Value)
 	if len(c.operands) > 0 {
 		c.Git.AddsTree = &c.operands[0].Word
-		c.Git.Switches = new(c.operands[0].withText(path.Base(c.firstOperand())))
+		branch := c.operands[0].withText(path.Base(c.firstOperand())) // unless a word names another
+		if len(c.operands) == 1 {
+			c.Git.NewRef = Lit(git.BranchPrefix).Plus(branch)
+		}
+		c.Git.Switches = &branch
 		c.switchesBranch(c.operands[1:])
 	}
 }
