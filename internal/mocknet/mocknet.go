@@ -20,7 +20,7 @@ import (
 	"testing"
 
 	"loopsh/internal/mitm"
-	"loopsh/internal/netguard"
+	"loopsh/internal/upstream"
 )
 
 // An Internet is a set of hosts behind one proxy.
@@ -84,7 +84,7 @@ func (n *Internet) ServeTLS(handler http.Handler) string {
 // Env returns the variables of a person who is behind this proxy.
 func (n *Internet) Env() []string {
 	proxy := []string{"HTTPS_PROXY=" + n.URL, "http_proxy=" + n.URL, "HTTP_PROXY=" + n.URL, "NO_PROXY=127.0.0.1"}
-	return append(proxy, netguard.TrustEnv(n.CAFile)...)
+	return append(proxy, upstream.TrustEnv(n.CAFile)...)
 }
 
 // TakeRequests returns what the hosts have received since the last call, unknown hosts included.

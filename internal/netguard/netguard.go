@@ -79,6 +79,12 @@ func (n Network) DialPublic(ctx context.Context, _, target string) (net.Conn, er
 	return nil, lastErr
 }
 
+// KnownPrivate reports whether a hostname has addresses, and none of them is public.
+func (n Network) KnownPrivate(ctx context.Context, hostname string) bool {
+	addresses, _ := n.resolve(ctx, hostname) // a name that cannot be looked up is not known
+	return len(addresses) > 0 && !slices.ContainsFunc(addresses, public)
+}
+
 // resolve puts IPv4 first, because a broken IPv6 route is common and would use up the caller's time.
 func (n Network) resolve(ctx context.Context, hostname string) ([]netip.Addr, error) {
 	if literal, err := netip.ParseAddr(hostname); err == nil {

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"loopsh/gate/action"
-	"loopsh/internal/netguard"
 	"loopsh/internal/paths"
+	"loopsh/internal/upstream"
 	"loopsh/sandbox/egress/internal/service"
 )
 
@@ -111,14 +111,14 @@ func (l *line) startServices(o opening, address string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	env := netguard.TrustEnv(filepath.Join(l.FolderInside, bundle))
+	env := upstream.TrustEnv(filepath.Join(l.FolderInside, bundle))
 
 	given := &service.Line{
 		Context: l.ctx, Grant: o.Grant, Places: l.Places, Env: o.Env, Proxy: address, Placeholder: placeholder,
 		Folder: l.Folder, FolderInside: l.FolderInside, Objects: l.Objects, Cache: &l.proxy.cache,
-		Trusted: l.route.via(netguard.Anywhere), Public: l.route.via(netguard.PublicOnly),
+		Trusted: l.route.via(upstream.Anywhere), Public: l.route.via(upstream.PublicOnly),
 		TrustedWith: func(more ...string) http.RoundTripper {
-			return l.proxy.routeFor(append(netguard.RouteEnv(o.Env), more...)).via(netguard.Anywhere)
+			return l.proxy.routeFor(append(upstream.RouteEnv(o.Env), more...)).via(upstream.Anywhere)
 		},
 		Open:   func(hostname string) bool { return l.AnyHost || l.listed(hostname) },
 		Ask:    func(_ context.Context, host, what string) bool { return l.ask(Question{host, what}) },

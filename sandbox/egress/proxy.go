@@ -14,7 +14,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/mitm"
-	"loopsh/internal/netguard"
+	"loopsh/internal/upstream"
 )
 
 // A proxy serves the lines of a session. A request names its line and its workspace, as user and password.
@@ -45,12 +45,12 @@ type workspace struct {
 
 // A route is the person's way to the network, with the connections that are open on it.
 type route struct {
-	*netguard.Route
-	transports map[netguard.Reach]func() *netguard.Transport
+	*upstream.Route
+	transports map[upstream.Reach]func() *upstream.Transport
 	bundle     func() []byte
 }
 
-func (r *route) via(reach netguard.Reach) http.RoundTripper { return r.transports[reach]() }
+func (r *route) via(reach upstream.Reach) http.RoundTripper { return r.transports[reach]() }
 
 func newProxy(inside Network, listener net.Listener) *proxy {
 	p := &proxy{
@@ -75,17 +75,17 @@ func (p *proxy) setDomains(folder string, domains action.Domains) {
 
 // routeFor returns the route that the person's environment describes.
 func (p *proxy) routeFor(env []string) *route {
-	env = netguard.RouteEnv(env)
+	env = upstream.RouteEnv(env)
 	key := strings.Join(env, "\x00")
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.routes[key] == nil {
-		r := Upstream.Route(env)
-		lazily := func(reach netguard.Reach) func() *netguard.Transport {
-			return sync.OnceValue(func() *netguard.Transport { return r.Transport(reach) })
+		r := upstream.NewRoute(Upstream, env)
+		lazily := func(reach upstream.Reach) func() *upstream.Transport {
+			return sync.OnceValue(func() *upstream.Transport { return r.Transport(reach) })
 		}
-		transports := map[netguard.Reach]func() *netguard.Transport{
-			netguard.PublicOnly: lazily(netguard.PublicOnly), netguard.Anywhere: lazily(netguard.Anywhere),
+		transports := map[upstream.Reach]func() *upstream.Transport{
+			upstream.PublicOnly: lazily(upstream.PublicOnly), upstream.Anywhere: lazily(upstream.Anywhere),
 		}
 		p.routes[key] = &route{r, transports, sync.OnceValue(r.Bundle)}
 	}

@@ -22,6 +22,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/internal/netguard"
 	"loopsh/internal/paths"
+	"loopsh/internal/upstream"
 	"loopsh/sandbox/egress/internal/service"
 )
 
@@ -118,7 +119,7 @@ func (l testLine) as(user, password string) testLine {
 
 // connect returns a connection to served.test.
 func (l testLine) connect(t testing.TB) *tls.Conn {
-	conn, err := netguard.System.Route([]string{"https_proxy=" + l.proxy.String()}).Dial(t.Context(), "served.test:443", netguard.Anywhere)
+	conn, err := upstream.NewRoute(netguard.System, []string{"https_proxy=" + l.proxy.String()}).Dial(t.Context(), "served.test:443", upstream.Anywhere)
 	if err != nil {
 		t.Fatal(err)
 	}

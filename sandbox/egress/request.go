@@ -14,6 +14,7 @@ import (
 	"loopsh/gate/action"
 	"loopsh/internal/mitm"
 	"loopsh/internal/netguard"
+	"loopsh/internal/upstream"
 	"loopsh/sandbox/egress/internal/service"
 )
 
@@ -132,14 +133,14 @@ func until(ctx context.Context, r *http.Request) (*http.Request, context.CancelF
 
 // admit decides whether the line may send whatever it likes to a host. It gets no credential for that.
 // The leave ends with lifetime.
-func (l *line) admit(to *url.URL) (reach netguard.Reach, lifetime context.Context, admitted bool) {
+func (l *line) admit(to *url.URL) (reach upstream.Reach, lifetime context.Context, admitted bool) {
 	switch {
 	case l.AnyHost:
-		return netguard.Anywhere, context.Background(), true
+		return upstream.Anywhere, context.Background(), true
 	case l.listed(to.Hostname()):
-		return netguard.PublicOnly, context.Background(), true
+		return upstream.PublicOnly, context.Background(), true
 	}
-	return netguard.PublicOnly, l.ctx, mayBePublic(to.Hostname()) && l.ask(Question{Host: to.Host})
+	return upstream.PublicOnly, l.ctx, mayBePublic(to.Hostname()) && l.ask(Question{Host: to.Host})
 }
 
 // listed reports whether allowedDomains has a hostname.
@@ -157,7 +158,7 @@ func mayBePublic(hostname string) bool {
 }
 
 // pass sends a request on with nothing added.
-func (l *line) pass(w http.ResponseWriter, r *http.Request, reach netguard.Reach, lifetime context.Context) {
+func (l *line) pass(w http.ResponseWriter, r *http.Request, reach upstream.Reach, lifetime context.Context) {
 	r, cancel := until(lifetime, r)
 	defer cancel()
 	// gh always sends its token, and GitHub refuses one that it does not know, even for a public read.

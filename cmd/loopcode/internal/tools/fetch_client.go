@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"loopsh/internal/netguard"
+	"loopsh/internal/upstream"
 )
 
 const (
@@ -87,7 +88,7 @@ func (c webClient) get(ctx context.Context, address *url.URL) (page webPage, err
 	}
 	request.Header.Set("User-Agent", "loopcode")
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, text/plain;q=0.8, */*;q=0.5")
-	transport := c.network.Route(os.Environ()).Transport(netguard.PublicOnly)
+	transport := upstream.NewRoute(c.network, os.Environ()).Transport(upstream.PublicOnly)
 	transport.Decompress()
 	defer transport.CloseIdleConnections()
 	response, err := transport.RoundTrip(request)

@@ -16,8 +16,8 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/lazy"
-	"loopsh/internal/netguard"
 	"loopsh/internal/paths"
+	"loopsh/internal/upstream"
 	"loopsh/sandbox/egress/internal/service"
 )
 
@@ -210,7 +210,7 @@ func (s *survey) useRoute(proxy, caFile string) {
 		s.route = append(s.route, "https_proxy="+proxy, "http_proxy="+proxy)
 	}
 	if filepath.IsAbs(caFile) && !isAgents(s.line.Places, caFile) {
-		s.route = append(s.route, netguard.CAVariables()[0]+"="+caFile)
+		s.route = append(s.route, upstream.CAVariables()[0]+"="+caFile)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"loopsh/internal/mitm"
-	"loopsh/internal/netguard"
+	"loopsh/internal/upstream"
 )
 
 // addAsked adds the registry of a manager that will not print it. It runs the manager with a proxy that connects
@@ -65,7 +65,7 @@ func (s *survey) addAsked(p protocol, suffix string, args ...string) {
 	go func() { _ = server.Serve(listener) }() // it ends with Close
 	defer server.Close()
 
-	command := append(netguard.TrustEnv(caFile), "no_proxy=", "NO_PROXY=")
+	command := append(upstream.TrustEnv(caFile), "no_proxy=", "NO_PROXY=")
 	for _, name := range []string{"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", "CARGO_HTTP_PROXY"} {
 		command = append(command, name+"=http://loopsh:"+password+"@"+listener.Addr().String())
 	}

@@ -1,4 +1,4 @@
-package netguard_test
+package upstream_test
 
 import (
 	"context"
@@ -16,7 +16,10 @@ import (
 
 	"loopsh/internal/mocknet"
 	"loopsh/internal/netguard"
+	"loopsh/internal/upstream"
 )
+
+var errNoAnswer = errors.New("no answer")
 
 // behindProxy is a machine that knows one name of its own network, and can dial nothing itself.
 var behindProxy = netguard.Network{
@@ -39,20 +42,20 @@ func TestRouteFollowsThePersonsProxyAndCAs(t *testing.T) {
 	for _, c := range []struct {
 		env           []string
 		address, want string
-		reach         netguard.Reach
+		reach         upstream.Reach
 	}{
-		{[]string{proxy, ca}, "https://a.test", "page", netguard.PublicOnly},
-		{[]string{"ALL_PROXY=" + internet.URL}, "http://a.test", "page", netguard.PublicOnly},
-		{[]string{proxy, "NODE_EXTRA_CA_CERTS=" + internet.CAFile}, "https://a.test", "page", netguard.PublicOnly},
-		{[]string{proxy, "SSL_CERT_DIR=" + filepath.Dir(internet.CAFile)}, "https://a.test", "page", netguard.PublicOnly},
-		{[]string{proxy}, "https://a.test", "certificate", netguard.PublicOnly},
-		{[]string{proxy, ca, "no_proxy=.test"}, "https://a.test", "no answer", netguard.PublicOnly},
-		{[]string{proxy, ca}, "https://wiki.test", "not on the public internet", netguard.PublicOnly},
-		{[]string{proxy, ca}, "https://10.0.0.1", "not on the public internet", netguard.PublicOnly},
-		{[]string{proxy, ca}, "https://wiki.test", "page", netguard.Anywhere},
+		{[]string{proxy, ca}, "https://a.test", "page", upstream.PublicOnly},
+		{[]string{"ALL_PROXY=" + internet.URL}, "http://a.test", "page", upstream.PublicOnly},
+		{[]string{proxy, "NODE_EXTRA_CA_CERTS=" + internet.CAFile}, "https://a.test", "page", upstream.PublicOnly},
+		{[]string{proxy, "SSL_CERT_DIR=" + filepath.Dir(internet.CAFile)}, "https://a.test", "page", upstream.PublicOnly},
+		{[]string{proxy}, "https://a.test", "certificate", upstream.PublicOnly},
+		{[]string{proxy, ca, "no_proxy=.test"}, "https://a.test", "no answer", upstream.PublicOnly},
+		{[]string{proxy, ca}, "https://wiki.test", "not on the public internet", upstream.PublicOnly},
+		{[]string{proxy, ca}, "https://10.0.0.1", "not on the public internet", upstream.PublicOnly},
+		{[]string{proxy, ca}, "https://wiki.test", "page", upstream.Anywhere},
 	} {
 		var got []byte
-		response, err := (&http.Client{Transport: behindProxy.Route(c.env).Transport(c.reach)}).Get(c.address)
+		response, err := (&http.Client{Transport: upstream.NewRoute(behindProxy, c.env).Transport(c.reach)}).Get(c.address)
 		if err != nil {
 			got = []byte(err.Error())
 		} else {
@@ -77,8 +80,8 @@ func TestTunnelThroughAProxyThatWantsAPassword(t *testing.T) {
 	}))
 	defer proxy.Close()
 	dial := func(user, target string) (net.Conn, error) {
-		route := behindProxy.Route([]string{"https_proxy=http://" + user + "@" + proxy.Listener.Addr().String()})
-		return route.Dial(t.Context(), target, netguard.PublicOnly)
+		route := upstream.NewRoute(behindProxy, []string{"https_proxy=http://" + user + "@" + proxy.Listener.Addr().String()})
+		return route.Dial(t.Context(), target, upstream.PublicOnly)
 	}
 	conn, err := dial("me:p%40ss", "a.test:22")
 	if err != nil {
@@ -103,7 +106,7 @@ func TestBundleLeavesOutKeys(t *testing.T) {
 	if err := os.WriteFile(file, append(key, certificate...), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	bundle := string(behindProxy.Route([]string{"SSL_CERT_FILE=" + file, "PIP_CERT=" + file}).Bundle())
+	bundle := string(upstream.NewRoute(behindProxy, []string{"SSL_CERT_FILE=" + file, "PIP_CERT=" + file}).Bundle())
 	if strings.Count(bundle, string(certificate)) != 1 || strings.Contains(bundle, "PRIVATE KEY") {
 		t.Errorf("got\n%s", bundle)
 	}

@@ -1,4 +1,8 @@
-package netguard
+// Package upstream reaches the network as the person's own programs do: through their
+// proxy, and trusting their CAs. The sandbox's proxy and WebFetch both use it.
+//
+//	transport := upstream.NewRoute(netguard.System, os.Environ()).Transport(upstream.PublicOnly)
+package upstream
 
 import (
 	"context"
@@ -14,11 +18,13 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"loopsh/internal/netguard"
 )
 
 // A Route is the person's way to the network: their proxy, if they have one, and the CAs that they trust.
 type Route struct {
-	network  Network
+	network  netguard.Network
 	env      []string
 	proxyFor func(*url.URL) (*url.URL, error)
 	roots    func() *x509.CertPool
@@ -37,8 +43,8 @@ const (
 	Anywhere Reach = true
 )
 
-// Route returns the route that a list of NAME=value entries describes.
-func (n Network) Route(env []string) *Route {
+// NewRoute returns the route that a list of NAME=value entries describes.
+func NewRoute(n netguard.Network, env []string) *Route {
 	either := func(names ...string) string {
 		for _, name := range names {
 			for _, spelling := range []string{name, strings.ToUpper(name)} {
@@ -58,7 +64,7 @@ func (n Network) Route(env []string) *Route {
 	return r
 }
 
-// RouteEnv returns the entries of env that Route reads.
+// RouteEnv returns the entries of env that NewRoute reads.
 func RouteEnv(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -155,17 +161,16 @@ func (r *Route) choose(ctx context.Context, address *url.URL, reach Reach) (*url
 // checkBehindProxy refuses a hostname that this machine knows to be private. That is all that
 // can be done, since a proxy looks names up itself, and a machine behind one often cannot.
 func (r *Route) checkBehindProxy(ctx context.Context, hostname string) error {
-	if err := CheckName(hostname); err != nil {
+	if err := netguard.CheckName(hostname); err != nil {
 		return err
 	}
 	isPrivate, _ := r.checked.LoadOrStore(hostname, sync.OnceValue(func() bool {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
-		addresses, _ := r.network.resolve(ctx, hostname)
-		return len(addresses) > 0 && !slices.ContainsFunc(addresses, public)
+		return r.network.KnownPrivate(ctx, hostname)
 	}))
 	if isPrivate.(func() bool)() {
-		return fmt.Errorf("%s %w", hostname, ErrNotPublic)
+		return fmt.Errorf("%s %w", hostname, netguard.ErrNotPublic)
 	}
 	return nil
 }

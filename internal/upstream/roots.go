@@ -1,4 +1,4 @@
-package netguard
+package upstream
 
 import (
 	"crypto/x509"
