@@ -76,7 +76,7 @@ func TestOrdinaryGitWorkIsNotTakenForAgentCode(t *testing.T) {
 func TestRuleDoesNotCoverTheAgentsTool(t *testing.T) {
 	t.Parallel()
 	h := testenv.NewHome(t)
-	lines := []string{"gh pr list | head", "gh pr list", "python x.py > ~/out"}
+	lines := []string{"gh extension list | head", "gh pr list", "python x.py > ~/out"}
 	expect(t, h, exactly(lines...), allow, lines...)
 	h.Write(".venv/bin/python", "#!/bin/sh\n")
 	h.Write(".venv/bin/head", "#!/bin/sh\n")
