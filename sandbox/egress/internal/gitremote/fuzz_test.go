@@ -77,7 +77,8 @@ func FuzzCalls(f *testing.F) {
 	made, _ := New(&service.Line{Grant: grant})
 	s := made.(*server)
 	sshWords := regexp.MustCompile(
-		`^git@example\.com (git-(upload|receive)-pack '/*acme/app(\.git)?/*'|git-lfs-authenticate /*acme/app(\.git)?/* (up|down)load)$`)
+		`^git@(?i:example\.com) (git-(upload|receive)-pack '/*acme/app(\.git)?/*'|` +
+			`git-lfs-authenticate /*acme/app(\.git)?/* (up|down)load)$`)
 	httpWords := regexp.MustCompile(`(?s)^/+acme/app(\.git)?/+info/(refs\?service=git-(upload|receive)-pack$|lfs/)`)
 	f.Fuzz(func(t *testing.T, destination, command, uri string) {
 		viaSSH, ok := parseSSHCall(url.Values{"destination": {destination}, "command": {command}})

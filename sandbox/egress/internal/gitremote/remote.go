@@ -52,7 +52,8 @@ func (r *remote) onGitHub() bool {
 // isAt reports whether an address is a spelling of r's.
 func (r *remote) isAt(a git.Address) bool {
 	sameName := a.Name() == r.Name() || (r.onGitHub() && strings.EqualFold(a.Name(), r.Name()))
-	return sameName && a.Scheme == r.Scheme && a.HostPort() == r.HostPort() && a.Destination == r.Destination
+	sameUser := r.Scheme != "ssh" || a.User == r.User
+	return sameName && sameUser && a.Scheme == r.Scheme && a.HostPort() == r.HostPort()
 }
 
 // record logs a request, such as "fetch" or "push topic to", and returns err, which is why it was refused, or nil.

@@ -68,10 +68,10 @@ func (u *upstream) base() *url.URL {
 
 // sources returns the places where the person may keep a login, in the order in which git looks. gh comes last.
 func (u *upstream) sources() []func() (git.Login, bool) {
-	if u.remote.anonymous() {
+	line := u.remote.line
+	if u.remote.anonymous() && !line.Ask(line.Context, u.remote.HostPort(), "log in to fetch from "+u.remote.Name()) {
 		return nil
 	}
-	line := u.remote.line
 	return []func() (git.Login, bool){
 		func() (git.Login, bool) { return u.account.LoginInURL(u.remote.Address) },
 		func() (git.Login, bool) {
@@ -140,10 +140,10 @@ func (u *upstream) RoundTrip(request *http.Request) (*http.Response, error) {
 func (u *upstream) noLogin(refused bool) error {
 	problem := "and none is stored"
 	switch {
-	case u.remote.anonymous():
-		return forbid("%s wants a login, which this line may not use; %s", u.base(), ownLine)
 	case refused:
 		problem = "and refuses the stored one"
+	case u.remote.anonymous():
+		return forbid("%s wants a login, which this line may not use; start the line with LOOPSH_NEEDS=remote", u.base())
 	}
 	return forbid("%s wants a login, %s; check the address, or ask the user to log in with their own git",
 		u.base(), problem)
