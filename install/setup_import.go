@@ -27,7 +27,8 @@ func (s *Setup) importStep(ctx context.Context) (Step, error) {
 	for _, f := range files[1:] {
 		if _, err := os.Stat(f.Path); err == nil {
 			step.Title = title
-			step.Notes = append(step.Notes, s.places.Display(f.Path)+" is this project's: loopsh import claude copies it")
+			note := s.places.Display(f.Path) + " is this project's: loopsh import claude copies it"
+			step.Notes = append(step.Notes, note)
 		}
 	}
 	user := files[0]
