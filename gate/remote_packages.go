@@ -18,7 +18,8 @@ var sourceVariable = lazy.Regexp(`(?i)^(\w*(REGISTR|INDEX|PROXY|FIND_LINKS|CONFI
 func packagesPart(line *analysis, cmd *effects.Command) remotePart {
 	// With the secrets need a manager gets its files of credentials, and sends their tokens itself.
 	keepsSecrets := func(c *effects.Command) bool { return c.DeclaredNeeds.Has(action.Secrets) }
-	if !cmd.Needs.Has(action.Network) || cmd.Needs.Has(action.Host) || slices.ContainsFunc(line.commands, keepsSecrets) {
+	fetches := cmd.Needs.Has(action.Network) && !cmd.Needs.Has(action.Host)
+	if !fetches || slices.ContainsFunc(line.commands, keepsSecrets) {
 		return remotePart{}
 	}
 	manager, otherSource := program.Downloader(cmd.Words)

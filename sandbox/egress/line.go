@@ -58,7 +58,7 @@ func (p *proxy) open(ctx context.Context, known Line, o opening, c *caller) ([]s
 	address.Host = p.listener.Addr().String()
 	env := proxyEnv(address.String())
 	if len(o.Grant.Packages) > 0 {
-		env = append(env, managersProxyEnv(address.String())...)
+		env = append(env, managersProxyEnv(address.String(), l.AnyHost)...)
 	}
 	if !o.Grant.IsZero() {
 		more, err := l.startServices(o, address.String())
@@ -89,14 +89,16 @@ func proxyEnv(address string) []string {
 	}
 }
 
-// managersProxyEnv overrides the proxy in package managers' settings, which comes before the usual variables.
-func managersProxyEnv(address string) []string {
-	return []string{
-		"npm_config_proxy=" + address, "npm_config_https_proxy=" + address,
-		"npm_config_noproxy=loopsh.invalid", // npm would ignore an empty one
-		"YARN_HTTP_PROXY=" + address, "YARN_HTTPS_PROXY=" + address,
-		"PIP_PROXY=" + address, "CARGO_HTTP_PROXY=" + address,
+// managersProxyEnv leads package managers to the proxy. Yarn ignores the usual variables. The others put a proxy
+// in their own settings first, which only a line on the host's network can reach.
+func managersProxyEnv(address string, onHostNetwork bool) []string {
+	yarn := []string{"YARN_HTTP_PROXY=" + address, "YARN_HTTPS_PROXY=" + address}
+	if onHostNetwork {
+		return yarn
 	}
+	return append(yarn, "PIP_PROXY="+address, "CARGO_HTTP_PROXY="+address,
+		"npm_config_proxy="+address, "npm_config_https_proxy="+address,
+		"npm_config_noproxy=loopsh.invalid") // npm would ignore an empty one
 }
 
 // startServices starts those that the grant calls for, and returns the variables that the line needs for them.
@@ -119,6 +121,9 @@ func (l *line) startServices(o opening, address string) ([]string, error) {
 		Trusted: l.route.via(upstream.Anywhere), Public: l.route.via(upstream.PublicOnly),
 		TrustedWith: func(more ...string) http.RoundTripper {
 			return l.proxy.routeFor(append(upstream.RouteEnv(o.Env), more...)).via(upstream.Anywhere)
+		},
+		PublicWith: func(more ...string) http.RoundTripper {
+			return l.proxy.routeFor(append(upstream.RouteEnv(o.Env), more...)).via(upstream.PublicOnly)
 		},
 		Open:   func(hostname string) bool { return l.AnyHost || l.listed(hostname) },
 		Ask:    func(_ context.Context, host, what string) bool { return l.ask(Question{host, what}) },

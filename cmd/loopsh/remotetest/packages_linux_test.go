@@ -220,9 +220,14 @@ func TestOnlyThePersonChoosesARegistry(t *testing.T) {
 	m.publicRegistry("other.example", "", "/npm")
 	const setting = "registry=https://other.example/\n"
 
-	// What a line writes in its home does not reach the person's.
+	// What a line writes in its home reaches neither the person's nor a later line.
 	m.Write("plant.sh", "echo '"+setting+"' >~/.npmrc\n")
 	m.refusedToLine("sh plant.sh && npm view first", "LOOPSH_NEEDS=network", toHost("other.example"))
+	m.unasked("npm view first")
+	if out := m.approved("LOOPSH_NEEDS=network npm config get registry"); strings.Contains(out, "other.example") {
+		t.Error("a line with the network got the setting")
+	}
+
 	m.Write(".npmrc", setting)
 	m.refusedToLine("npm view second", "LOOPSH_NEEDS=network", toHost("other.example"))
 	m.expect(m.watch().while("npm view second name", "other.example", "y"), "second")
@@ -300,4 +305,17 @@ func TestPackagesFromAMirrorOnLoopback(t *testing.T) {
 	m.Write("src/lib.rs", "")
 	m.expect(m.unasked("npm install first && go mod download example.com/first@v1.0.0 && cargo fetch && uvx first"),
 		"this is first")
+	// What was fetched is there for a line with no grant.
+	m.Write("go.mod", "module app\n\ngo 1.21\n\nrequire example.com/first v1.0.0\n")
+	m.Write("main.go", goMain)
+	m.unasked("go list -mod=mod -deps . && cargo metadata -q --offline && uvx --offline first")
+}
+
+func TestAManagersOwnProxyAndCAAreUsed(t *testing.T) {
+	m := newPackagesMachine(t, "npm")
+	m.publicRegistry("registry.npmjs.org", "", "/npm")
+	m.env = slices.DeleteFunc(m.env, func(entry string) bool { return slices.Contains(m.internet.Env(), entry) })
+	m.Write("../.npmrc", "https-proxy="+m.internet.URL+"\ncafile="+m.Path("../corp.pem")+"\n")
+	m.person("cp " + m.internet.CAFile + " ../corp.pem")
+	m.expect(m.unasked("npm install first && npm audit"), "found 0 vulnerabilities")
 }

@@ -81,13 +81,13 @@ func (d *daemon) beginHome(l *line, caches []paths.Cache) (*private.Use, error) 
 		d.homes[key] = home
 	}
 	layer := private.Plain
-	online := l.HostNetwork() || l.HasRemote
 	switch {
-	case l.Privileged() && online:
+	// A line with a remote grant may run unasked, so it must leave no settings for one with the network.
+	case l.HasRemote, l.Privileged() && l.HostNetwork():
 		layer = private.GrantedNetwork
 	case l.Privileged():
 		layer = private.Granted
-	case online:
+	case l.HostNetwork():
 		layer = private.Network
 	}
 	return d.homes[key].Begin(layer, caches)

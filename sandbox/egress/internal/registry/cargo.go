@@ -95,7 +95,8 @@ func (s *survey) cargo() {
 		}
 		for name, registry := range config.Registries {
 			name = variableName(name)
-			addresses[name], tokens[name] = cmp.Or(registry.Index, addresses[name]), cmp.Or(registry.Token, tokens[name])
+			addresses[name] = cmp.Or(registry.Index, addresses[name])
+			tokens[name] = cmp.Or(registry.Token, tokens[name])
 		}
 		replaced = replaced || config.Source["crates-io"].ReplaceWith != ""
 		s.useRoute(config.HTTP.Proxy, config.HTTP.CAInfo)

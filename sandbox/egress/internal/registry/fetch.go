@@ -29,7 +29,9 @@ type fetcher struct {
 func (f fetcher) RoundTrip(r *http.Request) (*http.Response, error) {
 	const maxAudit = 32 << 20
 	request := (&http.Request{Method: r.Method, URL: f.target, Header: http.Header{}}).WithContext(r.Context())
-	known := []string{"Accept", "Accept-Encoding", "User-Agent", "Range", "If-Range", "If-None-Match", "If-Modified-Since"}
+	known := []string{
+		"Accept", "Accept-Encoding", "User-Agent", "Range", "If-Range", "If-None-Match", "If-Modified-Since",
+	}
 	if r.Method == http.MethodPost && r.Body != nil {
 		request.Body, request.ContentLength = http.MaxBytesReader(nil, r.Body, maxAudit), r.ContentLength
 		known = append(known, "Content-Type", "Content-Encoding")
@@ -183,7 +185,8 @@ func (s *source) findLink(ctx context.Context, wanted *url.URL, path, accept str
 		}
 		link = normalized(link)
 		same := link.Scheme == wanted.Scheme && link.Host == wanted.Host && link.Path == wanted.Path
-		if same && (wanted.RawQuery == "" || link.RawQuery != "") && !slices.Contains(strings.Split(link.Path, "/"), "..") {
+		climbs := slices.Contains(strings.Split(link.Path, "/"), "..")
+		if same && !climbs && (wanted.RawQuery == "" || link.RawQuery != "") {
 			match = link
 			s.lookedUp.Store(wanted.String(), link)
 		}

@@ -68,8 +68,8 @@ var npmVariable = lazy.Regexp(`\$\{\w+\??\}`)
 // parseNpmrc returns the settings in a file, with ${NAME} filled in.
 func parseNpmrc(text string, getenv func(string) string) map[string]string {
 	values := map[string]string{}
-	text = npmVariable().ReplaceAllStringFunc(text, func(name string) string { return getenv(strings.Trim(name, "${?}")) })
-	for line := range strings.Lines(text) {
+	fill := func(variable string) string { return getenv(strings.Trim(variable, "${?}")) }
+	for line := range strings.Lines(npmVariable().ReplaceAllStringFunc(text, fill)) {
 		key, value, assigns := strings.Cut(strings.TrimSpace(line), "=")
 		if !assigns || strings.HasPrefix(key, "#") || strings.HasPrefix(key, ";") {
 			continue

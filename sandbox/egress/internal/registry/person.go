@@ -16,6 +16,7 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/internal/lazy"
+	"loopsh/internal/netrc"
 	"loopsh/internal/paths"
 	"loopsh/internal/upstream"
 	"loopsh/sandbox/egress/internal/service"
@@ -51,8 +52,9 @@ type cacheKey action.PackageManager
 // What cannot be found out is left out, so that the line asks by the host's name when it goes there.
 func settingsOf(line *service.Line, manager action.PackageManager) *settings {
 	s := &survey{line: line, env: withoutAgentsPaths(line.Places, line.Env)}
-	if known, ok := line.Cache.Load(cacheKey(manager)); ok && known.(*settings).stamp == s.sum(known.(*settings).files) {
-		return known.(*settings)
+	cached, _ := line.Cache.Load(cacheKey(manager))
+	if known, ok := cached.(*settings); ok && known.stamp == s.sum(known.files) {
+		return known
 	}
 	switch manager {
 	case action.NPM, action.PNPM, action.Yarn, action.Bun:
@@ -90,7 +92,8 @@ func (s *survey) sum(files []string) [sha256.Size]byte {
 	texts := all.String()
 	for _, entry := range s.env {
 		name, _, _ := strings.Cut(entry, "=")
-		if managersVariable().MatchString(entry) || strings.Contains(texts, "${"+name) || strings.Contains(texts, "$"+name) {
+		named := strings.Contains(texts, "${"+name) || strings.Contains(texts, "$"+name)
+		if named || managersVariable().MatchString(entry) {
 			fmt.Fprintf(&all, "\x00%s", entry)
 		}
 	}
@@ -104,7 +107,11 @@ func isAgents(places paths.Places, path string) bool {
 // withoutAgentsPaths drops each variable that names a path which an agent can write, such as an active virtual
 // environment, and takes such folders off PATH. A manager would load code or settings from there.
 func withoutAgentsPaths(places paths.Places, env []string) (kept []string) {
-	agents := func(path string) bool { return isAgents(places, path) }
+	agents := func(path string) bool {
+		// A shim that is a shell script would come back to loopsh through its stand-in for bash.
+		isLoopsh := paths.Within(places.State, path) || slices.Contains(places.Own, path)
+		return isLoopsh || isAgents(places, path)
+	}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
 		words := strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune(" :=,\"'", c) })
@@ -209,41 +216,23 @@ func (s *survey) useRoute(proxy, caFile string) {
 	if proxy != "" {
 		s.route = append(s.route, "https_proxy="+proxy, "http_proxy="+proxy)
 	}
-	if filepath.IsAbs(caFile) && !isAgents(s.line.Places, caFile) {
-		s.route = append(s.route, upstream.CAVariables()[0]+"="+caFile)
+	// A route trusts the files of all such variables, so one that is free adds to the person's.
+	free := slices.DeleteFunc(upstream.CAVariables(), func(name string) bool { return s.getenv(name) != "" })
+	if len(free) > 0 && filepath.IsAbs(caFile) && !isAgents(s.line.Places, caFile) {
+		s.route = append(s.route, free[0]+"="+caFile)
 	}
 }
 
 // useNetrc gives each registry that has no credential the login for its host in .netrc.
 func (s *survey) useNetrc(schemes ...string) {
-	text := s.read(cmp.Or(s.getenv("NETRC"), filepath.Join(s.line.Places.Home, ".netrc")))
+	file := cmp.Or(s.getenv("NETRC"), filepath.Join(s.line.Places.Home, ".netrc"))
+	if s.read(file) == "" {
+		return
+	}
 	for i, r := range s.registries {
-		if slices.Contains(schemes, r.base.Scheme) {
-			s.registries[i].authorization = cmp.Or(r.authorization, netrcLogin(text, r.base.Hostname()))
+		user, password, ok := netrc.Lookup(file, r.base.Hostname(), "")
+		if ok && slices.Contains(schemes, r.base.Scheme) {
+			s.registries[i].authorization = cmp.Or(r.authorization, basic(user, password))
 		}
 	}
-}
-
-// netrcLogin returns the Authorization for a host, or "". It ignores the default entry, which is for no host.
-func netrcLogin(text, hostname string) string {
-	var words []string
-	for line := range strings.Lines(text) {
-		if !strings.HasPrefix(strings.TrimSpace(line), "#") {
-			words = append(words, strings.Fields(line)...)
-		}
-	}
-	entry := map[string]string{}
-	for ; len(words) > 1 && words[0] != "default"; words = words[2:] {
-		if words[0] == "machine" && entry["machine"] == hostname {
-			break
-		}
-		if words[0] == "machine" {
-			clear(entry)
-		}
-		entry[words[0]] = strings.Trim(words[1], `"`)
-	}
-	if entry["machine"] != hostname || entry["password"] == "" {
-		return ""
-	}
-	return basic(entry["login"], entry["password"])
 }

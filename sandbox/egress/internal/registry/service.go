@@ -71,10 +71,9 @@ func New(line *service.Line) (service.Service, error) {
 	for i, s := range found {
 		p.environ = append(p.environ, s.environ...)
 		goFolders = cmp.Or(s.goFolders, goFolders)
+		trusted, public := line.TrustedWith(s.route...), line.PublicWith(s.route...)
 		for _, r := range s.registries {
-			p.sources = append(p.sources, &source{
-				registry: r, manager: managers[i], trusted: line.TrustedWith(s.route...), public: line.Public,
-			})
+			p.sources = append(p.sources, &source{registry: r, manager: managers[i], trusted: trusted, public: public})
 		}
 	}
 	slices.SortStableFunc(p.sources, func(a, b *source) int { return len(b.base.Path) - len(a.base.Path) })

@@ -50,9 +50,9 @@ type Line struct {
 	// Trusted and Public send requests through the person's own proxy, and trust their CAs. Trusted is for
 	// hosts that the grant or the person's settings name. Public reaches no private address.
 	Trusted, Public http.RoundTripper
-	// TrustedWith is Trusted for a program that has a proxy or a CA in its own settings. Those are given
+	// TrustedWith and PublicWith are for a program that has a proxy or a CA in its own settings. Those are given
 	// as the variables that mean the same, such as "https_proxy=URL" and "GIT_SSL_CAINFO=FILE".
-	TrustedWith func(env ...string) http.RoundTripper
+	TrustedWith, PublicWith func(env ...string) http.RoundTripper
 	// Open reports whether the line may reach a hostname anyway, by its network need or by allowedDomains.
 	Open func(hostname string) bool
 	// Ask reports whether the person lets the line do something that its grant does not cover, as in
