@@ -8,6 +8,7 @@ package github
 import (
 	"net/http"
 	"net/url"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,12 +43,12 @@ func New(line *service.Line) (service.Service, error) {
 	if len(line.Grant.GitHub) == 0 {
 		return nil, nil
 	}
-	environ, err := setUpGH(line)
-	g := &gitHub{environ: environ}
+	g := &gitHub{}
 	for _, access := range line.Grant.GitHub {
 		g.servers = append(g.servers, newServer(line, access))
 	}
-	return g, err
+	// On macOS, Go before 1.27 trusts only the keychain, so gh would not accept the proxy's CA.
+	return g, g.setUpGH(line, runtime.GOOS == "darwin")
 }
 
 func newServer(line *service.Line, access action.GitHubAccess) *server {

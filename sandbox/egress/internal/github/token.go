@@ -3,9 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -113,30 +111,4 @@ func (s *server) sendWith(r *http.Request, token string) (*http.Response, error)
 		r.Header.Set("Authorization", "token "+token)
 	}
 	return s.line.Trusted.RoundTrip(r)
-}
-
-func quietGH() []string {
-	return []string{
-		"GH_TELEMETRY=0", "GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1", "GH_PROMPT_DISABLED=1",
-		"GH_PAGER=cat",
-	}
-}
-
-// setUpGH writes the settings for the line's gh, and returns its variables. The folder is the line's own and
-// read-only, so nothing can plant an alias there. It names the person's hosts, by which gh knows their remotes.
-func setUpGH(line *service.Line) ([]string, error) {
-	config := configOf(line)
-	general := cmp.Or(config.Protocols[""], "https")
-	settings := fmt.Sprintf("version: \"1\"\ngit_protocol: %s\naliases:\n  co: pr checkout\n", general)
-	var hosts strings.Builder
-	for _, host := range config.Hosts {
-		fmt.Fprintf(&hosts, "%q:\n  git_protocol: %s\n", host, cmp.Or(config.Protocols[host], general))
-	}
-	dir := filepath.Join(line.Folder, "gh")
-	err := cmp.Or(
-		os.MkdirAll(dir, 0o700),
-		os.WriteFile(filepath.Join(dir, "config.yml"), []byte(settings), 0o600),
-		os.WriteFile(filepath.Join(dir, "hosts.yml"), []byte(hosts.String()), 0o600))
-	return append(quietGH(), "GH_CONFIG_DIR="+filepath.Join(line.FolderInside, "gh"),
-		"GH_TOKEN="+line.Placeholder, "GH_ENTERPRISE_TOKEN="+line.Placeholder), err
 }

@@ -1,0 +1,76 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"loopsh/gate/action"
+	"loopsh/sandbox/egress/internal/service"
+)
+
+func quietGH() []string {
+	return []string{
+		"GH_TELEMETRY=0", "GH_NO_UPDATE_NOTIFIER=1", "GH_NO_EXTENSION_UPDATE_NOTIFIER=1", "GH_PROMPT_DISABLED=1",
+		"GH_PAGER=cat",
+	}
+}
+
+// setUpGH makes the settings and variables of the line's gh. The folder is the line's own and read-only,
+// so nothing can plant an alias there. It names the person's hosts, by which gh knows their remotes.
+// bySocket has gh send plain HTTP to a socket in that folder, in place of using the proxy's port.
+func (g *gitHub) setUpGH(line *service.Line, bySocket bool) error {
+	const folder, socket = "gh", "gh.sock"
+	g.environ = append(quietGH(), "GH_CONFIG_DIR="+filepath.Join(line.FolderInside, folder),
+		"GH_TOKEN="+line.Placeholder, "GH_ENTERPRISE_TOKEN="+line.Placeholder)
+
+	config := configOf(line)
+	protocol := cmp.Or(config.Protocols[""], "https")
+	settings := fmt.Sprintf("version: \"1\"\ngit_protocol: %s\naliases:\n  co: pr checkout\n", protocol)
+	if bySocket {
+		if err := g.listen(line, filepath.Join(line.Folder, socket)); err != nil {
+			return err
+		}
+		settings += fmt.Sprintf("http_unix_socket: %q\n", filepath.Join(line.FolderInside, socket))
+	}
+	var hosts strings.Builder
+	for _, host := range config.Hosts {
+		fmt.Fprintf(&hosts, "%q:\n  git_protocol: %s\n", host, cmp.Or(config.Protocols[host], protocol))
+	}
+	dir := filepath.Join(line.Folder, folder)
+	return cmp.Or(
+		os.MkdirAll(dir, 0o700),
+		os.WriteFile(filepath.Join(dir, "config.yml"), []byte(settings), 0o600),
+		os.WriteFile(filepath.Join(dir, "hosts.yml"), []byte(hosts.String()), 0o600))
+}
+
+// listen serves the line's APIs, and nothing else, on a socket until the line ends.
+func (g *gitHub) listen(line *service.Line, path string) error {
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return fmt.Errorf("cannot make the socket for gh: %w", err)
+	}
+	server := &http.Server{
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          log.New(io.Discard, "", 0),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			r.URL.Scheme, r.URL.Host = "https", r.Host
+			if !g.Serve(w, r) {
+				const reason = "it is not the API of a GitHub that this line may use"
+				line.Record(action.Contact{Host: r.Host, Refused: reason})
+				writeJSON(w, http.StatusForbidden, message{"loopsh: refused " + r.Host + ": " + reason})
+			}
+		}),
+	}
+	go server.Serve(listener) //nolint:errcheck // it ends with Close
+	context.AfterFunc(line.Context, func() { _ = server.Close() })
+	return nil
+}
