@@ -121,7 +121,7 @@ var queries = map[string][]string{
 		`{repository(owner: "o", name: "r", name: "s") {id}}`, `{a(b: {c: 1, c: 2})}`,
 		`query($a: String = "r", $a: String = "s") {a}`, inRepo(`id id: description`), inRepo(`a: tempCloneToken`),
 		`{...A ...A} fragment A on Q {a {...B} b {...B}} fragment B on Q {a {...A} b {...A}}`,
-		"{" + strings.Repeat("a ", 30_000) + "}",
+		"{" + strings.Repeat("a ", 30_000) + "}", "{a(b: \"\x82\")}",
 	},
 }
 

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/vektah/gqlparser/v2/ast"
 	"github.com/vektah/gqlparser/v2/lexer"
@@ -42,6 +43,9 @@ type Field struct {
 
 // ParseGraphQL returns the operation that a request runs. It fails for whatever could be read in two ways.
 func ParseGraphQL(query, operationName string, variables map[string]any) (*Operation, error) {
+	if !utf8.ValidString(query) {
+		return nil, errors.New("the query is not UTF-8")
+	}
 	document, err := parser.ParseQueryWithTokenLimit(&ast.Source{Name: "query", Input: query}, maxTokens)
 	if err != nil {
 		return nil, err
