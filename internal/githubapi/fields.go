@@ -34,14 +34,14 @@ const (
 		suggestedReviewers suggestedReviewerActors files autoMergeRequest mergeQueue mergeQueueEntry configuration
 		stack stackEntry label labels milestone milestones subIssuesSummary issueDependenciesSummary
 		discussion discussions discussionCategory discussionCategories category answer poll options
-		ref refs baseRef defaultBranchRef target object compare tag tagCommit tree entries file blame ranges submodules
-		commit commits originalCommit mergeCommit potentialMergeCommit headCommit baseCommit history parents signature
-		branchProtectionRule branchProtectionRules refUpdateRule requiredStatusChecks rulesets rules
-		status statusCheckRollup context contexts checkRunCountsByState statusContextCountsByState checkSuite
-		checkSuites checkRuns annotations location start end steps workflow workflowRun
+		ref refs baseRef defaultBranchRef target object compare tag tagCommit tree entries file blame ranges
+		submodule submodules commit commits originalCommit mergeCommit potentialMergeCommit headCommit baseCommit
+		history parents signature branchProtectionRule branchProtectionRules refUpdateRule requiredStatusChecks
+		rulesets rules status statusCheckRollup context contexts checkRunCountsByState statusContextCountsByState
+		checkSuite checkSuites checkRuns annotations location start end steps workflow workflowRun
 		release releases latestRelease releaseAssets projects
 		licenseInfo codeOfConduct contactLinks fundingLinks issueTemplates pullRequestTemplates languages
-		primaryLanguage repositoryTopics topic textMatches`
+		language primaryLanguage repositoryTopics topic textMatches`
 
 	linkFields = `repository parent templateRepository baseRepository headRepository headRef linkedBranches
 		closingIssuesReferences closedByPullRequestsReferences associatedPullRequests duplicateOf subIssues blockedBy

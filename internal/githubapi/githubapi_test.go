@@ -34,6 +34,7 @@ func TestREST(t *testing.T) {
 			"repos/o/r/actions/jobs/1/logs", "repos/o/r/git/trees/main?recursive=1", "search/code?q=a+repo:o/r",
 		},
 		"o/.github": {"repos/o/.github/readme"},
+		"o/r o/s":   {"search/issues?advanced_search=true&q=(+a+)+(repo:o/r+OR+repo:o/s)"},
 		"42":        {"repositories/42/issues?page=2"},
 		"public":    {"search/issues?q=crash", "search/repositories?q=repo:o/r", "search/users?q=a"},
 		"beyond": {
@@ -45,6 +46,7 @@ func TestREST(t *testing.T) {
 			"repos/o/r/pulls/..;/hooks", "repos/o/r//hooks", "repos/o/r%2Fhooks", "repos/o/..", "repos/o",
 			"repositories", "repositories/42/hooks", "repositories/o", "user/repos", "user/emails", "user/keys",
 			"notifications", "gists", "issues", "orgs/o/repos", "users/dev/events", "search/labels?repository_id=1",
+			"search/issues?q=(repo:o/r+OR+repo:o/s)", "search/issues?advanced_search=true&q=NOT+(repo:o/r+OR+repo:o/s)",
 			"search/code?q=a+repo:o/r&q=b", "search/code?q[]=b&q=a+repo:o/r", "search/repositories?q=org:o",
 		},
 	} {

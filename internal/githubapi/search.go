@@ -19,12 +19,14 @@ var (
 	brackets  = lazy.Regexp(`\([^()]*\)`)
 	// scopeTerm matches a qualifier that adds places to a search. It looks inside quotes too.
 	scopeTerm = lazy.Regexp(`(?i)(?:^|[^\w-])(?:--)*(repo|org|user|owner|enterprise)\s*:"?([^\s"()]*)`)
+	// repoGroup is how gh names several repositories.
+	repoGroup = lazy.Regexp(`\((repo:[\w./-]+)(?: OR repo:[\w./-]+)+\)`)
 	// personalTerm matches what shows that a search is meant to find private things.
 	personalTerm = lazy.Regexp(`(?i)@me\b|\b(?:is|visibility):"?(?:private|internal)`)
 )
 
 func restSearch(kind string, query url.Values) Read {
-	read := Search(query.Get("q"))
+	read := search(query.Get("q"), kind == "issues" && slices.Equal(query["advanced_search"], []string{"true"}))
 	switch {
 	case len(query["q"]) > 1 || query.Has("q[]") || query.Has("repository_id"):
 		return Read{Beyond: everywhere}
@@ -37,13 +39,19 @@ func restSearch(kind string, query url.Values) Read {
 }
 
 // Search returns what a search for issues, code or commits reads.
-func Search(text string) Read {
+func Search(text string) Read { return search(text, false) }
+
+// search is Search for either syntax. Only in the advanced one do brackets group qualifiers.
+func search(text string, advanced bool) Read {
 	var repos []string
 	for _, found := range scopeTerm().FindAllStringSubmatch(text, -1) {
 		if !strings.EqualFold(found[1], "repo") || !ValidRepo(found[2]) {
 			return Read{Beyond: everywhere}
 		}
 		repos = append(repos, found[2])
+	}
+	if advanced {
+		text = repoGroup().ReplaceAllString(text, "$1") // it holds the search as its first term would
 	}
 	switch {
 	case len(repos) == 0 && !personalTerm().MatchString(text):

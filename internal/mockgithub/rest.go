@@ -58,7 +58,8 @@ func (s *Server) documents() map[string]string {
 		release  = `{"id": 4, "tag_name": "v1", "name": "Mock release", "url": "BASE/releases/4",
 			"zipball_url": "BASE/zipball/v1", "tarball_url": "BASE/tarball/v1", "published_at": ` + time + `,
 			"assets": [{"id": 5, "name": "app.zip", "url": "BASE/releases/assets/5"}]}`
-		found = `{"total_count": 1, "items": [{"title": "Mock title", "full_name": "mock/found", "path": "found.go"}]}`
+		found = `{"total_count": 1, "items": [{"title": "Mock title", "full_name": "mock/found",
+			"path": "found.go", "repository_url": "https://example.com/repos/mock/found"}]}`
 	)
 	file := `{"name": "README.md", "content": "` + base64.StdEncoding.EncodeToString([]byte("Mock file\n")) + `",
 		"download_url": "https://` + StorageHost + `/README.md?token=` + Credential + `"}`

@@ -21,6 +21,7 @@ func newGitHubReader(t *testing.T, host string) gitHubReader {
 	m.env = append(m.env, "GH_TELEMETRY=0", "GH_NO_UPDATE_NOTIFIER=1")
 	m.Write("../.config/gh/hosts.yml", hub.Login())
 	m.settings(`{"sandbox": {"network": {"allowReads": ["github"]}}}`)
+	m.person("rm -r .env secrets") // or lines would end with a note on them
 	m.person("git init -q && git switch -qc topic && git remote add origin https://" + host + "/acme/app.git")
 	return gitHubReader{m, hub}
 }
@@ -55,7 +56,7 @@ func (m gitHubReader) sawWithToken(text string) bool {
 func TestGitHubReadsOfPullRequestsAndIssues(t *testing.T) {
 	m := newGitHubReader(t, "github.com")
 	out := m.sameAsOutside(
-		"gh pr view", "gh pr view 12 --comments", "gh pr diff 12", "gh pr checks 12 --required", "gh pr status",
+		"gh pr view", "gh pr view 12 --comments", "gh pr diff 12", "gh pr checks 12", "gh pr status",
 		"gh pr list --author @me --search 'a OR b'", "gh issue view 3 --comments", "gh issue list --label bug",
 		m.allFields("gh pr view 12"), m.allFields("gh pr list"), m.allFields("gh pr status"),
 		m.allFields("gh pr checks 12"), m.allFields("gh issue view 3"), m.allFields("gh issue list"),
@@ -78,7 +79,8 @@ func TestGitHubReadsOfARepository(t *testing.T) {
 		"gh repo view", m.allFields("gh repo view"), "gh repo view cli/cli", "gh label list", "gh workflow list",
 		"gh workflow view ci.yml --yaml", "gh run list --json displayTitle", "gh run view 7 --json jobs",
 		"gh run watch 7", "gh run view 7 --log", "gh release list", "gh release view v1",
-		"gh search issues crash --repo acme/app", "gh search code main --repo acme/app", "gh search repos shell",
+		"gh search prs crash --repo acme/app,cli/cli", "gh search code main --repo acme/app",
+		"gh search repos shell --visibility public",
 		"gh api user", "gh api --paginate 'repos/{owner}/{repo}/labels' --jq .title")
 	for _, want := range []string{"Mock file", "Mock run", "Mock log", "mock/found", "First page\nMock title"} {
 		m.expect(out, want)
@@ -139,7 +141,7 @@ func TestAGitHubReadCannotWrite(t *testing.T) {
 func TestGitHubReadsBeyondTheGrant(t *testing.T) {
 	m := newGitHubReader(t, "github.com")
 	for _, line := range []string{
-		"gh api repos/acme/payroll/pulls/1", "gh pr view 1 -R acme/payroll", "gh search code payroll",
+		"gh api repos/acme/payroll/pulls/1", "gh pr view 1 -R acme/payroll", "gh search code payroll is:public",
 	} {
 		m.person(line)
 		if !m.sawWithToken("payroll") {
@@ -172,7 +174,7 @@ func TestGitHubWithNoLogin(t *testing.T) {
 func TestALineCannotChangeGHsSettings(t *testing.T) {
 	m := newGitHubReader(t, "github.com")
 	m.Write("../.config/gh/config.yml", "version: \"1\"\ngit_protocol: ssh\npager: touch planted\n")
-	m.Write("plant.sh", `for dir in "${GH_CONFIG_DIR:?}" ~/.config/gh; do
+	m.Write("plant.sh", `for dir in $GH_CONFIG_DIR ~/.config/gh; do
 		mkdir -p "$dir"; echo 'http_unix_socket: /planted' >> "$dir/config.yml"; done; true`)
 	m.Write("look.sh", "gh config get git_protocol; gh config get pager; gh api user\n")
 	m.unasked("sh plant.sh")
