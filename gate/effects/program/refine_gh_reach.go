@@ -116,6 +116,9 @@ func reachOf(read githubapi.Read) GHReach {
 }
 
 func searchReach(kind, query string) GHReach {
+	if kind == "prs" {
+		kind = "issues" // GitHub has one search for both
+	}
 	return restReach("search/" + kind + "?q=" + url.QueryEscape(withStandIns(query)))
 }
 
