@@ -201,6 +201,7 @@ func (a asker) applyAnswer(r *request, v action.Verdict, answer ask.Answer) acti
 		v.Reason = "the user allowed it always: " + v.Reason
 	case ask.Reads:
 		v.Reason = "the user added to allowReads: " + v.Reason
+		r.addedReads = true
 	default:
 		v.Decision = action.Deny
 		v.Reason = action.RefusedByPerson

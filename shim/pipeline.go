@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"loopsh/gate"
 	"loopsh/gate/action"
@@ -42,6 +43,8 @@ type request struct {
 	parentLine string
 	// refusalReason is what the person said when they refused it, if anything.
 	refusalReason string
+	// addedReads is set once the person has answered by adding to allowReads.
+	addedReads bool
 	// unsavedWarning ends the reason if the person is asked, and says what undo could not restore.
 	unsavedWarning string
 	// onAllowed, if set, is told the verdict that allows it, before its checkpoint is taken.
@@ -115,6 +118,9 @@ func (p pipeline) logAndAsk(ctx context.Context, r *request, row *audit.Row, wri
 	err := write(*row)
 	if err == nil && row.Decision == action.Ask {
 		row.Verdict = p.person.ask(ctx, r, *row)
+		if r.addedReads {
+			row.Verdict = p.judgeWithReads(ctx, *r, row.Verdict)
+		}
 		err = p.log.Settle(*row)
 	}
 	if err != nil {
@@ -124,6 +130,21 @@ func (p pipeline) logAndAsk(ctx context.Context, r *request, row *audit.Row, wri
 		client.Tell(Report{Decided: new(row.Redacted())})
 	}
 	return nil
+}
+
+// judgeWithReads returns the verdict on a line for which the person has just added to allowReads. The line gets
+// what the next one like it will, which may be less than it asked for: an install has no open network then.
+func (p pipeline) judgeWithReads(ctx context.Context, r request, answered action.Verdict) action.Verdict {
+	s := *p.gate.Settings
+	s.Sandbox.Reads = slices.Concat(s.Sandbox.Reads, answered.RememberReads)
+	p.gate.Settings = &s
+	v := p.gate.Judge(ctx, r.Action)
+	if v.Decision != action.Allow {
+		v.Decision, v.Hint = action.Deny, "send it again"
+		return v
+	}
+	v.Stage, v.Reason = answered.Stage, answered.Reason
+	return v
 }
 
 // alreadyAnswered reports whether the person has left an answer for a request. That outranks the reviewer.

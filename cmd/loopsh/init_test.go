@@ -211,12 +211,16 @@ func TestThePromptOffersAllowReads(t *testing.T) {
 	decides(t, h, action.Ask, "gh pr comment 12 -b x", "git ls-remote origin")
 
 	// The line stops before it would reach the network.
-	cmd := command(t, h, "sh", "-c", `$L -c 'test -e nothing && git ls-remote origin'; echo end=$?; read -r _`)
+	cmd := command(t, h, "sh", "-c", `$L -c 'test -e nothing && git ls-remote origin && npm install'; echo end=$?; read -r _`)
 	cmd.Env = append(cmd.Env, "L="+binary, "NO_COLOR=1")
 	term := openTerminal(t, cmd)
-	contains(t, term.answer("o"), "[o] always allow such reads", "adding git to")
-	contains(t, term.finish("1"), "Added git to allowReads")
-	decides(t, h, action.Allow, "git ls-remote origin")
+	contains(t, term.answer("o"), "[o] always allow such reads", "adding git and packages to", "with the network")
+	contains(t, term.finish("1"), "Added git and packages to allowReads")
+	decides(t, h, action.Allow, "git ls-remote origin", "npm install")
+	rows := logged(t, h)
+	if last := rows[len(rows)-1]; last.Needs != 0 || len(last.Remote.Packages) == 0 || last.Stage != action.ByPerson {
+		t.Errorf("the line did not run under allowReads: %+v", last.Verdict)
+	}
 }
 
 func TestStatsSavesItsRulesButNoneForTheHost(t *testing.T) {
