@@ -38,7 +38,7 @@ func (n *needFinder) servedPart(line *analysis, cmd *effects.Command, target pro
 		if !served {
 			return remotePart{}
 		}
-		access.Changes = changes
+		access.Changes = countChanges(line, cmd, changes)
 	}
 
 	others := slices.DeleteFunc(reach.Repos, func(repo string) bool { return hasRepo(access.Repos, repo) })

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
+	"strings"
 )
 
 // A GitHubChange is what one command may change on GitHub: the requests that make the change, and no others.
@@ -26,28 +27,32 @@ const AnyNumber = -1
 type GitHubRequest struct {
 	Mutation string `json:"mutation,omitempty"`
 	Method   string `json:"method,omitempty"`
-	// Path has no leading slash, and is not escaped. Each segment is literal, or one of the Path constants.
+	// Path has no leading slash, and is not escaped. It is literal, but for the Path constants.
 	Path string `json:"path,omitempty"`
 	// Times is how often one change may send the request, or AnyNumber.
 	Times int `json:"times"`
 	// Inputs are all that the request may carry.
 	Inputs []GitHubInput `json:"inputs,omitempty"`
+	// Selection, if set, is the digest of the names of the fields that a mutation returns.
+	Selection string `json:"selection,omitempty"`
 	// AnyBody lets a REST request have any body, such as a file. Inputs then only describe its URL's query.
 	AnyBody bool `json:"anyBody,omitempty"`
 }
 
-// The segments of a GitHubRequest's path that stand for others.
+// The parts of a GitHubRequest's path that stand for others.
 const (
-	// PathAny is any one segment, and PathRest is one or more at the end.
+	// PathAny is any text within a segment, and PathRest is any text.
 	PathAny  = "{any}"
 	PathRest = "{rest}"
 	// PathCreated is the id that an earlier request of the change has created.
 	PathCreated = "{created}"
 	// PathRelease and PathWorkflow are the Subject's id, and PathAsset is that of one of the release's files.
+	// The input that is named PathAsset describes that file's name.
 	PathRelease  = "{release}"
 	PathWorkflow = "{workflow}"
 	PathAsset    = "{asset}"
-	// PathHead, at the end, is the head branch of the pull request that is the Subject.
+	// PathPull is the number of the pull request that is the Subject, and PathHead is its head branch.
+	PathPull = "{pull}"
 	PathHead = "{head}"
 )
 
@@ -56,9 +61,11 @@ type GitHubInput struct {
 	// Name is as "gh api" writes it: "title", "input[body]" or "labels[]". A parameter's starts with "?".
 	Name string    `json:"name"`
 	Kind InputKind `json:"kind,omitempty"`
-	// Digests are those of the values that it must have.
+	// Digests are those of the values that it must have, in order.
 	Digests []string `json:"digests,omitempty"`
-	// Open lets it have other values too, of any structure. Without Digests, it may also be left out.
+	// Optional lets it have only some of those values, or be left out.
+	Optional bool `json:"optional,omitempty"`
+	// Open lets it have any values, of any structure, or be left out.
 	Open bool `json:"open,omitempty"`
 }
 
@@ -71,17 +78,23 @@ const (
 	PlainInput InputKind = ""
 	// RepoInput is the id of the change's Repo.
 	RepoInput InputKind = "repo"
-	// SubjectInput is the id of the issue or pull request that is the change's Subject, or of a comment on it.
+	// SubjectInput is the id of the issue or pull request that is the change's Subject.
 	SubjectInput InputKind = "subject"
+	// UnblockedInput is SubjectInput, for a pull request that meets its base branch's rules. GitHub lets an
+	// administrator merge any other too, and leaves it to gh to ask for --admin.
+	UnblockedInput InputKind = "unblocked"
+	// CommentInput is the id of one of the person's comments on the Subject.
+	CommentInput InputKind = "comment"
 	// CreatedInput is the id that an earlier request of the change has created.
 	CreatedInput InputKind = "created"
-	// NamedInput is the id of a label or a milestone. Digests are those of names, in lower case.
+	// NamedInput is the id of a label, an account or the like. Digests are those of names, in lower case.
 	NamedInput InputKind = "named"
 )
 
 // InputDigest returns what stands for a value in a grant. Grants are logged, and values may be long or secret.
+// Newlines at the end do not count.
 func InputDigest(value string) string {
-	sum := sha256.Sum256([]byte(value))
+	sum := sha256.Sum256([]byte(strings.TrimRight(value, "\n")))
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 

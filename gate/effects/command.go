@@ -94,6 +94,7 @@ func (w *walker) record(words []program.Word, s state) *Command {
 	c := &Command{
 		Use:   program.Use{Name: words[0].String(), Blanked: words, Output: program.Unknown(program.Single)},
 		Words: words, At: w.at, Dir: s.dir, Variables: s.exports, DeclaredNeeds: s.needs,
+		Turn: w.turn, Repeats: w.repeats,
 
 		Mentions:        slices.Clip(w.mentioned.texts),
 		expands:         w.mentioned.variables,
@@ -183,6 +184,9 @@ func (w *walker) describe(c *Command, s state, in invocation) {
 	}
 	if c.Git != nil {
 		w.describeGit(c)
+	}
+	if c.GH != nil {
+		c.GH.ForgetOperands(w.staleMatches)
 	}
 	if c.Fetches != "" && !w.programs.hasNodePackage(c.Dir, c.Fetches) {
 		c.Needs |= action.Network

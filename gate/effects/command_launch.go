@@ -8,6 +8,7 @@ import (
 
 // launch walks a command or script that c starts in a new process.
 func (w *walker) launch(c *Command, s state, l program.Launch, stdin program.Stdin) {
+	defer w.enterTurn(0, l.Via == program.Launcher && !program.IsShell(c.Words[0].Text))()
 	s.dir = c.Dir
 	if l.Dir.Text != "" {
 		s.dir = w.chdir(s.dir, l.Dir)

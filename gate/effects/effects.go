@@ -107,6 +107,10 @@ type Command struct {
 	Launched []*Command
 	// Via is how it was started, if it is among another's Launched.
 	Via program.Via
+	// Turn is the same for the commands that stand for one run, as reached along different branches.
+	Turn uint64
+	// Repeats is set when run time decides how often it runs, as in a while loop or under xargs.
+	Repeats bool
 
 	// expands names the variables that its statement expands.
 	expands []string

@@ -47,6 +47,11 @@ func (w *walker) expandGlob(s *state, field []piece) []program.Word {
 	if len(found.matches) == 0 && !found.incomplete {
 		words = append(words, word) // bash leaves the pattern as it is
 	}
+	if w.fs.changed {
+		for _, word := range words {
+			w.staleMatches[word.Text] = true
+		}
+	}
 	return words
 }
 

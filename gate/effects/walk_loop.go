@@ -11,6 +11,7 @@ import (
 // fixedPoint calls iterate until it leads to no new state, and returns every state that the loop can be left in.
 // From the second iteration on it joins the states into one, so a variable that keeps changing becomes unknown.
 func (w *walker) fixedPoint(in []state, iterate func([]state) []state) flow {
+	defer w.enterTurn(0, true)()
 	for n := 0; w.spend(1); n++ {
 		factsBefore := w.factCount()
 		next := w.merge(in, iterate(in), w.jumped)
@@ -91,14 +92,16 @@ func (w *walker) forEach(s state, name string, items []program.Word, body []*syn
 	if w.iterations+len(items) > maxIterations {
 		items = []program.Word{summarize(items)}
 	}
-	for _, item := range items {
+	for i, item := range items {
 		w.iterations++
+		leave := w.enterTurn(uint(i), w.staleMatches[item.Text])
 		if item.Known() {
 			in = iterate(in, item)
 		} else if len(in) > 0 {
 			// An unknown word may be any number of items.
 			in = w.fixedPoint(in, func(in []state) []state { return iterate(in, item) }).ok
 		}
+		leave()
 	}
 	return anyStatus(in...)
 }

@@ -33,6 +33,11 @@ type walker struct {
 	forks, substitutions, launchDepth int
 	// iterations counts those of for loops, against maxIterations.
 	iterations int
+	// turn is a hash of the calls and iterations that lead to this point, and repeats becomes Command.Repeats.
+	turn    uint64
+	repeats bool
+	// staleMatches are the words from globs that came after a change, and so may match otherwise at run time.
+	staleMatches map[string]bool
 
 	// stdin is what the next command reads, and output is what the last one printed.
 	stdin  program.Stdin
@@ -62,6 +67,7 @@ func newWalker(start Start) *walker {
 	w := &walker{
 		budget: &budget{}, places: start.Places, seenMentions: map[string]bool{}, maybeFunctions: map[string]bool{},
 		exported: map[string]bool{}, untracked: map[string]bool{}, arrays: map[string]bool{},
+		staleMatches: map[string]bool{},
 	}
 	w.sink = &w.Commands
 	w.fs = newFileSystem(w.budget)
@@ -92,7 +98,21 @@ func (w *walker) enterNode(node syntax.Node) (leave func()) {
 	if w.script.outermost {
 		w.at = w.script.span(node)
 	}
-	return func() { w.at = outer }
+	leaveTurn := w.enterTurn(node.Pos().Offset(), false)
+	return func() {
+		w.at = outer
+		leaveTurn()
+	}
+}
+
+// enterTurn adds a step to the way that leads to the commands being walked, until leave is called. The step is a
+// command's offset or an iteration's number. repeats says that it may be taken any number of times.
+func (w *walker) enterTurn(step uint, repeats bool) (leave func()) {
+	const fnvPrime = 1099511628211
+	outerTurn, outerRepeats := w.turn, w.repeats
+	w.turn = (w.turn + uint64(step) + 1) * fnvPrime
+	w.repeats = w.repeats || repeats
+	return func() { w.turn, w.repeats = outerTurn, outerRepeats }
 }
 
 // mayAbort records that an error in state s may make bash skip to the next line of the script.
