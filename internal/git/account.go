@@ -35,28 +35,38 @@ func OpenAccount(ctx context.Context, places paths.Places, env []string, dir str
 	a.runner = Runner{Home: places.Home, State: places.State, Env: configEnvOf(a.Env)}
 	a.runner.Program, _ = places.LookPathIn(a.Getenv("PATH"), "git") // each call reports that it is missing
 	repo, _ := Around(dir)
-	var err error
-	a.all, err = a.runner.Settings(ctx, repo)
-	a.personal = slices.DeleteFunc(slices.Clone(a.all), func(s Setting) bool {
-		file := paths.Resolve(s.File)
-		inRepo := repo.Common != "" && paths.Within(repo.Common, file)
-		return s.File != "" && (inRepo || places.AgentCanWrite(file))
-	})
+	list := Command{Args: []string{"config", "--list", "-z", "--show-scope", "--show-origin"}}
+	out, err := a.runner.execute(ctx, "/", a.runner.settingsEnv(repo), list)
+	for fields := strings.Split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
+		scope, s := fields[0], parseSetting(fields[2])
+		file, inFile := strings.CutPrefix(fields[1], "file:")
+		file = paths.Resolve(a.runner.absolute("/", file))
+		// The scope counts, and not only the file, since a repository can include any file at all.
+		ofRepo := scope == "local" || scope == "worktree"
+		if !ofRepo && (!inFile || !places.AgentCanWrite(file)) {
+			a.personal = append(a.personal, s)
+		} else if s.Section() == "http" && (file != repo.config() || !slices.Contains(places.Workspace(), repo.Top)) {
+			continue // a header is bound to no host, and could be another repository's
+		}
+		a.all = append(a.all, s)
+	}
 	return a, err
 }
 
 // outsideEnv takes the workspace and loopsh's stand-ins for the shell out of every path and list of paths in env.
 func outsideEnv(places paths.Places, env []string) []string {
-	unsafe := func(path string) bool {
-		if !filepath.IsAbs(path) {
-			return false
-		}
-		path = paths.Resolve(path)
-		return places.Writable(path) || paths.Within(places.State, path) || slices.Contains(places.Own, path)
-	}
 	var kept []string
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
+		unsafe := func(path string) bool {
+			if !filepath.IsAbs(path) {
+				return false
+			}
+			path = paths.Resolve(path)
+			isOurs := paths.Within(places.State, path) || slices.Contains(places.Own, path)
+			// Other variables may lead to /tmp, where ssh-agent has its socket.
+			return isOurs || places.Writable(path) || (strings.HasSuffix(name, "PATH") && places.InTmp(path))
+		}
 		items := slices.DeleteFunc(strings.Split(value, ":"), unsafe)
 		if len(items) > 0 && name != "GIT_DIR" && name != "GIT_WORK_TREE" {
 			kept = append(kept, name+"="+strings.Join(items, ":"))

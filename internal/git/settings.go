@@ -103,8 +103,7 @@ func (g Runner) listSettings(ctx context.Context, r Repo, files []string) (Setti
 		args = append(args, "-c", "include.path="+file)
 	}
 	args = append(args, "config", "--list", "-z", "--show-origin")
-	env := append(slices.Clone(g.Env), "HOME="+g.Home, "GIT_DIR="+cmp.Or(r.GitDir, "/dev/null"))
-	out, err := g.execute(ctx, "/", env, Command{Args: args})
+	out, err := g.execute(ctx, "/", g.settingsEnv(r), Command{Args: args})
 	var settings Settings
 	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		s := parseSetting(fields[1])
@@ -114,6 +113,11 @@ func (g Runner) listSettings(ctx context.Context, r Repo, files []string) (Setti
 		settings = append(settings, s)
 	}
 	return settings, err
+}
+
+// settingsEnv returns the variables with which git finds the user's settings and r's.
+func (g Runner) settingsEnv(r Repo) []string {
+	return append(slices.Clone(g.Env), "HOME="+g.Home, "GIT_DIR="+cmp.Or(r.GitDir, "/dev/null"))
 }
 
 // included returns the file that s includes, if it is an include.
