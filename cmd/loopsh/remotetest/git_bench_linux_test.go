@@ -41,7 +41,7 @@ func BenchmarkClone(b *testing.B) {
 	timed(testenv.NewHome(b), "bash", fmt.Sprintf(`cd %s && git config core.bigFileThreshold 1 && {
 		printf 'commit refs/heads/main\ncommitter A <a@example.com> 0 +0000\ndata 0\n'
 		for n in $(seq %d); do printf 'M 644 inline %%d\ndata 1048576\n' $n; head -c 1048576 /dev/urandom; done
-	} | git -c fastimport.unpackLimit=0 fast-import --quiet --depth=0`, host.Dir("acme/large"), megabytes))
+	} | git -c fastimport.unpackLimit=0 -c pack.compression=0 fast-import --quiet --depth=0`, host.Dir("acme/large"), megabytes))
 
 	var plain, confined time.Duration
 	for b.Loop() {

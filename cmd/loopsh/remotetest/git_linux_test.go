@@ -1,6 +1,7 @@
 package remotetest_test
 
 import (
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -160,7 +161,16 @@ func TestThePersonIsAskedAboutWhatALineDidNotShow(t *testing.T) {
 func TestLFS(t *testing.T) {
 	eachTransport(t, func(m *gitMachine) {
 		m.host.StorageURL = "https://storage.example.com"
-		m.internet.Handle("storage.example.com", m.host.Storage())
+		m.internet.Handle("storage.example.com", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodGet && r.Header.Get("Authorization") != "" {
+				http.Redirect(w, r, "https://cache.example.com"+r.URL.RequestURI(), http.StatusFound)
+			} else {
+				m.host.Storage().ServeHTTP(w, r)
+			}
+		}))
+		m.internet.Handle("cache.example.com", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFile(w, r, m.host.LFSFile(r.URL.Path))
+		}))
 		m.person("git lfs install; git lfs track '*.bin'; echo large > a.bin; git add .gitattributes a.bin; git commit -qm Large")
 		oid := strings.Fields(m.person("sha256sum a.bin"))[0]
 		m.env = append(m.env, "GIT_TRACE=1", "GIT_CURL_VERBOSE=1", "LFS_DEBUG_HTTP=1")
@@ -175,10 +185,12 @@ func TestLFS(t *testing.T) {
 		m.expectContact("upload LFS objects to acme/app", false)
 		out += m.approved("git clone " + m.prefix + "acme/app.git copy")
 		m.expect(m.Read("copy/a.bin"), "large")
+		m.expect(m.Read("copy/.git/hooks/pre-push"), "git lfs pre-push")
 
 		m.person("cd copy; echo larger > a.bin; git commit -qam Larger; git push")
 		out += m.approved("git pull")
 		m.expect(m.Read("a.bin"), "larger")
+		m.expectNoLogin("cache.example.com")
 		m.expect(out, "HTTP: POST")
 		if strings.Contains(out, mockgit.StorageSecret) || strings.Contains(out, gitPassword) {
 			m.t.Errorf("the line saw a credential:\n%s", out)
@@ -205,9 +217,30 @@ func TestSSHHints(t *testing.T) {
 	m.person("ssh-keygen -q -p -a 1 -N passphrase -f ../.ssh/user")
 	out, _ = m.send("git fetch")
 	m.expect(out, "unlock their key with ssh-add")
+	m.Write("../askpass", "#!/bin/sh\necho passphrase\n")
+	m.person("SSH_ASKPASS=~/askpass SSH_ASKPASS_REQUIRE=force ssh-agent sh -ec 'ssh-add ../.ssh/user; " + binary + " -c \"git fetch\"'")
 	m.Write("../.ssh/known_hosts", "")
 	out, _ = m.send("git fetch")
 	m.expect(out, "ask the user to connect to it once")
+}
+
+func TestSSHEndsWithTheLine(t *testing.T) {
+	m := newGitMachine(t)
+	m.Git("remote", "add", "origin", "example.com:acme/app.git")
+	m.Git("config", "--global", "core.sshCommand", "sleep 600 & echo $! > "+m.Path("pid")+"; wait; :")
+	m.Write("job.sh", "git ls-remote origin >/dev/null 2>&1 &\nuntil test -s pid; do sleep 0.05; done\n")
+	m.approved("LOOPSH_NEEDS=remote sh job.sh")
+	m.person("while grep -qs '^State:.[^Z]' /proc/$(cat pid)/status; do sleep 0.05; test $SECONDS -lt 120; done")
+}
+
+func TestAFetchedProtectedFileIsHeldBack(t *testing.T) {
+	m := newGitMachine(t)
+	m.overHTTPS()
+	m.colleague("echo {} > .mcp.json; for n in $(seq 200); do echo $n > f$n; done; git add .; git commit -qm Many")
+	m.expect(m.approved("git pull -q"), "held back .mcp.json")
+	m.expectRemote("main", m.local("HEAD"))
+	m.approved("git fetch -q --depth 1 && git fetch -q --unshallow")
+	m.person("git fsck; test ! -e .mcp.json; test ! -e .git/shallow; git rev-parse HEAD~")
 }
 
 func TestUndoKnowsAConfinedFetchFromAPush(t *testing.T) {

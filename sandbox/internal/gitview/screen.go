@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"loopsh/internal/git"
-	"loopsh/internal/lazy"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
 	"loopsh/sandbox/internal/workspace"
@@ -138,16 +137,9 @@ func (m *merge) hold(name string) error {
 	return nil
 }
 
-// lfsHook matches the hooks that Git LFS installs whenever it runs. Only their message differs between versions.
-var lfsHook = lazy.Regexp(`^#!/bin/sh\ncommand -v git-lfs >/dev/null 2>&1 \|\| ` +
-	`\{ (echo|printf) >&2( "(\\n|[\w .,'()/%-])*")+; exit 2; \}\ngit lfs (?P<hook>[a-z-]+) "\$@"\n?$`)
-
 // isHarmlessHook reports whether a change among the hooks leaves git running nothing of the line's.
 func isHarmlessHook(name string, was, is *file) bool {
-	isStock := func(hook *file) bool {
-		match := lfsHook().FindStringSubmatch(hook.text())
-		return match != nil && match[lfsHook().SubexpIndex("hook")] == name
-	}
+	isStock := func(hook *file) bool { return git.IsLFSHook(name, hook.text()) }
 	if strings.HasSuffix(name, ".sample") {
 		return is == nil || (was == nil && is.isRegular()) // a hook may be a symlink to one that exists
 	}

@@ -101,7 +101,7 @@ func (c *gitCache) risksUnder(v *Survey, gitDir, dir, outer string) []finding {
 		case entry.Type() == fs.ModeSocket: // that of git's own file monitor
 		case !entry.Type().IsRegular(): // git would write through a symlink, and hang on a pipe
 			risks = append(risks, finding{path: path})
-		case named:
+		case named, isHook && isLFSHook(path):
 		case isHook, name == "commondir", name == "gitdir":
 			risks = append(risks, finding{path: path})
 		case name == "config", name == "config.worktree":
@@ -109,6 +109,11 @@ func (c *gitCache) risksUnder(v *Survey, gitDir, dir, outer string) []finding {
 		}
 	}
 	return risks
+}
+
+func isLFSHook(path string) bool {
+	text, ok := readSmallFile(path)
+	return ok && git.IsLFSHook(filepath.Base(path), text)
 }
 
 // risksInConfig returns a finding for a settings file, unless all in it is plain.

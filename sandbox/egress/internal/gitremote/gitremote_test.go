@@ -2,9 +2,11 @@ package gitremote
 
 import (
 	"bytes"
+	"compress/gzip"
 	"crypto/sha1"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"slices"
@@ -112,6 +114,30 @@ func TestSpellingsOfARepository(t *testing.T) {
 		address, _ := git.ParseAddress(text)
 		if got := made.(*server).find(address) != nil; got != want {
 			t.Errorf("%s: granted is %t", text, got)
+		}
+	}
+}
+
+func TestACompressedPushIsHeldToo(t *testing.T) {
+	line := &service.Line{Record: func(action.Contact) {}}
+	r := newRemote(line, git.Address{}, action.GitRemote{Pushes: []action.Push{{Ref: "refs/heads/*"}}})
+	for ref, want := range map[string]bool{"refs/heads/a/b": true, "refs/tags/v1": false} {
+		push := packet(zeros+" "+someID+" "+ref+"\x00report-status") + flush
+		var compressed bytes.Buffer
+		writer := gzip.NewWriter(&compressed)
+		_, _ = io.WriteString(writer, push)
+		writer.Close()
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", &compressed)
+		request.Header.Set("Content-Encoding", "gzip")
+		answer := httptest.NewRecorder()
+		body, passed := holdHTTPPush(answer, request, r)
+		if passed != want || passed == strings.Contains(answer.Body.String(), "ng "+ref) {
+			t.Fatalf("%s: passed is %t, and the answer %q", ref, passed, answer.Body)
+		}
+		if passed {
+			if sent, _ := io.ReadAll(body); string(sent) != push || request.Header.Get("Content-Encoding") != "" {
+				t.Errorf("%q was sent, with %v", sent, request.Header)
+			}
 		}
 	}
 }
