@@ -49,7 +49,8 @@ func TestGHCommandsAreSorted(t *testing.T) {
 			"api graphql -F query=query{repository(owner:\"…\",name:\"b\"){issue(number:…){id}}}",
 		},
 		"change": {
-			"pr comment 1 -b --help", "pr merge 1 --help=false", "pr new -f", "issue close 1", "run rerun 1",
+			"pr comment 1 -b --help", "pr comment … --help",
+			"pr merge 1 --help=false", "pr new -f", "issue close 1", "run rerun 1",
 			"api x -f a=b", "api x -iFa=b", "api x --input f", "api x -X …", "api x -X GET -X DELETE", "api x -X=PUT",
 			"api graphql -f query=mutation{a}", "api graphql -f query=…", "api graphql -F query=@f", "api graphql",
 			"api graphql -f query={a}_mutation{b}", "api graphql --input - -f query={a}", "api graphql -X PUT -f query={a}",

@@ -26,8 +26,7 @@ func gh(c *call) {
 	if command.name == "api" || strings.HasPrefix(command.name, "auth ") {
 		c.Prefix = 0 // a prefix would also cover changes, or printing the token where there is no sandbox
 	}
-	if g.Has("--help") {
-		c.Files = nil
+	if g.Has("--help") && !g.Unsure { // an unknown word could be an option that takes "--help" for its value
 		return
 	}
 	c.Needs = action.Host

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"loopsh/internal/githubapi"
@@ -62,9 +63,9 @@ func (g *GHCall) UsesRepo() bool {
 	case ghReadsPublic:
 		return false
 	case ghReadsPrivate:
-		return listed("secret variable ruleset repo", group) && g.Command != "repo list" && !g.Has("--org --user")
+		return listed("secret variable repo", group) && g.Command != "repo list" && !g.Has("--org --user")
 	}
-	return true
+	return !g.Has("--org")
 }
 
 // ghPlaceholder matches what "gh api" replaces with a part of the repository's name.
@@ -90,16 +91,18 @@ func (g *GHCall) Reach(repo string) GHReach {
 	switch {
 	case g.effect == ghReadsPublic:
 		return GHReach{}
-	case g.effect == ghReadsPrivate:
+	case g.effect == ghReadsPrivate || g.Has("--org"):
 		return GHReach{Private: true}
 	case !g.Reads:
 		return GHReach{Repos: when(repo != "", repo), Unknown: repo == "" && g.UsesRepo()}
 	case g.Request != nil:
 		return g.requestReach(repo)
 	case g.effect == ghRequests:
-		return searchReach(strings.TrimPrefix(g.Command, "search "), g.searchQuery())
+		return g.searchReach()
+	case searches && g.Command == "discussion list":
+		return queryReach("issues", "repo:"+named+" "+search.Text)
 	case searches && g.Command != "label list":
-		return searchReach("issues", "repo:"+named+" ( "+search.Text+" )")
+		return queryReach("issues", "repo:"+named+" ( "+search.Text+" )")
 	}
 	return reachOf(githubapi.Read{Repos: []string{named}})
 }
@@ -115,11 +118,8 @@ func reachOf(read githubapi.Read) GHReach {
 	}
 }
 
-func searchReach(kind, query string) GHReach {
-	if kind == "prs" {
-		kind = "issues" // GitHub has one search for both
-	}
-	return restReach("search/" + kind + "?q=" + url.QueryEscape(withStandIns(query)))
+func queryReach(kind, query string) GHReach {
+	return restReach("search/" + kind + "?advanced_search=true&q=" + url.QueryEscape(withStandIns(query)))
 }
 
 // restReach returns what a GET reads. A search of all GitHub would silently lack the person's private results if it
@@ -133,22 +133,42 @@ func restReach(target string) GHReach {
 	return reach
 }
 
-// searchQuery returns the part of a query of "gh search" that says where it looks.
-func (g *GHCall) searchQuery() string {
-	terms := []string{Join(g.Operands).Text}
+// searchReach is Reach for "gh search". It writes the query as gh does, but for the terms that only narrow it.
+func (g *GHCall) searchReach() GHReach {
+	var keywords, repos, others []string
+	for _, operand := range g.Operands {
+		keywords = append(keywords, quoteKeyword(operand.Text))
+	}
 	for _, o := range g.Options {
 		for value := range strings.SplitSeq(o.Value.Text, ",") {
 			switch o.Name {
 			case "--repo":
-				terms = append(terms, "repo:"+wholeRepo(value))
+				repos = append(repos, "repo:"+wholeRepo(value))
 			case "--owner":
-				terms = append(terms, "user:"+value)
+				others = append(others, "user:"+value)
 			case "--visibility":
-				terms = append(terms, "is:"+value)
+				others = append(others, "is:"+value)
 			}
 		}
 	}
-	return strings.Join(terms, " ")
+	kind := strings.TrimPrefix(g.Command, "search ")
+	if kind == "issues" || kind == "prs" {
+		kind = "issues"
+		keywords = when(len(keywords) > 0, "( "+strings.Join(keywords, " ")+" )")
+		if len(repos) > 1 {
+			repos = []string{"(" + strings.Join(repos, " OR ") + ")"}
+		}
+	}
+	return queryReach(kind, strings.Join(slices.Concat(keywords, repos, others), " "))
+}
+
+// quoteKeyword quotes a keyword that has a space or a quote in it. gh leaves what comes before a colon as it is.
+func quoteKeyword(keyword string) string {
+	start := strings.Index(keyword, ":") + 1
+	if !strings.ContainsAny(keyword[start:], " \"\t\r\n") {
+		return keyword
+	}
+	return keyword[:start] + strconv.Quote(withStandIns(keyword[start:]))
 }
 
 // wholeRepo takes an unknown word that stands where a repository does for both its owner and its name.

@@ -97,6 +97,9 @@ var ghCommands = []ghCommand{
 	{"repo read-dir", ghReadsRepo, ghJSON + "--ref="},
 	{"repo read-file", ghReadsRepo, ghJSON + "--allow-escape-sequences --clobber --output|-o=out --ref="},
 	{"label list", ghReadsRepo, ghJSON + "--limit|-L= --order= --search|-S=text --sort= --web|-w"},
+	{"ruleset list", ghReadsRepo, "--limit|-L= --org|-o= --parents|-p --web|-w"},
+	{"ruleset view", ghReadsRepo, "--org|-o= --parents|-p --web|-w"},
+	{"ruleset check", ghReadsRepo, "--default --web|-w"},
 	{"cache list", ghReadsRepo, ghJSON + "--key|-k= --limit|-L= --order|-O= --ref|-r= --sort|-S="},
 
 	{"api", ghRequests, `--allow-escape-sequences --cache= --field|-F= --header|-H= --hostname= --include|-i
@@ -131,9 +134,6 @@ var ghCommands = []ghCommand{
 	{"secret list", ghReadsPrivate, ghJSON + "--app|-a= --env|-e= --org|-o= --user|-u"},
 	{"variable list", ghReadsPrivate, ghJSON + "--env|-e= --org|-o="},
 	{"variable get", ghReadsPrivate, ghJSON + "--env|-e= --org|-o="},
-	{"ruleset list", ghReadsPrivate, "--limit|-L= --org|-o= --parents|-p --web|-w"},
-	{"ruleset view", ghReadsPrivate, "--org|-o= --parents|-p --web|-w"},
-	{"ruleset check", ghReadsPrivate, "--default --web|-w"},
 	{"repo deploy-key list", ghReadsPrivate, ghJSON},
 	{"repo autolink list", ghReadsPrivate, ghJSON + "--web|-w"},
 	{"repo autolink view", ghReadsPrivate, ghJSON},
