@@ -79,7 +79,8 @@ type run struct {
 // describeConfined adds to the line what only this process knows.
 func (r *run) describeConfined() {
 	r.line.Env, r.withheld = Scrub(r.command.Env, r.line.KeepEnv)
-	r.line.HasRemote = !r.command.Proxy.Grant.IsZero()
+	grant := r.command.Proxy.Grant
+	r.line.HasRemote, r.line.Downloads = !grant.IsZero(), len(grant.Packages) > 0
 	home := Env(r.line.Env).Get("HOME")
 	r.line.Reach.Symlinks = slices.Concat(r.line.Reach.Symlinks, paths.Symlinks(r.command.Dir), paths.Symlinks(home))
 	if r.streams == nil && term.IsTerminal(1) {

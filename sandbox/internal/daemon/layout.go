@@ -83,9 +83,10 @@ func (d *daemon) beginHome(l *line, caches []paths.Cache) (*private.Use, error) 
 	layer := private.Plain
 	switch {
 	// A line with a remote grant may run unasked, so it must leave no settings for one with the network.
-	case l.HasRemote, l.Privileged() && l.HostNetwork():
+	// What it fetches is kept only if that is packages.
+	case l.Downloads, (l.HasRemote || l.Privileged()) && l.HostNetwork():
 		layer = private.GrantedNetwork
-	case l.Privileged():
+	case l.HasRemote, l.Privileged():
 		layer = private.Granted
 	case l.HostNetwork():
 		layer = private.Network

@@ -69,8 +69,8 @@ type Line struct {
 	Terminal string
 	// Env is its environment, less the secrets.
 	Env []string
-	// HasRemote is set if it has a grant at the proxy.
-	HasRemote bool
+	// HasRemote is set if it has a grant at the proxy, and Downloads if that covers packages.
+	HasRemote, Downloads bool
 }
 
 // HostNetwork reports whether a confined line is on the host's network.
