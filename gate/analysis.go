@@ -30,6 +30,8 @@ type analysis struct {
 	files    []effects.File
 	// secrets is that of the whole action.
 	secrets *secretFinder
+	// placed caches placedCommands.
+	placed []placedCommand
 
 	// The remaining fields are set by needFinder.fill.
 
@@ -141,7 +143,7 @@ func (a *analysis) beyondReading() string {
 func (a *analysis) runsProjectCode() bool { return slices.ContainsFunc(a.commands, mayRunProjectCode) }
 
 func mayRunProjectCode(cmd *effects.Command) bool {
-	isTool := cmd.Kind == program.Reader || ((cmd.Utility || strings.HasPrefix(cmd.Name, "gh ")) && cmd.Doubt == "")
+	isTool := cmd.Kind == program.Reader || ((cmd.Utility || cmd.GH != nil) && cmd.Doubt == "")
 	return !isTool || cmd.ProjectCode || len(cmd.Variables) > 0
 }
 

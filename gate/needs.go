@@ -41,8 +41,17 @@ func (n *needFinder) fill(a *analysis) {
 	if a.Tool != action.Bash {
 		return
 	}
+	remoteCauses := map[needCause]bool{}
 	for _, cmd := range a.commands {
-		a.addNeeds(n.commandNeeds(a, cmd))
+		needs, cause := n.commandNeeds(a, cmd)
+		a.addNeeds(needs, cause)
+		if needs.Has(action.Remote) {
+			remoteCauses[cause] = true
+		}
+	}
+	if len(remoteCauses) > 1 && !a.needs.Has(action.Host) && !a.remote.IsZero() {
+		// A harmless first command must not speak for the rest.
+		a.cause = needCause{"the line", "would " + a.remoteGrant(false).String()}
 	}
 	n.addSources(a)
 	n.addClosedPaths(a)

@@ -105,7 +105,7 @@ func remoteCause(cmd *effects.Command, part remotePart) needCause {
 
 // remoteGrant returns the grant of a line that is allowed unasked, or else the one that a yes gives it.
 func (a *analysis) remoteGrant(unasked bool) action.RemoteGrant {
-	if unasked || !a.confined {
+	if unasked || a.needs.Has(action.Host) {
 		return a.remote
 	}
 	return a.remote.With(a.remoteIfAsked)

@@ -30,6 +30,9 @@ func (n *needFinder) gitPart(line *analysis, cmd *effects.Command) remotePart {
 		return remotePart{} // the settings let it out already, with no credential
 	}
 	if cmd.Git.Merges && n.git.signs(repositoryFolder(line.places, cmd)) {
+		if line.runsProjectCode() {
+			return remotePart{noRule: "git signs outside the sandbox, and the project's code would run there too"}
+		}
 		return remotePart{}
 	}
 	return n.transferPart(line, cmd, *cmd.Git.Transfer)
@@ -151,11 +154,11 @@ func (p remotePart) withListedSubmodules(state git.RemoteState, t git.Transfer) 
 	cloned, notCloned := state.Submodules()
 	all := slices.Concat(cloned, notCloned)
 	if len(all) == 0 || (t.Recursive && len(notCloned) > 0) {
-		return remotePart{} // nothing tells yet where it will fetch from
+		return remotePart{noRule: why} // nothing tells yet where it will fetch from
 	}
 	for _, sub := range all {
 		if !state.Serves(t, sub) {
-			return remotePart{}
+			return remotePart{noRule: why}
 		}
 		p.addPlanted(action.GitRemote{URL: withoutPassword(sub.URL)}, why)
 	}

@@ -4,6 +4,7 @@ package gate
 // It takes each earlier command to have run and succeeded. If one has not, the proxy refuses what git then tries.
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,29 +33,67 @@ func (n *needFinder) repoAt(line *analysis, cmd *effects.Command) (*git.RemoteSt
 
 // stateAt returns the state in which a command makes a kind of transfer, in any repository or in none.
 func (n *needFinder) stateAt(line *analysis, cmd *effects.Command, kind git.TransferKind) (git.RemoteState, bool) {
-	const maxCommands = 1000 // each transfer looks at all the commands before it
 	if kind == git.Cloning {
 		return n.git.remoteState("")
 	}
-	at := slices.Index(line.commands, cmd)
-	if cmd.Dir == "" || at < 0 || at > maxCommands {
+	if cmd.Dir == "" {
 		return git.RemoteState{}, false
 	}
-	upTo := line.commands[:at+1] // git remote add -f first adds the remote
 	dir := paths.Resolve(cmd.Dir)
 	state, ok := n.git.remoteState(dir)
-	for _, earlier := range upTo {
-		if top := madeTree(line, earlier); top != "" && paths.Within(top, dir) && len(top) > len(state.Top) {
-			state, ok = n.newTreeState(earlier, top)
-		} else if earlier.Dir == "" || treeOf(line, upTo, earlier) != state.Top {
-			continue
-		} else if top != "" && top != state.Top {
-			state.UnknownRefs = true // it makes a repository or a work tree elsewhere
-			continue
+	const maxSettings = 64 // each change copies them all, for each transfer of the line
+	settings := 0
+	for _, step := range line.placedCommands() {
+		if step.Git != nil {
+			settings += len(step.Git.Settings)
 		}
-		follow(&state, earlier, earlier == cmd)
+		if settings > maxSettings {
+			return git.RemoteState{}, false
+		}
+		if step.makes != "" && paths.Within(step.makes, dir) && len(step.makes) > len(state.Top) {
+			state, ok = n.newTreeState(step.Command, step.makes)
+		}
+		if cmp.Or(step.makes, step.tree) == state.Top && step.Dir != "" {
+			follow(&state, step.Command, step.Command == cmd)
+		}
+		if step.Command == cmd {
+			break
+		}
 	}
 	return state, ok
+}
+
+// A placedCommand is a command with the top of the work tree that it runs in, and of the one that it makes.
+type placedCommand struct {
+	*effects.Command
+	tree, makes string
+}
+
+// placedCommands returns the line's commands in order. They are placed on the first call.
+func (a *analysis) placedCommands() []placedCommand {
+	if a.placed != nil {
+		return a.placed
+	}
+	trees := map[string]string{} // by working folder
+	var made []string
+	for _, cmd := range a.commands {
+		if _, known := trees[cmd.Dir]; !known && cmd.Dir != "" {
+			dir := paths.Resolve(cmd.Dir)
+			trees[cmd.Dir] = git.Top(dir)
+			for _, top := range made {
+				if paths.Within(top, dir) && len(top) > len(trees[cmd.Dir]) {
+					trees[cmd.Dir] = top
+				}
+			}
+		}
+		step := placedCommand{cmd, trees[cmd.Dir], madeTree(a, cmd)}
+		if step.makes != "" {
+			made = append(made, step.makes)
+			clear(trees)
+		}
+		a.placed = append(a.placed, step)
+	}
+	return a.placed
 }
 
 // madeTree returns the top of the repository or the linked work tree that a command makes, or "".
@@ -79,18 +118,6 @@ func (n *needFinder) newTreeState(cmd *effects.Command, top string) (git.RemoteS
 	return state, ok && cmd.Dir != ""
 }
 
-// treeOf returns the top of the work tree that a command runs in, which one of the commands may have made.
-func treeOf(line *analysis, commands []*effects.Command, cmd *effects.Command) string {
-	dir := paths.Resolve(cmd.Dir)
-	top := git.Top(dir)
-	for _, other := range commands {
-		if made := madeTree(line, other); made != "" && paths.Within(made, dir) && len(made) > len(top) {
-			top = made
-		}
-	}
-	return top
-}
-
 // follow changes the state as a command does. Of the command that makes the transfer, only the settings count.
 func follow(state *git.RemoteState, cmd *effects.Command, isTransfer bool) {
 	if cmd.Git != nil {
@@ -104,7 +131,7 @@ func follow(state *git.RemoteState, cmd *effects.Command, isTransfer bool) {
 		followSwitch(state, cmd)
 	case cmd.Git != nil && cmd.Git.NewRef.Text != "":
 		state.NewRefs = append(slices.Clip(state.NewRefs), cmd.Git.NewRef.Text)
-	case cmd.Name == "gh pr checkout":
+	case cmd.GH != nil && cmd.GH.Command == "pr checkout":
 		state.Branch = ""
 	case mayRunProjectCode(cmd):
 		state.UnknownRefs = true

@@ -215,11 +215,14 @@ func TestAPlantedAddressGetsNoCredentialUnasked(t *testing.T) {
 	})
 	expect(t, h, ruled, ask, `git -C keys fetch`, `git -C web push origin x`)
 	expectGrants(t, h, confined, map[string]string{
-		`git -C web fetch`: "fetch from private", `git fetch`: everything, `LOOPSH_NEEDS=remote make`: everything,
+		`git -C web fetch`: "fetch from private", `git fetch`: everything,
+		`LOOPSH_NEEDS=remote make`: everything + "; read all that you can on github.com",
 	})
 	if v := judge(t, confined.gate(t, h), `git -C web push origin x`); len(v.Remember) > 0 {
 		t.Errorf("always would save %q", v.Remember)
 	}
+	h.Git("-C", "far", "remote", "set-url", "origin", "git://example.org/far")
+	expect(t, h, ruled, ask, `git submodule update --remote`)
 }
 
 func TestRulesCoverRemoteLines(t *testing.T) {
@@ -233,11 +236,18 @@ func TestRulesCoverRemoteLines(t *testing.T) {
 	if v.Reason != "git push would push topic to example.com/app" || !slices.Equal(v.Remember, []string{"Bash(git push:*)"}) {
 		t.Errorf("the person is told %q, and offered %q", v.Reason, v.Remember)
 	}
+	v = judge(t, confined.gate(t, h), `git ls-remote && git push -f origin topic`)
+	if !strings.Contains(v.Reason, "the line would force-push topic to example.com/app") {
+		t.Errorf("the person is told only %q", v.Reason)
+	}
 
 	// Nothing that the agent can change takes a covered line out of the sandbox.
 	h.Write(".lfsconfig", "[lfs]\nurl = https://example.org/lfs\n")
 	expect(t, h, pushing, ask, `git push`, `git push; npm test`)
 	h.Write(".lfsconfig", "")
+	expect(t, h, exactly(`git pull; npm test`), allow, `git pull; npm test`)
+	h.Git("config", "commit.gpgsign", "true")
+	expect(t, h, exactly(`git pull; npm test`), ask, `git pull; npm test`)
 	h.Git("config", "remote.origin.mirror", "true")
 	expect(t, h, pushing, ask, `git push`)
 	h.Git("remote", "remove", "origin")
