@@ -21,12 +21,15 @@ type Config struct {
 	Hosts []string
 	// Protocols has git_protocol for each host that sets it, and under "" for the others.
 	Protocols map[string]string
+	// Users has the account in use on each host.
+	Users map[string]string
 	// chosenHost is GH_HOST.
 	chosenHost string
 }
 
 var (
 	hostLine     = lazy.Regexp(`^["']?([\w.-]+(?::\d+)?)["']?:`)
+	userLine     = lazy.Regexp(`^\s+user:\s*["']?([\w.-]+)`)
 	protocolLine = lazy.Regexp(`^\s*git_protocol:\s*["']?(ssh|https)\b`)
 )
 
@@ -37,6 +40,7 @@ func LoadConfig(getenv func(string) string, home string) Config {
 	c := Config{
 		Dir:        cmp.Or(getenv("GH_CONFIG_DIR"), filepath.Join(base, "gh")),
 		Protocols:  map[string]string{},
+		Users:      map[string]string{},
 		chosenHost: strings.ToLower(getenv("GH_HOST")),
 	}
 	for _, name := range []string{"config.yml", "hosts.yml"} {
@@ -45,6 +49,9 @@ func LoadConfig(getenv func(string) string, home string) Config {
 		for line := range strings.Lines(string(text)) {
 			if found := protocolLine().FindStringSubmatch(line); found != nil {
 				c.Protocols[host] = found[1]
+			}
+			if found := userLine().FindStringSubmatch(line); found != nil {
+				c.Users[host] = found[1]
 			}
 			if found := hostLine().FindStringSubmatch(line); found != nil && name == "hosts.yml" {
 				host = strings.ToLower(found[1])

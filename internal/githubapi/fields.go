@@ -196,7 +196,7 @@ func (f *Field) repos() []string {
 	case f.Name == "repository" && ValidRepo(repo):
 		return []string{repo}
 	case f.Name == "search" && (kind == "DISCUSSION" || strings.HasPrefix(kind, "ISSUE")):
-		return Search(f.text("query")).Repos
+		return search(f.text("query"), kind == "ISSUE_ADVANCED").Repos
 	}
 	return nil
 }

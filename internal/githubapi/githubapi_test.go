@@ -32,6 +32,7 @@ func TestREST(t *testing.T) {
 			"repos/o/r", "/repos/o/r/", "repos/o/r/pulls/1/comments?per_page=100", "repos/o/r/issues/1/comments",
 			"repos/o/r/contents/hooks/keys", "repos/o/r/branches/a%2Fb", "repos/o/r/compare/main...a",
 			"repos/o/r/actions/jobs/1/logs", "repos/o/r/git/trees/main?recursive=1", "search/code?q=a+repo:o/r",
+			"search/issues?advanced_search=true&q=(+repo:o/r+fix+)+type:pr",
 		},
 		"o/.github": {"repos/o/.github/readme"},
 		"o/r o/s":   {"search/issues?advanced_search=true&q=(+a+)+(repo:o/r+OR+repo:o/s)"},
@@ -46,7 +47,10 @@ func TestREST(t *testing.T) {
 			"repos/o/r/pulls/..;/hooks", "repos/o/r//hooks", "repos/o/r%2Fhooks", "repos/o/..", "repos/o",
 			"repositories", "repositories/42/hooks", "repositories/o", "user/repos", "user/emails", "user/keys",
 			"notifications", "gists", "issues", "orgs/o/repos", "users/dev/events", "search/labels?repository_id=1",
-			"search/issues?q=(repo:o/r+OR+repo:o/s)", "search/issues?advanced_search=true&q=NOT+(repo:o/r+OR+repo:o/s)",
+			"search/issues?q=(repo:o/r+OR+repo:o/s)",
+			"search/issues?advanced_search=true&q=NOT+(repo:o/r+OR+repo:o/s)",
+			"search/issues?advanced_search=true&q=(+repo:o/r+OR+a+)",
+			"search/issues?advanced_search=true&q=-(+repo:o/r+)",
 			"search/code?q=a+repo:o/r&q=b", "search/code?q[]=b&q=a+repo:o/r", "search/repositories?q=org:o",
 		},
 	} {
@@ -94,7 +98,8 @@ var queries = map[string][]string{
 	"o/r": {
 		inRepo(`pullRequest(number: 1) {reviewThreads(first: 9) {nodes {id comments {nodes {body author {login}}}}}}`),
 		inRepo(`parent {name owner {login}} object(expression: "HEAD:a") {... on Blob {text}}`),
-		inRepo(`issue(number: 1) {timelineItems {nodes {... on CrossReferencedEvent {source {... on Issue {title}}}}}}`),
+		inRepo(`issue(number: 1) {timelineItems {nodes {
+			... on CrossReferencedEvent {source {... on Issue {title}}}}}}`),
 		`query($other: String = "r") {repository(owner: "o", name: $other) {id}} # mutation {a}`,
 		`{search(query: "repo:o/r a", type: ISSUE) {nodes {... on Issue {body}}}}`,
 		`{viewer: repository(owner: """o""", name: "\u0072") {description}}`,

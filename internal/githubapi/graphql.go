@@ -28,7 +28,8 @@ type Operation struct {
 	// Name may be empty.
 	Name   string
 	Fields []*Field
-	// Text is the document, written afresh. It has no comment and no block string, which two parsers could read differently.
+	// Text is the document, written afresh.
+	// It has no comment and no block string, which two parsers could read differently.
 	Text string
 }
 

@@ -21,6 +21,8 @@ var (
 	scopeTerm = lazy.Regexp(`(?i)(?:^|[^\w-])(?:--)*(repo|org|user|owner|enterprise)\s*:"?([^\s"()]*)`)
 	// repoGroup is how gh names several repositories.
 	repoGroup = lazy.Regexp(`\((repo:[\w./-]+)(?: OR repo:[\w./-]+)+\)`)
+	// operator matches what could give a bracket another meaning than AND.
+	operator = lazy.Regexp(`(?i)\b(?:OR|NOT)\b|\S\(|-\s+\(`)
 	// personalTerm matches what shows that a search is meant to find private things.
 	personalTerm = lazy.Regexp(`(?i)@me\b|\b(?:is|visibility):"?(?:private|internal)`)
 )
@@ -53,6 +55,9 @@ func search(text string, advanced bool) Read {
 	if advanced {
 		text = repoGroup().ReplaceAllString(text, "$1") // it holds the search as its first term would
 	}
+	if advanced && !operator().MatchString(text) {
+		text = strings.NewReplacer("( ", " ", " )", " ").Replace(text) // gh brackets what the person typed
+	}
 	switch {
 	case len(repos) == 0 && !personalTerm().MatchString(text):
 		return Read{Public: true}
@@ -73,7 +78,8 @@ func heldToRepos(text string) bool {
 		text = brackets().ReplaceAllString(text, "|")
 	}
 	isOR := func(word string) bool { return strings.EqualFold(word, "OR") }
-	if strings.ContainsAny(text, "()") || slices.ContainsFunc(strings.Fields(strings.ReplaceAll(text, "|", " ")), isOR) {
+	outermost := strings.Fields(strings.ReplaceAll(text, "|", " "))
+	if strings.ContainsAny(text, "()") || slices.ContainsFunc(outermost, isOR) {
 		return false
 	}
 	previous := ""

@@ -128,6 +128,8 @@ var (
 func (s *Server) scalar(of thing, name string) any {
 	owner, repo, _ := strings.Cut(of.repo, "/")
 	pages := map[string]string{"issue": "/issues/", "pullRequest": "/pull/"}
+	address := fmt.Sprintf("https://%s/%s%s%d", s.host, of.repo, cmp.Or(pages[of.kind], "/other/"), of.number)
+	first := min(1, len(of.kind))
 	for _, key := range []string{of.kind + "." + name, name} {
 		value, found := object{
 			"id": of.id(), "number": of.number, "nameWithOwner": of.repo, "repository.name": repo, "login": "dev",
@@ -136,10 +138,9 @@ func (s *Server) scalar(of thing, name string) any {
 			"state": "OPEN", "headRefName": "topic", "baseRefName": "main", "mergeable": "MERGEABLE",
 			"mergeStateStatus": "CLEAN", "status": "COMPLETED", "conclusion": "SUCCESS", "context.state": "SUCCESS",
 			"context.__typename": "CheckRun", "context.context": "", "fullDatabaseId": "1", "endCursor": nil,
-			"__typename":                 strings.ToUpper(of.kind[:min(1, len(of.kind))]) + of.kind[min(1, len(of.kind)):],
-			"url":                        fmt.Sprintf("https://%s/%s%s%d", s.host, of.repo, cmp.Or(pages[of.kind], "/other/"), of.number),
-			"viewerPossibleCommitEmails": []string{},
-			"temporaryCredential":        Credential, "tarballUrl": "https://" + StorageHost + "/a.tgz?token=" + Credential,
+			"__typename": strings.ToUpper(of.kind[:first]) + of.kind[first:], "url": address,
+			"viewerPossibleCommitEmails": []string{}, "temporaryCredential": Credential,
+			"tarballUrl": "https://" + StorageHost + "/a.tgz?token=" + Credential,
 		}[key]
 		if found {
 			return value

@@ -103,6 +103,7 @@ func TestGitHubEnterpriseReads(t *testing.T) {
 			m := newGitHubReader(t, host)
 			m.hub.LoginRequired = true
 			m.expect(m.sameAsOutside("gh pr view 12", "gh api user", "gh run view 7 --log"), "Mock log")
+			m.expect(m.unasked("gh auth status"), "Logged in to "+host+" account dev")
 		})
 	}
 }
@@ -113,7 +114,8 @@ func TestALineNeverHasAGitHubCredential(t *testing.T) {
 	m.expect(m.person(line), mockgithub.Credential)
 	m.expect(m.person("gh auth status --show-token"), mockgithub.Token)
 
-	m.Write("look.sh", `gh auth token; gh auth status --show-token; env; cat "${GH_CONFIG_DIR:?}"/* ~/.config/gh/*; true`)
+	m.Write("look.sh", `gh auth token; gh auth status --show-token; env
+		cat "${GH_CONFIG_DIR:?}"/* ~/.config/gh/*; true`)
 	out := m.unasked(line) + m.approved("LOOPSH_NEEDS=remote sh look.sh")
 	m.expect(out, "Logged in to github.com account dev")
 	if strings.Contains(out, mockgithub.Token) || strings.Contains(out, mockgithub.Credential) {
@@ -133,7 +135,8 @@ func TestAGitHubReadCannotWrite(t *testing.T) {
 	m.send("gh api repos/acme/app/pulls/1 && sh poke.sh")
 	out, _ := m.sendAndApprove("LOOPSH_NEEDS=remote sh poke.sh")
 	seen = strings.Join(m.hub.TakeSeen(), "\n")
-	if strings.Count(out, "gh: loopsh: ") != 2 || strings.Contains(seen, "DELETE") || strings.Contains(seen, "mutation") {
+	changed := strings.Contains(seen, "DELETE") || strings.Contains(seen, "mutation")
+	if changed || strings.Count(out, "gh: loopsh: ") != 2 {
 		t.Errorf("GitHub saw:\n%s\nThe line printed:\n%s", seen, out)
 	}
 }

@@ -92,10 +92,9 @@ func (l *reader) sawWithToken(text string) bool {
 	return strings.Contains(strings.Join(l.hub.TakeSeen(), "\n"), text)
 }
 
-func (l *reader) reply(pattern string, status int, body string) {
+func (l *reader) reply(pattern, body string) {
 	l.hub.Routes.HandleFunc(pattern, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
 		_, _ = io.WriteString(w, body)
 	})
 }
@@ -115,7 +114,7 @@ func TestReadsAreHeldToOwnAndPublicRepositories(t *testing.T) {
 		l.expectStatus(t, http.StatusOK, "repos/acme/app/pulls/1", "repos/ACME/App/pulls/1", "repos/cli/cli/pulls/1")
 		l.expectStatus(t, http.StatusForbidden, "repos/acme/payroll/pulls/1", "repos/acme/app/hooks")
 		if l.sawWithToken("payroll") || len(l.asked) != 2 {
-			t.Errorf("%s: the token was used on another private repository, or the questions are wrong: %q", host, l.asked)
+			t.Errorf("%s: the token reached another private repository, or these are wrong: %q", host, l.asked)
 		}
 		l.saysYes = true
 		l.expectStatus(t, http.StatusOK, "repos/acme/payroll/pulls/1", "repos/acme/app/hooks")
@@ -127,8 +126,8 @@ func TestReadsAreHeldToOwnAndPublicRepositories(t *testing.T) {
 func TestTheTokenTellsWhatIsPublicWhereNothingElseCan(t *testing.T) {
 	l := newReader(t, "git.corp.example")
 	l.hub.LoginRequired = true
-	l.reply("/repos/team/internal", http.StatusOK, `{"private": false, "visibility": "internal"}`)
-	l.reply("/repos/team/unknown", http.StatusOK, `{}`)
+	l.reply("/repos/team/internal", `{"private": false, "visibility": "internal"}`)
+	l.reply("/repos/team/unknown", `{}`)
 	l.expectStatus(t, http.StatusOK, "repos/team/open/pulls/1")
 	l.expectStatus(t, http.StatusForbidden,
 		"repos/acme/payroll/pulls/1", "repos/team/internal/pulls/1", "repos/team/unknown/pulls/1")
@@ -136,8 +135,9 @@ func TestTheTokenTellsWhatIsPublicWhereNothingElseCan(t *testing.T) {
 
 func TestRenamedRepositoriesAndParents(t *testing.T) {
 	l := newReader(t, "github.com")
-	l.hub.Routes.Handle("/repos/acme/app", http.RedirectHandler(l.rest.String()+"repositories/42", 301))
-	l.reply("/repositories/42", http.StatusOK,
+	moved := http.RedirectHandler(l.rest.String()+"repositories/42", http.StatusMovedPermanently)
+	l.hub.Routes.Handle("/repos/acme/app", moved)
+	l.reply("/repositories/42",
 		`{"id": 42, "full_name": "acme/renamed", "private": true, "parent": {"id": 43, "full_name": "acme/upstream"}}`)
 	l.expectStatus(t, http.StatusMovedPermanently, "repos/acme/app")
 	l.expectStatus(t, http.StatusOK, "repositories/42/pulls?page=2", "repositories/43/pulls",
@@ -226,7 +226,8 @@ func TestAnswersHaveNoCredentials(t *testing.T) {
 		w.Header().Set("Set-Cookie", mockgithub.Credential)
 		w.Header().Set("Content-Encoding", "gzip")
 		zipped := gzip.NewWriter(w)
-		fmt.Fprintf(zipped, `{"title": %q, "a": "https://a/?b=c\u0026sig=%s\u0026jwt=%[2]s"}`, echo, mockgithub.Credential)
+		const body = `{"title": %q, "a": "https://a/?b=c\u0026sig=%s\u0026jwt=%[2]s"}`
+		fmt.Fprintf(zipped, body, echo, mockgithub.Credential)
 		_ = zipped.Close()
 	})
 	answers := []string{l.query(`{repository(owner: "acme", name: "app") {object(oid: "a") {title a: tarballUrl}}}`)}
@@ -249,12 +250,13 @@ func TestFilesAndTextAreNotRewritten(t *testing.T) {
 	l := newReader(t, "github.com")
 	const file = `{"token": "a fixture", "url": "https://example.com/?token=a"}`
 	comment, _ := json.Marshal(map[string]string{"body": "see " + file})
-	l.reply("/repos/acme/app/issues/1", http.StatusOK, string(comment))
+	l.reply("/repos/acme/app/issues/1", string(comment))
 	l.hub.Routes.HandleFunc("/repos/acme/app/", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/vnd.github.raw+json")
 		_, _ = io.WriteString(w, map[string]string{"a.json": file, "1": "diff\n+" + file}[filepath.Base(r.URL.Path)])
 	})
-	for path, want := range map[string]string{"contents/a.json": file, "pulls/1": "diff\n+" + file, "issues/1": string(comment)} {
+	answers := map[string]string{"contents/a.json": file, "pulls/1": "diff\n+" + file, "issues/1": string(comment)}
+	for path, want := range answers {
 		if got := l.fetch("repos/acme/app/" + path).Body.String(); got != want {
 			t.Errorf("%s: %s", path, got)
 		}
@@ -265,7 +267,8 @@ func TestTheTokenIsMaskedAcrossReads(t *testing.T) {
 	text := strings.Repeat("a secret, sec, ", 5000)
 	for _, from := range []io.Reader{strings.NewReader(text), iotest.OneByteReader(strings.NewReader(text))} {
 		var out strings.Builder
-		if err := copyMasked(&out, from, "secret"); err != nil || out.String() != strings.ReplaceAll(text, "secret", "******") {
+		err := copyMasked(&out, from, "secret")
+		if err != nil || out.String() != strings.ReplaceAll(text, "secret", "******") {
 			t.Errorf("%v: %.60s", err, out.String())
 		}
 	}
@@ -290,9 +293,21 @@ func TestDownloads(t *testing.T) {
 	l.hub.Routes.Handle("/repos/acme/app/tarball/plain", http.RedirectHandler("http://example.com/", http.StatusFound))
 	l.expectStatus(t, http.StatusBadGateway, "repos/acme/app/pulls/2", "repos/acme/app/tarball/plain")
 	l.expectStatus(t, http.StatusForbidden, "repos/other/x/releases/assets/5")
-	if w := l.fetch("repos/acme/app/tarball/expired"); w.Code != http.StatusGone || strings.Contains(w.Body.String(), "sig=") {
+	w := l.fetch("repos/acme/app/tarball/expired")
+	if w.Code != http.StatusGone || strings.Contains(w.Body.String(), "sig=") {
 		t.Errorf("a failed download: %d %s", w.Code, w.Body)
 	}
+}
+
+func TestABrokenDownloadDoesNotPassForWhole(t *testing.T) {
+	w := httptest.NewRecorder()
+	defer func() {
+		if recover() == nil || w.Body.String() != "a part" {
+			t.Errorf("the connection was not broken after what had come: %s", w.Body)
+		}
+	}()
+	body := io.MultiReader(strings.NewReader("a part"), iotest.ErrReader(io.ErrUnexpectedEOF))
+	_ = stream(w, &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(body)}, "")
 }
 
 func TestAnUnaskedLineHasALimit(t *testing.T) {
@@ -375,6 +390,7 @@ func FuzzOnlyGrantedReadsAreSentOn(f *testing.F) {
 func judgeAgain(method, uri, body string) (fault string) {
 	address, _ := url.Parse(uri)
 	path := strings.ToLower(filepath.Clean(address.Path)) + "/"
+	namesRepo := regexp.MustCompile(`(^|[\s(])repo:`).MatchString(address.Query().Get("q"))
 	switch {
 	case method == "POST" && uri == "/graphql":
 		return judgeQueryAgain(body)
@@ -382,7 +398,7 @@ func judgeAgain(method, uri, body string) (fault string) {
 		return "not a read"
 	case strings.HasPrefix(path, "/repos/acme/") && !strings.HasPrefix(path, "/repos/acme/app/"):
 		return "another private repository"
-	case strings.HasPrefix(path, "/search/") && !regexp.MustCompile(`(^|\s)repo:`).MatchString(address.Query().Get("q")):
+	case strings.HasPrefix(path, "/search/") && !namesRepo:
 		return "a search everywhere"
 	}
 	return ""

@@ -58,7 +58,8 @@ func (s *server) questionAbout(ctx context.Context, repo string, answer githubap
 	return "", nil
 }
 
-// isOwn reports whether a repository is one of the grant's, under its present name too, or one that they were forked from.
+// isOwn reports whether a repository is one of the grant's, under its present name too,
+// or one that they were forked from.
 func (s *server) isOwn(ctx context.Context, repo string) (bool, error) {
 	if slices.ContainsFunc(s.access.Repos, func(own string) bool { return strings.EqualFold(own, repo) }) {
 		return true, nil

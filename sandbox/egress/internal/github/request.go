@@ -37,7 +37,7 @@ type graphQLBody struct {
 }
 
 var (
-	credentialParameter = lazy.Regexp(`(?i)^\W*(access_token|oauth_token|bearer_token|token|jwt|client_id|client_secret)\b`)
+	credentialParameter = lazy.Regexp(`(?i)^\W*((access_|oauth_|bearer_)?token|jwt|client_id|client_secret)\b`)
 	methodParameter     = lazy.Regexp(`(?i)^\W*_method\b`)
 
 	errCredential = errors.New("the request has a credential of its own; leave it out, and loopsh adds yours")

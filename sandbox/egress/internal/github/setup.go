@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,10 +30,16 @@ func quietGH() []string {
 // bySocket has gh send plain HTTP to a socket in that folder, in place of using the proxy's port.
 func (g *gitHub) setUpGH(line *service.Line, bySocket bool) error {
 	const folder, socket = "gh", "gh.sock"
-	g.environ = append(quietGH(), "GH_CONFIG_DIR="+filepath.Join(line.FolderInside, folder),
-		"GH_TOKEN="+line.Placeholder, "GH_ENTERPRISE_TOKEN="+line.Placeholder)
-
+	g.environ = append(quietGH(), "GH_CONFIG_DIR="+filepath.Join(line.FolderInside, folder))
 	config := configOf(line)
+	for _, s := range g.servers {
+		// With GH_TOKEN set, gh would count github.com among the hosts of a person who has only *.ghe.com.
+		host := s.access.Host
+		if !strings.HasSuffix(host, ".ghe.com") || !slices.Contains(config.Hosts, host) {
+			g.environ = append(g.environ, tokenVariable(host)+"="+line.Placeholder)
+		}
+	}
+
 	protocol := cmp.Or(config.Protocols[""], "https")
 	settings := fmt.Sprintf("version: \"1\"\ngit_protocol: %s\naliases:\n  co: pr checkout\n", protocol)
 	if bySocket {
@@ -43,7 +50,8 @@ func (g *gitHub) setUpGH(line *service.Line, bySocket bool) error {
 	}
 	var hosts strings.Builder
 	for _, host := range config.Hosts {
-		fmt.Fprintf(&hosts, "%q:\n  git_protocol: %s\n", host, cmp.Or(config.Protocols[host], protocol))
+		fmt.Fprintf(&hosts, "%q:\n  git_protocol: %s\n  user: %q\n  oauth_token: %q\n",
+			host, cmp.Or(config.Protocols[host], protocol), config.Users[host], line.Placeholder)
 	}
 	dir := filepath.Join(line.Folder, folder)
 	return cmp.Or(

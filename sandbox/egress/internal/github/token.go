@@ -28,10 +28,8 @@ func Token(line *service.Line, host string) string { return findToken(line, host
 // findToken is Token that asks gh again if the cached token is the rejected one, since gh renews those that expire.
 func findToken(line *service.Line, host, rejected string) string {
 	getenv, config := getenvOf(line), configOf(line)
-	given := cmp.Or(getenv("GH_ENTERPRISE_TOKEN"), getenv("GITHUB_ENTERPRISE_TOKEN"))
-	if githubapi.Hosted(host) {
-		given = cmp.Or(getenv("GH_TOKEN"), getenv("GITHUB_TOKEN"))
-	}
+	variable := tokenVariable(host)
+	given := cmp.Or(getenv(variable), getenv(strings.Replace(variable, "GH_", "GITHUB_", 1)))
 	switch {
 	case !config.Knows(host):
 		return ""
@@ -47,6 +45,14 @@ func findToken(line *service.Line, host, rejected string) string {
 	token := askGH(line, host)
 	line.Cache.Store(key, token)
 	return token
+}
+
+// tokenVariable returns the variable in which gh first looks for a host's token.
+func tokenVariable(host string) string {
+	if githubapi.Hosted(host) {
+		return "GH_TOKEN"
+	}
+	return "GH_ENTERPRISE_TOKEN"
 }
 
 // askGH runs the person's gh, never the workspace's, in a folder that no line can write.
