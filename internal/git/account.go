@@ -18,7 +18,7 @@ import (
 // The repository's settings may supply a credential. Only the person's, with what those include for
 // the repository, may name a program, a proxy or a CA.
 type Account struct {
-	// Env is the person's environment, for a helper or ssh. It leads to no file that a line can write, and to no prompt.
+	// Env is the person's environment, for a helper or ssh. It leads to no file in the workspace, and to no prompt.
 	Env []string
 
 	runner Runner

@@ -69,7 +69,8 @@ func (h *Host) serveLFS(w http.ResponseWriter, r *http.Request, name, call strin
 func (h *Host) Storage() http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		file := h.LFSFile(strings.TrimPrefix(r.URL.Path, storagePath))
-		signed := r.Header.Get("Authorization") == "Signed "+StorageSecret && r.URL.RawQuery == "signature="+StorageSecret
+		signed := r.Header.Get("Authorization") == "Signed "+StorageSecret &&
+			r.URL.RawQuery == "signature="+StorageSecret
 		var err error
 		switch {
 		case !signed:

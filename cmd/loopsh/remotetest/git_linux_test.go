@@ -63,7 +63,8 @@ func TestAHookGainsNothingFromAPush(t *testing.T) {
 		}
 		m.person("git -C " + m.host.Dir("acme/app") + " config receive.advertisePushOptions true")
 		script := "env; git config -l; cat ~/.git-credentials ~/.ssh/user\n" +
-			"echo url=https://git.example.com | git credential fill\necho url=https://git.example.com | git credential reject\n"
+			"echo url=https://git.example.com | git credential fill\n" +
+			"echo url=https://git.example.com | git credential reject\n"
 		for _, attempt := range attempts {
 			script += attempt.command + "\n"
 		}
@@ -71,7 +72,8 @@ func TestAHookGainsNothingFromAPush(t *testing.T) {
 		if strings.Contains(out, gitPassword) || strings.Contains(out, "PRIVATE KEY") {
 			m.t.Errorf("the hook read a credential:\n%s", out)
 		}
-		m.expect(m.person("git ls-remote origin | cut -f2 | xargs"), "HEAD refs/heads/doomed refs/heads/main refs/heads/topic\n")
+		m.expect(m.person("git ls-remote origin | cut -f2 | xargs"),
+			"HEAD refs/heads/doomed refs/heads/main refs/heads/topic\n")
 		m.expectRemote("main", m.local("main"))
 		m.expectRemote("topic", m.local("topic"))
 		m.expectContact("push main to acme/app", true)
@@ -85,7 +87,8 @@ func TestAHookGainsNothingFromAPush(t *testing.T) {
 func TestAFetchCannotPush(t *testing.T) {
 	eachTransport(t, func(m *gitMachine) {
 		m.Write("push.sh", "git push origin HEAD:refs/heads/new || true\n")
-		m.expect(m.approved("git ls-remote "+m.prefix+"acme/app.git; LOOPSH_NEEDS=remote sh push.sh"), "may only fetch from acme/app")
+		m.expect(m.approved("git ls-remote "+m.prefix+"acme/app.git; LOOPSH_NEEDS=remote sh push.sh"),
+			"may only fetch from acme/app")
 		m.expectRemote("new", "")
 		m.person("sh push.sh")
 		m.expectRemote("new", m.local("HEAD"))
@@ -139,7 +142,8 @@ func TestSHA256(t *testing.T) {
 
 func TestSubmodules(t *testing.T) {
 	eachTransport(t, func(m *gitMachine) {
-		m.person("git submodule -q add ../payroll.git lib; git commit -qm Lib; git submodule -q deinit lib; rm -rf .git/modules")
+		m.person("git submodule -q add ../payroll.git lib; git commit -qm Lib\n" +
+			"git submodule -q deinit lib; rm -rf .git/modules")
 		m.approved("git submodule update --init")
 		m.expect(m.person("cat lib/README.md; git -C lib fsck; git -C lib fetch"), "# Example")
 	})
@@ -171,7 +175,8 @@ func TestLFS(t *testing.T) {
 		m.internet.Handle("cache.example.com", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			http.ServeFile(w, r, m.host.LFSFile(r.URL.Path))
 		}))
-		m.person("git lfs install; git lfs track '*.bin'; echo large > a.bin; git add .gitattributes a.bin; git commit -qm Large")
+		m.person("git lfs install; git lfs track '*.bin'; echo large > a.bin\n" +
+			"git add .gitattributes a.bin; git commit -qm Large")
 		oid := strings.Fields(m.person("sha256sum a.bin"))[0]
 		m.env = append(m.env, "GIT_TRACE=1", "GIT_CURL_VERBOSE=1", "LFS_DEBUG_HTTP=1")
 
@@ -204,7 +209,8 @@ func TestSSHHints(t *testing.T) {
 	m.Write("../.ssh/commands", "")
 	m.Write("bin/ssh", "#!/bin/sh\ntouch "+m.Path("ran")+"\n")
 	m.env = append(m.env, "PATH="+m.Path("bin")+":"+os.Getenv("PATH"))
-	m.Write("shell.sh", `eval "$GIT_SSH_COMMAND" Work id; eval "$GIT_SSH_COMMAND" -oProxyCommand=id Work "\"git-upload-pack 'acme/app.git'; id ''\""; true`)
+	m.Write("shell.sh", `eval "$GIT_SSH_COMMAND" Work id; `+
+		`eval "$GIT_SSH_COMMAND" -oProxyCommand=id Work "\"git-upload-pack 'acme/app.git'; id ''\""; true`)
 	out := m.approved("git ls-remote Work:acme/app.git; LOOPSH_NEEDS=remote sh shell.sh")
 	m.expect(out, "can use ssh only for git")
 	if got := m.Read("../.ssh/commands"); got != "version=2 git-upload-pack 'acme/app.git'\n" {
@@ -218,7 +224,8 @@ func TestSSHHints(t *testing.T) {
 	out, _ = m.send("git fetch")
 	m.expect(out, "unlock their key with ssh-add")
 	m.Write("../askpass", "#!/bin/sh\necho passphrase\n")
-	m.person("SSH_ASKPASS=~/askpass SSH_ASKPASS_REQUIRE=force ssh-agent sh -ec 'ssh-add ../.ssh/user; " + binary + " -c \"git fetch\"'")
+	m.person("SSH_ASKPASS=~/askpass SSH_ASKPASS_REQUIRE=force " +
+		"ssh-agent sh -ec 'ssh-add ../.ssh/user; " + binary + " -c \"git fetch\"'")
 	m.Write("../.ssh/known_hosts", "")
 	out, _ = m.send("git fetch")
 	m.expect(out, "ask the user to connect to it once")

@@ -38,8 +38,8 @@ var (
 	commandLine = lazy.Regexp(`^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) (refs/[^\x00-\x20\x7f~^:?*\[\\]+)$`)
 	shallowLine = lazy.Regexp(`^shallow [0-9a-f]{40,64}$`)
 	// plainCapability matches those that change only how the server answers.
-	plainCapability = lazy.Regexp(
-		`^(report-status(-v2)?|side-band-64k|quiet|atomic|ofs-delta|delete-refs|(agent|object-format|session-id)=[!-~]*)$`)
+	plainCapability = lazy.Regexp(`^(report-status(-v2)?|side-band-64k|quiet|atomic|ofs-delta|delete-refs|` +
+		`(agent|object-format|session-id)=[!-~]*)$`)
 )
 
 // readPushHead reads up to the end of the commands, and no further. It is strict, so that no server can read

@@ -169,8 +169,8 @@ func (f followMoves) RoundTrip(request *http.Request) (*http.Response, error) {
 				f.base(), target.Host, target.EscapedPath()))
 		}
 		if moved.address.HostPort() != from.Host || (target.Scheme != from.Scheme && target.Scheme != "https") {
-			return nil, f.remote.record("fetch", forbid("%s has moved to %s; use that address, as with git remote set-url",
-				f.base(), moved.address.URL()))
+			const text = "%s has moved to %s; use that address, as with git remote set-url"
+			return nil, f.remote.record("fetch", forbid(text, f.base(), moved.address.URL()))
 		}
 		f.mu.Lock()
 		moved.address.User = f.address.User

@@ -115,7 +115,8 @@ func (api lfsAPI) hideLinks(response *http.Response, uploads bool) error {
 		links := map[string]lfsAction{}
 		for name, given := range object.Actions {
 			if name == "download" || (uploads && (name == "upload" || name == "verify")) {
-				link := api.server.link(lfsTransfer{api, name, given, lfsObject{OID: object.OID, Size: object.Size}}.serve)
+				transfer := lfsTransfer{api, name, given, lfsObject{OID: object.OID, Size: object.Size}}
+				link := api.server.link(transfer.serve)
 				links[name] = lfsAction{Href: link, ExpiresIn: given.ExpiresIn, ExpiresAt: given.ExpiresAt}
 			}
 		}

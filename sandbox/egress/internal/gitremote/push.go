@@ -112,7 +112,8 @@ func (p *pushCheck) isFastForward(ctx context.Context, c command) bool {
 		const packStart = 4 << 20
 		start, _ := io.ReadAll(io.LimitReader(p.pack, packStart)) // the server refuses a pack that is cut short
 		p.pack = io.MultiReader(bytes.NewReader(start), p.pack)
-		history, _ := account.Runner().OpenHistory(ctx, len(c.to), p.objectFolders(), start) // a broken one proves nothing
+		// One that could not be opened proves nothing.
+		history, _ := account.Runner().OpenHistory(ctx, len(c.to), p.objectFolders(), start)
 		p.history = &history
 	}
 	return p.history.Proves(ctx, c.to, c.from)

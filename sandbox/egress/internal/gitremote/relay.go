@@ -51,7 +51,7 @@ func relay(args []string) (int, error) {
 		return 0, errors.New("http_proxy no longer names the sandbox's proxy")
 	}
 	target := url.URL{Scheme: "http", Host: ownHost, Path: "/" + relayName, RawQuery: query.Encode()}
-	request, err := http.NewRequest(http.MethodPost, target.String(), io.NopCloser(os.Stdin)) //nolint:noctx // git ends it
+	request, err := http.NewRequest(http.MethodPost, target.String(), io.NopCloser(os.Stdin))
 	if err != nil {
 		return 0, err
 	}

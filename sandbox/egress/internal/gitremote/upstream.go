@@ -75,7 +75,8 @@ func (u *upstream) sources() []func() (git.Login, bool) {
 	return []func() (git.Login, bool){
 		func() (git.Login, bool) { return u.account.LoginInURL(u.remote.Address) },
 		func() (git.Login, bool) {
-			user, password, ok := netrc.Lookup(filepath.Join(line.Places.Home, ".netrc"), u.address.Host, u.address.User)
+			file := filepath.Join(line.Places.Home, ".netrc")
+			user, password, ok := netrc.Lookup(file, u.address.Host, u.address.User)
 			return git.Login{User: user, Password: password}, ok
 		},
 		func() (git.Login, bool) { return u.account.LoginFromHelpers(line.Context, u.address) },
@@ -143,7 +144,7 @@ func (u *upstream) noLogin(refused bool) error {
 	case refused:
 		problem = "and refuses the stored one"
 	case u.remote.anonymous():
-		return forbid("%s wants a login, which this line may not use; start the line with LOOPSH_NEEDS=remote", u.base())
+		return forbid("%s wants a login, which this line may not use; start it with LOOPSH_NEEDS=remote", u.base())
 	}
 	return forbid("%s wants a login, %s; check the address, or ask the user to log in with their own git",
 		u.base(), problem)
