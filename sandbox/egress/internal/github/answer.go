@@ -19,15 +19,15 @@ import (
 // maxDocument bounds an answer that is held in memory. Files and downloads are streamed, and have no limit.
 const maxDocument = 64 << 20
 
-// pass sends a request that has been judged, with the token, and answers the line. It returns the answer's status.
-func (s *server) pass(w http.ResponseWriter, r *request, what string) int {
+// pass sends a request that has been judged, with the token, and answers the line.
+func (s *server) pass(w http.ResponseWriter, r *request, what string) {
 	response, err := s.send(outgoing(r.Request))
 	if err != nil {
 		s.fail(w, r, what, err)
-		return http.StatusBadGateway
+		return
 	}
 	token := strings.TrimPrefix(response.Request.Header.Get("Authorization"), "token ")
-	return s.answer(w, r, what, response, token)
+	s.answer(w, r, what, response, token)
 }
 
 // outgoing turns a request that was received into one to send.
@@ -42,7 +42,7 @@ func outgoing(r *http.Request) *http.Request {
 }
 
 // answer hands GitHub's answer to the line, less any credential. token is the one that was sent.
-func (s *server) answer(w http.ResponseWriter, r *request, what string, response *http.Response, token string) int {
+func (s *server) answer(w http.ResponseWriter, r *request, what string, response *http.Response, token string) {
 	defer response.Body.Close()
 	kind := githubapi.REST(r.target()).Answer
 	_, moved := s.movedTo(response)
@@ -58,10 +58,9 @@ func (s *server) answer(w http.ResponseWriter, r *request, what string, response
 	}
 	if err != nil {
 		s.fail(w, r, what, err)
-		return http.StatusBadGateway
+		return
 	}
 	s.line.Record(action.Contact{Host: r.URL.Host, What: what})
-	return response.StatusCode
 }
 
 func (s *server) document(w http.ResponseWriter, r *request, response *http.Response, token string) error {
