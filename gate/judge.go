@@ -53,6 +53,7 @@ func (g Gate) newJudge(a *analysis, git *gitCache) judge {
 	}
 	j.needs.literal = sync.OnceValue(func() literalEffects { return j.needs.literalEffects(a, g.Environ) })
 	j.needs.gh = sync.OnceValue(func() ghSettings { return loadGHSettings(a, g.Environ) })
+	j.needs.readsAllGitHub = sync.OnceValue(func() bool { return readsAllGitHub(a) })
 	return j.withAllowRules(s.Allow, s.MatchEachCommand)
 }
 

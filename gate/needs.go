@@ -19,6 +19,8 @@ type needFinder struct {
 	literal func() literalEffects
 	// gh returns the person's settings for gh.
 	gh func() ghSettings
+	// readsAllGitHub caches readsAllGitHub for the whole line.
+	readsAllGitHub func() bool
 	// remoteParts caches findRemotePart.
 	remoteParts map[*effects.Command]remotePart
 }

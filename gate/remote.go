@@ -24,10 +24,17 @@ type remotePart struct {
 
 	// ifAsked are further remotes, or credentials for anonymous ones, that the command gets only by a yes to its line.
 	ifAsked []action.GitRemote
+	// githubIfAsked is the like for GitHub.
+	githubIfAsked []action.GitHubAccess
 	// noRule says why no allow rule may cover the command, whether or not the proxy serves it.
 	noRule string
 	// forcedBySettings is set when git's settings make a push force or delete, although its words do not.
 	forcedBySettings bool
+}
+
+// byAYes returns what the command gets only by a yes to its line.
+func (p remotePart) byAYes() action.RemoteGrant {
+	return action.RemoteGrant{Git: p.ifAsked, GitHub: p.githubIfAsked}
 }
 
 // findRemotePart is called once for each command of a line that has a sandbox. line is the whole line.
@@ -91,7 +98,7 @@ func (n *needFinder) useProxy(a *analysis, part remotePart, needs action.Needs) 
 		needs |= action.Remote
 	}
 	a.remote = a.remote.With(part.grant)
-	a.remoteIfAsked = a.remoteIfAsked.With(action.RemoteGrant{Git: part.ifAsked})
+	a.remoteIfAsked = a.remoteIfAsked.With(part.byAYes())
 	return needs &^ part.replaces
 }
 
@@ -100,7 +107,7 @@ func remoteCause(cmd *effects.Command, part remotePart) needCause {
 	if part.grant.IsZero() {
 		return needCause{cmd.Name, "is for a remote that the repository does not have"}
 	}
-	return needCause{cmd.Name, "would " + part.grant.With(action.RemoteGrant{Git: part.ifAsked}).String()}
+	return needCause{cmd.Name, "would " + part.grant.With(part.byAYes()).String()}
 }
 
 // remoteGrant returns the grant of a line that is allowed unasked, or else the one that a yes gives it.

@@ -42,12 +42,18 @@ func (n *needFinder) servedPart(line *analysis, cmd *effects.Command, target pro
 	}
 
 	others := slices.DeleteFunc(reach.Repos, func(repo string) bool { return hasRepo(access.Repos, repo) })
+	if n.readsAllGitHub() && (len(others) > 0 || reach.Unknown || !program.Join(cmd.Words).Known()) {
+		part.onlyReads = false // the proxy could not hold it to what allowReads covers
+	}
 	if part.onlyReads && slices.Contains(n.sandbox.Reads, action.GitHubReads) {
 		access.IfPublic = others
 	} else {
 		// The command has the Remote need, so the person or their rule has approved what it names.
 		access.Repos = sortedSet(append(access.Repos, others...))
-		access.AnyRead = reach.Private || reach.Unknown
+		access.AnyRead = reach.Private
+		if reach.Unknown {
+			part.githubIfAsked = []action.GitHubAccess{{Host: target.Host, AnyRead: true}}
+		}
 	}
 	part.grant.GitHub = []action.GitHubAccess{access}
 	if call.Command == "auth status" && call.Target.Host == "" {
@@ -61,6 +67,13 @@ func (n *needFinder) servedPart(line *analysis, cmd *effects.Command, target pro
 	return part
 }
 
+// readsAllGitHub reports whether one of the line's commands gets AnyRead, which all of them then have.
+func readsAllGitHub(line *analysis) bool {
+	return slices.ContainsFunc(line.commands, func(cmd *effects.Command) bool {
+		return cmd.DeclaredNeeds.Has(action.Remote) || (cmd.GH != nil && cmd.GH.Reach("").Private)
+	})
+}
+
 // redirectsGH reports whether a variable gives gh other credentials or settings, or another way to its server.
 func redirectsGH(variable string) bool {
 	return slices.Contains([]string{"GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GH_CONFIG_DIR", "SSL_CERT_FILE"}, variable) ||
@@ -71,11 +84,11 @@ func hasRepo(repos []string, repo string) bool {
 	return slices.ContainsFunc(repos, func(other string) bool { return strings.EqualFold(other, repo) })
 }
 
-// withFetch adds to part that gh has git fetch from the target.
-func (n *needFinder) withFetch(line *analysis, cmd *effects.Command, target program.GHRepo, part remotePart) remotePart {
+// withFetch adds to part that gh has git fetch from repo.
+func (n *needFinder) withFetch(line *analysis, cmd *effects.Command, repo program.GHRepo, part remotePart) remotePart {
 	state, _ := n.repoAt(line, cmd)
 	remotes := n.githubRemotes(state)
-	isTarget := func(r githubRemote) bool { return r.Host == target.Host && strings.EqualFold(r.Name, target.Name) }
+	isTarget := func(r githubRemote) bool { return r.Host == repo.Host && strings.EqualFold(r.Name, repo.Name) }
 	if !slices.ContainsFunc(remotes, isTarget) || slices.ContainsFunc(cmd.Variables, redirectsGit) {
 		return remotePart{}
 	}

@@ -70,7 +70,8 @@ func (n *needFinder) currentRepo(line *analysis, cmd *effects.Command, chosenHos
 	if !known || len(state.Remotes()) == 0 {
 		return githubTarget{}
 	}
-	target := githubTarget{planted: !state.Own && (line.places.AgentCanWrite(state.Top) || line.places.InTmp(state.Top))}
+	writable := line.places.AgentCanWrite(state.Top) || line.places.InTmp(state.Top)
+	target := githubTarget{planted: writable && !state.Own}
 	remotes := n.githubRemotes(&state)
 	if len(remotes) == 0 {
 		target.hostOnly = true // there, ssh's settings may turn a remote's host into a GitHub's

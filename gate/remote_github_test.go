@@ -181,3 +181,16 @@ func TestRulesForGH(t *testing.T) {
 	expect(t, h, s, ask, `gh pr view 1 --web`, `gh pr view -R other.example/x/y`, `cd nested && gh pr view`,
 		`gh pr comment 1 --editor`, `gh pr comment 1 --attach README.md`)
 }
+
+func TestARuleForGHLendsNoWiderRead(t *testing.T) {
+	h := onGitHub(t, "")
+	s := setting{sandbox: true, user: `{"sandbox": {"network": {"allowReads": ["github"]}},
+		"permissions": {"matchEachCommand": true, "allow": ["Bash(gh repo list:*)", "Bash(gh pr ready:*)"]}}`}
+	expect(t, h, s, allow, `gh repo list; gh pr view 1`)
+	expect(t, h, s, ask, `gh repo list; gh pr view -R acme/payroll`, `gh repo list; gh api "$path"`)
+
+	const elsewhere = `cd /tmp; gh pr ready 1; gh api "$path"`
+	if v := judge(t, s.gate(t, h), elsewhere); v.Decision != allow || v.Remote.GitHub[0].AnyRead {
+		t.Errorf("%s: %s (%s), and may %s", elsewhere, v.Decision, v.Reason, v.Remote)
+	}
+}
