@@ -36,7 +36,8 @@ func (s *Server) change(w http.ResponseWriter, r *http.Request, operation *githu
 		if failure.InResult {
 			path = append(path, field.Fields[0].Key)
 		}
-		data[field.Key], answer["errors"] = nil, []object{{"type": failure.Type, "path": path, "message": "Mock failure"}}
+		data[field.Key] = nil
+		answer["errors"] = []object{{"type": failure.Type, "path": path, "message": "Mock failure"}}
 	}
 	answer["data"] = data
 	reply(w, http.StatusOK, answer)

@@ -50,7 +50,8 @@ func newChanger(t *testing.T, host string) changer {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"id": %d, "tag_name": "v%[1]d", "upload_url": "%[2]s/repos/acme/app/releases/%[1]d/assets{?name}",
+		fmt.Fprintf(w, `{"id": %d, "tag_name": "v%[1]d",
+			"upload_url": "%[2]s/repos/acme/app/releases/%[1]d/assets{?name}",
 			"assets": [{"id": %[1]d1, "name": "app.zip", "url": "%[3]s/repos/acme/app/releases/assets/%[1]d1"},
 				{"id": %[1]d2, "name": "other.zip"}]}`, id, uploads, api)
 	})
@@ -73,7 +74,7 @@ func (c changer) changes() (changes []string) {
 				seen = fmt.Sprint(words[0], " ", words[1], " ", inputs)
 			}
 			changes = append(changes, seen)
-		case json.Unmarshal([]byte(words[2]), &body) == nil && strings.HasPrefix(strings.TrimSpace(body.Query), "mutation"):
+		case json.Unmarshal([]byte(words[2]), &body) == nil && strings.Contains(body.Query, "mutation"):
 			operation, err := githubapi.ParseGraphQL(body.Query, "", body.Variables)
 			if err != nil {
 				c.t.Fatal(err)
@@ -110,8 +111,9 @@ func (c changer) asWithoutProxy(commands ...string) {
 func TestGitHubChangesToPullRequests(t *testing.T) {
 	c := newChanger(t, "github.com")
 	c.asWithoutProxy(
-		"gh pr create --head topic --title 'Añadir <b>' --body \"$(cat <<'EOF'\n## Why\n\n`a` $b \\n \"c\"\r\nEOF\n)\"",
-		"gh pr create -H topic -B main -d -t Two -F notes.md -l BUG,'good first' -m v1 -a @me -r ann,acme/core --no-maintainer-edit",
+		"gh pr create -H topic -t 'Añadir <b>' -b \"$(cat <<'EOF'\n## Why\n\n`a` $b \\n \"c\"\r\nEOF\n)\"",
+		"gh pr create -H topic -B main -d -t Two -F notes.md -l BUG,'good first' -m v1 -a @me "+
+			"-r ann,acme/core --no-maintainer-edit",
 		"gh pr comment 1 --body \"$(cat notes.md)\"",
 		"gh pr comment https://github.com/acme/app/pull/2/files -F - <<EOF\nOne\n\tTwo\n\nEOF",
 		"echo piped | gh pr comment '#3' -R acme/app -F -",
@@ -136,6 +138,36 @@ func TestGitHubChangesToPullRequests(t *testing.T) {
 	c.hub.Values["mergeable"] = "UNKNOWN"
 	c.asWithoutProxy("gh pr ready", "gh pr merge 2 -r --admin", "gh pr merge 3 -s --auto", "gh pr update-branch 4",
 		"gh pr update-branch 5 --rebase")
+}
+
+// The gate has to know a text exactly, or leave it open.
+func TestGitHubChangesWithTextsFromTheShell(t *testing.T) {
+	var commands []string
+	for i, option := range []string{
+		`-b "$(printf 'a\tb\n\nc\\n%%\101')"`,
+		`-b "$(printf '%s\n' a b)"`,
+		`-b "$(printf '%s\n' a)b"`,
+		`-b "$(echo -e 'a\nb') $(echo -n 'a\nb' c)"`,
+		`-b $'a\u00e9\n\xff'`,
+		`-b "$(basename a/b.txt .txt) $(dirname a/b/) $PWD ${UNSET:-default}"`,
+		"-b \"$(cat <<-EOF\n\ta \\$b \\\\ \\\" $((1+1)) \\\n\tc\n\tEOF\n)\"",
+		"-b \"$(cat -n <<'EOF'\na\nEOF\n)\"",
+		"-F - <<< ' here '",
+		"--body=first --body=-second",
+	} {
+		commands = append(commands, fmt.Sprint("gh issue comment ", i+1, " ", option))
+	}
+	newChanger(t, "github.com").asWithoutProxy(commands...)
+}
+
+func TestGitHubChangesFromTheCurrentBranch(t *testing.T) {
+	c := newChanger(t, "github.com")
+	c.person(`git update-ref refs/remotes/origin/main HEAD
+		git -c user.name=a -c user.email=a@b commit -qm Two --allow-empty
+		git update-ref refs/remotes/origin/topic HEAD && git branch -qu origin/topic`)
+	c.asWithoutProxy("gh pr create --fill")
+	delete(c.hub.Values, "repository.pullRequests")
+	c.asWithoutProxy("gh pr comment -b text", "gh pr merge --squash")
 }
 
 func TestGitHubChangesToIssues(t *testing.T) {
@@ -184,14 +216,18 @@ func TestGitHubChangesByAPI(t *testing.T) {
 	c := newChanger(t, "github.com")
 	c.asWithoutProxy(
 		"gh api repos/{owner}/{repo}/pulls/1/comments/2/replies -f body='Done: 50%' --jq .title",
-		"gh api -X PATCH /repos/acme/app/issues/2 -f 'labels[]=a' -f 'labels[]=b' -F milestone=null -F n=007 -F 'assignees[]'",
-		"gh api repos/acme/app/pulls/3/reviews -f 'comments[][path]=a' -F 'comments[][line]=1' -F body=@notes.md -F o={owner}",
-		"gh api repos/acme/app/pulls/4/reviews --input - <<'EOF'\n{\"event\": \"COMMENT\", \"comments\": [{\"line\": 1.0}]}\nEOF",
+		"gh api -X PATCH /repos/acme/app/issues/2 -f 'labels[]=a' -f 'labels[]=b' "+
+			"-F milestone=null -F n=007 -F 'assignees[]'",
+		"gh api repos/acme/app/pulls/3/reviews -f 'comments[][path]=a' -F 'comments[][line]=1' "+
+			"-F body=@notes.md -F o={owner}",
+		"gh api repos/acme/app/pulls/4/reviews --input - <<'EOF'\n"+
+			"{\"event\": \"COMMENT\", \"comments\": [{\"line\": 1.0}]}\nEOF",
 		"gh api -X PUT 'repos/acme/app/contents/a%20b?x=1' --input notes.md -f y=2",
 		"b=$(echo fix/one | tr o O); gh api -X DELETE \"repos/acme/app/git/refs/heads/$b\"",
 		"r=$(echo acme/app | sort); gh api -X POST \"repos/$r/issues/5/comments\" -f body=\"$r\"",
 		`gh api graphql -f query='mutation { resolveReviewThread(input: {threadId: "T1"}) { thread { isResolved } } }'`,
-		`t=$(seq 1); gh api graphql -f query="mutation { a: unresolveReviewThread(input: {threadId: \"$t\"}) { clientMutationId }
+		`t=$(seq 1); gh api graphql -f query="mutation {
+			a: unresolveReviewThread(input: {threadId: \"$t\"}) { clientMutationId }
 			b: addStar(input: {starrableId: \"S\"}) { clientMutationId } }"`,
 		`gh api graphql -f 'in[subjectId]=S' -F 'in[body]=@notes.md' \
 			-f query='mutation($in: AddCommentInput!) { addComment(input: $in) { commentEdge { node { url } } } }'`,

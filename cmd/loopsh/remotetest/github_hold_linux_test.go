@@ -39,7 +39,9 @@ func graphQL(text string) string { return "gh api graphql --silent -f query='" +
 func TestAnApprovedCommentIsTheOnlyChange(t *testing.T) {
 	c := newChanger(t, "github.com")
 	const comment = `addComment(input: {subjectId: "%s", body: "text"}) { %s }`
-	on := func(id string) string { return graphQL("mutation {" + fmt.Sprintf(comment, id, "clientMutationId") + "}") }
+	on := func(id string) string {
+		return graphQL("mutation {" + fmt.Sprintf(comment, id, "clientMutationId") + "}")
+	}
 	first := func(query string) string {
 		return graphQL(`{ repository(owner: "acme", name: "app") {`+query+`} }`) + "; "
 	}
@@ -73,8 +75,8 @@ func TestAnApprovedChangeKeepsItsOptions(t *testing.T) {
 		"gh pr edit 1 --title new --base other",
 		"gh pr edit 1 --add-label ship-it",
 		"gh pr edit 1 --remove-label bug",
-		graphQL(`mutation { updatePullRequest(input: {pullRequestId: "pullRequest:acme/app#1", title: "new", state: CLOSED})
-			{ clientMutationId } }`),
+		graphQL(`mutation { updatePullRequest(input: {pullRequestId: "pullRequest:acme/app#1", title: "new",
+			state: CLOSED}) { clientMutationId } }`),
 	)
 	c.holds("gh pr review 1 --comment -b text; gh pr create -H topic -d -t title -b body -r ann",
 		"gh pr review 1 --approve -b text",
@@ -109,7 +111,12 @@ func TestApprovedRESTChangesAreHeld(t *testing.T) {
 		"gh api -X DELETE repos/acme/app/releases/1",
 		"gh workflow run CI -f deploy=yes",
 	)
-	c.holds(`t=$(seq 1); gh api graphql -f t=$t -f query='mutation($t: ID!) { addStar(input: {starrableId: $t}) { clientMutationId } }'`,
+	c.holds(`gh api -X DELETE "repos/acme/app/git/refs/heads/fix/$(seq 1)"`,
+		"gh api -X DELETE repos/acme/app/git/refs/heads/main",
+		"gh api -X DELETE repos/acme/app/git/refs/heads/fix%2F..%2Fmain",
+	)
+	c.holds(`t=$(seq 1); gh api graphql -f t=$t \
+		-f query='mutation($t: ID!) { addStar(input: {starrableId: $t}) { clientMutationId } }'`,
 		graphQL(`mutation { addStar(input: {starrableId: "private"}) { starrable { description } } }`),
 		graphQL(`mutation { removeStar(input: {starrableId: "1"}) { clientMutationId } }`),
 	)

@@ -140,8 +140,7 @@ func (p *ghPlan) pathPattern(escaped string) string {
 		strings.Count(path, Hole) != strings.Count(escaped, Hole)
 	segments := strings.Split(path, "/")
 	// In "repos/$REPO/issues", one hole is the owner and the name.
-	if len(segments) > 1 && segments[0] == "repos" && segments[1] == Hole &&
-		(len(segments) == 2 || segments[2] == "actions" || listed(servedInRepo, segments[2])) {
+	if len(segments) > 1 && segments[0] == "repos" && segments[1] == Hole && !startsWithRepoName(segments[2:]) {
 		segments = slices.Insert(segments, 1, Hole)
 	}
 	for i, segment := range segments {
@@ -156,6 +155,13 @@ func (p *ghPlan) pathPattern(escaped string) string {
 		}
 	}
 	return strings.Join(segments, "/")
+}
+
+// startsWithRepoName guesses whether the rest of a path has a repository's name first. If the guess is wrong,
+// the request does not match.
+func startsWithRepoName(rest []string) bool {
+	isRoute := func(segment string) bool { return segment == "actions" || listed(servedInRepo, segment) }
+	return len(rest) > 0 && (strings.Contains(rest[0], Hole) || (len(rest) > 1 && !isRoute(rest[0]) && isRoute(rest[1])))
 }
 
 func servedPath(path string) bool {

@@ -19,7 +19,8 @@ func planPullCreate(p *ghPlan) {
 		p.detail("--assignee", "assignees %s"), p.detail("--reviewer", "reviewers %s"))
 	p.mutate("createPullRequest", id("repositoryId", action.RepoInput),
 		p.textOrOpen("title", "--title"), p.bodyOrOpen(),
-		p.textOrOpen("baseRefName", "--base"), p.textOrOpen("headRefName", "--head"), boolean("draft", p.Has("--draft")),
+		p.textOrOpen("baseRefName", "--base"), p.textOrOpen("headRefName", "--head"),
+		boolean("draft", p.Has("--draft")),
 		pinned("maintainerCanModify", Lit(strconv.FormatBool(!p.Has("--no-maintainer-edit")))))
 	created := id("pullRequestId", action.CreatedInput)
 	if p.Has("--label --milestone --assignee") {
@@ -47,8 +48,8 @@ func planIssueCreate(p *ghPlan) {
 
 // metadata returns the labels, milestone and assignees of something new.
 func (p *ghPlan) metadata() ghInputs {
-	return slices.Concat(namedList("labelIds", p.items("--label")), namedList("assigneeIds", p.accounts("--assignee")),
-		namedList("projectIds", nil), named("milestoneId", p.Values("--milestone")...))
+	return slices.Concat(namedList("labelIds", p.items("--label")), named("milestoneId", p.Values("--milestone")...),
+		namedList("assigneeIds", p.accounts("--assignee")), emptyList("projectIds"))
 }
 
 func (p *ghPlan) assignCreated() {

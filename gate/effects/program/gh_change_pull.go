@@ -76,14 +76,17 @@ func planComment(p *ghPlan) {
 
 func planEdit(p *ghPlan) {
 	p.say("edit "+p.subject(), p.detail("--title", "title"), p.detail("--body --body-file", "body"),
-		p.detail("--base", "base %s"), p.detail("--add-label", "add labels %s"), p.detail("--remove-label", "remove labels %s"),
+		p.detail("--base", "base %s"), p.detail("--add-label", "add labels %s"),
+		p.detail("--remove-label", "remove labels %s"),
 		p.detail("--milestone --remove-milestone", "milestone"), p.detail("--type --remove-type", "type"),
-		p.detail("--add-assignee --remove-assignee", "assignees"), p.detail("--add-reviewer --remove-reviewer", "reviewers"))
+		p.detail("--add-assignee --remove-assignee", "assignees"),
+		p.detail("--add-reviewer --remove-reviewer", "reviewers"))
 	if !p.isPull() && p.operand().Shape == Spread {
 		p.change.Times = action.AnyNumber
 	}
 	fields := slices.Concat(p.text("title", "--title"), p.text("body", "--body"), p.text("baseRefName", "--base"),
-		named("milestoneId", p.Values("--milestone")...), p.ifGiven("--remove-milestone", pinned("milestoneId", Lit("null"))),
+		named("milestoneId", p.Values("--milestone")...),
+		p.ifGiven("--remove-milestone", pinned("milestoneId", Lit("null"))),
 		p.ifGiven("--add-assignee --remove-assignee", open("assigneeIds")))
 	// gh sends these even with no field to set. "issue edit" takes the number of a pull request too.
 	p.mutate("updatePullRequest", subjectID("pullRequestId"), fields)
@@ -94,7 +97,8 @@ func planEdit(p *ghPlan) {
 		p.mutate("addLabelsToLabelable", subjectID("labelableId"), named("labelIds[]", p.items("--add-label")...))
 	}
 	if p.Has("--remove-label") {
-		p.mutate("removeLabelsFromLabelable", subjectID("labelableId"), named("labelIds[]", p.items("--remove-label")...))
+		p.mutate("removeLabelsFromLabelable", subjectID("labelableId"),
+			named("labelIds[]", p.items("--remove-label")...))
 	}
 	if p.Has("--add-assignee --remove-assignee") {
 		p.mutate("replaceActorsForAssignable", subjectID("assignableId"), open("actorIds", "actorLogins"))
@@ -183,7 +187,8 @@ func planMerge(p *ghPlan) {
 		}
 	}
 	inputs := slices.Concat(pinned("mergeMethod", Lit(method)), p.text("commitHeadline", "--subject"),
-		p.text("commitBody", "--body"), p.text("authorEmail", "--author-email"), p.text("expectedHeadOid", "--match-head-commit"))
+		p.text("commitBody", "--body"), p.text("authorEmail", "--author-email"),
+		p.text("expectedHeadOid", "--match-head-commit"))
 	// gh chooses between the two by the pull request's state, and by whether its base has a merge queue.
 	p.mutate("enablePullRequestAutoMerge", pull, inputs)
 	if !p.Has("--admin") {

@@ -19,7 +19,8 @@ func planRerun(p *ghPlan) {
 		return
 	}
 	p.say("rerun "+called("workflow run", p.operand()), p.detail("--failed", "its failed jobs"))
-	p.send("POST", "actions/runs/"+p.inPath(p.operand(), action.PathAny)+"/rerun"+p.detail("--failed", "-failed-jobs"), debug)
+	run := p.inPath(p.operand(), action.PathAny)
+	p.send("POST", "actions/runs/"+run+"/rerun"+p.detail("--failed", "-failed-jobs"), debug)
 }
 
 func planCancel(p *ghPlan) {
@@ -101,8 +102,8 @@ func planLabel(p *ghPlan) {
 
 // releaseFields returns the inputs that "release create" and "release edit" set alike.
 func (p *ghPlan) releaseFields() ghInputs {
-	return slices.Concat(p.text("target_commitish", "--target"), p.text("discussion_category_name", "--discussion-category"),
-		p.onOrOff("make_latest", "--latest"))
+	return slices.Concat(p.text("target_commitish", "--target"), p.onOrOff("make_latest", "--latest"),
+		p.text("discussion_category_name", "--discussion-category"))
 }
 
 // onOrOff returns the input that a switch sets, or nil if it is neither given nor turned off, as by --draft=false.
@@ -146,7 +147,7 @@ func planReleaseCreate(p *ghPlan) {
 
 func planReleaseEdit(p *ghPlan) {
 	p.say("edit "+p.namedSubject("release"), p.detail("--title", "title"), p.detail("--notes --notes-file", "notes"),
-		p.detail("--tag", "tag %s"), p.detail("--target", "target %s"), 
+		p.detail("--tag", "tag %s"), p.detail("--target", "target %s"),
 		p.switched("--draft", "make it a draft", "publish it"), p.switched("--latest", "latest", "not latest"),
 		p.switched("--prerelease", "prerelease", "not a prerelease"))
 	tag := p.operand()

@@ -16,19 +16,10 @@ import (
 
 // change serves a request that is not a read. It is sent only if the grant has a use left for all of it.
 func (s *server) change(w http.ResponseWriter, r *request) {
-	attempts := []*attempt{{request: r}}
-	if r.operation != nil {
-		attempts = nil
-		for _, field := range r.operation.Fields {
-			attempts = append(attempts, &attempt{request: r, mutation: field})
-		}
-	}
-	for i, a := range attempts {
-		if err := s.admit(a); err != nil {
-			s.changes.giveBack(attempts[:i]...)
-			s.refuse(w, r, a.String(), s.refusal(a, err))
-			return
-		}
+	attempts, failed, err := s.admitAll(r)
+	if err != nil {
+		s.refuse(w, r, failed.String(), s.refusal(failed, err))
+		return
 	}
 	what := s.access.Changes[attempts[0].permit.change].Summary
 	response, err := s.send(outgoing(r.Request))
@@ -52,6 +43,24 @@ var (
 	errNotGranted = errors.New("it is another change")
 	errUsedUp     = errors.New("the line has done that already")
 )
+
+// admitAll takes a permit for each of a request's attempts, or for none.
+func (s *server) admitAll(r *request) (attempts []*attempt, failed *attempt, err error) {
+	attempts = []*attempt{{request: r}}
+	if r.operation != nil {
+		attempts = nil
+		for _, field := range r.operation.Fields { // the parser wants at least one
+			attempts = append(attempts, &attempt{request: r, mutation: field})
+		}
+	}
+	for i, a := range attempts {
+		if err := s.admit(a); err != nil {
+			s.changes.giveBack(attempts[:i]...)
+			return nil, a, err
+		}
+	}
+	return attempts, nil, nil
+}
 
 // admit takes a permit for an attempt, or says why those of its kind do not fit.
 func (s *server) admit(a *attempt) error {

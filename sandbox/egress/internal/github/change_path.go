@@ -21,8 +21,8 @@ var placeholder = lazy.Regexp(`\{[a-z]+\}`)
 // checkPath says why a REST request's path is not the granted one. It also returns the inputs that the path implies.
 func (m *match) checkPath() ([]githubapi.Input, error) {
 	sent, err := url.PathUnescape(m.attempt.path)
-	if err != nil {
-		return nil, err
+	if err != nil || path.Clean("/"+sent) != "/"+sent { // gh escapes some slashes, so one could hide ".."
+		return nil, errNotGranted
 	}
 	repo, sent := cutRepo(sent)
 	grantedRepo, pattern := cutRepo(m.granted.Path)
