@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-const onGitHub = `git remote add origin https://github.com/acme/app.git`
+const withGitHubOrigin = `git remote add origin https://github.com/acme/app.git`
 
 func TestAChangeOnGitHubSaysWhatItAllows(t *testing.T) {
 	t.Parallel()
@@ -14,7 +14,7 @@ func TestAChangeOnGitHubSaysWhatItAllows(t *testing.T) {
 		comment = "comment on pull request 1"
 		star    = `gh api graphql -f query='mutation { addStar(input: {starrableId: "a"}) { clientMutationId } }'`
 	)
-	g := setting{}.gate(t, repositoryWith(t, onGitHub))
+	g := setting{sandbox: true}.gate(t, repositoryWith(t, withGitHubOrigin))
 	for line, want := range map[string]string{
 		`gh pr comment 1 -b text`:                      comment,
 		`gh pr comment -b text`:                        "comment on any one pull request",
@@ -56,6 +56,7 @@ func TestAChangeOnGitHubSaysWhatItAllows(t *testing.T) {
 		`gh api -X "$(cat a)" repos/acme/app/issues`:                           "host",
 		`gh api repos/acme/app/issues -f "$(cat a)=b"`:                         "host",
 		`gh api graphql -F query=@a.graphql`:                                   "host",
+		`gh discussion comment DC_abc -b reply`:                                "host",
 		`gh pr edit 1 --add-project Plan`:                                      "host",
 		strings.Replace(star, "addStar", "regenerateVerifiableDomainToken", 1): "host",
 	} {
@@ -79,7 +80,7 @@ func TestAChangeOnGitHubSaysWhatItAllows(t *testing.T) {
 // A grant is logged, and an approval is tied to its JSON.
 func TestAGrantTellsTextsApartWithoutHoldingThem(t *testing.T) {
 	t.Parallel()
-	g := setting{}.gate(t, repositoryWith(t, onGitHub))
+	g := setting{sandbox: true}.gate(t, repositoryWith(t, withGitHubOrigin))
 	for _, line := range []string{
 		`gh pr comment 1 -b TEXT`,
 		"gh pr create -t a -b \"$(cat <<'EOF'\nTEXT\nEOF\n)\"",
@@ -87,7 +88,7 @@ func TestAGrantTellsTextsApartWithoutHoldingThem(t *testing.T) {
 		`gh workflow run ci.yml -f a=TEXT`,
 		`gh api -X POST 'repos/acme/app/issues?title=TEXT'`,
 		`gh api repos/acme/app/issues --input - <<< '{"a": [{"b": "TEXT"}]}'`,
-		`gh api graphql -f b=TEXT -f query='mutation($b: String!) { addComment(input: {body: $b}) { clientMutationId } }'`,
+		`gh api graphql -f b=TEXT -f query='mutation($b: String!) { addComment(input: {body: $b}) { __typename } }'`,
 	} {
 		grant := func(text string) string {
 			encoded, err := json.Marshal(judge(t, g, strings.Replace(line, "TEXT", text, 1)).Remote)

@@ -78,7 +78,7 @@ const (
 	PlainInput InputKind = ""
 	// RepoInput is the id of the change's Repo.
 	RepoInput InputKind = "repo"
-	// SubjectInput is the id of the issue or pull request that is the change's Subject.
+	// SubjectInput is the id of the issue, pull request or discussion that is the change's Subject.
 	SubjectInput InputKind = "subject"
 	// UnblockedInput is SubjectInput, for a pull request that meets its base branch's rules. GitHub lets an
 	// administrator merge any other too, and leaves it to gh to ask for --admin.

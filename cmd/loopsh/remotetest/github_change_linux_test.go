@@ -38,7 +38,7 @@ func newChanger(t *testing.T, host string) changer {
 	hub.Values["repository.milestones"] = list("title", "v1", "v2")
 	hub.Values["repository.pullRequests"] = list("title") // so that a new one can be opened
 	hub.Values["repository.assignableUsers"] = list("login", "dev", "ann")
-	hub.Values["viewerDidAuthor"] = true
+	hub.Values["viewerDidAuthor"], hub.Values["hasDiscussionsEnabled"] = true, true
 	hub.Routes.HandleFunc("GET /repos/acme/app/releases/{rest...}", func(w http.ResponseWriter, r *http.Request) {
 		api, uploads := "https://api."+host, "https://uploads."+host
 		if !githubapi.Hosted(host) {
@@ -168,6 +168,12 @@ func TestGitHubChangesFromTheCurrentBranch(t *testing.T) {
 	c.asWithoutProxy("gh pr create --fill")
 	delete(c.hub.Values, "repository.pullRequests")
 	c.asWithoutProxy("gh pr comment -b text", "gh pr merge --squash")
+
+	c.person("git checkout -q main")
+	c.approved("gh pr merge 1 --squash --delete-branch")
+	if changes := c.changes(); len(changes) != 2 || c.person("git branch --list topic") != "" {
+		t.Errorf("the branch is not gone, here and on GitHub: %q", changes)
+	}
 }
 
 func TestGitHubChangesToIssues(t *testing.T) {
@@ -179,6 +185,7 @@ func TestGitHubChangesToIssues(t *testing.T) {
 		"gh issue edit 3 --remove-type --remove-milestone",
 		"gh issue close 4 -r 'not planned' -c bye",
 		"gh issue lock 5",
+		"gh discussion comment 5 -b text",
 		"for n in 6 7; do gh issue comment $n -b \"number $n\"; done",
 		"for n in $(seq 8 9); do gh issue close $n; done",
 		"seq 10 11 | xargs -I{} gh issue comment {} -b each",

@@ -23,6 +23,7 @@ var ghChanges = []ghChange{
 		"label milestone assignee reviewer", planPullCreate},
 	{"issue create", "title body body-file label milestone assignee type", planIssueCreate},
 	{"pr comment,issue comment", "body body-file edit-last create-if-none delete-last yes", planComment},
+	{"discussion comment", "body body-file", planDiscussionComment},
 	{"pr edit,issue edit", "title body body-file base milestone remove-milestone add-label remove-label " +
 		"add-assignee remove-assignee add-reviewer remove-reviewer type remove-type", planEdit},
 	{"pr close,pr reopen,issue close,issue reopen", "comment reason delete-branch", planState},

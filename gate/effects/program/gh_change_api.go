@@ -161,7 +161,10 @@ func (p *ghPlan) pathPattern(escaped string) string {
 // the request does not match.
 func startsWithRepoName(rest []string) bool {
 	isRoute := func(segment string) bool { return segment == "actions" || listed(servedInRepo, segment) }
-	return len(rest) > 0 && (strings.Contains(rest[0], Hole) || (len(rest) > 1 && !isRoute(rest[0]) && isRoute(rest[1])))
+	if len(rest) > 0 && strings.Contains(rest[0], Hole) {
+		return true
+	}
+	return len(rest) > 1 && !isRoute(rest[0]) && isRoute(rest[1])
 }
 
 func servedPath(path string) bool {

@@ -42,7 +42,8 @@ func planIssueCreate(p *ghPlan) {
 		p.textOrOpen("title", "--title"), p.bodyOrOpen(), p.metadata())
 	p.assignCreated()
 	if p.Has("--type") {
-		p.mutate("updateIssueIssueType", id("issueId", action.CreatedInput), named("issueTypeId", p.Values("--type")...))
+		p.mutate("updateIssueIssueType", id("issueId", action.CreatedInput),
+			named("issueTypeId", p.Values("--type")...))
 	}
 }
 

@@ -1,6 +1,6 @@
 package program
 
-// This file has the changes to pull requests and issues.
+// This file has the changes to pull requests, issues and discussions.
 
 import (
 	"slices"
@@ -20,7 +20,7 @@ func (p *ghPlan) verb() string {
 
 // subject makes the operand the change's subject, and returns what a person would call it.
 func (p *ghPlan) subject() string {
-	noun := "issue"
+	noun, _, _ := strings.Cut(p.Command, " ")
 	if p.isPull() {
 		noun = "pull request"
 	}
@@ -72,6 +72,12 @@ func planComment(p *ghPlan) {
 	if !p.Has("--delete-last --edit-last") || p.Has("--create-if-none") {
 		p.mutate("addComment", subjectID("subjectId"), body)
 	}
+}
+
+func planDiscussionComment(p *ghPlan) {
+	p.unserved = strings.Contains(p.operand().Text, "#discussioncomment") // a reply
+	p.say("comment on " + p.subject())
+	p.mutate("addDiscussionComment", subjectID("discussionId"), p.bodyOrOpen())
 }
 
 func planEdit(p *ghPlan) {

@@ -127,10 +127,11 @@ func (m *match) inRepo(node githubapi.Node) bool {
 	return node.Repo != "" && (m.change.Repo == "" || strings.EqualFold(node.Repo, m.change.Repo))
 }
 
-// subjectPaths are the ways in which gh finds an issue or a pull request. An object that a query reaches in any other
-// way could be one that the subject only links to.
+// subjectPaths are the ways in which gh finds a subject. An object that a query reaches in any other way
+// could be one that the subject only links to.
 var subjectPaths = []string{
 	"repository pullRequest", "repository pullRequests nodes", "repository issue", "repository issueOrPullRequest",
+	"repository discussion",
 }
 
 func (m *match) isSubject(node githubapi.Node) bool {

@@ -29,7 +29,8 @@ func FuzzChange(f *testing.F) {
 	}
 	for _, query := range []string{
 		`mutation { addStar(input: {starrableId: "a"}) { clientMutationId } }`,
-		`mutation($i: ID = "a") { ...F } fragment F on Mutation { b: addStar(input: {starrableId: $i}) { __typename } }`,
+		`mutation($i: ID = "a") { ...F }
+			fragment F on Mutation { b: addStar(input: {starrableId: $i}) { __typename } }`,
 		`mutation { }`,
 		`mutation { ... on Mutation }`,
 		`mutation { addStar: removeStar(input: {starrableId: "a"}) { clientMutationId } }`,
