@@ -8,7 +8,7 @@ import (
 	"loopsh/internal/githubapi"
 )
 
-// A Failure, as the entry of Values for a mutation's name, makes that mutation fail.
+// A Failure makes a mutation fail, when it is the entry of Values for that mutation's name.
 type Failure struct {
 	// Type is GitHub's, such as "UNPROCESSABLE".
 	Type string

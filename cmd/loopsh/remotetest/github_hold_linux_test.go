@@ -137,6 +137,9 @@ func TestAChangeIsMadeOnlyAsOftenAsApproved(t *testing.T) {
 	sends("false && "+comment, race, 1)
 	sends("if test -e x; then a=1; else a=2; fi; for i in 1 2; do "+comment+"; done", race, 2)
 
+	// Any pull request will do, but the comment and the closing must be of the same one.
+	sends(`false && gh pr close "$(seq 1)" -c text`, comment+"; gh pr close 2", 1)
+
 	c.hub.Values["addComment"] = mockgithub.Failure{Type: "UNPROCESSABLE"}
 	sends(comment, comment, 2)
 	c.hub.Values["addComment"] = mockgithub.Failure{Type: "FORBIDDEN", InResult: true}

@@ -69,10 +69,11 @@ func (s *server) admit(a *attempt) error {
 	usedUp := false
 	for i, change := range s.access.Changes {
 		for j, granted := range change.Requests {
-			err := (&match{s, i, change, granted, a}).check()
+			m := match{server: s, index: i, change: change, granted: granted, attempt: a}
+			err := m.check()
 			if err == nil {
 				a.permit = permit{i, j}
-				err = s.changes.take(a.permit, change.Times, granted.Times)
+				err = s.changes.take(a.permit, m.subject, change.Times, granted.Times)
 			}
 			if err == nil {
 				a.prepare(granted.AnyBody)

@@ -19,6 +19,8 @@ type match struct {
 	change  action.GitHubChange
 	granted action.GitHubRequest
 	attempt *attempt
+	// subject is set by check, if the attempt is about an issue or the like.
+	subject subject
 }
 
 // check says why the attempt is not the granted request, or returns nil.
@@ -109,6 +111,9 @@ func (m *match) isID(kind action.InputKind, id string) bool {
 		return slices.Contains(created, id)
 	}
 	node, _ := m.node(id)
+	if kind != action.RepoInput {
+		m.subject = subjectOf(node)
+	}
 	switch kind {
 	case action.RepoInput:
 		return m.inRepo(node) && slices.Equal(node.Path, []string{"repository"})
@@ -135,11 +140,11 @@ var subjectPaths = []string{
 }
 
 func (m *match) isSubject(node githubapi.Node) bool {
-	if !m.inRepo(node) || !slices.Contains(subjectPaths, strings.Join(node.Path, " ")) {
+	if !m.inRepo(node) || node.Number == 0 || !slices.Contains(subjectPaths, strings.Join(node.Path, " ")) {
 		return false
 	}
 	if number, err := strconv.Atoi(m.change.Subject); err == nil {
-		return number > 0 && node.Number == number
+		return node.Number == number
 	}
 	// "owner:branch" may be in a fork. A stranger's fork must not pass for a plain "branch".
 	if _, branch, inFork := strings.Cut(m.change.Subject, ":"); inFork {
@@ -152,8 +157,8 @@ func (m *match) isSubject(node githubapi.Node) bool {
 // isOnSubject reports whether a node is among the comments of the change's subject.
 func (m *match) isOnSubject(comment githubapi.Node) bool {
 	path, isComment := strings.CutSuffix(strings.Join(comment.Path, " "), " comments nodes")
-	return isComment && slices.Contains(subjectPaths, path) && m.anySubject(func(subject githubapi.Node) bool {
-		return subject.Number == comment.Number && strings.EqualFold(subject.Repo, comment.Repo)
+	return isComment && slices.Contains(subjectPaths, path) && m.anySubject(func(node githubapi.Node) bool {
+		return subjectOf(node) == subjectOf(comment)
 	})
 }
 

@@ -39,6 +39,7 @@ func (m *match) checkPath() ([]githubapi.Input, error) {
 			fits = m.isID(action.CreatedInput, value)
 		case action.PathPull:
 			fits = m.anySubject(func(pull githubapi.Node) bool {
+				m.subject = subjectOf(pull)
 				return m.isIn(pull, repo) && strconv.Itoa(pull.Number) == value
 			})
 		case action.PathHead:

@@ -18,20 +18,37 @@ type changeState struct {
 	used map[permit]int
 	// created has the ids of what each change has made, and finished the pull requests that it has merged or closed.
 	created, finished map[int][]string
+	// subjects are those that each change has been about. Where any one will do, its first request picks it.
+	subjects map[int][]subject
 }
+
+// A subject is an issue, a pull request or a discussion.
+type subject struct {
+	repo   string
+	number int
+}
+
+func subjectOf(node githubapi.Node) subject { return subject{strings.ToLower(node.Repo), node.Number} }
 
 // A permit is one request of one of the grant's changes, by their indexes.
 type permit struct{ change, request int }
 
-// take uses a permit once. The two counts are the change's and the request's.
-func (c *changeState) take(p permit, changes, requests int) error {
+// take uses a permit once, on a subject unless that is zero. The two counts are the change's and the request's.
+func (c *changeState) take(p permit, on subject, changes, requests int) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.used == nil {
 		c.used, c.created, c.finished = map[permit]int{}, map[int][]string{}, map[int][]string{}
+		c.subjects = map[int][]subject{}
 	}
 	if changes != action.AnyNumber && requests != action.AnyNumber && c.used[p] >= changes*requests {
 		return errUsedUp
+	}
+	if earlier := c.subjects[p.change]; on != (subject{}) && !slices.Contains(earlier, on) {
+		if len(earlier) == changes {
+			return errUsedUp
+		}
+		c.subjects[p.change] = append(earlier, on)
 	}
 	c.used[p]++
 	return nil

@@ -3,6 +3,7 @@ package github
 import (
 	"encoding/json"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"reflect"
@@ -86,6 +87,6 @@ func isGrantedChange(r *request, fields map[string]any) bool {
 	delete(fields, "labels")
 	title, _ := fields["title"].(string)
 	segments := strings.Split(strings.ToLower(r.URL.Path), "/")
-	return r.Method == "PATCH" && len(fields) == 1 && strings.TrimRight(title, "\n") == "new" &&
+	return r.Method == http.MethodPatch && len(fields) == 1 && strings.TrimRight(title, "\n") == "new" &&
 		len(segments) == 6 && segments[2] == "acme" && segments[4] == "issues" && segments[5] == "1"
 }
