@@ -158,8 +158,8 @@ func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 // words that a rule for its subcommand leaves open, as "mvn test deploy" and "git commit -S" do.
 func (m allowMatcher) argumentsAddHost(a *analysis, cmd *effects.Command, rule *rules.Rule) bool {
 	const maxRuleWords = 12
-	runsHooks := cmd.Git != nil && (cmd.Git.Commits || cmd.Git.Merges || strings.HasSuffix(cmd.Name, "git push"))
-	runsHooks = runsHooks && !usesOnlyRemoteNames(cmd)
+	transfers := cmd.Name == "git push" || cmd.Name == "git pull"
+	runsHooks := cmd.Git != nil && (cmd.Git.Commits || (transfers && !usesOnlyRemoteNames(cmd)))
 	needsHost := cmd.Needs.Has(action.Host) && a.needs.Has(action.Host)
 	if !needsHost || cmd.Prefix < 2 || (cmd.Utility && !runsHooks && cmd.GH == nil) {
 		return false

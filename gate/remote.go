@@ -58,13 +58,12 @@ func (n *needFinder) remotePart(a *analysis, cmd *effects.Command) remotePart {
 		part = n.findRemotePart(a, cmd)
 	}
 	if cmd.DeclaredNeeds.Has(action.Remote) {
-		declared := n.declaredReads(a, cmd)
-		declared.grant.GitHub = n.githubAnyRead(a)
-		part.grant, part.ifAsked = part.grant.With(declared.grant), slices.Concat(part.ifAsked, declared.ifAsked)
-		part.onlyReads = false
-		if part.optional {
-			part.optional, part.replaces = false, 0
+		if part.optional && len(n.missingReads(part)) > 0 {
+			part = remotePart{}
 		}
+		declared := n.declaredReads(a, cmd)
+		part.grant, part.ifAsked = part.grant.With(declared.grant), slices.Concat(part.ifAsked, declared.ifAsked)
+		part.onlyReads, part.optional = false, false
 	}
 	n.remoteParts[cmd] = part
 	return part
@@ -85,9 +84,7 @@ func (n *needFinder) useProxy(a *analysis, part remotePart, needs action.Needs) 
 	if part.grant.IsZero() && (part.replaces == 0 || part.optional) {
 		return needs
 	}
-	missing := slices.DeleteFunc(part.grant.Services(), func(s action.ReadService) bool {
-		return slices.Contains(n.sandbox.Reads, s)
-	})
+	missing := n.missingReads(part)
 	if part.onlyReads {
 		a.missingReads = append(a.missingReads, missing...)
 	}
@@ -100,6 +97,13 @@ func (n *needFinder) useProxy(a *analysis, part remotePart, needs action.Needs) 
 	a.remote = a.remote.With(part.grant)
 	a.remoteIfAsked = a.remoteIfAsked.With(part.byAYes())
 	return needs &^ part.replaces
+}
+
+// missingReads returns the services that a part uses and allowReads does not list.
+func (n *needFinder) missingReads(part remotePart) []action.ReadService {
+	return slices.DeleteFunc(part.grant.Services(), func(s action.ReadService) bool {
+		return slices.Contains(n.sandbox.Reads, s)
+	})
 }
 
 // remoteCause says what a command with the Remote need does.

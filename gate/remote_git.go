@@ -41,7 +41,7 @@ func (n *needFinder) gitPart(line *analysis, cmd *effects.Command) remotePart {
 // usesOnlyRemoteNames reports whether it is the settings, and not a git command's words, that decide if it is served.
 func usesOnlyRemoteNames(cmd *effects.Command) bool {
 	t := cmd.Git.Transfer
-	return t != nil && !cmd.Background && !strings.ContainsAny(strings.Join(t.Remotes, ""), ":/")
+	return t != nil && !cmd.Background && cmd.Dir != "" && !strings.ContainsAny(strings.Join(t.Remotes, ""), ":/")
 }
 
 // setsRemoteURL reports whether a command may give the workspace's own repository a remote on another machine.
@@ -69,6 +69,9 @@ func redirectsGit(variable string) bool {
 // transferPart returns the part of a command that has git carry out t. It replaces nothing if the proxy cannot serve t.
 func (n *needFinder) transferPart(line *analysis, cmd *effects.Command, t git.Transfer) remotePart {
 	state, ok := n.stateAt(line, cmd, t.Kind)
+	if !ok && cmd.Dir != "" && n.git.source != nil {
+		return remotePart{noRule: "the repository's settings cannot be read"}
+	}
 	if !ok {
 		return remotePart{}
 	}
@@ -206,7 +209,7 @@ func (n *needFinder) isWorkspaceRemote(line *analysis, url string) bool {
 		address.Path = address.Name()
 		return address
 	}
-	state, _ := n.workspaceRepo(line)
+	state := n.workspaceRepo(line)
 	return slices.ContainsFunc(state.Remotes(), func(r git.Remote) bool { return normal(r.URL) == normal(url) })
 }
 
@@ -224,45 +227,4 @@ func withoutPassword(url string) string {
 		return scheme + "://" + rest[at+1:]
 	}
 	return withUser
-}
-
-// declaredReads returns what LOOPSH_NEEDS=remote lets a command read: the workspace's
-// remotes, the repositories that the command's words name, and all that the person can on GitHub.
-func (n *needFinder) declaredReads(line *analysis, cmd *effects.Command) remotePart {
-	var part remotePart
-	state, ok := n.repoAt(line, cmd)
-	if !ok {
-		state, _ = n.workspaceRepo(line)
-	}
-	for _, remote := range state.Remotes() {
-		if _, ok := git.ParseAddress(remote.URL); ok {
-			part.grant.Git = append(part.grant.Git, action.GitRemote{URL: withoutPassword(remote.URL), Dir: state.Top})
-		}
-	}
-	cloned, notCloned := state.Submodules()
-	for _, sub := range slices.Concat(cloned, notCloned) {
-		if _, ok := git.ParseAddress(sub.URL); ok {
-			part.ifAsked = append(part.ifAsked, action.GitRemote{URL: withoutPassword(sub.URL)})
-		}
-	}
-	for _, word := range cmd.Words[1:] {
-		if url, ok := gitURLIn(word.Text); ok && word.Known() {
-			part.grant.Git = append(part.grant.Git, action.GitRemote{URL: withoutPassword(url)})
-		}
-	}
-	return part
-}
-
-// gitURLIn finds a repository's address in a word, also as package managers write it: git+https://host/a/b.git@v1#egg=b.
-func gitURLIn(word string) (string, bool) {
-	if _, rest, found := strings.Cut(word, "git+"); found {
-		word = rest
-	}
-	word, _, _ = strings.Cut(word, "#")
-	if at := strings.LastIndexByte(word, '@'); at > strings.LastIndexByte(word, '/') && strings.Contains(word, "://") {
-		word = word[:at]
-	}
-	address, ok := git.ParseAddress(word)
-	// Without a scheme or a user, a word with a colon in it is likelier to be something else.
-	return word, ok && (strings.Contains(word, "://") || address.User != "")
 }

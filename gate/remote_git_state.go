@@ -14,12 +14,12 @@ import (
 	"loopsh/internal/paths"
 )
 
-// workspaceRepo returns the workspace's own repository as it is before the line.
-func (n *needFinder) workspaceRepo(line *analysis) (*git.RemoteState, bool) {
+// workspaceRepo returns the workspace's own repository as it is before the line, or else an empty state.
+func (n *needFinder) workspaceRepo(line *analysis) *git.RemoteState {
 	if state, ok := n.git.remoteState(line.places.Root); ok && state.Own {
-		return &state, true
+		return &state
 	}
-	return &git.RemoteState{}, false
+	return &git.RemoteState{}
 }
 
 // repoAt returns the repository that a command works in, as the command will find it.

@@ -221,6 +221,8 @@ func TestAPlantedAddressGetsNoCredentialUnasked(t *testing.T) {
 	if v := judge(t, confined.gate(t, h), `git -C web push origin x`); len(v.Remember) > 0 {
 		t.Errorf("always would save %q", v.Remember)
 	}
+	h.Write("keys/.git/config", "[")
+	expect(t, h, ruled, ask, `git -C keys push`)
 	h.Git("-C", "far", "remote", "set-url", "origin", "git://example.org/far")
 	expect(t, h, ruled, ask, `git submodule update --remote`)
 }
@@ -231,7 +233,7 @@ func TestRulesCoverRemoteLines(t *testing.T) {
 	pushing := reading(`"Bash(git push:*)", "Bash(git commit:*)", "Bash(git push; npm test)"`)
 	expect(t, h, pushing, allow, `git push -u origin topic`, `git commit -m x && git push 2>&1 | tail`, `git push; npm test`)
 	expect(t, h, pushing, ask, `git push -f`, `git push origin +x`, `git push origin :x`, `git push origin "$x"`,
-		`git push && npm test`, `git push -o x`, `git push &`)
+		`git push && npm test`, `git push -o x`, `git push &`, `cd "$(cat README.md)" && git push`)
 	v := judge(t, confined.gate(t, h), `git push origin topic`)
 	if v.Reason != "git push would push topic to example.com/app" || !slices.Equal(v.Remember, []string{"Bash(git push:*)"}) {
 		t.Errorf("the person is told %q, and offered %q", v.Reason, v.Remember)
@@ -271,6 +273,18 @@ func TestDeclaringRemoteGrantsReadsOfWhatTheLineNames(t *testing.T) {
 	const want = "fetch from example.com:b; fetch from example.com/app; fetch from example.com/lib"
 	if got := (action.RemoteGrant{Git: v.Remote.Git}).String(); got != want || v.Decision != ask || v.Needs != action.Remote {
 		t.Errorf("%s, needs %q, grants %q", v.Decision, v.Needs, got)
+	}
+}
+
+func TestDeclaringRemoteLeavesAnInstallsNeedAsItIs(t *testing.T) {
+	t.Parallel()
+	h := repositoryWith(t, withOrigin)
+	packages := setting{sandbox: true, user: `{"sandbox": {"network": {"allowReads": ["packages"]}}}`}
+	for s, want := range map[setting]action.Needs{confined: action.Remote | action.Network, packages: action.Remote} {
+		v := judge(t, s.gate(t, h), `LOOPSH_NEEDS=remote npm install`)
+		if v.Needs != want || (len(v.Remote.Packages) > 0) != (s == packages) {
+			t.Errorf("%s: needs %q, and may %s", s.user, v.Needs, v.Remote)
+		}
 	}
 }
 

@@ -108,7 +108,7 @@ func (n *needFinder) withFetch(line *analysis, cmd *effects.Command, repo progra
 
 // ownRepos returns the workspace's repositories on a server. A remote that the line itself adds is not one.
 func (n *needFinder) ownRepos(line *analysis, host string) []string {
-	state, _ := n.workspaceRepo(line)
+	state := n.workspaceRepo(line)
 	var repos []string
 	for _, r := range n.githubRemotes(state) {
 		if r.Host == host {
@@ -120,7 +120,7 @@ func (n *needFinder) ownRepos(line *analysis, host string) []string {
 
 // githubAnyRead returns what LOOPSH_NEEDS=remote grants: all reads on gh's default server and on the workspace's.
 func (n *needFinder) githubAnyRead(line *analysis) (all []action.GitHubAccess) {
-	state, _ := n.workspaceRepo(line)
+	state := n.workspaceRepo(line)
 	hosts := []string{cmp.Or(n.gh().ChosenHost(), githubapi.DotCom)}
 	for _, r := range n.githubRemotes(state) {
 		hosts = append(hosts, r.Host)

@@ -164,7 +164,8 @@ func (s RemoteState) defaultRemote(kind TransferKind) string {
 func (s RemoteState) resolve(name string, kind TransferKind) (all []Remote) {
 	key := "remote." + name + "."
 	urls := s.Settings.values(key + "url")
-	remote := Remote{Name: name, Added: slices.Contains(s.changed, key+"url") || slices.Contains(s.changed, key+"pushurl")}
+	added := slices.Contains(s.changed, key+"url") || slices.Contains(s.changed, key+"pushurl")
+	remote := Remote{Name: name, Added: added}
 	if len(urls) == 0 && strings.ContainsAny(name, ":/\x00") {
 		urls, remote = []string{name}, Remote{Added: true}
 	}

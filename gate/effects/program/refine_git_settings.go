@@ -93,7 +93,8 @@ func gitRemoteChange(c *call) {
 	gitWrites(c)
 	if c.has("-f --fetch -a --auto") {
 		c.Needs |= action.Host
-		c.transfers(git.Transfer{Remotes: c.operandTexts(1)}, "-f --fetch -a --auto -t -m --track --master --tags --no-tags")
+		const served = "-f --fetch -a --auto -t -m --track --master --tags --no-tags"
+		c.transfers(git.Transfer{Remotes: c.operandTexts(1)}, served)
 	}
 	setBoth := func(remote, value Word) {
 		c.setsInGit(gitKey("remote", remote, "url"), value)

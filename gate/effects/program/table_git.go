@@ -238,7 +238,8 @@ var gitCommands = []entry{
 	{names: "pull", needs: action.Host, operands: []Access{Value}, refine: gitFetch,
 		flags: "*", values: fetchValues + " -s -X --strategy --strategy-option", runs: "--upload-pack",
 		synonyms: "--force|-f --prune|-p --rebase|-r --no-verify"},
-	{names: "ls-remote", kind: Inspector, refine: gitLsRemote, flags: "*", values: "--sort", runs: "--upload-pack --exec"},
+	{names: "ls-remote", kind: Inspector, refine: gitLsRemote,
+		flags: "*", values: "--sort", runs: "--upload-pack --exec"},
 	{names: "clone", refine: gitClone,
 		flags: "*", values: "-b -o -j --branch --origin --depth --filter --jobs --shallow-since --shallow-exclude",
 		reads: "--reference --template", writes: "--separate-git-dir",
@@ -304,11 +305,12 @@ const (
 	signFlags   = "* -S? --gpg-sign"
 	configFlags = `-z --null --global --system --local --worktree --show-origin --show-scope --show-names
 		--name-only --bool --int --bool-or-int --path --includes --no-includes --all --regexp --fixed-value`
-	configReads      = "-l --list --get --get-all --get-regexp --get-urlmatch"
-	configUnsafe     = "--blob= --comment= --unset --unset-all --rename-section --remove-section"
-	configValues     = "-t --type --default --value --url"
-	checkoutFlags    = "* --track --force --discard-changes --detach --patch"
-	fetchValues      = "-j --jobs --depth --deepen --shallow-since --shallow-exclude --filter --refmap --negotiation-tip"
+	configReads   = "-l --list --get --get-all --get-regexp --get-urlmatch"
+	configUnsafe  = "--blob= --comment= --unset --unset-all --rename-section --remove-section"
+	configValues  = "-t --type --default --value --url"
+	checkoutFlags = "* --track --force --discard-changes --detach --patch"
+	fetchValues   = `-j --jobs --depth --deepen --shallow-since --shallow-exclude --filter --refmap
+		--negotiation-tip`
 	subtreeValues    = "-P -b --prefix --branch --annotate --onto"
 	stashSynonyms    = "--include-untracked|-u --all|-a --message|-m"
 	strategySynonyms = "--strategy|-s --strategy-option|-X"
