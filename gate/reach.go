@@ -39,7 +39,8 @@ func reach(a *analysis, mode action.Mode, git *gitCache) action.Reach {
 		Reads: sortedSet(reads), Writes: writtenPaths(a), Programs: sortedSet(programs),
 		Repos: writtenRepositories(a), RemovedTrees: removedTrees(a, git), GitSettings: visibleGitSettings(a),
 		VisibleSecrets: sortedSet(secrets), ReadOnly: mode == action.Plan || changesNothing(a),
-		SystemToolsOnly: a.Tool == action.Bash && (!a.confined || a.grants.Writes()) && runsOnlySystemTools(a),
+		KnownProgramsOnly: !a.runsProjectCode(),
+		SystemToolsOnly:   a.Tool == action.Bash && (!a.confined || a.grants.Writes()) && runsOnlySystemTools(a),
 	}
 	r.HideSecretsIn, r.SkipSecretsIn = secretFolders(a, r.ReadOnly)
 	if a.confined {

@@ -28,6 +28,8 @@ type Reach struct {
 	Programs []string
 	// ReadOnly is set when the line must not change the workspace at all.
 	ReadOnly bool
+	// KnownProgramsOnly is set when the line visibly runs nothing but git, gh and the system's file tools.
+	KnownProgramsOnly bool
 	// SystemToolsOnly is set when the line is unconfined or has a write grant, and is meant to run only
 	// the system's tools. Those must not find their helpers where the agent can write.
 	SystemToolsOnly bool

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"loopsh/gate/action"
 )
 
 // maxNotes keeps a job from flooding the next line's output.
@@ -37,7 +39,9 @@ func (d *daemon) noteOnce(note string, subjects ...string) {
 
 // noteMissing tells a line what it could not see, where that could have changed its result in silence.
 func (d *daemon) noteMissing(l *line) {
-	if len(l.layout.Secrets) > 0 && !l.Reach.ReadOnly {
+	// gh and the file tools fail loudly if they want a secret. Project code and git's hooks may not.
+	mayMiss := !l.Reach.ReadOnly && (!l.Reach.KnownProgramsOnly || l.Needs.Has(action.Repo))
+	if len(l.layout.Secrets) > 0 && mayMiss {
 		note := "as a precaution, the secrets in " + l.list(l.layout.Secrets) + " were hidden from this line, " +
 			"which can send data out of the sandbox; only if it needs them, put LOOPSH_NEEDS=secrets in front of it"
 		d.noteOnce(note, l.Reach.Programs...) // or every install would bring it
