@@ -161,7 +161,8 @@ func (m allowMatcher) argumentsAddHost(a *analysis, cmd *effects.Command, rule *
 	transfers := cmd.Name == "git push" || cmd.Name == "git pull"
 	runsHooks := cmd.Git != nil && (cmd.Git.Commits || (transfers && !usesOnlyRemoteNames(cmd)))
 	needsHost := cmd.Needs.Has(action.Host) && a.needs.Has(action.Host)
-	if !needsHost || cmd.Prefix < 2 || (cmd.Utility && !runsHooks && cmd.GH == nil) {
+	onlyATool := cmd.Utility && !runsHooks && (cmd.GH == nil || m.needs.remotePart(a, cmd).plainOnHost)
+	if !needsHost || cmd.Prefix < 2 || onlyATool {
 		return false
 	}
 	// Find the shortest start of the command that the rule matches, and see what that needs.

@@ -52,7 +52,7 @@ func (g Gate) newJudge(a *analysis, git *gitCache) judge {
 		policy:       policy{mode: s.Mode, git: git, undo: g.Undo},
 	}
 	j.needs.literal = sync.OnceValue(func() literalEffects { return j.needs.literalEffects(a, g.Environ) })
-	j.needs.gh = sync.OnceValue(func() ghSettings { return loadGHSettings(a, g.Environ) })
+	j.needs.gh = sync.OnceValue(func() ghSettings { return j.needs.loadGHSettings(a, g.Environ) })
 	j.needs.readsAllGitHub = sync.OnceValue(func() bool { return readsAllGitHub(a) })
 	return j.withAllowRules(s.Allow, s.MatchEachCommand)
 }
@@ -110,6 +110,9 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 		Commands: a.words(), Shell: a.fx.Shell,
 	}
 	v.Remote = a.remoteGrant(o.decision == action.Allow && mode != action.BypassPermissions)
+	if o.decision == action.Allow {
+		v.Remote = v.Remote.With(j.namedReposByRule(a))
+	}
 	if o.rule != nil {
 		v.Rule, v.Source = o.rule.Text, o.rule.Source
 	}

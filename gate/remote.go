@@ -30,6 +30,9 @@ type remotePart struct {
 	noRule string
 	// forcedBySettings is set when git's settings make a push force or delete, although its words do not.
 	forcedBySettings bool
+	// plainOnHost is set when a call of gh needs the host only for an option, such as --web. There it still goes to
+	// the person's own GitHub and runs no hook, so a rule for its command covers it.
+	plainOnHost bool
 }
 
 // byAYes returns what the command gets only by a yes to its line.

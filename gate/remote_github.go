@@ -20,6 +20,8 @@ func (n *needFinder) githubPart(line *analysis, cmd *effects.Command) remotePart
 	part := remotePart{}
 	if !target.hostOnly && n.gh().Knows(target.Host) && !slices.ContainsFunc(cmd.Variables, redirectsGH) {
 		part = n.servedPart(line, cmd, target.GHRepo)
+		usesGit := cmd.Git != nil || cmd.MayWriteRepository
+		part.plainOnHost = part.replaces == 0 && !usesGit && target.Name != "" && !cmd.GH.MayLeaveTarget()
 	}
 	if target.planted && (part.replaces == 0 || !cmd.GH.Reads) {
 		part.noRule = "the agent can choose the remotes from which gh takes its repository"
@@ -30,9 +32,12 @@ func (n *needFinder) githubPart(line *analysis, cmd *effects.Command) remotePart
 // servedPart returns the part of a call on a server that the proxy serves. It is zero if the call itself is not served.
 func (n *needFinder) servedPart(line *analysis, cmd *effects.Command, target program.GHRepo) remotePart {
 	call := cmd.GH
+	if call.NeedsHost() {
+		return remotePart{}
+	}
 	reach := call.Reach(target.Name)
 	part := remotePart{replaces: action.Host, onlyReads: call.Reads && !reach.Private}
-	access := action.GitHubAccess{Host: target.Host, Repos: n.ownRepos(line, target.Host)}
+	access := n.ownAccess(line, target.Host)
 	if !call.Reads {
 		changes, served := call.Changes(target.Name)
 		if !served {
@@ -47,6 +52,7 @@ func (n *needFinder) servedPart(line *analysis, cmd *effects.Command, target pro
 	}
 	if part.onlyReads && slices.Contains(n.sandbox.Reads, action.GitHubReads) {
 		access.IfPublic = others
+		part.githubIfAsked = []action.GitHubAccess{{Host: target.Host, Repos: others}}
 	} else {
 		// The command has the Remote need, so the person or their rule has approved what it names.
 		access.Repos = sortedSet(append(access.Repos, others...))
@@ -67,6 +73,26 @@ func (n *needFinder) servedPart(line *analysis, cmd *effects.Command, target pro
 	return part
 }
 
+// namedReposByRule returns the repositories that the rules would let a line read if allowReads did not have GitHub.
+// Those may be private ones, and switching allowReads on must not take them away.
+func (j judge) namedReposByRule(a *analysis) action.RemoteGrant {
+	if !slices.ContainsFunc(a.remote.GitHub, func(access action.GitHubAccess) bool { return len(access.IfPublic) > 0 }) {
+		return action.RemoteGrant{}
+	}
+	isGitHub := func(s action.ReadService) bool { return s == action.GitHubReads }
+	j.needs.sandbox.Reads = slices.DeleteFunc(slices.Clone(j.needs.sandbox.Reads), isGitHub)
+	j.needs.remoteParts = map[*effects.Command]remotePart{}
+	without := j.withAllowRules(j.allow.rules, j.allow.eachCommand)
+	line := without.needs.alone(a, a.fx)
+	var grant action.RemoteGrant
+	if without.decide(line).decision == action.Allow {
+		for _, access := range line.remote.GitHub {
+			grant.GitHub = append(grant.GitHub, action.GitHubAccess{Host: access.Host, Repos: access.Repos})
+		}
+	}
+	return grant
+}
+
 // readsAllGitHub reports whether one of the line's commands gets AnyRead, which all of them then have.
 func readsAllGitHub(line *analysis) bool {
 	return slices.ContainsFunc(line.commands, func(cmd *effects.Command) bool {
@@ -76,8 +102,9 @@ func readsAllGitHub(line *analysis) bool {
 
 // redirectsGH reports whether a variable gives gh other credentials or settings, or another way to its server.
 func redirectsGH(variable string) bool {
-	return slices.Contains([]string{"GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GH_CONFIG_DIR", "SSL_CERT_FILE"}, variable) ||
-		strings.HasSuffix(strings.ToLower(variable), "_proxy")
+	return strings.HasSuffix(strings.ToLower(variable), "_proxy") || slices.Contains([]string{
+		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_CONFIG_DIR", "SSL_CERT_FILE",
+	}, variable)
 }
 
 func hasRepo(repos []string, repo string) bool {
@@ -106,16 +133,20 @@ func (n *needFinder) withFetch(line *analysis, cmd *effects.Command, repo progra
 	return fetching
 }
 
-// ownRepos returns the workspace's repositories on a server. A remote that the line itself adds is not one.
-func (n *needFinder) ownRepos(line *analysis, host string) []string {
-	state := n.workspaceRepo(line)
-	var repos []string
-	for _, r := range n.githubRemotes(state) {
+// ownAccess returns the access to the workspace's repositories on a server. A remote that the line adds is not one.
+func (n *needFinder) ownAccess(line *analysis, host string) action.GitHubAccess {
+	access := action.GitHubAccess{Host: host}
+	for _, r := range n.githubRemotes(n.workspaceRepo(line)) {
 		if r.Host == host {
-			repos = append(repos, r.Name)
+			access.Repos = sortedSet(append(access.Repos, r.Name))
 		}
 	}
-	return sortedSet(repos)
+	for alias, server := range n.gh().sshAliases {
+		if server == host {
+			access.SSHAliases = sortedSet(append(access.SSHAliases, alias))
+		}
+	}
+	return access
 }
 
 // githubAnyRead returns what LOOPSH_NEEDS=remote grants: all reads on gh's default server and on the workspace's.
@@ -126,7 +157,9 @@ func (n *needFinder) githubAnyRead(line *analysis) (all []action.GitHubAccess) {
 		hosts = append(hosts, r.Host)
 	}
 	for _, host := range sortedSet(hosts) {
-		all = append(all, action.GitHubAccess{Host: host, Repos: n.ownRepos(line, host), AnyRead: true})
+		access := n.ownAccess(line, host)
+		access.AnyRead = true
+		all = append(all, access)
 	}
 	return all
 }

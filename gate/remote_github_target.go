@@ -16,21 +16,27 @@ import (
 // ghSettings are the person's settings for gh.
 type ghSettings struct {
 	githubapi.Config
-	// repo is GH_REPO.
-	repo string
+	// sshAliases has the GitHub server for each of ssh's aliases that the workspace's remotes use.
+	sshAliases map[string]string
 }
 
 // loadGHSettings ignores what earlier lines have exported, so that the agent cannot make a host count as a GitHub.
-func loadGHSettings(a *analysis, environ []string) ghSettings {
-	getenv := func(name string) string {
-		isNamed := func(word string) bool { return word == name || strings.HasPrefix(word, name+"=") }
-		at := slices.IndexFunc(environ, isNamed)
-		if at < 0 || slices.ContainsFunc(a.Exported, isNamed) {
-			return ""
+func (n *needFinder) loadGHSettings(a *analysis, environ []string) ghSettings {
+	environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.ContainsFunc(a.Exported, func(change string) bool { return strings.HasPrefix(change, name+"=") })
+	})
+	s := ghSettings{Config: githubapi.LoadConfig(environ, a.places.Home), sshAliases: map[string]string{}}
+	for _, remote := range n.workspaceRepo(a).Remotes() {
+		address, _ := git.ParseAddress(remote.URL)
+		if address.Alias() == "" || s.Knows(program.GHHost(address.Host)) {
+			continue
 		}
-		return strings.TrimPrefix(environ[at], name+"=")
+		if host := program.GHHost(git.SSHHostname(n.git.ctx, a.places, environ, address)); s.Knows(host) {
+			s.sshAliases[address.Alias()] = host
+		}
 	}
-	return ghSettings{githubapi.LoadConfig(getenv, a.places.Home), getenv("GH_REPO")}
+	return s
 }
 
 // A githubTarget is the server and the repository that gh will use.
@@ -62,7 +68,7 @@ func (n *needFinder) githubTarget(line *analysis, cmd *effects.Command) githubTa
 
 // currentRepo returns the repository that gh takes when no word names one.
 func (n *needFinder) currentRepo(line *analysis, cmd *effects.Command, chosenHost string) githubTarget {
-	variable := *cmp.Or(cmd.GH.EnvRepo, new(program.Lit(n.gh().repo)))
+	variable := *cmp.Or(cmd.GH.EnvRepo, new(program.Lit(n.gh().Getenv("GH_REPO"))))
 	if variable.Text != "" {
 		return githubTarget{GHRepo: program.ParseGHRepo(variable)}
 	}
@@ -74,7 +80,7 @@ func (n *needFinder) currentRepo(line *analysis, cmd *effects.Command, chosenHos
 	target := githubTarget{planted: writable && !state.Own}
 	remotes := n.githubRemotes(&state)
 	if len(remotes) == 0 {
-		target.hostOnly = true // there, ssh's settings may turn a remote's host into a GitHub's
+		target.hostOnly = true // there, an alias of ssh's that the workspace does not use may name a GitHub
 		return target
 	}
 	elsewhere := func(r githubRemote) bool { return r.Host != chosenHost }
@@ -110,7 +116,9 @@ func (n *needFinder) githubRemotes(state *git.RemoteState) []githubRemote {
 	var all []githubRemote
 	for _, remote := range state.Remotes() {
 		repo := program.ParseGHRepo(program.Lit(remote.URL))
-		if _, isAddress := git.ParseAddress(remote.URL); isAddress && repo.Name != "" && n.gh().Knows(repo.Host) {
+		address, isAddress := git.ParseAddress(remote.URL)
+		repo.Host = cmp.Or(n.gh().sshAliases[address.Alias()], repo.Host)
+		if isAddress && repo.Name != "" && n.gh().Knows(repo.Host) {
 			all = append(all, githubRemote{repo, remote})
 		}
 	}

@@ -103,7 +103,7 @@ func TestGitHubLinesThatAsk(t *testing.T) {
 		`LOOPSH_NEEDS=remote sh report.sh`:                              "remote *",
 		`gh pr comment 1 -b x`:                                          "remote",
 		`gh pr comment 1 -b x -R x/y`:                                   "remote x/y",
-		`gh pr view -R x/y && gh pr ready`:                              "remote x/y?",
+		`gh pr view -R x/y && gh pr ready`:                              "remote x/y",
 		`gh pr merge -sd`:                                               "repo,remote",
 		`gh pr merge 1 -sd -R acme/app`:                                 "remote",
 		`gh pr checkout 1`:                                              "repo,remote",
@@ -111,6 +111,8 @@ func TestGitHubLinesThatAsk(t *testing.T) {
 		`gh pr view -R other.example/x/y`:                               "host",
 		`GH_HOST=other.example gh api user`:                             "host",
 		`GH_TOKEN=mine gh pr list`:                                      "host",
+		`GITHUB_TOKEN=mine gh pr list`:                                  "host",
+		`gh pr view --web`:                                              "host",
 		`gh run watch 1 &`:                                              "host",
 		`./gh pr list`:                                                  "host",
 		`npx gh pr list`:                                                "host",
@@ -174,12 +176,29 @@ func TestRulesForGH(t *testing.T) {
 		}
 	}
 	s := setting{sandbox: true, user: `{"permissions": {"matchEachCommand": true,
-		"allow": ["Bash(gh api:*)", "Bash(gh pr view:*)", "Bash(gh pr comment:*)", "Bash(gh repo clone:*)"]}}`}
+		"allow": ["Bash(gh api:*)", "Bash(gh pr view:*)", "Bash(gh pr comment:*)", "Bash(gh repo clone:*)",
+			"Bash(gh pr checkout:*)"]}}`}
 	expect(t, h, s, allow, `gh api repos/acme/app/issues -f title=x`, `gh api graphql -F query=@README.md`,
-		`gh pr view 1 | head`, `gh pr comment 1 -b x`, `gh repo clone x/y`)
-	// A rule for a command that runs confined does not let other arguments take it to the host.
-	expect(t, h, s, ask, `gh pr view 1 --web`, `gh pr view -R other.example/x/y`, `cd nested && gh pr view`,
-		`gh pr comment 1 --editor`, `gh pr comment 1 --attach README.md`)
+		`gh pr view 1 | head`, `gh pr comment 1 -b x`, `gh repo clone x/y`,
+		`gh pr view 1 --web`, `gh pr view -w https://github.com/x/y/pull/1`, `gh pr comment 1 -b x --attach README.md`)
+	// A rule for a command that runs confined does not let other arguments take it to another server, or run hooks.
+	expect(t, h, s, ask, `gh pr view -R other.example/x/y`, `gh pr view --web -R other.example/x/y`,
+		`gh pr view --web -R "$r"`, `gh pr view --web "https://$url"`, `gh pr view --web $more`,
+		`gh pr view --web HTTPS://other.example/x/y/pull/1`,
+		`cd nested && gh pr view`, `cd nested && gh pr view --web`, `gh pr view --web; sh x.sh`,
+		`BROWSER=./x gh pr view --web`, `gh pr checkout 1 --recurse-submodules`)
+}
+
+func TestAllowReadsTakesNothingFromARule(t *testing.T) {
+	s := setting{sandbox: true, user: `{"sandbox": {"network": {"allowReads": ["github"]}},
+		"permissions": {"matchEachCommand": true, "allow": ["Bash(gh pr view:*)"]}}`}
+	expectGitHub(t, onGitHub(t, ""), s, map[string]string{
+		`gh pr view 1 -R acme/payroll`:                  "acme/payroll",
+		`gh pr view 1 -R acme/payroll | head`:           "acme/payroll",
+		`gh pr view 1 -R acme/payroll; sh x.sh`:         "acme/payroll?",
+		`gh issue view 1 -R acme/payroll`:               "acme/payroll?",
+		`gh pr view 1; gh issue view 1 -R acme/payroll`: "acme/payroll?",
+	})
 }
 
 func TestARuleForGHLendsNoWiderRead(t *testing.T) {

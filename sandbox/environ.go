@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
+	"loopsh/internal/paths"
 	"loopsh/internal/secrets"
 )
 
@@ -67,6 +69,7 @@ func isProxy(name string) bool {
 }
 
 // UseProxy takes the host's proxy out of the environment, and sets the variables of the sandbox's own, if any.
+// A PATH among those goes in front of the one that is there.
 func (e *Env) UseProxy(variables []string) {
 	*e = slices.DeleteFunc(*e, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -78,6 +81,9 @@ func (e *Env) UseProxy(variables []string) {
 		*e = slices.DeleteFunc(*e, func(entry string) bool {
 			return strings.HasPrefix(name, "npm_config_") && strings.HasPrefix(strings.ToLower(entry), name+"=")
 		})
+		if name == "PATH" {
+			value += ":" + cmp.Or(e.Get(name), paths.DefaultPath)
+		}
 		e.Set(name, value)
 	}
 }

@@ -16,6 +16,8 @@ type GitHubAccess struct {
 	// AnyRead lets the line read all that the person can. It is for a line that was approved.
 	AnyRead bool           `json:"anyRead,omitempty"`
 	Changes []GitHubChange `json:"changes,omitempty"`
+	// SSHAliases are the names that the workspace's remotes have for Host, by the person's settings for ssh.
+	SSHAliases []string `json:"sshAliases,omitempty"`
 }
 
 func (a GitHubAccess) String() string {

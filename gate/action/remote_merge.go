@@ -72,6 +72,7 @@ func joinGitHubAccess(a, b GitHubAccess) GitHubAccess {
 		return slices.Contains(a.Repos, repo)
 	})
 	a.AnyRead = a.AnyRead || b.AnyRead
+	a.SSHAliases = sortedSet(a.SSHAliases, b.SSHAliases)
 	a.Changes = slices.Concat(a.Changes, b.Changes)
 	return a
 }

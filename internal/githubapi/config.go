@@ -23,8 +23,10 @@ type Config struct {
 	Protocols map[string]string
 	// Users has the account in use on each host.
 	Users map[string]string
+
 	// chosenHost is GH_HOST.
 	chosenHost string
+	environ    []string
 }
 
 var (
@@ -35,14 +37,11 @@ var (
 
 // LoadConfig reads the files that gh would. One that is missing counts as empty.
 // It reads them by line, as gh writes them, since a YAML library would slow every start of loopsh.
-func LoadConfig(getenv func(string) string, home string) Config {
-	base := cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	c := Config{
-		Dir:        cmp.Or(getenv("GH_CONFIG_DIR"), filepath.Join(base, "gh")),
-		Protocols:  map[string]string{},
-		Users:      map[string]string{},
-		chosenHost: strings.ToLower(getenv("GH_HOST")),
-	}
+func LoadConfig(environ []string, home string) Config {
+	c := Config{Protocols: map[string]string{}, Users: map[string]string{}, environ: environ}
+	base := cmp.Or(c.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
+	c.Dir = cmp.Or(c.Getenv("GH_CONFIG_DIR"), filepath.Join(base, "gh"))
+	c.chosenHost = strings.ToLower(c.Getenv("GH_HOST"))
 	for _, name := range []string{"config.yml", "hosts.yml"} {
 		text, _ := os.ReadFile(filepath.Join(c.Dir, name))
 		host := ""
@@ -60,6 +59,16 @@ func LoadConfig(getenv func(string) string, home string) Config {
 		}
 	}
 	return c
+}
+
+// Getenv returns a variable of the environment that the settings were loaded with.
+func (c Config) Getenv(name string) string {
+	for _, entry := range slices.Backward(c.environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
 
 // Knows reports whether the person uses a host as a GitHub. gh itself would send GH_ENTERPRISE_TOKEN to any.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -81,7 +82,7 @@ func TestSearch(t *testing.T) {
 		},
 	} {
 		for _, search := range searches {
-			if got := summary(githubapi.Search(search)); got != want {
+			if got := summary(githubapi.REST("search/code?q=" + url.QueryEscape(search))); got != want {
 				t.Errorf("%q reads %q, want %q", search, got, want)
 			}
 		}
@@ -245,8 +246,7 @@ func TestLoadConfig(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	env := map[string]string{"GH_CONFIG_DIR": dir, "GH_HOST": "chosen.example"}
-	config := githubapi.LoadConfig(func(name string) string { return env[name] }, "/nowhere")
+	config := githubapi.LoadConfig([]string{"GH_CONFIG_DIR=" + dir, "GH_HOST=chosen.example"}, "/nowhere")
 	if !slices.Equal(config.Hosts, []string{"github.com", "git.corp.example"}) ||
 		!maps.Equal(config.Protocols, map[string]string{"": "ssh", "git.corp.example": "https"}) {
 		t.Errorf("read %+v", config)

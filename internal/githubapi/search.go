@@ -40,10 +40,8 @@ func restSearch(kind string, query url.Values) Read {
 	return Read{Public: true} // other kinds are not known to obey "repo:"
 }
 
-// Search returns what a search for issues, code or commits reads.
-func Search(text string) Read { return search(text, false) }
-
-// search is Search for either syntax. Only in the advanced one do brackets group qualifiers.
+// search returns what a search for issues, code or commits reads.
+// Only in the advanced syntax do brackets group qualifiers.
 func search(text string, advanced bool) Read {
 	var repos []string
 	for _, found := range scopeTerm().FindAllStringSubmatch(text, -1) {

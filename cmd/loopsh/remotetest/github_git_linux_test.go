@@ -1,10 +1,12 @@
 package remotetest_test
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 
 	"loopsh/internal/mockgithub"
+	"loopsh/internal/testenv"
 )
 
 // newGHGitMachine has acme/app on github.com, both for git and for gh. Pull request 12 is of its branch "topic".
@@ -29,6 +31,29 @@ func TestGHChecksOutAPullRequest(t *testing.T) {
 	m.approved("gh pr checkout 12")
 	m.expectRemote("topic", m.local("HEAD"))
 	m.expect(m.person("git rev-parse --abbrev-ref @{upstream}"), "origin/topic")
+}
+
+func TestGHFindsItsServerBehindSSHsNames(t *testing.T) {
+	m := newGitHubReader(t, "github.com")
+	ssh, err := exec.LookPath("ssh")
+	if err != nil {
+		testenv.Lacks(t, "ssh")
+	}
+	// ssh finds home by the user's id, so it has to be told of this one's settings.
+	m.Write("../.ssh/config", "Host Work\nHostName github.com\nHost lab\nHostName gitlab.example\n")
+	m.Write("../bin/ssh", "#!/bin/sh\nexec "+ssh+" -F "+m.Path("../.ssh/config")+` "$@"`)
+	m.env = append(m.env, testenv.PathWith(m.Path("../bin/ssh")))
+	const line = "gh repo view --json nameWithOwner"
+
+	m.person("chmod +x ../bin/ssh; git remote set-url origin ssh://git@ssh.github.com:443/acme/app.git")
+	m.expect(m.sameAsOutside(line), "acme/app")
+	m.person("git remote add upstream git@Work:acme/parent.git")
+	m.expect(m.sameAsOutside(line), "acme/parent")
+	m.person("git remote set-url upstream git@lab:acme/parent.git; git remote set-url origin Work:acme/app")
+	m.expect(m.sameAsOutside(line), "acme/app")
+
+	m.Write("version.sh", "ssh -V")
+	m.expect(m.unasked(line+" && sh version.sh"), "OpenSSH")
 }
 
 func TestGHChecksOutAPullRequestFromAFork(t *testing.T) {

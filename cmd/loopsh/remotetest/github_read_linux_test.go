@@ -104,6 +104,10 @@ func TestGitHubEnterpriseReads(t *testing.T) {
 			m.hub.LoginRequired = true
 			m.expect(m.sameAsOutside("gh pr view 12", "gh api user", "gh run view 7 --log"), "Mock log")
 			m.expect(m.unasked("gh auth status"), "Logged in to "+host+" account dev")
+
+			// With two logins, gh's default is github.com, where this person has none.
+			m.Write("../.config/gh/hosts.yml", m.hub.Login()+mockgithub.New(t, m.internet, "other.example").Login())
+			m.expect(m.unasked("gh auth status"), "Logged in to other.example account dev")
 		})
 	}
 }

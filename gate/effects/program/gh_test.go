@@ -29,7 +29,7 @@ func TestGHCommandsAreSorted(t *testing.T) {
 		switch {
 		case use.Needs == 0:
 			return "local"
-		case use.GH == nil:
+		case use.GH == nil || use.GH.NeedsHost():
 			return "host"
 		case use.GH.Reads:
 			return "read"

@@ -33,13 +33,13 @@ func gh(c *call) {
 	c.findIrreversible()
 	addGHRepositoryUse(c, g)
 	addGHDownloads(c, g)
-	if !g.classify() || ghNeedsHost(g) || (p.unfamiliar && !g.Reads) {
+	if !g.classify() || (p.unfamiliar && !g.Reads) {
 		return
 	}
 	// gh starts nothing but git, whatever its words turn out to be. Its --jq and --template run no program.
 	c.GH, c.Utility, c.Doubt = g, true, ""
 	changesFiles := slices.ContainsFunc(c.Files, func(o Operand) bool { return o.Access.Changes() })
-	if g.Reads && !changesFiles && c.Git == nil && !p.unfamiliar {
+	if g.Reads && !changesFiles && c.Git == nil && !p.unfamiliar && !g.NeedsHost() {
 		c.Kind = Inspector
 	}
 }
@@ -59,8 +59,8 @@ func (g *GHCall) classify() bool {
 	return isAPI
 }
 
-// ghNeedsHost reports whether the call opens a browser or an editor, or uses git in a way that no grant describes.
-func ghNeedsHost(g *GHCall) bool {
+// NeedsHost reports whether the call opens a browser or an editor, or uses git in a way that no grant describes.
+func (g *GHCall) NeedsHost() bool {
 	return g.Has("--web --editor --recurse-submodules --worktree") || (g.Command == "issue develop" && !g.Has("--list"))
 }
 

@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"loopsh/internal/githubapi"
@@ -40,7 +41,7 @@ func cutGHAddress(text string) (host, path string, isAddress bool) {
 		return "", text, false
 	}
 	host = host[strings.LastIndex(host, "@")+1:]
-	if isURL && !listed("http https", scheme) {
+	if isURL && !listed("http https", strings.ToLower(scheme)) {
 		host, _, _ = strings.Cut(host, ":") // ssh's port says nothing of where the API is
 	}
 	return host, path, true
@@ -59,6 +60,21 @@ func GHHost(host string) string {
 	return host
 }
 
+// MayLeaveTarget reports whether a word could send the call to another server than that of its repository.
+func (g *GHCall) MayLeaveTarget() bool {
+	mayBeURL := func(word Word) bool { return !word.Known() || strings.Contains(word.Text, "://") }
+	names := slices.Clone(g.Operands)
+	if len(names) > 0 && names[0].Known() && ParseGHRepo(names[0]) == g.Target {
+		names = names[1:]
+	}
+	for _, o := range g.Options {
+		if !listed("--title --body", o.Name) {
+			names = append(names, o.Value)
+		}
+	}
+	return g.Unsure || slices.ContainsFunc(names, mayBeURL) || (g.EnvHost != nil && !g.EnvHost.Known())
+}
+
 // findTarget returns the repository and the host that the words name.
 func (g *GHCall) findTarget() GHRepo {
 	option, _ := g.Last("--repo")
@@ -68,7 +84,7 @@ func (g *GHCall) findTarget() GHRepo {
 	case group == "search":
 		return GHRepo{} // there, --repo is a part of the query
 	case len(g.Operands) == 0:
-	case listed("pr issue discussion", group) && hasAnyPrefix(g.Operands[0].Text, "https://", "http://"),
+	case listed("pr issue discussion", group) && strings.Contains(g.Operands[0].Text, "://"),
 		g.Command == "repo view":
 		target = ParseGHRepo(g.Operands[0])
 	}

@@ -99,7 +99,8 @@ func (s *server) admit(a *attempt) error {
 func (s *server) refusal(a *attempt, why error) string {
 	if len(s.access.Changes) == 0 {
 		return fmt.Sprintf("this line may only read, so %s is refused; "+
-			"send the gh command that makes the change as a line of its own", a)
+			"send the gh command that makes the change as a line of its own, "+
+			"or put LOOPSH_NEEDS=host before a script that has to make it", a)
 	}
 	const maxShown = 3
 	var approved []string

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"loopsh/gate/action"
+	"loopsh/internal/git"
+	"loopsh/internal/githubapi"
 	"loopsh/sandbox/egress/internal/service"
 )
 
@@ -33,11 +35,15 @@ func (g *gitHub) setUpGH(line *service.Line, bySocket bool) error {
 	g.environ = append(quietGH(), "GH_CONFIG_DIR="+filepath.Join(line.FolderInside, folder))
 	config := configOf(line)
 	for _, s := range g.servers {
-		// With GH_TOKEN set, gh would count github.com among the hosts of a person who has only *.ghe.com.
-		host := s.access.Host
-		if !strings.HasSuffix(host, ".ghe.com") || !slices.Contains(config.Hosts, host) {
-			g.environ = append(g.environ, tokenVariable(host)+"="+line.Placeholder)
+		// With GH_TOKEN set, gh would count github.com among the hosts of a person who has only others.
+		variable := tokenVariable(s.access.Host)
+		onlyOthers := len(config.Hosts) > 0 && !slices.Contains(config.Hosts, githubapi.DotCom)
+		if variable != "GH_TOKEN" || !onlyOthers || givenToken(config, s.access.Host) != "" {
+			g.environ = append(g.environ, variable+"="+line.Placeholder)
 		}
+	}
+	if err := g.setUpSSHAliases(line); err != nil {
+		return err
 	}
 
 	protocol := cmp.Or(config.Protocols[""], "https")
@@ -58,6 +64,25 @@ func (g *gitHub) setUpGH(line *service.Line, bySocket bool) error {
 		os.MkdirAll(dir, 0o700),
 		os.WriteFile(filepath.Join(dir, "config.yml"), []byte(settings), 0o600),
 		os.WriteFile(filepath.Join(dir, "hosts.yml"), []byte(hosts.String()), 0o600))
+}
+
+// setUpSSHAliases lets gh find the server of a remote such as git@work:acme/app. gh asks "ssh -G work" for it,
+// and the sandbox hides ssh's settings. So a script comes first on PATH, and passes any other call on.
+func (g *gitHub) setUpSSHAliases(line *service.Line) error {
+	var script strings.Builder
+	for _, s := range g.servers {
+		for _, alias := range s.access.SSHAliases {
+			fmt.Fprintf(&script, "[ \"$*\" = %s ] && echo %s && exit\n",
+				git.Quote("-G "+alias), git.Quote("hostname "+s.access.Host))
+		}
+	}
+	if script.Len() == 0 {
+		return nil
+	}
+	dir, inside := filepath.Join(line.Folder, "gh-bin"), filepath.Join(line.FolderInside, "gh-bin")
+	g.environ = append(g.environ, "PATH="+inside)
+	text := fmt.Sprintf("#!/bin/sh\n%sPATH=${PATH##*/gh-bin:}\nexec ssh \"$@\"\n", &script)
+	return cmp.Or(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "ssh"), []byte(text), 0o700))
 }
 
 // listen serves the line's APIs, and nothing else, on a socket until the line ends.

@@ -27,9 +27,8 @@ func Token(line *service.Line, host string) string { return findToken(line, host
 
 // findToken is Token that asks gh again if the cached token is the rejected one, since gh renews those that expire.
 func findToken(line *service.Line, host, rejected string) string {
-	getenv, config := getenvOf(line), configOf(line)
-	variable := tokenVariable(host)
-	given := cmp.Or(getenv(variable), getenv(strings.Replace(variable, "GH_", "GITHUB_", 1)))
+	config := configOf(line)
+	given := givenToken(config, host)
 	switch {
 	case !config.Knows(host):
 		return ""
@@ -42,9 +41,15 @@ func findToken(line *service.Line, host, rejected string) string {
 	if token, ok := cached.(string); ok && token != rejected {
 		return token
 	}
-	token := askGH(line, host)
+	token := askGH(line, config, host)
 	line.Cache.Store(key, token)
 	return token
+}
+
+// givenToken returns the token that the person's environment has for a host, or "".
+func givenToken(config githubapi.Config, host string) string {
+	variable := tokenVariable(host)
+	return cmp.Or(config.Getenv(variable), config.Getenv(strings.Replace(variable, "GH_", "GITHUB_", 1)))
 }
 
 // tokenVariable returns the variable in which gh first looks for a host's token.
@@ -56,8 +61,8 @@ func tokenVariable(host string) string {
 }
 
 // askGH runs the person's gh, never the workspace's, in a folder that no line can write.
-func askGH(line *service.Line, host string) string {
-	program, err := line.Places.LookPathIn(getenvOf(line)("PATH"), "gh")
+func askGH(line *service.Line, config githubapi.Config, host string) string {
+	program, err := line.Places.LookPathIn(config.Getenv("PATH"), "gh")
 	if err != nil {
 		return ""
 	}
@@ -72,20 +77,9 @@ func askGH(line *service.Line, host string) string {
 	return strings.TrimSpace(string(out))
 }
 
-func getenvOf(line *service.Line) func(string) string {
-	return func(name string) string {
-		for _, entry := range slices.Backward(line.Env) {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				return value
-			}
-		}
-		return ""
-	}
-}
-
 // configOf returns the person's settings for gh. If a line could have written them, it returns none, with no Dir.
 func configOf(line *service.Line) githubapi.Config {
-	config := githubapi.LoadConfig(getenvOf(line), line.Places.Home)
+	config := githubapi.LoadConfig(line.Env, line.Places.Home)
 	if !filepath.IsAbs(config.Dir) || line.Places.Writable(paths.Resolve(filepath.Join(config.Dir, "hosts.yml"))) {
 		config.Dir, config.Hosts, config.Protocols = "", nil, nil
 	}

@@ -18,7 +18,7 @@ import (
 // A Service serves one line. Its methods may be called at the same time.
 type Service interface {
 	// Environ returns the NAME=value entries that make the line's programs use the service.
-	// The proxy's address and its CA are set already.
+	// The proxy's address and its CA are set already. A PATH is put in front of the line's own.
 	Environ() []string
 	// Claims reports whether the service wants to read the requests to an origin. That has a scheme,
 	// and a host in lower case with its port, unless the port is the scheme's usual one.
