@@ -24,6 +24,8 @@ var (
 	// npmDownload finds a package's name in the path of its file: by its scope, before "/-/", or before its version.
 	npmDownload = lazy.Regexp(`/(@[\w~-][\w.~-]*/[\w~-][\w.~-]*)/|/(` + npmName + `)/-/` +
 		`|/([a-zA-Z0-9][\w.~-]*?)-\d+\.\d[^/]*\.tgz$`)
+	// npmTarball matches the usual end of such a path.
+	npmTarball = lazy.Regexp(`/` + npmName + `/-/` + npmName + `-\d+\.\d[\w.+-]*\.tgz$`)
 )
 
 func (npmRegistry) reads(method, path string, query url.Values) bool {
@@ -38,16 +40,51 @@ func (npmRegistry) reads(method, path string, query url.Values) bool {
 	return npmRead().MatchString(path) && len(query) == 0
 }
 
+// serves reports whether an address that reads like a look-up is one. A token may be for more than a registry, as one
+// for "//gitlab.example/api/v4/" is, and "user" is then no package. So an implied registry must answer npm's ping,
+// unless the package has a scope, which no other page is named like.
+func (s *source) serves(ctx context.Context, address *url.URL) bool {
+	if !s.implied || strings.HasPrefix(s.relative(address), "@") {
+		return true
+	}
+	if _, known := s.lookedUp.Load(npmRegistry{}); known {
+		return true
+	}
+	const maxSize = 64 << 10
+	page, _ := s.lookUp(ctx, "-/ping", "application/json")
+	if page == nil {
+		return false
+	}
+	defer page.Close()
+	answers := json.NewDecoder(io.LimitReader(page, maxSize)).Decode(new(struct{})) == nil
+	if answers {
+		s.lookedUp.Store(npmRegistry{}, true)
+	}
+	return answers
+}
+
 func (npmRegistry) download(ctx context.Context, from *source, wanted *url.URL) *url.URL {
 	match := npmDownload().FindStringSubmatch(wanted.Path)
-	// On some registries a package's author writes the link, so the token goes only to what is plainly a package.
-	isPackage := (isArchive(wanted) && strings.HasSuffix(wanted.Path, ".tgz")) ||
-		(from.holds(wanted) && strings.HasPrefix(from.relative(wanted), "download/@")) // GitHub's have no extension
-	if match == nil || !isPackage {
+	if match == nil || !isTarball(from, wanted) {
 		return nil
 	}
 	page := strings.Replace(cmp.Or(match[1:]...), "/", "%2f", 1)
 	return from.findLink(ctx, wanted, page, "application/vnd.npm.install-v1+json, application/json", scanPackument)
+}
+
+// isTarball reports whether an address is plainly a package's file. On some registries the package's author writes
+// the link, and could aim the token at anything else on the host, such as the archive of a private repository.
+func isTarball(from *source, address *url.URL) bool {
+	isTgz := isArchive(address) && strings.HasSuffix(address.Path, ".tgz")
+	switch {
+	case !from.hasOrigin(address):
+		return isTgz
+	case from.holds(address) && strings.HasPrefix(from.relative(address), "download/@"):
+		return true // GitHub's have no extension
+	case from.holds(address) && !from.implied:
+		return isTgz
+	}
+	return isTgz && npmTarball().MatchString(address.Path)
 }
 
 // scanPackument is a linkScanner for versions.*.dist.tarball. It holds one version in memory at a time.

@@ -134,7 +134,7 @@ func (p *packages) find(r *http.Request, address *url.URL) (*source, *url.URL) {
 		return nil, nil
 	}
 	for _, s := range p.sources {
-		if s.holds(address) && s.protocol.reads(method, s.relative(address), query) {
+		if s.holds(address) && s.protocol.reads(method, s.relative(address), query) && s.serves(r.Context(), address) {
 			return s, address
 		}
 	}

@@ -86,6 +86,8 @@ func fakePages() map[string]string {
 		"https://corp.example/r/@s%2fb": packument("https://corp.example/r/download/@s/b/1.0.0/ff"),
 		"https://corp.example/r/c":      packument("https://10.0.0.1/c/-/c-1.0.0.tgz"),
 		"https://corp.example/r/d":      packument("https://corp.example/admin/d/-/tokens"),
+		"https://corp.example/r/app":    packument("https://corp.example/acme/app/-/archive/main/app-1.0.0.tgz"),
+		"https://corp.example/r/@s%2ff": packument("https://corp.example/projects/7/npm/@s/f/-/@s/f-1.0.0.tgz"),
 		"https://corp.example/r/e": `{"readme": {"versions": 1}, "versions": {"1.0.0":
 			{"tarball": "https://x.example/e-1.0.0.tgz", "Dist": {"tarball": "https://x.example/e-1.0.0.tgz"}}}}`,
 
@@ -133,6 +135,11 @@ func TestWhatGetsOut(t *testing.T) {
 			"GET https://cdn.example/a/-/a-hello.tgz":    {0, "token " + r + "a"},
 			"GET https://x.example/e-1.0.0.tgz":          {0, "token " + r + "e"},
 			"GET https://10.0.0.1/c/-/c-1.0.0.tgz":       {refused, "token " + r + "c"},
+
+			"GET https://corp.example/acme/app/-/archive/main/app-1.0.0.tgz": {0, ""},
+			"GET https://corp.example/projects/7/npm/@s/f/-/@s/f-1.0.0.tgz": {
+				200, "token headers https://corp.example/projects/7/npm/@s/f/-/@s/f-1.0.0.tgz",
+			},
 
 			"GET " + r + "away":    {200, r + "back.tgz"},
 			"GET " + r + "admin":   {200, "headers https://corp.example/admin"},
