@@ -60,8 +60,8 @@ func (m allowMatcher) beyondConfined(a *analysis) string {
 		return "allowConfined counts only while undo is on"
 	case len(visibleGitSettings(a)) > 0:
 		return "allowConfined covers no change to git's settings or remotes"
-	case len(a.grants) > 0 && slices.ContainsFunc(a.commands, fetchesFromPath):
-		return "allowConfined covers no fetch from a folder outside the workspace, unless it is a remote"
+	case slices.ContainsFunc(a.commands, fetchesFromPath):
+		return "allowConfined covers no fetch from a folder, unless it is a remote"
 	case more != 0:
 		return "allowConfined does not grant " + more.String()
 	}
@@ -69,11 +69,13 @@ func (m allowMatcher) beyondConfined(a *analysis) string {
 }
 
 // fetchesFromPath reports whether a git command names its source by a path, and not by a remote's name.
+// That could read another project, or pass the agent's own commits off as a remote's, which allowReads trusts.
 func fetchesFromPath(cmd *effects.Command) bool {
 	if cmd.Git == nil || cmd.Git.Fetch == nil {
 		return false
 	}
-	return strings.Contains(cmd.Git.Fetch.From, "/") || cmd.Git.Fetch.From == ".."
+	from := cmd.Git.Fetch.From
+	return strings.Contains(from, "/") || from == "." || from == ".."
 }
 
 // nearestConfined returns a rule of allowConfined that matches a command but does not count for it, and why.

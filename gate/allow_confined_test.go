@@ -26,6 +26,7 @@ func TestAllowConfinedGrantsOnlyWhatStaysInTheSandbox(t *testing.T) {
 	beyond := []string{
 		`git push`, `git commit -S -m x`, `git fetch https://example.com/a.git`, `git fetch git://example.com/a.git`,
 		`git fetch ../other.git`, `git remote add up https://example.com/a.git`, `git remote set-url origin /x`,
+		`git fetch . HEAD:refs/remotes/origin/x`, `git pull . HEAD:remotes/origin/x`,
 		`git commit -m x && docker ps`, `git commit -m x && git push`, `gh pr merge 1`, `npm publish`,
 		`curl https://example.com`, `LOOPSH_NEEDS=host make`, `LOOPSH_NEEDS=network make`, `LOOPSH_NEEDS=secrets make`,
 	}

@@ -62,7 +62,7 @@ func (p *packages) mayNameModuleHost(r *http.Request, host string) bool {
 type goFolders struct{ GOROOT, GOMODCACHE string }
 
 // knownModuleHosts returns the hosts of the modules in the person's own cache, of those that Go itself is made of,
-// and of those in the workspace's go.sum as its remote has it. With no remote branch, that is go.sum as committed.
+// and of those in the workspace's go.sum as its remote has it. A local commit may be the agent's.
 func knownModuleHosts(line *service.Line, folders goFolders) map[string]bool {
 	hosts := map[string]bool{}
 	persons := func(dir string) bool { return filepath.IsAbs(dir) && !isAgents(line.Places, dir) }
@@ -96,12 +96,9 @@ func publishedSums(line *service.Line) string {
 	}
 	newest := []string{"for-each-ref", "--count=5", "--sort=-committerdate", "--format=%(objectname)", "refs/remotes"}
 	tips, err := tree.Run(line.Context, git.Command{Args: newest})
-	if err != nil {
-		return ""
-	}
 	commits := strings.Fields(tips)
-	if len(commits) == 0 {
-		commits = []string{"HEAD"}
+	if err != nil || len(commits) == 0 {
+		return ""
 	}
 	search := slices.Concat([]string{"grep", "-h", "-e", " h1:"}, commits, []string{"--", "*go.sum", "*go.work.sum"})
 	sums, _ := tree.Run(line.Context, git.Command{Args: search}) // it fails if there are none
