@@ -1,5 +1,7 @@
 package paths
 
+import "path/filepath"
+
 // A ManagerFiles lists, in the syntax of view_tables.go, where a package manager has its registries and their tokens.
 // Of two files with the same setting, the later one usually wins.
 type ManagerFiles string
@@ -21,4 +23,16 @@ func (p Places) Locate(files ManagerFiles, env []string) []string {
 	b := p.newViewBuilder(env)
 	b.readSavedVariables()
 	return b.expandAll(string(files))
+}
+
+// AgentsLocations returns the variables that move those of the tools' folders and files which an agent can write.
+func (p Places) AgentsLocations(env []string) (variables []string) {
+	b := p.newViewBuilder(env)
+	b.readSavedVariables()
+	for _, l := range locations {
+		if path := b.locate(l.variable); filepath.IsAbs(path) && b.follow(path).untrusted {
+			variables = append(variables, l.variable)
+		}
+	}
+	return variables
 }

@@ -114,15 +114,22 @@ func withoutAgentsPaths(places paths.Places, env []string) (kept []string) {
 	}
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		words := strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune(" :=,\"'", c) })
 		switch {
 		case name == "PATH":
 			kept = append(kept, "PATH="+strings.Join(slices.DeleteFunc(filepath.SplitList(value), agents), ":"))
-		case name == "HOME" || !slices.ContainsFunc(slices.Concat(words, filepath.SplitList(value)), agents):
+		case name == "HOME" || !slices.ContainsFunc(pathsIn(value), agents):
 			kept = append(kept, entry)
 		}
 	}
 	return kept
+}
+
+// pathsIn returns the parts of a variable's value that may be paths. One may have a space, so it is cut in three ways.
+func pathsIn(value string) (parts []string) {
+	for _, separators := range []string{":", ":=,\"'", ":=,\"' "} {
+		parts = append(parts, strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune(separators, c) })...)
+	}
+	return parts
 }
 
 var login = lazy.Regexp(`://[^/\s,|]*@`)
@@ -184,7 +191,7 @@ func (s *survey) run(args ...string) string {
 	cmd := exec.CommandContext(ctx, program, args[at+1:]...)
 	cmd.Args[0] = args[at] // a version manager's shim goes by its name
 	cmd.Dir, cmd.WaitDelay = "/", time.Second
-	cmd.Env = slices.Concat(s.env, args[:at], []string{
+	cmd.Env = slices.Concat(s.env, s.ownFolders(), args[:at], []string{
 		"COREPACK_ENABLE_NETWORK=0", "RUSTUP_AUTO_INSTALL=0", "GOTOOLCHAIN=local", "npm_config_update_notifier=false",
 		"YARN_ENABLE_TELEMETRY=0", "PIP_DISABLE_PIP_VERSION_CHECK=1", "NO_COLOR=1", "COLUMNS=1000",
 	})
@@ -194,6 +201,18 @@ func (s *survey) run(args ...string) string {
 		return ""
 	}
 	return strings.TrimSpace(string(out))
+}
+
+// ownFolders returns the variables that move a manager off the folders which an agent can write.
+// It would run what it finds there, such as compiled code in /tmp, or corepack's pnpm in a cache that allowWrite names.
+func (s *survey) ownFolders() []string {
+	own := filepath.Join(s.line.Places.State, "managers")
+	_ = os.MkdirAll(own, 0o700) // a manager that cannot do without it fails
+	env := []string{"TMPDIR=" + own}
+	for _, name := range s.line.Places.AgentsLocations(s.env) {
+		env = append(env, name+"="+filepath.Join(own, name))
+	}
+	return env
 }
 
 // add adds a registry. A login in its address comes before authorization, which may be empty.
