@@ -95,10 +95,25 @@ func (m message) aboutLoopback() bool {
 func (e *evidence) noNetwork(condition string) hint {
 	if e.line.Proxied() {
 		return hint("the sandbox has no network but its proxy, which a program did not use; " +
-			condition + withNeed("network"))
+			condition + e.wayToNetwork())
 	}
-	return hint("the sandbox has no network; " + condition + withNeed("network") +
+	return hint("the sandbox has no network; " + condition + e.wayToNetwork() +
 		", or list the host in sandbox.network.allowedDomains")
+}
+
+// fetchCommands have, for each program that also fetches packages without saying so, the command that only fetches.
+var fetchCommands = []string{"cargo fetch", "go mod download", "uv sync"}
+
+// wayToNetwork names first the way forward that needs nobody, if there is one.
+func (e *evidence) wayToNetwork() string {
+	for _, command := range fetchCommands {
+		program, _, _ := strings.Cut(command, " ")
+		if e.line.ReadsPackages && !e.line.Downloads && slices.Contains(e.line.Reach.Programs, program) {
+			return "to get missing packages, send `" + command + "`, which needs no approval; " +
+				"for anything else, " + withNeed("network")
+		}
+	}
+	return withNeed("network")
 }
 
 // proxy explains a refusal by the proxy that did not make the line fail.
@@ -112,7 +127,7 @@ func (e *evidence) proxy(message) hint {
 func (e *evidence) refused() hint {
 	switch e.refusal.Cause {
 	case egress.Unlisted:
-		return hint(e.refusal.Error() + "; add it there, or " + withNeed("network"))
+		return hint(e.refusal.Error() + "; add it there, or " + e.wayToNetwork())
 	case egress.Malformed:
 		return hint(e.refusal.Error())
 	}

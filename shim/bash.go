@@ -149,6 +149,8 @@ func linePolicy(s *settings.Settings, v action.Verdict) sandbox.Policy {
 		Domains:    s.Sandbox.Domains,
 		LocalPorts: s.Sandbox.LocalPorts,
 		KeepEnv:    s.Sandbox.KeepEnv,
+
+		ReadsPackages: slices.Contains(s.Sandbox.Reads, action.PackageReads),
 	}
 }
 

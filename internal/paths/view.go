@@ -19,6 +19,8 @@ type View struct {
 	Settings []string
 	// Additions are what a line finds at the end of some settings files, which need not exist.
 	Additions []Addition
+	// Emptied are existing files that a line finds empty, because they do what cannot work in the sandbox.
+	Emptied []string
 	// Caches are the known build caches and package stores, whether or not they exist.
 	Caches []Cache
 	// Inputs are the paths from which the view was worked out. It holds until one of them changes.

@@ -24,6 +24,12 @@ func (b *viewBuilder) addTools() {
 	for _, path := range b.expandAll(settingsFiles) {
 		b.addSettings(path)
 	}
+	// This hook rewrites pyenv's shims after "pip install", and would fail the install since they are read-only.
+	for _, path := range b.expandAll("$PYENV_ROOT/pyenv.d/exec/pip-rehash.bash") {
+		if r := b.follow(path); runtime.GOOS == "linux" && isFile(r.target) && !r.untrusted {
+			b.view.Emptied = append(b.view.Emptied, r.target)
+		}
+	}
 	for _, path := range b.expandAll(readableCaches) {
 		b.addCache(Cache{Path: path, WorksReadOnly: true})
 	}

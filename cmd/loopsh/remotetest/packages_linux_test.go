@@ -259,6 +259,37 @@ func TestAskingAManagerRunsNoneOfTheAgentsCode(t *testing.T) {
 	m.expect(m.Read("../escaped"), "path node python")
 }
 
+// A version manager runs what it finds in its folders, and the person may have opened one of those to lines.
+func TestAskingAManagerLoadsNothingFromAWritableFolder(t *testing.T) {
+	m := newPackagesMachine(t)
+	m.settings(`{"sandbox": {"network": {"allowReads": ["packages"]}, "filesystem": {"allowWrite": ["~/my cache"]}}}`)
+	m.Write("../my cache/node/corepack/npm", "echo ran >>~/escaped\n")
+	m.Write("../tools/npm", `#!/bin/sh
+		echo "asked with ${TMPDIR:-/tmp}" >>~/asked
+		for file in "${COREPACK_HOME:-$HOME/.cache/node/corepack}/npm" "$(echo "$PRELOAD" | cut -d'"' -f2)"; do
+			if [ -f "$file" ]; then . "$file"; fi
+		done`)
+	m.person("chmod +x ../tools/npm && rm -rf ../.cache && ln -s 'my cache' ../.cache")
+	m.env = append(m.env, "PATH="+m.Path("../tools")+":"+os.Getenv("PATH"),
+		`PRELOAD=--require "`+m.Path("../my cache/node/corepack/npm")+`"`)
+
+	m.unasked("npm view first")
+	m.expect(m.Read("../asked"), "asked with "+m.State)
+	if _, err := os.Stat(m.Path("../escaped")); err == nil {
+		t.Fatal("code ran outside the sandbox")
+	}
+	m.person("npm view first")
+	m.expect(m.Read("../escaped"), "ran\nran")
+}
+
+// pyenv, where it is installed, wraps pip in a script that writes to its own folder.
+func TestPipInstallsThroughAVersionManager(t *testing.T) {
+	m := newPackagesMachine(t, "pip")
+	m.publicRegistry("pypi.org", "/simple", "/pip")
+	m.unasked("pip install --target lib first")
+	m.expect(m.Read("lib/first.py"), "first")
+}
+
 func TestAnApprovedInstallAlsoGetsTheToken(t *testing.T) {
 	m := newPackagesMachine(t, "pnpm")
 	m.internet.Handle("corp.example", privateRegistry())
@@ -279,7 +310,11 @@ func TestGoNamesOnlyKnownHostsToItsProxy(t *testing.T) {
 
 	m.person("GOMODCACHE=$HOME/elsewhere go mod tidy")
 	m.refusedToLine("go mod download", words, toHost("proxy.golang.org"))
-	m.person("git add go.sum && git commit -qm Lock")
+	m.person("git add go.sum && git commit -qm Lock") // so could an agent
+	m.refusedToLine("go mod download", words, toHost("proxy.golang.org"))
+	m.person("git update-ref refs/remotes/origin/main HEAD")
+	out, _ := m.send("go list -deps .")
+	m.expect(out, "send `go mod download`, which needs no approval")
 	m.expect(m.unasked("go mod download && go get example.com/second && go list -m all"), "example.com/second v1.0.0")
 
 	m.site("sum.golang.org")

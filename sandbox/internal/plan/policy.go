@@ -35,6 +35,8 @@ type Policy struct {
 	Network bool
 	// Domains can be reached through a proxy by a line that has no network.
 	Domains action.Domains
+	// ReadsPackages is set if allowReads lets a line that visibly fetches packages do so. Only hints depend on it.
+	ReadsPackages bool
 	// LocalPorts are the ports of the host's loopback that a line can reach.
 	LocalPorts []uint16
 	// KeepEnv names secret-looking variables that the line still gets. A name may hold a *.

@@ -102,8 +102,15 @@ func (v *Survey) cleaned(p plan.Plan) []string {
 	})
 }
 
-// withAdditions returns mounts, followed by those of the settings files that the view adds text to.
+// withAdditions returns mounts, followed by those of the files that the view empties or adds text to.
 func (v *Survey) withAdditions(mounts []plan.Mount, dir string) ([]plan.Mount, error) {
+	for _, path := range v.by.view.Emptied {
+		source, err := saveCopy(nil, dir)
+		if err != nil {
+			return nil, err
+		}
+		mounts = append(mounts, plan.Mount{Path: path, Kind: plan.Copy, Source: source})
+	}
 	for _, addition := range v.by.view.Additions {
 		path := paths.Resolve(addition.Path)
 		var text []byte
