@@ -3,6 +3,7 @@ package remotetest_test
 import (
 	"net/http"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -248,6 +249,21 @@ func TestAFetchedProtectedFileIsHeldBack(t *testing.T) {
 	m.expectRemote("main", m.local("HEAD"))
 	m.approved("git fetch -q --depth 1 && git fetch -q --unshallow")
 	m.person("git fsck; test ! -e .mcp.json; test ! -e .git/shallow; git rev-parse HEAD~")
+}
+
+func TestACommitDoesNotRevertWhatIsHeldBack(t *testing.T) {
+	m := newGitMachine(t)
+	m.overHTTPS()
+	m.person("mkdir .husky; echo old | tee .envrc .husky/pre-commit; git add .; git commit -qm Old; git push -q")
+	m.colleague("mkdir .vscode .claude; echo {} | tee .mcp.json .husky/pre-commit .vscode/tasks.json .claude/settings.json\n" +
+		"git rm -q .envrc; git add .; git commit -qm New")
+	out := m.approved("git pull -q")
+	m.expect(out, "which is nothing to stage")
+	m.expect(m.approved("echo more >> README.md; git commit -qam Mine; git add -A"), ".envrc is in git's index again")
+	m.expect(m.person("git diff --cached --name-only origin/main | xargs -d '\\n' echo :"), ": .envrc README.md\n")
+
+	m.person(binary + " restore " + regexp.MustCompile(`loopsh restore (\w+)`).FindStringSubmatch(out)[1])
+	m.person(`git rm -q --cached .envrc; test -z "$(git status -s; git ls-files -t | grep ^S)"`)
 }
 
 func TestUndoKnowsAConfinedFetchFromAPush(t *testing.T) {

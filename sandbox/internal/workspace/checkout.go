@@ -51,6 +51,8 @@ type checkout struct {
 	// closed are the tracked files that the line cannot change, with what was staged for them at the start.
 	closed      map[string]indexEntry
 	closedPaths []string
+	// waitingRemovals are the files that git has removed, and that stay until the person agrees.
+	waitingRemovals []string
 	// failed is set if an edit could not be settled, so that a copy may be the only one of a file.
 	failed bool
 }

@@ -38,6 +38,7 @@ func (g *Guard) beginCheckout(w *Watch) {
 	maps.DeleteFunc(c.closed, func(path string, _ indexEntry) bool {
 		return c.copyOf(path) != nil && !plan.Under(hidden, path)
 	})
+	w.protection.Waiting, c.waitingRemovals = c.findWaiting()
 	c.openIn(w)
 }
 

@@ -31,6 +31,7 @@ func byRepository(files []string) map[git.Repo][]string {
 
 // noteClosed tells of the files whose entry in the index git has changed, although it could not change them.
 func (g *Guard) noteClosed(c *checkout, v *Survey) {
+	g.noteStagedAgain(c)
 	if len(c.closed) == 0 {
 		return
 	}

@@ -128,10 +128,10 @@ func (x *Indexes) git(r git.Repo, index, stdin string, args ...string) (string, 
 	return t.Run(ctx, git.Command{Args: append([]string{"--literal-pathspecs"}, args...), Stdin: stdin, Index: index})
 }
 
-// overlook has git pass over the tracked files that p hides. It returns the
-// indexes to show in place of real ones, and the files whose changes go unseen.
-func (v *Survey) overlook(x *Indexes, views gitViews, p plan.Plan) (copies []plan.Mount, unseen []string, err error) {
-	masks := p.Paths(plan.Kind.Hides)
+// overlook has git pass over the tracked files that p hides, and in a view over those that wait for a yes.
+// It returns the indexes to show in place of real ones, and the hidden files whose changes go unseen.
+func (v *Survey) overlook(s Session, views gitViews, p plan.Plan) (copies []plan.Mount, unseen []string, err error) {
+	x, masks := s.Indexes, p.Paths(plan.Kind.Hides)
 	hidden := map[git.Repo][]string{}
 	for _, path := range masks {
 		dir := filepath.Dir(path)
@@ -140,6 +140,11 @@ func (v *Survey) overlook(x *Indexes, views gitViews, p plan.Plan) (copies []pla
 		}
 		if r, ok := git.Around(dir); ok && !plan.Under(masks, r.GitDir) {
 			hidden[r] = append(hidden[r], path)
+		}
+	}
+	for r, files := range byRepository(s.Protection.Waiting) {
+		if views.around(r.GitDir) != nil {
+			hidden[r] = append(hidden[r], files...)
 		}
 	}
 	for r, files := range hidden {
@@ -159,7 +164,7 @@ func (v *Survey) overlook(x *Indexes, views gitViews, p plan.Plan) (copies []pla
 		case kind.Real():
 			copies = append(copies, plan.Mount{Path: r.Index(), Kind: plan.Copy, Source: done.Index})
 		}
-		unseen = append(unseen, done.Changed...)
+		unseen = append(unseen, without(done.Changed, s.Protection.Waiting)...)
 	}
 	return copies, unseen, nil
 }

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"loopsh/internal/git"
 	"loopsh/internal/paths"
 )
 
@@ -54,7 +56,11 @@ func (g *Guard) reportHeld() {
 	}
 	const format = "held back %s: a confined command may not change what makes programs run code; " +
 		`the user has been asked, and can apply it with "loopsh restore %s"`
-	g.notes = append(g.notes, fmt.Sprintf(format, summary(entry.Held.Describe(entry.Places)), entry.ID))
+	note := fmt.Sprintf(format, summary(entry.Held.Describe(entry.Places)), entry.ID)
+	if slices.ContainsFunc(entry.Held.Files, func(file HeldFile) bool { return !git.InDotGit(file.Path) }) {
+		note += "; until then git status may show such a file as changed, which is nothing to stage or to repair"
+	}
+	g.notes = append(g.notes, note)
 	if g.Report != nil {
 		g.Report(*entry)
 	}

@@ -91,7 +91,7 @@ func (v *Survey) Layout(s Session) (Layout, error) {
 	l.Cleaned, l.Dangling = v.cleaned(l.Plan), v.dangling(l.Plan)
 	if s.Mounts {
 		var copies []plan.Mount
-		copies, l.Unseen, err = v.overlook(s.Indexes, views, l.Plan)
+		copies, l.Unseen, err = v.overlook(s, views, l.Plan)
 		if len(copies) > 0 {
 			l.Plan = plan.Make(append(wanted, copies...), anchors)
 		}

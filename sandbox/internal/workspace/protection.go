@@ -24,6 +24,8 @@ type Protection struct {
 	Anchors []string
 	// Removable are work trees that the line may remove or move whole, so no mount may lie on or in them.
 	Removable []string
+	// Waiting are tracked files whose version in the index is held back. The line's git is to pass over them.
+	Waiting []string
 }
 
 // Protection returns what the line's sandbox must enforce.
