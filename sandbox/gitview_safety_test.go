@@ -69,6 +69,7 @@ func TestMalformedObjectsAreNotKept(t *testing.T) {
 
 		// Real histories have such commits, and git fetches them.
 		f.run(`git branch odd $(git cat-file commit HEAD | sed 's/+0000/+051800/; s/> 17/>17/' | git hash-object -w --literally -t commit --stdin)`)
+		f.run(`git branch two $(git cat-file commit HEAD | sed '/^author/p' | git hash-object -w --literally -t commit --stdin)`)
 	})
 }
 

@@ -23,7 +23,7 @@ var (
 	// fsckTolerated matches the errors that git itself lets in: odd authors and dates,
 	// which the histories of well-known projects have, and whatever a committed file says.
 	fsckTolerated = lazy.Regexp(`^error in (blob \w+: git(modules|attributes)|(commit|tag) \w+: ` +
-		`(bad(Date|Email|Name|Timezone)|missing(Email|NameBefore|SpaceBefore)|zeroPaddedDate))`)
+		`(bad(Date|Email|Name|Timezone)|missing(Email|NameBefore|SpaceBefore)|multipleAuthors|zeroPaddedDate))`)
 )
 
 // malformedIn returns what is wrong with the objects in scratch, by their names. It does not ask for missing ones.

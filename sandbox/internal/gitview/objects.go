@@ -98,7 +98,10 @@ func (m *merge) importFiles(names []string) error {
 // noteNotKept tells the agent if err is about a bad file of objects. It returns an error that must stop the import.
 func (m *merge) noteNotKept(name string, err error) error {
 	switch {
-	case errors.Is(err, errWrongObject), errors.Is(err, errMalformed):
+	case errors.Is(err, errMalformed):
+		const ifFetched = "if a remote's history has it, fetch it with LOOPSH_NEEDS=host in front of the line"
+		m.fail("%s was not kept: %v; %s", m.view.display(name), err, ifFetched)
+	case errors.Is(err, errWrongObject):
 		m.fail("%s was not kept: %v", m.view.display(name), err)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
