@@ -127,8 +127,7 @@ func (m allowMatcher) variableRule(a *analysis, list rules.List) (rule *rules.Ru
 // obstacle says why a wildcard rule that matches a's words does not cover what they do, or returns "".
 func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 	isProject := func(cmd *effects.Command) bool { return cmd.ProjectCode }
-	forcedBySettings := func(cmd *effects.Command) bool { return m.needs.remotePart(a, cmd).forcedBySettings }
-	givesAddress := func(cmd *effects.Command) bool { return setsRemoteURL(a, cmd) }
+	inGit := m.gitObstacle(a, rule)
 	switch {
 	case a.pathNeed:
 		return "a path that the sandbox does not open takes a Read or Edit rule, or an exact one"
@@ -136,18 +135,18 @@ func (m allowMatcher) obstacle(a *analysis, rule *rules.Rule) string {
 		return a.fx.Doubts[0]
 	case slices.ContainsFunc(a.files, func(f effects.File) bool { return f.Unknown }):
 		return "a path is decided at run time"
-	case a.needs.Has(action.Host|action.Repo) && slices.ContainsFunc(a.commands, isProject):
+	case a.needs.Has(action.Host|action.Repo|action.Remote) && slices.ContainsFunc(a.commands, isProject):
 		return "the program is in a folder that the agent can change"
 	case a.needs.Has(action.Host) && rule.StartsWithWildcard():
 		return "only a rule that names the program lets it leave the sandbox"
+	case a.needs.Has(action.Remote) && rule.StartsWithWildcard():
+		return "only a rule that names the program lets it use your credentials"
 	case m.files.exposedSecret(a) != "":
 		return "a sensitive file takes a Read or Edit rule"
 	case slices.ContainsFunc(a.commands, func(cmd *effects.Command) bool { return m.argumentsAddHost(a, cmd, rule) }):
 		return "the need comes from arguments that the rule leaves open"
-	case slices.ContainsFunc(a.commands, forcedBySettings):
-		return "git's settings make the push force or delete, which the rule does not spell out"
-	case len(m.needs.sandbox.Reads) > 0 && slices.ContainsFunc(a.commands, givesAddress):
-		return "allowReads would let any later line read the remote, so the rule must spell out its address"
+	case inGit != "":
+		return inGit
 	case m.undo != nil:
 		return unrestorable(a, m.undo, m.files.trees)
 	}

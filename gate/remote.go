@@ -30,6 +30,8 @@ type remotePart struct {
 	noRule string
 	// forcedBySettings is set when git's settings make a push force or delete, although its words do not.
 	forcedBySettings bool
+	// pushesElsewhere is set for a push to an address that the line gives, and that is none of the workspace's remotes.
+	pushesElsewhere bool
 	// plainOnHost is set when a call of gh needs the host only for an option, such as --web. There it still goes to
 	// the person's own GitHub and runs no hook, so a rule for its command covers it.
 	plainOnHost bool

@@ -14,7 +14,6 @@ import (
 
 	"loopsh/gate/action"
 	"loopsh/gate/effects"
-	"loopsh/gate/effects/program"
 	"loopsh/internal/git"
 	"loopsh/internal/paths"
 	"loopsh/internal/secrets"
@@ -36,24 +35,6 @@ func (n *needFinder) gitPart(line *analysis, cmd *effects.Command) remotePart {
 		return remotePart{}
 	}
 	return n.transferPart(line, cmd, *cmd.Git.Transfer)
-}
-
-// usesOnlyRemoteNames reports whether it is the settings, and not a git command's words, that decide if it is served.
-func usesOnlyRemoteNames(cmd *effects.Command) bool {
-	t := cmd.Git.Transfer
-	return t != nil && !cmd.Background && cmd.Dir != "" && !strings.ContainsAny(strings.Join(t.Remotes, ""), ":/")
-}
-
-// setsRemoteURL reports whether a command may give the workspace's own repository a remote on another machine.
-func setsRemoteURL(a *analysis, cmd *effects.Command) bool {
-	isURL := func(s program.GitSetting) bool {
-		_, isAddress := git.ParseAddress(s.Value.Text)
-		return git.Setting{Key: s.Key}.Pattern() == "remote.*.url" && (isAddress || !s.Value.Known())
-	}
-	if cmd.Git == nil || !slices.ContainsFunc(cmd.Git.Settings, isURL) {
-		return false
-	}
-	return cmd.Creates == nil || cmd.Creates.Unknown || slices.Contains(a.places.Workspace(), cmd.Creates.Path)
 }
 
 // redirectsGit reports whether a variable changes which repository or settings git uses, or how it connects.
@@ -81,6 +62,9 @@ func (n *needFinder) transferPart(line *analysis, cmd *effects.Command, t git.Tr
 	if planted {
 		unserved.noRule = "the agent can choose the remotes of " + line.places.Display(state.Top)
 	}
+	if !planted && picksAmongServed(state, t) {
+		unserved.noRule = "the agent can choose the default remote, and this one takes the line out of the sandbox"
+	}
 	if t.Kind != git.Cloning && state.NamesLFSServer() && cmd.Git != nil && cmd.Git.Writes {
 		return remotePart{noRule: "the agent can write .lfsconfig, which names a server"}
 	}
@@ -90,6 +74,10 @@ func (n *needFinder) transferPart(line *analysis, cmd *effects.Command, t git.Tr
 
 	part := remotePart{replaces: action.Host | action.Network, onlyReads: t.Kind == git.Fetching}
 	targets := state.Targets(t)
+	part.pushesElsewhere = t.Kind == git.Pushing && slices.ContainsFunc(targets, func(target git.Remote) bool {
+		return target.Added && strings.Contains(target.URL, ":") && !n.isWorkspaceRemote(line, target.URL)
+	})
+	unserved.pushesElsewhere = part.pushesElsewhere
 	for _, target := range targets {
 		typedPassword := target.Added && len(secrets.InURL(target.URL)) > 0
 		if !state.Serves(t, target) || typedPassword {
@@ -119,6 +107,18 @@ func (n *needFinder) transferPart(line *analysis, cmd *effects.Command, t git.Tr
 		part.addClonedSubmodules(state, targets[0])
 	}
 	return part
+}
+
+// picksAmongServed reports whether t goes to the default remote, in a repository where the proxy could serve
+// some remote. Any line with the repo need can change the default, if only by a switch of branch.
+func picksAmongServed(state git.RemoteState, t git.Transfer) bool {
+	isServed := func(remote git.Remote) bool {
+		named := t
+		named.Remotes = []string{remote.Name}
+		return !slices.ContainsFunc(state.Targets(named), func(r git.Remote) bool { return !state.Serves(t, r) })
+	}
+	byDefault := len(t.Remotes) == 0 && !t.AllRemotes && (t.Kind == git.Fetching || t.Kind == git.Pushing)
+	return byDefault && slices.ContainsFunc(state.Remotes(), isServed)
 }
 
 // isPath reports whether git will find a file by a name that is no remote's.
@@ -204,13 +204,13 @@ func withBranchFilledIn(line *analysis, refspecs []string, branch string) []stri
 
 // isWorkspaceRemote reports whether the workspace's own repository has a remote at an address.
 func (n *needFinder) isWorkspaceRemote(line *analysis, url string) bool {
-	normal := func(url string) git.Address {
-		address, _ := git.ParseAddress(url)
-		address.Path = address.Name()
-		return address
-	}
-	state := n.workspaceRepo(line)
-	return slices.ContainsFunc(state.Remotes(), func(r git.Remote) bool { return normal(r.URL) == normal(url) })
+	wanted, isAddress := git.ParseAddress(url)
+	return isAddress && slices.ContainsFunc(n.workspaceRepo(line).Remotes(), func(r git.Remote) bool {
+		address, _ := git.ParseAddress(r.URL)
+		sameName := address.Name() == wanted.Name()
+		address.Path = wanted.Path
+		return sameName && address == wanted
+	})
 }
 
 // withoutPassword returns a URL without its password, and without a token in the place of its user.

@@ -258,6 +258,49 @@ func TestRulesCoverRemoteLines(t *testing.T) {
 	expect(t, h, pushing, ask, `git push origin main`)
 }
 
+func TestARuleCoversAPushElsewhereOnlyIfItLimitsTheAddress(t *testing.T) {
+	t.Parallel()
+	h := repositoryWith(t, withOrigin)
+	for _, rules := range []string{`"Bash(git push:*)", "Bash(git clone:*)", "Bash(git remote:*)"`, `"Bash(git:*)"`} {
+		s := confined.with("allow", rules)
+		expect(t, h, s, allow, `git push origin main`, `git push https://example.com/app main`)
+		expect(t, h, s, ask, `git push https://example.com/other main`, `git push git@example.org:app main`,
+			`git push --repo=https://example.org/app`, `git push git://example.org/app main`,
+			`git remote add up https://example.org/app && git push up main`)
+	}
+	mine := confined.with("allow", `"Bash(git push https://example.com/me/*)"`)
+	expect(t, h, mine, allow, `git push https://example.com/me/fork main`)
+	expect(t, h, confined.with("allow", `"Bash(* origin main)"`), ask, `git push origin main`)
+	const line = `git push https://example.org/app main`
+	if v := judge(t, confined.gate(t, h), line); !slices.Equal(v.Remember, []string{"Bash(" + line + ")"}) {
+		t.Errorf("always would save %q", v.Remember)
+	}
+}
+
+func TestAChosenDefaultRemoteTakesNoRuleToTheHost(t *testing.T) {
+	t.Parallel()
+	h := repositoryWith(t, withOrigin+`git init -q --bare ../backup.git; git remote add backup "$HOME/backup.git"`)
+	const line = `git push; npm test`
+	expect(t, h, exactly(line), allow, line)
+	h.Git("config", "branch.main.pushRemote", "backup")
+	expect(t, h, exactly(line), ask, line)
+	expect(t, h, exactly(`git push backup main`), allow, `git push backup main`)
+	h.Git("remote", "remove", "origin")
+	expect(t, h, exactly(line), allow, line) // it could never have been confined
+}
+
+func TestSettingsThatTheProxyCannotFollowNeedTheHost(t *testing.T) {
+	t.Parallel()
+	for setting, want := range map[string]string{
+		"http.sslVerify false": "host", "http.https://*.com/.sslCert me.pem": "host",
+		"http.https://example.com.cookieFile jar": "host", "http.cookieFile jar": "fetch from app",
+		"http.https://example.org/.sslVerify false": "fetch from app", "http.sslVerify true": "fetch from app",
+	} {
+		h := repositoryWith(t, withOrigin+"set -f; git config --global "+setting)
+		expectGrants(t, h, confined, map[string]string{`git fetch`: want, `git fetch a:b`: "fetch from a:b"})
+	}
+}
+
 func TestAllowConfinedLooksPastRtkAlone(t *testing.T) {
 	t.Parallel()
 	h := repositoryWith(t, withOrigin)

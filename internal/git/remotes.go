@@ -6,13 +6,9 @@ package git
 import (
 	"cmp"
 	"context"
-	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"loopsh/internal/fsutil"
 )
 
 // A Transfer is a call of git that talks to other repositories, as its words describe it.
@@ -201,42 +197,6 @@ func (all Settings) rewrite(url, rule string) string {
 		}
 	}
 	return rewritten
-}
-
-// Serves reports whether the settings let t reach the remote with nothing but the proxy.
-func (s RemoteState) Serves(t Transfer, remote Remote) bool {
-	address, ok := ParseAddress(remote.URL)
-	key := "remote." + remote.Name + "."
-	obstacles := []string{key + "vcs", key + "uploadpack", key + "proxy", key + "lfsurl", key + "lfspushurl", "lfs.url"}
-	if t.Kind == Pushing {
-		obstacles = append(obstacles, key+"receivepack", "push.gpgsign", "push.pushoption", "lfs.pushurl")
-		recurses := s.value("push.recursesubmodules")
-		ok = ok && recurses != "on-demand" && recurses != "only"
-	}
-	if ssh := s.Settings.Get("core.sshcommand"); address.Scheme == "ssh" && ssh.Key != "" {
-		// The proxy runs only the user's own command.
-		ok = ok && ssh.File != "" && !strings.Contains(ssh.File, "/"+DotGit+"/")
-	}
-	return ok && !slices.ContainsFunc(obstacles, func(key string) bool {
-		on, isBoolean := s.Settings.Get(key).Boolean()
-		return on || !isBoolean
-	})
-}
-
-// NamesLFSServer reports whether the work tree's .lfsconfig may send Git LFS to another server than the remote.
-func (s RemoteState) NamesLFSServer() bool {
-	return s.Top != "" && strings.Contains(strings.ToLower(readSmallFile(filepath.Join(s.Top, ".lfsconfig"))), "url")
-}
-
-// readSmallFile returns the start of a regular file, or "".
-func readSmallFile(path string) string {
-	file, _, err := fsutil.OpenRegular(path, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	text, _ := io.ReadAll(io.LimitReader(file, 1<<20))
-	return string(text)
 }
 
 func (s RemoteState) value(key string) string { return s.Settings.Get(key).Value }

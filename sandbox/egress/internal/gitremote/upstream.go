@@ -146,8 +146,8 @@ func (u *upstream) noLogin(refused bool) error {
 	case u.remote.anonymous():
 		return forbid("%s wants a login, which this line may not use; start it with LOOPSH_NEEDS=remote", u.base())
 	}
-	return forbid("%s wants a login, %s; check the address, or ask the user to log in with their own git",
-		u.base(), problem)
+	return forbid("%s wants a login, %s; check the address, or ask the user to log in with their own git "+
+		"(cookies, Kerberos and NTLM take LOOPSH_NEEDS=host)", u.base(), problem)
 }
 
 // checkCredential refuses a request that carries somebody else's credential.
