@@ -18,7 +18,7 @@ import (
 // A Line is what the daemon knows of a line that uses the proxy.
 type Line struct {
 	Places paths.Places
-	// AnyHost is set for a line that is on the host's network anyway.
+	// AnyHost is set for a line that is on the host's network anyway. Such lines share no Gateway with others.
 	AnyHost bool
 	// Folder is the line's own, for the files that go with a grant. The line finds it, read-only, at FolderInside.
 	Folder, FolderInside string
@@ -37,8 +37,9 @@ type line struct {
 	caller   *caller
 	services []service.Service
 
-	// asking is held while a question is open, and guards answers.
-	asking  sync.Mutex
+	// asking is held while a question is open.
+	asking sync.Mutex
+	// answers are guarded by the proxy's lock.
 	answers map[Question]bool
 }
 
@@ -51,7 +52,7 @@ func (p *proxy) open(ctx context.Context, known Line, o opening, c *caller) ([]s
 	user := rand.Text()
 	p.mu.Lock()
 	l.workspace = p.workspaces[known.Places.Root]
-	l.workspace.route = l.route
+	l.workspace.route, l.workspace.anyHost = l.route, known.AnyHost
 	p.mu.Unlock()
 
 	address := url.URL{Scheme: "http", User: url.UserPassword(user, l.workspace.password)}
@@ -151,22 +152,31 @@ func (l *line) ask(q Question) bool {
 	if l.ctx.Err() != nil {
 		return false
 	}
+	// A request that has its answer does not wait for another's.
+	if allowed, settled := l.settled(q); settled {
+		return allowed
+	}
 	l.asking.Lock()
 	defer l.asking.Unlock()
-	l.proxy.mu.Lock()
-	declined := l.workspace.declined[q]
-	l.proxy.mu.Unlock()
-	if allowed, asked := l.answers[q]; asked || declined || len(l.answers) >= maxQuestions {
+	if allowed, settled := l.settled(q); settled {
 		return allowed
 	}
 	answer := l.caller.ask(l.ctx, q)
+	l.proxy.mu.Lock()
+	defer l.proxy.mu.Unlock()
 	l.answers[q] = answer == Allowed
 	if answer == Declined {
-		l.proxy.mu.Lock()
-		defer l.proxy.mu.Unlock()
 		l.workspace.declined[q] = true
 	}
 	return answer == Allowed
+}
+
+// settled returns the outcome of a question that is not to be asked.
+func (l *line) settled(q Question) (allowed, settled bool) {
+	l.proxy.mu.Lock()
+	defer l.proxy.mu.Unlock()
+	allowed, asked := l.answers[q]
+	return allowed, asked || l.workspace.declined[q] || len(l.answers) >= maxQuestions
 }
 
 func (l *line) report(e event) {

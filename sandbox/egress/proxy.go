@@ -18,7 +18,7 @@ import (
 )
 
 // A proxy serves the lines of a session. A request names its line and its workspace, as user and password.
-// Once the line has ended, its jobs keep only what the settings give to the whole workspace.
+// Once the line has ended, its jobs keep the listed domains or the host's network, and nothing of its grant.
 type proxy struct {
 	inside   Network
 	listener net.Listener
@@ -37,8 +37,9 @@ type proxy struct {
 type workspace struct {
 	password string
 	domains  action.Domains
-	// route is the latest line's.
-	route *route
+	// route and anyHost are the latest line's. Lines on the host's network have a proxy to themselves.
+	route   *route
+	anyHost bool
 	// declined are the questions to which the person has said no.
 	declined map[Question]bool
 }
@@ -118,7 +119,7 @@ func (p *proxy) sender(r *http.Request) *line {
 			// A job of a line that has ended has no grant, and nobody to ask or report to.
 			ended, end := context.WithCancel(context.Background())
 			end()
-			return &line{proxy: p, workspace: w, route: w.route, ctx: ended}
+			return &line{Line: Line{AnyHost: w.anyHost}, proxy: p, workspace: w, route: w.route, ctx: ended}
 		}
 	}
 	return nil

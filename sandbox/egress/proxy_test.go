@@ -222,6 +222,24 @@ func TestQuestionsAreFewAndPlain(t *testing.T) {
 }
 
 // A path that passes stays under its first segment, however a server cleans it.
+func TestAnAllowedHostDoesNotWaitForAnotherQuestion(t *testing.T) {
+	pending := make(chan struct{})
+	l := openLine(t, newGateway(t), "/work", Access{Ask: func(ctx context.Context, q Question) Answer {
+		if q.Host == "a.test" {
+			return Allowed
+		}
+		close(pending)
+		<-ctx.Done()
+		return Unanswered
+	}})
+	l.get("http://a.test")
+	go l.get("http://other.test")
+	<-pending
+	if got := l.get("http://a.test"); got != "200 a.test" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzPlainPath(f *testing.F) {
 	for _, seed := range []string{"a/b", "../x", "%2e%2e/x", `a\..\..\x`, "..;/x", "a//b", ".%2e%2fx"} {
 		f.Add(seed)

@@ -266,6 +266,32 @@ func TestACommitDoesNotRevertWhatIsHeldBack(t *testing.T) {
 	m.person(`git rm -q --cached .envrc; test -z "$(git status -s; git ls-files -t | grep ^S)"`)
 }
 
+func TestAJobKeepsTheNetworkAndLosesTheGrant(t *testing.T) {
+	m := newGitMachine(t, "curl")
+	m.overHTTPS()
+	m.site("10.0.0.1") // the mock of the person's proxy answers for it
+	m.Write("job.sh", `(until [ -e go ]; do sleep 0.05; done
+		curl -sS http://10.0.0.1/; git ls-remote origin; touch done) > job.txt 2>&1 &`)
+	m.expect(m.approved("git ls-remote origin && LOOPSH_NEEDS=network sh job.sh"), "refs/heads/main")
+	out := m.unasked("touch go; until [ -e done ]; do sleep 0.05; done; cat job.txt")
+	m.expect(out, "this is 10.0.0.1")
+	m.expect(out, "fatal: ")
+}
+
+func TestAKilledPushSendsNothingLater(t *testing.T) {
+	m := newGitMachine(t)
+	m.overHTTPS()
+	m.settings(`{"permissions": {"allow": ["Bash(git push:*)"]}}`)
+	m.Write(".git/hooks/pre-push", "#!/bin/sh\necho $https_proxy > draft; mv draft address; sleep 600\n")
+	const push = "git push --no-verify origin HEAD:refs/heads/new"
+	m.Write("reuse.sh", "https_proxy=$(cat address) GIT_SSL_NO_VERIFY=1 "+push+" || true\n")
+	m.person(binary + " -c 'git push origin HEAD:new' >/dev/null 2>&1 &\n" +
+		"until [ -e address ]; do sleep 0.05; test $SECONDS -lt 120; done; kill -9 $!; wait $! || true")
+	m.expect(m.unasked("sh reuse.sh"), "403")
+	m.expectRemote("new", "")
+	m.person(push)
+}
+
 func TestUndoKnowsAConfinedFetchFromAPush(t *testing.T) {
 	m := newGitMachine(t)
 	m.overHTTPS()

@@ -3,7 +3,6 @@ package daemon
 import (
 	"os"
 
-	"loopsh/gate/action"
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/plan"
 )
@@ -50,11 +49,7 @@ func (d *daemon) openProxy(l *line) (control *os.File, trouble string) {
 	for _, view := range l.views {
 		known.Objects = append(known.Objects, view.NewObjects())
 	}
-	domains := l.Domains
-	if l.HostNetwork() {
-		domains = action.Domains{"*"} // its jobs keep the proxy's address, and are on the host's network too
-	}
-	control, err := l.currentGateway().Attend(known, domains)
+	control, err := l.currentGateway().Attend(known, l.Domains)
 	if err != nil {
 		return nil, err.Error()
 	}
