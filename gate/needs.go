@@ -112,7 +112,11 @@ func (n *needFinder) commandNeeds(a *analysis, cmd *effects.Command) (action.Nee
 	needs = n.useProxy(a, part, needs)
 	declared := cmd.DeclaredNeeds &^ (needs &^ action.Remote)
 	if declared != 0 && (declared != action.Network || !n.sandbox.Network) {
-		return needs | declared, needCause{"the line", "asks for LOOPSH_NEEDS=" + cmd.DeclaredNeeds.String()}
+		cause := needCause{"the line", "asks for LOOPSH_NEEDS=" + cmd.DeclaredNeeds.String()}
+		if needs.Has(action.Remote) && part.replaces != 0 && !declared.Has(action.Host) {
+			cause.predicate += ", and " + remoteCause(cmd, part).predicate
+		}
+		return needs | declared, cause
 	}
 	if rule, _ := n.sandbox.Excluded.Command(cmd); rule != nil {
 		return action.Host, needCause{cmd.Name, "is excluded from the sandbox in " + rule.Source}

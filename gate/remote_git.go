@@ -89,7 +89,7 @@ func (n *needFinder) transferPart(line *analysis, cmd *effects.Command, t git.Tr
 		}
 		isWorkspaces := (state.Own && !target.Added) || n.isWorkspaceRemote(line, target.URL)
 		part.onlyReads = part.onlyReads && isWorkspaces
-		if planted && !target.Added && !isWorkspaces {
+		if planted && !isWorkspaces && !n.showsAddress(line, t.Kind, target.URL) {
 			part.addPlanted(remote, unserved.noRule)
 		} else {
 			part.grant.Git = append(part.grant.Git, remote)
@@ -200,31 +200,4 @@ func withBranchFilledIn(line *analysis, refspecs []string, branch string) []stri
 		}
 	}
 	return filled
-}
-
-// isWorkspaceRemote reports whether the workspace's own repository has a remote at an address.
-func (n *needFinder) isWorkspaceRemote(line *analysis, url string) bool {
-	wanted, isAddress := git.ParseAddress(url)
-	return isAddress && slices.ContainsFunc(n.workspaceRepo(line).Remotes(), func(r git.Remote) bool {
-		address, _ := git.ParseAddress(r.URL)
-		sameName := address.Name() == wanted.Name()
-		address.Path = wanted.Path
-		return sameName && address == wanted
-	})
-}
-
-// withoutPassword returns a URL without its password, and without a token in the place of its user.
-func withoutPassword(url string) string {
-	scheme, rest, isURL := strings.Cut(url, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	at := strings.LastIndexByte(authority, '@')
-	if !isURL || at < 0 {
-		return url
-	}
-	user, _, _ := strings.Cut(rest[:at], ":")
-	withUser := scheme + "://" + user + rest[at:]
-	if user == "" || len(secrets.InURL(withUser)) > 0 {
-		return scheme + "://" + rest[at+1:]
-	}
-	return withUser
 }

@@ -221,6 +221,14 @@ func TestAPlantedAddressGetsNoCredentialUnasked(t *testing.T) {
 	if v := judge(t, confined.gate(t, h), `git -C web push origin x`); len(v.Remember) > 0 {
 		t.Errorf("always would save %q", v.Remember)
 	}
+	// A repository's settings can send even an address that the line shows elsewhere.
+	const shown = `git -C web push https://example.com/shown x`
+	expect(t, h, exactly(shown), allow, shown)
+	h.Git("-C", "web", "config", "url.https://example.com/private.insteadOf", "https://example.com/shown")
+	expect(t, h, exactly(shown), ask, shown)
+	expectGrants(t, h, ruled, map[string]string{
+		`git -C web ls-remote https://example.com/shown`: "fetch anonymously from private",
+	})
 	h.Write("keys/.git/config", "[")
 	expect(t, h, ruled, ask, `git -C keys push`)
 	h.Git("-C", "far", "remote", "set-url", "origin", "git://example.org/far")
@@ -238,9 +246,11 @@ func TestRulesCoverRemoteLines(t *testing.T) {
 	if v.Reason != "git push would push topic to example.com/app" || !slices.Equal(v.Remember, []string{"Bash(git push:*)"}) {
 		t.Errorf("the person is told %q, and offered %q", v.Reason, v.Remember)
 	}
-	v = judge(t, confined.gate(t, h), `git ls-remote && git push -f origin topic`)
-	if !strings.Contains(v.Reason, "the line would force-push topic to example.com/app") {
-		t.Errorf("the person is told only %q", v.Reason)
+	for _, start := range []string{"git ls-remote &&", "LOOPSH_NEEDS=secrets", "LOOPSH_NEEDS=remote"} {
+		v = judge(t, confined.gate(t, h), start+` git push -f origin topic`)
+		if !strings.Contains(v.Reason, "force-push topic to example.com/app") {
+			t.Errorf("after %q, the person is told only %q", start, v.Reason)
+		}
 	}
 
 	// Nothing that the agent can change takes a covered line out of the sandbox.
