@@ -53,6 +53,7 @@ type cause struct {
 var causes = []cause{
 	{socketSigns, (*evidence).socket},
 	{serviceSigns(), (*evidence).service},
+	{loginSigns, (*evidence).login},
 	{gpuSigns, (*evidence).gpu},
 	{unsavedSigns, (*evidence).unsaved},
 	{writeSigns, (*evidence).write},

@@ -68,6 +68,9 @@ func TestHintForAMessage(t *testing.T) {
 		output, want string
 		change       func(*evidence)
 	}{
+		{"To get started with GitHub CLI, please run:  gh auth login", "LOOPSH_NEEDS=remote", nil},
+		{"fatal: could not read Username for 'https://a.test': terminal prompts disabled", "LOOPSH_NEEDS=remote", online("sh")},
+		{"git@a.test: Permission denied (publickey).", "", func(e *evidence) { e.line.HasRemote = true }},
 		{"npm error code EAI_AGAIN", "no network", nil},
 		{"go: a.test/b: dial tcp: lookup a.test on 127.0.0.53:53: read: connection refused", "no network", nil},
 		{"socket.gaierror: [Errno -3] Temporary failure in name resolution", "no network", succeeded},

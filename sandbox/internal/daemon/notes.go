@@ -44,7 +44,11 @@ func (d *daemon) noteMissing(l *line) {
 	if len(l.layout.Secrets) > 0 && mayMiss {
 		note := "as a precaution, the secrets in " + l.list(l.layout.Secrets) + " were hidden from this line, " +
 			"which can send data out of the sandbox; only if it needs them, put LOOPSH_NEEDS=secrets in front of it"
-		d.noteOnce(note, l.Reach.Programs...) // or every install would bring it
+		programs := l.Reach.Programs
+		if l.Reach.KnownProgramsOnly {
+			programs = []string{"git"} // only its hooks could miss them
+		}
+		d.noteOnce(note, programs...) // or every install would bring it
 	}
 	if len(l.layout.Dangling) > 0 && !l.Reach.ReadOnly {
 		d.noteOnce(l.list(l.layout.Dangling) + " leads out of the workspace, so programs find no such file; " +
