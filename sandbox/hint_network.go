@@ -108,7 +108,7 @@ var fetchCommands = []string{"cargo fetch", "go mod download", "uv sync"}
 func (e *evidence) wayToNetwork() string {
 	for _, command := range fetchCommands {
 		program, _, _ := strings.Cut(command, " ")
-		if e.line.ReadsPackages && !e.line.Downloads && slices.Contains(e.line.Reach.Programs, program) {
+		if e.line.ReadsPackages && len(e.line.Downloads) == 0 && slices.Contains(e.line.Reach.Programs, program) {
 			return "to get missing packages, send `" + command + "`, which needs no approval; " +
 				"for anything else, " + withNeed("network")
 		}

@@ -80,7 +80,8 @@ type run struct {
 func (r *run) describeConfined() {
 	r.line.Env, r.withheld = Scrub(r.command.Env, r.line.KeepEnv)
 	grant := r.command.Proxy.Grant
-	r.line.HasRemote, r.line.Downloads = !grant.IsZero(), len(grant.Packages) > 0
+	r.line.HasRemote, r.line.Downloads = !grant.IsZero(), grant.Packages
+	r.line.OnlyDownloads = r.line.HasRemote && len(grant.Git)+len(grant.GitHub) == 0
 	home := Env(r.line.Env).Get("HOME")
 	r.line.Reach.Symlinks = slices.Concat(r.line.Reach.Symlinks, paths.Symlinks(r.command.Dir), paths.Symlinks(home))
 	if r.streams == nil && term.IsTerminal(1) {

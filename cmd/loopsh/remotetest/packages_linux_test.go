@@ -282,12 +282,20 @@ func TestAskingAManagerLoadsNothingFromAWritableFolder(t *testing.T) {
 	m.expect(m.Read("../escaped"), "ran\nran")
 }
 
-// pyenv, where it is installed, wraps pip in a script that writes to its own folder.
-func TestPipInstallsThroughAVersionManager(t *testing.T) {
+// With no virtual environment, pip installs into the home. Under pyenv it also tries to write pyenv's own folder.
+func TestWhatPipInstallsInTheHomeLasts(t *testing.T) {
 	m := newPackagesMachine(t, "pip")
 	m.publicRegistry("pypi.org", "/simple", "/pip")
-	m.unasked("pip install --target lib first")
-	m.expect(m.Read("lib/first.py"), "first")
+	m.env = append(m.env, "PIP_BREAK_SYSTEM_PACKAGES=1")
+	m.unasked("pip install first")
+	m.unasked("python3 -c 'import first'")
+	if out, _ := m.sendAndApprove("LOOPSH_NEEDS=network python3 -c 'import first'"); !strings.Contains(out, "No module") {
+		t.Errorf("a line with more power loads what an unasked one has left:\n%s", out)
+	}
+
+	m.approved("LOOPSH_NEEDS=network pip install second")
+	m.approved("LOOPSH_NEEDS=network python3 -c 'import second'")
+	m.expect(m.approved("pip install third && git tag v1"), "pip installed into a throw-away home")
 }
 
 func TestAnApprovedInstallAlsoGetsTheToken(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"loopsh/gate/action"
 	"loopsh/internal/fsutil"
 	"loopsh/internal/paths"
 	"loopsh/sandbox/internal/plan"
@@ -80,18 +81,25 @@ func (d *daemon) beginHome(l *line, caches []paths.Cache) (*private.Use, error) 
 		}
 		d.homes[key] = home
 	}
-	layer := private.Plain
+	return d.homes[key].Begin(homeLayer(l.Line), caches)
+}
+
+// homeLayer chooses a line's private home, so that it leaves no settings for a line with more power.
+func homeLayer(l plan.Line) private.Layer {
+	privileged := l.Privileged() || (l.HasRemote && !l.OnlyDownloads)
 	switch {
-	// A line with a remote grant may run unasked, so it must leave no settings for one with the network.
-	// What it fetches is kept only if that is packages.
-	case l.Downloads, (l.HasRemote || l.Privileged()) && l.HostNetwork():
-		layer = private.GrantedNetwork
-	case l.HasRemote, l.Privileged():
-		layer = private.Granted
+	case privileged && (l.HostNetwork() || len(l.Downloads) > 0):
+		return private.GrantedNetwork
+	case privileged:
+		return private.Granted
 	case l.HostNetwork():
-		layer = private.Network
+		return private.Network
+	case len(l.Downloads) == 0:
+		return private.Plain
+	case slices.Contains(l.Downloads, action.Pip):
+		return private.Plain // with no virtual environment pip installs into the home, which therefore has to last
 	}
-	return d.homes[key].Begin(layer, caches)
+	return private.GrantedNetwork // a later line with more power may need what it puts in the caches
 }
 
 func (d *daemon) ownFolders(l *line) []plan.Mount {

@@ -71,8 +71,10 @@ type Line struct {
 	Terminal string
 	// Env is its environment, less the secrets.
 	Env []string
-	// HasRemote is set if it has a grant at the proxy, and Downloads if that covers packages.
-	HasRemote, Downloads bool
+	// HasRemote is set if it has a grant at the proxy, and OnlyDownloads if that is for packages alone.
+	HasRemote, OnlyDownloads bool
+	// Downloads are the package managers in that grant.
+	Downloads []action.PackageManager
 }
 
 // HostNetwork reports whether a confined line is on the host's network.

@@ -165,7 +165,12 @@ func beneath(dir, path string) string {
 func (u *Use) End() (notes []string) {
 	u.home.server.used(u.overlays)
 	u.keepFetched()
-	return u.strayNotes()
+	notes = u.strayNotes()
+	if u.layer == Granted && hasPythonPackages(u.own) {
+		notes = append(notes, "pip installed into a throw-away home; to keep the packages, "+
+			"send the install as a line of its own, or use a virtual environment")
+	}
+	return notes
 }
 
 // Release is for when no process of the line is left.

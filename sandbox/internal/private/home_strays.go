@@ -2,6 +2,8 @@ package private
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -103,4 +105,10 @@ func (u *Use) strayNotes() []string {
 		where = "a throw-away home"
 	}
 	return []string{fmt.Sprintf("%s went to %s; the user's own home did not change", what, where)}
+}
+
+// hasPythonPackages reports whether pip has installed into a home, as it does with no virtual environment.
+func hasPythonPackages(home string) bool {
+	found, _ := fs.Glob(os.DirFS(home), ".local/lib/python*/site-packages/*.dist-info") // the pattern is well formed
+	return len(found) > 0
 }
