@@ -76,3 +76,22 @@ func TestAllowConfinedTakesOnlyRulesForCommands(t *testing.T) {
 		t.Errorf("warnings: %q", warnings)
 	}
 }
+
+func TestTheAgentIsToldToSendProjectCodeApart(t *testing.T) {
+	t.Parallel()
+	h := testenv.NewHome(t)
+	s := setting{sandbox: true, user: `{"permissions": {"matchEachCommand": true,
+		"allowConfined": ["Bash(git stash:*)", "Bash(git commit:*)"], "ask": ["Bash(git stash drop:*)"]}}`}
+	g := s.gate(t, h)
+	for line, name := range map[string]string{
+		"git stash && go build": "go build", "npm test 2>&1 | tail && git commit -m x": "npm test",
+		"npm test && git tag v1": "", "npm test && git stash drop": "", "git tag v1 && git stash": "",
+	} {
+		v := judge(t, g, line)
+		told := strings.Contains(v.Hint, "as a line of its own")
+		if v.Decision != ask || told != (name != "") || !strings.Contains(v.Hint, name) {
+			t.Errorf("%q: %s (%s), hint %q", line, v.Decision, v.Reason, v.Hint)
+		}
+	}
+	expect(t, h, s, allow, "git stash", "go build", "npm test 2>&1 | tail", "git commit -m x")
+}

@@ -134,6 +134,10 @@ func (j judge) verdict(a *analysis, o *outcome) action.Verdict {
 	addReason(v.AgentCode)
 	if !o.once {
 		addReason(j.nearMiss(a))
+		if name := j.codeToSendApart(a, o); name != "" {
+			addReason("in the same line, " + name + " would run the project's code with that access")
+			v.Hint = "send " + name + " as a line of its own, so that nothing needs approval"
+		}
 		v.Remember, v.RememberEach = j.suggest(a)
 		v.RememberReads = j.suggestReads(a)
 	}

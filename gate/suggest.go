@@ -171,6 +171,23 @@ func (j judge) nearMiss(a *analysis) string {
 	return rule.Text + " does not cover it: " + obstacle
 }
 
+// codeToSendApart names the command that is all that keeps matchEachCommand from allowing a line,
+// because it would gain a neighbour's need, as the first one in "npm test && git commit" would. Else it returns "".
+func (j judge) codeToSendApart(a *analysis, o *outcome) string {
+	if a.Tool != action.Bash || !j.allow.eachCommand || o.rule != nil || a.noRule != "" || !a.confined {
+		return ""
+	}
+	_, failing := j.allow.matchParts(a)
+	if len(failing) != 1 {
+		return ""
+	}
+	part := failing[0]
+	if len(part.fx.Commands) == 0 || !codeGainsNeeds(a, part) || !j.policy.passesWithoutRule(part) {
+		return ""
+	}
+	return part.fx.Commands[0].Name
+}
+
 // nearestRule returns a Bash rule that matches the words of the line or of one of its commands, and its obstacle.
 func (m allowMatcher) nearestRule(line *analysis) (rule *rules.Rule, obstacle string) {
 	list := m.rulesFor(line)
