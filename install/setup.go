@@ -102,8 +102,8 @@ func (s *Setup) gitStep() Step {
 	step := Step{
 		Title:    "Everyday git",
 		Question: "Allow these git commands?",
-		About: "They run in the sandbox, hooks included, and loopsh undo takes back what they do.\n" +
-			"A push still asks, and so does whatever would leave the sandbox, as a signed commit does.",
+		About: "These commands run in the sandbox, hooks included, and loopsh undo takes back what they do.\n" +
+			"A push still asks. So does anything that would leave the sandbox, such as a signed commit.",
 	}
 	own := s.text.Settings
 	start := effects.Start{Places: s.places, Dir: s.places.Root}
@@ -146,8 +146,9 @@ func (s *Setup) readsStep() Step {
 		Question: "Allow these reads?",
 		About: "github    gh reads the workspace's own repositories, and public ones\n" +
 			"git       git fetches from the workspace's remotes\n" +
-			"packages  package managers download from your registries\n" +
-			"loopsh's proxy adds your credentials, which the agent never sees, and lets no change through.",
+			"packages  npm, pip, cargo, go and the like download any package from your registries\n" +
+			"All this runs in the sandbox, install scripts included. loopsh adds your credentials\n" +
+			"outside it, so the agent never sees them. A change, such as a push or a comment, still asks.",
 		Amendments: settings.AllowingReads(action.GitHubReads, action.GitReads, action.PackageReads),
 	}
 	switch own := s.text.Settings; {

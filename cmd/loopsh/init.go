@@ -48,6 +48,9 @@ func initSettings(c *cli.Context, shell *shim.Shell) error {
 	}
 	g, unavailable := shell.Gate()
 	setup, err := install.NewSetup(c.Context, g)
+	if err == nil && asks {
+		fmt.Print("Enter takes the recommended answer. Nothing is written until the end, and Ctrl-C cancels.\n\n")
+	}
 	if err == nil {
 		err = setup.Run(c.Context, func(step install.Step) (bool, error) { return answerStep(step, asks) })
 	}
@@ -64,7 +67,7 @@ func initSettings(c *cli.Context, shell *shim.Shell) error {
 	case dryRun:
 		fmt.Println("Nothing was changed. loopsh init --yes adds this to " + userFile + ".")
 	default:
-		fmt.Println("Saved in " + userFile + ". loopsh permissions lists what is in force.")
+		fmt.Println("Saved in " + userFile + ". To see what is in force, run: loopsh permissions")
 	}
 	if unavailable != nil {
 		say("git, gh and installs will still ask, because the sandbox is unavailable: " + unavailable.Error())

@@ -223,6 +223,19 @@ func TestThePromptOffersAllowReads(t *testing.T) {
 	}
 }
 
+func TestWatchOffersAllowReads(t *testing.T) {
+	t.Parallel()
+	h := newcomer(t)
+	term := watching(t, h)
+	// The line stops before it would reach the network.
+	done := sendAside(t, h, "agent", "test -e nothing && git ls-remote origin; echo ran")
+	contains(t, term.answer("o"), "[o] always allow such reads", "adding git to")
+	term.until("Added git to allowReads")
+	contains(t, ran(t, <-done), "ran")
+	decides(t, h, action.Allow, "git ls-remote origin")
+	decides(t, h, action.Ask, "gh issue list")
+}
+
 func TestStatsSavesItsRulesButNoneForTheHost(t *testing.T) {
 	t.Parallel()
 	h := newcomer(t)
