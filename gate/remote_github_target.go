@@ -29,10 +29,11 @@ func (n *needFinder) loadGHSettings(a *analysis, environ []string) ghSettings {
 	s := ghSettings{Config: githubapi.LoadConfig(environ, a.places.Home), sshAliases: map[string]string{}}
 	for _, remote := range n.workspaceRepo(a).Remotes() {
 		address, _ := git.ParseAddress(remote.URL)
-		if address.Alias() == "" || s.Knows(program.GHHost(address.Host)) {
+		if address.Alias() == "" || s.Knows(address.Host) {
 			continue
 		}
-		if host := program.GHHost(git.SSHHostname(n.git.ctx, a.places, environ, address)); s.Knows(host) {
+		host := program.GHHost(cmp.Or(git.SSHHostname(n.git.ctx, a.places, environ, address), address.Host))
+		if s.Knows(host) {
 			s.sshAliases[address.Alias()] = host
 		}
 	}

@@ -90,9 +90,7 @@ func BodyInputs(body []byte) (inputs []Input, encoded []byte, err error) {
 		return nil, nil, nil
 	}
 	var object map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	if !json.Valid(body) || decoder.Decode(&object) != nil {
+	if DecodeJSON(body, &object) != nil {
 		return nil, nil, errors.New("the body is not a JSON object")
 	}
 	if inputs, err = Inputs(object); err != nil {
@@ -100,6 +98,16 @@ func BodyInputs(body []byte) (inputs []Input, encoded []byte, err error) {
 	}
 	encoded, err = json.Marshal(object)
 	return inputs, encoded, err
+}
+
+// DecodeJSON is json.Unmarshal that keeps numbers as they were written.
+func DecodeJSON(text []byte, into any) error {
+	if !json.Valid(text) {
+		return errors.New("not JSON")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	return decoder.Decode(into)
 }
 
 // QueryInputs returns the values of a URL's parameters.

@@ -1,9 +1,7 @@
 package mockgithub
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -35,9 +33,7 @@ func (s *Server) graphQL(w http.ResponseWriter, r *http.Request, body []byte) {
 		Query, OperationName string
 		Variables            map[string]any
 	}
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	_ = decoder.Decode(&request) // an empty query does not parse
+	_ = githubapi.DecodeJSON(body, &request) // an empty query does not parse
 	// The parser refuses this field, which GitHub serves.
 	query := strings.ReplaceAll(request.Query, "tempCloneToken", "temporaryCredential")
 	operation, err := githubapi.ParseGraphQL(query, request.OperationName, request.Variables)
@@ -67,7 +63,7 @@ func (s *Server) value(of thing, field *githubapi.Field) any {
 		}
 	}
 	const lists = "nodes edges reactionGroups contactLinks fundingLinks issueTemplates pullRequestTemplates " +
-		"checkRunCountsByState statusContextCountsByState suggestedReviewers"
+		"checkRunCountsByState statusContextCountsByState suggestedReviewers entries"
 	switch {
 	case len(field.Fields) == 0:
 		return s.scalar(of, field.Name)
@@ -120,7 +116,7 @@ func follow(from thing, field *githubapi.Field) thing {
 
 var (
 	integerField = regexp.MustCompile(`Count$|^(count|additions|deletions|changedFiles|diskUsage|size|line|` +
-		`(fullD|d)atabaseId|total|completed|percentCompleted|behindBy|aheadBy|position)$`)
+		`(fullD|d)atabaseId|total|completed|percentCompleted|behindBy|aheadBy|position|mode|byteSize)$`)
 	booleanField = regexp.MustCompile(`^(is|has|viewer(Can|Has|Did)|uses|requires)[A-Z]|Allowed$|` +
 		`^(closed|merged|locked|includesCreatedEdit|maintainerCanModify|deleteBranchOnMerge|immutable)$`)
 )
@@ -137,6 +133,7 @@ func (s *Server) scalar(of thing, name string) any {
 			"isPrivate": owner == "acme", "hasIssuesEnabled": true, "viewerPermission": "WRITE",
 			"state": "OPEN", "headRefName": "topic", "baseRefName": "main", "mergeable": "MERGEABLE",
 			"mergeStateStatus": "CLEAN", "status": "COMPLETED", "conclusion": "SUCCESS", "context.state": "SUCCESS",
+			"object.__typename":  "Tree",
 			"context.__typename": "CheckRun", "context.context": "", "fullDatabaseId": "1", "endCursor": nil,
 			"__typename": strings.ToUpper(of.kind[:first]) + of.kind[first:], "url": address,
 			"viewerPossibleCommitEmails": []string{}, "temporaryCredential": Credential,

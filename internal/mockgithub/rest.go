@@ -39,7 +39,12 @@ func (s *Server) routes() *http.ServeMux {
 			_, _ = io.WriteString(w, "diff --git a/a.txt b/a.txt\n+Mock diff\n")
 			return
 		}
-		reply(w, http.StatusOK, object{"title": "Mock title"})
+		base := object{"repo": object{"id": 1}}
+		head := base
+		if s.Values["isCrossRepository"] == true {
+			head = object{"repo": object{"id": 2}}
+		}
+		reply(w, http.StatusOK, object{"title": "Mock title", "base": base, "head": head})
 	})
 	return mux
 }

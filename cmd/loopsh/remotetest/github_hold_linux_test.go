@@ -93,6 +93,21 @@ func TestAnApprovedChangeKeepsItsOptions(t *testing.T) {
 	c.holds("gh pr merge 1 --squash --auto", "gh pr merge 1 --squash --admin")
 }
 
+func TestAForksBranchDoesNotNameOneOfTheRepositorys(t *testing.T) {
+	c := newChanger(t, "github.com")
+	c.hub.Values["pullRequest.state"] = "MERGED"
+	// Like that of gh 2.23, the query does not ask whether the pull request is from a fork.
+	query := graphQL(`{repository(owner: "acme", name: "app") {pullRequest(number: 1) {id state headRefName}}}`)
+	c.Write("script.sh", query+"\ngh api -X DELETE repos/acme/app/git/refs/heads/topic")
+	for inFork, want := range map[bool]int{false: 1, true: 0} {
+		c.hub.Values["isCrossRepository"] = inFork
+		out, _ := c.sendAndApprove("sh script.sh; false && gh pr merge 1 -R acme/app --squash --delete-branch")
+		if got := c.changes(); len(got) != want {
+			t.Errorf("from a fork: %t; GitHub got %q, and gh printed:\n%s", inFork, got, out)
+		}
+	}
+}
+
 func TestApprovedRESTChangesAreHeld(t *testing.T) {
 	c := newChanger(t, "github.com")
 	c.holds("gh api -X PATCH repos/acme/app/issues/1 -f title=new -f body=\"$(cat notes.md)\"",

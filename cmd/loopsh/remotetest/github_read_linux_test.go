@@ -78,7 +78,7 @@ func TestGitHubReadsOfARepository(t *testing.T) {
 	out := m.sameAsOutside(
 		"gh repo view", m.allFields("gh repo view"), "gh repo view cli/cli", "gh label list", "gh workflow list",
 		"gh workflow view ci.yml --yaml", "gh run list --json displayTitle", "gh run view 7 --json jobs",
-		"gh run watch 7", "gh run view 7 --log", "gh release list", "gh release view v1",
+		"gh run watch 7", "gh run view 7 --log", "gh release list", "gh release view v1", "gh repo read-dir",
 		"gh search prs crash --repo acme/app,cli/cli", "gh search code main --repo acme/app",
 		"gh search repos shell --visibility public",
 		"gh api user", "gh api --paginate 'repos/{owner}/{repo}/labels' --jq .title")

@@ -26,8 +26,7 @@ func (s *server) pass(w http.ResponseWriter, r *request, what string) {
 		s.fail(w, r, what, err)
 		return
 	}
-	token := strings.TrimPrefix(response.Request.Header.Get("Authorization"), "token ")
-	s.answer(w, r, what, response, token)
+	s.answer(w, r, what, response)
 }
 
 // outgoing turns a request that was received into one to send.
@@ -41,9 +40,10 @@ func outgoing(r *http.Request) *http.Request {
 	return r
 }
 
-// answer hands GitHub's answer to the line, less any credential. token is the one that was sent.
-func (s *server) answer(w http.ResponseWriter, r *request, what string, response *http.Response, token string) {
+// answer hands GitHub's answer to the line, less any credential.
+func (s *server) answer(w http.ResponseWriter, r *request, what string, response *http.Response) {
 	defer response.Body.Close()
+	token := strings.TrimPrefix(response.Request.Header.Get("Authorization"), "token ")
 	kind := githubapi.REST(r.target()).Answer
 	_, moved := s.movedTo(response)
 	isJSON := strings.HasPrefix(response.Header.Get("Content-Type"), "application/json")

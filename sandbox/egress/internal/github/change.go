@@ -36,7 +36,7 @@ func (s *server) change(w http.ResponseWriter, r *request) {
 		what += " (not done by GitHub)"
 	}
 	response.Body = io.NopCloser(bytes.NewReader(answer))
-	s.answer(w, r, what, response, strings.TrimPrefix(response.Request.Header.Get("Authorization"), "token "))
+	s.answer(w, r, what, response)
 }
 
 var (

@@ -43,7 +43,7 @@ func (m *match) checkPath() ([]githubapi.Input, error) {
 				return m.isIn(pull, repo) && strconv.Itoa(pull.Number) == value
 			})
 		case action.PathHead:
-			fits = m.isFinishedHead(repo, value)
+			fits, err = m.isFinishedHead(repo, value)
 		case action.PathRelease:
 			fits, err = m.isRelease(repo, value)
 		case action.PathWorkflow:
@@ -114,22 +114,27 @@ func (m *match) isRepo(granted, sent string) bool {
 
 // lookUp gets a path under a repository that cutRepo has returned.
 func (m *match) lookUp(repo, path string, into any) error {
-	root := "repos/"
-	if !strings.Contains(repo, "/") {
-		root = "repositories/"
-	}
-	return m.get(m.attempt.Context(), root+repo+"/"+path, into)
+	return m.get(m.attempt.Context(), withToken, repoPath(repo)+"/"+path, into)
 }
 
 // isFinishedHead reports whether a branch is that of a pull request which the change has merged or closed,
 // or that of the one that the line names, if it was merged before.
-func (m *match) isFinishedHead(repo, branch string) bool {
+// A fork's branch does not count, since the repository may have its own of that name.
+func (m *match) isFinishedHead(repo, branch string) (bool, error) {
 	_, finished := m.changes.results(m.index)
-	return m.anySubject(func(pull githubapi.Node) bool {
+	number := 0
+	found := m.anySubject(func(pull githubapi.Node) bool {
+		number = pull.Number
 		done := slices.Contains(finished, pull.ID) || (m.change.Subject != "" && pull.Values["state"] == "MERGED")
-		return done && m.isIn(pull, repo) && pull.Values["headRefName"] == branch &&
-			pull.Values["isCrossRepository"] == false
+		return done && m.isIn(pull, repo) && pull.Values["headRefName"] == branch
 	})
+	if !found {
+		return false, nil
+	}
+	// Not every version of gh asks whether the pull request is from a fork.
+	var pull struct{ Head, Base struct{ Repo repoFacts } }
+	err := m.lookUp(repo, "pulls/"+strconv.Itoa(number), &pull)
+	return pull.Head.Repo.ID != "" && pull.Head.Repo.ID == pull.Base.Repo.ID, err
 }
 
 // isIn reports whether a subject is in the repository of a path. Both are in the change's, if that is known.

@@ -94,7 +94,7 @@ func (answer changeAnswer) turnedDown(mutation *githubapi.Field) bool {
 // After any other failure, such as a timeout, the change may have been made.
 func (s *server) noteOutcome(attempts []*attempt, status int, body []byte) (refused bool) {
 	var answer changeAnswer
-	_ = decodeJSON(body, &answer) // an answer of another shape says nothing
+	_ = githubapi.DecodeJSON(body, &answer) // an answer of another shape says nothing
 	refused = true
 	for _, a := range attempts {
 		redirected := status == http.StatusMovedPermanently || status == http.StatusTemporaryRedirect

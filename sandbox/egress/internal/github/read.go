@@ -107,7 +107,7 @@ func (s *server) searchPublic(w http.ResponseWriter, r *request, what string) {
 		return
 	}
 	if response.StatusCode == http.StatusOK || response.StatusCode == http.StatusUnprocessableEntity {
-		s.answer(w, r, what+" (public only)", response, "")
+		s.answer(w, r, what+" (public only)", response)
 		return
 	}
 	response.Body.Close()
@@ -149,7 +149,7 @@ func (s *server) node(id string) (githubapi.Node, bool) {
 // noteNodes remembers the objects in a GraphQL answer. A later answer only adds to what is known of one.
 func (s *server) noteNodes(operation *githubapi.Operation, answer []byte) {
 	var decoded struct{ Data map[string]any }
-	if decodeJSON(answer, &decoded) != nil {
+	if githubapi.DecodeJSON(answer, &decoded) != nil {
 		return
 	}
 	found := operation.Nodes(decoded.Data, s.node)

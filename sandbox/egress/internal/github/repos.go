@@ -110,12 +110,8 @@ func (s *server) facts(ctx context.Context, repo string, as login) (repoFacts, e
 	if known, ok := cached.(datedFacts); ok && time.Since(known.at) < factsLast {
 		return known.repoFacts, known.err
 	}
-	path := "repos/" + repo
-	if !strings.Contains(repo, "/") {
-		path = "repositories/" + repo
-	}
 	var facts repoFacts
-	err := s.getAs(ctx, as, path, &facts)
+	err := s.get(ctx, as, repoPath(repo), &facts)
 	status, refused := errors.AsType[statusError](err)
 	if status == http.StatusNotFound {
 		err = nil
@@ -126,6 +122,14 @@ func (s *server) facts(ctx context.Context, repo string, as login) (repoFacts, e
 	return facts, err
 }
 
+// repoPath returns the path of a repository, which is "owner/name" or a number.
+func repoPath(repo string) string {
+	if strings.Contains(repo, "/") {
+		return "repos/" + repo
+	}
+	return "repositories/" + repo
+}
+
 // A statusError is the status with which GitHub turned down a look-up of the proxy's own.
 type statusError int
 
@@ -133,12 +137,8 @@ func (e statusError) Error() string {
 	return fmt.Sprintf("GitHub answered a look-up with %d %s", int(e), http.StatusText(int(e)))
 }
 
-// get looks something up for the proxy itself, with the token. The path is escaped, and may have a query.
-func (s *server) get(ctx context.Context, path string, into any) error {
-	return s.getAs(ctx, withToken, path, into)
-}
-
-func (s *server) getAs(ctx context.Context, as login, path string, into any) error {
+// get looks something up for the proxy itself. The path is escaped, and may have a query.
+func (s *server) get(ctx context.Context, as login, path string, into any) error {
 	const maxRedirects = 3 // a renamed repository takes one
 	for range maxRedirects {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.rest.String()+path, nil)
@@ -159,7 +159,7 @@ func (s *server) getAs(ctx context.Context, as login, path string, into any) err
 			return err
 		}
 		if response.StatusCode == http.StatusOK {
-			return decodeJSON(body, into)
+			return githubapi.DecodeJSON(body, into)
 		}
 		moved, isMoved := s.movedTo(response)
 		if !isMoved {

@@ -113,7 +113,7 @@ func (r *request) parseGraphQL() error {
 		return fmt.Errorf("cannot read a GraphQL request of at most %d MB: %w", maxGraphQL>>20, err)
 	}
 	var body graphQLBody
-	if err := decodeJSON(text, &body); err != nil {
+	if err := githubapi.DecodeJSON(text, &body); err != nil {
 		return errors.New("a GraphQL request must be one JSON object, with a query and an object of variables")
 	}
 	r.operation, err = githubapi.ParseGraphQL(body.Query, body.OperationName, body.Variables)
@@ -132,16 +132,6 @@ func (r *request) setBody(text []byte) {
 	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(text)), nil }
 	r.Body, _ = r.GetBody()
 	r.ContentLength, r.TransferEncoding = int64(len(text)), nil
-}
-
-// decodeJSON is json.Unmarshal that keeps numbers as they were written.
-func decodeJSON(text []byte, into any) error {
-	if !json.Valid(text) {
-		return errors.New("not JSON")
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	return decoder.Decode(into)
 }
 
 // reads reports whether a parsed request can change nothing.
