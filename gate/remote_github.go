@@ -76,7 +76,8 @@ func (n *needFinder) servedPart(line *analysis, cmd *effects.Command, target pro
 // namedReposByRule returns the repositories that the rules would let a line read if allowReads did not have GitHub.
 // Those may be private ones, and switching allowReads on must not take them away.
 func (j judge) namedReposByRule(a *analysis) action.RemoteGrant {
-	if !slices.ContainsFunc(a.remote.GitHub, func(access action.GitHubAccess) bool { return len(access.IfPublic) > 0 }) {
+	namesOthers := func(access action.GitHubAccess) bool { return len(access.IfPublic) > 0 }
+	if !slices.ContainsFunc(a.remote.GitHub, namesOthers) {
 		return action.RemoteGrant{}
 	}
 	isGitHub := func(s action.ReadService) bool { return s == action.GitHubReads }

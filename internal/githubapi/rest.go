@@ -104,8 +104,32 @@ func inRepo(read Read, segments []string, path string) Read {
 		read.Answer = Asset
 	case len(segments) > 0 && !matches(repoPaths, segments):
 		read.Beyond = path
+	case len(segments) > 0 && segments[0] == "compare":
+		read.addForks(strings.Join(segments[1:], "/"), path)
 	}
 	return read
+}
+
+// addForks adds the repositories in a comparison such as "main...owner:branch" or "main...owner:name:branch".
+func (r *Read) addForks(comparison, path string) {
+	name := ""
+	if len(r.Repos) > 0 {
+		_, name, _ = strings.Cut(r.Repos[0], "/")
+	}
+	for side := range strings.SplitSeq(comparison, "..") {
+		parts := strings.Split(strings.TrimPrefix(side, "."), ":")
+		fork := parts[0] + "/" + name
+		if len(parts) > 2 {
+			fork = parts[0] + "/" + parts[1]
+		}
+		switch {
+		case len(parts) == 1:
+		case ValidRepo(fork):
+			r.Repos = append(r.Repos, fork)
+		default:
+			r.Beyond = path
+		}
+	}
 }
 
 // Segments splits an escaped path and unescapes the parts. It reports false if a server
