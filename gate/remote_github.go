@@ -18,7 +18,8 @@ import (
 func (n *needFinder) githubPart(line *analysis, cmd *effects.Command) remotePart {
 	target := n.githubTarget(line, cmd)
 	part := remotePart{}
-	if !target.hostOnly && n.gh().Knows(target.Host) && !slices.ContainsFunc(cmd.Variables, redirectsGH) {
+	redirected := cmd.GH.OtherToken || slices.ContainsFunc(cmd.Variables, redirectsGH)
+	if !target.hostOnly && n.gh().Knows(target.Host) && !redirected {
 		part = n.servedPart(line, cmd, target.GHRepo)
 		usesGit := cmd.Git != nil || cmd.MayWriteRepository
 		part.plainOnHost = part.replaces == 0 && !usesGit && target.Name != "" && !cmd.GH.MayLeaveTarget()
@@ -101,11 +102,10 @@ func readsAllGitHub(line *analysis) bool {
 	})
 }
 
-// redirectsGH reports whether a variable gives gh other credentials or settings, or another way to its server.
+// redirectsGH reports whether a variable gives gh other settings, or another way to its server.
 func redirectsGH(variable string) bool {
-	return strings.HasSuffix(strings.ToLower(variable), "_proxy") || slices.Contains([]string{
-		"GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_CONFIG_DIR", "SSL_CERT_FILE",
-	}, variable)
+	return variable == "GH_CONFIG_DIR" || variable == "SSL_CERT_FILE" ||
+		strings.HasSuffix(strings.ToLower(variable), "_proxy")
 }
 
 func hasRepo(repos []string, repo string) bool {

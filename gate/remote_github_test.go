@@ -162,6 +162,27 @@ func TestAnExportedHostIsNoGitHub(t *testing.T) {
 	}
 }
 
+func TestATokenThatALineSetsIsNotReplaced(t *testing.T) {
+	h := onGitHub(t, "")
+	for _, test := range []struct {
+		earlier, line string
+		want          action.Needs
+	}{
+		{"GITHUB_TOKEN=mine", "gh api user", action.Host},
+		{"GITHUB_TOKEN=" + action.Placeholder, "gh api user", 0},
+		{"GITHUB_TOKEN=" + action.Placeholder, "GITHUB_TOKEN=mine gh api user", action.Host},
+		{"GITHUB_TOKEN=" + action.Placeholder, "env GITHUB_TOKEN=mine gh api user", action.Host},
+		{"A=b", "env -u GH_TOKEN gh api user", action.Host},
+	} {
+		g := readsGitHub.gate(t, h)
+		g.Environ = append(g.Environ, test.earlier)
+		line := action.Action{Tool: action.Bash, Input: test.line, Dir: h.Root, Exported: []string{test.earlier}}
+		if v := g.Judge(t.Context(), line); v.Needs != test.want {
+			t.Errorf("after %s, %s needs %q, want %q", test.earlier, test.line, v.Needs, test.want)
+		}
+	}
+}
+
 func TestRulesForGH(t *testing.T) {
 	h := onGitHub(t, "git init -q nested; git -C nested remote add origin https://gitlab.example/x/y")
 	g := readsGitHub.gate(t, h)

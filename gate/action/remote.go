@@ -14,6 +14,9 @@ type RemoteGrant struct {
 	Packages []PackageManager `json:"packages,omitempty"`
 }
 
+// Placeholder is what a line holds in place of a token.
+const Placeholder = "loopsh-placeholder"
+
 // IsZero reports whether the grant lets nothing out.
 func (g RemoteGrant) IsZero() bool { return len(g.Git)+len(g.GitHub)+len(g.Packages) == 0 }
 

@@ -44,7 +44,7 @@ type line struct {
 }
 
 // placeholder is what a line holds in place of a token.
-const placeholder = "loopsh-placeholder"
+const placeholder = action.Placeholder
 
 // open gives a line the proxy until ctx ends, and returns the variables that lead the line there.
 func (p *proxy) open(ctx context.Context, known Line, o opening, c *caller) ([]string, error) {

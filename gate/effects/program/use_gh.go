@@ -18,6 +18,8 @@ type GHCall struct {
 	Target GHRepo
 	// EnvRepo and EnvHost are the values of GH_REPO and GH_HOST, if the line or an earlier one has set them.
 	EnvRepo, EnvHost *Word
+	// OtherToken is set when one of them has set or unset a variable from which gh takes its token.
+	OtherToken bool
 	// Request is set for "api".
 	Request *GHRequest
 	// Stdin is the call's standard input, which a file named "-" stands for.
