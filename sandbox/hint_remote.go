@@ -5,7 +5,7 @@ var loginSigns = []string{"run:  gh auth login", "populate the gh_token", "could
 
 // login explains gh or git in a script. The gate did not see it, so the proxy does not serve it.
 func (e *evidence) login(message) hint {
-	if e.line.HasRemote && !e.line.Downloads {
+	if e.line.HasRemote && len(e.line.Downloads) == 0 {
 		return ""
 	}
 	return hint("the sandbox has no login for GitHub or git's remotes; to read from them, " + withNeed("remote") +
