@@ -127,7 +127,8 @@ func withoutAgentsPaths(places paths.Places, env []string) (kept []string) {
 // pathsIn returns the parts of a variable's value that may be paths. One may have a space, so it is cut in three ways.
 func pathsIn(value string) (parts []string) {
 	for _, separators := range []string{":", ":=,\"'", ":=,\"' "} {
-		parts = append(parts, strings.FieldsFunc(value, func(c rune) bool { return strings.ContainsRune(separators, c) })...)
+		separates := func(c rune) bool { return strings.ContainsRune(separators, c) }
+		parts = append(parts, strings.FieldsFunc(value, separates)...)
 	}
 	return parts
 }
