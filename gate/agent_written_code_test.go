@@ -36,7 +36,9 @@ func TestRuleDoesNotCoverTheAgentsRepository(t *testing.T) {
 	s := confined.with("allow", `"Bash(git push:*)", "Bash(git clone:*)", "Bash(gh pr view:*)", "Bash(git fetch)"`)
 	expect(t, h, s, ask, "git push ./bare.git", "git push bare main", "git push --repo=bare", "git push file://$PWD/bare.git", "git push pointer",
 		"git push node_modules/p", "git -C bare.git push", "git clone --template src https://example.com/x", "git push planted::x", "git push planted://x")
-	expect(t, h, s, allow, "git push", "git push origin src", "git push origin HEAD:old", "git push git@example.com:a/b", "git push https://example.com/a")
+	expect(t, h, s, allow, "git push", "git push origin src", "git push origin HEAD:old")
+	named := confined.with("allow", `"Bash(git push git@example.com:a/b:*)", "Bash(git push https://example.com/a:*)"`)
+	expect(t, h, named, allow, "git push git@example.com:a/b main", "git push https://example.com/a main")
 	// The workspace's own hooks would run on the host.
 	expect(t, h, s, ask, "git push module", "git push ./module", "git push -o x", "git push --signed")
 	h.Git("remote", "add", "origin", "../up.git")

@@ -63,7 +63,7 @@ func (n *needFinder) transferPart(line *analysis, cmd *effects.Command, t git.Tr
 		unserved.noRule = "the agent can choose the remotes of " + line.places.Display(state.Top)
 	}
 	if !planted && picksAmongServed(state, t) {
-		unserved.noRule = "the agent can choose the default remote, and this one takes the line out of the sandbox"
+		unserved.noRule = "the default remote needs the host, and the agent can change the default; name the remote"
 	}
 	if t.Kind != git.Cloning && state.NamesLFSServer() && cmd.Git != nil && cmd.Git.Writes {
 		return remotePart{noRule: "the agent can write .lfsconfig, which names a server"}
