@@ -100,7 +100,7 @@ func (l *line) serveRequest(w http.ResponseWriter, r *http.Request) {
 	case !admitted:
 		l.refuse(w, Refusal{Host: to.Host, Cause: Unlisted})
 	default:
-		l.pass(w, r, reach, lifetime)
+		l.pass(lifetime, w, r, reach)
 	}
 }
 
@@ -158,7 +158,7 @@ func mayBePublic(hostname string) bool {
 }
 
 // pass sends a request on with nothing added.
-func (l *line) pass(w http.ResponseWriter, r *http.Request, reach upstream.Reach, lifetime context.Context) {
+func (l *line) pass(lifetime context.Context, w http.ResponseWriter, r *http.Request, reach upstream.Reach) {
 	r, cancel := until(lifetime, r)
 	defer cancel()
 	// gh always sends its token, and GitHub refuses one that it does not know, even for a public read.

@@ -365,7 +365,7 @@ func TestAdditionalFolderGetsNoRemoteFromALine(t *testing.T) {
 	t.Parallel()
 	f := newGuardFixture(t)
 	f.sh(`mkdir extra`)
-	f.Places.Additional = []string{f.Path("extra")}
+	f.Additional = []string{f.Path("extra")}
 	f.line(`cd extra; git init -q; git remote add origin https://example.com/a.git`)
 	f.expectTaken("extra/.git/config:remote.origin.fetch extra/.git/config:remote.origin.url")
 }
