@@ -222,13 +222,13 @@ func TestSSHHints(t *testing.T) {
 	}
 
 	m.person("ssh-keygen -q -p -a 1 -N passphrase -f ../.ssh/user")
-	out, _ = m.send("git fetch")
+	out, _ = m.send("git ls-remote origin")
 	m.expect(out, "unlock their key with ssh-add")
 	m.Write("../askpass", "#!/bin/sh\necho passphrase\n")
 	m.person("SSH_ASKPASS=~/askpass SSH_ASKPASS_REQUIRE=force " +
 		"ssh-agent sh -ec 'ssh-add ../.ssh/user; " + binary + " -c \"git fetch\"'")
 	m.Write("../.ssh/known_hosts", "")
-	out, _ = m.send("git fetch")
+	out, _ = m.send("git ls-remote origin")
 	m.expect(out, "ask the user to connect to it once")
 }
 
