@@ -1,6 +1,8 @@
 package supervise
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -31,6 +33,8 @@ type relay struct {
 	terminal *terminal
 	// masked is nil if there are no secrets.
 	masked *secrets.Stream
+	// joined makes one write of what masking passes on in two, so that the other stream cannot come between.
+	joined *bufio.Writer
 	tail   []byte
 	// caughtUp gets the tail when a deadline has asked for it. done is closed when the relay has ended.
 	caughtUp chan []byte
@@ -54,8 +58,9 @@ func startRelay(to int, masker *secrets.Masker) (r *relay, input int, err error)
 	r.terminal.imitate()
 	_ = unix.SetNonblock(from, true) // for deadlines; it cannot fail on an open descriptor
 	r.from, r.to = os.NewFile(uintptr(from), "relay"), os.NewFile(uintptr(to), "output")
+	r.joined = bufio.NewWriter(writerFunc(r.emit))
 	if masker != nil {
-		r.masked = masker.Writer(writerFunc(r.emit))
+		r.masked = masker.Writer(r.joined)
 	}
 	go r.run()
 	return r, input, nil
@@ -90,6 +95,7 @@ func (r *relay) run() {
 	defer close(r.done)
 	defer r.to.Close()
 	defer r.from.Close()
+	defer r.joined.Flush()
 	var to io.Writer = writerFunc(r.emit)
 	if r.masked != nil {
 		to = r.masked
@@ -110,7 +116,7 @@ func (r *relay) run() {
 		if err == nil && r.masked != nil && r.masked.Pending() && r.waiting() == 0 {
 			err = r.masked.Idle()
 		}
-		if err != nil {
+		if err != nil || r.joined.Flush() != nil {
 			return
 		}
 	}
@@ -131,6 +137,7 @@ func (r *relay) catchUp(to io.Writer, buffer []byte) error {
 	if err == nil && r.masked != nil {
 		err = r.masked.Idle()
 	}
+	err = cmp.Or(err, r.joined.Flush())
 	r.caughtUp <- slices.Clone(r.tail)
 	return err
 }
