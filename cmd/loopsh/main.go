@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -45,6 +46,7 @@ func main() {
 
 // runAsShell does what bash would do with the arguments, if the gate allows it.
 func runAsShell(ctx context.Context, args []string) (sandbox.Result, error) {
+	growStack()
 	call, err := shim.ParseCall(args, os.Stdin)
 	if errors.Is(err, fs.ErrNotExist) {
 		const hint = "the first word is neither a script nor one of the commands in loopsh --help"
@@ -64,4 +66,13 @@ func runAsShell(ctx context.Context, args []string) (sandbox.Result, error) {
 		tell(result, nil)
 	}
 	return result, err
+}
+
+// growStack makes the stack as large as a line needs, while few frames are on it. The runtime would otherwise
+// copy a deep stack several times, and page in each function's tables to do that.
+//
+//go:noinline
+func growStack() {
+	var frame [20 << 10]byte
+	runtime.KeepAlive(&frame)
 }

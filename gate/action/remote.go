@@ -1,6 +1,7 @@
 package action
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,13 @@ const Placeholder = "loopsh-placeholder"
 
 // IsZero reports whether the grant lets nothing out.
 func (g RemoteGrant) IsZero() bool { return len(g.Git)+len(g.GitHub)+len(g.Packages) == 0 }
+
+// MarshalJSON writes the usual form. Without the method, encoding/json would
+// prepare an encoder for each type in a grant whenever it writes a verdict, and most have none.
+func (g RemoteGrant) MarshalJSON() ([]byte, error) {
+	type fields RemoteGrant
+	return json.Marshal(fields(g))
+}
 
 // String says for a person what the grant allows, as in "push topic to github.com/acme/app".
 func (g RemoteGrant) String() string {
