@@ -64,16 +64,18 @@ func (f *scopedFolder) isSource(name string, size int64) bool {
 	return f.isNamed(name) || (size <= maxSourceSize && !f.isIgnored(f.join(name), false))
 }
 
-// save sets the Sum or the SkipReason of the file e in dir.
-func (s *Saver) save(e, was *Entry, dir *Dir, f *scopedFolder) {
+// needsCopy reports whether the file e in dir is to be copied now, and whether into a pack.
+// Otherwise it sets the file's Sum or SkipReason.
+func (s *Saver) needsCopy(e, was *Entry, dir *Dir, f *scopedFolder) (needed, packed bool) {
 	if s.findCopy(e, was, dir) {
-		return
+		return false, false
 	}
-	var packed bool
 	e.Skipped, packed = s.admit(e, was, f)
-	if e.Skipped != NotSkipped {
-		return
-	}
+	return e.Skipped == NotSkipped, packed
+}
+
+// copy sets the Sum or the SkipReason of a file that needs a copy.
+func (s *Saver) copy(e *Entry, dir *Dir, packed bool) {
 	sum, err := s.Objects.put(dir, e, packed)
 	switch {
 	case err == nil:

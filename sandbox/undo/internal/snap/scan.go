@@ -113,7 +113,7 @@ func (s *Scan) scanChildren(e, was *Entry, dir *Dir, f *scopedFolder, changed *P
 		return
 	}
 	children := make([]Entry, 0, len(names)) // it must never grow, as other goroutines hold pointers into it
-	var subfolders sync.WaitGroup
+	var pending sync.WaitGroup
 	for _, name := range names {
 		childWas := find(old, name)
 		childChanged := changed
@@ -137,14 +137,14 @@ func (s *Scan) scanChildren(e, was *Entry, dir *Dir, f *scopedFolder, changed *P
 		}
 		children = append(children, child)
 		if added := &children[len(children)-1]; child.IsFolder() {
-			s.startFolder(added, childWas, dir, f, childChanged, &subfolders)
+			s.startFolder(added, childWas, dir, f, childChanged, &pending)
 		} else {
-			s.scanFile(added, childWas, dir, f)
+			s.scanFile(added, childWas, dir, f, &pending)
 		}
 	}
 	// Give up the slot while waiting, or the folders on the way down to the workspace would hold them all.
 	<-s.slots
-	subfolders.Wait()
+	pending.Wait()
 	s.slots <- struct{}{}
 	switch {
 	case e.Skipped == Unreadable:
@@ -194,14 +194,19 @@ func (s *Scan) startFolder(e, was *Entry, parent *Dir, in *scopedFolder, changed
 		scan() // there is too little to do to wake another thread for it
 		return
 	}
+	s.spawn(group, scan)
+}
+
+// spawn does work in a goroutine of group if a slot is free, and otherwise at once.
+func (s *Scan) spawn(group *sync.WaitGroup, work func()) {
 	select {
 	case s.slots <- struct{}{}:
 		group.Go(func() {
-			scan()
+			work()
 			<-s.slots
 		})
 	default:
-		scan()
+		work()
 	}
 }
 
@@ -229,8 +234,8 @@ func (s *Scan) skipFolder(e, was *Entry, parent *Dir, in *scopedFolder) SkipReas
 	return in.skipFolder(e.Name, !movedHere && !was.Skipped.Failed())
 }
 
-// scanFile sets the SkipReason or the Sum of anything but a folder.
-func (s *Scan) scanFile(e, was *Entry, dir *Dir, f *scopedFolder) {
+// scanFile sets the SkipReason or the Sum of anything but a folder. A large file may be left to a goroutine of group.
+func (s *Scan) scanFile(e, was *Entry, dir *Dir, f *scopedFolder, group *sync.WaitGroup) {
 	switch {
 	case e.Kind() != unix.S_IFREG && !e.IsLink():
 		e.Skipped = SpecialFile
@@ -239,7 +244,12 @@ func (s *Scan) scanFile(e, was *Entry, dir *Dir, f *scopedFolder) {
 	case was.Saved() && !was.racy && was.sameStat(e) && !s.copyIsLost(was, f):
 		e.Sum = was.Sum
 	default:
-		s.Saver.save(e, was, dir, f)
+		needed, packed := s.Saver.needsCopy(e, was, dir, f)
+		if needed && e.Size > maxSmallSize {
+			s.spawn(group, func() { s.Saver.copy(e, dir, packed) })
+		} else if needed {
+			s.Saver.copy(e, dir, packed)
+		}
 	}
 }
 
