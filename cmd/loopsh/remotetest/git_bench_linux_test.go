@@ -52,8 +52,10 @@ func BenchmarkClone(b *testing.B) {
 		timed(h, binary, "touch started") // a session's first line starts its daemon
 		clone := "git clone -q " + address + "/acme/large.git "
 		plain += timed(h, "bash", clone+"../plain")
+		// Each clone starts with the other's memory given back. In a virtual machine, fresh memory is slower.
+		timed(h, "bash", "rm -rf ../plain")
 		confined += timed(h, binary, clone+"confined")
-		timed(h, "bash", "git -C confined diff --quiet && test -s confined/1 && rm -rf confined ../plain")
+		timed(h, "bash", "git -C confined diff --quiet && test -s confined/1 && rm -rf confined "+h.State)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(plain.Seconds()/float64(b.N), "git-s")

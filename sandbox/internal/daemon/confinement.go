@@ -3,6 +3,7 @@ package daemon
 import (
 	"reflect"
 	"slices"
+	"time"
 
 	"loopsh/sandbox/egress"
 	"loopsh/sandbox/internal/backend"
@@ -22,6 +23,9 @@ type confinement struct {
 	gateway *egress.Gateway
 	// hostGateway has the proxy for lines that are on the host's network.
 	hostGateway *egress.Gateway
+	// socketCounts and published are from the latest time that publishIfDue found it due.
+	socketCounts string
+	published    time.Time
 	// warm are the idle sandboxes, the latest used last.
 	warm []*sandbox
 }
@@ -93,6 +97,20 @@ func (c *confinement) dropWarm() {
 func (c *confinement) publish() {
 	if c != nil && c.Features().Holder != 0 {
 		c.gateway.Publish(egress.Listening(c.Features().Holder))
+	}
+}
+
+// publishIfDue is publish for each tick. That is costly once there is any socket, such as the proxy's,
+// so it waits a while unless the number of sockets has changed.
+func (c *confinement) publishIfDue() {
+	if c == nil {
+		return
+	}
+	const pause = 2 * time.Second
+	counts := egress.SocketCounts(c.Features().Holder)
+	if counts != c.socketCounts || time.Since(c.published) > pause {
+		c.socketCounts, c.published = counts, time.Now()
+		c.publish()
 	}
 }
 

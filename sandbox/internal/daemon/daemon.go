@@ -233,7 +233,7 @@ func (d *daemon) attend() {
 	}
 	d.guard.Tick()
 	d.tmp.Tick()
-	d.confinement.publish()
+	d.confinement.publishIfDue()
 	// A group is forgotten before another process can get its number.
 	d.hostGroups = slices.DeleteFunc(d.hostGroups, func(group int) bool { return process.Gone(-group) })
 }
