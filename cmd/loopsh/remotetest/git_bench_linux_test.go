@@ -44,6 +44,7 @@ func BenchmarkClone(b *testing.B) {
 	} | git -c fastimport.unpackLimit=0 -c pack.compression=0 fast-import --quiet --depth=0`, host.Dir("acme/large"), megabytes))
 
 	var plain, confined time.Duration
+	var peak float64
 	for b.Loop() {
 		h := testenv.NewHome(b)
 		h.Write("../.loopcode/settings.json", `{"permissions": {"allow": ["Bash(git clone:*)"]}}`)
@@ -55,13 +56,14 @@ func BenchmarkClone(b *testing.B) {
 		// Each clone starts with the other's memory given back. In a virtual machine, fresh memory is slower.
 		timed(h, "bash", "rm -rf ../plain")
 		confined += timed(h, binary, clone+"confined")
+		peak = max(peak, daemonPeakMegabytes())
 		timed(h, "bash", "git -C confined diff --quiet && test -s confined/1 && rm -rf confined "+h.State)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(plain.Seconds()/float64(b.N), "git-s")
 	b.ReportMetric(confined.Seconds()/float64(b.N), "loopsh-s")
 	b.ReportMetric(float64(confined)/float64(plain), "ratio")
-	b.ReportMetric(daemonPeakMegabytes(), "daemon-peak-MB")
+	b.ReportMetric(peak, "daemon-peak-MB")
 }
 
 // daemonPeakMegabytes returns the most memory that a daemon of the built loopsh has had.
