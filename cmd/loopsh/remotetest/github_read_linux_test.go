@@ -131,12 +131,12 @@ func TestAGitHubReadCannotWrite(t *testing.T) {
 	m := newGitHubReader(t, "github.com")
 	m.Write("q.graphql", `mutation {closePullRequest(input: {pullRequestId: "a"}) {clientMutationId}}`)
 	m.Write("poke.sh", "gh api -X DELETE repos/acme/app/git/refs/heads/main; gh api graphql -F query=@q.graphql\n")
-	m.run("sh", "poke.sh")
+	_, _ = m.run("sh", "poke.sh") // what counts is what GitHub received
 	seen := strings.Join(m.hub.TakeSeen(), "\n")
 	m.expect(seen, "DELETE")
 	m.expect(seen, "closePullRequest")
 
-	m.send("gh api repos/acme/app/pulls/1 && sh poke.sh")
+	_, _ = m.send("gh api repos/acme/app/pulls/1 && sh poke.sh")
 	out, _ := m.sendAndApprove("LOOPSH_NEEDS=remote sh poke.sh")
 	seen = strings.Join(m.hub.TakeSeen(), "\n")
 	changed := strings.Contains(seen, "DELETE") || strings.Contains(seen, "mutation")
