@@ -90,7 +90,7 @@ func (a Account) SSHCommand() string {
 
 // HTTPSettings are those that apply to one URL.
 type HTTPSettings struct {
-	Proxy, CAFile string
+	Proxy, CAFile, CAFolder string
 	// Headers go with every request. Each is "NAME: VALUE".
 	Headers []string
 }
@@ -104,7 +104,7 @@ func (a Account) HTTP(ctx context.Context, address *url.URL) (HTTPSettings, erro
 		case name == "extraheader":
 			// Git reports one value of a key, and this key may have several.
 			wanted = append(wanted, Setting{Key: fmt.Sprintf("%s%04d", s.Key, len(wanted)), Value: s.Value})
-		case (name == "proxy" || name == "sslcainfo") && slices.Contains(a.personal, s):
+		case (name == "proxy" || name == "sslcainfo" || name == "sslcapath") && slices.Contains(a.personal, s):
 			wanted = append(wanted, s)
 		}
 	}
@@ -124,6 +124,8 @@ func (a Account) HTTP(ctx context.Context, address *url.URL) (HTTPSettings, erro
 			found.Proxy = s.Value
 		case s.Name() == "sslcainfo":
 			found.CAFile = a.runner.absolute("/", s.Value)
+		case s.Name() == "sslcapath":
+			found.CAFolder = a.runner.absolute("/", s.Value)
 		case s.Value == "":
 			found.Headers = nil
 		default:

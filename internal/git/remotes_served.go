@@ -44,7 +44,7 @@ func (all Settings) needsGitsOwnHTTP(address Address) bool {
 		switch s.Name() {
 		case "sslverify":
 			return isBoolean && !on
-		case "sslcert", "sslcapath", "pinnedpubkey", "curloptresolve":
+		case "sslcert", "pinnedpubkey", "curloptresolve":
 			return s.Value != ""
 		case "cookiefile", "emptyauth": // most hosts do without these
 			return scoped && (on || !isBoolean)

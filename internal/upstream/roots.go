@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // CAVariables name the file of CAs that a program trusts. There are several, since many ignore SSL_CERT_FILE.
@@ -46,15 +47,21 @@ func (r *Route) loadRoots() *x509.CertPool {
 	return roots
 }
 
-// caFiles returns those that the person's variables name.
+// caFiles returns those that the person's variables name. If a variable is given twice, both values count.
 func (r *Route) caFiles() (files []string) {
-	for _, name := range CAVariables() {
-		files = append(files, lookup(r.env, name))
-	}
-	for _, folder := range filepath.SplitList(lookup(r.env, caFolderVariable)) {
-		entries, _ := os.ReadDir(folder)
-		for _, entry := range entries {
-			files = append(files, filepath.Join(folder, entry.Name()))
+	for _, entry := range r.env {
+		name, value, _ := strings.Cut(entry, "=")
+		if slices.Contains(CAVariables(), name) {
+			files = append(files, value)
+		}
+		if name != caFolderVariable {
+			continue
+		}
+		for _, folder := range filepath.SplitList(value) {
+			inFolder, _ := os.ReadDir(folder)
+			for _, file := range inFolder {
+				files = append(files, filepath.Join(folder, file.Name()))
+			}
 		}
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return !filepath.IsAbs(file) })

@@ -48,6 +48,7 @@ func TestRouteFollowsThePersonsProxyAndCAs(t *testing.T) {
 		{[]string{"ALL_PROXY=" + internet.URL}, "http://a.test", "page", upstream.PublicOnly},
 		{[]string{proxy, "NODE_EXTRA_CA_CERTS=" + internet.CAFile}, "https://a.test", "page", upstream.PublicOnly},
 		{[]string{proxy, "SSL_CERT_DIR=" + filepath.Dir(internet.CAFile)}, "https://a.test", "page", upstream.PublicOnly},
+		{[]string{proxy, ca, "SSL_CERT_FILE=/nonexistent"}, "https://a.test", "page", upstream.PublicOnly},
 		{[]string{proxy}, "https://a.test", "certificate", upstream.PublicOnly},
 		{[]string{proxy, ca, "no_proxy=.test"}, "https://a.test", "no answer", upstream.PublicOnly},
 		{[]string{proxy, ca}, "https://wiki.test", "not on the public internet", upstream.PublicOnly},

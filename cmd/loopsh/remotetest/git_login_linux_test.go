@@ -114,6 +114,10 @@ func TestGitsOwnProxyAndCA(t *testing.T) {
 	m.overHTTPS()
 	m.unasked("git fetch")
 
+	m.person("mkdir ~/cas && cp ~/company-ca.pem ~/cas && git config --global --unset http.sslCAInfo")
+	m.Git("config", "--global", "http.sslCAPath", "~/cas")
+	m.unasked("git fetch")
+
 	// This server is on the host's loopback, and not the sandbox's.
 	local := m.internet.ServeTLS(m.host)
 	m.Write("../.git-credentials", strings.Replace(local, "//", "//dev:"+gitPassword+"@", 1)+"\n")

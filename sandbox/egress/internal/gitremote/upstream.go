@@ -48,6 +48,9 @@ func (r *remote) connect() (*upstream, error) {
 	if settings.CAFile != "" {
 		route = append(route, "GIT_SSL_CAINFO="+settings.CAFile)
 	}
+	if settings.CAFolder != "" {
+		route = append(route, "SSL_CERT_DIR="+settings.CAFolder)
+	}
 	if len(route) > 0 {
 		u.via = r.line.TrustedWith(route...)
 	}
