@@ -1,10 +1,12 @@
 package gitremote
 
 import (
+	"bufio"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -55,8 +57,7 @@ func relay(args []string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	transport := http.Transport{Proxy: http.ProxyURL(proxy), DisableKeepAlives: true}
-	response, err := transport.RoundTrip(request)
+	response, err := exchange(proxy, request)
 	if err != nil {
 		return 0, err
 	}
@@ -71,4 +72,17 @@ func relay(args []string) (int, error) {
 	messages, _ := base64.StdEncoding.DecodeString(response.Trailer.Get(messageTrailer))
 	os.Stderr.Write(messages)
 	return strconv.Atoi(response.Trailer.Get(statusTrailer))
+}
+
+// exchange sends a request through the proxy, on a connection that lasts until this process ends. The proxy may
+// answer and stop reading while git still writes. An http.Transport would then drop the unread part of the answer.
+func exchange(proxy *url.URL, request *http.Request) (*http.Response, error) {
+	conn, err := net.Dial("tcp", proxy.Host)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(proxy.User.String())))
+	request.Close = true
+	go func() { _ = request.WriteProxy(conn) }() // the answer says what went wrong
+	return http.ReadResponse(bufio.NewReader(conn), nil)
 }
