@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -237,6 +238,10 @@ func TestPlaceholdersOfAKilledDaemon(t *testing.T) {
 	ReleasePlaceholders(f.sessionDir)
 	f.sh(`test -d .claude; test -d .loopcode`) // they are still held
 	for _, dir := range f.placeholders.locked {
+		// Closing is not enough: another test's child has a copy of the descriptor between fork and exec.
+		if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_UN); err != nil {
+			t.Fatal(err)
+		}
 		dir.Close()
 	}
 	ReleasePlaceholders(f.sessionDir)
