@@ -132,7 +132,7 @@ func until(ctx context.Context, r *http.Request) (*http.Request, context.CancelF
 }
 
 // admit decides whether the line may send whatever it likes to a host. It gets no credential for that.
-// The leave ends with lifetime.
+// Its connection must be closed when the context lifetime ends.
 func (l *line) admit(to *url.URL) (reach upstream.Reach, lifetime context.Context, admitted bool) {
 	switch {
 	case l.AnyHost:
